@@ -1,0 +1,1 @@
+libarch_a_SOURCES += arch/id.h arch/registers.h

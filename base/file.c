@@ -1,0 +1,104 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+	READ_SIZE = 64 * 1024
+};
+
+void file_closep(const int *fd)
+{
+	int saved = errno;
+
+	if (*fd >= 0)
+		close(*fd);
+	errno = saved;
+}
+
+void file_fclosep(FILE **stream)
+{
+	if (*stream)
+		fclose(*stream);
+}
+
+int file_open_regular(const char *path, struct stat *status, struct error *error)
+{
+	struct stat unwanted;
+
+	status = status ? status : &unwanted;
+	if (stat(path, status) != 0) {
+		error_set_system(error, errno, "cannot open %s", path);
+		return -1;
+	}
+	if (S_ISREG(status->st_mode)) {
+		/* The path may have been swapped since: do not wait, and look again. */
+		int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+
+		if (fd < 0) {
+			error_set_system(error, errno, "cannot open %s", path);
+			return -1;
+		}
+		if (fstat(fd, status) == 0 && S_ISREG(status->st_mode))
+			return fd;
+		close(fd);
+	}
+	error_set(error, "%s is not a regular file", path);
+	return -1;
+}
+
+bool file_read_all(const char *path, size_t limit, struct buffer *out, struct error *error)
+{
+	CLEANUP(file_closep) const int fd = file_open_regular(path, NULL, error);
+	const size_t start = out->size;
+
+	if (fd < 0)
+		return false;
+	while (out->size - start <= limit) {
+		ssize_t got =
+			TEMP_FAILURE_RETRY(read(fd, buffer_reserve(out, READ_SIZE), READ_SIZE));
+
+		if (got < 0)
+			return error_set_system(error, errno, "cannot read %s", path);
+		if (got == 0)
+			return true;
+		out->size += (size_t)got;
+	}
+	return error_set(error, "%s is larger than the limit of %zu bytes", path, limit);
+}
+
+bool file_read_line(const char *path, char *line, size_t size)
+{
+	CLEANUP(file_closep)
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	ssize_t got = fd < 0 ? -1 : TEMP_FAILURE_RETRY(read(fd, line, size - 1));
+
+	line[MAX(got, 0)] = '\0';
+	line[strcspn(line, "\n")] = '\0';
+	return got > 0;
+}
+
+bool file_read_number(const char *path, int64_t *value)
+{
+	char line[32], *end;
+
+	if (!file_read_line(path, line, sizeof line))
+		return false;
+	*value = strtoll(line, &end, 0);
+	return end > line;
+}
+
+int file_write_all(int fd, const void *bytes, size_t size)
+{
+	for (const uint8_t *at = bytes; size;) {
+		ssize_t written = TEMP_FAILURE_RETRY(write(fd, at, size));
+
+		if (written < 0)
+			return errno;
+		at += written;
+		size -= (size_t)written;
+	}
+	return 0;
+}

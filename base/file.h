@@ -1,0 +1,32 @@
+/* Whole reads and writes, and opening paths that came from outside. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+/* For `CLEANUP(file_closep) int fd = ...`; ignores a negative descriptor. */
+void file_closep(const int *fd);
+
+/* For `CLEANUP(file_fclosep) FILE *stream = ...`; ignores NULL. */
+void file_fclosep(FILE **stream);
+
+/*
+ * Opens a regular file for reading, or returns -1. A FIFO or device in its place is never opened,
+ * since that alone could block or act. `status` may be NULL.
+ */
+int file_open_regular(const char *path, struct stat *status, struct error *error);
+
+/* Appends a regular, /proc or /sys file. More than `limit` bytes is an error. */
+bool file_read_all(const char *path, size_t limit, struct buffer *out, struct error *error);
+
+/* The first line of a short file, or false. */
+bool file_read_line(const char *path, char *line, size_t size);
+
+/* The number, in C's notation, with which a short file begins, or false. */
+bool file_read_number(const char *path, int64_t *value);
+
+/* Continues after short and interrupted writes. Returns 0 or an errno value. */
+int file_write_all(int fd, const void *bytes, size_t size);

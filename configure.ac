@@ -1,0 +1,53 @@
+AC_PREREQ([2.69])
+AC_INIT([cgprof], [0.1.0])
+AC_CONFIG_SRCDIR([libsample/event.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CONFIG_HEADERS([config.h])
+AC_CANONICAL_HOST
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+
+AC_PROG_CC
+AC_PROG_AWK
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_SEARCH_LIBS([dlopen], [dl])
+
+AC_ARG_WITH([optional],
+	[AS_HELP_STRING([--without-optional], [use no optional library unless it is asked for])],
+	[], [with_optional=check])
+
+CGPROF_REQUIRE([ZLIB], [zlib.h], [deflate], [-lz], [zlib1g-dev], [zlib-devel])
+CGPROF_REQUIRE([POPT], [popt.h], [poptGetContext], [-lpopt], [libpopt-dev], [popt-devel])
+CGPROF_REQUIRE([ELF], [gelf.h], [elf_begin], [-lelf -lz], [libelf-dev], [elfutils-libelf-devel])
+CGPROF_REQUIRE([DW], [elfutils/libdw.h], [dwarf_cfi_addrframe], [-ldw -lelf -lz],
+	[libdw-dev], [elfutils-devel])
+
+# Debian and Fedora put libiberty's header in different places.
+AC_CHECK_HEADERS([libiberty/demangle.h], [cgprof_demangle=libiberty/demangle.h],
+	[cgprof_demangle=demangle.h])
+CGPROF_REQUIRE([IBERTY], [$cgprof_demangle], [cplus_demangle], [-liberty],
+	[libiberty-dev], [binutils-devel])
+
+CGPROF_OPTIONAL([LIBUNWIND], [libunwind.h], [unw_create_addr_space], [-lunwind-generic -lunwind],
+	[libunwind-dev], [libunwind-devel], [--unwinder libunwind])
+CGPROF_OPTIONAL([LZMA], [lzma.h], [lzma_code], [-llzma],
+	[liblzma-dev], [xz-devel], [MiniDebugInfo and xz modules])
+CGPROF_OPTIONAL([ZSTD], [zstd.h], [ZSTD_decompressStream], [-lzstd],
+	[libzstd-dev], [libzstd-devel], [zstd in input files])
+CGPROF_OPTIONAL([DEBUGINFOD], [elfutils/debuginfod.h], [debuginfod_begin], [-ldebuginfod],
+	[libdebuginfod-dev], [elfutils-debuginfod-client-devel], [debuginfod])
+CGPROF_OPTIONAL([NCURSES], [curses.h], [newterm], [-lncursesw -ltinfo],
+	[libncurses-dev], [ncurses-devel], [the terminal browser])
+CGPROF_OPTIONAL([CAPSTONE], [capstone/capstone.h], [cs_open], [-lcapstone],
+	[libcapstone-dev], [capstone-devel], [disassembly])
+CGPROF_OPTIONAL([TRACEEVENT], [traceevent/event-parse.h], [tep_alloc], [-ltraceevent],
+	[libtraceevent-dev], [libtraceevent-devel], [binary trace events])
+CGPROF_OPTIONAL([CMOCKA], [cmocka.h], [_cmocka_run_group_tests], [-lcmocka],
+	[libcmocka-dev], [libcmocka-devel], [the unit tests])
+CGPROF_CONCLUDE
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,146 @@
+/*
+ * The one stream that live rings, recordings and imported files all become.
+ *
+ * Within a source time never goes backwards, ids refer to the consumer's catalog, and loss is an
+ * event. An event and all that it points to are borrowed until the next pull. Recordings store
+ * the numbers of the enums that spell them out.
+ */
+#pragma once
+
+#include "arch/id.h"
+#include "arch/registers.h"
+#include "libsample/catalog.h"
+
+#define CPU_UNKNOWN UINT32_MAX
+
+struct task {
+	uint32_t pid;
+	uint32_t tid;
+	string_id comm;	  /* 0 until the unwinding stage, which follows renames, fills it */
+	string_id cgroup; /* or 0 */
+};
+
+/* Why a walk ended. The image at fault is that of the outermost frame. */
+enum stack_end {
+	STACK_UNJUDGED = 0, /* no call graph was asked for, or the input does not say */
+	STACK_ROOT = 1,
+	STACK_DUMP_EXHAUSTED = 2,
+	STACK_NO_RULE = 3,
+	STACK_NO_IMAGE = 4,
+	STACK_BAD_ADDRESS = 5,
+	STACK_NO_PROGRESS = 6,
+	STACK_TOO_DEEP = 7,
+	STACK_CHAIN_ENDED = 8,	 /* a frame-pointer chain stopped short of the root */
+	STACK_NO_USER_STATE = 9, /* the kernel gave no user registers, as during exec and exit */
+	STACK_NOT_WALKED = 10,	 /* left for a later walk of `user` */
+	STACK_END_COUNT,
+};
+
+/* Addresses, innermost first. */
+struct chain {
+	const uint64_t *addresses;
+	uint32_t count;
+};
+
+/* Where a walk can start: the registers at some frame, and the stack from there upward. */
+struct user_state {
+	enum arch_id arch;
+	struct registers registers;
+	bool pc_is_return;     /* the walk resumes at a caller, not at an interrupted instruction */
+	uint32_t inner_frames; /* how many of the sample's innermost frames lie below this one */
+	uint64_t dump_address;
+	const uint8_t *dump; /* in the target's byte order */
+	uint32_t dump_size;  /* the bytes that were really copied */
+	uint32_t dump_asked; /* the most that could have been */
+};
+
+struct sample {
+	counter_id counter;
+	uint64_t count;	 /* how many samples this stands for: 1, unless the input had summed them */
+	uint64_t period; /* their weight together */
+	uint64_t calls;	 /* exact entries into the innermost function, where the counter has them */
+
+	stack_id stack; /* kernel frames on top of user frames */
+	enum stack_end end;
+	uint32_t stitched_frames; /* outermost frames that came from outside this sample */
+
+	/*
+	 * What the kernel gave, until the unwinding stage has made `stack` of it. With no call
+	 * graph, one of the chains holds the pc alone. A stored sample keeps `user` and
+	 * `user_chain` only while a later walk could do better.
+	 */
+	struct chain kernel_chain;
+	struct chain user_chain;
+	const struct user_state *user;
+
+	const uint8_t *payload; /* a tracepoint's raw record */
+	uint32_t payload_size;
+};
+
+/* Executable memory of the task's process, or of the kernel. It replaces what it overlaps. */
+struct mapping {
+	uint64_t start;
+	uint64_t length;
+	uint64_t offset; /* in the image, of `start` */
+	bool in_kernel;
+	image_id image; /* 0 while only the fields below are known */
+	const char *path;
+	const char *build_id; /* lower-case hexadecimal, or NULL */
+	uint64_t device;      /* as makedev() gives it, or 0 */
+	uint64_t inode;
+};
+
+enum loss_cause {
+	LOSS_RING_FULL = 0,
+	LOSS_THROTTLED = 1,	  /* an estimate, from the time spent throttled */
+	LOSS_RECORDER_BEHIND = 2, /* dropped because the output was too slow */
+	LOSS_HARDWARE = 3,
+	LOSS_TRACE_OVERRUN = 4, /* trace events or calls: exact counts become lower bounds */
+	LOSS_CAUSE_COUNT,
+};
+
+struct loss {
+	enum loss_cause cause;
+	uint64_t count; /* 0 where it is unknown */
+};
+
+/* Something about the whole recording, under a key from facts.h. */
+struct fact {
+	const char *key;
+	const char *text; /* "" for a number */
+	uint64_t number;
+};
+
+struct trace_event;
+
+enum event_kind {
+	EVENT_FACT,
+	EVENT_WARNING, /* about reading this input: shown on stderr, never stored */
+	EVENT_SAMPLE,
+	EVENT_LOSS,
+	EVENT_MAP,
+	EVENT_EXEC,   /* the task's process starts again with nothing mapped */
+	EVENT_FORK,   /* the task is new: a thread if it shares `parent.pid` */
+	EVENT_RENAME, /* to `task.comm` */
+	EVENT_EXIT,
+	EVENT_SWITCH_OUT,
+	EVENT_SWITCH_IN,
+	EVENT_TRACE, /* a decoded kernel trace event */
+};
+
+struct event {
+	enum event_kind kind;
+	uint64_t time; /* in ns, on the source's own clock; 0 where there is none */
+	uint32_t cpu;  /* or CPU_UNKNOWN */
+	struct task task;
+	union {
+		struct fact fact;
+		const char *warning; /* "cause; remedy" */
+		struct sample sample;
+		struct loss loss;
+		struct mapping mapping;
+		struct task parent;
+		bool preempted; /* EVENT_SWITCH_OUT: it could still have run */
+		const struct trace_event *trace;
+	};
+};

@@ -1,0 +1,28 @@
+/*
+ * The keys of EVENT_FACT. Any may be absent, and a reader ignores those that it does not know. A
+ * later value replaces an earlier one from the same file, except for notes.
+ */
+#pragma once
+
+/* Texts */
+#define FACT_ARCH "arch" /* the kernel's: x86_64, i386, arm64, arm, or what uname says */
+#define FACT_HOST "host"
+#define FACT_KERNEL "kernel" /* its release */
+#define FACT_CPU_MODEL "cpu-model"
+#define FACT_COMMAND "command"	 /* what was profiled */
+#define FACT_RECORDER "recorder" /* the program and version that made the file */
+#define FACT_SAMPLER "sampler"	 /* perf or ptrace */
+#define FACT_NOTE "note" /* one plain sentence for the report's header; any number of them */
+
+/* Numbers */
+#define FACT_CPU_COUNT "cpus"
+#define FACT_CPU_KHZ "cpu-khz"
+#define FACT_PAGE_SIZE "page-size"
+#define FACT_WORD_SIZE "word-size"	 /* the kernel's, in bytes, for tracepoint payloads */
+#define FACT_BIG_ENDIAN "big-endian"	 /* 1 if payloads and dumps are */
+#define FACT_POINTER_MASK "pointer-mask" /* bits that authentication may set in a code pointer */
+#define FACT_WALL_CLOCK "wall-clock"	 /* ns since 1970 at this event's time */
+#define FACT_WHOLE_SYSTEM "whole-system" /* 1 if CPUs were watched, rather than tasks */
+#define FACT_DURATION "duration"	 /* ns for which the recording ran */
+#define FACT_USER_TIME "user-time" /* ns of CPU that the profiled tasks used outside the kernel */
+#define FACT_KERNEL_TIME "kernel-time" /* and inside it, whether or not that was sampled */

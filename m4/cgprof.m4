@@ -1,0 +1,50 @@
+# CGPROF_CHECK(NAME, HEADER, FUNCTION, LIBS, IF-FOUND, IF-MISSING)
+# Links a call, rather than asking pkg-config, so that a cross build needs only a sysroot.
+# Sets NAME_LIBS, which the user may preset.
+AC_DEFUN([CGPROF_CHECK], [
+	AC_ARG_VAR([$1_LIBS], [linker flags for $2, in place of: $4])
+	: "${$1_LIBS:=$4}"
+	AC_MSG_CHECKING([for $2])
+	cgprof_saved_libs=$LIBS
+	LIBS="$$1_LIBS $LIBS"
+	AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <$2>]], [[void *volatile used = (void *)$3; return !used;]])],
+		[cgprof_found=yes], [cgprof_found=no $1_LIBS=])
+	LIBS=$cgprof_saved_libs
+	AC_MSG_RESULT([$cgprof_found])
+	AS_IF([test $cgprof_found = yes], [$5], [$6])
+])
+
+# CGPROF_REQUIRE(NAME, HEADER, FUNCTION, LIBS, DEBIAN-PACKAGE, FEDORA-PACKAGE)
+# Notes what is missing, so that CGPROF_CONCLUDE can name it all at once.
+AC_DEFUN([CGPROF_REQUIRE], [
+	CGPROF_CHECK([$1], [$2], [$3], [$4], [], [
+		cgprof_debian="$cgprof_debian $5" cgprof_fedora="$cgprof_fedora $6"])
+])
+
+# CGPROF_OPTIONAL(NAME, HEADER, FUNCTION, LIBS, DEBIAN-PACKAGE, FEDORA-PACKAGE, FEATURE)
+# Adds --with-name, and defines HAVE_NAME for C, automake and the tests.
+AC_DEFUN([CGPROF_OPTIONAL], [
+	m4_pushdef([option], m4_tolower([$1]))
+	AC_ARG_WITH(option, [AS_HELP_STRING([--without-]option, [do without $7])], [],
+		[with_]option[=$with_optional])
+	cgprof_found=no
+	AS_CASE([$with_]option,
+		[no], [$1_LIBS=],
+		[yes], [CGPROF_REQUIRE([$1], [$2], [$3], [$4], [$5], [$6])],
+		[CGPROF_CHECK([$1], [$2], [$3], [$4], [], [cgprof_absent="$cgprof_absent
+  $7: install $5 (Debian) or $6 (Fedora)"])])
+	AS_IF([test $cgprof_found = yes], [AC_DEFINE([HAVE_$1], [1], [Define for $7.])])
+	AM_CONDITIONAL([HAVE_$1], [test $cgprof_found = yes])
+	m4_popdef([option])
+])
+
+AC_DEFUN([CGPROF_CONCLUDE], [
+	AS_IF([test -n "$cgprof_debian"], [AC_MSG_ERROR([libraries are missing; install them with
+  Debian, Ubuntu: sudo apt-get install$cgprof_debian
+  Fedora:         sudo dnf install$cgprof_fedora])])
+	AS_IF([test -n "$cgprof_absent"], [AC_MSG_NOTICE([building without:$cgprof_absent])])
+])
