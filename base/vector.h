@@ -53,7 +53,7 @@ void vector_fini(void *vector);
 
 /* `item` points at each item in turn. */
 #define vector_for_each(item, v)                                                                   \
-	for (__typeof__((v)->items)(item) = (v)->items;                                            \
+	for (__typeof__ (&*(v)->items)(item) = (v)->items;                                         \
 	     (item) && (item) < (v)->items + (v)->count; (item)++)
 
 /* -1, 0 or 1, for comparison functions. */
