@@ -1,0 +1,2 @@
+libreport_a_SOURCES += \
+	report/export/tracks.c report/export/tracks.h
