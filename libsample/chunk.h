@@ -9,6 +9,8 @@ enum {
 	FILE_HEADER_SIZE = 12,
 	CHUNK_HEADER_SIZE = 16,
 	CHUNK_SIZE_LIMIT = 16 * 1024 * 1024, /* before and after compression */
+	CHUNK_RATIO_LIMIT = 100,	     /* so that a small file cannot ask for much work */
+	CHUNK_NUMBER_MASK = 0xffffff,
 };
 
 enum chunk_type {
@@ -18,7 +20,8 @@ enum chunk_type {
 
 /* All zero is an empty chunk. */
 struct chunk {
-	uint8_t type; /* enum chunk_type */
+	uint8_t type;	 /* enum chunk_type */
+	uint32_t number; /* from 0 in each file, within CHUNK_NUMBER_MASK */
 	struct buffer records;
 };
 

@@ -1,8 +1,12 @@
 libstream_a_SOURCES += \
 	libsample/catalog.c libsample/catalog.h \
-	libsample/chunk.h \
+	libsample/chunk.c libsample/chunk.h \
+	libsample/dump_coder.c libsample/dump_coder.h \
 	libsample/event.h \
 	libsample/facts.h \
-	libsample/reader.h \
+	libsample/format.h \
+	libsample/reader.c libsample/reader.h \
 	libsample/source.h \
-	libsample/writer.h
+	libsample/table_reader.c libsample/table_reader.h \
+	libsample/table_writer.c libsample/table_writer.h \
+	libsample/writer.c libsample/writer.h

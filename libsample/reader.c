@@ -1,0 +1,282 @@
+#include "libsample/reader.h"
+
+#include "libsample/chunk.h"
+#include "libsample/table_reader.h"
+
+#include <inttypes.h>
+
+struct reader {
+	struct source source;
+	struct input *input;
+	struct table_reader tables;
+	struct chunk chunk;
+	struct cursor records; /* what is left of the chunk */
+	uint64_t chunk_offset;
+	uint32_t next_number;
+	bool complete; /* the newest chunk was marked as the last */
+	bool ended;
+	struct buffer key, text; /* what the current event points to */
+};
+
+static void read_event_start(struct table_reader *tables, struct cursor *in, enum event_kind kind,
+			     struct event *event)
+{
+	*event = (struct event){ .kind = kind };
+	event->time = tables->context.time = cursor_delta(in, tables->context.time);
+	event->task = tables->tasks.items[read_below(in, tables->tasks.count)];
+	event->cpu = read_u32(in) - 1;
+}
+
+static const char *read_text(struct cursor *in, struct buffer *into)
+{
+	const struct cursor text = cursor_take(in, read_below(in, STRING_SIZE_LIMIT + 1));
+
+	buffer_clear(into);
+	buffer_append(into, text.at, cursor_left(&text));
+	return buffer_text(into);
+}
+
+static void read_mapping(struct table_reader *tables, struct cursor *in, struct mapping *mapping)
+{
+	*mapping = (struct mapping){ .image = read_id(in, &tables->images) };
+	mapping->path =
+		catalog_text(tables->catalog, catalog_image(tables->catalog, mapping->image)->path);
+	mapping->start = cursor_varint(in);
+	mapping->length = cursor_varint(in);
+	mapping->offset = cursor_varint(in);
+	mapping->in_kernel = cursor_varint(in) & 1;
+	if (!mapping->image)
+		cursor_fail(in);
+}
+
+static void read_sample_time(struct format_context *context, struct cursor *in, bool exact)
+{
+	const uint64_t step = cursor_delta(in, 0);
+
+	if (exact)
+		context->time += step;
+	else if (step)
+		context->time = (context->time / NS_PER_US + step) * NS_PER_US;
+}
+
+static void read_sample_extras(struct table_reader *tables, struct cursor *in, uint64_t fields,
+			       uint32_t depth, struct sample *sample)
+{
+	if (fields & SAMPLE_COUNT)
+		sample->count = cursor_varint(in);
+	if (fields & SAMPLE_CALLS)
+		sample->calls = cursor_varint(in);
+	if (fields & SAMPLE_STITCHED)
+		sample->stitched_frames = read_below(in, depth + 1);
+	if (fields & SAMPLE_PAYLOAD) {
+		sample->payload_size = read_below(in, PAYLOAD_SIZE_LIMIT + 1);
+		sample->payload = cursor_bytes(in, sample->payload_size);
+	}
+	if (fields & SAMPLE_USER) {
+		dump_coder_decode(&tables->context.dumps, in, sample);
+		if (sample->user && sample->user->inner_frames > depth)
+			cursor_fail(in);
+	}
+}
+
+static void read_sample(struct table_reader *tables, struct cursor *in, struct event *event)
+{
+	struct format_context *context = &tables->context;
+	const uint64_t fields = cursor_varint(in);
+	size_t stack = tables->stacks.count - 1;
+
+	read_sample_time(context, in, fields & SAMPLE_EXACT_TIME);
+	if (fields & SAMPLE_OLD_STACK)
+		stack = read_below(in, tables->stacks.count);
+	if (fields & SAMPLE_TASK)
+		context->task = read_below(in, tables->tasks.count);
+	if (fields & SAMPLE_COUNTER)
+		context->counter = read_below(in, tables->counters.count);
+
+	uint32_t *cpu = &context->task_cpus.items[context->task];
+	uint64_t *period = &context->counter_periods.items[context->counter];
+
+	if (fields & SAMPLE_CPU)
+		*cpu = read_u32(in);
+	if (fields & SAMPLE_PERIOD)
+		*period = cursor_delta(in, *period);
+	if (fields & SAMPLE_END)
+		context->end = (enum stack_end)read_below(in, STACK_END_COUNT);
+	if (!context->counter)
+		cursor_fail(in);
+	event->kind = EVENT_SAMPLE;
+	event->time = context->time;
+	event->cpu = *cpu - 1;
+	event->task = tables->tasks.items[context->task];
+	event->sample = (struct sample){ .counter = tables->counters.items[context->counter],
+					 .count = 1,
+					 .period = *period,
+					 .stack = tables->stacks.items[stack],
+					 .end = context->end };
+	if (fields >= SAMPLE_USER)
+		read_sample_extras(tables, in, fields, tables->stack_depths.items[stack],
+				   &event->sample);
+}
+
+/* False for a record that is no event. */
+static bool read_record(struct reader *reader, uint64_t kind, struct cursor *in,
+			struct event *event)
+{
+	struct table_reader *tables = &reader->tables;
+
+	switch (kind) {
+	case RECORD_SAMPLE:
+		read_sample(tables, in, event);
+		return true;
+	case RECORD_FACT:
+		read_event_start(tables, in, EVENT_FACT, event);
+		event->fact.key = read_text(in, &reader->key);
+		event->fact.text = read_text(in, &reader->text);
+		event->fact.number = cursor_varint(in);
+		return true;
+	case RECORD_LOSS:
+		read_event_start(tables, in, EVENT_LOSS, event);
+		event->loss.cause = (enum loss_cause)read_below(in, LOSS_CAUSE_COUNT);
+		event->loss.count = cursor_varint(in);
+		return true;
+	case RECORD_MAP:
+		read_event_start(tables, in, EVENT_MAP, event);
+		read_mapping(tables, in, &event->mapping);
+		return true;
+	case RECORD_EXEC:
+		read_event_start(tables, in, EVENT_EXEC, event);
+		return true;
+	default:
+		table_reader_define(tables, kind, in);
+		return false;
+	}
+}
+
+static enum pull end_with_warning(struct reader *reader, struct event *event, const char *problem,
+				  const char *advice)
+{
+	const uint64_t size = input_size(reader->input);
+	const struct error *failure = input_failure(reader->input);
+
+	buffer_clear(&reader->text);
+	buffer_printf(&reader->text, "%s %s at byte %" PRIu64, input_name(reader->input), problem,
+		      reader->chunk_offset);
+	if (size > reader->chunk_offset)
+		buffer_printf(&reader->text, " of %" PRIu64, size);
+	buffer_printf(&reader->text, " (%s); only what comes before is reported",
+		      failure ? failure->cause : advice);
+	*event = (struct event){ .kind = EVENT_WARNING,
+				 .time = reader->tables.context.time,
+				 .cpu = CPU_UNKNOWN,
+				 .warning = buffer_text(&reader->text) };
+	reader->ended = true;
+	return PULL_EVENT;
+}
+
+static enum pull end_at_damage(struct reader *reader, struct event *event)
+{
+	return end_with_warning(reader, event, "is damaged", "copy it again if you can");
+}
+
+static enum pull refuse(struct reader *reader, const char *limit, struct error *error)
+{
+	error_set(error, "%s passes the limit on %s at byte %" PRIu64, input_name(reader->input),
+		  limit, reader->chunk_offset);
+	error_remedy(error, "cgrec writes no such file, so record or copy it again");
+	return PULL_FAILED;
+}
+
+/* Recordings may be joined end to end, as cat does to rotated files. */
+static bool begin_next_recording(struct reader *reader, struct error *error)
+{
+	table_reader_fini(&reader->tables);
+	table_reader_init(&reader->tables, reader->tables.catalog);
+	reader->next_number = 0;
+	reader->complete = false;
+	return chunk_read_file_header(reader->input, error);
+}
+
+/* PULL_WAIT: the chunk is ready to be read. */
+static enum pull load_chunk(struct reader *reader, struct event *event, struct error *error)
+{
+	const struct cursor ahead = input_peek(reader->input, FILE_HEADER_SIZE);
+
+	if (reader->complete && cursor_left(&ahead) >= FILE_HEADER_SIZE &&
+	    chunk_is_file_header(ahead) && !begin_next_recording(reader, error))
+		return PULL_FAILED;
+	reader->chunk_offset = input_offset(reader->input);
+
+	const enum chunk_result result = chunk_read(reader->input, &reader->chunk);
+
+	if (reader->complete && result == CHUNK_NONE && !input_failure(reader->input))
+		return PULL_END;
+	if (reader->complete)
+		return end_with_warning(reader, event, "has other data",
+					"the recording before it is complete");
+	if (result == CHUNK_NONE || result == CHUNK_CUT)
+		return end_with_warning(reader, event, "is cut short",
+					"cgrec is still running, was killed or could not write");
+	/* After sound chunks, an absurd size is far likelier damage than a claim. */
+	if (result == CHUNK_TOO_LARGE && reader->chunk_offset == FILE_HEADER_SIZE)
+		return refuse(reader, "the size of a chunk", error);
+	if (result != CHUNK_READ || reader->chunk.number != reader->next_number)
+		return end_at_damage(reader, event);
+	reader->next_number = (reader->next_number + 1) & CHUNK_NUMBER_MASK;
+	reader->complete = reader->chunk.type == CHUNK_LAST_RECORDS;
+	if (reader->complete || reader->chunk.type == CHUNK_RECORDS)
+		reader->records =
+			cursor_over(reader->chunk.records.bytes, reader->chunk.records.size);
+	return PULL_WAIT;
+}
+
+static enum pull reader_next(struct source *source, struct event *event, struct error *error)
+{
+	struct reader *reader = (struct reader *)source;
+
+	while (!reader->ended) {
+		if (!cursor_left(&reader->records)) {
+			const enum pull pull = load_chunk(reader, event, error);
+
+			if (pull != PULL_WAIT)
+				return pull;
+			continue;
+		}
+
+		const uint64_t kind = cursor_varint(&reader->records);
+		struct cursor body = cursor_take(&reader->records, cursor_varint(&reader->records));
+		const bool is_event = !body.failed && read_record(reader, kind, &body, event);
+
+		if (reader->tables.limit_passed)
+			return refuse(reader, reader->tables.limit_passed, error);
+		if (body.failed)
+			return end_at_damage(reader, event);
+		if (is_event)
+			return PULL_EVENT;
+	}
+	return PULL_END;
+}
+
+static void reader_free(struct source *source)
+{
+	struct reader *reader = (struct reader *)source;
+
+	table_reader_fini(&reader->tables);
+	chunk_fini(&reader->chunk);
+	buffer_fini(&reader->key);
+	buffer_fini(&reader->text);
+	free(reader);
+}
+
+struct source *reader_new(struct input *input, struct catalog *catalog, struct error *error)
+{
+	if (!chunk_read_file_header(input, error))
+		return NULL;
+
+	struct reader *reader = xcalloc(1, sizeof *reader);
+
+	reader->source = (struct source){ reader_next, reader_free };
+	reader->input = input;
+	reader->records = cursor_over(NULL, 0);
+	table_reader_init(&reader->tables, catalog);
+	return &reader->source;
+}

@@ -1,0 +1,217 @@
+#include "libsample/table_reader.h"
+
+enum {
+	BUILD_ID_LENGTH_LIMIT = 128
+};
+
+void table_reader_init(struct table_reader *tables, struct catalog *catalog)
+{
+	*tables = (struct table_reader){ .catalog = catalog };
+
+	id_list *all[] = { &tables->strings, &tables->counters, &tables->images,
+			   &tables->places,  &tables->frames,	&tables->stacks };
+
+	/* Number 0 of every table means "none". */
+	for (size_t i = 0; i < ARRAY_COUNT(all); i++)
+		vector_push(all[i], 0);
+	vector_push(&tables->tasks, (struct task){ 0 });
+	vector_push(&tables->stack_depths, 0);
+	vector_push(&tables->place_depths, 0);
+	vector_push(&tables->context.task_cpus, 0);
+	vector_push(&tables->context.counter_periods, 0);
+	vector_push(&tables->context.image_offsets, 0);
+}
+
+void table_reader_fini(struct table_reader *tables)
+{
+	void *all[] = { &tables->strings, &tables->counters,	 &tables->images,
+			&tables->places,  &tables->frames,	 &tables->stacks,
+			&tables->tasks,	  &tables->stack_depths, &tables->place_depths };
+
+	for (size_t i = 0; i < ARRAY_COUNT(all); i++)
+		vector_fini(all[i]);
+	format_context_fini(&tables->context);
+}
+
+/* Whether the definition read so far is sound, and `amount` is within its limit. */
+static bool admit(struct table_reader *tables, struct cursor *in, size_t amount, size_t limit,
+		  const char *limit_name)
+{
+	if (!in->failed && amount > limit) {
+		tables->limit_passed = limit_name;
+		cursor_fail(in);
+	}
+	return !in->failed;
+}
+
+static bool admit_entry(struct table_reader *tables, struct cursor *in, size_t table_size)
+{
+	return admit(tables, in, table_size, TABLE_SIZE_LIMIT, "the size of a table");
+}
+
+static string_id read_name(struct table_reader *tables, struct cursor *in)
+{
+	return read_id(in, &tables->strings);
+}
+
+static void define_string(struct table_reader *tables, struct cursor *in)
+{
+	if (admit(tables, in, cursor_left(in), STRING_SIZE_LIMIT, "the length of a name") &&
+	    admit_entry(tables, in, tables->strings.count))
+		vector_push(&tables->strings, string_set_intern_bytes(&tables->catalog->strings,
+								      in->at, cursor_left(in)));
+}
+
+static void define_task(struct table_reader *tables, struct cursor *in)
+{
+	struct task task;
+
+	task.pid = read_u32(in);
+	task.tid = read_u32(in);
+	task.comm = read_name(tables, in);
+	task.cgroup = read_name(tables, in);
+	if (!admit_entry(tables, in, tables->tasks.count))
+		return;
+	vector_push(&tables->tasks, task);
+	vector_push(&tables->context.task_cpus, 0);
+}
+
+static void define_counter(struct table_reader *tables, struct cursor *in)
+{
+	struct counter counter;
+
+	counter.name = read_name(tables, in);
+	counter.kind = read_below(in, COUNTER_KIND_COUNT);
+	counter.period = cursor_varint(in);
+	counter.frequency = read_u32(in);
+	counter.flags = read_u32(in);
+	counter.call_graph = read_below(in, CALL_GRAPH_COUNT);
+	counter.format = read_name(tables, in);
+	if (!admit_entry(tables, in, tables->counters.count))
+		return;
+	vector_push(&tables->counters, catalog_intern_counter(tables->catalog, &counter));
+	vector_push(&tables->context.counter_periods, 0);
+}
+
+/* Build-IDs become parts of paths and URLs, so nothing else may pass for one. */
+static string_id read_build_id(struct table_reader *tables, struct cursor *in)
+{
+	const string_id id = read_name(tables, in);
+	const size_t length = string_set_length(&tables->catalog->strings, id);
+
+	if (length > BUILD_ID_LENGTH_LIMIT ||
+	    strspn(catalog_text(tables->catalog, id), "0123456789abcdef") != length)
+		cursor_fail(in);
+	return id;
+}
+
+static void define_image(struct table_reader *tables, struct cursor *in)
+{
+	struct image image;
+
+	image.kind = read_below(in, IMAGE_KIND_COUNT);
+	image.arch = read_below(in, ARCH_COUNT);
+	image.path = read_name(tables, in);
+	image.build_id = read_build_id(tables, in);
+	image.size = cursor_varint(in);
+	image.stamp = cursor_varint(in);
+	image.content = read_name(tables, in);
+	image.pid = read_u32(in);
+	if (!admit_entry(tables, in, tables->images.count))
+		return;
+	vector_push(&tables->images, catalog_intern_image(tables->catalog, &image));
+	vector_push(&tables->context.image_offsets, 0);
+}
+
+static void define_place(struct table_reader *tables, struct cursor *in)
+{
+	struct place place;
+
+	place.function = read_name(tables, in);
+	place.file = read_name(tables, in);
+	place.line = read_u32(in);
+
+	const uint32_t outer = read_below(in, tables->places.count);
+	const size_t depth = tables->place_depths.items[outer] + 1u;
+
+	place.inlined_into = tables->places.items[outer];
+	place.function_offset = cursor_varint(in);
+	if (!admit(tables, in, depth, INLINE_DEPTH_LIMIT, "the depth of inlining") ||
+	    !admit_entry(tables, in, tables->places.count))
+		return;
+	vector_push(&tables->places, catalog_intern_place(tables->catalog, &place));
+	vector_push(&tables->place_depths, (uint16_t)depth);
+}
+
+static void define_symbol(struct table_reader *tables, struct cursor *in)
+{
+	struct stored_symbol symbol;
+
+	symbol.image = read_id(in, &tables->images);
+	symbol.name = read_name(tables, in);
+	symbol.offset = cursor_varint(in);
+	symbol.size = cursor_varint(in);
+	if (!in->failed)
+		catalog_add_symbol(tables->catalog, &symbol);
+}
+
+static frame_id read_frame(struct table_reader *tables, struct cursor *in)
+{
+	const uint32_t number_plus_one = read_below(in, tables->frames.count + 1);
+
+	if (number_plus_one)
+		return tables->frames.items[number_plus_one - 1];
+
+	const uint32_t image = read_below(in, tables->images.count), form = read_u32(in);
+	uint64_t *offset = &tables->context.image_offsets.items[image];
+	struct frame frame = { .offset = *offset = cursor_delta(in, *offset),
+			       .image = tables->images.items[image],
+			       .method = form & FRAME_METHOD_MASK,
+			       .flags = form >> FRAME_FLAGS_SHIFT };
+
+	if (form & FRAME_HAS_PLACE)
+		frame.place = read_id(in, &tables->places);
+	if (frame.method >= FRAME_METHOD_COUNT)
+		cursor_fail(in);
+	if (in->failed)
+		return 0;
+	vector_push(&tables->frames, catalog_intern_frame(tables->catalog, &frame));
+	return vector_last(&tables->frames);
+}
+
+static void define_stacks(struct table_reader *tables, struct cursor *in)
+{
+	const size_t callers = tables->stacks.count - 1 - read_below(in, tables->stacks.count);
+	stack_id stack = tables->stacks.items[callers];
+	size_t depth = tables->stack_depths.items[callers];
+
+	while (cursor_left(in)) {
+		const frame_id frame = read_frame(tables, in);
+
+		if (!admit(tables, in, ++depth, STACK_DEPTH_LIMIT, "the depth of a stack") ||
+		    !admit_entry(tables, in, tables->stacks.count))
+			return;
+		stack = catalog_push_frame(tables->catalog, stack, frame);
+		vector_push(&tables->stacks, stack);
+		vector_push(&tables->stack_depths, (uint16_t)depth);
+	}
+}
+
+static void reset(struct table_reader *tables, struct cursor *in __attribute__((unused)))
+{
+	table_reader_fini(tables);
+	table_reader_init(tables, tables->catalog);
+}
+
+void table_reader_define(struct table_reader *tables, uint64_t kind, struct cursor *body)
+{
+	static void (*const definers[])(struct table_reader *, struct cursor *) = {
+		[RECORD_STACK] = define_stacks,	 [RECORD_STRING] = define_string,
+		[RECORD_TASK] = define_task,	 [RECORD_COUNTER] = define_counter,
+		[RECORD_IMAGE] = define_image,	 [RECORD_PLACE] = define_place,
+		[RECORD_SYMBOL] = define_symbol, [RECORD_RESET] = reset,
+	};
+
+	if (kind < ARRAY_COUNT(definers) && definers[kind])
+		definers[kind](tables, body);
+}
