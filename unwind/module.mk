@@ -1,0 +1,3 @@
+libunwinder_a_SOURCES += \
+	unwind/libunwind.h \
+	unwind/stage.h

@@ -1,0 +1,90 @@
+/*
+ * All that differs between architectures, as one table for each. Every table is built on every
+ * host and chosen for each process at run time. Hooks are pure functions of untrusted bytes.
+ *
+ * The walker asks for a site's rule from signal_rule(), then .eh_frame and .debug_frame, then
+ * find_rule(), and caches the first answer.
+ */
+#pragma once
+
+#include "arch/id.h"
+#include "arch/rule.h"
+#include "arch/site.h"
+
+#define REGISTER_BIT(number) (UINT64_C(1) << (number))
+
+/* One register of PERF_SAMPLE_REGS_USER: its bit in the kernel's mask, and its DWARF number. */
+struct perf_register {
+	uint8_t perf;
+	uint8_t dwarf;
+};
+
+struct perf_layout {
+	const struct perf_register *registers;
+	size_t count;
+};
+
+struct arch {
+	enum arch_id id;
+	const char *name;     /* as FACT_ARCH spells it */
+	uint16_t elf_machine; /* EM_* */
+	uint8_t word_size;
+
+	/* DWARF numbers. `link` equals `pc` where calls push the return address. */
+	uint8_t pc, sp, fp, link;
+	uint64_t callee_saved; /* REGISTER_BIT()s, without sp and pc */
+	bool has_thumb;	       /* bit 0 of a return address or symbol marks Thumb code */
+	/* Bits to clear from return addresses, unless the recording has FACT_POINTER_MASK. */
+	uint64_t pointer_mask;
+
+	struct perf_layout perf;	/* a task of this architecture under its own kernel */
+	enum arch_id compat;		/* the 32-bit tasks that this kernel can run, or 0 */
+	struct perf_layout compat_perf; /* and their registers under it */
+
+	/* False if the bytes are cut short or are no instruction. */
+	bool (*decode)(const struct code *code, uint64_t address, bool thumb,
+		       struct instruction *instruction);
+
+	/* Whether a call instruction ends just before `address`. */
+	bool (*follows_call)(const struct code *code, uint64_t address, bool thumb);
+
+	/*
+	 * The rule of a signal return trampoline, known by its instructions, with RULE_SIGNAL. A
+	 * return address that has one need not follow a call. May be NULL.
+	 */
+	bool (*signal_rule)(const struct site *site, struct rule *rule);
+
+	/*
+	 * A rule where there is no CFI: from the architecture's own tables, the instructions or the
+	 * frame pointer, or RULE_ROOT. False cuts the stack here. `rule` arrives all zero.
+	 */
+	bool (*find_rule)(const struct site *site, struct rule *rule);
+
+	/*
+	 * Amends what CFI gave for an interrupted pc: sets RULE_THUMB, and mends prologues and
+	 * epilogues that the compiler left undescribed. May be NULL.
+	 */
+	void (*correct_rule)(const struct site *site, struct rule *rule);
+
+	/* Frees what a hook left in `*site->notes`. May be NULL. */
+	void (*free_notes)(void *notes);
+};
+
+extern const struct arch arch_x86_64, arch_i386, arch_arm64, arch_arm;
+
+/* Each is NULL for an architecture that cannot be walked. */
+const struct arch *arch_by_id(enum arch_id id);
+const struct arch *arch_by_elf_machine(unsigned machine);
+/* Takes our names and uname's: aarch64, armv7l, i686 and so on. */
+const struct arch *arch_by_name(const char *name);
+
+/* What to ask this kernel for in perf_event_attr.sample_regs_user. */
+uint64_t arch_perf_mask(const struct arch *kernel);
+
+/*
+ * Reads PERF_SAMPLE_REGS_USER's values, one u64 for each bit of `mask`, and returns the task's
+ * architecture. `is_32_bit` is whether the sample's ABI is PERF_SAMPLE_REGS_ABI_32.
+ */
+const struct arch *arch_read_perf_registers(const struct arch *kernel, bool is_32_bit,
+					    uint64_t mask, struct cursor *values,
+					    struct registers *registers);
