@@ -1,0 +1,1 @@
+libimage_a_SOURCES += image/points/points.h

@@ -1,0 +1,55 @@
+/*
+ * One build of a program, library, kernel or module: its ELF file, its separate debug file, and
+ * what is known of its functions. Each part is loaded when first asked for, so a binary belongs
+ * to one thread at a time. Addresses here are ELF addresses, without the Thumb bit.
+ */
+#pragma once
+
+#include "image/elf.h"
+#include "image/search.h"
+#include "image/symbols.h"
+
+struct binary;
+
+/* Takes over the file. `origin` is the path by which the profiled machine knew it. */
+struct binary *binary_new(struct elf_file *file, const char *origin, const struct search *search);
+
+/* For a path that the user gave. `search` is borrowed for the life of the binary. */
+struct binary *binary_open(const char *path, const struct search *search, struct error *error);
+
+void binary_free(struct binary *binary);
+DEFINE_FREEP(binary);
+
+const struct elf_file *binary_file(const struct binary *binary);
+
+/* The separate debug file of the same build, or NULL. */
+const struct elf_file *binary_debug_file(struct binary *binary);
+
+/* From .symtab, .dynsym, the debug file, MiniDebugInfo, .gopclntab and the PLT. */
+const struct symbols *binary_symbols(struct binary *binary);
+
+enum bounds_source {
+	BOUNDS_FROM_SYMBOL,
+	BOUNDS_FROM_EH_FRAME,
+	BOUNDS_FROM_EXIDX, /* the linker merges entries, so more functions may follow the first */
+};
+
+struct function_bounds {
+	uint64_t start;
+	uint64_t end;
+	enum bounds_source source;
+};
+
+/* The function that holds an address, named or not. */
+bool binary_function_bounds(struct binary *binary, uint64_t address,
+			    struct function_bounds *bounds);
+
+/* What the mapping symbols, or else the function's symbol, say that the address holds. */
+enum code_kind binary_code_kind(struct binary *binary, uint64_t address);
+
+/*
+ * A new libelf handle over the debug file or the file itself, whichever has .debug_frame, in which
+ * dwarf_begin_elf() finds that section without unpacking the others. NULL if neither has it. The
+ * handle lives as long as the binary.
+ */
+Elf *binary_debug_frame_handle(struct binary *binary);

@@ -1,0 +1,39 @@
+/*
+ * Probe points: from the way people name a place in their source to instructions in a binary.
+ * docs/cgprobe.md describes the forms. Nothing here touches the kernel.
+ */
+#pragma once
+
+#include "image/binary.h"
+
+/* The strings live as long as the `struct points`. */
+struct site {
+	uint64_t address;     /* ELF address, without the Thumb bit */
+	uint64_t file_offset; /* for a uprobe */
+	const char *symbol;   /* the function that holds it, as the symbol table spells it */
+	uint64_t symbol_offset;
+	bool is_thumb;
+	const char *file; /* NULL with no debug data */
+	uint32_t line;
+};
+
+typedef VECTOR(struct site) site_list;
+
+struct points;
+
+/* Borrows both. */
+struct points *points_new(struct binary *binary, const struct search *search);
+void points_free(struct points *points);
+DEFINE_FREEP(points);
+
+/*
+ * Appends the sites of a SPEC, at least one, by address. Each is the start of an instruction:
+ * `func@return` gives the return instructions and tail calls, so it needs no return probe.
+ */
+bool points_resolve(struct points *points, const char *spec, site_list *sites, struct error *error);
+
+/*
+ * Appends the entry of every function whose symbol or demangled name matches the glob (NULL for
+ * all), once an address, without file and line. PLT stubs and cold parts are no entries.
+ */
+void points_list_functions(struct points *points, const char *glob, site_list *sites);

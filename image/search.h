@@ -1,0 +1,29 @@
+/*
+ * Where to look for binaries, debug files and sources. A file that is found is used only if it is
+ * the same build: by build-ID or, where there is none, by size and modification time.
+ */
+#pragma once
+
+#include "base/vector.h"
+
+#include <stdbool.h>
+
+typedef VECTOR(const char *) path_list;
+
+/* All zero looks in the usual places of this machine. The strings are borrowed. */
+struct search {
+	const char *symfs;	/* the root of the profiled machine's files */
+	path_list debug_dirs;	/* --debug-dir */
+	path_list module_paths; /* --module-path */
+	path_list source_dirs;	/* --source-dir */
+	const char *vmlinux;
+	const char *kallsyms;
+};
+
+void search_fini(struct search *search);
+
+/*
+ * Finds the source file that debug data calls `path`, also under each --source-dir and --symfs,
+ * where ever fewer of its leading folders are tried. NULL if there is none; the caller frees it.
+ */
+char *search_source_file(const struct search *search, const char *path);

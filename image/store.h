@@ -1,0 +1,61 @@
+/*
+ * Joins the catalog's images to files. It tells which image a mapping holds, finds that image's
+ * binary again, and while recording saves what only this machine knows: kernel and JIT names in
+ * the catalog, and binaries in the build-ID cache. One thread uses a store at a time.
+ */
+#pragma once
+
+#include "image/binary.h"
+#include "libsample/event.h"
+
+struct image_store;
+
+/* For reports. Both arguments are borrowed for the life of the store. */
+struct image_store *image_store_new(struct catalog *catalog, const struct search *search);
+
+/* For recording: mappings are those of processes that run on this machine now. */
+struct image_store *image_store_new_live(struct catalog *catalog);
+
+/* Waits until the binaries that were being copied to the cache are there. */
+void image_store_free(struct image_store *store);
+DEFINE_FREEP(image_store);
+
+struct catalog *image_store_catalog(const struct image_store *store);
+
+/*
+ * Fills `mapping->image`, if it is 0, for any mapping of process `pid`: a file, the vDSO,
+ * anonymous code, or the kernel or a module in perf's spelling. It also sets `mapping->offset`
+ * to what that kind of image counts from. A live store opens the file, so call it soon.
+ */
+void image_store_identify(struct image_store *store, uint32_t pid, struct mapping *mapping);
+
+/* After an exec, or the exit of its last thread: later anonymous code is another image. */
+void image_store_forget_process(struct image_store *store, uint32_t pid);
+
+/* The image's binary, which lives as long as the store, or NULL. Cheap after the first call. */
+struct binary *image_store_binary(struct image_store *store, image_id image);
+
+/* The ELF address, in image_store_binary(), of a frame's offset in any kind of image. */
+bool image_store_address(struct image_store *store, image_id image, uint64_t offset,
+			 uint64_t *address);
+
+/* The rest is for live stores only. */
+
+/* Opens a program before it is run, in case it deletes or replaces itself at once. */
+void image_store_preload(struct image_store *store, const char *path);
+
+/* The image of an address in the running kernel, its modules or BPF programs. Never slow. */
+image_id image_store_locate_kernel(struct image_store *store, uint64_t address, uint64_t *offset);
+
+/* Whether kernel frames were seen whose addresses this user may not look up. */
+bool image_store_kernel_is_hidden(const struct image_store *store);
+
+/* Says that a later walk may reach any part of the image, so that all of it is saved. */
+void image_store_keep(struct image_store *store, image_id image);
+
+/*
+ * Saves names and binaries for the catalog's new frames. Call it before each chunk is taken and
+ * before catalog_forget_stacks(). Slow work goes on in another thread and its names come with a
+ * later call, unless `wait` is set, as it must be before a file's last chunk.
+ */
+void image_store_save_names(struct image_store *store, bool wait);
