@@ -1,0 +1,71 @@
+/*
+ * Entries merged into a tree of functions, for every view that draws one. To show a part of an
+ * event, such as one thread, pass a copy of just those entries.
+ *
+ * Node 0 is the root, which stands for everything, so 0 also means "no such node". A parent has a
+ * lower id than its children, which are linked heaviest first. Trees can be tens of thousands of
+ * nodes deep: walk them with call_tree_next(), never by recursion.
+ */
+#pragma once
+
+#include "report/profile.h"
+
+typedef uint32_t node_id;
+
+struct call_node {
+	struct weight total; /* but `calls` counts only entries into this node itself */
+	struct weight self;  /* of the paths that end here */
+	function_id function;
+	node_id parent;
+	node_id first_child;
+	node_id next_sibling;
+};
+
+/* All zero is an empty tree. */
+struct call_tree {
+	VECTOR(struct call_node) nodes;
+};
+
+struct call_tree_shape {
+	bool inverted;	 /* innermost functions first, with their callers as children */
+	bool by_command; /* the command's marker is every path's outermost function */
+	bool mark_cut;	 /* and next to it the cut marker, where a path lacks its root */
+	/* Only paths through this function, from its outermost call on; inverted, its innermost. */
+	function_id from;
+};
+
+void call_tree_fini(struct call_tree *tree);
+
+/* Replaces the tree. */
+void call_tree_build(struct call_tree *tree, const struct profile *profile,
+		     const struct entry *entries, size_t count, struct call_tree_shape shape);
+
+/*
+ * The same for nodes that are something finer or coarser than functions. A node's `function` is
+ * then `labels[location]`, or `tops[index of the entry]` in the root's children. Children are in
+ * no order.
+ */
+void call_tree_build_labelled(struct call_tree *tree, const struct profile *profile,
+			      const struct entry *entries, size_t count, const uint32_t *tops,
+			      const uint32_t *labels);
+
+static inline const struct call_node *call_tree_node(const struct call_tree *tree, node_id id)
+{
+	return &tree->nodes.items[id];
+}
+
+/*
+ * The node after `node` in depth-first order, or 0 after the last; without `descend`, its
+ * descendants are skipped. `*depth` follows along, and is 1 for the root's children.
+ */
+static inline node_id call_tree_next(const struct call_tree *tree, node_id node, bool descend,
+				     uint32_t *depth)
+{
+	if (descend && call_tree_node(tree, node)->first_child) {
+		++*depth;
+		return call_tree_node(tree, node)->first_child;
+	}
+	for (; node && !call_tree_node(tree, node)->next_sibling; --*depth)
+		node = call_tree_node(tree, node)->parent;
+	return call_tree_node(tree, node)->next_sibling;
+}

@@ -1,0 +1,220 @@
+/*
+ * What every view reads: the samples of all inputs, named, filtered and summed.
+ *
+ * An event holds entries, each the weight of one path in one thread. A path is a location on top
+ * of the path of its callers, and a location is one function's part in a frame, so a frame with
+ * inlined code gives several. Ids index the profile's arrays, and id 0 means "none".
+ *
+ * Texts live as long as the profile and are never NULL. Those called printable are valid UTF-8
+ * with no control characters, and equal ones have equal pointers.
+ */
+#pragma once
+
+#include "libsample/event.h"
+
+typedef uint32_t function_id;
+typedef uint32_t location_id;
+typedef uint32_t path_id;
+typedef uint32_t thread_id;
+
+struct weight {
+	uint64_t samples;
+	uint64_t value; /* what shares are taken of: periods, nanoseconds or exact calls */
+	uint64_t calls; /* exact entries, where the event has them */
+};
+
+enum function_flag {
+	FUNCTION_IN_KERNEL = 1 << 0,
+	FUNCTION_INLINED = 1 << 1, /* the inlined copies of a function are a function apart */
+	FUNCTION_UNNAMED = 1 << 2, /* the name is LIBRARY+0xSTART */
+	FUNCTION_MARKER = 1 << 3,  /* no code: a command's name, or "[cut]" */
+};
+
+/* The name, library and flags identify a function, so it stays one across builds and hosts. */
+struct function {
+	const char *name;    /* printable; demangled and shortened as the options ask */
+	const char *library; /* printable; the image's base name, as perf shows it */
+	const char *symbol;  /* as the symbol table spelled it */
+	uint32_t flags;	     /* enum function_flag */
+	location_id first;   /* one of its locations, or 0 for a marker */
+};
+
+struct location {
+	function_id function;
+	frame_id frame; /* in the catalog: the image and offset */
+	string_id file; /* in the catalog, as the debug data spelled it; or 0 */
+	uint32_t line;	/* or 0 */
+};
+
+/* Two paths may name the same functions, and even the same locations. */
+struct path {
+	path_id callers; /* always a lower id */
+	location_id location;
+};
+
+/* Without DETAIL_THREADS only `comm` and `marker` are kept, so that merging needs less memory. */
+struct thread {
+	const char *comm; /* printable, as are the next two, which may be empty */
+	const char *host;
+	const char *cgroup;
+	uint32_t pid;
+	uint32_t tid;
+	function_id marker; /* stands for `comm` in trees */
+};
+
+enum entry_flag {
+	ENTRY_CUT = 1 << 0, /* the path does not reach its root */
+	ENTRY_STITCHED = 1 << 1,
+	ENTRY_WAITING = 1 << 2, /* time off the CPU */
+};
+
+struct entry {
+	struct weight weight;
+	thread_id thread;
+	path_id path;	/* never 0 */
+	uint32_t cpu;	/* CPU_UNKNOWN without DETAIL_CPUS */
+	uint16_t flags; /* enum entry_flag */
+	uint16_t end;	/* enum stack_end */
+};
+
+/* How weights are shown as whole numbers. */
+enum unit {
+	UNIT_SAMPLES, /* every sample has the same period */
+	UNIT_PERIODS,
+	UNIT_MICROSECONDS,
+	UNIT_CALLS,
+};
+
+struct profile_event {
+	const char *name;	/* printable */
+	struct counter counter; /* "wall" is of the kind COUNTER_OFF_CPU */
+	enum unit unit;
+	VECTOR(struct entry) entries;
+	struct weight total; /* of the entries */
+	uint64_t full_value; /* 100%: as in perf, it includes what filters by name hid */
+	struct weight idle;  /* the idle task's, which is in no entry */
+	const struct profile_event *base; /* the same event in --diff's base, or NULL */
+};
+
+/* One sample, or one stretch of waiting or of a function's self time. */
+struct moment {
+	uint64_t time; /* in ns, on the clock of its input */
+	uint64_t value;
+	uint32_t event; /* index in `events` */
+	uint32_t entry; /* index in that event's `entries` */
+	uint32_t cpu;
+	uint32_t samples;
+};
+
+/* What a view needs beyond weights by command and path. */
+enum detail {
+	DETAIL_THREADS = 1 << 0,
+	DETAIL_CPUS = 1 << 1,
+	DETAIL_MOMENTS = 1 << 2,
+	DETAIL_LINES = 1 << 3,
+};
+
+/* About all inputs together. Texts are printable, and empty or 0 where no input says. */
+struct profile_facts {
+	const char *arch;
+	const char *host;
+	const char *kernel;
+	const char *cpu_model;
+	const char *command;
+	const char *recorder;
+	const char *sampler;
+	VECTOR(const char *) notes;
+	uint64_t cpu_count;
+	uint64_t cpu_khz;
+	uint64_t wall_clock; /* ns since 1970 when the earliest recording began */
+	uint64_t duration;
+	uint64_t user_time;
+	uint64_t kernel_time;
+	uint64_t first_time; /* of the earliest and latest sample, on the inputs' clocks */
+	uint64_t last_time;
+	uint64_t lost[LOSS_CAUSE_COUNT];
+	bool lost_uncounted; /* more was lost than `lost` says */
+	bool whole_system;
+	uint32_t file_count;
+	uint32_t host_count;
+	uint64_t samples_read; /* before any filter */
+};
+
+struct image_store;
+struct symbolizer;
+
+struct profile {
+	struct catalog *catalog;
+	struct image_store *images;
+	struct symbolizer *symbolizer;
+	struct profile_facts facts;
+
+	/* At least one. A view of one event shows the first, which is the one that --event chose.
+	 */
+	VECTOR(struct profile_event) events;
+	VECTOR(struct profile_event) base_events;
+	VECTOR(struct moment) moments; /* as they were read; only with DETAIL_MOMENTS */
+
+	VECTOR(struct function) functions;
+	VECTOR(struct location) locations;
+	VECTOR(struct path) paths;
+	VECTOR(struct thread) threads;
+	function_id cut_marker;
+};
+
+typedef VECTOR(location_id) location_list;
+
+/* Replaces `locations` with the path's, innermost first. */
+void profile_unpack_path(const struct profile *profile, path_id path, location_list *locations);
+
+/* The path without the inlined functions at its top: it ends in the symbol that holds the pc. */
+path_id profile_physical_path(const struct profile *profile, path_id path);
+
+/* The weight as a whole number of the event's unit, as folded stacks give it. */
+uint64_t profile_amount(const struct profile_event *event, const struct weight *weight);
+
+/* "samples", "events", "microseconds" or "calls". */
+const char *profile_unit_name(const struct profile_event *event);
+
+static inline double profile_percent(const struct profile_event *event, uint64_t value)
+{
+	return event->full_value ? 100.0 * (double)value / (double)event->full_value : 0;
+}
+
+static inline bool profile_counts_calls(const struct profile_event *event)
+{
+	return event->counter.kind == COUNTER_CALLS || event->counter.kind == COUNTER_FUNCTION_TIME;
+}
+
+static inline const struct function *profile_function(const struct profile *profile, function_id id)
+{
+	return &profile->functions.items[id];
+}
+
+static inline const struct location *profile_location(const struct profile *profile, location_id id)
+{
+	return &profile->locations.items[id];
+}
+
+static inline const struct path *profile_path(const struct profile *profile, path_id id)
+{
+	return &profile->paths.items[id];
+}
+
+static inline const struct thread *profile_thread(const struct profile *profile, thread_id id)
+{
+	return &profile->threads.items[id];
+}
+
+/* The innermost function of a path. */
+static inline function_id profile_path_function(const struct profile *profile, path_id id)
+{
+	return profile_location(profile, profile_path(profile, id)->location)->function;
+}
+
+static inline void weight_add(struct weight *sum, const struct weight *part)
+{
+	sum->samples += part->samples;
+	sum->value += part->value;
+	sum->calls += part->calls;
+}
