@@ -1,0 +1,93 @@
+/*
+ * What an analysis found: a few sentences and some typed tables. The same findings are printed as
+ * text, CSV and JSON, and drawn in the web page. All zero is empty.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/number.h"
+#include "base/string_set.h"
+
+#include <stdio.h>
+
+#define CELL_EMPTY INT64_MIN
+
+/* Says what a cell's number means. */
+enum column_kind {
+	COLUMN_TEXT,  /* a string_id in the findings' strings */
+	COLUMN_CHART, /* the same, but a picture made of characters: left out of CSV and JSON */
+	COLUMN_ID,    /* a thread, CPU or other number that is only a name */
+	COLUMN_COUNT,
+	COLUMN_DURATION, /* ns */
+	COLUMN_TIME,	 /* ns on the trace's clock */
+	COLUMN_BYTES,
+	COLUMN_PERCENT, /* in hundredths */
+	COLUMN_DECIMAL, /* in hundredths */
+};
+
+struct column {
+	const char *key; /* in CSV and JSON */
+	const char *heading;
+	enum column_kind kind;
+};
+
+struct table {
+	const char *key;
+	string_id title;
+	const struct column *columns;
+	size_t column_count;
+	size_t brief_rows;     /* how many rows a person sees unasked; may be 0 */
+	VECTOR(int64_t) cells; /* row by row; CELL_EMPTY where the trace cannot say */
+};
+
+struct findings {
+	const char *name; /* "overview", or that of the analysis */
+	uint64_t start;	  /* the time that they cover */
+	uint64_t end;
+	uint64_t lost; /* events; a lower bound */
+	struct string_set strings;
+	VECTOR(string_id) notes;
+	VECTOR(struct table *) tables; /* the main one first */
+};
+
+void findings_fini(struct findings *findings);
+void findings_note(struct findings *findings, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* A new table like `shape`, which lives as long as the findings. */
+struct table *findings_add_table(struct findings *findings, const struct table *shape,
+				 const char *title, ...) PRINTF_LIKE(3, 4);
+
+/* A text cell. */
+int64_t findings_text(struct findings *findings, const char *text);
+
+/* A cell as people read it. Text is not escaped, and a number is made in `room`. */
+const char *findings_format_cell(const struct findings *findings, enum column_kind kind,
+				 int64_t cell, struct number_text *room);
+
+/* Drops every other table, and shows all rows of this one. */
+bool findings_select_table(struct findings *findings, const char *key, struct error *error);
+
+void findings_write_text(const struct findings *findings, FILE *out);
+void findings_write_json(const struct findings *findings, FILE *out);
+
+/* Writes the main table, and names the others on stderr. */
+void findings_write_csv(const struct findings *findings, FILE *out);
+
+/* `cells` holds one for each column. */
+void table_add_row(struct table *table, const int64_t *cells);
+
+/* Largest first by that column; equal rows keep their order. */
+void table_sort(struct table *table, size_t column);
+
+/* False if no row has a value there: such a column is not worth showing to people. */
+bool table_uses_column(const struct table *table, size_t column);
+
+static inline size_t table_row_count(const struct table *table)
+{
+	return table->cells.count / table->column_count;
+}
+
+static inline int64_t *table_row(const struct table *table, size_t row)
+{
+	return &table->cells.items[row * table->column_count];
+}
