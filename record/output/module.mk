@@ -1,0 +1,10 @@
+librecord_a_SOURCES += \
+	record/output/background.c record/output/background.h \
+	record/output/control.c record/output/control.h \
+	record/output/control_file.c record/output/control_file.h \
+	record/output/folder.c record/output/folder.h \
+	record/output/hook.c record/output/hook.h \
+	record/output/output.c record/output/output.h \
+	record/output/series.c record/output/series.h \
+	record/output/sink.c record/output/sink.h \
+	record/output/spool.c record/output/spool.h

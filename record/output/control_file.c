@@ -1,0 +1,55 @@
+#include "record/output/control_file.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+	FIRST_LINE_LIMIT = 64,
+	MESSAGES_SHOWN = 8 * 1024
+};
+
+void control_file_fini(struct control_file *file)
+{
+	buffer_fini(&file->messages);
+}
+
+bool control_file_read(int fd, struct control_file *file)
+{
+	char line[FIRST_LINE_LIMIT] = "", *end;
+	struct stat status;
+
+	*file = (struct control_file){ 0 };
+	if (fstat(fd, &status) != 0 || pread(fd, line, sizeof line - 1, 0) < 0 ||
+	    !text_starts_with(line, CONTROL_FILE_START))
+		return false;
+	file->pid = (pid_t)strtol(line + strlen(CONTROL_FILE_START), &end, 10);
+	file->token = strtoull(end, &end, 16);
+	if (*end != '\n')
+		return false;
+
+	const off_t start = MAX(end + 1 - line, status.st_size - MESSAGES_SHOWN);
+	const ssize_t got =
+		pread(fd, buffer_reserve(&file->messages, MESSAGES_SHOWN), MESSAGES_SHOWN, start);
+
+	file->messages.size = (size_t)MAX(got, 0);
+	file->ended_well = text_ends_with(buffer_text(&file->messages), CONTROL_END_MARK);
+	if (file->ended_well)
+		file->messages.size =
+			strlen(buffer_text(&file->messages)) - strlen(CONTROL_END_MARK);
+	return true;
+}
+
+socklen_t control_socket_address(uint64_t token, struct sockaddr_un *address)
+{
+	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };
+
+	const int length = snprintf(address->sun_path + 1, sizeof address->sun_path - 1,
+				    "cgrec-%016" PRIx64, token);
+
+	return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
+}

@@ -1,0 +1,70 @@
+#include "record/output/folder.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+bool folder_open(struct folder *folder, const char *path, struct error *error)
+{
+	const char *name = text_base_name(path);
+
+	folder->prefix = xstrndup(path, (size_t)(name - path));
+	folder->name = xstrdup(name);
+	folder->fd = open(*folder->prefix ? folder->prefix : ".", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (folder->fd < 0)
+		error_set_system(error, errno, "cannot use the folder of %s", path);
+	else if (!*name)
+		error_set(error, "'%s' does not name a file", path);
+	else
+		return true;
+	return error_remedy(error, "give -o a file in a folder that exists");
+}
+
+void folder_fini(struct folder *folder)
+{
+	if (folder->name)
+		file_closep(&folder->fd);
+	free(folder->prefix);
+	free(folder->name);
+	*folder = (struct folder){ 0 };
+}
+
+static bool read_sudo_id(const char *variable, uint64_t *id)
+{
+	const char *text = getenv(variable);
+	struct error ignored;
+
+	return text && number_parse(text, 0, UINT32_MAX - 1, id, &ignored);
+}
+
+int folder_create(const struct folder *folder, const char *name, int flags)
+{
+	const int fd = openat(folder->fd, name, flags | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	uint64_t user, group;
+
+	/* File systems with no owners, such as FAT, refuse; the file is good all the same. */
+	if (fd >= 0 && geteuid() == 0 && read_sudo_id("SUDO_UID", &user) &&
+	    fchown(fd, (uid_t)user, read_sudo_id("SUDO_GID", &group) ? (gid_t)group : (gid_t)-1))
+		errno = 0;
+	return fd;
+}
+
+char *folder_control_name(const struct folder *folder)
+{
+	return xasprintf("%s.control", folder->name);
+}
+
+bool folder_is_in_use(const struct folder *folder)
+{
+	AUTO_FREE char *name = folder_control_name(folder);
+	CLEANUP(file_closep)
+	const int fd = openat(folder->fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+	return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}

@@ -1,0 +1,373 @@
+#include "record/output/output.h"
+
+#include "base/clock.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "libsample/facts.h"
+#include "libsample/writer.h"
+#include "record/output/background.h"
+#include "record/output/spool.h"
+
+/* With the caller's own delay, this keeps the file less than a second behind. */
+#define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
+/* How long the samples taken before a request need to come out of the rings. */
+#define REQUEST_DELAY_NS (300 * NS_PER_MS)
+#define LEAST_ROTATE_NS (100 * NS_PER_MS)
+
+enum {
+	QUEUE_LIMIT = 4 * 1024 * 1024,
+	STACKS_BEFORE_FORGETTING = 120 * 1000,
+	LEAST_MAX_SIZE = 4 * 1024,
+	LAST_CHUNK_ROOM = 64, /* always left for an empty last chunk */
+	LEAST_MARGIN = 512,   /* below the size limit, for the closing facts and one sample */
+	MOST_MARGIN = 256 * 1024,
+};
+
+struct kept_fact {
+	uint64_t time;
+	string_id key;
+	string_id text;
+	uint64_t number;
+};
+
+/* What belongs to the file that is open. */
+struct open_file {
+	struct writer *writer;
+	uint64_t begun_ns;
+	uint64_t size; /* kept only under a size limit */
+	uint32_t chunk_count;
+	uint64_t pending_samples; /* in the writer's open chunk */
+	bool overflowed;	  /* a chunk did not fit, so no later one could be read */
+	bool is_first;
+};
+
+struct output {
+	struct output_options options;
+	struct catalog *catalog;
+	struct sink *sink;
+	struct spool *spool;
+	struct open_file file;
+	VECTOR(struct kept_fact) facts;
+	struct buffer report_argument;
+	enum output_state state;
+	bool begun;
+	bool behind;		/* the queue is full */
+	bool mapping_announced; /* and the sample that needs it has not come yet */
+	uint64_t event_time;
+	uint64_t flushed_ns;
+	uint64_t samples, dropped, unstored_drops;
+	enum background_request request;
+	uint64_t request_due_ns; /* 0 once its work is queued */
+};
+
+static bool check_options(const struct output_options *options, struct error *error)
+{
+	if ((options->keep || options->on_rotate) && !options->rotate_ns) {
+		error_set(error, "%s has no meaning alone",
+			  options->keep ? "--keep" : "--on-rotate");
+		return error_remedy(error, "add --rotate SECONDS");
+	}
+	if (options->keep == 1 && options->on_rotate) {
+		error_set(error, "--keep 1 would delete each file as it is handed to --on-rotate");
+		return error_remedy(error, "keep 2 or more");
+	}
+	if (options->rotate_ns && options->rotate_ns < LEAST_ROTATE_NS) {
+		error_set(error, "the interval of --rotate is too short");
+		return error_remedy(error, "give 0.1 seconds or more");
+	}
+	if (options->max_size && options->max_size < LEAST_MAX_SIZE) {
+		error_set(error, "--max-size leaves no room for samples");
+		return error_remedy(error, "give 4K or more");
+	}
+	return true;
+}
+
+static void open_file_init(struct output *output, bool is_first)
+{
+	output->file = (struct open_file){ .writer = writer_new(output->catalog),
+					   .begun_ns = clock_now_ns(),
+					   .size = FILE_HEADER_SIZE,
+					   .is_first = is_first };
+}
+
+struct output *output_new(const struct output_options *options, struct catalog *catalog,
+			  struct error *error)
+{
+	struct output *output = xcalloc(1, sizeof *output);
+
+	output->options = *options;
+	output->catalog = catalog;
+	if (check_options(options, error))
+		output->sink = sink_new(&output->options, error);
+	if (!output->sink) {
+		free(output);
+		return NULL;
+	}
+	output->spool = spool_new(output->sink);
+	open_file_init(output, true);
+	text_append_shell_word(&output->report_argument, options->path);
+	buffer_append_text(&output->report_argument, options->rotate_ns ? ".[0-9]*" : "");
+	buffer_text(&output->report_argument);
+	return output;
+}
+
+void output_free(struct output *output)
+{
+	if (!output)
+		return;
+	spool_free(output->spool);
+	sink_free(output->sink);
+	writer_free(output->file.writer);
+	vector_fini(&output->facts);
+	buffer_fini(&output->report_argument);
+	free(output);
+}
+
+bool output_begin(struct output *output, struct error *error)
+{
+	if (!sink_publish(output->sink, error) || !spool_start(output->spool, error))
+		return false;
+	output->begun = true;
+	output->file.begun_ns = clock_now_ns();
+	if (output->options.background)
+		background_announce(output->options.background);
+	return true;
+}
+
+/* Only packing tells whether a chunk fits, so under a size limit that is done here. */
+static bool queue_if_it_fits(struct output *output, const struct chunk *chunk)
+{
+	const uint64_t reserved = chunk->type == CHUNK_LAST_RECORDS ? 0 : LAST_CHUNK_ROOM;
+	CLEANUP(chunk_fini) struct chunk packed = { 0 };
+
+	chunk_pack(chunk, &packed.records);
+	if (output->file.size + packed.records.size + reserved > output->options.max_size)
+		return false;
+	output->file.size += packed.records.size;
+	output->file.chunk_count++;
+	spool_add(output->spool, JOB_WRITE, &packed);
+	return true;
+}
+
+static void flush(struct output *output, bool last)
+{
+	struct open_file *file = &output->file;
+	CLEANUP(chunk_fini) struct chunk chunk = { 0 };
+
+	output->flushed_ns = clock_now_ns();
+	if (!writer_take_chunk(file->writer, last, &chunk))
+		return;
+	if (!output->options.max_size) {
+		spool_add(output->spool, JOB_PACK_AND_WRITE, &chunk);
+	} else if (file->overflowed || !queue_if_it_fits(output, &chunk)) {
+		file->overflowed = true;
+		output->samples -= file->pending_samples;
+		if (output->options.rotate_ns) {
+			output->dropped += file->pending_samples;
+			output->unstored_drops += file->pending_samples;
+		}
+		if (last)
+			queue_if_it_fits(output, &(struct chunk){ .type = CHUNK_LAST_RECORDS,
+								  .number = file->chunk_count });
+	}
+	file->pending_samples = 0;
+	output->behind = spool_status(output->spool).queued_bytes > QUEUE_LIMIT;
+}
+
+static void add_fact(struct output *output, uint64_t time, struct fact fact)
+{
+	writer_add(output->file.writer,
+		   &(struct event){
+			   .kind = EVENT_FACT, .time = time, .cpu = CPU_UNKNOWN, .fact = fact });
+}
+
+static void store_drops(struct output *output)
+{
+	if (!output->unstored_drops)
+		return;
+	writer_add(output->file.writer,
+		   &(struct event){ .kind = EVENT_LOSS,
+				    .time = output->event_time,
+				    .cpu = CPU_UNKNOWN,
+				    .loss = { LOSS_RECORDER_BEHIND, output->unstored_drops } });
+	output->unstored_drops = 0;
+}
+
+static void end_file(struct output *output, bool more_follow)
+{
+	if (more_follow || !output->file.is_first)
+		add_fact(
+			output, output->event_time,
+			(struct fact){ FACT_DURATION, "", clock_now_ns() - output->file.begun_ns });
+	if (!output->file.overflowed)
+		store_drops(output);
+	flush(output, true);
+}
+
+static void begin_file(struct output *output, enum job_kind job)
+{
+	spool_add(output->spool, job, NULL);
+	writer_free(output->file.writer);
+	open_file_init(output, false);
+	vector_for_each(fact, &output->facts)
+		add_fact(output, fact->time,
+			 (struct fact){ catalog_text(output->catalog, fact->key),
+					catalog_text(output->catalog, fact->text), fact->number });
+	if (output->options.file_begun)
+		output->options.file_begun(output->options.context);
+}
+
+static void rotate(struct output *output)
+{
+	end_file(output, true);
+	begin_file(output, JOB_ROTATE);
+}
+
+static void respect_max_size(struct output *output)
+{
+	const struct open_file *file = &output->file;
+	const uint64_t limit = output->options.max_size;
+	/* A rotated file ends early enough that the sample which ends it still fits. */
+	const uint64_t margin =
+		output->options.rotate_ns ? MIN(limit / 4, MOST_MARGIN) : LEAST_MARGIN;
+
+	if (file->size + chunk_packed_bound(writer_pending_size(file->writer)) + margin < limit &&
+	    !file->overflowed)
+		return;
+	flush(output, false);
+	if (!file->overflowed && file->size + margin + LEAST_MARGIN < limit)
+		return;
+	if (output->options.rotate_ns)
+		rotate(output);
+	else
+		output->state = OUTPUT_FULL;
+}
+
+static void add_sample(struct output *output, const struct event *event)
+{
+	output->mapping_announced = false;
+	if (output->state == OUTPUT_FULL || output->state == OUTPUT_FAILED)
+		return;
+	if (output->behind) {
+		output->dropped += event->sample.count;
+		output->unstored_drops += event->sample.count;
+		return;
+	}
+	store_drops(output);
+	writer_add(output->file.writer, event);
+	output->samples += event->sample.count;
+	output->file.pending_samples += event->sample.count;
+	if (output->options.max_size)
+		respect_max_size(output);
+}
+
+static void take_fact(struct output *output, const struct event *event)
+{
+	const struct fact *fact = &event->fact;
+
+	/* These sum up the whole run, so they would be wrong for a part of it. */
+	if (!text_equal(fact->key, FACT_DURATION) && !text_equal(fact->key, FACT_USER_TIME) &&
+	    !text_equal(fact->key, FACT_KERNEL_TIME))
+		vector_push(&output->facts,
+			    (struct kept_fact){ event->time,
+						catalog_intern_text(output->catalog, fact->key),
+						catalog_intern_text(output->catalog, fact->text),
+						fact->number });
+	else if (!output->file.is_first)
+		return;
+	writer_add(output->file.writer, event);
+}
+
+void output_add(struct output *output, const struct event *event)
+{
+	output->event_time = MAX(output->event_time, event->time);
+	if (event->kind == EVENT_SAMPLE)
+		add_sample(output, event);
+	else if (event->kind == EVENT_FACT)
+		take_fact(output, event);
+	else if (output->state != OUTPUT_FULL)
+		writer_add(output->file.writer, event);
+	if (event->kind == EVENT_MAP && event->mapping.image)
+		output->mapping_announced = true;
+	if (writer_is_full(output->file.writer))
+		flush(output, false);
+}
+
+static void answer(struct output *output, const char *what)
+{
+	const struct output_totals totals = output_totals(output);
+	AUTO_FREE char *text =
+		xasprintf("%s: %s samples, %s; view with: cgreport %s", what,
+			  number_format_count(totals.samples).text,
+			  number_format_size(totals.bytes).text, output_report_argument(output));
+
+	background_answer(output->options.background, text);
+	output->request = BACKGROUND_NONE;
+}
+
+static void serve_requests(struct output *output, uint64_t now)
+{
+	if (!output->request) {
+		output->request = background_take_request(output->options.background);
+		output->request_due_ns = now + REQUEST_DELAY_NS;
+	}
+	if (output->request == BACKGROUND_STATUS) {
+		answer(output, "running");
+	} else if (output->request == BACKGROUND_SHUTDOWN) {
+		output->state = OUTPUT_SHUT_DOWN;
+	} else if (output->request && !output->request_due_ns) {
+		if (!spool_status(output->spool).queued_jobs)
+			answer(output, output->request == BACKGROUND_DUMP ? "dumped" : "reset");
+	} else if (output->request && now >= output->request_due_ns) {
+		if (output->request == BACKGROUND_RESET) {
+			output->samples = output->dropped = output->unstored_drops = 0;
+			begin_file(output, JOB_RESTART);
+		}
+		flush(output, false);
+		output->request_due_ns = 0;
+	}
+}
+
+enum output_state output_poll(struct output *output)
+{
+	const struct spool_status status = spool_status(output->spool);
+	const uint64_t now = clock_now_ns(), interval = output->options.rotate_ns;
+
+	output->behind = status.queued_bytes > QUEUE_LIMIT;
+	if (status.failed)
+		output->state = OUTPUT_FAILED;
+	if (output->state != OUTPUT_OPEN || !output->begun)
+		return output->state;
+	if (interval && now - output->file.begun_ns >= interval && !output->mapping_announced)
+		rotate(output);
+	else if (now - output->flushed_ns >= FLUSH_INTERVAL_NS)
+		flush(output, false);
+	if (output->options.background && !output->mapping_announced)
+		serve_requests(output, now);
+	return output->state;
+}
+
+void output_bound_memory(struct output *output)
+{
+	if (key_set_count(&output->catalog->stacks) > STACKS_BEFORE_FORGETTING)
+		catalog_forget_stacks(output->catalog);
+}
+
+bool output_finish(struct output *output, struct error *error)
+{
+	end_file(output, false);
+	spool_add(output->spool, JOB_CLOSE, NULL);
+	return spool_finish(output->spool, error);
+}
+
+struct output_totals output_totals(const struct output *output)
+{
+	return (struct output_totals){ .bytes = spool_status(output->spool).written_bytes,
+				       .samples = output->samples,
+				       .dropped = output->dropped };
+}
+
+const char *output_report_argument(const struct output *output)
+{
+	return (const char *)output->report_argument.bytes;
+}

@@ -1,0 +1,99 @@
+#include "record/output/series.h"
+
+#include "base/file.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "libsample/chunk.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static char *name_of(const struct folder *folder, uint32_t number)
+{
+	return xasprintf("%s.%03u", folder->name, number);
+}
+
+static bool parse_name(const struct folder *folder, const char *name, uint32_t *number)
+{
+	const char *dot = strrchr(name, '.');
+	struct error ignored;
+	uint64_t value;
+
+	if (!dot || !number_parse(dot + 1, 0, INT32_MAX, &value, &ignored))
+		return false;
+	*number = (uint32_t)value;
+
+	AUTO_FREE char *expected = name_of(folder, *number);
+
+	return text_equal(name, expected);
+}
+
+static bool is_recording(const struct folder *folder, const char *name)
+{
+	uint8_t start[FILE_HEADER_SIZE];
+	struct stat status;
+
+	if (fstatat(folder->fd, name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+	    !S_ISREG(status.st_mode))
+		return false;
+
+	CLEANUP(file_closep)
+	const int fd = openat(folder->fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+	return fd >= 0 && read(fd, start, sizeof start) == sizeof start &&
+	       chunk_is_file_header(cursor_over(start, sizeof start));
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+void series_init(struct series *series, const struct folder *folder)
+{
+	struct dirent **entries = NULL;
+	const int count = scandirat(folder->fd, ".", &entries, NULL, NULL);
+
+	*series = (struct series){ 0 };
+	for (int i = 0; i < count; i++) {
+		uint32_t number;
+
+		if (parse_name(folder, entries[i]->d_name, &number)) {
+			series->next = MAX(series->next, number + 1);
+			if (is_recording(folder, entries[i]->d_name))
+				vector_push(&series->numbers, number);
+		}
+		free(entries[i]);
+	}
+	free(entries);
+	vector_sort(&series->numbers, compare_numbers);
+}
+
+void series_fini(struct series *series)
+{
+	vector_fini(&series->numbers);
+}
+
+char *series_add(struct series *series, const struct folder *folder)
+{
+	vector_push(&series->numbers, series->next);
+	return name_of(folder, series->next++);
+}
+
+void series_prune(struct series *series, const struct folder *folder, size_t keep)
+{
+	if (series->numbers.count <= keep)
+		return;
+
+	const size_t surplus = series->numbers.count - keep;
+
+	/* One may be gone already: an --on-rotate program is free to move its file. */
+	for (size_t i = 0; i < surplus; i++) {
+		AUTO_FREE char *name = name_of(folder, series->numbers.items[i]);
+
+		unlinkat(folder->fd, name, 0);
+	}
+	memmove(series->numbers.items, series->numbers.items + surplus, keep * sizeof(uint32_t));
+	series->numbers.count = keep;
+}

@@ -1,0 +1,21 @@
+/* The numbers of the rotated files FILE.NNN in a folder, those of earlier runs included. */
+#pragma once
+
+#include "base/vector.h"
+#include "record/output/folder.h"
+
+#include <stdint.h>
+
+struct series {
+	VECTOR(uint32_t) numbers; /* of the recordings that --keep may delete, oldest first */
+	uint32_t next;		  /* above that of every file with such a name */
+};
+
+void series_init(struct series *series, const struct folder *folder);
+void series_fini(struct series *series);
+
+/* Takes the next number, and gives its file's name, to be freed. */
+char *series_add(struct series *series, const struct folder *folder);
+
+/* Deletes all but the newest `keep` files. */
+void series_prune(struct series *series, const struct folder *folder, size_t keep);

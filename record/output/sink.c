@@ -1,0 +1,228 @@
+#include "record/output/sink.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "libsample/chunk.h"
+#include "record/output/hook.h"
+#include "record/output/series.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+struct sink {
+	const struct output_options *options;
+	int fd;
+	bool is_stream;
+	bool published;
+	char *path;	   /* of the open file, for messages and the hook */
+	char *hidden_name; /* until it is published */
+	struct folder folder;
+	struct series series;
+	struct hook hook;
+};
+
+static bool explain_fault(const struct sink *sink, int code, struct error *error)
+{
+	const char *remedy = "choose another place with -o";
+
+	if (code == ENOSPC || code == EDQUOT)
+		remedy = "free some space, or use -o, --max-size or --rotate with --keep";
+	else if (code == EFBIG)
+		remedy = "raise the file size limit (ulimit -f), or use --max-size or --rotate";
+	else if (code == EPIPE)
+		remedy = "the reader of the pipe has gone, so keep it running to the end";
+	error_set_system(error, code, "cannot write %s", sink->path);
+	return error_remedy(error, "%s%s",
+			    sink->published ? "what was written before is kept; " : "", remedy);
+}
+
+bool sink_write(struct sink *sink, const void *bytes, size_t size, struct error *error)
+{
+	const int code = file_write_all(sink->fd, bytes, size);
+
+	return !code || explain_fault(sink, code, error);
+}
+
+static bool write_header(struct sink *sink, struct error *error)
+{
+	CLEANUP(buffer_fini) struct buffer header = { 0 };
+
+	chunk_append_file_header(&header);
+	return sink_write(sink, header.bytes, header.size, error);
+}
+
+static bool create_hidden(struct sink *sink, struct error *error)
+{
+	sink->hidden_name = xasprintf(".cgrec-%d-%" PRIx64, getpid(), clock_now_ns());
+	sink->fd = folder_create(&sink->folder, sink->hidden_name, O_WRONLY);
+	return sink->fd >= 0 ? write_header(sink, error) : explain_fault(sink, errno, error);
+}
+
+static bool take_stdout(struct sink *sink, struct error *error)
+{
+	if (isatty(STDOUT_FILENO)) {
+		error_set(error, "'-o -' would write the recording to the terminal");
+		return error_remedy(error, "pipe it into 'cgreport -', or redirect it to a file");
+	}
+	sink->is_stream = true;
+	sink->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	if (sink->fd < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+		return explain_fault(sink, errno, error);
+	return true;
+}
+
+/* The links that the system makes to a process's own descriptors, as a shell's >(...) gives. */
+static bool is_descriptor_link(const char *path)
+{
+	return text_equal(path, "/dev/stdout") || text_equal(path, "/dev/stderr") ||
+	       ((text_starts_with(path, "/dev/fd/") || text_starts_with(path, "/proc/self/fd/")) &&
+		!strstr(path, ".."));
+}
+
+static bool open_stream(struct sink *sink, mode_t mode, struct error *error)
+{
+	const bool follow = is_descriptor_link(sink->path);
+	struct stat status;
+
+	if (S_ISLNK(mode) && !follow) {
+		error_set(error, "%s is a symbolic link, which cgrec does not follow", sink->path);
+		return error_remedy(error, "remove it, or give -o the path that it points to");
+	}
+	if (!follow && !S_ISCHR(mode) && !S_ISFIFO(mode)) {
+		error_set(error, "%s is %s", sink->path, S_ISDIR(mode) ? "a folder" : "not a file");
+		return error_remedy(error, "give -o the name of a file");
+	}
+	sink->is_stream = true;
+	sink->fd = openat(sink->folder.fd, sink->folder.name,
+			  O_WRONLY | O_CLOEXEC | O_NOCTTY | (follow ? O_TRUNC : O_NOFOLLOW));
+	if (sink->fd < 0 || fstat(sink->fd, &status) != 0)
+		return explain_fault(sink, errno, error);
+	return follow || !S_ISREG(status.st_mode) || explain_fault(sink, EEXIST, error);
+}
+
+static bool open_place(struct sink *sink, struct error *error)
+{
+	const struct output_options *options = sink->options;
+	struct stat status;
+
+	if (text_equal(options->path, "-"))
+		return take_stdout(sink, error);
+	if (!folder_open(&sink->folder, options->path, error))
+		return false;
+	if (!options->background && folder_is_in_use(&sink->folder)) {
+		error_set(error, "a background recorder is writing %s", sink->path);
+		return error_remedy(error,
+				    "choose another file with -o, or end it with --shutdown");
+	}
+	if (fstatat(sink->folder.fd, sink->folder.name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    !S_ISREG(status.st_mode))
+		return open_stream(sink, status.st_mode, error);
+	return create_hidden(sink, error);
+}
+
+static bool check_stream(const struct sink *sink, struct error *error)
+{
+	if (!sink->is_stream || (!sink->options->rotate_ns && !sink->options->background))
+		return true;
+	error_set(error, "--rotate and --start need a file, and %s is none", sink->path);
+	return error_remedy(error, "give -o the name of a file");
+}
+
+struct sink *sink_new(const struct output_options *options, struct error *error)
+{
+	struct sink *sink = xcalloc(1, sizeof *sink);
+
+	sink->options = options;
+	sink->fd = -1;
+	sink->path = xstrdup(text_equal(options->path, "-") ? "standard output" : options->path);
+	if (!hook_init(&sink->hook, options->on_rotate, error) || !open_place(sink, error) ||
+	    !check_stream(sink, error)) {
+		sink_free(sink);
+		return NULL;
+	}
+	if (options->rotate_ns)
+		series_init(&sink->series, &sink->folder);
+	return sink;
+}
+
+void sink_free(struct sink *sink)
+{
+	if (!sink)
+		return;
+	file_closep(&sink->fd);
+	if (sink->hidden_name)
+		unlinkat(sink->folder.fd, sink->hidden_name, 0);
+	hook_fini(&sink->hook);
+	series_fini(&sink->series);
+	folder_fini(&sink->folder);
+	free(sink->hidden_name);
+	free(sink->path);
+	free(sink);
+}
+
+static bool keep_earlier_file(const struct sink *sink, struct error *error)
+{
+	const struct folder *folder = &sink->folder;
+	AUTO_FREE char *old = xasprintf("%s.old", folder->name);
+	struct stat status;
+
+	if (fstatat(folder->fd, folder->name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+	    !S_ISREG(status.st_mode) || !status.st_size ||
+	    renameat(folder->fd, folder->name, folder->fd, old) == 0)
+		return true;
+	error_set_system(error, errno, "cannot move %s to %s.old", sink->path, sink->path);
+	return error_remedy(error, "remove one of them, or choose another file with -o");
+}
+
+/* Renaming replaces whatever has the name by then, and follows nothing. */
+static bool reveal(struct sink *sink, struct error *error)
+{
+	const struct folder *folder = &sink->folder;
+	AUTO_FREE char *name = sink->options->rotate_ns ? series_add(&sink->series, folder)
+							: xstrdup(folder->name);
+
+	free(sink->path);
+	sink->path = xasprintf("%s%s", folder->prefix, name);
+	if (sink->options->keep)
+		series_prune(&sink->series, folder, sink->options->keep);
+	if (renameat(folder->fd, sink->hidden_name, folder->fd, name) != 0)
+		return explain_fault(sink, errno, error);
+	free(sink->hidden_name);
+	sink->hidden_name = NULL;
+	sink->published = true;
+	return true;
+}
+
+bool sink_publish(struct sink *sink, struct error *error)
+{
+	if (sink->is_stream)
+		return sink->published = write_header(sink, error);
+	return (sink->options->rotate_ns || keep_earlier_file(sink, error)) && reveal(sink, error);
+}
+
+bool sink_close(struct sink *sink, struct error *error)
+{
+	/* Network file systems report a failed write only here. */
+	const int code = close(sink->fd) == 0 ? 0 : errno;
+
+	sink->fd = -1;
+	if (code)
+		return explain_fault(sink, code, error);
+	hook_hand_over(&sink->hook, sink->path);
+	return true;
+}
+
+bool sink_rotate(struct sink *sink, struct error *error)
+{
+	return sink_close(sink, error) && create_hidden(sink, error) && reveal(sink, error);
+}
+
+bool sink_restart(struct sink *sink, struct error *error)
+{
+	close(sink->fd);
+	series_prune(&sink->series, &sink->folder, 0);
+	return create_hidden(sink, error) && reveal(sink, error);
+}

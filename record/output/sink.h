@@ -1,0 +1,24 @@
+/*
+ * The file or stream that is being written. A file starts under a hidden name and takes its own
+ * only at sink_publish(), so a start that fails changes nothing. One thread uses it at a time.
+ */
+#pragma once
+
+#include "record/output/output.h"
+
+struct sink;
+
+struct sink *sink_new(const struct output_options *options, struct error *error);
+void sink_free(struct sink *sink);
+
+bool sink_publish(struct sink *sink, struct error *error);
+bool sink_write(struct sink *sink, const void *bytes, size_t size, struct error *error);
+
+/* Ends the file and hands it to --on-rotate. */
+bool sink_close(struct sink *sink, struct error *error);
+
+/* Ends the file, and begins the next of the series. */
+bool sink_rotate(struct sink *sink, struct error *error);
+
+/* Throws away all that is recorded, and begins again. */
+bool sink_restart(struct sink *sink, struct error *error);
