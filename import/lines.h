@@ -1,0 +1,50 @@
+/*
+ * Text input, a line at a time, the same however it was saved: LF, CRLF or CR, with or without a
+ * byte-order mark, in UTF-8 or UTF-16. Lines of UTF-8 are not copied. This also counts the lines
+ * that a parser could not understand, so that every text format reports them alike.
+ */
+#pragma once
+
+#include "base/input.h"
+
+enum {
+	LINE_LENGTH_LIMIT = 16 * 1024 * 1024,
+	/* How much text lines_preview() sees, unless one line is longer. */
+	LINES_PREVIEW_SIZE = 256 * 1024,
+};
+
+/* Not ended by a NUL, and it may hold some. It has no line end and no blanks at its end. */
+struct line {
+	const char *text;
+	size_t length;
+	uint64_t number;   /* from 1 */
+	bool unterminated; /* the input ended inside it, so it may be cut */
+};
+
+struct lines;
+
+/* Borrows the input, which stands at the start of the text. */
+struct lines *lines_new(struct input *input);
+void lines_free(struct lines *lines);
+DEFINE_FREEP(lines);
+
+/* The line lasts until the next call. False at the end, or at a line over the limit. */
+bool lines_next(struct lines *lines, struct line *line);
+
+/* A reader of its own over the first whole lines, which consumes nothing of `lines`. */
+struct lines *lines_preview(struct lines *lines);
+
+/* Notes a line that could not be understood. */
+void lines_reject(struct lines *lines, const struct line *line);
+
+/*
+ * After the last line, call this until it returns NULL. It gives the text for an EVENT_WARNING
+ * about each of the first rejected lines, the number of the others, and an early end.
+ */
+const char *lines_next_warning(struct lines *lines);
+
+/* For messages. */
+const char *lines_name(const struct lines *lines);
+
+/* Whether it is blank, a # comment, or a shell's prompt with a command. */
+bool line_is_chatter(const struct line *line);
