@@ -20,4 +20,4 @@ libbase_a_SOURCES += \
 	base/text.c base/text.h \
 	base/vector.c base/vector.h
 
-unit_tests += tests/base/containers_test
+unit_tests += tests/base/containers_test tests/base/input_test tests/base/text_test

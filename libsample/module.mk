@@ -10,3 +10,5 @@ libstream_a_SOURCES += \
 	libsample/table_reader.c libsample/table_reader.h \
 	libsample/table_writer.c libsample/table_writer.h \
 	libsample/writer.c libsample/writer.h
+
+unit_tests += tests/libsample/round_trip_test

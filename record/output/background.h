@@ -22,7 +22,7 @@ struct background;
  */
 struct background *background_start(const char *path, struct error *error);
 
-/* Marks the recorder as having ended in good order. */
+/* Marks the recorder as having ended in good order, so it comes after the last message. */
 void background_free(struct background *background);
 DEFINE_FREEP(background);
 

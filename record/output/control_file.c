@@ -37,10 +37,14 @@ bool control_file_read(int fd, struct control_file *file)
 		pread(fd, buffer_reserve(&file->messages, MESSAGES_SHOWN), MESSAGES_SHOWN, start);
 
 	file->messages.size = (size_t)MAX(got, 0);
-	file->ended_well = text_ends_with(buffer_text(&file->messages), CONTROL_END_MARK);
-	if (file->ended_well)
-		file->messages.size =
-			strlen(buffer_text(&file->messages)) - strlen(CONTROL_END_MARK);
+
+	/* A command that the recorder launched may have gone on writing after the mark. */
+	const uint8_t *mark = memmem(file->messages.bytes, file->messages.size, CONTROL_END_MARK,
+				     strlen(CONTROL_END_MARK));
+
+	file->ended_well = mark != NULL;
+	if (mark)
+		file->messages.size = (size_t)(mark - file->messages.bytes);
 	return true;
 }
 

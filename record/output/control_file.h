@@ -12,7 +12,7 @@
 #include <sys/un.h>
 
 #define CONTROL_FILE_START "cgrec "
-#define CONTROL_END_MARK "(ended)\n"
+#define CONTROL_END_MARK "(cgrec has ended)\n"
 
 struct control_file {
 	pid_t pid;

@@ -16,7 +16,6 @@
 
 enum {
 	QUEUE_LIMIT = 4 * 1024 * 1024,
-	STACKS_BEFORE_FORGETTING = 120 * 1000,
 	LEAST_MAX_SIZE = 4 * 1024,
 	LAST_CHUNK_ROOM = 64, /* always left for an empty last chunk */
 	LEAST_MARGIN = 512,   /* below the size limit, for the closing facts and one sample */
@@ -345,12 +344,6 @@ enum output_state output_poll(struct output *output)
 	if (output->options.background && !output->mapping_announced)
 		serve_requests(output, now);
 	return output->state;
-}
-
-void output_bound_memory(struct output *output)
-{
-	if (key_set_count(&output->catalog->stacks) > STACKS_BEFORE_FORGETTING)
-		catalog_forget_stacks(output->catalog);
 }
 
 bool output_finish(struct output *output, struct error *error)

@@ -62,9 +62,6 @@ void output_add(struct output *output, const struct event *event);
  */
 enum output_state output_poll(struct output *output);
 
-/* Call where no stack or frame id is held: it forgets the catalog's stacks once they are many. */
-void output_bound_memory(struct output *output);
-
 /* Writes the rest and marks the recording complete. */
 bool output_finish(struct output *output, struct error *error);
 

@@ -1,0 +1,6 @@
+program_tests += tests/project/layers.bats
+EXTRA_DIST += bench tests/fuzz
+
+fuzz-%: tests/fuzz/%.c $(folder_libraries)
+	$(AM_V_CCLD)$(COMPILE) -Wno-missing-prototypes -fsanitize=fuzzer $(LDFLAGS) -o $@ $< \
+		$(LDADD) $(LIBS)
