@@ -51,10 +51,10 @@ void error_fill_context(struct error *error, const char *format, ...)
 
 void error_print(const struct error *error)
 {
-	print_message("%s%s%s", error->cause, error->remedy[0] ? "; " : "", error->remedy);
+	print_notice("%s%s%s", error->cause, error->remedy[0] ? "; " : "", error->remedy);
 }
 
-void print_message(const char *format, ...)
+void print_notice(const char *format, ...)
 {
 	CLEANUP(buffer_fini) struct buffer message = { 0 };
 	CLEANUP(buffer_fini) struct buffer line = { 0 };

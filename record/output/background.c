@@ -57,8 +57,8 @@ static bool clear_stale_file(const struct background *background, struct error *
 		return error_remedy(error, "choose another file with -o");
 	}
 	if (!stale.ended_well)
-		print_message("the earlier recorder (pid %d) died; what it recorded is kept",
-			      stale.pid);
+		print_notice("the earlier recorder (pid %d) died; what it recorded is kept",
+			     stale.pid);
 	unlinkat(folder->fd, background->name, 0);
 	return true;
 }
@@ -99,15 +99,15 @@ static _Noreturn void wait_for_start(const struct background *background, pid_t 
 	if (control_file_read(background->control, &file))
 		fputs(buffer_text(&file.messages), stderr);
 	if (started) {
-		print_message("recording in the background (pid %d); use --status, --dump, --reset "
-			      "and --shutdown with the same -o",
-			      child);
+		print_notice("recording in the background (pid %d); use --status, --dump, --reset "
+			     "and --shutdown with the same -o",
+			     child);
 		_exit(0);
 	}
 	unlinkat(background->folder.fd, background->name, 0);
 	if (!WIFEXITED(status))
-		print_message("the recorder was killed by signal %d as it started",
-			      WTERMSIG(status));
+		print_notice("the recorder was killed by signal %d as it started",
+			     WTERMSIG(status));
 	_exit(WIFEXITED(status) && WEXITSTATUS(status) ? WEXITSTATUS(status) : OWN_FAILURE);
 }
 

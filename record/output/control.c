@@ -45,7 +45,7 @@ static void print_line(FILE *stream, const char *text)
 }
 
 /* The profiled command may have written there too, so they are not trusted with the terminal. */
-static void print_messages(struct recorder *recorder)
+static void print_notices(struct recorder *recorder)
 {
 	char *rest = buffer_text(&recorder->file.messages);
 
@@ -73,9 +73,9 @@ static bool report_end(struct recorder *recorder, enum background_request reques
 	const bool died = !recorder->file.ended_well;
 
 	if (request == BACKGROUND_STATUS || request == BACKGROUND_SHUTDOWN)
-		print_messages(recorder);
+		print_notices(recorder);
 	if (died)
-		print_message(
+		print_notice(
 			"the recorder (pid %d) died; what it recorded until then is kept in %s",
 			recorder->file.pid, recorder->path);
 	if (request == BACKGROUND_SHUTDOWN) {

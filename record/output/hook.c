@@ -61,10 +61,10 @@ static void reap(struct hook *hook)
 		if (waitpid(run->pid, &status, WNOHANG) == 0)
 			continue;
 		if (status)
-			print_message("%s failed for %s (%s %d); the recording goes on",
-				      hook->program, run->path,
-				      WIFEXITED(status) ? "exit status" : "signal",
-				      WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
+			print_notice("%s failed for %s (%s %d); the recording goes on",
+				     hook->program, run->path,
+				     WIFEXITED(status) ? "exit status" : "signal",
+				     WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
 		free(run->path);
 		*run = hook->runs.items[--hook->runs.count];
 	}
@@ -113,9 +113,9 @@ void hook_hand_over(struct hook *hook, const char *path)
 		return;
 	reap(hook);
 	if (hook->runs.count >= RUN_LIMIT) {
-		print_message("%s is not run for %s, since %d earlier runs have not ended; make it "
-			      "faster or rotate less often",
-			      hook->program, path, RUN_LIMIT);
+		print_notice("%s is not run for %s, since %d earlier runs have not ended; make it "
+			     "faster or rotate less often",
+			     hook->program, path, RUN_LIMIT);
 		return;
 	}
 
@@ -124,8 +124,8 @@ void hook_hand_over(struct hook *hook, const char *path)
 	const int code = spawn((char *const[]){ hook->program, run.path, NULL }, &run.pid);
 
 	if (code) {
-		print_message("cannot run %s for %s: %s; the recording goes on", hook->program,
-			      path, strerror(code));
+		print_notice("cannot run %s for %s: %s; the recording goes on", hook->program, path,
+			     strerror(code));
 		free(run.path);
 		return;
 	}
