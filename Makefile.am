@@ -39,6 +39,7 @@ include arch/module.mk
 include arch/arm/module.mk
 include libsample/module.mk
 include libsample/perf/module.mk
+include libsample/public/module.mk
 include image/module.mk
 include image/points/module.mk
 include unwind/module.mk

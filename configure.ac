@@ -49,5 +49,5 @@ CGPROF_OPTIONAL([CMOCKA], [cmocka.h], [_cmocka_run_group_tests], [-lcmocka],
 	[libcmocka-dev], [libcmocka-devel], [the unit tests])
 CGPROF_CONCLUDE
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile libsample.pc:libsample/public/libsample.pc.in])
 AC_OUTPUT
