@@ -54,6 +54,7 @@ include report/web/module.mk
 include report/tui/module.mk
 include report/trace/module.mk
 include probe/module.mk
+include packaging/module.mk
 include tests/guest/module.mk
 include tests/project/module.mk
 

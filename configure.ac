@@ -49,5 +49,14 @@ CGPROF_OPTIONAL([CMOCKA], [cmocka.h], [_cmocka_run_group_tests], [-lcmocka],
 	[libcmocka-dev], [libcmocka-devel], [the unit tests])
 CGPROF_CONCLUDE
 
+AC_ARG_WITH([systemd-unit-dir],
+	[AS_HELP_STRING([--with-systemd-unit-dir=DIR], [PREFIX/lib/systemd/system])],
+	[systemdunitdir=$withval], [systemdunitdir='${prefix}/lib/systemd/system'])
+AC_ARG_WITH([zsh-completion-dir],
+	[AS_HELP_STRING([--with-zsh-completion-dir=DIR], [DATADIR/zsh/site-functions])],
+	[zshcompletiondir=$withval], [zshcompletiondir='${datadir}/zsh/site-functions'])
+AC_SUBST([systemdunitdir])
+AC_SUBST([zshcompletiondir])
+
 AC_CONFIG_FILES([Makefile libsample.pc:libsample/public/libsample.pc.in])
 AC_OUTPUT
