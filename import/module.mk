@@ -1,3 +1,16 @@
 libimport_a_SOURCES += \
 	import/lines.c import/lines.h \
-	import/open.c import/open.h
+	import/open.c import/open.h \
+	import/perf/data.c import/perf/data.h \
+	import/perf/description.c import/perf/description.h \
+	import/perf/events.c \
+	import/perf/features.c \
+	import/perf/header.c \
+	import/perf/order.c import/perf/order.h \
+	import/perf/stream.c import/perf/stream.h \
+	import/perf/tracing.c \
+	import/text/folded.c import/text/folded.h \
+	import/text/frames.c import/text/frames.h \
+	import/text/script.c import/text/script.h \
+	import/text/script_line.c import/text/script_line.h \
+	import/text/span.c import/text/span.h

@@ -1,6 +1,10 @@
 #include "import/open.h"
 
+#include "base/memory.h"
 #include "import/lines.h"
+#include "import/perf/data.h"
+#include "import/text/folded.h"
+#include "import/text/script.h"
 #include "libsample/chunk.h"
 #include "libsample/reader.h"
 
@@ -26,6 +30,16 @@ static const struct binary_format {
 	struct source *(*open)(struct input *input, struct catalog *catalog, struct error *error);
 } binary_formats[] = {
 	{ chunk_is_file_header, reader_new },
+	{ perf_data_recognise, perf_data_open },
+};
+
+/* The strictest first: any line that ends in a number could be a folded stack. */
+static const struct text_format {
+	bool (*recognise)(struct lines *preview);
+	struct source *(*open)(struct lines *lines, struct catalog *catalog, struct error *error);
+} text_formats[] = {
+	{ script_recognise, script_open },
+	{ folded_recognise, folded_open },
 };
 
 #define MAGIC(bytes) bytes, sizeof(bytes) - 1
@@ -114,7 +128,12 @@ static void explain_unknown_text(struct lines *lines, struct error *error)
 
 static struct source *open_text(struct lines *lines, struct catalog *catalog, struct error *error)
 {
-	(void)catalog;
+	for (size_t i = 0; i < ARRAY_COUNT(text_formats); i++) {
+		CLEANUP(lines_freep) struct lines *preview = lines_preview(lines);
+
+		if (text_formats[i].recognise(preview))
+			return text_formats[i].open(lines, catalog, error);
+	}
 	explain_unknown_text(lines, error);
 	return NULL;
 }
@@ -156,16 +175,29 @@ struct source *import_open_input(struct input *input, struct catalog *catalog, s
 	return NULL;
 }
 
+/* `perf record --threads` and `--kcore` write a folder. */
+static struct input *open_folder(const char *path, struct error *error)
+{
+	AUTO_FREE char *head = xasprintf("%s/%s", path, PERF_FOLDER_HEAD);
+	struct input *input = input_open(head, error);
+
+	if (input && perf_data_recognise(input_peek(input, PROBE_SIZE)))
+		return input;
+	input_free(input);
+	error_set(error, "%s is a folder", path);
+	error_remedy(error, "give the profile inside it");
+	return NULL;
+}
+
 struct source *import_open(const char *path, struct catalog *catalog, struct error *error)
 {
 	struct input *input = input_open(path, error);
 
+	if (!input && error->system_code == EISDIR)
+		input = open_folder(path, error);
 	if (input)
 		return import_open_input(input, catalog, error);
-	if (error->system_code == EISDIR) {
-		error_set(error, "%s is a folder", path);
-		error_remedy(error, "give the profile inside it");
-	} else if (error->system_code == ENOENT) {
+	if (error->system_code == ENOENT) {
 		error_remedy(error, "check the name, or record it first with: cgrec -- COMMAND");
 	} else if (error->system_code == EACCES) {
 		error_remedy(error, "ask its owner for access, or use sudo");

@@ -1,0 +1,254 @@
+#include "import/text/folded.h"
+
+#include "import/text/frames.h"
+#include "import/text/span.h"
+#include "libsample/facts.h"
+
+#define TOTAL_LIMIT (UINT64_C(1) << 62)
+
+struct folded_line {
+	struct span stack;
+	uint64_t count;
+	bool rounded;
+};
+
+/* What only the lines together can tell. */
+struct habits {
+	bool command_first;
+	bool two_counts; /* before and after, for a differential flame graph */
+};
+
+struct folded {
+	struct source source;
+	struct lines *lines;
+	struct catalog *catalog;
+	struct habits habits;
+	counter_id counter;
+	image_id image;
+	named_frame_list frames;
+	VECTOR(frame_id) frames_by_name;
+	uint64_t total;
+	bool rounded;
+	bool ended;
+};
+
+static bool cut_count(struct span *text, struct folded_line *parsed)
+{
+	struct span fraction = span_cut_last_word(text);
+	const struct span whole = span_cut_until(&fraction, '.');
+	uint64_t digits = 0;
+
+	if (!span_read_decimal(whole, &parsed->count) || parsed->count >= TOTAL_LIMIT ||
+	    (!span_is_empty(fraction) && !span_read_decimal(fraction, &digits)))
+		return false;
+	parsed->rounded = digits;
+	parsed->count += digits && *fraction.start >= '5';
+	*text = span_trim(*text);
+	return !span_is_empty(*text);
+}
+
+static bool parse_line(const struct line *line, struct folded_line *parsed)
+{
+	parsed->stack = span_of_line(line);
+	return cut_count(&parsed->stack, parsed) && !memchr(line->text, 0, line->length);
+}
+
+/* A name may look like a prompt, so after the first stack only comments are taken for chatter. */
+static bool is_chatter(const struct line *line, bool after_stacks)
+{
+	struct folded_line parsed;
+
+	return line_is_chatter(line) &&
+	       !(after_stacks && parse_line(line, &parsed) && *parsed.stack.start != '#');
+}
+
+bool folded_recognise(struct lines *preview)
+{
+	uint64_t stacks = 0, nested = 0, others = 0;
+	struct folded_line parsed;
+	struct line line;
+
+	while (lines_next(preview, &line)) {
+		if (is_chatter(&line, stacks))
+			continue;
+		if (!parse_line(&line, &parsed)) {
+			others++;
+			continue;
+		}
+		stacks++;
+		nested += span_contains(parsed.stack, ";");
+	}
+	return nested ? stacks * 2 >= others : stacks && !others;
+}
+
+static bool starts_thread(struct span name)
+{
+	static const char *const roots[] = {
+		"_start",	  "[cut]",
+		"[unknown]",	  "start_thread",
+		"thread_start",	  "clone",
+		"clone3",	  "GI___clone",
+		"GI___clone3",	  "libc_start_main",
+		"ret_from_fork",  "ret_from_fork_asm",
+		"runtime.goexit", "runtime.goexit.abi0",
+	};
+
+	span_cut_suffix(&name, "_[k]");
+	if (span_starts_with(name, "__"))
+		name.start += 2;
+	for (size_t i = 0; i < ARRAY_COUNT(roots); i++)
+		if (span_equals(name, roots[i]))
+			return true;
+	return span_starts_with(name, "libc.so.6+0x");
+}
+
+/* Nothing calls the start of a thread, so a name that often stands above one is a command. */
+static struct habits learn_habits(struct lines *lines)
+{
+	CLEANUP(lines_freep) struct lines *preview = lines_preview(lines);
+	uint64_t stacks = 0, with_two_counts = 0, roots_first = 0, roots_second = 0;
+	struct folded_line parsed;
+	struct line line;
+
+	while (lines_next(preview, &line)) {
+		if (is_chatter(&line, stacks) || !parse_line(&line, &parsed))
+			continue;
+
+		struct span rest = parsed.stack;
+
+		stacks++;
+		with_two_counts += cut_count(&rest, &parsed);
+		if (starts_thread(span_cut_until(&parsed.stack, ';')))
+			roots_first++;
+		else if (starts_thread(span_cut_until(&parsed.stack, ';')))
+			roots_second++;
+	}
+	return (struct habits){ .command_first = !roots_first && roots_second * 4 > stacks,
+				.two_counts = stacks > 1 && with_two_counts == stacks };
+}
+
+static struct named_frame read_frame(struct folded *folded, struct span name)
+{
+	struct named_frame frame = { .image = folded->image };
+
+	frame.inlined = span_cut_suffix(&name, "_[i]");
+	frame.in_kernel = span_cut_suffix(&name, "_[k]");
+	frame.inlined |= span_cut_suffix(&name, "_[i]");
+	frame.function = span_intern(name, folded->catalog);
+	if (frame.in_kernel || frame.inlined)
+		return frame;
+	vector_extend_to(&folded->frames_by_name, frame.function + 1u);
+
+	frame_id *known = &folded->frames_by_name.items[frame.function];
+
+	if (!*known)
+		*known = named_frame_intern(&frame, folded->catalog);
+	frame.alone = *known;
+	return frame;
+}
+
+static void read_stack(struct folded *folded, struct span stack, struct event *event)
+{
+	if (folded->habits.command_first) {
+		event->task.comm = span_intern(span_cut_until(&stack, ';'), folded->catalog);
+		if (span_starts_with(stack, "[cut];")) {
+			span_cut_until(&stack, ';');
+			event->sample.end = STACK_CHAIN_ENDED;
+		}
+	}
+	folded->frames.count = 0;
+	while (!span_is_empty(stack) && folded->frames.count <= STACK_DEPTH_LIMIT) {
+		const char *separator = memrchr(stack.start, ';', span_length(stack));
+		const struct span name = { separator ? separator + 1 : stack.start, stack.end };
+
+		if (!span_is_empty(name))
+			vector_push(&folded->frames, read_frame(folded, name));
+		stack.end = separator ? separator : stack.start;
+	}
+	named_frames_make_stack(&folded->frames, folded->catalog, &event->sample);
+}
+
+static bool next_sample(struct folded *folded, struct event *event)
+{
+	struct folded_line parsed, before;
+	struct line line;
+
+	while (lines_next(folded->lines, &line)) {
+		if (is_chatter(&line, folded->total))
+			continue;
+		if (!parse_line(&line, &parsed) || parsed.count >= TOTAL_LIMIT - folded->total ||
+		    (folded->habits.two_counts && !cut_count(&parsed.stack, &before))) {
+			lines_reject(folded->lines, &line);
+			continue;
+		}
+		folded->rounded |= parsed.rounded;
+		folded->total += parsed.count;
+		if (!parsed.count)
+			continue;
+		event->kind = EVENT_SAMPLE;
+		event->task = (struct task){ TASK_NOT_GIVEN, TASK_NOT_GIVEN };
+		event->sample = (struct sample){ folded->counter, parsed.count, parsed.count };
+		read_stack(folded, parsed.stack, event);
+		return true;
+	}
+	return false;
+}
+
+static const char *next_note(struct folded *folded)
+{
+	if (folded->habits.two_counts) {
+		folded->habits.two_counts = false;
+		return "Each line has two counts, as for a differential flame graph; the second is "
+		       "reported.";
+	}
+	if (folded->rounded) {
+		folded->rounded = false;
+		return "Counts with fractions were rounded to whole numbers.";
+	}
+	return NULL;
+}
+
+static enum pull folded_next(struct source *source, struct event *event, struct error *error)
+{
+	struct folded *folded = (struct folded *)source;
+
+	(void)error;
+	*event = (struct event){ .cpu = CPU_UNKNOWN };
+	if (!folded->ended && next_sample(folded, event))
+		return PULL_EVENT;
+	folded->ended = true;
+	event->kind = EVENT_FACT;
+	event->fact = (struct fact){ FACT_NOTE, next_note(folded) };
+	if (event->fact.text)
+		return PULL_EVENT;
+	event->kind = EVENT_WARNING;
+	event->warning = lines_next_warning(folded->lines);
+	return event->warning ? PULL_EVENT : PULL_END;
+}
+
+static void folded_free(struct source *source)
+{
+	struct folded *folded = (struct folded *)source;
+
+	vector_fini(&folded->frames);
+	vector_fini(&folded->frames_by_name);
+	free(folded);
+}
+
+struct source *folded_open(struct lines *lines, struct catalog *catalog, struct error *error)
+{
+	struct folded *folded = xmalloc(sizeof *folded);
+	const struct counter counter = { catalog_intern_text(catalog, "samples"), .period = 1,
+					 .call_graph = CALL_GRAPH_GIVEN };
+
+	(void)error;
+	*folded = (struct folded){
+		.source = { folded_next, folded_free },
+		.lines = lines,
+		.catalog = catalog,
+		.habits = learn_habits(lines),
+		.counter = catalog_intern_counter(catalog, &counter),
+		.image = catalog_intern_image(catalog, &(struct image){ IMAGE_NAMED }),
+	};
+	return &folded->source;
+}

@@ -1,0 +1,380 @@
+#include "import/text/script.h"
+
+#include "arch/arch.h"
+#include "import/text/frames.h"
+#include "import/text/script_line.h"
+#include "libsample/facts.h"
+
+#define KERNEL_START UINT64_C(0xffff000000000000)
+
+enum line_kind {
+	LINE_BLANK,
+	LINE_CHATTER,
+	LINE_HEADER,
+	LINE_FRAME,
+	LINE_SOURCE,
+	LINE_OTHER, /* a header, if the file has no better ones and frames follow */
+};
+
+/* What the first lines show of the fields that were chosen. */
+struct habits {
+	uint64_t headers; /* that cannot be mistaken */
+	uint64_t frames;
+	uint64_t frames_with_image;
+	uint64_t others;
+	bool names_samples; /* some line stands above frames; else blank lines alone part samples */
+};
+
+struct script {
+	struct source source;
+	struct lines *lines;
+	struct catalog *catalog;
+	struct habits habits;
+	string_id default_event;
+	uint64_t time;
+
+	/* Most frame lines repeat, so each distinct one is parsed once. */
+	struct string_set frame_texts;
+	named_frame_list frames_by_text;
+
+	bool in_sample;
+	bool in_record; /* under a line that is not a sample */
+	struct event sample;
+	named_frame_list frames;
+
+	/* A doubtful header, kept to be rejected if no frame follows. */
+	struct line doubtful;
+	struct buffer doubtful_text;
+
+	struct line line; /* which ended the last sample, if `line_waits` */
+	bool line_waits;
+	bool ended;
+};
+
+static bool is_indented(struct span text)
+{
+	return *text.start == ' ' || *text.start == '\t';
+}
+
+static bool ends_in_image(const struct line *line)
+{
+	return line->text[line->length - 1] == ')';
+}
+
+/* `header` is filled for LINE_HEADER and LINE_OTHER. */
+static enum line_kind classify(const struct line *line, bool has_stacks,
+			       struct script_header *header)
+{
+	const struct span text = span_of_line(line);
+	struct script_source source;
+	struct span rest = text;
+	uint64_t address;
+
+	if (!line->length)
+		return LINE_BLANK;
+
+	const bool has_address = span_read_hex(span_cut_first_word(&rest), &address);
+
+	if (LIKELY(has_address && *text.start == '\t'))
+		return LINE_FRAME;
+	if (span_starts_with(text, "# "))
+		return LINE_CHATTER;
+	script_parse_header(text, header);
+	if (header->certain)
+		return LINE_HEADER;
+	if (has_address && has_stacks && is_indented(text))
+		return LINE_FRAME;
+	if (!span_is_empty(header->frame))
+		return LINE_HEADER;
+	if (line_is_chatter(line))
+		return LINE_CHATTER;
+	return script_parse_source(text, &source) ? LINE_SOURCE : LINE_OTHER;
+}
+
+static struct habits learn_habits(struct lines *preview)
+{
+	enum line_kind last = LINE_BLANK;
+	struct habits habits = { 0 };
+	struct script_header header;
+	bool has_stacks = false;
+	struct line line;
+
+	while (lines_next(preview, &line)) {
+		const enum line_kind kind = classify(&line, has_stacks, &header);
+
+		if (kind == LINE_HEADER) {
+			habits.headers++;
+			has_stacks = span_is_empty(header.frame);
+		}
+		habits.frames += kind == LINE_FRAME;
+		habits.frames_with_image += kind == LINE_FRAME && ends_in_image(&line);
+		habits.others += kind == LINE_OTHER;
+		habits.names_samples |=
+			kind == LINE_HEADER || (kind == LINE_FRAME && last == LINE_OTHER);
+		last = kind;
+	}
+	return habits;
+}
+
+bool script_recognise(struct lines *preview)
+{
+	const struct habits habits = learn_habits(preview);
+	const uint64_t understood = habits.headers + habits.frames;
+
+	return understood && understood * 2 >= habits.others;
+}
+
+static bool is_kernel(const struct script_frame *frame)
+{
+	struct span image = frame->image;
+
+	if (span_equals(image, "[vsyscall]"))
+		return false;
+	return (frame->address >= KERNEL_START && frame->address < (uint64_t)-4096) ||
+	       span_starts_with(image, "[kernel.") || span_contains(image, "/vmlinux") ||
+	       span_cut_suffix(&image, ".ko") || span_contains(image, ".ko.");
+}
+
+static struct named_frame name_frame(struct span text, struct catalog *catalog)
+{
+	struct script_frame parsed = { 0 };
+
+	script_parse_frame(text, &parsed);
+	span_cut_suffix(&parsed.image, " (deleted)");
+
+	const struct image image = { IMAGE_NAMED, .path = span_intern(parsed.image, catalog) };
+	struct named_frame frame = {
+		.address = parsed.address,
+		.image = catalog_intern_image(catalog, &image),
+		.function = span_intern(parsed.symbol, catalog),
+		.in_kernel = is_kernel(&parsed),
+		.inlined = parsed.inlined,
+	};
+
+	frame.alone = named_frame_intern(&frame, catalog);
+	return frame;
+}
+
+static void add_frame(struct script *script, struct span text)
+{
+	const string_id id =
+		string_set_intern_bytes(&script->frame_texts, text.start, span_length(text));
+
+	if (id > script->frames_by_text.count)
+		vector_push(&script->frames_by_text, name_frame(text, script->catalog));
+	if (script->frames.count <= STACK_DEPTH_LIMIT)
+		vector_push(&script->frames, script->frames_by_text.items[id - 1]);
+}
+
+static void add_source(struct script *script, struct span text)
+{
+	struct named_frame *frame = &vector_last(&script->frames);
+	struct script_source source;
+
+	script_parse_source(text, &source);
+	frame->file = span_intern(source.file, script->catalog);
+	frame->line = source.line;
+	frame->inlined |= source.inlined;
+	frame->alone = 0;
+}
+
+static void start_sample(struct script *script, const struct script_header *header)
+{
+	struct catalog *catalog = script->catalog;
+	const bool is_clock = span_starts_with(header->event, "cpu-clock") ||
+			      span_starts_with(header->event, "task-clock");
+	const struct counter counter = {
+		.name = span_is_empty(header->event) ? script->default_event
+						     : span_intern(header->event, catalog),
+		.period = MAX(header->period, 1),
+		.flags = is_clock && header->period ? COUNTER_IN_NANOSECONDS : 0,
+		.call_graph = script->habits.frames ? CALL_GRAPH_GIVEN : CALL_GRAPH_NONE,
+	};
+
+	script->time = MAX(script->time, header->time);
+	script->sample = (struct event){
+		.kind = EVENT_SAMPLE,
+		.time = script->time,
+		.cpu = header->cpu,
+		.task = { header->pid, header->tid, span_intern(header->comm, catalog) },
+		.sample = { catalog_intern_counter(catalog, &counter), 1, counter.period },
+	};
+	script->in_sample = true;
+	script->frames.count = 0;
+	if (!span_is_empty(header->frame))
+		add_frame(script, header->frame);
+}
+
+static void reject_doubtful(struct script *script)
+{
+	if (script->doubtful.length)
+		lines_reject(script->lines, &script->doubtful);
+	script->doubtful.length = 0;
+}
+
+static void keep_doubtful(struct script *script)
+{
+	reject_doubtful(script);
+	buffer_clear(&script->doubtful_text);
+	buffer_append(&script->doubtful_text, script->line.text, script->line.length);
+	script->doubtful = script->line;
+	script->doubtful.text = buffer_text(&script->doubtful_text);
+}
+
+static void read_frame_line(struct script *script)
+{
+	struct script_header header;
+
+	if (!script->in_sample && (script->doubtful.length || !script->habits.names_samples)) {
+		script_parse_header(span_of_line(&script->doubtful), &header);
+		script->doubtful.length = 0;
+		start_sample(script, &header);
+	}
+
+	const bool is_cut = script->line.unterminated && !ends_in_image(&script->line) &&
+			    script->habits.frames_with_image * 2 > script->habits.frames;
+
+	if (!script->in_sample || is_cut)
+		lines_reject(script->lines, &script->line);
+	else
+		add_frame(script, span_of_line(&script->line));
+}
+
+/* Of the lines that --show-lost-events and its like add, only losses matter. */
+static bool read_loss(const struct script *script, struct span record, struct event *event)
+{
+	uint64_t count;
+
+	if (!span_starts_with(record, "PERF_RECORD_LOST") ||
+	    !span_read_decimal(span_cut_last_word(&record), &count))
+		return false;
+	*event = (struct event){ EVENT_LOSS, script->time, CPU_UNKNOWN,
+				 .loss = { LOSS_RING_FULL, count } };
+	return true;
+}
+
+/* The lines of --header, such as "# hostname : box". */
+static bool read_comment(struct script *script, struct span text, struct event *event)
+{
+	static const char *const keys[][2] = {
+		{ "# hostname : ", FACT_HOST },
+		{ "# os release : ", FACT_KERNEL },
+		{ "# arch : ", FACT_ARCH },
+		{ "# cpudesc : ", FACT_CPU_MODEL },
+	};
+	static const char event_key[] = "# event : name = ";
+	struct catalog *catalog = script->catalog;
+
+	if (span_starts_with(text, event_key) && !span_contains(text, "= dummy")) {
+		text.start += strlen(event_key);
+		script->default_event = span_intern(span_cut_until(&text, ','), catalog);
+		return false;
+	}
+	for (size_t i = 0; i < ARRAY_COUNT(keys); i++) {
+		if (!span_starts_with(text, keys[i][0]))
+			continue;
+		text.start += strlen(keys[i][0]);
+
+		const char *value = catalog_text(catalog, span_intern(text, catalog));
+		const struct arch *arch = arch_by_name(value);
+
+		if (arch && strcmp(keys[i][1], FACT_ARCH) == 0)
+			value = arch->name;
+		*event = (struct event){ EVENT_FACT, script->time, CPU_UNKNOWN,
+					 .fact = { keys[i][1], value } };
+		return true;
+	}
+	return false;
+}
+
+static void finish_sample(struct script *script, struct event *event)
+{
+	*event = script->sample;
+	named_frames_make_stack(&script->frames, script->catalog, &event->sample);
+	script->in_sample = false;
+}
+
+static bool ends_sample(const struct script *script, enum line_kind kind)
+{
+	return kind == LINE_HEADER || (kind == LINE_OTHER && !script->habits.headers) ||
+	       (kind == LINE_BLANK && !script->habits.names_samples);
+}
+
+/* True if the line gave an event. */
+static bool read_line(struct script *script, struct event *event)
+{
+	const struct span text = span_of_line(&script->line);
+	struct script_header header;
+	const enum line_kind kind = classify(&script->line, script->habits.frames, &header);
+
+	script->line_waits = script->in_sample && ends_sample(script, kind);
+	if (script->line_waits) {
+		finish_sample(script, event);
+		return true;
+	}
+	if (kind == LINE_FRAME) {
+		read_frame_line(script);
+	} else if (kind == LINE_HEADER) {
+		reject_doubtful(script);
+		script->in_record = !span_is_empty(header.record);
+		if (script->in_record)
+			return read_loss(script, header.record, event);
+		start_sample(script, &header);
+	} else if (kind == LINE_CHATTER) {
+		return !script->in_sample && read_comment(script, text, event);
+	} else if (kind == LINE_SOURCE && script->in_sample && script->frames.count) {
+		add_source(script, text);
+	} else if (kind == LINE_OTHER && !script->habits.headers) {
+		keep_doubtful(script);
+	} else if (kind != LINE_BLANK && !(script->in_record && is_indented(text))) {
+		lines_reject(script->lines, &script->line);
+	}
+	return false;
+}
+
+static enum pull script_next(struct source *source, struct event *event, struct error *error)
+{
+	struct script *script = (struct script *)source;
+
+	(void)error;
+	while (!script->ended && (script->line_waits || lines_next(script->lines, &script->line)))
+		if (read_line(script, event))
+			return PULL_EVENT;
+	script->ended = true;
+	if (script->in_sample) {
+		finish_sample(script, event);
+		return PULL_EVENT;
+	}
+	reject_doubtful(script);
+	*event = (struct event){ EVENT_WARNING, script->time, CPU_UNKNOWN,
+				 .warning = lines_next_warning(script->lines) };
+	return event->warning ? PULL_EVENT : PULL_END;
+}
+
+static void script_free(struct source *source)
+{
+	struct script *script = (struct script *)source;
+
+	string_set_fini(&script->frame_texts);
+	vector_fini(&script->frames_by_text);
+	vector_fini(&script->frames);
+	buffer_fini(&script->doubtful_text);
+	free(script);
+}
+
+struct source *script_open(struct lines *lines, struct catalog *catalog, struct error *error)
+{
+	CLEANUP(lines_freep) struct lines *preview = lines_preview(lines);
+	struct script *script = xmalloc(sizeof *script);
+
+	(void)error;
+	*script = (struct script){
+		.source = { script_next, script_free },
+		.lines = lines,
+		.catalog = catalog,
+		.habits = learn_habits(preview),
+		.default_event = catalog_intern_text(catalog, "samples"),
+		.doubtful.text = "",
+	};
+	return &script->source;
+}

@@ -1,0 +1,41 @@
+/*
+ * The lines of `perf script`. Any of its fields may be missing, and names may hold blanks, so a
+ * line is read outward from the fields that cannot be mistaken: the time, the event, or an address
+ * in its column of 16.
+ */
+#pragma once
+
+#include "import/text/span.h"
+
+/* "ADDRESS SYMBOL+0xOFFSET (IMAGE)". A part that is missing is empty. */
+struct script_frame {
+	uint64_t address;
+	struct span symbol;
+	struct span image;
+	bool inlined;
+};
+
+/* "COMM PID/TID [CPU] TIME: PERIOD EVENT: ... FRAME". */
+struct script_header {
+	bool certain; /* else it is a header only if it has a frame, or frames follow */
+	struct span comm;
+	uint32_t pid;
+	uint32_t tid;
+	uint32_t cpu;
+	uint64_t time;
+	uint64_t period; /* 0 where there is none */
+	struct span event;
+	struct span record; /* "PERF_RECORD_...": the line is not a sample */
+	struct span frame;
+};
+
+/* "FILE:LINE", under a frame. */
+struct script_source {
+	struct span file; /* empty where perf did not know */
+	uint32_t line;
+	bool inlined;
+};
+
+void script_parse_header(struct span text, struct script_header *header);
+bool script_parse_frame(struct span text, struct script_frame *frame);
+bool script_parse_source(struct span text, struct script_source *source);
