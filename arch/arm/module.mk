@@ -1,0 +1,23 @@
+libarch_a_SOURCES += \
+	arch/arm/a32.c \
+	arch/arm/a64.c \
+	arch/arm/ahead.c \
+	arch/arm/analysis.c \
+	arch/arm/analysis.h \
+	arch/arm/behind.c \
+	arch/arm/exidx.c \
+	arch/arm/exidx.h \
+	arch/arm/machine.c \
+	arch/arm/machine.h \
+	arch/arm/op.c \
+	arch/arm/op.h \
+	arch/arm/paths.c \
+	arch/arm/paths.h \
+	arch/arm/pool.c \
+	arch/arm/pool.h \
+	arch/arm/signal.c \
+	arch/arm/signal.h \
+	arch/arm/state.c \
+	arch/arm/state.h \
+	arch/arm/tables.c \
+	arch/arm/thumb.c

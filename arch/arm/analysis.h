@@ -1,0 +1,35 @@
+/*
+ * Rules from the instructions themselves, for code that has no table and no symbols.
+ *
+ * There are two ways to read a frame. Looking ahead runs from the site to a return, and sees what
+ * the epilogue undoes; it needs no start of the function, and suits half-built frames. Looking
+ * behind finds the prologue and runs from there to the site, for code that never returns. Neither
+ * assumes any layout, so each compiler's frame register is found by how the code uses it.
+ */
+#pragma once
+
+#include "arch/arm/op.h"
+
+enum outlook {
+	OUTLOOK_NONE,
+	OUTLOOK_DOUBTFUL, /* the frame depends on the flags, which samples lack */
+	OUTLOOK_EXITS,	  /* the thread ends, with no call on the way */
+	OUTLOOK_STAYS,	  /* loops or jumps to a label; the rule holds if there is no prologue */
+	OUTLOOK_LEAVES,	  /* seems to reach another function, or a prologue, with lr untouched */
+	OUTLOOK_RETURNS,  /* the rule is sure */
+};
+
+/* `calls` is how many calls a path may pass. */
+enum outlook analysis_look_ahead(const struct site *site, enum isa isa, unsigned calls,
+				 struct rule *rule);
+
+bool analysis_look_behind(const struct site *site, enum isa isa, struct rule *rule);
+
+/* Whether the site is in the code at the file's entry point, which has no caller. */
+bool analysis_is_in_entry(const struct site *site, enum isa isa);
+
+/* Weighs the three above. False where they give nothing, or disagree. */
+bool analysis_find_rule(const struct site *site, enum isa isa, struct rule *rule);
+
+/* Mends a table's rule for an interrupted pc in a prologue or epilogue that it leaves out. */
+void analysis_correct_rule(const struct site *site, enum isa isa, struct rule *rule);

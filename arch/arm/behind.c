@@ -1,0 +1,196 @@
+#include "arch/arm/analysis.h"
+#include "arch/arm/paths.h"
+#include "arch/arm/pool.h"
+
+enum {
+	INSTRUCTION_BUDGET = 30000,
+	PROLOGUE_REACH = 128 * 1024, /* the largest function whose start is found */
+	PROLOGUE_TRIES = 3,
+	PREAMBLE_REACH = 32, /* how far before lr is saved a prologue may begin */
+	ENTRY_REACH = 160,
+	ARGUMENT_BYTES = 16, /* r0 to r3 */
+};
+
+static bool is_at_site(const struct paths *paths)
+{
+	if (!paths->site->is_return)
+		return paths->path.address == paths->site->address;
+	return paths->op.kind == OP_CALL &&
+	       paths->path.address + paths->op.length == paths->site->address;
+}
+
+static bool is_from_first_sp(const struct machine *machine, unsigned number)
+{
+	return machine->registers[number].kind == VALUE_SUM &&
+	       machine->registers[number].base == machine->arch->sp;
+}
+
+/* Thumb code keeps its frame in r7, but clang's may use r11 as ARM code does. */
+static unsigned frame_register(const struct machine *machine, enum isa isa)
+{
+	return isa == ISA_THUMB && is_from_first_sp(machine, ARM_R7) ? ARM_R7 : machine->arch->fp;
+}
+
+static struct recovery recovery_of(const struct machine *machine, unsigned number)
+{
+	if (machine->saved & REGISTER_BIT(number) &&
+	    !machine_has_popped(machine, (struct value){ VALUE_SUM, machine->arch->sp,
+							 machine->saved_at[number] }))
+		return recover_load(RULE_CFA, machine->saved_at[number]);
+	return machine_keeps(machine, number) ? recover_sum(number, 0) : recover_nothing();
+}
+
+static bool make_rule(const struct machine *machine, unsigned base, struct rule *rule)
+{
+	const struct arch *arch = machine->arch;
+
+	if (!is_from_first_sp(machine, base))
+		return false;
+	*rule = (struct rule){
+		.source = RULE_FROM_INSTRUCTIONS,
+		.cfa = recover_sum(base, offset_difference(0, machine->registers[base].offset)),
+		.pc = recovery_of(machine, arch->link),
+	};
+	for (unsigned number = 0; number < arch->pc; number++) {
+		const struct recovery how = recovery_of(machine, number);
+
+		if (arch->callee_saved & REGISTER_BIT(number) && how.kind != RECOVER_SUM)
+			rule_save(rule, number, how);
+	}
+	return rule->pc.kind != RECOVER_NOTHING;
+}
+
+static bool has_left(const struct paths *paths)
+{
+	const struct machine *machine = &paths->path.machine;
+	const struct site *site = paths->site;
+
+	if (site->function_end)
+		return paths->path.address < site->function_start ||
+		       paths->path.address >= site->function_end;
+	return machine->link_source.kind != VALUE_UNKNOWN &&
+	       machine_keeps(machine, machine->arch->link) &&
+	       machine_keeps(machine, machine->arch->sp);
+}
+
+/* Reads on past the site, since sp is no base if any path moves it by an unknown amount. */
+static bool read_function(const struct site *site, enum isa isa, uint64_t start, struct rule *rule)
+{
+	const struct arch *arch = isa_arch(isa);
+	CLEANUP(paths_fini) struct paths paths;
+	struct machine at_site;
+	bool reached = false, sp_varies = false;
+
+	paths_init(&paths, site, isa, start, INSTRUCTION_BUDGET);
+	while (paths_next(&paths)) {
+		if (!reached && is_at_site(&paths)) {
+			at_site = paths.path.machine;
+			reached = true;
+		}
+		if (has_left(&paths))
+			continue;
+		paths_run(&paths);
+		sp_varies |= !is_from_first_sp(&paths.path.machine, arch->sp);
+	}
+	if (!reached)
+		return false;
+	if (site->is_return)
+		machine_call(&at_site);
+	return (sp_varies && make_rule(&at_site, frame_register(&at_site, isa), rule)) ||
+	       make_rule(&at_site, arch->sp, rule);
+}
+
+static bool is_code(const struct code *code, enum isa isa, uint64_t address)
+{
+	return !pool_holds(isa, code, address) &&
+	       (isa != ISA_THUMB || pool_is_thumb_boundary(code, address));
+}
+
+/* 32-bit ARM makes room for arguments before it saves lr; arm64 may make the whole frame. */
+static bool is_preamble(const struct op *op, const struct arch *arch)
+{
+	const int32_t change = op->kind == OP_ADD && op->rd == arch->sp ? op->value : op->writeback;
+
+	if (op->rn != arch->sp || change >= 0 || op->condition != CONDITION_ALWAYS)
+		return false;
+	if (arch->id == ARCH_ARM64)
+		return true;
+	return change >= -ARGUMENT_BYTES && (!op->count || op->list[op->count - 1] == 3);
+}
+
+static bool runs_straight(const struct code *code, enum isa isa, uint64_t from, uint64_t to)
+{
+	struct op op;
+
+	for (; from < to; from += op.length)
+		if (!op_decode(isa, code, from, &op) ||
+		    op_transfers(&op, OP_LOAD, isa_arch(isa)->pc) ||
+		    (op.kind >= OP_CALL && op.condition == CONDITION_ALWAYS))
+			return false;
+	return from == to;
+}
+
+static uint64_t prologue_start(const struct code *code, enum isa isa, uint64_t saves_link)
+{
+	uint64_t start = saves_link;
+	struct op op;
+
+	for (unsigned back = isa_alignment(isa); back <= PREAMBLE_REACH;
+	     back += isa_alignment(isa)) {
+		const uint64_t at = saves_link - back;
+
+		if (op_decode(isa, code, at, &op) && is_preamble(&op, isa_arch(isa)) &&
+		    runs_straight(code, isa, at, start) && is_code(code, isa, at))
+			start = at;
+	}
+	return start;
+}
+
+static bool opens_frame(const struct code *code, enum isa isa, uint64_t address)
+{
+	struct op op;
+
+	return op_decode(isa, code, address, &op) && op.condition == CONDITION_ALWAYS &&
+	       op_saves_link(&op, isa_arch(isa)) && is_code(code, isa, address);
+}
+
+bool analysis_look_behind(const struct site *site, enum isa isa, struct rule *rule)
+{
+	const struct code *code = &site->code;
+	const unsigned unit = isa_alignment(isa);
+	unsigned tries = 0;
+
+	if (site->function_end)
+		return read_function(site, isa, site->function_start, rule);
+	for (uint64_t back = unit; back <= PROLOGUE_REACH && tries < PROLOGUE_TRIES; back += unit) {
+		const uint64_t at = site->address - back;
+
+		if (!code_contains(code, at))
+			break;
+		if (!opens_frame(code, isa, at))
+			continue;
+		if (read_function(site, isa, prologue_start(code, isa, at), rule))
+			return true;
+		tries++;
+	}
+	return false;
+}
+
+bool analysis_is_in_entry(const struct site *site, enum isa isa)
+{
+	const uint64_t entry = site->entry & ~UINT64_C(1);
+	const struct arch *arch = isa_arch(isa);
+	CLEANUP(paths_fini) struct paths paths;
+
+	paths_init(&paths, site, isa, entry, ENTRY_REACH);
+	if (!entry || site->address - entry > ENTRY_REACH ||
+	    (isa == ISA_THUMB) != (site->entry & 1))
+		return false;
+	while (paths_next(&paths) && !op_saves_link(&paths.op, arch)) {
+		if (is_at_site(&paths))
+			return true;
+		if (paths.op.kind != OP_BRANCH || paths.op.target - entry <= ENTRY_REACH)
+			paths_run(&paths);
+	}
+	return false;
+}

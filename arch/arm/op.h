@@ -1,0 +1,209 @@
+/*
+ * One Thumb, ARM or arm64 instruction, reduced to what it does to the frame and to the flow of
+ * control. The three decoders yield this one form, so one analysis serves them all. Registers go
+ * by their DWARF numbers, which are also those of the encodings.
+ */
+#pragma once
+
+#include "arch/arch.h"
+
+enum isa {
+	ISA_THUMB,
+	ISA_A32,
+	ISA_A64,
+};
+
+enum {
+	ARM_R7 = 7,
+	ARM_FP = 11,
+	ARM_IP = 12,
+	ARM_SP = 13,
+	ARM_LR = 14,
+	ARM_PC = 15,
+
+	ARM64_FP = 29,
+	ARM64_LR = 30,
+	ARM64_SP = 31,
+	ARM64_PC = 32,
+
+	NO_REGISTER = 0xff, /* reads as zero */
+};
+
+/* Below these lie the 14 conditions of the encodings; bit 0 turns one into its opposite. */
+enum {
+	CONDITION_ALWAYS = 14,
+	CONDITION_ON_REGISTER = 15, /* cbz, tbz and their like */
+};
+
+enum op_kind {
+	OP_OTHER,	 /* only loses `clobbers` */
+	OP_ADD,		 /* rd = rn + value */
+	OP_ADD_REGISTER, /* rd = rn + value * rm */
+	OP_SET_TOP,	 /* the upper 16 of rd's 32 bits become `value` */
+	OP_LITERAL,	 /* rd = the word at `target` */
+	OP_LOAD,	 /* `list` from consecutive words at rn + value; then rn += writeback */
+	OP_STORE,
+	OP_COMPARE, /* rn with value */
+	OP_IF_THEN, /* `value` is the new IT state */
+	OP_SYSTEM_CALL,
+	OP_CALL,       /* to `target`, or through rn */
+	OP_BRANCH,     /* to `target` */
+	OP_TO_ARM,     /* the same, leaving Thumb */
+	OP_JUMP,       /* through rn: a return or a tail call, as a rule */
+	OP_STUB_JUMP,  /* the end of a PLT entry or of a veneer */
+	OP_LABEL_JUMP, /* a computed goto, which stays in its function */
+	OP_SWITCH,     /* through the table at `target`, indexed by rn; `value` is its form */
+	OP_TRAP,
+};
+
+enum table_form {
+	TABLE_BYTES, /* halfwords from the table's start */
+	TABLE_HALFWORDS,
+	TABLE_OFFSETS, /* bytes from the table's start, with the Thumb bit */
+	TABLE_ADDRESSES,
+	TABLE_BRANCHES, /* the entries are instructions */
+};
+
+struct op {
+	enum op_kind kind;
+	uint8_t length;
+	uint8_t condition;
+	uint8_t rd, rn, rm;
+	uint8_t count;
+	uint8_t list[16];
+	int32_t value;
+	int32_t writeback;
+	uint64_t clobbers; /* REGISTER_BIT()s, lost once the rest is done */
+	uint64_t target;
+};
+
+/* Each fills an op that op_decode() has prepared, or returns false for an undefined encoding. */
+bool thumb_decode(const struct code *code, uint64_t address, struct op *op);
+bool a32_decode(const struct code *code, uint64_t address, struct op *op);
+bool a64_decode(const struct code *code, uint64_t address, struct op *op);
+
+/* The parts that Thumb-2 and ARM share. `pc` is what the instruction reads from that register. */
+void a32_decode_coprocessor(uint32_t word, struct op *op);
+void a32_decode_vector_transfer(uint32_t word, struct op *op);
+void a32_set_add(struct op *op, unsigned rd, unsigned rn, int32_t value, uint64_t pc);
+void a32_set_multiple(struct op *op, bool load, unsigned rn, unsigned mask, bool up, bool before,
+		      bool writes_back);
+
+bool op_decode(enum isa isa, const struct code *code, uint64_t address, struct op *op);
+
+/* The `decode` and `follows_call` hooks of struct arch. */
+bool op_describe(enum isa isa, const struct code *code, uint64_t address,
+		 struct instruction *instruction);
+bool op_follows_call(enum isa isa, const struct code *code, uint64_t address);
+
+static inline const struct arch *isa_arch(enum isa isa)
+{
+	return isa == ISA_A64 ? &arch_arm64 : &arch_arm;
+}
+
+static inline unsigned isa_alignment(enum isa isa)
+{
+	return isa == ISA_THUMB ? 2 : 4;
+}
+
+static inline bool thumb_is_wide(uint16_t first)
+{
+	return first >= 0xe800;
+}
+
+/* Both give 0 outside the code, which no pattern that looks around an instruction matches. */
+static inline uint16_t code_u16(const struct code *code, uint64_t address)
+{
+	struct cursor cursor = code_cursor(code, address);
+
+	return cursor_u16(&cursor);
+}
+
+static inline uint32_t code_u32(const struct code *code, uint64_t address)
+{
+	struct cursor cursor = code_cursor(code, address);
+
+	return cursor_u32(&cursor);
+}
+
+/* Bits `high` down to `low`, as the architecture's manual writes a field. */
+static inline uint32_t bits(uint32_t word, unsigned high, unsigned low)
+{
+	return word >> low & ((2u << (high - low)) - 1);
+}
+
+static inline bool bit(uint32_t word, unsigned number)
+{
+	return word >> number & 1;
+}
+
+static inline int32_t sign_extend(uint32_t value, unsigned width)
+{
+	return (int32_t)(value << (32 - width)) >> (32 - width);
+}
+
+static inline int32_t signed_by(bool positive, uint32_t size)
+{
+	return (int32_t)(positive ? size : 0 - size);
+}
+
+static inline uint64_t address_plus(uint64_t address, int32_t offset)
+{
+	return address + (uint64_t)(int64_t)offset;
+}
+
+static inline uint64_t word_below(uint64_t address)
+{
+	return address & ~UINT64_C(3);
+}
+
+static inline void op_clobber(struct op *op, unsigned number)
+{
+	op->clobbers |= REGISTER_BIT(number);
+}
+
+static inline void op_set(struct op *op, enum op_kind kind, unsigned rd, unsigned rn, int32_t value)
+{
+	op->kind = kind;
+	op->rd = (uint8_t)rd;
+	op->rn = (uint8_t)rn;
+	op->value = value;
+}
+
+static inline void op_set_add_register(struct op *op, unsigned rd, unsigned rn, unsigned rm,
+				       int32_t factor)
+{
+	op_set(op, OP_ADD_REGISTER, rd, rn, factor);
+	op->rm = (uint8_t)rm;
+}
+
+static inline void op_set_target(struct op *op, enum op_kind kind, uint64_t target)
+{
+	op->kind = kind;
+	op->target = target;
+}
+
+static inline void op_set_switch(struct op *op, unsigned index, enum table_form form,
+				 uint64_t table)
+{
+	op_set(op, OP_SWITCH, NO_REGISTER, index, (int32_t)form);
+	op->target = table;
+}
+
+/* Starts a load or store at rn + offset, or at rn itself where the offset comes `after`. */
+static inline void op_set_transfer(struct op *op, bool load, unsigned rn, int32_t offset,
+				   bool after, bool writes_back)
+{
+	op_set(op, load ? OP_LOAD : OP_STORE, NO_REGISTER, rn, after ? 0 : offset);
+	op->writeback = after || writes_back ? offset : 0;
+}
+
+static inline void op_list(struct op *op, unsigned number)
+{
+	op->list[op->count++] = (uint8_t)number;
+}
+
+static inline bool op_transfers(const struct op *op, enum op_kind kind, unsigned number)
+{
+	return op->kind == kind && memchr(op->list, (int)number, op->count);
+}

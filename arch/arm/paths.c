@@ -1,0 +1,253 @@
+#include "arch/arm/paths.h"
+
+#include "arch/arm/pool.h"
+
+enum {
+	WAITING_LIMIT = 1024,
+	CASE_LIMIT = 1024,
+};
+
+void paths_init(struct paths *paths, const struct site *site, enum isa isa, uint64_t address,
+		unsigned budget)
+{
+	*paths = (struct paths){
+		.path = { .address = address,
+			  .isa = isa,
+			  .assumed = CONDITION_ALWAYS,
+			  .compared = NO_REGISTER },
+		.site = site,
+		.running = true,
+		.budget = budget,
+	};
+	machine_init(&paths->path.machine, isa_arch(isa));
+}
+
+void paths_fini(struct paths *paths)
+{
+	vector_fini(&paths->now);
+	vector_fini(&paths->later);
+	map_fini(&paths->seen);
+}
+
+bool paths_can_resume(const struct site *site, enum isa isa, uint64_t address)
+{
+	return address != site->function_end && !pool_begins(isa, &site->code, address);
+}
+
+bool op_saves_link(const struct op *op, const struct arch *arch)
+{
+	if (op->rn != arch->sp || !op_transfers(op, OP_STORE, arch->link))
+		return false;
+	return op->writeback < 0 || (arch->id == ARCH_ARM64 && op->list[0] == arch->fp);
+}
+
+bool op_moves_sp(const struct op *op, const struct arch *arch)
+{
+	return op->rd == arch->sp || (op->rn == arch->sp && op->writeback) ||
+	       op->clobbers & REGISTER_BIT(arch->sp) || op_transfers(op, OP_LOAD, arch->sp);
+}
+
+static uint64_t seen_key(uint64_t address, unsigned assumed)
+{
+	return address << 4 | assumed;
+}
+
+static void fork_to(struct paths *paths, path_list *list, uint64_t address, unsigned assumed)
+{
+	if (map_get(&paths->seen, seen_key(address, assumed)))
+		return;
+	if (list->count >= WAITING_LIMIT) {
+		paths->unfinished = true;
+		return;
+	}
+	vector_push(list, paths->path);
+	vector_last(list).address = address;
+	vector_last(list).assumed = (uint8_t)assumed;
+}
+
+static bool take_waiting(struct paths *paths)
+{
+	if (paths->taken == paths->now.count) {
+		const path_list spent = paths->now;
+
+		if (!paths->later.count)
+			return false;
+		paths->now = paths->later;
+		paths->later = spent;
+		paths->later.count = paths->taken = 0;
+		paths->calls++;
+	}
+	paths->path = paths->now.items[paths->taken++];
+	return true;
+}
+
+/* Splits the path where it matters whether the instruction runs; else that becomes a no-op. */
+static void settle_condition(struct paths *paths)
+{
+	struct path *path = &paths->path;
+	struct op *op = &paths->op;
+	const struct arch *arch = path->machine.arch;
+	const uint64_t next = path->address + op->length;
+
+	if (path->it_state) {
+		op->condition = (uint8_t)MIN(path->it_state >> 4, CONDITION_ALWAYS);
+		path->it_state = it_state_advance(path->it_state);
+	}
+	if (op->condition >= CONDITION_ALWAYS || op->condition >> 1 != path->assumed >> 1)
+		path->assumed = CONDITION_ALWAYS;
+	if (op->condition == CONDITION_ALWAYS || op->condition == path->assumed)
+		return;
+	if (path->assumed == CONDITION_ALWAYS && op->kind == OP_BRANCH) {
+		fork_to(paths, &paths->now, next, CONDITION_ALWAYS);
+		return;
+	}
+	if (path->assumed == CONDITION_ALWAYS) {
+		/* An epilogue may be several instructions on one condition, so it is remembered. */
+		if (op->kind >= OP_CALL || op_moves_sp(op, arch) ||
+		    op_transfers(op, OP_LOAD, arch->pc)) {
+			fork_to(paths, &paths->now, next, op->condition ^ 1u);
+			path->assumed = op->condition;
+			return;
+		}
+		machine_maybe_run(&path->machine, op);
+	}
+	*op = (struct op){ .length = op->length, .rd = NO_REGISTER, .rn = NO_REGISTER };
+}
+
+static bool enter(struct paths *paths)
+{
+	const struct path *path = &paths->path;
+	const uint64_t key = seen_key(path->address, path->assumed);
+
+	if (map_get(&paths->seen, key))
+		return false;
+	map_set(&paths->seen, key, 1);
+	if (!op_decode(path->isa, &paths->site->code, path->address, &paths->op)) {
+		paths->unfinished = true;
+		return false;
+	}
+	/* A prologue that has no return address to save is another function's. */
+	if (op_saves_link(&paths->op, path->machine.arch) &&
+	    machine_link(&path->machine).kind == VALUE_UNKNOWN)
+		return false;
+	settle_condition(paths);
+	return true;
+}
+
+bool paths_next(struct paths *paths)
+{
+	for (; paths->budget; paths->budget--) {
+		const bool goes_on = paths->running;
+
+		paths->running = false;
+		if (!goes_on && !take_waiting(paths))
+			return false;
+		if (!goes_on && paths->path.after_call) {
+			paths->path.after_call = false;
+			if (!paths_can_resume(paths->site, paths->path.isa, paths->path.address))
+				continue;
+		}
+		if (enter(paths)) {
+			paths->budget--;
+			return true;
+		}
+	}
+	paths->unfinished = true;
+	return false;
+}
+
+static uint64_t case_target(const struct op *op, struct cursor *table, uint32_t index)
+{
+	switch ((enum table_form)op->value) {
+	case TABLE_BYTES:
+		return op->target + 2 * (uint64_t)cursor_u8(table);
+	case TABLE_HALFWORDS:
+		return op->target + 2 * (uint64_t)cursor_u16(table);
+	case TABLE_OFFSETS:
+		return address_plus(op->target, (int32_t)cursor_u32(table)) & ~UINT64_C(1);
+	case TABLE_ADDRESSES:
+		return cursor_u32(table) & ~UINT32_C(1);
+	default:
+		return op->target + 4 * (uint64_t)index;
+	}
+}
+
+/* Only the comparison before a switch tells where its table ends. */
+static void follow_switch(struct paths *paths)
+{
+	const struct op *op = &paths->op;
+	const bool bounded = paths->path.compared == op->rn && paths->path.bound < CASE_LIMIT;
+	const uint32_t count = bounded ? paths->path.bound + 1 : 1;
+	struct cursor table = code_cursor(&paths->site->code, op->target);
+	uint64_t previous = 0, nearest = UINT64_MAX;
+
+	paths->unfinished |= !bounded;
+	for (uint32_t index = 0; index < count; index++) {
+		const uint64_t entry =
+			paths->site->code.address + paths->site->code.size - cursor_left(&table);
+		const uint64_t target = case_target(op, &table, index);
+
+		if (table.failed || (entry >= nearest && op->value != TABLE_BRANCHES))
+			return;
+		if (target > op->target)
+			nearest = MIN(nearest, target);
+		if (target != previous)
+			fork_to(paths, &paths->now, target, CONDITION_ALWAYS);
+		previous = target;
+	}
+}
+
+static void resume_later(struct paths *paths, uint64_t address)
+{
+	paths->path.after_call = true;
+	paths->path.compared = NO_REGISTER;
+	fork_to(paths, &paths->later, address, CONDITION_ALWAYS);
+}
+
+bool paths_run(struct paths *paths)
+{
+	struct path *path = &paths->path;
+	const struct op *op = &paths->op;
+	const struct arch *arch = path->machine.arch;
+
+	machine_run(&path->machine, op, &paths->site->code);
+	path->address += op->length;
+	switch (op->kind) {
+	case OP_COMPARE:
+		path->compared = op->rn;
+		path->bound = (uint32_t)op->value;
+		break;
+	case OP_IF_THEN:
+		path->it_state = (uint8_t)op->value;
+		break;
+	case OP_TO_ARM:
+		path->isa = ISA_A32;
+		path->address = op->target;
+		break;
+	case OP_BRANCH:
+		fork_to(paths, &paths->now, op->target, CONDITION_ALWAYS);
+		return false;
+	case OP_SWITCH:
+		follow_switch(paths);
+		return false;
+	case OP_CALL:
+		machine_call(&path->machine);
+		resume_later(paths, path->address);
+		return false;
+	case OP_LABEL_JUMP:
+		/* One of the labels is likely next, but so may another function be. */
+		machine_lose(&path->machine, REGISTER_BIT(arch->link));
+		resume_later(paths, path->address);
+		return false;
+	case OP_JUMP:
+	case OP_STUB_JUMP:
+		return true;
+	case OP_TRAP:
+		return false;
+	default:
+		if (op_transfers(op, OP_LOAD, arch->pc))
+			return true;
+	}
+	paths->running = true;
+	return false;
+}

@@ -1,0 +1,9 @@
+/*
+ * Whether code is Thumb or ARM. A return address says so in bit 0, but a sample holds no CPSR, so
+ * the state of an interrupted pc is judged from the words around it.
+ */
+#pragma once
+
+#include "arch/arm/op.h"
+
+enum isa state_of_site(const struct site *site);

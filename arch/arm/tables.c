@@ -1,0 +1,164 @@
+/* The tables of 32-bit ARM and arm64, and the order in which each trusts its sources of rules. */
+#include "arch/arm/analysis.h"
+#include "arch/arm/exidx.h"
+#include "arch/arm/signal.h"
+#include "arch/arm/state.h"
+
+#include <elf.h>
+
+#define REGISTER_RANGE(first, last) (2 * REGISTER_BIT(last) - REGISTER_BIT(first))
+#define SAME_NUMBER(number)                                                                        \
+	{                                                                                          \
+		number, number                                                                     \
+	}
+#define SAME_FIVE(first)                                                                           \
+	SAME_NUMBER(first), SAME_NUMBER((first) + 1), SAME_NUMBER((first) + 2),                    \
+		SAME_NUMBER((first) + 3), SAME_NUMBER((first) + 4)
+
+static const struct perf_register arm_registers[] = {
+	SAME_FIVE(0),
+	SAME_FIVE(5),
+	SAME_FIVE(10),
+	SAME_NUMBER(ARM_PC),
+};
+
+/* An arm64 kernel keeps a 32-bit task's r0 to r14 in x0 to x14, and its pc in its own. */
+static const struct perf_register compat_registers[] = {
+	SAME_FIVE(0),
+	SAME_FIVE(5),
+	SAME_FIVE(10),
+	{ ARM64_PC, ARM_PC },
+};
+
+static const struct perf_register arm64_registers[] = {
+	SAME_FIVE(0),	       SAME_FIVE(5),	      SAME_FIVE(10),
+	SAME_FIVE(15),	       SAME_FIVE(20),	      SAME_FIVE(25),
+	SAME_NUMBER(ARM64_LR), SAME_NUMBER(ARM64_SP), SAME_NUMBER(ARM64_PC),
+};
+
+/* JIT compilers keep a chain of frame records, each the caller's frame pointer and then lr. */
+static bool follow_frame_record(const struct site *site, const struct arch *arch, struct rule *rule)
+{
+	if (!site->is_jit)
+		return false;
+	*rule = (struct rule){
+		.source = RULE_FROM_FRAME_POINTER,
+		.cfa = recover_sum(arch->fp, 2 * arch->word_size),
+		.pc = recover_load(RULE_CFA, -arch->word_size),
+	};
+	rule_save(rule, arch->fp, recover_load(RULE_CFA, -2 * arch->word_size));
+	return true;
+}
+
+static bool mark_state(bool found, enum isa isa, struct rule *rule)
+{
+	if (isa == ISA_THUMB)
+		rule->flags |= RULE_THUMB;
+	return found;
+}
+
+static bool arm_decode(const struct code *code, uint64_t address, bool thumb,
+		       struct instruction *instruction)
+{
+	return op_describe(thumb ? ISA_THUMB : ISA_A32, code, address, instruction);
+}
+
+static bool arm_follows_call(const struct code *code, uint64_t address, bool thumb)
+{
+	return op_follows_call(thumb ? ISA_THUMB : ISA_A32, code, address);
+}
+
+static bool arm_signal_rule(const struct site *site, struct rule *rule)
+{
+	/* Trampolines of both kinds lie side by side, so the words around one tell nothing. */
+	if (site->thumb != THUMB_NO && signal_find_rule(site, ISA_THUMB, rule))
+		return mark_state(true, ISA_THUMB, rule);
+	return site->thumb != THUMB_YES && signal_find_rule(site, ISA_A32, rule);
+}
+
+static bool arm_find_rule(const struct site *site, struct rule *rule)
+{
+	const enum isa isa = state_of_site(site);
+
+	/* An interrupted pc may be in a half-built frame, which exidx does not describe. */
+	return mark_state((site->is_return && exidx_find_rule(site, rule)) ||
+				  analysis_find_rule(site, isa, rule) ||
+				  (isa == ISA_A32 && follow_frame_record(site, &arch_arm, rule)),
+			  isa, rule);
+}
+
+static void arm_correct_rule(const struct site *site, struct rule *rule)
+{
+	const enum isa isa = state_of_site(site);
+
+	analysis_correct_rule(site, isa, rule);
+	mark_state(true, isa, rule);
+}
+
+const struct arch arch_arm = {
+	.id = ARCH_ARM,
+	.name = "arm",
+	.elf_machine = EM_ARM,
+	.word_size = 4,
+	.pc = ARM_PC,
+	.sp = ARM_SP,
+	.fp = ARM_FP,
+	.link = ARM_LR,
+	.callee_saved = REGISTER_RANGE(4, ARM_FP),
+	.has_thumb = true,
+	.perf = { arm_registers, ARRAY_COUNT(arm_registers) },
+	.decode = arm_decode,
+	.follows_call = arm_follows_call,
+	.signal_rule = arm_signal_rule,
+	.find_rule = arm_find_rule,
+	.correct_rule = arm_correct_rule,
+};
+
+static bool arm64_decode(const struct code *code, uint64_t address, bool thumb,
+			 struct instruction *instruction)
+{
+	return !thumb && op_describe(ISA_A64, code, address, instruction);
+}
+
+static bool arm64_follows_call(const struct code *code, uint64_t address, bool thumb)
+{
+	return !thumb && op_follows_call(ISA_A64, code, address);
+}
+
+static bool arm64_signal_rule(const struct site *site, struct rule *rule)
+{
+	return signal_find_rule(site, ISA_A64, rule);
+}
+
+static bool arm64_find_rule(const struct site *site, struct rule *rule)
+{
+	return analysis_find_rule(site, ISA_A64, rule) ||
+	       follow_frame_record(site, &arch_arm64, rule);
+}
+
+static void arm64_correct_rule(const struct site *site, struct rule *rule)
+{
+	analysis_correct_rule(site, ISA_A64, rule);
+}
+
+const struct arch arch_arm64 = {
+	.id = ARCH_ARM64,
+	.name = "arm64",
+	.elf_machine = EM_AARCH64,
+	.word_size = 8,
+	.pc = ARM64_PC,
+	.sp = ARM64_SP,
+	.fp = ARM64_FP,
+	.link = ARM64_LR,
+	.callee_saved = REGISTER_RANGE(19, ARM64_FP),
+	/* User addresses have at most 48 bits unless a program asks for more. */
+	.pointer_mask = UINT64_C(0xffff) << 48,
+	.perf = { arm64_registers, ARRAY_COUNT(arm64_registers) },
+	.compat = ARCH_ARM,
+	.compat_perf = { compat_registers, ARRAY_COUNT(compat_registers) },
+	.decode = arm64_decode,
+	.follows_call = arm64_follows_call,
+	.signal_rule = arm64_signal_rule,
+	.find_rule = arm64_find_rule,
+	.correct_rule = arm64_correct_rule,
+};
