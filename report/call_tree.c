@@ -1,7 +1,5 @@
 #include "report/call_tree.h"
 
-#include "base/map.h"
-
 /* Where a path led, below the node `top`. */
 struct placed_path {
 	node_id top;
@@ -11,8 +9,7 @@ struct placed_path {
 struct builder {
 	struct call_tree *tree;
 	const struct profile *profile;
-	const uint32_t *labels;	   /* NULL for functions */
-	struct map later_children; /* all but each node's first */
+	const struct call_tree_labels *labels; /* NULL for functions */
 	struct placed_path *placed;
 	VECTOR(uint32_t) pending;
 };
@@ -20,10 +17,20 @@ struct builder {
 void call_tree_fini(struct call_tree *tree)
 {
 	vector_fini(&tree->nodes);
+	vector_fini(&tree->leaves);
+	map_fini(&tree->later_children);
+}
+
+void call_tree_clear(struct call_tree *tree)
+{
+	map_fini(&tree->later_children);
+	tree->nodes.count = tree->leaves.count = 0;
+	vector_extend_to(&tree->nodes, 1);
 }
 
 static void builder_init(struct builder *builder, struct call_tree *tree,
-			 const struct profile *profile, const uint32_t *labels)
+			 const struct profile *profile, size_t count,
+			 const struct call_tree_labels *labels)
 {
 	*builder = (struct builder){
 		.tree = tree,
@@ -31,45 +38,57 @@ static void builder_init(struct builder *builder, struct call_tree *tree,
 		.labels = labels,
 		.placed = xcalloc(profile->paths.count, sizeof *builder->placed),
 	};
-	tree->nodes.count = 0;
-	vector_extend_to(&tree->nodes, 1);
+	call_tree_clear(tree);
+	vector_extend_to(&tree->leaves, count);
 }
 
 static void builder_fini(struct builder *builder)
 {
-	map_fini(&builder->later_children);
+	map_fini(&builder->tree->later_children);
 	free(builder->placed);
 	vector_fini(&builder->pending);
 }
 
-/* Most nodes have one child, which is found without hashing. */
-static node_id intern_child(struct builder *builder, node_id parent, uint32_t label)
+/* The first child stays first. */
+static node_id add_child(struct call_tree *tree, node_id parent, uint32_t label)
 {
-	struct call_tree *tree = builder->tree;
+	const node_id child = (node_id)tree->nodes.count;
+
+	vector_push(&tree->nodes, (struct call_node){ .function = label, .parent = parent });
+
+	struct call_node *nodes = tree->nodes.items;
+	node_id *link = nodes[parent].first_child ? &nodes[nodes[parent].first_child].next_sibling
+						  : &nodes[parent].first_child;
+
+	nodes[child].next_sibling = *link;
+	return *link = child;
+}
+
+/* Most nodes have one child, which is found without hashing. */
+node_id call_tree_intern_child(struct call_tree *tree, node_id parent, uint32_t label)
+{
 	const node_id first = call_tree_node(tree, parent)->first_child;
 	const uint64_t key = (uint64_t)parent << 32 | label;
 	node_id child;
 
-	if (first && call_tree_node(tree, first)->function == label)
+	if (!first)
+		return add_child(tree, parent, label);
+	if (call_tree_node(tree, first)->function == label)
 		return first;
-	if (first && (child = (node_id)map_get(&builder->later_children, key)))
-		return child;
-	child = (node_id)tree->nodes.count;
-	vector_push(&tree->nodes, (struct call_node){ .function = label, .parent = parent });
-	if (first) {
-		map_set(&builder->later_children, key, child);
-		tree->nodes.items[child].next_sibling = tree->nodes.items[first].next_sibling;
-		tree->nodes.items[first].next_sibling = child;
-	} else {
-		tree->nodes.items[parent].first_child = child;
+	child = (node_id)map_get(&tree->later_children, key);
+	if (!child) {
+		child = add_child(tree, parent, label);
+		map_set(&tree->later_children, key, child);
 	}
 	return child;
 }
 
 static uint32_t path_label(const struct builder *builder, path_id path)
 {
-	return builder->labels ? builder->labels[profile_path(builder->profile, path)->location]
-			       : profile_path_function(builder->profile, path);
+	return builder->labels
+		       ? builder->labels
+				 ->of_locations[profile_path(builder->profile, path)->location]
+		       : profile_path_function(builder->profile, path);
 }
 
 /* Visits only the part of the path that is new below `top`, so shared callers cost nothing. */
@@ -84,15 +103,20 @@ static node_id place_path(struct builder *builder, node_id top, path_id path)
 	node = path ? placed[path].node : top;
 	while (builder->pending.count) {
 		path = builder->pending.items[--builder->pending.count];
-		node = intern_child(builder, node, path_label(builder, path));
+		if (!builder->labels || builder->labels->merged)
+			node = call_tree_intern_child(builder->tree, node,
+						      path_label(builder, path));
+		else
+			node = add_child(builder->tree, node, path_label(builder, path));
 		placed[path] = (struct placed_path){ top, node };
 	}
 	return node;
 }
 
-static void add_weight(struct builder *builder, node_id node, const struct weight *weight)
+static node_id add_weight(struct builder *builder, node_id node, const struct weight *weight)
 {
 	weight_add(&builder->tree->nodes.items[node].self, weight);
+	return node;
 }
 
 static void sum_totals(struct call_tree *tree)
@@ -137,8 +161,8 @@ static void list_functions(struct builder *builder, const struct entry *entry,
 		vector_push(&builder->pending, profile_thread(profile, entry->thread)->marker);
 }
 
-static void add_reshaped(struct builder *builder, const struct entry *entry,
-			 struct call_tree_shape shape)
+static node_id add_reshaped(struct builder *builder, const struct entry *entry,
+			    struct call_tree_shape shape)
 {
 	struct weight weight = entry->weight;
 	node_id node = 0;
@@ -150,7 +174,7 @@ static void add_reshaped(struct builder *builder, const struct entry *entry,
 		const function_id function =
 			builder->pending.items[shape.inverted ? i : count - 1 - i];
 
-		node = intern_child(builder, node, function);
+		node = call_tree_intern_child(builder->tree, node, function);
 		/* Inverted, each node counts the calls that came by its way. */
 		if (shape.inverted && builder->pending.items[0] ==
 					      profile_path_function(builder->profile, entry->path))
@@ -158,21 +182,21 @@ static void add_reshaped(struct builder *builder, const struct entry *entry,
 	}
 	if (shape.inverted)
 		weight.calls = 0;
-	if (count)
-		add_weight(builder, node, &weight);
+	return count ? add_weight(builder, node, &weight) : 0;
 }
 
-static void add_whole(struct builder *builder, const struct entry *entry,
-		      struct call_tree_shape shape)
+static node_id add_whole(struct builder *builder, const struct entry *entry,
+			 struct call_tree_shape shape)
 {
 	const struct profile *profile = builder->profile;
 	node_id top = 0;
 
 	if (shape.by_command)
-		top = intern_child(builder, top, profile_thread(profile, entry->thread)->marker);
+		top = call_tree_intern_child(builder->tree, top,
+					     profile_thread(profile, entry->thread)->marker);
 	if (shape.mark_cut && entry->flags & ENTRY_CUT)
-		top = intern_child(builder, top, profile->cut_marker);
-	add_weight(builder, place_path(builder, top, entry->path), &entry->weight);
+		top = call_tree_intern_child(builder->tree, top, profile->cut_marker);
+	return add_weight(builder, place_path(builder, top, entry->path), &entry->weight);
 }
 
 struct ranked_child {
@@ -221,28 +245,48 @@ void call_tree_build(struct call_tree *tree, const struct profile *profile,
 {
 	CLEANUP(builder_fini) struct builder builder;
 
-	builder_init(&builder, tree, profile, NULL);
+	builder_init(&builder, tree, profile, count, NULL);
 	for (size_t i = 0; i < count; i++)
-		if (shape.inverted || shape.from)
-			add_reshaped(&builder, &entries[i], shape);
-		else
-			add_whole(&builder, &entries[i], shape);
+		tree->leaves.items[i] = shape.inverted || shape.from
+						? add_reshaped(&builder, &entries[i], shape)
+						: add_whole(&builder, &entries[i], shape);
 	sum_totals(tree);
 	order_children(tree, profile);
 }
 
-void call_tree_build_labelled(struct call_tree *tree, const struct profile *profile,
-			      const struct entry *entries, size_t count, const uint32_t *tops,
-			      const uint32_t *labels)
+/* The entries' indexes, with those of one label together, so that they share their callers. */
+static uint32_t *group_entries(const uint32_t *labels, size_t count)
 {
+	CLEANUP(vector_fini) VECTOR(uint32_t) starts = { 0 };
+	uint32_t *order = xcalloc(count, sizeof *order);
+
+	for (size_t i = 0; i < count; i++) {
+		vector_extend_to(&starts, (size_t)labels[i] + 2);
+		starts.items[labels[i] + 1]++;
+	}
+	for (size_t label = 1; label < starts.count; label++)
+		starts.items[label] += starts.items[label - 1];
+	for (uint32_t i = 0; i < count; i++)
+		order[starts.items[labels[i]]++] = i;
+	return order;
+}
+
+void call_tree_build_labelled(struct call_tree *tree, const struct profile *profile,
+			      const struct entry *entries, size_t count,
+			      const struct call_tree_labels *labels)
+{
+	AUTO_FREE uint32_t *order = group_entries(labels->of_entries, count);
 	CLEANUP(builder_fini) struct builder builder;
 
-	builder_init(&builder, tree, profile, labels);
+	builder_init(&builder, tree, profile, count, labels);
 	for (size_t i = 0; i < count; i++) {
-		const node_id top = intern_child(&builder, 0, tops[i]);
+		const struct entry *entry = &entries[order[i]];
+		node_id top = call_tree_intern_child(tree, 0, labels->of_entries[order[i]]);
 
-		add_weight(&builder, place_path(&builder, top, entries[i].path),
-			   &entries[i].weight);
+		if (labels->of_cut && entry->flags & ENTRY_CUT)
+			top = call_tree_intern_child(tree, top, labels->of_cut);
+		tree->leaves.items[order[i]] = add_weight(
+			&builder, place_path(&builder, top, entry->path), &entry->weight);
 	}
 	sum_totals(tree);
 }

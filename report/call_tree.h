@@ -24,6 +24,8 @@ struct call_node {
 /* All zero is an empty tree. */
 struct call_tree {
 	VECTOR(struct call_node) nodes;
+	VECTOR(node_id) leaves;	   /* where each entry ends; 0 if the shape left it out */
+	struct map later_children; /* all but each node's first, while nodes are being added */
 };
 
 struct call_tree_shape {
@@ -40,14 +42,24 @@ void call_tree_fini(struct call_tree *tree);
 void call_tree_build(struct call_tree *tree, const struct profile *profile,
 		     const struct entry *entries, size_t count, struct call_tree_shape shape);
 
-/*
- * The same for nodes that are something finer or coarser than functions. A node's `function` is
- * then `labels[location]`, or `tops[index of the entry]` in the root's children. Children are in
- * no order.
- */
+/* What stands in a node's `function`, where nodes are something finer or coarser than functions. */
+struct call_tree_labels {
+	const uint32_t *of_entries; /* for the root's children */
+	const uint32_t *of_locations;
+	uint32_t of_cut; /* 0 for no mark */
+	bool merged;	 /* or else siblings may have one label, which is faster to build */
+};
+
+/* Replaces the tree. Children are in no order. */
 void call_tree_build_labelled(struct call_tree *tree, const struct profile *profile,
-			      const struct entry *entries, size_t count, const uint32_t *tops,
-			      const uint32_t *labels);
+			      const struct entry *entries, size_t count,
+			      const struct call_tree_labels *labels);
+
+/* For building a tree by hand: leaves only the root. */
+void call_tree_clear(struct call_tree *tree);
+
+/* The child with that label, which is added with no weight if there is none. */
+node_id call_tree_intern_child(struct call_tree *tree, node_id parent, uint32_t label);
 
 static inline const struct call_node *call_tree_node(const struct call_tree *tree, node_id id)
 {

@@ -6,6 +6,8 @@
 
 #include "report/profile.h"
 
+#include <stdio.h>
+
 enum header_topic {
 	HEADER_RECORDING, /* what was profiled, and on which machine */
 	HEADER_EVENT,	  /* how many samples of what */
@@ -31,3 +33,13 @@ void header_add_recording(struct header *header, const struct profile *profile);
 
 void header_add_event(struct header *header, const struct profile *profile,
 		      const struct profile_event *event);
+
+/* Prints the recording's lines as comments. */
+void header_print_recording(FILE *out, const struct profile *profile);
+
+/* Prints the event's lines as comments, with its gaps as a table: all, or the few that matter. */
+void header_print_event(FILE *out, const struct profile *profile, const struct profile_event *event,
+			bool all_gaps);
+
+/* Why no event has an entry, as "cause; remedy". The caller frees it. */
+char *header_explain_emptiness(const struct profile *profile);

@@ -2,7 +2,31 @@ libreport_a_SOURCES += \
 	report/call_tree.c report/call_tree.h \
 	report/caller_graph.c report/caller_graph.h \
 	report/csv.c report/csv.h \
-	report/header.h \
+	report/destination.c report/destination.h \
+	report/dispatch.c report/dispatch.h \
+	report/event_plan.c report/event_plan.h \
+	report/facts.c report/facts.h \
+	report/feed.c report/feed.h \
+	report/filter.c report/filter.h \
+	report/header.c report/header.h \
 	report/json.c report/json.h \
-	report/options.h \
-	report/profile.c report/profile.h
+	report/load.c report/load.h \
+	report/naming.c report/naming.h \
+	report/option_values.c report/option_values.h \
+	report/options.c report/options.h \
+	report/profile.c report/profile.h \
+	report/quality.c report/quality.h \
+	report/rows.c report/rows.h \
+	report/start_up.c report/start_up.h \
+	report/tally.c report/tally.h \
+	report/usage.c report/usage.h \
+	report/views/brief_trees.c report/views/brief_trees.h \
+	report/views/butterfly.c report/views/butterfly.h \
+	report/views/columns.c report/views/columns.h \
+	report/views/fields.c report/views/fields.h \
+	report/views/folded.c report/views/folded.h \
+	report/views/overhead.c report/views/overhead.h \
+	report/views/row_trees.c report/views/row_trees.h \
+	report/views/summary.c report/views/summary.h \
+	report/views/text_tree.c report/views/text_tree.h
+libreport_a_SOURCES += report/views/overhead_text.c

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "base/cli.h"
-#include "base/vector.h"
+#include "image/demangle.h"
+#include "image/search.h"
 
 #include <stdint.h>
 
-typedef VECTOR(const char *) text_list;
+typedef path_list text_list;
 
 enum view {
 	VIEW_TABLE,
@@ -18,7 +19,10 @@ enum view {
 	VIEW_ANALYSIS,
 	VIEW_PACK,
 	VIEW_CACHE,
+	VIEW_COUNT,
 };
+
+extern const char *const view_names[VIEW_COUNT];
 
 enum format {
 	FORMAT_TEXT,
@@ -81,6 +85,7 @@ struct tree_options {
 	enum tree_value value;
 	enum choice callers_first; /* by default, only beside the Children column */
 	bool by_line;
+	bool least_given;
 	double least_percent;
 	uint32_t chain_limit; /* a row's most chains, or 0 */
 };
@@ -100,8 +105,9 @@ struct filter_options {
 	range_list pids;
 	range_list tids;
 	range_list cpus;
-	range_list times;	/* in ns, on the input's clock */
-	range_list time_shares; /* in TIME_SHARE_WHOLEths of the time that the samples span */
+	range_list times;	 /* in ns, on the input's clock */
+	range_list time_offsets; /* in ns after the first sample */
+	range_list time_shares;	 /* in TIME_SHARE_WHOLEths of the time that the samples span */
 	const char *event;
 	const char *focus;
 	const char *ignore;
@@ -113,17 +119,6 @@ enum {
 	TIME_SHARE_WHOLE = 1000000000
 };
 
-/* Where to look for files, and what to take from them. */
-struct search_options {
-	const char *symfs;
-	text_list debug_dirs;
-	const char *vmlinux;
-	const char *kallsyms;
-	text_list module_paths;
-	text_list source_dirs;
-	bool no_debuginfod;
-};
-
 enum cache_action {
 	CACHE_LIST,
 	CACHE_PRUNE,
@@ -132,7 +127,7 @@ enum cache_action {
 
 struct options {
 	text_list inputs;
-	const char *output;
+	const char *output; /* NULL for standard output */
 	enum view view;
 	enum format format;
 	enum choice browser; /* --tui or --stdio */
@@ -140,6 +135,8 @@ struct options {
 	const char *butterfly; /* its regular expression */
 	const char *annotate;
 	const char *analysis;
+	const char *table;
+	const char *arch;
 	text_list bases;
 	bool gated; /* by --fail-above */
 	double fail_above;
@@ -155,7 +152,8 @@ struct options {
 	const char *separator;
 
 	struct filter_options filter;
-	struct search_options search;
+	struct search search;
+	bool no_debuginfod;
 	bool short_names;
 	bool no_inline;
 	bool no_demangle;
@@ -174,3 +172,26 @@ struct options {
 enum cli_result options_parse(struct options *options, int argc, char *const *argv,
 			      struct error *error);
 void options_fini(struct options *options);
+
+static inline enum name_style options_name_style(const struct options *options)
+{
+	if (options->no_demangle)
+		return NAME_RAW;
+	return options->short_names ? NAME_SHORT : NAME_FULL;
+}
+
+static inline bool options_sort_by(const struct options *options, enum sort_key key)
+{
+	vector_for_each(listed, &options->sort_keys)
+		if (*listed == key)
+			return true;
+	return false;
+}
+
+static inline bool range_list_passes(const range_list *ranges, uint64_t number)
+{
+	vector_for_each(range, ranges)
+		if (number >= range->first && number <= range->last)
+			return true;
+	return !ranges->count;
+}

@@ -1,5 +1,78 @@
 #include "report/profile.h"
 
+#include "base/text.h"
+#include "image/store.h"
+#include "report/facts.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct profile *profile_new(const struct search *search)
+{
+	struct profile *profile = xcalloc(1, sizeof *profile);
+
+	profile->catalog = xmalloc(sizeof *profile->catalog);
+	catalog_init(profile->catalog);
+	profile->images = image_store_new(profile->catalog, search);
+	facts_init(&profile->facts);
+	facts_init(&profile->base_facts);
+	return profile;
+}
+
+static void free_events(event_list *events)
+{
+	vector_for_each(event, events)
+		vector_fini(&event->entries);
+	vector_fini(events);
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	free_events(&profile->events);
+	free_events(&profile->base_events);
+	vector_fini(&profile->moments);
+	vector_fini(&profile->functions);
+	vector_fini(&profile->locations);
+	vector_fini(&profile->paths);
+	vector_fini(&profile->threads);
+	facts_fini(&profile->facts);
+	facts_fini(&profile->base_facts);
+	image_store_free(profile->images);
+	catalog_fini(profile->catalog);
+	free(profile->catalog);
+	free(profile);
+}
+
+const char *profile_intern_printable(struct profile *profile, const char *text)
+{
+	CLEANUP(buffer_fini) struct buffer printable = { 0 };
+
+	text_append_printable(&printable, text);
+	return catalog_text(profile->catalog,
+			    catalog_intern_text(profile->catalog, buffer_text(&printable)));
+}
+
+struct thread profile_describe_task(struct profile *profile, const struct task *task,
+				    string_id host)
+{
+	const struct catalog *catalog = profile->catalog;
+	char stand_in[16] = "";
+
+	/* As perf calls a thread whose name it never learnt. */
+	if (task->tid && task->tid != UINT32_MAX)
+		snprintf(stand_in, sizeof stand_in, ":%" PRId32, (int32_t)task->tid);
+	return (struct thread){
+		.comm = profile_intern_printable(
+			profile, task->comm ? catalog_text(catalog, task->comm) : stand_in),
+		.host = profile_intern_printable(profile, catalog_text(catalog, host)),
+		.cgroup = profile_intern_printable(profile, catalog_text(catalog, task->cgroup)),
+		.pid = task->pid,
+		.tid = task->tid,
+	};
+}
+
 void profile_unpack_path(const struct profile *profile, path_id path, location_list *locations)
 {
 	locations->count = 0;

@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "libsample/event.h"
 
 typedef uint32_t function_id;
@@ -96,9 +97,11 @@ struct profile_event {
 	const struct profile_event *base; /* the same event in --diff's base, or NULL */
 };
 
+typedef VECTOR(struct profile_event) event_list;
+
 /* One sample, or one stretch of waiting or of a function's self time. */
 struct moment {
-	uint64_t time; /* in ns, on the clock of its input */
+	uint64_t time; /* the sample's, in ns on the clock of its input */
 	uint64_t value;
 	uint32_t event; /* index in `events` */
 	uint32_t entry; /* index in that event's `entries` */
@@ -112,6 +115,10 @@ enum detail {
 	DETAIL_CPUS = 1 << 1,
 	DETAIL_MOMENTS = 1 << 2,
 	DETAIL_LINES = 1 << 3,
+	DETAIL_IDLE_APART = 1 << 4, /* or else the idle task is a command like any other */
+	DETAIL_UNCALLED = 1 << 5, /* entries with no weight, for functions that were only watched */
+	DETAIL_ALL_LEAVES = 1 << 6, /* the view applies --dsos and --symbols to its rows itself */
+	DETAIL_JOINED_INLINES = 1 << 7, /* inlined copies are the function itself, with no flag */
 };
 
 /* About all inputs together. Texts are printable, and empty or 0 where no input says. */
@@ -133,26 +140,27 @@ struct profile_facts {
 	uint64_t first_time; /* of the earliest and latest sample, on the inputs' clocks */
 	uint64_t last_time;
 	uint64_t lost[LOSS_CAUSE_COUNT];
-	bool lost_uncounted; /* more was lost than `lost` says */
+	unsigned lost_uncounted; /* a bit for each cause that lost more than `lost` says */
 	bool whole_system;
 	uint32_t file_count;
 	uint32_t host_count;
+	struct map hosts;      /* the set of their names */
 	uint64_t samples_read; /* before any filter */
 };
 
 struct image_store;
-struct symbolizer;
+struct search;
 
 struct profile {
 	struct catalog *catalog;
 	struct image_store *images;
-	struct symbolizer *symbolizer;
 	struct profile_facts facts;
+	struct profile_facts base_facts;
 
 	/* At least one. A view of one event shows the first, which is the one that --event chose.
 	 */
-	VECTOR(struct profile_event) events;
-	VECTOR(struct profile_event) base_events;
+	event_list events;
+	event_list base_events;
 	VECTOR(struct moment) moments; /* as they were read; only with DETAIL_MOMENTS */
 
 	VECTOR(struct function) functions;
@@ -163,6 +171,17 @@ struct profile {
 };
 
 typedef VECTOR(location_id) location_list;
+
+/* An empty profile, which borrows `search`. */
+struct profile *profile_new(const struct search *search);
+void profile_free(struct profile *profile);
+DEFINE_FREEP(profile);
+
+const char *profile_intern_printable(struct profile *profile, const char *text);
+
+/* Fills all but the marker. */
+struct thread profile_describe_task(struct profile *profile, const struct task *task,
+				    string_id host);
 
 /* Replaces `locations` with the path's, innermost first. */
 void profile_unpack_path(const struct profile *profile, path_id path, location_list *locations);
@@ -184,6 +203,12 @@ static inline double profile_percent(const struct profile_event *event, uint64_t
 static inline bool profile_counts_calls(const struct profile_event *event)
 {
 	return event->counter.kind == COUNTER_CALLS || event->counter.kind == COUNTER_FUNCTION_TIME;
+}
+
+/* Whether its values are nanoseconds. */
+static inline bool profile_measures_time(const struct profile_event *event)
+{
+	return event->unit == UNIT_MICROSECONDS || event->counter.flags & COUNTER_IN_NANOSECONDS;
 }
 
 static inline const struct function *profile_function(const struct profile *profile, function_id id)

@@ -1,0 +1,48 @@
+#include "report/dispatch.h"
+
+#include "report/views/butterfly.h"
+#include "report/views/folded.h"
+#include "report/views/overhead.h"
+#include "report/views/summary.h"
+
+static const struct rendering renderings[] = {
+	{ VIEW_TABLE, FORMAT_TEXT, overhead_write_text, DETAIL_IDLE_APART, ALL_EVENTS },
+	{ VIEW_TABLE, FORMAT_CSV, overhead_write_csv, DETAIL_IDLE_APART, ALL_EVENTS },
+	{ VIEW_TABLE, FORMAT_JSON, overhead_write_json, DETAIL_IDLE_APART, ALL_EVENTS },
+	{ VIEW_TABLE, FORMAT_FOLDED, folded_write, 0, FIRST_EVENT },
+	{ VIEW_BUTTERFLY, FORMAT_TEXT, butterfly_write, DETAIL_IDLE_APART | DETAIL_JOINED_INLINES,
+	  FIRST_EVENT },
+	{ VIEW_BUTTERFLY, FORMAT_CSV, butterfly_write, DETAIL_IDLE_APART | DETAIL_JOINED_INLINES,
+	  FIRST_EVENT },
+	{ VIEW_BUTTERFLY, FORMAT_JSON, butterfly_write, DETAIL_IDLE_APART | DETAIL_JOINED_INLINES,
+	  FIRST_EVENT },
+	{ VIEW_SUMMARY, FORMAT_TEXT, summary_write_text, DETAIL_IDLE_APART, ALL_EVENTS },
+	{ VIEW_SUMMARY, FORMAT_CSV, summary_write_csv, DETAIL_IDLE_APART, ALL_EVENTS },
+	{ VIEW_SUMMARY, FORMAT_JSON, summary_write_json, DETAIL_IDLE_APART, ALL_EVENTS },
+};
+
+const struct rendering *dispatch_find(const struct options *options, struct error *error)
+{
+	CLEANUP(buffer_fini) struct buffer formats = { 0 };
+
+	for (size_t i = 0; i < ARRAY_COUNT(renderings); i++) {
+		if (renderings[i].view != options->view)
+			continue;
+		if (renderings[i].format == options->format)
+			return &renderings[i];
+		buffer_printf(&formats, "%s%s", formats.size ? ", " : "",
+			      format_names[renderings[i].format]);
+	}
+	error_fill(error, 0, "%s cannot be written as %s", view_names[options->view],
+		   format_names[options->format]);
+	error_fill_remedy(error, "its formats are %s", buffer_text(&formats));
+	return NULL;
+}
+
+unsigned dispatch_details(const struct rendering *rendering, const struct options *options)
+{
+	const bool is_overhead = rendering->view == VIEW_TABLE && rendering->format <= FORMAT_JSON;
+
+	return rendering->details | rows_details(options) |
+	       (is_overhead && overhead_filters_rows(options) ? DETAIL_ALL_LEAVES : 0);
+}

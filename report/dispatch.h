@@ -1,0 +1,27 @@
+/* Which function writes each view in each format, and what it needs of the profile. */
+#pragma once
+
+#include "report/options.h"
+#include "report/profile.h"
+
+#include <stdio.h>
+
+enum events_shown {
+	FIRST_EVENT,
+	ALL_EVENTS,
+};
+
+struct rendering {
+	enum view view;
+	enum format format;
+	bool (*write)(FILE *out, const struct profile *profile, const struct options *options,
+		      struct error *error);
+	unsigned details; /* enum detail */
+	enum events_shown events;
+};
+
+/* NULL if the view does not come in that format. */
+const struct rendering *dispatch_find(const struct options *options, struct error *error);
+
+/* The rendering's details, with those that the options add. */
+unsigned dispatch_details(const struct rendering *rendering, const struct options *options);

@@ -1,0 +1,195 @@
+#include "report/feed.h"
+
+#include "base/number.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "import/open.h"
+#include "report/facts.h"
+#include "unwind/libunwind.h"
+#include "unwind/stage.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+enum {
+	EVENTS_PER_PROGRESS = 1024
+};
+
+struct feed {
+	struct source source;
+	struct source *inner;
+	const char *path;
+	struct profile *profile;
+	const struct options *options;
+	struct file_facts facts;
+	struct progress progress;
+	uint64_t event_count;
+	bool started;
+	range_list times; /* all forms of --time, on this input's clock */
+	frame_list frames;
+};
+
+static void feed_free(struct source *source)
+{
+	struct feed *feed = (struct feed *)source;
+
+	progress_clear(&feed->progress);
+	source_free(feed->inner);
+	vector_fini(&feed->times);
+	vector_fini(&feed->frames);
+	free(feed);
+}
+
+static uint64_t add_saturating(uint64_t left, uint64_t right)
+{
+	return left + right < left ? UINT64_MAX : left + right;
+}
+
+static void start_clock(struct feed *feed, uint64_t time)
+{
+	feed->started = true;
+	vector_for_each(range, &feed->options->filter.time_offsets)
+		vector_push(&feed->times,
+			    (struct number_range){ add_saturating(time, range->first),
+						   add_saturating(time, range->last) });
+}
+
+static void strip_stitched(struct feed *feed, struct sample *sample)
+{
+	struct catalog *catalog = feed->profile->catalog;
+
+	catalog_unpack_stack(catalog, sample->stack, &feed->frames);
+	if (sample->stitched_frames < feed->frames.count)
+		sample->stack = catalog_push_frames(catalog, 0, feed->frames.items,
+						    feed->frames.count - sample->stitched_frames);
+	sample->stitched_frames = 0;
+	sample->end = STACK_DUMP_EXHAUSTED;
+}
+
+static bool accept_sample(struct feed *feed, struct event *event)
+{
+	struct sample *sample = &event->sample;
+
+	if (UNLIKELY(!feed->started))
+		start_clock(feed, event->time);
+	if (!range_list_passes(&feed->options->filter.cpus, event->cpu) ||
+	    !range_list_passes(&feed->times, event->time))
+		return false;
+	if (sample->stitched_frames && feed->options->no_stitch)
+		strip_stitched(feed, sample);
+	if (UNLIKELY(!sample->stack))
+		sample->stack = catalog_push_frame(feed->profile->catalog, 0, 0);
+	return true;
+}
+
+static enum pull feed_next(struct source *source, struct event *event, struct error *error)
+{
+	struct feed *feed = (struct feed *)source;
+	enum pull pull;
+
+	while ((pull = source_next(feed->inner, event, error)) == PULL_EVENT) {
+		if (++feed->event_count % EVENTS_PER_PROGRESS == 0)
+			progress_show(&feed->progress, "reading %s: %s samples",
+				      text_base_name(feed->path),
+				      number_format_count(feed->profile->facts.samples_read).text);
+		facts_note(&feed->facts, feed->profile, event);
+		if (event->kind == EVENT_WARNING) {
+			progress_clear(&feed->progress);
+			print_notice("%s", event->warning);
+		} else if (event->kind != EVENT_SAMPLE || accept_sample(feed, event)) {
+			return PULL_EVENT;
+		}
+	}
+	if (pull == PULL_END)
+		facts_end_file(&feed->facts, feed->profile);
+	return pull;
+}
+
+/* Reads the input once beforehand. */
+static bool measure_span(const char *path, struct number_range *span, struct error *error)
+{
+	CLEANUP(catalog_fini) struct catalog catalog;
+	struct event event;
+	struct stat status;
+	enum pull pull;
+
+	catalog_init(&catalog);
+	if (text_equal(path, "-") || (stat(path, &status) == 0 && !S_ISREG(status.st_mode))) {
+		error_set(error,
+			  "--time with percentages reads the input twice, so it needs a file");
+		return error_remedy(error, "save the input first, or give seconds, as in +0.5,+2");
+	}
+
+	CLEANUP(source_freep) struct source *source = import_open(path, &catalog, error);
+
+	if (!source)
+		return false;
+	*span = (struct number_range){ UINT64_MAX, 0 };
+	while ((pull = source_next(source, &event, error)) == PULL_EVENT)
+		if (event.kind == EVENT_SAMPLE || event.kind == EVENT_TRACE) {
+			span->first = MIN(span->first, event.time);
+			span->last = MAX(span->last, event.time);
+		}
+	span->first = MIN(span->first, span->last);
+	return pull == PULL_END;
+}
+
+static uint64_t time_at_share(struct number_range span, uint64_t share)
+{
+	const uint64_t length = span.last - span.first;
+
+	return span.first + length / TIME_SHARE_WHOLE * share +
+	       length % TIME_SHARE_WHOLE * share / TIME_SHARE_WHOLE;
+}
+
+static bool choose_times(struct feed *feed, struct error *error)
+{
+	const struct filter_options *filter = &feed->options->filter;
+	struct number_range span;
+
+	vector_for_each(range, &filter->times)
+		vector_push(&feed->times, *range);
+	if (!filter->time_shares.count)
+		return true;
+	if (!measure_span(feed->path, &span, error))
+		return false;
+	/* Neighbouring slices share no sample. */
+	vector_for_each(range, &filter->time_shares)
+		vector_push(
+			&feed->times,
+			(struct number_range){ time_at_share(span, range->first) + !!range->first,
+					       time_at_share(span, range->last) });
+	return true;
+}
+
+static bool open_stages(struct feed *feed, struct error *error)
+{
+	struct unwind_options unwinding = { .images = feed->profile->images };
+	struct source *input;
+
+	if (feed->options->use_libunwind && !(unwinding.engine = libunwind_engine(error)))
+		return false;
+	input = import_open(feed->path, feed->profile->catalog, error);
+	if (input)
+		feed->inner = unwind_stage_new(input, feed->profile->catalog, &unwinding);
+	return input;
+}
+
+struct source *feed_open(const char *path, struct profile *profile, const struct options *options,
+			 struct error *error)
+{
+	struct feed *feed = xmalloc(sizeof *feed);
+
+	*feed = (struct feed){
+		.source = { feed_next, feed_free },
+		.path = path,
+		.profile = profile,
+		.options = options,
+	};
+	if (choose_times(feed, error) && open_stages(feed, error)) {
+		progress_init(&feed->progress, !options->quiet);
+		return &feed->source;
+	}
+	feed_free(&feed->source);
+	return NULL;
+}

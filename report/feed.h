@@ -1,0 +1,13 @@
+/*
+ * One input as cgreport wants it: opened whatever its kind, with every stack walked, and without
+ * the samples that --cpu and --time leave out. It prints the input's warnings and its own progress.
+ */
+#pragma once
+
+#include "libsample/source.h"
+#include "report/options.h"
+#include "report/profile.h"
+
+/* Borrows everything. It adds to `profile->facts` as it is read. */
+struct source *feed_open(const char *path, struct profile *profile, const struct options *options,
+			 struct error *error);

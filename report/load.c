@@ -1,0 +1,275 @@
+#include "report/load.h"
+
+#include "base/text.h"
+#include "libsample/facts.h"
+#include "report/event_plan.h"
+#include "report/facts.h"
+#include "report/feed.h"
+#include "report/filter.h"
+#include "report/naming.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* The inputs of the report, or those of the base that it is compared with. */
+struct side {
+	struct tally tally;
+	struct event_plan plan;
+	event_list *events;
+	VECTOR(thread_id) threads; /* by owner; 0 for one that the filters leave out */
+};
+
+struct loader {
+	struct profile *profile;
+	const struct options *options;
+	unsigned details;
+	struct side sides[2];
+	struct naming *naming;
+	struct filter *filter;
+};
+
+/* Where a tally's row went. */
+struct row_home {
+	uint32_t event;
+	uint32_t entry_plus_one;
+};
+
+static void loader_fini(struct loader *loader)
+{
+	for (size_t i = 0; i < ARRAY_COUNT(loader->sides); i++) {
+		tally_fini(&loader->sides[i].tally);
+		event_plan_fini(&loader->sides[i].plan);
+		vector_fini(&loader->sides[i].threads);
+	}
+	naming_free(loader->naming);
+	filter_free(loader->filter);
+}
+
+static bool read_input(struct loader *loader, const char *path, struct tally *tally,
+		       struct error *error)
+{
+	struct profile *profile = loader->profile;
+	CLEANUP(source_freep)
+	struct source *feed = feed_open(path, profile, loader->options, error);
+	string_id host = 0;
+	struct event event;
+	enum pull pull;
+
+	if (!feed)
+		return false;
+	while ((pull = source_next(feed, &event, error)) == PULL_EVENT)
+		if (LIKELY(event.kind == EVENT_SAMPLE))
+			tally_add(tally, &event, host, loader->details);
+		else if (event.kind == EVENT_FACT && text_equal(event.fact.key, FACT_HOST))
+			host = catalog_intern_text(profile->catalog, event.fact.text);
+	return pull == PULL_END;
+}
+
+static bool read_inputs(struct loader *loader, const text_list *paths, struct side *side,
+			struct error *error)
+{
+	vector_for_each(path, paths)
+		if (!read_input(loader, *path, &side->tally, error))
+			return false;
+	return true;
+}
+
+static bool read_base(struct loader *loader, struct error *error)
+{
+	struct profile *profile = loader->profile;
+	struct side *base = &loader->sides[1];
+	const struct profile_facts facts = profile->facts;
+	bool read;
+
+	facts_init(&profile->facts);
+	read = read_inputs(loader, &loader->options->bases, base, error);
+	profile->base_facts = profile->facts;
+	profile->facts = facts;
+	return read && event_plan_make_base(&base->plan, profile, &base->tally,
+					    loader->options->filter.event, error);
+}
+
+static void make_threads(struct loader *loader, struct side *side)
+{
+	struct profile *profile = loader->profile;
+
+	for (uint32_t id = 0; id < key_set_count(&side->tally.owners); id++) {
+		const struct owner *owner = tally_owner(&side->tally, id);
+		struct thread thread = profile_describe_task(profile, &owner->task, owner->host);
+
+		thread.marker = naming_marker(loader->naming, thread.comm);
+		vector_push(&side->threads, filter_passes_thread(loader->filter, &thread)
+						    ? (thread_id)profile->threads.count
+						    : 0);
+		vector_push(&profile->threads, thread);
+	}
+}
+
+static void want_stacks(struct loader *loader, const struct side *side)
+{
+	vector_for_each(row, &side->tally.rows)
+		if (side->plan.routes.items[row->key.counter].wanted &&
+		    side->threads.items[row->key.owner])
+			naming_want(loader->naming, row->key.stack, row->weight.samples);
+}
+
+static uint64_t routed_value(const struct event_route *route, uint64_t samples, uint64_t period)
+{
+	if (route->time_ns)
+		return samples * route->time_ns;
+	return period;
+}
+
+static struct entry make_entry(const struct loader *loader, const struct side *side,
+			       const struct tally_row *row)
+{
+	const struct tally_key *key = &row->key;
+	const uint32_t kind = catalog_counter(loader->profile->catalog, key->counter)->kind;
+	const struct tally_counter *seen = &side->tally.counters.items[key->counter];
+	struct entry entry = {
+		.weight = row->weight,
+		.thread = side->threads.items[key->owner],
+		.cpu = key->cpu,
+		.flags = (key->end > STACK_ROOT ? ENTRY_CUT : 0) |
+			 (key->is_stitched ? ENTRY_STITCHED : 0) |
+			 (kind == COUNTER_OFF_CPU ? ENTRY_WAITING : 0),
+		.end = key->end,
+	};
+
+	entry.weight.value = routed_value(&side->plan.routes.items[key->counter],
+					  row->weight.samples, row->weight.value);
+	if (kind == COUNTER_CALLS)
+		entry.weight.value = entry.weight.calls;
+	else if (!seen->period && !seen->period_varies && kind != COUNTER_FUNCTION_TIME)
+		entry.weight.value = entry.weight.samples;
+	return entry;
+}
+
+/* Other tools' files are shown as those tools show them, and only cgrec names its sampler. */
+static bool is_idle(struct loader *loader, const struct side *side, const struct tally_row *row,
+		    path_id path)
+{
+	const struct profile_facts *facts = &loader->profile->facts;
+
+	return loader->details & DETAIL_IDLE_APART && !loader->options->filter.keep_idle &&
+	       facts->whole_system && *facts->sampler &&
+	       tally_owner(&side->tally, row->key.owner)->is_idle_task &&
+	       catalog_counter(loader->profile->catalog, row->key.counter)->kind ==
+		       COUNTER_SAMPLED &&
+	       !filter_is_interrupt(loader->filter, path);
+}
+
+static bool is_empty(const struct profile_event *event, const struct weight *weight)
+{
+	return !weight->value && !weight->calls && (event->unit == UNIT_CALLS || !weight->samples);
+}
+
+static bool add_entry(struct loader *loader, struct side *side, const struct tally_row *row,
+		      struct profile_event *event)
+{
+	struct entry entry = make_entry(loader, side, row);
+	bool passes = entry.thread;
+
+	if (is_empty(event, &entry.weight) && !(loader->details & DETAIL_UNCALLED))
+		return false;
+	if (passes) {
+		entry.path =
+			naming_path(loader->naming, row->key.stack, !profile_counts_calls(event));
+		if (is_idle(loader, side, row, entry.path)) {
+			weight_add(&event->idle, &entry.weight);
+			return false;
+		}
+		passes = filter_passes_path(loader->filter, entry.path) &&
+			 (loader->details & DETAIL_ALL_LEAVES ||
+			  filter_passes_leaf(loader->filter, entry.path));
+	}
+	if (passes || !loader->options->filter.relative)
+		event->full_value += entry.weight.value;
+	if (passes) {
+		weight_add(&event->total, &entry.weight);
+		vector_push(&event->entries, entry);
+	}
+	return passes;
+}
+
+static void keep_moments(struct profile *profile, struct side *side, const struct row_home *homes)
+{
+	struct moment *kept = side->tally.moments.items;
+	size_t count = 0;
+
+	vector_for_each(moment, &side->tally.moments) {
+		const struct row_home home = homes[moment->entry];
+		const counter_id counter = side->tally.rows.items[moment->entry].key.counter;
+
+		if (!home.entry_plus_one)
+			continue;
+		moment->value = routed_value(&side->plan.routes.items[counter], moment->samples,
+					     moment->value);
+		moment->event = home.event;
+		moment->entry = home.entry_plus_one - 1;
+		kept[count++] = *moment;
+	}
+	profile->moments.items = kept;
+	profile->moments.count = profile->moments.capacity = count;
+	memset(&side->tally.moments, 0, sizeof side->tally.moments);
+}
+
+static void make_entries(struct loader *loader, struct side *side)
+{
+	const bool timed = side->tally.moments.count && side == &loader->sides[0];
+	AUTO_FREE struct row_home *homes =
+		xcalloc(timed ? side->tally.rows.count : 0, sizeof *homes);
+
+	for (size_t i = 0; i < side->tally.rows.count; i++) {
+		const struct tally_row *row = &side->tally.rows.items[i];
+		const struct event_route *route = &side->plan.routes.items[row->key.counter];
+		struct profile_event *event = &side->events->items[route->event];
+
+		if (route->wanted && add_entry(loader, side, row, event) && timed)
+			homes[i] =
+				(struct row_home){ route->event, (uint32_t)event->entries.count };
+	}
+	if (timed)
+		keep_moments(loader->profile, side, homes);
+}
+
+static void name_and_filter(struct loader *loader)
+{
+	struct profile *profile = loader->profile;
+
+	loader->naming = naming_new(profile, loader->options, loader->details);
+	vector_push(&profile->threads, (struct thread){ "", "", "" });
+	for (size_t i = 0; i < ARRAY_COUNT(loader->sides); i++) {
+		make_threads(loader, &loader->sides[i]);
+		want_stacks(loader, &loader->sides[i]);
+	}
+	naming_resolve(loader->naming);
+	for (size_t i = 0; i < ARRAY_COUNT(loader->sides); i++)
+		make_entries(loader, &loader->sides[i]);
+	if (profile->facts.samples_read)
+		filter_warn_unmatched(loader->filter);
+}
+
+bool load_profile(struct profile *profile, const struct options *options, unsigned details,
+		  struct error *error)
+{
+	const struct filter_options *filter = &options->filter;
+	CLEANUP(loader_fini)
+	struct loader loader = {
+		.profile = profile,
+		.options = options,
+		.details =
+			details | (filter->pids.count || filter->tids.count ? DETAIL_THREADS : 0),
+		.sides = { { .events = &profile->events }, { .events = &profile->base_events } },
+		.filter = filter_new(profile, filter, error),
+	};
+	struct side *report = &loader.sides[0];
+
+	if (!loader.filter || !read_inputs(&loader, &options->inputs, report, error) ||
+	    !event_plan_make(&report->plan, profile, &report->tally, filter->event, error))
+		return false;
+	if (options->bases.count && !read_base(&loader, error))
+		return error_context(error, "--diff");
+	name_and_filter(&loader);
+	return true;
+}

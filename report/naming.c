@@ -1,0 +1,241 @@
+#include "report/naming.h"
+
+#include "image/symbolize.h"
+
+/* A frame's locations are consecutive, outermost first. */
+struct named_frame {
+	place_id place;
+	location_id outermost; /* 0 until it is first used */
+	uint32_t location_count;
+	uint32_t query; /* its index plus 1, while names are being resolved */
+};
+
+/* Demangling is slow, and many frames share a function. */
+struct symbol_key {
+	string_id symbol;
+	image_id image;
+	uint64_t flags;
+};
+
+struct function_key {
+	uint64_t name;
+	uint64_t library;
+	uint64_t flags;
+};
+
+struct naming {
+	struct profile *profile;
+	const struct options *options;
+	unsigned details;
+	uint32_t stack_count;
+	uint32_t *samples; /* by stack, until they are resolved */
+	struct named_frame *frames;
+	path_id *paths[2];		/* by stack: without inlined functions, and with them */
+	VECTOR(const char *) libraries; /* by image */
+	struct key_set functions;
+	struct key_set symbols;
+	VECTOR(function_id) symbol_functions;
+	VECTOR(stack_id) pending;
+	struct buffer name;
+};
+
+static function_id intern_function(struct naming *naming, const struct function *function)
+{
+	const struct function_key key = { (uintptr_t)function->name, (uintptr_t)function->library,
+					  function->flags };
+	const function_id id = key_set_intern(&naming->functions, &key, sizeof key);
+
+	if (id == naming->profile->functions.count)
+		vector_push(&naming->profile->functions, *function);
+	return id;
+}
+
+function_id naming_marker(struct naming *naming, const char *name)
+{
+	return intern_function(naming, &(struct function){ name, "", name, FUNCTION_MARKER });
+}
+
+struct naming *naming_new(struct profile *profile, const struct options *options, unsigned details)
+{
+	struct naming *naming = xcalloc(1, sizeof *naming);
+
+	naming->profile = profile;
+	naming->options = options;
+	naming->details = details;
+	naming->stack_count = key_set_count(&profile->catalog->stacks);
+	naming->samples = xcalloc(naming->stack_count, sizeof *naming->samples);
+	naming->frames = xcalloc(key_set_count(&profile->catalog->frames), sizeof *naming->frames);
+	for (size_t i = 0; i < ARRAY_COUNT(naming->paths); i++)
+		naming->paths[i] = xcalloc(naming->stack_count, sizeof(path_id));
+	vector_extend_to(&naming->libraries, key_set_count(&profile->catalog->images));
+	intern_function(naming, &(struct function){ "", "", "" });
+	profile->cut_marker = naming_marker(naming, profile_intern_printable(profile, "[cut]"));
+	vector_extend_to(&profile->locations, 1);
+	vector_extend_to(&profile->paths, 1);
+	return naming;
+}
+
+void naming_free(struct naming *naming)
+{
+	if (!naming)
+		return;
+	free(naming->samples);
+	free(naming->frames);
+	for (size_t i = 0; i < ARRAY_COUNT(naming->paths); i++)
+		free(naming->paths[i]);
+	vector_fini(&naming->libraries);
+	key_set_fini(&naming->functions);
+	key_set_fini(&naming->symbols);
+	vector_fini(&naming->symbol_functions);
+	vector_fini(&naming->pending);
+	buffer_fini(&naming->name);
+	free(naming);
+}
+
+void naming_want(struct naming *naming, stack_id stack, uint64_t samples)
+{
+	const uint64_t sum = naming->samples[stack] + MIN(MAX(samples, 1), UINT32_MAX);
+
+	naming->samples[stack] = (uint32_t)MIN(sum, UINT32_MAX);
+}
+
+void naming_resolve(struct naming *naming)
+{
+	CLEANUP(vector_fini) VECTOR(struct frame_query) queries = { 0 };
+	const struct options *options = naming->options;
+	const struct symbolize_options wanted = {
+		.inlines = !options->no_inline,
+		.lines = naming->details & DETAIL_LINES,
+		.debuginfod = !options->no_debuginfod,
+		.progress = !options->quiet,
+	};
+
+	for (stack_id id = naming->stack_count - 1; id; id--) {
+		const struct stack *stack = catalog_stack(naming->profile->catalog, id);
+		struct named_frame *frame = &naming->frames[stack->frame];
+
+		if (!naming->samples[id])
+			continue;
+		naming_want(naming, stack->callers, naming->samples[id]);
+		if (!frame->query) {
+			vector_push(&queries, (struct frame_query){ .frame = stack->frame });
+			frame->query = (uint32_t)queries.count;
+		}
+		queries.items[frame->query - 1].weight += naming->samples[id];
+	}
+	free(naming->samples);
+	naming->samples = NULL;
+	symbolize_frames(naming->profile->images, &wanted, queries.items, queries.count);
+	vector_for_each(query, &queries)
+		naming->frames[query->frame].place = query->place;
+}
+
+place_id naming_place(const struct naming *naming, frame_id frame)
+{
+	return naming->frames[frame].place;
+}
+
+static const char *library_name(struct naming *naming, image_id image)
+{
+	const char **name = &naming->libraries.items[image];
+
+	if (!*name) {
+		buffer_clear(&naming->name);
+		symbolize_append_image_name(&naming->name, naming->profile->catalog, image);
+		*name = profile_intern_printable(naming->profile, buffer_text(&naming->name));
+	}
+	return *name;
+}
+
+static function_id make_function(struct naming *naming, const struct frame *frame,
+				 const struct place *place, uint32_t flags)
+{
+	struct profile *profile = naming->profile;
+	struct function function = {
+		.library = library_name(naming, frame->image),
+		.symbol = catalog_text(profile->catalog, place->function),
+		.flags = flags,
+	};
+
+	buffer_clear(&naming->name);
+	symbolize_append_name(&naming->name, profile->catalog, frame, place,
+			      options_name_style(naming->options));
+	function.name = profile_intern_printable(profile, buffer_text(&naming->name));
+	if (!place->function)
+		function.symbol = function.name;
+	return intern_function(naming, &function);
+}
+
+static function_id find_function(struct naming *naming, const struct frame *frame,
+				 const struct place *place)
+{
+	const uint32_t flags = (frame->flags & FRAME_IN_KERNEL ? FUNCTION_IN_KERNEL : 0) |
+			       (place->inlined_into && !(naming->details & DETAIL_JOINED_INLINES)
+					? FUNCTION_INLINED
+					: 0);
+	const struct symbol_key key = { place->function, frame->image, flags };
+	uint32_t index;
+
+	if (!place->function)
+		return make_function(naming, frame, place, flags | FUNCTION_UNNAMED);
+	index = key_set_intern(&naming->symbols, &key, sizeof key);
+	if (index == naming->symbol_functions.count)
+		vector_push(&naming->symbol_functions, make_function(naming, frame, place, flags));
+	return naming->symbol_functions.items[index];
+}
+
+static void make_locations(struct naming *naming, frame_id id)
+{
+	struct profile *profile = naming->profile;
+	const struct frame *frame = catalog_frame(profile->catalog, id);
+	struct named_frame *named = &naming->frames[id];
+	place_id place_at = named->place;
+
+	named->outermost = (location_id)profile->locations.count;
+	named->location_count = 1;
+	while ((place_at = catalog_place(profile->catalog, place_at)->inlined_into))
+		named->location_count++;
+	vector_extend_to(&profile->locations, profile->locations.count + named->location_count);
+	place_at = named->place;
+	for (uint32_t i = named->location_count; i--;) {
+		const struct place *place = catalog_place(profile->catalog, place_at);
+		const function_id function = find_function(naming, frame, place);
+
+		profile->locations.items[named->outermost + i] =
+			(struct location){ function, id, place->file, place->line };
+		if (!profile->functions.items[function].first)
+			profile->functions.items[function].first = named->outermost + i;
+		place_at = place->inlined_into;
+	}
+}
+
+static path_id push_frame(struct naming *naming, path_id path, frame_id frame, bool inlines)
+{
+	const struct named_frame *named = &naming->frames[frame];
+
+	if (!named->outermost)
+		make_locations(naming, frame);
+	for (uint32_t i = 0; i < (inlines ? named->location_count : 1); i++) {
+		vector_push(&naming->profile->paths, (struct path){ path, named->outermost + i });
+		path = (path_id)naming->profile->paths.count - 1;
+	}
+	return path;
+}
+
+path_id naming_path(struct naming *naming, stack_id stack, bool inlines)
+{
+	const struct catalog *catalog = naming->profile->catalog;
+	path_id *paths, path;
+
+	inlines &= !naming->options->no_inline;
+	paths = naming->paths[inlines];
+	for (; stack && !paths[stack]; stack = catalog_stack(catalog, stack)->callers)
+		vector_push(&naming->pending, stack);
+	path = paths[stack];
+	while (naming->pending.count) {
+		stack = naming->pending.items[--naming->pending.count];
+		path = push_frame(naming, path, catalog_stack(catalog, stack)->frame, inlines);
+		paths[stack] = path;
+	}
+	return path;
+}

@@ -1,0 +1,180 @@
+#include "report/quality.h"
+
+#include "image/symbolize.h"
+#include "report/start_up.h"
+
+#define FIND_FILES "name its files with --symfs or --debug-dir"
+
+static const struct image_lack stack_ends[STACK_END_COUNT] = {
+	[STACK_DUMP_EXHAUSTED] = { "the stack was deeper than its dump",
+				   "record with --call-graph auto,65528 and a larger -m, or build "
+				   "with -fno-omit-frame-pointer" },
+	[STACK_NO_RULE] = { "no unwind rule",
+			    "build it with -fasynchronous-unwind-tables, or " FIND_FILES },
+	[STACK_NO_IMAGE] = { "its file was not found", FIND_FILES },
+	[STACK_BAD_ADDRESS] = { "a return address led to no code",
+				"if it is generated or hand-written, give it frame pointers or "
+				"unwind tables" },
+	[STACK_NO_PROGRESS] = { "its unwind rules went in a circle", "check its CFI directives" },
+	[STACK_TOO_DEEP] = { "the stack has more frames than are kept",
+			     "the inner frames are still right" },
+	[STACK_CHAIN_ENDED] = { "the frame-pointer chain ended",
+				"record with cgrec -g, or build it with -fno-omit-frame-pointer" },
+	[STACK_NO_USER_STATE] = { "the thread had no user stack, as in exec and exit",
+				  "nothing needs to be done" },
+	[STACK_NOT_WALKED] = { "its dump could not be walked", FIND_FILES },
+};
+
+enum {
+	LACKS_NAMES = STACK_UNJUDGED /* in place of a reason to be cut */
+};
+
+struct image_costs {
+	uint64_t samples[STACK_END_COUNT];
+	const struct entry *last_unnamed; /* so that an entry counts once */
+	const char *library;
+};
+
+struct assessment {
+	const struct profile *profile;
+	struct image_costs *images;
+	location_id *outermost; /* by path */
+	/* By path: the nearest path toward the root that starts a run of one image's unnamed code.
+	 */
+	path_id *unnamed;
+};
+
+void quality_fini(struct quality *quality)
+{
+	vector_fini(&quality->gaps);
+}
+
+static image_id location_image(const struct profile *profile, location_id location)
+{
+	return catalog_frame(profile->catalog, profile_location(profile, location)->frame)->image;
+}
+
+static struct image_costs *costs_of(const struct assessment *assessment, location_id location)
+{
+	const struct profile *profile = assessment->profile;
+	struct image_costs *costs = &assessment->images[location_image(profile, location)];
+
+	costs->library =
+		profile_function(profile, profile_location(profile, location)->function)->library;
+	return costs;
+}
+
+/* The C library's unnamed frames below main are in every stack, and nobody misses their names. */
+static void index_paths(struct assessment *assessment)
+{
+	const struct profile *profile = assessment->profile;
+	CLEANUP(start_up_fini) struct start_up start_up;
+
+	start_up_init(&start_up, profile);
+	for (path_id id = 1; id < profile->paths.count; id++) {
+		const struct path *path = profile_path(profile, id);
+		const path_id run = assessment->unnamed[path->callers];
+		const function_id function = profile_path_function(profile, id);
+		const bool starts_run =
+			profile_function(profile, function)->flags & FUNCTION_UNNAMED &&
+			!start_up.paths[id] &&
+			(!run || location_image(profile, profile_path(profile, run)->location) !=
+					 location_image(profile, path->location));
+
+		assessment->outermost[id] =
+			path->callers ? assessment->outermost[path->callers] : path->location;
+		assessment->unnamed[id] = starts_run ? id : run;
+	}
+}
+
+static void count_entry(struct stack_counts *counts, const struct assessment *assessment,
+			const struct entry *entry)
+{
+	const struct profile *profile = assessment->profile;
+	const uint64_t samples = entry->weight.samples;
+
+	if (entry->flags & ENTRY_CUT) {
+		counts->cut += samples;
+		costs_of(assessment, assessment->outermost[entry->path])->samples[entry->end] +=
+			samples;
+	} else if (entry->end != STACK_ROOT) {
+		counts->unjudged += samples;
+	} else if (entry->flags & ENTRY_STITCHED) {
+		counts->stitched += samples;
+	} else {
+		counts->whole += samples;
+	}
+	for (path_id run = assessment->unnamed[entry->path]; run;
+	     run = assessment->unnamed[profile_path(profile, run)->callers]) {
+		struct image_costs *costs =
+			costs_of(assessment, profile_path(profile, run)->location);
+
+		if (costs->last_unnamed != entry)
+			costs->samples[LACKS_NAMES] += samples;
+		costs->last_unnamed = entry;
+	}
+}
+
+static struct image_lack explain(const struct profile *profile, image_id image, unsigned end)
+{
+	const uint32_t kind = catalog_image(profile->catalog, image)->kind;
+
+	if (end == LACKS_NAMES)
+		return symbolize_explain(profile->images, image);
+	if (end == STACK_NO_IMAGE && kind != IMAGE_FILE)
+		return stack_ends[STACK_BAD_ADDRESS];
+	return stack_ends[end];
+}
+
+static void list_gaps(struct quality *quality, const struct assessment *assessment, image_id id)
+{
+	const struct profile *profile = assessment->profile;
+	const struct image_costs *costs = &assessment->images[id];
+
+	for (unsigned end = 0; end < STACK_END_COUNT; end++) {
+		if (!costs->samples[end])
+			continue;
+
+		const struct image_lack lack = explain(profile, id, end);
+		const struct image *image = catalog_image(profile->catalog, id);
+
+		vector_push(&quality->gaps,
+			    (struct gap){
+				    .library = costs->library,
+				    .path = catalog_text(profile->catalog, image->path),
+				    .build_id = catalog_text(profile->catalog, image->build_id),
+				    .missing = end == LACKS_NAMES ? "names" : "callers",
+				    .cause = lack.cause,
+				    .remedy = lack.remedy,
+				    .samples = costs->samples[end],
+			    });
+	}
+}
+
+static int compare_gaps(const void *left, const void *right)
+{
+	const struct gap *a = left, *b = right;
+	const int order = strcmp(a->library, b->library);
+
+	if (a->samples != b->samples)
+		return COMPARE(b->samples, a->samples);
+	return order ? order : strcmp(a->cause, b->cause);
+}
+
+void quality_assess(struct quality *quality, const struct profile *profile,
+		    const struct profile_event *events, size_t count)
+{
+	const uint32_t image_count = key_set_count(&profile->catalog->images);
+	AUTO_FREE struct image_costs *images = xcalloc(image_count, sizeof *images);
+	AUTO_FREE location_id *outermost = xcalloc(profile->paths.count, sizeof *outermost);
+	AUTO_FREE path_id *unnamed = xcalloc(profile->paths.count, sizeof *unnamed);
+	struct assessment assessment = { profile, images, outermost, unnamed };
+
+	index_paths(&assessment);
+	for (size_t i = 0; i < count; i++)
+		vector_for_each(entry, &events[i].entries)
+			count_entry(&quality->stacks, &assessment, entry);
+	for (image_id id = 0; id < image_count; id++)
+		list_gaps(quality, &assessment, id);
+	vector_sort(&quality->gaps, compare_gaps);
+}

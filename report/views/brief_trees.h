@@ -1,0 +1,25 @@
+/*
+ * The default view's trees, in which each function's callees are drawn once. A function that has
+ * one caller continues that caller's tree; one that has several gets a tree under its own row, and
+ * a line that names them. A branch's weight is that of the samples whose stack holds that call.
+ */
+#pragma once
+
+#include "report/rows.h"
+#include "report/start_up.h"
+#include "report/views/text_tree.h"
+
+struct brief_trees;
+
+/* For rows that are by symbol and have their totals. Borrows everything. */
+struct brief_trees *brief_trees_new(struct rows *rows, const struct profile_event *event,
+				    const struct start_up *start_up);
+void brief_trees_free(struct brief_trees *trees);
+DEFINE_FREEP(brief_trees);
+
+/* Forgets what was drawn, to begin again with another threshold. */
+void brief_trees_restart(struct brief_trees *trees);
+
+/* False if nothing was printed. */
+bool brief_trees_print(FILE *out, struct brief_trees *trees, const struct row *row,
+		       const struct tree_style *style);

@@ -1,0 +1,10 @@
+/* Folded stacks: "COMM;OUTERMOST;...;INNERMOST COUNT", a line a distinct stack, in byte order. */
+#pragma once
+
+#include "report/options.h"
+#include "report/profile.h"
+
+#include <stdio.h>
+
+bool folded_write(FILE *out, const struct profile *profile, const struct options *options,
+		  struct error *error);

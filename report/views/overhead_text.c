@@ -1,0 +1,246 @@
+#include "base/number.h"
+#include "report/header.h"
+#include "report/start_up.h"
+#include "report/views/brief_trees.h"
+#include "report/views/columns.h"
+#include "report/views/overhead.h"
+#include "report/views/row_trees.h"
+
+#include <inttypes.h>
+
+enum {
+	PERCENT_WIDTH = 8,
+	COUNT_WIDTH = 12,
+	BRIEF_LINE_COUNT = 160,
+	BRIEF_HOT_COUNT = 25,
+};
+
+/* One event's table. */
+struct page {
+	const struct profile *profile;
+	const struct profile_event *event;
+	const struct options *options;
+	struct rows rows;
+	struct tree_style style;
+	bool children;
+};
+
+static void page_fini(struct page *page)
+{
+	rows_fini(&page->rows);
+}
+
+static bool shows_samples(const struct page *page)
+{
+	return page->event->counter.kind == COUNTER_PROBE ||
+	       (page->options->show_samples && !profile_counts_calls(page->event));
+}
+
+static void add_columns(struct columns *columns, const struct page *page)
+{
+	const struct profile_event *event = page->event;
+
+	if (page->children)
+		columns_add_number(columns, "Children", PERCENT_WIDTH);
+	columns_add_number(columns, page->children ? "Self" : "Overhead", PERCENT_WIDTH);
+	if (shows_samples(page))
+		columns_add_number(columns,
+				   event->counter.kind == COUNTER_PROBE ? "Hits" : "Samples",
+				   COUNT_WIDTH);
+	if (page->options->show_period)
+		columns_add_number(columns, "Period", COUNT_WIDTH);
+	if (event->unit == UNIT_MICROSECONDS && page->children)
+		columns_add_number(columns, "Total time", 0);
+	if (event->unit == UNIT_MICROSECONDS)
+		columns_add_number(columns, "Self time", 0);
+	if (profile_counts_calls(event))
+		columns_add_number(columns, "Calls", COUNT_WIDTH);
+	columns_add_keys(columns, &page->rows);
+}
+
+static void put_row(struct columns *columns, const struct page *page, const struct row *row)
+{
+	const struct profile_event *event = page->event;
+	const struct row_weights *weights = &row->now;
+
+	if (page->children)
+		columns_put_percent(columns, profile_percent(event, weights->total.value));
+	columns_put_percent(columns, profile_percent(event, weights->self.value));
+	if (shows_samples(page))
+		columns_put(columns, NULL, "%" PRIu64, weights->self.samples);
+	if (page->options->show_period)
+		columns_put(columns, NULL, "%" PRIu64, weights->self.value);
+	if (event->unit == UNIT_MICROSECONDS && page->children)
+		columns_put(columns, NULL, "%s", number_format_duration(weights->total.value).text);
+	if (event->unit == UNIT_MICROSECONDS)
+		columns_put(columns, NULL, "%s", number_format_duration(weights->self.value).text);
+	if (profile_counts_calls(event))
+		columns_put(columns, NULL, "%" PRIu64, weights->self.calls);
+	columns_put_keys(columns, &page->rows, row);
+}
+
+static void print_in_full(FILE *out, struct page *page, bool with_trees)
+{
+	const size_t count = page->rows.all.count;
+	CLEANUP(columns_fini) struct columns columns = { page->options };
+	CLEANUP(row_trees_freep)
+	struct row_trees *trees =
+		with_trees ? row_trees_new(&page->rows, count, &page->style, page->children) : NULL;
+
+	add_columns(&columns, page);
+	vector_for_each(row, &page->rows.all)
+		put_row(&columns, page, row);
+	columns_print_headings(out, &columns);
+	for (size_t i = 0; i < count && !ferror(out); i++) {
+		columns_print_line(out, &columns, i);
+		if (trees && row_trees_print(out, trees, i))
+			putc('\n', out);
+	}
+}
+
+/* What the brief view leaves in. */
+struct selection {
+	struct start_up start_up;
+	struct brief_trees *trees;
+	uint64_t hot_self; /* a row with this much of its own stays, whatever the threshold */
+};
+
+static void selection_fini(struct selection *selection)
+{
+	start_up_fini(&selection->start_up);
+	brief_trees_free(selection->trees);
+}
+
+static int compare_falling(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)right, *(const uint64_t *)left);
+}
+
+static uint64_t find_hot_self(const struct page *page)
+{
+	CLEANUP(vector_fini) VECTOR(uint64_t) values = { 0 };
+
+	vector_for_each(row, &page->rows.all)
+		if (row->now.self.value && profile_percent(page->event, row->now.self.value) >=
+						   page->style.options.least_percent)
+			vector_push(&values, row->now.self.value);
+	vector_sort(&values, compare_falling);
+	if (values.count > BRIEF_HOT_COUNT)
+		return values.items[BRIEF_HOT_COUNT] + 1;
+	return values.count ? vector_last(&values) : UINT64_MAX;
+}
+
+static bool is_selected(const struct page *page, const struct selection *selection,
+			const struct row *row)
+{
+	if (row->now.self.value >= selection->hot_self || overhead_filters_rows(page->options))
+		return true;
+	return !selection->start_up.functions[rows_function(&page->rows, row)] &&
+	       profile_percent(page->event, row->now.total.value) >=
+		       page->style.options.least_percent;
+}
+
+/* Returns the number of rows left out. */
+static size_t print_selection(FILE *out, const struct page *page, const struct selection *selection)
+{
+	CLEANUP(columns_fini) struct columns columns = { page->options };
+	size_t line = 0;
+
+	add_columns(&columns, page);
+	vector_for_each(row, &page->rows.all)
+		if (is_selected(page, selection, row))
+			put_row(&columns, page, row);
+	columns_print_headings(out, &columns);
+	brief_trees_restart(selection->trees);
+	vector_for_each(row, &page->rows.all)
+		if (is_selected(page, selection, row)) {
+			columns_print_line(out, &columns, line++);
+			if (brief_trees_print(out, selection->trees, row, &page->style))
+				putc('\n', out);
+		}
+	return page->rows.all.count - line;
+}
+
+static size_t count_lines(const struct page *page, const struct selection *selection)
+{
+	AUTO_FREE char *text = NULL;
+	size_t size = 0, count = 0;
+	FILE *draft = open_memstream(&text, &size);
+
+	if (!draft)
+		memory_exhausted();
+	print_selection(draft, page, selection);
+	fclose(draft);
+	for (size_t i = 0; i < size; i++)
+		count += text[i] == '\n';
+	return count;
+}
+
+/* Raises the threshold until the view is short enough to read. */
+static void print_in_brief(FILE *out, struct page *page)
+{
+	static const double higher_percents[] = { 1, 2, 3, 5, 10 };
+	CLEANUP(selection_fini) struct selection selection = { .hot_self = find_hot_self(page) };
+	const bool limit_given = page->options->limit_given;
+	size_t hidden;
+
+	start_up_init(&selection.start_up, page->profile);
+	selection.trees = brief_trees_new(&page->rows, page->event, &selection.start_up);
+	for (size_t i = 0; !limit_given && i < ARRAY_COUNT(higher_percents) &&
+			   count_lines(page, &selection) > BRIEF_LINE_COUNT;
+	     i++)
+		page->style.options.least_percent = higher_percents[i];
+	hidden = print_selection(out, page, &selection);
+	if (hidden && !page->options->quiet)
+		fprintf(out,
+			"\n# Left out: %zu row%s of start-up code or below %g%%. --percent-limit "
+			"sets that; -g shows every tree in full.\n",
+			hidden, hidden == 1 ? "" : "s", page->style.options.least_percent);
+}
+
+static void print_event(FILE *out, const struct profile *profile, const struct profile_event *event,
+			const struct options *options)
+{
+	const struct tree_options *tree = &options->tree;
+	CLEANUP(page_fini)
+	struct page page = {
+		.profile = profile,
+		.event = event,
+		.options = options,
+		.style = { event, *tree, options->color, .compact = !tree->given },
+		.children = overhead_has_children(profile, event, options),
+	};
+	const bool with_trees = tree->type != TREE_NONE && (tree->given || !options->separator) &&
+				overhead_has_callers(profile, event);
+
+	/* Every caller of a probe or a counted function matters, with its exact number. */
+	if (!tree->given && !page.children &&
+	    (event->unit == UNIT_CALLS || event->counter.kind == COUNTER_PROBE)) {
+		page.style.options.value = TREE_COUNT;
+		page.style.options.least_percent = options->percent_limit;
+		page.style.compact = false;
+	}
+	overhead_make_rows(&page.rows, profile, event, options);
+	if (with_trees && page.children && !tree->given && !tree->callers_first &&
+	    rows_use_key(&page.rows, SORT_SYMBOL) && !rows_split_functions(&page.rows))
+		print_in_brief(out, &page);
+	else
+		print_in_full(out, &page, with_trees);
+}
+
+bool overhead_write_text(FILE *out, const struct profile *profile, const struct options *options,
+			 struct error *error)
+{
+	(void)error;
+	if (!options->quiet)
+		header_print_recording(out, profile);
+	vector_for_each(event, &profile->events) {
+		if (event != profile->events.items)
+			putc('\n', out);
+		if (!options->quiet)
+			header_print_event(out, profile, event, false);
+		if (event->entries.count)
+			print_event(out, profile, event, options);
+	}
+	return true;
+}

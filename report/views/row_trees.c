@@ -1,0 +1,191 @@
+#include "report/views/row_trees.h"
+
+#include "report/start_up.h"
+
+typedef VECTOR(uint32_t) entry_indexes;
+
+struct link {
+	string_id text;
+	unsigned marks;
+};
+
+struct row_trees {
+	struct rows *rows;
+	const struct tree_style *style;
+	bool children;
+	bool callers_first;
+	bool folding;
+	struct start_up start_up;
+	VECTOR(entry_indexes) entries; /* by row; empty for one that is too light for a tree */
+	struct text_tree tree;
+	string_id *texts; /* by location, once needed */
+	location_list locations;
+	VECTOR(struct link) chain;  /* outermost first */
+	VECTOR(uint32_t) positions; /* by text: where in the chain it was last put */
+};
+
+static void note_entry(struct row_trees *trees, const struct map *numbers, uint64_t key,
+		       uint32_t entry)
+{
+	const uint64_t number = map_get(numbers, key);
+	entry_indexes *entries = number ? &trees->entries.items[number - 1] : NULL;
+
+	if (entries && (!entries->count || vector_last(entries) != entry))
+		vector_push(entries, entry);
+}
+
+static void find_entries(struct row_trees *trees)
+{
+	struct rows *rows = trees->rows;
+	const struct profile_event *event = trees->style->event;
+	CLEANUP(map_fini) struct map numbers = { 0 };
+
+	for (size_t i = 0; i < trees->entries.count; i++) {
+		const struct row *row = &rows->all.items[i];
+
+		if (trees->style->options.type == TREE_FRACTAL ||
+		    profile_percent(event, row->now.total.value) >=
+			    trees->style->options.least_percent)
+			map_set(&numbers, (uint64_t)row->top << 32 | row->label, i + 1);
+	}
+	for (uint32_t i = 0; numbers.count && i < event->entries.count; i++) {
+		const struct entry *entry = &event->entries.items[i];
+		const uint64_t top = (uint64_t)rows_top(rows, entry) << 32;
+
+		note_entry(trees, &numbers, top | rows_self_label(rows, entry), i);
+		for (path_id path = entry->path; trees->children && path;
+		     path = profile_path(rows->profile, path)->callers)
+			note_entry(trees, &numbers,
+				   top | rows->labels[profile_path(rows->profile, path)->location],
+				   i);
+	}
+}
+
+struct row_trees *row_trees_new(struct rows *rows, size_t count, const struct tree_style *style,
+				bool children)
+{
+	struct row_trees *trees = xmalloc(sizeof *trees);
+	const enum choice order = style->options.callers_first;
+
+	*trees = (struct row_trees){
+		.rows = rows,
+		.style = style,
+		.children = children,
+		.callers_first = order ? order == CHOICE_YES : children,
+		.folding = !style->options.given,
+		.texts = xcalloc(rows->profile->locations.count, sizeof *trees->texts),
+	};
+	start_up_init(&trees->start_up, rows->profile);
+	vector_extend_to(&trees->entries, count);
+	find_entries(trees);
+	return trees;
+}
+
+void row_trees_free(struct row_trees *trees)
+{
+	if (!trees)
+		return;
+	start_up_fini(&trees->start_up);
+	vector_for_each(entries, &trees->entries)
+		vector_fini(entries);
+	vector_fini(&trees->entries);
+	text_tree_fini(&trees->tree);
+	free(trees->texts);
+	vector_fini(&trees->locations);
+	vector_fini(&trees->chain);
+	vector_fini(&trees->positions);
+	free(trees);
+}
+
+static string_id name_location(struct row_trees *trees, location_id id)
+{
+	const struct profile *profile = trees->rows->profile;
+	CLEANUP(buffer_fini) struct buffer suffix = { 0 };
+
+	if (trees->style->options.by_line) {
+		buffer_append_byte(&suffix, ' ');
+		rows_append_source_line(&suffix, profile, id);
+	}
+	return text_tree_name(&trees->tree,
+			      profile_function(profile, profile_location(profile, id)->function),
+			      buffer_text(&suffix));
+}
+
+/* When folding, a repeated function takes the chain back to its first call. */
+static void extend_chain(struct row_trees *trees, location_id location)
+{
+	if (!trees->texts[location])
+		trees->texts[location] = name_location(trees, location);
+
+	const string_id text = trees->texts[location];
+
+	vector_extend_to(&trees->positions, (size_t)text + 1);
+
+	uint32_t *position = &trees->positions.items[text];
+
+	if (trees->folding && *position < trees->chain.count &&
+	    trees->chain.items[*position].text == text) {
+		trees->chain.count = *position + 1;
+		vector_last(&trees->chain).marks = MARK_RECURSIVE;
+	} else {
+		*position = (uint32_t)trees->chain.count;
+		vector_push(&trees->chain, (struct link){ text });
+	}
+}
+
+/* A row's own samples show their whole stack; its callees' show the part from the row onward. */
+static void make_chain(struct row_trees *trees, const struct row *row, const struct entry *entry)
+{
+	const struct profile *profile = trees->rows->profile;
+	const bool is_own = rows_self_label(trees->rows, entry) == row->label;
+	location_list *locations = &trees->locations;
+	size_t first = 0;
+
+	locations->count = 0;
+	for (path_id path = entry->path; path; path = profile_path(profile, path)->callers) {
+		if (trees->folding && trees->start_up.paths[path] && locations->count)
+			break;
+		vector_push(locations, profile_path(profile, path)->location);
+	}
+	if (trees->callers_first && (!is_own || (trees->folding && trees->children)))
+		while (locations->count &&
+		       trees->rows->labels[vector_last(locations)] != row->label)
+			locations->count--;
+	else if (!is_own)
+		while (first < locations->count &&
+		       trees->rows->labels[locations->items[first]] != row->label)
+			first++;
+	trees->chain.count = 0;
+	for (size_t i = locations->count; i > first; i--)
+		extend_chain(trees, locations->items[i - 1]);
+}
+
+static void add_chain(struct row_trees *trees, const struct entry *entry)
+{
+	const size_t count = trees->chain.count;
+	node_id node = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct link *link =
+			&trees->chain.items[trees->callers_first ? i : count - 1 - i];
+
+		node = text_tree_add(&trees->tree, node, link->text, &entry->weight, link->marks);
+	}
+	text_tree_end_chain(&trees->tree, node, &entry->weight);
+}
+
+bool row_trees_print(FILE *out, struct row_trees *trees, size_t index)
+{
+	const struct row *row = &trees->rows->all.items[index];
+
+	if (!trees->entries.items[index].count)
+		return false;
+	text_tree_clear(&trees->tree, &row->now.total);
+	vector_for_each(number, &trees->entries.items[index]) {
+		const struct entry *entry = &trees->style->event->entries.items[*number];
+
+		make_chain(trees, row, entry);
+		add_chain(trees, entry);
+	}
+	return text_tree_print(out, &trees->tree, trees->style);
+}

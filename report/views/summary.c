@@ -1,0 +1,151 @@
+#include "report/views/summary.h"
+
+#include "report/csv.h"
+#include "report/facts.h"
+#include "report/header.h"
+#include "report/json.h"
+#include "report/quality.h"
+#include "report/views/fields.h"
+
+/* Over all events. */
+struct summary {
+	struct weight total; /* with the idle task's */
+	uint64_t idle_samples;
+	struct quality quality;
+};
+
+static void summary_init(struct summary *summary, const struct profile *profile)
+{
+	*summary = (struct summary){ 0 };
+	vector_for_each(event, &profile->events) {
+		weight_add(&summary->total, &event->total);
+		weight_add(&summary->total, &event->idle);
+		summary->idle_samples += event->idle.samples;
+	}
+	quality_assess(&summary->quality, profile, profile->events.items, profile->events.count);
+}
+
+static void summary_fini(struct summary *summary)
+{
+	quality_fini(&summary->quality);
+}
+
+bool summary_write_text(FILE *out, const struct profile *profile, const struct options *options,
+			struct error *error)
+{
+	(void)options, (void)error;
+	header_print_recording(out, profile);
+	vector_for_each(event, &profile->events)
+		header_print_event(out, profile, event, true);
+	return true;
+}
+
+bool summary_write_csv(FILE *out, const struct profile *profile, const struct options *options,
+		       struct error *error)
+{
+	CLEANUP(summary_fini) struct summary summary;
+	struct csv csv = { out };
+
+	(void)options, (void)error;
+	summary_init(&summary, profile);
+	fputs("arch,event,samples,lost,whole,stitched,cut,calls\n", out);
+	csv_text(&csv, profile->facts.arch);
+	csv_text(&csv, profile->events.items[0].name);
+	csv_unsigned(&csv, summary.total.samples);
+	csv_unsigned(&csv, facts_lost(&profile->facts));
+	csv_unsigned(&csv, summary.quality.stacks.whole);
+	csv_unsigned(&csv, summary.quality.stacks.stitched);
+	csv_unsigned(&csv, summary.quality.stacks.cut);
+	csv_unsigned(&csv, summary.total.calls);
+	csv_end_row(&csv);
+	return true;
+}
+
+static void write_stacks(struct json *json, const struct stack_counts *stacks)
+{
+	json_begin_object(json, "stacks");
+	json_unsigned(json, "whole", stacks->whole);
+	json_unsigned(json, "stitched", stacks->stitched);
+	json_unsigned(json, "cut", stacks->cut);
+	json_end_object(json);
+}
+
+static void write_gaps(struct json *json, const struct quality *quality)
+{
+	json_begin_array(json, "missing");
+	vector_for_each(gap, &quality->gaps) {
+		json_begin_object(json, NULL);
+		json_string(json, "what", gap->missing);
+		json_unsigned(json, "samples", gap->samples);
+		json_string(json, "dso", gap->library);
+		json_string(json, "path", gap->path);
+		json_string(json, "build_id", gap->build_id);
+		json_string(json, "cause", gap->cause);
+		json_string(json, "remedy", gap->remedy);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void write_known_text(struct json *json, const char *key, const char *text)
+{
+	json_string(json, key, *text ? text : NULL);
+}
+
+static void write_known_number(struct json *json, const char *key, uint64_t number)
+{
+	if (number)
+		json_unsigned(json, key, number);
+	else
+		json_string(json, key, NULL);
+}
+
+static void write_facts(struct json *json, const struct profile_facts *facts)
+{
+	json_unsigned(json, "files", facts->file_count);
+	write_known_text(json, "command", facts->command);
+	write_known_text(json, "host", facts->host);
+	write_known_text(json, "kernel", facts->kernel);
+	write_known_text(json, "cpu_model", facts->cpu_model);
+	write_known_number(json, "cpu_mhz", facts->cpu_khz / 1000);
+	write_known_number(json, "cpus", facts->cpu_count);
+	write_known_text(json, "recorder", facts->recorder);
+	write_known_text(json, "sampler", facts->sampler);
+	write_known_number(json, "duration_ns", facts->duration);
+	json_unsigned(json, "user_time_ns", facts->user_time);
+	json_unsigned(json, "kernel_time_ns", facts->kernel_time);
+	json_unsigned(json, "first_time_ns", facts->first_time);
+	json_unsigned(json, "last_time_ns", facts->last_time);
+	json_begin_array(json, "notes");
+	vector_for_each(note, &facts->notes)
+		json_string(json, NULL, *note);
+	json_end_array(json);
+}
+
+bool summary_write_json(FILE *out, const struct profile *profile, const struct options *options,
+			struct error *error)
+{
+	const struct profile_facts *facts = &profile->facts;
+	CLEANUP(summary_fini) struct summary summary;
+	struct json json = { out, .line_depth = 2 };
+
+	(void)options, (void)error;
+	summary_init(&summary, profile);
+	json_begin_object(&json, NULL);
+	json_string(&json, "arch", *facts->arch ? facts->arch : "unknown");
+	json_string(&json, "event", profile->events.items[0].name);
+	json_unsigned(&json, "samples", summary.total.samples);
+	json_unsigned(&json, "lost", facts_lost(facts));
+	write_stacks(&json, &summary.quality.stacks);
+	json_begin_object(&json, "events");
+	json_end_object(&json);
+	json_unsigned(&json, "calls", summary.total.calls);
+	json_unsigned(&json, "throttled", facts->lost[LOSS_THROTTLED]);
+	json_bool(&json, "complete", facts_are_complete(facts));
+	json_unsigned(&json, "idle", summary.idle_samples);
+	fields_write_events(&json, "by_event", profile);
+	write_gaps(&json, &summary.quality);
+	write_facts(&json, facts);
+	json_end_object(&json);
+	return true;
+}

@@ -1,0 +1,45 @@
+/* The tree under a row of the table, and how perf draws it. Nodes are texts with a weight. */
+#pragma once
+
+#include "report/call_tree.h"
+#include "report/options.h"
+
+#include <stdio.h>
+
+enum branch_mark {
+	MARK_RECURSIVE = 1 << 0, /* deeper calls of the function are folded into this one */
+	MARK_CONTINUED = 1 << 1, /* its callees stand under its own row */
+};
+
+/* All zero is ready for text_tree_clear(). */
+struct text_tree {
+	struct call_tree tree; /* a node's `function` is one of the texts */
+	struct string_set texts;
+	VECTOR(uint8_t) marks; /* by node */
+};
+
+struct tree_style {
+	const struct profile_event *event;
+	struct tree_options options;
+	bool color;
+	bool compact; /* a lone branch that keeps nearly all the weight continues its parent */
+};
+
+void text_tree_fini(struct text_tree *tree);
+
+/* Leaves the root, with this weight, and keeps the texts. */
+void text_tree_clear(struct text_tree *tree, const struct weight *weight);
+
+/* The name of a function in a tree, with `suffix` after it. */
+string_id text_tree_name(struct text_tree *tree, const struct function *function,
+			 const char *suffix);
+
+/* Adds weight to the child with that text, which it makes if need be. */
+node_id text_tree_add(struct text_tree *tree, node_id parent, string_id text,
+		      const struct weight *weight, unsigned marks);
+
+/* Says that chains of this weight end at the node, which only lists of chains need to know. */
+void text_tree_end_chain(struct text_tree *tree, node_id node, const struct weight *weight);
+
+/* Prints the branches that reach the threshold. False if there is none. */
+bool text_tree_print(FILE *out, const struct text_tree *tree, const struct tree_style *style);
