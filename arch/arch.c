@@ -28,8 +28,9 @@ const struct arch *arch_by_name(const char *name)
 		const char *pattern;
 		enum arch_id id;
 	} spellings[] = {
-		{ "x86_64", ARCH_X86_64 }, { "amd64", ARCH_X86_64 }, { "i[3-6]86", ARCH_I386 },
-		{ "aarch64", ARCH_ARM64 }, { "arm64", ARCH_ARM64 },  { "arm*", ARCH_ARM },
+		{ "x86_64", ARCH_X86_64 }, { "amd64", ARCH_X86_64 },  { "i[3-6]86", ARCH_I386 },
+		{ "x86", ARCH_I386 },	   { "aarch64", ARCH_ARM64 }, { "arm64", ARCH_ARM64 },
+		{ "arm*", ARCH_ARM },
 	};
 
 	for (size_t i = 0; i < ARRAY_COUNT(spellings); i++)

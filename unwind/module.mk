@@ -1,3 +1,17 @@
 libunwinder_a_SOURCES += \
-	unwind/libunwind.h \
-	unwind/stage.h
+	unwind/cfi.c unwind/cfi.h \
+	unwind/chain.c unwind/chain.h \
+	unwind/execute.c unwind/execute.h \
+	unwind/expression.c unwind/expression.h \
+	unwind/libunwind.c unwind/libunwind.h \
+	unwind/live.c unwind/live.h \
+	unwind/objects.c unwind/objects.h \
+	unwind/outer.c unwind/outer.h \
+	unwind/resolver.c unwind/resolver.h \
+	unwind/space.c unwind/space.h \
+	unwind/stack_memo.h \
+	unwind/stage.c unwind/stage.h \
+	unwind/steps.c unwind/steps.h \
+	unwind/stitch.c unwind/stitch.h \
+	unwind/tasks.c unwind/tasks.h \
+	unwind/walk.c unwind/walk.h

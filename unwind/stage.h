@@ -8,22 +8,20 @@
  *
  * While recording it swallows mappings, and gives EXEC and MAP for a process just before a sample
  * that keeps its dump. It also bounds the catalog, so nothing else may call
- * catalog_forget_stacks() while it runs. All other events pass through.
+ * catalog_forget_stacks() while it runs. All other events pass through, though they may be held
+ * for up to half a second while a stitched stack waits for its evidence.
  */
 #pragma once
 
 #include "libsample/source.h"
 
 struct image_store;
-struct kernel_symbols;
 struct walk_engine;
 
 struct unwind_options {
-	struct image_store *images; /* borrowed */
-	bool recording;		    /* the processes are alive, and on this machine */
-	bool keep_dumps;	    /* while recording: false for --no-dumps */
-	/* While recording: places kernel addresses. NULL leaves that to `in_kernel` mappings. */
-	struct kernel_symbols *kernel;
+	struct image_store *images;	  /* borrowed */
+	bool recording;			  /* the processes are alive, and on this machine */
+	bool keep_dumps;		  /* while recording: false for --no-dumps */
 	const struct walk_engine *engine; /* NULL for the built-in walker */
 };
 
@@ -31,4 +29,4 @@ struct source *unwind_stage_new(struct source *inner, struct catalog *catalog,
 				const struct unwind_options *options);
 
 /* For a new file: mappings are given again before the next sample that needs them. */
-void unwind_stage_forget_announced(struct source *stage);
+void unwind_stage_forget_announced(struct source *source);

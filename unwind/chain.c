@@ -1,0 +1,84 @@
+#include "unwind/chain.h"
+
+/* Adds the frame of a return address and gives its step, or NULL. */
+static const struct step *add_return(struct walker *walker, const struct walk_subject *subject,
+				     uint64_t address, struct walk *walk)
+{
+	struct step *step = walker_step(walker, subject, address, true, true);
+
+	if (!step || walk->frames.count >= WALK_DEPTH_LIMIT)
+		return NULL;
+
+	const frame_id frame = steps_intern_frame(&walker->steps, step, FRAME_BY_KERNEL);
+
+	vector_push(&walk->frames, (struct walk_frame){ .frame = frame });
+	if (step->shape == STEP_ROOT)
+		walk->end = STACK_ROOT;
+	return step;
+}
+
+/* Whether the frame keeps something else in fp, which the kernel then took for a record. */
+static bool reuses_fp(const struct arch *arch, const struct step *step)
+{
+	return step->fp_at && !(step->flags & (STEP_HAS_FRAME_RECORD | STEP_NEEDS_CHECK)) &&
+	       !arch->has_thumb;
+}
+
+void chain_walk(struct walker *walker, const struct walk_subject *subject, struct chain chain,
+		struct walk *walk)
+{
+	const frame_id leaf = walker_leaf_frame(walker, subject, chain.addresses[0]);
+
+	walk->frames.count = 0;
+	walk->has_guess = false;
+	walk->end = STACK_CHAIN_ENDED;
+	vector_push(&walk->frames, (struct walk_frame){ .frame = leaf });
+	for (uint32_t i = 1; i < chain.count && walk->end != STACK_ROOT; i++) {
+		const struct step *step = add_return(walker, subject, chain.addresses[i], walk);
+
+		if (!step || reuses_fp(subject->arch, step))
+			break;
+	}
+}
+
+/*
+ * Follows the records in the dump as the kernel did, to find which address of the chain came from
+ * the record at `wanted`. Comparing addresses alone would lose count in a recursion. 0 for none.
+ */
+static uint32_t index_of_record(const struct arch *arch, const struct user_state *user,
+				struct chain chain, uint64_t wanted)
+{
+	const struct stack_view stack = user_stack_view(user);
+	const unsigned word = arch->word_size;
+	const uint64_t address_mask = ~arch->pointer_mask;
+	uint64_t record = user->registers.value[arch->fp];
+
+	for (uint32_t index = 1; index < chain.count; index++) {
+		if (record == wanted)
+			return index;
+		if (!stack_view_holds(&stack, record, 2 * word) ||
+		    (stack_view_word(&stack, record + word, word) ^ chain.addresses[index]) &
+			    address_mask)
+			break;
+		record = stack_view_word(&stack, record, word);
+	}
+	return 0;
+}
+
+void chain_extend(struct walker *walker, const struct walk_subject *subject,
+		  const struct user_state *user, struct chain chain, struct walk *walk)
+{
+	const struct arch *arch = subject->arch;
+	const struct registers *last = &walk->last.registers;
+
+	if (chain.count < 2 || !registers_has(last, arch->fp) ||
+	    !registers_has(&user->registers, arch->fp))
+		return;
+
+	const struct step *step =
+		walker_step(walker, subject, last->value[arch->pc], walk->last.is_return, false);
+	uint32_t index = index_of_record(arch, user, chain, last->value[arch->fp]);
+
+	while (index && index < chain.count && step && (step->flags & STEP_HAS_FRAME_RECORD))
+		step = add_return(walker, subject, chain.addresses[index++], walk);
+}

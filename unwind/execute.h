@@ -1,0 +1,60 @@
+/* Runs one rule over registers and a copy of the stack. It does no I/O and allocates nothing. */
+#pragma once
+
+#include "arch/arch.h"
+#include "base/string_set.h"
+
+/* Stack bytes, and the run-time address of the first. */
+struct stack_view {
+	const uint8_t *bytes;
+	size_t size;
+	uint64_t address;
+};
+
+struct machine {
+	const struct arch *arch;
+	struct stack_view stack;
+	/* RECOVER_EXPRESSION's number is a string here: an array of struct operation. */
+	const struct string_set *expressions;
+	uint64_t missing; /* after EXECUTE_OUTSIDE: the address that could not be read */
+};
+
+enum execute_result {
+	EXECUTE_DONE,
+	EXECUTE_OUTSIDE, /* it needs a word that the view does not hold */
+	EXECUTE_INVALID, /* it needs a register that is unknown, or makes no sense */
+};
+
+static inline uint64_t word_mask(unsigned word_size)
+{
+	return word_size == 4 ? UINT32_MAX : UINT64_MAX;
+}
+
+static inline bool stack_view_holds(const struct stack_view *view, uint64_t address, size_t size)
+{
+	return view->size >= size && address - view->address <= view->size - size;
+}
+
+/* A word that the view is known to hold. Every architecture that is walked is little-endian. */
+static inline uint64_t stack_view_word(const struct stack_view *view, uint64_t address,
+				       unsigned word_size)
+{
+	struct cursor cursor = cursor_over(view->bytes + (address - view->address), word_size);
+
+	return cursor_word(&cursor, word_size);
+}
+
+static inline enum execute_result machine_load(struct machine *machine, uint64_t address,
+					       uint64_t *value)
+{
+	if (!stack_view_holds(&machine->stack, address, machine->arch->word_size)) {
+		machine->missing = address;
+		return EXECUTE_OUTSIDE;
+	}
+	*value = stack_view_word(&machine->stack, address, machine->arch->word_size);
+	return EXECUTE_DONE;
+}
+
+/* On success `caller` has at least its pc, as it was stored, and its sp. */
+enum execute_result rule_execute(struct machine *machine, const struct rule *rule,
+				 const struct registers *frame, struct registers *caller);

@@ -1,0 +1,14 @@
+/* The memory of a process that is running now. Reading it neither stops nor signals the process. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Reads up to the first page that cannot be read, and returns how many bytes that was. */
+size_t live_read(uint32_t tid, uint64_t address, void *into, size_t size);
+
+/*
+ * The kernel's dump stops at the first page that the thread never touched, such as the inside of
+ * a large local array. Reading a byte of each page maps the zero page there for later dumps.
+ */
+void live_touch(uint32_t tid, uint64_t address, size_t size);

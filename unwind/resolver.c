@@ -1,0 +1,353 @@
+#include "unwind/resolver.h"
+
+#include "unwind/chain.h"
+#include "unwind/live.h"
+
+enum {
+	/* Before delta coding and compression, which shrink dumps some fifty times. */
+	DUMP_ALLOWANCE_LIMIT = 16 * 1024 * 1024,
+	DUMP_ALLOWANCE_PER_MS = 256,
+	KERNEL_DEPTH_LIMIT = STACK_DEPTH_LIMIT - WALK_DEPTH_LIMIT,
+};
+
+/* The sample that is being resolved. */
+struct job {
+	struct resolver *resolver;
+	struct sample *sample;
+	struct thread *thread;
+	struct walk_subject subject;
+	enum call_graph mode;
+	uint64_t time;
+	struct claim *claim;
+};
+
+void resolver_init(struct resolver *resolver, struct catalog *catalog,
+		   const struct unwind_options *options)
+{
+	*resolver = (struct resolver){
+		.options = *options,
+		.catalog = catalog,
+		.dump_allowance = DUMP_ALLOWANCE_LIMIT,
+	};
+	tasks_init(&resolver->tasks, options->images, options->recording);
+	steps_init(&resolver->walker.steps, options->images);
+	resolver->stitcher = stitcher_new(&resolver->walker);
+	if (options->engine)
+		resolver->engine_state =
+			options->engine->new_state(&resolver->walker, options->images);
+}
+
+void resolver_fini(struct resolver *resolver)
+{
+	if (resolver->engine_state)
+		resolver->options.engine->free_state(resolver->engine_state);
+	stitcher_free(resolver->stitcher);
+	steps_fini(&resolver->walker.steps);
+	tasks_fini(&resolver->tasks);
+	walk_fini(&resolver->walk);
+	for (size_t i = 0; i < RESOLVER_MEMO_COUNT; i++)
+		stack_memo_fini(&resolver->memos[i]);
+	vector_fini(&resolver->frames);
+}
+
+void resolver_forget_stacks(struct resolver *resolver)
+{
+	steps_forget_frames(&resolver->walker.steps);
+	stitcher_forget(resolver->stitcher);
+	for (size_t i = 0; i < RESOLVER_MEMO_COUNT; i++)
+		resolver->memos[i].links.count = 0;
+}
+
+static frame_id kernel_frame(struct resolver *resolver, uint64_t address, bool is_return)
+{
+	struct frame frame = {
+		.offset = address,
+		.method = is_return ? FRAME_BY_KERNEL : FRAME_BY_REGISTERS,
+		.flags = FRAME_IN_KERNEL | (is_return ? FRAME_IS_RETURN : 0u),
+	};
+	const struct region *region = space_find(resolver->tasks.kernel, address);
+
+	if (region) {
+		frame.image = region->image;
+		frame.offset = region_offset(region, address);
+	} else if (resolver->options.recording) {
+		frame.image =
+			image_store_locate_kernel(resolver->options.images, address, &frame.offset);
+	}
+	return catalog_intern_frame(resolver->catalog, &frame);
+}
+
+/* Returns how many frames it put on top of the sample's stack. */
+static uint32_t push_kernel_frames(struct resolver *resolver, struct sample *sample)
+{
+	const uint32_t count = MIN(sample->kernel_chain.count, KERNEL_DEPTH_LIMIT);
+
+	for (uint32_t i = count; i--;)
+		sample->stack = catalog_push_frame(
+			resolver->catalog, sample->stack,
+			kernel_frame(resolver, sample->kernel_chain.addresses[i], i > 0));
+	return count;
+}
+
+static struct stack_memo *memo_of(const struct job *job)
+{
+	return &job->resolver->memos[job->thread->tid % RESOLVER_MEMO_COUNT];
+}
+
+static void take_walk(struct job *job)
+{
+	const struct walk *walk = &job->resolver->walk;
+
+	job->sample->stack = stack_memo_intern(memo_of(job), job->resolver->catalog, 0,
+					       walk->frames.items, walk->frames.count);
+	job->sample->end = walk->end;
+}
+
+static void take_leaf(struct job *job, uint64_t pc, enum stack_end end)
+{
+	const frame_id frame = walker_leaf_frame(&job->resolver->walker, &job->subject, pc);
+
+	job->sample->stack = catalog_push_frame(job->resolver->catalog, 0, frame);
+	job->sample->end = end;
+}
+
+static void walk_dump(struct job *job, enum frame_method method)
+{
+	struct resolver *resolver = job->resolver;
+	const struct user_state *user = job->sample->user;
+
+	walk_begin(&resolver->walk, user, method);
+	if (resolver->options.engine)
+		resolver->options.engine->walk(resolver->engine_state, &job->subject, user,
+					       &resolver->walk);
+	else
+		walk_continue(&resolver->walker, &job->subject, user_stack_view(user),
+			      &resolver->walk);
+}
+
+/* Once for each place where the thread's dumps stop short of what was asked. */
+static void touch_rest_of_stack(struct job *job)
+{
+	const struct user_state *user = job->sample->user;
+	const uint64_t end = user->dump_address + user->dump_size;
+
+	if (!job->subject.tid || user->dump_size >= user->dump_asked ||
+	    end == job->thread->touched_end)
+		return;
+	job->thread->touched_end = end;
+	live_touch(job->subject.tid, end, user->dump_asked);
+}
+
+static void resolve_dump(struct job *job)
+{
+	struct resolver *resolver = job->resolver;
+	struct sample *sample = job->sample;
+	struct walk *walk = &resolver->walk;
+
+	walk_dump(job, FRAME_BY_REGISTERS);
+	if (resolver->options.engine || !walk->frames.count) {
+		take_walk(job);
+		return;
+	}
+	if (walk->end == STACK_DUMP_EXHAUSTED) {
+		touch_rest_of_stack(job);
+		chain_extend(&resolver->walker, &job->subject, sample->user, sample->user_chain,
+			     walk);
+	}
+	if (job->mode == CALL_GRAPH_FP) {
+		if (walk->end == STACK_DUMP_EXHAUSTED)
+			walk->end = STACK_CHAIN_ENDED;
+		take_walk(job);
+		return;
+	}
+
+	const struct sighting sighting = { &job->thread->stitch, &job->subject, sample->user, walk,
+					   memo_of(job),	 job->time };
+
+	sample->stack = stitcher_add(resolver->stitcher, &sighting, job->claim);
+	sample->stitched_frames = job->claim->frames;
+	sample->end = job->claim->frames ? STACK_ROOT : walk->end;
+}
+
+/* The rest of the dump, from the first frame that a debug file could have walked better. */
+static const struct user_state *keep_dump(struct job *job, uint32_t kernel_frames)
+{
+	struct resolver *resolver = job->resolver;
+	const struct walk *walk = &resolver->walk;
+	const struct user_state *user = job->sample->user;
+	const struct stack_view dump = user_stack_view(user);
+
+	if (!resolver->options.recording || !resolver->options.keep_dumps ||
+	    job->mode != CALL_GRAPH_AUTO || !walk->has_guess || job->sample->end == STACK_ROOT ||
+	    walk->end == STACK_DUMP_EXHAUSTED || walk->end == STACK_TOO_DEEP)
+		return NULL;
+
+	const uint64_t sp = walk->frames.items[walk->guess.index].sp;
+	const uint64_t elapsed_ms = (job->time - resolver->allowance_time) / NS_PER_MS;
+
+	resolver->allowance_time += elapsed_ms * NS_PER_MS;
+	resolver->dump_allowance =
+		MIN(resolver->dump_allowance + elapsed_ms * DUMP_ALLOWANCE_PER_MS,
+		    DUMP_ALLOWANCE_LIMIT);
+	if (!stack_view_holds(&dump, sp, 1))
+		return NULL;
+
+	const uint32_t skipped = (uint32_t)(sp - dump.address), size = user->dump_size - skipped;
+
+	if (size > resolver->dump_allowance)
+		return NULL;
+	resolver->dump_allowance -= size;
+	resolver->kept = (struct user_state){
+		.arch = user->arch,
+		.registers = walk->guess.registers,
+		.pc_is_return = walk->guess.is_return,
+		.inner_frames = kernel_frames + (uint32_t)walk->guess.index,
+		.dump_address = sp,
+		.dump = user->dump + skipped,
+		.dump_size = size,
+		.dump_asked = MAX(user->dump_asked, user->dump_size) - skipped,
+	};
+	return &resolver->kept;
+}
+
+/* Walks on from a stored state, and keeps the stored frames unless that gets further. */
+static void resume(struct job *job)
+{
+	struct resolver *resolver = job->resolver;
+	struct sample *sample = job->sample;
+	frame_list *stored = &resolver->frames;
+
+	catalog_unpack_stack(resolver->catalog, sample->stack, stored);
+
+	const size_t inner = MIN(sample->user->inner_frames, stored->count);
+
+	if (sample->end == STACK_NOT_WALKED) {
+		resolve_dump(job);
+	} else {
+		const frame_id first = inner < stored->count ? stored->items[inner] : 0;
+
+		walk_dump(job, catalog_frame(resolver->catalog, first)->method);
+		if (resolver->walk.end != STACK_ROOT &&
+		    inner + resolver->walk.frames.count <= stored->count)
+			return;
+		take_walk(job);
+	}
+	sample->stack = catalog_push_frames(resolver->catalog, sample->stack, stored->items, inner);
+}
+
+/*
+ * A kernel thread has no user stack. Nor has a process once its exit has freed its memory, which
+ * shows in a missing user chain, or while its exec builds the new program.
+ */
+static bool has_no_user_stack(const struct job *job)
+{
+	const struct sample *sample = job->sample;
+	const struct user_state *user = sample->user;
+	const struct process *process = job->thread->process;
+
+	if (!sample->kernel_chain.count)
+		return false;
+	if (!user && !sample->user_chain.count)
+		return true;
+
+	const uint64_t pc = user ? user->registers.value[job->subject.arch->pc]
+				 : sample->user_chain.addresses[0];
+
+	if (!space_find(process->space, pc))
+		return process->is_starting || !process->space->regions.count;
+	return job->resolver->options.recording && !sample->user_chain.count && !user->dump_size;
+}
+
+/* Returns the user state to store, or NULL. */
+static const struct user_state *resolve_fresh(struct job *job)
+{
+	struct resolver *resolver = job->resolver;
+	struct sample *sample = job->sample;
+	const struct user_state *user = sample->user;
+	const struct chain chain = sample->user_chain;
+	const bool walks = job->mode != CALL_GRAPH_NONE;
+
+	if (!sample->kernel_chain.count)
+		job->thread->process->is_starting = false;
+	if (has_no_user_stack(job)) {
+		sample->end = walks ? STACK_ROOT : STACK_UNJUDGED;
+	} else if (user && job->mode == CALL_GRAPH_DWARF && resolver->options.recording &&
+		   resolver->options.keep_dumps) {
+		touch_rest_of_stack(job);
+		take_leaf(job, user->registers.value[job->subject.arch->pc], STACK_NOT_WALKED);
+		resolver->kept = *user;
+		resolver->kept.inner_frames = push_kernel_frames(resolver, sample);
+		return &resolver->kept;
+	} else if (user && walks && (user->dump_asked || user->dump_size || !chain.count)) {
+		resolve_dump(job);
+		return keep_dump(job, push_kernel_frames(resolver, sample));
+	} else if (chain.count && walks) {
+		chain_walk(&resolver->walker, &job->subject, chain, &resolver->walk);
+		take_walk(job);
+	} else if (chain.count || user) {
+		take_leaf(job,
+			  chain.count ? chain.addresses[0]
+				      : user->registers.value[job->subject.arch->pc],
+			  STACK_UNJUDGED);
+	}
+	push_kernel_frames(resolver, sample);
+	return NULL;
+}
+
+static const struct arch *arch_of(const struct resolver *resolver, const struct sample *sample,
+				  const struct process *process)
+{
+	/* A chain from an architecture that is not walked needs only some table to go by. */
+	const enum arch_id candidates[] = { sample->user ? sample->user->arch : ARCH_UNKNOWN,
+					    process->arch, resolver->kernel_arch };
+
+	for (size_t i = 0; i < ARRAY_COUNT(candidates); i++)
+		if (arch_by_id(candidates[i]))
+			return arch_by_id(candidates[i]);
+	return &arch_x86_64;
+}
+
+void resolver_resolve(struct resolver *resolver, struct event *event, struct claim *claim)
+{
+	struct sample *sample = &event->sample;
+
+	if (sample->user &&
+	    !(arch_by_id(sample->user->arch) &&
+	      registers_has(&sample->user->registers, arch_by_id(sample->user->arch)->pc)))
+		sample->user = NULL;
+	if (!sample->user && !sample->kernel_chain.count && !sample->user_chain.count)
+		return;
+
+	struct thread *thread = tasks_thread(&resolver->tasks, &event->task);
+	struct job job = {
+		.resolver = resolver,
+		.sample = sample,
+		.thread = thread,
+		.subject = { arch_of(resolver, sample, thread->process), thread->process->space,
+			     resolver->options.recording ? thread->tid : 0 },
+		.mode = catalog_counter(resolver->catalog, sample->counter)->call_graph,
+		.time = event->time,
+		.claim = claim,
+	};
+	const struct user_state *kept = NULL;
+
+	if (!sample->stack && sample->end != STACK_NOT_WALKED)
+		kept = resolve_fresh(&job);
+	else if (sample->user)
+		resume(&job);
+	sample->user = kept;
+	sample->kernel_chain = (struct chain){ 0 };
+	if (sample->end != STACK_NOT_WALKED || !kept)
+		sample->user_chain = (struct chain){ 0 };
+}
+
+void resolver_unstitch(struct resolver *resolver, struct sample *sample)
+{
+	frame_list *frames = &resolver->frames;
+
+	catalog_unpack_stack(resolver->catalog, sample->stack, frames);
+	sample->stack = catalog_push_frames(resolver->catalog, 0, frames->items,
+					    frames->count - sample->stitched_frames);
+	sample->stitched_frames = 0;
+	sample->end = STACK_DUMP_EXHAUSTED;
+}

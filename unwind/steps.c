@@ -1,0 +1,185 @@
+#include "unwind/steps.h"
+
+enum {
+	FIRST_SLOT_COUNT = 1024,
+	SLOT_LIMIT = 64 * 1024,
+};
+
+static const size_t RULE_HEAD_SIZE = offsetof(struct rule, saved);
+
+void steps_init(struct steps *steps, struct image_store *images)
+{
+	*steps = (struct steps){
+		.slots = xcalloc(FIRST_SLOT_COUNT, sizeof(struct step)),
+		.mask = FIRST_SLOT_COUNT - 1,
+		.objects = objects_new(images),
+		.catalog = image_store_catalog(images),
+	};
+}
+
+void steps_fini(struct steps *steps)
+{
+	free(steps->slots);
+	string_set_fini(&steps->rules);
+	string_set_fini(&steps->expressions);
+	objects_free(steps->objects);
+}
+
+static void insert(struct steps *steps, const struct step *step)
+{
+	*steps_slot(steps, step->tag, step->offset) = *step;
+	steps->count++;
+	steps->jit_count += !!(step->flags & STEP_IS_JIT);
+}
+
+/* Moves the steps into a new table, except those with one of the `dropped` flags. */
+static void rebuild(struct steps *steps, size_t slot_count, uint8_t dropped)
+{
+	AUTO_FREE struct step *old = steps->slots;
+	const size_t old_count = steps->mask + 1;
+
+	steps->slots = xcalloc(slot_count, sizeof *old);
+	steps->mask = slot_count - 1;
+	steps->count = steps->jit_count = 0;
+	for (size_t i = 0; i < old_count; i++)
+		if (old[i].tag && !(old[i].flags & dropped))
+			insert(steps, &old[i]);
+}
+
+static void make_room(struct steps *steps)
+{
+	const size_t slot_count = steps->mask + 1;
+
+	if (steps->count < slot_count / 2)
+		return;
+	if (slot_count < SLOT_LIMIT) {
+		rebuild(steps, 2 * slot_count, 0);
+		return;
+	}
+	memset(steps->slots, 0, slot_count * sizeof *steps->slots);
+	steps->count = steps->jit_count = 0;
+}
+
+static const struct recovery *find_saved(const struct rule *rule, unsigned target)
+{
+	for (unsigned i = 0; i < rule->saved_count; i++)
+		if (rule->saved[i].target == target)
+			return &rule->saved[i];
+	return NULL;
+}
+
+/* Where a word is saved just below the CFA, or 0. */
+static int16_t slot_below_cfa(const struct arch *arch, const struct rule *rule, struct recovery how)
+{
+	int64_t offset = how.offset;
+
+	if (how.kind != RECOVER_LOAD)
+		return 0;
+	if (how.base == rule->cfa.base && rule->cfa.kind == RECOVER_SUM)
+		offset -= rule->cfa.offset;
+	else if (how.base != RULE_CFA)
+		return 0;
+	return (int16_t)(offset >= INT16_MIN && offset <= -arch->word_size ? offset : 0);
+}
+
+static void summarise(const struct arch *arch, const struct rule *rule, struct step *step)
+{
+	const struct recovery *fp = find_saved(rule, arch->fp);
+	const bool from_fp = rule->cfa.base == arch->fp;
+
+	step->shape = rule->flags & RULE_ROOT ? STEP_ROOT : STEP_GENERAL;
+	if (step->shape == STEP_ROOT || (rule->flags & RULE_SIGNAL) ||
+	    rule->cfa.kind != RECOVER_SUM || (!from_fp && rule->cfa.base != arch->sp))
+		return;
+	step->cfa_offset = rule->cfa.offset;
+	step->pc_at = slot_below_cfa(arch, rule, rule->pc);
+	if (fp)
+		step->fp_at = slot_below_cfa(arch, rule, *fp);
+	if (!step->pc_at || (fp && !step->fp_at) || find_saved(rule, arch->sp))
+		return;
+	/* arm64 counts its CFA from sp even so. 32-bit ARM's kernel wants a layout that none has.
+	 */
+	if (step->fp_at == step->pc_at - arch->word_size && !arch->has_thumb &&
+	    (from_fp || arch->link != arch->pc))
+		step->flags |= STEP_HAS_FRAME_RECORD;
+	if (!(step->flags & STEP_NEEDS_CHECK))
+		step->shape = from_fp ? STEP_FROM_FP : STEP_FROM_SP;
+}
+
+static void look_up(struct steps *steps, const struct code_point *point, struct step *step)
+{
+	struct rule rule;
+	const enum finding finding =
+		objects_find_rule(steps->objects, point, &steps->expressions, &rule);
+
+	steps->misses++;
+	if (point->is_thumb)
+		step->flags |= STEP_IS_THUMB;
+	if (catalog_image(steps->catalog, point->image)->kind == IMAGE_JIT)
+		step->flags |= STEP_IS_JIT;
+	if (finding == FOUND_NO_RULE || finding == FOUND_NO_IMAGE) {
+		step->shape = finding == FOUND_NO_RULE ? STEP_NO_RULE : STEP_NO_IMAGE;
+		return;
+	}
+	if (rule.flags & RULE_THUMB)
+		step->flags |= STEP_IS_THUMB;
+	if (finding == FOUND_TRAMPOLINE)
+		step->flags |= STEP_IS_TRAMPOLINE;
+	else if (finding == FOUND_UNSURE_TABLE || rule.source != RULE_FROM_TABLE)
+		step->flags |= STEP_NEEDS_CHECK;
+	step->rule = string_set_intern_bytes(
+		&steps->rules, &rule, RULE_HEAD_SIZE + rule.saved_count * sizeof *rule.saved);
+	summarise(point->arch, &rule, step);
+}
+
+struct step *steps_get(struct steps *steps, const struct code_point *point)
+{
+	const uint32_t tag = step_tag(point->image, point->is_return, point->is_thumb);
+	struct step *slot = steps_slot(steps, tag, point->offset);
+
+	if (slot->tag)
+		return slot;
+
+	struct step step = { .offset = point->offset, .tag = tag };
+
+	look_up(steps, point, &step);
+	make_room(steps);
+	insert(steps, &step);
+	return steps_slot(steps, tag, point->offset);
+}
+
+void steps_rule(const struct steps *steps, string_id id, struct rule *rule)
+{
+	memcpy(rule, string_set_text(&steps->rules, id), string_set_length(&steps->rules, id));
+}
+
+frame_id steps_intern_frame(struct steps *steps, struct step *step, enum frame_method method)
+{
+	if (step->frame && step->method == method)
+		return step->frame;
+
+	const bool is_return =
+		(step->tag & step_tag(0, true, false)) && !(step->flags & STEP_IS_TRAMPOLINE);
+	const struct frame frame = {
+		.offset = step->offset,
+		.image = step->tag >> 2,
+		.method = method,
+		.flags = (is_return ? FRAME_IS_RETURN : 0u) |
+			 (step->flags & STEP_IS_THUMB ? FRAME_IS_THUMB : 0u),
+	};
+
+	step->method = (uint8_t)method;
+	return step->frame = catalog_intern_frame(steps->catalog, &frame);
+}
+
+void steps_forget_frames(struct steps *steps)
+{
+	for (size_t i = 0; i <= steps->mask; i++)
+		steps->slots[i].frame = 0;
+}
+
+void steps_forget_jit(struct steps *steps)
+{
+	if (steps->jit_count)
+		rebuild(steps, steps->mask + 1, STEP_IS_JIT);
+}

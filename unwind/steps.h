@@ -1,0 +1,88 @@
+/*
+ * The rule cache. For each (image, exact offset, kind of pc) it holds one small step: the rule,
+ * the interned frame, and for the common shape of rule all that is needed to run it.
+ */
+#pragma once
+
+#include "unwind/objects.h"
+
+enum step_shape {
+	/* From a table, with the return address and perhaps fp saved below the CFA. */
+	STEP_FROM_SP,
+	STEP_FROM_FP,
+	STEP_GENERAL,
+	STEP_ROOT,
+	STEP_NO_RULE,
+	STEP_NO_IMAGE,
+};
+
+enum step_flag {
+	STEP_IS_TRAMPOLINE = 1 << 0,
+	STEP_NEEDS_CHECK = 1 << 1, /* what it finds must follow a call */
+	STEP_IS_THUMB = 1 << 2,
+	STEP_IS_JIT = 1 << 3,
+	STEP_HAS_FRAME_RECORD = 1 << 4, /* the kernel's chain passes through this frame */
+};
+
+struct step {
+	uint64_t offset;
+	uint32_t tag; /* step_tag(), or 0 in a free slot */
+	string_id rule;
+	frame_id frame; /* as last interned, or 0 */
+
+	int32_t cfa_offset;
+	int16_t pc_at; /* from the CFA */
+	int16_t fp_at; /* likewise, or 0 where fp keeps its value */
+
+	uint8_t shape;	/* enum step_shape */
+	uint8_t flags;	/* enum step_flag */
+	uint8_t method; /* enum frame_method of `frame` */
+	uint8_t call;	/* enum call_check */
+};
+
+struct steps {
+	struct step *slots; /* a power of two of them, at most half in use */
+	size_t mask;
+	size_t count;
+	size_t jit_count;
+	uint64_t misses;
+	struct string_set rules;
+	struct string_set expressions;
+	struct objects *objects;
+	struct catalog *catalog;
+};
+
+void steps_init(struct steps *steps, struct image_store *images);
+void steps_fini(struct steps *steps);
+
+static inline uint32_t step_tag(image_id image, bool is_return, bool is_thumb)
+{
+	return image << 2 | (uint32_t)is_thumb << 1 | is_return;
+}
+
+/* The slot that holds a step, or the free one where it would go. */
+static inline struct step *steps_slot(const struct steps *steps, uint32_t tag, uint64_t offset)
+{
+	size_t index = (size_t)(((offset ^ (uint64_t)tag << 24) * 0x9e3779b97f4a7c15u) >> 40);
+
+	for (;; index++) {
+		struct step *step = &steps->slots[index & steps->mask];
+
+		if (LIKELY(step->offset == offset && step->tag == tag) || !step->tag)
+			return step;
+	}
+}
+
+/* Looks the point up if it is new. A step lasts until the next is added. */
+struct step *steps_get(struct steps *steps, const struct code_point *point);
+
+/* A rule's id lasts as long as the cache. */
+void steps_rule(const struct steps *steps, string_id id, struct rule *rule);
+
+frame_id steps_intern_frame(struct steps *steps, struct step *step, enum frame_method method);
+
+/* After catalog_forget_stacks(). */
+void steps_forget_frames(struct steps *steps);
+
+/* JIT code is overwritten with no notice, so what is known of it must not grow old. */
+void steps_forget_jit(struct steps *steps);
