@@ -49,8 +49,9 @@ struct arch {
 	bool (*follows_call)(const struct code *code, uint64_t address, bool thumb);
 
 	/*
-	 * The rule of a signal return trampoline, known by its instructions, with RULE_SIGNAL. A
-	 * return address that has one need not follow a call. May be NULL.
+	 * The rule of a signal return trampoline, known by its instructions, with RULE_SIGNAL; or
+	 * RULE_ROOT for the code that a coroutine returns to. A return address that has such a rule
+	 * need not follow a call. May be NULL.
 	 */
 	bool (*signal_rule)(const struct site *site, struct rule *rule);
 

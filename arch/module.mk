@@ -5,4 +5,9 @@ libarch_a_SOURCES += \
 	arch/registers.h \
 	arch/rule.h \
 	arch/site.h \
-	arch/x86/tables.c
+	arch/x86/analysis.c arch/x86/analysis.h \
+	arch/x86/decode.c arch/x86/decode.h \
+	arch/x86/effects.c arch/x86/effects.h \
+	arch/x86/paths.c arch/x86/paths.h \
+	arch/x86/tables.c \
+	arch/x86/trampolines.c

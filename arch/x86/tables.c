@@ -1,5 +1,6 @@
 /* The tables of x86-64 and i386. */
-#include "arch/arch.h"
+#include "arch/x86/analysis.h"
+#include "arch/x86/decode.h"
 
 #include <elf.h>
 
@@ -30,6 +31,62 @@ static const struct perf_register registers_32[] = {
 	{ PERF_BP, 5 }, { PERF_SI, 6 }, { PERF_DI, 7 }, { PERF_IP, 8 },
 };
 
+static bool decode(const struct code *code, uint64_t address, bool is_64, struct instruction *out)
+{
+	struct x86_instruction x86;
+
+	if (!x86_decode(code_cursor(code, address), is_64, &x86))
+		return false;
+	*out = x86_flow(&x86, address, is_64);
+	return true;
+}
+
+static bool decode_64(const struct code *code, uint64_t address, bool thumb,
+		      struct instruction *instruction)
+{
+	(void)thumb;
+	return decode(code, address, true, instruction);
+}
+
+static bool follows_call_64(const struct code *code, uint64_t address, bool thumb)
+{
+	(void)thumb;
+	return x86_follows_call(code, address, true);
+}
+
+static bool signal_rule_64(const struct site *site, struct rule *rule)
+{
+	return x86_signal_rule(&arch_x86_64, site, rule);
+}
+
+static bool find_rule_64(const struct site *site, struct rule *rule)
+{
+	return x86_find_rule(&arch_x86_64, site, rule);
+}
+
+static bool decode_32(const struct code *code, uint64_t address, bool thumb,
+		      struct instruction *instruction)
+{
+	(void)thumb;
+	return decode(code, address, false, instruction);
+}
+
+static bool follows_call_32(const struct code *code, uint64_t address, bool thumb)
+{
+	(void)thumb;
+	return x86_follows_call(code, address, false);
+}
+
+static bool signal_rule_32(const struct site *site, struct rule *rule)
+{
+	return x86_signal_rule(&arch_i386, site, rule);
+}
+
+static bool find_rule_32(const struct site *site, struct rule *rule)
+{
+	return x86_find_rule(&arch_i386, site, rule);
+}
+
 const struct arch arch_x86_64 = {
 	.id = ARCH_X86_64,
 	.name = "x86_64",
@@ -44,6 +101,10 @@ const struct arch arch_x86_64 = {
 	.perf = { registers_64, ARRAY_COUNT(registers_64) },
 	.compat = ARCH_I386,
 	.compat_perf = { registers_32, ARRAY_COUNT(registers_32) },
+	.decode = decode_64,
+	.follows_call = follows_call_64,
+	.signal_rule = signal_rule_64,
+	.find_rule = find_rule_64,
 };
 
 const struct arch arch_i386 = {
@@ -57,4 +118,8 @@ const struct arch arch_i386 = {
 	.link = 8,
 	.callee_saved = REGISTER_BIT(3) | REGISTER_BIT(5) | REGISTER_BIT(6) | REGISTER_BIT(7),
 	.perf = { registers_32, ARRAY_COUNT(registers_32) },
+	.decode = decode_32,
+	.follows_call = follows_call_32,
+	.signal_rule = signal_rule_32,
+	.find_rule = find_rule_32,
 };

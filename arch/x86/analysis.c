@@ -1,0 +1,337 @@
+/*
+ * There are two ways to read a frame from code. Running forward from the site to a return shows
+ * what the epilogue will undo, and needs no symbol. Running from the function's start to the site
+ * shows what the prologue did, and serves code that never returns.
+ */
+#include "arch/x86/analysis.h"
+
+#include "arch/x86/paths.h"
+
+enum {
+	SEARCH_BUDGET = 4000,
+	ENTRY_BUDGET = 300,
+	START_SCAN_SIZE = 8192,
+	FUNCTION_ALIGNMENT = 16,
+	EXIT_64 = 60, /* the system call that ends a thread */
+	EXIT_32 = 1,
+	HOTSPOT_LAST_SP = -16, /* from fp, in a frame of Java's interpreter */
+	HOTSPOT_SENDER_SP = -8,
+};
+
+struct analysis {
+	const struct arch *arch;
+	const struct site *site;
+	struct rule *rule;
+	bool ends_thread;
+	bool is_hotspot;
+	bool saw_return;
+};
+
+static bool is_usable(const struct analysis *analysis, const struct effects *effects, unsigned base)
+{
+	return base < X86_REGISTER_COUNT &&
+	       (!analysis->site->is_return || (effects_preserved(effects) >> base & 1));
+}
+
+static struct recovery recovery_of(const struct analysis *analysis, struct value value)
+{
+	const unsigned base = x86_dwarf_number(analysis->arch, value.base);
+
+	if (value.kind == VALUE_SUM && value.base < FIRST_FRESH_BASE)
+		return recover_sum(base, value.offset);
+	if (value.kind == VALUE_LOADED && !value.offset)
+		return recover_load(base, value.slot);
+	return recover_nothing();
+}
+
+/* An sp that comes from elsewhere is a switch to another stack, and not a return. */
+static bool is_frame_base(const struct effects *effects, struct value cfa)
+{
+	const unsigned argument_pointer = effects->word == 8 ? X86_R10 : X86_CX;
+
+	if (cfa.kind == VALUE_LOADED)
+		return cfa.base == X86_SP || cfa.base == X86_BP;
+	return cfa.kind == VALUE_SUM && cfa.base < FIRST_FRESH_BASE &&
+	       ((effects_preserved(effects) >> cfa.base & 1) ||
+		(cfa.base == argument_pointer && !cfa.offset));
+}
+
+/* `pc` is where the path is about to return to, and `sp` the place from which that comes. */
+static bool rule_at_return(const struct analysis *analysis, const struct effects *effects,
+			   struct value pc, struct value sp)
+{
+	struct rule *rule = analysis->rule;
+	struct value cfa = value_plus(sp, effects->word);
+
+	*rule = (struct rule){ .source = RULE_FROM_INSTRUCTIONS };
+	rule->pc = recover_load(RULE_CFA, -effects->word);
+	/* Code that drops its own arguments moves the return address first. */
+	if (pc.kind == VALUE_LOADED && !pc.offset)
+		cfa = value_sum(pc.base, pc.slot + effects->word);
+	else if (pc.kind == VALUE_SUM)
+		rule->pc = recovery_of(analysis, pc);
+	else if (sp.kind != VALUE_LOADED)
+		return false;
+	rule->cfa = recovery_of(analysis, cfa);
+	if (!is_frame_base(effects, cfa) || rule->cfa.kind == RECOVER_NOTHING)
+		return false;
+	for (unsigned number = 0; number < X86_REGISTER_COUNT; number++) {
+		const struct value value = effects->registers[number];
+
+		if (number != X86_SP && (effects_preserved(effects) >> number & 1) &&
+		    !value_equal(value, value_sum(number, 0)))
+			rule_save(rule, x86_dwarf_number(analysis->arch, number),
+				  recovery_of(analysis, value));
+	}
+	return true;
+}
+
+static bool is_in_function(const struct site *site, uint64_t address)
+{
+	return address >= site->function_start && address < site->function_end;
+}
+
+/* A path that runs on from a call that never returns ends with the next function's return. */
+static bool has_strayed(const struct site *site, const struct path *path)
+{
+	return path->calls && path->may_have_strayed && !is_in_function(site, path->address) &&
+	       value_equal(path->call_sp, path->effects.registers[X86_SP]);
+}
+
+/* A jump through the GOT leaves the function, and so does one that follows an epilogue. */
+static bool is_tail_call(const struct path *path, const struct x86_instruction *x86)
+{
+	const struct effects *effects = &path->effects;
+	const struct value sp = effects->registers[X86_SP];
+
+	if (x86->is_memory && !x86->has_index && x86->rm == X86_NO_BASE)
+		return true;
+	for (unsigned number = 0; number < X86_REGISTER_COUNT; number++) {
+		const struct value value = effects->registers[number];
+
+		if ((effects_preserved(effects) >> number & 1) && value.kind == VALUE_LOADED &&
+		    sp.kind == VALUE_SUM && value.base == sp.base &&
+		    value.slot == sp.offset - effects->word)
+			return true;
+	}
+	return false;
+}
+
+static bool is_thread_exit(const struct path *path, const struct x86_instruction *x86)
+{
+	const struct value number = path->effects.registers[X86_AX];
+
+	if (number.kind != VALUE_CONSTANT)
+		return false;
+	if (path->effects.word == 8)
+		return x86->opcode == X86_MAP_0F + 0x05 && number.offset == EXIT_64;
+	return x86->opcode == 0xcd && number.offset == EXIT_32;
+}
+
+static enum path_verdict seek_return(void *context, const struct path *path,
+				     const struct x86_instruction *x86,
+				     const struct instruction *flow)
+{
+	struct analysis *analysis = context;
+	const struct effects *effects = &path->effects;
+	const struct value sp = effects->registers[X86_SP];
+
+	if (is_thread_exit(path, x86)) {
+		analysis->ends_thread |= analysis->site->is_return && path->calls == 1;
+		return PATH_ENDS;
+	}
+	if (sp.kind == VALUE_LOADED && sp.base == X86_BP && sp.slot == HOTSPOT_LAST_SP &&
+	    flow->flow == FLOW_JUMP && !flow->has_target)
+		analysis->is_hotspot = true;
+	if (flow->flow != FLOW_RETURN &&
+	    (flow->flow != FLOW_JUMP || flow->has_target || !is_tail_call(path, x86)))
+		return PATH_GOES_ON;
+	if (has_strayed(analysis->site, path) ||
+	    !rule_at_return(analysis, effects, effects_load(effects, sp), sp))
+		return PATH_ENDS;
+	return PATH_FOUND;
+}
+
+static bool read_forward(struct analysis *analysis)
+{
+	const struct site *site = analysis->site;
+	struct path_search search = { site, SEARCH_BUDGET, seek_return, analysis };
+	struct path start;
+
+	path_init(&start, site->address, analysis->arch->word_size);
+	if (site->is_return)
+		path_cross_call(&start);
+	return !(site->is_return && site->address == site->function_end) &&
+	       paths_follow(&search, &start);
+}
+
+/* How the registers at the site give an address that is known in terms of the function's start. */
+static struct recovery locate(const struct analysis *analysis, const struct effects *effects,
+			      struct value address, enum recovery_kind kind)
+{
+	static const uint8_t preferred[] = { X86_SP, X86_BP, X86_BX, X86_SI, X86_DI, 12, 13, 14,
+					     15,     X86_AX, X86_CX, X86_DX, 8,	     9,	 10, 11 };
+
+	for (size_t i = 0; i < ARRAY_COUNT(preferred); i++) {
+		const struct value value = effects->registers[preferred[i]];
+
+		if (value.kind == VALUE_SUM && value.base == address.base &&
+		    is_usable(analysis, effects, preferred[i]))
+			return (struct recovery){
+				.kind = (uint8_t)kind,
+				.base = (uint8_t)x86_dwarf_number(analysis->arch, preferred[i]),
+				.offset = address.offset - value.offset,
+			};
+	}
+	return recover_nothing();
+}
+
+static struct recovery locate_copy(const struct analysis *analysis, const struct effects *effects,
+				   struct value content)
+{
+	for (size_t i = 0; i < effects->store_count; i++)
+		if (value_equal(effects->stores[i].content, content))
+			return locate(analysis, effects, effects->stores[i].address, RECOVER_LOAD);
+	return recover_nothing();
+}
+
+static bool rule_at_site(const struct analysis *analysis, const struct effects *effects)
+{
+	const struct value cfa = value_sum(X86_SP, effects->word);
+	struct rule *rule = analysis->rule;
+
+	*rule = (struct rule){ .source = RULE_FROM_INSTRUCTIONS };
+	rule->pc = recover_load(RULE_CFA, -effects->word);
+	rule->cfa = locate(analysis, effects, cfa, RECOVER_SUM);
+	if (rule->cfa.kind == RECOVER_NOTHING)
+		rule->cfa = locate_copy(analysis, effects, cfa);
+	for (unsigned number = 0; number < X86_REGISTER_COUNT; number++)
+		if (number != X86_SP && (effects_preserved(effects) >> number & 1) &&
+		    !value_equal(effects->registers[number], value_sum(number, 0)))
+			rule_save(rule, x86_dwarf_number(analysis->arch, number),
+				  locate_copy(analysis, effects, value_sum(number, 0)));
+	return rule->cfa.kind != RECOVER_NOTHING;
+}
+
+static bool is_at_site(const struct site *site, const struct path *path,
+		       const struct instruction *flow)
+{
+	if (!site->is_return)
+		return path->address == site->address;
+	return flow->flow == FLOW_CALL && path->address + flow->length == site->address;
+}
+
+static enum path_verdict seek_site(void *context, const struct path *path,
+				   const struct x86_instruction *x86,
+				   const struct instruction *flow)
+{
+	struct analysis *analysis = context;
+	const struct site *site = analysis->site;
+
+	(void)x86;
+	if (site->function_end && !is_in_function(site, path->address))
+		return PATH_ENDS;
+	/* With no bounds, a new frame after a call is most likely the next function's. */
+	if (!site->function_end && path->is_after_call && path->address % FUNCTION_ALIGNMENT == 0 &&
+	    x86->opcode >= 0x50 && x86->opcode <= 0x57)
+		return PATH_ENDS;
+	if (!is_at_site(site, path, flow))
+		return PATH_GOES_ON;
+	return rule_at_site(analysis, &path->effects) ? PATH_FOUND : PATH_ENDS;
+}
+
+static bool read_from(struct analysis *analysis, struct path_search *search, uint64_t address)
+{
+	struct path start;
+
+	path_init(&start, address, analysis->arch->word_size);
+	return paths_follow(search, &start);
+}
+
+/* Whether padding or a return comes before the address, and the making of a frame after it. */
+static bool looks_like_start(const struct analysis *analysis, uint64_t address)
+{
+	static const uint8_t last_bytes[] = { 0xc3, 0xcc, 0x90, 0x00 };
+	const struct code *code = &analysis->site->code;
+	struct cursor before = code_cursor(code, address - 1);
+	struct x86_instruction x86;
+
+	if (!memchr(last_bytes, cursor_u8(&before), sizeof last_bytes) ||
+	    !x86_decode(code_cursor(code, address), analysis->arch->word_size == 8, &x86))
+		return false;
+	return (x86.opcode >= 0x50 && x86.opcode <= 0x57) ||
+	       (x86.opcode == X86_MAP_0F + 0x1e && x86.repeat) ||
+	       ((x86.opcode == 0x81 || x86.opcode == 0x83) && x86.reg == 5 && !x86.is_memory &&
+		x86.rm == X86_SP);
+}
+
+static bool read_from_start(struct analysis *analysis)
+{
+	const struct site *site = analysis->site;
+	struct path_search search = { site, SEARCH_BUDGET, seek_site, analysis };
+
+	if (site->function_end)
+		return read_from(analysis, &search, site->function_start);
+	for (uint64_t start =
+		     (site->address - site->is_return) & ~(uint64_t)(FUNCTION_ALIGNMENT - 1);
+	     site->address - start < START_SCAN_SIZE && code_contains(&site->code, start) &&
+	     search.budget;
+	     start -= FUNCTION_ALIGNMENT)
+		if (looks_like_start(analysis, start) && read_from(analysis, &search, start))
+			return true;
+	return false;
+}
+
+static enum path_verdict seek_site_from_entry(void *context, const struct path *path,
+					      const struct x86_instruction *x86,
+					      const struct instruction *flow)
+{
+	struct analysis *analysis = context;
+
+	(void)x86;
+	/* A library's entry point can be any function. A real one cannot return at once. */
+	analysis->saw_return |= flow->flow == FLOW_RETURN && !path->calls;
+	if (analysis->saw_return)
+		return PATH_ENDS;
+	return is_at_site(analysis->site, path, flow) ? PATH_FOUND : PATH_GOES_ON;
+}
+
+static bool is_entry_code(struct analysis *analysis)
+{
+	const struct site *site = analysis->site;
+	struct path_search search = { site, ENTRY_BUDGET, seek_site_from_entry, analysis };
+
+	return site->entry && read_from(analysis, &search, site->entry);
+}
+
+static void use_frame_pointer(const struct analysis *analysis)
+{
+	const unsigned fp = analysis->arch->fp;
+	const int32_t word = analysis->arch->word_size;
+	struct rule *rule = analysis->rule;
+
+	*rule = (struct rule){ .source = RULE_FROM_FRAME_POINTER };
+	/* Java's interpreter moves a compiled caller's sp, and notes where it was. */
+	rule->cfa = analysis->is_hotspot ? recover_load(fp, HOTSPOT_SENDER_SP)
+					 : recover_sum(fp, 2 * word);
+	rule->pc = recover_load(fp, word);
+	rule_save(rule, fp, recover_load(fp, 0));
+}
+
+bool x86_find_rule(const struct arch *arch, const struct site *site, struct rule *rule)
+{
+	struct analysis analysis = { arch, site, rule };
+	const bool is_entry = is_entry_code(&analysis);
+
+	if (!is_entry && read_forward(&analysis))
+		return true;
+	if (is_entry || analysis.ends_thread) {
+		*rule = (struct rule){ .source = RULE_FROM_INSTRUCTIONS, .flags = RULE_ROOT };
+		return true;
+	}
+	/* JIT compilers keep fp as a rule. In a file, it could as well be some outer function's. */
+	if (!site->is_jit)
+		return read_from_start(&analysis);
+	use_frame_pointer(&analysis);
+	return true;
+}

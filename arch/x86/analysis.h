@@ -1,0 +1,16 @@
+/* Rules for x86 code that has no table, from reading its instructions. */
+#pragma once
+
+#include "arch/arch.h"
+
+/* The hooks of the same names in struct arch. */
+bool x86_find_rule(const struct arch *arch, const struct site *site, struct rule *rule);
+bool x86_signal_rule(const struct arch *arch, const struct site *site, struct rule *rule);
+
+/* The DWARF number of a register as instructions number it. */
+static inline unsigned x86_dwarf_number(const struct arch *arch, unsigned number)
+{
+	static const uint8_t low_64[] = { 0, 2, 1, 3, 7, 6, 4, 5 };
+
+	return arch->word_size == 8 && number < ARRAY_COUNT(low_64) ? low_64[number] : number;
+}
