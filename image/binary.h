@@ -5,7 +5,8 @@
  */
 #pragma once
 
-#include "image/elf.h"
+#include "image/dwarf_file.h"
+#include "image/extents.h"
 #include "image/search.h"
 #include "image/symbols.h"
 
@@ -25,20 +26,23 @@ const struct elf_file *binary_file(const struct binary *binary);
 /* The separate debug file of the same build, or NULL. */
 const struct elf_file *binary_debug_file(struct binary *binary);
 
+/* Takes over a debug file that came from elsewhere, and forgets what was read without it. */
+void binary_set_debug_file(struct binary *binary, struct elf_file *debug_file);
+
+/* The file that holds the DWARF, or NULL. This reads none of it. */
+const struct elf_file *binary_dwarf_file(struct binary *binary);
+
+/*
+ * The DWARF without its location lists and macros: unpacked, relocated and joined to what dwz
+ * moved out. NULL if there is none. It lives as long as the binary.
+ */
+Dwarf *binary_dwarf(struct binary *binary);
+
+/* Gives resident pages back to the system. */
+void binary_release_pages(const struct binary *binary);
+
 /* From .symtab, .dynsym, the debug file, MiniDebugInfo, .gopclntab and the PLT. */
 const struct symbols *binary_symbols(struct binary *binary);
-
-enum bounds_source {
-	BOUNDS_FROM_SYMBOL,
-	BOUNDS_FROM_EH_FRAME,
-	BOUNDS_FROM_EXIDX, /* the linker merges entries, so more functions may follow the first */
-};
-
-struct function_bounds {
-	uint64_t start;
-	uint64_t end;
-	enum bounds_source source;
-};
 
 /* The function that holds an address, named or not. */
 bool binary_function_bounds(struct binary *binary, uint64_t address,

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "image/cache_folder.h"
 
 #include <stdio.h>
 
@@ -17,3 +17,9 @@ bool cache_list(FILE *out, struct error *error);
 bool cache_prune(FILE *out, struct error *error);
 
 bool cache_clear(FILE *out, struct error *error);
+
+/* Copies an open file into the cache unless it is there or too large. True if it was added. */
+bool cache_add(const struct build *build, enum cache_part part, int fd);
+
+/* Drops builds until the cache is within its size limit. */
+void cache_enforce_limit(void);

@@ -13,11 +13,12 @@
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/vector.h"
+#include "image/build_id.h"
 
 #include <gelf.h>
+#include <sys/stat.h>
 
 enum {
-	BUILD_ID_SIZE_LIMIT = 64,
 	MODULE_TEXT_ADDRESS = 0x100000, /* not 0, which DWARF uses for discarded code */
 };
 
@@ -28,6 +29,7 @@ struct elf_segment {
 	uint64_t address;
 	uint64_t file_size;
 	uint64_t memory_size;
+	uint64_t alignment;
 };
 
 struct elf_section {
@@ -54,8 +56,9 @@ struct elf_file {
 	uint16_t type;	   /* ET_* */
 	uint8_t word_size;
 	bool big_endian;
+	bool is_debug_only; /* its code was left out, so its segments have no bytes */
 	uint64_t entry;
-	char build_id[2 * BUILD_ID_SIZE_LIMIT + 1]; /* lower-case hexadecimal, or "" */
+	char build_id[BUILD_ID_TEXT_SIZE]; /* lower-case hexadecimal, or "" */
 	VECTOR(struct elf_segment) segments;
 	VECTOR(struct elf_section) sections; /* by their index in the file */
 };
@@ -69,6 +72,9 @@ struct elf_file *elf_file_map(int fd, const char *path, struct error *error);
 /* Takes over `bytes`, which came from malloc, even on failure. */
 struct elf_file *elf_file_adopt(void *bytes, size_t size, const char *name, struct error *error);
 
+/* From bytes compressed with gzip, xz or zstd. */
+struct elf_file *elf_file_unpack(struct cursor packed, const char *name, struct error *error);
+
 void elf_file_free(struct elf_file *file);
 DEFINE_FREEP(elf_file);
 
@@ -79,9 +85,15 @@ Elf *elf_file_new_handle(const struct elf_file *file);
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name);
 const struct elf_segment *elf_file_segment(const struct elf_file *file, uint32_t type);
 
+/* ".debug_NAME" or its older compressed form, ".zdebug_NAME". */
+const struct elf_section *elf_file_debug_section(const struct elf_file *file, const char *name);
+
 /* As stored, so possibly compressed. Cursors have the file's byte order, and fail if empty. */
 struct cursor elf_file_section_bytes(const struct elf_file *file,
 				     const struct elf_section *section);
+
+/* The bytes of the section that `link` names, such as the strings of a symbol table. */
+struct cursor elf_file_linked_bytes(const struct elf_file *file, const struct elf_section *section);
 
 /* From an offset to the end of the file. */
 struct cursor elf_file_at_offset(const struct elf_file *file, uint64_t offset);
@@ -97,3 +109,13 @@ const struct elf_section *elf_file_code_section(const struct elf_file *file, uin
 
 /* Gives the resident pages back to the system; they return when they are next read. */
 void elf_file_release_pages(const struct elf_file *file);
+
+static inline bool elf_section_is_code(const struct elf_section *section)
+{
+	return (section->flags & SHF_ALLOC) && (section->flags & SHF_EXECINSTR);
+}
+
+static inline uint64_t modified_ns(const struct stat *status)
+{
+	return (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_mtim.tv_nsec;
+}

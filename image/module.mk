@@ -1,10 +1,40 @@
 libimage_a_SOURCES += \
-	image/binary.h \
-	image/cache.h \
-	image/demangle.h \
-	image/elf.h \
-	image/kallsyms.h \
-	image/search.h \
-	image/store.h \
-	image/symbolize.h \
-	image/symbols.h
+	image/binary.c image/binary.h \
+	image/build_id.c image/build_id.h \
+	image/cache.c image/cache.h \
+	image/cache_folder.c image/cache_folder.h \
+	image/debug_sections.c image/debug_sections.h \
+	image/demangle.c image/demangle.h \
+	image/dwarf_file.c image/dwarf_file.h \
+	image/dwarf_names.c image/dwarf_names.h \
+	image/elf.c image/elf.h \
+	image/elf_headers.c image/elf_headers.h \
+	image/elf_symbols.c image/elf_symbols.h \
+	image/elf_tables.c image/elf_tables.h \
+	image/errand.c image/errand.h \
+	image/extents.c image/extents.h \
+	image/folder_index.c image/folder_index.h \
+	image/go_table.c image/go_table.h \
+	image/jit_process.c image/jit_process.h \
+	image/jit_table.c image/jit_table.h \
+	image/kallsyms.c image/kallsyms.h \
+	image/kallsyms_cache.c image/kallsyms_cache.h \
+	image/keeper.c image/keeper.h \
+	image/locate.c image/locate.h \
+	image/naming.h \
+	image/naming_dwarf.c \
+	image/naming_kernel.c image/naming_kernel.h \
+	image/plt.c \
+	image/process.c image/process.h \
+	image/running_kernel.c image/running_kernel.h \
+	image/search.c image/search.h \
+	image/sorted.c image/sorted.h \
+	image/store.c image/store.h \
+	image/store_live.c \
+	image/store_private.h \
+	image/store_recorded.c \
+	image/symbolize.c image/symbolize.h \
+	image/symbolize_names.c \
+	image/symbols.c image/symbols.h \
+	image/unpack.c image/unpack.h \
+	image/words.h

@@ -10,6 +10,8 @@
 
 typedef VECTOR(const char *) path_list;
 
+struct folder_index;
+
 /* All zero looks in the usual places of this machine. The strings are borrowed. */
 struct search {
 	const char *symfs;	/* the root of the profiled machine's files */
@@ -18,6 +20,7 @@ struct search {
 	path_list source_dirs;	/* --source-dir */
 	const char *vmlinux;
 	const char *kallsyms;
+	struct folder_index *index; /* set by the image store, so that folders are listed once */
 };
 
 void search_fini(struct search *search);

@@ -22,6 +22,9 @@ DEFINE_FREEP(image_store);
 
 struct catalog *image_store_catalog(const struct image_store *store);
 
+/* Tells a store for reports where the input was recorded; it takes every fact. */
+void image_store_note_fact(struct image_store *store, const struct fact *fact);
+
 /*
  * Fills `mapping->image`, if it is 0, for any mapping of process `pid`: a file, the vDSO,
  * anonymous code, or the kernel or a module in perf's spelling. It also sets `mapping->offset`

@@ -7,10 +7,10 @@
 
 #include "base/string_set.h"
 
-/* The better name for an address has the lower value. */
 enum symbol_binding {
 	SYMBOL_GLOBAL,
 	SYMBOL_WEAK,
+	SYMBOL_OBSOLETE, /* a version that new programs no longer link to */
 	SYMBOL_LOCAL,
 	SYMBOL_LABEL, /* has no type, as in hand-written assembly */
 };
@@ -25,11 +25,12 @@ enum code_kind {
 struct symbol {
 	uint64_t address;
 	const char *name; /* as the table spells it, without a version */
-	uint32_t size;	  /* once sorted, 0 only for a mark that names no code */
-	uint8_t binding;  /* enum symbol_binding */
-	bool is_thumb;
-	bool is_plt;
-	bool is_indirect; /* the resolver of an IFUNC */
+	uint32_t size;
+	uint8_t binding; /* enum symbol_binding */
+	bool is_thumb : 1;
+	bool is_plt : 1;
+	bool is_indirect : 1; /* the resolver of an IFUNC */
+	bool is_unsized : 1;  /* `size` is only a bound, which sorting cuts at the next symbol */
 };
 
 /* Where one of ARM's mapping symbols ($a, $t, $d, $x) changes the kind of content. */
@@ -49,10 +50,17 @@ void symbols_fini(struct symbols *symbols);
 /* A copy of `name` that lives as long as the table. */
 const char *symbols_keep_name(struct symbols *symbols, const char *name, size_t length);
 
+/* Below 0 if `left` is the better of two names for one address. */
+int symbol_compare_names(const struct symbol *left, const struct symbol *right);
+
+/* May be repeated after adding more. */
 void symbols_sort(struct symbols *symbols);
 
 /* The best name of the innermost function that holds the address, or NULL. */
 const struct symbol *symbols_find(const struct symbols *symbols, uint64_t address);
+
+/* The first symbol that starts at or after the address, or the end of `all`. */
+size_t symbols_index_from(const struct symbols *symbols, uint64_t address);
 
 /* The last mark at or before the address, or NULL. The next in `marks` ends its run. */
 const struct code_mark *symbols_find_mark(const struct symbols *symbols, uint64_t address);

@@ -1,0 +1,261 @@
+#include "image/binary.h"
+
+#include "image/debug_sections.h"
+#include "image/elf_symbols.h"
+#include "image/go_table.h"
+#include "image/locate.h"
+#include "image/sorted.h"
+
+struct binary {
+	struct elf_file *file;
+	char *origin;
+	const struct search *search;
+
+	bool has_sought_debug_file;
+	struct elf_file *debug_file;
+
+	bool has_symbols;
+	struct symbols symbols;
+	struct elf_file *mini_debug_file;
+
+	bool has_extents;
+	extent_list extents;
+
+	bool has_sought_dwarf;
+	struct dwarf_file *dwarf;
+
+	struct elf_file *frame_file;
+	VECTOR(Elf *) frame_handles;
+};
+
+struct binary *binary_new(struct elf_file *file, const char *origin, const struct search *search)
+{
+	struct binary *binary = xcalloc(1, sizeof *binary);
+
+	binary->file = file;
+	binary->origin = xstrdup(origin);
+	binary->search = search;
+	return binary;
+}
+
+struct binary *binary_open(const char *path, const struct search *search, struct error *error)
+{
+	/* A debug link is relative to the real file. */
+	AUTO_FREE char *real_path = realpath(path, NULL);
+	struct elf_file *file = elf_file_open(path, error);
+
+	return file ? binary_new(file, real_path ? real_path : path, search) : NULL;
+}
+
+static void forget_symbols(struct binary *binary)
+{
+	symbols_fini(&binary->symbols);
+	elf_file_free(binary->mini_debug_file);
+	binary->symbols = (struct symbols){ 0 };
+	binary->mini_debug_file = NULL;
+	binary->has_symbols = false;
+}
+
+void binary_free(struct binary *binary)
+{
+	if (!binary)
+		return;
+	vector_for_each(handle, &binary->frame_handles)
+		elf_end(*handle);
+	vector_fini(&binary->frame_handles);
+	elf_file_free(binary->frame_file);
+	dwarf_file_free(binary->dwarf);
+	vector_fini(&binary->extents);
+	forget_symbols(binary);
+	elf_file_free(binary->debug_file);
+	elf_file_free(binary->file);
+	free(binary->origin);
+	free(binary);
+}
+
+const struct elf_file *binary_file(const struct binary *binary)
+{
+	return binary->file;
+}
+
+const struct elf_file *binary_debug_file(struct binary *binary)
+{
+	if (!binary->has_sought_debug_file) {
+		binary->has_sought_debug_file = true;
+		binary->debug_file =
+			locate_debug_file(binary->search, binary->file, binary->origin);
+	}
+	return binary->debug_file;
+}
+
+void binary_set_debug_file(struct binary *binary, struct elf_file *debug_file)
+{
+	forget_symbols(binary);
+	dwarf_file_free(binary->dwarf);
+	binary->dwarf = NULL;
+	binary->has_sought_dwarf = false;
+	elf_file_free(binary->debug_file);
+	binary->debug_file = debug_file;
+	binary->has_sought_debug_file = true;
+}
+
+static const struct elf_file *file_with_debug_section(struct binary *binary, const char *name)
+{
+	if (elf_file_debug_section(binary->file, name))
+		return binary->file;
+	const struct elf_file *debug_file = binary_debug_file(binary);
+
+	return debug_file && elf_file_debug_section(debug_file, name) ? debug_file : NULL;
+}
+
+const struct elf_file *binary_dwarf_file(struct binary *binary)
+{
+	return file_with_debug_section(binary, "info");
+}
+
+Dwarf *binary_dwarf(struct binary *binary)
+{
+	if (!binary->has_sought_dwarf && binary_dwarf_file(binary))
+		binary->dwarf = dwarf_file_new(binary_dwarf_file(binary), binary->search);
+	binary->has_sought_dwarf = true;
+	return binary->dwarf ? dwarf_file_handle(binary->dwarf) : NULL;
+}
+
+void binary_release_pages(const struct binary *binary)
+{
+	elf_file_release_pages(binary->file);
+	if (binary->debug_file)
+		elf_file_release_pages(binary->debug_file);
+}
+
+static const extent_list *binary_extents(struct binary *binary)
+{
+	if (!binary->has_extents)
+		extents_read(&binary->extents, binary->file);
+	binary->has_extents = true;
+	return &binary->extents;
+}
+
+/* MiniDebugInfo is an ELF file, packed with xz, that holds the symbols which .dynsym lacks. */
+static void add_mini_debug_symbols(struct binary *binary)
+{
+	const struct elf_section *section = elf_file_section(binary->file, ".gnu_debugdata");
+	struct error ignored;
+
+	if (section)
+		binary->mini_debug_file = elf_file_unpack(
+			elf_file_section_bytes(binary->file, section), section->name, &ignored);
+	if (binary->mini_debug_file)
+		symbols_add_table(&binary->symbols, binary->mini_debug_file, ".symtab");
+}
+
+/* Where local names may be gone, a symbol with no size must not reach over the next function. */
+static void cut_unsized_symbols(struct binary *binary)
+{
+	vector_for_each(symbol, &binary->symbols.all) {
+		if (!symbol->is_unsized)
+			continue;
+		const extent_list *extents = binary_extents(binary);
+		const size_t next = sorted_count_through(extents, symbol->address);
+
+		if (next < extents->count)
+			symbol->size = (uint32_t)MIN(symbol->size,
+						     extents->items[next].start - symbol->address);
+	}
+}
+
+static bool has_local_functions(const struct symbols *symbols)
+{
+	vector_for_each(symbol, &symbols->all)
+		if (symbol->binding == SYMBOL_LOCAL)
+			return true;
+	return false;
+}
+
+static void read_symbols(struct binary *binary)
+{
+	struct symbols *symbols = &binary->symbols;
+	struct go_table go;
+
+	symbols_add_table(symbols, binary->file, ".symtab");
+	if (!has_local_functions(symbols) && binary_debug_file(binary))
+		symbols_add_table(symbols, binary->debug_file, ".symtab");
+	if (!has_local_functions(symbols)) {
+		if (!symbols->all.count && go_table_open(&go, binary->file))
+			go_table_add_symbols(&go, symbols);
+		symbols_add_table(symbols, binary->file, ".dynsym");
+		add_mini_debug_symbols(binary);
+		cut_unsized_symbols(binary);
+	}
+	symbols_sort(symbols);
+	symbols_add_plt(symbols, binary->file);
+	symbols_sort(symbols);
+}
+
+const struct symbols *binary_symbols(struct binary *binary)
+{
+	if (!binary->has_symbols)
+		read_symbols(binary);
+	binary->has_symbols = true;
+	return &binary->symbols;
+}
+
+bool binary_function_bounds(struct binary *binary, uint64_t address, struct function_bounds *bounds)
+{
+	const struct symbols *symbols = binary_symbols(binary);
+	const struct symbol *symbol = symbols_find(symbols, address);
+
+	if (symbol) {
+		*bounds = (struct function_bounds){ symbol->address, symbol->address + symbol->size,
+						    BOUNDS_FROM_SYMBOL };
+		return true;
+	}
+	const struct function_bounds *extent = extents_find(binary_extents(binary), address);
+
+	if (!extent)
+		return false;
+	*bounds = *extent;
+	if (extent->source == BOUNDS_FROM_EXIDX) {
+		/* Named functions divide a merged entry. */
+		const size_t next = sorted_count_through(&symbols->all, address);
+
+		if (next < symbols->all.count)
+			bounds->end = MIN(bounds->end, symbols->all.items[next].address);
+		symbol = next ? &symbols->all.items[next - 1] : NULL;
+		if (symbol)
+			bounds->start = MAX(bounds->start, symbol->address + symbol->size);
+	}
+	return true;
+}
+
+enum code_kind binary_code_kind(struct binary *binary, uint64_t address)
+{
+	const struct symbols *symbols = binary_symbols(binary);
+	const struct code_mark *mark = symbols_find_mark(symbols, address);
+	const struct symbol *symbol = symbols_find(symbols, address);
+
+	if (mark && (!symbol || mark->address >= symbol->address))
+		return mark->kind;
+	if (binary->file->machine != EM_ARM)
+		return CODE_NATIVE;
+	if (!symbol || symbol->binding == SYMBOL_LABEL)
+		return mark ? mark->kind : CODE_UNKNOWN;
+	return symbol->is_thumb ? CODE_THUMB : CODE_NATIVE;
+}
+
+Elf *binary_debug_frame_handle(struct binary *binary)
+{
+	static const char *const names[] = { "frame" };
+
+	if (!binary->frame_file) {
+		const struct elf_file *file = file_with_debug_section(binary, names[0]);
+
+		if (file)
+			binary->frame_file =
+				debug_sections_extract(file, (struct section_names){ names, 1 });
+	}
+	if (!binary->frame_file)
+		return NULL;
+	vector_push(&binary->frame_handles, elf_file_new_handle(binary->frame_file));
+	return vector_last(&binary->frame_handles);
+}

@@ -1,0 +1,104 @@
+#include "image/dwarf_file.h"
+
+#include "base/file.h"
+#include "image/debug_sections.h"
+#include "image/locate.h"
+
+#include <dwarf.h>
+
+struct dwarf_file {
+	int fd;
+	struct elf_file *extract;
+	Elf *elf;
+	Dwarf *handle;
+	struct elf_file *shared_file;
+	struct dwarf_file *shared;
+};
+
+/* The largest first, since they are unpacked in parallel. */
+static const char *const needed_sections[] = {
+	"info",	   "line",     "abbrev",      "str",  "rnglists", "ranges",
+	"aranges", "line_str", "str_offsets", "addr", "types",
+};
+
+/* libdw looks for .dwo and .dwp files beside a file only if it has a descriptor of that. */
+static Elf *open_in_place(struct dwarf_file *dwarf, const struct elf_file *file)
+{
+	struct error ignored;
+	struct stat status;
+
+	dwarf->fd = file->is_mapped ? file_open_regular(file->path, &status, &ignored) : -1;
+	if (dwarf->fd >= 0 && modified_ns(&status) == file->modified_ns &&
+	    (uint64_t)status.st_size == file->size)
+		return elf_begin(dwarf->fd, ELF_C_READ_MMAP, NULL);
+	return elf_file_new_handle(file);
+}
+
+static struct dwarf_file *open_alone(const struct elf_file *file)
+{
+	const struct section_names names = { needed_sections, ARRAY_COUNT(needed_sections) };
+	struct dwarf_file *dwarf = xcalloc(1, sizeof *dwarf);
+
+	dwarf->fd = -1;
+	/* An extract has no link to a shared file, which libdw would follow without checking it. */
+	if (debug_sections_are_ready(file) && !elf_file_section(file, ".gnu_debugaltlink"))
+		dwarf->elf = open_in_place(dwarf, file);
+	else if ((dwarf->extract = debug_sections_extract(file, names)))
+		dwarf->elf = elf_file_new_handle(dwarf->extract);
+	if (dwarf->elf)
+		dwarf->handle = dwarf_begin_elf(dwarf->elf, DWARF_C_READ, NULL);
+	if (dwarf->handle)
+		return dwarf;
+	dwarf_file_free(dwarf);
+	return NULL;
+}
+
+static struct elf_file *find_shared_file(const struct elf_file *file, const struct search *search)
+{
+	struct cursor link =
+		elf_file_section_bytes(file, elf_file_section(file, ".gnu_debugaltlink"));
+	char build_id[BUILD_ID_TEXT_SIZE];
+	const struct build shared = { .path = cursor_string(&link), .build_id = build_id };
+
+	return build_id_from_bytes(link, build_id) ? locate_shared_dwarf(search, file, &shared)
+						   : NULL;
+}
+
+struct dwarf_file *dwarf_file_new(const struct elf_file *file, const struct search *search)
+{
+	struct dwarf_file *dwarf = open_alone(file);
+
+	if (dwarf && (dwarf->shared_file = find_shared_file(file, search)) &&
+	    (dwarf->shared = open_alone(dwarf->shared_file)))
+		dwarf_setalt(dwarf->handle, dwarf->shared->handle);
+	return dwarf;
+}
+
+void dwarf_file_free(struct dwarf_file *dwarf)
+{
+	if (!dwarf)
+		return;
+	dwarf_end(dwarf->handle);
+	elf_end(dwarf->elf);
+	elf_file_free(dwarf->extract);
+	file_closep(&dwarf->fd);
+	dwarf_file_free(dwarf->shared);
+	elf_file_free(dwarf->shared_file);
+	free(dwarf);
+}
+
+Dwarf *dwarf_file_handle(const struct dwarf_file *dwarf)
+{
+	return dwarf->handle;
+}
+
+Dwarf_Die dwarf_file_unit_content(Dwarf_Die *unit)
+{
+	Dwarf_Die split;
+	uint8_t type;
+
+	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+	    type == DW_UT_skeleton && split.addr)
+		return split;
+	return *unit;
+}

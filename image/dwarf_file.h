@@ -1,0 +1,21 @@
+/* Opens the DWARF of an ELF file with libdw, together with the other files that it refers to. */
+#pragma once
+
+#include "image/elf.h"
+#include "image/search.h"
+
+#include <elfutils/libdw.h>
+
+struct dwarf_file;
+
+/* Borrows the file. NULL if libdw refuses it. */
+struct dwarf_file *dwarf_file_new(const struct elf_file *file, const struct search *search);
+void dwarf_file_free(struct dwarf_file *dwarf);
+
+Dwarf *dwarf_file_handle(const struct dwarf_file *dwarf);
+
+/*
+ * The entry under which a unit's functions stand: that of its .dwo file if the DWARF is split and
+ * the file is there, else the unit's own. Lines and address ranges belong to the unit's own.
+ */
+Dwarf_Die dwarf_file_unit_content(Dwarf_Die *unit);

@@ -1,0 +1,38 @@
+/*
+ * The names that a JIT compiler gives its code, from the two formats that perf defines: the text
+ * of /tmp/perf-PID.map, and the records of jit-PID.dump. Both files grow while they are read.
+ */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/map.h"
+#include "base/string_set.h"
+
+enum {
+	JIT_SYMBOL_LIMIT = 4 * 1024 * 1024, /* for one process */
+	JIT_PIECE_SIZE = 128 * 1024, /* room for the longest line, or a record up to its code */
+};
+
+struct jit_symbol {
+	uint64_t address;
+	uint32_t size;
+	string_id name;
+};
+
+/* All zero is an empty table. */
+struct jit_table {
+	VECTOR(struct jit_symbol) symbols; /* in order of arrival: the later one holds */
+	struct string_set names;
+	struct map dumped; /* a dump's code index -> name */
+	bool has_dump_header;
+	bool dump_is_big_endian;
+};
+
+void jit_table_fini(struct jit_table *table);
+
+/* Each parses a piece of its file, and says how much further the next piece starts. */
+uint64_t jit_table_parse_map(struct jit_table *table, struct cursor piece);
+uint64_t jit_table_parse_dump(struct jit_table *table, struct cursor piece);
+
+/* One line of a map, for a last one that has no end. */
+void jit_table_parse_map_line(struct jit_table *table, struct cursor line);

@@ -1,0 +1,171 @@
+#include "image/kallsyms.h"
+
+#include "base/text.h"
+#include "image/sorted.h"
+#include "image/words.h"
+
+enum {
+	KERNEL_NAME_SIZE = 512, /* KSYM_NAME_LEN */
+	/* An address further than this from the nearest name is in code that has none. */
+	FUNCTION_SIZE_LIMIT = 1024 * 1024,
+};
+
+bool kallsyms_next(struct cursor *text, struct kallsyms_line *line)
+{
+	while (cursor_left(text)) {
+		struct cursor rest = words_take_line(text);
+
+		if (!words_take_hex(&rest, &line->address))
+			continue;
+		const struct cursor type = words_take(&rest);
+		const struct cursor name = words_take(&rest);
+		const struct cursor module = words_take(&rest);
+
+		if (cursor_left(&type) != 1 || !cursor_left(&name))
+			continue;
+		line->type = (char)*type.at;
+		line->name = (const char *)name.at;
+		line->name_length = MIN(cursor_left(&name), KERNEL_NAME_SIZE - 1);
+		line->module = (const char *)module.at;
+		line->module_length = cursor_left(&module);
+		return true;
+	}
+	return false;
+}
+
+bool kallsyms_is_function(const struct kallsyms_line *line)
+{
+	const char type = (char)(line->type | 0x20);
+
+	return (type == 't' || type == 'w') && line->address && line->name[0] != '$' &&
+	       line->name[0] != '.';
+}
+
+static bool marks_an_end(const char *name)
+{
+	return name[0] == '_' && (text_ends_with(name, "text_end") || text_equal(name, "_etext") ||
+				  text_equal(name, "_einittext"));
+}
+
+static struct symbol make_symbol(const struct kallsyms_line *line, char name[KERNEL_NAME_SIZE])
+{
+	memcpy(name, line->name, line->name_length);
+	name[line->name_length] = '\0';
+	/* The linker script's marks share their addresses with real functions. */
+	const bool is_mark = name[0] == '_' &&
+			     (text_ends_with(name, "text_start") || text_equal(name, "_text") ||
+			      text_equal(name, "_stext") || marks_an_end(name));
+
+	return (struct symbol){
+		.address = line->address,
+		.name = name,
+		.size = FUNCTION_SIZE_LIMIT,
+		.binding = is_mark	       ? SYMBOL_LABEL
+			   : line->type == 't' ? SYMBOL_LOCAL
+			   : line->type == 'T' ? SYMBOL_GLOBAL
+					       : SYMBOL_WEAK,
+		.is_unsized = true,
+	};
+}
+
+void kallsyms_parse(struct cursor text, struct symbols *symbols)
+{
+	struct kallsyms_line line;
+	char name[KERNEL_NAME_SIZE];
+
+	while (kallsyms_next(&text, &line)) {
+		if (!kallsyms_is_function(&line))
+			continue;
+		struct symbol symbol = make_symbol(&line, name);
+
+		if (marks_an_end(name))
+			symbol.size = 0;
+		symbol.name = symbols_keep_name(symbols, name, strlen(name));
+		vector_push(&symbols->all, symbol);
+	}
+	symbols_sort(symbols);
+}
+
+void kallsyms_queries_fini(kallsyms_queries *queries)
+{
+	vector_for_each(query, queries)
+		buffer_fini(&query->name);
+	vector_fini(queries);
+}
+
+static bool is_generated(const struct kallsyms_line *line)
+{
+	return line->module_length >= 5 &&
+	       (memcmp(line->module, "[bpf]", 5) == 0 || memcmp(line->module, "[__bu", 5) == 0);
+}
+
+static void offer(struct kallsyms_query *query, const struct kallsyms_line *line)
+{
+	char name[KERNEL_NAME_SIZE];
+	const struct symbol offered = make_symbol(line, name);
+	const struct symbol known = { .name = buffer_text(&query->name),
+				      .binding = query->binding,
+				      .is_unsized = true };
+
+	if (line->address == query->start && symbol_compare_names(&offered, &known) >= 0)
+		return;
+	query->start = line->address;
+	query->binding = offered.binding;
+	query->is_generated = is_generated(line);
+	buffer_clear(&query->name);
+	buffer_append_text(&query->name, name);
+}
+
+/* A line concerns only the queries on either side of it; the rest follows when concluding. */
+void kallsyms_match(struct cursor text, kallsyms_queries *queries)
+{
+	struct kallsyms_line line;
+
+	while (kallsyms_next(&text, &line)) {
+		if (!kallsyms_is_function(&line))
+			continue;
+		const size_t below = sorted_count_below(queries, line.address);
+
+		if (below < queries->count && line.address >= queries->items[below].start)
+			offer(&queries->items[below], &line);
+		if (below && line.address <= queries->items[below - 1].end - 1)
+			queries->items[below - 1].end = line.address;
+	}
+}
+
+void kallsyms_conclude(kallsyms_queries *queries)
+{
+	struct kallsyms_query *all = queries->items;
+
+	for (size_t i = 1; i < queries->count; i++) {
+		if (all[i].start)
+			continue;
+		all[i].start = all[i - 1].start;
+		all[i].is_generated = all[i - 1].is_generated;
+		buffer_append(&all[i].name, all[i - 1].name.bytes, all[i - 1].name.size);
+	}
+	for (size_t i = queries->count; i--;) {
+		if (!all[i].end)
+			all[i].end = i + 1 < queries->count ? all[i + 1].end : all[i].address + 1;
+		if (all[i].address - all[i].start >= FUNCTION_SIZE_LIMIT ||
+		    marks_an_end(buffer_text(&all[i].name)))
+			buffer_clear(&all[i].name);
+	}
+	vector_for_each(query, queries)
+		query->end = query->start + MIN(query->end - query->start, FUNCTION_SIZE_LIMIT);
+}
+
+bool kallsyms_find(struct cursor text, const char *name, uint64_t *address)
+{
+	const size_t length = strlen(name);
+	struct kallsyms_line line;
+
+	while (kallsyms_next(&text, &line)) {
+		if (!line.module_length && line.name_length == length &&
+		    memcmp(line.name, name, length) == 0) {
+			*address = line.address;
+			return true;
+		}
+	}
+	return false;
+}

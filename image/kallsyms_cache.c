@@ -1,0 +1,257 @@
+/*
+ * The copy is a header line, then the lines of the kernel's own functions, which are sorted by
+ * address, then those of modules and BPF programs, which are not.
+ */
+#include "image/kallsyms_cache.h"
+
+#include "base/file.h"
+#include "image/cache_folder.h"
+#include "image/sorted.h"
+#include "image/words.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#define KALLSYMS_PATH "/proc/kallsyms"
+
+enum {
+	HEADER_SIZE = 128,
+	BLOCK_SIZE = 1536, /* holds the start of a line wherever it begins */
+	PIECE_SIZE = 64 * 1024,
+	ANCHOR_PIECE_SIZE = 4096,
+};
+
+struct copy {
+	int fd;
+	uint64_t sorted_end;
+	uint64_t size;
+};
+
+/* Reads a file onward from its position in pieces of whole lines. */
+struct pieces {
+	int fd;
+	size_t piece_size;
+	struct buffer bytes;
+	size_t given;
+};
+
+static void pieces_fini(struct pieces *pieces)
+{
+	buffer_fini(&pieces->bytes);
+}
+
+static bool pieces_next(struct pieces *pieces, struct cursor *lines)
+{
+	struct buffer *bytes = &pieces->bytes;
+
+	if (pieces->given)
+		memmove(bytes->bytes, bytes->bytes + pieces->given, bytes->size - pieces->given);
+	bytes->size -= pieces->given;
+	const ssize_t got = TEMP_FAILURE_RETRY(
+		read(pieces->fd, buffer_reserve(bytes, pieces->piece_size), pieces->piece_size));
+
+	bytes->size += (size_t)MAX(got, 0);
+	*lines = words_whole_lines(cursor_over(bytes->bytes, bytes->size));
+	pieces->given = cursor_left(lines);
+	return got > 0;
+}
+
+static bool is_named(const struct kallsyms_line *line, const char *name)
+{
+	return line->name_length == strlen(name) &&
+	       memcmp(line->name, name, line->name_length) == 0;
+}
+
+bool kallsyms_read_anchor(struct kernel_anchor *anchor)
+{
+	CLEANUP(file_closep) const int fd = open(KALLSYMS_PATH, O_RDONLY | O_CLOEXEC);
+	CLEANUP(pieces_fini) struct pieces pieces = { fd, ANCHOR_PIECE_SIZE };
+	struct kallsyms_line line;
+	struct cursor lines;
+
+	*anchor = (struct kernel_anchor){ 0 };
+	while (pieces_next(&pieces, &lines)) {
+		while (kallsyms_next(&lines, &line)) {
+			if (anchor->name && line.address > anchor->address)
+				return true;
+			if (!line.address && (line.type == 'T' || line.type == 't'))
+				return false;
+			if (is_named(&line, "_text")) {
+				*anchor = (struct kernel_anchor){ "_text", line.address };
+				return line.address;
+			}
+			if (is_named(&line, "_stext"))
+				*anchor = (struct kernel_anchor){ "_stext", line.address };
+		}
+	}
+	return anchor->address;
+}
+
+void kallsyms_read_modules(module_list *modules)
+{
+	CLEANUP(file_fclosep) FILE *stream = fopen("/proc/modules", "re");
+	AUTO_FREE char *line = NULL;
+	size_t capacity = 0;
+
+	modules->count = 0;
+	while (stream && getline(&line, &capacity, stream) > 0) {
+		struct kernel_module module = { 0 };
+
+		/* Name, size, users, dependents, state, address. */
+		if (sscanf(line, "%63s %" SCNu64 " %*s %*s %*s %" SCNx64, module.name, &module.size,
+			   &module.address) == 3 &&
+		    module.address)
+			vector_push(modules, module);
+	}
+	sorted_sort(modules);
+}
+
+/* The start of the header: what must not have changed for a copy to be true. */
+static bool describe_kernel(char key[HEADER_SIZE])
+{
+	CLEANUP(vector_fini) module_list modules = { 0 };
+	char boot[40];
+
+	kallsyms_read_modules(&modules);
+	const bool knows_boot =
+		file_read_line("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
+
+	snprintf(key, HEADER_SIZE, "# %s %08lx ", boot,
+		 crc32_z(0, (const Bytef *)modules.items, modules.count * sizeof *modules.items));
+	return knows_boot;
+}
+
+/* The file holds addresses that other users may not see, and they must not supply it either. */
+static bool copy_open(struct copy *copy, int folder, const char *name, const char *key)
+{
+	char header[HEADER_SIZE + 1] = "";
+	struct stat status;
+
+	copy->fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	if (copy->fd >= 0 && fstat(copy->fd, &status) == 0 && S_ISREG(status.st_mode) &&
+	    status.st_uid == geteuid() && pread(copy->fd, header, HEADER_SIZE, 0) == HEADER_SIZE &&
+	    strncmp(header, key, strlen(key)) == 0 &&
+	    sscanf(header + strlen(key), "%" SCNu64 " %" SCNu64, &copy->sorted_end, &copy->size) ==
+		    2 &&
+	    copy->size == (uint64_t)status.st_size)
+		return true;
+	file_closep(&copy->fd);
+	copy->fd = -1;
+	return false;
+}
+
+/* Answers the queries from /proc/kallsyms, and meanwhile writes a copy to `fd` unless that is -1.
+ */
+static bool read_kernel(kallsyms_queries *queries, int fd, const char *key)
+{
+	CLEANUP(file_closep) const int source = open(KALLSYMS_PATH, O_RDONLY | O_CLOEXEC);
+	CLEANUP(pieces_fini) struct pieces pieces = { source, PIECE_SIZE };
+	CLEANUP(buffer_fini) struct buffer out = { 0 };
+	struct copy copy = { fd, HEADER_SIZE, HEADER_SIZE };
+	bool is_copied = fd >= 0 && lseek(fd, HEADER_SIZE, SEEK_SET) >= 0;
+	struct kallsyms_line line;
+	uint64_t highest = 0;
+
+	for (struct cursor lines; pieces_next(&pieces, &lines); buffer_clear(&out)) {
+		for (const uint8_t *start = lines.at; kallsyms_next(&lines, &line);
+		     start = lines.at) {
+			if (!kallsyms_is_function(&line))
+				continue;
+			const bool is_in_order = copy.sorted_end == copy.size &&
+						 !line.module_length && line.address >= highest;
+
+			buffer_append(&out, start, (size_t)(lines.at - start));
+			copy.size += (size_t)(lines.at - start);
+			copy.sorted_end = is_in_order ? copy.size : copy.sorted_end;
+			highest = line.address;
+		}
+		kallsyms_match(cursor_over(out.bytes, out.size), queries);
+		is_copied = is_copied && file_write_all(fd, out.bytes, out.size) == 0;
+	}
+	buffer_printf(&out, "%s%" PRIu64 " %" PRIu64, key, copy.sorted_end, copy.size);
+	buffer_printf(&out, "%*s\n", HEADER_SIZE - 1 - (int)out.size, "");
+	return is_copied && highest && pwrite(fd, out.bytes, HEADER_SIZE, 0) == HEADER_SIZE;
+}
+
+/* The whole lines among some blocks of the sorted part. */
+static struct cursor read_blocks(const struct copy *copy, uint64_t block, uint8_t *room,
+				 size_t size)
+{
+	const uint64_t offset = block * BLOCK_SIZE;
+	const ssize_t got =
+		pread(copy->fd, room, (size_t)MIN(size, copy->sorted_end - offset), (off_t)offset);
+	struct cursor lines = cursor_over(room, (size_t)MAX(got, 0));
+
+	words_take_line(&lines);
+	return words_whole_lines(lines);
+}
+
+/* Gives the address at which the block after the one that was found starts. */
+static uint64_t search_sorted_part(const struct copy *copy, uint64_t address,
+				   kallsyms_queries *queries)
+{
+	uint64_t low = 0, next_address = UINT64_MAX;
+	uint8_t room[3 * BLOCK_SIZE];
+
+	for (uint64_t high = (copy->sorted_end + BLOCK_SIZE - 1) / BLOCK_SIZE; high - low > 1;) {
+		const uint64_t middle = low + (high - low) / 2;
+		struct cursor lines = read_blocks(copy, middle, room, BLOCK_SIZE);
+		struct kallsyms_line line = { .address = UINT64_MAX };
+
+		kallsyms_next(&lines, &line);
+		if (line.address <= address) {
+			low = middle;
+		} else {
+			high = middle;
+			next_address = line.address;
+		}
+	}
+	/* Aliases may begin in the block before, and the function may end in the block after. */
+	kallsyms_match(read_blocks(copy, low ? low - 1 : 0, room, sizeof room), queries);
+	return next_address;
+}
+
+static void search_copy(const struct copy *copy, kallsyms_queries *queries)
+{
+	CLEANUP(pieces_fini) struct pieces pieces = { copy->fd, PIECE_SIZE };
+	uint64_t answered_below = 0;
+	struct cursor lines;
+
+	vector_for_each(query, queries)
+		if (query->address >= answered_below)
+			answered_below = search_sorted_part(copy, query->address, queries);
+	/* Only an address before the first of the kernel's functions or after the last is left. */
+	if (queries->items[0].start && answered_below != UINT64_MAX)
+		return;
+	lseek(copy->fd, (off_t)copy->sorted_end, SEEK_SET);
+	while (pieces_next(&pieces, &lines))
+		kallsyms_match(lines, queries);
+}
+
+void kallsyms_resolve_running(kallsyms_queries *queries, enum kallsyms_age age)
+{
+	char key[HEADER_SIZE], name[32];
+	struct error ignored;
+	struct copy copy;
+
+	if (!queries->count)
+		return;
+	CLEANUP(file_closep)
+	const int folder = describe_kernel(key) ? cache_open(CACHE_CREATE, &ignored) : -1;
+
+	snprintf(name, sizeof name, "kallsyms-%u", (unsigned)geteuid());
+	if (age == KALLSYMS_CACHED && copy_open(&copy, folder, name, key)) {
+		search_copy(&copy, queries);
+		close(copy.fd);
+	} else {
+		CLEANUP(cache_draft_fini) struct cache_draft draft;
+
+		cache_draft_start(&draft, folder);
+		if (read_kernel(queries, draft.fd, key))
+			cache_draft_publish(&draft, name);
+	}
+	kallsyms_conclude(queries);
+}

@@ -1,0 +1,106 @@
+#include "image/keeper.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "image/cache.h"
+
+#include <unistd.h>
+
+enum {
+	/* Copying a compiler or a browser would cost a short recording more than all else. */
+	PACKAGED_SIZE_LIMIT = 4 * 1024 * 1024
+};
+
+/* Whether the file is one that this machine's package manager installed, and so will stay. */
+static bool is_packaged(const char *path, const struct stat *status)
+{
+	static const char *const folders[] = { "/usr/", "/lib/", "/lib64/", "/bin/", "/sbin/" };
+	struct stat here;
+
+	if (status->st_uid != 0 || text_starts_with(path, "/usr/local/") ||
+	    text_starts_with(path, "/usr/src/") || stat(path, &here) != 0 ||
+	    here.st_dev != status->st_dev || here.st_ino != status->st_ino)
+		return false;
+	for (size_t i = 0; i < ARRAY_COUNT(folders); i++)
+		if (text_starts_with(path, folders[i]))
+			return true;
+	return false;
+}
+
+static bool keep_debug_file(const struct keeping *keeping)
+{
+	AUTO_FREE char *root = xasprintf("/proc/%u/root", keeping->pid);
+	struct error ignored;
+	struct stat status;
+	CLEANUP(elf_file_freep)
+	struct elf_file *file = elf_file_map(keeping->fd, keeping->build.path, &ignored);
+	CLEANUP(elf_file_freep)
+	struct elf_file *debug_file =
+		file ? locate_debug_file(&(struct search){ .symfs = root }, file, file->path)
+		     : NULL;
+
+	if (!debug_file)
+		return false;
+	CLEANUP(file_closep) const int fd = file_open_regular(debug_file->path, &status, &ignored);
+	const char *path = debug_file->path;
+
+	if (text_starts_with(path, root))
+		path += strlen(root) + 1;
+	return fd >= 0 && !is_packaged(path, &status) &&
+	       cache_add(&keeping->build, CACHE_DEBUG_FILE, fd);
+}
+
+static bool keep(const struct keeping *keeping)
+{
+	struct stat status;
+
+	/* A file that was written over in place is no longer the build that ran. */
+	if (fstat(keeping->fd, &status) != 0 || modified_ns(&status) != keeping->build.modified_ns)
+		return false;
+	if (is_packaged(keeping->build.path, &status))
+		return status.st_size <= PACKAGED_SIZE_LIMIT &&
+		       cache_add(&keeping->build, CACHE_BINARY, keeping->fd);
+	const bool is_added = cache_add(&keeping->build, CACHE_BINARY, keeping->fd);
+
+	return keep_debug_file(keeping) || is_added;
+}
+
+static void keep_all(void *context)
+{
+	keeping_list *keepings = context;
+	bool has_grown = false;
+
+	vector_for_each(keeping, keepings) {
+		has_grown |= keep(keeping);
+		close(keeping->fd);
+	}
+	keepings->count = 0;
+	if (has_grown)
+		cache_enforce_limit();
+}
+
+void keeper_continue(struct keeper *keeper)
+{
+	if (!keeper->waiting.count || !errand_finish(&keeper->errand, false))
+		return;
+	const keeping_list empty = keeper->current;
+
+	keeper->current = keeper->waiting;
+	keeper->waiting = empty;
+	errand_start(&keeper->errand, keep_all, &keeper->current);
+}
+
+void keeper_add(struct keeper *keeper, struct keeping keeping)
+{
+	vector_push(&keeper->waiting, keeping);
+	keeper_continue(keeper);
+}
+
+void keeper_fini(struct keeper *keeper)
+{
+	errand_finish(&keeper->errand, true);
+	keeper_continue(keeper);
+	errand_finish(&keeper->errand, true);
+	vector_fini(&keeper->waiting);
+	vector_fini(&keeper->current);
+}

@@ -1,0 +1,42 @@
+/*
+ * The names of one image's frames while they are being worked out. Each image has its own, and
+ * touches nothing shared, so that images can be named on different threads.
+ */
+#pragma once
+
+#include "base/string_set.h"
+#include "image/binary.h"
+
+/* One function at an address. The strings are borrowed, and may be NULL. */
+struct level {
+	const char *function;
+	const char *file;
+	uint32_t line;
+};
+
+struct lookup {
+	uint64_t offset;  /* of the instruction: for a return address, one before it */
+	uint64_t address; /* the same as an ELF address, if `has_address` */
+	bool has_address;
+	size_t query;
+
+	const char *function; /* the outermost, from a symbol */
+	uint64_t function_offset;
+	size_t first_level; /* from debug data, the innermost first */
+	size_t level_count;
+};
+
+struct naming {
+	VECTOR(struct lookup) lookups; /* by offset */
+	VECTOR(struct level) levels;
+	struct string_set made_strings;
+};
+
+static inline const char *naming_keep(struct naming *naming, const char *text)
+{
+	return string_set_text(&naming->made_strings,
+			       string_set_intern(&naming->made_strings, text));
+}
+
+/* Gives levels to the lookups that DWARF covers, reading only the units that they lie in. */
+void naming_read_dwarf(struct naming *naming, struct binary *binary, bool with_inlines);

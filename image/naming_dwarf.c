@@ -1,0 +1,243 @@
+/*
+ * libdw's own address lookups search from the top each time, and fail where .debug_aranges is
+ * missing. Here all addresses of an image go down the tree together: each unit is asked which of
+ * them it holds, and so is each function and inlined call of a unit that holds any.
+ */
+#include "image/naming.h"
+
+#include "base/map.h"
+#include "image/dwarf_names.h"
+#include "image/sorted.h"
+
+#include <dwarf.h>
+
+enum {
+	TREE_DEPTH_LIMIT = 512
+};
+
+/* A function or an inlined call that holds some of the addresses. */
+struct scope {
+	const char *function;
+	const char *call_file;
+	uint32_t call_line;
+	uint32_t outer; /* index + 1, or 0 */
+};
+
+struct target {
+	uint64_t address;
+	struct lookup *lookup;
+	uint32_t unit;	/* the number of the unit that holds it, from 1 */
+	uint32_t scope; /* the innermost so far: index + 1 */
+};
+
+struct reading {
+	struct naming *naming;
+	const struct elf_file *file;
+	bool with_inlines;
+	VECTOR(struct target) targets;
+	VECTOR(struct target *) held; /* by the entry that was last asked */
+	VECTOR(struct scope) scopes;
+	struct map names; /* the address of an origin's entry -> its name */
+	struct buffer room;
+
+	uint32_t unit;
+	const char *folder;
+	Dwarf_Files *files;
+};
+
+/* Fills `held`. False if the entry has no code at all. */
+static bool find_held(struct reading *reading, Dwarf_Die *die)
+{
+	Dwarf_Addr base, start, end;
+	bool has_code = false;
+
+	reading->held.count = 0;
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		size_t i = sorted_count_below(&reading->targets, start);
+
+		has_code = true;
+		/* Code that the linker dropped claims to be at about address 0. */
+		if (i == reading->targets.count || reading->targets.items[i].address >= end ||
+		    !elf_file_code_section(reading->file, start))
+			continue;
+		for (; i < reading->targets.count && reading->targets.items[i].address < end; i++)
+			vector_push(&reading->held, &reading->targets.items[i]);
+	}
+	return has_code;
+}
+
+static const char *full_path(struct reading *reading, const char *path)
+{
+	if (!path || path[0] == '/' || !reading->folder ||
+	    strncmp(path, reading->folder, strlen(reading->folder)) == 0)
+		return path;
+	buffer_clear(&reading->room);
+	buffer_printf(&reading->room, "%s/%s", reading->folder, path);
+	return naming_keep(reading->naming, buffer_text(&reading->room));
+}
+
+static const char *function_name(struct reading *reading, Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die origin;
+
+	if (!dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &origin))
+		origin = *die;
+	const char *name = map_get_pointer(&reading->names, (uintptr_t)origin.addr);
+
+	if (!name && (name = dwarf_function_name(&origin, &reading->room))) {
+		name = naming_keep(reading->naming, name);
+		map_set_pointer(&reading->names, (uintptr_t)origin.addr, name);
+	}
+	return name;
+}
+
+static bool read_number(Dwarf_Die *die, unsigned name, Dwarf_Word *value)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), value) == 0;
+}
+
+static uint32_t enter_scope(struct reading *reading, Dwarf_Die *die, uint32_t outer)
+{
+	struct scope scope = { .outer = outer };
+	const uint32_t id = (uint32_t)reading->scopes.count + 1;
+	bool is_entered = false, lacks_symbol = false;
+	Dwarf_Word number;
+
+	vector_for_each(held, &reading->held) {
+		if ((*held)->unit != reading->unit || (*held)->scope != outer)
+			continue;
+		(*held)->scope = id;
+		is_entered = true;
+		lacks_symbol |= !(*held)->lookup->function;
+	}
+	if (!is_entered)
+		return 0;
+	if (outer || lacks_symbol)
+		scope.function = function_name(reading, die);
+	if (read_number(die, DW_AT_call_file, &number))
+		scope.call_file = full_path(
+			reading, dwarf_filesrc(reading->files, (size_t)number, NULL, NULL));
+	if (read_number(die, DW_AT_call_line, &number))
+		scope.call_line = (uint32_t)number;
+	vector_push(&reading->scopes, scope);
+	return id;
+}
+
+/* A function may be defined inside one that is elsewhere: a lambda, or a method of a local class.
+ */
+static void walk_children(struct reading *reading, Dwarf_Die *parent, uint32_t scope,
+			  unsigned depth)
+{
+	Dwarf_Die die;
+
+	if (depth > TREE_DEPTH_LIMIT || dwarf_child(parent, &die) != 0)
+		return;
+	do {
+		uint32_t inner;
+
+		switch (dwarf_tag(&die)) {
+		case DW_TAG_subprogram:
+			if (dwarf_hasattr(&die, DW_AT_declaration))
+				break;
+			find_held(reading, &die);
+			inner = enter_scope(reading, &die, 0);
+			walk_children(reading, &die, inner, depth + 1);
+			break;
+		case DW_TAG_inlined_subroutine:
+			if (scope && find_held(reading, &die) &&
+			    (inner = enter_scope(reading, &die, scope)))
+				walk_children(reading, &die, inner, depth + 1);
+			break;
+		case DW_TAG_lexical_block:
+		case DW_TAG_try_block:
+		case DW_TAG_catch_block:
+		case DW_TAG_namespace:
+		case DW_TAG_module:
+		case DW_TAG_class_type:
+		case DW_TAG_structure_type:
+		case DW_TAG_union_type:
+			walk_children(reading, &die, scope, depth + 1);
+			break;
+		default:
+			break;
+		}
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static void add_levels(struct reading *reading, Dwarf_Die *unit, const struct target *target)
+{
+	struct naming *naming = reading->naming;
+	Dwarf_Line *row = dwarf_getsrc_die(unit, target->address);
+	struct level level = { .file = full_path(reading, dwarf_linesrc(row, NULL, NULL)) };
+	int line;
+
+	if (dwarf_lineno(row, &line) == 0)
+		level.line = (uint32_t)line;
+	target->lookup->first_level = naming->levels.count;
+	for (uint32_t id = target->scope; id;) {
+		const struct scope *scope = &reading->scopes.items[id - 1];
+
+		level.function = scope->function;
+		id = scope->outer;
+		/* An inlined function with no name is left as part of its caller. */
+		if (!id)
+			break;
+		if (level.function)
+			vector_push(&naming->levels, level);
+		level = (struct level){ NULL, scope->call_file, scope->call_line };
+	}
+	vector_push(&naming->levels, level);
+	target->lookup->level_count = naming->levels.count - target->lookup->first_level;
+}
+
+static void read_unit(struct reading *reading, Dwarf_Die *unit)
+{
+	CLEANUP(vector_fini) VECTOR(struct target *) own = { 0 };
+	Dwarf_Attribute attribute;
+
+	reading->unit++;
+	find_held(reading, unit);
+	vector_for_each(held, &reading->held) {
+		if ((*held)->unit)
+			continue;
+		(*held)->unit = reading->unit;
+		vector_push(&own, *held);
+	}
+	if (!own.count)
+		return;
+	reading->folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	if (dwarf_getsrcfiles(unit, &reading->files, NULL) != 0)
+		reading->files = NULL;
+	if (reading->with_inlines) {
+		Dwarf_Die content = dwarf_file_unit_content(unit);
+
+		walk_children(reading, &content, 0, 0);
+	}
+	vector_for_each(target, &own)
+		add_levels(reading, unit, *target);
+}
+
+void naming_read_dwarf(struct naming *naming, struct binary *binary, bool with_inlines)
+{
+	struct reading reading = { naming, binary_file(binary), with_inlines };
+	Dwarf *dwarf = binary_dwarf(binary);
+	Dwarf_Die unit;
+	uint8_t type;
+
+	vector_for_each(lookup, &naming->lookups)
+		if (lookup->has_address)
+			vector_push(&reading.targets, (struct target){ lookup->address, lookup });
+	sorted_sort(&reading.targets);
+	for (Dwarf_CU *at = NULL;
+	     dwarf && dwarf_get_units(dwarf, at, &at, NULL, &type, &unit, NULL) == 0;)
+		if (type == DW_UT_compile || type == DW_UT_skeleton)
+			read_unit(&reading, &unit);
+	vector_fini(&reading.targets);
+	vector_fini(&reading.held);
+	vector_fini(&reading.scopes);
+	map_fini(&reading.names);
+	buffer_fini(&reading.room);
+}

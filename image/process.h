@@ -1,0 +1,39 @@
+/* What /proc tells about a process that is being recorded. It may be gone at any moment. */
+#pragma once
+
+#include "image/elf.h"
+#include "libsample/event.h"
+
+struct process_identity {
+	uint32_t inner_pid; /* as it knows itself, in its own pid namespace */
+	uid_t user;
+	uint64_t started_ns; /* on the wall clock */
+};
+
+/* Leaves what it cannot read as it is. */
+void process_read_identity(uint32_t pid, struct process_identity *identity);
+
+/* A descriptor of its root folder if it has its own root or mounts; else -1. */
+int process_open_foreign_root(uint32_t pid);
+
+/* A file that was found to be the one that a mapping names. */
+struct mapped_file {
+	int fd;
+	struct stat status;
+	struct elf_file *elf; /* only where it had to be read, to compare build-IDs */
+};
+
+void mapped_file_fini(struct mapped_file *file);
+
+/* Takes over `fd`, and keeps it if it has the mapping's build-ID, or else its inode. */
+bool mapped_file_accept(struct mapped_file *file, int fd, const struct mapping *mapping);
+
+/* Opens the mapping's file even if it is deleted, replaced, in a memfd or in a container. */
+bool process_open_mapped_file(uint32_t pid, const struct mapping *mapping,
+			      struct mapped_file *file);
+
+/* The vDSO of this program itself, or NULL. */
+struct elf_file *process_own_vdso(void);
+
+/* That of a process, which differs if its word size does, or NULL. */
+struct elf_file *process_read_vdso(uint32_t pid, const struct mapping *mapping);

@@ -1,0 +1,153 @@
+/* The image store of a report, where the processes are gone and files must be searched for. */
+#include "image/store_private.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "image/elf_symbols.h"
+#include "image/folder_index.h"
+#include "image/process.h"
+#include "libsample/facts.h"
+
+#include <sys/utsname.h>
+
+void image_store_note_fact(struct image_store *store, const struct fact *fact)
+{
+	if (text_equal(fact->key, FACT_HOST))
+		store->host = catalog_intern_text(store->catalog, fact->text);
+	else if (text_equal(fact->key, FACT_KERNEL))
+		store->release = catalog_intern_text(store->catalog, fact->text);
+}
+
+bool store_was_recorded_here(const struct image_store *store)
+{
+	struct utsname system;
+
+	return uname(&system) == 0 &&
+	       text_equal(catalog_text(store->catalog, store->host), system.nodename) &&
+	       text_equal(catalog_text(store->catalog, store->release), system.release);
+}
+
+/*
+ * perf gives no build-ID in a pipe, nor for a file that only callers lie in. The inode must then
+ * prove the file, unless the user vouches for it with --symfs.
+ */
+static struct elf_file *open_without_build_id(const struct image_store *store,
+					      const struct mapping *mapping)
+{
+	struct error ignored;
+	struct stat status;
+
+	if (store->search.symfs) {
+		AUTO_FREE char *path = xasprintf("%s%s", store->search.symfs, mapping->path);
+		struct elf_file *file = elf_file_open(path, &ignored);
+
+		if (file)
+			return file;
+	}
+	CLEANUP(file_closep) const int fd = file_open_regular(mapping->path, &status, &ignored);
+
+	if (fd < 0 || status.st_ino != mapping->inode)
+		return NULL;
+	return elf_file_map(fd, mapping->path, &ignored);
+}
+
+static image_id identify_file(struct image_store *store, uint32_t pid,
+			      const struct mapping *mapping)
+{
+	const struct stat identity = { .st_dev = (dev_t)mapping->device, .st_ino = mapping->inode };
+
+	(void)pid;
+	if (mapping->build_id)
+		return store_intern_image(store, IMAGE_FILE, mapping, NULL);
+	if (text_starts_with(mapping->path, "/memfd:"))
+		return 0;
+	image_id *image = store_remembered_image(store, mapping->path, NULL, &identity);
+
+	if (!*image) {
+		struct elf_file *file = open_without_build_id(store, mapping);
+
+		*image = store_intern_image(store, IMAGE_FILE, mapping, file);
+		store_adopt_file(store, *image, file);
+	}
+	return *image;
+}
+
+static image_id identify_vdso(struct image_store *store, uint32_t pid,
+			      const struct mapping *mapping)
+{
+	const bool has_our_word_size = (mapping->start > UINT32_MAX) == (sizeof(void *) == 8);
+	CLEANUP(elf_file_freep) struct elf_file *own = process_own_vdso();
+	const bool is_ours =
+		own && (mapping->build_id ? build_id_matches(mapping->build_id, own->build_id)
+					  : has_our_word_size && store_was_recorded_here(store));
+
+	(void)pid;
+	return store_intern_image(store, IMAGE_VDSO, mapping, is_ours ? own : NULL);
+}
+
+static struct jit_process *start_jit(struct image_store *store, uint32_t pid, image_id image)
+{
+	(void)image;
+	return jit_process_new_recorded(pid, store->search.symfs);
+}
+
+/* With no build-ID, a kernel or module must have its functions as far apart as was recorded. */
+static bool agrees_with_stored_symbols(const struct catalog *catalog, image_id image,
+				       const struct elf_file *file)
+{
+	CLEANUP(symbols_fini) struct symbols symbols = { 0 };
+	CLEANUP(map_fini) struct map votes = { 0 };
+	CLEANUP(map_fini) struct map offsets = { 0 };
+	uint64_t most = 0;
+
+	for (uint32_t i = 0; i < key_set_count(&catalog->symbols); i++) {
+		const struct stored_symbol *stored = catalog_symbol(catalog, i);
+		const char *name = catalog_text(catalog, stored->name);
+
+		if (stored->image == image)
+			map_set(&offsets, hash_bytes(name, strlen(name)), stored->offset + 1);
+	}
+	symbols_add_table(&symbols, file, ".symtab");
+	vector_for_each(symbol, &symbols.all) {
+		const uint64_t offset =
+			map_get(&offsets, hash_bytes(symbol->name, strlen(symbol->name)));
+		const uint64_t base = symbol->address - offset;
+
+		if (offset) {
+			map_set(&votes, base, map_get(&votes, base) + 1);
+			most = MAX(most, map_get(&votes, base));
+		}
+	}
+	return most >= offsets.count;
+}
+
+static struct located locate(struct image_store *store, image_id image)
+{
+	const enum image_kind kind = catalog_image(store->catalog, image)->kind;
+	const struct build build = store_build(store, image);
+	struct located located = { 0 };
+
+	if (kind == IMAGE_FILE || kind == IMAGE_VDSO)
+		return locate_program(&store->search, &build);
+	if (kind == IMAGE_KERNEL)
+		located = locate_kernel(&store->search, &build,
+					catalog_text(store->catalog, store->release));
+	else if (kind == IMAGE_MODULE)
+		located = locate_module(&store->search, &build);
+	if (located.file && !*build.build_id &&
+	    !agrees_with_stored_symbols(store->catalog, image, located.file)) {
+		elf_file_free(located.file);
+		return (struct located){ .saw_other_build = true };
+	}
+	return located;
+}
+
+struct image_store *image_store_new(struct catalog *catalog, const struct search *search)
+{
+	static const struct store_mode mode = { identify_file, identify_vdso, start_jit, locate };
+	struct image_store *store = store_new(catalog, &mode);
+
+	store->search = *search;
+	store->search.index = folder_index_new();
+	return store;
+}

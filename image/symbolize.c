@@ -1,0 +1,254 @@
+#include "image/symbolize.h"
+
+#include "base/parallel.h"
+#include "image/go_table.h"
+#include "image/naming_kernel.h"
+#include "image/sorted.h"
+#include "image/store_private.h"
+
+struct image_job {
+	image_id image;
+	uint64_t weight;
+	struct naming naming;
+};
+
+struct symbolizer {
+	struct image_store *store;
+	const struct symbolize_options *options;
+	VECTOR(struct image_job) jobs;
+	struct map job_numbers; /* image -> index + 1 */
+};
+
+static struct image_job *find_job(const struct symbolizer *symbolizer, image_id image)
+{
+	const uint64_t number = map_get(&symbolizer->job_numbers, image);
+
+	return number ? &symbolizer->jobs.items[number - 1] : NULL;
+}
+
+static void add_lookup(struct symbolizer *symbolizer, const struct frame *frame, size_t query,
+		       uint64_t weight)
+{
+	const bool is_return = (frame->flags & FRAME_IS_RETURN) && frame->offset;
+
+	if (!find_job(symbolizer, frame->image)) {
+		vector_push(&symbolizer->jobs, (struct image_job){ .image = frame->image });
+		map_set(&symbolizer->job_numbers, frame->image, symbolizer->jobs.count);
+	}
+	struct image_job *job = find_job(symbolizer, frame->image);
+
+	job->weight += weight;
+	vector_push(&job->naming.lookups,
+		    (struct lookup){ .offset = frame->offset - is_return, .query = query });
+}
+
+static void read_jit_files(struct image_store *store, const struct image_job *job)
+{
+	struct jit_process *process = store_entry(store, job->image)->jit;
+
+	if (!process)
+		return;
+	vector_for_each(lookup, &job->naming.lookups)
+		jit_process_note_hit(process, lookup->offset);
+	jit_process_save_names(process, store->catalog, job->image, true);
+}
+
+/* In order of arrival, so that the later of two holds. */
+static void apply_stored_symbols(const struct symbolizer *symbolizer)
+{
+	const struct catalog *catalog = symbolizer->store->catalog;
+
+	for (uint32_t number = 0; number < key_set_count(&catalog->symbols); number++) {
+		const struct stored_symbol *symbol = catalog_symbol(catalog, number);
+		struct image_job *job = find_job(symbolizer, symbol->image);
+
+		if (!job || !symbol->name)
+			continue;
+		for (size_t i = sorted_count_below(&job->naming.lookups, symbol->offset);
+		     i < job->naming.lookups.count; i++) {
+			struct lookup *lookup = &job->naming.lookups.items[i];
+
+			if (lookup->offset - symbol->offset >= symbol->size)
+				break;
+			lookup->function = catalog_text(catalog, symbol->name);
+			lookup->function_offset = symbol->offset;
+		}
+	}
+}
+
+static bool lacks_names(const struct naming *naming)
+{
+	vector_for_each(lookup, &naming->lookups)
+		if (!lookup->function)
+			return true;
+	return false;
+}
+
+/* The kernel may lay a module out otherwise than we did, which a stored name then shows. */
+static void correct_address(const struct symbols *symbols, struct lookup *lookup)
+{
+	const uint64_t inside = lookup->offset - lookup->function_offset;
+	const struct symbol *symbol = symbols_find(symbols, lookup->address);
+
+	if (!symbol || symbol->address + inside == lookup->address)
+		return;
+	lookup->has_address = false;
+	vector_for_each(other, &symbols->all) {
+		if (strcmp(other->name, lookup->function) == 0) {
+			lookup->has_address = inside < other->size;
+			lookup->address = other->address + inside;
+			return;
+		}
+	}
+}
+
+static void read_symbols(struct image_store *store, struct image_job *job, struct binary *binary)
+{
+	const bool is_module = catalog_image(store->catalog, job->image)->kind == IMAGE_MODULE;
+
+	vector_for_each(lookup, &job->naming.lookups) {
+		struct function_bounds bounds;
+
+		lookup->has_address =
+			image_store_address(store, job->image, lookup->offset, &lookup->address);
+		if (lookup->has_address && lookup->function && is_module)
+			correct_address(binary_symbols(binary), lookup);
+		if (!lookup->has_address || lookup->function ||
+		    !binary_function_bounds(binary, lookup->address, &bounds))
+			continue;
+		lookup->function_offset = lookup->offset - (lookup->address - bounds.start);
+		if (bounds.source == BOUNDS_FROM_SYMBOL)
+			lookup->function =
+				symbols_find(binary_symbols(binary), lookup->address)->name;
+	}
+}
+
+static void read_go_lines(struct naming *naming, const struct elf_file *file)
+{
+	struct go_table table;
+
+	if (!go_table_open(&table, file))
+		return;
+	vector_for_each(lookup, &naming->lookups) {
+		struct level level = { 0 };
+
+		if (!lookup->has_address ||
+		    !go_table_find_line(&table, lookup->address, &level.file, &level.line))
+			continue;
+		lookup->first_level = naming->levels.count;
+		lookup->level_count = 1;
+		vector_push(&naming->levels, level);
+	}
+}
+
+static void name_image(void *context, size_t index)
+{
+	const struct symbolizer *symbolizer = context;
+	struct image_store *store = symbolizer->store;
+	struct image_job *job = &symbolizer->jobs.items[index];
+	const enum image_kind kind = catalog_image(store->catalog, job->image)->kind;
+	const bool wants_dwarf = symbolizer->options->inlines || symbolizer->options->lines;
+
+	if ((kind == IMAGE_KERNEL || kind == IMAGE_MODULE) && lacks_names(&job->naming))
+		naming_read_kallsyms(&job->naming, store, job->image);
+	struct binary *binary = wants_dwarf || lacks_names(&job->naming)
+					? image_store_binary(store, job->image)
+					: NULL;
+
+	if (!binary)
+		return;
+	read_symbols(store, job, binary);
+	if (wants_dwarf && binary_dwarf_file(binary))
+		naming_read_dwarf(&job->naming, binary, symbolizer->options->inlines);
+	else if (wants_dwarf)
+		read_go_lines(&job->naming, binary_file(binary));
+}
+
+static string_id intern_name(struct catalog *catalog, const char *name)
+{
+	return name ? string_set_intern_bytes(&catalog->strings, name,
+					      strnlen(name, NAME_LENGTH_LIMIT - 1))
+		    : 0;
+}
+
+static place_id intern_places(struct catalog *catalog, const struct naming *naming,
+			      const struct lookup *lookup)
+{
+	place_id outer = 0;
+
+	for (size_t i = MAX(lookup->level_count, 1); i--;) {
+		const struct level level = lookup->level_count
+						   ? naming->levels.items[lookup->first_level + i]
+						   : (struct level){ 0 };
+		const bool is_outermost = i + 1 >= lookup->level_count;
+		const struct place place = {
+			.function = intern_name(catalog, is_outermost && lookup->function
+								 ? lookup->function
+								 : level.function),
+			.file = intern_name(catalog, level.file),
+			.line = level.line,
+			.inlined_into = outer,
+			.function_offset = lookup->function_offset,
+		};
+
+		outer = catalog_intern_place(catalog, &place);
+	}
+	return outer;
+}
+
+/* A ready-made place without its inlined functions, at the line that DWARF alone would give. */
+static place_id without_inlines(struct catalog *catalog, place_id id)
+{
+	struct place place = *catalog_place(catalog, id);
+
+	while (place.inlined_into) {
+		const struct place *outer = catalog_place(catalog, place.inlined_into);
+
+		place.function = outer->function;
+		place.inlined_into = outer->inlined_into;
+	}
+	return catalog_intern_place(catalog, &place);
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+	const struct image_job *a = left, *b = right;
+
+	return a->naming.lookups.count != b->naming.lookups.count
+		       ? COMPARE(b->naming.lookups.count, a->naming.lookups.count)
+		       : COMPARE(a->image, b->image);
+}
+
+void symbolize_frames(struct image_store *store, const struct symbolize_options *options,
+		      struct frame_query *queries, size_t count)
+{
+	struct symbolizer symbolizer = { store, options };
+	struct catalog *catalog = store->catalog;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct frame *frame = catalog_frame(catalog, queries[i].frame);
+
+		queries[i].place =
+			options->inlines ? frame->place : without_inlines(catalog, frame->place);
+		if (!frame->place && frame->image)
+			add_lookup(&symbolizer, frame, i, queries[i].weight);
+	}
+	/* No entry may move while the threads run. */
+	store_entry(store, key_set_count(&catalog->images));
+	vector_for_each(job, &symbolizer.jobs) {
+		sorted_sort(&job->naming.lookups);
+		read_jit_files(store, job);
+	}
+	apply_stored_symbols(&symbolizer);
+	map_fini(&symbolizer.job_numbers);
+	vector_sort(&symbolizer.jobs, compare_sizes);
+	parallel_for(symbolizer.jobs.count, name_image, &symbolizer);
+	vector_for_each(job, &symbolizer.jobs) {
+		vector_for_each(lookup, &job->naming.lookups)
+			queries[lookup->query].place = intern_places(catalog, &job->naming, lookup);
+		vector_fini(&job->naming.lookups);
+		vector_fini(&job->naming.levels);
+		string_set_fini(&job->naming.made_strings);
+	}
+	vector_fini(&symbolizer.jobs);
+}

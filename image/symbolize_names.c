@@ -1,0 +1,102 @@
+/* What reports call frames and images, and why some have no names. */
+#include "image/symbolize.h"
+
+#include "base/text.h"
+#include "image/running_kernel.h"
+#include "image/store_private.h"
+
+#include <inttypes.h>
+
+void symbolize_append_image_name(struct buffer *out, const struct catalog *catalog, image_id image)
+{
+	const struct image *known = catalog_image(catalog, image);
+	const char *path = catalog_text(catalog, known->path);
+
+	if (known->kind == IMAGE_JIT)
+		buffer_printf(out, "[JIT] tid %u", known->pid);
+	else if (text_starts_with(path, KERNEL_PATH))
+		buffer_append_text(out, KERNEL_PATH);
+	else
+		buffer_append_text(out, *text_base_name(path) ? text_base_name(path) : "[unknown]");
+}
+
+void symbolize_append_name(struct buffer *out, const struct catalog *catalog,
+			   const struct frame *frame, const struct place *place,
+			   enum name_style style)
+{
+	if (place->function) {
+		demangle_append(out, catalog_text(catalog, place->function), style);
+		return;
+	}
+	const uint64_t start = place->function_offset ? place->function_offset : frame->offset;
+
+	/* Without the pid, so that the name is one word. */
+	if (catalog_image(catalog, frame->image)->kind == IMAGE_JIT)
+		buffer_append_text(out, "[JIT]");
+	else
+		symbolize_append_image_name(out, catalog, frame->image);
+	if (start || catalog_image(catalog, frame->image)->kind != IMAGE_NAMED)
+		buffer_printf(out, "+0x%" PRIx64, start);
+}
+
+static struct image_lack explain_file(struct image_store *store, image_id image)
+{
+	const struct build build = store_build(store, image);
+
+	if (image_store_binary(store, image))
+		return (struct image_lack){
+			"no symbols",
+			"install its debug package, give --debug-dir, or set DEBUGINFOD_URLS"
+		};
+	if (build.path[0] != '/' && !*build.build_id)
+		return (struct image_lack){ "not recorded",
+					    "record with cgrec, which keeps the vDSO" };
+	if (!*build.build_id && !build.size)
+		return (struct image_lack){ "no build-ID recorded",
+					    "give the root of the recorded files with --symfs" };
+	return (struct image_lack){ store_entry(store, image)->saw_other_build ? "rebuilt since"
+									       : "file not found",
+				    "give the recorded build with --symfs or --debug-dir" };
+}
+
+static struct image_lack explain_kernel(struct image_store *store, image_id image)
+{
+	const bool is_module = catalog_image(store->catalog, image)->kind == IMAGE_MODULE;
+
+	if (text_equal(store_kernel_anchor(store, image), KERNEL_ANCHOR_NONE))
+		return (struct image_lack){ "addresses hidden",
+					    "record as root, or with kernel.kptr_restrict=0" };
+	if (text_equal(store_build(store, image).path, KERNEL_GENERATED_PATH))
+		return (struct image_lack){ "generated code",
+					    "record with net.core.bpf_jit_kallsyms=1" };
+	return (struct image_lack){
+		image_store_binary(store, image) || !store_entry(store, image)->saw_other_build
+			? "no symbols"
+			: "file is of another build",
+		is_module ? "give --module-path or --kallsyms" : "give -k VMLINUX or --kallsyms"
+	};
+}
+
+struct image_lack symbolize_explain(struct image_store *store, image_id image)
+{
+	switch (catalog_image(store->catalog, image)->kind) {
+	case IMAGE_FILE:
+	case IMAGE_VDSO:
+		return explain_file(store, image);
+	case IMAGE_KERNEL:
+	case IMAGE_MODULE:
+		return explain_kernel(store, image);
+	case IMAGE_JIT:
+		return (struct image_lack){
+			"no JIT map",
+			"have the runtime write /tmp/perf-PID.map as its own user: node "
+			"--perf-basic-prof, java -XX:+DumpPerfMapAtExit"
+		};
+	case IMAGE_NAMED:
+		return (struct image_lack){ "not named in the input",
+					    "report from the recording itself" };
+	default:
+		return (struct image_lack){ "nothing known was mapped",
+					    "record again, with a larger -m if records were lost" };
+	}
+}

@@ -1,0 +1,27 @@
+/* Decompression, for ELF sections and for whole files, with a bound on what comes out. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "base/error.h"
+
+enum packing {
+	PACKING_NONE,
+	PACKING_DEFLATE, /* with a zlib or a gzip header */
+	PACKING_XZ,
+	PACKING_ZSTD,
+};
+
+/* Knows gzip, xz and zstd by their first bytes. */
+enum packing packing_detect(struct cursor bytes);
+
+/* Whether so few bytes could honestly unpack to so many. */
+bool packing_is_plausible(uint64_t packed_size, uint64_t size);
+
+/* Fills exactly `size` bytes. */
+bool unpack_exactly(enum packing packing, struct cursor packed, uint8_t *out, size_t size,
+		    struct error *error);
+
+/* For a stream that does not say how long it is. */
+bool unpack_all(enum packing packing, struct cursor packed, struct buffer *out,
+		struct error *error);
