@@ -12,6 +12,7 @@ enum {
 };
 
 static const uint32_t MOV_LR_PC = 0x01a0e00f;	    /* without its condition */
+static const uint32_t LOAD_IP_LITERAL = 0xe59fc;    /* without its offset */
 static const uint32_t PLT_HEADER_JUMP = 0xe5bef008; /* ldr pc, [lr, #8]! */
 
 void a32_set_add(struct op *op, unsigned rd, unsigned rn, int32_t value, uint64_t pc)
@@ -79,19 +80,20 @@ static void decode_immediate(uint32_t word, uint64_t pc, struct op *op)
 		op_clobber(op, rd);
 }
 
-static void decode_register(uint32_t word, uint64_t pc, struct op *op)
+static void decode_register(const struct code *code, uint32_t word, uint64_t pc, struct op *op)
 {
 	const unsigned opcode = bits(word, 24, 21), rn = bits(word, 19, 16),
 		       rd = bits(word, 15, 12);
 	const unsigned rm = bits(word, 3, 0), shift = bits(word, 11, 7);
 	const bool shifts_left = bits(word, 6, 4) == 0;
+	const bool is_veneer = rd == ARM_PC && code_u32(code, pc - 12) >> 12 == LOAD_IP_LITERAL;
 
 	if (opcode >= OPCODE_TST && opcode <= OPCODE_CMN)
 		return;
-	if (opcode == OPCODE_ADD && rd == ARM_PC && rn == ARM_PC && shifts_left && shift == 2)
-		op_set_switch(op, rm, TABLE_BRANCHES, pc);
-	else if (opcode == OPCODE_ADD && rd == ARM_PC && (rn == ARM_PC || rm == ARM_PC) &&
-		 (rn == ARM_IP || rm == ARM_IP))
+	if (opcode == OPCODE_ADD && rd == ARM_PC && rn == ARM_PC && shifts_left &&
+	    (shift || !is_veneer))
+		op_set_switch(op, shift == 2 ? rm : NO_REGISTER, TABLE_BRANCHES, pc);
+	else if (opcode == OPCODE_ADD && rd == ARM_PC && is_veneer)
 		op->kind = OP_STUB_JUMP;
 	else if (opcode == OPCODE_MOV && shifts_left && !shift)
 		a32_set_add(op, rd, rm, 0, pc);
@@ -199,7 +201,7 @@ static void decode_media(uint32_t word, struct op *op)
 	}
 }
 
-static void decode_conditional(uint32_t word, uint64_t pc, struct op *op)
+static void decode_conditional(const struct code *code, uint32_t word, uint64_t pc, struct op *op)
 {
 	switch (bits(word, 27, 25)) {
 	case 0:
@@ -208,7 +210,7 @@ static void decode_conditional(uint32_t word, uint64_t pc, struct op *op)
 		else if (bits(word, 24, 23) == 2 && !bit(word, 20))
 			decode_miscellaneous(word, op);
 		else
-			decode_register(word, pc, op);
+			decode_register(code, word, pc, op);
 		break;
 	case 1:
 		decode_immediate(word, pc, op);
@@ -273,7 +275,7 @@ bool a32_decode(const struct code *code, uint64_t address, struct op *op)
 	if (bits(word, 31, 28) == 0xf)
 		return decode_unconditional(word, address + 8, op);
 	op->condition = (uint8_t)bits(word, 31, 28);
-	decode_conditional(word, address + 8, op);
+	decode_conditional(code, word, address + 8, op);
 	classify_jump(code, address, op);
 	return true;
 }

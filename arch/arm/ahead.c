@@ -20,12 +20,23 @@ struct search {
 	bool only_loops; /* nothing so far has called, left, or touched sp or lr */
 };
 
-static void offer(struct search *search, enum outlook outlook, const struct machine *machine,
+static void offer(struct search *search, enum outlook outlook, const struct path *path,
 		  struct value target)
 {
+	/* After a guess, a return through lr may be that of the next function. */
+	if (path->guessed && target.kind != VALUE_LOADED)
+		outlook = OUTLOOK_STAYS;
 	if (outlook > search->outlook &&
-	    machine_make_rule(machine, target, RULE_FROM_INSTRUCTIONS, search->rule))
+	    machine_make_rule(&path->machine, target, RULE_FROM_INSTRUCTIONS, search->rule))
 		search->outlook = outlook;
+}
+
+static void offer_no_frame(struct search *search, enum outlook outlook, const struct arch *arch)
+{
+	struct path path = { 0 };
+
+	machine_init(&path.machine, arch);
+	offer(search, outlook, &path, machine_link(&path.machine));
 }
 
 static bool is_popped(const struct machine *machine, struct value value)
@@ -40,8 +51,9 @@ static bool has_released(const struct machine *machine)
 	       machine_has_popped(machine, machine->link_source);
 }
 
-static void judge_jump(struct search *search, const struct machine *machine, const struct op *op)
+static void judge_jump(struct search *search, const struct path *path, const struct op *op)
 {
+	const struct machine *machine = &path->machine;
 	const struct arch *arch = machine->arch;
 	const bool loads = op->kind == OP_LOAD;
 	const unsigned through = loads ? arch->pc : op->rn;
@@ -50,12 +62,12 @@ static void judge_jump(struct search *search, const struct machine *machine, con
 		through == NO_REGISTER ? (struct value){ 0 } : machine->registers[through];
 
 	if (!loads && has_released(machine))
-		offer(search, OUTLOOK_RETURNS, machine, link);
+		offer(search, OUTLOOK_RETURNS, path, link);
 	else if (value_is_first(target, arch->link) ||
 		 (is_popped(machine, target) && (loads || !machine_keeps(machine, arch->link))))
-		offer(search, OUTLOOK_RETURNS, machine, target);
+		offer(search, OUTLOOK_RETURNS, path, target);
 	else if (!loads && machine_keeps(machine, arch->link))
-		offer(search, op->kind == OP_STUB_JUMP ? OUTLOOK_RETURNS : OUTLOOK_LEAVES, machine,
+		offer(search, op->kind == OP_STUB_JUMP ? OUTLOOK_RETURNS : OUTLOOK_LEAVES, path,
 		      link);
 }
 
@@ -77,14 +89,15 @@ static bool lowers_sp(const struct op *op, const struct arch *arch)
 
 static void step(struct search *search, struct paths *paths)
 {
-	const struct machine *machine = &paths->path.machine;
+	const struct path *path = &paths->path;
+	const struct machine *machine = &path->machine;
 	const struct arch *arch = machine->arch;
 	const struct op *op = &paths->op;
-	const bool is_untouched = machine_keeps(machine, arch->link);
+	const struct value sp = machine_sp(machine);
 
-	if (lowers_sp(op, arch) && has_released(machine)) {
-		/* A tail call has led to the next prologue. */
-		offer(search, OUTLOOK_RETURNS, machine, machine_link(machine));
+	if ((lowers_sp(op, arch) || op->kind == OP_LABEL_JUMP) && has_released(machine)) {
+		/* A tail call has led out of the function. */
+		offer(search, OUTLOOK_RETURNS, path, machine_link(machine));
 		return;
 	}
 	if (op->kind == OP_SYSTEM_CALL && ends_thread(machine)) {
@@ -92,13 +105,12 @@ static void step(struct search *search, struct paths *paths)
 			search->outlook = MAX(search->outlook, OUTLOOK_EXITS);
 		return;
 	}
-	if (is_untouched && op_saves_link(op, arch) && op->writeback &&
-	    machine_keeps(machine, arch->sp))
-		offer(search, OUTLOOK_LEAVES, machine, machine_link(machine));
-	if (is_untouched && op->kind == OP_LABEL_JUMP)
-		offer(search, OUTLOOK_STAYS, machine, machine_link(machine));
+	if (op_saves_link(op, arch) && machine_keeps(machine, arch->link) && sp.base == arch->sp &&
+	    sp.offset <= 0)
+		offer_no_frame(search, OUTLOOK_ENTERS, arch);
+	search->only_loops &= op->kind != OP_LABEL_JUMP;
 	if (paths_run(paths)) {
-		judge_jump(search, machine, op);
+		judge_jump(search, path, op);
 		search->only_loops = false;
 	}
 	search->only_loops &=
@@ -107,13 +119,14 @@ static void step(struct search *search, struct paths *paths)
 
 /* Follows the IT block that starts at `at`, if there is one, and says whether it holds `address`.
  */
-static bool enter_it_block(const struct code *code, uint64_t at, uint64_t address,
+static bool enter_it_block(const struct site *site, uint64_t at, uint64_t address,
 			   uint8_t *it_state, bool *moved_sp)
 {
+	const struct code *code = &site->code;
 	struct op op;
 
 	if (!op_decode(ISA_THUMB, code, at, &op) || op.kind != OP_IF_THEN ||
-	    !pool_is_thumb_boundary(code, at))
+	    !pool_leaves_as_code(site, ISA_THUMB, at))
 		return false;
 
 	uint8_t state = (uint8_t)op.value;
@@ -133,14 +146,15 @@ static bool enter_it_block(const struct code *code, uint64_t at, uint64_t addres
 }
 
 /* False inside a conditional epilogue, where only the flags could tell how far sp has moved. */
-static bool enter_conditional_code(const struct code *code, struct path *path)
+static bool enter_conditional_code(const struct site *site, struct path *path)
 {
+	const struct code *code = &site->code;
 	struct op before, here;
 	bool moved_sp = false;
 
 	if (path->isa == ISA_THUMB) {
 		for (unsigned back = 2; back <= IT_BLOCK_REACH; back += 2)
-			if (enter_it_block(code, path->address - back, path->address,
+			if (enter_it_block(site, path->address - back, path->address,
 					   &path->it_state, &moved_sp))
 				break;
 	} else if (path->isa == ISA_A32 && op_decode(ISA_A32, code, path->address - 4, &before) &&
@@ -163,15 +177,12 @@ enum outlook analysis_look_ahead(const struct site *site, enum isa isa, unsigned
 		machine_call(&paths.path.machine);
 		if (!paths_can_resume(site, isa, site->address))
 			return OUTLOOK_NONE;
-	} else if (!enter_conditional_code(&site->code, &paths.path)) {
+	} else if (!enter_conditional_code(site, &paths.path)) {
 		return OUTLOOK_DOUBTFUL;
 	}
 	while (search.outlook != OUTLOOK_RETURNS && paths_next(&paths) && paths.calls <= calls)
 		step(&search, &paths);
-	if (search.only_loops && !paths.unfinished) {
-		machine_init(&paths.path.machine, isa_arch(isa));
-		offer(&search, OUTLOOK_STAYS, &paths.path.machine,
-		      machine_link(&paths.path.machine));
-	}
+	if (search.only_loops && !paths.unfinished)
+		offer_no_frame(&search, OUTLOOK_STAYS, isa_arch(isa));
 	return search.outlook;
 }

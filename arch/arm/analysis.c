@@ -23,14 +23,17 @@ bool analysis_find_rule(const struct site *site, enum isa isa, struct rule *rule
 		return outlook == OUTLOOK_RETURNS;
 	if (analysis_is_in_entry(site, isa))
 		return make_root(rule);
-	if (!analysis_look_behind(site, isa, &behind)) {
+
+	const enum hindsight hindsight = analysis_look_behind(site, isa, &behind);
+
+	if (hindsight == HINDSIGHT_NONE) {
 		/* The code in which clone() starts a thread calls its function, and then exits. */
 		if (outlook == OUTLOOK_EXITS && site->is_return)
 			return make_root(rule);
-		return outlook == OUTLOOK_STAYS || outlook == OUTLOOK_LEAVES;
+		return outlook >= OUTLOOK_STAYS;
 	}
-	if (outlook == OUTLOOK_LEAVES)
-		return same_step(rule, &behind);
+	if (hindsight == HINDSIGHT_PAST_CALLS && outlook >= OUTLOOK_LEAVES)
+		return outlook == OUTLOOK_ENTERS || same_step(rule, &behind);
 	*rule = behind;
 	return true;
 }

@@ -15,7 +15,8 @@ enum outlook {
 	OUTLOOK_DOUBTFUL, /* the frame depends on the flags, which samples lack */
 	OUTLOOK_EXITS,	  /* the thread ends, with no call on the way */
 	OUTLOOK_STAYS,	  /* loops or jumps to a label; the rule holds if there is no prologue */
-	OUTLOOK_LEAVES,	  /* seems to reach another function, or a prologue, with lr untouched */
+	OUTLOOK_LEAVES,	  /* jumps through a register with lr untouched, as a tail call does */
+	OUTLOOK_ENTERS,	  /* comes to a prologue, and then to no return */
 	OUTLOOK_RETURNS,  /* the rule is sure */
 };
 
@@ -23,7 +24,13 @@ enum outlook {
 enum outlook analysis_look_ahead(const struct site *site, enum isa isa, unsigned calls,
 				 struct rule *rule);
 
-bool analysis_look_behind(const struct site *site, enum isa isa, struct rule *rule);
+enum hindsight {
+	HINDSIGHT_NONE,
+	HINDSIGHT_PAST_CALLS, /* one of which might never return */
+	HINDSIGHT_SURE,
+};
+
+enum hindsight analysis_look_behind(const struct site *site, enum isa isa, struct rule *rule);
 
 /* Whether the site is in the code at the file's entry point, which has no caller. */
 bool analysis_is_in_entry(const struct site *site, enum isa isa);

@@ -33,10 +33,9 @@ static unsigned frame_register(const struct machine *machine, enum isa isa)
 
 static struct recovery recovery_of(const struct machine *machine, unsigned number)
 {
-	if (machine->saved & REGISTER_BIT(number) &&
-	    !machine_has_popped(machine, (struct value){ VALUE_SUM, machine->arch->sp,
-							 machine->saved_at[number] }))
-		return recover_load(RULE_CFA, machine->saved_at[number]);
+	if (machine_has_slot(machine, number) &&
+	    value_is_first(machine->slots[number].value, number))
+		return recover_load(RULE_CFA, machine->slots[number].address.offset);
 	return machine_keeps(machine, number) ? recover_sum(number, 0) : recover_nothing();
 }
 
@@ -73,37 +72,58 @@ static bool has_left(const struct paths *paths)
 	       machine_keeps(machine, machine->arch->sp);
 }
 
-/* Reads on past the site, since sp is no base if any path moves it by an unknown amount. */
-static bool read_function(const struct site *site, enum isa isa, uint64_t start, struct rule *rule)
-{
-	const struct arch *arch = isa_arch(isa);
-	CLEANUP(paths_fini) struct paths paths;
+/* What a run through a whole function saw. */
+struct reading {
+	enum hindsight reached;
 	struct machine at_site;
-	bool reached = false, sp_varies = false;
+	bool sp_varies;	   /* some path moves sp by an unknown amount, so it is no base */
+	bool jumps_inside; /* through a register with its frame up, to code that we cannot list */
+	struct machine at_jump;
+	bool passes_site;
+};
 
-	paths_init(&paths, site, isa, start, INSTRUCTION_BUDGET);
-	while (paths_next(&paths)) {
-		if (!reached && is_at_site(&paths)) {
-			at_site = paths.path.machine;
-			reached = true;
+static void read_paths(struct paths *paths, struct reading *reading)
+{
+	const struct machine *machine = &paths->path.machine;
+
+	while (paths_next(paths)) {
+		if (!reading->reached && is_at_site(paths)) {
+			reading->at_site = *machine;
+			reading->reached = paths->calls ? HINDSIGHT_PAST_CALLS : HINDSIGHT_SURE;
 		}
-		if (has_left(&paths))
+		if (has_left(paths))
 			continue;
-		paths_run(&paths);
-		sp_varies |= !is_from_first_sp(&paths.path.machine, arch->sp);
+		reading->passes_site |= paths->path.address > paths->site->address;
+		if (paths->op.kind >= OP_JUMP && paths->op.kind <= OP_SWITCH &&
+		    !reading->jumps_inside && machine_has_slot(machine, machine->arch->link)) {
+			reading->at_jump = *machine;
+			reading->jumps_inside = true;
+		}
+		paths_run(paths);
+		reading->sp_varies |= !is_from_first_sp(machine, machine->arch->sp);
 	}
-	if (!reached)
-		return false;
-	if (site->is_return)
-		machine_call(&at_site);
-	return (sp_varies && make_rule(&at_site, frame_register(&at_site, isa), rule)) ||
-	       make_rule(&at_site, arch->sp, rule);
 }
 
-static bool is_code(const struct code *code, enum isa isa, uint64_t address)
+static enum hindsight read_function(const struct site *site, enum isa isa, uint64_t start,
+				    struct rule *rule)
 {
-	return !pool_holds(isa, code, address) &&
-	       (isa != ISA_THUMB || pool_is_thumb_boundary(code, address));
+	CLEANUP(paths_fini) struct paths paths;
+	struct reading reading = { 0 };
+	struct machine *machine = &reading.at_site;
+
+	paths_init(&paths, site, isa, start, INSTRUCTION_BUDGET);
+	read_paths(&paths, &reading);
+	if (!reading.reached && reading.jumps_inside && reading.passes_site) {
+		machine = &reading.at_jump;
+		reading.reached = HINDSIGHT_PAST_CALLS;
+	}
+	if (!reading.reached)
+		return HINDSIGHT_NONE;
+	if (site->is_return || machine == &reading.at_jump)
+		machine_call(machine);
+	if (reading.sp_varies && make_rule(machine, frame_register(machine, isa), rule))
+		return reading.reached;
+	return make_rule(machine, machine->arch->sp, rule) ? reading.reached : HINDSIGHT_NONE;
 }
 
 /* 32-bit ARM makes room for arguments before it saves lr; arm64 may make the whole frame. */
@@ -111,11 +131,13 @@ static bool is_preamble(const struct op *op, const struct arch *arch)
 {
 	const int32_t change = op->kind == OP_ADD && op->rd == arch->sp ? op->value : op->writeback;
 
-	if (op->rn != arch->sp || change >= 0 || op->condition != CONDITION_ALWAYS)
+	if (op->rn != arch->sp || op->condition != CONDITION_ALWAYS)
 		return false;
 	if (arch->id == ARCH_ARM64)
-		return true;
-	return change >= -ARGUMENT_BYTES && (!op->count || op->list[op->count - 1] == 3);
+		return change < 0 ||
+		       (op->kind == OP_ADD_REGISTER && op->rd == arch->sp && op->value < 0);
+	return change < 0 && change >= -ARGUMENT_BYTES &&
+	       (!op->count || op->list[op->count - 1] == 3);
 }
 
 static bool runs_straight(const struct code *code, enum isa isa, uint64_t from, uint64_t to)
@@ -130,50 +152,65 @@ static bool runs_straight(const struct code *code, enum isa isa, uint64_t from, 
 	return from == to;
 }
 
-static uint64_t prologue_start(const struct code *code, enum isa isa, uint64_t saves_link)
+static uint64_t prologue_start(const struct site *site, enum isa isa, uint64_t saves_link)
 {
 	uint64_t start = saves_link;
+	unsigned size_register = NO_REGISTER; /* a large frame's size is loaded first */
 	struct op op;
 
 	for (unsigned back = isa_alignment(isa); back <= PREAMBLE_REACH;
 	     back += isa_alignment(isa)) {
 		const uint64_t at = saves_link - back;
 
-		if (op_decode(isa, code, at, &op) && is_preamble(&op, isa_arch(isa)) &&
-		    runs_straight(code, isa, at, start) && is_code(code, isa, at))
+		if (!op_decode(isa, &site->code, at, &op))
+			continue;
+
+		const bool loads_size =
+			op.kind == OP_ADD && op.rn == NO_REGISTER && op.rd == size_register;
+
+		if ((loads_size || is_preamble(&op, isa_arch(isa))) &&
+		    runs_straight(&site->code, isa, at, start) &&
+		    pool_leaves_as_code(site, isa, at)) {
 			start = at;
+			size_register = op.kind == OP_ADD_REGISTER ? op.rm : NO_REGISTER;
+		}
 	}
 	return start;
 }
 
-static bool opens_frame(const struct code *code, enum isa isa, uint64_t address)
+static bool opens_frame(const struct site *site, enum isa isa, uint64_t address)
 {
+	const struct code *code = &site->code;
 	struct op op;
 
 	return op_decode(isa, code, address, &op) && op.condition == CONDITION_ALWAYS &&
-	       op_saves_link(&op, isa_arch(isa)) && is_code(code, isa, address);
+	       op_saves_link(&op, isa_arch(isa)) && pool_leaves_as_code(site, isa, address);
 }
 
-bool analysis_look_behind(const struct site *site, enum isa isa, struct rule *rule)
+enum hindsight analysis_look_behind(const struct site *site, enum isa isa, struct rule *rule)
 {
-	const struct code *code = &site->code;
 	const unsigned unit = isa_alignment(isa);
+	enum hindsight reached = HINDSIGHT_NONE;
 	unsigned tries = 0;
 
 	if (site->function_end)
 		return read_function(site, isa, site->function_start, rule);
-	for (uint64_t back = unit; back <= PROLOGUE_REACH && tries < PROLOGUE_TRIES; back += unit) {
-		const uint64_t at = site->address - back;
+	/* The site may be in the preamble, before lr is saved. */
+	for (uint64_t back = 0; !reached && back <= PROLOGUE_REACH && tries < PROLOGUE_TRIES;
+	     back += unit) {
+		const uint64_t at = site->address + PREAMBLE_REACH - back;
 
-		if (!code_contains(code, at))
-			break;
-		if (!opens_frame(code, isa, at))
+		if (!opens_frame(site, isa, at))
 			continue;
-		if (read_function(site, isa, prologue_start(code, isa, at), rule))
-			return true;
+
+		const uint64_t start = prologue_start(site, isa, at);
+
+		if (start >= site->address)
+			continue;
+		reached = read_function(site, isa, start, rule);
 		tries++;
 	}
-	return false;
+	return reached;
 }
 
 bool analysis_is_in_entry(const struct site *site, enum isa isa)

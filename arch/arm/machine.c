@@ -66,14 +66,21 @@ bool machine_has_popped(const struct machine *machine, struct value address)
 
 static bool is_on_stack(const struct machine *machine, struct value address)
 {
-	return address.kind == VALUE_SUM && address.base == machine->arch->sp;
+	const struct value sp = machine_sp(machine);
+
+	return address.kind == VALUE_SUM && (address.base == machine->arch->sp ||
+					     (sp.kind == VALUE_SUM && address.base == sp.base));
 }
 
-static unsigned register_saved_at(const struct machine *machine, int32_t offset)
+static unsigned register_saved_at(const struct machine *machine, struct value address)
 {
-	for (uint64_t left = machine->saved; left; left &= left - 1)
-		if (machine->saved_at[__builtin_ctzll(left)] == offset)
-			return (unsigned)__builtin_ctzll(left);
+	for (uint64_t left = machine->saved; left; left &= left - 1) {
+		const unsigned number = (unsigned)__builtin_ctzll(left);
+		const struct value slot = machine->slots[number].address;
+
+		if (slot.offset == address.offset && slot.base == address.base)
+			return number;
+	}
 	return NO_REGISTER;
 }
 
@@ -82,38 +89,45 @@ static struct value load(const struct machine *machine, struct value address)
 	if (address.kind != VALUE_SUM)
 		return UNKNOWN;
 	if (is_on_stack(machine, address)) {
-		const unsigned number = register_saved_at(machine, address.offset);
+		const unsigned number = register_saved_at(machine, address);
 
 		if (number != NO_REGISTER)
-			return first_value(number);
-		if (address.offset < 0)
+			return machine->slots[number].value;
+		if (address.base == machine->arch->sp && address.offset < 0)
 			return UNKNOWN;
 	}
 	address.kind = VALUE_LOADED;
 	return address;
 }
 
-/*
- * Remembers only where a register's first value is saved. Other stores are of locals, and what is
- * read back from those never reaches a rule: epilogues reload all that matters from saved words.
- */
-static void store(struct machine *machine, struct value address, struct value value)
+bool machine_has_slot(const struct machine *machine, unsigned number)
 {
+	return machine->saved & REGISTER_BIT(number) &&
+	       !machine_has_popped(machine, machine->slots[number].address);
+}
+
+/*
+ * Remembers one word for each register: the first that it is saved in. Later stores are of locals,
+ * and what is read back from those never reaches a rule, since epilogues reload all that matters.
+ */
+static void store(struct machine *machine, struct value address, unsigned number, bool pushes)
+{
+	const struct value value = get(machine, number);
+
 	if (!is_on_stack(machine, address))
 		return;
 
-	const unsigned overwritten = register_saved_at(machine, address.offset);
+	const unsigned overwritten = register_saved_at(machine, address);
 
 	if (overwritten != NO_REGISTER)
 		machine->saved &= ~REGISTER_BIT(overwritten);
-	if (!value_is_first(value, value.base))
+	if (number == NO_REGISTER)
 		return;
-
-	const struct value earlier = { VALUE_SUM, address.base, machine->saved_at[value.base] };
-
-	if (!(machine->saved & REGISTER_BIT(value.base)) || machine_has_popped(machine, earlier)) {
-		machine->saved |= REGISTER_BIT(value.base);
-		machine->saved_at[value.base] = address.offset;
+	/* A slot above the first sp holds a local or an argument, so a push outranks it. */
+	if (!machine_has_slot(machine, number) ||
+	    (pushes && machine->slots[number].address.offset >= 0)) {
+		machine->saved |= REGISTER_BIT(number);
+		machine->slots[number] = (struct slot){ address, value };
 	}
 }
 
@@ -127,7 +141,7 @@ static void transfer(struct machine *machine, const struct op *op)
 	for (unsigned i = 0; i < op->count;
 	     i++, address = plus(address, machine->arch->word_size)) {
 		if (op->kind == OP_STORE) {
-			store(machine, address, get(machine, op->list[i]));
+			store(machine, address, op->list[i], op->writeback < 0);
 			continue;
 		}
 		set(machine, op->list[i], load(machine, address));

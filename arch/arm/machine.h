@@ -19,12 +19,18 @@ struct value {
 	int32_t offset;
 };
 
+/* A word of the stack that a register was saved in. */
+struct slot {
+	struct value address;
+	struct value value;
+};
+
 struct machine {
 	const struct arch *arch;
 	struct value registers[REGISTER_LIMIT]; /* the pc's is what was last loaded into it */
 	struct value link_source;		/* where lr was loaded from, if it was */
-	uint64_t saved;				/* registers whose first value is on the stack, */
-	int32_t saved_at[REGISTER_LIMIT];	/* and where, from the first sp */
+	uint64_t saved;				/* the registers that have a slot */
+	struct slot slots[REGISTER_LIMIT];
 };
 
 void machine_init(struct machine *machine, const struct arch *arch);
@@ -42,6 +48,9 @@ void machine_lose(struct machine *machine, uint64_t registers);
 
 /* Whether sp has risen above the stack word at `address`. */
 bool machine_has_popped(const struct machine *machine, struct value address);
+
+/* Whether the register is saved in a word that is still on the stack. */
+bool machine_has_slot(const struct machine *machine, unsigned number);
 
 /* The rule for where the run started, if it now returns to `target`. Else `rule` is untouched. */
 bool machine_make_rule(const struct machine *machine, struct value target, enum rule_source source,

@@ -21,3 +21,5 @@ libarch_a_SOURCES += \
 	arch/arm/state.h \
 	arch/arm/tables.c \
 	arch/arm/thumb.c
+
+EXTRA_PROGRAMS += bench/arm_rules

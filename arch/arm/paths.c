@@ -31,7 +31,7 @@ void paths_fini(struct paths *paths)
 
 bool paths_can_resume(const struct site *site, enum isa isa, uint64_t address)
 {
-	return address != site->function_end && !pool_begins(isa, &site->code, address);
+	return address != site->function_end && !pool_begins(site, isa, address);
 }
 
 bool op_saves_link(const struct op *op, const struct arch *arch)
@@ -128,7 +128,7 @@ static bool enter(struct paths *paths)
 	}
 	/* A prologue that has no return address to save is another function's. */
 	if (op_saves_link(&paths->op, path->machine.arch) &&
-	    machine_link(&path->machine).kind == VALUE_UNKNOWN)
+	    (path->guessed || machine_link(&path->machine).kind == VALUE_UNKNOWN))
 		return false;
 	settle_condition(paths);
 	return true;
@@ -176,7 +176,8 @@ static uint64_t case_target(const struct op *op, struct cursor *table, uint32_t 
 static void follow_switch(struct paths *paths)
 {
 	const struct op *op = &paths->op;
-	const bool bounded = paths->path.compared == op->rn && paths->path.bound < CASE_LIMIT;
+	const bool bounded = op->rn != NO_REGISTER && paths->path.compared == op->rn &&
+			     paths->path.bound < CASE_LIMIT;
 	const uint32_t count = bounded ? paths->path.bound + 1 : 1;
 	struct cursor table = code_cursor(&paths->site->code, op->target);
 	uint64_t previous = 0, nearest = UINT64_MAX;
@@ -236,7 +237,7 @@ bool paths_run(struct paths *paths)
 		return false;
 	case OP_LABEL_JUMP:
 		/* One of the labels is likely next, but so may another function be. */
-		machine_lose(&path->machine, REGISTER_BIT(arch->link));
+		path->guessed = true;
 		resume_later(paths, path->address);
 		return false;
 	case OP_JUMP:

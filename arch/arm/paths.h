@@ -18,6 +18,7 @@ struct path {
 	uint8_t assumed;  /* a condition that holds, or CONDITION_ALWAYS */
 	uint8_t compared; /* the register last compared with a number, and the number */
 	uint32_t bound;
+	bool guessed;	 /* it took the next instruction for the target of a jump */
 	bool after_call; /* it is not yet known whether there is code here */
 	struct machine machine;
 };

@@ -1,9 +1,19 @@
 #include "arch/arm/pool.h"
 
+#include "base/map.h"
+#include "base/memory.h"
+
 enum {
-	LITERAL_REACH = 4096 + 8,
+	PAGE_BYTES = 4096,
+	PAGE_WORDS = PAGE_BYTES / 4,
+	LITERAL_REACH = 4096 + 256, /* and some more, for Thumb decoding to fall into step */
 	WIDE_RUN_LIMIT = 64,
 	PADDING_LIMIT = 16,
+};
+
+/* One bit a word. */
+struct page {
+	uint8_t is_data[PAGE_WORDS / 8];
 };
 
 /* A halfword that cannot start a wide instruction ends one, so what follows it is a boundary. */
@@ -53,30 +63,73 @@ static uint64_t a32_reference(uint64_t address, uint32_t word)
 	return 0;
 }
 
-bool pool_holds(enum isa isa, const struct code *code, uint64_t address)
+/* Reads the code in order, so that the constants found on the way are not taken for loads. */
+static void scan_page(const struct code *code, enum isa isa, uint64_t start, struct page *page)
 {
-	const uint64_t word = word_below(address);
+	const uint64_t first = start - LITERAL_REACH, size = LITERAL_REACH + PAGE_BYTES;
+	bool is_data[(LITERAL_REACH + PAGE_BYTES) / 4] = { 0 };
 
-	if (isa == ISA_A64 || !code_contains(code, word))
-		return false;
+	for (uint64_t offset = 0; offset < size;) {
+		const uint64_t at = first + offset;
+		const uint32_t word = isa == ISA_A32 ? code_u32(code, at) : code_u16(code, at);
 
-	const uint64_t reach = word_below(MIN(word - code->address, LITERAL_REACH));
-	struct cursor cursor = code_cursor(code, word - reach);
-
-	for (uint64_t at = word - reach; at < word; at += isa_alignment(isa)) {
-		if (isa == ISA_A32) {
-			if (a32_reference(at, cursor_u32(&cursor)) == word)
-				return true;
+		if (is_data[offset / 4]) {
+			offset = word_below(offset) + 4;
 			continue;
 		}
 
-		const uint16_t first = cursor_u16(&cursor);
+		const uint64_t target = isa == ISA_A32 ? a32_reference(at, word)
+						       : thumb_reference(code, at, (uint16_t)word);
 
-		if (thumb_reference(code, at, first) == word &&
-		    (thumb_is_wide(first) || follows_whole_instructions(code, at)))
-			return true;
+		if (target > at && target - first < size)
+			is_data[(target - first) / 4] = true;
+		offset += isa == ISA_A32 || thumb_is_wide((uint16_t)word) ? 4 : 2;
 	}
-	return false;
+	*page = (struct page){ 0 };
+	for (unsigned i = 0; i < PAGE_WORDS; i++)
+		page->is_data[i / 8] |= (uint8_t)(is_data[LITERAL_REACH / 4 + i] << i % 8);
+}
+
+static const struct page *kept_page(const struct site *site, enum isa isa, uint64_t start)
+{
+	if (!*site->notes)
+		*site->notes = xcalloc(1, sizeof(struct map));
+
+	struct page *page = map_get_pointer(*site->notes, start | isa);
+
+	if (!page) {
+		page = xmalloc(sizeof *page);
+		scan_page(&site->code, isa, start, page);
+		map_set_pointer(*site->notes, start | isa, page);
+	}
+	return page;
+}
+
+void pool_free_notes(void *notes)
+{
+	const struct map_entry *entry;
+
+	if (!notes)
+		return;
+	for (size_t position = 0; (entry = map_next(notes, &position));)
+		free(map_entry_pointer(entry));
+	map_fini(notes);
+	free(notes);
+}
+
+bool pool_holds(const struct site *site, enum isa isa, uint64_t address)
+{
+	const unsigned offset = (unsigned)(address % PAGE_BYTES);
+	struct page scratch;
+	const struct page *page = &scratch;
+
+	if (isa == ISA_A64 || !code_contains(&site->code, address))
+		return false;
+	if (site->notes)
+		page = kept_page(site, isa, address - offset);
+	else
+		scan_page(&site->code, isa, address - offset, &scratch);
+	return bit(page->is_data[offset / 32], offset / 4 % 8);
 }
 
 static unsigned padding_length(enum isa isa, const struct code *code, uint64_t address)
@@ -90,12 +143,12 @@ static unsigned padding_length(enum isa isa, const struct code *code, uint64_t a
 	return word == 0x8000f3af ? 4 : 0;
 }
 
-bool pool_begins(enum isa isa, const struct code *code, uint64_t address)
+bool pool_begins(const struct site *site, enum isa isa, uint64_t address)
 {
 	for (uint64_t at = address; at < address + PADDING_LIMIT;) {
-		const unsigned padding = padding_length(isa, code, at);
+		const unsigned padding = padding_length(isa, &site->code, at);
 
-		if (at % 4 == 0 && pool_holds(isa, code, at))
+		if (at % 4 == 0 && pool_holds(site, isa, at))
 			return true;
 		if (!padding)
 			break;
@@ -104,8 +157,10 @@ bool pool_begins(enum isa isa, const struct code *code, uint64_t address)
 	return false;
 }
 
-bool pool_is_thumb_boundary(const struct code *code, uint64_t address)
+bool pool_leaves_as_code(const struct site *site, enum isa isa, uint64_t address)
 {
-	return follows_whole_instructions(code, address) ||
-	       (address % 4 == 0 && pool_holds(ISA_THUMB, code, address - 4));
+	if (pool_holds(site, isa, address))
+		return false;
+	return isa != ISA_THUMB || follows_whole_instructions(&site->code, address) ||
+	       (address % 4 == 0 && pool_holds(site, isa, address - 4));
 }

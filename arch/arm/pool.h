@@ -8,10 +8,13 @@
 #include "arch/arm/op.h"
 
 /* Whether a load in the code before it reads the word that holds `address`. */
-bool pool_holds(enum isa isa, const struct code *code, uint64_t address);
+bool pool_holds(const struct site *site, enum isa isa, uint64_t address);
 
 /* Whether only padding lies between `address` and such a word. */
-bool pool_begins(enum isa isa, const struct code *code, uint64_t address);
+bool pool_begins(const struct site *site, enum isa isa, uint64_t address);
 
-/* Whether `address` is no second half of a wide Thumb instruction. */
-bool pool_is_thumb_boundary(const struct code *code, uint64_t address);
+/* Whether an instruction can start there: not in a pool, nor in the middle of a wide Thumb one. */
+bool pool_leaves_as_code(const struct site *site, enum isa isa, uint64_t address);
+
+/* Frees what these have kept in `*site->notes`. */
+void pool_free_notes(void *notes);

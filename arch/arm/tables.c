@@ -1,6 +1,7 @@
 /* The tables of 32-bit ARM and arm64, and the order in which each trusts its sources of rules. */
 #include "arch/arm/analysis.h"
 #include "arch/arm/exidx.h"
+#include "arch/arm/pool.h"
 #include "arch/arm/signal.h"
 #include "arch/arm/state.h"
 
@@ -79,12 +80,17 @@ static bool arm_signal_rule(const struct site *site, struct rule *rule)
 static bool arm_find_rule(const struct site *site, struct rule *rule)
 {
 	const enum isa isa = state_of_site(site);
+	const bool has_entry = exidx_find_rule(site, rule);
+	const struct rule entry = *rule;
 
 	/* An interrupted pc may be in a half-built frame, which exidx does not describe. */
-	return mark_state((site->is_return && exidx_find_rule(site, rule)) ||
-				  analysis_find_rule(site, isa, rule) ||
-				  (isa == ISA_A32 && follow_frame_record(site, &arch_arm, rule)),
-			  isa, rule);
+	if ((has_entry && site->is_return) || analysis_find_rule(site, isa, rule))
+		return mark_state(true, isa, rule);
+	if (has_entry && entry.pc.kind == RECOVER_LOAD) {
+		*rule = entry; /* a landing pad, which no branch leads to */
+		return mark_state(true, isa, rule);
+	}
+	return mark_state(isa == ISA_A32 && follow_frame_record(site, &arch_arm, rule), isa, rule);
 }
 
 static void arm_correct_rule(const struct site *site, struct rule *rule)
@@ -112,6 +118,7 @@ const struct arch arch_arm = {
 	.signal_rule = arm_signal_rule,
 	.find_rule = arm_find_rule,
 	.correct_rule = arm_correct_rule,
+	.free_notes = pool_free_notes,
 };
 
 static bool arm64_decode(const struct code *code, uint64_t address, bool thumb,

@@ -11,12 +11,19 @@ enum {
 	OPCODE_SUB = 13,
 };
 
-/* gcc sets the Thumb bit of a label by hand; a function pointer has it already. */
+/* gcc sets the Thumb bit of a label by hand, with an orr; a function pointer has it already. */
 static bool is_marked_label(const struct code *code, uint64_t address, unsigned number)
 {
-	for (unsigned back = 4; back <= LABEL_MARK_REACH; back += 2)
-		if ((code_u32(code, address - back) & 0xfffffff0) == (number << 24 | 0x1f040))
+	for (unsigned back = 2; back <= LABEL_MARK_REACH; back += 2) {
+		const uint32_t word = code_u32(code, address - back);
+		const uint16_t half = (uint16_t)word;
+
+		if ((word & 0xfffffff0) == (number << 24 | 0x1f040))
 			return true;
+		if (half == 0xe8bd || half >> 9 == 0x5e ||
+		    (half >> 11 == 0x0d && bits(half, 2, 0) == number))
+			break; /* an epilogue, or a load of the register, has come since */
+	}
 	return false;
 }
 
