@@ -1,6 +1,8 @@
 #include "report/dispatch.h"
 
 #include "report/views/butterfly.h"
+#include "report/views/coverage.h"
+#include "report/views/diff.h"
 #include "report/views/folded.h"
 #include "report/views/overhead.h"
 #include "report/views/summary.h"
@@ -16,6 +18,12 @@ static const struct rendering renderings[] = {
 	  FIRST_EVENT },
 	{ VIEW_BUTTERFLY, FORMAT_JSON, butterfly_write, DETAIL_IDLE_APART | DETAIL_JOINED_INLINES,
 	  FIRST_EVENT },
+	{ VIEW_DIFF, FORMAT_TEXT, diff_write, DETAIL_IDLE_APART, FIRST_EVENT },
+	{ VIEW_DIFF, FORMAT_CSV, diff_write, DETAIL_IDLE_APART, FIRST_EVENT },
+	{ VIEW_DIFF, FORMAT_JSON, diff_write, DETAIL_IDLE_APART, FIRST_EVENT },
+	{ VIEW_COVERAGE, FORMAT_TEXT, coverage_write, DETAIL_UNCALLED | DETAIL_LINES, FIRST_EVENT },
+	{ VIEW_COVERAGE, FORMAT_CSV, coverage_write, DETAIL_UNCALLED | DETAIL_LINES, FIRST_EVENT },
+	{ VIEW_COVERAGE, FORMAT_JSON, coverage_write, DETAIL_UNCALLED | DETAIL_LINES, FIRST_EVENT },
 	{ VIEW_SUMMARY, FORMAT_TEXT, summary_write_text, DETAIL_IDLE_APART, ALL_EVENTS },
 	{ VIEW_SUMMARY, FORMAT_CSV, summary_write_csv, DETAIL_IDLE_APART, ALL_EVENTS },
 	{ VIEW_SUMMARY, FORMAT_JSON, summary_write_json, DETAIL_IDLE_APART, ALL_EVENTS },

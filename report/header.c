@@ -141,7 +141,8 @@ void header_add_recording(struct header *header, const struct profile *profile)
 		add_line(header, HEADER_NOTE, "Note: %s", *note);
 }
 
-char *header_explain_emptiness(const struct profile *profile)
+/* Why the first event has no entry, as "cause; remedy". */
+static char *explain_emptiness(const struct profile *profile)
 {
 	const struct profile_facts *facts = &profile->facts;
 	const struct counter *counter = &profile->events.items[0].counter;
@@ -260,7 +261,7 @@ static void add_all_but_gaps(struct header *header, const struct profile *profil
 	add_context(header, profile, event);
 	add_stacks(header, &quality->stacks);
 	if (event == profile->events.items && !event->entries.count) {
-		AUTO_FREE char *reason = header_explain_emptiness(profile);
+		AUTO_FREE char *reason = explain_emptiness(profile);
 
 		add_line(header, HEADER_PROBLEM, "No samples: %s", reason);
 	}
@@ -343,4 +344,19 @@ void header_print_event(FILE *out, const struct profile *profile, const struct p
 	if (quality.gaps.count)
 		print_gaps(out, &quality,
 			   all_gaps ? quality.gaps.count : brief_gap_count(&quality));
+}
+
+void header_warn(const struct profile *profile)
+{
+	CLEANUP(header_fini) struct header header = { 0 };
+
+	add_losses(&header, profile);
+	vector_for_each(line, &header.lines)
+		if (line->topic == HEADER_PROBLEM)
+			print_notice("%s", line->text);
+	if (!profile->events.items[0].entries.count) {
+		AUTO_FREE char *reason = explain_emptiness(profile);
+
+		print_notice("no samples: %s", reason);
+	}
 }

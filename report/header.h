@@ -41,5 +41,5 @@ void header_print_recording(FILE *out, const struct profile *profile);
 void header_print_event(FILE *out, const struct profile *profile, const struct profile_event *event,
 			bool all_gaps);
 
-/* Why no event has an entry, as "cause; remedy". The caller frees it. */
-char *header_explain_emptiness(const struct profile *profile);
+/* For formats that have no header: says on stderr if there are no samples, or if some were lost. */
+void header_warn(const struct profile *profile);

@@ -1,7 +1,11 @@
 /* cgreport: reads recordings and traces, and shows or exports them. */
+#include "image/cache.h"
 #include "report/destination.h"
 #include "report/dispatch.h"
+#include "report/header.h"
 #include "report/load.h"
+#include "report/pack.h"
+#include "report/views/diff.h"
 
 #include <signal.h>
 
@@ -9,25 +13,94 @@ enum status {
 	STATUS_SUCCESS = 0,
 	STATUS_FAILURE = 1,
 	STATUS_USAGE = 2,
+	STATUS_GATE_FAILED = 3,
 };
 
-static enum status report(const struct options *options, struct error *error)
+static bool manage_cache(const struct options *options, struct error *error)
 {
-	const struct rendering *rendering = dispatch_find(options, error);
+	static bool (*const actions[])(FILE *, struct error *) = {
+		[CACHE_LIST] = cache_list,
+		[CACHE_PRUNE] = cache_prune,
+		[CACHE_CLEAR] = cache_clear,
+	};
+	CLEANUP(destination_fini) struct destination destination = { 0 };
 
-	if (!rendering)
-		return STATUS_USAGE;
+	return destination_open(&destination, options, error) &&
+	       actions[options->cache_action](destination.stream, error) &&
+	       destination_commit(&destination, error);
+}
 
+static bool pack(const struct options *options, struct error *error)
+{
+	CLEANUP(profile_freep) struct profile *profile = profile_new(&options->search);
+	CLEANUP(destination_fini) struct destination destination = { 0 };
+	CLEANUP(buffer_fini) struct buffer recording = { 0 };
+
+	if (!pack_inputs(&recording, profile, options, error) ||
+	    !destination_open(&destination, options, error))
+		return false;
+	fwrite(recording.bytes, 1, recording.size, destination.stream);
+	return destination_commit(&destination, error);
+}
+
+/* Says on stderr what a format with no header cannot. */
+static void warn_of_omissions(const struct profile *profile, const struct options *options,
+			      const struct rendering *rendering)
+{
+	const struct profile_event *first = &profile->events.items[0];
+
+	if (options->quiet || options->view == VIEW_ANALYSIS)
+		return;
+	if (rendering->events == FIRST_EVENT && profile->events.count > 1)
+		print_notice("this is event '%s'; --event picks another of the %zu, such as '%s'",
+			     first->name, profile->events.count, first[1].name);
+	if (options->format != FORMAT_TEXT && options->view != VIEW_SUMMARY)
+		header_warn(profile);
+}
+
+/* A recording that failed must not pass for a fast one. */
+static enum status judge(const struct profile *profile, const struct options *options,
+			 struct error *error)
+{
+	if (!profile->facts.samples_read || !profile->base_facts.samples_read) {
+		error_fill(error, 0, "--fail-above: the %s has no samples to compare",
+			   profile->facts.samples_read ? "base" : "profile");
+		error_fill_remedy(error, "report it alone to see why");
+		return STATUS_FAILURE;
+	}
+	return diff_passes_gate(profile, options, error) ? STATUS_SUCCESS : STATUS_GATE_FAILED;
+}
+
+static enum status report(const struct options *options, const struct rendering *rendering,
+			  struct error *error)
+{
 	CLEANUP(profile_freep) struct profile *profile = profile_new(&options->search);
 	CLEANUP(destination_fini) struct destination destination = { 0 };
 
-	if (!destination_check(options, error) ||
-	    !load_profile(profile, options, dispatch_details(rendering, options), error) ||
-	    !destination_open(&destination, options, error) ||
+	if (!load_profile(profile, options, dispatch_details(rendering, options), error))
+		return STATUS_FAILURE;
+	warn_of_omissions(profile, options, rendering);
+	if (!destination_open(&destination, options, error) ||
 	    !rendering->write(destination.stream, profile, options, error) ||
 	    !destination_commit(&destination, error))
 		return STATUS_FAILURE;
-	return STATUS_SUCCESS;
+	return options->gated ? judge(profile, options, error) : STATUS_SUCCESS;
+}
+
+static enum status run(const struct options *options, struct error *error)
+{
+	const struct rendering *rendering = NULL;
+
+	if (options->view != VIEW_CACHE && options->view != VIEW_PACK &&
+	    !(rendering = dispatch_find(options, error)))
+		return STATUS_USAGE;
+	if (!destination_check(options, error))
+		return STATUS_FAILURE;
+	if (rendering)
+		return report(options, rendering, error);
+	if (options->view == VIEW_CACHE ? manage_cache(options, error) : pack(options, error))
+		return STATUS_SUCCESS;
+	return STATUS_FAILURE;
 }
 
 int main(int argc, char **argv)
@@ -43,7 +116,7 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	if (result == CLI_DONE)
-		status = report(&options, &error);
+		status = run(&options, &error);
 	if (status != STATUS_SUCCESS)
 		error_print(&error);
 	return (int)status;

@@ -1,6 +1,10 @@
+bin_PROGRAMS += cgreport
+cgreport_SOURCES = report/main.c
+
 libreport_a_SOURCES += \
 	report/call_tree.c report/call_tree.h \
 	report/caller_graph.c report/caller_graph.h \
+	report/change.c report/change.h \
 	report/csv.c report/csv.h \
 	report/destination.c report/destination.h \
 	report/dispatch.c report/dispatch.h \
@@ -14,6 +18,7 @@ libreport_a_SOURCES += \
 	report/naming.c report/naming.h \
 	report/option_values.c report/option_values.h \
 	report/options.c report/options.h \
+	report/pack.c report/pack.h \
 	report/profile.c report/profile.h \
 	report/quality.c report/quality.h \
 	report/rows.c report/rows.h \
@@ -23,6 +28,8 @@ libreport_a_SOURCES += \
 	report/views/brief_trees.c report/views/brief_trees.h \
 	report/views/butterfly.c report/views/butterfly.h \
 	report/views/columns.c report/views/columns.h \
+	report/views/coverage.c report/views/coverage.h \
+	report/views/diff.c report/views/diff.h \
 	report/views/fields.c report/views/fields.h \
 	report/views/folded.c report/views/folded.h \
 	report/views/overhead.c report/views/overhead.h \

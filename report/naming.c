@@ -1,6 +1,9 @@
 #include "report/naming.h"
 
+#include "base/text.h"
 #include "image/symbolize.h"
+
+#include <ctype.h>
 
 /* A frame's locations are consecutive, outermost first. */
 struct named_frame {
@@ -27,6 +30,7 @@ struct naming {
 	struct profile *profile;
 	const struct options *options;
 	unsigned details;
+	bool across_libraries; /* two builds of a program often have two names */
 	uint32_t stack_count;
 	uint32_t *samples; /* by stack, until they are resolved */
 	struct named_frame *frames;
@@ -41,7 +45,9 @@ struct naming {
 
 static function_id intern_function(struct naming *naming, const struct function *function)
 {
-	const struct function_key key = { (uintptr_t)function->name, (uintptr_t)function->library,
+	const struct function_key key = { (uintptr_t)function->name,
+					  naming->across_libraries ? 0
+								   : (uintptr_t)function->library,
 					  function->flags };
 	const function_id id = key_set_intern(&naming->functions, &key, sizeof key);
 
@@ -62,6 +68,8 @@ struct naming *naming_new(struct profile *profile, const struct options *options
 	naming->profile = profile;
 	naming->options = options;
 	naming->details = details;
+	naming->across_libraries = options->view == VIEW_DIFF && !options->filter.dsos.count &&
+				   !options_sort_by(options, SORT_DSO);
 	naming->stack_count = key_set_count(&profile->catalog->stacks);
 	naming->samples = xcalloc(naming->stack_count, sizeof *naming->samples);
 	naming->frames = xcalloc(key_set_count(&profile->catalog->frames), sizeof *naming->frames);
@@ -147,6 +155,23 @@ static const char *library_name(struct naming *naming, image_id image)
 	return *name;
 }
 
+/* Compilers split and specialise functions differently from build to build. */
+static void drop_clone_suffix(struct buffer *name)
+{
+	static const char *const starts[] = { " [clone .", ".part.",	 ".isra.", ".constprop.",
+					      ".cold.",	   ".lto_priv.", ".llvm.", ".__uniq." };
+
+	for (size_t i = 0; i < ARRAY_COUNT(starts); i++) {
+		const char *start = strstr(buffer_text(name), starts[i]);
+
+		if (start &&
+		    (starts[i][0] == ' ' || isdigit((unsigned char)start[strlen(starts[i])])))
+			name->size = (size_t)(start - buffer_text(name));
+	}
+	if (text_ends_with(buffer_text(name), ".cold"))
+		name->size -= strlen(".cold");
+}
+
 static function_id make_function(struct naming *naming, const struct frame *frame,
 				 const struct place *place, uint32_t flags)
 {
@@ -160,6 +185,8 @@ static function_id make_function(struct naming *naming, const struct frame *fram
 	buffer_clear(&naming->name);
 	symbolize_append_name(&naming->name, profile->catalog, frame, place,
 			      options_name_style(naming->options));
+	if (naming->options->view == VIEW_DIFF)
+		drop_clone_suffix(&naming->name);
 	function.name = profile_intern_printable(profile, buffer_text(&naming->name));
 	if (!place->function)
 		function.symbol = function.name;

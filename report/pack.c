@@ -1,0 +1,203 @@
+#include "report/pack.h"
+
+#include "libsample/facts.h"
+#include "libsample/reader.h"
+#include "libsample/writer.h"
+#include "report/event_plan.h"
+#include "report/feed.h"
+#include "report/filter.h"
+#include "report/naming.h"
+
+/*
+ * Names are known only once all input is read, and a pipe cannot be read again. So the walked
+ * events wait in a recording in memory, at a few bytes a sample.
+ */
+struct packer {
+	struct profile *profile;
+	const struct options *options;
+	struct writer *writer;
+	struct buffer bytes; /* what the writer has made */
+	struct chunk chunk;
+	struct tally tally;
+	struct event_plan plan;
+	struct naming *naming;
+	struct filter *filter;
+	VECTOR(stack_id) named_stacks; /* by stack */
+	VECTOR(stack_id) pending;
+};
+
+static void packer_fini(struct packer *packer)
+{
+	writer_free(packer->writer);
+	buffer_fini(&packer->bytes);
+	chunk_fini(&packer->chunk);
+	tally_fini(&packer->tally);
+	event_plan_fini(&packer->plan);
+	naming_free(packer->naming);
+	filter_free(packer->filter);
+	vector_fini(&packer->named_stacks);
+	vector_fini(&packer->pending);
+}
+
+static void begin_recording(struct packer *packer)
+{
+	writer_free(packer->writer);
+	packer->writer = writer_new(packer->profile->catalog);
+	packer->bytes = (struct buffer){ 0 };
+	chunk_append_file_header(&packer->bytes);
+}
+
+static void take_chunk(struct packer *packer, bool last)
+{
+	if (writer_take_chunk(packer->writer, last, &packer->chunk))
+		chunk_pack(&packer->chunk, &packer->bytes);
+}
+
+static void add_event(struct packer *packer, const struct event *event)
+{
+	writer_add(packer->writer, event);
+	if (writer_is_full(packer->writer))
+		take_chunk(packer, false);
+}
+
+static bool hold_input(struct packer *packer, const char *path, struct error *error)
+{
+	CLEANUP(source_freep)
+	struct source *feed = feed_open(path, packer->profile, packer->options, error);
+	bool has_trace = false, has_payloads = false;
+	struct event event;
+	enum pull pull;
+
+	if (!feed)
+		return false;
+	while ((pull = source_next(feed, &event, error)) == PULL_EVENT) {
+		has_trace |= event.kind == EVENT_TRACE;
+		if (event.kind == EVENT_SAMPLE) {
+			has_payloads |= event.sample.payload_size != 0;
+			event.sample.user = NULL;
+			tally_add(&packer->tally, &event, 0, 0);
+		}
+		if (event.kind == EVENT_SAMPLE || event.kind == EVENT_FACT ||
+		    event.kind == EVENT_LOSS)
+			add_event(packer, &event);
+	}
+	if (pull == PULL_END && has_trace && !has_payloads) {
+		error_set(error, "%s is a kernel trace, whose events a recording cannot hold",
+			  path);
+		return error_remedy(error, "it needs no binaries, so send it as it is");
+	}
+	return pull == PULL_END;
+}
+
+/* In one file a later value would replace an earlier one. */
+static void add_summed_facts(struct packer *packer)
+{
+	const struct profile_facts *facts = &packer->profile->facts;
+	const struct fact sums[] = {
+		{ FACT_DURATION, "", facts->duration },
+		{ FACT_USER_TIME, "", facts->user_time },
+		{ FACT_KERNEL_TIME, "", facts->kernel_time },
+	};
+
+	for (size_t i = 0; facts->file_count > 1 && i < ARRAY_COUNT(sums); i++)
+		add_event(packer, &(struct event){ .kind = EVENT_FACT,
+						   .time = facts->last_time,
+						   .cpu = CPU_UNKNOWN,
+						   .fact = sums[i] });
+}
+
+static stack_id name_stack(struct packer *packer, stack_id stack)
+{
+	struct catalog *catalog = packer->profile->catalog;
+	stack_id *named = packer->named_stacks.items, result;
+
+	for (; stack && !named[stack]; stack = catalog_stack(catalog, stack)->callers)
+		vector_push(&packer->pending, stack);
+	result = named[stack];
+	while (packer->pending.count) {
+		stack = packer->pending.items[--packer->pending.count];
+
+		const frame_id id = catalog_stack(catalog, stack)->frame;
+		struct frame frame = *catalog_frame(catalog, id);
+
+		frame.place = naming_place(packer->naming, id);
+		result = catalog_push_frame(catalog, result, catalog_intern_frame(catalog, &frame));
+		named[stack] = result;
+	}
+	return result;
+}
+
+static bool passes_filters(struct packer *packer, const struct event *event)
+{
+	const struct sample *sample = &event->sample;
+
+	if (!packer->plan.routes.items[sample->counter].wanted)
+		return false;
+
+	const struct thread thread = profile_describe_task(packer->profile, &event->task, 0);
+	const path_id path = naming_path(packer->naming, sample->stack, true);
+
+	return filter_passes_thread(packer->filter, &thread) &&
+	       filter_passes_path(packer->filter, path) && filter_passes_leaf(packer->filter, path);
+}
+
+/* The held recording is read into the same catalog, so its stacks have the ids that they had. */
+static bool write_named(struct packer *packer, struct error *error)
+{
+	CLEANUP(buffer_fini) struct buffer held = packer->bytes;
+	CLEANUP(input_freep) struct input *input = input_over(held.bytes, held.size, "--pack");
+	CLEANUP(source_freep)
+	struct source *reader = reader_new(input, packer->profile->catalog, error);
+	struct event event;
+	enum pull pull;
+
+	begin_recording(packer);
+	if (!reader)
+		return false;
+	while ((pull = source_next(reader, &event, error)) == PULL_EVENT) {
+		if (event.kind == EVENT_SAMPLE) {
+			if (event.sample.stack >= packer->named_stacks.count)
+				return error_set(
+					error,
+					"--pack: a name or stack is beyond what a recording holds");
+			if (!passes_filters(packer, &event))
+				continue;
+			event.sample.stack = name_stack(packer, event.sample.stack);
+		}
+		add_event(packer, &event);
+	}
+	take_chunk(packer, true);
+	return pull == PULL_END;
+}
+
+bool pack_inputs(struct buffer *recording, struct profile *profile, const struct options *options,
+		 struct error *error)
+{
+	CLEANUP(packer_fini)
+	struct packer packer = {
+		.profile = profile,
+		.options = options,
+		.filter = filter_new(profile, &options->filter, error),
+	};
+
+	if (!packer.filter)
+		return false;
+	begin_recording(&packer);
+	vector_for_each(path, &options->inputs)
+		if (!hold_input(&packer, *path, error))
+			return false;
+	add_summed_facts(&packer);
+	take_chunk(&packer, true);
+	if (!event_plan_make(&packer.plan, profile, &packer.tally, options->filter.event, error))
+		return false;
+	vector_extend_to(&packer.named_stacks, key_set_count(&profile->catalog->stacks));
+	packer.naming = naming_new(profile, options, DETAIL_LINES);
+	vector_for_each(row, &packer.tally.rows)
+		naming_want(packer.naming, row->key.stack, row->weight.samples);
+	naming_resolve(packer.naming);
+	if (!write_named(&packer, error))
+		return false;
+	*recording = packer.bytes;
+	packer.bytes = (struct buffer){ 0 };
+	return true;
+}

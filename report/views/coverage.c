@@ -1,0 +1,218 @@
+#include "report/views/coverage.h"
+
+#include "base/text.h"
+#include "report/facts.h"
+#include "report/header.h"
+#include "report/views/columns.h"
+#include "report/views/fields.h"
+
+#include <inttypes.h>
+
+struct watched {
+	const struct function *function;
+	const char *file; /* its library, where there is no debug data */
+	uint32_t line;
+	uint64_t calls;
+};
+
+struct file_share {
+	const char *file;
+	uint64_t count;
+	uint64_t ran;
+};
+
+struct coverage {
+	VECTOR(struct watched) functions; /* by file and line */
+	VECTOR(struct file_share) files;
+	struct file_share total;
+};
+
+static void coverage_fini(struct coverage *coverage)
+{
+	vector_fini(&coverage->functions);
+	vector_fini(&coverage->files);
+}
+
+static int compare_watched(const void *left, const void *right)
+{
+	const struct watched *a = left, *b = right;
+	int order = strcmp(a->file, b->file);
+
+	if (!order)
+		order = COMPARE(a->line, b->line);
+	return order ? order : strcmp(a->function->name, b->function->name);
+}
+
+/* Static functions of one name are told apart by their files. */
+static void list_functions(struct coverage *coverage, const struct profile *profile,
+			   const struct profile_event *event)
+{
+	CLEANUP(key_set_fini) struct key_set keys = { 0 };
+
+	vector_for_each(entry, &event->entries) {
+		const struct location *location =
+			profile_location(profile, profile_path(profile, entry->path)->location);
+		const struct function *function = profile_function(profile, location->function);
+		const uint32_t key[] = { location->function, location->file };
+		const uint32_t index = key_set_intern(&keys, key, sizeof key);
+
+		if (index == coverage->functions.count)
+			vector_push(&coverage->functions,
+				    (struct watched){
+					    function,
+					    location->file
+						    ? catalog_text(profile->catalog, location->file)
+						    : function->library,
+					    location->line });
+		coverage->functions.items[index].calls += entry->weight.calls;
+	}
+	vector_sort(&coverage->functions, compare_watched);
+}
+
+static void count_function(struct file_share *share, const struct watched *function)
+{
+	share->count++;
+	share->ran += function->calls != 0;
+}
+
+static void list_files(struct coverage *coverage)
+{
+	vector_for_each(function, &coverage->functions) {
+		if (!coverage->files.count ||
+		    !text_equal(vector_last(&coverage->files).file, function->file))
+			vector_push(&coverage->files, (struct file_share){ function->file });
+		count_function(&vector_last(&coverage->files), function);
+		count_function(&coverage->total, function);
+	}
+}
+
+static double percent_ran(const struct file_share *share)
+{
+	return share->count ? 100.0 * (double)share->ran / (double)share->count : 0;
+}
+
+static const char *printable(struct buffer *room, const char *text)
+{
+	buffer_clear(room);
+	text_append_printable(room, text);
+	return buffer_text(room);
+}
+
+static void print_files(FILE *out, const struct coverage *coverage, const struct options *options)
+{
+	CLEANUP(columns_fini) struct columns columns = { options };
+	CLEANUP(buffer_fini) struct buffer room = { 0 };
+
+	columns_add_number(&columns, "Coverage", 0);
+	columns_add_number(&columns, "Ran", 0);
+	columns_add_number(&columns, "Functions", 0);
+	columns_add_text(&columns, "File");
+	vector_for_each(share, &coverage->files) {
+		columns_put(&columns, NULL, "%.2f%%", percent_ran(share));
+		columns_put(&columns, NULL, "%" PRIu64, share->ran);
+		columns_put(&columns, NULL, "%" PRIu64, share->count);
+		columns_put(&columns, NULL, "%s", printable(&room, share->file));
+	}
+	columns_print(out, &columns);
+}
+
+static void print_uncalled(FILE *out, const struct coverage *coverage,
+			   const struct options *options)
+{
+	CLEANUP(columns_fini) struct columns columns = { options };
+	CLEANUP(buffer_fini) struct buffer room = { 0 };
+
+	columns_add_text(&columns, "Never ran");
+	columns_add_text(&columns, "Where");
+	vector_for_each(function, &coverage->functions) {
+		if (function->calls)
+			continue;
+		columns_put(&columns, NULL, "%s", function->function->name);
+		columns_put(&columns, NULL, "%s%s%.0" PRIu32, printable(&room, function->file),
+			    function->line ? ":" : "", function->line);
+	}
+	putc('\n', out);
+	columns_print(out, &columns);
+}
+
+static void write_text(FILE *out, const struct coverage *coverage, const struct profile *profile,
+		       const struct options *options)
+{
+	const struct file_share *total = &coverage->total;
+
+	if (!options->quiet) {
+		header_print_recording(out, profile);
+		fprintf(out,
+			"#\n# Of %" PRIu64 " functions that were watched, %" PRIu64
+			" ran (%.2f%%)\n",
+			total->count, total->ran, percent_ran(total));
+	}
+	print_files(out, coverage, options);
+	if (total->ran < total->count)
+		print_uncalled(out, coverage, options);
+}
+
+static void write_functions(struct fields *fields, const struct coverage *coverage)
+{
+	vector_for_each(function, &coverage->functions) {
+		fields_begin(fields);
+		fields_text(fields, "symbol", function->function->name);
+		fields_text(fields, "dso", function->function->library);
+		fields_text(fields, "file", function->file);
+		fields_number(fields, "line", function->line);
+		fields_number(fields, "calls", function->calls);
+		fields_end(fields);
+	}
+}
+
+static void write_share(struct json *json, const char *key, const struct file_share *share)
+{
+	json_begin_object(json, key);
+	if (share->file)
+		json_string(json, "file", share->file);
+	json_unsigned(json, "functions", share->count);
+	json_unsigned(json, "ran", share->ran);
+	json_real(json, "percent", percent_ran(share), 2);
+	json_end_object(json);
+}
+
+static void write_json(FILE *out, const struct coverage *coverage, const struct profile *profile)
+{
+	struct json json = { out, .line_depth = 2 };
+
+	json_begin_object(&json, NULL);
+	json_bool(&json, "complete", facts_are_complete(&profile->facts));
+	write_share(&json, "total", &coverage->total);
+	json_begin_array(&json, "files");
+	vector_for_each(share, &coverage->files)
+		write_share(&json, NULL, share);
+	json_end_array(&json);
+	json_begin_array(&json, "functions");
+	write_functions(&(struct fields){ .json = &json }, coverage);
+	json_end_array(&json);
+	json_end_object(&json);
+}
+
+bool coverage_write(FILE *out, const struct profile *profile, const struct options *options,
+		    struct error *error)
+{
+	const struct profile_event *event = profile->events.items;
+	CLEANUP(coverage_fini) struct coverage coverage = { 0 };
+
+	if (event->unit != UNIT_CALLS) {
+		error_set(error, "--coverage needs counted calls, since samples can miss a "
+				 "function that ran");
+		return error_remedy(error, "record with 'cgrec --count-calls'");
+	}
+	list_functions(&coverage, profile, event);
+	list_files(&coverage);
+	if (options->format == FORMAT_CSV) {
+		fputs("symbol,dso,file,line,calls\n", out);
+		write_functions(&(struct fields){ .csv = { out } }, &coverage);
+	} else if (options->format == FORMAT_JSON) {
+		write_json(out, &coverage, profile);
+	} else {
+		write_text(out, &coverage, profile, options);
+	}
+	return true;
+}

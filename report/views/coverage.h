@@ -1,0 +1,12 @@
+/* --coverage: of the functions whose calls were counted, those that never ran, and shares by file.
+ */
+#pragma once
+
+#include "report/options.h"
+#include "report/profile.h"
+
+#include <stdio.h>
+
+/* As text, CSV or JSON, whichever the options name. It needs DETAIL_UNCALLED and DETAIL_LINES. */
+bool coverage_write(FILE *out, const struct profile *profile, const struct options *options,
+		    struct error *error);
