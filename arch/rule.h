@@ -10,6 +10,8 @@
 
 #include "arch/registers.h"
 
+#include <stddef.h>
+
 enum {
 	RULE_CFA = REGISTER_LIMIT, /* as a base: the frame's CFA, in place of a register */
 };
@@ -65,6 +67,15 @@ static inline struct recovery recover_load(unsigned base, int32_t offset)
 static inline struct recovery recover_nothing(void)
 {
 	return (struct recovery){ .kind = RECOVER_NOTHING };
+}
+
+/* NULL if the rule does not mention the register. */
+static inline const struct recovery *rule_find_saved(const struct rule *rule, unsigned target)
+{
+	for (unsigned i = 0; i < rule->saved_count; i++)
+		if (rule->saved[i].target == target)
+			return &rule->saved[i];
+	return NULL;
 }
 
 /* Says how to find the caller's `target`, below REGISTER_LIMIT, in place of any earlier way. */

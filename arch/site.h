@@ -19,7 +19,7 @@ struct site {
 	struct code code; /* the whole executable segment, or a window on JIT code */
 	bool is_jit;
 
-	/* The symbol that covers the site, without the Thumb bit; both 0 where none does. */
+	/* The symbol or FDE that covers the site, without the Thumb bit; both 0 for none. */
 	uint64_t function_start;
 	uint64_t function_end;
 	uint64_t entry; /* the file's e_entry as it stands, or 0 */

@@ -15,3 +15,9 @@ libunwinder_a_SOURCES += \
 	unwind/stitch.c unwind/stitch.h \
 	unwind/tasks.c unwind/tasks.h \
 	unwind/walk.c unwind/walk.h
+
+checker_sources = tests/truth/checker.c tests/truth/checker.h tests/truth/target.h
+traced_sources = tests/truth/traced.c tests/truth/traced.h
+check_PROGRAMS += tests/truth/truth
+tests_truth_truth_SOURCES = tests/truth/truth.c $(checker_sources) $(traced_sources)
+EXTRA_DIST += tests/truth/programs

@@ -170,7 +170,7 @@ static void add_function(struct object *object, struct site *site)
 	const uint64_t inside = site->address - site->is_return;
 
 	if (binary_function_bounds(object->binary, inside, &bounds) &&
-	    bounds.source == BOUNDS_FROM_SYMBOL) {
+	    bounds.source != BOUNDS_FROM_EXIDX) {
 		site->function_start = bounds.start;
 		site->function_end = bounds.end;
 	}
@@ -232,6 +232,13 @@ static bool may_be_trampoline(const struct object *object, const struct site *si
 	       (object->dwarf && !site->is_return);
 }
 
+/* The tables of longjmp and setcontext give where they are going, not who called them. */
+static bool describes_destination(const struct arch *arch, const struct site *site,
+				  const struct rule *rule)
+{
+	return !site->is_return && !(rule->flags & RULE_SIGNAL) && rule_find_saved(rule, arch->sp);
+}
+
 static enum finding object_rule(struct object *object, struct site *site,
 				struct string_set *expressions, struct rule *rule)
 {
@@ -244,7 +251,7 @@ static enum finding object_rule(struct object *object, struct site *site,
 
 	if ((!has_row || may_be_trampoline(object, site, &row)) && is_trampoline(arch, site, rule))
 		return FOUND_TRAMPOLINE;
-	if (!has_row) {
+	if (!has_row || describes_destination(arch, site, &row.rule)) {
 		add_function(object, site);
 		return ask_architecture(arch, site, rule);
 	}

@@ -164,6 +164,7 @@ static bool borrows(const struct event *event)
 
 static void note_fact(struct resolver *resolver, const struct fact *fact)
 {
+	image_store_note_fact(resolver->options.images, fact);
 	if (text_equal(fact->key, FACT_POINTER_MASK))
 		resolver->walker.pointer_mask = fact->number;
 	if (text_equal(fact->key, FACT_ARCH) && arch_by_name(fact->text))
@@ -181,7 +182,7 @@ static void digest(struct stage *stage, struct event *event, struct claim *claim
 		note_fact(resolver, &event->fact);
 	else
 		tasks_follow(&resolver->tasks, event);
-	if (!event->task.comm)
+	if (!event->task.comm && event->task.tid != UINT32_MAX)
 		event->task.comm = tasks_comm(&resolver->tasks, &event->task);
 	/* A dump that was only kept in hope is not worth a hurried verdict. */
 	if (stage->held.count && has_dump(event) && event->sample.end != STACK_NOT_WALKED)

@@ -60,14 +60,6 @@ static void make_room(struct steps *steps)
 	steps->count = steps->jit_count = 0;
 }
 
-static const struct recovery *find_saved(const struct rule *rule, unsigned target)
-{
-	for (unsigned i = 0; i < rule->saved_count; i++)
-		if (rule->saved[i].target == target)
-			return &rule->saved[i];
-	return NULL;
-}
-
 /* Where a word is saved just below the CFA, or 0. */
 static int16_t slot_below_cfa(const struct arch *arch, const struct rule *rule, struct recovery how)
 {
@@ -84,7 +76,7 @@ static int16_t slot_below_cfa(const struct arch *arch, const struct rule *rule, 
 
 static void summarise(const struct arch *arch, const struct rule *rule, struct step *step)
 {
-	const struct recovery *fp = find_saved(rule, arch->fp);
+	const struct recovery *fp = rule_find_saved(rule, arch->fp);
 	const bool from_fp = rule->cfa.base == arch->fp;
 
 	step->shape = rule->flags & RULE_ROOT ? STEP_ROOT : STEP_GENERAL;
@@ -95,7 +87,7 @@ static void summarise(const struct arch *arch, const struct rule *rule, struct s
 	step->pc_at = slot_below_cfa(arch, rule, rule->pc);
 	if (fp)
 		step->fp_at = slot_below_cfa(arch, rule, *fp);
-	if (!step->pc_at || (fp && !step->fp_at) || find_saved(rule, arch->sp))
+	if (!step->pc_at || (fp && !step->fp_at) || rule_find_saved(rule, arch->sp))
 		return;
 	/* arm64 counts its CFA from sp even so. 32-bit ARM's kernel wants a layout that none has.
 	 */
