@@ -88,15 +88,15 @@ const struct elf_file *binary_debug_file(struct binary *binary)
 	return binary->debug_file;
 }
 
-void binary_set_debug_file(struct binary *binary, struct elf_file *debug_file)
+void binary_seek_debug_file_again(struct binary *binary)
 {
 	forget_symbols(binary);
 	dwarf_file_free(binary->dwarf);
 	binary->dwarf = NULL;
 	binary->has_sought_dwarf = false;
 	elf_file_free(binary->debug_file);
-	binary->debug_file = debug_file;
-	binary->has_sought_debug_file = true;
+	binary->debug_file = NULL;
+	binary->has_sought_debug_file = false;
 }
 
 static const struct elf_file *file_with_debug_section(struct binary *binary, const char *name)

@@ -26,8 +26,8 @@ const struct elf_file *binary_file(const struct binary *binary);
 /* The separate debug file of the same build, or NULL. */
 const struct elf_file *binary_debug_file(struct binary *binary);
 
-/* Takes over a debug file that came from elsewhere, and forgets what was read without it. */
-void binary_set_debug_file(struct binary *binary, struct elf_file *debug_file);
+/* After one may have arrived. Symbols and DWARF that were given out before are then gone. */
+void binary_seek_debug_file_again(struct binary *binary);
 
 /* The file that holds the DWARF, or NULL. This reads none of it. */
 const struct elf_file *binary_dwarf_file(struct binary *binary);

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "image/debug_sections.h"
-#include "image/locate.h"
 
 #include <dwarf.h>
 
@@ -53,22 +52,24 @@ static struct dwarf_file *open_alone(const struct elf_file *file)
 	return NULL;
 }
 
-static struct elf_file *find_shared_file(const struct elf_file *file, const struct search *search)
+bool dwarf_file_shared_build(const struct elf_file *file, struct build *shared,
+			     char build_id[BUILD_ID_TEXT_SIZE])
 {
 	struct cursor link =
 		elf_file_section_bytes(file, elf_file_section(file, ".gnu_debugaltlink"));
-	char build_id[BUILD_ID_TEXT_SIZE];
-	const struct build shared = { .path = cursor_string(&link), .build_id = build_id };
 
-	return build_id_from_bytes(link, build_id) ? locate_shared_dwarf(search, file, &shared)
-						   : NULL;
+	*shared = (struct build){ .path = cursor_string(&link), .build_id = build_id };
+	return build_id_from_bytes(link, build_id);
 }
 
 struct dwarf_file *dwarf_file_new(const struct elf_file *file, const struct search *search)
 {
 	struct dwarf_file *dwarf = open_alone(file);
+	char build_id[BUILD_ID_TEXT_SIZE];
+	struct build shared;
 
-	if (dwarf && (dwarf->shared_file = find_shared_file(file, search)) &&
+	if (dwarf && dwarf_file_shared_build(file, &shared, build_id) &&
+	    (dwarf->shared_file = locate_shared_dwarf(search, file, &shared)) &&
 	    (dwarf->shared = open_alone(dwarf->shared_file)))
 		dwarf_setalt(dwarf->handle, dwarf->shared->handle);
 	return dwarf;

@@ -1,8 +1,7 @@
 /* Opens the DWARF of an ELF file with libdw, together with the other files that it refers to. */
 #pragma once
 
-#include "image/elf.h"
-#include "image/search.h"
+#include "image/locate.h"
 
 #include <elfutils/libdw.h>
 
@@ -13,6 +12,10 @@ struct dwarf_file *dwarf_file_new(const struct elf_file *file, const struct sear
 void dwarf_file_free(struct dwarf_file *dwarf);
 
 Dwarf *dwarf_file_handle(const struct dwarf_file *dwarf);
+
+/* The file into which dwz moved a part of this one's DWARF. `shared` points into the others. */
+bool dwarf_file_shared_build(const struct elf_file *file, struct build *shared,
+			     char build_id[BUILD_ID_TEXT_SIZE]);
 
 /*
  * The entry under which a unit's functions stand: that of its .dwo file if the DWARF is split and

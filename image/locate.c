@@ -104,6 +104,9 @@ static void offer_caches(struct hunt *hunt, enum cache_part part)
 	AUTO_FREE char *ours = hunt->is_over ? NULL : cache_find(hunt->build, part);
 	AUTO_FREE char *perfs = hunt->is_over ? NULL : cache_perf_folder(hunt->build->build_id);
 
+	vector_for_each(path, &hunt->search->downloads)
+		if (strstr(*path, hunt->build->build_id))
+			offer(hunt, "%s", *path);
 	if (ours)
 		offer(hunt, "%s", ours);
 	if (!perfs)

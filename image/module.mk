@@ -4,6 +4,7 @@ libimage_a_SOURCES += \
 	image/cache.c image/cache.h \
 	image/cache_folder.c image/cache_folder.h \
 	image/debug_sections.c image/debug_sections.h \
+	image/debuginfod.c image/debuginfod.h \
 	image/demangle.c image/demangle.h \
 	image/dwarf_file.c image/dwarf_file.h \
 	image/dwarf_names.c image/dwarf_names.h \
@@ -30,6 +31,7 @@ libimage_a_SOURCES += \
 	image/search.c image/search.h \
 	image/sorted.c image/sorted.h \
 	image/store.c image/store.h \
+	image/store_download.c \
 	image/store_live.c \
 	image/store_private.h \
 	image/store_recorded.c \

@@ -20,7 +20,10 @@ struct search {
 	path_list source_dirs;	/* --source-dir */
 	const char *vmlinux;
 	const char *kallsyms;
-	struct folder_index *index; /* set by the image store, so that folders are listed once */
+
+	/* The image store's own: folders that it has listed, and paths that hold a build-ID. */
+	struct folder_index *index;
+	VECTOR(char *) downloads;
 };
 
 void search_fini(struct search *search);

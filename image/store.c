@@ -42,6 +42,9 @@ void image_store_free(struct image_store *store)
 	key_set_fini(&store->mapping_keys);
 	vector_fini(&store->mapping_images);
 	folder_index_free(store->search.index);
+	vector_for_each(path, &store->search.downloads)
+		free(*path);
+	vector_fini(&store->search.downloads);
 	free(store);
 }
 

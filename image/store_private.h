@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "image/debuginfod.h"
 #include "image/jit_process.h"
 #include "image/locate.h"
 #include "image/store.h"
@@ -63,6 +64,9 @@ image_id *store_remembered_image(struct image_store *store, const char *path, co
 /* The image of an ELF file, or with NULL of what the mapping alone says. */
 image_id store_intern_image(struct image_store *store, enum image_kind kind,
 			    const struct mapping *mapping, const struct elf_file *file);
+
+/* Asks debuginfod for what the image lacks. If anything came, its binary must be read again. */
+bool store_download(struct image_store *store, struct downloader *downloader, image_id image);
 
 /* Whether the input says that it was recorded on this machine, under this kernel. */
 bool store_was_recorded_here(const struct image_store *store);

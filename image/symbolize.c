@@ -6,6 +6,11 @@
 #include "image/sorted.h"
 #include "image/store_private.h"
 
+enum {
+	/* An image is worth a download if it has this fraction of the heaviest one's weight. */
+	DOWNLOAD_WEIGHT_DIVISOR = 100
+};
+
 struct image_job {
 	image_id image;
 	uint64_t weight;
@@ -164,6 +169,39 @@ static void name_image(void *context, size_t index)
 		read_go_lines(&job->naming, binary_file(binary));
 }
 
+static bool is_worth_downloading(const struct symbolizer *symbolizer, const struct image_job *job)
+{
+	const enum image_kind kind = catalog_image(symbolizer->store->catalog, job->image)->kind;
+
+	/* Lines alone do not justify the hundreds of megabytes of a kernel. */
+	if (kind != IMAGE_FILE && kind != IMAGE_VDSO)
+		return lacks_names(&job->naming) &&
+		       !image_store_binary(symbolizer->store, job->image);
+	return lacks_names(&job->naming) || symbolizer->options->inlines ||
+	       symbolizer->options->lines;
+}
+
+static void download_and_rename(struct symbolizer *symbolizer)
+{
+	CLEANUP(downloader_fini) struct downloader downloader = { 0 };
+	uint64_t heaviest = 0;
+
+	progress_init(&downloader.progress, symbolizer->options->progress);
+	vector_for_each(job, &symbolizer->jobs)
+		heaviest = MAX(heaviest, job->weight);
+	vector_for_each(job, &symbolizer->jobs) {
+		if (job->weight < heaviest / DOWNLOAD_WEIGHT_DIVISOR ||
+		    !is_worth_downloading(symbolizer, job) ||
+		    !store_download(symbolizer->store, &downloader, job->image))
+			continue;
+		vector_for_each(lookup, &job->naming.lookups)
+			if (lookup->has_address)
+				*lookup = (struct lookup){ .offset = lookup->offset,
+							   .query = lookup->query };
+		name_image(symbolizer, (size_t)(job - symbolizer->jobs.items));
+	}
+}
+
 static string_id intern_name(struct catalog *catalog, const char *name)
 {
 	return name ? string_set_intern_bytes(&catalog->strings, name,
@@ -243,6 +281,8 @@ void symbolize_frames(struct image_store *store, const struct symbolize_options 
 	map_fini(&symbolizer.job_numbers);
 	vector_sort(&symbolizer.jobs, compare_sizes);
 	parallel_for(symbolizer.jobs.count, name_image, &symbolizer);
+	if (options->debuginfod && debuginfod_is_configured())
+		download_and_rename(&symbolizer);
 	vector_for_each(job, &symbolizer.jobs) {
 		vector_for_each(lookup, &job->naming.lookups)
 			queries[lookup->query].place = intern_places(catalog, &job->naming, lookup);
