@@ -1,0 +1,45 @@
+bin_PROGRAMS += cgrec
+cgrec_SOURCES = record/main.c
+
+librecord_a_SOURCES += \
+	record/cgroup.c record/cgroup.h \
+	record/check.c record/check.h \
+	record/command.c record/command.h \
+	record/cpu_info.c record/cpu_info.h \
+	record/event_queue.c record/event_queue.h \
+	record/id_list.c record/id_list.h \
+	record/machine.c record/machine.h \
+	record/options.c record/options.h \
+	record/perf/choice.c record/perf/choice.h \
+	record/perf/event_names.c record/perf/event_names.h \
+	record/perf/event_set.c record/perf/event_set.h \
+	record/perf/kernel.c record/perf/kernel.h \
+	record/perf/merge.c record/perf/merge.h \
+	record/perf/plan.c record/perf/plan.h \
+	record/perf/pmu.c record/perf/pmu.h \
+	record/perf/refusal.c record/perf/refusal.h \
+	record/perf/request.h \
+	record/perf/ring.c record/perf/ring.h \
+	record/perf/ring_set.c record/perf/ring_set.h \
+	record/perf/sampler.c record/perf/sampler.h \
+	record/perf/sizing.c record/perf/sizing.h \
+	record/perf/tracefs.c record/perf/tracefs.h \
+	record/pipeline.c record/pipeline.h \
+	record/procfs.c record/procfs.h \
+	record/ptrace/family.c record/ptrace/family.h \
+	record/ptrace/sampler.c record/ptrace/sampler.h \
+	record/ptrace/tracee.c record/ptrace/tracee.h \
+	record/sampler.c record/sampler.h \
+	record/session.c record/session.h \
+	record/signals.c record/signals.h \
+	record/tally.c record/tally.h \
+	record/target.c record/target.h \
+	record/waiting/counter.h \
+	record/waiting/peek.c record/waiting/peek.h \
+	record/waiting/recall.c record/waiting/recall.h \
+	record/waiting/waits.c record/waiting/waits.h
+
+unit_tests += tests/record/cpu_info_test tests/record/rings_test
+program_tests += tests/record/command.bats tests/record/fallbacks.bats \
+	tests/record/refusals.bats tests/record/sampling.bats tests/record/waiting.bats
+EXTRA_DIST += tests/record/programs tests/record/record.bash

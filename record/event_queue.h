@@ -1,0 +1,34 @@
+/* Events that cgrec makes itself, waiting for their turn. Their texts live in the catalog. */
+#pragma once
+
+#include "libsample/event.h"
+
+struct event_queue {
+	struct catalog *catalog;
+	VECTOR(struct event) events;
+	size_t taken;
+};
+
+void event_queue_fini(struct event_queue *queue);
+
+/* The new event, valid until the next is added. */
+struct event *event_queue_add(struct event_queue *queue, enum event_kind kind, struct task task);
+
+void event_queue_add_text(struct event_queue *queue, const char *key, const char *text);
+void event_queue_add_number(struct event_queue *queue, const char *key, uint64_t number);
+
+/* A sentence for the report's header, which cgrec also prints. */
+void event_queue_add_note(struct event_queue *queue, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Takes the oldest event, stamped with `time`, or returns false. */
+bool event_queue_take(struct event_queue *queue, uint64_t time, struct event *event);
+
+static inline bool event_queue_is_empty(const struct event_queue *queue)
+{
+	return !queue->events.count;
+}
+
+static inline const char *event_queue_keep_text(struct event_queue *queue, const char *text)
+{
+	return catalog_text(queue->catalog, catalog_intern_text(queue->catalog, text));
+}

@@ -1,0 +1,87 @@
+/* cgrec's command line, parsed and checked for sense. Nothing here asks the kernel anything. */
+#pragma once
+
+#include "base/cli.h"
+#include "record/id_list.h"
+#include "record/output/background.h"
+#include "record/output/output.h"
+
+enum {
+	DEFAULT_FREQUENCY = 999,
+	DUMP_SIZE_LIMIT = 65528, /* a record's size has 16 bits */
+};
+
+#define FREQUENCY_HIGHEST UINT32_MAX /* -F max */
+
+enum action {
+	ACTION_RECORD,
+	ACTION_NOTHING, /* --help or --version was answered */
+	ACTION_START,
+	ACTION_CONTROL,
+	ACTION_CHECK,
+	ACTION_LIST_EVENTS,
+};
+
+enum sampler_kind {
+	SAMPLER_ANY,
+	SAMPLER_PERF,
+	SAMPLER_PTRACE,
+};
+
+enum target_kind {
+	TARGET_COMMAND,
+	TARGET_PROCESSES,
+	TARGET_THREADS,
+	TARGET_SYSTEM, /* CPUs, and perhaps one cgroup on them */
+};
+
+struct target {
+	enum target_kind kind;
+	id_list tasks;	    /* for a command, its pid once it is forked */
+	id_list cpus;	    /* empty for all */
+	const char *cgroup; /* or NULL */
+};
+
+typedef VECTOR(const char *) word_list;
+
+struct record_options {
+	struct cli *cli; /* owns the strings */
+	enum action action;
+	enum background_request request;
+	struct target target;
+	const char *const *command; /* or NULL */
+
+	word_list events; /* each a list with commas, as typed */
+	word_list trace_groups;
+	uint32_t frequency; /* 0 unless given */
+	uint64_t period;    /* likewise */
+	bool timer;
+	bool off_cpu;
+	enum sampler_kind sampler;
+
+	enum call_graph call_graph;
+	uint32_t dump_size; /* 0: as large as the ring allows */
+	bool no_dumps;
+	uint64_t ring_size; /* in bytes for each CPU, or 0 */
+
+	bool paused;
+	uint64_t delay_ns;
+	uint64_t duration_ns; /* or 0 */
+	bool quiet;
+	bool verbose;
+	struct output_options output;
+};
+
+bool record_options_parse(struct record_options *options, int argc, char *const *argv,
+			  struct error *error);
+void record_options_fini(struct record_options *options);
+
+static inline bool call_graph_uses_dumps(enum call_graph call_graph)
+{
+	return call_graph == CALL_GRAPH_AUTO || call_graph == CALL_GRAPH_DWARF;
+}
+
+static inline bool record_options_sample_at_once(const struct record_options *options)
+{
+	return !options->paused && !options->delay_ns;
+}

@@ -1,0 +1,236 @@
+#include "record/perf/choice.h"
+
+#include "base/text.h"
+#include "libsample/trace_groups.h"
+#include "record/perf/event_names.h"
+#include "record/perf/pmu.h"
+#include "record/perf/tracefs.h"
+#include "record/waiting/counter.h"
+
+#include <stdio.h>
+
+#define TIMER_EVENT "cpu-clock"
+
+enum {
+	LEAST_TIMER_PERIOD_NS = 10000, /* the kernel silently takes this for anything shorter */
+	OLDEST_RATE_LIMIT = 100000,
+};
+
+struct chooser {
+	const struct record_options *options;
+	struct event_queue *notes;
+	request_list *requests;
+	struct error *error;
+};
+
+static bool has_event(const request_list *requests, const struct perf_request *wanted)
+{
+	vector_for_each(request, requests)
+		if (request->counter.name == wanted->counter.name)
+			return true;
+	return false;
+}
+
+static uint32_t choose_frequency(const struct chooser *chooser)
+{
+	const uint32_t highest = (uint32_t)perf_setting("max_sample_rate", OLDEST_RATE_LIMIT);
+	const uint32_t given = chooser->options->frequency;
+
+	if (given)
+		return given == FREQUENCY_HIGHEST ? highest : given;
+	if (highest < DEFAULT_FREQUENCY)
+		event_queue_add_note(chooser->notes,
+				     "the kernel allows only %u samples a second; for more, run: "
+				     "sudo sysctl kernel.perf_event_max_sample_rate=%d",
+				     highest, DEFAULT_FREQUENCY);
+	return MIN(highest, DEFAULT_FREQUENCY);
+}
+
+static bool add_event(const struct chooser *chooser, const char *name)
+{
+	const struct record_options *options = chooser->options;
+	struct perf_request request;
+
+	if (!event_name_parse(name, chooser->notes->catalog, &request, chooser->error))
+		return false;
+	request.counter.call_graph = options->call_graph;
+	if (options->period) {
+		request.attr.sample_period = options->period;
+	} else if (request.counter.kind == COUNTER_SAMPLED) {
+		request.attr.freq = 1;
+		request.attr.sample_freq = choose_frequency(chooser);
+	}
+	if (request.counter.flags & COUNTER_IN_NANOSECONDS && options->period &&
+	    options->period < LEAST_TIMER_PERIOD_NS) {
+		error_set(chooser->error, "the period of %s is in nanoseconds, and at least %d",
+			  name, LEAST_TIMER_PERIOD_NS);
+		return error_remedy(chooser->error, "-c 1000000 gives a sample every millisecond");
+	}
+	if (!has_event(chooser->requests, &request))
+		vector_push(chooser->requests, request);
+	return true;
+}
+
+static bool add_event_or_pattern(const struct chooser *chooser, const char *name)
+{
+	CLEANUP(tracepoint_list_fini) tracepoint_list matches = { 0 };
+
+	if (strpbrk(name, "*?["))
+		tracefs_list(name, &matches);
+	vector_for_each(match, &matches)
+		if (!add_event(chooser, *match))
+			return false;
+	return matches.count || add_event(chooser, name);
+}
+
+static bool add_default_event(const struct chooser *chooser)
+{
+	const struct record_options *options = chooser->options;
+
+	if (options->timer)
+		event_queue_add_note(chooser->notes, "sampling with the timer (" TIMER_EVENT ")");
+	/* Waiting is measured in time, so running must be too. */
+	if (options->timer || options->off_cpu)
+		return add_event(chooser, TIMER_EVENT);
+
+	const enum pmu_state pmu = pmu_examine();
+
+	if (pmu == PMU_WORKS)
+		return add_event(chooser, "cycles");
+	event_queue_add_note(chooser->notes,
+			     "sampling with the timer (" TIMER_EVENT "), since this machine %s",
+			     pmu_state_text(pmu));
+	return add_event(chooser, TIMER_EVENT);
+}
+
+/* Wake-ups, interrupts and disk completions happen in other tasks, so watch them all. */
+static bool add_traced(const struct chooser *chooser, const char *name)
+{
+	struct perf_request request;
+
+	if (!event_name_parse(name, chooser->notes->catalog, &request, chooser->error))
+		return false;
+	request.scope = REQUEST_EVERY_TASK;
+	vector_for_each(earlier, chooser->requests)
+		if (earlier->counter.name == request.counter.name)
+			earlier->scope = REQUEST_EVERY_TASK;
+	if (!has_event(chooser->requests, &request))
+		vector_push(chooser->requests, request);
+	return true;
+}
+
+static bool add_trace_group(const struct chooser *chooser, const char *name)
+{
+	const char *names[TRACE_GROUP_COUNT];
+	size_t index;
+
+	for (size_t i = 0; i < TRACE_GROUP_COUNT; i++)
+		names[i] = trace_groups[i].name;
+	if (!cli_choose(name, names, TRACE_GROUP_COUNT, &index, chooser->error))
+		return error_context(chooser->error, "--trace");
+	for (const char *const *event = trace_groups[index].required; *event; event++)
+		if (!add_traced(chooser, *event))
+			return false;
+	for (const char *const *event = trace_groups[index].optional; *event; event++) {
+		CLEANUP(tracepoint_list_fini) tracepoint_list present = { 0 };
+
+		tracefs_list(*event, &present);
+		if (present.count && !add_traced(chooser, *event))
+			return false;
+	}
+	return true;
+}
+
+static bool add_each(const struct chooser *chooser, const word_list *lists,
+		     bool (*add)(const struct chooser *chooser, const char *name))
+{
+	vector_for_each(list, lists) {
+		AUTO_FREE char *copy = xstrdup(*list);
+
+		for (char *rest = copy, *name; (name = strsep(&rest, ","));)
+			if (!add(chooser, name))
+				return false;
+	}
+	return true;
+}
+
+/* Switch records time each wait. Its stack comes with it only to those who may see the kernel. */
+static void add_off_cpu(const struct chooser *chooser, const struct perf_abilities *abilities)
+{
+	struct perf_request request = {
+		.attr = perf_silent_attr(),
+		.counter = waiting_counter(chooser->notes->catalog, chooser->options->call_graph),
+	};
+
+	perf_attr_add_features(&request.attr, FEATURE_SWITCHES);
+	if (abilities->kernel) {
+		request.attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+		request.attr.sample_period = 1;
+		request.attr.exclude_kernel = 0;
+	}
+	vector_push(chooser->requests, request);
+}
+
+bool choice_is_possible(const struct record_options *options,
+			const struct perf_abilities *abilities, struct error *error)
+{
+	if (call_graph_uses_dumps(options->call_graph) && !(abilities->features & FEATURE_DUMPS)) {
+		error_set(error, "this kernel's perf events give no stack dumps");
+		return error_remedy(error, "use Linux 3.7 or later, or --call-graph fp");
+	}
+	if (options->off_cpu && !(abilities->features & FEATURE_SWITCHES)) {
+		error_set(error, "this kernel's perf events do not tell when a thread waits");
+		return error_remedy(error, "use Linux 4.3 or later, or leave out --off-cpu");
+	}
+	return true;
+}
+
+bool choice_make(const struct record_options *options, const struct perf_abilities *abilities,
+		 struct event_queue *notes, request_list *requests, struct error *error)
+{
+	const struct chooser chooser = { options, notes, requests, error };
+
+	if ((!options->events.count || options->timer) && !add_default_event(&chooser))
+		return false;
+	if (options->off_cpu)
+		add_off_cpu(&chooser, abilities);
+	return add_each(&chooser, &options->events, add_event_or_pattern) &&
+	       add_each(&chooser, &options->trace_groups, add_trace_group);
+}
+
+bool choice_list_events(struct error *error)
+{
+	CLEANUP(tracepoint_list_fini) tracepoint_list tracepoints = { 0 };
+	struct perf_abilities abilities;
+	struct named_event event;
+	struct error no_tracefs;
+
+	if (!perf_abilities_find(&abilities, error))
+		return false;
+
+	const enum pmu_state pmu = pmu_examine();
+	const bool hardware = pmu == PMU_WORKS || pmu == PMU_MIXED;
+
+	for (size_t i = 0; event_name_at(i, &event); i++) {
+		const struct perf_event_attr attr = { .type = event.type,
+						      .config = event.config,
+						      .disabled = 1,
+						      .exclude_kernel = !abilities.kernel };
+		const bool software = event.type == PERF_TYPE_SOFTWARE;
+
+		if ((software || hardware) && perf_try(&attr, 0, -1) == 0)
+			printf("%-40s %s%s%s\n", event.name, software ? "software" : "hardware",
+			       event.alias ? ", also " : "", event.alias ? event.alias : "");
+	}
+	if (hardware)
+		printf("%-40s hardware, by its hexadecimal number\n", "rNNN");
+	tracefs_list("*:*", &tracepoints);
+	vector_for_each(name, &tracepoints)
+		printf("%-40s tracepoint\n", *name);
+	fflush(stdout);
+	if (!hardware)
+		print_notice("no hardware events, since this machine %s", pmu_state_text(pmu));
+	if (!tracefs_find_events(&no_tracefs))
+		error_print(&no_tracefs);
+	return true;
+}

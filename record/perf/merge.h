@@ -1,0 +1,39 @@
+/*
+ * Takes the records of many rings in order of time, with no copy and no delay.
+ *
+ * A sample must not overtake the mapping that it needs, though they lie in different rings. So a
+ * round reads every head twice. It ends once all records before the first reading are taken, and
+ * merges them with all before the second: whatever caused a record was written before it, so the
+ * second reading has it.
+ */
+#pragma once
+
+#include "libsample/perf/decoder.h"
+#include "record/perf/ring.h"
+
+struct merge_lane {
+	uint64_t time; /* of the ring's oldest record */
+	struct ring *ring;
+	uint64_t due;  /* the first reading of its head */
+	uint64_t head; /* the second */
+};
+
+struct merge {
+	const struct perf_decoder *decoder;
+	struct ring *rings;
+	size_t ring_count;
+	struct merge_lane *heap; /* the rings with records, the oldest first */
+	size_t heap_size;
+	size_t lanes_due;
+	size_t lent_size; /* of the record that was given last */
+	struct buffer spare;
+};
+
+void merge_init(struct merge *merge, struct ring *rings, size_t ring_count,
+		const struct perf_decoder *decoder);
+void merge_fini(struct merge *merge);
+
+void merge_begin_round(struct merge *merge);
+
+/* The ring of the next record, which lasts until the next call; NULL at the end of the round. */
+const struct ring *merge_next(struct merge *merge, struct ring_record *record);

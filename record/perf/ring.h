@@ -1,0 +1,70 @@
+/*
+ * One buffer into which the kernel writes records, which are read where they lie. Positions count
+ * bytes since the start and never wrap; only their place in the buffer does.
+ */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+
+struct ring {
+	int fd; /* of the event that owns it */
+	uint32_t cpu;
+	struct perf_event_mmap_page *control;
+	const uint8_t *data;
+	size_t size; /* a power of two */
+	uint64_t tail;
+};
+
+struct ring_record {
+	const uint8_t *bytes;
+	size_t size;
+};
+
+/* Takes over `fd`, even on failure. Returns 0 or an errno value. */
+int ring_init(struct ring *ring, int fd, uint32_t cpu, size_t size);
+void ring_fini(struct ring *ring);
+
+/* Where the whole records end. Pairs with the kernel's barrier before it moves the head. */
+static inline uint64_t ring_head(const struct ring *ring)
+{
+	const uint64_t head = *(volatile const __u64 *)&ring->control->data_head;
+
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	/* A 32-bit kernel counts in 32 bits, and a 32-bit reader may see a torn value. */
+	return ring->tail + (uint32_t)(head - ring->tail);
+}
+
+/* Gives the oldest `size` bytes back to the kernel, once all reads of them are done. */
+static inline void ring_consume(struct ring *ring, size_t size)
+{
+	ring->tail += size;
+	__atomic_thread_fence(__ATOMIC_RELEASE);
+	*(volatile __u64 *)&ring->control->data_tail = ring->tail;
+}
+
+/* Of the oldest record. Records are aligned to 8 bytes, so a header never wraps. */
+static inline struct perf_event_header ring_header(const struct ring *ring)
+{
+	struct perf_event_header header;
+
+	memcpy(&header, ring->data + (ring->tail & (ring->size - 1)), sizeof header);
+	return header;
+}
+
+/* The oldest `size` bytes: in place, or in `spare` if they wrap. */
+static inline struct ring_record ring_peek(const struct ring *ring, size_t size,
+					   struct buffer *spare)
+{
+	const size_t offset = (size_t)ring->tail & (ring->size - 1);
+	const size_t before_end = ring->size - offset;
+
+	if (LIKELY(size <= before_end))
+		return (struct ring_record){ ring->data + offset, size };
+	buffer_clear(spare);
+	buffer_append(spare, ring->data + offset, before_end);
+	buffer_append(spare, ring->data, size - before_end);
+	return (struct ring_record){ spare->bytes, size };
+}

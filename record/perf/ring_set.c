@@ -1,0 +1,102 @@
+#include "record/perf/ring_set.h"
+
+#include "base/number.h"
+#include "record/perf/kernel.h"
+#include "record/perf/refusal.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+	SIDE_RING_SIZE = 128 * 1024,
+	LEAST_SIZE = 64 * 1024,
+	/* What the kernel grants for each CPU with no lock limit: below it, do without side rings.
+	 */
+	LEAST_SIZE_WITH_SIDE_RING = 512 * 1024,
+};
+
+void ring_set_fini(struct ring_set *set)
+{
+	vector_for_each(ring, &set->rings)
+		ring_fini(ring);
+	vector_fini(&set->rings);
+	*set = (struct ring_set){ 0 };
+}
+
+static bool explain_lock_limit(size_t size, size_t cpu_count, struct error *error)
+{
+	const size_t kilobytes = (size + SIDE_RING_SIZE + 2 * (size_t)sysconf(_SC_PAGESIZE)) / 1024;
+
+	error_set(error, "the limit on locked memory does not allow %zu rings of %s", cpu_count,
+		  number_format_size(size).text);
+	error->system_code = EPERM;
+	return error_remedy(error,
+			    "use a smaller -m, or run: sudo sysctl kernel.perf_event_mlock_kb=%zu",
+			    kilobytes + (size_t)perf_setting("mlock_kb", 0));
+}
+
+static bool add_rings(struct ring_set *set, const id_list *cpus, size_t size, size_t wake_at,
+		      unsigned features, struct error *error)
+{
+	struct perf_event_attr attr = perf_silent_attr();
+	struct ring ring;
+
+	attr.watermark = 1;
+	attr.wakeup_watermark = (uint32_t)wake_at;
+	/* Only events with the same clock may share a ring. */
+	perf_attr_add_features(&attr, features & FEATURE_CLOCK);
+	vector_for_each(cpu, cpus) {
+		const int fd = perf_open(&attr, 0, (int)*cpu, 0);
+
+		if (fd < 0)
+			return refusal_explain(&(struct refusal){ errno, &attr }, error);
+
+		const int code = ring_init(&ring, fd, *cpu, size);
+
+		if (code == EPERM)
+			return explain_lock_limit(size, cpus->count, error);
+		if (code)
+			return error_set_system(error, code, "cannot map a ring of %s",
+						number_format_size(size).text);
+		vector_push(&set->rings, ring);
+	}
+	return true;
+}
+
+static bool is_short_of_memory(const struct error *error)
+{
+	return error->system_code == EPERM || error->system_code == ENOMEM;
+}
+
+static void raise_limit(unsigned resource)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(resource, &limit);
+	}
+}
+
+bool ring_set_init(struct ring_set *set, const id_list *cpus, struct ring_wish wish,
+		   struct error *error)
+{
+	raise_limit(RLIMIT_NOFILE);
+	raise_limit(RLIMIT_MEMLOCK);
+	for (size_t size = wish.size;; size /= 2) {
+		*set = (struct ring_set){ .cpu_count = cpus->count };
+		if (add_rings(set, cpus, size, size / 4, wish.features, error)) {
+			if (add_rings(set, cpus, SIDE_RING_SIZE, SIDE_RING_SIZE / 8, wish.features,
+				      error))
+				return true;
+			while (set->rings.count > cpus->count)
+				ring_fini(&set->rings.items[--set->rings.count]);
+			if (wish.exact || size <= LEAST_SIZE_WITH_SIDE_RING)
+				return true;
+		}
+		ring_set_fini(set);
+		if (wish.exact || size <= LEAST_SIZE || !is_short_of_memory(error))
+			return false;
+	}
+}

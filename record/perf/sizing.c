@@ -1,0 +1,62 @@
+#include "record/perf/sizing.h"
+
+#include "record/options.h"
+
+#include <unistd.h>
+
+#define KB UINT64_C(1024)
+#define MB (1024 * KB)
+#define LARGE_MACHINE_MEMORY (4096 * MB)
+#define LEAST_RING (512 * KB)
+#define LEAST_DUMP (2 * KB)
+
+enum {
+	/* Rates up to this get the small rings that keep cgrec's memory low. */
+	CALM_RATE = 2000,
+	CALM_HOLD_MS = 16,
+	BUSY_HOLD_MS = 48,
+	/* Events that follow the program, not a clock, come in bursts. */
+	BURST_RATE = 10000,
+};
+
+/* Samples a second on one busy CPU. */
+static uint64_t rate_of(const struct perf_request *request)
+{
+	if (request->attr.freq)
+		return request->attr.sample_freq;
+	if (request->counter.flags & COUNTER_IN_NANOSECONDS &&
+	    request->counter.kind == COUNTER_SAMPLED)
+		return MAX(1, NS_PER_SECOND / request->attr.sample_period);
+	/* No counter in hardware runs much faster than three a nanosecond. */
+	return MAX(1, MIN(BURST_RATE, 3 * NS_PER_SECOND / MAX(1, request->attr.sample_period)));
+}
+
+size_t sizing_ring(const request_list *requests, size_t cpu_count)
+{
+	const uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+	uint64_t rate = 0, size = 2 * MB, total = memory > LARGE_MACHINE_MEMORY ? 8 * MB : 4 * MB;
+	bool dumps = false;
+
+	vector_for_each(request, requests) {
+		rate += rate_of(request);
+		dumps = dumps || call_graph_uses_dumps(request->counter.call_graph);
+	}
+	if (rate > CALM_RATE) {
+		size = 8 * MB;
+		total = MAX(total, memory / 64);
+	} else if (!dumps) {
+		size = LEAST_RING;
+	}
+	while (size > LEAST_RING && size * cpu_count > total)
+		size /= 2;
+	return (size_t)size;
+}
+
+uint32_t sizing_dump(const struct perf_request *request, size_t ring_size)
+{
+	const uint64_t rate = rate_of(request);
+	const uint64_t held = rate * (rate > CALM_RATE ? BUSY_HOLD_MS : CALM_HOLD_MS) / 1000;
+	const uint64_t size = MAX(ring_size / MAX(held, 8), MIN(LEAST_DUMP, ring_size / 8));
+
+	return (uint32_t)MIN(size, DUMP_SIZE_LIMIT) / 8 * 8;
+}

@@ -1,0 +1,105 @@
+#include "record/perf/tracefs.h"
+
+#include "base/file.h"
+#include "base/suggest.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <unistd.h>
+
+const char *tracefs_find_events(struct error *error)
+{
+	const char *const usual = "/sys/kernel/tracing/events";
+	const char *const older = "/sys/kernel/debug/tracing/events";
+	const int code = access(usual, X_OK) == 0 ? 0 : errno;
+
+	if (!code)
+		return usual;
+	/* Merely entering the older place mounts tracefs there, so do it only as a last resort. */
+	if (access("/sys/kernel/tracing", F_OK) != 0 && access(older, X_OK) == 0)
+		return older;
+	if (code == EACCES) {
+		error_set(error, "only root may read the tracepoints in /sys/kernel/tracing");
+		error_remedy(error, "run cgrec with sudo");
+	} else {
+		error_set(error, "tracepoints need tracefs, which is not mounted");
+		error_remedy(error, "run: sudo mount -t tracefs nodev /sys/kernel/tracing");
+	}
+	return NULL;
+}
+
+static char *path_of(const char *events, const char *name, const char *file)
+{
+	const char *colon = strchrnul(name, ':');
+
+	return xasprintf("%s/%.*s/%s/%s", events, (int)(colon - name), name, colon + !!*colon,
+			 file);
+}
+
+void tracefs_list(const char *pattern, tracepoint_list *names)
+{
+	struct error ignored;
+	const char *events = tracefs_find_events(&ignored);
+	AUTO_FREE char *paths = events ? path_of(events, pattern, "id") : NULL;
+	glob_t found = { 0 };
+
+	if (paths && !strchr(pattern, '/') && glob(paths, 0, NULL, &found) == 0)
+		for (size_t i = 0; i < found.gl_pathc; i++) {
+			char *name = xstrdup(found.gl_pathv[i] + strlen(events) + 1);
+
+			*strrchr(name, '/') = '\0';
+			*strchrnul(name, '/') = ':';
+			vector_push(names, name);
+		}
+	globfree(&found);
+}
+
+void tracepoint_list_fini(tracepoint_list *names)
+{
+	vector_for_each(name, names)
+		free(*name);
+	vector_fini(names);
+}
+
+static bool explain_unknown(const char *name, struct error *error)
+{
+	CLEANUP(tracepoint_list_fini) tracepoint_list names = { 0 };
+	struct suggestion nearest = suggestion_for(name);
+
+	tracefs_list("*:*", &names);
+	vector_for_each(known, &names)
+		suggestion_offer(&nearest, *known);
+	error_set(error, "this kernel has no tracepoint '%s'", name);
+	if (nearest.best)
+		return error_remedy(error, "did you mean '%s'?", nearest.best);
+	return error_remedy(error, "see cgrec --list-events");
+}
+
+bool tracefs_describe(const char *name, struct catalog *catalog, struct perf_request *request,
+		      struct error *error)
+{
+	const char *events = tracefs_find_events(error);
+
+	if (!events)
+		return error_context(error, "%s", name);
+
+	CLEANUP(buffer_fini) struct buffer format = { 0 };
+	AUTO_FREE char *id_path = path_of(events, name, "id");
+	AUTO_FREE char *format_path = path_of(events, name, "format");
+	int64_t id;
+
+	if (strchr(name, '/') || access(id_path, F_OK) != 0)
+		return explain_unknown(name, error);
+	if (!file_read_all(format_path, NAME_LENGTH_LIMIT, &format, error))
+		return error_remedy(error, "run cgrec with sudo");
+	if (!file_read_number(id_path, &id))
+		return error_set(error, "cannot read %s", id_path);
+	request->attr.type = PERF_TYPE_TRACEPOINT;
+	request->attr.config = (uint64_t)id;
+	request->attr.sample_period = 1;
+	request->attr.sample_type = PERF_SAMPLE_RAW;
+	request->counter.kind = COUNTER_TRACEPOINT;
+	request->counter.format = catalog_intern_text(catalog, buffer_text(&format));
+	request->needs_kernel = true;
+	return true;
+}

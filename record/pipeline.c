@@ -1,0 +1,174 @@
+#include "record/pipeline.h"
+
+#include "base/text.h"
+#include "libsample/facts.h"
+#include "record/cgroup.h"
+#include "record/machine.h"
+#include "record/perf/choice.h"
+#include "record/perf/sampler.h"
+#include "record/ptrace/sampler.h"
+#include "record/target.h"
+#include "record/waiting/recall.h"
+#include "record/waiting/waits.h"
+#include "unwind/stage.h"
+
+static void begin_file(void *context)
+{
+	const struct pipeline *pipeline = context;
+
+	unwind_stage_forget_announced(pipeline->unwinding);
+}
+
+bool pipeline_init(struct pipeline *pipeline, const struct record_options *options,
+		   struct background *background, struct error *error)
+{
+	struct output_options output = options->output;
+
+	*pipeline =
+		(struct pipeline){ .options = options, .own_events.catalog = &pipeline->catalog };
+	catalog_init(&pipeline->catalog);
+	output.background = background;
+	output.file_begun = begin_file;
+	output.context = pipeline;
+	pipeline->output = output_new(&output, &pipeline->catalog, error);
+	return pipeline->output;
+}
+
+static void detach(struct pipeline *pipeline)
+{
+	source_free(pipeline->stream);
+	pipeline->stream = NULL;
+	pipeline->sampler = NULL;
+}
+
+void pipeline_fini(struct pipeline *pipeline)
+{
+	detach(pipeline);
+	output_free(pipeline->output);
+	image_store_free(pipeline->images);
+	event_queue_fini(&pipeline->own_events);
+	vector_fini(&pipeline->notes);
+	catalog_fini(&pipeline->catalog);
+}
+
+static struct sampler *fall_back_to_ptrace(struct pipeline *pipeline, struct command *command,
+					   struct error *refusal)
+{
+	struct error second;
+	struct sampler *sampler =
+		ptrace_sampler_new(pipeline->options, command, &pipeline->catalog, &second);
+	const struct error first = *refusal;
+
+	if (sampler)
+		event_queue_add_note(&pipeline->own_events, "%s; %s", first.cause, first.remedy);
+	else
+		error_fill(refusal, 0, "%s, and %s", first.cause, second.cause);
+	error_fill_remedy(refusal, "%s", first.remedy);
+	return sampler;
+}
+
+static struct sampler *open_sampler(struct pipeline *pipeline, struct command *command,
+				    struct error *error)
+{
+	const struct record_options *options = pipeline->options;
+	CLEANUP(vector_fini) request_list requests = { 0 };
+	struct perf_abilities abilities;
+
+	if (options->sampler == SAMPLER_PTRACE)
+		return ptrace_sampler_new(options, command, &pipeline->catalog, error);
+	if (!perf_abilities_find(&abilities, error) ||
+	    !choice_is_possible(options, &abilities, error))
+		return options->sampler == SAMPLER_ANY
+			       ? fall_back_to_ptrace(pipeline, command, error)
+			       : NULL;
+	if (!choice_make(options, &abilities, &pipeline->own_events, &requests, error))
+		return NULL;
+	return perf_sampler_new(options, &requests, &abilities, &pipeline->catalog, error);
+}
+
+bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct error *error)
+{
+	const struct record_options *options = pipeline->options;
+	struct catalog *catalog = &pipeline->catalog;
+	CLEANUP(buffer_fini) struct buffer description = { 0 };
+
+	machine_queue_facts(&pipeline->own_events);
+	target_describe(options, &description);
+	event_queue_add_text(&pipeline->own_events, FACT_COMMAND, buffer_text(&description));
+	pipeline->sampler = open_sampler(pipeline, command, error);
+	if (!pipeline->sampler)
+		return false;
+	pipeline->images = image_store_new_live(catalog);
+
+	struct source *stream = &pipeline->sampler->source;
+
+	if (options->off_cpu)
+		stream = waits_stage_new(pipeline->sampler, options, catalog);
+	stream = pipeline->unwinding =
+		unwind_stage_new(cgroup_stage_new(stream, catalog), catalog,
+				 &(struct unwind_options){ .images = pipeline->images,
+							   .recording = true,
+							   .keep_dumps = !options->no_dumps });
+	if (options->off_cpu)
+		stream = recall_stage_new(stream, catalog);
+	pipeline->stream = stream;
+	return true;
+}
+
+static void deliver(struct pipeline *pipeline, const struct event *event)
+{
+	if (UNLIKELY(event->kind == EVENT_FACT) && text_equal(event->fact.key, FACT_NOTE))
+		vector_push(&pipeline->notes,
+			    event_queue_keep_text(&pipeline->own_events, event->fact.text));
+	pipeline->time = event->time;
+	tally_add(&pipeline->tally, event);
+	output_add(pipeline->output, event);
+}
+
+static void deliver_own_events(struct pipeline *pipeline)
+{
+	struct event event;
+
+	while (event_queue_take(&pipeline->own_events, pipeline->time, &event))
+		deliver(pipeline, &event);
+}
+
+enum pull pipeline_pump(struct pipeline *pipeline, size_t limit, struct error *error)
+{
+	struct event event;
+
+	for (; limit; limit--) {
+		const enum pull pull = source_next(pipeline->stream, &event, error);
+
+		if (pull != PULL_EVENT)
+			return pull;
+		/* Facts take their time from the stream, whose clock is the sampler's. */
+		pipeline->time = event.time;
+		if (UNLIKELY(!event_queue_is_empty(&pipeline->own_events)))
+			deliver_own_events(pipeline);
+		deliver(pipeline, &event);
+	}
+	return PULL_EVENT;
+}
+
+bool pipeline_finish(struct pipeline *pipeline, struct error *error)
+{
+	struct error later;
+	enum pull pull;
+
+	pipeline->sampler->finish(pipeline->sampler);
+	do
+		pull = pipeline_pump(pipeline, SIZE_MAX, error);
+	while (pull == PULL_WAIT);
+	image_store_save_names(pipeline->images, true);
+	if (image_store_kernel_is_hidden(pipeline->images))
+		event_queue_add_note(&pipeline->own_events,
+				     "the kernel hides its addresses, so its frames have no names; "
+				     "run: sudo sysctl kernel.kptr_restrict=0");
+	deliver_own_events(pipeline);
+
+	const bool written = output_finish(pipeline->output, pull == PULL_END ? error : &later);
+
+	detach(pipeline);
+	return written && pull == PULL_END;
+}

@@ -1,0 +1,50 @@
+/*
+ * What takes the samples: perf events, or ptrace where there are none. A sampler is the first
+ * source of the stream. It starts disabled and lists what already exists (threads, names and
+ * mappings). It gives PULL_WAIT whenever it has caught up.
+ */
+#pragma once
+
+#include "libsample/source.h"
+
+enum sampling {
+	SAMPLING_OFF,
+	SAMPLING_ON,
+	SAMPLING_FROM_EXEC, /* on, but a command that is still held is sampled only from its exec */
+};
+
+struct sampler {
+	struct source source;
+
+	void (*apply)(struct sampler *sampler, enum sampling sampling);
+
+	/* Sleeps until there is work or the time is up. True if `wake_fd` became readable. */
+	bool (*wait)(struct sampler *sampler, int wake_fd, uint64_t timeout_ns);
+
+	/* Lets go of the target. The source gives what is left, then PULL_END. */
+	void (*finish)(struct sampler *sampler);
+
+	/*
+	 * Only a sampler that traces the target has this, and such a one is bound to one thread. It
+	 * stops a sleeping thread, calls `read`, and lets it go on.
+	 */
+	bool (*visit)(struct sampler *sampler, uint32_t tid, void (*read)(void *context),
+		      void *context);
+
+	bool sees_kernel;
+
+	bool enabled;
+	uint64_t changed_at;	 /* when `enabled` last changed, on the monotonic clock */
+	uint64_t sleep_limit_ns; /* a later stage may set it, to be called again soon; 0 for none */
+};
+
+static inline bool sampler_is_tracer(const struct sampler *sampler)
+{
+	return sampler->visit;
+}
+
+void sampler_set(struct sampler *sampler, enum sampling sampling);
+
+/* For a sampler's wait(): polls, with `wake_fd` as the last entry. True if that is readable. */
+struct pollfd;
+bool sampler_poll(struct pollfd *polled, size_t count, uint64_t timeout_ns);

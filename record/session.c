@@ -1,0 +1,289 @@
+#include "record/session.h"
+
+#include "base/clock.h"
+#include "base/number.h"
+#include "base/progress.h"
+#include "libsample/facts.h"
+#include "record/command.h"
+#include "record/pipeline.h"
+#include "record/signals.h"
+#include "record/target.h"
+
+#include <poll.h>
+
+#define NEVER UINT64_MAX
+
+/* Stacks and code are read from the live process, so samples must not wait long. */
+#define BUSY_SLEEP_NS (20 * NS_PER_MS)
+#define IDLE_SLEEP_NS (100 * NS_PER_MS)
+#define CHORE_INTERVAL_NS (200 * NS_PER_MS)
+/* How long the recording follows a command that was told to end. */
+#define WIND_DOWN_NS NS_PER_SECOND
+/* How long a tracer lets Ctrl-Z reach the command before it stops too. */
+#define SUSPEND_DELAY_NS (100 * NS_PER_MS)
+
+enum {
+	EXIT_TERMINATED = 128 + SIGTERM
+};
+
+struct session {
+	struct record_options *options;
+	struct pipeline pipeline;
+	struct command command;
+	struct signals signals;
+	struct target_watch watch;
+	struct progress progress;
+	struct error error;
+
+	bool sampling;
+	bool over;
+	bool failed;
+	bool ends_command; /* the recording came to its own end, and takes the command with it */
+
+	/* Times, each NEVER while it is not due. */
+	uint64_t began;
+	uint64_t enable_at;
+	uint64_t time_limit;
+	uint64_t wind_down_limit;
+	uint64_t suspend_at;
+	uint64_t chores_at;
+};
+
+static void set_sampling(struct session *session, bool sampling)
+{
+	session->enable_at = NEVER;
+	if (sampling == session->sampling)
+		return;
+	target_watch_update(&session->watch, session->sampling);
+	session->sampling = sampling;
+	sampler_set(session->pipeline.sampler, sampling ? SAMPLING_ON : SAMPLING_OFF);
+}
+
+static void print_notes(struct session *session)
+{
+	if (!session->pipeline.notes.count || session->options->quiet)
+		return;
+	progress_clear(&session->progress);
+	vector_for_each(note, &session->pipeline.notes)
+		print_notice("%s", *note);
+	session->pipeline.notes.count = 0;
+}
+
+static bool prepare(struct session *session, struct background *background)
+{
+	struct record_options *options = session->options;
+	struct error *error = &session->error;
+
+	if (!pipeline_init(&session->pipeline, options, background, error) ||
+	    (options->command && !command_fork(&session->command, options->command, error)))
+		return false;
+	if (options->target.kind == TARGET_COMMAND)
+		vector_push(&options->target.tasks, (uint32_t)session->command.pid);
+	/* What already runs is listed before any sample needs it. */
+	return signals_init(&session->signals, session->command.pid, error) &&
+	       target_watch_init(&session->watch, &options->target, error) &&
+	       pipeline_attach(&session->pipeline, &session->command, error) &&
+	       pipeline_pump(&session->pipeline, SIZE_MAX, error) != PULL_FAILED;
+}
+
+static bool begin(struct session *session)
+{
+	const struct record_options *options = session->options;
+	struct pipeline *pipeline = &session->pipeline;
+
+	if (sampler_is_tracer(pipeline->sampler))
+		signals_defer_suspension(&session->signals);
+	if (options->target.kind == TARGET_COMMAND) {
+		AUTO_FREE char *path = command_find_program(options->command[0]);
+
+		if (path)
+			image_store_preload(pipeline->images, path);
+	}
+	print_notes(session);
+	session->sampling = record_options_sample_at_once(options);
+	if (session->sampling)
+		sampler_set(pipeline->sampler, SAMPLING_FROM_EXEC);
+	if (options->command && !command_release(&session->command, &session->error))
+		return false;
+	session->began = clock_now_ns();
+	session->chores_at = session->began + CHORE_INTERVAL_NS;
+	session->enable_at = options->delay_ns ? session->began + options->delay_ns : NEVER;
+	session->time_limit = options->duration_ns
+				      ? session->began + options->delay_ns + options->duration_ns
+				      : NEVER;
+	session->wind_down_limit = session->suspend_at = NEVER;
+	progress_init(&session->progress, !options->quiet);
+	return output_begin(pipeline->output, &session->error);
+}
+
+static void take_signals(struct session *session, uint64_t now)
+{
+	const struct signal_news news = signals_take(&session->signals);
+
+	if (news.enable || news.disable)
+		set_sampling(session, news.enable);
+	if (news.suspend)
+		session->suspend_at = now + SUSPEND_DELAY_NS;
+	if (news.end)
+		session->wind_down_limit = MIN(session->wind_down_limit,
+					       now + (session->command.pid ? WIND_DOWN_NS : 0));
+	if (session->options->command && command_has_ended(&session->command))
+		session->over = true;
+}
+
+static void show_status(struct session *session, uint64_t now)
+{
+	CLEANUP(buffer_fini) struct buffer text = { 0 };
+
+	tally_describe(&session->pipeline.tally, output_totals(session->pipeline.output), &text);
+	progress_show(&session->progress, "%s %u s: %s",
+		      session->sampling ? "recording," : "paused,",
+		      (unsigned)((now - session->began) / NS_PER_SECOND), buffer_text(&text));
+}
+
+static void do_chores(struct session *session, uint64_t now)
+{
+	session->chores_at = now + CHORE_INTERVAL_NS;
+	image_store_save_names(session->pipeline.images, false);
+	print_notes(session);
+	if (session->progress.enabled)
+		show_status(session, now);
+	if (session->options->target.kind != TARGET_COMMAND &&
+	    !target_watch_update(&session->watch, session->sampling))
+		session->over = session->ends_command = true;
+}
+
+static void check_output(struct session *session)
+{
+	const enum output_state state = output_poll(session->pipeline.output);
+
+	if (state == OUTPUT_OPEN)
+		return;
+	session->over = true;
+	session->ends_command = state == OUTPUT_SHUT_DOWN;
+	progress_clear(&session->progress);
+	if (state == OUTPUT_FULL && !session->options->quiet)
+		print_notice("the recording stops here, to stay within --max-size");
+}
+
+static void keep_schedule(struct session *session, uint64_t now)
+{
+	if (now >= session->enable_at)
+		set_sampling(session, true);
+	if (now >= session->chores_at)
+		do_chores(session, now);
+	if (now >= session->suspend_at) {
+		session->suspend_at = NEVER;
+		signals_suspend_self();
+	}
+	if (now >= session->time_limit)
+		session->over = session->ends_command = true;
+	if (now >= session->wind_down_limit)
+		session->over = true;
+	check_output(session);
+}
+
+static uint64_t sleep_time(const struct session *session, uint64_t now, bool busy)
+{
+	const uint64_t due = MIN(MIN(session->enable_at, session->time_limit),
+				 MIN(session->wind_down_limit, session->suspend_at));
+	/* A program's first samples show which stack pages must be touched for whole dumps. */
+	const uint64_t early = MAX(NS_PER_MS, (now - session->began) / 4);
+	const uint64_t asked = session->pipeline.sampler->sleep_limit_ns;
+	const uint64_t longest = asked ? asked : busy ? BUSY_SLEEP_NS : IDLE_SLEEP_NS;
+
+	return MIN(due - MIN(due, now), MIN(early, longest));
+}
+
+static void record(struct session *session)
+{
+	struct pipeline *pipeline = &session->pipeline;
+
+	while (!session->over) {
+		const uint64_t time_before = pipeline->time;
+
+		if (pipeline_pump(pipeline, SIZE_MAX, &session->error) == PULL_FAILED) {
+			session->failed = true;
+			return;
+		}
+
+		const uint64_t now = clock_now_ns();
+
+		keep_schedule(session, now);
+		if (!session->over &&
+		    pipeline->sampler->wait(
+			    pipeline->sampler, session->signals.fd,
+			    sleep_time(session, now, pipeline->time != time_before)))
+			take_signals(session, clock_now_ns());
+	}
+}
+
+static void finish(struct session *session)
+{
+	struct event_queue *facts = &session->pipeline.own_events;
+	struct error later;
+
+	progress_clear(&session->progress);
+	event_queue_add_number(facts, FACT_DURATION, clock_now_ns() - session->began);
+	/* A tracer has reaped the command by now, and it leaves no time unseen. */
+	if (session->watch.tasks.count && !sampler_is_tracer(session->pipeline.sampler)) {
+		target_watch_update(&session->watch, session->sampling);
+		event_queue_add_number(facts, FACT_USER_TIME, session->watch.user_ns);
+		event_queue_add_number(facts, FACT_KERNEL_TIME, session->watch.kernel_ns);
+	}
+	if (!pipeline_finish(&session->pipeline, session->failed ? &later : &session->error))
+		session->failed = true;
+	print_notes(session);
+}
+
+/* The command outlives a recording that ends early, and keeps its terminal and its status. */
+static void await_command(struct session *session)
+{
+	struct command *command = &session->command;
+	const bool ending = session->ends_command && !command_has_ended(command);
+
+	if (ending) {
+		kill(command->pid, SIGTERM);
+		kill(command->pid, SIGCONT);
+	}
+	while (!command_has_ended(command)) {
+		poll(&(struct pollfd){ session->signals.fd, POLLIN }, 1, -1);
+		if (signals_take(&session->signals).suspend)
+			signals_suspend_self();
+	}
+	command_reap(command);
+	if (ending && command->status == EXIT_TERMINATED)
+		command->status = 0;
+}
+
+static int run(struct session *session, struct background *background)
+{
+	if (!prepare(session, background) || !begin(session)) {
+		error_print(&session->error);
+		return session->command.status ? session->command.status : EXIT_CGREC_FAILED;
+	}
+	record(session);
+	finish(session);
+	if (session->failed)
+		error_print(&session->error);
+	if (session->command.pid)
+		await_command(session);
+	if (session->failed)
+		return EXIT_CGREC_FAILED;
+	if (!session->options->quiet)
+		tally_print_summary(&session->pipeline.tally, session->pipeline.output);
+	return session->command.status;
+}
+
+int session_run(struct record_options *options, struct background *background)
+{
+	struct session session = { .options = options, .signals.fd = -1 };
+	const int status = run(&session, background);
+
+	/* After a failed start: a tracer must let go before the command can be waited for. */
+	pipeline_fini(&session.pipeline);
+	command_reap(&session.command);
+	signals_fini(&session.signals);
+	target_watch_fini(&session.watch);
+	return status;
+}

@@ -1,0 +1,38 @@
+/*
+ * The signals that cgrec gets, as a descriptor to poll, and passing them on exactly once.
+ *
+ * The command shares our process group, so a signal from the terminal or to the group reaches it
+ * without our help, and one to cgrec alone does not. The kernel does not say which kind kill(2)
+ * sent. So a witness stands in the group with every signal blocked: what is pending there was sent
+ * to the group.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#include <signal.h>
+
+struct signals {
+	int fd;
+	pid_t command; /* to pass signals on to, or 0 */
+	pid_t witness; /* or 0 */
+	int witness_input;
+};
+
+struct signal_news {
+	bool end;     /* SIGINT, SIGTERM, SIGHUP or SIGQUIT */
+	bool enable;  /* SIGUSR1 came last */
+	bool disable; /* SIGUSR2 came last */
+	bool suspend; /* SIGTSTP, after signals_defer_suspension() */
+};
+
+/* Blocks the signals. Call it after the command is forked, and before any thread starts. */
+bool signals_init(struct signals *signals, pid_t command, struct error *error);
+void signals_fini(struct signals *signals);
+
+/* Makes Ctrl-Z news too, for a tracer, which has to deliver it before it stops itself. */
+void signals_defer_suspension(struct signals *signals);
+void signals_suspend_self(void);
+
+/* Takes the pending signals, and passes on those that the command has not had. */
+struct signal_news signals_take(struct signals *signals);

@@ -1,0 +1,23 @@
+/* Counts what is recorded, for the status line and for cgrec's last line. */
+#pragma once
+
+#include "base/buffer.h"
+#include "libsample/event.h"
+#include "record/output/output.h"
+
+struct tally {
+	uint64_t samples;
+	uint64_t judged; /* stacks whose walk is over */
+	uint64_t whole;
+	uint64_t unwalked;
+	uint64_t lost;
+	uint64_t throttled;
+};
+
+void tally_add(struct tally *tally, const struct event *event);
+
+/* As in "1,742 samples, 0 lost, 100% whole stacks, 12.1 KB". */
+void tally_describe(const struct tally *tally, struct output_totals totals, struct buffer *text);
+
+/* Prints the remedy for each kind of loss, then the last line. */
+void tally_print_summary(const struct tally *tally, const struct output *output);

@@ -1,0 +1,22 @@
+/* The counter of time spent off the CPU, which the samplers and the stages here share. */
+#pragma once
+
+#include "libsample/event.h"
+
+static inline struct counter waiting_counter(struct catalog *catalog, enum call_graph call_graph)
+{
+	return (struct counter){
+		.name = catalog_intern_text(catalog, "off-cpu"),
+		.kind = COUNTER_OFF_CPU,
+		.flags = COUNTER_IN_NANOSECONDS,
+		/* A stack is held until its wait ends, when its dump is long gone: walk it at once.
+		 */
+		.call_graph = call_graph == CALL_GRAPH_DWARF ? CALL_GRAPH_AUTO : call_graph,
+	};
+}
+
+/* Time spent waiting where the thread was last seen, which the recall stage fills in. */
+static inline struct sample waiting_at_last_stack(counter_id counter, uint64_t nanoseconds)
+{
+	return (struct sample){ .counter = counter, .count = 1, .period = nanoseconds };
+}

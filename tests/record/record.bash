@@ -1,0 +1,69 @@
+# What the tests of cgrec share.
+load ../support/common
+
+PROGRAMS=$SOURCE/tests/record/programs
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	cc -O2 -g -pthread "$PROGRAMS/workload.c" -o workload
+}
+
+setup() {
+	common_setup
+	cp "$BATS_FILE_TMPDIR/workload" .
+}
+
+# Ends what a failed test left running.
+teardown() {
+	touch stop go spawn
+	local pid
+	for pid in $(jobs -p); do kill -9 "$pid" 2>/dev/null || true; done
+}
+
+# await COMMAND...: repeats the command until it succeeds.
+await() {
+	local tries
+	for ((tries = 0; tries < 1500; tries++)); do
+		"$@" && return
+		sleep 0.02
+	done
+	fail "timed out waiting for: $*"
+}
+
+# finish PID: waits for a background job, and sets $status.
+finish() {
+	status=0
+	wait "$1" || status=$?
+}
+
+# summary KEY [CGREPORT_OPTION]...
+summary() { cgreport --summary --format json "${@:2}" | jq -r ".$1"; }
+
+# fold_stacks [CGREPORT_OPTION]...: writes the file "folded".
+fold_stacks() { cgreport --format folded --no-inline "$@" >folded; }
+
+# folded_weight REGEX
+folded_weight() {
+	PATTERN=$1 awk '$0 ~ ENVIRON["PATTERN"] { total += $NF } END { print total + 0 }' folded
+}
+
+state_of() { sed 's/.*) \(.\).*/\1/' "/proc/$1/stat"; }
+
+is_stopped() { [[ $(state_of "$1") == [Tt] ]]; }
+
+is_running() { [[ $(state_of "$1") == R ]]; }
+
+has_samples() { [[ $(summary samples 2>/dev/null) -gt 0 ]]; }
+
+# without_perf ERRNO COMMAND...
+without_perf() {
+	[[ -x deny ]] || cc "$PROGRAMS/deny.c" -o deny
+	./deny "$@"
+}
+
+# on_other_kernel VARIABLE=VALUE COMMAND...: see other_kernel.c.
+on_other_kernel() {
+	local library=$BATS_FILE_TMPDIR/other_kernel.so
+	[[ -e $library ]] || cc -shared -fPIC "$PROGRAMS/other_kernel.c" -o "$library" -ldl
+	env LD_PRELOAD="$library" ASAN_OPTIONS="${ASAN_OPTIONS-}:verify_asan_link_order=0" "$@"
+}

@@ -1,0 +1,122 @@
+#include "base/file.h"
+#include "record/perf/merge.h"
+#include "record/perf/pmu.h"
+#include "tests/support/unit.h"
+
+#include <unistd.h>
+
+enum {
+	RING_COUNT = 5,
+	RING_SIZE = 1024,
+	LONGEST_WORDS = 20,
+};
+
+struct made_ring {
+	struct perf_event_mmap_page control;
+	uint8_t data[RING_SIZE];
+};
+
+/* A sample whose every word after the header is its time. False if there is no room. */
+static bool put_sample(struct made_ring *ring, uint64_t time, size_t words)
+{
+	const struct perf_event_header header = { PERF_RECORD_SAMPLE, 0, (uint16_t)(8 * words) };
+	const uint64_t head = ring->control.data_head;
+
+	if (head + header.size - ring->control.data_tail > RING_SIZE)
+		return false;
+	for (size_t i = 0; i < words; i++)
+		memcpy(ring->data + (head + 8 * i) % RING_SIZE, i ? (const void *)&time : &header,
+		       8);
+	ring->control.data_head += header.size;
+	return true;
+}
+
+TEST(records_come_whole_and_in_order_while_the_rings_are_written)
+{
+	static struct made_ring made[RING_COUNT];
+	struct ring rings[RING_COUNT];
+	struct ring_record record;
+	struct catalog catalog;
+	struct merge merge;
+	uint64_t seed = 1, written = 0, taken = 0, word;
+
+	catalog_init(&catalog);
+
+	struct perf_decoder *decoder = perf_decoder_new(&catalog, ARCH_X86_64, false);
+
+	perf_decoder_add_layout(decoder,
+				&(struct record_layout){ .sample_type = PERF_SAMPLE_TIME });
+	for (size_t i = 0; i < RING_COUNT; i++) {
+		/* Near the point where a 32-bit count wraps. */
+		made[i].control.data_head = made[i].control.data_tail = UINT32_MAX - 4095;
+		rings[i] = (struct ring){ -1,		0,	   &made[i].control,
+					  made[i].data, RING_SIZE, made[i].control.data_tail };
+	}
+	merge_init(&merge, rings, RING_COUNT, decoder);
+	for (int round = 0; round < 2000; round++) {
+		const uint64_t due = written;
+
+		merge_begin_round(&merge);
+		do {
+			for (uint32_t count = random_below(&seed, 3); count--;)
+				written += put_sample(&made[random_below(&seed, RING_COUNT)],
+						      written + 1,
+						      2 + random_below(&seed, LONGEST_WORDS));
+			if (!merge_next(&merge, &record))
+				break;
+			memcpy(&word, record.bytes + record.size - 8, 8);
+			assert_int_equal(word, ++taken);
+		} while (true);
+		assert_int_equal(taken, due);
+	}
+	assert_true(taken > 10000);
+	merge_fini(&merge);
+	perf_decoder_free(decoder);
+	catalog_fini(&catalog);
+}
+
+static void put_file(const char *path, const char *text)
+{
+	CLEANUP(file_fclosep) FILE *file = fopen(path, "w");
+
+	assert_non_null(file);
+	fputs(text, file);
+}
+
+TEST(each_kind_of_core_gets_its_own_pmu)
+{
+	static const char *const files[][2] = { { "big/cpus", "4-5\n" },
+						{ "big/type", "9\n" },
+						{ "little/cpus", "0-3\n" },
+						{ "little/type", "8\n" } };
+	CLEANUP(core_kinds_fini) core_kind_list kinds = { 0 };
+	struct perf_event_attr cycles = { .type = PERF_TYPE_HARDWARE, .config = 1 };
+	struct perf_event_attr raw = { .type = PERF_TYPE_RAW, .config = 0x11 };
+	struct perf_event_attr timer = { .type = PERF_TYPE_SOFTWARE };
+	char folder[] = "/tmp/pmus-XXXXXX";
+
+	assert_true(mkdtemp(folder) && !chdir(folder) && !mkdir("big", 0700) &&
+		    !mkdir("little", 0700));
+	for (size_t i = 0; i < ARRAY_COUNT(files); i++)
+		put_file(files[i][0], files[i][1]);
+	core_kinds_find(folder, &kinds);
+	for (size_t i = 0; i < ARRAY_COUNT(files); i++)
+		unlink(files[i][0]);
+	assert_true(!rmdir("big") && !rmdir("little") && !rmdir(folder));
+
+	assert_true(core_kinds_aim(&kinds, 5, &cycles));
+	assert_int_equal(cycles.config, 0x900000001);
+	assert_true(core_kinds_aim(&kinds, 2, &raw));
+	assert_int_equal(raw.type, 8);
+	assert_false(core_kinds_aim(&kinds, 2, &timer));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(records_come_whole_and_in_order_while_the_rings_are_written),
+		cmocka_unit_test(each_kind_of_core_gets_its_own_pmu),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

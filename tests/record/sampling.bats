@@ -1,0 +1,164 @@
+#!/usr/bin/env bats
+# What is sampled, and when.
+load record
+
+@test "a 70:30 split is seen so in each call-graph mode" {
+	for mode in auto dwarf dwarf,4096; do
+		cgrec -q --timer --call-graph $mode -- ./workload split 300
+		fold_stacks
+		assert_share folded ';main;run_split;seventy;burn' 63 77
+		assert_share folded ';main;run_split;thirty;burn' 23 37
+	done
+	cc -O2 -fno-omit-frame-pointer -pthread "$PROGRAMS/workload.c" -o framed
+	cgrec -q --timer --call-graph fp -- ./framed split 300
+	fold_stacks
+	assert_share folded ';main;run_split;seventy;burn' 60 77
+	cgrec -q --timer --call-graph none -- ./workload split 100
+	fold_stacks
+	assert_share folded '^workload;burn$' 85
+}
+
+@test "an ordinary user gets whole stacks too" {
+	as_user cgrec -q -- ./workload split 200
+	fold_stacks
+	assert_share folded '^workload;_start;.*;main;run_split;' 97
+}
+
+@test "-F and -c set the rate" {
+	cgrec -q --timer -F 200 -- ./workload split 250
+	assert_between "$(summary samples)" 38 70
+	cgrec -q -e cpu-clock -c 250000 -- ./workload split 100
+	assert_between "$(summary samples)" 300 560
+}
+
+@test "threads, forks and execs are followed" {
+	cgrec -q --timer -- sh -c './workload family 100; exit'
+	fold_stacks
+	assert_share folded '^workload;.*;thread_main;in_thread;burn' 38 58
+	assert_share folded '^workload;.*;main;run_family;in_child;burn' 38 58
+}
+
+@test "-e takes several events, with modifiers" {
+	cgrec -q -e cpu-clock:u,faults -c 1000000 -- ./workload split 50
+	fold_stacks --event cpu-clock:u
+	assert_share folded '_[[]k[]]' 0 0
+	assert_share folded ';burn' 90
+	cgrec -q -e page-faults -c 1 -- ./workload split 0
+	assert_equal "$(summary event)" page-faults
+	assert_between "$(summary samples)" 20 500
+}
+
+@test "-p samples every thread of a running process, and ends with it" {
+	for sampler in perf ptrace; do
+		rm -f go tid cg.data
+		./workload later 100 &
+		await test -e tid
+		cgrec -q --timer --sampler $sampler -p $! &
+		await test -e cg.data
+		touch go
+		wait $!
+		fold_stacks
+		assert_share folded '^workload;.*;main;run_later;shown;burn' 30 65
+		assert_share folded '^workload;.*;in_thread;burn' 30 65
+	done
+}
+
+@test "-t samples one thread" {
+	for sampler in perf ptrace; do
+		rm -f go tid cg.data
+		./workload later 100 &
+		await test -e tid
+		cgrec -q --timer --sampler $sampler -t "$(<tid)" &
+		await test -e cg.data
+		touch go
+		wait $!
+		fold_stacks
+		assert_share folded ';in_thread;burn' 85
+		assert_share folded shown 0 0
+	done
+}
+
+@test "threads that start during the attach are each sampled, and only once" {
+	./workload spawning 10 &
+	await test -e ready
+	touch spawn
+	cgrec -q --timer -p $! &
+	await test -e cg.data
+	touch go
+	wait $!
+	fold_stacks
+	assert_between "$(folded_weight in_thread)" 500 660
+	run -0 cgreport --stdio -s tid -g none --no-children --percent-limit 0 --focus in_thread
+	assert_equal "$(grep -c '^ *[0-9.]*%' <<<"$output")" 60
+}
+
+@test "with -p a command only times the recording, and a signal ends one without" {
+	./workload until 5 &
+	local target=$!
+	await test -e ready
+	run -4 cgrec -p $target -- sh -c './workload split 100; exit 4'
+	fold_stacks
+	assert_share folded ';shown;burn' 85
+	assert_share folded seventy 0 0
+	rm cg.data
+	cgrec -q -p $target &
+	await has_samples
+	kill -INT $!
+	wait $!
+	touch stop
+	wait $target
+}
+
+@test "--paused leaves sampling to SIGUSR1 and SIGUSR2" {
+	for sampler in perf ptrace; do
+		cgrec -q --sampler $sampler --paused -- ./workload toggle 100
+		fold_stacks
+		assert_share folded ';main;run_toggle;shown;burn' 85
+	done
+}
+
+@test "-D skips the start, and code that was mapped meanwhile still has names" {
+	cgrec -q --timer -D 300 -- sh -c './workload family 5; touch go; sleep 0.4; ./workload split 50'
+	fold_stacks
+	assert_share folded run_family 0 0
+	cgrec -q --timer -D 100 --duration 0.2 -- ./workload until 5
+	fold_stacks
+	assert_share folded ';main;run_until_stopped;shown;burn' 90
+}
+
+@test "--duration ends the recording and the command" {
+	run -0 cgrec --timer --duration 0.2 -- ./workload until 5
+	assert_between "$(summary samples)" 1 400
+	run ! kill -0 "$(<ready)"
+}
+
+@test "samples that find the ring full are counted, also at the very end" {
+	# shellcheck disable=SC2016 # for the inner shell
+	run -0 cgrec --timer -m 16 -- sh -c 'kill -STOP $PPID; ./workload split 200; kill -CONT $PPID'
+	assert_contains "$output" "the kernel dropped"
+	assert_between "$(summary lost)" 150 260
+	assert_between $(($(summary lost) + $(summary samples))) 170 270
+}
+
+@test "code that was mapped while the rings were full keeps its names" {
+	# shellcheck disable=SC2016 # for the inner shell
+	cgrec -q --timer -- sh -c 'kill -STOP $PPID; ./workload split 150
+		./workload until 5 & while ! test -e ready; do :; done
+		kill -CONT $PPID; sleep 0.2; touch stop; wait'
+	fold_stacks --symbols burn --focus shown
+	assert_share folded ';main;run_until_stopped;shown;burn' 99
+}
+
+@test "after kill -9 of cgrec the program runs on, and the file opens" {
+	for sampler in perf ptrace; do
+		rm -f ready stop 'done' cg.data
+		cgrec -q --sampler $sampler -- ./workload until 5 3>&- &
+		await has_samples
+		kill -9 $!
+		finish $!
+		touch stop
+		await test -e 'done'
+		fold_stacks
+		assert_share folded ';shown;burn' 90
+	done
+}

@@ -1,0 +1,61 @@
+#!/usr/bin/env bats
+# --off-cpu. Weights are in microseconds.
+load record
+
+assert_waits() {
+	fold_stacks --event off-cpu --comms "${1:-workload}"
+	assert_share folded ';_start;.*;main;run_waits;sleeper' 25 35
+	assert_share folded ';_start;.*;main;run_waits;locker' 65 75
+	assert_between "$(folded_weight .)" 950000 1300000
+}
+
+@test "a sleep of 300 ms and a lock wait of 700 ms are seen so" {
+	run -0 cgrec --off-cpu -- ./workload waits 1000
+	assert_matches "$output" "waiting time is exact"
+	assert_waits
+}
+
+@test "an ordinary user sees the same, even where the walk needs the frame pointer" {
+	cc -O0 -pthread "$PROGRAMS/workload.c" -o framed
+	as_user cgrec -q --off-cpu -- ./framed waits 1000
+	assert_waits framed
+}
+
+@test "the ptrace sampler sees the same" {
+	cgrec -q --off-cpu --sampler ptrace -F 200 -- ./workload waits 1000
+	assert_waits
+}
+
+# assert_wall_clock COMMAND...: one thread's running and waiting add up to the time it lived.
+assert_wall_clock() {
+	local began=${EPOCHREALTIME/./} lived
+	"$@" cgrec -q --off-cpu -- ./workload epoll 300
+	lived=$((${EPOCHREALTIME/./} - began))
+	fold_stacks --event off-cpu
+	assert_between "$(folded_weight epoll_wait)" 230000 $lived
+	fold_stacks --event wall
+	assert_between "$(folded_weight .)" 320000 $((lived * 11 / 10))
+}
+
+@test "waits shorter than any interval count, and do not disturb the program" {
+	assert_wall_clock env
+	assert_wall_clock as_user
+}
+
+@test "a thread that is blocked from before the attach until after the end counts" {
+	for runner in env as_user; do
+		rm -f cg.data
+		$runner sh -c './workload waits 100000 & sleep 0.1
+			cgrec -q --off-cpu -p $! --duration 0.4; kill $!'
+		fold_stacks --event off-cpu
+		assert_between "$(folded_weight '^workload;_start;.*;sleeper')" 340000 700000
+		assert_between "$(folded_weight '^holder;.*;hold_lock')" 340000 700000
+	done
+}
+
+@test "time while sampling is paused does not count" {
+	cgrec -q --off-cpu -D 450 -- ./workload waits 1000
+	fold_stacks --event off-cpu --comms workload
+	assert_share folded sleeper 0 0
+	assert_between "$(folded_weight locker)" 300000 700000
+}
