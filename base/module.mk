@@ -18,6 +18,7 @@ libbase_a_SOURCES += \
 	base/string_set.c base/string_set.h \
 	base/suggest.c base/suggest.h \
 	base/text.c base/text.h \
-	base/vector.c base/vector.h
+	base/vector.c base/vector.h \
+	base/words.h
 
 unit_tests += tests/base/containers_test tests/base/input_test tests/base/text_test

@@ -1,7 +1,7 @@
 /* The formats are those of jit-interface.txt and jitdump-specification.txt in perf's manual. */
 #include "image/jit_table.h"
 
-#include "image/words.h"
+#include "base/words.h"
 #include "libsample/catalog.h"
 
 enum {

@@ -5,9 +5,9 @@
 #include "image/kallsyms_cache.h"
 
 #include "base/file.h"
+#include "base/words.h"
 #include "image/cache_folder.h"
 #include "image/sorted.h"
-#include "image/words.h"
 
 #include <errno.h>
 #include <fcntl.h>

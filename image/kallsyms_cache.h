@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "image/kallsyms.h"
+#include "image/kallsyms_match.h"
 
 /* Where offsets in the kernel count from: _text, or _stext if the kernel does not list that. */
 struct kernel_anchor {

@@ -18,8 +18,8 @@ libimage_a_SOURCES += \
 	image/go_table.c image/go_table.h \
 	image/jit_process.c image/jit_process.h \
 	image/jit_table.c image/jit_table.h \
-	image/kallsyms.c image/kallsyms.h \
 	image/kallsyms_cache.c image/kallsyms_cache.h \
+	image/kallsyms_match.c image/kallsyms_match.h \
 	image/keeper.c image/keeper.h \
 	image/locate.c image/locate.h \
 	image/naming.h \
@@ -38,5 +38,4 @@ libimage_a_SOURCES += \
 	image/symbolize.c image/symbolize.h \
 	image/symbolize_names.c \
 	image/symbols.c image/symbols.h \
-	image/unpack.c image/unpack.h \
-	image/words.h
+	image/unpack.c image/unpack.h

@@ -5,6 +5,7 @@ libstream_a_SOURCES += \
 	libsample/event.h \
 	libsample/facts.h \
 	libsample/format.h \
+	libsample/kallsyms.c libsample/kallsyms.h \
 	libsample/reader.c libsample/reader.h \
 	libsample/source.h \
 	libsample/table_reader.c libsample/table_reader.h \

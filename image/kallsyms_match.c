@@ -1,45 +1,12 @@
-#include "image/kallsyms.h"
+#include "image/kallsyms_match.h"
 
 #include "base/text.h"
 #include "image/sorted.h"
-#include "image/words.h"
 
 enum {
-	KERNEL_NAME_SIZE = 512, /* KSYM_NAME_LEN */
 	/* An address further than this from the nearest name is in code that has none. */
 	FUNCTION_SIZE_LIMIT = 1024 * 1024,
 };
-
-bool kallsyms_next(struct cursor *text, struct kallsyms_line *line)
-{
-	while (cursor_left(text)) {
-		struct cursor rest = words_take_line(text);
-
-		if (!words_take_hex(&rest, &line->address))
-			continue;
-		const struct cursor type = words_take(&rest);
-		const struct cursor name = words_take(&rest);
-		const struct cursor module = words_take(&rest);
-
-		if (cursor_left(&type) != 1 || !cursor_left(&name))
-			continue;
-		line->type = (char)*type.at;
-		line->name = (const char *)name.at;
-		line->name_length = MIN(cursor_left(&name), KERNEL_NAME_SIZE - 1);
-		line->module = (const char *)module.at;
-		line->module_length = cursor_left(&module);
-		return true;
-	}
-	return false;
-}
-
-bool kallsyms_is_function(const struct kallsyms_line *line)
-{
-	const char type = (char)(line->type | 0x20);
-
-	return (type == 't' || type == 'w') && line->address && line->name[0] != '$' &&
-	       line->name[0] != '.';
-}
 
 static bool marks_an_end(const char *name)
 {
@@ -66,24 +33,6 @@ static struct symbol make_symbol(const struct kallsyms_line *line, char name[KER
 					       : SYMBOL_WEAK,
 		.is_unsized = true,
 	};
-}
-
-void kallsyms_parse(struct cursor text, struct symbols *symbols)
-{
-	struct kallsyms_line line;
-	char name[KERNEL_NAME_SIZE];
-
-	while (kallsyms_next(&text, &line)) {
-		if (!kallsyms_is_function(&line))
-			continue;
-		struct symbol symbol = make_symbol(&line, name);
-
-		if (marks_an_end(name))
-			symbol.size = 0;
-		symbol.name = symbols_keep_name(symbols, name, strlen(name));
-		vector_push(&symbols->all, symbol);
-	}
-	symbols_sort(symbols);
 }
 
 void kallsyms_queries_fini(kallsyms_queries *queries)

@@ -1,28 +1,9 @@
-/* The text of /proc/kallsyms and System.map: "ADDRESS TYPE NAME", then "[MODULE]" if in one. */
+/* Names addresses from the text of /proc/kallsyms or System.map. */
 #pragma once
 
 #include "base/buffer.h"
-#include "base/cursor.h"
 #include "image/symbols.h"
-
-/* The texts point into the input and have no NUL. */
-struct kallsyms_line {
-	uint64_t address; /* 0 where the kernel hides it */
-	char type;
-	const char *name;
-	size_t name_length;
-	const char *module;   /* with its brackets */
-	size_t module_length; /* 0 for the kernel itself */
-};
-
-/* Gives the next line that has this form, or returns false at the end. */
-bool kallsyms_next(struct cursor *text, struct kallsyms_line *line);
-
-/* Whether the line names a function, rather than data or a mark of the assembler. */
-bool kallsyms_is_function(const struct kallsyms_line *line);
-
-/* Fills an empty table with the functions at their run-time addresses, and sorts it. */
-void kallsyms_parse(struct cursor text, struct symbols *symbols);
+#include "libsample/kallsyms.h"
 
 /* An address to name. `name` stays empty if there is no answer. */
 struct kallsyms_query {
