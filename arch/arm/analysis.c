@@ -32,6 +32,8 @@ bool analysis_find_rule(const struct site *site, enum isa isa, struct rule *rule
 			return make_root(rule);
 		return outlook >= OUTLOOK_STAYS;
 	}
+	if (hindsight == HINDSIGHT_SURROUNDED)
+		return outlook == OUTLOOK_ENTERS;
 	if (hindsight == HINDSIGHT_PAST_CALLS && outlook >= OUTLOOK_LEAVES)
 		return outlook == OUTLOOK_ENTERS || same_step(rule, &behind);
 	*rule = behind;

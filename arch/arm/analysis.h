@@ -26,6 +26,8 @@ enum outlook analysis_look_ahead(const struct site *site, enum isa isa, unsigned
 
 enum hindsight {
 	HINDSIGHT_NONE,
+	HINDSIGHT_SURROUNDED, /* no rule, but the site seems to be a label in a function with a
+				 frame */
 	HINDSIGHT_PAST_CALLS, /* one of which might never return */
 	HINDSIGHT_SURE,
 };

@@ -78,8 +78,7 @@ struct reading {
 	struct machine at_site;
 	bool sp_varies;	   /* some path moves sp by an unknown amount, so it is no base */
 	bool jumps_inside; /* through a register with its frame up, to code that we cannot list */
-	struct machine at_jump;
-	bool passes_site;
+	bool passes_site;  /* also with its frame up */
 };
 
 static void read_paths(struct paths *paths, struct reading *reading)
@@ -93,11 +92,10 @@ static void read_paths(struct paths *paths, struct reading *reading)
 		}
 		if (has_left(paths))
 			continue;
-		reading->passes_site |= paths->path.address > paths->site->address;
-		if (paths->op.kind >= OP_JUMP && paths->op.kind <= OP_SWITCH &&
-		    !reading->jumps_inside && machine_has_slot(machine, machine->arch->link)) {
-			reading->at_jump = *machine;
-			reading->jumps_inside = true;
+		if (machine_has_slot(machine, machine->arch->link)) {
+			reading->passes_site |= paths->path.address > paths->site->address;
+			reading->jumps_inside |=
+				paths->op.kind >= OP_JUMP && paths->op.kind <= OP_SWITCH;
 		}
 		paths_run(paths);
 		reading->sp_varies |= !is_from_first_sp(machine, machine->arch->sp);
@@ -113,13 +111,10 @@ static enum hindsight read_function(const struct site *site, enum isa isa, uint6
 
 	paths_init(&paths, site, isa, start, INSTRUCTION_BUDGET);
 	read_paths(&paths, &reading);
-	if (!reading.reached && reading.jumps_inside && reading.passes_site) {
-		machine = &reading.at_jump;
-		reading.reached = HINDSIGHT_PAST_CALLS;
-	}
 	if (!reading.reached)
-		return HINDSIGHT_NONE;
-	if (site->is_return || machine == &reading.at_jump)
+		return reading.jumps_inside && reading.passes_site ? HINDSIGHT_SURROUNDED
+								   : HINDSIGHT_NONE;
+	if (site->is_return)
 		machine_call(machine);
 	if (reading.sp_varies && make_rule(machine, frame_register(machine, isa), rule))
 		return reading.reached;

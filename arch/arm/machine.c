@@ -60,8 +60,13 @@ bool machine_has_popped(const struct machine *machine, struct value address)
 {
 	const struct value sp = machine_sp(machine);
 
-	return address.kind != VALUE_UNKNOWN && address.kind != VALUE_CONSTANT &&
-	       sp.kind == VALUE_SUM && sp.base == address.base && address.offset < sp.offset;
+	if (address.kind == VALUE_UNKNOWN || address.kind == VALUE_CONSTANT ||
+	    address.base != sp.base)
+		return false;
+	/* A frame of the old APCS layout holds the caller's sp, and ends by loading it. */
+	if (sp.kind == VALUE_LOADED)
+		return sp.base == machine->arch->fp || sp.base == machine->arch->sp;
+	return sp.kind == VALUE_SUM && address.offset < sp.offset;
 }
 
 static bool is_on_stack(const struct machine *machine, struct value address)
@@ -213,7 +218,7 @@ static struct recovery recovery_of(struct value value, struct value cfa)
 		return recover_sum(value.base, value.offset);
 	if (value.kind != VALUE_LOADED)
 		return recover_nothing();
-	if (value.base == cfa.base)
+	if (value.base == cfa.base && cfa.kind == VALUE_SUM)
 		return recover_load(RULE_CFA, offset_difference(value.offset, cfa.offset));
 	return recover_load(value.base, value.offset);
 }
@@ -225,11 +230,11 @@ bool machine_make_rule(const struct machine *machine, struct value target, enum 
 	const struct value cfa = machine_sp(machine);
 	const struct recovery pc = recovery_of(target, cfa);
 
-	if (cfa.kind != VALUE_SUM || (cfa.base == arch->sp && cfa.offset < 0) ||
-	    pc.kind == RECOVER_NOTHING)
+	if ((cfa.kind != VALUE_SUM && cfa.kind != VALUE_LOADED) ||
+	    (cfa.base == arch->sp && cfa.offset < 0) || pc.kind == RECOVER_NOTHING)
 		return false;
 	*rule = (struct rule){ .source = (uint8_t)source,
-			       .cfa = recover_sum(cfa.base, cfa.offset),
+			       .cfa = recovery_of(cfa, UNKNOWN),
 			       .pc = pc };
 	for (unsigned number = 0; number < arch->pc; number++)
 		if (arch->callee_saved & REGISTER_BIT(number) && !machine_keeps(machine, number))

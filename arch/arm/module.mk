@@ -23,3 +23,5 @@ libarch_a_SOURCES += \
 	arch/arm/thumb.c
 
 EXTRA_PROGRAMS += bench/arm_rules
+unit_tests += tests/arm/analysis_test tests/arm/exidx_test
+EXTRA_DIST += tests/arm/rule_text.h
