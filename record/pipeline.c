@@ -121,7 +121,7 @@ static void deliver(struct pipeline *pipeline, const struct event *event)
 		vector_push(&pipeline->notes,
 			    event_queue_keep_text(&pipeline->own_events, event->fact.text));
 	pipeline->time = event->time;
-	tally_add(&pipeline->tally, event);
+	tally_count_event(&pipeline->tally, event);
 	output_add(pipeline->output, event);
 }
 

@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "base/text.h"
 
-void tally_add(struct tally *tally, const struct event *event)
+void tally_count_event(struct tally *tally, const struct event *event)
 {
 	if (event->kind == EVENT_SAMPLE) {
 		const struct sample *sample = &event->sample;

@@ -14,7 +14,7 @@ struct tally {
 	uint64_t throttled;
 };
 
-void tally_add(struct tally *tally, const struct event *event);
+void tally_count_event(struct tally *tally, const struct event *event);
 
 /* As in "1,742 samples, 0 lost, 100% whole stacks, 12.1 KB". */
 void tally_describe(const struct tally *tally, struct output_totals totals, struct buffer *text);

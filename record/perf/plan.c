@@ -88,6 +88,8 @@ static bool ask_for_stacks(const struct planner *planner, const struct perf_requ
 
 	if (request->counter.call_graph != CALL_GRAPH_NONE)
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	/* Recent kernels refuse an ordinary user's chain without this, which came with dumps. */
+	attr->exclude_callchain_kernel = attr->exclude_kernel && has_dumps;
 	if (request->counter.call_graph == CALL_GRAPH_FP && has_dumps) {
 		perf_attr_add_features(attr, FEATURE_DUMPS);
 		attr->sample_stack_user = LEAF_DUMP_SIZE;
