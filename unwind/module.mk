@@ -20,4 +20,4 @@ checker_sources = tests/truth/checker.c tests/truth/checker.h tests/truth/target
 traced_sources = tests/truth/traced.c tests/truth/traced.h
 check_PROGRAMS += tests/truth/truth
 tests_truth_truth_SOURCES = tests/truth/truth.c $(checker_sources) $(traced_sources)
-EXTRA_DIST += tests/truth/programs
+EXTRA_DIST += tests/truth/programs tests/truth/run

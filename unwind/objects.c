@@ -232,11 +232,19 @@ static bool may_be_trampoline(const struct object *object, const struct site *si
 	       (object->dwarf && !site->is_return);
 }
 
-/* The tables of longjmp and setcontext give where they are going, not who called them. */
-static bool describes_destination(const struct arch *arch, const struct site *site,
-				  const struct rule *rule)
+/*
+ * Rows that the ground-truth checker found untrue. Those of longjmp and setcontext give where they
+ * are going, not who called them. Where gcc realigns the stack, it goes on reading fp from the
+ * frame after the epilogue has restored it.
+ */
+static bool is_misleading(const struct arch *arch, const struct site *site, const struct rule *rule)
 {
-	return !site->is_return && !(rule->flags & RULE_SIGNAL) && rule_find_saved(rule, arch->sp);
+	const struct recovery *fp = rule_find_saved(rule, arch->fp);
+
+	if (site->is_return || (rule->flags & RULE_SIGNAL))
+		return false;
+	return rule_find_saved(rule, arch->sp) ||
+	       (fp && fp->base == arch->fp && rule->cfa.base != arch->fp);
 }
 
 static enum finding object_rule(struct object *object, struct site *site,
@@ -251,7 +259,7 @@ static enum finding object_rule(struct object *object, struct site *site,
 
 	if ((!has_row || may_be_trampoline(object, site, &row)) && is_trampoline(arch, site, rule))
 		return FOUND_TRAMPOLINE;
-	if (!has_row || describes_destination(arch, site, &row.rule)) {
+	if (!has_row || is_misleading(arch, site, &row.rule)) {
 		add_function(object, site);
 		return ask_architecture(arch, site, rule);
 	}
