@@ -1,17 +1,36 @@
 #include "report/dispatch.h"
 
+#include "report/annotate/annotate.h"
+#include "report/export/export.h"
+#include "report/tui/tui.h"
 #include "report/views/butterfly.h"
 #include "report/views/coverage.h"
 #include "report/views/diff.h"
 #include "report/views/folded.h"
 #include "report/views/overhead.h"
 #include "report/views/summary.h"
+#include "report/web/web.h"
+
+enum {
+	TIMED = DETAIL_THREADS | DETAIL_MOMENTS,
+};
 
 static const struct rendering renderings[] = {
 	{ VIEW_TABLE, FORMAT_TEXT, overhead_write_text, DETAIL_IDLE_APART, ALL_EVENTS },
 	{ VIEW_TABLE, FORMAT_CSV, overhead_write_csv, DETAIL_IDLE_APART, ALL_EVENTS },
 	{ VIEW_TABLE, FORMAT_JSON, overhead_write_json, DETAIL_IDLE_APART, ALL_EVENTS },
 	{ VIEW_TABLE, FORMAT_FOLDED, folded_write, 0, FIRST_EVENT },
+	{ VIEW_TABLE, FORMAT_SCRIPT, script_write, TIMED, ALL_EVENTS },
+	{ VIEW_TABLE, FORMAT_PPROF, pprof_write, DETAIL_THREADS | DETAIL_LINES, FIRST_EVENT },
+	{ VIEW_TABLE, FORMAT_CALLGRIND, callgrind_write, DETAIL_LINES, FIRST_EVENT },
+	{ VIEW_TABLE, FORMAT_FIREFOX, firefox_write, TIMED | DETAIL_LINES, FIRST_EVENT },
+	{ VIEW_TABLE, FORMAT_CHROME, chrome_write, TIMED, FIRST_EVENT },
+	{ VIEW_TABLE, FORMAT_SVG, svg_write, DETAIL_IDLE_APART, FIRST_EVENT },
+	{ VIEW_TABLE, FORMAT_HTML, page_write, DETAIL_IDLE_APART | TIMED | DETAIL_LINES,
+	  ALL_EVENTS },
+	{ VIEW_ANNOTATE, FORMAT_TEXT, annotate_write, DETAIL_LINES, FIRST_EVENT },
+	{ VIEW_ANNOTATE, FORMAT_CSV, annotate_write, DETAIL_LINES, FIRST_EVENT },
+	{ VIEW_ANNOTATE, FORMAT_JSON, annotate_write, DETAIL_LINES, FIRST_EVENT },
 	{ VIEW_BUTTERFLY, FORMAT_TEXT, butterfly_write, DETAIL_IDLE_APART | DETAIL_JOINED_INLINES,
 	  FIRST_EVENT },
 	{ VIEW_BUTTERFLY, FORMAT_CSV, butterfly_write, DETAIL_IDLE_APART | DETAIL_JOINED_INLINES,
@@ -21,6 +40,8 @@ static const struct rendering renderings[] = {
 	{ VIEW_DIFF, FORMAT_TEXT, diff_write, DETAIL_IDLE_APART, FIRST_EVENT },
 	{ VIEW_DIFF, FORMAT_CSV, diff_write, DETAIL_IDLE_APART, FIRST_EVENT },
 	{ VIEW_DIFF, FORMAT_JSON, diff_write, DETAIL_IDLE_APART, FIRST_EVENT },
+	{ VIEW_DIFF, FORMAT_SVG, svg_write, DETAIL_IDLE_APART, FIRST_EVENT },
+	{ VIEW_DIFF, FORMAT_HTML, page_write, DETAIL_IDLE_APART | DETAIL_LINES, FIRST_EVENT },
 	{ VIEW_COVERAGE, FORMAT_TEXT, coverage_write, DETAIL_UNCALLED | DETAIL_LINES, FIRST_EVENT },
 	{ VIEW_COVERAGE, FORMAT_CSV, coverage_write, DETAIL_UNCALLED | DETAIL_LINES, FIRST_EVENT },
 	{ VIEW_COVERAGE, FORMAT_JSON, coverage_write, DETAIL_UNCALLED | DETAIL_LINES, FIRST_EVENT },
@@ -29,10 +50,33 @@ static const struct rendering renderings[] = {
 	{ VIEW_SUMMARY, FORMAT_JSON, summary_write_json, DETAIL_IDLE_APART, ALL_EVENTS },
 };
 
+/* With no samples to browse, the text report says why. */
+static bool browse(FILE *out, const struct profile *profile, const struct options *options,
+		   struct error *error)
+{
+	vector_for_each(event, &profile->events)
+		if (event->entries.count)
+			return tui_run(out, profile, options, error);
+	return renderings[0].write(out, profile, options, error);
+}
+
+static const struct rendering browser = { VIEW_TABLE, FORMAT_TEXT, browse,
+					  DETAIL_IDLE_APART | DETAIL_THREADS | DETAIL_LINES,
+					  ALL_EVENTS };
+
+void dispatch_choose_browser(struct options *options)
+{
+	if (!options->browser && options->view == VIEW_TABLE && tui_is_possible())
+		options->browser = CHOICE_YES;
+	options->no_pager |= options->browser == CHOICE_YES;
+}
+
 const struct rendering *dispatch_find(const struct options *options, struct error *error)
 {
 	CLEANUP(buffer_fini) struct buffer formats = { 0 };
 
+	if (options->browser == CHOICE_YES)
+		return &browser;
 	for (size_t i = 0; i < ARRAY_COUNT(renderings); i++) {
 		if (renderings[i].view != options->view)
 			continue;

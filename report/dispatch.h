@@ -20,6 +20,9 @@ struct rendering {
 	enum events_shown events;
 };
 
+/* Settles whether the terminal browser is used, where the options leave that open. */
+void dispatch_choose_browser(struct options *options);
+
 /* NULL if the view does not come in that format. */
 const struct rendering *dispatch_find(const struct options *options, struct error *error);
 

@@ -115,8 +115,10 @@ int main(int argc, char **argv)
 	/* As errors of a write, these leave no half-written file behind. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	if (result == CLI_DONE)
+	if (result == CLI_DONE) {
+		dispatch_choose_browser(&options);
 		status = run(&options, &error);
+	}
 	if (status != STATUS_SUCCESS)
 		error_print(&error);
 	return (int)status;

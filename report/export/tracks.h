@@ -7,6 +7,10 @@
 
 #include "base/string_set.h"
 
+enum {
+	TRACK_VALUE_DECIMALS = 2, /* as many as views keep of a point's value */
+};
+
 /* Picks a span's colour. */
 enum span_tone {
 	TONE_BY_NAME, /* a function or a thread: equal names get equal colours */

@@ -1,0 +1,158 @@
+#include "report/annotate/annotate.h"
+
+#include "base/suggest.h"
+#include "base/text.h"
+#include "report/annotate/annotation.h"
+#include "report/caller_graph.h"
+#include "report/header.h"
+#include "report/views/columns.h"
+#include "report/views/fields.h"
+
+#include <inttypes.h>
+
+typedef VECTOR(function_id) function_list;
+
+static bool is_named_exactly(const struct function *function, const char *name)
+{
+	return text_equal(function->name, name) || text_equal(function->symbol, name);
+}
+
+/* "push" also names "Stack<int>::push(int)" and "push.part.0". */
+static bool is_named_loosely(const struct function *function, const char *name)
+{
+	const char *found = function->name;
+
+	for (; *name && (found = strstr(found, name)); found++) {
+		const char *rest = found + strlen(name);
+
+		if ((found == function->name || strchr(": ./", found[-1])) &&
+		    strchr("(<.@ ", *rest) &&
+		    !memchr(function->name, '(', (size_t)(found - function->name)))
+			return true;
+	}
+	return false;
+}
+
+static bool find_functions(function_list *found, const struct profile *profile, const char *name,
+			   struct error *error)
+{
+	const struct profile_event *event = &profile->events.items[0];
+	CLEANUP(caller_graph_fini) struct caller_graph graph = { 0 };
+	CLEANUP(vector_fini) function_list loose = { 0 };
+	struct suggestion suggestion = suggestion_for(name);
+
+	caller_graph_build(&graph, profile, event->entries.items, event->entries.count);
+	vector_for_each(id, &graph.ranked) {
+		const struct function *function = profile_function(profile, *id);
+
+		if (is_named_exactly(function, name))
+			vector_push(found, *id);
+		else if (is_named_loosely(function, name))
+			vector_push(&loose, *id);
+		suggestion_offer(&suggestion, function->name);
+	}
+	if (!found->count)
+		vector_for_each(id, &loose)
+			vector_push(found, *id);
+	if (found->count)
+		return true;
+	error_fill(error, 0, "no function named '%s' has samples", name);
+	if (suggestion.best)
+		return error_remedy(error, "did you mean '%s'?", suggestion.best);
+	return error_remedy(error, "cgreport --stdio lists those that have");
+}
+
+static const char *row_color(const struct annotation *annotation, const struct annotation_row *row)
+{
+	const char *color = color_of_percent(annotation_heat(annotation, row));
+
+	if (row->kind == ANNOTATION_HEADING)
+		return COLOR_BOLD;
+	return !color && row->kind == ANNOTATION_INSTRUCTION ? COLOR_FAINT : color;
+}
+
+static void write_text(FILE *out, const struct annotation *annotation, bool colored)
+{
+	CLEANUP(buffer_fini) struct buffer text = { 0 };
+
+	vector_for_each(row, &annotation->rows) {
+		const char *color = colored ? row_color(annotation, row) : NULL;
+
+		buffer_clear(&text);
+		annotation_append_row(annotation, row, &text);
+		fprintf(out, "%s%s%s%s\n", row->kind == ANNOTATION_HEADING ? "\n" : "",
+			color ? color : "", buffer_text(&text), color ? COLOR_END : "");
+	}
+}
+
+static void write_fields(struct fields *fields, const struct function *function,
+			 const struct annotation_row *row)
+{
+	AUTO_FREE char *address = xasprintf("0x%" PRIx64, row->address);
+
+	fields_text(fields, "symbol", function->name);
+	fields_text(fields, "dso", function->library);
+	fields_bool(fields, "inlined", function->flags & FUNCTION_INLINED);
+	fields_text(fields, "address", address);
+	fields_text(fields, "instruction", row->text);
+	fields_text(fields, "file", row->file);
+	fields_number(fields, "line", row->line);
+	fields_number(fields, "self_period", row->self);
+	fields_number(fields, "total_period", row->total);
+	fields_end(fields);
+}
+
+static void write_instructions(struct fields *fields, const struct annotation *annotation,
+			       const struct function *function)
+{
+	vector_for_each(row, &annotation->rows) {
+		if (row->kind != ANNOTATION_INSTRUCTION)
+			continue;
+		if (fields_begin_headings(fields))
+			write_fields(fields, function, row);
+		fields_begin(fields);
+		write_fields(fields, function, row);
+	}
+}
+
+static void write_header(FILE *out, const struct profile *profile)
+{
+	CLEANUP(header_fini) struct header header = { 0 };
+
+	header_add_event(&header, profile, &profile->events.items[0]);
+	vector_for_each(line, &header.lines)
+		fprintf(out, "# %s\n", line->text);
+}
+
+bool annotate_write(FILE *out, const struct profile *profile, const struct options *options,
+		    struct error *error)
+{
+	CLEANUP(vector_fini) function_list functions = { 0 };
+	struct json json = { out, .line_depth = 2 };
+	struct fields fields = { .csv = { out } };
+
+	if (!find_functions(&functions, profile, options->annotate, error))
+		return false;
+	if (options->format == FORMAT_TEXT)
+		write_header(out, profile);
+	if (options->format == FORMAT_JSON) {
+		fields = (struct fields){ .json = &json };
+		json_begin_object(&json, NULL);
+		fields_write_events(&json, "events", profile);
+		json_begin_array(&json, "rows");
+	}
+	vector_for_each(id, &functions) {
+		CLEANUP(annotation_fini) struct annotation annotation = { 0 };
+
+		annotation_build(&annotation, profile, options, &profile->events.items[0], *id);
+		if (options->format == FORMAT_TEXT)
+			write_text(out, &annotation, options->color);
+		else
+			write_instructions(&fields, &annotation, profile_function(profile, *id));
+	}
+	if (options->format == FORMAT_JSON) {
+		json_end_array(&json);
+		json_end_object(&json);
+	}
+	return true;
+}

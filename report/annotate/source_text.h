@@ -1,0 +1,21 @@
+/* The lines of a source file, for showing. All zero has none, as has a file that is not found. */
+#pragma once
+
+#include "base/buffer.h"
+#include "image/search.h"
+
+#include <stdint.h>
+
+struct source_text {
+	struct buffer bytes;
+	VECTOR(size_t) lines; /* where each starts */
+};
+
+void source_text_fini(struct source_text *source);
+
+/* `path` is as the debug data spells it. */
+void source_text_load(struct source_text *source, const struct search *search, const char *path);
+
+/* Appends a line, counted from 1, as printable text with tabs expanded; nothing if there is none.
+ */
+void source_text_append_line(const struct source_text *source, uint32_t line, struct buffer *out);

@@ -1,0 +1,47 @@
+/*
+ * One whole number for each weight of an event, such that the parts add up to the whole exactly.
+ * It is the count of folded stacks, except that time stays in nanoseconds and is never rounded.
+ */
+#pragma once
+
+#include "report/profile.h"
+
+enum measure {
+	MEASURE_SAMPLES,
+	MEASURE_NANOSECONDS,
+	MEASURE_EVENTS,
+	MEASURE_CALLS,
+	MEASURE_COUNT,
+};
+
+struct measure_text {
+	char text[48];
+};
+
+/* "samples", "ns", "events" and "calls". */
+extern const char *const measure_names[MEASURE_COUNT];
+
+enum measure measure_for(const struct profile_event *event);
+uint64_t measure_of(const struct profile_event *event, const struct weight *weight);
+
+/* "1,204 samples" or "12.3 ms". */
+struct measure_text measure_format(const struct profile_event *event, const struct weight *weight);
+
+/* Whether a moment is a stretch of time that ends then, as long as its value, or else an instant.
+ */
+static inline bool measure_is_stretch(const struct profile_event *event)
+{
+	return event->unit == UNIT_MICROSECONDS;
+}
+
+static inline uint64_t measure_moment_length(const struct profile_event *event,
+					     const struct moment *moment)
+{
+	return measure_is_stretch(event) ? moment->value : 0;
+}
+
+static inline uint64_t measure_moment_start(const struct profile_event *event,
+					    const struct moment *moment)
+{
+	return moment->time - MIN(moment->time, measure_moment_length(event, moment));
+}

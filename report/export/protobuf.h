@@ -1,0 +1,33 @@
+/* Appends the fields of a Protocol Buffers message. */
+#pragma once
+
+#include "base/buffer.h"
+
+enum wire_type {
+	WIRE_VARINT = 0,
+	WIRE_BYTES = 2,
+};
+
+/* 0 is every number's default, and so is left out. */
+static inline void protobuf_number(struct buffer *message, unsigned field, uint64_t value)
+{
+	if (!value)
+		return;
+	buffer_append_varint(message, field << 3 | WIRE_VARINT);
+	buffer_append_varint(message, value);
+}
+
+static inline void protobuf_bytes(struct buffer *message, unsigned field, const void *bytes,
+				  size_t size)
+{
+	buffer_append_varint(message, field << 3 | WIRE_BYTES);
+	buffer_append_varint(message, size);
+	buffer_append(message, bytes, size);
+}
+
+/* Moves a nested message, or packed numbers, into a field. That leaves `part` empty. */
+static inline void protobuf_move(struct buffer *message, unsigned field, struct buffer *part)
+{
+	protobuf_bytes(message, field, part->bytes, part->size);
+	buffer_clear(part);
+}

@@ -1,0 +1,118 @@
+#include "report/tui/browser.h"
+
+#include "report/export/measure.h"
+
+void browser_init(struct browser *browser, const struct profile *profile,
+		  const struct options *options)
+{
+	*browser = (struct browser){ profile, options };
+	browser_refill(browser);
+}
+
+void browser_fini(struct browser *browser)
+{
+	while (browser->panes.count)
+		browser_close(browser);
+	vector_fini(&browser->panes);
+	vector_fini(&browser->scope.entries);
+	terminal_fini(&browser->terminal);
+}
+
+void browser_open(struct browser *browser, struct pane *pane)
+{
+	vector_push(&browser->panes, pane);
+	if (pane->type->fill)
+		pane->type->fill(pane, browser);
+}
+
+void browser_close(struct browser *browser)
+{
+	struct pane *pane = browser->panes.items[--browser->panes.count];
+
+	pane->type->fini(pane);
+	free(pane);
+}
+
+static bool is_in_zoom(const struct browser *browser, const struct thread *thread)
+{
+	const struct thread *zoomed = browser->zoomed_thread;
+
+	return !zoomed || thread == zoomed ||
+	       (browser->zoomed_to_command && thread->comm == zoomed->comm);
+}
+
+void browser_refill(struct browser *browser)
+{
+	const struct profile_event *event = &browser->profile->events.items[browser->event_index];
+	struct profile_event *scope = &browser->scope;
+
+	vector_fini(&scope->entries);
+	browser->cut_samples = 0;
+	*scope = (struct profile_event){ event->name, event->counter, event->unit,
+					 .full_value = event->full_value };
+	vector_for_each(entry, &event->entries) {
+		if (!is_in_zoom(browser, profile_thread(browser->profile, entry->thread)))
+			continue;
+		vector_push(&scope->entries, *entry);
+		weight_add(&scope->total, &entry->weight);
+		if (entry->flags & ENTRY_CUT)
+			browser->cut_samples += entry->weight.samples;
+	}
+	vector_for_each(pane, &browser->panes)
+		if ((*pane)->type->fill)
+			(*pane)->type->fill(*pane, browser);
+}
+
+bool browser_finds(const struct browser *browser, const char *text)
+{
+	return strcasestr(text, browser->search);
+}
+
+static void append_quality(struct buffer *title, const struct browser *browser)
+{
+	const uint64_t samples = browser->scope.total.samples;
+	bool lost = browser->profile->facts.lost_uncounted;
+
+	for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+		lost |= browser->profile->facts.lost[cause] > 0;
+	if (browser->cut_samples)
+		buffer_printf(title, ", %.1f%% cut",
+			      MAX(0.1, 100.0 * (double)browser->cut_samples / (double)samples));
+	if (lost)
+		buffer_append_text(title, ", some lost");
+	if (browser->cut_samples || lost)
+		buffer_append_text(title, " (see i)");
+}
+
+static void append_title(struct buffer *title, const struct browser *browser)
+{
+	const struct profile_event *scope = &browser->scope;
+	const struct thread *thread = browser->zoomed_thread;
+
+	buffer_printf(title, "%s of '%s'", measure_format(scope, &scope->total).text, scope->name);
+	if (browser->profile->events.count > 1)
+		buffer_printf(title, " (%zu/%zu, Tab)", browser->event_index + 1,
+			      browser->profile->events.count);
+	append_quality(title, browser);
+	if (thread)
+		buffer_printf(title, ", Thread: %s", thread->comm);
+	if (thread && !browser->zoomed_to_command)
+		buffer_printf(title, "(%u)", thread->tid);
+	if (browser->zoomed_library || browser->zoomed_to_kernel)
+		buffer_printf(title, ", DSO: %s", browser->zoomed_library ?: "kernel");
+	if (*browser->search)
+		buffer_printf(title, ", Search: %s", browser->search);
+}
+
+void browser_draw(const struct browser *browser)
+{
+	struct pane *pane = vector_last(&browser->panes);
+	CLEANUP(buffer_fini) struct buffer title = { 0 };
+
+	erase();
+	pane->type->draw(pane, browser);
+	append_title(&title, browser);
+	terminal_put(&browser->terminal, STYLE_BAR, 0, 0, COLS, buffer_text(&title), 0);
+	terminal_put(&browser->terminal, STYLE_BAR, LINES - 1, 0, COLS,
+		     browser->message ?: pane->type->hint, 0);
+}

@@ -1,0 +1,74 @@
+/*
+ * The browser is a stack of panes over one scope: an event, perhaps zoomed to some threads. The top
+ * pane has the screen between the title and the bottom line, and the first say on each key.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "report/options.h"
+#include "report/profile.h"
+#include "report/tui/terminal.h"
+
+enum {
+	PANE_TOP = 1, /* the first row of the screen that is a pane's */
+	SEARCH_LENGTH_LIMIT = 200,
+};
+
+struct browser;
+struct pane;
+
+struct pane_type {
+	const char *hint; /* its keys, for the bottom line */
+	/* Makes what it shows from the browser's scope, zoom and search, anew. May be NULL. */
+	void (*fill)(struct pane *pane, struct browser *browser);
+	void (*draw)(struct pane *pane, const struct browser *browser);
+	/* False leaves the key to the browser. */
+	bool (*press)(struct pane *pane, struct browser *browser, int key);
+	void (*fini)(struct pane *pane);
+};
+
+/* The first member of each kind of pane, which is made with malloc. */
+struct pane {
+	const struct pane_type *type;
+	/* What is under the cursor, as of the last draw; or 0. */
+	function_id function;
+	const struct thread *thread;
+};
+
+struct browser {
+	const struct profile *profile;
+	const struct options *options;
+	struct terminal terminal;
+	VECTOR(struct pane *) panes;
+
+	size_t event_index;
+	const struct thread *zoomed_thread; /* or NULL */
+	bool zoomed_to_command;		    /* to all threads with that one's name */
+	const char *zoomed_library;	    /* or NULL */
+	bool zoomed_to_kernel;
+	char search[SEARCH_LENGTH_LIMIT + 1];
+	struct profile_event scope; /* the event, with only the zoomed threads' entries */
+	uint64_t cut_samples;	    /* in the scope */
+
+	const char *message; /* on the bottom line until the next key */
+};
+
+void browser_init(struct browser *browser, const struct profile *profile,
+		  const struct options *options);
+void browser_fini(struct browser *browser);
+
+void browser_open(struct browser *browser, struct pane *pane);
+void browser_close(struct browser *browser);
+
+/* Call after changing the event, the zoom or the search. */
+void browser_refill(struct browser *browser);
+
+void browser_draw(const struct browser *browser);
+
+/* Whether text holds what is searched for, in either case. */
+bool browser_finds(const struct browser *browser, const char *text);
+
+static inline int pane_height(void)
+{
+	return MAX(LINES - PANE_TOP - 1, 0);
+}

@@ -1,0 +1,22 @@
+/* A cursor in lines that scroll up, down and sideways. All zero is at the top of an empty list. */
+#pragma once
+
+#include "report/tui/browser.h"
+
+struct list {
+	size_t count;
+	size_t cursor;
+	size_t top;
+	size_t shift; /* columns hidden at the left */
+};
+
+/* Appends a line's text and returns its style. */
+typedef enum style list_describe(struct pane *pane, const struct browser *browser, size_t line,
+				 struct buffer *text);
+
+/* Keeps the cursor within the lines and on the screen. `heading` may be NULL. */
+void list_draw(struct list *list, struct pane *pane, const struct browser *browser,
+	       const char *heading, list_describe *describe);
+
+/* False for a key that moves nothing. */
+bool list_press(struct list *list, int key);

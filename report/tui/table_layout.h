@@ -1,0 +1,22 @@
+/* The overhead table's rows as lines of text, in columns that are narrow enough for a screen. */
+#pragma once
+
+#include "report/rows.h"
+
+struct table_layout {
+	const struct profile_event *event;
+	struct rows rows;
+	bool children;
+	bool counts; /* a column of exact calls, or of samples for -n */
+	size_t widths[SORT_KEY_COUNT];
+	struct buffer heading;
+};
+
+/* Borrows its arguments. */
+void table_layout_init(struct table_layout *layout, const struct profile *profile,
+		       const struct profile_event *event, const struct options *options);
+void table_layout_fini(struct table_layout *layout);
+
+/* The heading has room for a mark of one character before each such line. */
+void table_layout_append_row(const struct table_layout *layout, const struct row *row,
+			     struct buffer *text);

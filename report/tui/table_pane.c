@@ -1,0 +1,297 @@
+#include "report/call_tree.h"
+#include "report/tui/list.h"
+#include "report/tui/panes.h"
+#include "report/tui/table_layout.h"
+
+enum {
+	INDENT_LIMIT = 200,
+	EXPAND_ALL_ROW_LIMIT = 200,
+};
+
+/* Lighter branches stay closed when a whole tree is opened. */
+#define EXPAND_ALL_PERCENT 0.5
+
+/* A row and, once it has been opened, its tree. */
+struct branch {
+	const struct row *row;
+	struct call_tree tree;
+	bool *open;  /* by node; NULL until there is a tree */
+	node_id top; /* the node that the row itself stands for */
+};
+
+struct line {
+	uint32_t branch;
+	node_id node; /* 0 for the row itself */
+	uint32_t indent;
+};
+
+struct table_pane {
+	struct pane pane;
+	struct list list;
+	struct table_layout layout;
+	bool reversed; /* trees lead the other way than they would */
+	VECTOR(struct branch) branches;
+	VECTOR(struct line) lines;
+};
+
+static void close_branches(struct table_pane *table)
+{
+	vector_for_each(branch, &table->branches) {
+		call_tree_fini(&branch->tree);
+		free(branch->open);
+		*branch = (struct branch){ branch->row };
+	}
+}
+
+static void table_fini(struct pane *pane)
+{
+	struct table_pane *table = (struct table_pane *)pane;
+
+	close_branches(table);
+	table_layout_fini(&table->layout);
+	vector_fini(&table->branches);
+	vector_fini(&table->lines);
+}
+
+static bool shows_callers(const struct table_pane *table)
+{
+	return table->layout.children == table->reversed;
+}
+
+static bool is_by_function(const struct table_pane *table)
+{
+	return rows_use_key(&table->layout.rows, SORT_SYMBOL) ||
+	       rows_split_functions(&table->layout.rows);
+}
+
+static bool counts_in_row(struct table_pane *table, const struct row *row,
+			  const struct entry *entry)
+{
+	const struct profile *profile = table->layout.rows.profile;
+	bool found = rows_self_label(&table->layout.rows, entry) == row->label;
+
+	for (path_id path = entry->path; table->layout.children && path && !found;
+	     path = profile_path(profile, path)->callers)
+		found = table->layout.rows.labels[profile_path(profile, path)->location] ==
+			row->label;
+	return found && rows_top(&table->layout.rows, entry) == row->top;
+}
+
+static void grow_tree(struct table_pane *table, const struct browser *browser,
+		      struct branch *branch)
+{
+	CLEANUP(vector_fini) VECTOR(struct entry) entries = { 0 };
+	const struct call_tree_shape shape = {
+		.inverted = shows_callers(table),
+		.mark_cut = true,
+		.from = is_by_function(table) ? rows_function(&table->layout.rows, branch->row) : 0,
+	};
+
+	if (branch->open)
+		return;
+	vector_for_each(entry, &browser->scope.entries)
+		if (counts_in_row(table, branch->row, entry))
+			vector_push(&entries, *entry);
+	call_tree_build(&branch->tree, browser->profile, entries.items, entries.count, shape);
+	branch->open = xcalloc(branch->tree.nodes.count, sizeof *branch->open);
+	branch->top = shape.from ? call_tree_node(&branch->tree, 0)->first_child : 0;
+}
+
+static bool is_only_child(const struct call_tree *tree, node_id id)
+{
+	const node_id first = call_tree_node(tree, call_tree_node(tree, id)->parent)->first_child;
+
+	return !call_tree_node(tree, first)->next_sibling;
+}
+
+/* As in perf, a chain with no forks runs straight down, so that deep stacks stay on the screen. */
+static void list_tree(struct table_pane *table, uint32_t index)
+{
+	const struct branch *branch = &table->branches.items[index];
+	const struct call_tree *tree = &branch->tree;
+	AUTO_FREE uint32_t *indents = xcalloc(tree->nodes.count, sizeof *indents);
+	uint32_t depth = !!branch->top;
+
+	for (node_id id = branch->top; (id = call_tree_next(tree, id, branch->open[id], &depth));) {
+		const node_id parent = call_tree_node(tree, id)->parent;
+
+		indents[id] =
+			indents[parent] + (parent == branch->top || !is_only_child(tree, id) ||
+					   !is_only_child(tree, parent));
+		vector_push(&table->lines,
+			    (struct line){ index, id, MIN(indents[id], INDENT_LIMIT) });
+	}
+}
+
+static void list_lines(struct table_pane *table)
+{
+	table->lines.count = 0;
+	for (uint32_t i = 0; i < table->branches.count; i++) {
+		vector_push(&table->lines, (struct line){ i });
+		if (table->branches.items[i].open)
+			list_tree(table, i);
+	}
+	table->list.count = table->lines.count;
+}
+
+/* The search looks in the last column. */
+static bool is_wanted(const struct rows *rows, const struct browser *browser, const struct row *row)
+{
+	const struct function *function =
+		profile_function(browser->profile, rows_function(rows, row));
+	CLEANUP(buffer_fini) struct buffer value = { 0 };
+
+	if ((browser->zoomed_library && function->library != browser->zoomed_library) ||
+	    (browser->zoomed_to_kernel && !(function->flags & FUNCTION_IN_KERNEL)))
+		return false;
+	rows_append_field(&value, rows, row, rows->keys[rows->key_count - 1], true);
+	return browser_finds(browser, buffer_text(&value));
+}
+
+static void table_fill(struct pane *pane, struct browser *browser)
+{
+	struct table_pane *table = (struct table_pane *)pane;
+
+	table_fini(pane);
+	*table = (struct table_pane){ { pane->type }, .reversed = table->reversed };
+	table_layout_init(&table->layout, browser->profile, &browser->scope, browser->options);
+	vector_for_each(row, &table->layout.rows.all)
+		if (is_wanted(&table->layout.rows, browser, row))
+			vector_push(&table->branches, (struct branch){ row });
+	list_lines(table);
+}
+
+static char fold_mark(const struct branch *branch, node_id node)
+{
+	if (!branch->open)
+		return '+';
+	if (!call_tree_node(&branch->tree, node)->first_child)
+		return ' ';
+	return branch->open[node] ? '-' : '+';
+}
+
+static enum style describe_line(struct pane *pane, const struct browser *browser, size_t index,
+				struct buffer *text)
+{
+	const struct table_pane *table = (struct table_pane *)pane;
+	const struct line *line = &table->lines.items[index];
+	const struct branch *branch = &table->branches.items[line->branch];
+
+	if (!line->node) {
+		buffer_append_byte(text, (uint8_t)fold_mark(branch, branch->top));
+		table_layout_append_row(&table->layout, branch->row, text);
+		return style_of_percent(
+			profile_percent(&browser->scope, branch->row->now.self.value));
+	}
+
+	const struct call_node *node = call_tree_node(&branch->tree, line->node);
+
+	buffer_printf(text, "%*s%c %6.2f%% %s", 1 + 2 * (int)line->indent, "",
+		      fold_mark(branch, line->node),
+		      profile_percent(&browser->scope, node->total.value),
+		      shows_callers(table) ? "<- " : "");
+	pane_append_function(text, profile_function(browser->profile, node->function));
+	return STYLE_PLAIN;
+}
+
+static void table_draw(struct pane *pane, const struct browser *browser)
+{
+	struct table_pane *table = (struct table_pane *)pane;
+
+	list_draw(&table->list, pane, browser, buffer_text(&table->layout.heading), describe_line);
+	if (!table->lines.count)
+		return;
+
+	const struct line *line = &table->lines.items[table->list.cursor];
+	const struct branch *branch = &table->branches.items[line->branch];
+
+	pane->thread = profile_thread(browser->profile,
+				      table->layout.rows.tops.items[branch->row->top].thread);
+	pane->function = line->node ? call_tree_node(&branch->tree, line->node)->function
+				    : rows_function(&table->layout.rows, branch->row);
+}
+
+/* Opening a node also opens the chain below it, as far as the first fork. */
+static void toggle(struct branch *branch, node_id node)
+{
+	const struct call_tree *tree = &branch->tree;
+
+	branch->open[node] = !branch->open[node];
+	if (branch->open[node])
+		while ((node = call_tree_node(tree, node)->first_child) &&
+		       is_only_child(tree, node))
+			branch->open[node] = true;
+}
+
+static void open_all(struct table_pane *table, const struct browser *browser, struct branch *branch)
+{
+	grow_tree(table, browser, branch);
+	for (node_id id = 0; id < branch->tree.nodes.count; id++)
+		branch->open[id] =
+			id == branch->top ||
+			profile_percent(&browser->scope,
+					call_tree_node(&branch->tree, id)->total.value) >=
+				EXPAND_ALL_PERCENT;
+}
+
+static bool fold(struct table_pane *table, struct browser *browser, struct line line, int key)
+{
+	struct branch *branch = &table->branches.items[line.branch];
+
+	if (key == KEY_RETURN || key == '+') {
+		grow_tree(table, browser, branch);
+		toggle(branch, line.node ?: branch->top);
+	} else if (key == 'e') {
+		open_all(table, browser, branch);
+	} else if (key == 'E') {
+		for (size_t i = 0; i < MIN(table->branches.count, EXPAND_ALL_ROW_LIMIT); i++)
+			open_all(table, browser, &table->branches.items[i]);
+	} else if (key == 'C') {
+		close_branches(table);
+	} else if (key == 'r') {
+		table->reversed = !table->reversed;
+		close_branches(table);
+		grow_tree(table, browser, branch);
+		toggle(branch, branch->top);
+		browser->message = shows_callers(table) ? "Trees now show callers."
+							: "Trees now show callees.";
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static bool table_press(struct pane *pane, struct browser *browser, int key)
+{
+	struct table_pane *table = (struct table_pane *)pane;
+
+	if (list_press(&table->list, key))
+		return true;
+	if (!table->lines.count)
+		return false;
+
+	const struct line before = table->lines.items[table->list.cursor];
+
+	if (!fold(table, browser, before, key))
+		return false;
+	list_lines(table);
+	/* The cursor stays on its line, or else on that line's row. */
+	vector_for_each(line, &table->lines)
+		if (line->branch == before.branch &&
+		    (!line->node || (line->node == before.node && key != 'r')))
+			table->list.cursor = (size_t)(line - table->lines.items);
+	return true;
+}
+
+struct pane *table_pane_new(void)
+{
+	static const struct pane_type type = {
+		"Enter open  b callers  a annotate  f flame  / search  t,d zoom  ? help  q quit",
+		table_fill,
+		table_draw,
+		table_press,
+		table_fini,
+	};
+
+	return xmemdup(&(struct table_pane){ { &type } }, sizeof(struct table_pane));
+}

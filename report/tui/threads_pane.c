@@ -1,0 +1,105 @@
+/* A choice of threads to zoom to. */
+#include "report/tui/list.h"
+#include "report/tui/panes.h"
+
+struct thread_choice {
+	const struct thread *thread;
+	uint64_t value;
+	bool is_command; /* stands for all threads of that name */
+};
+
+struct threads_pane {
+	struct pane pane;
+	struct list list;
+	const char *command;
+	VECTOR(struct thread_choice) choices;
+};
+
+static void threads_fini(struct pane *pane)
+{
+	vector_fini(&((struct threads_pane *)pane)->choices);
+}
+
+static int compare_choices(const void *left, const void *right)
+{
+	const struct thread_choice *a = left, *b = right;
+
+	if (a->value != b->value)
+		return COMPARE(b->value, a->value);
+	return COMPARE(a->thread->tid, b->thread->tid);
+}
+
+static void threads_fill(struct pane *pane, struct browser *browser)
+{
+	struct threads_pane *threads = (struct threads_pane *)pane;
+	const struct profile *profile = browser->profile;
+	AUTO_FREE uint64_t *values = xcalloc(profile->threads.count, sizeof *values);
+	struct thread_choice all = { .is_command = true };
+
+	threads->choices.count = 0;
+	vector_for_each(entry, &profile->events.items[browser->event_index].entries)
+		values[entry->thread] += entry->weight.value;
+	for (thread_id id = 0; id < profile->threads.count; id++) {
+		const struct thread *thread = profile_thread(profile, id);
+
+		if (!values[id] || (threads->command && thread->comm != threads->command))
+			continue;
+		vector_push(&threads->choices, (struct thread_choice){ thread, values[id] });
+		all.thread = thread;
+		all.value += values[id];
+	}
+	if (threads->command && threads->choices.count > 1)
+		vector_push(&threads->choices, all);
+	vector_sort(&threads->choices, compare_choices);
+	threads->list.count = threads->choices.count;
+}
+
+static enum style describe_line(struct pane *pane, const struct browser *browser, size_t line,
+				struct buffer *text)
+{
+	const struct thread_choice *choice = &((struct threads_pane *)pane)->choices.items[line];
+
+	buffer_printf(text, "%8.2f%%  ", profile_percent(&browser->scope, choice->value));
+	if (choice->is_command)
+		buffer_printf(text, "%17s", "all threads of");
+	else
+		buffer_printf(text, "%8u %8u", choice->thread->pid, choice->thread->tid);
+	buffer_printf(text, "  %s", choice->thread->comm);
+	return STYLE_PLAIN;
+}
+
+static void threads_draw(struct pane *pane, const struct browser *browser)
+{
+	list_draw(&((struct threads_pane *)pane)->list, pane, browser,
+		  " Overhead       Pid      Tid  Command", describe_line);
+}
+
+static bool threads_press(struct pane *pane, struct browser *browser, int key)
+{
+	struct threads_pane *threads = (struct threads_pane *)pane;
+
+	if (key != KEY_RETURN || !threads->choices.count)
+		return key == 't' || key == 'T' || list_press(&threads->list, key);
+	browser->zoomed_thread = threads->choices.items[threads->list.cursor].thread;
+	browser->zoomed_to_command = threads->choices.items[threads->list.cursor].is_command;
+	browser_close(browser);
+	browser_refill(browser);
+	return true;
+}
+
+void threads_pane_open(struct browser *browser, const char *command)
+{
+	static const struct pane_type type = {
+		"Enter zoom to these samples  q back",
+		threads_fill,
+		threads_draw,
+		threads_press,
+		threads_fini,
+	};
+	struct threads_pane *threads =
+		xmemdup(&(struct threads_pane){ { &type }, .command = command }, sizeof *threads);
+
+	browser_open(browser, &threads->pane);
+	if (threads->choices.count == 1)
+		threads_press(&threads->pane, browser, KEY_RETURN);
+}

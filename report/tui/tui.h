@@ -1,0 +1,14 @@
+/* The terminal browser. */
+#pragma once
+
+#include "report/options.h"
+#include "report/profile.h"
+
+#include <stdio.h>
+
+/* Whether this build has the browser, and standard output is a terminal that can show it. */
+bool tui_is_possible(void);
+
+/* Runs until the user quits. Shows every event, and wants threads and lines. */
+bool tui_run(FILE *out, const struct profile *profile, const struct options *options,
+	     struct error *error);

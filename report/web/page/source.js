@@ -1,0 +1,63 @@
+// The selected function's source lines, each with the weight spent in it and below it.
+
+import { make, part } from "./dom.js";
+import { shareMeter } from "./functions.js";
+/** @import { Selection } from "./selection.js" */
+
+const CONTEXT_LINES = 3;
+
+/** @typedef {{file: number, line: number, self: number, total: number}} Line */
+
+/**
+ * The function's lines that have any weight.
+ * @param {Selection} selection
+ * @param {number} id
+ * @returns {Line[]}
+ */
+function weighLines({ profile: { sites }, tree, nodes }, id) {
+	const { self, total } = tree.sumBy(nodes, sites.line.length, (node) => (tree.function[node] === id ? tree.site[node] : -1));
+	return [...total.keys()].filter((site) => total[site] && sites.line[site])
+		.map((site) => ({ file: sites.file[site], line: sites.line[site], self: self[site], total: total[site] }));
+}
+
+/**
+ * @param {Selection} selection
+ * @param {number} file
+ * @param {Line[]} lines
+ * @param {Line} hottest
+ */
+function fileRows(selection, file, lines, hottest) {
+	const { path, line: numbers, text } = selection.profile.files[file];
+	const texts = new Map(numbers.map((number, i) => [number, text[i]]));
+	const weights = new Map(lines.map((line) => [line.line, line]));
+	const shown = new Set(weights.keys());
+	for (const { line } of lines)
+		for (let near = line - CONTEXT_LINES; near <= line + CONTEXT_LINES; near++) if (texts.has(near)) shown.add(near);
+
+	const title = texts.size ? path : `${path} (not found; see --source-dir)`;
+	const heading = make("div", "line file", make("span", "", "Self"), make("span", "", "Total"), make("span"), make("span", "", title));
+	return [heading, ...[...shown].sort((a, b) => a - b).map((number, i) => {
+		const line = weights.get(number);
+		const row = make("div", "line", shareMeter(selection, line?.self ?? 0), shareMeter(selection, line?.total ?? 0),
+			make("span", "faint", String(number)), make("code", line ? "" : "faint", texts.get(number) ?? ""));
+		row.classList.toggle("hottest", line === hottest);
+		row.classList.toggle("after-gap", i > 0 && !shown.has(number - 1));
+		return row;
+	})];
+}
+
+/**
+ * @param {Selection} selection
+ * @param {number} id
+ */
+export function showSource(selection, id) {
+	const view = part("source");
+	const lines = weighLines(selection, id).sort((a, b) => b.total - a.total);
+
+	view.replaceChildren();
+	if (!lines.length) view.append(make("p", "empty", "No source lines. They need a build with -g, or its debug file."));
+	for (const file of new Set(lines.map((line) => line.file)))
+		for (const row of fileRows(selection, file, lines.filter((line) => line.file === file), lines[0])) view.append(row);
+	const hottest = view.querySelector(".hottest");
+	if (hottest instanceof HTMLElement) view.scrollTop = hottest.offsetTop - view.clientHeight / 2;
+}
