@@ -1,5 +1,6 @@
 #include "image/binary.h"
 
+#include "image/arm_starts.h"
 #include "image/debug_sections.h"
 #include "image/elf_symbols.h"
 #include "image/go_table.h"
@@ -20,6 +21,9 @@ struct binary {
 
 	bool has_extents;
 	extent_list extents;
+
+	bool has_arm_starts;
+	address_list arm_starts;
 
 	bool has_sought_dwarf;
 	struct dwarf_file *dwarf;
@@ -66,6 +70,7 @@ void binary_free(struct binary *binary)
 	elf_file_free(binary->frame_file);
 	dwarf_file_free(binary->dwarf);
 	vector_fini(&binary->extents);
+	vector_fini(&binary->arm_starts);
 	forget_symbols(binary);
 	elf_file_free(binary->debug_file);
 	elf_file_free(binary->file);
@@ -212,20 +217,36 @@ bool binary_function_bounds(struct binary *binary, uint64_t address, struct func
 	}
 	const struct function_bounds *extent = extents_find(binary_extents(binary), address);
 
-	if (!extent)
-		return false;
-	*bounds = *extent;
-	if (extent->source == BOUNDS_FROM_EXIDX) {
-		/* Named functions divide a merged entry. */
-		const size_t next = sorted_count_through(&symbols->all, address);
+	if (extent)
+		*bounds = *extent;
+	return extent;
+}
 
-		if (next < symbols->all.count)
-			bounds->end = MIN(bounds->end, symbols->all.items[next].address);
-		symbol = next ? &symbols->all.items[next - 1] : NULL;
-		if (symbol)
-			bounds->start = MAX(bounds->start, symbol->address + symbol->size);
-	}
-	return true;
+/* Where the nearest named function before an address ends, or 0. */
+static uint64_t end_of_named_code(const struct symbols *symbols, uint64_t address)
+{
+	const size_t count = sorted_count_through(&symbols->all, address);
+	const struct symbol *symbol = count ? &symbols->all.items[count - 1] : NULL;
+
+	return symbol ? MIN(symbol->address + symbol->size, address) : 0;
+}
+
+bool binary_unnamed_start(struct binary *binary, uint64_t address, uint64_t *start)
+{
+	const struct function_bounds *extent = extents_find(binary_extents(binary), address);
+
+	*start = extent ? extent->start : 0;
+	if (binary->file->arch != ARCH_ARM || (extent && extent->source == BOUNDS_FROM_EH_FRAME))
+		return extent;
+	if (!binary->has_arm_starts)
+		arm_starts_find(&binary->arm_starts, binary->file);
+	binary->has_arm_starts = true;
+	const size_t count = sorted_count_through(&binary->arm_starts, address);
+
+	if (count)
+		*start = MAX(*start, binary->arm_starts.items[count - 1]);
+	*start = MAX(*start, end_of_named_code(binary_symbols(binary), address));
+	return *start;
 }
 
 enum code_kind binary_code_kind(struct binary *binary, uint64_t address)

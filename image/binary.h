@@ -48,6 +48,9 @@ const struct symbols *binary_symbols(struct binary *binary);
 bool binary_function_bounds(struct binary *binary, uint64_t address,
 			    struct function_bounds *bounds);
 
+/* The likeliest start of a function with no name. Unlike the bounds, it may be a guess. */
+bool binary_unnamed_start(struct binary *binary, uint64_t address, uint64_t *start);
+
 /* What the mapping symbols, or else the function's symbol, say that the address holds. */
 enum code_kind binary_code_kind(struct binary *binary, uint64_t address);
 

@@ -5,9 +5,12 @@
 #include "image/elf_tables.h"
 #include "image/unpack.h"
 
+#include <sys/mman.h>
+
 enum {
 	COMPRESSED_WITH_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older C libraries lack */
 	PART_ALIGNMENT = 8,
+	HUGE_PAGE_SIZE = 2 * 1024 * 1024,
 };
 
 struct part {
@@ -133,6 +136,11 @@ static size_t section_header_size(const struct elf_file *file)
 	return file->word_size == 4 ? sizeof(Elf32_Shdr) : sizeof(Elf64_Shdr);
 }
 
+static size_t headers_size(const struct elf_file *file, struct section_names names)
+{
+	return file_header_size(file) + (names.count + 2) * section_header_size(file);
+}
+
 /* The section headers follow at once: the null one, the names, then the parts. */
 static void put_file_header(const struct extraction *extraction)
 {
@@ -165,7 +173,7 @@ static void put_section_header(const struct extraction *extraction, size_t index
 static uint64_t plan_parts(struct extraction *extraction, struct section_names names)
 {
 	const struct elf_file *file = extraction->file;
-	uint64_t end = file_header_size(file) + (names.count + 2) * section_header_size(file);
+	uint64_t end = headers_size(file, names);
 
 	buffer_append_byte(&extraction->names, 0);
 	for (size_t i = 0; i < names.count; i++) {
@@ -185,6 +193,20 @@ static uint64_t plan_parts(struct extraction *extraction, struct section_names n
 	return end;
 }
 
+/* May fail, since too little memory for one file's DWARF should cost only that. */
+static uint8_t *allocate(size_t size)
+{
+	void *bytes;
+
+	if (size < HUGE_PAGE_SIZE)
+		return malloc(size);
+	if (posix_memalign(&bytes, HUGE_PAGE_SIZE, size) != 0)
+		return NULL;
+	/* Faulting small pages in would take a third as long as unpacking into them. */
+	madvise(bytes, size, MADV_HUGEPAGE);
+	return bytes;
+}
+
 struct elf_file *debug_sections_extract(const struct elf_file *file, struct section_names names)
 {
 	struct extraction extraction = { .file = file };
@@ -192,9 +214,9 @@ struct elf_file *debug_sections_extract(const struct elf_file *file, struct sect
 	const size_t size = names_offset + extraction.names.size;
 	struct error ignored;
 
-	/* Too little memory for one file's DWARF costs only that. */
-	extraction.bytes = calloc(1, size);
+	extraction.bytes = allocate(size);
 	if (extraction.bytes) {
+		memset(extraction.bytes, 0, headers_size(file, names));
 		parallel_for(extraction.parts.count, fill_part, &extraction);
 		memcpy(extraction.bytes + names_offset, extraction.names.bytes,
 		       extraction.names.size);

@@ -1,4 +1,5 @@
 libimage_a_SOURCES += \
+	image/arm_starts.c image/arm_starts.h \
 	image/binary.c image/binary.h \
 	image/build_id.c image/build_id.h \
 	image/cache.c image/cache.h \
@@ -39,3 +40,5 @@ libimage_a_SOURCES += \
 	image/symbolize_names.c \
 	image/symbols.c image/symbols.h \
 	image/unpack.c image/unpack.h
+
+check_PROGRAMS += tests/image/name_addresses

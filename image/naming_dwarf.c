@@ -17,10 +17,12 @@ enum {
 
 /* A function or an inlined call that holds some of the addresses. */
 struct scope {
+	const void *origin; /* the entry of the function's definition */
 	const char *function;
 	const char *call_file;
 	uint32_t call_line;
 	uint32_t outer; /* index + 1, or 0 */
+	bool is_own_tail;
 };
 
 struct target {
@@ -76,13 +78,18 @@ static const char *full_path(struct reading *reading, const char *path)
 	return naming_keep(reading->naming, buffer_text(&reading->room));
 }
 
-static const char *function_name(struct reading *reading, Dwarf_Die *die)
+static Dwarf_Die origin_of(Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Die origin;
 
-	if (!dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &origin))
-		origin = *die;
+	return dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &origin)
+		       ? origin
+		       : *die;
+}
+
+static const char *function_name(struct reading *reading, Dwarf_Die origin)
+{
 	const char *name = map_get_pointer(&reading->names, (uintptr_t)origin.addr);
 
 	if (!name && (name = dwarf_function_name(&origin, &reading->room))) {
@@ -97,6 +104,21 @@ static bool read_number(Dwarf_Die *die, unsigned name, Dwarf_Word *value)
 	Dwarf_Attribute attribute;
 
 	return dwarf_formudata(dwarf_attr(die, name, &attribute), value) == 0;
+}
+
+/*
+ * gcc splits a function in two and may inline the tail back, as if it were called from the
+ * function's own name. That is no call in the source.
+ */
+static bool is_own_tail(Dwarf_Die *call, Dwarf_Die *origin, const struct scope *outer)
+{
+	Dwarf_Word call_line, call_column;
+	int line, column;
+
+	return outer->origin == origin->addr && read_number(call, DW_AT_call_line, &call_line) &&
+	       read_number(call, DW_AT_call_column, &call_column) &&
+	       dwarf_decl_line(origin, &line) == 0 && dwarf_decl_column(origin, &column) == 0 &&
+	       call_line == (Dwarf_Word)line && call_column == (Dwarf_Word)column;
 }
 
 static uint32_t enter_scope(struct reading *reading, Dwarf_Die *die, uint32_t outer)
@@ -115,8 +137,12 @@ static uint32_t enter_scope(struct reading *reading, Dwarf_Die *die, uint32_t ou
 	}
 	if (!is_entered)
 		return 0;
+	Dwarf_Die origin = origin_of(die);
+
+	scope.origin = origin.addr;
+	scope.is_own_tail = outer && is_own_tail(die, &origin, &reading->scopes.items[outer - 1]);
 	if (outer || lacks_symbol)
-		scope.function = function_name(reading, die);
+		scope.function = function_name(reading, origin);
 	if (read_number(die, DW_AT_call_file, &number))
 		scope.call_file = full_path(
 			reading, dwarf_filesrc(reading->files, (size_t)number, NULL, NULL));
@@ -182,9 +208,11 @@ static void add_levels(struct reading *reading, Dwarf_Die *unit, const struct ta
 
 		level.function = scope->function;
 		id = scope->outer;
-		/* An inlined function with no name is left as part of its caller. */
 		if (!id)
 			break;
+		if (scope->is_own_tail)
+			continue;
+		/* An inlined function with no name is left as part of its caller. */
 		if (level.function)
 			vector_push(&naming->levels, level);
 		level = (struct level){ NULL, scope->call_file, scope->call_line };

@@ -112,19 +112,18 @@ static void read_symbols(struct image_store *store, struct image_job *job, struc
 	const bool is_module = catalog_image(store->catalog, job->image)->kind == IMAGE_MODULE;
 
 	vector_for_each(lookup, &job->naming.lookups) {
-		struct function_bounds bounds;
-
 		lookup->has_address =
 			image_store_address(store, job->image, lookup->offset, &lookup->address);
 		if (lookup->has_address && lookup->function && is_module)
 			correct_address(binary_symbols(binary), lookup);
-		if (!lookup->has_address || lookup->function ||
-		    !binary_function_bounds(binary, lookup->address, &bounds))
+		if (!lookup->has_address || lookup->function)
 			continue;
-		lookup->function_offset = lookup->offset - (lookup->address - bounds.start);
-		if (bounds.source == BOUNDS_FROM_SYMBOL)
-			lookup->function =
-				symbols_find(binary_symbols(binary), lookup->address)->name;
+		const struct symbol *symbol = symbols_find(binary_symbols(binary), lookup->address);
+		uint64_t start = symbol ? symbol->address : 0;
+
+		if (symbol || binary_unnamed_start(binary, lookup->address, &start))
+			lookup->function_offset = lookup->offset - (lookup->address - start);
+		lookup->function = symbol ? symbol->name : NULL;
 	}
 }
 
