@@ -19,8 +19,11 @@ bool analysis_find_rule(const struct site *site, enum isa isa, struct rule *rule
 	const enum outlook outlook = analysis_look_ahead(site, isa, UINT_MAX, rule);
 	struct rule behind;
 
-	if (outlook == OUTLOOK_RETURNS || outlook == OUTLOOK_DOUBTFUL)
-		return outlook == OUTLOOK_RETURNS;
+	if (outlook == OUTLOOK_DOUBTFUL)
+		return false;
+	/* Once longjmp has changed stacks, lr is where it will go and not where it was called. */
+	if (outlook == OUTLOOK_RETURNS)
+		return rule->pc.kind == RECOVER_LOAD || !analysis_has_switched_stacks(site, isa);
 	if (analysis_is_in_entry(site, isa))
 		return make_root(rule);
 

@@ -37,7 +37,11 @@ enum hindsight analysis_look_behind(const struct site *site, enum isa isa, struc
 /* Whether the site is in the code at the file's entry point, which has no caller. */
 bool analysis_is_in_entry(const struct site *site, enum isa isa);
 
-/* Weighs the three above. False where they give nothing, or disagree. */
+/* Whether the instructions just before the site took sp from a scratch register, as longjmp does.
+ */
+bool analysis_has_switched_stacks(const struct site *site, enum isa isa);
+
+/* Weighs the above. False where they give nothing, or disagree. */
 bool analysis_find_rule(const struct site *site, enum isa isa, struct rule *rule);
 
 /* Mends a table's rule for an interrupted pc in a prologue or epilogue that it leaves out. */

@@ -8,6 +8,7 @@ enum {
 	PROLOGUE_TRIES = 3,
 	PREAMBLE_REACH = 32, /* how far before lr is saved a prologue may begin */
 	ENTRY_REACH = 160,
+	SWITCH_REACH = 96,
 	ARGUMENT_BYTES = 16, /* r0 to r3 */
 };
 
@@ -206,6 +207,24 @@ enum hindsight analysis_look_behind(const struct site *site, enum isa isa, struc
 		tries++;
 	}
 	return reached;
+}
+
+bool analysis_has_switched_stacks(const struct site *site, enum isa isa)
+{
+	const struct arch *arch = isa_arch(isa);
+	struct op op;
+
+	for (unsigned back = isa_alignment(isa); back <= SWITCH_REACH; back += isa_alignment(isa)) {
+		const uint64_t at = site->address - back;
+
+		if (!op_decode(isa, &site->code, at, &op) || !op_moves_sp(&op, arch) ||
+		    !pool_leaves_as_code(site, isa, at))
+			continue;
+		return op.kind == OP_ADD && !op.value && op.condition == CONDITION_ALWAYS &&
+		       op.rn < arch->sp && !(arch->callee_saved & REGISTER_BIT(op.rn)) &&
+		       runs_straight(&site->code, isa, at, site->address);
+	}
+	return false;
 }
 
 bool analysis_is_in_entry(const struct site *site, enum isa isa)

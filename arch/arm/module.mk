@@ -15,8 +15,8 @@ libarch_a_SOURCES += \
 	arch/arm/paths.h \
 	arch/arm/pool.c \
 	arch/arm/pool.h \
-	arch/arm/signal.c \
-	arch/arm/signal.h \
+	arch/arm/trampolines.c \
+	arch/arm/trampolines.h \
 	arch/arm/state.c \
 	arch/arm/state.h \
 	arch/arm/tables.c \
@@ -25,3 +25,6 @@ libarch_a_SOURCES += \
 EXTRA_PROGRAMS += bench/arm_rules
 unit_tests += tests/arm/analysis_test tests/arm/exidx_test
 EXTRA_DIST += tests/arm/rule_text.h
+
+check_PROGRAMS += tests/arm/truth
+tests_arm_truth_SOURCES = tests/arm/truth.c tests/arm/stub.c tests/arm/stub.h $(checker_sources)

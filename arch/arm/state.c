@@ -5,6 +5,8 @@
 enum {
 	WORDS_EACH_WAY = 24,
 	CONVINCING = 10,
+	THUMB_BX_LR = 0x4770,
+	THUMB_BX_PC = 0x4778, /* goes on in ARM state at the next word */
 };
 
 /*
@@ -22,8 +24,9 @@ static int weigh(const struct code *code, uint64_t address)
 	if (bits(word, 27, 8) == 0x12fff || word >> 12 == 0xe5bcf || word >> 8 == 0xe28fc6 ||
 	    word >> 8 == 0xe28cca)
 		return CONVINCING; /* bx and blx, and the words of a PLT entry */
-	if ((uint16_t)word == 0x4778)
-		return -CONVINCING; /* bx pc */
+	if ((uint16_t)word == THUMB_BX_LR || word >> 16 == THUMB_BX_LR ||
+	    (word & 0xe000ffff) == 0x4000e92d)
+		return -5; /* and a wide push of lr */
 	if (word >> 12 == 0xe28dd || word >> 12 == 0xe24dd || (word >> 16 | 0x100) == 0xebff)
 		return 6; /* a move of sp, or a branch backwards */
 	if (top >= 0xe0 && top <= 0xe5)
@@ -40,21 +43,34 @@ static int weigh(const struct code *code, uint64_t address)
 	return is_plain ? -1 : -2;
 }
 
+/* bx, or the last word of a PLT entry: either state may come next. */
+static bool ends_arm_code(uint32_t word)
+{
+	return word >> 4 == 0xe12fff1 || word >> 12 == 0xe5bcf;
+}
+
 enum isa state_of_site(const struct site *site)
 {
+	const struct code *code = &site->code;
+
 	if (site->thumb != THUMB_UNKNOWN)
 		return site->thumb == THUMB_YES ? ISA_THUMB : ISA_A32;
-	if (site->address % 4)
+	if (site->address % 4 || code_u16(code, site->address) == THUMB_BX_PC)
 		return ISA_THUMB;
 
-	const uint64_t start = site->function_start, end = site->function_end;
-	int score = weigh(&site->code, site->address);
+	bool looks_ahead = true, looks_behind = true;
+	int score = weigh(code, site->address);
 
 	for (unsigned away = 4; away <= 4 * WORDS_EACH_WAY && abs(score) < CONVINCING; away += 4) {
-		if (!end || site->address + away < end)
-			score += weigh(&site->code, site->address + away);
-		if (abs(score) < CONVINCING && site->address - away >= start)
-			score += weigh(&site->code, site->address - away);
+		const uint64_t ahead = site->address + away, behind = site->address - away;
+
+		looks_ahead &= ahead != site->function_end && code_u16(code, ahead) != THUMB_BX_PC;
+		looks_behind &=
+			behind >= site->function_start && !ends_arm_code(code_u32(code, behind));
+		if (looks_behind && code_u16(code, behind) == THUMB_BX_PC && score >= 0)
+			return ISA_A32;
+		score += (looks_ahead ? weigh(code, ahead) : 0) +
+			 (looks_behind ? weigh(code, behind) : 0);
 	}
 	return score > 0 ? ISA_A32 : ISA_THUMB;
 }

@@ -2,8 +2,8 @@
 #include "arch/arm/analysis.h"
 #include "arch/arm/exidx.h"
 #include "arch/arm/pool.h"
-#include "arch/arm/signal.h"
 #include "arch/arm/state.h"
+#include "arch/arm/trampolines.h"
 
 #include <elf.h>
 
@@ -72,9 +72,9 @@ static bool arm_follows_call(const struct code *code, uint64_t address, bool thu
 static bool arm_signal_rule(const struct site *site, struct rule *rule)
 {
 	/* Trampolines of both kinds lie side by side, so the words around one tell nothing. */
-	if (site->thumb != THUMB_NO && signal_find_rule(site, ISA_THUMB, rule))
+	if (site->thumb != THUMB_NO && trampoline_find_rule(site, ISA_THUMB, rule))
 		return mark_state(true, ISA_THUMB, rule);
-	return site->thumb != THUMB_YES && signal_find_rule(site, ISA_A32, rule);
+	return site->thumb != THUMB_YES && trampoline_find_rule(site, ISA_A32, rule);
 }
 
 static bool arm_find_rule(const struct site *site, struct rule *rule)
@@ -134,7 +134,7 @@ static bool arm64_follows_call(const struct code *code, uint64_t address, bool t
 
 static bool arm64_signal_rule(const struct site *site, struct rule *rule)
 {
-	return signal_find_rule(site, ISA_A64, rule);
+	return trampoline_find_rule(site, ISA_A64, rule);
 }
 
 static bool arm64_find_rule(const struct site *site, struct rule *rule)

@@ -1,4 +1,4 @@
-#include "arch/arm/signal.h"
+#include "arch/arm/trampolines.h"
 
 struct trampoline {
 	enum arch_id arch;
@@ -38,7 +38,37 @@ static const struct trampoline *trampoline_at(const struct code *code, enum isa 
 	return NULL;
 }
 
-bool signal_find_rule(const struct site *site, enum isa isa, struct rule *rule)
+/* Three words from `start`, which is relative to the return address; the masks drop targets. */
+static const struct {
+	enum isa isa;
+	int32_t start;
+	uint32_t words[3], masks[3];
+} roots[] = {
+	/* What glibc's makecontext returns to: test the next context, then setcontext or exit. */
+	{ ISA_A32, 0, { 0xe1b00004, 0x1a000000, 0xea000000 }, { ~0u, 0xff000000, 0xff000000 } },
+	{ ISA_A64, 0, { 0xaa1303e0, 0xb5000000, 0x14000000 }, { ~0u, 0xff00001f, 0xfc000000 } },
+	/* Go's runtime.goexit: a move of the first register to itself, and a call. */
+	{ ISA_A32, -4, { 0xe1a00000, 0xeb000000, 0xe1a00000 }, { ~0u, 0xff000000, ~0u } },
+	{ ISA_A64, -4, { 0xaa0003e0, 0x94000000, 0 }, { ~0u, 0xfc000000, 0 } },
+};
+
+static bool is_root(const struct site *site, enum isa isa)
+{
+	for (size_t i = 0; i < ARRAY_COUNT(roots); i++) {
+		struct cursor cursor =
+			code_cursor(&site->code, address_plus(site->address, roots[i].start));
+		bool matches = roots[i].isa == isa;
+
+		for (size_t word = 0; word < ARRAY_COUNT(roots[i].words); word++)
+			matches &= (cursor_u32(&cursor) & roots[i].masks[word]) ==
+				   roots[i].words[word];
+		if (matches)
+			return !op_follows_call(isa, &site->code, site->address);
+	}
+	return false;
+}
+
+bool trampoline_find_rule(const struct site *site, enum isa isa, struct rule *rule)
 {
 	const struct arch *arch = isa_arch(isa);
 	uint64_t call_at;
@@ -48,6 +78,10 @@ bool signal_find_rule(const struct site *site, enum isa isa, struct rule *rule)
 		found = trampoline_at(&site->code, isa, site->address - back, &call_at);
 		if (found && call_at != site->address)
 			found = NULL;
+	}
+	if (!found && site->is_return && is_root(site, isa)) {
+		rule->flags = RULE_ROOT;
+		return true;
 	}
 	if (!found)
 		return false;
