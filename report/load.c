@@ -71,6 +71,7 @@ static bool read_inputs(struct loader *loader, const text_list *paths, struct si
 	vector_for_each(path, paths)
 		if (!read_input(loader, *path, &side->tally, error))
 			return false;
+	tally_flush(&side->tally);
 	return true;
 }
 

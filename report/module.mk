@@ -32,8 +32,21 @@ libreport_a_SOURCES += \
 	report/views/diff.c report/views/diff.h \
 	report/views/fields.c report/views/fields.h \
 	report/views/folded.c report/views/folded.h \
-	report/views/overhead.c report/views/overhead.h \
+	report/views/overhead.c report/views/overhead.h report/views/overhead_text.c \
 	report/views/row_trees.c report/views/row_trees.h \
 	report/views/summary.c report/views/summary.h \
 	report/views/text_tree.c report/views/text_tree.h
-libreport_a_SOURCES += report/views/overhead_text.c
+
+EXTRA_PROGRAMS += bench/scale_generate
+
+check_PROGRAMS += tests/report/make_recording
+unit_tests += tests/report/aggregation_test
+program_tests += \
+	tests/report/command_line.bats \
+	tests/report/counts.bats \
+	tests/report/diff.bats \
+	tests/report/filters.bats \
+	tests/report/header.bats \
+	tests/report/recorded.bats \
+	tests/report/table.bats
+EXTRA_DIST += tests/report/helpers.bash tests/report/programs

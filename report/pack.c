@@ -186,6 +186,7 @@ bool pack_inputs(struct buffer *recording, struct profile *profile, const struct
 	vector_for_each(path, &options->inputs)
 		if (!hold_input(&packer, *path, error))
 			return false;
+	tally_flush(&packer.tally);
 	add_summed_facts(&packer);
 	take_chunk(&packer, true);
 	if (!event_plan_make(&packer.plan, profile, &packer.tally, options->filter.event, error))

@@ -44,11 +44,7 @@ static uint32_t add_row(struct tally *tally, const struct tally_key *key)
 /* Most stacks belong to one command and event, and are found without hashing. */
 static uint32_t intern_row(struct tally *tally, const struct tally_key *key)
 {
-	uint32_t row;
-
-	vector_extend_to(&tally->first_rows, (size_t)key->stack + 1);
-
-	uint32_t *first = &tally->first_rows.items[key->stack];
+	uint32_t *first = &tally->first_rows.items[key->stack], row;
 
 	if (!*first)
 		*first = add_row(tally, key) + 1;
@@ -78,27 +74,58 @@ static void note_period(struct tally *tally, const struct sample *sample)
 	counter->period_varies |= sample->period != counter->period * sample->count;
 }
 
+/* With many stacks each look-up misses the cache twice, and in a batch those misses overlap. */
+void tally_flush(struct tally *tally)
+{
+	const size_t count = tally->batch_count;
+	const struct tally_row *batch = tally->batch;
+	stack_id highest = 0;
+
+	for (size_t i = 0; i < count; i++)
+		highest = MAX(highest, batch[i].key.stack);
+	vector_extend_to(&tally->first_rows, (size_t)highest + 1);
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(&tally->first_rows.items[batch[i].key.stack]);
+	for (size_t i = 0; i < count; i++) {
+		const uint32_t first = tally->first_rows.items[batch[i].key.stack];
+
+		if (first) {
+			__builtin_prefetch(&tally->rows.items[first - 1].weight);
+			__builtin_prefetch(&tally->rows.items[first - 1].key.is_stitched);
+		}
+	}
+	for (size_t i = 0; i < count; i++) {
+		const uint32_t row = intern_row(tally, &batch[i].key);
+
+		weight_add(&tally->rows.items[row].weight, &batch[i].weight);
+		if (tally->moments.count)
+			tally->moments.items[tally->moments.count - count + i].entry = row;
+	}
+	tally->batch_count = 0;
+}
+
 void tally_add(struct tally *tally, const struct event *event, string_id host, unsigned details)
 {
 	const struct sample *sample = &event->sample;
-	const struct weight weight = { sample->count, sample->period, sample->calls };
-	const struct tally_key key = {
-		.stack = sample->stack,
-		.counter = sample->counter,
-		.owner = intern_owner(tally, &event->task, host, details),
-		.cpu = details & DETAIL_CPUS ? event->cpu : CPU_UNKNOWN,
-		.end = (uint16_t)sample->end,
-		.is_stitched = sample->stitched_frames != 0,
-	};
-	const uint32_t row = intern_row(tally, &key);
 
-	weight_add(&tally->rows.items[row].weight, &weight);
+	tally->batch[tally->batch_count++] = (struct tally_row){
+		.weight = { sample->count, sample->period, sample->calls },
+		.key = {
+			.stack = sample->stack,
+			.counter = sample->counter,
+			.owner = intern_owner(tally, &event->task, host, details),
+			.cpu = details & DETAIL_CPUS ? event->cpu : CPU_UNKNOWN,
+			.end = (uint16_t)sample->end,
+			.is_stitched = sample->stitched_frames != 0,
+		},
+	};
 	note_period(tally, sample);
 	if (details & DETAIL_MOMENTS)
 		vector_push(&tally->moments,
 			    (struct moment){ .time = event->time,
 					     .value = sample->period,
-					     .entry = row,
 					     .cpu = event->cpu,
 					     .samples = (uint32_t)MIN(sample->count, UINT32_MAX) });
+	if (tally->batch_count == TALLY_BATCH_SIZE)
+		tally_flush(tally);
 }

@@ -33,6 +33,10 @@ struct tally_counter {
 	bool has_samples;
 };
 
+enum {
+	TALLY_BATCH_SIZE = 128
+};
+
 struct tally {
 	VECTOR(struct tally_row) rows;
 	VECTOR(struct tally_counter) counters; /* by counter id */
@@ -42,12 +46,17 @@ struct tally {
 	VECTOR(uint32_t) first_rows; /* by stack: its first row plus 1 */
 	struct id_index later_rows;
 	uint32_t last_owner;
+	struct tally_row batch[TALLY_BATCH_SIZE]; /* samples that are not summed yet */
+	size_t batch_count;
 };
 
 void tally_fini(struct tally *tally);
 
 /* `details` is a set of enum detail. */
 void tally_add(struct tally *tally, const struct event *event, string_id host, unsigned details);
+
+/* Call it after the last sample, before reading the rows or moments. */
+void tally_flush(struct tally *tally);
 
 static inline const struct owner *tally_owner(const struct tally *tally, uint32_t id)
 {

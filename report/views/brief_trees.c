@@ -4,7 +4,8 @@
 #include "report/views/columns.h"
 
 enum {
-	SOLE_CALLER_PERCENT = 97,
+	MAIN_CALLER_PERCENT = 90,
+	LONG_NAME_LENGTH = 60,
 	FORK_LIMIT = 4, /* forks in one tree, from its row to a leaf */
 	CALLERS_NAMED = 3,
 };
@@ -99,10 +100,10 @@ static uint32_t count_branches(const struct vertex *vertex, const struct tree_st
 	return count;
 }
 
-static bool is_sole_caller(const struct edge *edge, const struct vertex *callee)
+static bool is_main_caller(const struct edge *edge, const struct vertex *callee)
 {
 	return (double)edge->weight.value * 100 >=
-	       (double)callee->total.value * SOLE_CALLER_PERCENT;
+	       (double)callee->total.value * MAIN_CALLER_PERCENT;
 }
 
 /* The node of a function between the row and `node`, or 0. */
@@ -124,13 +125,24 @@ static void begin_step(struct brief_trees *trees, struct drawing *drawing, struc
 	vector_push(&trees->steps, step);
 }
 
-static node_id add_node(struct brief_trees *trees, node_id parent, function_id function,
+static const char *shorten(struct buffer *room, const struct function *function)
+{
+	buffer_clear(room);
+	demangle_append(room, function->name, NAME_SHORT);
+	return buffer_text(room);
+}
+
+static node_id add_node(struct brief_trees *trees, node_id parent, function_id id,
 			const struct weight *weight)
 {
-	const string_id text =
-		text_tree_name(&trees->tree, profile_function(trees->rows->profile, function), "");
+	const struct function *function = profile_function(trees->rows->profile, id);
+	CLEANUP(buffer_fini) struct buffer room = { 0 };
+	const char *name = strlen(function->name) > LONG_NAME_LENGTH ? shorten(&room, function)
+								     : function->name;
 
-	return text_tree_add(&trees->tree, parent, text, weight, 0);
+	return text_tree_add(&trees->tree, parent,
+			     text_tree_name(&trees->tree, trees->rows->profile, id, name), weight,
+			     0);
 }
 
 static void draw_callees(struct brief_trees *trees, struct drawing *drawing, struct step step,
@@ -152,7 +164,7 @@ static void draw_callees(struct brief_trees *trees, struct drawing *drawing, str
 
 		const uint32_t branches = count_branches(callee, style);
 
-		if (is_sole_caller(edge, callee) && !map_get(&drawing->nodes, edge->callee) &&
+		if (is_main_caller(edge, callee) && !map_get(&drawing->nodes, edge->callee) &&
 		    (forks < FORK_LIMIT || !branches))
 			begin_step(trees, drawing, (struct step){ edge->callee, node, forks });
 		else if (branches)
@@ -168,31 +180,27 @@ static int compare_by_value(const void *left, const void *right)
 						  : COMPARE(a->caller, b->caller);
 }
 
-static void print_short_name(FILE *out, const struct function *function)
-{
-	CLEANUP(buffer_fini) struct buffer name = { 0 };
-
-	demangle_append(&name, function->name, NAME_SHORT);
-	fputs(buffer_text(&name), out);
-}
-
 static void print_callers(FILE *out, const struct brief_trees *trees, const struct vertex *vertex,
-			  const struct tree_style *style)
+			  bool is_drawn_above, const struct tree_style *style)
 {
 	CLEANUP(vector_fini) VECTOR(struct edge) edges = { 0 };
+	CLEANUP(buffer_fini) struct buffer room = { 0 };
 
 	for (size_t i = 0; i < vertex->callers.count; i++)
 		if (vertex->callers.items[i].caller != vertex->callers.items[i].callee &&
 		    !trees->start_up->functions[vertex->callers.items[i].caller])
 			vector_push(&edges, vertex->callers.items[i]);
-	if (!edges.count)
-		return;
 	vector_sort(&edges, compare_by_value);
+	/* A tree above has named its main caller. */
+	if (edges.count <= is_drawn_above ||
+	    (is_drawn_above &&
+	     profile_percent(style->event, vertex->total.value - edges.items[0].weight.value) < 1))
+		return;
 	fprintf(out, "            %scalled by ", style->color ? COLOR_FAINT : "");
 	for (size_t i = 0; i < MIN(edges.count, CALLERS_NAMED); i++) {
 		fputs(i ? ", " : "", out);
-		print_short_name(out,
-				 profile_function(trees->rows->profile, edges.items[i].caller));
+		fputs(shorten(&room, profile_function(trees->rows->profile, edges.items[i].caller)),
+		      out);
 		if (edges.count > 1)
 			fprintf(out, " (%.2f%%)",
 				profile_percent(style->event, edges.items[i].weight.value));
@@ -208,11 +216,10 @@ bool brief_trees_print(FILE *out, struct brief_trees *trees, const struct row *r
 	struct drawing *drawing = find_drawing(trees, row->top);
 	const function_id function = rows_function(trees->rows, row);
 	const struct vertex *vertex = &drawing->graph.vertices.items[function];
+	const bool is_drawn_above = map_get(&drawing->nodes, function);
 
-	if (map_get(&drawing->nodes, function))
-		return false;
-	print_callers(out, trees, vertex, style);
-	if (!count_branches(vertex, style))
+	print_callers(out, trees, vertex, is_drawn_above, style);
+	if (is_drawn_above || !count_branches(vertex, style))
 		return false;
 	trees->tree_number++;
 	text_tree_clear(&trees->tree, &vertex->total);

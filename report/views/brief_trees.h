@@ -1,7 +1,7 @@
 /*
- * The default view's trees, in which each function's callees are drawn once. A function that has
- * one caller continues that caller's tree; one that has several gets a tree under its own row, and
- * a line that names them. A branch's weight is that of the samples whose stack holds that call.
+ * The default view's trees, in which each function's callees are drawn once. A function continues
+ * the tree of a caller that makes nearly all its calls. Any other gets a tree under its own row,
+ * and a line that names its callers. A branch weighs the samples whose stack holds that call.
  */
 #pragma once
 

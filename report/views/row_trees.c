@@ -100,19 +100,19 @@ void row_trees_free(struct row_trees *trees)
 static string_id name_location(struct row_trees *trees, location_id id)
 {
 	const struct profile *profile = trees->rows->profile;
-	CLEANUP(buffer_fini) struct buffer suffix = { 0 };
+	const function_id function = profile_location(profile, id)->function;
+	CLEANUP(buffer_fini) struct buffer name = { 0 };
 
+	buffer_append_text(&name, profile_function(profile, function)->name);
 	if (trees->style->options.by_line) {
-		buffer_append_byte(&suffix, ' ');
-		rows_append_source_line(&suffix, profile, id);
+		buffer_append_byte(&name, ' ');
+		rows_append_source_line(&name, profile, id);
 	}
-	return text_tree_name(&trees->tree,
-			      profile_function(profile, profile_location(profile, id)->function),
-			      buffer_text(&suffix));
+	return text_tree_name(&trees->tree, profile, function, buffer_text(&name));
 }
 
 /* When folding, a repeated function takes the chain back to its first call. */
-static void extend_chain(struct row_trees *trees, location_id location)
+static void extend_chain(struct row_trees *trees, location_id location, bool folding)
 {
 	if (!trees->texts[location])
 		trees->texts[location] = name_location(trees, location);
@@ -123,7 +123,7 @@ static void extend_chain(struct row_trees *trees, location_id location)
 
 	uint32_t *position = &trees->positions.items[text];
 
-	if (trees->folding && *position < trees->chain.count &&
+	if (folding && *position < trees->chain.count &&
 	    trees->chain.items[*position].text == text) {
 		trees->chain.count = *position + 1;
 		vector_last(&trees->chain).marks = MARK_RECURSIVE;
@@ -156,8 +156,11 @@ static void make_chain(struct row_trees *trees, const struct row *row, const str
 		       trees->rows->labels[locations->items[first]] != row->label)
 			first++;
 	trees->chain.count = 0;
+	/* Counts are by caller, so a function that calls itself is among its callers. */
 	for (size_t i = locations->count; i > first; i--)
-		extend_chain(trees, locations->items[i - 1]);
+		extend_chain(trees, locations->items[i - 1],
+			     trees->folding &&
+				     (i > 1 || trees->style->options.value != TREE_COUNT));
 }
 
 static void add_chain(struct row_trees *trees, const struct entry *entry)

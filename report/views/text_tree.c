@@ -46,13 +46,18 @@ void text_tree_clear(struct text_tree *tree, const struct weight *weight)
 	tree->marks.count = 0;
 }
 
-string_id text_tree_name(struct text_tree *tree, const struct function *function,
-			 const char *suffix)
+string_id text_tree_name(struct text_tree *tree, const struct profile *profile,
+			 function_id function, const char *name)
 {
-	AUTO_FREE char *text = xasprintf("%s%s%s", function->name, suffix,
-					 function->flags & FUNCTION_INLINED ? " (inlined)" : "");
+	CLEANUP(buffer_fini) struct buffer text = { 0 };
 
-	return string_set_intern(&tree->texts, text);
+	buffer_append_text(&text, name);
+	if (profile_function(profile, function)->flags & FUNCTION_INLINED)
+		buffer_append_text(&text, " (inlined)");
+	/* Unseen behind the NUL, the id keeps apart functions that look alike. */
+	buffer_append_byte(&text, 0);
+	buffer_append_varint(&text, function);
+	return string_set_intern_bytes(&tree->texts, text.bytes, text.size);
 }
 
 node_id text_tree_add(struct text_tree *tree, node_id parent, string_id text,

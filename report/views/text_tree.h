@@ -30,9 +30,9 @@ void text_tree_fini(struct text_tree *tree);
 /* Leaves the root, with this weight, and keeps the texts. */
 void text_tree_clear(struct text_tree *tree, const struct weight *weight);
 
-/* The name of a function in a tree, with `suffix` after it. */
-string_id text_tree_name(struct text_tree *tree, const struct function *function,
-			 const char *suffix);
+/* The text of a function that is shown as `name`. */
+string_id text_tree_name(struct text_tree *tree, const struct profile *profile,
+			 function_id function, const char *name);
 
 /* Adds weight to the child with that text, which it makes if need be. */
 node_id text_tree_add(struct text_tree *tree, node_id parent, string_id text,

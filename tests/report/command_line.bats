@@ -1,0 +1,126 @@
+#!/usr/bin/env bats
+# Usage errors, output files, terminals, pipes and hostile names.
+# shellcheck disable=SC2154 # run sets stderr
+load helpers
+
+setup() {
+	common_setup
+	make_example
+}
+
+on_terminal() { TERM=xterm script -qec "$1" /dev/null </dev/null; }
+
+@test "usage errors exit with 2 and name the nearest word" {
+	while IFS='|' read -r arguments message; do
+		read -ra arguments <<<"$arguments"
+		run -2 --separate-stderr cgreport "${arguments[@]}"
+		assert_equal "$output" ""
+		assert_contains "$stderr" "$message"
+	done <<-END
+	--no-chlidren|did you mean '--no-children'?
+	-s comm,symbl|did you mean 'symbol'?
+	--format fodled|did you mean 'folded'?
+	-g fractl,1|did you mean 'fractal'?
+	--percent-limit 101|--percent-limit
+	--cpu 3-1|--cpu
+	--time 5,2|ends before it starts
+	--focus (|not a regular expression
+	--summary --coverage|cannot be used with --summary
+	--summary --format pprof|its formats are text, csv, json
+	--pack|-o FILE
+	--symfs nowhere|No such file
+	END
+}
+
+@test "a missing, empty or foreign file exits with 1, and a cut one is reported" {
+	: >empty
+	for file in missing empty "$BUILD/cgreport"; do
+		run -1 cgreport "$file"
+		assert_contains "$output" "$file"
+	done
+	head -c -5 cg.data >cut.data
+	run -0 --separate-stderr cgreport cut.data
+	assert_contains "$stderr" cut.data
+}
+
+@test "the extension of -o decides the format, unless --format does" {
+	cgreport -o out.folded
+	cgreport -o OUT.CSV
+	cgreport -o out.json --format folded
+	assert_equal "$(<out.folded)" "$(folded)"
+	assert_equal "$(<OUT.CSV)" "$(cgreport --format csv)"
+	assert_equal "$(<out.json)" "$(folded)"
+	assert_equal "$(cgreport -o - --format folded)" "$(folded)"
+}
+
+@test "-o never replaces an input or another recording" {
+	cp cg.data copy.data
+	ln -s cg.data link.txt
+	run -1 cgreport -o link.txt
+	assert_contains "$output" "is an input"
+	run -1 cgreport --pack -o cg.data
+	run -1 cgreport -o copy.data
+	assert_contains "$output" "is a recording"
+	cmp cg.data copy.data
+}
+
+@test "a failure leaves the old output, and nothing else" {
+	mkdir out
+	echo old >out/report.txt
+	run -1 cgreport missing.data -o out/report.txt
+	run -1 cgreport --butterfly=absent -o out/report.txt
+	run -1 bash -c 'ulimit -f 1; cgreport -g -o out/report.txt'
+	assert_contains "$output" "File too large"
+	assert_equal "$(ls -A out) $(<out/report.txt)" "report.txt old"
+	run -1 bash -c 'cgreport >/dev/full'
+	assert_contains "$output" "No space left"
+}
+
+@test "a closed pipe ends the report quietly" {
+	seq 20000 | sed 's/^/1 main;function_/' | make_data big.data
+	cgreport --format folded big.data 2>errors | head -n 1 >first
+	assert_equal "${PIPESTATUS[0]} $(<errors)" "0 "
+}
+
+@test "colour and the pager are for terminals only" {
+	need script
+	export PAGER='sed s/^/paged:/'
+	run -0 cgreport --stdio
+	assert_lacks "$output" $'\e'
+	assert_lacks "$output" paged:
+	run -0 on_terminal 'cgreport --stdio'
+	assert_contains "$output" $'\e[31m60.00%'
+	assert_contains "$output" "paged:# Samples"
+	NO_COLOR=1 run -0 on_terminal 'cgreport --stdio --no-pager'
+	assert_lacks "$output" $'\e'
+	assert_lacks "$output" paged:
+	PAGER=no-such-pager run -0 on_terminal 'cgreport --stdio'
+	assert_contains "$output" "# Samples"
+}
+
+@test "hostile names stay text in every view and format" {
+	need jq iconv
+	local bad=$'=cmd|"x",\\s</script>\e[2J\\n\xff\xe2\x80\xae'
+	for kind in "0 1" "4 0"; do
+		make_data cg.data <<-END
+		fact host $bad
+		fact command $bad
+		fact note $bad
+		counter $kind $bad
+		task 1 1 $bad
+		9 main;$bad@$bad#$bad:1;+1;?@$bad
+		END
+		for view in --stdio -g -scomm,srcline,srcfile,host --butterfly --summary --diff=cg.data --coverage; do
+			[[ $view != --coverage || $kind == "4 0" ]] || continue
+			for format in text csv json; do
+				cgreport $view --format $format >"out.$format"
+				iconv -f UTF-8 -t UTF-8 "out.$format" >/dev/null
+				run -1 env LC_ALL=C grep -E $'[\x01-\x09\x0b-\x1f]|\xe2\x80\xae' "out.$format"
+			done
+			run -1 grep -E '(^|,)"?[=+@]' out.csv
+			run -1 grep -F '</script>' out.json
+			jq -e . out.json >/dev/null
+		done
+		assert_equal "$(folded | awk -F ';' '{ print NF }')" 5
+	done
+}

@@ -1,0 +1,91 @@
+#!/usr/bin/env bats
+# Real programs, from cgrec or perf to the report.
+load helpers
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	cc -O2 -g "$SOURCE/bench/workloads/qsort.c" -o qsort
+	cc -O2 -g -fno-omit-frame-pointer "$SOURCE/tests/report/programs/split.c" -o split
+}
+
+setup() {
+	common_setup
+	cp "$BATS_FILE_TMPDIR"/{qsort,split} .
+}
+
+assert_sorts() {
+	folded "$1" >stacks
+	assert_share stacks ';main;run_sorts;sort_once' 99
+	assert_share stacks ';sort_once;.+;compare' 5
+}
+
+@test "qsort's callers are found through libc, in auto and dwarf mode" {
+	for mode in auto dwarf; do
+		cgrec -q --call-graph $mode -- ./qsort 50
+		assert_sorts cg.data
+	done
+	assert_matches "$(body --stdio | xargs)" ' ---main run_sorts sort_once '
+	assert_between "$(cgreport --stdio | wc -l)" 15 70
+}
+
+@test "and so they are for an ordinary user" {
+	need_root
+	for mode in auto dwarf; do
+		as_user cgrec -q --call-graph $mode -- ./qsort 50
+		assert_sorts cg.data
+	done
+}
+
+@test "70% and 30% are reported so, also from frame pointers" {
+	need jq
+	for mode in auto fp; do
+		cgrec -q --call-graph $mode -- ./split
+		cgreport --format json -s symbol >table
+		assert_between "$(jq '.rows[] | select(.symbol == "seventy").children_percent' table)" 64 76
+		assert_between "$(jq '.rows[] | select(.symbol == "thirty").children_percent' table)" 24 36
+		folded >stacks
+		assert_share stacks ';main;(seventy|thirty)' 95
+	done
+}
+
+@test "a recording is reported from a pipe" {
+	cgrec -q -o - -- ./qsort 10 | folded - >stacks
+	assert_share stacks ';main;run_sorts;sort_once' 90
+}
+
+@test "a packed recording reports the same with no binaries, and holds no stack bytes" {
+	cgrec -q --call-graph dwarf -- ./qsort 10
+	cgreport --pack -o packed.data
+	folded >stacks
+	body -s symbol,srcline -g none >lines
+	rm qsort
+	export CGPROF_CACHE=$PWD/empty
+	assert_equal "$(folded packed.data)" "$(<stacks)"
+	assert_equal "$(body -s symbol,srcline -g none packed.data)" "$(<lines)"
+	assert_contains "$(<lines)" "qsort.c:"
+	assert_between "$(stat -c %s packed.data)" 100 "$(stat -c %s cg.data)"
+}
+
+@test "a missing binary is listed with its cost, and --debug-dir finds it" {
+	cgrec -q --call-graph dwarf -- ./qsort 10
+	mkdir elsewhere
+	mv qsort elsewhere
+	assert_contains "$(cgreport --cache list)" qsort
+	cgreport --cache clear
+	assert_matches "$(cgreport --summary)" '# names +[0-9]+ +[0-9.]+% +qsort +[0-9a-f]{12} '
+	folded --debug-dir elsewhere >stacks
+	assert_share stacks ';main;run_sorts;sort_once' 90
+}
+
+@test "the flat table equals perf report's, sample for sample" {
+	need perf
+	HOME=$PWD perf record -q -N -e cpu-clock:u -F 999 -g -o perf.data ./split || skip "perf cannot record here"
+	set -- --stdio --no-children -n -g none -i perf.data
+	for keys in comm,dso "symbol --dsos split"; do
+		read -ra keys <<<"$keys"
+		HOME=$PWD perf report "$@" -s "${keys[@]}" | awk '/^ +[0-9]/ { print $1, $2, $3, $4 }' | sort >theirs
+		body "$@" -s "${keys[@]}" | sort >ours
+		diff theirs ours
+		[[ -s ours ]]
+	done
+}
