@@ -34,4 +34,3 @@ static inline bool error_failed(void)
 /* Both write one line to stderr, after the program's name, with control characters escaped. */
 void error_print(const struct error *error);
 void print_notice(const char *format, ...) PRINTF_LIKE(1, 2);
-#define print_message print_notice

@@ -111,7 +111,7 @@ static void read_sample(struct table_reader *tables, struct cursor *in, struct e
 	event->sample = (struct sample){ .counter = tables->counters.items[context->counter],
 					 .count = 1,
 					 .period = *period,
-					 .stack = tables->stacks.items[stack],
+					 .stack = table_reader_stack(tables, stack),
 					 .end = context->end };
 	if (fields >= SAMPLE_USER)
 		read_sample_extras(tables, in, fields, tables->stack_depths.items[stack],

@@ -6,7 +6,7 @@ enum {
 
 void table_reader_init(struct table_reader *tables, struct catalog *catalog)
 {
-	*tables = (struct table_reader){ .catalog = catalog };
+	*tables = (struct table_reader){ .catalog = catalog, .same_stacks = 1 };
 
 	id_list *all[] = { &tables->strings, &tables->counters, &tables->images,
 			   &tables->places,  &tables->frames,	&tables->stacks };
@@ -192,6 +192,8 @@ static void define_stacks(struct table_reader *tables, struct cursor *in)
 		    !admit_entry(tables, in, tables->stacks.count))
 			return;
 		stack = catalog_push_frame(tables->catalog, stack, frame);
+		tables->same_stacks +=
+			stack == tables->stacks.count && stack == tables->same_stacks;
 		vector_push(&tables->stacks, stack);
 		vector_push(&tables->stack_depths, (uint16_t)depth);
 	}

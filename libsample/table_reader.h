@@ -15,6 +15,7 @@ struct table_reader {
 	VECTOR(struct task) tasks;
 	VECTOR(uint16_t) stack_depths;
 	VECTOR(uint16_t) place_depths;
+	size_t same_stacks;	  /* how many of the first numbers equal their ids */
 	const char *limit_passed; /* names the limit, when that is why a cursor failed */
 };
 
@@ -23,6 +24,12 @@ void table_reader_fini(struct table_reader *tables);
 
 /* Takes in a record that defines something, and ignores any other. */
 void table_reader_define(struct table_reader *tables, uint64_t kind, struct cursor *body);
+
+/* The first file that is read needs no lookup, which in a large table would miss the cache. */
+static inline stack_id table_reader_stack(const struct table_reader *tables, size_t number)
+{
+	return number < tables->same_stacks ? (stack_id)number : tables->stacks.items[number];
+}
 
 /* A varint below `limit`, or 0 with the cursor failed. */
 static inline uint32_t read_below(struct cursor *in, uint64_t limit)

@@ -19,6 +19,13 @@ static void begin_file(void *context)
 	unwind_stage_forget_announced(pipeline->unwinding);
 }
 
+static void save_names(void *context)
+{
+	const struct pipeline *pipeline = context;
+
+	image_store_save_names(pipeline->images, true);
+}
+
 bool pipeline_init(struct pipeline *pipeline, const struct record_options *options,
 		   struct background *background, struct error *error)
 {
@@ -29,6 +36,7 @@ bool pipeline_init(struct pipeline *pipeline, const struct record_options *optio
 	catalog_init(&pipeline->catalog);
 	output.background = background;
 	output.file_begun = begin_file;
+	output.names_wanted = save_names;
 	output.context = pipeline;
 	pipeline->output = output_new(&output, &pipeline->catalog, error);
 	return pipeline->output;

@@ -5,9 +5,10 @@
 #pragma once
 
 #include "image/binary.h"
+#include "image/points/excerpt.h"
 
 /* The strings live as long as the `struct points`. */
-struct site {
+struct probe_site {
 	uint64_t address;     /* ELF address, without the Thumb bit */
 	uint64_t file_offset; /* for a uprobe */
 	const char *symbol;   /* the function that holds it, as the symbol table spells it */
@@ -17,7 +18,7 @@ struct site {
 	uint32_t line;
 };
 
-typedef VECTOR(struct site) site_list;
+typedef VECTOR(struct probe_site) site_list;
 
 struct points;
 
@@ -37,3 +38,7 @@ bool points_resolve(struct points *points, const char *spec, site_list *sites, s
  * all), once an address, without file and line. PLT stubs and cold parts are no entries.
  */
 void points_list_functions(struct points *points, const char *glob, site_list *sites);
+
+/* Takes FUNCTION or FILE:FUNCTION. The excerpt needs excerpt_fini() also after a failure. */
+bool points_list_lines(struct points *points, const char *name, struct excerpt *excerpt,
+		       struct error *error);

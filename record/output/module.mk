@@ -8,3 +8,6 @@ librecord_a_SOURCES += \
 	record/output/series.c record/output/series.h \
 	record/output/sink.c record/output/sink.h \
 	record/output/spool.c record/output/spool.h
+
+program_tests += tests/output/background.bats tests/output/files.bats tests/output/rotation.bats
+EXTRA_DIST += tests/output/output.bash tests/output/programs

@@ -216,8 +216,15 @@ static void begin_file(struct output *output, enum job_kind job)
 		output->options.file_begun(output->options.context);
 }
 
+static void ask_for_names(const struct output *output)
+{
+	if (output->options.names_wanted)
+		output->options.names_wanted(output->options.context);
+}
+
 static void rotate(struct output *output)
 {
+	ask_for_names(output);
 	end_file(output, true);
 	begin_file(output, JOB_ROTATE);
 }
@@ -233,6 +240,7 @@ static void respect_max_size(struct output *output)
 	if (file->size + chunk_packed_bound(writer_pending_size(file->writer)) + margin < limit &&
 	    !file->overflowed)
 		return;
+	ask_for_names(output);
 	flush(output, false);
 	if (!file->overflowed && file->size + margin + LEAST_MARGIN < limit)
 		return;
@@ -322,6 +330,7 @@ static void serve_requests(struct output *output, uint64_t now)
 			output->samples = output->dropped = output->unstored_drops = 0;
 			begin_file(output, JOB_RESTART);
 		}
+		ask_for_names(output);
 		flush(output, false);
 		output->request_due_ns = 0;
 	}

@@ -43,3 +43,9 @@ strays() {
 	run -1 grep -rnE --include='*.[ch]' '^\s*#\s*(if|elif).*__(x86_64|i386|aarch64|arm)__' \
 		base arch libsample image unwind import report probe --exclude='libunwind*'
 }
+
+@test "no two folders define one symbol, which the linker would settle in silence" {
+	nm --defined-only --extern-only "$BUILD"/lib*.a >symbols
+	grep -q ' T catalog_init$' symbols
+	assert_equal "$(awk '$2 ~ /[TDRB]/ && $3 !~ /^__/ { print $3 }' symbols | sort | uniq -d)" ''
+}

@@ -1,5 +1,5 @@
 program_tests += tests/project/layers.bats
-EXTRA_DIST += bench tests/fuzz
+EXTRA_DIST += bench tests/fuzz tests/release
 
 fuzz-%: tests/fuzz/%.c $(folder_libraries)
 	$(AM_V_CCLD)$(COMPILE) -Wno-missing-prototypes -fsanitize=fuzzer $(LDFLAGS) -o $@ $< \

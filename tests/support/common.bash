@@ -90,3 +90,12 @@ as_user() {
 	setpriv --reuid=65534 --regid=65534 --clear-groups \
 		env HOME="$PWD" CGPROF_CACHE="$PWD/user-cache" PATH="$copies:$PATH" "$@"
 }
+
+# wait_until COMMAND...: until it succeeds, or fails after half a minute.
+wait_until() {
+	local deadline=$((SECONDS + 30))
+	until "$@"; do
+		((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
+		sleep 0.05
+	done
+}

@@ -1,0 +1,211 @@
+#include "image/points/body.h"
+
+#include "arch/arch.h"
+#include "image/elf_tables.h"
+#include "image/sorted.h"
+
+#include <inttypes.h>
+
+enum {
+	FUNCTION_SIZE_LIMIT = 16 * 1024 * 1024
+};
+
+bool ranges_contain(const range_list *ranges, uint64_t address)
+{
+	vector_for_each(range, ranges)
+		if (address >= range->address && address < range->end)
+			return true;
+	return false;
+}
+
+uint32_t body_step_at(const struct body *body, uint64_t address)
+{
+	const size_t index = sorted_count_below(&body->steps, address);
+
+	return index < body->steps.count && body->steps.items[index].address == address
+		       ? (uint32_t)index
+		       : NO_STEP;
+}
+
+static bool decode_range(struct body *body, struct binary *binary, struct address_range range,
+			 struct error *error)
+{
+	const struct arch *arch = arch_by_id(binary_file(binary)->arch);
+	const struct cursor bytes = elf_file_at_address(binary_file(binary), range.address);
+	const struct code code = { bytes.at, cursor_left(&bytes), range.address };
+
+	if (!arch)
+		return error_set(error, "the instructions of this architecture cannot be read");
+	if (range.end - range.address > MIN(code.size, FUNCTION_SIZE_LIMIT)) {
+		error_set(error, "%s does not hold the code at 0x%" PRIx64,
+			  binary_file(binary)->path, range.address);
+		return error_remedy(error, "give the binary itself rather than its debug file");
+	}
+	for (uint64_t address = range.address; address < range.end;) {
+		const enum code_kind kind = arch->has_thumb || arch->id == ARCH_ARM64
+						    ? binary_code_kind(binary, address)
+						    : CODE_NATIVE;
+		struct step step = { .address = address };
+
+		if (kind == CODE_DATA ||
+		    !arch->decode(&code, address, kind == CODE_THUMB, &step.instruction)) {
+			address += arch->id == ARCH_ARM64 ? 4 : arch->has_thumb ? 2 : 1;
+			continue;
+		}
+		vector_push(&body->steps, step);
+		address += step.instruction.length;
+	}
+	return true;
+}
+
+static void relocate_step(const struct elf_file *file, struct step *step,
+			  const struct elf_relocation *relocation, uint64_t place,
+			  struct elf_symbol symbol)
+{
+	struct instruction *instruction = &step->instruction;
+	const bool is_x86 = file->arch == ARCH_X86_64 || file->arch == ARCH_I386;
+
+	if (!instruction->has_target || place >= step->address + instruction->length)
+		return;
+	/* x86 counts from the instruction's end; without an addend, the bytes held it. */
+	if (relocation->has_addend)
+		instruction->target = symbol.address + relocation->addend +
+				      (is_x86 ? step->address + instruction->length - place : 0);
+	else
+		instruction->target += symbol.address - (is_x86 ? 0 : symbol.address & 1) - place;
+	instruction->has_target = symbol.is_defined;
+	step->outside_target = symbol.is_defined ? NULL : symbol.name;
+}
+
+/* In a module, calls and jumps that leave a section get their target only as it is loaded. */
+static void relocate(struct body *body, const struct elf_file *file)
+{
+	vector_for_each(section, &file->sections) {
+		if (!elf_section_has_relocations(section) ||
+		    section->info >= file->sections.count ||
+		    !elf_section_is_code(&file->sections.items[section->info]))
+			continue;
+
+		const struct elf_symbol_table symbols = elf_symbol_table_for(file, section);
+		struct cursor entries = elf_file_section_bytes(file, section);
+		struct elf_relocation relocation;
+
+		while (elf_relocation_next(file, section, &entries, &relocation)) {
+			const uint64_t place =
+				file->sections.items[section->info].address + relocation.offset;
+			const size_t through = sorted_count_through(&body->steps, place);
+
+			if (through)
+				relocate_step(file, &body->steps.items[through - 1], &relocation,
+					      place, elf_symbol_at(&symbols, relocation.symbol));
+		}
+	}
+}
+
+static void link_steps(struct body *body)
+{
+	vector_for_each(step, &body->steps) {
+		const struct instruction *instruction = &step->instruction;
+		const bool goes_on = instruction->flow == FLOW_NEXT ||
+				     instruction->flow == FLOW_CALL || instruction->conditional;
+
+		step->edges[0].to =
+			goes_on ? body_step_at(body, step->address + instruction->length) : NO_STEP;
+		step->edges[1].to = instruction->flow == FLOW_JUMP && instruction->has_target
+					    ? body_step_at(body, instruction->target)
+					    : NO_STEP;
+	}
+}
+
+struct visit {
+	uint32_t step;
+	uint32_t next_edge;
+};
+
+/* Depth first, so that an edge to a step still on the path is one that closes a loop. */
+static void reach_from(struct body *body, uint32_t root, bool *on_path)
+{
+	CLEANUP(vector_fini) VECTOR(struct visit) path = { 0 };
+	struct step *steps = body->steps.items;
+
+	steps[root].is_root = steps[root].is_reached = on_path[root] = true;
+	body->root_count++;
+	vector_push(&path, (struct visit){ root, 0 });
+	while (path.count) {
+		struct visit *visit = &vector_last(&path);
+
+		if (visit->next_edge == ARRAY_COUNT(steps->edges)) {
+			on_path[visit->step] = false;
+			path.count--;
+			continue;
+		}
+
+		struct edge *edge = &steps[visit->step].edges[visit->next_edge++];
+
+		if (edge->to == NO_STEP)
+			continue;
+		edge->is_back = on_path[edge->to];
+		steps[edge->to].back_edges_in += edge->is_back;
+		steps[edge->to].forward_edges_in += !edge->is_back;
+		if (!steps[edge->to].is_reached) {
+			steps[edge->to].is_reached = on_path[edge->to] = true;
+			vector_push(&path, (struct visit){ edge->to, 0 });
+		}
+	}
+}
+
+/* The forms of no-op with which assemblers align code, after any x86 prefixes. */
+static bool is_padding(const struct elf_file *file, const struct step *step)
+{
+	struct cursor bytes = elf_file_at_address(file, step->address);
+
+	if (file->arch == ARCH_ARM64)
+		return cursor_u32(&bytes) == 0xd503201f;
+	if (file->arch == ARCH_ARM && step->instruction.length == 2)
+		return cursor_u16(&bytes) == 0xbf00;
+	if (file->arch == ARCH_ARM) {
+		const uint32_t word = cursor_u32(&bytes);
+
+		return word == 0xe320f000 || word == 0x8000f3af;
+	}
+
+	uint8_t byte = cursor_u8(&bytes);
+
+	while (byte == 0x66 || byte == 0x2e)
+		byte = cursor_u8(&bytes);
+	if (byte == 0x8d && file->arch == ARCH_I386)
+		return (cursor_u8(&bytes) & 0x38) == 0x30; /* lea into %esi */
+	return byte == 0x90 || byte == 0xcc || (byte == 0x0f && cursor_u8(&bytes) == 0x1f);
+}
+
+bool body_init(struct body *body, struct binary *binary, const range_list *ranges,
+	       struct error *error)
+{
+	const struct elf_file *file = binary_file(binary);
+
+	*body = (struct body){ 0 };
+	vector_for_each(range, ranges)
+		if (!decode_range(body, binary, *range, error))
+			return false;
+	sorted_sort(&body->steps);
+	if (file->type == ET_REL)
+		relocate(body, file);
+	link_steps(body);
+
+	AUTO_FREE bool *on_path = xcalloc(body->steps.count, sizeof *on_path);
+	const uint32_t entry = body_step_at(body, ranges->items[0].address);
+
+	if (entry == NO_STEP)
+		return error_set(error, "there is no instruction at 0x%" PRIx64,
+				 ranges->items[0].address);
+	reach_from(body, entry, on_path);
+	for (uint32_t i = 0; i < body->steps.count; i++)
+		if (!body->steps.items[i].is_reached && !is_padding(file, &body->steps.items[i]))
+			reach_from(body, i, on_path);
+	return true;
+}
+
+void body_fini(struct body *body)
+{
+	vector_fini(&body->steps);
+}

@@ -1,0 +1,28 @@
+/* The text of a probe point, taken apart. docs/cgprobe.md describes the forms. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+enum spec_kind {
+	SPEC_ENTRY,
+	SPEC_RELATIVE_LINE,
+	SPEC_OFFSET,
+	SPEC_FILE_LINE,
+	SPEC_CALLEE,
+	SPEC_TEXT,
+	SPEC_RETURN,
+};
+
+struct spec {
+	enum spec_kind kind;
+	char *file;	/* NULL unless given */
+	char *function; /* NULL for SPEC_FILE_LINE */
+	char *text;	/* the callee, or the text to find */
+	uint64_t number;
+};
+
+/* Needs spec_fini() also after a failure. */
+bool spec_parse(const char *text, struct spec *spec, struct error *error);
+void spec_fini(struct spec *spec);

@@ -1,0 +1,11 @@
+/* cgprobe's three outputs, on stdout. docs/cgprobe.md gives their shapes. */
+#pragma once
+
+#include "image/demangle.h"
+#include "image/points/points.h"
+
+bool print_lines(struct points *points, const char *function, struct error *error);
+bool print_functions(struct points *points, const char *glob, enum name_style style,
+		     struct error *error);
+bool print_sites(struct points *points, const char *spec, enum name_style style,
+		 struct error *error);
