@@ -5,6 +5,8 @@
 #include "import/perf/data.h"
 #include "import/text/folded.h"
 #include "import/text/script.h"
+#include "import/trace/dat.h"
+#include "import/trace/text.h"
 #include "libsample/chunk.h"
 #include "libsample/reader.h"
 
@@ -31,6 +33,7 @@ static const struct binary_format {
 } binary_formats[] = {
 	{ chunk_is_file_header, reader_new },
 	{ perf_data_recognise, perf_data_open },
+	{ trace_dat_recognise, trace_dat_open },
 };
 
 /* The strictest first: any line that ends in a number could be a folded stack. */
@@ -38,6 +41,7 @@ static const struct text_format {
 	bool (*recognise)(struct lines *preview);
 	struct source *(*open)(struct lines *lines, struct catalog *catalog, struct error *error);
 } text_formats[] = {
+	{ trace_text_recognise, trace_text_open },
 	{ script_recognise, script_open },
 	{ folded_recognise, folded_open },
 };

@@ -10,6 +10,9 @@
 #define TID_UNKNOWN UINT32_MAX
 #define DURATION_UNKNOWN UINT64_MAX
 
+/* The FACT_NOTE for clocks such as x86-tsc and counter. */
+#define TRACE_TICKS_NOTE "This trace's clock counts ticks, not time; a tick is shown as 1 ns."
+
 enum {
 	TRACE_CPU_LIMIT = 8192,
 	TRACE_DEPTH_LIMIT = 1024, /* of a function graph; the kernel's own limit is lower */
@@ -113,7 +116,9 @@ struct trace_event {
 			uint64_t duration;  /* or DURATION_UNKNOWN */
 			string_id function; /* may be 0 in a return */
 			string_id caller;   /* the function tracer's */
-			uint32_t depth;	    /* function_graph's */
+			uint32_t depth; /* function_graph's; the function tracer's if `caller` is 0
+					 */
+			uint32_t repeats; /* how many further calls the function tracer left out */
 		} call;
 		struct {
 			uint64_t start;
@@ -124,3 +129,9 @@ struct trace_event {
 		} span;
 	};
 };
+
+/* Tells threads apart. Each CPU has an idle task of its own, all with tid 0. */
+static inline uint64_t trace_thread_key(uint32_t tid, uint32_t cpu)
+{
+	return tid && tid != TID_UNKNOWN ? tid : (uint64_t)(cpu + 2) << 32 | tid;
+}

@@ -2,6 +2,7 @@
 
 #include "report/annotate/annotate.h"
 #include "report/export/export.h"
+#include "report/trace/trace.h"
 #include "report/tui/tui.h"
 #include "report/views/butterfly.h"
 #include "report/views/coverage.h"
@@ -15,10 +16,39 @@ enum {
 	TIMED = DETAIL_THREADS | DETAIL_MOMENTS,
 };
 
+/* The samples of `cgrec --trace` are there for the analyses, unless an option asks about them. */
+bool dispatch_shows_only_trace(const struct profile *profile, const struct options *options)
+{
+	const enum format format = options->format;
+
+	if (!timeline_has_events(profile->trace) || options->view != VIEW_TABLE ||
+	    (format > FORMAT_JSON && format != FORMAT_HTML && format != FORMAT_CHROME))
+		return false;
+	if (!profile->facts.samples_read || options->table)
+		return true;
+	vector_for_each(event, &profile->events)
+		if (event->counter.kind != COUNTER_TRACEPOINT || event->counter.call_graph)
+			return false;
+	return *profile->facts.sampler && !options->sort_keys.count && !options->filter.event;
+}
+
+static bool write_table(FILE *out, const struct profile *profile, const struct options *options,
+			struct error *error)
+{
+	if (dispatch_shows_only_trace(profile, options))
+		return trace_write_overview(out, profile, options, error);
+	if (options->format == FORMAT_CSV)
+		return overhead_write_csv(out, profile, options, error);
+	if (options->format == FORMAT_JSON)
+		return overhead_write_json(out, profile, options, error);
+	trace_print_heading(out, profile->trace);
+	return overhead_write_text(out, profile, options, error);
+}
+
 static const struct rendering renderings[] = {
-	{ VIEW_TABLE, FORMAT_TEXT, overhead_write_text, DETAIL_IDLE_APART, ALL_EVENTS },
-	{ VIEW_TABLE, FORMAT_CSV, overhead_write_csv, DETAIL_IDLE_APART, ALL_EVENTS },
-	{ VIEW_TABLE, FORMAT_JSON, overhead_write_json, DETAIL_IDLE_APART, ALL_EVENTS },
+	{ VIEW_TABLE, FORMAT_TEXT, write_table, DETAIL_IDLE_APART, ALL_EVENTS },
+	{ VIEW_TABLE, FORMAT_CSV, write_table, DETAIL_IDLE_APART, ALL_EVENTS },
+	{ VIEW_TABLE, FORMAT_JSON, write_table, DETAIL_IDLE_APART, ALL_EVENTS },
 	{ VIEW_TABLE, FORMAT_FOLDED, folded_write, 0, FIRST_EVENT },
 	{ VIEW_TABLE, FORMAT_SCRIPT, script_write, TIMED, ALL_EVENTS },
 	{ VIEW_TABLE, FORMAT_PPROF, pprof_write, DETAIL_THREADS | DETAIL_LINES, FIRST_EVENT },
@@ -45,6 +75,12 @@ static const struct rendering renderings[] = {
 	{ VIEW_COVERAGE, FORMAT_TEXT, coverage_write, DETAIL_UNCALLED | DETAIL_LINES, FIRST_EVENT },
 	{ VIEW_COVERAGE, FORMAT_CSV, coverage_write, DETAIL_UNCALLED | DETAIL_LINES, FIRST_EVENT },
 	{ VIEW_COVERAGE, FORMAT_JSON, coverage_write, DETAIL_UNCALLED | DETAIL_LINES, FIRST_EVENT },
+	{ VIEW_ANALYSIS, FORMAT_TEXT, trace_write_analysis, 0, ALL_EVENTS },
+	{ VIEW_ANALYSIS, FORMAT_CSV, trace_write_analysis, 0, ALL_EVENTS },
+	{ VIEW_ANALYSIS, FORMAT_JSON, trace_write_analysis, 0, ALL_EVENTS },
+	{ VIEW_ANALYSIS, FORMAT_CHROME, chrome_write, TIMED, FIRST_EVENT },
+	{ VIEW_ANALYSIS, FORMAT_HTML, page_write, DETAIL_IDLE_APART | TIMED | DETAIL_LINES,
+	  ALL_EVENTS },
 	{ VIEW_SUMMARY, FORMAT_TEXT, summary_write_text, DETAIL_IDLE_APART, ALL_EVENTS },
 	{ VIEW_SUMMARY, FORMAT_CSV, summary_write_csv, DETAIL_IDLE_APART, ALL_EVENTS },
 	{ VIEW_SUMMARY, FORMAT_JSON, summary_write_json, DETAIL_IDLE_APART, ALL_EVENTS },
@@ -55,7 +91,7 @@ static bool browse(FILE *out, const struct profile *profile, const struct option
 		   struct error *error)
 {
 	vector_for_each(event, &profile->events)
-		if (event->entries.count)
+		if (event->entries.count && !dispatch_shows_only_trace(profile, options))
 			return tui_run(out, profile, options, error);
 	return renderings[0].write(out, profile, options, error);
 }

@@ -26,5 +26,8 @@ void dispatch_choose_browser(struct options *options);
 /* NULL if the view does not come in that format. */
 const struct rendering *dispatch_find(const struct options *options, struct error *error);
 
+/* Whether the input is a trace with no profile worth a table, and the format can show a trace. */
+bool dispatch_shows_only_trace(const struct profile *profile, const struct options *options);
+
 /* The rendering's details, with those that the options add. */
 unsigned dispatch_details(const struct rendering *rendering, const struct options *options);

@@ -4,7 +4,9 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "import/open.h"
+#include "import/trace/stage.h"
 #include "report/facts.h"
+#include "report/trace/trace.h"
 #include "unwind/libunwind.h"
 #include "unwind/stage.h"
 
@@ -52,6 +54,8 @@ static void start_clock(struct feed *feed, uint64_t time)
 		vector_push(&feed->times,
 			    (struct number_range){ add_saturating(time, range->first),
 						   add_saturating(time, range->last) });
+	if (feed->profile->trace)
+		timeline_set_window(feed->profile->trace, &feed->times);
 }
 
 static void strip_stitched(struct feed *feed, struct sample *sample)
@@ -70,8 +74,6 @@ static bool accept_sample(struct feed *feed, struct event *event)
 {
 	struct sample *sample = &event->sample;
 
-	if (UNLIKELY(!feed->started))
-		start_clock(feed, event->time);
 	if (!range_list_passes(&feed->options->filter.cpus, event->cpu) ||
 	    !range_list_passes(&feed->times, event->time))
 		return false;
@@ -92,6 +94,11 @@ static enum pull feed_next(struct source *source, struct event *event, struct er
 			progress_show(&feed->progress, "reading %s: %s samples",
 				      text_base_name(feed->path),
 				      number_format_count(feed->profile->facts.samples_read).text);
+		if (UNLIKELY(!feed->started) &&
+		    (event->kind == EVENT_SAMPLE || event->kind == EVENT_TRACE))
+			start_clock(feed, event->time);
+		if (event->kind != EVENT_SAMPLE && feed->profile->trace)
+			timeline_add(feed->profile->trace, event);
 		facts_note(&feed->facts, feed->profile, event);
 		if (event->kind == EVENT_WARNING) {
 			progress_clear(&feed->progress);
@@ -170,9 +177,11 @@ static bool open_stages(struct feed *feed, struct error *error)
 	if (feed->options->use_libunwind && !(unwinding.engine = libunwind_engine(error)))
 		return false;
 	input = import_open(feed->path, feed->profile->catalog, error);
-	if (input)
-		feed->inner = unwind_stage_new(input, feed->profile->catalog, &unwinding);
-	return input;
+	if (!input)
+		return false;
+	input = trace_stage_new(input, feed->profile->catalog, feed->options->search.kallsyms);
+	feed->inner = unwind_stage_new(input, feed->profile->catalog, &unwinding);
+	return true;
 }
 
 struct source *feed_open(const char *path, struct profile *profile, const struct options *options,

@@ -7,6 +7,7 @@
 #include "report/feed.h"
 #include "report/filter.h"
 #include "report/naming.h"
+#include "report/trace/trace.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -266,9 +267,11 @@ bool load_profile(struct profile *profile, const struct options *options, unsign
 	};
 	struct side *report = &loader.sides[0];
 
+	profile->trace = timeline_new(profile->catalog, options);
 	if (!loader.filter || !read_inputs(&loader, &options->inputs, report, error) ||
 	    !event_plan_make(&report->plan, profile, &report->tally, filter->event, error))
 		return false;
+	timeline_finish(profile->trace);
 	if (options->bases.count && !read_base(&loader, error))
 		return error_context(error, "--diff");
 	name_and_filter(&loader);

@@ -5,6 +5,7 @@
 #include "report/header.h"
 #include "report/load.h"
 #include "report/pack.h"
+#include "report/trace/trace.h"
 #include "report/views/diff.h"
 
 #include <signal.h>
@@ -49,7 +50,8 @@ static void warn_of_omissions(const struct profile *profile, const struct option
 {
 	const struct profile_event *first = &profile->events.items[0];
 
-	if (options->quiet || options->view == VIEW_ANALYSIS)
+	if (options->quiet || options->view == VIEW_ANALYSIS ||
+	    dispatch_shows_only_trace(profile, options))
 		return;
 	if (rendering->events == FIRST_EVENT && profile->events.count > 1)
 		print_notice("this is event '%s'; --event picks another of the %zu, such as '%s'",
@@ -91,6 +93,8 @@ static enum status run(const struct options *options, struct error *error)
 {
 	const struct rendering *rendering = NULL;
 
+	if (!trace_check_options(options, error))
+		return STATUS_USAGE;
 	if (options->view != VIEW_CACHE && options->view != VIEW_PACK &&
 	    !(rendering = dispatch_find(options, error)))
 		return STATUS_USAGE;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "image/store.h"
 #include "report/facts.h"
+#include "report/trace/trace.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -39,6 +40,7 @@ void profile_free(struct profile *profile)
 	vector_fini(&profile->threads);
 	facts_fini(&profile->facts);
 	facts_fini(&profile->base_facts);
+	timeline_free(profile->trace);
 	image_store_free(profile->images);
 	catalog_fini(profile->catalog);
 	free(profile->catalog);

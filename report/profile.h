@@ -149,11 +149,13 @@ struct profile_facts {
 };
 
 struct image_store;
+struct timeline;
 struct search;
 
 struct profile {
 	struct catalog *catalog;
 	struct image_store *images;
+	struct timeline *trace; /* of the report's inputs, or NULL */
 	struct profile_facts facts;
 	struct profile_facts base_facts;
 

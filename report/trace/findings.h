@@ -11,6 +11,7 @@
 #include <stdio.h>
 
 #define CELL_EMPTY INT64_MIN
+#define NO_VALUE ((uint64_t)CELL_EMPTY) /* the same, for table_add_row() */
 
 /* Says what a cell's number means. */
 enum column_kind {
@@ -26,8 +27,8 @@ enum column_kind {
 };
 
 struct column {
-	const char *key; /* in CSV and JSON */
-	const char *heading;
+	const char *key;     /* in CSV and JSON */
+	const char *heading; /* NULL for a column that only programs get */
 	enum column_kind kind;
 };
 
@@ -45,6 +46,7 @@ struct findings {
 	uint64_t start;	  /* the time that they cover */
 	uint64_t end;
 	uint64_t lost; /* events; a lower bound */
+	bool has_losses;
 	struct string_set strings;
 	VECTOR(string_id) notes;
 	VECTOR(struct table *) tables; /* the main one first */
@@ -53,12 +55,16 @@ struct findings {
 void findings_fini(struct findings *findings);
 void findings_note(struct findings *findings, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* A table with no rows yet, for findings_add_table(). */
+#define TABLE_SHAPE(key, columns, brief_rows)                                                      \
+	(&(const struct table){ key, 0, columns, ARRAY_COUNT(columns), brief_rows })
+
 /* A new table like `shape`, which lives as long as the findings. */
 struct table *findings_add_table(struct findings *findings, const struct table *shape,
 				 const char *title, ...) PRINTF_LIKE(3, 4);
 
 /* A text cell. */
-int64_t findings_text(struct findings *findings, const char *text);
+uint64_t findings_text(struct findings *findings, const char *text);
 
 /* A cell as people read it. Text is not escaped, and a number is made in `room`. */
 const char *findings_format_cell(const struct findings *findings, enum column_kind kind,
@@ -67,17 +73,20 @@ const char *findings_format_cell(const struct findings *findings, enum column_ki
 /* Drops every other table, and shows all rows of this one. */
 bool findings_select_table(struct findings *findings, const char *key, struct error *error);
 
-void findings_write_text(const struct findings *findings, FILE *out);
+void findings_write_text(const struct findings *findings, bool color, FILE *out);
 void findings_write_json(const struct findings *findings, FILE *out);
 
-/* Writes the main table, and names the others on stderr. */
+/* Writes the main table. */
 void findings_write_csv(const struct findings *findings, FILE *out);
 
-/* `cells` holds one for each column. */
-void table_add_row(struct table *table, const int64_t *cells);
+/* Takes a value for each column; a negative one in two's complement. */
+#define table_add_row(table, ...) table_add_cells(table, (const uint64_t[]){ __VA_ARGS__ })
+void table_add_cells(struct table *table, const uint64_t *cells);
 
-/* Largest first by that column; equal rows keep their order. */
-void table_sort(struct table *table, size_t column);
+/* Largest first by the column with that key; equal rows keep their order. */
+void table_sort(struct table *table, const char *key);
+
+void table_keep_first(struct table *table, size_t rows);
 
 /* False if no row has a value there: such a column is not worth showing to people. */
 bool table_uses_column(const struct table *table, size_t column);

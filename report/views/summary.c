@@ -5,6 +5,7 @@
 #include "report/header.h"
 #include "report/json.h"
 #include "report/quality.h"
+#include "report/trace/trace.h"
 #include "report/views/fields.h"
 
 /* Over all events. */
@@ -33,7 +34,9 @@ static void summary_fini(struct summary *summary)
 bool summary_write_text(FILE *out, const struct profile *profile, const struct options *options,
 			struct error *error)
 {
-	(void)options, (void)error;
+	if (timeline_has_events(profile->trace) && !profile->facts.samples_read)
+		return trace_write_overview(out, profile, options, error);
+	trace_print_heading(out, profile->trace);
 	header_print_recording(out, profile);
 	vector_for_each(event, &profile->events)
 		header_print_event(out, profile, event, true);
@@ -138,6 +141,7 @@ bool summary_write_json(FILE *out, const struct profile *profile, const struct o
 	json_unsigned(&json, "lost", facts_lost(facts));
 	write_stacks(&json, &summary.quality.stacks);
 	json_begin_object(&json, "events");
+	trace_write_event_counts(profile->trace, &json);
 	json_end_object(&json);
 	json_unsigned(&json, "calls", summary.total.calls);
 	json_unsigned(&json, "throttled", facts->lost[LOSS_THROTTLED]);

@@ -1,0 +1,138 @@
+/*
+ * Follows each thread's open calls through a function trace, and makes a sample and a span of each
+ * call that ends. graph_calls.c reads function_graph's entries and exits; entry_calls.c makes what
+ * it can of the function tracer, which has entries alone.
+ */
+#pragma once
+
+#include "import/trace/addresses.h"
+#include "import/trace/lookahead.h"
+
+/* Frames that stand for no function. */
+#define MARK_EARLIER "[entered before the trace]"
+#define MARK_INTERRUPT "[interrupt]"
+#define MARK_SWITCHED_OUT "[switched out]"
+
+struct traced_function {
+	frame_id frame; /* 0 until the function is first met */
+	string_id name; /* without its module */
+	bool starts_interrupt;
+	bool ends_switch; /* the first function that a thread runs when it is switched in */
+};
+
+struct open_call {
+	string_id function; /* as the trace spelled it; 0 if its name is not known */
+	stack_id stack;
+	uint32_t calls; /* 0 if its entry is not in the trace */
+	uint16_t marks; /* enum trace_span_mark */
+	uint8_t context;
+	bool in_interrupt;
+	uint64_t start;
+	uint64_t cursor;  /* where its next callee can start at the earliest */
+	uint64_t callees; /* their time */
+	uint64_t own;	  /* the function tracer's estimate of its self time */
+	uint64_t away;	  /* the part of its self time for which it was switched out */
+};
+
+struct call_thread {
+	struct task task;
+	uint32_t cpu;
+	/* Item 0 stands for the thread itself, so a call's index is its depth plus one. */
+	VECTOR(struct open_call) calls;
+	uint64_t time;	     /* of its latest event */
+	uint64_t away_since; /* when another thread was first seen on its CPU */
+	uint64_t losses;     /* how many there had been at its latest event */
+	bool is_away;
+	bool is_fresh; /* nothing is known of what it did before */
+	bool has_entries_only;
+};
+
+struct call_cpu {
+	struct call_thread *current;
+	uint64_t seen_since; /* its first event after the start or a loss */
+};
+
+struct call_output {
+	struct event event;
+	struct trace_event span;
+};
+
+/* All zero is ready once `catalog` and `notices` are set. */
+struct calls {
+	struct catalog *catalog;
+	struct notices *notices;
+	struct lookahead *lookahead; /* or NULL */
+	struct addresses addresses;
+	VECTOR(struct traced_function) functions; /* by string_id */
+	VECTOR(struct call_thread *) threads;
+	struct map thread_index;
+	VECTOR(struct call_cpu) cpus; /* by number plus one, so that CPU_UNKNOWN is first */
+	VECTOR(struct call_output) outputs;
+	size_t outputs_given;
+	counter_id graph_counter, entry_counter, count_counter;
+	uint64_t now;
+	uint64_t losses;
+	bool has_times; /* timestamps or durations */
+	uint64_t open_at_start, open_at_end;
+	uint32_t addresses_named, addresses_doubtful, addresses_unnamed;
+};
+
+void calls_fini(struct calls *calls);
+
+/* Takes an event of one of the four kinds that fill `call`. */
+void calls_add(struct calls *calls, const struct event *event);
+void calls_add_loss(struct calls *calls, const struct event *event);
+
+/* Ends the calls that are still open, and says what a reader should know. */
+void calls_finish(struct calls *calls);
+
+/* The next sample or span, if any is ready. */
+static inline bool calls_next(struct calls *calls, struct event *event)
+{
+	if (calls->outputs_given == calls->outputs.count)
+		return false;
+
+	const struct call_output *output = &calls->outputs.items[calls->outputs_given++];
+
+	*event = output->event;
+	if (event->kind == EVENT_TRACE)
+		event->trace = &output->span;
+	if (calls->outputs_given == calls->outputs.count)
+		calls->outputs_given = calls->outputs.count = 0;
+	return true;
+}
+
+/* The rest is for graph_calls.c and entry_calls.c. */
+
+void graph_calls_add(struct calls *calls, struct call_thread *thread,
+		     const struct trace_event *event);
+void entry_calls_add(struct calls *calls, struct call_thread *thread,
+		     const struct trace_event *event);
+
+/* Valid until the next function is met. */
+const struct traced_function *calls_function(struct calls *calls, string_id function);
+
+stack_id calls_push_mark(struct calls *calls, stack_id callers, const char *mark);
+
+/* Starts a call now, whose frame goes on `callers`. A function of 0 adds no frame. */
+struct open_call *calls_open(struct calls *calls, struct call_thread *thread, string_id function,
+			     stack_id callers);
+
+/* Ends the innermost call, which took `total` with its callees. */
+void calls_close(struct calls *calls, struct call_thread *thread, uint64_t total);
+
+/* Ends calls whose exits are not in the trace, until `depth` are left. */
+void calls_abandon(struct calls *calls, struct call_thread *thread, size_t depth);
+
+void calls_add_span(struct calls *calls, const struct call_thread *thread, string_id name,
+		    uint64_t start, uint64_t end, unsigned marks);
+
+static inline size_t calls_depth(const struct call_thread *thread)
+{
+	return thread->calls.count - 1;
+}
+
+static inline uint64_t calls_seen_since(const struct calls *calls, const struct call_thread *thread)
+{
+	return calls->cpus.items[(uint32_t)(thread->cpu + 1)].seen_since;
+}

@@ -1,0 +1,239 @@
+#include "import/trace/line.h"
+
+#include <ctype.h>
+
+static struct schema find_syscall(struct line_parser *parser, const char *prefix, const char *call)
+{
+	AUTO_FREE char *name = xasprintf("%s%s", prefix, call);
+
+	return schema_find(parser->strings, string_set_intern(parser->strings, name));
+}
+
+static const struct line_name *find_name(struct line_parser *parser, string_id word)
+{
+	static const char prefix[] = "sys_";
+
+	if (LIKELY(word < parser->names.count && parser->names.items[word]))
+		return parser->names.items[word];
+
+	struct line_name *name = xcalloc(1, sizeof *name);
+	const char *text = string_set_text(parser->strings, word);
+
+	name->schema = schema_find(parser->strings, word);
+	if (strncmp(text, prefix, strlen(prefix)) == 0) {
+		name->syscall_entry = find_syscall(parser, "sys_enter_", text + strlen(prefix));
+		name->syscall_exit = find_syscall(parser, "sys_exit_", text + strlen(prefix));
+	}
+	vector_extend_to(&parser->names, (size_t)word + 1);
+	parser->names.items[word] = name;
+	return name;
+}
+
+static const struct schema *find_schema(struct line_parser *parser, const char *name)
+{
+	return &find_name(parser, string_set_intern(parser->strings, name))->schema;
+}
+
+void line_parser_init(struct line_parser *parser, struct string_set *strings)
+{
+	*parser = (struct line_parser){ .strings = strings };
+	parser->call = find_schema(parser, "funcgraph_entry");
+	parser->call_return = find_schema(parser, "funcgraph_exit");
+	parser->function = find_schema(parser, "function");
+}
+
+void line_parser_fini(struct line_parser *parser)
+{
+	vector_for_each(name, &parser->names)
+		free(*name);
+	vector_fini(&parser->names);
+}
+
+static enum line_result only_count(struct trace_event *event, string_id name,
+				   enum line_result result)
+{
+	event->kind = TRACE_OTHER;
+	event->name = name;
+	return result;
+}
+
+static enum line_result count_as(struct line_parser *parser, const char *name,
+				 struct trace_event *event)
+{
+	return only_count(event, string_set_intern(parser->strings, name), LINE_RECORD);
+}
+
+static enum line_result parse_event(struct line_parser *parser, const struct schema *schema,
+				    struct scan fields, struct trace_event *event)
+{
+	if (schema->kind == TRACE_OTHER)
+		return only_count(event, schema->name, LINE_RECORD);
+	if (line_parse_fields(parser, schema, fields, event))
+		return LINE_RECORD;
+	return only_count(event, schema->name, LINE_NAME_ONLY);
+}
+
+/* "NAME", with any of "+0x10/0x40", " [MODULE]" and " <ADDRESS>", of which the module is kept. */
+static string_id parse_function(struct line_parser *parser, struct scan *text)
+{
+	struct scan name = scan_word(text), unused;
+	const char *offset = memchr(name.at, '+', scan_left(&name));
+	const char *module = text->at;
+	string_id function;
+
+	if (scan_starts_with(*text, " [") && scan_until(text, "]", &unused) && offset) {
+		AUTO_FREE char *joined = xasprintf("%.*s%.*s", (int)(offset - name.at), name.at,
+						   (int)(text->at - module), module);
+
+		function = scan_intern((struct scan){ joined, joined + strlen(joined) },
+				       parser->strings);
+	} else {
+		name.end = offset ? offset : text->at;
+		function = scan_intern(name, parser->strings);
+	}
+	if (scan_starts_with(*text, " <") && !scan_starts_with(*text, " <-"))
+		scan_until(text, ">", &unused);
+	return function;
+}
+
+/* "NAME <-CALLER" from the kernel; "NAME <-- CALLER" or an indented name from trace-cmd. */
+static enum line_result parse_function_call(struct line_parser *parser, struct scan text,
+					    uint32_t depth, struct trace_event *event)
+{
+	uint64_t values[SCHEMA_FIELD_LIMIT] = { parse_function(parser, &text) };
+
+	if (scan_text(&text, " <-")) {
+		scan_text(&text, "- ");
+		values[1] = parse_function(parser, &text);
+		if (scan_text(&text, " (repeats: "))
+			scan_decimal(&text, &values[2]);
+	} else if (scan_left(&text)) {
+		return LINE_NOT_UNDERSTOOD;
+	}
+	schema_build(parser->function, values, event);
+	event->call.depth = values[1] ? 0 : depth;
+	return !values[0] ? LINE_NOT_UNDERSTOOD : values[1] ? LINE_RECORD : LINE_BARE_WORD;
+}
+
+/* After "NAME:". */
+static enum line_result parse_after_name(struct line_parser *parser, const struct schema *schema,
+					 struct scan text, struct trace_event *event)
+{
+	enum {
+		/* trace-cmd pads "function:" so far, and then indents each level. */
+		FUNCTION_PADDING = 13,
+		FUNCTION_INDENT = 3,
+	};
+	const struct scan padded = text;
+	const size_t spaces = scan_spaces(&text);
+	const bool is_graph = schema->kind == TRACE_CALL || schema->kind == TRACE_RETURN;
+
+	if (is_graph && !scan_starts_with(text, "func=")) {
+		if (line_parse_graph_step(parser, padded, event) == LINE_RECORD)
+			return LINE_RECORD;
+		return only_count(event, schema->name, LINE_NAME_ONLY);
+	}
+	if (schema->kind == TRACE_FUNCTION && !scan_starts_with(text, "ip=")) {
+		const size_t depth =
+			(MAX(spaces, FUNCTION_PADDING) - FUNCTION_PADDING) / FUNCTION_INDENT;
+
+		if (parse_function_call(parser, text, (uint32_t)depth, event) !=
+		    LINE_NOT_UNDERSTOOD)
+			return LINE_RECORD;
+	}
+	return parse_event(parser, schema, text, event);
+}
+
+/* "12:120:S", as the scheduler's own tracers print a task. */
+static bool parse_tracer_task(struct scan *text, uint64_t *tid, char *state)
+{
+	uint64_t priority;
+
+	scan_spaces(text);
+	if (!scan_decimal(text, tid) || !scan_char(text, ':'))
+		return false;
+	scan_spaces(text);
+	if (!scan_number(text, &priority) || !scan_char(text, ':') || !scan_left(text))
+		return false;
+	*state = *text->at++;
+	scan_spaces(text);
+	return true;
+}
+
+/* "12:120:S ==> [000] 13:120:R ls" for a switch, and the same with "+" for a wake-up. */
+static bool parse_tracer_switch(struct line_parser *parser, struct scan text,
+				struct trace_event *event)
+{
+	uint64_t prev, next;
+	char state, next_state;
+	struct scan cpu;
+
+	if (!parse_tracer_task(&text, &prev, &state))
+		return false;
+
+	const bool is_switch = scan_text(&text, "==> [");
+
+	if ((!is_switch && !scan_text(&text, "+ [")) || !scan_until(&text, "]", &cpu) ||
+	    !parse_tracer_task(&text, &next, &next_state))
+		return false;
+
+	const uint64_t comm = scan_intern(text, parser->strings);
+	const uint64_t bits = state == 'R'   ? 0
+			      : state == 'D' ? STATE_UNINTERRUPTIBLE
+					     : STATE_INTERRUPTIBLE;
+	const uint64_t change[SCHEMA_FIELD_LIMIT] = { 0, prev, bits, comm, next };
+	const uint64_t wakeup[SCHEMA_FIELD_LIMIT] = { comm, next };
+
+	schema_build(find_schema(parser, is_switch ? "sched_switch" : "sched_wakeup"),
+		     is_switch ? change : wakeup, event);
+	return true;
+}
+
+static enum line_result parse_unnamed(struct line_parser *parser, struct scan message,
+				      struct trace_event *event)
+{
+	if (scan_starts_with(message, "<stack trace>"))
+		return count_as(parser, "kernel_stack", event);
+	if (scan_starts_with(message, "<user stack trace>"))
+		return count_as(parser, "user_stack", event);
+	if (parse_tracer_switch(parser, message, event))
+		return LINE_RECORD;
+
+	const char first = scan_peek(&message);
+
+	if (!isalnum((unsigned char)first) && first != '_')
+		return LINE_NOT_UNDERSTOOD;
+	return parse_function_call(parser, message, 0, event);
+}
+
+enum line_result line_parse_message(struct line_parser *parser, struct scan message,
+				    struct trace_event *event)
+{
+	const char *at = message.at;
+
+	/* Letters and '_' lie above ':', so most characters take one comparison. */
+	while (at < message.end && (*at > ':' || (*at != ':' && *at != ' ' && *at != '(')))
+		at++;
+
+	const struct scan word = { message.at, at };
+	struct scan rest = { at, message.end };
+
+	if (scan_left(&word) && !scan_is_digit(*word.at) && scan_char(&rest, ':'))
+		return parse_after_name(
+			parser, &find_name(parser, scan_intern(word, parser->strings))->schema,
+			rest, event);
+	if (scan_starts_with(word, "sys_")) {
+		const struct line_name *name =
+			find_name(parser, scan_intern(word, parser->strings));
+
+		if (scan_char(&rest, '('))
+			return parse_event(parser, &name->syscall_entry, rest, event);
+		if (scan_text(&rest, " -> "))
+			return parse_event(parser, &name->syscall_exit, rest, event);
+	}
+	/* Old kernels put the address of the caller, or 0, before a marker's text. */
+	if (scan_starts_with(rest, ": ") && !memchr(word.at, '.', scan_left(&word)) &&
+	    scan_starts_with(word, "0"))
+		return count_as(parser, "print", event);
+	return parse_unnamed(parser, message, event);
+}

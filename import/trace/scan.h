@@ -1,0 +1,198 @@
+/* Steps through one line of text. A step that does not match moves nothing and returns false. */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/string_set.h"
+
+struct scan {
+	const char *at;
+	const char *end;
+};
+
+static inline struct scan scan_over(struct cursor bytes)
+{
+	return (struct scan){ (const char *)bytes.at, (const char *)bytes.end };
+}
+
+static inline size_t scan_left(const struct scan *scan)
+{
+	return (size_t)(scan->end - scan->at);
+}
+
+static inline char scan_peek(const struct scan *scan)
+{
+	return scan->at < scan->end ? *scan->at : '\0';
+}
+
+static inline bool scan_is_digit(char character)
+{
+	return (unsigned char)(character - '0') < 10;
+}
+
+static inline size_t scan_spaces(struct scan *scan)
+{
+	const char *start = scan->at, *at = start;
+
+	while (scan->end - at >= 4 && memcmp(at, "    ", 4) == 0)
+		at += 4;
+	while (at < scan->end && *at == ' ')
+		at++;
+	scan->at = at;
+	return (size_t)(at - start);
+}
+
+static inline bool scan_char(struct scan *scan, char wanted)
+{
+	if (scan->at == scan->end || *scan->at != wanted)
+		return false;
+	scan->at++;
+	return true;
+}
+
+static inline bool scan_text(struct scan *scan, const char *wanted)
+{
+	const size_t length = strlen(wanted);
+
+	if (scan_left(scan) < length || memcmp(scan->at, wanted, length) != 0)
+		return false;
+	scan->at += length;
+	return true;
+}
+
+static inline bool scan_starts_with(struct scan scan, const char *wanted)
+{
+	return scan_text(&scan, wanted);
+}
+
+/* Too many digits wrap around. */
+static inline bool scan_decimal(struct scan *scan, uint64_t *value)
+{
+	const char *start = scan->at, *at = start;
+	uint64_t sum = 0;
+
+	for (; at < scan->end && scan_is_digit(*at); at++)
+		sum = sum * 10 + (uint64_t)(*at - '0');
+	*value = sum;
+	scan->at = at;
+	return at > start;
+}
+
+static inline bool scan_hex(struct scan *scan, uint64_t *value)
+{
+	const char *start = scan->at, *at = start;
+	uint64_t sum = 0;
+
+	for (; at < scan->end; at++) {
+		if (scan_is_digit(*at))
+			sum = sum << 4 | (uint64_t)(*at - '0');
+		else if (*at >= 'a' && *at <= 'f')
+			sum = sum << 4 | (uint64_t)(*at - 'a' + 10);
+		else
+			break;
+	}
+	*value = sum;
+	scan->at = at;
+	return at > start;
+}
+
+/* Decimal, hexadecimal after "0x", or negative, which gives two's complement. */
+static inline bool scan_number(struct scan *scan, uint64_t *value)
+{
+	struct scan rest = *scan;
+	const bool negative = scan_char(&rest, '-');
+
+	if (!(scan_text(&rest, "0x") ? scan_hex(&rest, value) : scan_decimal(&rest, value)))
+		return false;
+	if (negative)
+		*value = 0 - *value;
+	*scan = rest;
+	return true;
+}
+
+/* A number with an optional fraction, times 10 to the power of `decimals`, which is at most 9. */
+static inline bool scan_fixed(struct scan *scan, unsigned decimals, uint64_t *value)
+{
+	static const uint32_t powers[] = { 1,	   10,	    100,      1000,	 10000,
+					   100000, 1000000, 10000000, 100000000, 1000000000 };
+	uint64_t fraction = 0, unused;
+
+	if (!scan_decimal(scan, value))
+		return false;
+	*value *= powers[decimals];
+	if (!scan_char(scan, '.'))
+		return true;
+
+	struct scan digits = { scan->at, scan->at + MIN(scan_left(scan), decimals) };
+
+	scan_decimal(&digits, &fraction);
+	*value += fraction * powers[decimals - (unsigned)(digits.at - scan->at)];
+	scan->at = digits.at;
+	scan_decimal(scan, &unused);
+	return true;
+}
+
+/* All up to the next space. */
+static inline struct scan scan_word(struct scan *scan)
+{
+	const char *start = scan->at, *at = start;
+
+	while (at < scan->end && *at != ' ')
+		at++;
+	scan->at = at;
+	return (struct scan){ start, at };
+}
+
+/* Gives all before the first `wanted`, and moves past that. */
+static inline bool scan_until(struct scan *scan, const char *wanted, struct scan *before)
+{
+	const size_t length = strlen(wanted);
+
+	for (const char *at = scan->at; (size_t)(scan->end - at) >= length; at++) {
+		at = memchr(at, *wanted, (size_t)(scan->end - at) - length + 1);
+		if (!at)
+			break;
+		if (memcmp(at, wanted, length) == 0) {
+			*before = (struct scan){ scan->at, at };
+			scan->at = at + length;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* The steps below take from the end. */
+
+static inline void scan_back_spaces(struct scan *scan)
+{
+	while (scan->end > scan->at && scan->end[-1] == ' ')
+		scan->end--;
+}
+
+static inline bool scan_back_text(struct scan *scan, const char *wanted)
+{
+	const size_t length = strlen(wanted);
+
+	if (scan_left(scan) < length || memcmp(scan->end - length, wanted, length) != 0)
+		return false;
+	scan->end -= length;
+	return true;
+}
+
+static inline bool scan_back_decimal(struct scan *scan, uint64_t *value)
+{
+	struct scan digits = { scan->end, scan->end };
+
+	while (digits.at > scan->at && scan_is_digit(digits.at[-1]))
+		digits.at--;
+	scan->end = digits.at;
+	return scan_decimal(&digits, value);
+}
+
+static inline string_id scan_intern(struct scan scan, struct string_set *strings)
+{
+	enum {
+		LONGEST_NAME = 1024
+	};
+
+	return string_set_intern_bytes(strings, scan.at, MIN(scan_left(&scan), LONGEST_NAME));
+}

@@ -1,0 +1,14 @@
+/*
+ * Goes over any input, before the unwinding stage, and passes all its events on. After each
+ * tracepoint sample it adds the decoded EVENT_TRACE. After each traced call has ended it adds a
+ * sample, with the call's whole stack and its self time, and a TRACE_SPAN.
+ */
+#pragma once
+
+#include "libsample/source.h"
+
+/*
+ * Takes the input over. `kallsyms` is a file that names the functions which a
+ * trace gives by address, or NULL.
+ */
+struct source *trace_stage_new(struct source *input, struct catalog *catalog, const char *kallsyms);

@@ -1,0 +1,300 @@
+#include "import/trace/text.h"
+
+#include "base/number.h"
+#include "base/text.h"
+#include "import/trace/line.h"
+#include "import/trace/notices.h"
+#include "import/trace/spool.h"
+#include "libsample/facts.h"
+
+#include <inttypes.h>
+
+/* A function graph with no task column names its tasks only where they change. */
+struct text_cpu {
+	uint64_t time; /* of its latest line */
+	struct trace_task task;
+	struct trace_task first_task;
+};
+
+struct text_source {
+	struct source source;
+	struct lines *lines;
+	struct line_parser parser;
+	struct spool *spool;
+	struct notices notices;
+	VECTOR(struct text_cpu) cpus; /* by number plus one, so that CPU_UNKNOWN is first */
+	bool is_read;
+	bool is_graph;		  /* the last line was, so the next is tried as one first */
+	bool has_function_tracer; /* by its header */
+	uint64_t odd_line;	  /* the first with fields that are not understood */
+	uint64_t odd_count;
+	string_id latest_name;
+	struct trace_record record;
+};
+
+static struct text_cpu *find_cpu(struct text_source *text, uint32_t cpu)
+{
+	const size_t index = (uint32_t)(cpu + 1);
+	const struct trace_task nobody = { TID_UNKNOWN, 0 };
+
+	while (UNLIKELY(index >= text->cpus.count))
+		vector_push(&text->cpus, (struct text_cpu){ 0, nobody, nobody });
+	return &text->cpus.items[index];
+}
+
+/* Old systrace pages hold the trace as a JavaScript string. */
+static struct scan scan_line(const struct line *line)
+{
+	struct scan scan = { line->text, line->text + line->length };
+
+	if (UNLIKELY(line->length && (scan.end[-1] == '\\' || scan.end[-1] == ';')) &&
+	    !scan_back_text(&scan, "\\n\\"))
+		scan_back_text(&scan, "\\n\";");
+	return scan;
+}
+
+static enum line_result parse_record(struct line_parser *parser, struct scan line, bool *is_graph,
+				     struct trace_record *record)
+{
+	enum line_result result = LINE_NOT_UNDERSTOOD;
+
+	/* A comment, unless the sign marks a long duration in a graph's first column. */
+	if (UNLIKELY(scan_peek(&line) == '#'))
+		return *is_graph ? line_parse_graph(parser, line, record) : result;
+	if (*is_graph && (result = line_parse_graph(parser, line, record)))
+		return result;
+	if (line_parse_columns(parser, &line, record)) {
+		*is_graph = false;
+		return line_parse_message(parser, line, &record->event);
+	}
+	if (!*is_graph && (result = line_parse_graph(parser, line, record)))
+		*is_graph = true;
+	return result;
+}
+
+/* The gap starts after the CPU's latest line, so that is where the loss is sorted to. */
+static void add_loss(struct text_source *text, uint32_t cpu, uint64_t count)
+{
+	struct trace_record loss = { .cpu = cpu, .is_loss = true, .lost = count };
+
+	loss.time = find_cpu(text, cpu)->time;
+	loss.task.tid = TID_UNKNOWN;
+	spool_add(text->spool, &loss);
+}
+
+/* "CPU:2 [LOST 5 EVENTS]" or "CPU:2 [5 EVENTS DROPPED]", with or without the number. */
+static bool read_loss(struct text_source *text, struct scan line)
+{
+	struct scan instance;
+	uint64_t cpu, count;
+
+	if (!scan_until(&line, "CPU:", &instance) || !scan_decimal(&line, &cpu) ||
+	    cpu >= TRACE_CPU_LIMIT || !scan_text(&line, " ["))
+		return false;
+	scan_text(&line, "LOST ");
+	scan_decimal(&line, &count);
+	scan_spaces(&line);
+	if (!scan_text(&line, "EVENTS"))
+		return false;
+	add_loss(text, (uint32_t)cpu, count);
+	return true;
+}
+
+static void read_comment(struct text_source *text, struct scan line)
+{
+	uint64_t cpu, kept, written;
+	struct scan before;
+
+	if (scan_text(&line, "##### CPU ")) {
+		if (scan_decimal(&line, &cpu) && cpu < TRACE_CPU_LIMIT &&
+		    scan_text(&line, " buffer started"))
+			add_loss(text, (uint32_t)cpu, 0);
+	} else if (scan_text(&line, "# tracer: ")) {
+		text->has_function_tracer = scan_text(&line, "function") && !scan_left(&line);
+	} else if (scan_text(&line, "# entries-in-buffer/entries-written: ") ||
+		   (scan_text(&line, "# latency: ") && scan_until(&line, " #", &before))) {
+		if (scan_decimal(&line, &kept) && scan_char(&line, '/') &&
+		    scan_decimal(&line, &written) && written > kept)
+			add_loss(text, CPU_UNKNOWN, written - kept);
+	}
+}
+
+static bool read_graph_switch(struct text_source *text, struct scan line)
+{
+	struct trace_task prev, next;
+	uint32_t number;
+
+	if (!line_parse_graph_switch(&text->parser, line, &number, &prev, &next))
+		return false;
+
+	struct text_cpu *cpu = find_cpu(text, number);
+
+	if (cpu->task.tid == TID_UNKNOWN)
+		cpu->first_task = prev;
+	cpu->task = next;
+	return true;
+}
+
+/* What tools print around a trace, and the frames of a stack trace. */
+static bool is_decoration(struct scan line)
+{
+	static const char *const starts[] = {
+		"=>",	  "-----", "(Overruns:",      "version = ", "cpus=",
+		"TRACE:", "done",  "capturing trace", "Tracing \"", "Ending tracing",
+	};
+
+	for (size_t i = 0; i < ARRAY_COUNT(starts); i++)
+		if (scan_starts_with(line, starts[i]))
+			return true;
+	return !scan_left(&line) || scan_back_text(&line, " is empty") ||
+	       (scan_left(&line) == 2 && scan_starts_with(line, "*/"));
+}
+
+/* Whether the latest record was text from a program or a driver, which may hold line ends. */
+static bool follows_free_text(const struct text_source *text)
+{
+	const char *name = string_set_text(text->parser.strings, text->latest_name);
+
+	return text_ends_with(name, "print") || text_equal(name, "bputs") ||
+	       text_equal(name, "tracing_mark_write") || text_equal(name, "console");
+}
+
+static bool read_other_line(struct text_source *text, const struct line *line)
+{
+	struct scan scan = scan_line(line);
+
+	if (read_graph_switch(text, scan))
+		return true;
+	scan_spaces(&scan);
+	if (scan_peek(&scan) == '#') {
+		read_comment(text, scan);
+		return true;
+	}
+	return is_decoration(scan) || read_loss(text, scan) || line_is_chatter(line) ||
+	       (follows_free_text(text) && !line->unterminated &&
+		!memchr(scan.at, '[', scan_left(&scan)));
+}
+
+static void add_record(struct text_source *text, struct trace_record *record)
+{
+	struct text_cpu *cpu = find_cpu(text, record->cpu);
+
+	cpu->time = record->time;
+	if (UNLIKELY(record->task.tid == TID_UNKNOWN))
+		record->task = cpu->task;
+	text->latest_name = record->event.name;
+	spool_add(text->spool, record);
+}
+
+/* False if it is not understood. */
+static bool read_line(struct text_source *text, const struct line *line)
+{
+	struct trace_record record = { 0 };
+
+	text->parser.unterminated = line->unterminated;
+	switch (parse_record(&text->parser, scan_line(line), &text->is_graph, &record)) {
+	case LINE_NOT_UNDERSTOOD:
+		return read_other_line(text, line);
+	case LINE_NOTHING:
+		return true;
+	case LINE_BARE_WORD:
+		if (line->unterminated || !text->has_function_tracer)
+			return false;
+		break;
+	case LINE_NAME_ONLY:
+		if (line->unterminated)
+			return false;
+		if (!text->odd_count++)
+			text->odd_line = line->number;
+		break;
+	case LINE_RECORD:
+		break;
+	}
+	add_record(text, &record);
+	return true;
+}
+
+static void read_all(struct text_source *text)
+{
+	for (struct line line; lines_next(text->lines, &line);)
+		if (!read_line(text, &line))
+			lines_reject(text->lines, &line);
+	spool_rewind(text->spool);
+	for (const char *warning; (warning = lines_next_warning(text->lines));)
+		notices_warn(&text->notices, "%s", warning);
+	if (text->odd_count)
+		notices_warn(&text->notices,
+			     "%s: line %" PRIu64
+			     " has fields that are not understood, so the analyses "
+			     "leave it out (%s in all)",
+			     lines_name(text->lines), text->odd_line,
+			     number_format_count(text->odd_count).text);
+	if (text->parser.counts_ticks)
+		notices_add_text(&text->notices, FACT_NOTE, TRACE_TICKS_NOTE);
+	text->is_read = true;
+}
+
+static enum pull text_next(struct source *source, struct event *event, struct error *error)
+{
+	struct text_source *text = (struct text_source *)source;
+	struct trace_record *record = &text->record;
+
+	if (UNLIKELY(!text->is_read))
+		read_all(text);
+	if (notices_next(&text->notices, 0, event))
+		return PULL_EVENT;
+
+	const enum pull pull = spool_next(text->spool, record, error);
+
+	if (pull != PULL_EVENT)
+		return pull;
+	if (UNLIKELY(record->task.tid == TID_UNKNOWN) && !record->is_loss)
+		record->task = find_cpu(text, record->cpu)->first_task;
+	trace_record_present(record, event);
+	return PULL_EVENT;
+}
+
+static void text_free(struct source *source)
+{
+	struct text_source *text = (struct text_source *)source;
+
+	line_parser_fini(&text->parser);
+	spool_free(text->spool);
+	notices_fini(&text->notices);
+	vector_fini(&text->cpus);
+	free(text);
+}
+
+struct source *trace_text_open(struct lines *lines, struct catalog *catalog, struct error *error)
+{
+	struct text_source *text = xcalloc(1, sizeof *text);
+
+	(void)error;
+	text->source = (struct source){ text_next, text_free };
+	text->lines = lines;
+	text->spool = spool_new();
+	line_parser_init(&text->parser, &catalog->strings);
+	return &text->source;
+}
+
+/* A line of source code can look like a function graph with no columns, which needs its header. */
+bool trace_text_recognise(struct lines *preview)
+{
+	CLEANUP(string_set_fini) struct string_set strings = { 0 };
+	CLEANUP(line_parser_fini) struct line_parser parser;
+	struct line line;
+	bool is_graph = false;
+
+	line_parser_init(&parser, &strings);
+	while (lines_next(preview, &line)) {
+		const struct scan scan = scan_line(&line);
+		struct trace_record record = { 0 };
+
+		if (scan_starts_with(scan, "# tracer: "))
+			return true;
+		if (parse_record(&parser, scan, &is_graph, &record) == LINE_RECORD &&
+		    (record.cpu != CPU_UNKNOWN || memchr(scan.at, '|', scan_left(&scan))))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,56 @@
+/*
+ * What the rest of cgreport sees of kernel traces. The timeline is shown every event while the
+ * profile loads; the overview, the analyses and the tracks are then read from it.
+ */
+#pragma once
+
+#include "libsample/event.h"
+#include "report/export/tracks.h"
+#include "report/json.h"
+#include "report/options.h"
+#include "report/trace/findings.h"
+
+enum {
+	TRACE_FINDINGS_LIMIT = 7
+};
+
+struct profile;
+struct timeline;
+
+/* Checks --analysis, --table and --arch. */
+bool trace_check_options(const struct options *options, struct error *error);
+
+/* Borrows both, and keeps only as much history as the options' view needs. */
+struct timeline *timeline_new(const struct catalog *catalog, const struct options *options);
+void timeline_free(struct timeline *timeline);
+DEFINE_FREEP(timeline);
+
+/* The times that --time lets pass, once they are known; an empty list lets all pass. */
+void timeline_set_window(struct timeline *timeline, const range_list *times);
+
+void timeline_add(struct timeline *timeline, const struct event *event);
+
+/* Call this once. Later events, as those of a base to compare with, are ignored. */
+void timeline_finish(struct timeline *timeline);
+
+/* All that follows takes NULL for a timeline with no events. */
+
+bool timeline_has_events(const struct timeline *timeline);
+
+/* Writes a member for each event's name into the open object. */
+void trace_write_event_counts(const struct timeline *timeline, struct json *json);
+
+/* Two comment lines for a report that has a table: the trace's size, and the analyses that it
+ * allows. */
+void trace_print_heading(FILE *out, const struct timeline *timeline);
+
+/* Views, as text, CSV or JSON. */
+bool trace_write_overview(FILE *out, const struct profile *profile, const struct options *options,
+			  struct error *error);
+bool trace_write_analysis(FILE *out, const struct profile *profile, const struct options *options,
+			  struct error *error);
+
+/* The overview, then each analysis that the events allow. Returns how many it filled. */
+size_t trace_find_all(const struct timeline *timeline, struct findings found[TRACE_FINDINGS_LIMIT]);
+
+void trace_draw(const struct timeline *timeline, struct tracks *tracks);
