@@ -1,9 +1,7 @@
 #include "record/id_list.h"
 
 #include "base/number.h"
-
-#include <ctype.h>
-#include <dirent.h>
+#include "record/folder_list.h"
 
 enum {
 	HIGHEST_CPU = 8191
@@ -50,13 +48,10 @@ bool id_list_parse_cpus(const char *text, id_list *list, struct error *error)
 
 bool id_list_read_folder(const char *path, id_list *list)
 {
-	DIR *folder = opendir(path);
+	CLEANUP(name_list_fini) name_list names = { 0 };
+	const bool read = folder_list(path, "[0-9]*", &names);
 
-	if (!folder)
-		return false;
-	for (const struct dirent *entry; (entry = readdir(folder));)
-		if (isdigit((unsigned char)entry->d_name[0]))
-			vector_push(list, (uint32_t)strtoul(entry->d_name, NULL, 10));
-	closedir(folder);
-	return true;
+	vector_for_each(name, &names)
+		vector_push(list, (uint32_t)strtoul(*name, NULL, 10));
+	return read;
 }

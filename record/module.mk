@@ -6,10 +6,13 @@ librecord_a_SOURCES += \
 	record/check.c record/check.h \
 	record/command.c record/command.h \
 	record/cpu_info.c record/cpu_info.h \
+	record/crew.c record/crew.h \
 	record/event_queue.c record/event_queue.h \
+	record/folder_list.c record/folder_list.h \
 	record/id_list.c record/id_list.h \
 	record/machine.c record/machine.h \
 	record/options.c record/options.h \
+	record/perf/backlog.c record/perf/backlog.h \
 	record/perf/choice.c record/perf/choice.h \
 	record/perf/event_names.c record/perf/event_names.h \
 	record/perf/event_set.c record/perf/event_set.h \
@@ -25,6 +28,7 @@ librecord_a_SOURCES += \
 	record/perf/sizing.c record/perf/sizing.h \
 	record/perf/tracefs.c record/perf/tracefs.h \
 	record/pipeline.c record/pipeline.h \
+	record/priority.c record/priority.h \
 	record/procfs.c record/procfs.h \
 	record/ptrace/family.c record/ptrace/family.h \
 	record/ptrace/sampler.c record/ptrace/sampler.h \

@@ -21,6 +21,14 @@ struct sampler {
 	/* Sleeps until there is work or the time is up. True if `wake_fd` became readable. */
 	bool (*wait)(struct sampler *sampler, int wake_fd, uint64_t timeout_ns);
 
+	/*
+	 * Saves samples from being overwritten while the stream is held up. Any thread may call it
+	 * at any time, and one should after `patience_ns`. True if more is waiting. NULL if nothing
+	 * can be lost.
+	 */
+	bool (*rescue)(struct sampler *sampler);
+	uint64_t patience_ns;
+
 	/* Lets go of the target. The source gives what is left, then PULL_END. */
 	void (*finish)(struct sampler *sampler);
 

@@ -2,14 +2,18 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/parallel.h"
 #include "base/progress.h"
 #include "libsample/facts.h"
 #include "record/command.h"
+#include "record/crew.h"
 #include "record/pipeline.h"
+#include "record/priority.h"
 #include "record/signals.h"
 #include "record/target.h"
 
 #include <poll.h>
+#include <sched.h>
 
 #define NEVER UINT64_MAX
 
@@ -23,7 +27,9 @@
 #define SUSPEND_DELAY_NS (100 * NS_PER_MS)
 
 enum {
-	EXIT_TERMINATED = 128 + SIGTERM
+	EXIT_TERMINATED = 128 + SIGTERM,
+	CROWD_PER_CPU = 4,
+	EVENTS_BETWEEN_CLOCKS = 16,
 };
 
 struct session {
@@ -36,6 +42,7 @@ struct session {
 	struct error error;
 
 	bool sampling;
+	uint64_t crowd_size; /* NEVER once cgrec has left it */
 	bool over;
 	bool failed;
 	bool ends_command; /* the recording came to its own end, and takes the command with it */
@@ -112,6 +119,9 @@ static bool begin(struct session *session)
 				      ? session->began + options->delay_ns + options->duration_ns
 				      : NEVER;
 	session->wind_down_limit = session->suspend_at = NEVER;
+	/* A tracer loses nothing by being late. */
+	session->crowd_size =
+		pipeline->sampler->rescue ? CROWD_PER_CPU * (parallel_width() + 1) : NEVER;
 	progress_init(&session->progress, !options->quiet);
 	return output_begin(pipeline->output, &session->error);
 }
@@ -166,8 +176,17 @@ static void check_output(struct session *session)
 		print_notice("the recording stops here, to stay within --max-size");
 }
 
+static void avoid_crowd(struct session *session)
+{
+	if (session->pipeline.tally.tasks < session->crowd_size)
+		return;
+	session->crowd_size = NEVER;
+	priority_leave_crowd(session->options->target.kind == TARGET_COMMAND);
+}
+
 static void keep_schedule(struct session *session, uint64_t now)
 {
+	avoid_crowd(session);
 	if (now >= session->enable_at)
 		set_sampling(session, true);
 	if (now >= session->chores_at)
@@ -190,31 +209,67 @@ static uint64_t sleep_time(const struct session *session, uint64_t now, bool bus
 	/* A program's first samples show which stack pages must be touched for whole dumps. */
 	const uint64_t early = MAX(NS_PER_MS, (now - session->began) / 4);
 	const uint64_t asked = session->pipeline.sampler->sleep_limit_ns;
-	const uint64_t longest = asked ? asked : busy ? BUSY_SLEEP_NS : IDLE_SLEEP_NS;
+	const uint64_t patience = session->pipeline.sampler->patience_ns;
+	const uint64_t when_busy = patience ? MIN(patience * 7 / 8, BUSY_SLEEP_NS) : BUSY_SLEEP_NS;
+	const uint64_t longest = MIN(asked ? asked : NEVER, busy ? when_busy : IDLE_SLEEP_NS);
 
 	return MIN(due - MIN(due, now), MIN(early, longest));
 }
 
+static bool rescue_samples(void *context)
+{
+	struct sampler *sampler = ((struct session *)context)->pipeline.sampler;
+
+	return sampler->rescue(sampler);
+}
+
+/* Returns whether more is waiting. */
+static bool take_turn(void *context)
+{
+	struct session *session = context;
+	const uint64_t end = clock_now_ns() + CREW_TURN_NS;
+	enum pull pull = PULL_EVENT;
+
+	while (!session->failed && pull == PULL_EVENT && clock_now_ns() < end) {
+		pull = pipeline_pump(&session->pipeline, EVENTS_BETWEEN_CLOCKS, &session->error);
+		session->failed = pull == PULL_FAILED;
+	}
+	return pull == PULL_EVENT;
+}
+
 static void record(struct session *session)
 {
-	struct pipeline *pipeline = &session->pipeline;
+	struct sampler *sampler = session->pipeline.sampler;
+	const uint64_t patience = sampler->rescue ? MAX(sampler->patience_ns, NS_PER_MS) : 0;
+	CLEANUP(crew_freep)
+	struct crew *crew = crew_new(
+		(struct crew_work){ sampler->rescue ? rescue_samples : NULL, take_turn, session });
+	uint64_t seen_time = 0;
 
-	while (!session->over) {
-		const uint64_t time_before = pipeline->time;
+	for (bool signalled = false, behind = false, over = false; !over;) {
+		crew_lock(crew);
+		if (!behind)
+			crew_expect_within(crew, patience);
+		if (signalled)
+			take_signals(session, clock_now_ns());
+		behind = take_turn(session);
 
-		if (pipeline_pump(pipeline, SIZE_MAX, &session->error) == PULL_FAILED) {
-			session->failed = true;
-			return;
-		}
-
+		const bool busy = session->pipeline.time != seen_time;
 		const uint64_t now = clock_now_ns();
 
+		seen_time = session->pipeline.time;
 		keep_schedule(session, now);
-		if (!session->over &&
-		    pipeline->sampler->wait(
-			    pipeline->sampler, session->signals.fd,
-			    sleep_time(session, now, pipeline->time != time_before)))
-			take_signals(session, clock_now_ns());
+		over = session->over || session->failed;
+
+		const uint64_t sleep = behind ? 0 : sleep_time(session, now, busy);
+
+		if (!busy && !behind)
+			crew_expect_within(crew, 0);
+		crew_unlock(crew);
+		/* If the slice is to end, let it end here, where nothing is held. */
+		if (behind)
+			sched_yield();
+		signalled = !over && sampler->wait(sampler, session->signals.fd, sleep);
 	}
 }
 

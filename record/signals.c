@@ -78,7 +78,8 @@ bool signals_init(struct signals *signals, pid_t command, struct error *error)
 
 	fill_taken(&taken);
 	*signals = (struct signals){ .fd = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK),
-				     .command = command };
+				     .command = command,
+				     .group = getpgrp() };
 	if (signals->fd < 0)
 		return error_set_system(error, errno, "cannot watch for signals");
 	/* Blocked, these make a write fail instead of ending us. */
@@ -171,7 +172,7 @@ struct signal_news signals_take(struct signals *signals)
 		dismiss_witness(signals);
 		start_witness(signals);
 	}
-	if (getpgid(signals->command) == getpgrp())
+	if (getpgid(signals->command) == signals->group)
 		ending &= ~(witnessed | from_terminal);
 	for (int number = 1; number <= SIGTERM; number++)
 		if (ending & bit_of(number))

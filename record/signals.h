@@ -15,6 +15,7 @@
 struct signals {
 	int fd;
 	pid_t command; /* to pass signals on to, or 0 */
+	pid_t group;   /* in which cgrec began */
 	pid_t witness; /* or 0 */
 	int witness_input;
 };

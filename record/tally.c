@@ -15,6 +15,10 @@ void tally_count_event(struct tally *tally, const struct event *event)
 			tally->judged += sample->count;
 		if (sample->end == STACK_ROOT)
 			tally->whole += sample->count;
+	} else if (event->kind == EVENT_FORK) {
+		tally->tasks++;
+	} else if (event->kind == EVENT_EXIT) {
+		tally->tasks -= tally->tasks > 0;
 	} else if (event->kind == EVENT_LOSS && event->loss.cause == LOSS_THROTTLED) {
 		tally->throttled += event->loss.count;
 	} else if (event->kind == EVENT_LOSS) {

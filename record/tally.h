@@ -12,6 +12,7 @@ struct tally {
 	uint64_t unwalked;
 	uint64_t lost;
 	uint64_t throttled;
+	uint64_t tasks; /* that have begun and not ended */
 };
 
 void tally_count_event(struct tally *tally, const struct event *event);

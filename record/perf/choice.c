@@ -73,7 +73,7 @@ static bool add_event(const struct chooser *chooser, const char *name)
 
 static bool add_event_or_pattern(const struct chooser *chooser, const char *name)
 {
-	CLEANUP(tracepoint_list_fini) tracepoint_list matches = { 0 };
+	CLEANUP(name_list_fini) name_list matches = { 0 };
 
 	if (strpbrk(name, "*?["))
 		tracefs_list(name, &matches);
@@ -132,7 +132,7 @@ static bool add_trace_group(const struct chooser *chooser, const char *name)
 		if (!add_traced(chooser, *event))
 			return false;
 	for (const char *const *event = trace_groups[index].optional; *event; event++) {
-		CLEANUP(tracepoint_list_fini) tracepoint_list present = { 0 };
+		CLEANUP(name_list_fini) name_list present = { 0 };
 
 		tracefs_list(*event, &present);
 		if (present.count && !add_traced(chooser, *event))
@@ -200,7 +200,7 @@ bool choice_make(const struct record_options *options, const struct perf_abiliti
 
 bool choice_list_events(struct error *error)
 {
-	CLEANUP(tracepoint_list_fini) tracepoint_list tracepoints = { 0 };
+	CLEANUP(name_list_fini) name_list tracepoints = { 0 };
 	struct perf_abilities abilities;
 	struct named_event event;
 	struct error no_tracefs;

@@ -62,6 +62,9 @@ static bool is_due(const struct merge_lane *lane)
 
 void merge_begin_round(struct merge *merge)
 {
+	if (merge->lent_size)
+		ring_consume(merge->heap[0].ring, merge->lent_size);
+	merge->lent_size = 0;
 	for (size_t i = 0; i < merge->ring_count; i++)
 		merge->heap[i] = (struct merge_lane){ .ring = &merge->rings[i],
 						      .due = ring_head(&merge->rings[i]) };

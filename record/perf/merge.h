@@ -33,6 +33,7 @@ void merge_init(struct merge *merge, struct ring *rings, size_t ring_count,
 		const struct perf_decoder *decoder);
 void merge_fini(struct merge *merge);
 
+/* A round may be left unfinished. */
 void merge_begin_round(struct merge *merge);
 
 /* The ring of the next record, which lasts until the next call; NULL at the end of the round. */

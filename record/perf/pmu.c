@@ -2,11 +2,11 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "record/folder_list.h"
 #include "record/perf/kernel.h"
 #include "record/perf/ring.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <unistd.h>
 
 /* Even a slow core has run through several periods by then. */
@@ -20,20 +20,18 @@ enum {
 
 void core_kinds_find(const char *devices, core_kind_list *kinds)
 {
-	AUTO_FREE char *pattern = xasprintf("%s/*/cpus", devices);
-	glob_t found = { 0 };
+	CLEANUP(name_list_fini) name_list names = { 0 };
 
-	glob(pattern, 0, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		const char *path = found.gl_pathv[i];
-		AUTO_FREE char *type_path =
-			xasprintf("%.*s/type", (int)(strrchr(path, '/') - path), path);
+	folder_list(devices, "*", &names);
+	vector_for_each(name, &names) {
+		AUTO_FREE char *path = xasprintf("%s/%s/cpus", devices, *name);
+		AUTO_FREE char *type_path = xasprintf("%s/%s/type", devices, *name);
 		struct core_kind kind = { 0 };
 		struct error ignored;
 		char line[4096];
 		int64_t type;
 
-		if (file_read_number(type_path, &type) && file_read_line(path, line, sizeof line) &&
+		if (file_read_line(path, line, sizeof line) && file_read_number(type_path, &type) &&
 		    id_list_parse_cpus(line, &kind.cpus, &ignored)) {
 			kind.type = (uint32_t)type;
 			vector_push(kinds, kind);
@@ -41,7 +39,6 @@ void core_kinds_find(const char *devices, core_kind_list *kinds)
 			vector_fini(&kind.cpus);
 		}
 	}
-	globfree(&found);
 }
 
 void core_kinds_fini(core_kind_list *kinds)

@@ -10,6 +10,9 @@
 
 enum {
 	SIDE_RING_SIZE = 128 * 1024,
+	/* A process or a dozen threads: files are opened while they exist, and a crowd is seen
+	 * early. */
+	SIDE_WAKE_SIZE = 1024,
 	LEAST_SIZE = 64 * 1024,
 	/* What the kernel grants for each CPU with no lock limit: below it, do without side rings.
 	 */
@@ -87,7 +90,7 @@ bool ring_set_init(struct ring_set *set, const id_list *cpus, struct ring_wish w
 	for (size_t size = wish.size;; size /= 2) {
 		*set = (struct ring_set){ .cpu_count = cpus->count };
 		if (add_rings(set, cpus, size, size / 4, wish.features, error)) {
-			if (add_rings(set, cpus, SIDE_RING_SIZE, SIDE_RING_SIZE / 8, wish.features,
+			if (add_rings(set, cpus, SIDE_RING_SIZE, SIDE_WAKE_SIZE, wish.features,
 				      error))
 				return true;
 			while (set->rings.count > cpus->count)

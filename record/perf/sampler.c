@@ -5,7 +5,7 @@
 #include "base/number.h"
 #include "libsample/facts.h"
 #include "record/machine.h"
-#include "record/perf/merge.h"
+#include "record/perf/backlog.h"
 #include "record/perf/plan.h"
 #include "record/perf/sizing.h"
 #include "record/procfs.h"
@@ -19,25 +19,24 @@ enum {
 enum phase {
 	PHASE_RECORDING,
 	PHASE_STOPPED, /* the events are off, and the rings need one more round */
-	PHASE_LAST_ROUND,
 	PHASE_DRAINED,
 };
 
 struct perf_sampler {
 	struct sampler base;
 	enum phase phase;
-	bool in_round;
+	bool emptied; /* the rings have been, and the backlog holds the rest of this round */
 	struct ring_set rings;
 	struct event_set events;
-	struct merge merge;
+	struct backlog backlog;
 	VECTOR(struct pollfd) polled; /* the rings, and last the caller's descriptor */
 
 	struct event_queue queue;
 	id_list unlisted; /* running processes whose names and mappings are yet to be given */
 	uint64_t time;
 
-	const struct ring *ring; /* of the record that is being decoded */
-	struct ring_record record;
+	struct backlog_record record; /* that is being decoded */
+	struct user_state user;
 	uint64_t lost; /* as the rings have told so far */
 
 	/* After side records were lost, each process is listed again when it is next sampled. */
@@ -75,10 +74,15 @@ static bool is_repeated(struct perf_sampler *sampler, const struct event *event)
 	return map_get(chosen, key) != id;
 }
 
-static bool admit_sample(struct perf_sampler *sampler, const struct event *event)
+static bool admit_sample(struct perf_sampler *sampler, struct event *event)
 {
 	const uint32_t pid = event->task.pid;
 
+	if (event->sample.user && sampler->record.dump_room) {
+		sampler->user = *event->sample.user;
+		sampler->user.dump_asked = sampler->record.dump_room;
+		event->sample.user = &sampler->user;
+	}
 	if (UNLIKELY(sampler->side_losses) && pid &&
 	    map_get(&sampler->listed_after, pid) != sampler->side_losses) {
 		map_set(&sampler->listed_after, pid, sampler->side_losses);
@@ -89,13 +93,12 @@ static bool admit_sample(struct perf_sampler *sampler, const struct event *event
 
 static bool admit_loss(struct perf_sampler *sampler, const struct event *event)
 {
-	const size_t index = (size_t)(sampler->ring - sampler->rings.rings.items);
+	const size_t index = sampler->record.ring;
 	const size_t cpu_count = sampler->rings.cpu_count;
 
 	if (event->loss.cause != LOSS_RING_FULL)
 		return true;
-	if (sampler->ring == ring_set_for_side_records(&sampler->rings, index % cpu_count) &&
-	    !sampler->side_losses++)
+	if (index >= sampler->rings.rings.count - cpu_count && !sampler->side_losses++)
 		event_queue_add_note(&sampler->queue,
 				     "records of new code and processes may have been lost, so "
 				     "some of that code may have no name; a lower -F helps");
@@ -105,7 +108,7 @@ static bool admit_loss(struct perf_sampler *sampler, const struct event *event)
 	return true;
 }
 
-static bool admit(struct perf_sampler *sampler, const struct event *event)
+static bool admit(struct perf_sampler *sampler, struct event *event)
 {
 	if (event->kind == EVENT_SAMPLE)
 		return admit_sample(sampler, event);
@@ -131,17 +134,13 @@ static void queue_untold_loss(struct perf_sampler *sampler)
 /* Feeds the decoder one record, or returns false at the end of a round. */
 static bool feed(struct perf_sampler *sampler)
 {
-	if (!sampler->in_round) {
-		merge_begin_round(&sampler->merge);
-		if (sampler->phase == PHASE_STOPPED)
-			sampler->phase = PHASE_LAST_ROUND;
+	while (!backlog_take(&sampler->backlog, &sampler->record)) {
+		if (sampler->emptied)
+			return sampler->emptied = false;
+		sampler->emptied = backlog_fill(&sampler->backlog);
 	}
-	sampler->ring = merge_next(&sampler->merge, &sampler->record);
-	sampler->in_round = sampler->ring;
-	if (sampler->in_round)
-		perf_decoder_feed(sampler->events.decoder, sampler->record.bytes,
-				  sampler->record.size);
-	return sampler->in_round;
+	perf_decoder_feed(sampler->events.decoder, sampler->record.bytes, sampler->record.size);
+	return true;
 }
 
 static enum pull next(struct source *source, struct event *event, struct error *error)
@@ -165,10 +164,8 @@ static enum pull next(struct source *source, struct event *event, struct error *
 		} else if (!feed(sampler)) {
 			if (sampler->phase == PHASE_RECORDING)
 				return PULL_WAIT;
-			if (sampler->phase == PHASE_LAST_ROUND) {
-				queue_untold_loss(sampler);
-				sampler->phase = PHASE_DRAINED;
-			}
+			queue_untold_loss(sampler);
+			sampler->phase = PHASE_DRAINED;
 		}
 	}
 }
@@ -186,12 +183,18 @@ static bool wait_for_rings(struct sampler *base, int wake_fd, uint64_t timeout_n
 	return sampler_poll(sampler->polled.items, sampler->polled.count, timeout_ns);
 }
 
+static bool rescue(struct sampler *base)
+{
+	return backlog_rescue(&((struct perf_sampler *)base)->backlog);
+}
+
 static void finish(struct sampler *base)
 {
 	struct perf_sampler *sampler = (struct perf_sampler *)base;
 
 	event_set_disable_all(&sampler->events);
 	sampler->phase = PHASE_STOPPED;
+	sampler->emptied = false;
 }
 
 static void free_sampler(struct source *source)
@@ -207,7 +210,7 @@ static void free_sampler(struct source *source)
 	map_fini(&sampler->listed_after);
 	event_set_fini(&sampler->events);
 	perf_decoder_free(sampler->events.decoder);
-	merge_fini(&sampler->merge);
+	backlog_fini(&sampler->backlog);
 	ring_set_fini(&sampler->rings);
 	vector_fini(&sampler->polled);
 	vector_fini(&sampler->unlisted);
@@ -271,11 +274,10 @@ struct sampler *perf_sampler_new(const struct record_options *options, const req
 	struct perf_sampler *sampler = xcalloc(1, sizeof *sampler);
 	const struct arch *kernel = machine_kernel_arch();
 
-	sampler->base = (struct sampler){ { next, free_sampler },
-					  apply,
-					  wait_for_rings,
-					  finish,
-					  .sees_kernel = abilities->kernel };
+	sampler->base =
+		(struct sampler){ { next, free_sampler }, apply,
+				  wait_for_rings,	  rescue,
+				  .finish = finish,	  .sees_kernel = abilities->kernel };
 	sampler->queue.catalog = catalog;
 	sampler->time = abilities->features & FEATURE_CLOCK ? clock_now_ns() : 0;
 	sampler->events = (struct event_set){
@@ -290,8 +292,11 @@ struct sampler *perf_sampler_new(const struct record_options *options, const req
 		source_free(&sampler->base.source);
 		return NULL;
 	}
-	merge_init(&sampler->merge, sampler->rings.rings.items, sampler->rings.rings.count,
-		   sampler->events.decoder);
+	backlog_init(&sampler->backlog, sampler->rings.rings.items, sampler->rings.rings.count,
+		     sampler->events.decoder);
+	sampler->base.patience_ns =
+		sizing_hold_ns(requests, sampler->rings.rings.items[0].size, options->dump_size) *
+		3 / 8;
 	event_queue_add_text(&sampler->queue, FACT_SAMPLER, "perf");
 	list_running(sampler, &options->target, requests_watch_every_task(requests));
 	return &sampler->base;

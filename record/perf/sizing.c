@@ -17,6 +17,7 @@ enum {
 	BUSY_HOLD_MS = 48,
 	/* Events that follow the program, not a clock, come in bursts. */
 	BURST_RATE = 10000,
+	PLAIN_SAMPLE_SIZE = 1024,
 };
 
 /* Samples a second on one busy CPU. */
@@ -59,4 +60,18 @@ uint32_t sizing_dump(const struct perf_request *request, size_t ring_size)
 	const uint64_t size = MAX(ring_size / MAX(held, 8), MIN(LEAST_DUMP, ring_size / 8));
 
 	return (uint32_t)MIN(size, DUMP_SIZE_LIMIT) / 8 * 8;
+}
+
+uint64_t sizing_hold_ns(const request_list *requests, size_t ring_size, uint32_t dump_size)
+{
+	uint64_t bytes_a_second = 1;
+
+	vector_for_each(request, requests) {
+		uint64_t size = PLAIN_SAMPLE_SIZE;
+
+		if (call_graph_uses_dumps(request->counter.call_graph))
+			size += dump_size ? dump_size : sizing_dump(request, ring_size);
+		bytes_a_second += size * rate_of(request);
+	}
+	return ring_size * NS_PER_SECOND / bytes_a_second;
 }

@@ -4,7 +4,6 @@
 #include "base/suggest.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <unistd.h>
 
 const char *tracefs_find_events(struct error *error)
@@ -36,34 +35,36 @@ static char *path_of(const char *events, const char *name, const char *file)
 			 file);
 }
 
-void tracefs_list(const char *pattern, tracepoint_list *names)
+void tracefs_list(const char *pattern, name_list *names)
 {
 	struct error ignored;
 	const char *events = tracefs_find_events(&ignored);
-	AUTO_FREE char *paths = events ? path_of(events, pattern, "id") : NULL;
-	glob_t found = { 0 };
+	const char *colon = strchr(pattern, ':');
+	CLEANUP(name_list_fini) name_list systems = { 0 };
 
-	if (paths && !strchr(pattern, '/') && glob(paths, 0, NULL, &found) == 0)
-		for (size_t i = 0; i < found.gl_pathc; i++) {
-			char *name = xstrdup(found.gl_pathv[i] + strlen(events) + 1);
+	if (!events || !colon)
+		return;
 
-			*strrchr(name, '/') = '\0';
-			*strchrnul(name, '/') = ':';
-			vector_push(names, name);
+	AUTO_FREE char *system_pattern = xstrndup(pattern, (size_t)(colon - pattern));
+
+	folder_list(events, system_pattern, &systems);
+	vector_for_each(system, &systems) {
+		CLEANUP(name_list_fini) name_list points = { 0 };
+		AUTO_FREE char *folder = xasprintf("%s/%s", events, *system);
+
+		folder_list(folder, colon + 1, &points);
+		vector_for_each(point, &points) {
+			AUTO_FREE char *id = xasprintf("%s/%s/id", folder, *point);
+
+			if (access(id, F_OK) == 0)
+				vector_push(names, xasprintf("%s:%s", *system, *point));
 		}
-	globfree(&found);
-}
-
-void tracepoint_list_fini(tracepoint_list *names)
-{
-	vector_for_each(name, names)
-		free(*name);
-	vector_fini(names);
+	}
 }
 
 static bool explain_unknown(const char *name, struct error *error)
 {
-	CLEANUP(tracepoint_list_fini) tracepoint_list names = { 0 };
+	CLEANUP(name_list_fini) name_list names = { 0 };
 	struct suggestion nearest = suggestion_for(name);
 
 	tracefs_list("*:*", &names);

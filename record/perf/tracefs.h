@@ -2,16 +2,14 @@
 #pragma once
 
 #include "base/error.h"
+#include "record/folder_list.h"
 #include "record/perf/request.h"
-
-typedef VECTOR(char *) tracepoint_list;
 
 /* The folder of events, or NULL. */
 const char *tracefs_find_events(struct error *error);
 
 /* Adds the SUBSYSTEM:TRACEPOINT names that match a shell pattern, sorted. */
-void tracefs_list(const char *pattern, tracepoint_list *names);
-void tracepoint_list_fini(tracepoint_list *names);
+void tracefs_list(const char *pattern, name_list *names);
 
 /* Makes `request` one for a sample, with its payload, at every hit. It keeps its name. */
 bool tracefs_describe(const char *name, struct catalog *catalog, struct perf_request *request,

@@ -272,7 +272,11 @@ struct sampler *ptrace_sampler_new(const struct record_options *options, struct 
 	struct ptrace_sampler *sampler = xmalloc(sizeof *sampler);
 
 	*sampler = (struct ptrace_sampler){
-		.base = { { next, free_sampler }, apply, wait_for_tick, finish, .visit = visit },
+		.base = { { next, free_sampler },
+			  apply,
+			  wait_for_tick,
+			  .finish = finish,
+			  .visit = visit },
 		.family = { command, &sampler->queue },
 		.queue.catalog = catalog,
 		.period_ns = period_ns,

@@ -1,0 +1,162 @@
+#include "record/perf/backlog.h"
+
+enum {
+	BLOCK_SIZE = 120 * 1024,
+	/* With this many the rings are left to fill, and the kernel counts what it drops. */
+	BLOCK_LIMIT = 256,
+	/* What one call takes, so that it holds the lock for a fraction of a time slice. */
+	HANDFUL_SIZE = 240 * 1024,
+	LEAST_COST = 512,
+	LEAST_GAP = 64,
+	WORD = sizeof(uint64_t),
+};
+
+/* In a block, each record follows one of these. */
+struct entry {
+	uint32_t ring;
+	uint16_t size;
+	uint16_t dump_room;
+};
+
+struct backlog_block {
+	struct backlog_block *next;
+	size_t size;
+	uint8_t bytes[BLOCK_SIZE];
+};
+
+void backlog_init(struct backlog *backlog, struct ring *rings, size_t ring_count,
+		  const struct perf_decoder *decoder)
+{
+	*backlog = (struct backlog){ .lock = PTHREAD_MUTEX_INITIALIZER };
+	merge_init(&backlog->merge, rings, ring_count, decoder);
+}
+
+void backlog_fini(struct backlog *backlog)
+{
+	for (struct backlog_block *block; (block = backlog->oldest); free(block))
+		backlog->oldest = block->next;
+	free(backlog->spare);
+	free(backlog->reading);
+	merge_fini(&backlog->merge);
+}
+
+static uint8_t *add_entry(struct backlog *backlog, struct entry entry)
+{
+	struct backlog_block *block = backlog->newest;
+
+	if (!block || BLOCK_SIZE - block->size < sizeof entry + entry.size) {
+		block = backlog->spare ? backlog->spare : xmalloc(sizeof *block);
+		block->next = NULL;
+		block->size = 0;
+		*(backlog->newest ? &backlog->newest->next : &backlog->oldest) = block;
+		backlog->newest = block;
+		backlog->spare = NULL;
+		backlog->block_count++;
+	}
+
+	uint8_t *at = block->bytes + block->size;
+
+	memcpy(at, &entry, sizeof entry);
+	block->size += sizeof entry + entry.size;
+	return at + sizeof entry;
+}
+
+/* Our samples end with the dump's room, the dump, and how much of it is filled. */
+static size_t add_record(struct backlog *backlog, uint32_t ring, struct ring_record record)
+{
+	const struct perf_gap gap =
+		perf_decoder_find_gap(backlog->merge.decoder, record.bytes, record.size);
+	uint64_t filled = 0;
+
+	if (gap.size >= LEAST_GAP && gap.offset + gap.size + (size_t)WORD == record.size)
+		memcpy(&filled, record.bytes + record.size - WORD, WORD);
+	if (!filled || filled + WORD > gap.offset) {
+		memcpy(add_entry(backlog, (struct entry){ ring, (uint16_t)record.size }),
+		       record.bytes, record.size);
+		return record.size;
+	}
+
+	const size_t start = gap.offset - (size_t)filled;
+	const uint64_t room = (filled + WORD - 1) / WORD * WORD;
+	const uint16_t size = (uint16_t)(start + room + WORD);
+	uint8_t *copy =
+		add_entry(backlog, (struct entry){ ring, size, (uint16_t)(filled + gap.size) });
+
+	memcpy(copy, record.bytes, size - WORD);
+	memcpy(copy + offsetof(struct perf_event_header, size), &size, sizeof size);
+	memcpy(copy + start - WORD, &room, WORD);
+	memcpy(copy + size - WORD, &filled, WORD);
+	return size;
+}
+
+static bool take_handful(struct backlog *backlog)
+{
+	struct ring_record record;
+	const struct ring *ring = backlog->merge.rings;
+
+	merge_begin_round(&backlog->merge);
+	for (size_t cost = 0; cost < HANDFUL_SIZE && backlog->block_count < BLOCK_LIMIT &&
+			      (ring = merge_next(&backlog->merge, &record));)
+		cost += LEAST_COST +
+			add_record(backlog, (uint32_t)(ring - backlog->merge.rings), record);
+	return !ring;
+}
+
+bool backlog_fill(struct backlog *backlog)
+{
+	pthread_mutex_lock(&backlog->lock);
+
+	const bool emptied = take_handful(backlog);
+
+	pthread_mutex_unlock(&backlog->lock);
+	return emptied;
+}
+
+bool backlog_rescue(struct backlog *backlog)
+{
+	if (pthread_mutex_trylock(&backlog->lock) != 0)
+		return false;
+
+	const bool more = !take_handful(backlog) && backlog->block_count < BLOCK_LIMIT;
+
+	pthread_mutex_unlock(&backlog->lock);
+	return more;
+}
+
+static void take_block(struct backlog *backlog)
+{
+	struct backlog_block *unwanted = backlog->reading;
+
+	pthread_mutex_lock(&backlog->lock);
+	if (!backlog->spare) {
+		backlog->spare = unwanted;
+		unwanted = NULL;
+	}
+	backlog->reading = backlog->oldest;
+	if (backlog->oldest) {
+		backlog->oldest = backlog->oldest->next;
+		if (--backlog->block_count == 0)
+			backlog->newest = NULL;
+	}
+	pthread_mutex_unlock(&backlog->lock);
+	backlog->read_size = 0;
+	free(unwanted);
+}
+
+bool backlog_take(struct backlog *backlog, struct backlog_record *record)
+{
+	struct entry entry;
+
+	if (!backlog->reading || backlog->read_size == backlog->reading->size)
+		take_block(backlog);
+	if (!backlog->reading)
+		return false;
+
+	const uint8_t *at = backlog->reading->bytes + backlog->read_size;
+
+	memcpy(&entry, at, sizeof entry);
+	*record = (struct backlog_record){ at + sizeof entry, entry.ring, entry.size,
+					   entry.dump_room };
+	backlog->read_size += sizeof entry + entry.size;
+	return true;
+}

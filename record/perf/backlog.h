@@ -1,0 +1,44 @@
+/*
+ * Records that have left the rings and wait to be decoded, in order of time.
+ *
+ * A ring holds a few hundredths of a second, since a sample takes its dump's full room there. Here
+ * it takes only what the kernel filled. So while the walker is held up, by a slow file or by the
+ * scheduler, any other thread can empty the rings.
+ */
+#pragma once
+
+#include "record/perf/merge.h"
+
+#include <pthread.h>
+
+struct backlog_block;
+
+struct backlog {
+	pthread_mutex_t lock; /* for all but `reading` and `read_size` */
+	struct merge merge;
+	struct backlog_block *oldest, *newest, *spare;
+	size_t block_count;
+
+	struct backlog_block *reading;
+	size_t read_size;
+};
+
+struct backlog_record {
+	const uint8_t *bytes;
+	uint32_t ring; /* the index of the one that it came from */
+	uint16_t size;
+	uint16_t dump_room; /* before the record was shortened, or 0 if it was not */
+};
+
+void backlog_init(struct backlog *backlog, struct ring *rings, size_t ring_count,
+		  const struct perf_decoder *decoder);
+void backlog_fini(struct backlog *backlog);
+
+/* Takes a handful of records from the rings, if there is room. True if that emptied them. */
+bool backlog_fill(struct backlog *backlog);
+
+/* The same, from any thread, unless another is at it. True if a further call would take more. */
+bool backlog_rescue(struct backlog *backlog);
+
+/* The oldest record, which lasts until the next call, or false. One thread at a time. */
+bool backlog_take(struct backlog *backlog, struct backlog_record *record);

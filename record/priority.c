@@ -1,0 +1,55 @@
+#include "record/priority.h"
+
+#include "base/file.h"
+
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Since Linux 6.12, a thread with a shorter slice than others runs soon after it wakes. */
+#define SLICE_NS (600 * NS_PER_US)
+
+enum {
+	HIGHEST_PRIORITY = -20,
+	RESET_ON_FORK = 1, /* SCHED_FLAG_RESET_ON_FORK */
+};
+
+/* The first version of struct sched_attr, which the C library lacks. */
+struct scheduling {
+	uint32_t size, policy;
+	uint64_t flags;
+	int32_t nice;
+	uint32_t priority;
+	uint64_t runtime, deadline, period;
+};
+
+static bool has_usual_policy(void)
+{
+	return (sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER;
+}
+
+void priority_hurry_this_thread(void)
+{
+	struct scheduling wish = { sizeof wish, SCHED_OTHER, RESET_ON_FORK, HIGHEST_PRIORITY,
+				   .runtime = SLICE_NS };
+
+	if (!has_usual_policy() || syscall(SYS_sched_setattr, 0, &wish, 0) == 0)
+		return;
+	wish.flags = 0;
+	wish.nice = getpriority(PRIO_PROCESS, 0);
+	syscall(SYS_sched_setattr, 0, &wish, 0);
+}
+
+void priority_leave_crowd(bool may_leave_session)
+{
+	const struct sched_param lowest = { .sched_priority = 1 };
+	int64_t by_session;
+
+	if (!has_usual_policy() ||
+	    sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &lowest) == 0)
+		return;
+	if (may_leave_session &&
+	    file_read_number("/proc/sys/kernel/sched_autogroup_enabled", &by_session) && by_session)
+		setsid();
+}
