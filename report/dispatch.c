@@ -127,10 +127,31 @@ const struct rendering *dispatch_find(const struct options *options, struct erro
 	return NULL;
 }
 
+/* Self goes to the symbol that holds the pc, so a flat table is the same without them. */
+static bool needs_inlines(const struct options *options)
+{
+	const struct filter_options *filter = &options->filter;
+
+	if (options->format > FORMAT_JSON || options->browser == CHOICE_YES || filter->focus ||
+	    filter->ignore || filter->symbols.count || rows_details(options) & DETAIL_LINES ||
+	    options_sort_by(options, SORT_ADDRESS))
+		return true;
+	if (options->view == VIEW_TABLE)
+		return options->children != CHOICE_NO ||
+		       (options->format == FORMAT_TEXT && options->tree.type != TREE_NONE);
+	if (options->view == VIEW_DIFF)
+		return options->children == CHOICE_YES;
+	return options->view == VIEW_BUTTERFLY || options->view == VIEW_ANNOTATE;
+}
+
 unsigned dispatch_details(const struct rendering *rendering, const struct options *options)
 {
 	const bool is_overhead = rendering->view == VIEW_TABLE && rendering->format <= FORMAT_JSON;
 
 	return rendering->details | rows_details(options) |
+	       (needs_inlines(options) ? 0 : DETAIL_NO_INLINES) |
+	       (rendering->events == FIRST_EVENT && options->view != VIEW_DIFF
+			? DETAIL_JOINED_PROBES
+			: 0) |
 	       (is_overhead && overhead_filters_rows(options) ? DETAIL_ALL_LEAVES : 0);
 }

@@ -6,6 +6,10 @@
 #define OFF_CPU_NAME "off-cpu"
 #define WALL_NAME "wall"
 
+enum {
+	JOINED_NAME_LENGTH = 200
+};
+
 struct planner {
 	struct event_plan *plan;
 	struct profile *profile;
@@ -42,7 +46,7 @@ static bool has_samples(const struct planner *planner, counter_id id)
 	       planner->tally->counters.items[id].has_samples;
 }
 
-/* Whoever counts calls or sets probes beside time sampling wants to see those first. */
+/* Views of one event show the first, and whoever counts calls wants to see those. */
 static void list_counters(struct planner *planner)
 {
 	static const enum counter_kind order[] = { COUNTER_FUNCTION_TIME, COUNTER_CALLS,
@@ -170,12 +174,33 @@ static bool add_named(struct planner *planner, const char *typed, struct error *
 	return planner->events->count > count_before || explain_unknown(planner, typed, error);
 }
 
+/* False if it is not a probe that follows another. */
+static bool join_probe(struct planner *planner, counter_id id)
+{
+	if (!planner->plan->joins_probes || counter_of(planner, id)->kind != COUNTER_PROBE)
+		return false;
+	vector_for_each(event, planner->events)
+		if (event->counter.kind == COUNTER_PROBE) {
+			AUTO_FREE char *names =
+				xasprintf("%s + %s", event->name, name_of(planner, id));
+
+			if (strlen(event->name) < JOINED_NAME_LENGTH)
+				event->name = profile_intern_printable(planner->profile, names);
+			planner->plan->routes.items[id] =
+				(struct event_route){ true,
+						      (uint32_t)(event - planner->events->items) };
+			return true;
+		}
+	return false;
+}
+
 /* A probe that was never hit is an answer, but an idle helper event of perf's is not. */
 static void add_all(struct planner *planner)
 {
 	vector_for_each(id, &planner->counters)
-		if (has_samples(planner, *id) || counter_of(planner, *id)->kind == COUNTER_PROBE ||
-		    !planner->events->count)
+		if (!join_probe(planner, *id) &&
+		    (has_samples(planner, *id) || counter_of(planner, *id)->kind == COUNTER_PROBE ||
+		     !planner->events->count))
 			add_event(planner, *id);
 	if (!planner->events->count)
 		add_event(planner, 0);

@@ -1,6 +1,6 @@
 /*
  * Decides which counters become which of the profile's events. Counters are never added together,
- * except that --event wall joins running time and waiting time.
+ * except that --event wall joins running time and waiting time, and that probes' hits can be.
  */
 #pragma once
 
@@ -16,6 +16,7 @@ struct event_route {
 /* All zero is an empty plan. */
 struct event_plan {
 	VECTOR(struct event_route) routes; /* by counter id */
+	bool joins_probes;		   /* set it beforehand, for a view of one event */
 };
 
 void event_plan_fini(struct event_plan *plan);

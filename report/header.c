@@ -256,7 +256,7 @@ static void add_stacks(struct header *header, const struct stack_counts *stacks)
 static void add_all_but_gaps(struct header *header, const struct profile *profile,
 			     const struct profile_event *event, struct quality *quality)
 {
-	quality_assess(quality, profile, event, 1);
+	quality_assess(quality, profile, event);
 	add_totals(header, event);
 	add_context(header, profile, event);
 	add_stacks(header, &quality->stacks);

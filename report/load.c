@@ -179,6 +179,7 @@ static bool add_entry(struct loader *loader, struct side *side, const struct tal
 			naming_path(loader->naming, row->key.stack, !profile_counts_calls(event));
 		if (is_idle(loader, side, row, entry.path)) {
 			weight_add(&event->idle, &entry.weight);
+			vector_push(&event->idle_entries, entry);
 			return false;
 		}
 		passes = filter_passes_path(loader->filter, entry.path) &&
@@ -268,6 +269,7 @@ bool load_profile(struct profile *profile, const struct options *options, unsign
 	struct side *report = &loader.sides[0];
 
 	profile->trace = timeline_new(profile->catalog, options);
+	report->plan.joins_probes = details & DETAIL_JOINED_PROBES;
 	if (!loader.filter || !read_inputs(&loader, &options->inputs, report, error) ||
 	    !event_plan_make(&report->plan, profile, &report->tally, filter->event, error))
 		return false;

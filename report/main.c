@@ -1,4 +1,6 @@
 /* cgreport: reads recordings and traces, and shows or exports them. */
+#include "base/file.h"
+#include "base/text.h"
 #include "image/cache.h"
 #include "report/destination.h"
 #include "report/dispatch.h"
@@ -8,7 +10,9 @@
 #include "report/trace/trace.h"
 #include "report/views/diff.h"
 
+#include <errno.h>
 #include <signal.h>
+#include <unistd.h>
 
 enum status {
 	STATUS_SUCCESS = 0,
@@ -16,6 +20,33 @@ enum status {
 	STATUS_USAGE = 2,
 	STATUS_GATE_FAILED = 3,
 };
+
+static void note_interrupt(int number)
+{
+	static const char message[] =
+		"\ncgreport: waiting for the input to end; Ctrl-C again quits\n";
+	const int code = errno;
+
+	(void)number;
+	file_write_all(STDERR_FILENO, message, sizeof message - 1);
+	errno = code;
+}
+
+/* Ctrl-C is how a recorder that writes to our pipe is ended, and its samples are then wanted. */
+static void outlive_one_interrupt(const struct options *options)
+{
+	struct sigaction action;
+	struct stat status;
+
+	if (fstat(STDIN_FILENO, &status) != 0 || !S_ISFIFO(status.st_mode) ||
+	    sigaction(SIGINT, NULL, &action) != 0 || action.sa_handler == SIG_IGN)
+		return;
+	action = (struct sigaction){ .sa_handler = note_interrupt,
+				     .sa_flags = (int)(SA_RESETHAND | SA_RESTART) };
+	vector_for_each(path, &options->inputs)
+		if (text_equal(*path, "-"))
+			sigaction(SIGINT, &action, NULL);
+}
 
 static bool manage_cache(const struct options *options, struct error *error)
 {
@@ -100,6 +131,7 @@ static enum status run(const struct options *options, struct error *error)
 		return STATUS_USAGE;
 	if (!destination_check(options, error))
 		return STATUS_FAILURE;
+	outlive_one_interrupt(options);
 	if (rendering)
 		return report(options, rendering, error);
 	if (options->view == VIEW_CACHE ? manage_cache(options, error) : pack(options, error))

@@ -30,6 +30,7 @@ struct naming {
 	struct profile *profile;
 	const struct options *options;
 	unsigned details;
+	bool inlines;
 	bool across_libraries; /* two builds of a program often have two names */
 	uint32_t stack_count;
 	uint32_t *samples; /* by stack, until they are resolved */
@@ -68,6 +69,7 @@ struct naming *naming_new(struct profile *profile, const struct options *options
 	naming->profile = profile;
 	naming->options = options;
 	naming->details = details;
+	naming->inlines = !options->no_inline && !(details & DETAIL_NO_INLINES);
 	naming->across_libraries = options->view == VIEW_DIFF && !options->filter.dsos.count &&
 				   !options_sort_by(options, SORT_DSO);
 	naming->stack_count = key_set_count(&profile->catalog->stacks);
@@ -112,7 +114,7 @@ void naming_resolve(struct naming *naming)
 	CLEANUP(vector_fini) VECTOR(struct frame_query) queries = { 0 };
 	const struct options *options = naming->options;
 	const struct symbolize_options wanted = {
-		.inlines = !options->no_inline,
+		.inlines = naming->inlines,
 		.lines = naming->details & DETAIL_LINES,
 		.debuginfod = !options->no_debuginfod,
 		.progress = !options->quiet,
@@ -254,7 +256,7 @@ path_id naming_path(struct naming *naming, stack_id stack, bool inlines)
 	const struct catalog *catalog = naming->profile->catalog;
 	path_id *paths, path;
 
-	inlines &= !naming->options->no_inline;
+	inlines &= naming->inlines;
 	paths = naming->paths[inlines];
 	for (; stack && !paths[stack]; stack = catalog_stack(catalog, stack)->callers)
 		vector_push(&naming->pending, stack);

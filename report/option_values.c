@@ -1,8 +1,8 @@
 #include "report/option_values.h"
 
-#include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "import/lines.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -10,10 +10,6 @@
 #include <unistd.h>
 
 #define LIST_FILE_PREFIX "file://"
-
-enum {
-	LIST_FILE_SIZE_LIMIT = 1024 * 1024
-};
 
 static char *own_copy(struct options *options, const char *text)
 {
@@ -24,18 +20,20 @@ static char *own_copy(struct options *options, const char *text)
 static bool read_names(struct options *options, const char *path, text_list *names,
 		       struct error *error)
 {
-	CLEANUP(buffer_fini) struct buffer content = { 0 };
-	char *rest, *line;
+	CLEANUP(input_freep) struct input *input = input_open(path, error);
+	CLEANUP(lines_freep) struct lines *lines = input ? lines_new(input) : NULL;
+	const char *warning;
+	struct line line;
 
-	if (!file_read_all(path, LIST_FILE_SIZE_LIMIT, &content, error))
+	if (!lines)
 		return false;
-	rest = own_copy(options, buffer_text(&content));
-	if (text_starts_with(rest, "\xef\xbb\xbf"))
-		rest += 3;
-	while ((line = strsep(&rest, "\r\n")))
-		if (*line)
-			vector_push(names, line);
-	return true;
+	while (lines_next(lines, &line))
+		if (!line_is_chatter(&line)) {
+			vector_push(&options->owned, xstrndup(line.text, line.length));
+			vector_push(names, vector_last(&options->owned));
+		}
+	warning = lines_next_warning(lines);
+	return !warning || error_set(error, "%s", warning);
 }
 
 /* A comma among a C++ function's parameters is part of its name. */

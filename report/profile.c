@@ -22,8 +22,10 @@ struct profile *profile_new(const struct search *search)
 
 static void free_events(event_list *events)
 {
-	vector_for_each(event, events)
+	vector_for_each(event, events) {
 		vector_fini(&event->entries);
+		vector_fini(&event->idle_entries);
+	}
 	vector_fini(events);
 }
 
@@ -60,10 +62,12 @@ struct thread profile_describe_task(struct profile *profile, const struct task *
 				    string_id host)
 {
 	const struct catalog *catalog = profile->catalog;
-	char stand_in[16] = "";
+	char stand_in[16] = "swapper";
 
-	/* As perf calls a thread whose name it never learnt. */
-	if (task->tid && task->tid != UINT32_MAX)
+	/* As perf calls threads whose names it never learnt. Some texts have no threads at all. */
+	if (task->tid == UINT32_MAX)
+		stand_in[0] = '\0';
+	else if (task->tid)
 		snprintf(stand_in, sizeof stand_in, ":%" PRId32, (int32_t)task->tid);
 	return (struct thread){
 		.comm = profile_intern_printable(

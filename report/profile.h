@@ -93,7 +93,8 @@ struct profile_event {
 	VECTOR(struct entry) entries;
 	struct weight total; /* of the entries */
 	uint64_t full_value; /* 100%: as in perf, it includes what filters by name hid */
-	struct weight idle;  /* the idle task's, which is in no entry */
+	struct weight idle;  /* of the next, which is in no other figure */
+	VECTOR(struct entry) idle_entries;
 	const struct profile_event *base; /* the same event in --diff's base, or NULL */
 };
 
@@ -119,6 +120,8 @@ enum detail {
 	DETAIL_UNCALLED = 1 << 5, /* entries with no weight, for functions that were only watched */
 	DETAIL_ALL_LEAVES = 1 << 6, /* the view applies --dsos and --symbols to its rows itself */
 	DETAIL_JOINED_INLINES = 1 << 7, /* inlined copies are the function itself, with no flag */
+	DETAIL_NO_INLINES = 1 << 8,    /* nothing would show them, so debug data need not be read */
+	DETAIL_JOINED_PROBES = 1 << 9, /* the hits of all probes are one event */
 };
 
 /* About all inputs together. Texts are printable, and empty or 0 where no input says. */

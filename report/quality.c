@@ -162,7 +162,7 @@ static int compare_gaps(const void *left, const void *right)
 }
 
 void quality_assess(struct quality *quality, const struct profile *profile,
-		    const struct profile_event *events, size_t count)
+		    const struct profile_event *only)
 {
 	const uint32_t image_count = key_set_count(&profile->catalog->images);
 	AUTO_FREE struct image_costs *images = xcalloc(image_count, sizeof *images);
@@ -171,9 +171,12 @@ void quality_assess(struct quality *quality, const struct profile *profile,
 	struct assessment assessment = { profile, images, outermost, unnamed };
 
 	index_paths(&assessment);
-	for (size_t i = 0; i < count; i++)
-		vector_for_each(entry, &events[i].entries)
-			count_entry(&quality->stacks, &assessment, entry);
+	vector_for_each(event, &profile->events) {
+		for (size_t i = 0; (!only || event == only) && i < event->entries.count; i++)
+			count_entry(&quality->stacks, &assessment, &event->entries.items[i]);
+		for (size_t i = 0; !only && i < event->idle_entries.count; i++)
+			count_entry(&quality->stacks, &assessment, &event->idle_entries.items[i]);
+	}
 	for (image_id id = 0; id < image_count; id++)
 		list_gaps(quality, &assessment, id);
 	vector_sort(&quality->gaps, compare_gaps);

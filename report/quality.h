@@ -30,9 +30,9 @@ struct quality {
 
 void quality_fini(struct quality *quality);
 
-/* Fills an empty `quality` for `count` events together. */
+/* Fills an empty `quality` for one event, or with NULL for all samples, idle ones included. */
 void quality_assess(struct quality *quality, const struct profile *profile,
-		    const struct profile_event *events, size_t count);
+		    const struct profile_event *only);
 
 static inline uint64_t stack_counts_total(const struct stack_counts *counts)
 {

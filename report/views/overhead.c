@@ -46,7 +46,7 @@ bool overhead_filters_rows(const struct options *options)
 	const struct filter_options *filter = &options->filter;
 
 	return (filter->dsos.count || filter->symbols.count) && !filter->relative &&
-	       options->children != CHOICE_NO &&
+	       options->children != CHOICE_NO && options->browser != CHOICE_YES &&
 	       (!options->sort_keys.count || options_sort_by(options, SORT_SYMBOL));
 }
 

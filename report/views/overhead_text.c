@@ -133,7 +133,7 @@ static uint64_t find_hot_self(const struct page *page)
 static bool is_selected(const struct page *page, const struct selection *selection,
 			const struct row *row)
 {
-	if (row->now.self.value >= selection->hot_self || overhead_filters_rows(page->options))
+	if (row->now.self.value >= selection->hot_self || page->options->filter.symbols.count)
 		return true;
 	return !selection->start_up.functions[rows_function(&page->rows, row)] &&
 	       profile_percent(page->event, row->now.total.value) >=

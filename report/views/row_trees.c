@@ -133,12 +133,29 @@ static void extend_chain(struct row_trees *trees, location_id location, bool fol
 	}
 }
 
+/*
+ * How many of the innermost locations stay as they are. A tree of callers starts with the sampled
+ * frame's inlined functions, and where it counts, a function that calls itself is a caller too.
+ */
+static size_t unfolded_count(const struct row_trees *trees, const struct entry *entry)
+{
+	const struct profile *profile = trees->rows->profile;
+	const path_id physical = profile_physical_path(profile, entry->path);
+	size_t count = trees->style->options.value == TREE_COUNT;
+
+	for (path_id path = entry->path; path != physical;
+	     path = profile_path(profile, path)->callers)
+		count++;
+	return trees->callers_first ? 0 : count;
+}
+
 /* A row's own samples show their whole stack; its callees' show the part from the row onward. */
 static void make_chain(struct row_trees *trees, const struct row *row, const struct entry *entry)
 {
 	const struct profile *profile = trees->rows->profile;
 	const bool is_own = rows_self_label(trees->rows, entry) == row->label;
 	location_list *locations = &trees->locations;
+	const size_t unfolded = unfolded_count(trees, entry);
 	size_t first = 0;
 
 	locations->count = 0;
@@ -156,11 +173,8 @@ static void make_chain(struct row_trees *trees, const struct row *row, const str
 		       trees->rows->labels[locations->items[first]] != row->label)
 			first++;
 	trees->chain.count = 0;
-	/* Counts are by caller, so a function that calls itself is among its callers. */
 	for (size_t i = locations->count; i > first; i--)
-		extend_chain(trees, locations->items[i - 1],
-			     trees->folding &&
-				     (i > 1 || trees->style->options.value != TREE_COUNT));
+		extend_chain(trees, locations->items[i - 1], trees->folding && i > unfolded);
 }
 
 static void add_chain(struct row_trees *trees, const struct entry *entry)

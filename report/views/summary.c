@@ -23,7 +23,7 @@ static void summary_init(struct summary *summary, const struct profile *profile)
 		weight_add(&summary->total, &event->idle);
 		summary->idle_samples += event->idle.samples;
 	}
-	quality_assess(&summary->quality, profile, profile->events.items, profile->events.count);
+	quality_assess(&summary->quality, profile, NULL);
 }
 
 static void summary_fini(struct summary *summary)

@@ -213,6 +213,8 @@ static bool print_graph(struct printer *printer)
 		buffer_clear(margin);
 		buffer_append_text(margin, TRUNK_MARGIN);
 		print_run(printer, printer->branches.items[--printer->branches.count].node);
+	} else if (count && printer->style->compact) {
+		fputs(MARGIN "|\n", printer->out);
 	}
 	while (printer->branches.count && !is_at_limit(printer)) {
 		const struct branch branch = printer->branches.items[--printer->branches.count];

@@ -132,7 +132,7 @@ static void write_quality(struct json *json, const struct profile *profile,
 	CLEANUP(quality_fini) struct quality quality = { 0 };
 	uint64_t lost = 0;
 
-	quality_assess(&quality, profile, event, 1);
+	quality_assess(&quality, profile, event);
 	for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
 		lost += profile->facts.lost[cause];
 	json_begin_object(json, "quality");

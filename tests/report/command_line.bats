@@ -82,6 +82,20 @@ on_terminal() { TERM=xterm script -qec "$1" /dev/null </dev/null; }
 	assert_equal "${PIPESTATUS[0]} $(<errors)" "0 "
 }
 
+@test "Ctrl-C on a pipeline still gives the report" {
+	mkfifo pipe
+	env --default-signal=INT cgreport --format folded - <pipe >stacks 2>errors 3>&- &
+	exec 4>pipe
+	until grep -q 'SigCgt:.*[2367abef]$' /proc/$!/status && [[ $(<"/proc/$!/comm") == cgreport ]]; do
+		sleep 0.05
+	done
+	kill -INT $!
+	cat cg.data >&4
+	exec 4>&-
+	wait $!
+	assert_equal "$(<stacks)" "$(folded)"
+}
+
 @test "colour and the pager are for terminals only" {
 	need script
 	export PAGER='sed s/^/paged:/'

@@ -67,6 +67,8 @@ make_counts() {
 	assert_contains "$output" "# Hits: 3  of probe 'store:4'"
 	assert_contains "$output" "|--999--often"
 	assert_contains "$output" " --1--seldom"
+	assert_equal "$(folded | xargs)" "prog;main;often;lookup 999 prog;main;seldom;lookup 1 prog;main;store 3"
+	assert_equal "$(folded --event store:4)" "prog;main;store 3"
 }
 
 @test "a function graph has self time, total time and calls" {

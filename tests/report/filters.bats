@@ -52,6 +52,12 @@ total() { folded "$@" | awk '{ sum += $NF } END { print sum + 0 }'; }
 	assert_contains "$(cgreport --time 1,2)" "times are from 100.000000 to 100.099000"
 }
 
+@test "names can come from a file, whatever its line ends" {
+	make_example
+	printf '\xef\xbb\xbf# hot ones\r\nparse\r\n\r\nmemcpy' >names
+	assert_equal "$(total --symbols file://names)" 35
+}
+
 @test "C++ functions go by their short names too" {
 	make_data cg.data <<<'3 main;_ZN2ns3fooIiEEvT_i'
 	assert_equal "$(folded --symbols ns::foo)" "prog;main;void ns::foo<int>(int, int) 3"
@@ -117,7 +123,7 @@ total() { folded "$@" | awk '{ sum += $NF } END { print sum + 0 }'; }
 	assert_contains "$(cgreport)" "# Idle: 80.00%"
 	assert_equal "$(body --no-children -g none -s comm | xargs)" "75.00% prog 25.00% swapper"
 	assert_equal "$(body --no-children -g none -s comm --idle | xargs)" "85.00% swapper 15.00% prog"
-	assert_contains "$(cgreport --summary --format json)" '"samples": 100,'
+	assert_matches "$(cgreport --summary --format json)" '"samples": 100,.*"whole": 100,'
 }
 
 @test "files merge by function, and keep their hosts" {
