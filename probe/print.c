@@ -119,6 +119,7 @@ bool print_sites(struct points *points, const char *spec, enum name_style style,
 {
 	CLEANUP(vector_fini) site_list sites = { 0 };
 	CLEANUP(buffer_fini) struct buffer out = { 0 };
+	bool is_shared = false;
 
 	if (!points_resolve(points, spec, &sites, error))
 		return false;
@@ -130,6 +131,9 @@ bool print_sites(struct points *points, const char *spec, enum name_style style,
 		text_append_printable(&out, site->file ? site->file : "??");
 		buffer_printf(&out, ":%u", site->line);
 		print_line(&out);
+		is_shared |= site->is_shared;
 	}
+	if (is_shared)
+		print_notice("%s " SHARED_SITE_WARNING, spec);
 	return true;
 }

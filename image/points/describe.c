@@ -213,8 +213,13 @@ static void judge_compiler(struct routine *routine, Dwarf_Die *unit, Dwarf_Die *
 					dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
 		return;
 	}
-	vector_for_each(row, &routine->rows)
-		routine->has_markers |= !row->is_statement;
+	/* A marker covers no instruction: the row that does follows at the same address. */
+	for (size_t i = 1; i < routine->rows.count; i++) {
+		const struct row *row = &routine->rows.items[i];
+
+		routine->has_markers |= row[-1].is_statement && !row->is_statement &&
+					row[-1].address == row->address;
+	}
 	routine->is_optimised = routine->has_markers;
 }
 

@@ -88,6 +88,17 @@ static void keep_found(struct query *query, const struct routine *routine,
 	query->found.count = 0;
 }
 
+static void find_line(struct query *query, const struct routine *routine, struct position line)
+{
+	const size_t before = query->sites.count;
+
+	statements_find(routine, line, &query->found);
+	keep_found(query, routine, &line);
+	for (size_t i = before; i < query->sites.count; i++)
+		query->sites.items[i].is_shared =
+			statements_is_shared(routine, line, query->sites.items[i].address);
+}
+
 static void find_entries(struct query *query)
 {
 	vector_for_each(copy, &query->function.copies) {
@@ -144,10 +155,8 @@ static bool find_relative_line(struct query *query, uint32_t relative, struct er
 		return true;
 	}
 	vector_for_each(copy, &query->function.copies)
-		if (relative < excerpt->lines.count) {
-			statements_find(copy->routine, line, &query->found);
-			keep_found(query, copy->routine, &line);
-		}
+		if (relative < excerpt->lines.count)
+			find_line(query, copy->routine, line);
 	if (query->sites.count)
 		return true;
 	for (uint32_t i = 0; i < excerpt->lines.count; i++)
@@ -328,9 +337,10 @@ static bool find_file_line(struct query *query, struct error *error)
 			continue;
 		if (!routine_decode(*routine, survey->binary, error))
 			return false;
-		if (!find_entries_on_line(*routine, line, &query->found))
-			statements_find(*routine, line, &query->found);
-		keep_found(query, *routine, &line);
+		if (find_entries_on_line(*routine, line, &query->found))
+			keep_found(query, *routine, &line);
+		else
+			find_line(query, *routine, line);
 	}
 	if (query->sites.count)
 		return true;

@@ -14,9 +14,15 @@ struct probe_site {
 	const char *symbol;   /* the function that holds it, as the symbol table spells it */
 	uint64_t symbol_offset;
 	bool is_thumb;
+	bool is_shared;	  /* other paths may reach it too, so its hits are an upper bound */
 	const char *file; /* NULL with no debug data */
 	uint32_t line;
 };
+
+/* Follows the SPEC. */
+#define SHARED_SITE_WARNING                                                                        \
+	"has no instruction of its own where paths join, so its hits are an upper bound; "         \
+	"probe the line before it for an exact count"
 
 typedef VECTOR(struct probe_site) site_list;
 

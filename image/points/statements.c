@@ -108,6 +108,24 @@ void statements_find(const struct routine *routine, struct position line, addres
 		find_by_rows(routine, line, starts);
 }
 
+bool statements_is_shared(const struct routine *routine, struct position line, uint64_t start)
+{
+	const struct step *steps = routine->body.steps.items;
+	uint32_t step = body_step_at(&routine->body, start);
+
+	if (!routine->has_markers || !step || !steps[step - 1].is_reached ||
+	    steps[step - 1].edges[0].to != step ||
+	    steps[step].forward_edges_in + steps[step].back_edges_in < 2)
+		return false;
+	for (; step != NO_STEP; step = steps[step].edges[0].to) {
+		if (scope_on_line(routine, step, line) != NO_SCOPE)
+			return false;
+		if (steps[step].instruction.flow == FLOW_JUMP)
+			break;
+	}
+	return true;
+}
+
 void statements_list_lines(const struct routine *routine, string_id file, line_list *lines)
 {
 	vector_for_each(row, &routine->rows)

@@ -46,14 +46,14 @@ OWN_FRAME int classify(int value)
 /* walk hits 3, walk@'at=at->next' hits 30, walk@return hits 3 */
 OWN_FRAME int walk(const struct node *at)
 {
-	int total = 0; /* runs 3 */
+	int total = sink; /* runs 3 */
 
 	while (at) {
 		total += at->value * sink; /* runs 30 */
 		note(total);		   /* runs 30 */
 		at = at->next;
 	}
-	return total; /* runs 3 */
+	return total - sink; /* runs 3 */
 }
 
 /* pick hits 100, pick@return hits 100 */
@@ -65,7 +65,7 @@ OWN_FRAME void pick(int value)
 		sink = 1;
 		break;
 	case 1:
-		sink = 12; /* runs 17 */
+		sink -= 12; /* runs 17 */
 		break;
 	case 2:
 		sink += 13; /* runs 17 */
