@@ -38,3 +38,5 @@ nodist_libreport_a_SOURCES = report/web/assets.c
 CLEANFILES += report/web/assets.c
 EXTRA_DIST += report/web/embed.awk report/web/page report/web/svg \
 	package.json package-lock.json tsconfig.json eslint.config.js
+
+include tests/views/module.mk

@@ -44,9 +44,10 @@ static uint32_t add_node(struct page_tree *tree, uint32_t parent, uint32_t site)
 static uint32_t top_site(struct page_tree *tree, const struct profile *profile,
 			 const struct entry *entry)
 {
-	const function_id marker = profile_thread(profile, entry->thread)->marker;
+	const struct thread *thread = profile_thread(profile, entry->thread);
+	const bool shown = *thread->comm && !profile->base_events.count;
 
-	return intern_site(tree, (struct page_site){ profile->base_events.count ? 0 : marker });
+	return intern_site(tree, (struct page_site){ shown ? thread->marker : 0 });
 }
 
 static void renumber_in_preorder(struct page_tree *tree, const struct call_tree *calls)
@@ -58,6 +59,7 @@ static void renumber_in_preorder(struct page_tree *tree, const struct call_tree 
 	for (node_id id = 0; (id = call_tree_next(calls, id, true, &depth));) {
 		const struct call_node *node = call_tree_node(calls, id);
 
+		/* Site 0 is no level at all: what is below it hangs from the root. */
 		if (node->function)
 			renumbered[id] = add_node(tree, renumbered[node->parent], node->function);
 	}

@@ -3,11 +3,13 @@
 import { Kind } from "./data.js";
 /** @import { Profile } from "./data.js" */
 
-const PROGRAM_HUE = 27;
-const KERNEL_HUE = 345;
-const LIBRARY_HUES = [205, 160, 258, 48, 110, 185, 228, 295];
-const SLOWER_HUE = 4;
-const FASTER_HUE = 212;
+// Hues are OKLCH's, in which equal lightness looks equal.
+const PROGRAM_HUE = 62;
+const KERNEL_HUE = 5;
+const LIBC_HUE = 245;
+const LIBRARY_HUES = [125, 150, 175, 200, 280, 300];
+const SLOWER_HUE = 25;
+const FASTER_HUE = 250;
 
 /** In the order of enum span_tone, after the tone that colours by name. */
 const TONES = ["running", "runnable", "blocked", "kernel", "interrupt", "io", "idle", "unknown"];
@@ -28,9 +30,11 @@ function nameHash(name) {
  * @param {number} id
  */
 export function functionHue({ functions, libraries }, id) {
-	const library = functions.library[id];
+	const library = libraries[functions.library[id]];
 	if (functions.kind[id] === Kind.kernel) return KERNEL_HUE;
-	return /\.so(\.|$)|^\[/.test(libraries[library]) ? LIBRARY_HUES[library % LIBRARY_HUES.length] : PROGRAM_HUE;
+	if (/^libc[.-]/.test(library)) return LIBC_HUE;
+	if (/\.so(\.|$)|^\[(?!unknown)/.test(library)) return LIBRARY_HUES[Math.floor(nameHash(library) * LIBRARY_HUES.length)];
+	return PROGRAM_HUE;
 }
 
 export class Palette {
@@ -46,7 +50,7 @@ export class Palette {
 		this.neutral = read("neutral");
 		this.match = read("match");
 		this.font = `12px ${read("sans")}`;
-		this.saturation = parseFloat(read("box-saturation"));
+		this.chroma = parseFloat(read("box-chroma"));
 		this.lightness = parseFloat(read("box-lightness"));
 		this.tones = TONES.map((tone) => read(tone));
 	}
@@ -56,7 +60,7 @@ export class Palette {
 	 * @param {number} shade From -1 to 1.
 	 */
 	#box(hue, shade) {
-		return `hsl(${hue + 7 * shade} ${this.saturation}% ${this.lightness + 3 * shade}%)`;
+		return `oklch(${this.lightness + 2.5 * shade}% ${this.chroma} ${hue + 12 * shade})`;
 	}
 
 	/**
@@ -70,10 +74,9 @@ export class Palette {
 
 	/** @param {number} change From -1, all gone, to 1, all new. */
 	ofChange(change) {
-		const strength = 0.3 + 0.7 * Math.abs(change);
-		const hue = change > 0 ? SLOWER_HUE : FASTER_HUE;
-		const lightness = this.lightness + Math.sign(this.lightness - 50) * 14 * (0.6 - strength);
-		return `hsl(${hue} ${this.saturation * (0.5 + strength / 2)}% ${lightness}%)`;
+		const strength = Math.abs(change);
+		const lightness = this.lightness + Math.sign(this.lightness - 60) * (3 - 11 * strength);
+		return `oklch(${lightness}% ${this.chroma * (0.6 + 0.7 * strength)} ${change > 0 ? SLOWER_HUE : FASTER_HUE})`;
 	}
 
 	/**

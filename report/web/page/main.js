@@ -48,6 +48,7 @@ function bindControls(views) {
 		"/": () => search.select(),
 		"?": () => help.showModal(),
 		t: switchTheme,
+		f: () => part("tall").click(),
 		i: () => part(part("inverted").ariaPressed === "true" ? "top-down" : "inverted").click(),
 		Escape: () => choose({ zoom: "", time: "", threads: "", search: "", window: "" }),
 		...Object.fromEntries(views.map(({ name }, i) => [i + 1, () => choose({ view: name })])),

@@ -55,6 +55,7 @@ export function profileView(profile) {
 	offerEvents(profile);
 	part("top-down").addEventListener("click", () => choose({ inverted: "", zoom: "" }));
 	part("inverted").addEventListener("click", () => choose({ inverted: "1", zoom: "" }));
+	part("tall").addEventListener("click", () => choose({ tall: part("tall").ariaPressed === "true" ? "" : "1" }));
 	part("unzoom").addEventListener("click", () => choose({ zoom: "" }));
 
 	return (state) => {
@@ -69,6 +70,7 @@ export function profileView(profile) {
 		part("matched").textContent = matches ? `${formatShare(selection.share(matches.weight))} matched` : "";
 		part("top-down").ariaPressed = String(!state.inverted);
 		part("inverted").ariaPressed = String(Boolean(state.inverted));
+		part("tall").ariaPressed = String(Boolean(state.tall));
 		part("unzoom").hidden = !state.zoom;
 		timeline.update(selection.event, selection.filter);
 		flame.update(selection, state, matches, state.selected ? selected : -1);

@@ -41,7 +41,7 @@ function fileRows(selection, file, lines, hottest) {
 		const row = make("div", "line", shareMeter(selection, line?.self ?? 0), shareMeter(selection, line?.total ?? 0),
 			make("span", "faint", String(number)), make("code", line ? "" : "faint", texts.get(number) ?? ""));
 		row.classList.toggle("hottest", line === hottest);
-		row.classList.toggle("after-gap", i > 0 && !shown.has(number - 1));
+		row.classList.toggle("after-gap", texts.size > 0 && i > 0 && !shown.has(number - 1));
 		return row;
 	})];
 }

@@ -8,6 +8,7 @@ const state = {
 	search: "",
 	inverted: "",
 	zoom: "",
+	tall: "",
 	selected: "",
 	sort: "",
 	time: "",

@@ -104,7 +104,8 @@ export class Surface {
 	}
 
 	redraw() {
-		this.#frame ||= requestAnimationFrame(() => {
+		if (this.#frame) return;
+		this.#frame = requestAnimationFrame(() => {
 			this.#frame = 0;
 			if (!this.width) return;
 			const height = Math.min(this.element.clientHeight, this.#spacer.offsetHeight);

@@ -25,7 +25,7 @@ const KEY_STEPS = 20;
 function threadStrips({ threads }, { entries }) {
 	/** @type {Strip[]} */
 	const strips = threads.map(({ comm, tid }, thread) => (
-		{ thread, label: tid ? `${comm} ${tid}` : comm, weight: 0, entries: [] }));
+		{ thread, label: tid ? `${comm} ${tid}` : comm || "[unknown]", weight: 0, entries: [] }));
 	entries.thread.forEach((thread, i) => {
 		strips[thread].weight += entries.weight[i];
 		strips[thread].entries.push(i);
@@ -44,6 +44,8 @@ export class Timeline {
 	#surface;
 	#total = 0;
 	#cursor = 0;
+	#slotsInBar = 0;
+	#tallest = 0;
 
 	/**
 	 * @param {HTMLElement} element
@@ -79,7 +81,7 @@ export class Timeline {
 			this.#event = event;
 			this.#strips = threadStrips(this.#profile, event);
 			this.#total = this.#strips.reduce((sum, strip) => sum + strip.weight, 0);
-			this.#cursor = 0;
+			this.#cursor = this.#slotsInBar = 0;
 			this.#surface.setContentHeight(this.#stripTop(this.#strips.length) + 4);
 		}
 		this.#filter = filter;
@@ -108,17 +110,22 @@ export class Timeline {
 	}
 
 	/**
-	 * A strip's weight in each of its bars, as a share of the tallest.
+	 * A strip's weight in each of its bars.
 	 * @param {Strip} strip
 	 */
 	#bars(strip) {
 		const { entries, slots } = this.#event;
-		if (!slots) return [1];
-		const slotsInBar = Math.max(1, Math.round((slots * BAR_WIDTH) / (this.#surface.width - STRIP_LABEL)));
-		const bars = new Float64Array(Math.ceil(slots / slotsInBar));
-		for (const i of strip.entries) bars[Math.floor(entries.slot[i] / slotsInBar)] += entries.weight[i];
-		const tallest = Math.max(...bars);
-		return bars.map((weight) => weight / tallest);
+		const bars = new Float64Array(Math.max(1, Math.ceil(slots / this.#slotsInBar)));
+		for (const i of strip.entries) bars[Math.floor(entries.slot[i] / this.#slotsInBar)] += entries.weight[i];
+		return bars;
+	}
+
+	/** All strips share one scale, which follows the width of the window. */
+	#fitBars() {
+		const slotsInBar = Math.max(1, Math.round((this.#event.slots * BAR_WIDTH) / (this.#surface.width - STRIP_LABEL)));
+		if (slotsInBar === this.#slotsInBar) return;
+		this.#slotsInBar = slotsInBar;
+		this.#tallest = this.#strips.reduce((tallest, strip) => Math.max(tallest, ...this.#bars(strip)), 0);
 	}
 
 	/** @param {number} index */
@@ -131,7 +138,8 @@ export class Timeline {
 		const top = this.#stripTop(index);
 		const middle = top + STRIP_HEIGHT / 2;
 		const bars = this.#bars(strip);
-		const step = ((surface.width - STRIP_LABEL) * (this.#event.slots ? 1 : share)) / bars.length;
+		const { slots } = this.#event;
+		const step = (surface.width - STRIP_LABEL) * (slots ? this.#slotsInBar / slots : share);
 
 		if (threads.has(strip.thread)) surface.fill(palette.wash, 0, top, STRIP_LABEL, STRIP_HEIGHT);
 		if (index === this.#cursor && surface.hasKeyboard) surface.outline(palette.accent, 0, top, STRIP_LABEL, STRIP_HEIGHT);
@@ -141,7 +149,7 @@ export class Timeline {
 		surface.fill(palette.line, STRIP_LABEL, top + STRIP_HEIGHT - 2, surface.width, 1);
 		surface.context.globalAlpha *= 0.75;
 		bars.forEach((bar, i) => {
-			const height = bar && Math.max(1, bar * (STRIP_HEIGHT - 6));
+			const height = bar && Math.max(1, (slots ? bar / this.#tallest : 1) * (STRIP_HEIGHT - 6));
 			const left = Math.round(STRIP_LABEL + i * step);
 			const width = Math.round(STRIP_LABEL + (i + 1) * step) - left;
 			surface.fill(palette.accent, left, top + STRIP_HEIGHT - 2 - height, width, height);
@@ -154,6 +162,7 @@ export class Timeline {
 		const { slots, slotLength } = this.#event;
 		const first = Math.max(0, Math.floor((surface.top - this.#stripTop(0)) / STRIP_HEIGHT));
 
+		this.#fitBars();
 		for (let i = first; i < this.#strips.length && this.#stripTop(i) < surface.bottom; i++) this.#paintStrip(i);
 		if (!slots) return;
 		surface.drawAxis(STRIP_LABEL, 0, slots * slotLength);

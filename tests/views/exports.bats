@@ -1,0 +1,163 @@
+#!/usr/bin/env bats
+# Each export is read by a real consumer, whose totals and functions must equal ours.
+load views
+
+setup() {
+	common_setup
+	write_shop >shop.txt
+	export PROFILER_CLI_SESSION_DIR=$PWD/sessions PROFILER_CLI_NO_SYMBOLICATE=1
+}
+
+teardown() {
+	if [[ -d sessions ]]; then profiler-cli stop --all; fi
+}
+
+# "NAME WEIGHT" for each function with weight of its own, sorted.
+pprof_self() {
+	go tool pprof -top -nodefraction=0 -sample_index=0 "$@" |
+		awk 'listed && $1 { print $6, $1 } /flat%/ { listed = 1 }' | sort
+}
+
+callgrind_weights() {
+	callgrind_annotate --auto=no --threshold=100 "$@" | tr -d , |
+		sed -En 's/^ *([0-9]+) \([ 0-9.]+%\)  [^ ]*:([^ ]+).*/\2 \1/p' | sort
+}
+
+# firefox_functions FILE JQ: for all threads together.
+firefox_functions() {
+	profiler-cli load "$1" >/dev/null 3>&-
+	profiler-cli thread select "$(profiler-cli thread list --json | jq -r '[.threads[].threadHandle] | join(",")')" >/dev/null
+	profiler-cli thread functions --json --limit 1000 | jq -r ".functions[] | $2" | sort
+}
+
+# scaled FILE FACTOR: its weights, rounded to whole samples.
+scaled() { awk -v factor="$2" '{ printf "%s %.0f\n", $1, $2 * factor }' "$1"; }
+
+record_lines() {
+	need jq
+	cc -O2 -g "$VIEWS/programs/lines.c" -o lines
+	cgrec -q -- ./lines
+	cgreport --format json --no-children -s symbol | jq -r '.rows[] | "\(.symbol) \(.self_samples)"' | sort >ours
+}
+
+@test "go tool pprof reads the functions, totals and labels" {
+	need go
+	cgreport shop.txt -o shop.pb.gz
+	assert_equal "$(pprof_self shop.pb.gz)" "$SHOP_SELF"
+	assert_equal "$(pprof_self -tagfocus=thread=worker shop.pb.gz)" "compress 300"
+	assert_equal "$(pprof_self -tagfocus='tid=^101$' shop.pb.gz)" "compress 300"
+	run -0 go tool pprof -top -cum shop.pb.gz
+	assert_contains "$output" "Type: cpu"
+	assert_matches "$output" '200ms +20.00%  layout'
+}
+
+@test "pprof and callgrind equal our table for a real program, with lines and build-IDs" {
+	need go callgrind_annotate
+	record_lines
+	cgreport --format pprof -o pprof
+	cgreport --format callgrind -o callgrind
+	assert_equal "$(pprof_self -noinlines pprof)" "$(cat ours)"
+	assert_equal "$(callgrind_weights callgrind)" "$(cat ours)"
+	run -0 go tool pprof -raw pprof
+	assert_contains "$output" "$PWD/lines $(readelf -n lines | awk '/Build ID/ { print $3 }')"
+	assert_contains "$output" "host:[$(uname -n)]"
+	assert_matches "$output" 'light [^ ]*lines.c:10[: ].*work [^ ]*lines.c:16'
+}
+
+@test "callgrind_annotate reads self and inclusive costs" {
+	need callgrind_annotate
+	cgreport shop.txt --format callgrind -o callgrind
+	assert_equal "$(callgrind_weights callgrind)" "$SHOP_SELF"
+	run -0 callgrind_annotate --auto=no callgrind
+	assert_contains "$output" "1,000 (100.0%)  PROGRAM TOTALS"
+	assert_contains "$output" "Call counts: not counted"
+	run -0 callgrind_weights --inclusive=yes callgrind
+	assert_contains "$output" $'main 700\nnext_token 400\nparse 400\nrender 300\nstart 300'
+}
+
+@test "the Firefox Profiler reads the functions and threads" {
+	need_node_package @firefox-devtools/profiler-cli
+	need jq
+	cgreport shop.txt --format firefox -o firefox.json
+	assert_equal "$(firefox_functions firefox.json 'select(.selfSamples > 0) | "\(.name) \(.selfSamples)"')" "$SHOP_SELF"
+	assert_equal "$(profiler-cli thread list --json | jq -c '[.threads[] | [.name, .processName, .pid, .tid]] | sort')" \
+		'[["shop","shop","100",100],["worker","shop","100",101]]'
+}
+
+@test "speedscope reads the Chrome, pprof and callgrind exports" {
+	need_browser
+	need_node_package speedscope
+	cgreport shop.txt --format chrome -o chrome.json
+	cgreport shop.txt --format pprof -o shop.pb.gz
+	cgreport shop.txt --format callgrind --tid 101 -o callgrind.out.1
+	echo 'one;main;first 7
+two;main;second 3' | cgreport - --format chrome -o untimed.json
+	node "$VIEWS/speedscope.js" chrome.json shop.pb.gz callgrind.out.1 untimed.json
+	assert_equal "$(scaled chrome.json.self 1e-3)" "$SHOP_SELF"
+	assert_equal "$(scaled shop.pb.gz.self 1e-6)" "$SHOP_SELF"
+	assert_equal "$(cat callgrind.out.1.self)" "compress 300"
+	assert_equal "$(scaled untimed.json.self 1e-3)" $'first 7\nsecond 3'
+}
+
+@test "a flame graph collapser reads the script text" {
+	need_node_package stackvis
+	cgreport shop.txt --format script | stackcollapse-perf >collapsed
+	assert_equal "$(sed -E 's/[a-z]+`//g; s/,/;/g' collapsed | sort)" \
+		"$(cgreport shop.txt --format folded | cut -d';' -f2- | sort)"
+}
+
+@test "script text reads back as the same profile" {
+	record_lines
+	for input in shop.txt cg.data; do
+		cgreport $input --format script -o script
+		assert_equal "$(cgreport script --format folded)" "$(cgreport $input --format folded)"
+	done
+	assert_equal "$(echo 'main;sys_read_[k] 3' | cgreport - --format script | grep -c 'sys_read (.kernel')" 3
+	assert_equal "$(cgreport shop.txt --format script | sed -n 1p)" "shop   100/100   [001]    50.000000:    1000000 cpu-clock: "
+}
+
+@test "filters apply to every export" {
+	for format in script callgrind firefox chrome svg html pprof; do
+		cgreport shop.txt --format $format --comms worker -o export
+		run -0 gzip -dcf export
+		assert_contains "$output" compress
+		assert_lacks "$output" next_token
+	done
+}
+
+@test "a profile with no samples is exported empty" {
+	for format in script callgrind firefox chrome svg html pprof; do
+		run -0 cgreport shop.txt --format $format --time 1,2 -o $format
+	done
+	need jq
+	assert_equal "$(jq -c .threads firefox) $(jq -c .traceEvents chrome)" "[] []"
+}
+
+@test "a very deep stack needs little of ours" {
+	write_deep >deep
+	for format in callgrind firefox chrome svg html pprof; do
+		(ulimit -s 512 && cgreport deep --format $format -o $format)
+	done
+	need jq
+	assert_equal "$(jq '.threads[0].stackTable.length' firefox)" 30003
+}
+
+@test "hostile names stay text" {
+	need jq go callgrind_annotate
+	record_hostile
+	for format in script callgrind firefox chrome svg html; do
+		cgreport hostile.data --format $format -o $format
+		assert_harmless $format
+	done
+	cgreport hostile.data --format pprof -o pprof
+	go tool pprof -raw pprof >raw
+	assert_harmless raw
+	assert_contains "$(cat raw)" "$HOSTILE_SHOWN"
+	assert_contains "$(jq -r '.threads[].stringArray[]' firefox)" "$HOSTILE_SHOWN"
+	assert_contains "$(jq -r '.traceEvents[].name' chrome)" "$HOSTILE_SHOWN"
+	run -0 callgrind_annotate --auto=no callgrind
+	assert_contains "$output" "$HOSTILE_SHOWN"
+	assert_lacks "$output" WARNING
+	assert_equal "$(cgreport script --summary --format json | jq .samples)" \
+		"$(cgreport hostile.data --summary --format json | jq .samples)"
+}
