@@ -126,6 +126,11 @@ Dwarf *binary_dwarf(struct binary *binary)
 	return binary->dwarf ? dwarf_file_handle(binary->dwarf) : NULL;
 }
 
+const struct error *binary_dwarf_flaw(const struct binary *binary)
+{
+	return binary->dwarf ? dwarf_file_flaw(binary->dwarf) : NULL;
+}
+
 void binary_release_pages(const struct binary *binary)
 {
 	elf_file_release_pages(binary->file);
@@ -267,13 +272,14 @@ enum code_kind binary_code_kind(struct binary *binary, uint64_t address)
 Elf *binary_debug_frame_handle(struct binary *binary)
 {
 	static const char *const names[] = { "frame" };
+	struct error ignored;
 
 	if (!binary->frame_file) {
 		const struct elf_file *file = file_with_debug_section(binary, names[0]);
 
 		if (file)
-			binary->frame_file =
-				debug_sections_extract(file, (struct section_names){ names, 1 });
+			binary->frame_file = debug_sections_extract(
+				file, (struct section_names){ names, 1 }, &ignored);
 	}
 	if (!binary->frame_file)
 		return NULL;

@@ -38,6 +38,9 @@ const struct elf_file *binary_dwarf_file(struct binary *binary);
  */
 Dwarf *binary_dwarf(struct binary *binary);
 
+/* After binary_dwarf(): why some or all of it cannot be read, or NULL. */
+const struct error *binary_dwarf_flaw(const struct binary *binary);
+
 /* Gives resident pages back to the system. */
 void binary_release_pages(const struct binary *binary);
 

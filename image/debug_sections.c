@@ -20,7 +20,7 @@ struct part {
 	uint64_t size;
 	uint64_t offset; /* in the new file */
 	uint32_t name;
-	bool is_damaged;
+	struct error *flaw; /* NULL if it was unpacked */
 };
 
 struct extraction {
@@ -113,13 +113,12 @@ static void fill_part(void *context, size_t index)
 	struct part *part = &extraction->parts.items[index];
 	uint8_t *bytes = extraction->bytes + part->offset;
 	const size_t size = (size_t)part->size;
-	struct error ignored;
+	struct error error;
 
 	if (part->packing == PACKING_NONE)
 		memcpy(bytes, part->packed.at, size);
-	else
-		part->is_damaged =
-			!unpack_exactly(part->packing, part->packed, bytes, size, &ignored);
+	else if (!unpack_exactly(part->packing, part->packed, bytes, size, &error))
+		part->flaw = xmemdup(&error, sizeof error);
 	vector_for_each(section, &file->sections)
 		if (file->type == ET_REL && elf_section_has_relocations(section) &&
 		    section->info == (size_t)(part->section - file->sections.items))
@@ -207,7 +206,8 @@ static uint8_t *allocate(size_t size)
 	return bytes;
 }
 
-struct elf_file *debug_sections_extract(const struct elf_file *file, struct section_names names)
+struct elf_file *debug_sections_extract(const struct elf_file *file, struct section_names names,
+					struct error *flaw)
 {
 	struct extraction extraction = { .file = file };
 	const size_t names_offset = (size_t)plan_parts(&extraction, names);
@@ -228,7 +228,10 @@ struct elf_file *debug_sections_extract(const struct elf_file *file, struct sect
 			const struct part *part = &extraction.parts.items[i];
 
 			put_section_header(&extraction, i + 2,
-					   part->is_damaged ? SHT_NOBITS : SHT_PROGBITS, part);
+					   part->flaw ? SHT_NOBITS : SHT_PROGBITS, part);
+			if (part->flaw)
+				*flaw = *part->flaw;
+			free(part->flaw);
 		}
 	}
 	vector_fini(&extraction.parts);

@@ -17,6 +17,7 @@ bool debug_sections_are_ready(const struct elf_file *file);
 
 /*
  * A new ELF file in memory with only these sections, unpacked in parallel and relocated. One that
- * is damaged is left out.
+ * cannot be unpacked is left out, and `flaw` then says why.
  */
-struct elf_file *debug_sections_extract(const struct elf_file *file, struct section_names names);
+struct elf_file *debug_sections_extract(const struct elf_file *file, struct section_names names,
+					struct error *flaw);

@@ -105,14 +105,13 @@ static const char *skip_group(const char *name, const char *at)
 }
 
 /* Brackets that follow a name hold its arguments; others are part of it, as in Go's (*T).Method. */
-static bool opens_arguments(const char *name, const char *at)
+static bool opens_arguments(const char *name, const char *at, bool is_operator)
 {
 	if (at == name || (*at != '<' && *at != '('))
 		return false;
-	if (*at == '<' && at[-1] == ':')
-		return !text_starts_with(at, "<impl ");
-	return is_word_character(at[-1]) || strchr(")]>}", at[-1]) ||
-	       (at[-1] != '.' && at[-1] != ':' && strstr(name, "operator"));
+	if (at[-1] == ':')
+		return *at == '<' && !text_starts_with(at, "<impl ");
+	return is_operator || is_word_character(at[-1]) || strchr(")]>}", at[-1]);
 }
 
 static const char *skip_qualifiers(const char *at)
@@ -125,34 +124,41 @@ static const char *skip_qualifiers(const char *at)
 	return at;
 }
 
-static void append_short(struct buffer *out, const char *name)
+/* What stands before a function template's name and a space is its return type. */
+static void drop_return_type(struct buffer *name)
 {
-	const size_t start = out->size;
+	const char *text = buffer_text(name);
+	const size_t length = strcspn(text, " (<");
+
+	if (text[length] != ' ')
+		return;
+	name->size -= length + 1;
+	memmove(name->bytes, text + length + 1, name->size);
+}
+
+static void shorten(struct buffer *out, const char *name)
+{
 	bool is_operator = false;
 
 	for (const char *at = name; *at;) {
 		const size_t length = operator_length(name, at);
-		const char *end =
-			!length && opens_arguments(name, at) ? skip_group(name, at) : NULL;
 
-		if (!end) {
+		if (length || !opens_arguments(name, at, is_operator)) {
 			is_operator |= length;
 			buffer_append(out, at, MAX(length, 1));
 			at += MAX(length, 1);
 			continue;
 		}
-		if (at[-1] == ':' || at[-1] == ' ')
-			out->size -= MIN(out->size - start, at[-1] == ':' ? 2u : 1u);
-		/* What stands before a template's name and a space is its return type. */
-		if (*at == '<' && *end == '(' && !is_operator) {
-			const char *kept = buffer_text(out) + start;
-			const char *space = strchr(kept, ' ');
+		const char *end = skip_group(name, at);
 
-			if (space && !memchr(kept, '(', (size_t)(space - kept)) && *kept != '<') {
-				out->size -= (size_t)(space + 1 - kept);
-				memmove(out->bytes + start, space + 1, out->size - start);
-			}
+		if (!end) {
+			buffer_append_text(out, at);
+			return;
 		}
+		while (out->size && strchr(": ", out->bytes[out->size - 1]))
+			out->size--;
+		if (*at == '<' && *end == '(' && !is_operator)
+			drop_return_type(out);
 		at = *at == '(' ? skip_qualifiers(end) : end;
 	}
 }
@@ -164,14 +170,14 @@ void demangle_append(struct buffer *out, const char *symbol, enum name_style sty
 		return;
 	}
 	CLEANUP(buffer_fini) struct buffer name = { 0 };
+	CLEANUP(buffer_fini) struct buffer short_name = { 0 };
 	const char *stub = text_ends_with(symbol, "@plt") ? "@plt" : "";
 	AUTO_FREE char *bare = xstrndup(symbol, strlen(symbol) - strlen(stub));
 
 	if (!append_demangled(&name, bare, style == NAME_FULL ? DMGL_PARAMS | DMGL_ANSI : 0))
 		buffer_append_text(&name, bare);
 	if (style == NAME_SHORT)
-		append_short(out, buffer_text(&name));
-	else
-		buffer_append(out, name.bytes, name.size);
+		shorten(&short_name, buffer_text(&name));
+	buffer_append_text(out, buffer_text(style == NAME_SHORT ? &short_name : &name));
 	buffer_append_text(out, stub);
 }

@@ -12,6 +12,7 @@ struct dwarf_file {
 	Dwarf *handle;
 	struct elf_file *shared_file;
 	struct dwarf_file *shared;
+	struct error flaw; /* with an empty cause if there is none */
 };
 
 /* The largest first, since they are unpacked in parallel. */
@@ -42,14 +43,13 @@ static struct dwarf_file *open_alone(const struct elf_file *file)
 	/* An extract has no link to a shared file, which libdw would follow without checking it. */
 	if (debug_sections_are_ready(file) && !elf_file_section(file, ".gnu_debugaltlink"))
 		dwarf->elf = open_in_place(dwarf, file);
-	else if ((dwarf->extract = debug_sections_extract(file, names)))
+	else if ((dwarf->extract = debug_sections_extract(file, names, &dwarf->flaw)))
 		dwarf->elf = elf_file_new_handle(dwarf->extract);
 	if (dwarf->elf)
 		dwarf->handle = dwarf_begin_elf(dwarf->elf, DWARF_C_READ, NULL);
-	if (dwarf->handle)
-		return dwarf;
-	dwarf_file_free(dwarf);
-	return NULL;
+	if (!dwarf->handle && !*dwarf->flaw.cause)
+		error_set(&dwarf->flaw, "its DWARF is damaged");
+	return dwarf;
 }
 
 bool dwarf_file_shared_build(const struct elf_file *file, struct build *shared,
@@ -68,10 +68,17 @@ struct dwarf_file *dwarf_file_new(const struct elf_file *file, const struct sear
 	char build_id[BUILD_ID_TEXT_SIZE];
 	struct build shared;
 
-	if (dwarf && dwarf_file_shared_build(file, &shared, build_id) &&
-	    (dwarf->shared_file = locate_shared_dwarf(search, file, &shared)) &&
-	    (dwarf->shared = open_alone(dwarf->shared_file)))
+	if (!dwarf->handle || !dwarf_file_shared_build(file, &shared, build_id))
+		return dwarf;
+	if ((dwarf->shared_file = locate_shared_dwarf(search, file, &shared)))
+		dwarf->shared = open_alone(dwarf->shared_file);
+	if (dwarf->shared && dwarf->shared->handle) {
 		dwarf_setalt(dwarf->handle, dwarf->shared->handle);
+	} else {
+		error_set(&dwarf->flaw, "%s, which dwz made, is missing or of another build",
+			  shared.path);
+		error_remedy(&dwarf->flaw, "give its folder with --debug-dir");
+	}
 	return dwarf;
 }
 
@@ -93,12 +100,40 @@ Dwarf *dwarf_file_handle(const struct dwarf_file *dwarf)
 	return dwarf->handle;
 }
 
+const struct error *dwarf_file_flaw(const struct dwarf_file *dwarf)
+{
+	return *dwarf->flaw.cause ? &dwarf->flaw : NULL;
+}
+
+const char *dwarf_file_split_name(Dwarf_Die *unit)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_attr(unit, DW_AT_dwo_name, &attribute) ||
+			       dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute)
+		       ? dwarf_formstring(&attribute)
+		       : NULL;
+}
+
+/* libdw would open a FIFO, and wait for ever. */
+static bool leads_to_special_file(Dwarf_Die *unit, const char *name)
+{
+	Dwarf_Attribute attribute;
+	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	AUTO_FREE char *path = xasprintf("%s/%s", folder && name[0] != '/' ? folder : "", name);
+	struct stat status;
+
+	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
 Dwarf_Die dwarf_file_unit_content(Dwarf_Die *unit)
 {
+	const char *name = dwarf_file_split_name(unit);
 	Dwarf_Die split;
 	uint8_t type;
 
-	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+	if (name && !leads_to_special_file(unit, name) &&
+	    dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
 	    type == DW_UT_skeleton && split.addr)
 		return split;
 	return *unit;

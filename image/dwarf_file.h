@@ -7,11 +7,15 @@
 
 struct dwarf_file;
 
-/* Borrows the file. NULL if libdw refuses it. */
+/* Borrows the file. */
 struct dwarf_file *dwarf_file_new(const struct elf_file *file, const struct search *search);
 void dwarf_file_free(struct dwarf_file *dwarf);
 
+/* NULL if libdw refuses the file. */
 Dwarf *dwarf_file_handle(const struct dwarf_file *dwarf);
+
+/* Why some or all of the DWARF cannot be read, or NULL. */
+const struct error *dwarf_file_flaw(const struct dwarf_file *dwarf);
 
 /* The file into which dwz moved a part of this one's DWARF. `shared` points into the others. */
 bool dwarf_file_shared_build(const struct elf_file *file, struct build *shared,
@@ -22,3 +26,6 @@ bool dwarf_file_shared_build(const struct elf_file *file, struct build *shared,
  * the file is there, else the unit's own. Lines and address ranges belong to the unit's own.
  */
 Dwarf_Die dwarf_file_unit_content(Dwarf_Die *unit);
+
+/* The name of the .dwo file that an entry refers to, or NULL. */
+const char *dwarf_file_split_name(Dwarf_Die *unit);

@@ -36,8 +36,11 @@ static struct elf_file *map_bytes(int fd, const char *path, struct error *error)
 		error_set(error, "%s is not an ELF file", path);
 		return NULL;
 	}
-	const void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	/* The kernel plants a uprobe's breakpoint in every private mapping of the probed file. */
+	const void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0);
 
+	if (bytes == MAP_FAILED)
+		bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 	if (bytes == MAP_FAILED) {
 		error_set_system(error, errno, "cannot map %s", path);
 		return NULL;

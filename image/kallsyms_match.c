@@ -10,7 +10,7 @@ enum {
 
 static bool marks_an_end(const char *name)
 {
-	return name[0] == '_' && (text_ends_with(name, "text_end") || text_equal(name, "_etext") ||
+	return name[0] == '_' && (text_ends_with(name, "_text_end") || text_equal(name, "_etext") ||
 				  text_equal(name, "_einittext"));
 }
 
@@ -20,7 +20,7 @@ static struct symbol make_symbol(const struct kallsyms_line *line, char name[KER
 	name[line->name_length] = '\0';
 	/* The linker script's marks share their addresses with real functions. */
 	const bool is_mark = name[0] == '_' &&
-			     (text_ends_with(name, "text_start") || text_equal(name, "_text") ||
+			     (text_ends_with(name, "_text_start") || text_equal(name, "_text") ||
 			      text_equal(name, "_stext") || marks_an_end(name));
 
 	return (struct symbol){

@@ -42,3 +42,11 @@ libimage_a_SOURCES += \
 	image/unpack.c image/unpack.h
 
 check_PROGRAMS += tests/image/name_addresses
+unit_tests += tests/image/demangle_test tests/image/tables_test
+program_tests += \
+	tests/image/addresses.bats \
+	tests/image/cache.bats \
+	tests/image/debuginfod.bats \
+	tests/image/finding.bats \
+	tests/image/jit.bats
+EXTRA_DIST += tests/image/image.bash tests/image/programs

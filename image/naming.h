@@ -30,12 +30,20 @@ struct naming {
 	VECTOR(struct lookup) lookups; /* by offset */
 	VECTOR(struct level) levels;
 	struct string_set made_strings;
+	struct error *warning; /* about debug data that is there but incomplete, or NULL */
 };
 
 static inline const char *naming_keep(struct naming *naming, const char *text)
 {
 	return string_set_text(&naming->made_strings,
 			       string_set_intern(&naming->made_strings, text));
+}
+
+/* Only an image's first warning is kept. */
+static inline void naming_warn(struct naming *naming, const struct error *warning)
+{
+	if (!naming->warning)
+		naming->warning = xmemdup(warning, sizeof *warning);
 }
 
 /* Gives levels to the lookups that DWARF covers, reading only the units that they lie in. */

@@ -221,6 +221,20 @@ static void add_levels(struct reading *reading, Dwarf_Die *unit, const struct ta
 	target->lookup->level_count = naming->levels.count - target->lookup->first_level;
 }
 
+static void walk_unit(struct reading *reading, Dwarf_Die *unit)
+{
+	Dwarf_Die content = dwarf_file_unit_content(unit);
+	struct error warning;
+
+	if (content.addr == unit->addr && dwarf_file_split_name(unit)) {
+		error_set(&warning, "%s is missing or of another build",
+			  dwarf_file_split_name(unit));
+		error_remedy(&warning, "put it beside the binary (a .dwp file needs libdw 0.191)");
+		naming_warn(reading->naming, &warning);
+	}
+	walk_children(reading, &content, 0, 0);
+}
+
 static void read_unit(struct reading *reading, Dwarf_Die *unit)
 {
 	CLEANUP(vector_fini) VECTOR(struct target *) own = { 0 };
@@ -239,11 +253,8 @@ static void read_unit(struct reading *reading, Dwarf_Die *unit)
 	reading->folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
 	if (dwarf_getsrcfiles(unit, &reading->files, NULL) != 0)
 		reading->files = NULL;
-	if (reading->with_inlines) {
-		Dwarf_Die content = dwarf_file_unit_content(unit);
-
-		walk_children(reading, &content, 0, 0);
-	}
+	if (reading->with_inlines)
+		walk_unit(reading, unit);
 	vector_for_each(target, &own)
 		add_levels(reading, unit, *target);
 }
@@ -255,6 +266,8 @@ void naming_read_dwarf(struct naming *naming, struct binary *binary, bool with_i
 	Dwarf_Die unit;
 	uint8_t type;
 
+	if (binary_dwarf_flaw(binary))
+		naming_warn(naming, binary_dwarf_flaw(binary));
 	vector_for_each(lookup, &naming->lookups)
 		if (lookup->has_address)
 			vector_push(&reading.targets, (struct target){ lookup->address, lookup });

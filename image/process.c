@@ -60,6 +60,13 @@ void process_read_identity(uint32_t pid, struct process_identity *identity)
 					       (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
+bool process_has_memory(uint32_t pid)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%u/exe", pid);
+
+	return access(path, F_OK) == 0;
+}
+
 static bool differs_from_ours(uint32_t pid, const char *name)
 {
 	AUTO_FREE char *theirs = xasprintf("/proc/%u/%s", pid, name);

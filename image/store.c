@@ -128,6 +128,11 @@ static image_id jit_image(struct image_store *store, uint32_t pid)
 	return id;
 }
 
+void image_store_note_time(struct image_store *store, uint64_t time_ns)
+{
+	store->mapping_time_ns = time_ns;
+}
+
 void image_store_forget_process(struct image_store *store, uint32_t pid)
 {
 	map_set(&store->jit_images, pid, 0);

@@ -32,6 +32,12 @@ void image_store_note_fact(struct image_store *store, const struct fact *fact);
  */
 void image_store_identify(struct image_store *store, uint32_t pid, struct mapping *mapping);
 
+/*
+ * Tells a live store when, on CLOCK_MONOTONIC, the next mappings were made. Where the kernel gives
+ * no build-ID, that shows whether a file has been replaced by one with the same inode number.
+ */
+void image_store_note_time(struct image_store *store, uint64_t time_ns);
+
 /* After an exec, or the exit of its last thread: later anonymous code is another image. */
 void image_store_forget_process(struct image_store *store, uint32_t pid);
 

@@ -15,6 +15,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* A mapping that seems older has a time from another clock, as on kernels before 4.1. */
+#define MAPPING_AGE_LIMIT_NS (10 * NS_PER_SECOND)
 #define RELEASE_INTERVAL_NS (2 * NS_PER_SECOND)
 
 enum {
@@ -88,6 +90,16 @@ static bool open_mapped(const struct live_store *live, uint32_t pid, const struc
 	return false;
 }
 
+/* A running process holds its inodes, but once it is gone a rebuild may be given the same one. */
+static bool was_written_since(uint64_t mapped_ns, uint32_t pid, const struct stat *status)
+{
+	const uint64_t mapping_age = clock_now_ns() - mapped_ns;
+	const uint64_t file_age = clock_read_ns(CLOCK_REALTIME) - modified_ns(status);
+
+	return mapped_ns && mapping_age < MAPPING_AGE_LIMIT_NS && file_age < mapping_age &&
+	       !process_has_memory(pid);
+}
+
 static image_id identify_opened(struct image_store *store, const struct mapping *mapping,
 				struct mapped_file *file)
 {
@@ -113,7 +125,8 @@ static image_id identify_file(struct image_store *store, uint32_t pid,
 					   : 0;
 
 	if ((!image || needs_file(store->live, image)) &&
-	    open_mapped(store->live, pid, mapping, &file))
+	    open_mapped(store->live, pid, mapping, &file) &&
+	    (mapping->build_id || !was_written_since(store->mapping_time_ns, pid, &file.status)))
 		image = identify_opened(store, mapping, &file);
 	/* Code in shared memory that is not ELF comes from a JIT compiler. */
 	if (!image && !mapping->build_id &&

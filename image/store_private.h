@@ -25,6 +25,7 @@ struct image_store {
 	VECTOR(struct store_entry) entries; /* by image id */
 	struct map jit_images;		    /* pid -> image */
 	uint64_t next_jit_stamp;
+	uint64_t mapping_time_ns; /* or 0 */
 	struct key_set mapping_keys;
 	VECTOR(image_id) mapping_images; /* by the id of the key */
 

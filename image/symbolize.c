@@ -1,8 +1,10 @@
 #include "image/symbolize.h"
 
 #include "base/parallel.h"
+#include "base/text.h"
 #include "image/go_table.h"
 #include "image/naming_kernel.h"
+#include "image/running_kernel.h"
 #include "image/sorted.h"
 #include "image/store_private.h"
 
@@ -145,6 +147,27 @@ static void read_go_lines(struct naming *naming, const struct elf_file *file)
 	}
 }
 
+/* Stored names would hide that the file which the user gave was of no use. */
+static void warn_of_given_file(struct image_store *store, struct image_job *job)
+{
+	const enum image_kind kind = catalog_image(store->catalog, job->image)->kind;
+	const struct store_entry *entry = store_entry(store, job->image);
+	const char *build_id = store_build(store, job->image).build_id;
+	struct error warning;
+
+	if (kind == IMAGE_KERNEL && entry->was_sought && store->search.vmlinux)
+		error_set(&warning, "%s does not match the recorded kernel", store->search.vmlinux);
+	else if (kind == IMAGE_MODULE && entry->saw_other_build && store->search.module_paths.count)
+		error_set(&warning, "the module under --module-path is of another build");
+	else
+		return;
+	if (text_equal(store_kernel_anchor(store, job->image), KERNEL_ANCHOR_NONE))
+		error_remedy(&warning, "its addresses were hidden, so record as root");
+	else if (*build_id)
+		error_remedy(&warning, "give the file with build-ID %s", build_id);
+	naming_warn(&job->naming, &warning);
+}
+
 static void name_image(void *context, size_t index)
 {
 	const struct symbolizer *symbolizer = context;
@@ -159,8 +182,10 @@ static void name_image(void *context, size_t index)
 					? image_store_binary(store, job->image)
 					: NULL;
 
-	if (!binary)
+	if (!binary) {
+		warn_of_given_file(store, job);
 		return;
+	}
 	read_symbols(store, job, binary);
 	if (wants_dwarf && binary_dwarf_file(binary))
 		naming_read_dwarf(&job->naming, binary, symbolizer->options->inlines);
@@ -247,6 +272,16 @@ static place_id without_inlines(struct catalog *catalog, place_id id)
 	return catalog_intern_place(catalog, &place);
 }
 
+static void print_warning(const struct catalog *catalog, const struct image_job *job)
+{
+	CLEANUP(buffer_fini) struct buffer name = { 0 };
+
+	symbolize_append_image_name(&name, catalog, job->image);
+	error_context(job->naming.warning, "lines or inlines of %s are missing",
+		      buffer_text(&name));
+	error_print(job->naming.warning);
+}
+
 static int compare_sizes(const void *left, const void *right)
 {
 	const struct image_job *a = left, *b = right;
@@ -285,6 +320,9 @@ void symbolize_frames(struct image_store *store, const struct symbolize_options 
 	vector_for_each(job, &symbolizer.jobs) {
 		vector_for_each(lookup, &job->naming.lookups)
 			queries[lookup->query].place = intern_places(catalog, &job->naming, lookup);
+		if (job->naming.warning)
+			print_warning(catalog, job);
+		free(job->naming.warning);
 		vector_fini(&job->naming.lookups);
 		vector_fini(&job->naming.levels);
 		string_set_fini(&job->naming.made_strings);

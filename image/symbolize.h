@@ -21,7 +21,10 @@ struct frame_query {
 	place_id place;	 /* the answer; never 0 unless nothing at all is known */
 };
 
-/* Ask for all frames in one call, after reading the input: images are read in parallel. */
+/*
+ * Ask for all frames in one call, after reading the input: images are read in parallel. Debug data
+ * that is there but cannot be used, and a failed download, each get one line on stderr.
+ */
 void symbolize_frames(struct image_store *store, const struct symbolize_options *options,
 		      struct frame_query *queries, size_t count);
 

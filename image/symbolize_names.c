@@ -1,4 +1,6 @@
 /* What reports call frames and images, and why some have no names. */
+#include <config.h>
+
 #include "image/symbolize.h"
 
 #include "base/text.h"
@@ -42,8 +44,13 @@ void symbolize_append_name(struct buffer *out, const struct catalog *catalog,
 static struct image_lack explain_file(struct image_store *store, image_id image)
 {
 	const struct build build = store_build(store, image);
+	const struct binary *binary = image_store_binary(store, image);
 
-	if (image_store_binary(store, image))
+#ifndef HAVE_LZMA
+	if (binary && elf_file_section(binary_file(binary), ".gnu_debugdata"))
+		return (struct image_lack){ "MiniDebugInfo unread", "build cgprof with liblzma" };
+#endif
+	if (binary)
 		return (struct image_lack){
 			"no symbols",
 			"install its debug package, give --debug-dir, or set DEBUGINFOD_URLS"

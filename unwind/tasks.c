@@ -174,6 +174,7 @@ void tasks_follow(struct tasks *tasks, struct event *event)
 {
 	switch (event->kind) {
 	case EVENT_MAP:
+		image_store_note_time(tasks->images, event->time);
 		follow_mapping(tasks, &event->task, &event->mapping);
 		break;
 	case EVENT_EXEC:

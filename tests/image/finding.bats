@@ -1,0 +1,175 @@
+#!/usr/bin/env bats
+# Finding the files of the build that ran, and never those of another.
+load image
+
+@test "a rebuilt program keeps its names, and the new build lends none" {
+	build_chain program
+	record ./program
+	build_chain program -DLEAF=new_leaf
+	assert_named
+	cgreport --cache clear
+	assert_unnamed
+	run -0 cgreport --stdio
+	assert_contains "$output" "rebuilt since"
+}
+
+@test "with no build-ID, size and time tell builds apart" {
+	build_chain program -Wl,--build-id=none
+	record ./program
+	build_chain program -Wl,--build-id=none -DLEAF=lea2
+	assert_named
+	cgreport --cache clear
+	assert_unnamed
+}
+
+@test "two builds that ran from one path each keep their own names" {
+	build_chain one
+	build_chain two -DLEAF=other_leaf
+	record sh -c 'cp one program && ./program && sleep 0.3 && cp two program && ./program'
+	rm one two program
+	fold
+	assert_share folded "$CHAIN" 25 70
+	assert_share folded ';other_leaf' 25 70
+}
+
+@test "a program that deletes itself is named, with no privilege" {
+	build_chain program
+	as_user cgrec -q -F 2000 ./program ./program
+	as_user cgreport --format folded >folded
+	assert_share folded "$CHAIN" 70
+}
+
+@test "a program in a memfd is named, with no privilege" {
+	build_chain program -DMILLISECONDS=400
+	cc -D_GNU_SOURCE "$PROGRAMS/from_memory.c" -o from_memory
+	as_user cgrec -q ./from_memory program
+	as_user cgreport --format folded >folded
+	assert_share folded "$CHAIN" 70
+}
+
+@test "a program and its debug file outlive their container" {
+	need unshare chroot
+	unshare -rmpf true || skip "namespaces are not allowed"
+	build_chain program -static -DMILLISECONDS=400
+	split_debug program program.debug
+	objcopy --add-gnu-debuglink=program.debug program
+	mkdir root
+	record unshare -rmpf sh -c \
+		'mount -t tmpfs none root && mv program* root && exec chroot root /program'
+	assert_named
+}
+
+@test "--symfs and --debug-dir find a build under any name, past one that has its name" {
+	build_chain program
+	record ./program
+	cgreport --cache clear
+	mkdir -p "root$PWD" debug/deep
+	mv program "root$PWD"
+	assert_unnamed
+	assert_named --symfs root
+	mv "root$PWD/program" debug/deep/renamed
+	build_chain debug/program -DLEAF=new_leaf
+	assert_named --debug-dir debug
+}
+
+@test "a debug file is found in a build-ID folder" {
+	build_chain program -Wl,--build-id=0x0123456789abcdef
+	mkdir -p debug/.build-id/01
+	split_debug program debug/.build-id/01/23456789abcdef.debug
+	record ./program
+	assert_unnamed
+	assert_named --debug-dir debug
+}
+
+@test "a debug file alone is enough, whichever linker laid the program out" {
+	for linker in bfd lld; do
+		command -v "ld.$linker" || continue
+		mkdir "$linker"
+		build_chain program -fuse-ld="$linker" -Wl,--build-id
+		split_debug program "$linker/names"
+		record ./program
+		rm -r program cache
+		assert_named --debug-dir "$linker"
+	done
+}
+
+@test "with no build-ID, a debug link counts only if its checksum is right" {
+	build_chain program -Wl,--build-id=none
+	mkdir .debug
+	split_debug program .debug/program.debug
+	objcopy --add-gnu-debuglink=.debug/program.debug program
+	record ./program
+	cgreport --cache clear
+	assert_named
+	build_chain other -Wl,--build-id=none -DLEAF=new_leaf
+	split_debug other .debug/program.debug
+	assert_unnamed
+}
+
+@test "MiniDebugInfo names the functions that .dynsym lacks" {
+	need xz
+	need_library LZMA
+	build_chain program
+	split_debug program mini
+	strip --strip-debug mini
+	xz mini
+	objcopy --add-section .gnu_debugdata=mini.xz program
+	record ./program
+	fold
+	assert_share folded ';main;outer;leaf' 70
+}
+
+@test "a FIFO, a device or a damaged file costs only its own names" {
+	build_chain whole
+	cp whole program
+	record ./program
+	cgreport --cache clear
+	for replace in 'mkfifo program' 'ln -s /dev/zero program' 'head -c 1000 whole >program'; do
+		rm program
+		eval "$replace"
+		assert_unnamed
+		assert_share folded '__libc_start' 70
+	done
+}
+
+@test "damaged DWARF leaves the symbols" {
+	build_chain program
+	head -c 500 /dev/zero | tr '\0' '\377' >junk
+	objcopy --update-section .debug_info=junk program
+	record ./program
+	fold
+	assert_share folded ';main;outer;leaf' 70
+}
+
+@test "perf's own cache names a perf.data file" {
+	need perf
+	build_chain program
+	HOME=$PWD perf record -q -F 2000 --call-graph dwarf ./program || skip "perf cannot record"
+	rm program
+	HOME=$PWD assert_named perf.data
+	HOME=/nonexistent assert_unnamed perf.data
+}
+
+@test "a missing part of the DWARF is named, and the rest is still used" {
+	need dwz
+	build_chain chain.o -c -gsplit-dwarf
+	cc chain.o -o split
+	rm chain.dwo && mkfifo chain.dwo
+	build_chain shared && cp shared sibling && dwz -m common shared sibling && rm common
+	record sh -c './split && ./shared'
+	fold 2>warnings
+	assert_share folded ';main;outer;(.*;)?leaf' 70
+	assert_contains "$(<warnings)" "of split are missing: chain.dwo is missing"
+	assert_contains "$(<warnings)" "of shared are missing: common, which dwz made, is missing"
+}
+
+@test "a brief program is never named from the file that was written over it" {
+	build_chain one -DMILLISECONDS=3 -Wl,--build-id=none
+	build_chain two -DLEAF=never_ran -Wl,--build-id=none
+	# The recorder is stopped, so that it sees the mapping only after the file has changed.
+	# shellcheck disable=SC2016 # for the inner shell
+	record --call-graph none sh -c 'cp one program; kill -STOP $PPID; ./program; sleep 0.1; cp two program; kill -CONT $PPID'
+	fold
+	assert_contains "$(<folded)" 'program+0x'
+	assert_lacks "$(<folded)" never_ran
+}
