@@ -50,8 +50,8 @@ struct arch {
 
 	/*
 	 * The rule of a signal return trampoline, known by its instructions, with RULE_SIGNAL; or
-	 * RULE_ROOT for the code that a coroutine returns to. A return address that has such a rule
-	 * need not follow a call. May be NULL.
+	 * of other code that is returned to, such as a coroutine's root. A return address that has
+	 * such a rule need not follow a call. May be NULL.
 	 */
 	bool (*signal_rule)(const struct site *site, struct rule *rule);
 

@@ -41,6 +41,7 @@ enum rule_flag {
 	RULE_ROOT = 1 << 0,   /* a thread's outermost frame: the rest of the rule is ignored */
 	RULE_SIGNAL = 1 << 1, /* the caller was interrupted, so its pc is no return address */
 	RULE_THUMB = 1 << 2,  /* the code at this site is Thumb */
+	RULE_THROWS = 1 << 3, /* the frame of an unwinder, which may overwrite its return address */
 };
 
 /* Start from all zero. */

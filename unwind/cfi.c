@@ -5,6 +5,8 @@
 #include <dwarf.h>
 
 enum {
+	EXCEPTION_REGISTER =
+		0, /* carries an exception to its handler, and is saved only for that */
 	EXPRESSION_LENGTH_LIMIT = 64,
 	BRANCH_SIZE = 3, /* the bytes of DW_OP_skip and DW_OP_bra, whose end they count from */
 };
@@ -137,12 +139,14 @@ static void read_saved(Dwarf_Frame *frame, const struct arch *arch, struct strin
 		       struct rule *rule)
 {
 	uint64_t wanted = arch->callee_saved | REGISTER_BIT(arch->sp);
+	struct recovery how;
 
 	if (rule->flags & RULE_SIGNAL)
 		wanted = REGISTER_BIT(arch->pc) - 1;
+	else if (read_column(frame, EXCEPTION_REGISTER, expressions, &how) == COLUMN_RECOVERED)
+		rule->flags |= RULE_THROWS;
 	for (; wanted; wanted &= wanted - 1) {
 		const unsigned number = (unsigned)__builtin_ctzll(wanted);
-		struct recovery how;
 
 		if (read_column(frame, number, expressions, &how) != COLUMN_RECOVERED)
 			continue;

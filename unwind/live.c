@@ -5,7 +5,6 @@
 #include <sys/uio.h>
 
 enum {
-	SMALLEST_PAGE = 4096,
 	TOUCH_PAGE_LIMIT = 17, /* what the largest dump can span */
 };
 

@@ -4,6 +4,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum {
+	SMALLEST_PAGE = 4096
+};
+
 /* Reads up to the first page that cannot be read, and returns how many bytes that was. */
 size_t live_read(uint32_t tid, uint64_t address, void *into, size_t size);
 

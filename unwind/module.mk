@@ -14,6 +14,7 @@ libunwinder_a_SOURCES += \
 	unwind/steps.c unwind/steps.h \
 	unwind/stitch.c unwind/stitch.h \
 	unwind/tasks.c unwind/tasks.h \
+	unwind/throw.c unwind/throw.h \
 	unwind/walk.c unwind/walk.h
 
 checker_sources = tests/truth/checker.c tests/truth/checker.h tests/truth/target.h
@@ -21,3 +22,7 @@ traced_sources = tests/truth/traced.c tests/truth/traced.h
 check_PROGRAMS += tests/truth/truth
 tests_truth_truth_SOURCES = tests/truth/truth.c $(checker_sources) $(traced_sources)
 EXTRA_DIST += tests/truth/programs tests/truth/run
+
+program_tests += tests/truth/truth.bats tests/unwind/builds.bats tests/unwind/cases.bats \
+	tests/unwind/stacks.bats
+EXTRA_DIST += tests/unwind/profile.bash tests/unwind/programs

@@ -5,8 +5,8 @@
 
 enum {
 	OPEN_OBJECT_LIMIT = 128,
-	JIT_WINDOW_BEFORE = 256,
-	JIT_WINDOW_SIZE = 8192,
+	JIT_WINDOW_BEFORE = 4096,
+	JIT_WINDOW_SIZE = 12288,
 	LONGEST_CALL = 16,
 };
 
@@ -187,7 +187,7 @@ static struct site jit_site(struct objects *objects, const struct code_point *po
 			    size_t size)
 {
 	struct site site = site_at(point, point->offset);
-	const size_t in_page = (size_t)(point->offset % 4096);
+	const size_t in_page = (size_t)(point->offset % SMALLEST_PAGE);
 
 	site.is_jit = true;
 	site.code = (struct code){ objects->jit_window, 0, point->offset - before };
@@ -226,25 +226,51 @@ static enum finding ask_architecture(const struct arch *arch, const struct site 
  * unread where a row runs across a return address, which is so never at a function's start.
  */
 static bool may_be_trampoline(const struct object *object, const struct site *site,
-			      const struct cfi_row *row)
+			      const struct cfi_row *row, bool in_eh_frame)
 {
-	return object->arch->correct_rule || (site->is_return && row->end <= site->address) ||
-	       (object->dwarf && !site->is_return);
+	return !in_eh_frame || object->arch->correct_rule ||
+	       (site->is_return && row->end <= site->address);
 }
 
-/*
- * Rows that the ground-truth checker found untrue. Those of longjmp and setcontext give where they
- * are going, not who called them. Where gcc realigns the stack, it goes on reading fp from the
- * frame after the epilogue has restored it.
- */
-static bool is_misleading(const struct arch *arch, const struct site *site, const struct rule *rule)
+/* The rows of longjmp and setcontext give where they are going, not who called them. */
+static bool describes_destination(const struct arch *arch, const struct rule *rule)
+{
+	return rule_find_saved(rule, arch->sp);
+}
+
+/* Where gcc realigns the stack, its rows go on reading slots that the epilogue has popped. */
+static bool may_be_stale(const struct arch *arch, const struct rule *rule)
 {
 	const struct recovery *fp = rule_find_saved(rule, arch->fp);
 
-	if (site->is_return || (rule->flags & RULE_SIGNAL))
-		return false;
-	return rule_find_saved(rule, arch->sp) ||
-	       (fp && fp->base == arch->fp && rule->cfa.base != arch->fp);
+	return fp && fp->base == arch->fp &&
+	       (rule->cfa.base != arch->fp || rule->cfa.kind == RECOVER_LOAD);
+}
+
+/* A row for an interrupted pc is the least tested kind, since no exception passes through it. */
+static enum finding review_row(struct object *object, struct site *site, enum finding finding,
+			       struct rule *rule)
+{
+	const struct arch *arch = object->arch;
+	const bool is_untrue = describes_destination(arch, rule);
+	struct rule read;
+
+	/* i386's _start calls a thunk that shares its row. */
+	if (is_untrue || may_be_stale(arch, rule) ||
+	    ((rule->flags & RULE_ROOT) && arch->id == ARCH_I386)) {
+		add_function(object, site);
+		if (ask_architecture(arch, site, &read) == FOUND_RULE) {
+			*rule = read;
+			return FOUND_RULE;
+		}
+	}
+	if (is_untrue)
+		return FOUND_NO_RULE;
+	if (arch->correct_rule) {
+		add_function(object, site);
+		arch->correct_rule(site, rule);
+	}
+	return finding;
 }
 
 static enum finding object_rule(struct object *object, struct site *site,
@@ -257,20 +283,19 @@ static enum finding object_rule(struct object *object, struct site *site,
 	const bool has_row = in_eh_frame || cfi_find_row(object_debug_frame(object), arch, inside,
 							 expressions, &row);
 
-	if ((!has_row || may_be_trampoline(object, site, &row)) && is_trampoline(arch, site, rule))
+	if (may_be_trampoline(object, site, &row, in_eh_frame) && is_trampoline(arch, site, rule))
 		return FOUND_TRAMPOLINE;
-	if (!has_row || is_misleading(arch, site, &row.rule)) {
+	if (!has_row) {
 		add_function(object, site);
 		return ask_architecture(arch, site, rule);
 	}
 	*rule = row.rule;
 	if (rule->flags & RULE_SIGNAL)
 		return FOUND_TRAMPOLINE;
-	if (!site->is_return && arch->correct_rule) {
-		add_function(object, site);
-		arch->correct_rule(site, rule);
-	}
-	return in_eh_frame ? FOUND_RULE : FOUND_UNSURE_TABLE;
+
+	const enum finding finding = in_eh_frame ? FOUND_RULE : FOUND_UNSURE_TABLE;
+
+	return site->is_return ? finding : review_row(object, site, finding, rule);
 }
 
 enum finding objects_find_rule(struct objects *objects, const struct code_point *point,
@@ -291,7 +316,10 @@ enum finding objects_find_rule(struct objects *objects, const struct code_point 
 		return FOUND_NO_IMAGE;
 	if (!object_site(object, point, &site))
 		return FOUND_NO_RULE;
-	return object_rule(object, &site, expressions, rule);
+	if (!point->ignores_tables)
+		return object_rule(object, &site, expressions, rule);
+	add_function(object, &site);
+	return ask_architecture(point->arch, &site, rule);
 }
 
 enum call_check objects_check_call(struct objects *objects, const struct code_point *point)

@@ -13,8 +13,9 @@ struct code_point {
 	image_id image;
 	uint64_t offset;
 	bool is_return;
-	bool is_thumb; /* known only for a return address */
-	uint32_t tid;  /* a live thread through which JIT code can be read, or 0 */
+	bool is_thumb;	     /* known only for a return address */
+	bool ignores_tables; /* for a second try, where a table led nowhere */
+	uint32_t tid;	     /* a live thread through which JIT code can be read, or 0 */
 };
 
 enum finding {

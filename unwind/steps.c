@@ -80,7 +80,7 @@ static void summarise(const struct arch *arch, const struct rule *rule, struct s
 	const bool from_fp = rule->cfa.base == arch->fp;
 
 	step->shape = rule->flags & RULE_ROOT ? STEP_ROOT : STEP_GENERAL;
-	if (step->shape == STEP_ROOT || (rule->flags & RULE_SIGNAL) ||
+	if (step->shape == STEP_ROOT || (rule->flags & (RULE_SIGNAL | RULE_THROWS)) ||
 	    rule->cfa.kind != RECOVER_SUM || (!from_fp && rule->cfa.base != arch->sp))
 		return;
 	step->cfa_offset = rule->cfa.offset;
@@ -117,7 +117,8 @@ static void look_up(struct steps *steps, const struct code_point *point, struct 
 		step->flags |= STEP_IS_THUMB;
 	if (finding == FOUND_TRAMPOLINE)
 		step->flags |= STEP_IS_TRAMPOLINE;
-	else if (finding == FOUND_UNSURE_TABLE || rule.source != RULE_FROM_TABLE)
+	if (finding == FOUND_UNSURE_TABLE || rule.source != RULE_FROM_TABLE ||
+	    (rule.flags & RULE_THROWS))
 		step->flags |= STEP_NEEDS_CHECK;
 	step->rule = string_set_intern_bytes(
 		&steps->rules, &rule, RULE_HEAD_SIZE + rule.saved_count * sizeof *rule.saved);
@@ -126,7 +127,10 @@ static void look_up(struct steps *steps, const struct code_point *point, struct 
 
 struct step *steps_get(struct steps *steps, const struct code_point *point)
 {
-	const uint32_t tag = step_tag(point->image, point->is_return, point->is_thumb);
+	const uint32_t tag = point->image << TAG_IMAGE_SHIFT |
+			     (point->is_return ? TAG_RETURN : 0u) |
+			     (point->is_thumb ? TAG_THUMB : 0u) |
+			     (point->ignores_tables ? TAG_IGNORES_TABLES : 0u);
 	struct step *slot = steps_slot(steps, tag, point->offset);
 
 	if (slot->tag)
@@ -140,6 +144,21 @@ struct step *steps_get(struct steps *steps, const struct code_point *point)
 	return steps_slot(steps, tag, point->offset);
 }
 
+struct step *steps_get_untabled(struct steps *steps, const struct arch *arch,
+				const struct step *step)
+{
+	const struct code_point point = {
+		.arch = arch,
+		.image = step->tag >> TAG_IMAGE_SHIFT,
+		.offset = step->offset,
+		.is_return = step->tag & TAG_RETURN,
+		.is_thumb = step->tag & TAG_THUMB,
+		.ignores_tables = true,
+	};
+
+	return steps_get(steps, &point);
+}
+
 void steps_rule(const struct steps *steps, string_id id, struct rule *rule)
 {
 	memcpy(rule, string_set_text(&steps->rules, id), string_set_length(&steps->rules, id));
@@ -150,11 +169,10 @@ frame_id steps_intern_frame(struct steps *steps, struct step *step, enum frame_m
 	if (step->frame && step->method == method)
 		return step->frame;
 
-	const bool is_return =
-		(step->tag & step_tag(0, true, false)) && !(step->flags & STEP_IS_TRAMPOLINE);
+	const bool is_return = (step->tag & TAG_RETURN) && !(step->flags & STEP_IS_TRAMPOLINE);
 	const struct frame frame = {
 		.offset = step->offset,
-		.image = step->tag >> 2,
+		.image = step->tag >> TAG_IMAGE_SHIFT,
 		.method = method,
 		.flags = (is_return ? FRAME_IS_RETURN : 0u) |
 			 (step->flags & STEP_IS_THUMB ? FRAME_IS_THUMB : 0u),

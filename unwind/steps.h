@@ -26,7 +26,7 @@ enum step_flag {
 
 struct step {
 	uint64_t offset;
-	uint32_t tag; /* step_tag(), or 0 in a free slot */
+	uint32_t tag; /* enum step_tag, or 0 in a free slot */
 	string_id rule;
 	frame_id frame; /* as last interned, or 0 */
 
@@ -55,10 +55,13 @@ struct steps {
 void steps_init(struct steps *steps, struct image_store *images);
 void steps_fini(struct steps *steps);
 
-static inline uint32_t step_tag(image_id image, bool is_return, bool is_thumb)
-{
-	return image << 2 | (uint32_t)is_thumb << 1 | is_return;
-}
+/* A tag is an image's id above these bits. */
+enum step_tag {
+	TAG_RETURN = 1 << 0,
+	TAG_THUMB = 1 << 1,
+	TAG_IGNORES_TABLES = 1 << 2,
+	TAG_IMAGE_SHIFT = 3,
+};
 
 /* The slot that holds a step, or the free one where it would go. */
 static inline struct step *steps_slot(const struct steps *steps, uint32_t tag, uint64_t offset)
@@ -75,6 +78,10 @@ static inline struct step *steps_slot(const struct steps *steps, uint32_t tag, u
 
 /* Looks the point up if it is new. A step lasts until the next is added. */
 struct step *steps_get(struct steps *steps, const struct code_point *point);
+
+/* The step of the same site with its tables ignored. */
+struct step *steps_get_untabled(struct steps *steps, const struct arch *arch,
+				const struct step *step);
 
 /* A rule's id lasts as long as the cache. */
 void steps_rule(const struct steps *steps, string_id id, struct rule *rule);

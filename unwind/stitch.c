@@ -96,7 +96,7 @@ static bool is_landmark(const struct stitcher *stitcher, const struct walk *walk
 {
 	const struct walk_frame *frame = &walk->frames.items[index];
 	const bool is_cut = walk->end != STACK_ROOT && index == walk->last.index;
-	const uint64_t end = is_cut ? walk->missing : frame[1].sp - 1;
+	const uint64_t end = is_cut ? walk->missing : frame[1].sp;
 
 	return frame->sp / LANDMARK_SPACING != end / LANDMARK_SPACING ||
 	       is_interrupted(stitcher, frame);

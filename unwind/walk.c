@@ -5,6 +5,8 @@
  */
 #include "unwind/walk.h"
 
+#include "unwind/throw.h"
+
 enum {
 	STACK_SWITCH_LIMIT = 16,	   /* steps to a lower address, before it is a cycle */
 	FRAME_POINTER_REACH = 1024 * 1024, /* a "frame" larger than this is a stray value in fp */
@@ -122,9 +124,9 @@ run_plain_steps(struct run *run, struct step *step, const unsigned word)
 			region = *found;
 		}
 
-		struct step *caller =
-			steps_slot(&steps, step_tag(region.image, true, pc & thumb_bit),
-				   region_offset(&region, address));
+		const uint32_t tag = region.image << TAG_IMAGE_SHIFT | TAG_RETURN |
+				     (pc & thumb_bit ? TAG_THUMB : 0u);
+		struct step *caller = steps_slot(&steps, tag, region_offset(&region, address));
 
 		if (UNLIKELY(!caller->frame || caller->method != FRAME_BY_TABLE)) {
 			/* Looking it up may move the steps, so the caller of this loop does it. */
@@ -228,10 +230,14 @@ static enum stack_end run_general_step(struct run *run, struct step **step)
 	if (result != EXECUTE_DONE)
 		return result == EXECUTE_OUTSIDE ? why_unreadable(run, &rule) : refused;
 
+	if ((rule.flags & RULE_THROWS) &&
+	    !throw_mend_caller(run->subject, &run->machine.stack, last, &caller))
+		return refused;
+
 	const bool is_return = !(rule.flags & RULE_SIGNAL);
 
 	/* Thread and coroutine libraries end a stack with a null return address. */
-	if (!caller.value[arch->pc] && is_return && rule.source == RULE_FROM_TABLE)
+	if (!caller.value[arch->pc] && is_return && !((*step)->flags & STEP_NEEDS_CHECK))
 		return STACK_ROOT;
 	if (!makes_progress(run, &rule, caller.value[arch->sp]))
 		return rule.source == RULE_FROM_TABLE ? STACK_NO_PROGRESS : refused;
@@ -245,6 +251,29 @@ static enum stack_end run_general_step(struct run *run, struct step **step)
 	last->index++;
 	add_frame(run, *step, caller.value[arch->sp], last->method);
 	return 0;
+}
+
+/*
+ * Hand-written tables miss a push here and there, and Go's ignore its switches of stack. Where a
+ * table of either kind leads nowhere, the instructions get a try.
+ */
+static enum stack_end run_step_or_retry(struct run *run, struct step **step)
+{
+	const struct step first = **step;
+	const bool had_guess = run->walk->has_guess;
+	const enum stack_end end = run_general_step(run, step);
+
+	if ((end != STACK_BAD_ADDRESS && end != STACK_ROOT) ||
+	    (first.flags & (STEP_IS_JIT | STEP_IS_TRAMPOLINE)) ||
+	    (run->walk->last.is_return && !(first.flags & STEP_NEEDS_CHECK)))
+		return end;
+	*step = steps_get_untabled(&run->walker->steps, run->machine.arch, &first);
+	if ((*step)->shape == STEP_ROOT)
+		return STACK_ROOT;
+	if ((*step)->shape == STEP_GENERAL && !run_general_step(run, step))
+		return 0;
+	run->walk->has_guess = had_guess;
+	return end;
 }
 
 static enum stack_end run_steps(struct run *run, struct step *step)
@@ -263,7 +292,7 @@ static enum stack_end run_steps(struct run *run, struct step *step)
 			return step->shape == STEP_NO_RULE ? STACK_NO_RULE : STACK_NO_IMAGE;
 		}
 
-		const enum stack_end end = run_general_step(run, &step);
+		const enum stack_end end = run_step_or_retry(run, &step);
 
 		if (end)
 			return end;

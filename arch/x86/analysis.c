@@ -14,8 +14,6 @@ enum {
 	FUNCTION_ALIGNMENT = 16,
 	EXIT_64 = 60, /* the system call that ends a thread */
 	EXIT_32 = 1,
-	HOTSPOT_LAST_SP = -16, /* from fp, in a frame of Java's interpreter */
-	HOTSPOT_SENDER_SP = -8,
 };
 
 struct analysis {
@@ -23,7 +21,8 @@ struct analysis {
 	const struct site *site;
 	struct rule *rule;
 	bool ends_thread;
-	bool is_hotspot;
+	bool has_fallback;
+	struct rule fallback;
 	bool saw_return;
 };
 
@@ -91,10 +90,13 @@ static bool is_in_function(const struct site *site, uint64_t address)
 	return address >= site->function_start && address < site->function_end;
 }
 
-/* A path that runs on from a call that never returns ends with the next function's return. */
-static bool has_strayed(const struct site *site, const struct path *path)
+/*
+ * A path that runs on from a call that never returns ends with the next function's return, and
+ * looks like a function that made the call with no frame.
+ */
+static bool is_suspect(const struct site *site, const struct path *path)
 {
-	return path->calls && path->may_have_strayed && !is_in_function(site, path->address) &&
+	return path->calls && !is_in_function(site, path->address) &&
 	       value_equal(path->call_sp, path->effects.registers[X86_SP]);
 }
 
@@ -140,16 +142,18 @@ static enum path_verdict seek_return(void *context, const struct path *path,
 		analysis->ends_thread |= analysis->site->is_return && path->calls == 1;
 		return PATH_ENDS;
 	}
-	if (sp.kind == VALUE_LOADED && sp.base == X86_BP && sp.slot == HOTSPOT_LAST_SP &&
-	    flow->flow == FLOW_JUMP && !flow->has_target)
-		analysis->is_hotspot = true;
 	if (flow->flow != FLOW_RETURN &&
 	    (flow->flow != FLOW_JUMP || flow->has_target || !is_tail_call(path, x86)))
 		return PATH_GOES_ON;
-	if (has_strayed(analysis->site, path) ||
-	    !rule_at_return(analysis, effects, effects_load(effects, sp), sp))
+	if (!rule_at_return(analysis, effects, effects_load(effects, sp), sp))
 		return PATH_ENDS;
-	return PATH_FOUND;
+	if (!is_suspect(analysis->site, path))
+		return PATH_FOUND;
+	if (!path->may_have_strayed && !analysis->has_fallback) {
+		analysis->fallback = *analysis->rule;
+		analysis->has_fallback = true;
+	}
+	return PATH_ENDS;
 }
 
 static bool read_forward(struct analysis *analysis)
@@ -304,18 +308,12 @@ static bool is_entry_code(struct analysis *analysis)
 	return site->entry && read_from(analysis, &search, site->entry);
 }
 
-static void use_frame_pointer(const struct analysis *analysis)
+void x86_frame_pointer_rule(const struct arch *arch, struct rule *rule)
 {
-	const unsigned fp = analysis->arch->fp;
-	const int32_t word = analysis->arch->word_size;
-	struct rule *rule = analysis->rule;
-
 	*rule = (struct rule){ .source = RULE_FROM_FRAME_POINTER };
-	/* Java's interpreter moves a compiled caller's sp, and notes where it was. */
-	rule->cfa = analysis->is_hotspot ? recover_load(fp, HOTSPOT_SENDER_SP)
-					 : recover_sum(fp, 2 * word);
-	rule->pc = recover_load(fp, word);
-	rule_save(rule, fp, recover_load(fp, 0));
+	rule->cfa = recover_sum(arch->fp, 2 * arch->word_size);
+	rule->pc = recover_load(arch->fp, arch->word_size);
+	rule_save(rule, arch->fp, recover_load(arch->fp, 0));
 }
 
 bool x86_find_rule(const struct arch *arch, const struct site *site, struct rule *rule)
@@ -323,15 +321,25 @@ bool x86_find_rule(const struct arch *arch, const struct site *site, struct rule
 	struct analysis analysis = { arch, site, rule };
 	const bool is_entry = is_entry_code(&analysis);
 
-	if (!is_entry && read_forward(&analysis))
+	if (!is_entry && read_forward(&analysis)) {
+		const struct rule forward = *rule;
+
+		/* Going forward cannot tell whether a prologue has stored the CFA yet. */
+		if (forward.cfa.kind == RECOVER_LOAD && !site->is_return &&
+		    !(read_from_start(&analysis) && rule->cfa.kind == RECOVER_SUM))
+			*rule = forward;
 		return true;
+	}
 	if (is_entry || analysis.ends_thread) {
 		*rule = (struct rule){ .source = RULE_FROM_INSTRUCTIONS, .flags = RULE_ROOT };
 		return true;
 	}
+	if (!site->is_jit && read_from_start(&analysis))
+		return true;
 	/* JIT compilers keep fp as a rule. In a file, it could as well be some outer function's. */
-	if (!site->is_jit)
-		return read_from_start(&analysis);
-	use_frame_pointer(&analysis);
-	return true;
+	if (analysis.has_fallback)
+		*rule = analysis.fallback;
+	else if (site->is_jit)
+		x86_frame_pointer_rule(arch, rule);
+	return analysis.has_fallback || site->is_jit;
 }

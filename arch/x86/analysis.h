@@ -7,6 +7,8 @@
 bool x86_find_rule(const struct arch *arch, const struct site *site, struct rule *rule);
 bool x86_signal_rule(const struct arch *arch, const struct site *site, struct rule *rule);
 
+void x86_frame_pointer_rule(const struct arch *arch, struct rule *rule);
+
 /* The DWARF number of a register as instructions number it. */
 static inline unsigned x86_dwarf_number(const struct arch *arch, unsigned number)
 {

@@ -4,51 +4,66 @@
 #include "arch/x86/decode.h"
 
 enum {
-	ANY = -1,
-	PATTERN_LIMIT = 12,
-	/* From sp at a trampoline's start to struct sigcontext: the kernel's asm/sigframe.h. */
-	CONTEXT_64 = 40,
-	CONTEXT_32 = 4,
-	CONTEXT_32_RT = 160,
+	INTERPRETER_SENDER_SP = -8, /* from fp: Java's interpreter moves a compiled caller's sp */
+};
+
+enum trampoline_kind {
+	ENDS_STACK,
+	ENDS_SIGNAL,
+	RESUMES_INTERPRETER,
 };
 
 struct trampoline {
+	enum trampoline_kind kind;
 	uint8_t word_size;
-	uint8_t length;
-	int16_t bytes[PATTERN_LIMIT];
-	uint8_t starts;	     /* a bit for each offset at which a pc can be */
-	int16_t context_at;  /* 0 for the root of a stack */
-	uint8_t popped_from; /* the offset from which sp is one word higher, or 0 */
+	const char *bytes; /* in hexadecimal, where "??" is any; a pc can be at each '|' */
+	/* From sp to struct sigcontext, at the first '|' and at the others: asm/sigframe.h. */
+	int16_t context_at[2];
 };
 
 static const struct trampoline trampolines[] = {
 	/* mov $rt_sigreturn, %rax or %eax; syscall */
-	{ 8, 9, { 0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05 }, 1 << 0 | 1 << 7, CONTEXT_64 },
-	{ 8, 7, { 0xb8, 15, 0, 0, 0, 0x0f, 0x05 }, 1 << 0 | 1 << 5, CONTEXT_64 },
+	{ ENDS_SIGNAL, 8, "|48c7c00f000000|0f05", { 40, 40 } },
+	{ ENDS_SIGNAL, 8, "|b80f000000|0f05", { 40, 40 } },
 	/* pop %eax; mov $sigreturn, %eax; int $0x80 */
-	{ 4, 8, { 0x58, 0xb8, 119, 0, 0, 0, 0xcd, 0x80 }, 1 << 0 | 1 << 1 | 1 << 6, CONTEXT_32, 1 },
+	{ ENDS_SIGNAL, 4, "|58|b877000000|cd80", { 4, 0 } },
 	/* mov $rt_sigreturn, %eax; int $0x80 */
-	{ 4, 7, { 0xb8, 173, 0, 0, 0, 0xcd, 0x80 }, 1 << 0 | 1 << 5, CONTEXT_32_RT },
-	/* What glibc's makecontext returns to: mov %rbx, %rsp; mov (%rsp), %rdi; test %rdi, %rdi */
-	{ 8,
-	  10,
-	  { 0x48, 0x89, 0xdc, 0x48, 0x8b, 0x3c, 0x24, 0x48, 0x85, 0xff },
-	  1 << 0 | 1 << 3 | 1 << 7 },
-	/* The same on i386: lea (%esp,%ebx,4), %esp; cmpl $0, (%esp) */
-	{ 4, 7, { 0x8d, 0x24, 0x9c, 0x83, 0x3c, 0x24, 0 }, 1 << 0 | 1 << 3 },
+	{ ENDS_SIGNAL, 4, "|b8ad000000|cd80", { 160, 160 } },
+	/* glibc's makecontext returns to: mov %rbx, %rsp; mov (%rsp), %rdi; test %rdi, %rdi */
+	{ ENDS_STACK, 8, "|4889dc|488b3c24|4885ff" },
+	/* and on i386 to: lea (%esp,%ebx,4), %esp; cmpl $0, (%esp) */
+	{ ENDS_STACK, 4, "|8d249c|833c2400" },
 	/* Go's runtime.goexit: nop; call goexit1; nop, between the linker's padding */
-	{ 8, 9, { 0xcc, 0x90, 0xe8, ANY, ANY, ANY, ANY, 0x90, 0xcc }, 1 << 2 },
-	{ 4, 9, { 0xcc, 0x90, 0xe8, ANY, ANY, ANY, ANY, 0x90, 0xcc }, 1 << 2 },
+	{ ENDS_STACK, 8, "cc90|e8????????90cc" },
+	{ ENDS_STACK, 4, "cc90|e8????????90cc" },
+	/* HotSpot reloads sp from its frame and clears that slot; from Java 21 it holds an index.
+	 */
+	{ RESUMES_INTERPRETER, 8, "|488b65f048c745f000000000" },
+	{ RESUMES_INTERPRETER, 8, "|488b4df0488d64cd00" },
 };
 
-static bool matches(const struct trampoline *trampoline, const struct code *code, uint64_t start)
+static unsigned digit_value(char digit)
 {
-	struct cursor cursor = code_cursor(code, start);
+	return (unsigned)(digit <= '9' ? digit - '0' : digit - 'a' + 10);
+}
 
-	for (size_t i = 0; i < trampoline->length; i++) {
+/* Whether the code has the pattern, with `address` at the `mark` within it. */
+static bool matches(const char *pattern, const char *mark, const struct code *code,
+		    uint64_t address)
+{
+	size_t digits_before = 0;
+
+	for (const char *at = pattern; at < mark; at++)
+		digits_before += *at != '|';
+
+	struct cursor cursor = code_cursor(code, address - digits_before / 2);
+
+	for (const char *at = pattern; *at; at += 2) {
+		at += *at == '|';
+
 		const uint8_t byte = cursor_u8(&cursor);
 
-		if (trampoline->bytes[i] != ANY && trampoline->bytes[i] != byte)
+		if (*at != '?' && byte != (digit_value(at[0]) << 4 | digit_value(at[1])))
 			return false;
 	}
 	return !cursor.failed;
@@ -79,26 +94,35 @@ static void restore_context(const struct arch *arch, int32_t context, struct rul
 	rule->flags = RULE_SIGNAL;
 }
 
+static void make_rule(const struct arch *arch, const struct trampoline *trampoline, bool at_start,
+		      struct rule *rule)
+{
+	switch (trampoline->kind) {
+	case ENDS_STACK:
+		rule->flags = RULE_ROOT;
+		break;
+	case ENDS_SIGNAL:
+		restore_context(arch, trampoline->context_at[!at_start], rule);
+		break;
+	case RESUMES_INTERPRETER:
+		x86_frame_pointer_rule(arch, rule);
+		rule->cfa = recover_load(arch->fp, INTERPRETER_SENDER_SP);
+		break;
+	}
+}
+
 bool x86_signal_rule(const struct arch *arch, const struct site *site, struct rule *rule)
 {
 	for (size_t i = 0; i < ARRAY_COUNT(trampolines); i++) {
-		const struct trampoline *trampoline = &trampolines[i];
+		const char *pattern = trampolines[i].bytes;
 
-		for (unsigned left = trampoline->starts; left; left &= left - 1) {
-			const unsigned offset = (unsigned)__builtin_ctz(left);
-			const bool has_popped =
-				trampoline->popped_from && offset >= trampoline->popped_from;
-
-			if (trampoline->word_size != arch->word_size ||
-			    !matches(trampoline, &site->code, site->address - offset))
-				continue;
-			if (trampoline->context_at)
-				restore_context(
-					arch, trampoline->context_at - has_popped * arch->word_size,
-					rule);
-			else
-				rule->flags = RULE_ROOT;
-			return true;
+		if (trampolines[i].word_size != arch->word_size)
+			continue;
+		for (const char *mark = strchr(pattern, '|'); mark; mark = strchr(mark + 1, '|')) {
+			if (matches(pattern, mark, &site->code, site->address)) {
+				make_rule(arch, &trampolines[i], mark == pattern, rule);
+				return true;
+			}
 		}
 	}
 	return false;

@@ -1,5 +1,6 @@
 #include "tests/truth/checker.h"
 
+#include "base/map.h"
 #include "base/text.h"
 #include "unwind/libunwind.h"
 #include "unwind/walk.h"
@@ -39,6 +40,7 @@ struct checker {
 
 	VECTOR(struct shadow) shadows; /* outermost first */
 	bool is_unwinding;	       /* a longjmp or throw has moved sp, but not yet the pc */
+	struct map call_depths;	       /* by call_key(), plus one: where a longjmp can land */
 	uint64_t stack_top;
 	uint8_t dump[DUMP_SIZE];
 	uint64_t scores[2][SCORE_COUNT];
@@ -165,6 +167,11 @@ static struct instruction next_instruction(struct target *target)
 	return instruction;
 }
 
+static uint64_t call_key(struct shadow call)
+{
+	return hash_u64(call.pc) ^ call.sp;
+}
+
 /* Where calls push their return address, it is gone once sp is back. Elsewhere the pc tells. */
 static void drop_returned(struct checker *checker, const struct instruction *done)
 {
@@ -183,8 +190,16 @@ static void drop_returned(struct checker *checker, const struct instruction *don
 		}
 		checker->shadows.count--;
 	}
-	if (has_landed)
-		checker->is_unwinding = false;
+	if (!has_landed)
+		return;
+
+	/* With its argument still pushed, setjmp's sp can be below that of a later call. */
+	const uint64_t depth = map_get(&checker->call_depths,
+				       call_key((struct shadow){ pc_of(target), sp_of(target) }));
+
+	if (depth)
+		checker->shadows.count = (size_t)MIN(checker->shadows.count, depth - 1);
+	checker->is_unwinding = false;
 }
 
 static void enter_handler(struct checker *checker, struct shadow interrupted)
@@ -213,12 +228,14 @@ static bool advance(struct checker *checker)
 
 	if (step == TARGET_ENDED)
 		return false;
-	if (step == TARGET_ENTERED_HANDLER)
+	if (step == TARGET_ENTERED_HANDLER) {
 		enter_handler(checker, before);
-	else if (instruction.flow == FLOW_CALL && pc_of(target) != after.pc)
+	} else if (instruction.flow == FLOW_CALL && pc_of(target) != after.pc) {
 		vector_push(&checker->shadows, after);
-	else
+		map_set(&checker->call_depths, call_key(after), checker->shadows.count);
+	} else {
 		drop_returned(checker, &instruction);
+	}
 	return true;
 }
 
@@ -259,6 +276,7 @@ void checker_run(struct target *target, const struct checker_options *options)
 		checker->engine->free_state(checker->engine_state);
 	}
 	vector_fini(&checker->shadows);
+	map_fini(&checker->call_depths);
 	walk_fini(&checker->walk);
 	steps_fini(&checker->walker.steps);
 	space_release(checker->space);

@@ -1,0 +1,36 @@
+#!/usr/bin/env bats
+# The quick part of the ground truth; tests/truth/run is the whole.
+load ../support/common
+
+setup() {
+	common_setup
+	[[ $(uname -m) == x86_64 ]] || skip "needs an x86-64 host"
+}
+
+# is_true SEED COMPILER FLAG...: static, so that the steps go to the program and not the loader.
+is_true() {
+	"${@:2}" -static "$SOURCE/tests/truth/programs/shapes.c" -o shapes 2>/dev/null ||
+		skip "cannot build with: ${*:2}"
+	./shapes 1 1 || skip "cannot run what this builds: ${*:2}"
+	"$BUILD/tests/truth/truth" 35000 50 ./shapes "$1" 1000 >scores
+	read -r _ steps _ incomplete wrong <scores
+	assert_equal "$steps" 35000
+	assert_equal "$wrong" 0
+	assert_between "$incomplete" 0 70
+}
+
+@test "gcc -Os" { is_true 1 gcc -Os; }
+@test "clang -O2, stripped, with no tables" { is_true 2 clang -O2 -s -fno-asynchronous-unwind-tables; }
+@test "i386" { is_true 3 i686-linux-gnu-gcc -O2; }
+
+@test "the checker sees a table that lies" {
+	cat >lie.c <<-'END'
+		__asm__("inner: .cfi_startproc\n .cfi_def_cfa_offset 16\n ret\n .cfi_endproc\n"
+			"outer: .cfi_startproc\n call inner\n ret\n .cfi_endproc");
+		void outer(void);
+		int main(void) { outer(); return 0; }
+	END
+	cc -O2 -static lie.c -o lie
+	run -0 --separate-stderr "$BUILD/tests/truth/truth" 100000 0 ./lie
+	assert_matches "${lines[0]}" '^cgprof [0-9]+ [0-9]+ [0-9]+ 1$'
+}

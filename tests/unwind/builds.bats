@@ -1,0 +1,81 @@
+#!/usr/bin/env bats
+# Each way of making code, with and without unwind tables.
+load profile
+
+NO_TABLES=(-fno-asynchronous-unwind-tables -fno-unwind-tables)
+
+# walks COMPILER FLAG...: the build's stacks are whole through a signal frame.
+walks() {
+	"$@" -pthread "$PROGRAMS/kinds.c" -o kinds 2>/dev/null || skip "cannot build with: $*"
+	./kinds || (($? == 2)) || skip "cannot run what this builds: $*"
+	profile -- ./kinds interrupted
+	assert_callers leaf "$WHOLE.*;main;interrupted;.*;handler;inner" 98
+}
+
+@test "static, with no .eh_frame_hdr" { walks cc -O2 -static; }
+@test "gold, not position-independent" { walks cc -Os -no-pie -fuse-ld=gold; }
+@test "clang and lld" { walks clang -O2 -fuse-ld=lld; }
+@test "only .debug_frame" { walks cc -O2 -g "${NO_TABLES[@]}"; }
+@test "no tables" { walks cc -O2 "${NO_TABLES[@]}"; }
+@test "i386" { walks i686-linux-gnu-gcc -O2 -static; }
+@test "i386 with no tables" { walks i686-linux-gnu-gcc -O2 -static "${NO_TABLES[@]}"; }
+
+@test "hand-written code with no table, with a wrong one, and made at run time" {
+	need_x86_64
+	cc -O2 "$PROGRAMS/handwritten.c" -o handwritten
+	profile -- ./handwritten bare
+	assert_callers leaf '_start;.*;main;bare'
+	profile -- ./handwritten mistaken
+	assert_callers mistaken '_start;.*;main'
+	profile -- ./handwritten jit
+	assert_callers leaf '_start;.*;main;jit;[^;]+'
+}
+
+@test "a walk that lacked a table is finished in the report, unless --no-dumps" {
+	need_x86_64
+	need objcopy
+	cc -O2 -g -Wl,--build-id "${NO_TABLES[@]}" "$PROGRAMS/handwritten.c" -o handwritten
+	mkdir elsewhere
+	objcopy --only-keep-debug handwritten elsewhere/handwritten.debug
+	objcopy --strip-debug handwritten
+
+	profile -- ./handwritten opaque
+	assert_callers leaf '\[cut\];opaque'
+	cgreport --no-inline --debug-dir elsewhere --format folded >folded
+	assert_callers leaf '_start;.*;main;opaque'
+
+	cgrec -q -F 1999 --no-dumps -- ./handwritten opaque
+	cgreport --no-inline --debug-dir elsewhere --format folded >folded
+	assert_callers leaf '\[cut\];opaque'
+}
+
+@test "Go, with and without its tables" {
+	need go
+	for flags in '' '-s -w'; do
+		GOCACHE=$BATS_FILE_TMPDIR/go go build -ldflags="$flags" -o spin "$PROGRAMS/spin.go"
+		profile -- ./spin
+		assert_callers main.leaf '^spin;runtime.goexit[^;]*;.*main.inner' 95
+	done
+}
+
+@test "Rust" {
+	need rustc
+	rustc -O "$PROGRAMS/spin.rs" -o spin
+	profile -- ./spin
+	assert_callers spin::leaf '_start;.*;spin::main;spin::inner'
+}
+
+@test "node" {
+	need node
+	need_x86_64
+	profile -- node "$PROGRAMS/spin.js"
+	assert_share folded "$WHOLE" 95
+}
+
+@test "Java, with no frame pointers" {
+	need javac java
+	need_x86_64
+	javac -d . "$PROGRAMS/Spin.java"
+	profile -- java Spin
+	assert_share folded "$WHOLE" 90
+}

@@ -1,0 +1,287 @@
+/* kinds KIND: spends its time under one kind of stack, in a function whose name begins with leaf.
+ */
+#include "work.h"
+
+#include <alloca.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <ucontext.h>
+
+enum {
+	DEEP = 3000,
+	SIDE_STACK_SIZE = 256 * 1024,
+};
+
+typedef void task(unsigned long us);
+
+#define LEAF(name)                                                                                 \
+	static FRAME void name(unsigned long us)                                                   \
+	{                                                                                          \
+		BURN(us);                                                                          \
+	}
+
+LEAF(leaf)
+LEAF(leaf_left)
+LEAF(leaf_right)
+
+static FRAME void inner(unsigned long us)
+{
+	leaf(us);
+	STAY();
+}
+
+static FRAME void plain(void)
+{
+	inner(WORK_US);
+	STAY();
+}
+
+static FRAME void untouched(void)
+{
+	char room[48000];
+
+	USE(room);
+	inner(WORK_US);
+	STAY();
+}
+
+static FRAME void huge(void)
+{
+	char room[300000];
+
+	memset(room, 1, sizeof room);
+	USE(room);
+	inner(2 * WORK_US);
+	STAY();
+}
+
+static FRAME void realigned(void)
+{
+	_Alignas(128) char room[128];
+	char *more = alloca((size_t)getpid() % 100 + 1);
+
+	USE(room);
+	USE(more);
+	inner(WORK_US);
+	STAY();
+}
+
+static FRAME void descend(int depth, task *work, unsigned long us)
+{
+	char room[100];
+
+	USE(room);
+	if (depth)
+		descend(depth - 1, work, us);
+	else
+		work(us);
+	STAY();
+}
+
+static FRAME void deep(void)
+{
+	descend(DEEP, leaf, 2 * WORK_US);
+	STAY();
+}
+
+static FRAME void deep_again(void)
+{
+	for (int i = 0; i < 300; i++)
+		descend(DEEP, leaf, 2 * WORK_US / 300);
+}
+
+static FRAME void too_deep(void)
+{
+	descend(40000, leaf, WORK_US);
+	STAY();
+}
+
+static FRAME void sink_slowly(int depth)
+{
+	char room[2000];
+
+	USE(room);
+	leaf(2 * WORK_US / 200);
+	if (depth)
+		sink_slowly(depth - 1);
+	STAY();
+}
+
+static FRAME void gradual(void)
+{
+	sink_slowly(200);
+	STAY();
+}
+
+static FRAME void left(unsigned long us)
+{
+	descend(DEEP, leaf_left, us);
+	STAY();
+}
+
+static FRAME void right(unsigned long us)
+{
+	descend(DEEP, leaf_right, us);
+	STAY();
+}
+
+/* The two callers leave stacks that are the same for far more than a dump. */
+static FRAME void rivals(void)
+{
+	for (int i = 0; i < 100; i++)
+		(rand() % 2 ? left : right)(2 * WORK_US / 100);
+}
+
+static FRAME void phases(void)
+{
+	left(2 * WORK_US);
+	right(2 * WORK_US);
+	STAY();
+}
+
+static FRAME void handler(int number)
+{
+	inner(number == SIGUSR1 ? 2 * WORK_US : 1000);
+	STAY();
+}
+
+static void handle(int number, int flags)
+{
+	const stack_t stack = { .ss_sp = malloc(SIDE_STACK_SIZE), .ss_size = SIDE_STACK_SIZE };
+	const struct sigaction action = { .sa_handler = handler, .sa_flags = flags };
+
+	sigaltstack(&stack, NULL);
+	sigaction(number, &action, NULL);
+}
+
+static FRAME void interrupted(void)
+{
+	const struct itimerval often = { { 0, 3000 }, { 0, 3000 } };
+
+	handle(SIGALRM, 0);
+	setitimer(ITIMER_REAL, &often, NULL);
+	leaf_left(WORK_US);
+	STAY();
+}
+
+static FRAME void alternate(void)
+{
+	handle(SIGUSR1, SA_ONSTACK);
+	raise(SIGUSR1);
+	STAY();
+}
+
+static FRAME void coroutine(void)
+{
+	static ucontext_t here, there;
+
+	getcontext(&there);
+	there.uc_stack = (stack_t){ .ss_sp = malloc(SIDE_STACK_SIZE), .ss_size = SIDE_STACK_SIZE };
+	there.uc_link = &here;
+	makecontext(&there, plain, 0);
+	swapcontext(&here, &there);
+}
+
+static jmp_buf escape;
+
+static FRAME _Noreturn void leave(void)
+{
+	inner(WORK_US / 1000);
+	longjmp(escape, 1);
+}
+
+static FRAME void jumps(void)
+{
+	for (volatile int i = 0; i < 1000; i++)
+		if (!setjmp(escape))
+			leave();
+}
+
+static FRAME __attribute__((cold)) void rare(void)
+{
+	inner(WORK_US);
+	STAY();
+}
+
+static FRAME void split(void)
+{
+	if (getpid() > 0) {
+		rare();
+		puts("cold");
+	}
+	STAY();
+}
+
+static FRAME void clocks(void)
+{
+	struct timespec now;
+
+	do
+		for (int i = 0; i < 10000; i++)
+			clock_gettime(CLOCK_MONOTONIC, &now);
+	while (clock() < WORK_US);
+}
+
+static FRAME void *worker(void *us)
+{
+	inner((unsigned long)us);
+	return NULL;
+}
+
+static FRAME void orphan(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, worker, (void *)(unsigned long)WORK_US);
+	pthread_exit(NULL);
+}
+
+static FRAME void threads(void)
+{
+	for (int i = 0; i < 400; i++) {
+		pthread_t thread;
+
+		pthread_create(&thread, NULL, worker, (void *)700ul);
+		pthread_join(thread, NULL);
+	}
+}
+
+static FRAME void forks(void)
+{
+	for (int i = 0; i < 300; i++) {
+		if (!fork()) {
+			inner(700);
+			_exit(0);
+		}
+		wait(NULL);
+	}
+}
+
+int main(int argc, char **argv)
+{
+#define KIND(name)                                                                                 \
+	{                                                                                          \
+#name, name                                                                        \
+	}
+	static const struct {
+		const char *name;
+		void (*run)(void);
+	} kinds[] = {
+		KIND(plain),	   KIND(untouched), KIND(huge),	     KIND(realigned), KIND(deep),
+		KIND(deep_again),  KIND(too_deep),  KIND(gradual),   KIND(rivals),    KIND(phases),
+		KIND(interrupted), KIND(alternate), KIND(coroutine), KIND(jumps),     KIND(split),
+		KIND(clocks),	   KIND(orphan),    KIND(threads),   KIND(forks),
+	};
+
+	for (size_t i = 0; argc == 2 && i < sizeof kinds / sizeof *kinds; i++) {
+		if (strcmp(argv[1], kinds[i].name) == 0) {
+			kinds[i].run();
+			return 0;
+		}
+	}
+	return 2;
+}

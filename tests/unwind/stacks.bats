@@ -1,0 +1,137 @@
+#!/usr/bin/env bats
+# Each kind of stack, in real processes whose true callers are known.
+load profile
+
+setup_file() {
+	export KINDS=$BATS_FILE_TMPDIR/kinds
+	cc -O2 -g -pthread "$PROGRAMS/kinds.c" -o "$KINDS"
+}
+
+@test "stack pages that were never touched do not cut the stack" {
+	profile -- "$KINDS" untouched
+	assert_callers leaf '_start;.*;main;untouched;inner' 90
+	profile --call-graph dwarf -- "$KINDS" untouched
+	assert_callers leaf '_start;.*;main;untouched;inner' 50
+}
+
+@test "a realigned frame with alloca" {
+	profile -- "$KINDS" realigned
+	assert_callers leaf '_start;.*;main;realigned;inner'
+}
+
+@test "a frame larger than any dump is stitched, and --no-stitch undoes that" {
+	profile -- "$KINDS" huge
+	assert_callers leaf '_start;.*;main;huge;inner' 90
+	assert_between "$(stack_count stitched)" 20 1000000
+	cgreport --no-inline --no-stitch --format folded >folded
+	assert_callers leaf '\[cut\];huge;inner'
+}
+
+@test "a recursion that goes thousands deep once is whole, with every frame" {
+	profile -- "$KINDS" deep
+	assert_callers leaf '_start;.*;main;deep;(descend;)*descend' 90
+	assert_equal "$(grep -m 1 ';main;.*;leaf ' under | grep -o ';descend' | wc -l)" 3001
+}
+
+@test "so is one that goes deep again and again" {
+	profile -- "$KINDS" deep_again
+	assert_callers leaf '_start;.*;main;deep_again;(descend;)*descend' 80
+}
+
+@test "callers that leave the same stack top never get each other's samples" {
+	for kind in rivals phases; do
+		profile -- "$KINDS" $kind
+		assert_share folded ';leaf_(left|right)' 50
+		assert_share folded ';left;.*;leaf_right|;right;.*;leaf_left' 0 0
+	done
+	assert_callers leaf_left ';main;phases;left;.*descend' 50
+}
+
+@test "a slow descent is stitched in the report from stored dumps" {
+	profile --call-graph dwarf -- "$KINDS" gradual
+	assert_callers leaf '_start;.*;main;gradual;.*sink_slowly' 60
+	assert_between "$(stack_count stitched)" 20 1000000
+}
+
+@test "a stack beyond the depth limit is cut, not refused" {
+	profile -- "$KINDS" too_deep
+	assert_callers leaf '\[cut\];.*descend'
+}
+
+@test "the kernel's chain carries a walk past the dump" {
+	cc -O2 -pthread -fno-omit-frame-pointer "$PROGRAMS/kinds.c" -o kinds
+	cgrec -q -F 1999 --call-graph dwarf -- ./kinds huge
+	cgreport --no-inline --no-stitch --format folded >folded
+	assert_callers leaf ';main;huge;inner'
+}
+
+@test "a signal handler keeps the callers that it interrupted" {
+	profile -- "$KINDS" interrupted
+	assert_callers leaf '_start;.*;main;interrupted;.*;handler;inner'
+}
+
+@test "so does one on an alternate stack" {
+	profile -- "$KINDS" alternate
+	assert_callers leaf '_start;.*;main;alternate;.*;handler;inner' 90
+}
+
+@test "a coroutine's stack is whole, and starts at its own root" {
+	profile -- "$KINDS" coroutine
+	assert_callers leaf '^kinds;[^;[]+;plain;inner'
+}
+
+@test "longjmp, and a call that never returns" {
+	profile -- "$KINDS" jumps
+	assert_callers leaf '_start;.*;main;jumps;leave;inner'
+}
+
+@test "the cold part of a function" {
+	profile -- "$KINDS" split
+	assert_callers leaf '_start;.*;main;split[^;]*;rare;inner'
+}
+
+@test "the vDSO and the PLT" {
+	profile -- "$KINDS" clocks
+	assert_share folded '_start;.*;main;clocks;[^;]*clock_gettime[^;]*;' 50
+	assert_share folded "$WHOLE" 98
+}
+
+@test "exceptions" {
+	need c++
+	c++ -O2 "$PROGRAMS/throws.cpp" -o throws
+	profile -- ./throws
+	assert_callers _Unwind_RaiseException ';main;catcher[^;]*;thrower[^;]*;.*__cxa_throw' 97
+	assert_share folded "$WHOLE" 97
+}
+
+@test "a main thread that exits first" {
+	profile -- "$KINDS" orphan
+	assert_callers leaf "$WHOLE.*;worker;inner"
+}
+
+@test "hundreds of short threads, and of forks with no exec" {
+	profile -- "$KINDS" threads
+	assert_callers leaf "$WHOLE.*;worker;inner"
+	profile -- "$KINDS" forks
+	assert_callers leaf '_start;.*;main;forks;inner'
+}
+
+@test "execs, and the dynamic loader" {
+	# shellcheck disable=SC2016 # for the inner shell
+	profile -- sh -c 'for i in $(seq 150); do "$0"; done; exec "$0" plain' "$KINDS"
+	assert_callers leaf '^kinds;_start;.*;main;plain;inner'
+	assert_share folded "$WHOLE" 95
+}
+
+@test "fp mode is right on a frame-pointer build, and shows no garbage on another" {
+	cc -O2 -pthread -fno-omit-frame-pointer "$PROGRAMS/kinds.c" -o kinds
+	profile --call-graph fp -- ./kinds untouched
+	assert_callers leaf ';main;untouched;inner'
+	profile --call-graph fp -- "$KINDS" untouched
+	assert_callers leaf '^kinds;\[cut\];untouched;inner'
+}
+
+@test "no call graph gives the leaf alone" {
+	profile --call-graph none -- "$KINDS" plain
+	assert_callers leaf '^kinds'
+}
