@@ -25,6 +25,11 @@ enum option_id {
 	OPTION_AUTO_GRAPH,
 	OPTION_CALL_GRAPH,
 	OPTION_NO_DUMPS,
+	OPTION_PROBE,
+	OPTION_BINARY,
+	OPTION_VMLINUX,
+	OPTION_COUNT_CALLS,
+	OPTION_COUNT_KERNEL_CALLS,
 	OPTION_DELAY,
 	OPTION_DURATION,
 	OPTION_PAUSED,
@@ -69,6 +74,16 @@ static const struct cli_option option_table[] = {
 	  "auto: walk stacks while recording; dwarf[,SIZE]: store stack dumps for cgreport to "
 	  "walk; fp: follow frame pointers; none" },
 	{ OPTION_NO_DUMPS, "no-dumps", 0, NULL, "never store stack bytes" },
+	{ .help = "Probes and exact counts; add -F to sample time as well" },
+	{ OPTION_PROBE, "probe", 0, "SPEC",
+	  "take a sample at each hit of a function or line, as cgprobe spells it; repeatable" },
+	{ OPTION_COUNT_CALLS, "count-calls", 0, "GLOB",
+	  "count each call of the matching functions (all), by caller", CLI_VALUE_ATTACHED },
+	{ OPTION_COUNT_KERNEL_CALLS, "count-kernel-calls", 0, "GLOB",
+	  "the same for the kernel's functions", CLI_VALUE_ATTACHED },
+	{ OPTION_BINARY, "exec", 'x', "BINARY",
+	  "the program or library to probe or count (the command)" },
+	{ OPTION_VMLINUX, "vmlinux", 'k', "VMLINUX", "the kernel or module to probe" },
 	{ .help = "When" },
 	{ OPTION_DELAY, "delay", 'D', "MS", "start sampling after this many milliseconds" },
 	{ OPTION_DURATION, "duration", 0, "SECONDS",
@@ -245,6 +260,13 @@ static bool add_word(word_list *words, const char *value)
 	return true;
 }
 
+static bool set_once(const char **word, const char *value, struct error *error)
+{
+	if (*word)
+		return error_set(error, "it can be given only once");
+	return !value || set_word(word, value, error);
+}
+
 static bool apply(struct record_options *options, enum option_id id, const char *value,
 		  struct error *error)
 {
@@ -286,6 +308,18 @@ static bool apply(struct record_options *options, enum option_id id, const char 
 		return parse_call_graph(options, value, error);
 	case OPTION_NO_DUMPS:
 		return set_flag(&options->no_dumps);
+	case OPTION_PROBE:
+		return add_word(&options->probes.specs, value);
+	case OPTION_BINARY:
+		return set_once(&options->probes.binary, value, error);
+	case OPTION_VMLINUX:
+		return set_once(&options->probes.vmlinux, value, error);
+	case OPTION_COUNT_CALLS:
+		return set_flag(&options->probes.count_calls) &&
+		       set_once(&options->probes.call_glob, value, error);
+	case OPTION_COUNT_KERNEL_CALLS:
+		return set_flag(&options->probes.count_kernel_calls) &&
+		       set_once(&options->probes.kernel_glob, value, error);
 	case OPTION_DELAY:
 		return parse_delay(options, value, error);
 	case OPTION_DURATION:
@@ -379,5 +413,6 @@ void record_options_fini(struct record_options *options)
 	vector_fini(&options->target.cpus);
 	vector_fini(&options->events);
 	vector_fini(&options->trace_groups);
+	vector_fini(&options->probes.specs);
 	cli_free(options->cli);
 }

@@ -44,6 +44,17 @@ struct target {
 
 typedef VECTOR(const char *) word_list;
 
+/* A glob is NULL for all functions. */
+struct probe_options {
+	word_list specs;
+	const char *binary;
+	const char *vmlinux;
+	bool count_calls;
+	const char *call_glob;
+	bool count_kernel_calls;
+	const char *kernel_glob;
+};
+
 struct record_options {
 	struct cli *cli; /* owns the strings */
 	enum action action;
@@ -58,6 +69,7 @@ struct record_options {
 	bool timer;
 	bool off_cpu;
 	enum sampler_kind sampler;
+	struct probe_options probes;
 
 	enum call_graph call_graph;
 	uint32_t dump_size; /* 0: as large as the ring allows */
@@ -79,6 +91,20 @@ void record_options_fini(struct record_options *options);
 static inline bool call_graph_uses_dumps(enum call_graph call_graph)
 {
 	return call_graph == CALL_GRAPH_AUTO || call_graph == CALL_GRAPH_DWARF;
+}
+
+static inline bool record_options_have_probes(const struct record_options *options)
+{
+	const struct probe_options *probes = &options->probes;
+
+	return probes->specs.count || probes->count_calls || probes->count_kernel_calls;
+}
+
+/* Probes and counts come alone, unless an option of time sampling is given too. */
+static inline bool record_options_sample_time(const struct record_options *options)
+{
+	return !record_options_have_probes(options) || options->frequency || options->period ||
+	       options->timer || options->off_cpu;
 }
 
 static inline bool record_options_sample_at_once(const struct record_options *options)

@@ -39,7 +39,10 @@ bool pipeline_init(struct pipeline *pipeline, const struct record_options *optio
 	output.names_wanted = save_names;
 	output.context = pipeline;
 	pipeline->output = output_new(&output, &pipeline->catalog, error);
-	return pipeline->output;
+	if (!pipeline->output || !record_options_have_probes(options))
+		return pipeline->output;
+	pipeline->probes = probes_new(options, &pipeline->catalog, error);
+	return pipeline->probes;
 }
 
 static void detach(struct pipeline *pipeline)
@@ -52,6 +55,7 @@ static void detach(struct pipeline *pipeline)
 void pipeline_fini(struct pipeline *pipeline)
 {
 	detach(pipeline);
+	probes_free(pipeline->probes);
 	output_free(pipeline->output);
 	image_store_free(pipeline->images);
 	event_queue_fini(&pipeline->own_events);
@@ -82,13 +86,19 @@ static struct sampler *open_sampler(struct pipeline *pipeline, struct command *c
 	CLEANUP(vector_fini) request_list requests = { 0 };
 	struct perf_abilities abilities;
 
+	if (pipeline->probes)
+		probes_add_requests(pipeline->probes, &requests);
 	if (options->sampler == SAMPLER_PTRACE)
 		return ptrace_sampler_new(options, command, &pipeline->catalog, error);
 	if (!perf_abilities_find(&abilities, error) ||
-	    !choice_is_possible(options, &abilities, error))
-		return options->sampler == SAMPLER_ANY
+	    !choice_is_possible(options, &abilities, error)) {
+		if (options->sampler != SAMPLER_ANY || requests.count)
+			return NULL;
+		return record_options_sample_time(options) || options->events.count ||
+				       options->trace_groups.count
 			       ? fall_back_to_ptrace(pipeline, command, error)
-			       : NULL;
+			       : probes_idle_sampler_new();
+	}
 	if (!choice_make(options, &abilities, &pipeline->own_events, &requests, error))
 		return NULL;
 	return perf_sampler_new(options, &requests, &abilities, &pipeline->catalog, error);
@@ -112,6 +122,11 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 
 	if (options->off_cpu)
 		stream = waits_stage_new(pipeline->sampler, options, catalog);
+	if (pipeline->probes)
+		stream = probes_stage_new(pipeline->probes, pipeline->sampler, stream,
+					  pipeline->images, error);
+	if (!stream)
+		return false;
 	stream = pipeline->unwinding =
 		unwind_stage_new(cgroup_stage_new(stream, catalog), catalog,
 				 &(struct unwind_options){ .images = pipeline->images,

@@ -1,7 +1,7 @@
 /*
  * The road from the target to the file:
  *
- *     sampler -> waits -> cgroups -> unwinding -> recall -> tally and output
+ *     sampler -> probes -> waits -> cgroups -> unwinding -> recall -> tally and output
  *
  * The waits and recall stages are there for --off-cpu. One thread at a time may use it.
  */
@@ -11,6 +11,7 @@
 #include "record/command.h"
 #include "record/event_queue.h"
 #include "record/options.h"
+#include "record/probes/probes.h"
 #include "record/sampler.h"
 #include "record/tally.h"
 
@@ -19,6 +20,7 @@ struct pipeline {
 	struct catalog catalog;
 	struct output *output;
 	struct image_store *images;
+	struct probes *probes;	  /* or NULL */
 	struct sampler *sampler;  /* owned by `stream` */
 	struct source *unwinding; /* likewise */
 	struct source *stream;

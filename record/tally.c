@@ -9,6 +9,7 @@ void tally_count_event(struct tally *tally, const struct event *event)
 		const struct sample *sample = &event->sample;
 
 		tally->samples += sample->count;
+		tally->calls += sample->calls;
 		if (sample->end == STACK_NOT_WALKED)
 			tally->unwalked += sample->count;
 		else if (sample->end != STACK_UNJUDGED)
@@ -21,6 +22,8 @@ void tally_count_event(struct tally *tally, const struct event *event)
 		tally->tasks -= tally->tasks > 0;
 	} else if (event->kind == EVENT_LOSS && event->loss.cause == LOSS_THROTTLED) {
 		tally->throttled += event->loss.count;
+	} else if (event->kind == EVENT_LOSS && event->loss.cause == LOSS_TRACE_OVERRUN) {
+		tally->missed += event->loss.count;
 	} else if (event->kind == EVENT_LOSS) {
 		tally->lost += event->loss.count;
 	}
@@ -28,9 +31,17 @@ void tally_count_event(struct tally *tally, const struct event *event)
 
 void tally_describe(const struct tally *tally, struct output_totals totals, struct buffer *text)
 {
-	buffer_printf(text, "%s sample%s, %s lost, ", number_format_count(totals.samples).text,
-		      totals.samples == 1 ? "" : "s",
-		      number_format_count(tally->lost + tally->throttled + totals.dropped).text);
+	/* A counted call is stored as a sample too. */
+	const uint64_t samples = totals.samples - MIN(totals.samples, tally->calls);
+	const uint64_t lost = tally->lost + tally->throttled + tally->missed + totals.dropped;
+
+	if (tally->calls)
+		buffer_printf(text, "%s call%s, ", number_format_count(tally->calls).text,
+			      tally->calls == 1 ? "" : "s");
+	if (samples || !tally->calls)
+		buffer_printf(text, "%s sample%s, ", number_format_count(samples).text,
+			      samples == 1 ? "" : "s");
+	buffer_printf(text, "%s lost, ", number_format_count(lost).text);
 	if (tally->unwalked) {
 		buffer_append_text(text, "stacks left for cgreport to walk, ");
 	} else if (tally->judged) {
@@ -54,6 +65,10 @@ void tally_print_summary(const struct tally *tally, const struct output *output)
 			"the kernel dropped %s samples; use a lower -F, a larger -m, or shorter "
 			"dumps such as --call-graph auto,8192",
 			number_format_count(tally->lost).text);
+	if (tally->missed)
+		print_notice("%s hits or calls were lost, so the counts are lower bounds; watch "
+			     "fewer functions, or for probes use a larger -m or --call-graph fp",
+			     number_format_count(tally->missed).text);
 	if (tally->throttled)
 		print_notice("the kernel throttled about %s samples; use a lower -F, or run: sudo "
 			     "sysctl kernel.perf_cpu_time_max_percent=75 "

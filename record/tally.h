@@ -13,6 +13,8 @@ struct tally {
 	uint64_t lost;
 	uint64_t throttled;
 	uint64_t tasks; /* that have begun and not ended */
+	uint64_t calls;
+	uint64_t missed; /* calls and hits of probes */
 };
 
 void tally_count_event(struct tally *tally, const struct event *event);

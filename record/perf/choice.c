@@ -190,7 +190,8 @@ bool choice_make(const struct record_options *options, const struct perf_abiliti
 {
 	const struct chooser chooser = { options, notes, requests, error };
 
-	if ((!options->events.count || options->timer) && !add_default_event(&chooser))
+	if (record_options_sample_time(options) && (!options->events.count || options->timer) &&
+	    !add_default_event(&chooser))
 		return false;
 	if (options->off_cpu)
 		add_off_cpu(&chooser, abilities);

@@ -51,12 +51,12 @@ static int open_on_cpu(const struct event_set *set, const struct perf_event_attr
 	return fd >= 0 ? fd : perf_open(attr, pid, (int)cpu, flags);
 }
 
-/* Recording system calls or allocations must not feed on the recorder's own. */
+/* Recording system calls, allocations or probes must not feed on the recorder's own. */
 static void filter_out_self(int fd, const struct planned_event *event)
 {
 	char filter[32];
 
-	if (!text_starts_with(event->name, "raw_syscalls:") &&
+	if (event->attr.type < PERF_TYPE_MAX && !text_starts_with(event->name, "raw_syscalls:") &&
 	    !text_starts_with(event->name, "syscalls:") && !text_starts_with(event->name, "kmem:"))
 		return;
 	snprintf(filter, sizeof filter, "common_pid != %d", getpid());
@@ -115,7 +115,7 @@ static bool open_on_thread(struct event_set *set, uint32_t tid, struct error *er
 		set->target->kind != TARGET_THREADS || id_list_has(&set->target->tasks, tid);
 
 	vector_for_each(event, &set->plan)
-		if (event->scope != REQUEST_EVERY_TASK && (sampled || event->is_side) &&
+		if (event->scope == REQUEST_TARGET && (sampled || event->is_side) &&
 		    !open_event(set, event, (struct place_to_watch){ .tid = tid }, error))
 			return false;
 	return true;
@@ -155,7 +155,7 @@ static bool open_on_cpus(struct event_set *set, struct error *error)
 	if (cgroup && cgroup_fd < 0)
 		return false;
 	vector_for_each(event, &set->plan) {
-		const bool everywhere = event->scope == REQUEST_EVERY_TASK;
+		const bool everywhere = event->scope != REQUEST_TARGET;
 		/* A process may map its code before it joins the cgroup. */
 		const struct place_to_watch place = {
 			.cgroup_fd = cgroup && !everywhere && !event->is_side ? &cgroup_fd : NULL

@@ -20,14 +20,13 @@ static void add_to_plan(const struct planner *planner, struct planned_event even
 {
 	struct perf_event_attr *attr = &event.attr;
 	const enum target_kind target = planner->options->target.kind;
-	const bool on_tasks = event.scope != REQUEST_EVERY_TASK && target != TARGET_SYSTEM;
+	const bool on_tasks = event.scope == REQUEST_TARGET && target != TARGET_SYSTEM;
 
 	attr->sample_type |= COMMON_SAMPLE_TYPE;
 	attr->sample_id_all = 1;
 	attr->read_format = PERF_FORMAT_ID;
 	attr->disabled = 1;
-	attr->inherit = on_tasks && event.scope == REQUEST_TARGET &&
-			(event.is_side || target != TARGET_THREADS);
+	attr->inherit = on_tasks && (event.is_side || target != TARGET_THREADS);
 	attr->enable_on_exec = on_tasks && target == TARGET_COMMAND &&
 			       (event.is_side || record_options_sample_at_once(planner->options));
 	perf_attr_add_features(attr, planner->abilities->features &

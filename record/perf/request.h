@@ -11,9 +11,9 @@
 #include <linux/perf_event.h>
 
 enum request_scope {
-	REQUEST_TARGET,	      /* the target, and the threads and processes that it starts */
-	REQUEST_TARGET_ALONE, /* not inherited */
-	REQUEST_EVERY_TASK,   /* all that runs on the watched CPUs */
+	REQUEST_TARGET,	    /* the target, and the threads and processes that it starts */
+	REQUEST_EVERY_TASK, /* all that runs on the watched CPUs */
+	REQUEST_EVERY_CPU,  /* opened likewise, but a later stage keeps only the target's samples */
 };
 
 struct perf_request {

@@ -9,6 +9,8 @@
 #define LARGE_MACHINE_MEMORY (4096 * MB)
 #define LEAST_RING (512 * KB)
 #define LEAST_DUMP (2 * KB)
+#define PROBE_RING (64 * MB)
+#define LEAST_PROBE_DUMP (8 * KB)
 
 enum {
 	/* Rates up to this get the small rings that keep cgrec's memory low. */
@@ -18,6 +20,8 @@ enum {
 	/* Events that follow the program, not a clock, come in bursts. */
 	BURST_RATE = 10000,
 	PLAIN_SAMPLE_SIZE = 1024,
+	/* A probe can be hit every few microseconds, and no hit should be lost. */
+	PROBE_HITS_HELD = 4096,
 };
 
 /* Samples a second on one busy CPU. */
@@ -36,13 +40,17 @@ size_t sizing_ring(const request_list *requests, size_t cpu_count)
 {
 	const uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
 	uint64_t rate = 0, size = 2 * MB, total = memory > LARGE_MACHINE_MEMORY ? 8 * MB : 4 * MB;
-	bool dumps = false;
+	bool dumps = false, probes = false;
 
 	vector_for_each(request, requests) {
 		rate += rate_of(request);
 		dumps = dumps || call_graph_uses_dumps(request->counter.call_graph);
+		probes = probes || request->counter.kind == COUNTER_PROBE;
 	}
-	if (rate > CALM_RATE) {
+	if (probes && dumps) {
+		size = PROBE_RING;
+		total = MAX(total, memory / 16);
+	} else if (rate > CALM_RATE) {
 		size = 8 * MB;
 		total = MAX(total, memory / 64);
 	} else if (!dumps) {
@@ -55,6 +63,10 @@ size_t sizing_ring(const request_list *requests, size_t cpu_count)
 
 uint32_t sizing_dump(const struct perf_request *request, size_t ring_size)
 {
+	if (request->counter.kind == COUNTER_PROBE)
+		return (uint32_t)MIN(MAX(ring_size / PROBE_HITS_HELD, LEAST_PROBE_DUMP),
+				     MIN(ring_size / 8, DUMP_SIZE_LIMIT));
+
 	const uint64_t rate = rate_of(request);
 	const uint64_t held = rate * (rate > CALM_RATE ? BUSY_HOLD_MS : CALM_HOLD_MS) / 1000;
 	const uint64_t size = MAX(ring_size / MAX(held, 8), MIN(LEAST_DUMP, ring_size / 8));

@@ -1,0 +1,52 @@
+/*
+ * Plans how to count the calls of an unmodified program from inside its process.
+ *
+ * A function's first instructions are replaced with a jump to its trampoline, which calls the
+ * preloaded library, runs a copy of those instructions and jumps back. The trampolines lie just
+ * below the program, so their distance from it is known here and the library only copies bytes.
+ * A function for which this is not certain to be right is left alone.
+ */
+#pragma once
+
+#include "arch/arch.h"
+#include "base/map.h"
+#include "image/points/points.h"
+#include "record/probes/table.h"
+
+/* All zero is an empty plan. */
+struct patch_plan {
+	uint64_t code_address; /* ELF address, modulo 2^64 */
+	struct buffer code;
+	VECTOR(struct count_patch) patches;
+};
+
+void patch_plan_fini(struct patch_plan *plan);
+
+/* Removes from `functions` those that it can patch. */
+void patch_plan_make(struct patch_plan *plan, struct binary *binary, site_list *functions);
+
+/* What an architecture needs to know about one function. */
+struct patch_job {
+	const struct arch *arch;
+	struct code code;	   /* its section */
+	const struct map *entered; /* the addresses that jumps, calls or symbols lead to */
+	uint64_t address;
+	uint64_t end;
+};
+
+/* Each appends a trampoline and fills the patch, or returns false. */
+bool patch_x86_64(struct patch_plan *plan, const struct patch_job *job, struct count_patch *patch);
+bool patch_arm64(struct patch_plan *plan, const struct patch_job *job, struct count_patch *patch);
+
+/* Where the next byte of the trampolines goes. */
+static inline uint64_t patch_plan_here(const struct patch_plan *plan)
+{
+	return plan->code_address + plan->code.size;
+}
+
+static inline void patch_plan_append_u32(struct patch_plan *plan, uint64_t value)
+{
+	const uint32_t bytes = htole32((uint32_t)value);
+
+	buffer_append(&plan->code, &bytes, sizeof bytes);
+}

@@ -1,0 +1,228 @@
+# cgrec --count-calls, on programs whose calls are known by construction.
+load ../support/common
+load count
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	local build=(cc -O2 -pthread "$PROGRAMS/calls.c")
+	"${build[@]}" -o plain
+	"${build[@]}" -no-pie -O0 -o fixed
+	"${build[@]}" -finstrument-functions -o instrumented
+	"${build[@]}" -pg -o gprof
+}
+
+setup() {
+	common_setup
+	cp "$BATS_FILE_TMPDIR"/{plain,fixed,instrumented,gprof} .
+}
+
+need_trampolines() {
+	[[ $(uname -m) == x86_64 || $(uname -m) == aarch64 ]] || skip "no trampolines here"
+}
+
+# play PROGRAM: every scene, as an ordinary user.
+play() {
+	local scene
+	for scene in fib:0 threads:0 fork:0 exec:0 longjmp:0 crash:139 kill:137; do
+		run "-${scene#*:}" as_user cgrec --count-calls -- "$1" "${scene%:*}"
+		assert_contains "$output" ' calls, 0 lost'
+		assert_scene "${scene%:*}" "$(edges)"
+	done
+}
+
+@test "an unmodified program is counted exactly, without root" {
+	need_trampolines
+	play ./plain
+	run -0 cgreport --butterfly
+	assert_lacks "$output" 'lower bound'
+}
+
+@test "so is one at a fixed address" {
+	need_trampolines
+	play ./fixed
+}
+
+@test "-finstrument-functions is counted exactly" { play ./instrumented; }
+
+@test "-pg is counted exactly, and writes no gmon.out" {
+	play ./gprof
+	[[ ! -e gmon.out ]]
+}
+
+@test "a static program is counted exactly through uprobes" {
+	need_uprobes
+	cc -O2 -static -pthread "$PROGRAMS/calls.c" -o static || skip "no static C library"
+	local pair
+	for pair in fib:fib 'threads:[lr]e[ap][fe]' 'exec:leaf' 'crash:leaf'; do
+		run cgrec "--count-calls=${pair#*:}" -- ./static "${pair%:*}"
+		case $pair in
+		fib*) assert_scene fib "$(edges)" ;;
+		threads*) assert_edge "$(edges)" repeat leaf 4000 ;;
+		exec*) assert_edge "$(edges)" repeat leaf 2000 ;;
+		crash*) assert_scene crash "$(edges)" ;;
+		esac
+	done
+	run -125 as_user cgrec --count-calls -- ./static fib
+	assert_contains "$output" 'need root'
+	assert_contains "$output" -finstrument-functions
+}
+
+@test "other kinds of hook count once" {
+	need_trampolines
+	local flags=('-pg -finstrument-functions') each
+	[[ $(uname -m) != x86_64 ]] || flags+=('-pg -mfentry')
+	for each in "${flags[@]}"; do
+		# shellcheck disable=SC2086 # several flags
+		cc -O2 -pthread $each "$PROGRAMS/calls.c" -o other
+		cgrec -q --count-calls -- ./other fib
+		assert_scene fib "$(edges)"
+	done
+}
+
+@test "arguments and signal handlers are left as they were" {
+	need_trampolines
+	local program calls alarms
+	for program in plain instrumented gprof; do
+		assert_equal "$(cgrec -q --count-calls -- "./$program" arguments)" "$(./plain arguments)"
+		read -r calls alarms < <(cgrec -q --count-calls -- "./$program" signals | tail -1)
+		assert_edge "$(edges)" scene_signals leaf "$calls"
+		assert_edge "$(edges)" handler in_handler "$alarms"
+	done
+}
+
+@test "inlined code gets its caller in the source" {
+	local compiler
+	for compiler in gcc clang; do
+		command -v "$compiler" || continue
+		"$compiler" -O3 -finstrument-functions "$PROGRAMS/inlined.c" -o inlined
+		cgrec -q --count-calls -- ./inlined
+		run -0 edges
+		assert_edge "$output" main fib 1
+		assert_edge "$output" fib fib 21890
+		assert_edge "$output" fib add 10945
+	done
+}
+
+@test "a tail call counts for the caller of the function that made it, as the header says" {
+	need_trampolines
+	cc -O2 "$PROGRAMS/tail.c" -o tail
+	cgrec -q --count-calls -- ./tail
+	assert_edge "$(edges)" main middle 100
+	assert_edge "$(edges)" main leaf 100
+	run -0 cgreport --butterfly
+	assert_contains "$output" 'tail call'
+}
+
+@test "exceptions pass through counted functions" {
+	need_trampolines
+	need g++
+	local flag
+	for flag in -g -finstrument-functions -pg; do
+		g++ -O2 -fno-reorder-blocks-and-partition "$flag" "$PROGRAMS/throws.cpp" -o throws
+		cgrec -q --count-calls -- ./throws
+		run -0 edges
+		assert_edge "$output" main passer 100
+		assert_edge "$output" passer thrower 100
+		assert_edge "$output" main caught 100
+	done
+}
+
+@test "libraries that take the same addresses are told apart" {
+	cc -finstrument-functions "$PROGRAMS/plugin.c" -o host -ldl
+	cc -finstrument-functions -shared -fPIC -DNAME=first "$PROGRAMS/plugin.c" -o first.so
+	cc -finstrument-functions -shared -fPIC -DNAME=other "$PROGRAMS/plugin.c" -o other.so
+	cgrec -q --count-calls -- ./host ./first.so ./other.so ./first.so
+	assert_edge "$(edges)" run first 2
+	assert_edge "$(edges)" run other 1
+}
+
+@test "every kind of first instruction is moved, or left to a trap" {
+	need_trampolines
+	need_uprobes
+	cc "$PROGRAMS/entries.S" -o entries
+	run -42 cgrec --count-calls -- ./entries
+	run -0 edges
+	assert_edge "$output" main plain 4
+	assert_equal "$(grep '^main,' <<<"$output" | grep -v ',2$')" main,plain,4
+	assert_edge "$output" main tiny 2
+	assert_edge "$output" main branches 2
+}
+
+@test "a glob chooses the callees, and a mistyped one gets the nearest" {
+	need_trampolines
+	local program
+	for program in plain instrumented gprof; do
+		cgrec -q --count-calls='le?f' -- "./$program" threads
+		assert_equal "$(edges)" repeat,leaf,4000
+	done
+	run -125 cgrec --count-calls=laef -- ./plain fib
+	assert_contains "$output" "did you mean 'leaf'"
+}
+
+@test "a script's programs are counted by their hooks, or with -x" {
+	need_trampolines
+	printf '#!/bin/sh\n./instrumented repeat 7 && ./plain repeat 30\n' >script
+	chmod +x script
+	cgrec -q --count-calls -- ./script
+	assert_edge "$(edges)" repeat leaf 7
+	cgrec -q --count-calls -x plain -- ./script
+	assert_edge "$(edges --comms plain)" repeat leaf 30
+}
+
+@test "a run that escapes the library makes the counts lower bounds" {
+	run -0 cgrec --count-calls -- ./instrumented bare-exec
+	assert_contains "$output" '1 of the 2 runs'
+	run -0 cgreport --butterfly
+	assert_contains "$output" 'lower bound'
+}
+
+@test "coverage lists what never ran, and no start-up code" {
+	need_trampolines
+	local program
+	for program in plain instrumented gprof; do
+		cgrec -q --count-calls -- "./$program" fib
+		run -0 cgreport --coverage
+		assert_contains "$output" scene_threads
+		assert_lacks "$output" scene_fib
+		assert_lacks "$output" frame_dummy
+	done
+}
+
+@test "the file does not grow with the calls" {
+	cgrec -q --count-calls -o few -- ./instrumented repeat 1000
+	cgrec -q --count-calls -o many -- ./instrumented repeat 10000000
+	assert_edge "$(edges many)" repeat leaf 10000000
+	assert_between "$(stat -c %s many)" 1 $(($(stat -c %s few) + 300))
+}
+
+@test "the library is found beside cgrec, or said to be missing" {
+	mkdir 'odd place'
+	cp "$BUILD/cgrec" "$BUILD/libcgprof-count.so" 'odd place'
+	'odd place/cgrec' -q --count-calls -- ./instrumented fib
+	assert_scene fib "$(edges)"
+	CGPROF_COUNT_LIBRARY=absent.so run cgrec --count-calls=fib -- ./instrumented fib
+	assert_contains "$output" 'cannot find absent.so'
+}
+
+@test "a real program's counts equal callgrind's" {
+	need_trampolines
+	need_uprobes
+	need valgrind
+	# A program over our base library, built without tail calls, for which callgrind has another rule.
+	cc -O2 -fno-optimize-sibling-calls -fno-reorder-blocks-and-partition -D_GNU_SOURCE \
+		-I "$SOURCE" "$PROGRAMS/words.c" "$SOURCE"/base/{buffer,error,file,id_index}.c \
+		"$SOURCE"/base/{memory,string_set,suggest,text,vector}.c -o words
+	cgrec -q --count-calls -- ./words "$SOURCE/LICENSE" >ours.out
+	valgrind -q --tool=callgrind --separate-recs=1 --compress-strings=no \
+		--callgrind-out-file=theirs ./words "$SOURCE/LICENSE" >theirs.out
+	cmp ours.out theirs.out
+	nm words | awk '$2 ~ /^[tT]$/ { print $3 }' >own
+	awk 'NR == FNR { own[$1]; next }
+		/^fn=/ { caller = substr($0, 4) }
+		/^cfn=/ { callee = substr($0, 5) }
+		/^calls=/ && caller in own && callee in own && caller !~ /^(_|frame_dummy)/ {
+			calls[caller "," callee] += substr($1, 7) }
+		END { for (edge in calls) print edge "," calls[edge] }' own theirs | sort >expected
+	edges | awk -F, 'NR == FNR { own[$1]; next } $1 in own' own - | sort | diff expected -
+	assert_between "$(wc -l <expected)" 15 1000
+}

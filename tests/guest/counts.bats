@@ -1,0 +1,145 @@
+# Probes and exact counts under a stock kernel. To probe by source line, set CGPROF_VMLINUX to the
+# vmlinux in the guest kernel's -dbg package.
+# guests: amd64 arm64 armhf
+# short: amd64
+# shellcheck disable=SC2154 # guest_result sets $stderr
+load guest
+load ../count/count
+
+setup_file() {
+	guest_prepare
+	guest_cc -O2 -g -pthread "$PROGRAMS/calls.c" -o plain
+	guest_cc -O2 -pthread -finstrument-functions "$PROGRAMS/calls.c" -o instrumented
+	guest_cc -O2 -pthread -pg "$PROGRAMS/calls.c" -o gprof
+	guest_cc -O2 "$PROGRAMS/syscalls.c" -o syscalls
+	[[ $ARCH == armhf ]] || guest_cc "$PROGRAMS/entries.S" -o entries
+	[[ $ARCH != armhf ]] || guest_cc -O2 -marm -pthread "$PROGRAMS/calls.c" -o arm
+	[[ -z ${CGPROF_VMLINUX:-} ]] || cp -l "$CGPROF_VMLINUX" vmlinux || cp "$CGPROF_VMLINUX" vmlinux
+	guest_is_short || touch full
+	guest_boot <<-'END'
+		instances() { ls /sys/kernel/tracing/instances; }
+		step kernel cgrec -o kernel.data --count-kernel-calls='*getpriority*' -- ./syscalls
+		step typo cgrec -o typo.data --count-kernel-calls=schedul -- true
+		step after_kernel instances
+		step kprobe cgrec -o kprobe.data -a --probe "$(grep -o '[_a-z0-9]*sys_getpriority$' \
+			/proc/kallsyms | grep -v 'ia32\|pfx\|addr\|do_' | head -1)" -- ./syscalls
+
+		cgrec -q -o killed.data --count-kernel-calls='vfs_*' -a &
+		until [ -e killed.data ]; do sleep 0.1; done
+		step during instances
+		kill -9 $!
+		for _ in $(seq 100); do [ -z "$(instances)" ] || sleep 0.1; done
+		step after_kill instances
+
+		[ -e full ] || exit
+		step system cgrec -o system.data -a --count-kernel-calls='*getpriority*' -- ./syscalls
+		step everything cgrec -o everything.data --count-kernel-calls -- ./syscalls
+		step probe cgrec -o probe.data --probe leaf -- ./plain fork 100
+		[ ! -e arm ] || step arm cgrec -o arm.data --count-calls=leaf -- ./arm fork
+		[ ! -e entries ] || step entries cgrec -o entries.data --count-calls -- ./entries
+		for program in plain instrumented gprof; do
+			for scene in fib threads fork exec longjmp kill arguments; do
+				step $program-$scene cgrec -o $program-$scene.data --count-calls -- \
+					./$program $scene
+			done
+		done
+		if [ -e vmlinux ]; then
+			step lines cgprobe -k vmlinux --lines schedule
+			step schedule cgrec -o schedule.data -k vmlinux --probe schedule@return -- \
+				sh -c 'sleep 0.1; sleep 0.1'
+		fi
+		step left cat /sys/kernel/debug/kprobes/list /sys/kernel/tracing/enabled_functions
+	END
+}
+
+need_full() { ! guest_is_short || skip "not in the short set"; }
+
+guest_edges() { edges --symfs "$(guest_sysroot)" --debug-dir "$GUEST" "$GUEST/$1.data"; }
+
+assert_thousand_system_calls() {
+	guest_result "$1"
+	assert_contains "$stderr" ' 0 lost'
+	assert_matches "$(guest_edges "$1")" $'sys_getpriority,1000(\n|$)'
+}
+
+@test "1,000 system calls show as 1,000 on their kernel edge" {
+	assert_thousand_system_calls kernel
+}
+
+@test "and so they do for the whole system, and among all of the kernel's calls" {
+	need_full
+	assert_thousand_system_calls system
+	assert_thousand_system_calls everything
+}
+
+@test "the ftrace instance goes, also after a mistake or kill -9" {
+	guest_result typo 125
+	assert_contains "$stderr" "did you mean 'schedule'"
+	guest_result after_kernel
+	assert_equal "$output" ''
+	guest_result during
+	assert_contains "$output" cgrec-
+	guest_result after_kill
+	assert_equal "$output" ''
+}
+
+@test "a kprobe takes a sample at each hit, with both stacks" {
+	guest_result kprobe
+	cgreport --symfs "$(guest_sysroot)" --debug-dir "$GUEST" --format folded "$GUEST/kprobe.data" >folded
+	assert_equal "$(awk '{ sum += $NF } END { print sum }' folded)" 1000
+	assert_share folded 'main;ask_priority;.*sys_getpriority_\[k\]$' 100
+}
+
+@test "a uprobe does, unless the code is Thumb" {
+	need_full
+	if [[ $ARCH == armhf ]]; then
+		guest_result probe 125
+		assert_contains "$stderr" 'is Thumb code'
+		guest_result arm
+		assert_edge "$(guest_edges arm)" repeat leaf 3000
+		return
+	fi
+	guest_result probe
+	run -0 cgreport --symfs "$(guest_sysroot)" --debug-dir "$GUEST" --format folded "$GUEST/probe.data"
+	assert_matches "$output" '^plain;_start;.*main;scene_fork;repeat;leaf 300$'
+}
+
+@test "calls are counted exactly in each way that the architecture has" {
+	need_full
+	local programs=(instrumented gprof) program scene
+	[[ $ARCH == armhf ]] || programs+=(plain)
+	for program in "${programs[@]}"; do
+		for scene in fib:0 threads:0 fork:0 exec:0 longjmp:0 kill:137; do
+			guest_result "$program-${scene%:*}" "${scene#*:}"
+			assert_scene "${scene%:*}" "$(guest_edges "$program-${scene%:*}")"
+		done
+		guest_result "$program-arguments"
+		assert_equal "$output" 45240.5
+	done
+}
+
+@test "every kind of first instruction is moved, or left to a trap" {
+	need_full
+	[[ $ARCH != armhf ]] || skip "no trampolines on 32-bit ARM"
+	guest_result entries 42
+	run -0 guest_edges entries
+	assert_edge "$output" main plain 4
+	assert_equal "$(grep '^main,' <<<"$output" | grep -v ',2$')" main,plain,4
+}
+
+@test "a kernel function is listed and probed by its source" {
+	need_full
+	[[ -e $GUEST/vmlinux ]] || skip "CGPROF_VMLINUX is not set"
+	guest_result lines
+	assert_contains "$output" 000
+	guest_result schedule
+	cgreport --symfs "$(guest_sysroot)" --format folded "$GUEST/schedule.data" >folded
+	assert_share folded ';schedule_\[k\]$' 100
+	assert_share folded 'nanosleep.*;schedule_\[k\]$' 1
+}
+
+@test "nothing is left in the kernel" {
+	need_full
+	guest_result left
+	assert_equal "$output" ''
+}
