@@ -300,13 +300,12 @@ void output_add(struct output *output, const struct event *event)
 		flush(output, false);
 }
 
-static void answer(struct output *output, const char *what)
+static void answer(struct output *output, const char *what, uint64_t samples)
 {
-	const struct output_totals totals = output_totals(output);
-	AUTO_FREE char *text =
-		xasprintf("%s: %s samples, %s; view with: cgreport %s", what,
-			  number_format_count(totals.samples).text,
-			  number_format_size(totals.bytes).text, output_report_argument(output));
+	AUTO_FREE char *text = xasprintf("%s: %s samples, %s; view with: cgreport %s", what,
+					 number_format_count(samples).text,
+					 number_format_size(output_totals(output).bytes).text,
+					 output_report_argument(output));
 
 	background_answer(output->options.background, text);
 	output->request = BACKGROUND_NONE;
@@ -319,12 +318,13 @@ static void serve_requests(struct output *output, uint64_t now)
 		output->request_due_ns = now + REQUEST_DELAY_NS;
 	}
 	if (output->request == BACKGROUND_STATUS) {
-		answer(output, "running");
+		answer(output, "running", output->samples);
 	} else if (output->request == BACKGROUND_SHUTDOWN) {
 		output->state = OUTPUT_SHUT_DOWN;
 	} else if (output->request && !output->request_due_ns) {
 		if (!spool_status(output->spool).queued_jobs)
-			answer(output, output->request == BACKGROUND_DUMP ? "dumped" : "reset");
+			answer(output, output->request == BACKGROUND_DUMP ? "dumped" : "reset",
+			       output->samples - output->file.pending_samples);
 	} else if (output->request && now >= output->request_due_ns) {
 		if (output->request == BACKGROUND_RESET) {
 			output->samples = output->dropped = output->unstored_drops = 0;

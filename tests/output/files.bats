@@ -112,7 +112,7 @@ assert_survived() {
 }
 
 @test "a chunk that claims too much is refused under a small memory cap" {
-	! grep -q fsanitize "$BUILD/Makefile" || skip "the sanitizers need address space"
+	need_no_sanitizers
 	printf '\x89CGP\r\n\x1a\n\1\0\0\0\1\0\0\0\x10\0\0\0\xff\xff\xff\xff\0\0\0\0' >bomb
 	run -1 bash -c 'ulimit -v 262144; exec cgreport bomb'
 	assert_contains "$output" 'passes the limit on the size of a chunk'

@@ -6,9 +6,9 @@ load output
 @test "--max-size is never passed, and the file is complete" {
 	local mode
 	for mode in auto dwarf; do
-		run -0 cgrec --max-size 6K --call-graph "$mode" -- ./worker 600
+		run -0 cgrec --max-size 20K --call-graph "$mode" -- ./worker 3000
 		assert_contains "$output" --max-size
-		assert_between "$(stat -c %s cg.data)" 3000 6144
+		assert_between "$(stat -c %s cg.data)" 12000 20480
 		assert_equal "$(samples_in cg.data)" "$(samples_said "$output")"
 		run -0 --separate-stderr cgreport --summary
 		assert_equal "$stderr" ''
@@ -35,11 +35,11 @@ load output
 }
 
 @test "with --rotate, --max-size starts the next file and loses nothing" {
-	run -0 cgrec --rotate 100 --max-size 6K -- ./worker 600
+	run -0 cgrec --rotate 100 --max-size 24K -- ./worker 1200
 	assert_equal "$(samples_in cg.data.*)" "$(samples_said "$output")"
-	assert_between "$(samples_said "$output")" 450 750
+	assert_between "$(samples_said "$output")" 1000 1400
 	[[ -e cg.data.001 ]]
-	assert_equal "$(find . -name 'cg.data.*' -size +6144c)" ''
+	assert_equal "$(find . -name 'cg.data.*' -size +24576c)" ''
 }
 
 @test "--keep leaves the newest files, numbers on from an earlier run, and spares other files" {

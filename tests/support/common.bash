@@ -37,6 +37,9 @@ need_root() { ((EUID == 0)) || skip "needs root"; }
 # need_library NAME: as in config.h's HAVE_NAME.
 need_library() { grep -q "define HAVE_$1 1" "$BUILD/config.h" || skip "built without $1"; }
 
+# The sanitizers reserve terabytes of address space, and distort time and memory.
+need_no_sanitizers() { ! grep -q '^CFLAGS = .*-fsanitize' "$BUILD/Makefile" || skip "built with sanitizers"; }
+
 # assert_contains TEXT PART
 assert_contains() { [[ $1 == *"$2"* ]] || fail "'$2' is not in: $1"; }
 
