@@ -5,6 +5,7 @@
 #include "report/export/threads.h"
 #include "report/export/tracks.h"
 #include "report/json.h"
+#include "report/trace/trace.h"
 
 enum {
 	FIRST_TRACK_ID = 2 * FIRST_MADE_UP_ID,
@@ -159,12 +160,14 @@ bool chrome_write(FILE *out, const struct profile *profile, const struct options
 {
 	CLEANUP(tracks_fini) struct tracks tracks = { 0 };
 	CLEANUP(timed_threads_fini) struct timed_threads threads = { 0 };
+	const uint32_t kind = profile->events.items[0].counter.kind;
 	struct json json = { out, .line_depth = 2 };
 
 	(void)options;
 	(void)error;
-	/* The tracks of a function graph already hold each call. */
-	if (!tracks.list.count || profile->events.items[0].counter.kind != COUNTER_FUNCTION_TIME)
+	trace_draw(profile->trace, &tracks);
+	/* Tracks already hold the calls and trace events that they were made of. */
+	if (!tracks.list.count || kind == COUNTER_SAMPLED || kind == COUNTER_OFF_CPU)
 		timed_threads_init(&threads, profile);
 	json_begin_object(&json, NULL);
 	json_begin_array(&json, "traceEvents");

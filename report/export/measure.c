@@ -49,3 +49,11 @@ struct measure_text measure_format(const struct profile_event *event, const stru
 			 measure_names[measure]);
 	return result;
 }
+
+bool measure_has_loss(const struct profile *profile)
+{
+	for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
+		if (profile->facts.lost[cause])
+			return true;
+	return profile->facts.lost_uncounted;
+}

@@ -71,10 +71,8 @@ bool browser_finds(const struct browser *browser, const char *text)
 static void append_quality(struct buffer *title, const struct browser *browser)
 {
 	const uint64_t samples = browser->scope.total.samples;
-	bool lost = browser->profile->facts.lost_uncounted;
+	const bool lost = measure_has_loss(browser->profile);
 
-	for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
-		lost |= browser->profile->facts.lost[cause] > 0;
 	if (browser->cut_samples)
 		buffer_printf(title, ", %.1f%% cut",
 			      MAX(0.1, 100.0 * (double)browser->cut_samples / (double)samples));

@@ -1,5 +1,7 @@
 #include "base/text.h"
+#include "report/export/measure.h"
 #include "report/header.h"
+#include "report/trace/trace.h"
 #include "report/web/assets.h"
 #include "report/web/page_data.h"
 #include "report/web/web.h"
@@ -35,6 +37,28 @@ static void write_notes(struct json *json, const struct profile *profile)
 	json_end_array(json);
 }
 
+static void write_trace(struct json *json, const struct profile *profile)
+{
+	CLEANUP(tracks_fini) struct tracks tracks = { 0 };
+	struct findings findings[TRACE_FINDINGS_LIMIT] = { 0 };
+	const size_t count = trace_find_all(profile->trace, findings);
+
+	trace_draw(profile->trace, &tracks);
+	page_write_tracks(json, &tracks);
+	json_begin_array(json, "tables");
+	for (size_t i = 0; i < count; i++) {
+		page_write_tables(json, &findings[i]);
+		findings_fini(&findings[i]);
+	}
+	json_end_array(json);
+}
+
+static bool is_about_trace(const struct profile *profile, const struct options *options)
+{
+	return options->view == VIEW_ANALYSIS ||
+	       profile->events.items[0].counter.kind == COUNTER_TRACEPOINT;
+}
+
 bool page_write(FILE *out, const struct profile *profile, const struct options *options,
 		struct error *error)
 {
@@ -46,10 +70,11 @@ bool page_write(FILE *out, const struct profile *profile, const struct options *
 	fputs("<script id=\"data\" type=\"application/json\">\n", out);
 	json_begin_object(&json, NULL);
 	json_string(&json, "title", title);
+	json_string(&json, "firstView", is_about_trace(profile, options) ? "tracks" : "profile");
+	json_bool(&json, "lost", measure_has_loss(profile));
 	write_notes(&json, profile);
 	page_write_profile(&json, profile, options);
-	json_begin_array(&json, "tables");
-	json_end_array(&json);
+	write_trace(&json, profile);
 	json_end_object(&json);
 	fprintf(out, "</script>\n<script type=\"module\">\n%s</script>\n</html>\n",
 		asset_page_script);

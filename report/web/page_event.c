@@ -130,16 +130,12 @@ static void write_quality(struct json *json, const struct profile *profile,
 {
 	CLEANUP(header_fini) struct header header = { 0 };
 	CLEANUP(quality_fini) struct quality quality = { 0 };
-	uint64_t lost = 0;
 
 	quality_assess(&quality, profile, event);
-	for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
-		lost += profile->facts.lost[cause];
 	json_begin_object(json, "quality");
 	json_unsigned(json, "whole", quality.stacks.whole);
 	json_unsigned(json, "stitched", quality.stacks.stitched);
 	json_unsigned(json, "cut", quality.stacks.cut);
-	json_unsigned(json, "lost", lost);
 	json_end_object(json);
 
 	header_add_event(&header, profile, event);

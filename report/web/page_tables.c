@@ -38,6 +38,7 @@ static void write_table(struct json *json, const struct findings *findings,
 	CLEANUP(vector_fini) VECTOR(size_t) columns = { 0 };
 
 	json_begin_object(json, NULL);
+	json_string(json, "analysis", findings->name);
 	write_text(json, "title", string_set_text(&findings->strings, table->title));
 	json_begin_array(json, "notes");
 	if (table == findings->tables.items[0])
@@ -58,6 +59,7 @@ static void write_table(struct json *json, const struct findings *findings,
 		json_string(json, "title", column->heading);
 		json_bool(json, "numeric",
 			  column->kind != COLUMN_TEXT && column->kind != COLUMN_CHART);
+		json_bool(json, "chart", column->kind == COLUMN_CHART);
 		json_end_object(json);
 	}
 	json_end_array(json);

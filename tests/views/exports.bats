@@ -99,6 +99,28 @@ two;main;second 3' | cgreport - --format chrome -o untimed.json
 	assert_equal "$(scaled untimed.json.self 1e-3)" $'first 7\nsecond 3'
 }
 
+@test "a function graph keeps its exact calls and times" {
+	need callgrind_annotate go jq
+	write_function_graph >graph.txt
+	cgreport graph.txt --format callgrind -o callgrind
+	cgreport graph.txt --format pprof -o pprof
+	assert_equal "$(callgrind_weights callgrind)" $'copy 50000\nlookup 30000\nread 20000\nwrite 40000'
+	run -0 callgrind_annotate --auto=no --tree=calling callgrind
+	assert_contains "$output" "Call counts: exact"
+	assert_contains "$output" ":copy (1x)"
+	assert_equal "$(pprof_self pprof)" $'copy 1\nlookup 1\nread 1\nwrite 2'
+	assert_equal "$(cgreport graph.txt --format chrome | jq -r '[.traceEvents[] | select(.ph == "X") | .name, .ts - 1e7, .dur] | join(" ")')" \
+		"read 0 100 lookup 10 30 copy 45 50 write 150 20 write 180 20"
+}
+
+@test "the Chrome export has a trace's analyses as tracks" {
+	need jq
+	write_switches 101 | cgreport - --format chrome -o chrome.json
+	run -0 jq -r '.traceEvents[] | select(.ph == "M") | .args.name' chrome.json
+	assert_matches "$output" 'CPUs.*CPU 0.*Threads.*ping'
+	assert_equal "$(jq '[.traceEvents[] | select(.ph == "X" and (.name | test("ping"))) | .dur] | add' chrome.json)" 500
+}
+
 @test "a flame graph collapser reads the script text" {
 	need_node_package stackvis
 	cgreport shop.txt --format script | stackcollapse-perf >collapsed

@@ -53,6 +53,33 @@ write_deep() {
 	}'
 }
 
+# A function graph: read (100 us) calls lookup (30 us) and copy (50 us); later, write (40 us).
+write_function_graph() {
+	cat <<-END
+		# tracer: function_graph
+		10.000000 |   0)    app-7     |               |  read() {
+		10.000010 |   0)    app-7     | + 30.000 us   |    lookup();
+		10.000045 |   0)    app-7     | + 50.000 us   |    copy();
+		10.000100 |   0)    app-7     | ! 100.000 us  |  }
+		10.000150 |   0)    app-7     | + 20.000 us   |  write();
+		10.000180 |   0)    app-7     | + 20.000 us   |  write();
+	END
+}
+
+# write_switches COUNT: two threads that take turns on one CPU, for 10 us each.
+write_switches() {
+	awk -v count="$1" 'BEGIN {
+		split("ping pong", names)
+		for (i = 0; i < count; i++) {
+			from = 1 + i % 2
+			to = 2 - i % 2
+			printf "%s-%d [000] d... %.6f: sched_switch: prev_comm=%s prev_pid=%d prev_prio=120 " \
+				"prev_state=R ==> next_comm=%s next_pid=%d next_prio=120\n",
+				names[from], from, 5 + i / 100000, names[from], from, names[to], to
+		}
+	}'
+}
+
 # What a view must show for the function that record_hostile names.
 HOSTILE_SHOWN='=</script><img src=x onerror=alert(1)>]]>&amp;"'\'';\x0a\x1b]0;owned\x07\xff'
 

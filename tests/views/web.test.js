@@ -190,6 +190,38 @@ test("the picture zooms and searches, by mouse and by keyboard", async () => {
 	assert.equal(Number(await width("render")), 354);
 });
 
+test("a function graph has exact calls, and a flame chart that zooms", async () => {
+	const chartTooltip = async (/** @type {number} */ share, /** @type {number} */ y) => {
+		await page.mouse.move(...await pointIn("#chart", share, y));
+		return (await rows("#tooltip:not([hidden])"))[0];
+	};
+	await open("graph.html");
+	assert.ok((await functions()).some((row) => /^28.6% 28.6% 2 write/.test(row)));
+	await press("2");
+	assert.match(await chartTooltip(0.45, 57), /^read 100 .s from 0/);
+	assert.match(await chartTooltip(0.45, 76), /^copy 50.0 .s from 45/);
+	await page.mouse.down();
+	await page.mouse.up();
+	await open("graph.html", new URL(page.url()).hash);
+	assert.match(await chartTooltip(0.9, 76), /^copy/);
+	await page.focus("#chart");
+	await press("Escape", "ArrowDown", "ArrowRight", "Enter", "w");
+	assert.match(await text("#status"), /^write/);
+	assert.match(await text("#window"), /^13.8 .s of 200/);
+});
+
+test("a scheduler trace has tracks, and tables that sort", async () => {
+	await open("switches.html");
+	assert.ok(await page.isVisible("#chart"));
+	assert.ok((await text("#groups")).includes("Threads"));
+	await page.click("#tabs >> text=Tables");
+	const table = "#tables section:has(th > :text-is('Runnable')) >> nth=0";
+	await page.click(`${table} >> text=TID`);
+	assert.match(await text(`${table} >> tbody tr`), /pong.*500 us/);
+	await page.click(`${table} >> text=TID`);
+	assert.match(await text(`${table} >> tbody tr`), /ping.*500 us/);
+});
+
 test("a very deep stack can be followed to its end", async () => {
 	await open("deep.html");
 	await press("i");

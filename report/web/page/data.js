@@ -17,7 +17,7 @@
  * @property {string} name
  * @property {Unit} unit
  * @property {string[]} header
- * @property {{whole: number, stitched: number, cut: number, lost: number}} quality
+ * @property {{whole: number, stitched: number, cut: number}} quality
  * @property {number} slots 0 where samples have no times.
  * @property {number} slotLength In ns.
  * @property {Entries} [calls] Exact counts, which have no times.
@@ -55,13 +55,16 @@
  * @property {Track[]} list
  *
  * @typedef {object} Table
+ * @property {string} analysis
  * @property {string} title
  * @property {string[]} notes
- * @property {{title: string, numeric: boolean}[]} columns
+ * @property {{title: string, numeric: boolean, chart: boolean}[]} columns
  * @property {[string, number][][]} rows A cell is its text and the number that it sorts by.
  *
  * @typedef {object} Page
  * @property {string} title
+ * @property {string} firstView
+ * @property {boolean} lost The notes say what.
  * @property {string[]} notes
  * @property {Profile} [profile]
  * @property {Tracks} [tracks]

@@ -63,6 +63,7 @@ function start() {
 	document.title = `${page.title} \u2013 cgprof`;
 	part("title").textContent = part("title").title = page.title;
 	part("notes").textContent = page.notes.join("\n");
+	part("lost").hidden = !page.lost;
 	part("nothing").hidden = views.length > 0;
 	part("tabs").hidden = views.length < 2;
 	part("tabs").append(...views.map((view) => view.tab));
@@ -70,7 +71,7 @@ function start() {
 	prefersDark.addEventListener("change", () => adjust({}));
 
 	watchState((state) => {
-		const shown = views.find((view) => view.name === state.view) ?? views[0];
+		const shown = views.find((view) => view.name === (state.view || page.firstView)) ?? views[0];
 		const dark = state.theme ? state.theme === "dark" : prefersDark.matches;
 		document.documentElement.dataset.theme = dark ? "dark" : "light";
 		find("search", HTMLInputElement).value = state.search;

@@ -18,16 +18,15 @@ export function offerEvents({ events }) {
 
 /** @param {Selection} selection */
 function showQuality({ event }) {
-	const { whole, stitched, cut, lost } = event.quality;
+	const { whole, stitched, cut } = event.quality;
 	const judged = whole + stitched + cut;
 	const facts = [event.name];
 
 	if (!event.calls) facts.push(formatWeight(event.samples, "samples"));
 	if (judged) facts.push(cut ? `${formatShare(Math.min(0.999, 1 - cut / judged))} of stacks whole` : "all stacks whole");
 	if (stitched) facts.push(`${formatCount(stitched)} stitched`);
-	if (lost) facts.push(`${formatCount(lost)} lost`);
 	part("quality").textContent = facts.join(" \u00b7 ");
-	part("quality").classList.toggle("doubtful", lost > 0 || cut > judged * (1 - GOOD_SHARE));
+	part("quality").classList.toggle("doubtful", cut > judged * (1 - GOOD_SHARE));
 }
 
 /** @param {Selection} selection */

@@ -58,7 +58,7 @@ export class SortedTable {
 	 */
 	show(columns, rows, sort) {
 		const reversed = sort.startsWith("-");
-		const sorted = columns.find((column) => column.title === sort.slice(reversed ? 1 : 0));
+		const sorted = columns.find((column) => column.title && column.title === sort.slice(reversed ? 1 : 0));
 		const falling = sorted?.numeric !== reversed;
 		const focused = [...this.#head.children].findIndex((cell) => cell.contains(document.activeElement));
 

@@ -15,8 +15,12 @@ import { SortedTable } from "./table.js";
 function addTable(parent, { title, notes, columns, rows }) {
 	const scroller = make("div", "scroller");
 	/** @type {Column[]} */
-	const shown = columns.map((column, i) => (
-		{ ...column, cell: (row) => rows[row][i][0], key: (row) => rows[row][i][column.numeric ? 1 : 0] }));
+	const shown = columns.map(({ title: heading, numeric, chart }, i) => ({
+		title: heading,
+		numeric,
+		cell: (row) => (chart ? make("code", "", rows[row][i][0]) : rows[row][i][0]),
+		key: (row) => rows[row][i][numeric ? 1 : 0],
+	}));
 	let matching = [...rows.keys()];
 	let order = "";
 	const view = new SortedTable(scroller, (sort) => view.show(shown, matching, (order = sort)));
@@ -38,7 +42,10 @@ function addTable(parent, { title, notes, columns, rows }) {
  * @returns {(state: Readonly<State>) => void}
  */
 export function tablesView(element, tables) {
-	const filters = tables.map((table) => addTable(element, table));
+	const filters = tables.map((table, i) => {
+		if (table.analysis !== tables[i - 1]?.analysis) element.append(make("h2", "analysis", table.analysis));
+		return addTable(element, table);
+	});
 	/** @type {string | undefined} */
 	let shownSearch;
 	return ({ search }) => {

@@ -1,7 +1,7 @@
 // Tracks over time: a flame chart of function calls, the states of threads and CPUs, and counters.
 
 import { lastBefore, layOutBands } from "./bands.js";
-import { onKeys, part } from "./dom.js";
+import { find, onKeys, part } from "./dom.js";
 import { clamp, formatCount, formatTime } from "./format.js";
 import { matcher } from "./match.js";
 import { adjust, choose, numbersIn } from "./state.js";
@@ -41,6 +41,7 @@ export class TrackChart {
 		this.#surface = new Surface(element, () => this.#paint(), (point) => this.#describe(this.#itemAt(point)));
 		this.#surface.setContentHeight(height);
 		this.#bindPointer(element);
+		offerGroups(element, bands);
 		onKeys(element, {
 			ArrowUp: () => this.#stepBand(-1),
 			ArrowDown: () => this.#stepBand(1),
@@ -249,4 +250,16 @@ export class TrackChart {
  */
 function bandTimes(band) {
 	return band?.lane?.start ?? band?.track?.points.time ?? [];
+}
+
+/**
+ * @param {HTMLElement} chart
+ * @param {Band[]} bands
+ */
+function offerGroups(chart, bands) {
+	const picker = find("groups", HTMLSelectElement);
+	const headings = bands.filter((band) => !band.track);
+	picker.append(...headings.map(({ label }) => new Option(label)));
+	picker.hidden = headings.length < 2;
+	picker.addEventListener("change", () => (chart.scrollTop = headings[picker.selectedIndex].top - AXIS_HEIGHT));
 }
