@@ -157,7 +157,7 @@ static void list_functions(struct builder *builder, const struct entry *entry,
 	}
 	if (shape.mark_cut && entry->flags & ENTRY_CUT)
 		vector_push(&builder->pending, profile->cut_marker);
-	if (shape.by_command)
+	if (shape.by_command && *profile_thread(profile, entry->thread)->comm)
 		vector_push(&builder->pending, profile_thread(profile, entry->thread)->marker);
 }
 
@@ -191,7 +191,7 @@ static node_id add_whole(struct builder *builder, const struct entry *entry,
 	const struct profile *profile = builder->profile;
 	node_id top = 0;
 
-	if (shape.by_command)
+	if (shape.by_command && *profile_thread(profile, entry->thread)->comm)
 		top = call_tree_intern_child(builder->tree, top,
 					     profile_thread(profile, entry->thread)->marker);
 	if (shape.mark_cut && entry->flags & ENTRY_CUT)

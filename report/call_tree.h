@@ -30,7 +30,7 @@ struct call_tree {
 
 struct call_tree_shape {
 	bool inverted;	 /* innermost functions first, with their callers as children */
-	bool by_command; /* the command's marker is every path's outermost function */
+	bool by_command; /* a path's outermost function is its command, if it has one */
 	bool mark_cut;	 /* and next to it the cut marker, where a path lacks its root */
 	/* Only paths through this function, from its outermost call on; inverted, its innermost. */
 	function_id from;

@@ -174,7 +174,7 @@ void caller_graph_build(struct caller_graph *graph, const struct profile *profil
 	vector_extend_to(&walk.open_functions, profile->functions.count);
 	call_tree_build(&tree, profile, entries, count, (struct call_tree_shape){ 0 });
 	for (node_id id = 0; (id = call_tree_next(&tree, id, true, &depth));) {
-		while (walk.calls.count >= depth)
+		while (walk.calls.count && walk.calls.count >= depth)
 			leave(&walk);
 		enter(&walk, call_tree_node(&tree, id));
 	}

@@ -12,6 +12,7 @@ enum {
 	BRIEF_GAP_COUNT = 6,
 	COMMAND_WIDTH = 200,
 	BUILD_ID_WIDTH = 12,
+	SHORT_RUN_NS = 100 * NS_PER_MS,
 };
 
 /* Less than this is not worth a reader's attention. */
@@ -92,30 +93,33 @@ static bool counts_exactly(const struct profile *profile)
 
 static void add_losses(struct header *header, const struct profile *profile)
 {
-	static const char *const explanations[LOSS_CAUSE_COUNT] = {
-		[LOSS_RING_FULL] =
-			"samples were lost to a full ring; record with a larger -m or a lower -F",
-		[LOSS_THROTTLED] =
-			"samples, roughly, were not taken while the kernel throttled the event; "
-			"record with a lower -F, or raise the sysctl "
-			"kernel.perf_event_max_sample_rate",
-		[LOSS_RECORDER_BEHIND] = "samples were dropped because the output was too slow; "
-					 "record to a faster disk, or with a lower -F",
-		[LOSS_HARDWARE] = "samples were lost by the hardware; record with a lower -F",
-		[LOSS_TRACE_OVERRUN] =
-			"events were lost to a full buffer; trace less, or with a larger buffer",
+	static const struct {
+		const char *cause;
+		const char *remedy;
+	} losses[LOSS_CAUSE_COUNT] = {
+		[LOSS_RING_FULL] = { "samples were lost to a full ring",
+				     "record with a larger -m or a lower -F" },
+		[LOSS_THROTTLED] = { "samples, roughly, were not taken while the event was "
+				     "throttled",
+				     "lower -F, or raise the sysctl "
+				     "kernel.perf_event_max_sample_rate" },
+		[LOSS_RECORDER_BEHIND] = { "samples were dropped because the output was too slow",
+					   "record to a faster disk, or with a lower -F" },
+		[LOSS_HARDWARE] = { "samples were lost by the hardware", "record with a lower -F" },
+		[LOSS_TRACE_OVERRUN] = { "events were lost to a full buffer",
+					 "trace less, or with a larger buffer" },
 	};
 	const struct profile_facts *facts = &profile->facts;
 
 	add_line(header, HEADER_RECORDING, "Total Lost Samples: %" PRIu64, facts_lost(facts));
 	for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
 		if (facts->lost[cause] || facts->lost_uncounted & 1u << cause)
-			add_line(header, HEADER_PROBLEM, "%s%s %s",
+			add_line(header, HEADER_PROBLEM, "%s%s %s; %s",
 				 facts->lost[cause] && facts->lost_uncounted & 1u << cause ? "Over "
 											   : "",
 				 facts->lost[cause] ? number_format_count(facts->lost[cause]).text
 						    : "Some",
-				 explanations[cause]);
+				 losses[cause].cause, losses[cause].remedy);
 	if (counts_exactly(profile) && !facts_are_complete(facts))
 		add_line(header, HEADER_PROBLEM,
 			 "Since events were lost, the counts are lower bounds");
@@ -165,14 +169,18 @@ static char *explain_emptiness(const struct profile *profile)
 	if (counter->kind != COUNTER_SAMPLED)
 		return xstrdup("it never happened during the recording; check that the code ran");
 	if (timed && counter->flags & COUNTER_NO_KERNEL &&
-	    facts->kernel_time > 2 * facts->user_time && facts->kernel_time > 10 * NS_PER_MS)
+	    facts->kernel_time > 2 * facts->user_time && facts->kernel_time >= SHORT_RUN_NS / 10)
 		return xstrdup(
 			"the program ran in the kernel, which was not sampled; record as root");
 	if (timed && seen_time < facts->duration / 10)
 		return xasprintf("the program mostly waited, and used %s of CPU time; cgrec "
 				 "--off-cpu shows where it waits",
 				 number_format_duration(seen_time).text);
-	if (timed && seen_time < 100 * NS_PER_MS)
+	if (!timed && facts->duration && facts->duration < SHORT_RUN_NS)
+		return xasprintf("the program ran for only %s, too short to be sampled; run it "
+				 "longer, or raise -F",
+				 number_format_duration(facts->duration).text);
+	if (timed && seen_time < SHORT_RUN_NS)
 		return xasprintf("the program used only %s of CPU time, too short to be sampled; "
 				 "run it longer, or raise -F",
 				 number_format_duration(seen_time).text);

@@ -10,7 +10,6 @@ struct named_frame {
 	place_id place;
 	location_id outermost; /* 0 until it is first used */
 	uint32_t location_count;
-	uint32_t query; /* its index plus 1, while names are being resolved */
 };
 
 /* Demangling is slow, and many frames share a function. */
@@ -33,6 +32,7 @@ struct naming {
 	bool inlines;
 	bool across_libraries; /* two builds of a program often have two names */
 	uint32_t stack_count;
+	uint32_t frame_count;
 	uint32_t *samples; /* by stack, until they are resolved */
 	struct named_frame *frames;
 	path_id *paths[2];		/* by stack: without inlined functions, and with them */
@@ -74,7 +74,8 @@ struct naming *naming_new(struct profile *profile, const struct options *options
 				   !options_sort_by(options, SORT_DSO);
 	naming->stack_count = key_set_count(&profile->catalog->stacks);
 	naming->samples = xcalloc(naming->stack_count, sizeof *naming->samples);
-	naming->frames = xcalloc(key_set_count(&profile->catalog->frames), sizeof *naming->frames);
+	naming->frame_count = key_set_count(&profile->catalog->frames);
+	naming->frames = xcalloc(naming->frame_count, sizeof *naming->frames);
 	for (size_t i = 0; i < ARRAY_COUNT(naming->paths); i++)
 		naming->paths[i] = xcalloc(naming->stack_count, sizeof(path_id));
 	vector_extend_to(&naming->libraries, key_set_count(&profile->catalog->images));
@@ -112,6 +113,7 @@ void naming_want(struct naming *naming, stack_id stack, uint64_t samples)
 void naming_resolve(struct naming *naming)
 {
 	CLEANUP(vector_fini) VECTOR(struct frame_query) queries = { 0 };
+	AUTO_FREE uint64_t *weights = xcalloc(naming->frame_count, sizeof *weights);
 	const struct options *options = naming->options;
 	const struct symbolize_options wanted = {
 		.inlines = naming->inlines,
@@ -122,17 +124,15 @@ void naming_resolve(struct naming *naming)
 
 	for (stack_id id = naming->stack_count - 1; id; id--) {
 		const struct stack *stack = catalog_stack(naming->profile->catalog, id);
-		struct named_frame *frame = &naming->frames[stack->frame];
 
-		if (!naming->samples[id])
-			continue;
-		naming_want(naming, stack->callers, naming->samples[id]);
-		if (!frame->query) {
-			vector_push(&queries, (struct frame_query){ .frame = stack->frame });
-			frame->query = (uint32_t)queries.count;
+		if (naming->samples[id]) {
+			naming_want(naming, stack->callers, naming->samples[id]);
+			weights[stack->frame] += naming->samples[id];
 		}
-		queries.items[frame->query - 1].weight += naming->samples[id];
 	}
+	for (frame_id id = 0; id < naming->frame_count; id++)
+		if (weights[id])
+			vector_push(&queries, (struct frame_query){ id, weights[id] });
 	free(naming->samples);
 	naming->samples = NULL;
 	symbolize_frames(naming->profile->images, &wanted, queries.items, queries.count);

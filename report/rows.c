@@ -165,7 +165,7 @@ static void add_totals(struct rows *rows, const struct profile_event *event, con
 			top = node->function;
 			continue;
 		}
-		while (open_labels.count + 2 > depth)
+		while (open_labels.count && open_labels.count + 2 > depth)
 			open_counts[open_labels.items[--open_labels.count]]--;
 		vector_push(&open_labels, node->function);
 		if (!open_counts[node->function]++) {

@@ -21,6 +21,7 @@ struct step {
 	function_id function;
 	node_id node;
 	uint32_t forks;
+	uint64_t foreign; /* the most of its weight that came by another way than the one drawn */
 };
 
 struct brief_trees {
@@ -100,10 +101,13 @@ static uint32_t count_branches(const struct vertex *vertex, const struct tree_st
 	return count;
 }
 
-static bool is_main_caller(const struct edge *edge, const struct vertex *callee)
+/* Less foreign weight than the threshold cannot make a branch that never ran on this way. */
+static bool may_continue(const struct edge *edge, const struct vertex *callee, uint64_t foreign,
+			 const struct tree_style *style)
 {
 	return (double)edge->weight.value * 100 >=
-	       (double)callee->total.value * MAIN_CALLER_PERCENT;
+		       (double)callee->total.value * MAIN_CALLER_PERCENT &&
+	       (!foreign || profile_percent(style->event, foreign) < style->options.least_percent);
 }
 
 /* The node of a function between the row and `node`, or 0. */
@@ -163,10 +167,12 @@ static void draw_callees(struct brief_trees *trees, struct drawing *drawing, str
 		node = add_node(trees, step.node, edge->callee, &edge->weight);
 
 		const uint32_t branches = count_branches(callee, style);
+		const uint64_t foreign = step.foreign + callee->total.value - edge->weight.value;
 
-		if (is_main_caller(edge, callee) && !map_get(&drawing->nodes, edge->callee) &&
-		    (forks < FORK_LIMIT || !branches))
-			begin_step(trees, drawing, (struct step){ edge->callee, node, forks });
+		if (may_continue(edge, callee, foreign, style) &&
+		    !map_get(&drawing->nodes, edge->callee) && (forks < FORK_LIMIT || !branches))
+			begin_step(trees, drawing,
+				   (struct step){ edge->callee, node, forks, foreign });
 		else if (branches)
 			trees->tree.marks.items[node] |= MARK_CONTINUED;
 	}
@@ -224,7 +230,7 @@ bool brief_trees_print(FILE *out, struct brief_trees *trees, const struct row *r
 	trees->tree_number++;
 	text_tree_clear(&trees->tree, &vertex->total);
 	begin_step(trees, drawing,
-		   (struct step){ function, add_node(trees, 0, function, &vertex->total), 0 });
+		   (struct step){ function, add_node(trees, 0, function, &vertex->total) });
 	while (trees->steps.count)
 		draw_callees(trees, drawing, trees->steps.items[--trees->steps.count], style);
 	return text_tree_print(out, &trees->tree, style);

@@ -54,6 +54,14 @@ load helpers
 	END
 }
 
+@test "the default view draws no branch under a caller that never led to it" {
+	make_data cg.data <<-END
+	98 main;wait;syscall;do_wait
+	2 main;fork;syscall;do_fork
+	END
+	assert_contains "$(body | xargs)" "wait | syscall ... --2.00%--fork syscall ..."
+}
+
 @test "recursion counts once, and is folded unless -g is given" {
 	make_data cg.data <<-END
 	6 main;even;odd;even;odd;even;leaf
