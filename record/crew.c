@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -95,6 +96,12 @@ static void step_in(struct crew *crew, bool main_is_late)
 {
 	bool wants_help = crew->work.urgent(crew->work.context);
 
+	if (wants_help && main_is_late) {
+		call_one_more(crew);
+		do
+			sched_yield();
+		while (crew->work.urgent(crew->work.context));
+	}
 	if (pthread_mutex_trylock(&crew->lock) == 0) {
 		wants_help |= crew->work.turn(crew->work.context) || main_is_late;
 		pthread_mutex_unlock(&crew->lock);
@@ -104,12 +111,13 @@ static void step_in(struct crew *crew, bool main_is_late)
 }
 
 /* Steps of the golden ratio spread any number of members evenly over the round. */
-static void sleep_until_turn(unsigned index)
+static void sleep_until_turn(struct member *member, unsigned index)
 {
 	const uint64_t phase = index * (ROUND_NS * 618 / 1000);
-	const struct timespec rest = timespec_of(ROUND_NS - (clock_now_ns() + phase) % ROUND_NS);
+	const uint64_t now = clock_read_ns(CLOCK_REALTIME);
+	const struct timespec turn = timespec_of(now + ROUND_NS - (now + phase) % ROUND_NS);
 
-	nanosleep(&rest, NULL);
+	sem_timedwait(&member->call, &turn);
 }
 
 static void *serve(void *context)
@@ -124,7 +132,8 @@ static void *serve(void *context)
 	       !is_dismissed(crew))
 		step_in(crew, true);
 	while (!is_dismissed(crew) && TEMP_FAILURE_RETRY(sem_wait(&member->call)) == 0)
-		for (; !is_dismissed(crew) && !leave_duty(crew, index); sleep_until_turn(index))
+		for (; !is_dismissed(crew) && !leave_duty(crew, index);
+		     sleep_until_turn(member, index))
 			step_in(crew, false);
 	return NULL;
 }

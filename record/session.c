@@ -252,6 +252,8 @@ static void record(struct session *session)
 			crew_expect_within(crew, patience);
 		if (signalled)
 			take_signals(session, clock_now_ns());
+		if (behind && sampler->rescue)
+			sampler->rescue(sampler);
 		behind = take_turn(session);
 
 		const bool busy = session->pipeline.time != seen_time;

@@ -73,6 +73,8 @@ void merge_begin_round(struct merge *merge)
 		struct merge_lane lane = merge->heap[i];
 
 		lane.head = ring_head(lane.ring);
+		if (lane.head - lane.ring->tail > lane.ring->size / 2)
+			lane.ring->full_at = lane.head;
 		if (load(merge, &lane)) {
 			merge->heap[merge->heap_size++] = lane;
 			merge->lanes_due += is_due(&lane);

@@ -16,6 +16,7 @@ struct ring {
 	const uint8_t *data;
 	size_t size; /* a power of two */
 	uint64_t tail;
+	uint64_t full_at; /* the head when it was last seen with little room, or 0 */
 };
 
 struct ring_record {
@@ -35,6 +36,12 @@ static inline uint64_t ring_head(const struct ring *ring)
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	/* A 32-bit kernel counts in 32 bits, and a 32-bit reader may see a torn value. */
 	return ring->tail + (uint32_t)(head - ring->tail);
+}
+
+/* Whether the kernel may have dropped records, and had no later one to tell of that with. */
+static inline bool ring_ended_full(const struct ring *ring)
+{
+	return ring->full_at && ring->full_at == ring_head(ring);
 }
 
 /* Gives the oldest `size` bytes back to the kernel, once all reads of them are done. */

@@ -121,10 +121,18 @@ static bool admit(struct perf_sampler *sampler, struct event *event)
 	return true;
 }
 
-/* A ring tells of a loss only with its next record, which may never come. */
+/*
+ * A ring tells of a loss only with its next record, which may never come. The events' own totals
+ * serve then, and only then: some kernels add ticks that a stalled virtual CPU never took.
+ */
 static void queue_untold_loss(struct perf_sampler *sampler)
 {
-	const uint64_t lost = event_set_count_lost(&sampler->events);
+	bool ended_full = false;
+
+	vector_for_each(ring, &sampler->rings.rings)
+		ended_full = ended_full || ring_ended_full(ring);
+
+	const uint64_t lost = ended_full ? event_set_count_lost(&sampler->events) : 0;
 
 	if (lost > sampler->lost)
 		event_queue_add(&sampler->queue, EVENT_LOSS, (struct task){ 0 })->loss =
