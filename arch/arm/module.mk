@@ -28,3 +28,5 @@ EXTRA_DIST += tests/arm/rule_text.h
 
 check_PROGRAMS += tests/arm/truth
 tests_arm_truth_SOURCES = tests/arm/truth.c tests/arm/stub.c tests/arm/stub.h $(checker_sources)
+program_tests += tests/arm/truth.bats
+EXTRA_DIST += tests/arm/programs tests/arm/run-truth

@@ -27,8 +27,9 @@ static int weigh(const struct code *code, uint64_t address)
 	if ((uint16_t)word == THUMB_BX_LR || word >> 16 == THUMB_BX_LR ||
 	    (word & 0xe000ffff) == 0x4000e92d)
 		return -5; /* and a wide push of lr */
-	if (word >> 12 == 0xe28dd || word >> 12 == 0xe24dd || (word >> 16 | 0x100) == 0xebff)
-		return 6; /* a move of sp, or a branch backwards */
+	if (word >> 12 == 0xe28dd || word >> 12 == 0xe24dd || word >> 12 == 0xe8bd8 ||
+	    word == 0xe92d4008 || (word >> 16 | 0x100) == 0xebff)
+		return 6; /* a move of sp, the push of _init and _fini, or a branch backwards */
 	if (top >= 0xe0 && top <= 0xe5)
 		return is_plain ? 3 : 1; /* arithmetic and transfers, or a Thumb branch */
 	if (top >= 0xe0 && top <= 0xf5)

@@ -1,0 +1,32 @@
+# A quick part of the ARM ground truth; tests/arm/run-truth is the whole.
+load ../support/common
+
+# check ARCH TRIPLET FLAG...: steps a static, stripped program, and sets $whole and $wrong.
+check() {
+	local steps=25000
+	need "$2-gcc" "qemu-${2%%-*}"
+	"$2-gcc" -O2 -static -s "${@:3}" "$SOURCE/tests/truth/programs/shapes.c" -o shapes
+	run -0 --separate-stderr "$BUILD/tests/arm/truth" $steps 5 "$1" / ./shapes 1 1000
+	read -r _ stepped right _ wrong <<<"$output"
+	assert_equal "$stepped" $steps
+	whole=$((100 * right / steps))
+}
+
+@test "Thumb code with no tables has no wrong stack" {
+	check armhf arm-linux-gnueabihf
+	assert_equal "$wrong" 0
+	assert_between "$whole" 98 100
+}
+
+@test "ARM code that calls a Thumb libc has no wrong stack" {
+	check armhf arm-linux-gnueabihf -marm
+	assert_equal "$wrong" 0
+	assert_between "$whole" 98 100
+}
+
+@test "arm64 code with signed return addresses and no tables has no wrong stack" {
+	check arm64 aarch64-linux-gnu -mbranch-protection=standard -fno-asynchronous-unwind-tables \
+		-fno-unwind-tables
+	assert_equal "$wrong" 0
+	assert_between "$whole" 98 100
+}
