@@ -14,3 +14,7 @@ libimport_a_SOURCES += \
 	import/text/script.c import/text/script.h \
 	import/text/script_line.c import/text/script_line.h \
 	import/text/span.c import/text/span.h
+
+unit_tests += tests/import/perf_data_test
+program_tests += tests/import/perf.bats tests/import/text.bats
+EXTRA_DIST += tests/import/texts

@@ -40,6 +40,7 @@ struct script {
 	bool in_sample;
 	bool in_record; /* under a line that is not a sample */
 	struct event sample;
+	bool has_header_frame; /* if more frames follow, that was the address of the data */
 	named_frame_list frames;
 
 	/* A doubtful header, kept to be rejected if no frame follows. */
@@ -201,7 +202,8 @@ static void start_sample(struct script *script, const struct script_header *head
 	};
 	script->in_sample = true;
 	script->frames.count = 0;
-	if (!span_is_empty(header->frame))
+	script->has_header_frame = !span_is_empty(header->frame);
+	if (script->has_header_frame)
 		add_frame(script, header->frame);
 }
 
@@ -234,10 +236,14 @@ static void read_frame_line(struct script *script)
 	const bool is_cut = script->line.unterminated && !ends_in_image(&script->line) &&
 			    script->habits.frames_with_image * 2 > script->habits.frames;
 
-	if (!script->in_sample || is_cut)
+	if (!script->in_sample || is_cut) {
 		lines_reject(script->lines, &script->line);
-	else
-		add_frame(script, span_of_line(&script->line));
+		return;
+	}
+	if (script->has_header_frame)
+		script->frames.count = 0;
+	script->has_header_frame = false;
+	add_frame(script, span_of_line(&script->line));
 }
 
 /* Of the lines that --show-lost-events and its like add, only losses matter. */
@@ -300,6 +306,18 @@ static bool ends_sample(const struct script *script, enum line_kind kind)
 	       (kind == LINE_BLANK && !script->habits.names_samples);
 }
 
+/* The last line may simply lack its end, but then it has all that the one before had. */
+static bool is_cut_header(const struct script *script, const struct script_header *header)
+{
+	const counter_id last = script->sample.sample.counter;
+	const bool had_event =
+		catalog_counter(script->catalog, last)->name != script->default_event;
+
+	return script->line.unterminated && last &&
+	       (script->habits.frames || (had_event && span_is_empty(header->event)) ||
+		(script->has_header_frame && span_is_empty(header->frame)));
+}
+
 /* True if the line gave an event. */
 static bool read_line(struct script *script, struct event *event)
 {
@@ -314,7 +332,7 @@ static bool read_line(struct script *script, struct event *event)
 	}
 	if (kind == LINE_FRAME) {
 		read_frame_line(script);
-	} else if (kind == LINE_HEADER) {
+	} else if (kind == LINE_HEADER && !is_cut_header(script, &header)) {
 		reject_doubtful(script);
 		script->in_record = !span_is_empty(header.record);
 		if (script->in_record)

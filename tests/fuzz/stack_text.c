@@ -1,0 +1,31 @@
+/* The line reader, and the readers of perf script text and folded stacks, each on any input. */
+#include "import/text/folded.h"
+#include "import/text/script.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void read_with(struct source *(*open)(struct lines *, struct catalog *, struct error *),
+		      const uint8_t *data, size_t size)
+{
+	CLEANUP(input_freep) struct input *input = input_over(data, size, "fuzzed");
+	CLEANUP(lines_freep) struct lines *lines = lines_new(input);
+	CLEANUP(catalog_fini) struct catalog catalog;
+	struct error error;
+	struct event event;
+
+	catalog_init(&catalog);
+
+	CLEANUP(source_freep) struct source *source = open(lines, &catalog, &error);
+
+	while (source_next(source, &event, &error) == PULL_EVENT)
+		if (event.kind == EVENT_SAMPLE &&
+		    event.sample.stack >= key_set_count(&catalog.stacks))
+			abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	read_with(script_open, data, size);
+	read_with(folded_open, data, size);
+	return 0;
+}

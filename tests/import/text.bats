@@ -1,0 +1,102 @@
+# perf script text and folded stacks, however they were saved; and inputs of no known kind.
+# shellcheck disable=SC2154 # run sets $stderr
+load ../support/common
+
+TEXTS=$SOURCE/tests/import/texts
+
+folded() { cgreport --format folded "$@"; }
+
+@test "perf script names may hold blanks, brackets and colons" {
+	run -0 folded "$TEXTS/sample.script"
+	assert_equal "$output" 'Web Content 2;main;outer;inner_[i];std::function<void (int)>::operator()(int) const 1
+dd;dd+0x402000;vfs_read_[k] 1
+tmux: server;Ljava/io/File:::größe 1'
+	run -0 folded --tid 101 --cpu 1 --dsos lib.so "$TEXTS/sample.script"
+	assert_matches "$output" '^Web Content 2;.* 1$'
+}
+
+@test "folded stacks come out as they went in" {
+	folded "$TEXTS/sample.folded" | diff "$TEXTS/sample.folded" -
+}
+
+@test "a name above the start of a thread is the command" {
+	printf 'app;_start;main 3\napp;[cut];work 1\ntool;_start;main 2\n' >in
+	assert_equal "$(folded --comms app in)" $'app;[cut];work 1\napp;_start;main 3'
+}
+
+@test "repeated stacks are summed, and two counts or a fraction are explained" {
+	printf 'a;b 1\na;c 0\na;b\t2\n' >in
+	assert_equal "$(folded in)" 'a;b 3'
+	printf 'a;b 10 20\na;c 5 6\n' >in
+	assert_equal "$(folded in)" $'a;b 20\na;c 6'
+	assert_contains "$(cgreport --stdio in)" 'two counts'
+	printf 'a;b 2.5\n' >in
+	assert_contains "$(cgreport --stdio in)" rounded
+}
+
+@test "every way of saving a text gives the same result, with no warning" {
+	need iconv
+	local file way
+	for file in "$TEXTS"/sample.*; do
+		folded "$file" >expected
+		for way in "sed 's/\$/\\r/'" "tr '\\n' '\\r'" "sed '1s/^/\\xef\\xbb\\xbf/'" \
+			'iconv -f utf8 -t utf16' 'iconv -f utf8 -t utf16be' 'sed G' 'gzip' \
+			"sed '2i# a comment'" "sed '1ime@box:~/src\$ perf script | head -n 100'" \
+			"sed '1i[root@box tmp]# cat out'" "sed '\$a\$ '" 'expand' 'head -c -1'; do
+			eval "$way" <"$file" >saved
+			folded saved 2>&1 | diff expected - || fail "$way changes ${file##*/}"
+			folded - <saved | cmp expected -
+		done
+	done
+}
+
+@test "a line that is not understood is reported with its number" {
+	local file
+	for file in "$TEXTS"/sample.*; do
+		sed '3iWarning: something else entirely' "$file" >in
+		run -0 --separate-stderr folded in
+		assert_equal "$output" "$(folded "$file")"
+		assert_contains "$stderr" 'line 3 is not understood'
+	done
+	{ seq 20 | sed 's/^/a;b /' && seq 9 | sed 's/$/ what/'; } >in
+	run -0 folded in
+	assert_contains "$output" '9 lines in all'
+}
+
+@test "a cut line, an endless line and an endless stack are reported" {
+	head -c 330 "$TEXTS/sample.script" >in
+	run -0 folded in
+	assert_contains "$output" 'cut short'
+	{ echo 'a;b 1' && head -c 17000000 /dev/zero | tr '\0' x; } >in
+	run -0 folded in
+	assert_contains "$output" 'line 2 is longer than the limit'
+	{ seq -s ';' 40000 | sed 's/$/;top 1/'; } >in
+	assert_matches "$(folded in | cut -c1-20)" '^\[cut\];'
+}
+
+@test "inputs of no known kind say what they are" {
+	: >empty
+	mkdir folder
+	echo '# nothing' >comments
+	printf '# notes\nDear reader,\nhello.\n' >letter
+	head -c 999 /dev/zero >zeros
+	local pair
+	for pair in 'empty:is empty' 'folder:is a folder' "$BUILD/cgreport:an ELF file" \
+		'comments:only comments' 'letter:line 2 is not understood' 'zeros:known kind' \
+		'absent:No such file'; do
+		run -1 cgreport "${pair%%:*}"
+		assert_contains "$output" "${pair#*:}"
+	done
+}
+
+@test "every public file gives its known count" {
+	need_shared
+	need jq
+	need_library ZSTD
+	local path kind value
+	while IFS=$'\t' read -r path kind _ _ _ _ _ _ value _; do
+		[[ $kind == perf-* || $kind == folded ]] || continue
+		assert_equal "$path $(cgreport --summary --format json "$SHARED/corpus/$path" | jq .samples)" \
+			"$path $value"
+	done <"$SHARED/corpus/MANIFEST.tsv"
+}
