@@ -246,6 +246,13 @@ static enum pull text_next(struct source *source, struct event *event, struct er
 
 	const enum pull pull = spool_next(text->spool, record, error);
 
+	if (UNLIKELY(pull == PULL_END && !text->latest_name)) {
+		error_fill(error, 0, "%s is a trace that holds no events", lines_name(text->lines));
+		error_fill_remedy(
+			error,
+			"turn on some events or a tracer, and tracing_on, before reading it");
+		return PULL_FAILED;
+	}
 	if (pull != PULL_EVENT)
 		return pull;
 	if (UNLIKELY(record->task.tid == TID_UNKNOWN) && !record->is_loss)

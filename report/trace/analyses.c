@@ -1,8 +1,8 @@
-/* The list of analyses with the events that each needs, the overview, and their views. */
+#include "report/trace/analyses.h"
+
 #include "arch/arch.h"
 #include "base/text.h"
 #include "libsample/trace_groups.h"
-#include "report/profile.h"
 #include "report/trace/inquiry.h"
 
 #define KIND(kind) (UINT32_C(1) << (kind))
@@ -238,7 +238,8 @@ static bool analyse(const struct timeline *timeline, const struct analysis *anal
 	if (analysis->needs[0].kinds == KIND(TRACE_SWITCH) && misses_switches(timeline))
 		findings_note(findings,
 			      "Some task switches are missing, as when only some processes are "
-			      "traced; the time around them is unknown.");
+			      "traced; the time around them is unknown. cgrec --trace sched "
+			      "records all.");
 	for_each_need(need, analysis) if (need->without && !is_met(timeline, need))
 		findings_note(findings, "Without %s events (cgrec --trace %s), %s.", need->events,
 			      trace_groups[need->group].name, need->without);
@@ -272,7 +273,7 @@ static void list_analyses(const struct inquiry *inquiry)
 	table_sort(table, "available");
 }
 
-static void make_overview(const struct timeline *timeline, struct findings *findings)
+void analyses_overview(const struct timeline *timeline, struct findings *findings)
 {
 	const struct inquiry inquiry = begin_inquiry(timeline, "overview", false, findings);
 
@@ -304,7 +305,7 @@ size_t trace_find_all(const struct timeline *timeline, struct findings found[TRA
 
 	if (!timeline_has_events(timeline))
 		return 0;
-	make_overview(timeline, &found[count++]);
+	analyses_overview(timeline, &found[count++]);
 	for (size_t i = 0; i < ARRAY_COUNT(analyses); i++) {
 		found[count] = (struct findings){ 0 };
 		if (analyse(timeline, &analyses[i], false, &found[count], &ignored))
@@ -315,55 +316,10 @@ size_t trace_find_all(const struct timeline *timeline, struct findings found[TRA
 	return count;
 }
 
-/* CSV has no room for the notes, nor for more than one table. */
-static void say_what_csv_omits(const struct findings *findings)
+bool analyses_run(const struct timeline *timeline, const char *name, bool is_complete,
+		  struct findings *findings, struct error *error)
 {
-	CLEANUP(buffer_fini) struct buffer others = { 0 };
+	const struct analysis *analysis = find_analysis(name, error);
 
-	vector_for_each(note, &findings->notes)
-		print_notice("%s", string_set_text(&findings->strings, *note));
-	for (size_t i = 1; i < findings->tables.count; i++)
-		buffer_printf(&others, "%s%s", i > 1 ? ", " : "", findings->tables.items[i]->key);
-	if (others.size)
-		print_notice("this is the table '%s'; --table picks another: %s",
-			     findings->tables.items[0]->key, buffer_text(&others));
-}
-
-static bool write_findings(struct findings *findings, const struct options *options, FILE *out,
-			   struct error *error)
-{
-	if (options->table && !findings_select_table(findings, options->table, error))
-		return false;
-	if (options->format == FORMAT_JSON)
-		findings_write_json(findings, out);
-	else if (options->format == FORMAT_CSV)
-		findings_write_csv(findings, out);
-	else
-		findings_write_text(findings, options->color, out);
-	if (options->format == FORMAT_CSV && !options->quiet)
-		say_what_csv_omits(findings);
-	return true;
-}
-
-bool trace_write_overview(FILE *out, const struct profile *profile, const struct options *options,
-			  struct error *error)
-{
-	CLEANUP(findings_fini) struct findings findings = { 0 };
-
-	make_overview(profile->trace, &findings);
-	return write_findings(&findings, options, out, error);
-}
-
-bool trace_write_analysis(FILE *out, const struct profile *profile, const struct options *options,
-			  struct error *error)
-{
-	CLEANUP(findings_fini) struct findings findings = { 0 };
-	const struct analysis *analysis = find_analysis(options->analysis, error);
-
-	return analysis &&
-	       analyse(profile->trace, analysis,
-		       options->table || options->format == FORMAT_JSON ||
-			       options->format == FORMAT_CSV,
-		       &findings, error) &&
-	       write_findings(&findings, options, out, error);
+	return analysis && analyse(timeline, analysis, is_complete, findings, error);
 }

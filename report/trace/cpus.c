@@ -15,7 +15,7 @@ static const struct column cpu_columns[] = {
 	{ "idle_ns", "Idle", COLUMN_DURATION },
 	{ "irq_ns", "Irq", COLUMN_DURATION },
 	{ "softirq_ns", "Softirq", COLUMN_DURATION },
-	{ "unknown_ns", "Unknown", COLUMN_DURATION },
+	{ "unknown_ns", "Unknown", COLUMN_DURATION, true },
 	{ "switches", "Switches", COLUMN_COUNT },
 	{ "mean_mhz", "Mean MHz", COLUMN_COUNT },
 };

@@ -245,7 +245,8 @@ bool critical_path_analyse(const struct inquiry *inquiry, struct error *error)
 		inquiry->findings->end = vector_last(&view.path.steps).end;
 	}
 	syscall_names_init(&view.names, inquiry->timeline);
-	syscall_names_explain(&view.names, inquiry->findings);
+	inquiry->findings->names_syscalls = true;
+
 	make_branches(&view);
 	view.chain = findings_add_table(
 		inquiry->findings, TABLE_SHAPE("chain", chain_columns, SIZE_MAX),

@@ -249,7 +249,8 @@ void table_sort(struct table *table, const char *key)
 bool table_uses_column(const struct table *table, size_t column)
 {
 	for (size_t row = 0; table->columns[column].heading && row < table_row_count(table); row++)
-		if (table_row(table, row)[column] != CELL_EMPTY)
+		if (table_row(table, row)[column] != CELL_EMPTY &&
+		    (table_row(table, row)[column] || !table->columns[column].is_rare))
 			return true;
 	return false;
 }

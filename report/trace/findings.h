@@ -30,6 +30,7 @@ struct column {
 	const char *key;     /* in CSV and JSON */
 	const char *heading; /* NULL for a column that only programs get */
 	enum column_kind kind;
+	bool is_rare; /* usually all 0, and then not worth showing */
 };
 
 struct table {
@@ -47,6 +48,7 @@ struct findings {
 	uint64_t end;
 	uint64_t lost; /* events; a lower bound */
 	bool has_losses;
+	bool names_syscalls; /* so they depend on the trace's architecture */
 	struct string_set strings;
 	VECTOR(string_id) notes;
 	VECTOR(struct table *) tables; /* the main one first */

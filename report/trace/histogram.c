@@ -18,21 +18,17 @@ static unsigned dropped_bits(uint64_t microseconds)
 
 static void add_to_bin(struct histogram *histogram, struct histogram_bin bin)
 {
-	size_t low = 0, high = histogram->bins.count;
+	struct histogram_bin *bins = histogram->bins.items;
+	size_t low = 0;
 
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-		struct histogram_bin *found = &histogram->bins.items[middle];
-
-		if (found->floor_us == bin.floor_us) {
-			found->count += bin.count;
-			return;
-		}
-		if (found->floor_us < bin.floor_us)
-			low = middle + 1;
-		else
-			high = middle;
+	/* Without a branch, which would go either way as often. */
+	for (size_t left = histogram->bins.count; left > 1; left -= left / 2)
+		low += bins[low + left / 2].floor_us <= bin.floor_us ? left / 2 : 0;
+	if (histogram->bins.count && bins[low].floor_us == bin.floor_us) {
+		bins[low].count += bin.count;
+		return;
 	}
+	low += histogram->bins.count && bins[low].floor_us < bin.floor_us;
 	vector_push(&histogram->bins, bin);
 	memmove(histogram->bins.items + low + 1, histogram->bins.items + low,
 		(histogram->bins.count - 1 - low) * sizeof bin);

@@ -15,7 +15,7 @@ static const struct column disk_columns[] = {
 	{ "disk", "Disk", COLUMN_TEXT },
 	{ "reads", "Reads", COLUMN_COUNT },
 	{ "writes", "Writes", COLUMN_COUNT },
-	{ "others", "Others", COLUMN_COUNT },
+	{ "others", "Others", COLUMN_COUNT, true },
 	{ "read_bytes", "Read", COLUMN_BYTES },
 	{ "written_bytes", "Written", COLUMN_BYTES },
 	{ "bytes_per_second", "A second", COLUMN_BYTES },
@@ -143,7 +143,8 @@ bool io_analyse(const struct inquiry *inquiry, struct error *error)
 	tables.steps = findings_add_table(findings, TABLE_SHAPE("over_time", step_columns, 0),
 					  "Disks over time");
 	syscall_names_init(&names, timeline);
-	syscall_names_explain(&names, findings);
+	findings->names_syscalls = true;
+
 	vector_for_each(thread, &timeline->threads)
 		if (timeline_selects_thread(timeline, *thread))
 			add_thread(inquiry, &names, *thread, threads);

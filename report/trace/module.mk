@@ -1,5 +1,6 @@
 libreport_a_SOURCES += \
-	report/trace/analyses.c \
+	report/trace/analyses.c report/trace/analyses.h \
+	report/trace/views.c \
 	report/trace/cpu_time.c \
 	report/trace/cpus.c \
 	report/trace/critical_path.c \
@@ -23,3 +24,10 @@ libreport_a_SOURCES += \
 	report/trace/threads.c \
 	report/trace/timeline.c report/trace/timeline.h \
 	report/trace/trace.h
+
+check_PROGRAMS += tests/trace/synthesize
+tests_trace_synthesize_SOURCES = tests/trace/synthesize.c tests/trace/synthetic.h \
+	tests/trace/synthetic_dat.c tests/trace/synthetic_events.c
+EXTRA_DIST += tests/trace/programs tests/trace/traces tests/trace/trace.bash
+program_tests += tests/trace/analyses.bats tests/trace/dat.bats tests/trace/functions.bats \
+	tests/trace/text.bats

@@ -120,7 +120,7 @@ static void start_running(struct timeline *timeline, const struct happening *hap
 	if (!is_blocked(thread->state))
 		thread->cpu = cpu->number;
 	if (change_state(timeline, thread, THREAD_RUNNING, thread->pending) && was_woken &&
-	    previous && happening->is_selected)
+	    previous && happening->is_selected && timeline->keeps_wakeups)
 		note_wakeup(thread, wakeup);
 	thread->cpu = cpu->number;
 	thread->runs += happening->is_selected;

@@ -94,20 +94,19 @@ const char *syscall_names_find(struct syscall_names *names, syscall_key key)
 	return names->numbered;
 }
 
-void syscall_names_explain(const struct syscall_names *names, struct findings *findings)
+void syscall_names_warn(const struct timeline *timeline)
 {
-	if (names->family == SYSCALLS_NAMED || !names->timeline->syscall_counts[SYSCALLS_NUMBERED])
+	CLEANUP(syscall_names_fini) struct syscall_names names;
+
+	syscall_names_init(&names, timeline);
+	if (names.family == SYSCALLS_NAMED || !timeline->syscall_counts[SYSCALLS_NUMBERED])
 		return;
-	if (names->is_guessed)
-		findings_note(
-			findings,
-			"The trace names no architecture; its system call numbers fit %s best, "
-			"and --arch picks another.",
-			arch_by_id(names->arch)->name);
-	else if (!names->arch)
-		findings_note(
-			findings,
-			"No names are known for the system calls of %s; the syscalls:* events "
-			"carry their own.",
-			names->timeline->arch);
+	if (names.is_guessed)
+		print_notice("the trace names no architecture, and its system call numbers fit %s "
+			     "best; --arch picks another",
+			     arch_by_id(names.arch)->name);
+	else if (!names.arch)
+		print_notice("no names are known for the system calls of %s; record the syscalls:* "
+			     "events, which carry their own",
+			     timeline->arch);
 }

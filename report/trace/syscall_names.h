@@ -20,8 +20,8 @@ void syscall_names_fini(struct syscall_names *names);
 /* Lasts until the next call. */
 const char *syscall_names_find(struct syscall_names *names, syscall_key key);
 
-/* Says so if the names rest on a guess, or are missing. */
-void syscall_names_explain(const struct syscall_names *names, struct findings *findings);
+/* Says so on stderr if the timeline's names rest on a guess, or are missing. */
+void syscall_names_warn(const struct timeline *timeline);
 
 static inline bool syscall_names_cover(const struct syscall_names *names, syscall_key key)
 {

@@ -92,7 +92,7 @@ void syscall_exit(struct timeline *timeline, const struct happening *happening)
 	if (!happening->is_selected)
 		return;
 	use->exits++;
-	if (is_timed)
+	if (is_timed && timeline->keeps_syscall_latency)
 		histogram_add(&use->latency, timeline->now - open->start);
 	if (key && is_error(result))
 		use->errors++;

@@ -77,7 +77,8 @@ bool syscalls_analyse(const struct inquiry *inquiry, struct error *error)
 
 	(void)error;
 	syscall_names_init(&names, timeline);
-	syscall_names_explain(&names, findings);
+	findings->names_syscalls = true;
+
 	vector_for_each(thread, &timeline->threads) {
 		if (!timeline_selects_thread(timeline, *thread))
 			continue;

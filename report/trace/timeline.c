@@ -50,6 +50,8 @@ struct timeline *timeline_new(const struct catalog *catalog, const struct option
 	timeline->options = options;
 	timeline->page_size = USUAL_PAGE_SIZE;
 	timeline->keeps_all = options->format == FORMAT_HTML || options->format == FORMAT_CHROME;
+	timeline->keeps_wakeups = timeline->keeps_all || text_equal(analysis, "threads");
+	timeline->keeps_syscall_latency = timeline->keeps_all || text_equal(analysis, "syscalls");
 	timeline->keeps_slices = timeline->keeps_all || text_equal(analysis, "cpus");
 	timeline->keeps_stretches = timeline->keeps_all || text_equal(analysis, "critical-path");
 	timeline->filters_threads = options->filter.comms.count || options->filter.pids.count ||

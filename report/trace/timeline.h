@@ -224,7 +224,7 @@ struct timeline {
 	const struct options *options;
 	range_list window; /* --time, sorted and disjoint */
 	bool filters_threads;
-	bool keeps_stretches, keeps_slices, keeps_all;
+	bool keeps_stretches, keeps_slices, keeps_wakeups, keeps_syscall_latency, keeps_all;
 
 	bool has_events, is_finished;
 	uint64_t first, now;

@@ -1,0 +1,98 @@
+/* The overview and the analyses as cgreport's views. */
+#include "base/suggest.h"
+#include "base/text.h"
+#include "report/profile.h"
+#include "report/trace/analyses.h"
+#include "report/trace/syscall_names.h"
+
+static void warn_of_command(const struct timeline *timeline, const char *comm)
+{
+	struct suggestion nearest = suggestion_for(comm);
+
+	vector_for_each(thread, &timeline->threads) {
+		if (text_equal(comm, timeline_thread_name(timeline, *thread)))
+			return;
+		suggestion_offer(&nearest, timeline_thread_name(timeline, *thread));
+	}
+	if (nearest.best)
+		print_notice("--comms: no thread is named '%s'; did you mean '%s'?", comm,
+			     nearest.best);
+	else
+		print_notice("--comms: no thread is named '%s'; a thread goes by its last name",
+			     comm);
+}
+
+/* A filter that cannot do what it was asked would otherwise look like an answer. */
+static void warn_of_filters(const struct timeline *timeline, const struct filter_options *filter)
+{
+	bool knows_processes = false;
+
+	vector_for_each(comm, &filter->comms)
+		warn_of_command(timeline, *comm);
+	vector_for_each(thread, &timeline->threads)
+		knows_processes |= (*thread)->pid != 0;
+	if (filter->pids.count && !knows_processes)
+		print_notice("--pid: the trace has no TGID column, so only a main thread is "
+			     "matched; give "
+			     "the others with --tid, or turn on ftrace's option record-tgid");
+	if (filter->dsos.count || filter->symbols.count || filter->focus || filter->ignore ||
+	    filter->event)
+		print_notice("a trace's events have no stacks, so only the filters of threads, "
+			     "CPUs and time apply");
+}
+
+/* CSV has no room for the notes, nor for more than one table. */
+static void say_what_csv_omits(const struct findings *findings)
+{
+	CLEANUP(buffer_fini) struct buffer others = { 0 };
+
+	vector_for_each(note, &findings->notes)
+		print_notice("%s", string_set_text(&findings->strings, *note));
+	for (size_t i = 1; i < findings->tables.count; i++)
+		buffer_printf(&others, "%s%s", i > 1 ? ", " : "", findings->tables.items[i]->key);
+	if (others.size)
+		print_notice("this is the table '%s'; --table picks another: %s",
+			     findings->tables.items[0]->key, buffer_text(&others));
+}
+
+static bool write_findings(struct findings *findings, const struct options *options, FILE *out,
+			   struct error *error)
+{
+	if (options->table && !findings_select_table(findings, options->table, error))
+		return false;
+	if (options->format == FORMAT_JSON)
+		findings_write_json(findings, out);
+	else if (options->format == FORMAT_CSV)
+		findings_write_csv(findings, out);
+	else
+		findings_write_text(findings, options->color, out);
+	if (options->format == FORMAT_CSV && !options->quiet)
+		say_what_csv_omits(findings);
+	return true;
+}
+
+bool trace_write_overview(FILE *out, const struct profile *profile, const struct options *options,
+			  struct error *error)
+{
+	CLEANUP(findings_fini) struct findings findings = { 0 };
+
+	if (!options->quiet)
+		warn_of_filters(profile->trace, &options->filter);
+	analyses_overview(profile->trace, &findings);
+	return write_findings(&findings, options, out, error);
+}
+
+bool trace_write_analysis(FILE *out, const struct profile *profile, const struct options *options,
+			  struct error *error)
+{
+	CLEANUP(findings_fini) struct findings findings = { 0 };
+	const bool is_complete = options->table || options->format != FORMAT_TEXT;
+
+	if (!options->quiet && timeline_has_events(profile->trace))
+		warn_of_filters(profile->trace, &options->filter);
+	if (!analyses_run(profile->trace, options->analysis, is_complete, &findings, error))
+		return false;
+	if (!options->quiet && findings.names_syscalls)
+		syscall_names_warn(profile->trace);
+	return write_findings(&findings, options, out, error);
+}

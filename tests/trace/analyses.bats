@@ -1,0 +1,188 @@
+#!/usr/bin/env bats
+# The analyses of a written trace, whose every number can be worked out by hand.
+load ../support/common
+load trace
+
+TRACE=$BATS_TEST_DIRNAME/traces/request.txt
+
+setup() {
+	common_setup
+	need jq
+}
+
+# thread_times NAME [OPTION]...: a thread's running, runnable, blocked and unknown microseconds.
+thread_times() {
+	ask "${trace:-$TRACE}" threads ".threads | named(\"$1\") |
+		[.running_ns, .runnable_ns, .blocked_ns, .unknown_ns] | map(. / 1000)" "${@:2}"
+}
+
+@test "threads: states, system calls and wake-up latency" {
+	assert_equal "$(thread_times client)" '[3000,2000,5000,0]'
+	assert_equal "$(thread_times 'db: writer')" '[5800,200,3000,0]'
+	assert_equal "$(thread_times hog)" '[2200,2200,0,0]'
+	assert_equal "$(ask "$TRACE" threads '.threads[0] | [.uninterruptible_ns, .syscall_ns, .runs]')" '[3000000,3800000,2]'
+	assert_equal "$(ask "$TRACE" threads '.worst_wakeups[0] | [.comm, .latency_ns, .woken_ns, .previous_comm]')" \
+		'["client",2000000,50006000000,"hog"]'
+}
+
+@test "cpus: time divides without remainder; frequency; who ran when" {
+	assert_equal "$(ask "$TRACE" cpus '[.cpus[] | [.threads_ns, .idle_ns, .irq_ns, .softirq_ns] | map(. / 1000)]')" \
+		'[[5200,4600,0,200],[5800,3100,1100,0]]'
+	assert_equal "$(ask "$TRACE" cpus '[.cpus[].mean_mhz]')" '[1250,null]'
+	assert_equal "$(ask "$TRACE" cpus '[.schedule[] | select(.cpu == 0) | .comm] | join(" ")')" 'client <idle> hog client'
+	run -0 cgreport --analysis cpus "$TRACE"
+	assert_matches "$output" '0  B{7}b\.{33}cC{16}B{14}'
+}
+
+@test "syscalls: names, errors and latency" {
+	assert_equal "$(ask "$TRACE" syscalls '[.syscalls[] | [.name, .calls, .errors, .max_ns / 1000]]')" \
+		'[["read",1,0,7200],["write",1,0,3800],["openat",1,1,10]]'
+	assert_equal "$(ask "$TRACE" syscalls '[.distribution[] | select(.name == "openat") | .from_ns, .below_ns, .count]')" \
+		'[8000,16000,1]'
+}
+
+@test "syscalls: each architecture's numbers, given or guessed" {
+	local arch numbers number
+	for arch in 'x86_64 0 257 9 202' 'i386 3 295 192 243' 'arm64 63 56 222 98' 'arm 3 322 192 983045'; do
+		read -r arch numbers <<<"$arch"
+		for number in $numbers; do
+			echo "sh-1 [000] 1.000000: sys_enter: NR $number (0, 0)"
+		done >calls.txt
+		run -0 --separate-stderr cgreport --analysis syscalls --format csv calls.txt
+		assert_matches "$output" 'read,1.*openat,1.*mmap2?,1'
+		# shellcheck disable=SC2154 # run sets it
+		assert_contains "$stderr" "fit $arch best"
+	done
+	assert_equal "$(ask calls.txt syscalls '[.syscalls[].name][:2]' --arch x86_64)" '["close","execveat"]'
+	run -2 cgreport --analysis syscalls --arch vax calls.txt
+}
+
+@test "io: bytes by thread, and a disk's throughput, depth and latency" {
+	assert_equal "$(ask "$TRACE" io '[.threads[] | [.comm, .read_bytes, .written_bytes, .disk_written_bytes]]')" \
+		'[["db: writer",0,8192,8192],["client",512,0,0]]'
+	assert_equal "$(ask "$TRACE" io '.disks[0] | [.disk, .writes, .written_bytes, .bytes_per_second]')" '["8:0",2,8192,819200]'
+	assert_equal "$(ask "$TRACE" io '.queues[0] | [.busy_percent, .mean_depth, .max_depth, .mean_queued_ns, .mean_ns]')" \
+		'[32,0.6,2,200000,3000000]'
+	assert_equal "$(ask "$TRACE" io '[.over_time[].written_bytes] | add')" 8192
+}
+
+@test "io: requeued, partly completed and flush requests count once" {
+	sed 's/^/dd-7 [000] 1.00000/' >disk.txt <<-'END'
+		0: block_rq_issue: 8,0 R 8192 () 16 + 16 [dd]
+		1: block_rq_requeue: 8,0 R () 16 + 16 [0]
+		2: block_rq_issue: 8,0 R 8192 () 16 + 16 be,0,4 [dd]
+		3: block_rq_complete: 8,0 R () 16 + 8 [0]
+		5: block_rq_complete: 8,0 R () 24 + 8 [0]
+		6: block_rq_issue: 8,0 FF 0 () 0 + 0 [dd]
+		7: block_rq_complete: 8,0 FF () 18446744073709551615 + 0 [0]
+	END
+	assert_equal "$(ask disk.txt io '[.threads[0].disk_read_bytes, (.disks[0] | .reads, .others, .read_bytes),
+		(.queues[0] | .max_depth, .max_ns)]')" '[8192,1,1,8192,1,3000]'
+}
+
+@test "memory: pages by order, without failed allocations" {
+	assert_equal "$(ask "$TRACE" memory '.threads[0] | [.allocated_pages, .freed_pages, .net_pages, .peak_bytes]')" '[8,2,6,32768]'
+	assert_equal "$(ask "$TRACE" memory '[.over_time[].net_pages]')" '[8,6]'
+}
+
+@test "critical-path: through the waker to its disk, end to end" {
+	assert_equal "$(ask "$TRACE" critical-path '[.steps[] | "\(.tid) \(.what) \(.duration_ns / 1000)"] | join(", ")' --tid 100)" \
+		'100 running 1000, 101 running 1000, 101 disk 3000, 101 runnable 200, 101 running 800, 100 runnable 2000, 100 running 2000'
+	run -0 cgreport --analysis critical-path --comms client "$TRACE"
+	assert_contains "$output" '30.0%  3.00 ms      waited for a disk, in write'
+	run -2 cgreport --analysis critical-path "$TRACE"
+	assert_contains "$output" --tid
+	run -1 cgreport --analysis critical-path --tid 100,101 "$TRACE"
+	assert_contains "$output" 'pick one with --tid: 100, 101'
+}
+
+@test "critical-path: timers and the network label a wait" {
+	local vector
+	for vector in '1 timer' '3 network' '6 interrupt'; do
+		sed -e '/block_rq_complete/d' -e "s/irq_handler_entry.*/softirq_entry: vec=${vector% *}/" "$TRACE" >other.txt
+		assert_equal "$(ask other.txt critical-path '.steps[2].what' --tid 100)" "${vector#* }"
+	done
+}
+
+@test "the filters of time, CPU and thread" {
+	assert_equal "$(thread_times client --time 50.0005,50.007)" '[500,1000,5000,0]'
+	assert_equal "$(thread_times client --time 0%-50%)" '[1000,0,4000,0]'
+	assert_equal "$(ask "$TRACE" threads '[.threads[].tid]' --cpu 1)" '[101]'
+	assert_equal "$(ask "$TRACE" syscalls '[.syscalls[].name]' --tid 101)" '["write"]'
+	assert_equal "$(ask "$TRACE" io '.disks[0].writes' --comms client)" 0
+	run -0 cgreport --analysis threads --comms clint "$TRACE"
+	assert_contains "$output" "did you mean 'client'?"
+}
+
+@test "states across lost events are unknown" {
+	local trace=lossy.txt mark
+	for mark in 'CPU:0 [LOST 7 EVENTS]' 'CPU:0 [7 EVENTS DROPPED]'; do
+		sed "/softirq_entry/i $mark" "$TRACE" >$trace
+		assert_equal "$(thread_times client)" '[3000,2000,0,5000]'
+		# It was seen running on the other CPU, but its wait may have ended unseen.
+		assert_equal "$(thread_times 'db: writer')" '[5800,0,0,3200]'
+		assert_equal "$(ask $trace threads '[.lost, .complete]')" '[7,false]'
+		assert_equal "$(ask $trace cpus '.cpus[0].unknown_ns')" 4500000
+		assert_equal "$(ask $trace syscalls '.syscalls[] | select(.name == "read") | .max_ns')" null
+		assert_equal "$(ask $trace critical-path '.steps[1].what' --tid 100)" unknown
+	done
+	run -0 cgreport $trace
+	assert_contains "$output" 'Lost: 7 events'
+}
+
+@test "a missing switch is not guessed over" {
+	local trace=partial.txt
+	sed '/50.005200/d' "$TRACE" >$trace
+	assert_equal "$(thread_times 'db: writer')" '[5700,0,3000,300]'
+	assert_contains "$(ask $trace threads .notes)" 'Some task switches are missing'
+}
+
+@test "the overview lists the analyses, and one that lacks events says how to record them" {
+	grep sched_ "$TRACE" >sched.txt
+	run -0 cgreport sched.txt
+	assert_contains "$output" '# Trace: 13 events, 3 threads, 2 CPUs'
+	assert_matches "$output" 'memory +\(lacks mm_page_alloc, mm_page_free: cgrec --trace memory\)'
+	run -1 cgreport --analysis syscalls sched.txt
+	assert_contains "$output" "sys_enter and sys_exit; record them with 'cgrec --trace syscalls -- COMMAND'"
+	echo 'main;work 3' >stacks.folded
+	run -1 cgreport --analysis threads stacks.folded
+	assert_contains "$output" sched_switch
+	run -2 cgreport --analysis thread sched.txt
+	assert_contains "$output" "did you mean 'threads'"
+}
+
+@test "CSV holds one table, which --table picks" {
+	run -0 --separate-stderr cgreport --analysis threads --format csv "$TRACE"
+	assert_matches "${lines[1]}" '^101,db: writer,,5800000,200000,3000000,'
+	assert_contains "$stderr" 'wakeup_latency, worst_wakeups'
+	run -0 cgreport --analysis threads --format csv --table worst_wakeups "$TRACE"
+	assert_equal "${lines[1]}" '2000000,100,client,50006000000,0,hog,103'
+}
+
+@test "hostile names stay text" {
+	sed 's/hog/=h\x1b[2J"\xff/g' "$TRACE" >hostile.txt
+	assert_lacks "$(cgreport --analysis cpus hostile.txt)" $'\e'
+	assert_contains "$(cgreport -q --analysis threads --format csv hostile.txt)" "\"'=h\\x1b[2J\"\"\\xff\""
+	assert_equal "$(ask hostile.txt threads '.threads | length')" 3
+}
+
+@test "the Chrome export has the analyses as tracks" {
+	cgreport --format chrome --tid 100 "$TRACE" >chrome.json
+	assert_equal "$(jq -c '[.traceEvents[] | select(.name == "disk" or .name == "runnable") | .dur] | unique' chrome.json)" '[200,2000,3000]'
+	cgreport -o page.html "$TRACE"
+	grep -q 'woken by db: writer' page.html
+}
+
+@test "a simulated machine: running time equals a plain sum over its switches" {
+	"$BUILD/tests/trace/synthesize" -n 20000 >machine.txt
+	awk '{ match($0, /\[[0-9][0-9][0-9]\]/); cpu = substr($0, RSTART, RLENGTH)
+	       match($0, /[0-9]+\.[0-9]+: /); now = substr($0, RSTART, RLENGTH - 2); sub(/\./, "", now) }
+	     /sched_switch/ { sum[tid[cpu]] += now - since[cpu]; since[cpu] = now
+	                      tid[cpu] = substr($(NF - 1), 10) }
+	     END { for (cpu in tid) sum[tid[cpu]] += now - since[cpu]
+	           for (t in sum) if (t + 0) print t, sum[t] }' machine.txt | sort >expected
+	ask machine.txt threads '.threads[] | "\(.tid) \(.running_ns / 1000)"' | sort | diff expected -
+	# shellcheck disable=SC2016 # jq's own
+	assert_equal "$(ask machine.txt critical-path '(.end_ns - .start_ns) as $all |
+		[([.steps[].duration_ns] | add) == $all, .chain[0].total_ns == $all, (.steps | length) > 500]' --tid 100)" '[true,true,true]'
+}

@@ -1,0 +1,106 @@
+#!/usr/bin/env bats
+# Function traces as profiles: self time, exact calls, and what is marked.
+# shellcheck disable=SC2154 # run sets $stderr
+load ../support/common
+load trace
+
+TRACE=$BATS_TEST_DIRNAME/traces/graph.txt
+
+setup() {
+	common_setup
+	need jq
+}
+
+folded() { cgreport -q --format folded "$@" | sed 's/_\[k\]//g'; }
+
+edges() { cgreport -q --butterfly --format csv "$@" | awk -F, 'NR > 1 && $3' | sort | xargs; }
+
+@test "self times, with open calls, an interrupt and a task switch" {
+	diff - <(folded "$TRACE") <<-'END'
+		cat;vfs_read 31
+		cat;vfs_read;[interrupt];some_interrupt 2
+		cat;vfs_read;[interrupt];some_interrupt;e1000_intr 4
+		cat;vfs_read;rw_verify_area 3
+		cat;vfs_read;schedule 10
+		cat;vfs_read;schedule;[switched out] 100
+		cat;vfs_write 3
+		cat;vfs_write;rw_verify_area 2
+		sh;do_exit 10
+		sh;do_exit;dput 7
+	END
+	assert_equal "$(summary "$TRACE" '[.calls, .events.sys_enter_getpid]')" '[8,1]'
+	run -0 cgreport "$TRACE"
+	assert_contains "$output" 'no entry in the trace: 1; with no exit: 1'
+	assert_matches "$output" '\[e1000\] +\[k\] e1000_intr'
+}
+
+@test "every choice of columns gives the same calls" {
+	local time='s/^ +10\.[0-9]+ \|  //' task='s/ +(cat|sh)-10. +\| / /' cpu='/=> +(sh|cat)/!s/^ 0\) //'
+	local duration='s/\| [ +!][ 0-9.us]{13}\|  /| /' flags='s/(-10. +\|)/\1  d..1 |/' edit
+	for edit in "$time" "$task" "$time; $task" "$time; $cpu" "$flags" "$flags; $task" "$duration" "$time; $duration" \
+		's/\|   0\)/|        12 us |   0)/' 's/\(\)( \{|;)$/(file=0xffff)\1 \/* ret=0x0 *\//' 's/\}$/} \/* ret=-11 *\//'; do
+		sed -E "$edit" "$TRACE" >variant.txt
+		run -1 cmp -s "$TRACE" variant.txt
+		assert_equal "$(summary variant.txt .calls 2>&1)" 8
+		assert_equal "$(edges variant.txt)" "$(edges "$TRACE")"
+	done
+}
+
+@test "with no task column, the banners name the threads" {
+	sed -E 's/^ +10\.[0-9]+ \|  //; s/ +(cat|sh)-10. +\| / /' "$TRACE" >plain.txt
+	assert_contains "$(folded plain.txt)" $'cat;vfs_read 31\n'
+	assert_contains "$(folded plain.txt --tid 101)" 'sh;do_exit;dput 7'
+}
+
+@test "callers that the trace never names are marked" {
+	sed '/vfs_write/d' "$TRACE" >unnamed.txt
+	assert_contains "$(folded unnamed.txt)" 'cat;[entered before the trace];rw_verify_area 2'
+}
+
+@test "a loss ends the open calls" {
+	sed '/sys_getpid/i CPU:0 [LOST 3 EVENTS]' "$TRACE" >lossy.txt
+	assert_contains "$(folded lossy.txt)" 'cat;vfs_read 2'
+	assert_equal "$(summary lossy.txt '[.calls, .lost]')" '[8,3]'
+}
+
+@test "trace-cmd's report of a graph" {
+	sed 's/^/ls-7 [001] 1.00000/' >report.txt <<-'END'
+		0: funcgraph_entry:                   |  outer() {
+		1: funcgraph_entry:        2.000 us   |    inner();
+		9: funcgraph_exit:         9.000 us   |  }
+	END
+	assert_equal "$(folded report.txt)" $'ls;outer 7\nls;outer;inner 2'
+}
+
+@test "addresses are named by --kallsyms, and symbols of another boot are doubted" {
+	sed 's/^/ls-7 [001] 1.00000/' >raw.txt <<-'END'
+		0: funcgraph_entry: func=0xffffffff81000104 depth=0
+		5: funcgraph_exit: func=0xffffffff81000104 calltime=0x1000 rettime=0x2388 overrun=0x0 depth=0
+	END
+	assert_contains "$(cgreport raw.txt)" --kallsyms
+	echo 'ffffffff81000100 T vfs_read' >kallsyms
+	assert_equal "$(folded --kallsyms kallsyms raw.txt)" 'ls;vfs_read 5'
+	echo 'ffffffff81000000 T elsewhere' >kallsyms
+	run -0 --separate-stderr cgreport --kallsyms kallsyms raw.txt
+	assert_contains "$stderr" 'from the same boot'
+}
+
+@test "the function tracer: exact edges, and stacks from the callers" {
+	sed 's/^/ls-7 [001] /' >function.txt <<-'END'
+		.... 1.000000: vfs_read <-ksys_read
+		.... 1.000002: rw_verify_area+0x4/0x90 <-vfs_read+0x71/0x160
+		d.h. 1.000004: tick <-some_vector
+		.... 1.000005: ext4_read [ext4] <-vfs_read
+		.... 1.000009: rw_verify_area <-vfs_read
+		.... 1.500000: vfs_read <-ksys_read
+	END
+	assert_equal "$(edges function.txt)" 'ksys_read,vfs_read,2 some_vector,tick,1 vfs_read,ext4_read,1 vfs_read,rw_verify_area,2'
+	assert_contains "$(folded function.txt)" 'ls;ksys_read;vfs_read;ext4_read 4'
+	assert_contains "$(folded function.txt)" $'ls;ksys_read;vfs_read 2\n'
+	assert_contains "$(cgreport function.txt)" 'times are estimates'
+}
+
+@test "the Chrome export is a flame chart" {
+	cgreport --format chrome "$TRACE" >chrome.json
+	assert_equal "$(jq -c '[.traceEvents[] | select(.name == "schedule" or .name == "vfs_read") | .dur] | sort' chrome.json)" '[110,150]'
+}
