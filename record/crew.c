@@ -30,6 +30,7 @@ struct crew {
 	struct crew_work work;
 	pthread_mutex_t lock;
 	int timer;
+	bool crowded; /* atomic */
 
 	pthread_mutex_t roster; /* for what follows */
 	struct member members[MEMBER_LIMIT];
@@ -91,23 +92,27 @@ static bool leave_duty(struct crew *crew, unsigned index)
 	return leaves;
 }
 
-/* A main thread that is late and yet holds no lock is waiting for a CPU. */
-static void step_in(struct crew *crew, bool main_is_late)
+static void take_turn(struct crew *crew)
 {
 	bool wants_help = crew->work.urgent(crew->work.context);
 
-	if (wants_help && main_is_late) {
-		call_one_more(crew);
-		do
-			sched_yield();
-		while (crew->work.urgent(crew->work.context));
-	}
 	if (pthread_mutex_trylock(&crew->lock) == 0) {
-		wants_help |= crew->work.turn(crew->work.context) || main_is_late;
+		wants_help |= crew->work.turn(crew->work.context);
 		pthread_mutex_unlock(&crew->lock);
 	}
-	if (wants_help)
+	if (wants_help && __atomic_load_n(&crew->crowded, __ATOMIC_RELAXED))
 		call_one_more(crew);
+}
+
+static void answer_timer(struct crew *crew)
+{
+	const bool crowded = __atomic_load_n(&crew->crowded, __ATOMIC_RELAXED);
+
+	if (crowded)
+		call_one_more(crew);
+	while (crew->work.urgent(crew->work.context))
+		if (crowded)
+			sched_yield();
 }
 
 /* Steps of the golden ratio spread any number of members evenly over the round. */
@@ -130,11 +135,11 @@ static void *serve(void *context)
 	priority_hurry_this_thread();
 	while (index == 0 && TEMP_FAILURE_RETRY(read(crew->timer, &calls, sizeof calls)) > 0 &&
 	       !is_dismissed(crew))
-		step_in(crew, true);
+		answer_timer(crew);
 	while (!is_dismissed(crew) && TEMP_FAILURE_RETRY(sem_wait(&member->call)) == 0)
 		for (; !is_dismissed(crew) && !leave_duty(crew, index);
 		     sleep_until_turn(member, index))
-			step_in(crew, false);
+			take_turn(crew);
 	return NULL;
 }
 
@@ -168,6 +173,11 @@ void crew_free(struct crew *crew)
 	if (crew->timer >= 0)
 		close(crew->timer);
 	free(crew);
+}
+
+void crew_set_crowded(struct crew *crew, bool crowded)
+{
+	__atomic_store_n(&crew->crowded, crowded, __ATOMIC_RELAXED);
 }
 
 void crew_lock(struct crew *crew)

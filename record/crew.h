@@ -31,6 +31,9 @@ struct crew *crew_new(struct crew_work work);
 void crew_free(struct crew *crew);
 DEFINE_FREEP(crew);
 
+/* Unless it is crowded, the crew does only the urgent work, and stays at one member. */
+void crew_set_crowded(struct crew *crew, bool crowded);
+
 /* The main thread does all its own work between these two. */
 void crew_lock(struct crew *crew);
 void crew_unlock(struct crew *crew);

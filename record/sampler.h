@@ -23,11 +23,10 @@ struct sampler {
 
 	/*
 	 * Saves samples from being overwritten while the stream is held up. Any thread may call it
-	 * at any time, and one should after `patience_ns`. True if more is waiting. NULL if nothing
-	 * can be lost.
+	 * at any time. True if more is waiting. NULL if nothing can be lost.
 	 */
 	bool (*rescue)(struct sampler *sampler);
-	uint64_t patience_ns;
+	uint64_t hold_ns; /* how long they last without that */
 
 	/* Lets go of the target. The source gives what is left, then PULL_END. */
 	void (*finish)(struct sampler *sampler);

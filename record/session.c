@@ -1,25 +1,17 @@
 #include "record/session.h"
 
 #include "base/clock.h"
-#include "base/number.h"
-#include "base/parallel.h"
 #include "base/progress.h"
 #include "libsample/facts.h"
 #include "record/command.h"
-#include "record/crew.h"
-#include "record/pipeline.h"
-#include "record/priority.h"
+#include "record/pacer.h"
 #include "record/signals.h"
 #include "record/target.h"
 
 #include <poll.h>
-#include <sched.h>
 
 #define NEVER UINT64_MAX
 
-/* Stacks and code are read from the live process, so samples must not wait long. */
-#define BUSY_SLEEP_NS (20 * NS_PER_MS)
-#define IDLE_SLEEP_NS (100 * NS_PER_MS)
 #define CHORE_INTERVAL_NS (200 * NS_PER_MS)
 /* How long the recording follows a command that was told to end. */
 #define WIND_DOWN_NS NS_PER_SECOND
@@ -28,8 +20,6 @@
 
 enum {
 	EXIT_TERMINATED = 128 + SIGTERM,
-	CROWD_PER_CPU = 4,
-	EVENTS_BETWEEN_CLOCKS = 16,
 };
 
 struct session {
@@ -42,7 +32,6 @@ struct session {
 	struct error error;
 
 	bool sampling;
-	uint64_t crowd_size; /* NEVER once cgrec has left it */
 	bool over;
 	bool failed;
 	bool ends_command; /* the recording came to its own end, and takes the command with it */
@@ -119,9 +108,6 @@ static bool begin(struct session *session)
 				      ? session->began + options->delay_ns + options->duration_ns
 				      : NEVER;
 	session->wind_down_limit = session->suspend_at = NEVER;
-	/* A tracer loses nothing by being late. */
-	session->crowd_size =
-		pipeline->sampler->rescue ? CROWD_PER_CPU * (parallel_width() + 1) : NEVER;
 	progress_init(&session->progress, !options->quiet);
 	return output_begin(pipeline->output, &session->error);
 }
@@ -176,17 +162,8 @@ static void check_output(struct session *session)
 		print_notice("the recording stops here, to stay within --max-size");
 }
 
-static void avoid_crowd(struct session *session)
-{
-	if (session->pipeline.tally.tasks < session->crowd_size)
-		return;
-	session->crowd_size = NEVER;
-	priority_leave_crowd(session->options->target.kind == TARGET_COMMAND);
-}
-
 static void keep_schedule(struct session *session, uint64_t now)
 {
-	avoid_crowd(session);
 	if (now >= session->enable_at)
 		set_sampling(session, true);
 	if (now >= session->chores_at)
@@ -202,76 +179,27 @@ static void keep_schedule(struct session *session, uint64_t now)
 	check_output(session);
 }
 
-static uint64_t sleep_time(const struct session *session, uint64_t now, bool busy)
+static uint64_t next_due(const struct session *session)
 {
-	const uint64_t due = MIN(MIN(session->enable_at, session->time_limit),
-				 MIN(session->wind_down_limit, session->suspend_at));
-	/* A program's first samples show which stack pages must be touched for whole dumps. */
-	const uint64_t early = MAX(NS_PER_MS, (now - session->began) / 4);
-	const uint64_t asked = session->pipeline.sampler->sleep_limit_ns;
-	const uint64_t patience = session->pipeline.sampler->patience_ns;
-	const uint64_t when_busy = patience ? MIN(patience * 7 / 8, BUSY_SLEEP_NS) : BUSY_SLEEP_NS;
-	const uint64_t longest = MIN(asked ? asked : NEVER, busy ? when_busy : IDLE_SLEEP_NS);
-
-	return MIN(due - MIN(due, now), MIN(early, longest));
-}
-
-static bool rescue_samples(void *context)
-{
-	struct sampler *sampler = ((struct session *)context)->pipeline.sampler;
-
-	return sampler->rescue(sampler);
-}
-
-/* Returns whether more is waiting. */
-static bool take_turn(void *context)
-{
-	struct session *session = context;
-	const uint64_t end = clock_now_ns() + CREW_TURN_NS;
-	enum pull pull = PULL_EVENT;
-
-	while (!session->failed && pull == PULL_EVENT && clock_now_ns() < end) {
-		pull = pipeline_pump(&session->pipeline, EVENTS_BETWEEN_CLOCKS, &session->error);
-		session->failed = pull == PULL_FAILED;
-	}
-	return pull == PULL_EVENT;
+	if (session->over)
+		return 0;
+	return MIN(MIN(session->enable_at, session->time_limit),
+		   MIN(session->wind_down_limit, session->suspend_at));
 }
 
 static void record(struct session *session)
 {
-	struct sampler *sampler = session->pipeline.sampler;
-	const uint64_t patience = sampler->rescue ? MAX(sampler->patience_ns, NS_PER_MS) : 0;
-	CLEANUP(crew_freep)
-	struct crew *crew = crew_new(
-		(struct crew_work){ sampler->rescue ? rescue_samples : NULL, take_turn, session });
-	uint64_t seen_time = 0;
+	CLEANUP(pacer_freep) struct pacer *pacer = pacer_new(&session->pipeline, &session->error);
 
-	for (bool signalled = false, behind = false, over = false; !over;) {
-		crew_lock(crew);
-		if (!behind)
-			crew_expect_within(crew, patience);
-		if (signalled)
-			take_signals(session, clock_now_ns());
-		if (behind && sampler->rescue)
-			sampler->rescue(sampler);
-		behind = take_turn(session);
+	for (bool signalled = false; !session->over;) {
+		session->over = session->failed = !pacer_work(pacer);
 
-		const bool busy = session->pipeline.time != seen_time;
 		const uint64_t now = clock_now_ns();
 
-		seen_time = session->pipeline.time;
+		if (signalled)
+			take_signals(session, now);
 		keep_schedule(session, now);
-		over = session->over || session->failed;
-
-		const uint64_t sleep = behind ? 0 : sleep_time(session, now, busy);
-
-		if (!busy && !behind)
-			crew_expect_within(crew, 0);
-		crew_unlock(crew);
-		/* If the slice is to end, let it end here, where nothing is held. */
-		if (behind)
-			sched_yield();
-		signalled = !over && sampler->wait(sampler, session->signals.fd, sleep);
+		signalled = pacer_rest(pacer, next_due(session), session->signals.fd);
 	}
 }
 

@@ -302,9 +302,8 @@ struct sampler *perf_sampler_new(const struct record_options *options, const req
 	}
 	backlog_init(&sampler->backlog, sampler->rings.rings.items, sampler->rings.rings.count,
 		     sampler->events.decoder);
-	sampler->base.patience_ns =
-		sizing_hold_ns(requests, sampler->rings.rings.items[0].size, options->dump_size) *
-		3 / 8;
+	sampler->base.hold_ns =
+		sizing_hold_ns(requests, sampler->rings.rings.items[0].size, options->dump_size);
 	event_queue_add_text(&sampler->queue, FACT_SAMPLER, "perf");
 	list_running(sampler, &options->target, requests_watch_every_task(requests));
 	return &sampler->base;
