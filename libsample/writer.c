@@ -13,7 +13,8 @@ struct writer {
 	struct buffer records;
 	struct buffer body;
 	uint32_t chunk_count;
-	uint32_t symbol_count; /* of the catalog's, how many are written */
+	uint32_t counter_count; /* of the catalog's, how many are written */
+	uint32_t symbol_count;
 };
 
 struct writer *writer_new(const struct catalog *catalog)
@@ -195,6 +196,13 @@ static void add_sample(struct writer *writer, const struct event *event)
 	end_event(writer, RECORD_SAMPLE);
 }
 
+/* A counter matters even with no sample: a probe that was never hit is an answer. */
+static void add_new_counters(struct writer *writer)
+{
+	while (writer->counter_count < writer->catalog->counters.count)
+		table_writer_counter(&writer->tables, writer->counter_count++);
+}
+
 static void add_new_symbols(struct writer *writer)
 {
 	while (writer->symbol_count < key_set_count(&writer->catalog->symbols) &&
@@ -214,6 +222,7 @@ void writer_add(struct writer *writer, const struct event *event)
 {
 	reset_if_needed(writer);
 	if (event->kind == EVENT_SAMPLE) {
+		add_new_counters(writer);
 		add_new_symbols(writer);
 		add_sample(writer, event);
 	} else if (event->kind == EVENT_FACT) {
@@ -240,6 +249,7 @@ bool writer_is_full(const struct writer *writer)
 
 bool writer_take_chunk(struct writer *writer, bool last, struct chunk *chunk)
 {
+	add_new_counters(writer);
 	add_new_symbols(writer);
 	if (!writer->records.size && !last)
 		return false;
