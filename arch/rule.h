@@ -42,6 +42,7 @@ enum rule_flag {
 	RULE_SIGNAL = 1 << 1, /* the caller was interrupted, so its pc is no return address */
 	RULE_THUMB = 1 << 2,  /* the code at this site is Thumb */
 	RULE_THROWS = 1 << 3, /* the frame of an unwinder, which may overwrite its return address */
+	RULE_CLONES = 1 << 4, /* just after the clone system call: in the new thread, the root */
 };
 
 /* Start from all zero. */

@@ -20,6 +20,7 @@ int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *t
 enum {
 	EH_FRAME_HEADER_SIZE = 12, /* a version, three encodings, a pointer and a count */
 	EH_FRAME_ENTRY_SIZE = 8,
+	CACHED_ROWS = 4096, /* its default of 128 is too few for a compiler */
 };
 
 /* Where a file lies in memory, as libunwind reads its tables by run-time address. */
@@ -32,15 +33,15 @@ struct engine {
 	struct walker *walker;
 	struct image_store *images;
 	unw_addr_space_t address_space;
-	VECTOR(struct region) cached_for; /* the space that libunwind's cache describes */
-	struct placement placement;
+	VECTOR(struct region) cached_for;    /* the space that libunwind's cache describes */
+	VECTOR(struct placement) placements; /* of the files whose tables it has been given */
 
 	const struct walk_subject *subject;
 	const struct user_state *user;
 	bool ran_out;
 };
 
-static bool place(struct engine *engine, uint64_t pc)
+static const struct placement *place(struct engine *engine, uint64_t pc)
 {
 	const struct region *region = space_find(engine->subject->space, pc);
 	struct binary *binary = region ? image_store_binary(engine->images, region->image) : NULL;
@@ -48,20 +49,23 @@ static bool place(struct engine *engine, uint64_t pc)
 
 	if (!binary ||
 	    !elf_file_offset_to_address(binary_file(binary), region_offset(region, pc), &address))
-		return false;
-	engine->placement = (struct placement){ binary_file(binary), pc - address };
-	return true;
+		return NULL;
+	vector_for_each(placement, &engine->placements)
+		if (placement->file == binary_file(binary) && placement->bias == pc - address)
+			return placement;
+	vector_push(&engine->placements, (struct placement){ binary_file(binary), pc - address });
+	return &vector_last(&engine->placements);
 }
 
 static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
 			  int needs_unwind_info, void *argument)
 {
-	struct engine *engine = argument;
+	const struct placement *placement = place(argument, ip);
 
-	if (!place(engine, ip))
+	if (!placement)
 		return -UNW_ENOINFO;
 
-	const struct elf_file *file = engine->placement.file;
+	const struct elf_file *file = placement->file;
 	const struct elf_segment *header = elf_file_segment(file, PT_GNU_EH_FRAME);
 
 	if (!header)
@@ -73,7 +77,7 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 	cursor_skip(&cursor, sizeof(uint32_t));
 
 	const uint64_t count = cursor_u32(&cursor);
-	const uint64_t address = header->address + engine->placement.bias;
+	const uint64_t address = header->address + placement->bias;
 	unw_dyn_info_t table = {
 		.format = UNW_INFO_FORMAT_REMOTE_TABLE,
 		.start_ip = ip,
@@ -90,9 +94,6 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 
 static bool read_placed(const struct placement *placement, uint64_t address, unw_word_t *value)
 {
-	if (!placement->file)
-		return false;
-
 	struct cursor cursor = elf_file_at_address(placement->file, address - placement->bias);
 	const size_t size = MIN(cursor_left(&cursor), sizeof *value);
 
@@ -114,8 +115,13 @@ static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *va
 		*value = (unw_word_t)stack_view_word(&stack, address, sizeof *value);
 		return 0;
 	}
-	if (read_placed(&engine->placement, address, value) ||
-	    (place(engine, address) && read_placed(&engine->placement, address, value)))
+	vector_for_each(placement, &engine->placements)
+		if (read_placed(placement, address, value))
+			return 0;
+
+	const struct placement *code = place(engine, address);
+
+	if (code && read_placed(code, address, value))
 		return 0;
 	engine->ran_out |= address >= stack.address;
 	return -UNW_EINVAL;
@@ -166,6 +172,7 @@ static void *engine_new(struct walker *walker, struct image_store *images)
 	if (!engine->address_space)
 		memory_exhausted();
 	unw_set_caching_policy(engine->address_space, UNW_CACHE_GLOBAL);
+	unw_set_cache_size(engine->address_space, CACHED_ROWS, 0);
 	return engine;
 }
 
@@ -175,6 +182,7 @@ static void engine_free(void *state)
 
 	unw_destroy_addr_space(engine->address_space);
 	vector_fini(&engine->cached_for);
+	vector_fini(&engine->placements);
 	free(engine);
 }
 
@@ -193,7 +201,7 @@ static void follow_space(struct engine *engine, const struct space *space)
 	if (is_same)
 		return;
 	unw_flush_cache(engine->address_space, 0, 0);
-	engine->placement.file = NULL;
+	engine->placements.count = 0;
 	engine->cached_for.count = 0;
 	vector_for_each(region, &space->regions)
 		vector_push(&engine->cached_for, *region);

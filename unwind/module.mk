@@ -26,3 +26,9 @@ EXTRA_DIST += tests/truth/programs tests/truth/run
 program_tests += tests/truth/truth.bats tests/unwind/builds.bats tests/unwind/cases.bats \
 	tests/unwind/stacks.bats
 EXTRA_DIST += tests/unwind/profile.bash tests/unwind/programs
+
+unit_tests += tests/unwind/space_test tests/unwind/tasks_test
+program_tests += tests/unwind/identity.bats
+check_PROGRAMS += tests/unwind/both_ways
+tests_unwind_both_ways_SOURCES = tests/unwind/both_ways.c tests/truth/target.h $(traced_sources)
+EXTRA_PROGRAMS += bench/walk_speed bench/x86_rules

@@ -255,6 +255,10 @@ static enum finding review_row(struct object *object, struct site *site, enum fi
 	const bool is_untrue = describes_destination(arch, rule);
 	struct rule read;
 
+	/* The last instructions of a throw already describe the handler's frame. */
+	if ((rule->flags & RULE_THROWS) && !rule_find_saved(rule, arch->fp) &&
+	    arch->link == arch->pc)
+		return FOUND_NO_RULE;
 	/* i386's _start calls a thunk that shares its row. */
 	if (is_untrue || may_be_stale(arch, rule) ||
 	    ((rule->flags & RULE_ROOT) && arch->id == ARCH_I386)) {

@@ -80,7 +80,7 @@ static void summarise(const struct arch *arch, const struct rule *rule, struct s
 	const bool from_fp = rule->cfa.base == arch->fp;
 
 	step->shape = rule->flags & RULE_ROOT ? STEP_ROOT : STEP_GENERAL;
-	if (step->shape == STEP_ROOT || (rule->flags & (RULE_SIGNAL | RULE_THROWS)) ||
+	if (step->shape == STEP_ROOT || (rule->flags & (RULE_SIGNAL | RULE_THROWS | RULE_CLONES)) ||
 	    rule->cfa.kind != RECOVER_SUM || (!from_fp && rule->cfa.base != arch->sp))
 		return;
 	step->cfa_offset = rule->cfa.offset;
@@ -94,7 +94,9 @@ static void summarise(const struct arch *arch, const struct rule *rule, struct s
 	if (step->fp_at == step->pc_at - arch->word_size && !arch->has_thumb &&
 	    (from_fp || arch->link != arch->pc))
 		step->flags |= STEP_HAS_FRAME_RECORD;
-	if (!(step->flags & STEP_NEEDS_CHECK))
+	if (rule->source == RULE_FROM_INSTRUCTIONS)
+		step->flags |= STEP_FROM_INSTRUCTIONS;
+	if (rule->source != RULE_FROM_FRAME_POINTER)
 		step->shape = from_fp ? STEP_FROM_FP : STEP_FROM_SP;
 }
 
@@ -120,6 +122,11 @@ static void look_up(struct steps *steps, const struct code_point *point, struct 
 	if (finding == FOUND_UNSURE_TABLE || rule.source != RULE_FROM_TABLE ||
 	    (rule.flags & RULE_THROWS))
 		step->flags |= STEP_NEEDS_CHECK;
+	/* Hand-written tables miss a push here and there, and Go's ignore its switches of stack. */
+	if (rule.source == RULE_FROM_TABLE && !(rule.flags & RULE_THROWS) &&
+	    !point->ignores_tables &&
+	    (finding == FOUND_UNSURE_TABLE || (finding == FOUND_RULE && !point->is_return)))
+		step->flags |= STEP_MAY_RETRY;
 	step->rule = string_set_intern_bytes(
 		&steps->rules, &rule, RULE_HEAD_SIZE + rule.saved_count * sizeof *rule.saved);
 	summarise(point->arch, &rule, step);

@@ -7,7 +7,7 @@
 #include "unwind/objects.h"
 
 enum step_shape {
-	/* From a table, with the return address and perhaps fp saved below the CFA. */
+	/* The plain shapes: the return address and perhaps fp are saved below the CFA. */
 	STEP_FROM_SP,
 	STEP_FROM_FP,
 	STEP_GENERAL,
@@ -22,6 +22,8 @@ enum step_flag {
 	STEP_IS_THUMB = 1 << 2,
 	STEP_IS_JIT = 1 << 3,
 	STEP_HAS_FRAME_RECORD = 1 << 4, /* the kernel's chain passes through this frame */
+	STEP_MAY_RETRY = 1 << 5,	/* its table may be wrong, where the instructions are not */
+	STEP_FROM_INSTRUCTIONS = 1 << 6, /* set for the plain shapes only */
 };
 
 struct step {

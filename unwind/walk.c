@@ -81,6 +81,16 @@ static void add_frame(struct run *run, struct step *step, uint64_t sp, enum fram
 	vector_push(&run->walk->frames, (struct walk_frame){ sp, frame, step->rule });
 }
 
+/* Whether the caller's frame is interned as this step would find it, and checked if need be. */
+static inline bool is_ready(const struct step *step, const struct step *caller)
+{
+	if (LIKELY(!(step->flags & STEP_NEEDS_CHECK)))
+		return caller->frame && caller->method == FRAME_BY_TABLE;
+	return caller->frame && caller->call == CALL_PRESENT &&
+	       caller->method == (step->flags & STEP_FROM_INSTRUCTIONS ? FRAME_BY_INSTRUCTIONS
+								       : FRAME_BY_TABLE);
+}
+
 /*
  * Adds frames for as long as their steps are plain and already cached, and returns the step of
  * the outermost. `word` is a constant, so that each size gets its own loop.
@@ -128,10 +138,10 @@ run_plain_steps(struct run *run, struct step *step, const unsigned word)
 				     (pc & thumb_bit ? TAG_THUMB : 0u);
 		struct step *caller = steps_slot(&steps, tag, region_offset(&region, address));
 
-		if (UNLIKELY(!caller->frame || caller->method != FRAME_BY_TABLE)) {
-			/* Looking it up may move the steps, so the caller of this loop does it. */
+		/* Looking it up may move the steps, so a general step does that. */
+		if (UNLIKELY(!is_ready(step, caller)))
 			break;
-		}
+
 		/* Reads a word either way, since a branch here would be mispredicted. */
 		const uint64_t saved_fp = stack_view_word(
 			&stack, cfa + (uint64_t)(step->fp_at ? step->fp_at : step->pc_at), word);
@@ -145,6 +155,28 @@ run_plain_steps(struct run *run, struct step *step, const unsigned word)
 	return step;
 }
 
+static enum frame_method method_of(const struct rule *rule)
+{
+	if (rule->source == RULE_FROM_TABLE)
+		return FRAME_BY_TABLE;
+	return rule->source == RULE_FROM_INSTRUCTIONS ? FRAME_BY_INSTRUCTIONS
+						      : FRAME_BY_FRAME_POINTER;
+}
+
+/* No later walk can do better in JIT code, which will be gone. */
+static void note_guess(struct run *run)
+{
+	const struct catalog *catalog = run->walker->steps.catalog;
+	struct walk *walk = run->walk;
+	const frame_id frame = walk->frames.items[walk->last.index].frame;
+
+	if (walk->has_guess ||
+	    catalog_image(catalog, catalog_frame(catalog, frame)->image)->kind == IMAGE_JIT)
+		return;
+	walk->has_guess = true;
+	walk->guess = walk->last;
+}
+
 /* Brings `walk->last` to the outermost frame. False if the rules no longer lead there. */
 static bool catch_up(struct run *run)
 {
@@ -155,11 +187,13 @@ static bool catch_up(struct run *run)
 		struct rule rule;
 
 		steps_rule(&run->walker->steps, walk->frames.items[last->index].rule, &rule);
+		if (rule.source != RULE_FROM_TABLE)
+			note_guess(run);
 		if (rule_execute(&run->machine, &rule, &last->registers, &caller) != EXECUTE_DONE)
 			return false;
 		last->registers = caller;
 		last->is_return = true;
-		last->method = FRAME_BY_TABLE;
+		last->method = method_of(&rule);
 		last->index++;
 	}
 	return true;
@@ -193,20 +227,11 @@ static bool makes_progress(struct run *run, const struct rule *rule, uint64_t ca
 	       caller_sp != last->registers.value[sp] && run->switches++ < STACK_SWITCH_LIMIT;
 }
 
-static enum frame_method method_of(const struct rule *rule)
+/* clone gives the child 0. ARM's register 1 still holds the new stack, which a fork lacks. */
+static bool is_new_thread(const struct arch *arch, const struct registers *registers)
 {
-	if (rule->source == RULE_FROM_TABLE)
-		return FRAME_BY_TABLE;
-	return rule->source == RULE_FROM_INSTRUCTIONS ? FRAME_BY_INSTRUCTIONS
-						      : FRAME_BY_FRAME_POINTER;
-}
-
-static void note_guess(struct walk *walk, const struct step *step)
-{
-	if (walk->has_guess || (step->flags & (STEP_IS_JIT | STEP_IS_TRAMPOLINE)))
-		return;
-	walk->has_guess = true;
-	walk->guess = walk->last;
+	return registers_has(registers, 0) && !registers->value[0] &&
+	       (arch->link == arch->pc || registers->value[1] == registers->value[arch->sp]);
 }
 
 /* Takes `*step` with every register, and replaces it with the caller's. 0 unless the walk ends. */
@@ -219,7 +244,9 @@ static enum stack_end run_general_step(struct run *run, struct step **step)
 
 	steps_rule(&run->walker->steps, (*step)->rule, &rule);
 	if (rule.source != RULE_FROM_TABLE)
-		note_guess(run->walk, *step);
+		note_guess(run);
+	if ((rule.flags & RULE_CLONES) && is_new_thread(arch, &last->registers))
+		return STACK_ROOT;
 
 	const enum stack_end refused = rule.source == RULE_FROM_FRAME_POINTER ? STACK_CHAIN_ENDED
 				       : rule.source == RULE_FROM_TABLE	      ? STACK_BAD_ADDRESS
@@ -253,19 +280,14 @@ static enum stack_end run_general_step(struct run *run, struct step **step)
 	return 0;
 }
 
-/*
- * Hand-written tables miss a push here and there, and Go's ignore its switches of stack. Where a
- * table of either kind leads nowhere, the instructions get a try.
- */
+/* Where a doubtful table leads nowhere, the instructions get a try. */
 static enum stack_end run_step_or_retry(struct run *run, struct step **step)
 {
 	const struct step first = **step;
 	const bool had_guess = run->walk->has_guess;
 	const enum stack_end end = run_general_step(run, step);
 
-	if ((end != STACK_BAD_ADDRESS && end != STACK_ROOT) ||
-	    (first.flags & (STEP_IS_JIT | STEP_IS_TRAMPOLINE)) ||
-	    (run->walk->last.is_return && !(first.flags & STEP_NEEDS_CHECK)))
+	if ((end != STACK_BAD_ADDRESS && end != STACK_ROOT) || !(first.flags & STEP_MAY_RETRY))
 		return end;
 	*step = steps_get_untabled(&run->walker->steps, run->machine.arch, &first);
 	if ((*step)->shape == STEP_ROOT)
@@ -288,7 +310,7 @@ static enum stack_end run_steps(struct run *run, struct step *step)
 		if (!catch_up(run))
 			return STACK_BAD_ADDRESS;
 		if (step->shape == STEP_NO_RULE || step->shape == STEP_NO_IMAGE) {
-			note_guess(run->walk, step);
+			note_guess(run);
 			return step->shape == STEP_NO_RULE ? STACK_NO_RULE : STACK_NO_IMAGE;
 		}
 

@@ -145,7 +145,9 @@ static enum path_verdict seek_return(void *context, const struct path *path,
 	if (flow->flow != FLOW_RETURN &&
 	    (flow->flow != FLOW_JUMP || flow->has_target || !is_tail_call(path, x86)))
 		return PATH_GOES_ON;
-	if (!rule_at_return(analysis, effects, effects_load(effects, sp), sp))
+	/* No frame ends below a call that it made. */
+	if ((path->calls && sp.base == path->call_sp.base && sp.offset < path->call_sp.offset) ||
+	    !rule_at_return(analysis, effects, effects_load(effects, sp), sp))
 		return PATH_ENDS;
 	if (!is_suspect(analysis->site, path))
 		return PATH_FOUND;

@@ -11,6 +11,7 @@ enum trampoline_kind {
 	ENDS_STACK,
 	ENDS_SIGNAL,
 	RESUMES_INTERPRETER,
+	STARTS_THREAD,
 };
 
 struct trampoline {
@@ -36,6 +37,8 @@ static const struct trampoline trampolines[] = {
 	/* Go's runtime.goexit: nop; call goexit1; nop, between the linker's padding */
 	{ ENDS_STACK, 8, "cc90|e8????????90cc" },
 	{ ENDS_STACK, 4, "cc90|e8????????90cc" },
+	/* glibc's clone and clone3: syscall; test %rax, %rax; jl error; je child; ret */
+	{ STARTS_THREAD, 8, "0f05|4885c0|7c??|7401c3" },
 	/* HotSpot reloads sp from its frame and clears that slot; from Java 21 it holds an index.
 	 */
 	{ RESUMES_INTERPRETER, 8, "|488b65f048c745f000000000" },
@@ -103,6 +106,11 @@ static void make_rule(const struct arch *arch, const struct trampoline *trampoli
 		break;
 	case ENDS_SIGNAL:
 		restore_context(arch, trampoline->context_at[!at_start], rule);
+		break;
+	case STARTS_THREAD:
+		*rule = (struct rule){ RULE_FROM_INSTRUCTIONS, RULE_CLONES };
+		rule->cfa = recover_sum(arch->sp, arch->word_size);
+		rule->pc = recover_load(arch->sp, 0);
 		break;
 	case RESUMES_INTERPRETER:
 		x86_frame_pointer_rule(arch, rule);
