@@ -7,18 +7,28 @@ const RUNS = 3;
 
 const browser = await startBrowser();
 const { page, open, press, drawn, faults } = await newTab(browser);
-/** @type {Map<string, number[]>} */
+const session = await browser.newBrowserCDPSession();
+/** @type {Map<string, {wall: number, cpu: number}[]>} */
 const times = new Map();
+
+/** Seconds of CPU by process. */
+async function cpuTimes() {
+	const { processInfo } = await session.send("SystemInfo.getProcessInfo");
+	return new Map(processInfo.map(({ id, cpuTime }) => [id, cpuTime]));
+}
 
 /**
  * @param {string} step
  * @param {() => Promise<unknown>} action
  */
 async function time(step, action) {
+	const before = await cpuTimes();
 	const start = performance.now();
 	await action();
 	await drawn();
-	times.set(step, [...times.get(step) ?? [], performance.now() - start]);
+	const wall = performance.now() - start;
+	const cpu = [...await cpuTimes()].reduce((sum, [id, seconds]) => sum + 1000 * (seconds - (before.get(id) ?? 0)), 0);
+	times.set(step, [...times.get(step) ?? [], { wall, cpu }]);
 }
 
 for (let run = 0; run < RUNS; run++) {
@@ -42,5 +52,7 @@ await time("speedscope opens the folded stacks (one run)", async () => {
 });
 await browser.close();
 
-console.log("| Step, until it is drawn | ms |\n|---|---:|");
-for (const [step, runs] of times) console.log(`| ${step} | ${runs.sort((a, b) => a - b)[runs.length >> 1].toFixed(0)} |`);
+const median = (/** @type {number[]} */ values) => values.sort((a, b) => a - b)[values.length >> 1].toFixed(0);
+console.log("| Step, until it is drawn | ms | CPU ms, in all of Chromium |\n|---|---:|---:|");
+for (const [step, runs] of times)
+	console.log(`| ${step} | ${median(runs.map((run) => run.wall))} | ${median(runs.map((run) => run.cpu))} |`);

@@ -80,7 +80,7 @@ test("the flame graph zooms and inverts, and the URL brings each view back", asy
 	await page.mouse.down();
 	await page.mouse.up();
 	assert.match(await flameTooltip(0.1, 4), /^layout 20.0%/);
-	await open("shop.html", new URL(page.url()).hash);
+	await open("shop.html", await page.evaluate(() => location.hash));
 	assert.match(await flameTooltip(0.9, 4), /^next_token 10.0%/);
 	assert.equal(await text("#selected-name"), "render");
 	await page.click("#inverted");
@@ -202,7 +202,7 @@ test("a function graph has exact calls, and a flame chart that zooms", async () 
 	assert.match(await chartTooltip(0.45, 76), /^copy 50.0 .s from 45/);
 	await page.mouse.down();
 	await page.mouse.up();
-	await open("graph.html", new URL(page.url()).hash);
+	await open("graph.html", await page.evaluate(() => location.hash));
 	assert.match(await chartTooltip(0.9, 76), /^copy/);
 	await page.focus("#chart");
 	await press("Escape", "ArrowDown", "ArrowRight", "Enter", "w");

@@ -4,7 +4,7 @@ import { Kind } from "./data.js";
 /** @import { Profile } from "./data.js" */
 
 // Hues are OKLCH's, in which equal lightness looks equal.
-const PROGRAM_HUE = 62;
+const PROGRAM_HUE = 55;
 const KERNEL_HUE = 5;
 const LIBC_HUE = 245;
 const LIBRARY_HUES = [125, 150, 175, 200, 280, 300];

@@ -34,8 +34,9 @@ function fileRows(selection, file, lines, hottest) {
 	for (const { line } of lines)
 		for (let near = line - CONTEXT_LINES; near <= line + CONTEXT_LINES; near++) if (texts.has(near)) shown.add(near);
 
-	const title = texts.size ? path : `${path} (not found; see --source-dir)`;
-	const heading = make("div", "line file", make("span", "", "Self"), make("span", "", "Total"), make("span"), make("span", "", title));
+	const name = make("span", "", path.split("/").slice(-2).join("/") + (texts.size ? "" : " (not found; see --source-dir)"));
+	const heading = make("div", "line file", make("span", "", "Self"), make("span", "", "Total"), make("span"), name);
+	name.title = path;
 	return [heading, ...[...shown].sort((a, b) => a - b).map((number, i) => {
 		const line = weights.get(number);
 		const row = make("div", "line", shareMeter(selection, line?.self ?? 0), shareMeter(selection, line?.total ?? 0),
