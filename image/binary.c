@@ -12,24 +12,20 @@ struct binary {
 	char *origin;
 	const struct search *search;
 
-	bool has_sought_debug_file;
 	struct elf_file *debug_file;
-
-	bool has_symbols;
-	struct symbols symbols;
 	struct elf_file *mini_debug_file;
-
-	bool has_extents;
+	struct symbols symbols;
 	extent_list extents;
-
-	bool has_arm_starts;
 	address_list arm_starts;
-
-	bool has_sought_dwarf;
 	struct dwarf_file *dwarf;
-
 	struct elf_file *frame_file;
 	VECTOR(Elf *) frame_handles;
+
+	bool has_sought_debug_file;
+	bool has_symbols;
+	bool has_extents;
+	bool has_arm_starts;
+	bool has_sought_dwarf;
 };
 
 struct binary *binary_new(struct elf_file *file, const char *origin, const struct search *search)

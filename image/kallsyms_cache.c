@@ -158,7 +158,7 @@ static bool read_kernel(kallsyms_queries *queries, int fd, const char *key)
 	for (struct cursor lines; pieces_next(&pieces, &lines); buffer_clear(&out)) {
 		for (const uint8_t *start = lines.at; kallsyms_next(&lines, &line);
 		     start = lines.at) {
-			if (!kallsyms_is_function(&line))
+			if (!kallsyms_is_relevant(&line))
 				continue;
 			const bool is_in_order = copy.sorted_end == copy.size &&
 						 !line.module_length && line.address >= highest;

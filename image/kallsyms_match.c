@@ -8,6 +8,13 @@ enum {
 	FUNCTION_SIZE_LIMIT = 1024 * 1024,
 };
 
+/* The code that initialised a module lay behind its data, and its names are gone with it. */
+bool kallsyms_is_relevant(const struct kallsyms_line *line)
+{
+	return kallsyms_is_function(line) ||
+	       (line->module_length && line->name[0] != '$' && strchr("bBdDrR", line->type));
+}
+
 static bool marks_an_end(const char *name)
 {
 	return name[0] == '_' && (text_ends_with(name, "_text_end") || text_equal(name, "_etext") ||
@@ -16,12 +23,15 @@ static bool marks_an_end(const char *name)
 
 static struct symbol make_symbol(const struct kallsyms_line *line, char name[KERNEL_NAME_SIZE])
 {
-	memcpy(name, line->name, line->name_length);
-	name[line->name_length] = '\0';
+	const size_t length = kallsyms_is_function(line) ? line->name_length : 0;
+
+	memcpy(name, line->name, length);
+	name[length] = '\0';
 	/* The linker script's marks share their addresses with real functions. */
-	const bool is_mark = name[0] == '_' &&
-			     (text_ends_with(name, "_text_start") || text_equal(name, "_text") ||
-			      text_equal(name, "_stext") || marks_an_end(name));
+	const bool is_mark =
+		!length || (name[0] == '_' &&
+			    (text_ends_with(name, "_text_start") || text_equal(name, "_text") ||
+			     text_equal(name, "_stext") || marks_an_end(name)));
 
 	return (struct symbol){
 		.address = line->address,
@@ -37,8 +47,10 @@ static struct symbol make_symbol(const struct kallsyms_line *line, char name[KER
 
 void kallsyms_queries_fini(kallsyms_queries *queries)
 {
-	vector_for_each(query, queries)
+	vector_for_each(query, queries) {
 		buffer_fini(&query->name);
+		buffer_fini(&query->following);
+	}
 	vector_fini(queries);
 }
 
@@ -65,20 +77,31 @@ static void offer(struct kallsyms_query *query, const struct kallsyms_line *line
 	buffer_append_text(&query->name, name);
 }
 
+static void note_end(struct kallsyms_query *query, const struct kallsyms_line *line)
+{
+	char name[KERNEL_NAME_SIZE];
+
+	if (!query->end || line->address < query->end)
+		query->end = line->address;
+	if (line->address == query->address + 1 && !query->following.size &&
+	    make_symbol(line, name).binding != SYMBOL_LABEL)
+		buffer_append_text(&query->following, name);
+}
+
 /* A line concerns only the queries on either side of it; the rest follows when concluding. */
 void kallsyms_match(struct cursor text, kallsyms_queries *queries)
 {
 	struct kallsyms_line line;
 
 	while (kallsyms_next(&text, &line)) {
-		if (!kallsyms_is_function(&line))
+		if (!kallsyms_is_relevant(&line))
 			continue;
 		const size_t below = sorted_count_below(queries, line.address);
 
 		if (below < queries->count && line.address >= queries->items[below].start)
 			offer(&queries->items[below], &line);
-		if (below && line.address <= queries->items[below - 1].end - 1)
-			queries->items[below - 1].end = line.address;
+		if (below)
+			note_end(&queries->items[below - 1], &line);
 	}
 }
 
@@ -100,8 +123,18 @@ void kallsyms_conclude(kallsyms_queries *queries)
 		    marks_an_end(buffer_text(&all[i].name)))
 			buffer_clear(&all[i].name);
 	}
-	vector_for_each(query, queries)
-		query->end = query->start + MIN(query->end - query->start, FUNCTION_SIZE_LIMIT);
+	for (size_t i = queries->count; i--;) {
+		const bool is_repeated =
+			i + 1 < queries->count && all[i + 1].address == all[i].address;
+		const struct buffer *name = is_repeated ? &all[i + 1].name : &all[i].following;
+
+		/* 32-bit ARM makes system calls return to the very start of ret_fast_syscall. */
+		if (!all[i].name.size && name->size) {
+			buffer_append(&all[i].name, name->bytes, name->size);
+			all[i].start = all[i].address;
+		}
+		all[i].end = all[i].start + MIN(all[i].end - all[i].start, FUNCTION_SIZE_LIMIT);
+	}
 }
 
 bool kallsyms_find(struct cursor text, const char *name, uint64_t *address)

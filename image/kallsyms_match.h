@@ -5,6 +5,9 @@
 #include "image/symbols.h"
 #include "libsample/kallsyms.h"
 
+/* Whether a line names a function, or shows where a module's functions end. */
+bool kallsyms_is_relevant(const struct kallsyms_line *line);
+
 /* An address to name. `name` stays empty if there is no answer. */
 struct kallsyms_query {
 	uint64_t address;
@@ -13,6 +16,7 @@ struct kallsyms_query {
 	uint8_t binding;   /* enum symbol_binding */
 	bool is_generated; /* a BPF program, or a trampoline of ftrace or kprobes */
 	struct buffer name;
+	struct buffer following; /* the name of a function that starts one byte later */
 };
 
 typedef VECTOR(struct kallsyms_query) kallsyms_queries;

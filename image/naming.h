@@ -33,6 +33,14 @@ struct naming {
 	struct error *warning; /* about debug data that is there but incomplete, or NULL */
 };
 
+static inline void naming_fini(struct naming *naming)
+{
+	vector_fini(&naming->lookups);
+	vector_fini(&naming->levels);
+	string_set_fini(&naming->made_strings);
+	free(naming->warning);
+}
+
 static inline const char *naming_keep(struct naming *naming, const char *text)
 {
 	return string_set_text(&naming->made_strings,

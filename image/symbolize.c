@@ -322,10 +322,7 @@ void symbolize_frames(struct image_store *store, const struct symbolize_options 
 			queries[lookup->query].place = intern_places(catalog, &job->naming, lookup);
 		if (job->naming.warning)
 			print_warning(catalog, job);
-		free(job->naming.warning);
-		vector_fini(&job->naming.lookups);
-		vector_fini(&job->naming.levels);
-		string_set_fini(&job->naming.made_strings);
+		naming_fini(&job->naming);
 	}
 	vector_fini(&symbolizer.jobs);
 }

@@ -80,6 +80,6 @@ load image
 	as_user mkdir home
 	CGPROF_CACHE=$PWD/home/cache SUDO_UID=65534 SUDO_GID=65534 record ./program
 	rm program
-	as_user env CGPROF_CACHE="$PWD/home/cache" cgreport --format folded >folded
+	as_user env CGPROF_CACHE="$PWD/home/cache" cgreport --format=folded >folded
 	assert_share folded "$CHAIN" 70
 }

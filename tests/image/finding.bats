@@ -35,7 +35,7 @@ load image
 @test "a program that deletes itself is named, with no privilege" {
 	build_chain program
 	as_user cgrec -q -F 2000 ./program ./program
-	as_user cgreport --format folded >folded
+	as_user cgreport --format=folded >folded
 	assert_share folded "$CHAIN" 70
 }
 
@@ -43,7 +43,7 @@ load image
 	build_chain program -DMILLISECONDS=400
 	cc -D_GNU_SOURCE "$PROGRAMS/from_memory.c" -o from_memory
 	as_user cgrec -q ./from_memory program
-	as_user cgreport --format folded >folded
+	as_user cgreport --format=folded >folded
 	assert_share folded "$CHAIN" 70
 }
 

@@ -24,7 +24,7 @@ split_debug() {
 record() { cgrec -q -F 2000 "$@"; }
 
 # fold [OPTION]...: into the file "folded".
-fold() { cgreport --format folded "$@" >folded; }
+fold() { cgreport --format=folded "$@" >folded; }
 
 # assert_named [OPTION]...: the report shows chain.c's functions, the inlined ones too.
 assert_named() { fold "$@" && assert_share folded "$CHAIN" 70; }

@@ -58,19 +58,23 @@ TEST(kallsyms_names_functions_in_any_order)
 		const char *name;
 		uint64_t end;
 	} cases[] = {
-		{ 0x0fff, "" },
+		{ 0x0ff0, "" },
 		{ 0x1000, "startup", 0x1100 },
 		{ 0x1100, "memcpy", 0x1200 },
 		{ 0x11ff, "memcpy", 0x1200 },
 		{ 0x1300, "" },
+		{ 0x7fff, "loop_init", 0x8000 },
+		{ 0x7fff, "loop_init", 0x8000 },
 		{ 0x8010, "loop_init", 0x8100 },
+		{ 0xa000, "" },
 		{ 0x900000, "" },
 	};
 	CLEANUP(kallsyms_queries_fini) kallsyms_queries queries = { 0 };
 
 	for (size_t i = 0; i < ARRAY_COUNT(cases); i++)
 		vector_push(&queries, (struct kallsyms_query){ .address = cases[i].address });
-	kallsyms_match(text_cursor("8100 t loop_exit\t[loop]\n8000 t loop_init\t[loop]\n"),
+	kallsyms_match(text_cursor("9000 d __this_module\t[loop]\n"
+				   "8100 t loop_exit\t[loop]\n8000 t loop_init\t[loop]\n"),
 		       &queries);
 	kallsyms_match(text_cursor("\xef\xbb\xbf"
 				   "1000 T _text\r\n1000 t startup\r\n\r\n$ cat kallsyms\n"
@@ -126,9 +130,11 @@ TEST(the_cached_copy_answers_as_the_running_kernel_does)
 static void assert_symbol(const struct jit_table *table, size_t index, uint64_t address,
 			  const char *name)
 {
-	assert_true(index < table->symbols.count);
-	assert_int_equal(table->symbols.items[index].address, address);
-	assert_string_equal(string_set_text(&table->names, table->symbols.items[index].name), name);
+	const struct jit_symbol symbol = index < table->symbols.count ? table->symbols.items[index]
+								      : (struct jit_symbol){ 0 };
+
+	assert_int_equal(symbol.address, address);
+	assert_string_equal(string_set_text(&table->names, symbol.name), name);
 }
 
 TEST(a_perf_map_is_read_up_to_its_last_whole_line)

@@ -33,7 +33,8 @@ static void write_dump(uint64_t address)
 	fwrite(code, sizeof code, 1, dump);
 	fflush(dump);
 	/* This mapping is how a profiler learns of the file. */
-	mmap(NULL, sizeof header, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0);
+	if (mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(dump), 0) == MAP_FAILED)
+		exit(1);
 }
 
 static int write_map(uint64_t address, const char *how)
