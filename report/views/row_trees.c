@@ -160,7 +160,7 @@ static void make_chain(struct row_trees *trees, const struct row *row, const str
 
 	locations->count = 0;
 	for (path_id path = entry->path; path; path = profile_path(profile, path)->callers) {
-		if (trees->folding && trees->start_up.paths[path] && locations->count)
+		if (trees->folding && trees->start_up.paths[path] && locations->count > unfolded)
 			break;
 		vector_push(locations, profile_path(profile, path)->location);
 	}

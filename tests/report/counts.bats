@@ -6,7 +6,7 @@ make_counts() {
 	make_data cg.data <<-END
 	${1:-set cpu 0}
 	counter 4 0 calls
-	1 main#main.c:3
+	1 _start;main#main.c:3
 	1 main#main.c:4;fib#fib.c:1
 	21890 fib#fib.c:2;fib#fib.c:1
 	0 unused#fib.c:9
@@ -20,10 +20,11 @@ make_counts() {
 	caller,callee,count
 	fib,fib,21890
 	main,fib,1
+	_start,main,1
 	END
 	assert_contains "$(cgreport --butterfly)" "The numbers are exact calls"
 	assert_equal "$(body -s symbol | xargs)" \
-		"100.00% 21891 [.] fib | ---fib | |--21890--fib | --1--main 0.00% 1 [.] main | ---main"
+		"100.00% 21891 [.] fib | ---fib | |--21890--fib | --1--main 0.00% 1 [.] main | ---main _start"
 	assert_contains "$(cgreport --summary --format json)" '"calls": 21892,'
 }
 
@@ -61,10 +62,12 @@ make_counts() {
 	1 main;seldom;lookup
 	counter 2 0 store:4
 	3 main;store
+	counter 2 0 never
 	END
 	run -0 cgreport
 	assert_contains "$output" "# Hits: 1000  of probe 'lookup'"
 	assert_contains "$output" "# Hits: 3  of probe 'store:4'"
+	assert_contains "$output" "# Hits: 0  of probe 'never'"
 	assert_contains "$output" "|--999--often"
 	assert_contains "$output" " --1--seldom"
 	assert_equal "$(folded | xargs)" "prog;main;often;lookup 999 prog;main;seldom;lookup 1 prog;main;store 3"
