@@ -48,3 +48,5 @@ unit_tests += tests/record/cpu_info_test tests/record/rings_test
 program_tests += tests/record/command.bats tests/record/fallbacks.bats \
 	tests/record/refusals.bats tests/record/sampling.bats tests/record/waiting.bats
 EXTRA_DIST += tests/record/programs tests/record/record.bash
+
+EXTRA_PROGRAMS += bench/replay_rings

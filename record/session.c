@@ -20,6 +20,7 @@
 
 enum {
 	EXIT_TERMINATED = 128 + SIGTERM,
+	CHORES_BETWEEN_NAMES = 4, /* saving them may start a thread */
 };
 
 struct session {
@@ -31,6 +32,7 @@ struct session {
 	struct progress progress;
 	struct error error;
 
+	unsigned chore_count;
 	bool sampling;
 	bool over;
 	bool failed;
@@ -140,7 +142,8 @@ static void show_status(struct session *session, uint64_t now)
 static void do_chores(struct session *session, uint64_t now)
 {
 	session->chores_at = now + CHORE_INTERVAL_NS;
-	image_store_save_names(session->pipeline.images, false);
+	if (++session->chore_count % CHORES_BETWEEN_NAMES == 0)
+		image_store_save_names(session->pipeline.images, false);
 	print_notes(session);
 	if (session->progress.enabled)
 		show_status(session, now);
