@@ -14,12 +14,12 @@ _cgprof_options() {
 # _cgprof_values PROGRAM OPTION: its values, where they are a known list.
 _cgprof_values() {
 	case ${1##*/}\ $2 in
-	'cgrec -e' | 'cgrec --event') "$1" --list-events 2>/dev/null | awk '/^  +[a-zA-Z]/ { print $1 }' ;;
+	'cgrec -e' | 'cgrec --event') "$1" --list-events 2>/dev/null | awk '{ print $1 }' ;;
 	'cgrec -p' | 'cgrec --pid') (cd /proc && echo [0-9]*) ;;
 	'cgrec --call-graph' | 'cgrec --sampler' | 'cgrec --trace' | 'cgreport -s' | 'cgreport --sort' | \
 		'cgreport --format' | 'cgreport --analysis' | 'cgreport --unwinder' | 'cgreport --cache')
 		# The answer to an impossible value lists the possible ones.
-		"$1" "$2" '?' 2>&1 | sed -n 's/.*he choices are //p' | tr -d ,
+		"$1" "$2" '?' -- /dev/null 2>&1 | sed -n 's/.*he choices are //p' | tr -d ,
 		;;
 	esac
 }

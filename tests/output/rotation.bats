@@ -58,7 +58,7 @@ load output
 	chmod +x hook
 	cgrec -q -o 'a b;$(touch injected)' --rotate 0.2 --on-rotate ./hook -- ./worker 500
 	local files=(a\ b*)
-	wait_until test "$(wc -l <handed)" -eq "${#files[@]}"
+	wait_until grep -qF "${files[-1]}" handed
 	assert_equal "$(sort handed)" "$(printf '1:%s\n' "${files[@]}")"
 	[[ ! -s problems && ! -e injected ]]
 }

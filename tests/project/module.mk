@@ -1,5 +1,5 @@
-program_tests += tests/project/layers.bats
-EXTRA_DIST += bench tests/fuzz tests/release
+program_tests += tests/project/install.bats tests/project/layers.bats tests/project/manual.bats
+EXTRA_DIST += bench tests/fuzz tests/release tests/project/manual.bash
 
 fuzz-%: tests/fuzz/%.c $(folder_libraries)
 	$(AM_V_CCLD)$(COMPILE) -Wno-missing-prototypes -fsanitize=fuzzer $(LDFLAGS) -o $@ $< \

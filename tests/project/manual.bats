@@ -1,0 +1,131 @@
+#!/usr/bin/env bats
+# The commands in the README and the guides work, and the manual agrees with --help.
+load ../support/common
+load manual
+
+PROGRAMS=(cgrec cgreport cgprobe)
+
+# The long options in --help, one a line.
+options_of() { "$1" --help | grep -oP '^  (-\w, |    )\K--[a-z-]+' | sort; }
+
+# run_page PAGE: its blocks, in a folder that has what the examples take for granted.
+run_page() (
+	mkdir "${1##*/}.d" && cd "${1##*/}.d" || return
+	blocks_of "$1" sh >script
+	# A sixth of the work shows the same.
+	sed 's/: 60;/: 10;/' "$SOURCE/bench/workloads/qsort.c" >qsort.c
+	gcc -O2 -g qsort.c -o qsort
+	if grep -q '[$]PID' script; then
+		cp qsort running
+		./running 100000 3>&- &
+		export PID=$!
+		trap 'kill "$PID"' EXIT
+	fi
+	bash -ex script >log 2>&1 </dev/null 3>&- || fail "${1##*/}: $(tail -n 8 log)"
+)
+
+@test "the commands of every page run" {
+	local page library failures=0
+	for library in CAPSTONE LIBUNWIND TRACEEVENT; do need_library "$library"; done
+	while read -r page; do
+		run_page "$page" || ((++failures))
+	done < <(manual_pages)
+	assert_equal "$failures" 0
+	assert_between "$(cat ./*.d/log | grep -c '^+ cg')" 40 1000
+}
+
+@test "a page whose command fails is caught" {
+	# shellcheck disable=SC2016 # a fence, not a command
+	printf '```sh\ncgreport --no-such-option\ntrue\n```\n' >bad.md
+	run -1 run_page "$PWD/bad.md"
+}
+
+@test "every option that the manual puts after a program exists" {
+	local program option
+	for program in "${PROGRAMS[@]}"; do
+		manual_pages | xargs cat | grep -oP "\b$program\K( +(?!-- )[^ \`|;&#(]+)+" |
+			grep -oP ' \K--[a-z][a-z-]+' | sort -u >used
+		[[ -s used ]]
+		for option in $(comm -23 used <(options_of "$program")); do
+			run "$program" "$option" --help
+			assert_lacks "$output" 'unknown option'
+		done
+	done
+}
+
+@test "every link in the manual leads to a file" {
+	local page target
+	while read -r page; do
+		while read -r target; do
+			[[ -e ${page%/*}/$target ]] || fail "${page##*/} links to $target"
+		done < <(grep -oP '\]\(\K(?!https?:|#)[^)#]+' "$page")
+	done < <(manual_pages)
+	for page in "$SOURCE"/docs/*.md; do
+		grep -qF "docs/${page##*/}" "$SOURCE/README.md" || fail "the README does not list $page"
+	done
+}
+
+@test "each man page has the options of --help, and no others" {
+	need man
+	local program
+	for program in "${PROGRAMS[@]}"; do
+		run -0 --separate-stderr env LC_ALL=C MANWIDTH=200 man --warnings -l "$SOURCE/packaging/man/$program.1"
+		# shellcheck disable=SC2154 # run sets it
+		assert_equal "$stderr" ''
+		diff <(options_of "$program") \
+			<(sed -n '/^OPTIONS/,/^[A-Z]/p' <<<"$output" | grep -oP '^ {5,7}(-\w, )?\K--[a-z-]+' | sort)
+	done
+}
+
+# bash_offers WORD...: the completions of the last word.
+bash_offers() {
+	# shellcheck source=packaging/completion/cgprof.bash
+	source "$SOURCE/packaging/completion/cgprof.bash"
+	COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+	_cgprof "$1" "${!#}" || true
+	printf '%s\n' "${COMPREPLY[@]}" | sort
+}
+
+@test "bash completes every option, their values, and cgrec's command" {
+	local program
+	for program in "${PROGRAMS[@]}"; do
+		diff <(options_of "$program") <(bash_offers "$program" --)
+	done
+	assert_equal "$(bash_offers cgreport --format f | xargs)" 'firefox folded'
+	assert_equal "$(bash_offers cgreport -s src | xargs)" 'srcfile srcline'
+	assert_equal "$(bash_offers cgrec --call-graph = d)" dwarf
+	assert_equal "$(bash_offers cgrec -e cpu-clo)" cpu-clock
+	assert_contains "$(bash_offers cgrec -F 99 -- slee)" sleep
+	assert_equal "$(bash_offers cgrec ls --)" ''
+}
+
+zsh_shows() { tmux -S socket capture-pane -p | grep -q -- "$1"; }
+
+zsh_is_blank() { [[ $(tmux -S socket capture-pane -p) == 'ready>' ]]; }
+
+# zsh_offers LINE EXPECTED: types the line and a tab into a real zsh.
+zsh_offers() {
+	tmux -S socket send-keys C-u C-l "$1" Tab
+	wait_until zsh_shows "$2" || fail "$(tmux -S socket capture-pane -p)"
+}
+
+@test "zsh completes every option and their values" {
+	need zsh tmux
+	local program option
+	printf '%s\n' "fpath=('$SOURCE/packaging/completion' \$fpath) PS1='ready> ' LISTMAX=1000" \
+		'autoload compinit && compinit -u -D' 'setopt no_list_ambiguous' >.zshrc
+	ZDOTDIR=$PWD tmux -S socket -f /dev/null new-session -d -x 200 -y 150 zsh -d 3>&-
+	wait_until zsh_shows 'ready>'
+	for program in "${PROGRAMS[@]}"; do
+		zsh_offers "$program --" 'show the version'
+		for option in $(options_of "$program"); do
+			zsh_shows "$option " || fail "zsh does not offer $program $option"
+		done
+		tmux -S socket send-keys C-u C-l
+		wait_until zsh_is_blank
+	done
+	zsh_offers 'cgreport --format fol' 'format folded'
+	zsh_offers 'cgrec -e cpu-clo' 'e cpu-clock'
+}
+
+teardown() { [[ ! -S socket ]] || tmux -S socket kill-server; }
