@@ -100,7 +100,7 @@ static void add_costs(struct costs *costs)
 	for (node_id id = 0; (id = call_tree_next(&tree, id, true, &depth));) {
 		struct step step = { 0 };
 
-		for (; path.count >= depth; path.count--)
+		for (; path.count && path.count >= depth; path.count--)
 			if (vector_last(&path).call)
 				costs->list.items[vector_last(&path).call - 1].open--;
 		if (path.count)

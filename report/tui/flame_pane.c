@@ -86,7 +86,7 @@ static void lay_out(struct flame_pane *flame)
 
 	node = flame->zoomed;
 	while ((node = call_tree_next(tree, node, shown, &depth)) && (int32_t)depth > 0) {
-		vector_extend_to(&next_starts, depth + 2);
+		vector_extend_to(&next_starts, (size_t)depth + 2);
 
 		const uint64_t start = next_starts.items[depth];
 		const uint64_t end = start + call_tree_node(tree, node)->total.value;

@@ -55,6 +55,9 @@ static void build_tree(struct graph *graph)
 {
 	CLEANUP(vector_fini) VECTOR(struct entry) entries = { 0 };
 	const struct call_tree *tree = &graph->tree;
+	/* The base's commands may have other names. */
+	const struct call_tree_shape shape = { .by_command = !graph->event->base,
+					       .mark_cut = true };
 
 	for (const struct profile_event *side = graph->event; side; side = side->base)
 		vector_for_each(entry, &side->entries) {
@@ -62,10 +65,7 @@ static void build_tree(struct graph *graph)
 			vector_last(&entries).weight.value =
 				measure_of(graph->event, &entry->weight);
 		}
-	/* The base's commands may have other names. */
-	call_tree_build(
-		&graph->tree, graph->profile, entries.items, entries.count,
-		(struct call_tree_shape){ .by_command = !graph->event->base, .mark_cut = true });
+	call_tree_build(&graph->tree, graph->profile, entries.items, entries.count, shape);
 	graph->bases = xcalloc(tree->nodes.count, sizeof *graph->bases);
 	for (size_t i = graph->event->entries.count; i < entries.count; i++)
 		weight_add(&graph->bases[tree->leaves.items[i]], &entries.items[i].weight);
