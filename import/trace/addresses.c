@@ -18,13 +18,11 @@ void addresses_fini(struct addresses *addresses)
 	map_fini(&addresses->names);
 }
 
-/* Of aliases the kernel prints the first, so that one is sorted last, where a search ends. */
 static int compare_lines(const void *left, const void *right)
 {
 	const struct address_line *a = left, *b = right;
 
-	return a->address != b->address ? COMPARE(a->address, b->address)
-					: COMPARE(b->position, a->position);
+	return COMPARE(a->address, b->address);
 }
 
 static struct cursor text_from(const struct addresses *addresses, size_t position)
@@ -35,18 +33,25 @@ static struct cursor text_from(const struct addresses *addresses, size_t positio
 	return text;
 }
 
+/* Of aliases the kernel prints the first, so only that one is kept. */
 static void make_index(struct addresses *addresses)
 {
 	struct cursor text = text_from(addresses, 0);
 	struct kallsyms_line line;
+	uint64_t latest = 0;
+	bool is_sorted = true;
 
 	for (size_t position = 0; kallsyms_next(&text, &line);) {
-		if (line.address && kallsyms_is_function(&line))
+		if (kallsyms_is_function(&line) && line.address != latest) {
+			is_sorted &= line.address > latest;
+			latest = line.address;
 			vector_push(&addresses->lines,
 				    (struct address_line){ line.address, position });
+		}
 		position = addresses->kallsyms.size - cursor_left(&text);
 	}
-	vector_sort(&addresses->lines, compare_lines);
+	if (!is_sorted)
+		vector_sort(&addresses->lines, compare_lines);
 	addresses->is_indexed = true;
 }
 

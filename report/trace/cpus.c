@@ -219,7 +219,7 @@ static void add_who_ran(const struct inquiry *inquiry, const cpu_list *cpus)
 			: findings_add_table(findings,
 					     TABLE_SHAPE("strips", strip_columns, SIZE_MAX),
 					     "Who ran when, at %s a sign (lower case: under half "
-					     "of that; '.': idle; '?': unknown)",
+					     "of it; + others; . idle; ? unknown)",
 					     number_format_duration(step).text);
 	struct table *threads = findings_add_table(
 		findings, TABLE_SHAPE("threads", thread_columns, strlen(letters)),
