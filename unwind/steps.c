@@ -2,7 +2,7 @@
 
 enum {
 	FIRST_SLOT_COUNT = 1024,
-	SLOT_LIMIT = 64 * 1024,
+	SLOT_LIMIT = 32 * 1024,
 };
 
 static const size_t RULE_HEAD_SIZE = offsetof(struct rule, saved);
@@ -50,7 +50,7 @@ static void make_room(struct steps *steps)
 {
 	const size_t slot_count = steps->mask + 1;
 
-	if (steps->count < slot_count / 2)
+	if (steps->count < (slot_count < SLOT_LIMIT ? slot_count / 2 : slot_count / 4 * 3))
 		return;
 	if (slot_count < SLOT_LIMIT) {
 		rebuild(steps, 2 * slot_count, 0);

@@ -43,7 +43,7 @@ struct step {
 };
 
 struct steps {
-	struct step *slots; /* a power of two of them, at most half in use */
+	struct step *slots; /* a power of two of them, never all in use */
 	size_t mask;
 	size_t count;
 	size_t jit_count;
