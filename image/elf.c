@@ -66,11 +66,11 @@ struct elf_file *elf_file_adopt(void *bytes, size_t size, const char *name, stru
 
 struct elf_file *elf_file_unpack(struct cursor packed, const char *name, struct error *error)
 {
-	struct buffer bytes = { 0 };
+	size_t size;
+	void *bytes = unpack_all(packing_detect(packed), packed, &size, error);
 
-	if (unpack_all(packing_detect(packed), packed, &bytes, error))
-		return elf_file_adopt(bytes.bytes, bytes.size, name, error);
-	buffer_fini(&bytes);
+	if (bytes)
+		return elf_file_adopt(bytes, size, name, error);
 	error_context(error, "%s", name);
 	return NULL;
 }

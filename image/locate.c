@@ -281,6 +281,11 @@ struct elf_file *locate_debug_file(const struct search *search, const struct elf
 		offer_target_path(&hunt, SYSTEM_DEBUG_FOLDER, origin);
 	}
 	offer_caches(&hunt, CACHE_DEBUG_FILE);
+	/* Another copy of the binary may be one that was not stripped. */
+	if (*file->build_id && origin[0] == '/' && !text_equal(origin, file->path))
+		offer(&hunt, "%s", origin);
+	if (*file->build_id)
+		offer_caches(&hunt, CACHE_BINARY);
 	build.path = link ? link : origin;
 	offer_debug_dirs(&hunt);
 	if (hunt.is_over || (hunt.best.file && elf_file_section(hunt.best.file, ".symtab")))

@@ -30,7 +30,8 @@ struct naming {
 	VECTOR(struct lookup) lookups; /* by offset */
 	VECTOR(struct level) levels;
 	struct string_set made_strings;
-	struct error *warning; /* about debug data that is there but incomplete, or NULL */
+	struct error *warning; /* about a file that is there but of no use, or NULL */
+	const char *lost;      /* what that costs */
 };
 
 static inline void naming_fini(struct naming *naming)
@@ -47,11 +48,16 @@ static inline const char *naming_keep(struct naming *naming, const char *text)
 			       string_set_intern(&naming->made_strings, text));
 }
 
+#define LOST_LINES "lines or inlines"
+#define LOST_NAMES "names"
+
 /* Only an image's first warning is kept. */
-static inline void naming_warn(struct naming *naming, const struct error *warning)
+static inline void naming_warn(struct naming *naming, const char *lost, const struct error *warning)
 {
-	if (!naming->warning)
-		naming->warning = xmemdup(warning, sizeof *warning);
+	if (naming->warning)
+		return;
+	naming->warning = xmemdup(warning, sizeof *warning);
+	naming->lost = lost;
 }
 
 /* Gives levels to the lookups that DWARF covers, reading only the units that they lie in. */

@@ -230,7 +230,7 @@ static void walk_unit(struct reading *reading, Dwarf_Die *unit)
 		error_set(&warning, "%s is missing or of another build",
 			  dwarf_file_split_name(unit));
 		error_remedy(&warning, "put it beside the binary (a .dwp file needs libdw 0.191)");
-		naming_warn(reading->naming, &warning);
+		naming_warn(reading->naming, LOST_LINES, &warning);
 	}
 	walk_children(reading, &content, 0, 0);
 }
@@ -267,7 +267,7 @@ void naming_read_dwarf(struct naming *naming, struct binary *binary, bool with_i
 	uint8_t type;
 
 	if (binary_dwarf_flaw(binary))
-		naming_warn(naming, binary_dwarf_flaw(binary));
+		naming_warn(naming, LOST_LINES, binary_dwarf_flaw(binary));
 	vector_for_each(lookup, &naming->lookups)
 		if (lookup->has_address)
 			vector_push(&reading.targets, (struct target){ lookup->address, lookup });

@@ -88,6 +88,13 @@ void naming_read_kallsyms(struct naming *naming, const struct image_store *store
 		vector_for_each(lookup, &naming->lookups)
 			vector_push(&queries, (struct kallsyms_query){ .address = source.base +
 										  lookup->offset });
+	} else if (store->search.kallsyms && image == kernel_of(store, image)) {
+		struct error warning;
+
+		error_set(&warning, "%s gives no address for %s", store->search.kallsyms,
+			  store_kernel_anchor(store, image));
+		error_remedy(&warning, "copy /proc/kallsyms as root, unchanged");
+		naming_warn(naming, LOST_NAMES, &warning);
 	}
 	if (source.is_running) {
 		kallsyms_resolve_running(&queries, KALLSYMS_CACHED);

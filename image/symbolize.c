@@ -165,7 +165,7 @@ static void warn_of_given_file(struct image_store *store, struct image_job *job)
 		error_remedy(&warning, "its addresses were hidden, so record as root");
 	else if (*build_id)
 		error_remedy(&warning, "give the file with build-ID %s", build_id);
-	naming_warn(&job->naming, &warning);
+	naming_warn(&job->naming, lacks_names(&job->naming) ? LOST_NAMES : LOST_LINES, &warning);
 }
 
 static void name_image(void *context, size_t index)
@@ -277,7 +277,7 @@ static void print_warning(const struct catalog *catalog, const struct image_job 
 	CLEANUP(buffer_fini) struct buffer name = { 0 };
 
 	symbolize_append_image_name(&name, catalog, job->image);
-	error_context(job->naming.warning, "lines or inlines of %s are missing",
+	error_context(job->naming.warning, "%s of %s are missing", job->naming.lost,
 		      buffer_text(&name));
 	error_print(job->naming.warning);
 }

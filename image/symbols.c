@@ -36,8 +36,10 @@ int symbol_compare_names(const struct symbol *left, const struct symbol *right)
 		order = COMPARE(strspn(left->name, "_"), strspn(right->name, "_"));
 	if (!order)
 		order = COMPARE(left->binding, right->binding);
+	/* open is better known than open64; among private names, perf shows the longest. */
 	if (!order)
-		order = COMPARE(strlen(left->name), strlen(right->name));
+		order = COMPARE(strlen(left->name), strlen(right->name)) *
+			(left->binding < SYMBOL_LOCAL ? 1 : -1);
 	return order ? order : strcmp(left->name, right->name);
 }
 

@@ -3,6 +3,7 @@
 #include "image/unpack.h"
 
 #include <limits.h>
+#include <stdlib.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -133,18 +134,22 @@ bool unpack_exactly(enum packing packing, struct cursor packed, uint8_t *out, si
 	return (outcome == UNPACKED && used == size) || explain(outcome, packing, error);
 }
 
-bool unpack_all(enum packing packing, struct cursor packed, struct buffer *out, struct error *error)
+void *unpack_all(enum packing packing, struct cursor packed, size_t *size, struct error *error)
 {
 	const uint64_t packed_size = cursor_left(&packed);
 	enum outcome outcome = NEEDS_ROOM;
 
 	for (uint64_t room = 12 * packed_size + 1;
 	     outcome == NEEDS_ROOM && packing_is_plausible(packed_size, room); room *= 4) {
-		size_t used = (size_t)room;
+		/* Too little memory for one file should cost only that file. */
+		void *bytes = malloc((size_t)room);
 
-		outcome = unpack(packing, packed, buffer_reserve(out, used), &used);
+		*size = (size_t)room;
+		outcome = bytes ? unpack(packing, packed, bytes, size) : DAMAGED;
 		if (outcome == UNPACKED)
-			out->size += used;
+			return bytes;
+		free(bytes);
 	}
-	return outcome == UNPACKED || explain(outcome, packing, error);
+	explain(outcome, packing, error);
+	return NULL;
 }

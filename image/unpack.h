@@ -1,7 +1,6 @@
 /* Decompression, for ELF sections and for whole files, with a bound on what comes out. */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/cursor.h"
 #include "base/error.h"
 
@@ -22,6 +21,5 @@ bool packing_is_plausible(uint64_t packed_size, uint64_t size);
 bool unpack_exactly(enum packing packing, struct cursor packed, uint8_t *out, size_t size,
 		    struct error *error);
 
-/* For a stream that does not say how long it is. */
-bool unpack_all(enum packing packing, struct cursor packed, struct buffer *out,
-		struct error *error);
+/* For a stream that does not say how long it is. Gives bytes for the caller to free, or NULL. */
+void *unpack_all(enum packing packing, struct cursor packed, size_t *size, struct error *error);

@@ -13,6 +13,13 @@ load image
 	assert_contains "$output" "rebuilt since"
 }
 
+@test "a program that was stripped after the run keeps its names" {
+	build_chain program
+	record ./program
+	strip program
+	assert_named
+}
+
 @test "with no build-ID, size and time tell builds apart" {
 	build_chain program -Wl,--build-id=none
 	record ./program
