@@ -179,7 +179,8 @@ static bool open_stages(struct feed *feed, struct error *error)
 	input = import_open(feed->path, feed->profile->catalog, error);
 	if (!input)
 		return false;
-	input = trace_stage_new(input, feed->profile->catalog, feed->options->search.kallsyms);
+	input = trace_stage_new(input, feed->profile->catalog, feed->options->search.kallsyms,
+				timeline_is_drawn(feed->profile->trace));
 	feed->inner = unwind_stage_new(input, feed->profile->catalog, &unwinding);
 	return true;
 }

@@ -125,6 +125,8 @@ static struct call_output *add_output(struct calls *calls, const struct call_thr
 void calls_add_span(struct calls *calls, const struct call_thread *thread, string_id name,
 		    uint64_t start, uint64_t end, unsigned marks)
 {
+	if (!calls->wants_spans)
+		return;
 	if (!calls->now)
 		marks |= TRACE_SPAN_UNTIMED;
 	add_output(calls, thread, EVENT_TRACE)->span = (struct trace_event){
@@ -187,23 +189,28 @@ struct open_call *calls_open(struct calls *calls, struct call_thread *thread, st
 	return &vector_last(&thread->calls);
 }
 
+static string_id name_call(struct calls *calls, const struct open_call *call)
+{
+	return call->function ? calls_function(calls, call->function)->name
+			      : catalog_intern_text(calls->catalog, "[unknown]");
+}
+
 void calls_close(struct calls *calls, struct call_thread *thread, uint64_t total)
 {
-	const struct open_call call = thread->calls.items[--thread->calls.count];
+	const struct open_call *call = &thread->calls.items[--thread->calls.count];
 	struct open_call *caller = &vector_last(&thread->calls);
-	const uint64_t self = total - MIN(total, call.callees), away = MIN(call.away, self);
-	const uint64_t end = MAX(call.start + total, call.cursor);
+	const uint64_t self = total - MIN(total, call->callees), away = MIN(call->away, self);
+	const uint64_t end = MAX(call->start + total, call->cursor);
 
-	add_sample(calls, thread, call.stack, self - away, call.calls);
+	add_sample(calls, thread, call->stack, self - away, call->calls);
 	if (away)
-		add_sample(calls, thread, calls_push_mark(calls, call.stack, MARK_SWITCHED_OUT),
+		add_sample(calls, thread, calls_push_mark(calls, call->stack, MARK_SWITCHED_OUT),
 			   away, 0);
-	calls_add_span(calls, thread,
-		       call.function ? calls_function(calls, call.function)->name
-				     : catalog_intern_text(calls->catalog, "[unknown]"),
-		       call.start, end, call.marks);
-	caller->callees += call.callees + self;
-	caller->start = MIN(caller->start, call.start);
+	if (calls->wants_spans)
+		calls_add_span(calls, thread, name_call(calls, call), call->start, end,
+			       call->marks);
+	caller->callees += call->callees + self;
+	caller->start = MIN(caller->start, call->start);
 	caller->cursor = MAX(caller->cursor, end);
 }
 

@@ -62,6 +62,7 @@ struct calls {
 	struct catalog *catalog;
 	struct notices *notices;
 	struct lookahead *lookahead; /* or NULL */
+	bool wants_spans;
 	struct addresses addresses;
 	VECTOR(struct traced_function) functions; /* by string_id */
 	VECTOR(struct call_thread *) threads;

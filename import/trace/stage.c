@@ -105,7 +105,8 @@ static void stage_free(struct source *source)
 	free(stage);
 }
 
-struct source *trace_stage_new(struct source *input, struct catalog *catalog, const char *kallsyms)
+struct source *trace_stage_new(struct source *input, struct catalog *catalog, const char *kallsyms,
+			       bool wants_spans)
 {
 	struct trace_stage *stage = xcalloc(1, sizeof *stage);
 
@@ -113,6 +114,7 @@ struct source *trace_stage_new(struct source *input, struct catalog *catalog, co
 	stage->input.input = input;
 	stage->input.notices = stage->calls.notices = &stage->notices;
 	stage->calls.catalog = catalog;
+	stage->calls.wants_spans = wants_spans;
 	stage->kallsyms = kallsyms;
 	return &stage->source;
 }

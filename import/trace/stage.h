@@ -1,7 +1,7 @@
 /*
  * Goes over any input, before the unwinding stage, and passes all its events on. After each
  * tracepoint sample it adds the decoded EVENT_TRACE. After each traced call has ended it adds a
- * sample, with the call's whole stack and its self time, and a TRACE_SPAN.
+ * sample, with the call's whole stack and its self time, and a TRACE_SPAN if those are wanted.
  */
 #pragma once
 
@@ -11,4 +11,5 @@
  * Takes the input over. `kallsyms` is a file that names the functions which a
  * trace gives by address, or NULL.
  */
-struct source *trace_stage_new(struct source *input, struct catalog *catalog, const char *kallsyms);
+struct source *trace_stage_new(struct source *input, struct catalog *catalog, const char *kallsyms,
+			       bool wants_spans);

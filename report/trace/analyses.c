@@ -32,7 +32,7 @@ static const struct analysis {
 	const char *name;
 	const char *answers;
 	bool (*run)(const struct inquiry *inquiry, struct error *error);
-	struct need needs[NEED_LIMIT];
+	struct need needs[NEED_LIMIT + 1]; /* ended by one with no kinds */
 } analyses[] = {
 	{ "threads",
 	  "running, runnable and blocked time; wake-up latency",
@@ -93,10 +93,6 @@ static const struct analysis {
 	  } },
 };
 
-#define for_each_need(need, analysis)                                                              \
-	for (const struct need *(need) = (analysis)->needs;                                        \
-	     (need) < (analysis)->needs + NEED_LIMIT && (need)->kinds; (need)++)
-
 static const struct analysis *find_analysis(const char *name, struct error *error)
 {
 	const char *names[ARRAY_COUNT(analyses)];
@@ -142,8 +138,7 @@ static bool is_met(const struct timeline *timeline, const struct need *need)
 static bool lacks_events(const struct timeline *timeline, const struct analysis *analysis,
 			 struct buffer *events)
 {
-	for_each_need(need, analysis)
-	{
+	for (const struct need *need = analysis->needs; need->kinds; need++) {
 		if (need->urgency == SUFFICES && is_met(timeline, need))
 			return false;
 		if (need->urgency != HELPS && !is_met(timeline, need))
@@ -158,8 +153,7 @@ static void list_groups(const struct analysis *analysis, struct buffer *groups,
 {
 	bool is_listed[TRACE_GROUP_COUNT] = { false };
 
-	for_each_need(need, analysis)
-	{
+	for (const struct need *need = analysis->needs; need->kinds; need++) {
 		const struct trace_group *group = &trace_groups[need->group];
 
 		if (is_listed[need->group])
@@ -195,6 +189,24 @@ static bool check_events(const struct timeline *timeline, const struct analysis 
 	return true;
 }
 
+static void note_losses(const struct timeline *timeline, struct findings *findings)
+{
+	const struct number_text count = number_format_count(timeline->lost);
+
+	if (!timeline->gaps.count)
+		findings_note(
+			findings,
+			"Lost: %s events before the first one here; a larger buffer keeps more.",
+			count.text);
+	else
+		findings_note(findings,
+			      "Lost: %s%s events. States across a gap are unknown, and counts are "
+			      "too low; "
+			      "trace less, or with a larger buffer.",
+			      timeline->has_uncounted_loss && timeline->lost ? "at least " : "",
+			      timeline->lost ? count.text : "some");
+}
+
 static struct inquiry begin_inquiry(const struct timeline *timeline, const char *name,
 				    bool is_complete, struct findings *findings)
 {
@@ -203,14 +215,7 @@ static struct inquiry begin_inquiry(const struct timeline *timeline, const char 
 	*findings = (struct findings){ name, extent.first, extent.last, timeline->lost,
 				       timeline->losses };
 	if (timeline->losses)
-		findings_note(findings,
-			      "Lost: %s%s events, in %s place%s. States across a gap are unknown, "
-			      "and counts are "
-			      "too low; trace less, or with a larger buffer.",
-			      timeline->has_uncounted_loss && timeline->lost ? "at least " : "",
-			      timeline->lost ? number_format_count(timeline->lost).text : "some",
-			      number_format_count(timeline->losses).text,
-			      timeline->losses == 1 ? "" : "s");
+		note_losses(timeline, findings);
 	if (timeline->counts_ticks)
 		findings_note(findings, TRACE_TICKS_NOTE);
 	if (timeline->shift)
@@ -218,12 +223,20 @@ static struct inquiry begin_inquiry(const struct timeline *timeline, const char 
 	return (struct inquiry){ timeline, findings, extent, is_complete };
 }
 
-static bool misses_switches(const struct timeline *timeline)
+static void note_odd_switches(const struct timeline *timeline, struct findings *findings)
 {
+	bool misses_switches = false;
+
 	vector_for_each(cpu, &timeline->cpus)
-		if (*cpu && (*cpu)->misses_switches)
-			return timeline->kind_counts[TRACE_SWITCH];
-	return false;
+		misses_switches |= *cpu && (*cpu)->misses_switches;
+	if (misses_switches)
+		findings_note(findings,
+			      "Some task switches are missing, as when only some processes are "
+			      "traced: trust only those. cgrec --trace sched records all.");
+	if (timeline->has_sleeping_idle_task)
+		findings_note(findings,
+			      "The idle task is said to sleep, so this kernel reports wrong "
+			      "states: D may mean S, and runnable may mean blocked.");
 }
 
 static bool analyse(const struct timeline *timeline, const struct analysis *analysis,
@@ -235,14 +248,12 @@ static bool analyse(const struct timeline *timeline, const struct analysis *anal
 	const struct inquiry inquiry =
 		begin_inquiry(timeline, analysis->name, is_complete, findings);
 
-	if (analysis->needs[0].kinds == KIND(TRACE_SWITCH) && misses_switches(timeline))
-		findings_note(findings,
-			      "Some task switches are missing, as when only some processes are "
-			      "traced; the time around them is unknown. cgrec --trace sched "
-			      "records all.");
-	for_each_need(need, analysis) if (need->without && !is_met(timeline, need))
-		findings_note(findings, "Without %s events (cgrec --trace %s), %s.", need->events,
-			      trace_groups[need->group].name, need->without);
+	if (analysis->needs[0].kinds == KIND(TRACE_SWITCH) && timeline->kind_counts[TRACE_SWITCH])
+		note_odd_switches(timeline, findings);
+	for (const struct need *need = analysis->needs; need->kinds; need++)
+		if (need->without && !is_met(timeline, need))
+			findings_note(findings, "Without %s events (cgrec --trace %s), %s.",
+				      need->events, trace_groups[need->group].name, need->without);
 	return analysis->run(&inquiry, error);
 }
 

@@ -78,6 +78,8 @@ char *overview_size(const struct timeline *timeline)
 		threads += thread_is_real(*thread) && timeline_selects_thread(timeline, *thread);
 	vector_for_each(cpu, &timeline->cpus)
 		cpus += *cpu && (*cpu)->has_events && (*cpu)->is_selected;
+	/* A function graph may show calls and never say whose they are. */
+	threads += !threads && events;
 	return xasprintf("Trace: %s event%s, %s thread%s, %s CPU%s",
 			 number_format_count(events).text, plural(events),
 			 number_format_count(threads).text, plural(threads),

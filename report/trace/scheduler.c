@@ -184,6 +184,8 @@ void scheduler_switch(struct timeline *timeline, const struct happening *happeni
 	cpu->switches += happening->is_selected;
 	cpu->interrupt_depth = 0;
 	cpu->is_in_timer = cpu->has_completed_request = false;
+	timeline->has_sleeping_idle_task |=
+		!previous->tid && event->change.departure == TRACE_SLEEPING;
 	if (thread_is_real(previous)) {
 		change_state(timeline, previous, states[event->change.departure],
 			     (struct wake){ 0 });

@@ -397,3 +397,8 @@ bool timeline_has_events(const struct timeline *timeline)
 {
 	return timeline && timeline->has_events;
 }
+
+bool timeline_is_drawn(const struct timeline *timeline)
+{
+	return timeline && timeline->keeps_all;
+}

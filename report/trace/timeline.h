@@ -238,6 +238,7 @@ struct timeline {
 
 	char *arch, *host, *kernel;
 	bool counts_ticks;
+	bool has_sleeping_idle_task; /* some kernels shifted each prev_state by one */
 	uint64_t word_size, page_size;
 
 	VECTOR(struct trace_thread *) threads;
