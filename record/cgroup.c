@@ -13,6 +13,8 @@ enum {
 	LIST_SIZE_LIMIT = 64 * 1024,
 	/* A process can be moved, so look again in each span of 2^30 ns, about a second. */
 	SPAN_SHIFT = 30,
+	/* A sample can follow its task's exit, and leave an entry behind. */
+	ENTRY_LIMIT = 16 * 1024,
 };
 
 /* Perf events follow their own version 1 hierarchy if there is one, else the unified one. */
@@ -88,6 +90,10 @@ static string_id group_of(struct cgroup_stage *stage, uint32_t pid, uint64_t tim
 
 	if (UNLIKELY(known >> 32 != span)) {
 		known = span << 32 | read_group(stage, pid, (string_id)known);
+		if (stage->groups.count >= ENTRY_LIMIT) {
+			map_fini(&stage->groups);
+			stage->groups = (struct map){ 0 };
+		}
 		map_set(&stage->groups, pid, known);
 	}
 	return (string_id)known;

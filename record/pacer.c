@@ -23,14 +23,14 @@ struct pacer {
 	struct crew *crew;
 	struct error *error;
 	uint64_t began;
-	uint64_t crowd_size;
 
 	/* Under the crew's lock. */
 	bool failed;
+	uint64_t crowd_size;
 	bool crowded;
+	bool has_left_crowd; /* or has tried to */
 
 	/* The main thread's own. */
-	bool has_left_crowd;
 	bool behind;
 	uint64_t seen_time;
 };
@@ -100,11 +100,14 @@ bool pacer_work(struct pacer *pacer)
 	else if (pacer->sampler->rescue)
 		rescue_samples(pacer);
 	pacer->behind = pump_for(pacer, pacer->crowded ? CREW_TURN_NS : CALM_TURN_NS);
-	crew_set_crowded(pacer->crew, pacer->crowded);
 	if (pacer->crowded && !pacer->has_left_crowd) {
-		priority_leave_crowd(pacer->pipeline->options->target.kind == TARGET_COMMAND);
 		pacer->has_left_crowd = true;
+		if (priority_leave_crowd(pacer->pipeline->options->target.kind == TARGET_COMMAND)) {
+			pacer->crowd_size = UINT64_MAX;
+			pacer->crowded = false;
+		}
 	}
+	crew_set_crowded(pacer->crew, pacer->crowded);
 	return !pacer->failed;
 }
 

@@ -41,14 +41,14 @@ void priority_hurry_this_thread(void)
 	syscall(SYS_sched_setattr, 0, &wish, 0);
 }
 
-void priority_leave_crowd(bool may_leave_session)
+bool priority_leave_crowd(bool may_leave_session)
 {
 	const struct sched_param lowest = { .sched_priority = 1 };
 	int64_t by_session;
 
-	if (has_usual_policy())
-		sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &lowest);
 	if (may_leave_session &&
 	    file_read_number("/proc/sys/kernel/sched_autogroup_enabled", &by_session) && by_session)
 		setsid();
+	return has_usual_policy() &&
+	       sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &lowest) == 0;
 }

@@ -15,5 +15,6 @@ void priority_hurry_this_thread(void);
  * Takes the calling thread out of the crowd: by real-time priority where that is allowed, and by
  * a new session, since the scheduler shares time among sessions first (see autogroup in sched(7)).
  * The terminal's signals then reach only the command, and a process group's leader cannot do it.
+ * True with real-time priority, which no crowd can hold up.
  */
-void priority_leave_crowd(bool may_leave_session);
+bool priority_leave_crowd(bool may_leave_session);

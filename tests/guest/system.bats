@@ -68,6 +68,7 @@ setup_file() {
 		cp /tmp/run/cg.data user_waits.data
 		sysctl -qw kernel.perf_event_max_sample_rate=500
 		step slow cgrec -o /tmp/slow.data -- true
+		record throttled -e cpu-clock -c 500000 --call-graph none -- first split 500
 	END
 }
 
@@ -158,4 +159,10 @@ weight() {
 @test "the default rate gives way to a low limit" {
 	guest_result slow
 	assert_contains "$stderr" "allows only 500 samples"
+}
+
+@test "throttled samples are counted, with the remedy" {
+	guest_result throttled
+	assert_matches "$stderr" "throttled about [1-9].*perf_event_max_sample_rate"
+	assert_between "$(cgreport --summary --format json "$GUEST/throttled.data" | jq .lost)" 100 2000
 }

@@ -162,3 +162,15 @@ load record
 		assert_share folded ';shown;burn' 90
 	done
 }
+
+@test "a crowd of threads keeps its session and priority, and every sample is stored or counted" {
+	touch spawn go
+	for runner in env as_user; do
+		rm -f cg.data ready used
+		# shellcheck disable=SC2016 # for the inner shell
+		run -0 $runner cgrec -q --timer -- \
+			sh -c './workload spawning 5; cut -d" " -f5,6,19,41 /proc/$$/stat'
+		assert_equal "$output" "$(cut -d' ' -f5,6,19,41 /proc/$$/stat)"
+		assert_between $(($(summary lost) + $(summary samples))) 200 420
+	done
+}
