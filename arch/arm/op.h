@@ -132,7 +132,7 @@ static inline uint32_t bits(uint32_t word, unsigned high, unsigned low)
 	return word >> low & ((2u << (high - low)) - 1);
 }
 
-static inline bool bit(uint32_t word, unsigned number)
+static inline uint32_t bit(uint32_t word, unsigned number)
 {
 	return word >> number & 1;
 }

@@ -60,24 +60,24 @@ static void fork_to(struct paths *paths, path_list *list, uint64_t address, unsi
 		paths->unfinished = true;
 		return;
 	}
-	vector_push(list, paths->path);
+	vector_reserve(list, list->count + 1);
+	list->items[list->count++] = paths->path;
 	vector_last(list).address = address;
 	vector_last(list).assumed = (uint8_t)assumed;
 }
 
 static bool take_waiting(struct paths *paths)
 {
-	if (paths->taken == paths->now.count) {
+	if (!paths->now.count) {
 		const path_list spent = paths->now;
 
 		if (!paths->later.count)
 			return false;
 		paths->now = paths->later;
 		paths->later = spent;
-		paths->later.count = paths->taken = 0;
 		paths->calls++;
 	}
-	paths->path = paths->now.items[paths->taken++];
+	paths->path = paths->now.items[--paths->now.count];
 	return true;
 }
 
@@ -226,8 +226,9 @@ bool paths_run(struct paths *paths)
 		path->address = op->target;
 		break;
 	case OP_BRANCH:
-		fork_to(paths, &paths->now, op->target, CONDITION_ALWAYS);
-		return false;
+		path->address = op->target;
+		path->assumed = CONDITION_ALWAYS;
+		break;
 	case OP_SWITCH:
 		follow_switch(paths);
 		return false;

@@ -35,7 +35,7 @@ struct paths {
 	bool running;
 	unsigned budget;
 	path_list now, later; /* with `calls` behind them, and with one more */
-	size_t taken;	      /* from `now` */
+
 	struct map seen;
 };
 

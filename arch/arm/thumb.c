@@ -222,12 +222,11 @@ static void decode_shifted_register(uint32_t word, struct op *op)
 {
 	const unsigned opcode = bits(word, 24, 21), rn = bits(word, 19, 16), rd = bits(word, 11, 8);
 	const unsigned rm = bits(word, 3, 0), shift = bits(word, 14, 12) << 2 | bits(word, 7, 6);
+	const bool is_plain = rd != ARM_PC && bits(word, 5, 4) == 0;
 
-	if (rd == ARM_PC || bits(word, 5, 4))
-		op_clobber(op, rd);
-	else if (opcode == OPCODE_ORR && rn == ARM_PC && !shift)
+	if (is_plain && opcode == OPCODE_ORR && rn == ARM_PC && !shift)
 		op_set(op, OP_ADD, rd, rm, 0);
-	else if (opcode == OPCODE_ADD || opcode == OPCODE_SUB)
+	else if (is_plain && (opcode == OPCODE_ADD || opcode == OPCODE_SUB))
 		op_set_add_register(op, rd, rn, rm, signed_by(opcode == OPCODE_ADD, 1u << shift));
 	else
 		op_clobber(op, rd);
