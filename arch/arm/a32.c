@@ -242,7 +242,7 @@ static bool decode_unconditional(uint32_t word, uint64_t pc, struct op *op)
 {
 	if (bits(word, 27, 25) == 5)
 		op_set_target(op, OP_CALL,
-			      address_plus(pc, sign_extend(word << 2, 26) + 2 * bit(word, 24)));
+			      address_plus(pc, sign_extend(word << 2 | bit(word, 24) << 1, 26)));
 	else if (bits(word, 27, 24) == 4 && !bit(word, 20))
 		a32_decode_vector_transfer(word, op);
 	return bits(word, 27, 24) != 0xf && bits(word, 27, 25) != 4;

@@ -114,14 +114,21 @@ static void settle_condition(struct paths *paths)
 	*op = (struct op){ .length = op->length, .rd = NO_REGISTER, .rn = NO_REGISTER };
 }
 
-static bool enter(struct paths *paths)
+/* Marks where the path is, which is needed only where paths can join. False if one was there. */
+static bool is_first_here(struct paths *paths)
 {
-	const struct path *path = &paths->path;
-	const uint64_t key = seen_key(path->address, path->assumed);
+	const uint64_t key = seen_key(paths->path.address, paths->path.assumed);
 
 	if (map_get(&paths->seen, key))
 		return false;
 	map_set(&paths->seen, key, 1);
+	return true;
+}
+
+static bool enter(struct paths *paths)
+{
+	const struct path *path = &paths->path;
+
 	if (!op_decode(path->isa, &paths->site->code, path->address, &paths->op)) {
 		paths->unfinished = true;
 		return false;
@@ -142,6 +149,8 @@ bool paths_next(struct paths *paths)
 		paths->running = false;
 		if (!goes_on && !take_waiting(paths))
 			return false;
+		if (!goes_on && !is_first_here(paths))
+			continue;
 		if (!goes_on && paths->path.after_call) {
 			paths->path.after_call = false;
 			if (!paths_can_resume(paths->site, paths->path.isa, paths->path.address))
@@ -228,7 +237,8 @@ bool paths_run(struct paths *paths)
 	case OP_BRANCH:
 		path->address = op->target;
 		path->assumed = CONDITION_ALWAYS;
-		break;
+		paths->running = is_first_here(paths);
+		return false;
 	case OP_SWITCH:
 		follow_switch(paths);
 		return false;

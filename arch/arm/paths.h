@@ -1,7 +1,7 @@
 /*
  * Explores the paths that code can take from one place, each with a machine of its own.
  *
- * The explorer shows its user one instruction at a time, before it runs, and never the same one
+ * The explorer shows its user one instruction at a time, before it runs, and takes no branch
  * twice. Any call may be one that never returns, with data or another function behind it, so
  * paths that pass fewer calls come first.
  */
