@@ -49,7 +49,7 @@ libcgprof-count.so: $(count_library_sources) $(count_library_headers)
 	for source in $(count_library_sources); do sources="$$sources $(srcdir)/$$source"; done; \
 	$(CC) $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) $$linking $$machine -O2 -fPIC \
 		-fvisibility=hidden -fno-builtin -fno-lto -fno-sanitize=all -U_FORTIFY_SOURCE \
-		-shared -Wl,-z,now,-z,initfirst -o $@ $$sources -ldl
+		-shared -Wl,-z,defs,-z,now,-z,initfirst -o $@ $$sources -ldl
 
 program_tests += tests/count/calls.bats tests/count/probes.bats
 EXTRA_DIST += tests/count/count.bash tests/count/programs

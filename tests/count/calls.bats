@@ -204,6 +204,34 @@ play() {
 	assert_contains "$output" 'cannot find absent.so'
 }
 
+@test "an i386 program is counted with a library of its own kind" {
+	need i686-linux-gnu-gcc
+	local root=/usr/i686-linux-gnu/lib flag
+	"$root/ld-linux.so.2" --version || skip "this kernel runs no i386 programs"
+	i686-linux-gnu-gcc -O2 -D_GNU_SOURCE -I "$SOURCE" -shared -fPIC -fno-builtin \
+		-fvisibility=hidden -mgeneral-regs-only "$SOURCE"/record/probes/library/*.[cS] -o i386.so
+	for flag in -pg -finstrument-functions; do
+		i686-linux-gnu-gcc -O2 -pthread "$flag" "$PROGRAMS/calls.c" -o small \
+			-Wl,--dynamic-linker,"$root/ld-linux.so.2",-rpath,"$root"
+		CGPROF_COUNT_LIBRARY=i386.so cgrec -q --count-calls -- ./small fib
+		assert_scene fib "$(edges)"
+		CGPROF_COUNT_LIBRARY=i386.so cgrec -q --count-calls -- ./small longjmp
+		assert_scene longjmp "$(edges)"
+	done
+}
+
+@test "functions that can be neither patched nor trapped are named, and the rest counted" {
+	[[ $(uname -m) == x86_64 ]] || skip "only on x86-64 can a function be too short"
+	{
+		printf 'int f%d(int x) { return x; }\n' {1..6}
+		echo 'int big(int x) { return x * 1000 + 1000; } int main(void) { return big(-1); }'
+	} | cc -O1 -fno-inline -fno-ipa-pure-const -fcf-protection=none -xc - -o short
+	run -0 as_user cgrec --count-calls -- ./short
+	assert_contains "$output" 'calls of f1, f2, f3, f4, f5 and 1 more are not counted'
+	assert_edge "$(edges)" main big 1
+	assert_contains "$(cgreport --butterfly)" 'lower bound'
+}
+
 @test "a real program's counts equal callgrind's" {
 	need_trampolines
 	need_uprobes

@@ -28,12 +28,11 @@ setup_file() {
 		until [ -e killed.data ]; do sleep 0.1; done
 		step during instances
 		kill -9 $!
-		for _ in $(seq 100); do [ -z "$(instances)" ] || sleep 0.1; done
+		for _ in $(seq 100); do [ -n "$(instances)" ] || break; sleep 0.1; done
 		step after_kill instances
 
 		[ -e full ] || exit
 		step system cgrec -o system.data -a --count-kernel-calls='*getpriority*' -- ./syscalls
-		step everything cgrec -o everything.data --count-kernel-calls -- ./syscalls
 		step probe cgrec -o probe.data --probe leaf -- ./plain fork 100
 		[ ! -e arm ] || step arm cgrec -o arm.data --count-calls=leaf -- ./arm fork
 		[ ! -e entries ] || step entries cgrec -o entries.data --count-calls -- ./entries
@@ -48,6 +47,7 @@ setup_file() {
 			step schedule cgrec -o schedule.data -k vmlinux --probe schedule@return -- \
 				sh -c 'sleep 0.1; sleep 0.1'
 		fi
+		step everything cgrec -o everything.data --count-kernel-calls -- ./syscalls
 		step left cat /sys/kernel/debug/kprobes/list /sys/kernel/tracing/enabled_functions
 	END
 }

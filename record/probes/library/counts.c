@@ -161,8 +161,8 @@ void count_call(uintptr_t caller, bool is_return, uintptr_t callee)
 	key.callee = location_of(table, callee);
 	key.command = process.command;
 	key.lane = lane;
-	__atomic_fetch_add(key.callee ? find_counter(table, &key) : &table->lost_calls, 1,
-			   __ATOMIC_RELEASE);
+	/* On i386 without floating point, only this older built-in needs no library. */
+	__sync_fetch_and_add(key.callee ? find_counter(table, &key) : &table->lost_calls, 1);
 }
 
 void count_from_mcount(uintptr_t return_address, uintptr_t inside_callee)
