@@ -9,6 +9,7 @@ libreport_a_SOURCES += \
 	report/tui/glyph.h \
 	report/tui/list.c report/tui/list.h \
 	report/tui/panes.h \
+	report/tui/possible.c \
 	report/tui/table_layout.c report/tui/table_layout.h \
 	report/tui/table_pane.c \
 	report/tui/terminal.c report/tui/terminal.h \

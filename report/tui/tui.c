@@ -1,17 +1,11 @@
 /* The browser's loop, and the keys that work in every pane. */
 #include "report/tui/tui.h"
 
-#include "base/file.h"
-#include "base/text.h"
 #include "report/header.h"
 #include "report/tui/panes.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <unistd.h>
-
-/* Not <term.h>, which defines hundreds of common words as macros. */
-int setupterm(const char *name, int fd, int *status);
 
 static const char help[] =
 	"Keys\n"
@@ -35,17 +29,6 @@ static const char help[] =
 	"  H, Tab     the hottest instruction; the next hottest\n"
 	"  Enter      from one of the hottest lines to its instructions\n"
 	"  s, n       hide or show the source; next match of the search\n";
-
-bool tui_is_possible(void)
-{
-	CLEANUP(file_closep) int keyboard = -1;
-	int status;
-
-	if (!isatty(STDOUT_FILENO))
-		return false;
-	keyboard = open("/dev/tty", O_RDONLY | O_CLOEXEC);
-	return keyboard >= 0 && setupterm(NULL, STDOUT_FILENO, &status) == OK && tigetstr("cup");
-}
 
 static void open_header(struct browser *browser)
 {

@@ -127,7 +127,7 @@ assert_like_objdump() {
 @test "hostile names and source stay text" {
 	record_hostile
 	for format in text csv json; do
-		cgreport --annotate "$HOSTILE_SHOWN" --format $format hostile.data >$format
+		cgreport --annotate "$HOSTILE_SHOWN" --format $format hostile.data -o $format
 		assert_harmless $format
 	done
 	assert_contains "$(cat text)" 'alert(3)\x1b]0;owned\x07\xff'

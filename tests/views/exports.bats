@@ -25,7 +25,13 @@ callgrind_weights() {
 
 # firefox_functions FILE JQ: for all threads together.
 firefox_functions() {
-	profiler-cli load "$1" >/dev/null 3>&-
+	local tries
+	# On a busy machine, load stops waiting for the session that it started.
+	profiler-cli load "$1" >/dev/null 3>&- ||
+		for ((tries = 0; tries < 100; tries++)); do
+			profiler-cli thread list &>/dev/null && break
+			sleep 0.1
+		done
 	profiler-cli thread select "$(profiler-cli thread list --json | jq -r '[.threads[].threadHandle] | join(",")')" >/dev/null
 	profiler-cli thread functions --json --limit 1000 | jq -r ".functions[] | $2" | sort
 }
@@ -97,6 +103,16 @@ two;main;second 3' | cgreport - --format chrome -o untimed.json
 	assert_equal "$(scaled shop.pb.gz.self 1e-6)" "$SHOP_SELF"
 	assert_equal "$(cat callgrind.out.1.self)" "compress 300"
 	assert_equal "$(scaled untimed.json.self 1e-3)" $'first 7\nsecond 3'
+}
+
+@test "counted calls are callgrind's call counts" {
+	need callgrind_annotate
+	cc -g -finstrument-functions "$VIEWS/programs/fib.c" -o fib
+	cgrec -q --count-calls -- ./fib
+	cgreport --format callgrind -o callgrind
+	run -0 callgrind_annotate --auto=no --threshold=100 --tree=caller callgrind
+	assert_contains "$output" ":fib (21,890x)"
+	assert_contains "$output" ":main (1x)"
 }
 
 @test "a function graph keeps its exact calls and times" {

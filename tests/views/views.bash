@@ -86,9 +86,9 @@ HOSTILE_SHOWN='=</script><img src=x onerror=alert(1)>]]>&amp;"'\'';\x0a\x1b]0;ow
 # Writes hostile.data, whose function, thread, library, source file and source text are all bait.
 record_hostile() {
 	local bait=$'=</script><img src=x onerror=alert(1)>]]>&amp;"\';\n\e]0;owned\a\xff'
-	local program=$'./=<svg onload=alert(2)>"\n\e[31m\xfe' source=$'=<b>&\e[31m\xfd.c'
-	sed $'s|BAIT|</script><!--<script>alert(3)\e]0;owned\a\xff|' "$VIEWS/programs/bait.c" >"$source"
-	cc -O1 -g -c "./$source" -o bait.o
+	local program=$'./=<svg onload=alert(2)>"\n\e[31m\xfe' file=$'=<b>&\e[31m\xfd.c'
+	sed $'s|BAIT|</script><!--<script>alert(3)\e]0;owned\a\xff|' "$VIEWS/programs/bait.c" >"$file"
+	cc -O1 -g -c "./$file" -o bait.o
 	objcopy --redefine-sym "bait=$bait" bait.o
 	cc bait.o -o "$program"
 	cgrec -q -o hostile.data -- "$program" $'#</script>;\n\e[\xff'

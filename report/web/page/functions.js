@@ -86,6 +86,7 @@ export class FunctionTable {
 		const { profile, functions, baseFunctions, calls } = selection;
 		const rows = [...functions.total.keys()].filter((id) => profile.functions.kind[id] !== Kind.label
 			&& (functions.total[id] || baseFunctions?.total[id] || calls?.[id]) && (!matches || matches.matched[id]));
+		rows.sort((a, b) => functions.total[b] - functions.total[a]);
 		this.#table.show(functionColumns(selection), rows, sort || (baseFunctions ? "Self change" : "Self"));
 	}
 
