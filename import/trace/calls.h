@@ -111,7 +111,7 @@ void entry_calls_add(struct calls *calls, struct call_thread *thread,
 		     const struct trace_event *event);
 
 /* Valid until the next function is met. */
-const struct traced_function *calls_function(struct calls *calls, string_id function);
+const struct traced_function *calls_function(struct calls *calls, string_id id);
 
 stack_id calls_push_mark(struct calls *calls, stack_id callers, const char *mark);
 

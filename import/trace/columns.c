@@ -3,7 +3,7 @@
 enum {
 	COMM_WIDTH = 16,
 	FLAGS_LEAST = 3,
-	FLAGS_MOST = 7,
+	FLAGS_MOST = 8,
 	SECOND_DECIMALS = 9,
 };
 

@@ -9,6 +9,10 @@
 
 #include <inttypes.h>
 
+enum {
+	CONVINCING_LINES = 16
+};
+
 /* A function graph with no task column names its tasks only where they change. */
 struct text_cpu {
 	uint64_t time; /* of its latest line */
@@ -284,24 +288,31 @@ struct source *trace_text_open(struct lines *lines, struct catalog *catalog, str
 	return &text->source;
 }
 
-/* A line of source code can look like a function graph with no columns, which needs its header. */
+/*
+ * With no header, most lines must fit: perf script has a few that do, where it prints a tid of -1.
+ * And any source code can look like a function graph with no columns.
+ */
 bool trace_text_recognise(struct lines *preview)
 {
 	CLEANUP(string_set_fini) struct string_set strings = { 0 };
 	CLEANUP(line_parser_fini) struct line_parser parser;
-	struct line line;
+	uint64_t fitting = 0, others = 0;
 	bool is_graph = false;
 
 	line_parser_init(&parser, &strings);
-	while (lines_next(preview, &line)) {
-		const struct scan scan = scan_line(&line);
+	for (struct line line; fitting < others + CONVINCING_LINES && lines_next(preview, &line);) {
+		struct scan scan = scan_line(&line);
 		struct trace_record record = { 0 };
 
 		if (scan_starts_with(scan, "# tracer: "))
 			return true;
 		if (parse_record(&parser, scan, &is_graph, &record) == LINE_RECORD &&
-		    (record.cpu != CPU_UNKNOWN || memchr(scan.at, '|', scan_left(&scan))))
-			return true;
+		    (record.cpu != CPU_UNKNOWN || memchr(scan.at, '|', scan_left(&scan)))) {
+			fitting++;
+			continue;
+		}
+		scan_spaces(&scan);
+		others += !is_decoration(scan) && !line_is_chatter(&line);
 	}
-	return false;
+	return fitting && fitting >= others;
 }

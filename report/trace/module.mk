@@ -1,6 +1,5 @@
 libreport_a_SOURCES += \
 	report/trace/analyses.c report/trace/analyses.h \
-	report/trace/views.c \
 	report/trace/cpu_time.c \
 	report/trace/cpus.c \
 	report/trace/critical_path.c \
@@ -23,7 +22,9 @@ libreport_a_SOURCES += \
 	report/trace/syscalls.c \
 	report/trace/threads.c \
 	report/trace/timeline.c report/trace/timeline.h \
-	report/trace/trace.h
+	report/trace/timeline_events.c \
+	report/trace/trace.h \
+	report/trace/views.c
 
 check_PROGRAMS += tests/trace/synthesize
 tests_trace_synthesize_SOURCES = tests/trace/synthesize.c tests/trace/synthetic.h \

@@ -1,24 +1,15 @@
 #include "report/trace/timeline.h"
 
 #include "base/text.h"
-#include "libsample/facts.h"
 
 enum {
 	USUAL_PAGE_SIZE = 4096,
-	PAGE_ORDER_LIMIT = 32,
 };
-
-#define TIME_LIMIT (UINT64_C(1) << 62)
 
 static int compare_ranges(const void *left, const void *right)
 {
 	return COMPARE(((const struct number_range *)left)->first,
 		       ((const struct number_range *)right)->first);
-}
-
-static uint64_t round_time(uint64_t time)
-{
-	return (MIN(time, TIME_LIMIT) + NS_PER_US / 2) / NS_PER_US * NS_PER_US;
 }
 
 void timeline_set_window(struct timeline *timeline, const range_list *times)
@@ -30,8 +21,8 @@ void timeline_set_window(struct timeline *timeline, const range_list *times)
 		return;
 	window->count = 0;
 	vector_for_each(range, times)
-		vector_push(&sorted, (struct number_range){ round_time(range->first),
-							    round_time(range->last) });
+		vector_push(&sorted, (struct number_range){ timeline_round(range->first),
+							    timeline_round(range->last) });
 	vector_sort(&sorted, compare_ranges);
 	vector_for_each(range, &sorted) {
 		if (window->count && range->first <= vector_last(window).last)
@@ -161,236 +152,6 @@ struct trace_cpu *timeline_cpu(struct timeline *timeline, uint32_t number)
 	vector_extend_to(&timeline->cpus, number + 1);
 	timeline->cpus.items[number] = cpu;
 	return cpu;
-}
-
-static void open_gap(struct timeline *timeline, struct trace_cpu *cpu)
-{
-	struct number_range gap = { cpu->latest, UINT64_MAX };
-
-	if (cpu->is_in_gap)
-		return;
-	cpu->is_in_gap = true;
-	timeline->cpus_in_gap++;
-	scheduler_forget_cpu(timeline, cpu);
-	for (; timeline->gaps.count && vector_last(&timeline->gaps).last >= gap.first;
-	     timeline->gaps.count--)
-		gap.first = MIN(gap.first, vector_last(&timeline->gaps).first);
-	vector_push(&timeline->gaps, gap);
-}
-
-static void close_gap(struct timeline *timeline, struct trace_cpu *cpu)
-{
-	cpu->is_in_gap = false;
-	if (!--timeline->cpus_in_gap)
-		vector_last(&timeline->gaps).last = timeline->now;
-}
-
-/* Every state ends, and none begins. */
-static void forget_everything(struct timeline *timeline)
-{
-	vector_for_each(cpu, &timeline->cpus)
-		if (*cpu && (*cpu)->has_events)
-			open_gap(timeline, *cpu);
-	requests_forget(timeline);
-}
-
-static void add_loss(struct timeline *timeline, const struct event *event)
-{
-	struct trace_cpu *cpu = timeline_cpu(timeline, event->cpu);
-
-	if (event->loss.cause == LOSS_THROTTLED || event->loss.cause == LOSS_HARDWARE)
-		return;
-	timeline->lost += event->loss.count;
-	timeline->losses++;
-	timeline->has_uncounted_loss |= !event->loss.count;
-	if (cpu) {
-		open_gap(timeline, cpu);
-		requests_forget(timeline);
-	} else {
-		forget_everything(timeline);
-	}
-}
-
-static void replace_text(char **text, const char *value)
-{
-	free(*text);
-	*text = xstrdup(value);
-}
-
-static void add_fact(struct timeline *timeline, const struct fact *fact)
-{
-	if (text_equal(fact->key, FACT_ARCH))
-		replace_text(&timeline->arch, fact->text);
-	else if (text_equal(fact->key, FACT_HOST))
-		replace_text(&timeline->host, fact->text);
-	else if (text_equal(fact->key, FACT_KERNEL))
-		replace_text(&timeline->kernel, fact->text);
-	else if (text_equal(fact->key, FACT_WORD_SIZE))
-		timeline->word_size = fact->number;
-	else if (text_equal(fact->key, FACT_PAGE_SIZE) && fact->number)
-		timeline->page_size = fact->number;
-	else if (text_equal(fact->key, FACT_NOTE) && text_equal(fact->text, TRACE_TICKS_NOTE))
-		timeline->counts_ticks = true;
-}
-
-static void add_span(struct timeline *timeline, const struct event *event)
-{
-	const uint64_t key = trace_thread_key(event->task.tid, event->cpu);
-	size_t position = (size_t)map_get(&timeline->call_track_index, key);
-
-	if (!position) {
-		vector_push(&timeline->call_tracks, (struct call_track){ .cpu = event->cpu });
-		position = timeline->call_tracks.count;
-		map_set(&timeline->call_track_index, key, position);
-	}
-
-	struct call_track *track = &timeline->call_tracks.items[position - 1];
-
-	track->thread = timeline_thread(timeline, (struct trace_task){ event->task.tid });
-	vector_push(&track->spans, *event->trace);
-}
-
-static void change_pages(struct timeline *timeline, const struct happening *happening)
-{
-	const struct trace_event *event = happening->event;
-	struct trace_thread *thread = happening->thread;
-
-	if (!happening->is_selected || event->pages.frame == UINT64_MAX ||
-	    event->pages.order >= PAGE_ORDER_LIMIT)
-		return;
-	series_add(&thread->pages, timeline->now,
-		   event->kind == TRACE_PAGE_ALLOC ? PAGES_ALLOCATED : PAGES_FREED,
-		   UINT64_C(1) << event->pages.order);
-	thread->peak_pages = MAX(thread->peak_pages, pages_held(series_last(&thread->pages)));
-}
-
-static void dispatch(struct timeline *timeline, const struct happening *happening)
-{
-	const struct trace_event *event = happening->event;
-
-	switch (event->kind) {
-	case TRACE_SWITCH:
-		scheduler_switch(timeline, happening);
-		break;
-	case TRACE_WAKING:
-	case TRACE_WAKEUP:
-		scheduler_wake(timeline, happening);
-		break;
-	case TRACE_FORK:
-		scheduler_fork(timeline, happening);
-		break;
-	case TRACE_EXIT:
-		timeline_thread(timeline, event->subject);
-		break;
-	case TRACE_IRQ_ENTRY:
-	case TRACE_SOFTIRQ_ENTRY:
-	case TRACE_TIMER_ENTRY:
-		cpu_enter_interrupt(timeline, happening);
-		break;
-	case TRACE_IRQ_EXIT:
-	case TRACE_SOFTIRQ_EXIT:
-	case TRACE_TIMER_EXIT:
-		cpu_leave_interrupt(timeline, happening);
-		break;
-	case TRACE_FREQUENCY:
-		cpu_set_frequency(timeline, timeline_cpu(timeline, event->frequency.cpu),
-				  event->frequency.khz);
-		break;
-	case TRACE_SYSCALL_ENTRY:
-		syscall_enter(timeline, happening);
-		break;
-	case TRACE_SYSCALL_EXIT:
-		syscall_exit(timeline, happening);
-		break;
-	case TRACE_BLOCK_INSERT:
-	case TRACE_BLOCK_ISSUE:
-	case TRACE_BLOCK_REQUEUE:
-	case TRACE_BLOCK_COMPLETE:
-		requests_add(timeline, happening);
-		break;
-	case TRACE_PAGE_ALLOC:
-	case TRACE_PAGE_FREE:
-		change_pages(timeline, happening);
-		break;
-	default:
-		break;
-	}
-}
-
-/* Time goes back only where another file begins, which is then put after the last. */
-static void advance_time(struct timeline *timeline, uint64_t time)
-{
-	time = round_time(time) + timeline->shift;
-	if (UNLIKELY(!timeline->has_events)) {
-		timeline->first = time;
-		timeline->has_events = true;
-	} else if (UNLIKELY(time < timeline->now)) {
-		forget_everything(timeline);
-		timeline->shift += timeline->now - time;
-		return;
-	}
-	timeline->now = MIN(time, TIME_LIMIT);
-}
-
-static struct trace_thread *find_current(struct timeline *timeline, const struct trace_cpu *cpu,
-					 const struct task *task)
-{
-	struct trace_thread *thread = cpu ? cpu->current : NULL;
-
-	if (!thread || thread->tid != task->tid)
-		thread = timeline_thread(timeline, (struct trace_task){ task->tid });
-	if (task->pid)
-		thread->pid = task->pid;
-	if (!thread->has_own_name && task->comm)
-		thread->comm = task->comm;
-	return thread;
-}
-
-static void add_trace_event(struct timeline *timeline, const struct event *event)
-{
-	struct happening happening = { .event = event->trace };
-
-	advance_time(timeline, event->time);
-	happening.cpu = timeline_cpu(timeline, event->cpu);
-	happening.thread = find_current(timeline, happening.cpu, &event->task);
-	happening.is_selected =
-		(happening.cpu ? happening.cpu->is_selected
-			       : timeline_selects_cpu(timeline, event->cpu)) &&
-		(!timeline->window.count || timeline_selects_time(timeline, timeline->now));
-	timeline->kind_counts[event->trace->kind]++;
-	if (happening.is_selected &&
-	    (!timeline->filters_threads || timeline_selects_thread(timeline, happening.thread))) {
-		vector_extend_to(&timeline->event_counts, (size_t)event->trace->name + 1);
-		timeline->event_counts.items[event->trace->name]++;
-	}
-	if (happening.cpu) {
-		if (UNLIKELY(happening.cpu->is_in_gap))
-			close_gap(timeline, happening.cpu);
-		scheduler_see(timeline, &happening);
-	}
-	dispatch(timeline, &happening);
-}
-
-void timeline_add(struct timeline *timeline, const struct event *event)
-{
-	if (UNLIKELY(timeline->is_finished))
-		return;
-	if (event->kind == EVENT_TRACE && event->trace->kind != TRACE_SPAN)
-		add_trace_event(timeline, event);
-	else if (event->kind == EVENT_TRACE && timeline->keeps_all &&
-		 timeline_selects_cpu(timeline, event->cpu))
-		add_span(timeline, event);
-	else if (event->kind == EVENT_LOSS)
-		add_loss(timeline, event);
-	else if (event->kind == EVENT_FACT)
-		add_fact(timeline, &event->fact);
-}
-
-void timeline_finish(struct timeline *timeline)
-{
-	timeline->is_finished = true;
-	scheduler_finish(timeline);
-	requests_forget(timeline);
 }
 
 bool timeline_has_events(const struct timeline *timeline)

@@ -22,6 +22,9 @@ enum {
 	INTERRUPT_DEPTH_LIMIT = 8,
 };
 
+/* Leaves room to add and subtract times. */
+#define TIME_LIMIT (UINT64_C(1) << 62)
+
 enum thread_state {
 	THREAD_ABSENT, /* not yet seen, or dead */
 	THREAD_RUNNING,
@@ -279,6 +282,11 @@ uint64_t timeline_known_until(const struct timeline *timeline, uint64_t start);
 
 const char *timeline_thread_name(const struct timeline *timeline,
 				 const struct trace_thread *thread);
+
+static inline uint64_t timeline_round(uint64_t time)
+{
+	return (MIN(time, TIME_LIMIT) + NS_PER_US / 2) / NS_PER_US * NS_PER_US;
+}
 
 static inline bool thread_is_real(const struct trace_thread *thread)
 {

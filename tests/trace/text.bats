@@ -105,6 +105,11 @@ same_after() {
 	assert_equal "$(ask late.txt threads '.threads | named("db: writer") | [.blocked_ns, .unknown_ns]')" '[0,3200000]'
 }
 
+@test "perf script is not taken for a trace" {
+	printf '%s [000] 1.000001: cycles: ffff foo (bar)\n' 'ls 12' ':-1    -1' 'ls 12' >script.txt
+	assert_equal "$(summary script.txt '[.samples, .events]')" '[3,{}]'
+}
+
 @test "a trace with no events says so" {
 	head -2 "$TRACE" >empty.txt
 	run -1 cgreport empty.txt
