@@ -219,9 +219,10 @@ static void resume(struct job *job)
 
 	catalog_unpack_stack(resolver->catalog, sample->stack, stored);
 
-	const size_t inner = MIN(sample->user->inner_frames, stored->count);
+	size_t inner = MIN(sample->user->inner_frames, stored->count);
 
 	if (sample->end == STACK_NOT_WALKED) {
+		inner = MIN(inner, KERNEL_DEPTH_LIMIT);
 		resolve_dump(job);
 	} else {
 		const frame_id first = inner < stored->count ? stored->items[inner] : 0;
@@ -229,6 +230,8 @@ static void resume(struct job *job)
 		walk_dump(job, catalog_frame(resolver->catalog, first)->method);
 		if (resolver->walk.end != STACK_ROOT &&
 		    inner + resolver->walk.frames.count <= stored->count)
+			return;
+		if (inner + resolver->walk.frames.count > STACK_DEPTH_LIMIT)
 			return;
 		take_walk(job);
 	}

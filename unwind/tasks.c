@@ -136,9 +136,7 @@ static void follow_fork(struct tasks *tasks, const struct task *task, const stru
 		start_process(tasks, task->pid, from ? space_share(from->space) : space_new())
 			->arch = arch;
 	}
-	/* perf also writes a fork for each thread that was there before it, with itself as parent.
-	 */
-	if (old && task->tid != parent->tid)
+	if (old)
 		remove_thread(tasks, old);
 	tasks_thread(tasks, task)->comm = task->comm ? task->comm : comm;
 }

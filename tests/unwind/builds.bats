@@ -41,18 +41,18 @@ walks() {
 
 	profile -- ./handwritten opaque
 	assert_callers leaf '\[cut\];opaque'
-	cgreport --no-inline --debug-dir elsewhere --format folded >folded
+	refold --debug-dir elsewhere
 	assert_callers leaf '_start;.*;main;opaque'
 
 	cgrec -q -F 1999 --no-dumps -- ./handwritten opaque
-	cgreport --no-inline --debug-dir elsewhere --format folded >folded
+	refold --debug-dir elsewhere
 	assert_callers leaf '\[cut\];opaque'
 }
 
 @test "Go, with and without its tables" {
 	need go
 	for flags in '' '-s -w'; do
-		GOCACHE=$BATS_FILE_TMPDIR/go go build -ldflags="$flags" -o spin "$PROGRAMS/spin.go"
+		GOCACHE=$BATS_FILE_TMPDIR/go GOPATH=$BATS_FILE_TMPDIR/gopath go build -ldflags="$flags" -o spin "$PROGRAMS/spin.go"
 		profile -- ./spin
 		assert_callers main.leaf '^spin;runtime.goexit[^;]*;.*main.inner' 95
 	done

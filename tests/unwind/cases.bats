@@ -13,7 +13,7 @@ load ../support/common
 		[[ $name != system-calls ]] || ((EUID == 0)) || continue
 		(
 			cd "cases/$name" && sh build.sh && cgrec -q -F 999 -g -- ./run &&
-				cgreport --format folded >folded && sh ../check.sh . folded
+				cgreport --format=folded >folded && sh ../check.sh . folded
 		) >"$name.log" 2>&1 || {
 			failed+=" $name"
 			cat "$name.log"

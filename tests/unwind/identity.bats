@@ -25,7 +25,7 @@ load profile
 	# libunwind cannot pass the loader's first frames, which have no table.
 	options=(--format script --no-inline --focus '^__libc_start_main')
 	cgreport "${options[@]}" >builtin
-	cgreport "${options[@]}" --unwinder libunwind >libunwind
+	cgreport "${options[@]}" --unwinder=libunwind >libunwind
 	diff builtin libunwind
 	assert_between "$(grep -c ' handler' builtin)" 10 100000
 	assert_between "$(wc -l <builtin)" 3000 10000000

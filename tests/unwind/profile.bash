@@ -10,8 +10,11 @@ need_x86_64() { [[ $(uname -m) == x86_64 ]] || skip "needs an x86-64 host"; }
 # profile [CGREC_OPTION]... -- COMMAND...: leaves cg.data, and its stacks in the file "folded".
 profile() {
 	cgrec -q -F 1999 "$@" >/dev/null
-	cgreport --no-inline --format folded >folded
+	refold cg.data
 }
+
+# refold [CGREPORT_OPTION]...
+refold() { cgreport --no-inline --format=folded "$@" >folded; }
 
 # assert_callers LEAF CALLERS [LEAST]: of the many samples under LEAF, LEAST% have these callers.
 assert_callers() {
@@ -20,8 +23,8 @@ assert_callers() {
 	assert_share under "$2;$1(;|\$)" "${3:-99}"
 }
 
-# stack_count whole|stitched|cut [CGREPORT_OPTION]...
+# stack_count whole|stitched|cut
 stack_count() {
-	cgreport --summary --format json "${@:2}" | tr -d ' \n' |
+	cgreport --summary --format json | tr -d ' \n' |
 		sed -E "s/.*\"stacks\":\{[^}]*\"$1\":([0-9]+).*/\1/"
 }

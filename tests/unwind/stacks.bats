@@ -23,7 +23,7 @@ setup_file() {
 	profile -- "$KINDS" huge
 	assert_callers leaf '_start;.*;main;huge;inner' 90
 	assert_between "$(stack_count stitched)" 20 1000000
-	cgreport --no-inline --no-stitch --format folded >folded
+	refold --no-stitch
 	assert_callers leaf '\[cut\];huge;inner'
 }
 
@@ -61,7 +61,7 @@ setup_file() {
 @test "the kernel's chain carries a walk past the dump" {
 	cc -O2 -pthread -fno-omit-frame-pointer "$PROGRAMS/kinds.c" -o kinds
 	cgrec -q -F 1999 --call-graph dwarf -- ./kinds huge
-	cgreport --no-inline --no-stitch --format folded >folded
+	refold --no-stitch
 	assert_callers leaf ';main;huge;inner'
 }
 
