@@ -167,7 +167,7 @@ int main(int argc, char **argv)
 	struct event_queue notes = { &catalog };
 	struct perf_abilities abilities;
 	request_list requests = { 0 };
-	struct command command;
+	struct command command = { 0 };
 	struct ring_set rings;
 	id_list cpus = { 0 };
 	struct error error = { "no command, or one that gave no samples" };

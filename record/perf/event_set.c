@@ -72,8 +72,15 @@ static bool explain(const struct event_set *set, const struct planned_event *eve
 					   attaching ? place.tid : 0, !place.tid,
 					   set->descriptors_needed },
 			error);
-	if (event->remedy && code != EMFILE)
+	/* Version 2 gives groups their perf state only once some controller has been enabled. */
+	if (place.cgroup_fd && code == ENOENT && event->attr.type == PERF_TYPE_SOFTWARE) {
+		error_set(error, "perf events are not enabled in the cgroup %s",
+			  set->target->cgroup);
+		error_remedy(error,
+			     "run: echo +pids | sudo tee /sys/fs/cgroup/cgroup.subtree_control");
+	} else if (event->remedy && code != EMFILE) {
 		error_remedy(error, "%s", event->remedy);
+	}
 	return false;
 }
 

@@ -1,4 +1,5 @@
 # What the tests of cgrec share.
+# shellcheck disable=SC2034 # $status is for the tests
 load ../support/common
 
 PROGRAMS=$SOURCE/tests/record/programs
@@ -40,7 +41,7 @@ finish() {
 summary() { cgreport --summary --format json "${@:2}" | jq -r ".$1"; }
 
 # fold_stacks [CGREPORT_OPTION]...: writes the file "folded".
-fold_stacks() { cgreport --format folded --no-inline "$@" >folded; }
+fold_stacks() { cgreport --format folded --no-inline -o folded "$@"; }
 
 # folded_weight REGEX
 folded_weight() {
