@@ -2,7 +2,7 @@
 # guests: arm64
 load guest
 
-PACKAGES=(-p libc6:armhf -p libgcc-s1:armhf)
+GUEST_PACKAGES=(-p libc6:armhf -p libgcc-s1:armhf)
 
 setup_file() {
 	local qsort=$SOURCE/bench/workloads/qsort.c
@@ -12,7 +12,7 @@ setup_file() {
 		"$qsort" -o bare
 	arm-linux-gnueabihf-gcc -O2 "$qsort" -o thumb
 	arm-linux-gnueabihf-gcc -O2 "$SOURCE/tests/arm/programs/kinds.c" -o kinds -lm
-	guest_boot --pmu on --cpu-model max,pauth-impdef=on,sve=off "${PACKAGES[@]}" <<-'END'
+	guest_boot --pmu on --cpu-model max,pauth-impdef=on,sve=off "${GUEST_PACKAGES[@]}" <<-'END'
 		step features grep -o paca /proc/cpuinfo
 		for mode in auto dwarf; do
 			step mixed-$mode cgrec --call-graph $mode -F 299 -o mixed-$mode.data -- \
@@ -26,7 +26,7 @@ setup_file() {
 
 fold() {
 	guest_result "$1"
-	guest_fold "$1" --symfs "$(guest_sysroot "${PACKAGES[@]}")"
+	guest_fold "$1"
 }
 
 # assert_sorts RECORDING PROGRAM

@@ -1,6 +1,7 @@
 # The board workflow, in a guest with 128 MB, no PMU, and stock stripped libraries.
 # guests: arm64 armhf
 # short: arm64 armhf
+# shellcheck disable=SC2154 # guest_result sets stderr
 load guest
 
 # Each is a way to build qsort; the name is what it is called in the guest.
@@ -20,6 +21,7 @@ setup_file() {
 		echo "$name" >>variants
 	done < <(variants)
 	guest_cc -O2 "$SOURCE/tests/arm/programs/kinds.c" -o kinds -lm
+	guest_cc -O2 "$SOURCE/tests/record/programs/deny.c" -o deny
 	if guest_is_short; then echo 'rate=499 rounds=3'; else echo 'rate=99 rounds=60'; fi >length
 	guest_boot --timeout 3000 --memory 128 <<-'END'
 		. ./length
@@ -32,7 +34,7 @@ setup_file() {
 		step kinds cgrec -F 299 -o kinds.data -- ./kinds 20
 		step memory cgrec -o memory.data -- sh -c './plain 1; grep VmHWM /proc/$PPID/status'
 		step module cgrec -F 499 -o module.data -- dd if=/dev/zero of=/root/zeros bs=1k count=3000
-		step ptrace cgrec --sampler ptrace -F 199 -o ptrace.data -- ./plain 3
+		step ptrace ./deny 38 cgrec -F 199 -o ptrace.data -- ./plain 3
 		cgrec -q -F 499 -o - -- ./plain 2 | cat >piped.data
 	END
 }
@@ -100,8 +102,9 @@ assert_sorts() {
 	assert_matches "$output" '\[ext4\] +\[k\] ext4_[a-z_]+'
 }
 
-@test "the ptrace sampler gives the same stacks" {
+@test "where the kernel has no perf events, ptrace gives the same stacks" {
 	guest_result ptrace
+	assert_contains "$stderr" ptrace
 	guest_fold ptrace
 	assert_sorts ptrace.folded
 }

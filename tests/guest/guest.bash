@@ -56,9 +56,11 @@ guest_result() {
 # Whether this is the short set, in which a file may leave out its slow steps.
 guest_is_short() { [[ ${GUEST_SET:-full} == short ]]; }
 
-# guest_fold NAME [OPTION]...: reports $GUEST/NAME.data on the host, into ./NAME.folded.
+# guest_fold NAME [OPTION]...: reports $GUEST/NAME.data on the host, into ./NAME.folded. A file that
+# boots with -p options keeps them in GUEST_PACKAGES.
 guest_fold() {
 	local name=$1
 	shift
-	cgreport --symfs "$(guest_sysroot)" --format folded -o "$name.folded" "$@" "$GUEST/$name.data"
+	cgreport --symfs "$(guest_sysroot "${GUEST_PACKAGES[@]}")" --format folded -o "$name.folded" \
+		"$@" "$GUEST/$name.data"
 }
