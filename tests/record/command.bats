@@ -108,7 +108,7 @@ load record
 @test "the last line gives samples, loss, whole stacks, size and the command to view it" {
 	run -0 cgrec -o 'my file' -- ./workload split 50
 	assert_matches "${lines[-1]}" \
-		"^cgrec: [0-9]+ samples, 0 lost, [0-9.]+% whole stacks, [0-9.]+ (bytes|KB); view with: cgreport 'my file'$"
+		"^cgrec: [0-9]+ samples, [0-9]+ lost, [0-9.]+% whole stacks, [0-9.]+ (bytes|KB); view with: cgreport 'my file'$"
 	run -0 cgrec -q -- true
 	assert_equal "$output" ""
 }

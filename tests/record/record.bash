@@ -17,6 +17,7 @@ setup() {
 # Ends what a failed test left running.
 teardown() {
 	touch stop go spawn
+	[[ ! -S socket ]] || tmux -S socket kill-server 2>/dev/null || true
 	local pid
 	for pid in $(jobs -p); do kill -9 "$pid" 2>/dev/null || true; done
 }

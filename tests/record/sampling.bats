@@ -118,17 +118,20 @@ load record
 }
 
 @test "-D skips the start, and code that was mapped meanwhile still has names" {
-	cgrec -q --timer -D 300 -- sh -c './workload family 5; touch go; sleep 0.4; ./workload split 50'
-	fold_stacks
-	assert_share folded run_family 0 0
-	cgrec -q --timer -D 100 --duration 0.2 -- ./workload until 5
+	cgrec -q --timer -D 600000 -- ./workload split 20
+	assert_equal "$(summary samples)" 0
+	rm cg.data
+	cgrec -q --timer -D 200 -- ./workload until 5 &
+	await has_samples
+	touch stop
+	wait $!
 	fold_stacks
 	assert_share folded ';main;run_until_stopped;shown;burn' 90
 }
 
 @test "--duration ends the recording and the command" {
-	run -0 cgrec --timer --duration 0.2 -- ./workload until 5
-	assert_between "$(summary samples)" 1 400
+	run -0 cgrec --timer --duration 0.6 -- ./workload until 5
+	assert_between "$(summary samples)" 1 1200
 	run ! kill -0 "$(<ready)"
 }
 

@@ -194,6 +194,7 @@ static void *hold_lock(void *ms)
 {
 	pthread_setname_np(pthread_self(), "holder");
 	pthread_mutex_lock(&lock);
+	announce("ready", getpid());
 	nap((long)ms);
 	pthread_mutex_unlock(&lock);
 	nap(1000 * (long)ms); /* still blocked at the end */
