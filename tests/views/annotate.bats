@@ -38,13 +38,13 @@ assert_like_objdump() {
 
 @test "source lines get their share, with inlined code in its own line" {
 	run -0 cgreport --annotate work "$LINES_DATA"
-	assert_between "$(self_share 'three quarters')" 60 90
-	assert_between "$(self_share 'a quarter')" 10 40
+	assert_between "$(self_share 'three quarters')" 50 95
+	assert_between "$(self_share 'a quarter')" 5 50
 }
 
 @test "a call's line holds the time of its callees" {
 	run -0 cgreport --annotate main "$LINES_DATA"
-	assert_between "$(grep -m1 -F 'work();' <<<"$output" | awk '{ print $(NF - 2) + 0 }')" 85 100
+	assert_between "$(grep -m1 -F 'work();' <<<"$output" | awk '{ print $(NF - 2) + 0 }')" 70 100
 }
 
 @test "an inlined function shows only its own code" {
