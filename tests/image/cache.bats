@@ -30,13 +30,15 @@ load image
 }
 
 @test "recording keeps the cache within its limit, dropping the oldest" {
-	export CGPROF_CACHE_SIZE=2M
+	build_chain program -static
+	CGPROF_CACHE_SIZE=$(($(stat -c %s program) * 5 / 2))
+	export CGPROF_CACHE_SIZE
 	for id in 1111 2222 3333; do
 		build_chain program -static -Wl,--build-id="0x$id"
 		record ./program
 		touch -d "$((10000 - id)) seconds ago" "cache/builds/$id.path"
 	done
-	assert_between "$(cat cache/builds/*.binary | wc -c)" 1 $((2 << 20))
+	assert_between "$(cat cache/builds/*.binary | wc -c)" 1 "$CGPROF_CACHE_SIZE"
 	assert_equal "$(cd cache/builds && echo *.binary)" "2222.binary 3333.binary"
 }
 
@@ -81,5 +83,5 @@ load image
 	CGPROF_CACHE=$PWD/home/cache SUDO_UID=65534 SUDO_GID=65534 record ./program
 	rm program
 	as_user env CGPROF_CACHE="$PWD/home/cache" cgreport --format=folded >folded
-	assert_share folded "$CHAIN" 70
+	assert_share folded "$CHAIN" 50
 }

@@ -36,7 +36,7 @@ publish() { install -D "$1" "served/buildid/$(build_id "$1")/$2"; }
 }
 
 @test "only images that matter are asked for" {
-	build_chain program -DMILLISECONDS=500
+	build_chain program -DMILLISECONDS=1000
 	build_chain brief -DMILLISECONDS=1
 	strip program brief
 	record sh -c './program; ./brief'

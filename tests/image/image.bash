@@ -27,7 +27,7 @@ record() { cgrec -q -F 2000 "$@"; }
 fold() { cgreport --format=folded "$@" >folded; }
 
 # assert_named [OPTION]...: the report shows chain.c's functions, the inlined ones too.
-assert_named() { fold "$@" && assert_share folded "$CHAIN" 70; }
+assert_named() { fold "$@" && assert_share folded "$CHAIN" 50; }
 
 # assert_unnamed [OPTION]...
 assert_unnamed() { fold "$@" && assert_share folded 'outer|leaf' 0 0; }

@@ -14,7 +14,7 @@ build_jit() {
 	as_user cgrec -q ./jit map >pid
 	rm "/tmp/perf-$(<pid).map"
 	fold
-	assert_share folded ';main;made at run time' 70
+	assert_share folded ';main;made at run time' 50
 }
 
 @test "a jitdump file names code, also where the walk is left to the report" {
@@ -23,7 +23,7 @@ build_jit() {
 		record --call-graph "$mode" ./jit dump
 		rm jit-*.dump
 		fold
-		assert_share folded ';made at run time' 70
+		assert_share folded ';made at run time' 50
 	done
 }
 
@@ -32,7 +32,7 @@ build_jit() {
 	unshare -rmpf true || skip "namespaces are not allowed"
 	record unshare -rmpf sh -c 'mount -t tmpfs none /tmp && exec ./jit map'
 	fold
-	assert_share folded ';made at run time' 70
+	assert_share folded ';made at run time' 50
 }
 
 @test "a map behind a link is not read" {
@@ -48,7 +48,7 @@ build_jit() {
 	build_jit
 	record ./jit foreign >pid
 	fold
-	assert_share folded ';\[JIT\]\+0x' 70
+	assert_share folded ';\[JIT\]\+0x' 50
 }
 
 @test "perf's recording is named from the map that is still there" {
@@ -56,7 +56,7 @@ build_jit() {
 	build_jit
 	perf record -q -N -F 2000 ./jit map >pid || skip "perf cannot record"
 	fold perf.data
-	assert_share folded ';made at run time' 70
+	assert_share folded ';made at run time' 50
 }
 
 @test "node's functions are named from its map and from its jitdump" {

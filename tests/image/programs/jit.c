@@ -65,7 +65,7 @@ int main(int argc, char **argv)
 		write_dump((uintptr_t)page);
 	else if (write_map((uintptr_t)page, argv[argc - 1]) != 0)
 		return 1;
-	while (clock() < CLOCKS_PER_SEC / 10)
+	while (clock() < CLOCKS_PER_SEC / 4)
 		((void (*)(void))page)();
 	printf("%d\n", getpid());
 	return 0;
