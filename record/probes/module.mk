@@ -1,5 +1,6 @@
 librecord_a_SOURCES += \
 	record/probes/counting.c \
+	record/probes/echoes.c record/probes/echoes.h \
 	record/probes/edges.c record/probes/edges.h \
 	record/probes/idle.c \
 	record/probes/instance.c record/probes/instance.h \
@@ -51,5 +52,6 @@ libcgprof-count.so: $(count_library_sources) $(count_library_headers)
 		-fvisibility=hidden -fno-builtin -fno-lto -fno-sanitize=all -U_FORTIFY_SOURCE \
 		-shared -Wl,-z,defs,-z,now,-z,initfirst -o $@ $$sources -ldl
 
+unit_tests += tests/count/echoes_test
 program_tests += tests/count/calls.bats tests/count/probes.bats
 EXTRA_DIST += tests/count/count.bash tests/count/programs

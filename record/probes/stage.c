@@ -1,6 +1,7 @@
 /* Keeps the target's hits, sums its calls, and says when either may have been missed. */
 #include "base/clock.h"
 #include "base/text.h"
+#include "record/probes/echoes.h"
 #include "record/probes/state.h"
 
 #include <unistd.h>
@@ -25,6 +26,7 @@ struct stage {
 	struct image_store *images;
 	struct tasks tasks;
 	image_id subject_image;
+	struct echoes echoes;
 
 	struct edges edges;
 	bool is_flushing;
@@ -68,6 +70,8 @@ static void check_breakpoints(struct stage *stage, const struct mapping *mapping
 static void follow(struct stage *stage, struct event *event)
 {
 	tasks_follow(&stage->tasks, event);
+	if (event->kind == EVENT_EXIT)
+		echoes_forget_thread(&stage->echoes, event->task.tid);
 	if (event->kind == EVENT_EXEC)
 		map_set(&stage->starting, event->task.pid, true);
 	if (event->kind != EVENT_MAP || event->mapping.in_kernel)
@@ -160,7 +164,9 @@ static bool admit(struct stage *stage, struct event *event)
 
 	const struct thread *thread = find_target_thread(stage, &event->task);
 
-	if (!thread || is_stray(stage, thread, &event->sample))
+	if (!thread || is_stray(stage, thread, &event->sample) ||
+	    (stage->probes->traps.user_kind == TRAP_UPROBE &&
+	     echoes_is_echo(&stage->echoes, event)))
 		return false;
 	if (kind == COUNTER_CALLS)
 		count_hit(stage, thread, event);
@@ -259,6 +265,7 @@ static void stage_free(struct source *source)
 	source_free(stage->inner);
 	tasks_fini(&stage->tasks);
 	edges_fini(&stage->edges);
+	echoes_fini(&stage->echoes);
 	map_fini(&stage->starting);
 	free(stage);
 }

@@ -33,6 +33,9 @@ assert_scene() {
 need_uprobes() {
 	need_root
 	[[ -d /sys/bus/event_source/devices/uprobe ]] || skip "this kernel has no uprobes"
+	# The kernel may repeat or miss a hit during which the thread moves to another CPU.
+	need taskset
+	taskset -pc "$(awk -F '[\t,-]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)" "$BASHPID"
 }
 
 need_breakpoints() {

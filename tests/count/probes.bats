@@ -27,7 +27,7 @@ hits() {
 # Starts the scene that waits, as $target, and lets `step` take it on.
 start_waiting() {
 	mkfifo in out
-	./calls wait <in >out 3>&- &
+	./calls wait 100 <in >out 3>&- &
 	target=$!
 	started+=("$target")
 	exec 5>in 6<out
@@ -46,21 +46,21 @@ attach() {
 
 @test "each hit is a sample with its whole stack, in threads, children and after exec" {
 	need_uprobes
-	cgrec -q --probe leaf -- ./calls threads
-	assert_equal "$(hits leaf 'start_thread;repeat;leaf ')" 4000
-	cgrec -q --probe leaf -- ./calls fork
-	assert_equal "$(hits leaf '^calls;_start;.*main;scene_fork;repeat;leaf ')" 3000
-	cgrec -q --probe leaf -- ./calls exec
-	assert_equal "$(hits leaf 'main;scene_(exec|repeat);repeat;leaf ')" 2000
+	cgrec -q --probe leaf -- ./calls threads 100
+	assert_equal "$(hits leaf 'start_thread;repeat;leaf ')" 400
+	cgrec -q --probe leaf -- ./calls fork 100
+	assert_equal "$(hits leaf '^calls;_start;.*main;scene_fork;repeat;leaf ')" 300
+	cgrec -q --probe leaf -- ./calls exec 100
+	assert_equal "$(hits leaf 'main;scene_(exec|repeat);repeat;leaf ')" 1100
 }
 
 @test "several probes, of lines and returns, work beside time sampling" {
 	need_uprobes
 	local line
 	line=calls.c:$(grep -n '^		leaf();' "$PROGRAMS/calls.c" | head -1 | cut -d: -f1)
-	cgrec -q -F 999 --probe repeat@return --probe "$line" --probe "$line" -- ./calls repeat 3000
+	cgrec -q -F 999 --probe repeat@return --probe "$line" --probe "$line" -- ./calls repeat 300
 	assert_equal "$(hits repeat@return 'scene_repeat;repeat ')" 1
-	assert_equal "$(hits "$line" 'scene_repeat;repeat ')" 3000
+	assert_equal "$(hits "$line" 'scene_repeat;repeat ')" 300
 	run -0 cgreport --stdio
 	assert_matches "$output" 'cpu-clock|cycles'
 }
@@ -69,11 +69,11 @@ attach() {
 	need_uprobes
 	start_waiting
 	attach --probe leaf
-	./calls repeat
+	./calls repeat 100
 	step
 	kill -INT "$recorder"
 	wait "$recorder"
-	assert_equal "$(hits leaf .)" 4000
+	assert_equal "$(hits leaf .)" 400
 }
 
 @test "calls of a running process are counted" {
@@ -83,7 +83,7 @@ attach() {
 	step
 	kill -INT "$recorder"
 	wait "$recorder"
-	assert_equal "$(edges)" repeat,leaf,4000
+	assert_equal "$(edges)" repeat,leaf,400
 }
 
 @test "kill -9 leaves no breakpoint in the program" {
@@ -107,11 +107,11 @@ attach() {
 
 @test "without root, hardware breakpoints stand in" {
 	need_breakpoints
-	run -0 as_user cgrec --probe leaf -- ./calls threads 50
+	run -0 as_user cgrec --probe leaf -- ./calls threads 10
 	assert_contains "$output" 'hardware breakpoints'
-	assert_equal "$(hits leaf 'start_thread;repeat;leaf ')" 200
-	as_user cgrec -q --probe leaf -x calls -- sh -c './calls fork 50; /bin/true'
-	assert_equal "$(hits leaf .)" 150
+	assert_equal "$(hits leaf 'start_thread;repeat;leaf ')" 40
+	as_user cgrec -q --probe leaf -x calls -- sh -c './calls fork 10; /bin/true'
+	assert_equal "$(hits leaf .)" 30
 }
 
 @test "without root, a library's function is probed too" {

@@ -33,9 +33,9 @@ setup_file() {
 
 		[ -e full ] || exit
 		step system cgrec -o system.data -a --count-kernel-calls='*getpriority*' -- ./syscalls
-		step probe cgrec -o probe.data --probe leaf -- ./plain fork 100
-		[ ! -e arm ] || step arm cgrec -o arm.data --count-calls=leaf -- ./arm fork
-		[ ! -e entries ] || step entries cgrec -o entries.data --count-calls -- ./entries
+		step probe taskset 1 cgrec -o probe.data --probe leaf -- ./plain fork 100
+		[ ! -e arm ] || step arm taskset 1 cgrec -o arm.data --count-calls=leaf -- ./arm fork
+		[ ! -e entries ] || step entries taskset 1 cgrec -o entries.data --count-calls -- ./entries
 		for program in plain instrumented gprof; do
 			for scene in fib threads fork exec longjmp kill arguments; do
 				step $program-$scene cgrec -o $program-$scene.data --count-calls -- \

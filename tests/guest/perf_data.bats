@@ -3,7 +3,7 @@
 load guest
 
 setup_file() {
-	guest_prepare
+	mkdir -p "$GUEST/bin" && cd "$GUEST" || return
 	guest_cc -O2 "$SOURCE/bench/workloads/qsort.c" -o qsort
 	guest_boot -p linux-perf <<-'END'
 		record() { perf record -q -N --no-bpf-event "$@"; }
