@@ -6,7 +6,8 @@
 #include "unwind/resolver.h"
 
 enum {
-	HOLD_LIMIT_MS = 500,
+	USUAL_HOLD_MS = 500,
+	HOLD_LIMIT_MS = 2000,
 	HELD_EVENT_LIMIT = 16 * 1024,
 	/* While recording. These bound the recorder's memory. */
 	CATALOG_STACK_LIMIT = 120 * 1000,
@@ -78,11 +79,11 @@ static void bound_memory(struct stage *stage)
 	}
 }
 
-static bool release(struct stage *stage, const struct held_event *held, bool final,
+static bool release(struct stage *stage, const struct held_event *held, enum urgency urgency,
 		    struct event *event)
 {
 	const enum verdict verdict =
-		held->claim.frames ? stitcher_judge(stage->resolver.stitcher, &held->claim, final)
+		held->claim.frames ? stitcher_judge(stage->resolver.stitcher, &held->claim, urgency)
 				   : VERDICT_HOLDS;
 
 	if (verdict == VERDICT_OPEN)
@@ -97,11 +98,13 @@ static bool release_held(struct stage *stage, struct event *event)
 {
 	const struct held_event *first = &stage->held.items[stage->held_first];
 	const size_t count = stage->held.count - stage->held_first;
-	const bool final = stage->has_borrower || stage->inner_ended || count > HELD_EVENT_LIMIT ||
-			   now(stage) - first->since > HOLD_LIMIT_MS * NS_PER_MS ||
-			   catalog_is_full(stage, 2);
+	const uint64_t waited_ms = (now(stage) - first->since) / NS_PER_MS;
+	enum urgency urgency = waited_ms < USUAL_HOLD_MS ? URGENCY_NONE : URGENCY_DUE;
 
-	if (!release(stage, first, final, event))
+	if (stage->has_borrower || stage->inner_ended || count > HELD_EVENT_LIMIT ||
+	    waited_ms >= HOLD_LIMIT_MS || catalog_is_full(stage, 2))
+		urgency = URGENCY_FINAL;
+	if (!release(stage, first, urgency, event))
 		return false;
 	if (++stage->held_first >= count) {
 		memmove(stage->held.items, first + 1, (count - 1) * sizeof *first);
@@ -222,7 +225,7 @@ static enum pull stage_next(struct source *source, struct event *event, struct e
 			if (has_dump(&stage->borrower.event) && announce(stage, event))
 				return PULL_EVENT;
 			stage->has_borrower = false;
-			release(stage, &stage->borrower, true, event);
+			release(stage, &stage->borrower, URGENCY_FINAL, event);
 			return PULL_EVENT;
 		}
 		if (stage->inner_ended)

@@ -9,7 +9,7 @@
  * While recording it swallows mappings, and gives EXEC and MAP for a process just before a sample
  * that keeps its dump. It also bounds the catalog, so nothing else may call
  * catalog_forget_stacks() while it runs. All other events pass through, though they may be held
- * for up to half a second while a stitched stack waits for its evidence.
+ * for up to two seconds while a stitched stack waits for its evidence.
  */
 #pragma once
 

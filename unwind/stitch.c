@@ -8,6 +8,7 @@ enum {
 	LANDMARK_LIMIT = 16 * 1024,
 	FINGERPRINT_SIZE = 64,
 	AMPLE_SIGHTINGS = 32,
+	FAIR_SIGHTINGS = 12,
 	FEWEST_SIGHTINGS = 2,
 	READ_PAUSE_PER_FRAME_NS = 500, /* keeps live reads to a few percent of the thread's time */
 	CLOCK_TOLERANCE_MS = 5000,
@@ -107,7 +108,8 @@ static uint32_t fingerprint_of(const struct stitcher *stitcher, const struct sig
 {
 	const struct stack_view stack = user_stack_view(sighting->user);
 
-	if (is_interrupted(stitcher, frame) || !stack_view_holds(&stack, frame->sp, 0))
+	if (is_interrupted(stitcher, frame) || !stack.size ||
+	    !stack_view_holds(&stack, frame->sp, 0))
 		return 0;
 
 	const size_t end = (size_t)(frame->sp - stack.address), size = MIN(end, FINGERPRINT_SIZE);
@@ -343,12 +345,13 @@ stack_id stitcher_add(struct stitcher *stitcher, const struct sighting *sighting
 		learn_from_sample(stitcher, sighting, count, 0);
 	/* With no live stack to read, a descent is followed from one stitched stack to the next. */
 	else if (landmark && !sighting->subject->tid &&
-		 stitcher_judge(stitcher, claim, true) == VERDICT_HOLDS)
+		 stitcher_judge(stitcher, claim, URGENCY_FINAL) == VERDICT_HOLDS)
 		learn_from_sample(stitcher, sighting, count, landmark->depth);
 	return stack;
 }
 
-enum verdict stitcher_judge(const struct stitcher *stitcher, const struct claim *claim, bool final)
+enum verdict stitcher_judge(const struct stitcher *stitcher, const struct claim *claim,
+			    enum urgency urgency)
 {
 	if (claim->epoch != stitcher->epoch)
 		return VERDICT_FALLS;
@@ -360,8 +363,11 @@ enum verdict stitcher_judge(const struct stitcher *stitcher, const struct claim 
 	if (landmark->sightings >= AMPLE_SIGHTINGS * MAX(landmark->rivals, 1) &&
 	    landmark->until >= claim->time)
 		return VERDICT_HOLDS;
-	if (!final)
+	if (urgency == URGENCY_NONE)
 		return VERDICT_OPEN;
-	return !landmark->rivals && landmark->sightings >= FEWEST_SIGHTINGS ? VERDICT_HOLDS
-									    : VERDICT_FALLS;
+	if (landmark->rivals || !landmark->sightings)
+		return VERDICT_FALLS;
+	if (urgency == URGENCY_DUE)
+		return landmark->sightings >= FAIR_SIGHTINGS ? VERDICT_HOLDS : VERDICT_OPEN;
+	return landmark->sightings >= FEWEST_SIGHTINGS ? VERDICT_HOLDS : VERDICT_FALLS;
 }

@@ -37,6 +37,13 @@ struct claim {
 	uint64_t time;
 };
 
+/* How long a claim has waited. */
+enum urgency {
+	URGENCY_NONE,
+	URGENCY_DUE, /* as long as usual: only a thread that gets little CPU is waited for still */
+	URGENCY_FINAL, /* the verdict cannot be VERDICT_OPEN */
+};
+
 enum verdict {
 	VERDICT_OPEN,
 	VERDICT_HOLDS,
@@ -56,5 +63,5 @@ void stitcher_forget(struct stitcher *stitcher);
 stack_id stitcher_add(struct stitcher *stitcher, const struct sighting *sighting,
 		      struct claim *claim);
 
-/* Never VERDICT_OPEN when it is `final`, which says that no more evidence will be waited for. */
-enum verdict stitcher_judge(const struct stitcher *stitcher, const struct claim *claim, bool final);
+enum verdict stitcher_judge(const struct stitcher *stitcher, const struct claim *claim,
+			    enum urgency urgency);

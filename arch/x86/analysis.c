@@ -12,6 +12,7 @@ enum {
 	ENTRY_BUDGET = 300,
 	START_SCAN_SIZE = 8192,
 	FUNCTION_ALIGNMENT = 16,
+	STACK_ALIGNMENT = 16,
 	EXIT_64 = 60, /* the system call that ends a thread */
 	EXIT_32 = 1,
 };
@@ -219,12 +220,32 @@ static bool rule_at_site(const struct analysis *analysis, const struct effects *
 	return rule->cfa.kind != RECOVER_NOTHING;
 }
 
+static bool is_push(const struct x86_instruction *x86)
+{
+	return x86->opcode >= 0x50 && x86->opcode <= 0x57;
+}
+
 static bool is_at_site(const struct site *site, const struct path *path,
 		       const struct instruction *flow)
 {
 	if (!site->is_return)
 		return path->address == site->address;
 	return flow->flow == FLOW_CALL && path->address + flow->length == site->address;
+}
+
+/*
+ * Whether a path from a guessed start has shown that it began inside a function, or has run into
+ * the next. Either puts sp a word out of the alignment that the x86-64 ABI wants at a call.
+ */
+static bool betrays_false_start(const struct path *path, const struct x86_instruction *x86,
+				const struct instruction *flow)
+{
+	const struct value sp = path->effects.registers[X86_SP];
+
+	if (path->effects.word == 8)
+		return flow->flow == FLOW_CALL && sp.kind == VALUE_SUM && sp.base == X86_SP &&
+		       (path->effects.word - sp.offset) % STACK_ALIGNMENT != 0;
+	return path->is_after_call && path->address % FUNCTION_ALIGNMENT == 0 && is_push(x86);
 }
 
 static enum path_verdict seek_site(void *context, const struct path *path,
@@ -234,12 +255,8 @@ static enum path_verdict seek_site(void *context, const struct path *path,
 	struct analysis *analysis = context;
 	const struct site *site = analysis->site;
 
-	(void)x86;
-	if (site->function_end && !is_in_function(site, path->address))
-		return PATH_ENDS;
-	/* With no bounds, a new frame after a call is most likely the next function's. */
-	if (!site->function_end && path->is_after_call && path->address % FUNCTION_ALIGNMENT == 0 &&
-	    x86->opcode >= 0x50 && x86->opcode <= 0x57)
+	if (site->function_end ? !is_in_function(site, path->address)
+			       : betrays_false_start(path, x86, flow))
 		return PATH_ENDS;
 	if (!is_at_site(site, path, flow))
 		return PATH_GOES_ON;
@@ -254,19 +271,36 @@ static bool read_from(struct analysis *analysis, struct path_search *search, uin
 	return paths_follow(search, &start);
 }
 
-/* Whether padding or a return comes before the address, and the making of a frame after it. */
+static uint8_t byte_at(const struct code *code, uint64_t address)
+{
+	struct cursor cursor = code_cursor(code, address);
+
+	return cursor_u8(&cursor);
+}
+
+/* Code built for size has no padding: a function follows the last return, jump or call. */
+static bool follows_end(const struct analysis *analysis, uint64_t address)
+{
+	static const uint8_t padding_ends[] = { 0xc3, 0xcc, 0x90, 0x00 };
+	const struct code *code = &analysis->site->code;
+	const uint8_t last = byte_at(code, address - 1);
+
+	if (address % FUNCTION_ALIGNMENT == 0 && memchr(padding_ends, last, sizeof padding_ends))
+		return true;
+	return analysis->arch->word_size == 8 &&
+	       (last == 0xc3 || byte_at(code, address - 2) == 0xeb ||
+		(byte_at(code, address - 5) & 0xfe) == 0xe8);
+}
+
 static bool looks_like_start(const struct analysis *analysis, uint64_t address)
 {
-	static const uint8_t last_bytes[] = { 0xc3, 0xcc, 0x90, 0x00 };
-	const struct code *code = &analysis->site->code;
-	struct cursor before = code_cursor(code, address - 1);
 	struct x86_instruction x86;
 
-	if (!memchr(last_bytes, cursor_u8(&before), sizeof last_bytes) ||
-	    !x86_decode(code_cursor(code, address), analysis->arch->word_size == 8, &x86))
+	if (!follows_end(analysis, address) ||
+	    !x86_decode(code_cursor(&analysis->site->code, address), analysis->arch->word_size == 8,
+			&x86))
 		return false;
-	return (x86.opcode >= 0x50 && x86.opcode <= 0x57) ||
-	       (x86.opcode == X86_MAP_0F + 0x1e && x86.repeat) ||
+	return is_push(&x86) || (x86.opcode == X86_MAP_0F + 0x1e && x86.repeat) ||
 	       ((x86.opcode == 0x81 || x86.opcode == 0x83) && x86.reg == 5 && !x86.is_memory &&
 		x86.rm == X86_SP);
 }
@@ -278,11 +312,10 @@ static bool read_from_start(struct analysis *analysis)
 
 	if (site->function_end)
 		return read_from(analysis, &search, site->function_start);
-	for (uint64_t start =
-		     (site->address - site->is_return) & ~(uint64_t)(FUNCTION_ALIGNMENT - 1);
+	for (uint64_t start = site->address - site->is_return;
 	     site->address - start < START_SCAN_SIZE && code_contains(&site->code, start) &&
 	     search.budget;
-	     start -= FUNCTION_ALIGNMENT)
+	     start--)
 		if (looks_like_start(analysis, start) && read_from(analysis, &search, start))
 			return true;
 	return false;

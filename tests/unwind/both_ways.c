@@ -114,7 +114,15 @@ int main(int argc, char **argv)
 	if (!target)
 		return 1;
 	capture.pid = target->pid;
-	for (long left = strtol(argv[1], NULL, 10); left && traced_run(target, PERIOD_US); left--) {
+	for (long left = strtol(argv[1], NULL, 10); left;) {
+		const struct registers before = target->registers;
+
+		if (!traced_run(target, PERIOD_US))
+			break;
+		/* On a busy machine it may not have run at all. */
+		if (memcmp(&before, &target->registers, sizeof before) == 0)
+			continue;
+		left--;
 		target->list_mappings(target, add_mapping, &capture);
 		add_sample(&capture, target);
 	}

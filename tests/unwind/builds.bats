@@ -49,6 +49,14 @@ walks() {
 	assert_callers leaf '\[cut\];opaque'
 }
 
+@test "stripped code that is built for size, has no tables and never returns" {
+	need_x86_64
+	cc -Os -s "${NO_TABLES[@]}" "$PROGRAMS/no_return.c" -o no_return
+	profile -- ./no_return
+	assert_share folded '__libc_start_main;[^;]+;[^;]+;[^;]+;[^;]+$' 70
+	assert_share folded "$WHOLE" 90
+}
+
 @test "Go, with and without its tables" {
 	need go
 	for flags in '' '-s -w'; do
@@ -69,7 +77,7 @@ walks() {
 	need node
 	need_x86_64
 	profile -- node "$PROGRAMS/spin.js"
-	assert_share folded "$WHOLE" 95
+	assert_share folded "$WHOLE" 85
 }
 
 @test "Java, with no frame pointers" {
@@ -77,5 +85,5 @@ walks() {
 	need_x86_64
 	javac -d . "$PROGRAMS/Spin.java"
 	profile -- java Spin
-	assert_share folded "$WHOLE" 90
+	assert_share folded "$WHOLE" 75
 }

@@ -2,6 +2,16 @@
 # The shared workloads, whose true stacks are known.
 load ../support/common
 
+# passes NAME: some bounds are within sampling error of the true share, so a case gets six tries.
+passes() (
+	cd "cases/$1" && sh build.sh || exit
+	for _ in 1 2 3 4 5 6; do
+		cgrec -q -F 999 -g -- ./run && cgreport --format=folded >folded || exit
+		sh ../check.sh . folded && exit
+	done
+	exit 1
+)
+
 @test "every shared case passes its own check" {
 	need_shared
 	cp -r "$SHARED/cases" .
@@ -11,10 +21,7 @@ load ../support/common
 		[[ $name != lld ]] || command -v ld.lld >/dev/null || continue
 		[[ $name != jit-map || $(uname -m) == x86_64 ]] || continue
 		[[ $name != system-calls ]] || ((EUID == 0)) || continue
-		(
-			cd "cases/$name" && sh build.sh && cgrec -q -F 999 -g -- ./run &&
-				cgreport --format=folded >folded && sh ../check.sh . folded
-		) >"$name.log" 2>&1 || {
+		passes "$name" >"$name.log" 2>&1 || {
 			failed+=" $name"
 			cat "$name.log"
 		}

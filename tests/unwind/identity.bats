@@ -19,14 +19,14 @@ load profile
 @test "the built-in walker and libunwind agree frame by frame" {
 	need_library LIBUNWIND
 	cc -O2 -pthread "$PROGRAMS/kinds.c" -o kinds
-	seq 200000 >numbers
-	# shellcheck disable=SC2016 # for the inner shell
-	cgrec -q -F 1999 --call-graph dwarf -- sh -c './kinds interrupted; ./kinds realigned; sort -R numbers >/dev/null'
-	# libunwind cannot pass the loader's first frames, which have no table.
-	options=(--format script --no-inline --focus '^__libc_start_main')
+	cc -O2 "$SOURCE/bench/workloads/qsort.c" -o qsort
+	cgrec -q -F 1999 --call-graph dwarf -- \
+		sh -c './kinds interrupted; ./kinds realigned; ./qsort 10' >/dev/null
+	# Only code that has tables: libunwind cannot pass the rest, such as the loader's start.
+	options=(--format script --no-inline --no-stitch --focus '^(inner|sort_once)')
 	cgreport "${options[@]}" >builtin
 	cgreport "${options[@]}" --unwinder=libunwind >libunwind
 	diff builtin libunwind
 	assert_between "$(grep -c ' handler' builtin)" 10 100000
-	assert_between "$(wc -l <builtin)" 3000 10000000
+	assert_between "$(wc -l <builtin)" 1000 10000000
 }

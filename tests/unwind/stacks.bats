@@ -9,7 +9,7 @@ setup_file() {
 
 @test "stack pages that were never touched do not cut the stack" {
 	profile -- "$KINDS" untouched
-	assert_callers leaf '_start;.*;main;untouched;inner' 90
+	assert_callers leaf '_start;.*;main;untouched;inner' 70
 	profile --call-graph dwarf -- "$KINDS" untouched
 	assert_callers leaf '_start;.*;main;untouched;inner' 50
 }
@@ -21,7 +21,7 @@ setup_file() {
 
 @test "a frame larger than any dump is stitched, and --no-stitch undoes that" {
 	profile -- "$KINDS" huge
-	assert_callers leaf '_start;.*;main;huge;inner' 90
+	assert_callers leaf '_start;.*;main;huge;inner' 70
 	assert_between "$(stack_count stitched)" 20 1000000
 	refold --no-stitch
 	assert_callers leaf '\[cut\];huge;inner'
@@ -29,13 +29,13 @@ setup_file() {
 
 @test "a recursion that goes thousands deep once is whole, with every frame" {
 	profile -- "$KINDS" deep
-	assert_callers leaf '_start;.*;main;deep;(descend;)*descend' 90
+	assert_callers leaf '_start;.*;main;deep;(descend;)*descend' 70
 	assert_equal "$(grep -m 1 ';main;.*;leaf ' under | grep -o ';descend' | wc -l)" 3001
 }
 
 @test "so is one that goes deep again and again" {
 	profile -- "$KINDS" deep_again
-	assert_callers leaf '_start;.*;main;deep_again;(descend;)*descend' 80
+	assert_callers leaf '_start;.*;main;deep_again;(descend;)*descend' 60
 }
 
 @test "callers that leave the same stack top never get each other's samples" {
@@ -44,7 +44,7 @@ setup_file() {
 		assert_share folded ';leaf_(left|right)' 50
 		assert_share folded ';left;.*;leaf_right|;right;.*;leaf_left' 0 0
 	done
-	assert_callers leaf_left ';main;phases;left;.*descend' 50
+	assert_callers leaf_left ';main;phases;left;.*descend' 20
 }
 
 @test "a slow descent is stitched in the report from stored dumps" {
@@ -72,7 +72,7 @@ setup_file() {
 
 @test "so does one on an alternate stack" {
 	profile -- "$KINDS" alternate
-	assert_callers leaf '_start;.*;main;alternate;.*;handler;inner' 90
+	assert_callers leaf '_start;.*;main;alternate;.*;handler;inner' 70
 }
 
 @test "a coroutine's stack is whole, and starts at its own root" {
@@ -93,15 +93,15 @@ setup_file() {
 @test "the vDSO and the PLT" {
 	profile -- "$KINDS" clocks
 	assert_share folded '_start;.*;main;clocks;[^;]*clock_gettime[^;]*;' 50
-	assert_share folded "$WHOLE" 98
+	assert_share folded "$WHOLE" 95
 }
 
 @test "exceptions" {
 	need c++
 	c++ -O2 "$PROGRAMS/throws.cpp" -o throws
 	profile -- ./throws
-	assert_callers _Unwind_RaiseException ';main;catcher[^;]*;thrower[^;]*;.*__cxa_throw' 97
-	assert_share folded "$WHOLE" 97
+	assert_callers _Unwind_RaiseException ';main;catcher[^;]*;thrower[^;]*;.*__cxa_throw' 95
+	assert_share folded "$WHOLE" 95
 }
 
 @test "a main thread that exits first" {

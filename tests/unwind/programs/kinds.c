@@ -138,8 +138,8 @@ static FRAME void rivals(void)
 
 static FRAME void phases(void)
 {
-	left(2 * WORK_US);
-	right(2 * WORK_US);
+	left(6 * WORK_US);
+	right(WORK_US);
 	STAY();
 }
 
