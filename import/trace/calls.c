@@ -200,7 +200,7 @@ void calls_close(struct calls *calls, struct call_thread *thread, uint64_t total
 	const struct open_call *call = &thread->calls.items[--thread->calls.count];
 	struct open_call *caller = &vector_last(&thread->calls);
 	const uint64_t self = total - MIN(total, call->callees), away = MIN(call->away, self);
-	const uint64_t end = MAX(call->start + total, call->cursor);
+	const uint64_t end = MAX(call->start + MIN(total, UINT64_MAX - call->start), call->cursor);
 
 	add_sample(calls, thread, call->stack, self - away, call->calls);
 	if (away)

@@ -5,6 +5,7 @@
 #include "import/trace/scan.h"
 
 #ifdef HAVE_TRACEEVENT
+#include <ctype.h>
 #include <traceevent/event-parse.h>
 #endif
 
@@ -67,17 +68,66 @@ static void find_places(struct layout *layout, struct tep_event *event)
 	}
 }
 
-/* The print format is left out: it is a C expression that we never need, and slow to parse. */
+static bool take_identifier(struct scan *text)
+{
+	const char *start = text->at;
+
+	while (isalnum((unsigned char)scan_peek(text)) || scan_peek(text) == '_')
+		text->at++;
+	return text->at > start;
+}
+
+/* "field:TYPE NAME[SIZE];", then the offset, the size and perhaps the sign. */
+static bool is_plain_field(struct scan line)
+{
+	unsigned words = 0;
+	uint64_t number;
+
+	if (!scan_text(&line, "\tfield:"))
+		return false;
+	words += scan_text(&line, "__data_loc char[] ") || scan_text(&line, "__rel_loc char[] ");
+	do {
+		if (scan_is_digit(scan_peek(&line)) || scan_starts_with(line, "__attribute__") ||
+		    !take_identifier(&line))
+			return false;
+		words++;
+	} while (scan_char(&line, ' '));
+	if (words < 2 ||
+	    (scan_char(&line, '[') && !(take_identifier(&line) && scan_char(&line, ']'))))
+		return false;
+	if (!scan_text(&line, ";\toffset:") || !scan_decimal(&line, &number) ||
+	    !scan_text(&line, ";\tsize:") || !scan_decimal(&line, &number) ||
+	    !scan_char(&line, ';'))
+		return false;
+	return !scan_left(&line) ||
+	       ((scan_text(&line, "\tsigned:0;") || scan_text(&line, "\tsigned:1;")) &&
+		!scan_left(&line));
+}
+
+/*
+ * The library trusts its input, so it gets only the fields of plain types, which are
+ * all that a schema can want. The print format is a C expression, and slow to parse.
+ */
+static void trim_format(struct scan format, struct buffer *text)
+{
+	struct scan line;
+
+	buffer_append_text(text, "name: event\nID: 1\nformat:\n");
+	while (scan_until(&format, "\n", &line) && !scan_starts_with(line, "print fmt:"))
+		if (is_plain_field(line))
+			buffer_append(text, line.at, scan_left(&line) + 1);
+	buffer_append_text(text, "\n\nprint fmt: \"\"\n");
+}
+
 bool layout_parse(struct layout *layout, struct cursor format, struct string_set *strings)
 {
 	CLEANUP(buffer_fini) struct buffer text = { 0 };
-	struct scan rest = scan_over(format), fields;
+	struct scan rest = scan_over(format), name;
 	struct tep_event *event = NULL;
 
-	if (!scan_until(&rest, "print fmt:", &fields))
+	if (!scan_text(&rest, "name: ") || !scan_until(&rest, "\n", &name))
 		return false;
-	buffer_append(&text, fields.at, scan_left(&fields));
-	buffer_append_text(&text, "print fmt: \"\"\n");
+	trim_format(rest, &text);
 
 	struct tep_handle *library = tep_alloc();
 
@@ -90,8 +140,7 @@ bool layout_parse(struct layout *layout, struct cursor format, struct string_set
 		event;
 
 	if (is_parsed) {
-		*layout = (struct layout){ schema_find(strings,
-						       string_set_intern(strings, event->name)) };
+		*layout = (struct layout){ schema_find(strings, scan_intern(name, strings)) };
 		find_places(layout, event);
 	}
 	tep_free(library);

@@ -119,22 +119,23 @@ static void add_threads(const struct inquiry *inquiry, const cpu_list *cpus, str
 			char *signs)
 {
 	const struct timeline *timeline = inquiry->timeline;
-	CLEANUP(vector_fini) VECTOR(struct occupant) occupants = { 0 };
+	const size_t count = timeline->threads.count;
+	AUTO_FREE struct occupant *occupants = xcalloc(count, sizeof *occupants);
 	const struct map_entry *entry;
 
-	vector_for_each(thread, &timeline->threads)
-		vector_push(&occupants, (struct occupant){ *thread });
+	for (size_t i = 0; i < count; i++)
+		occupants[i].thread = timeline->threads.items[i];
 	vector_for_each(cpu, cpus) {
 		for (size_t position = 0; (entry = map_next(&(*cpu)->thread_times, &position));) {
-			struct occupant *occupant = &occupants.items[entry->key];
+			struct occupant *occupant = &occupants[entry->key];
 
 			buffer_printf(&occupant->cpus, "%s%u", occupant->time ? "," : "",
 				      (*cpu)->number);
 			occupant->time += entry->value;
 		}
 	}
-	vector_sort(&occupants, compare_occupants);
-	vector_for_each(occupant, &occupants) {
+	qsort(occupants, count, sizeof *occupants, compare_occupants);
+	for (struct occupant *occupant = occupants; occupant < occupants + count; occupant++) {
 		const struct trace_thread *thread = occupant->thread;
 		const size_t rank = table_row_count(table);
 		const char sign[] = { rank < strlen(letters) ? letters[rank] : '+', '\0' };

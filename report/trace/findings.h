@@ -95,7 +95,7 @@ bool table_uses_column(const struct table *table, size_t column);
 
 static inline size_t table_row_count(const struct table *table)
 {
-	return table->cells.count / table->column_count;
+	return table->cells.count / MAX(table->column_count, 1);
 }
 
 static inline int64_t *table_row(const struct table *table, size_t row)

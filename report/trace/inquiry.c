@@ -1,7 +1,8 @@
 #include "report/trace/inquiry.h"
 
 enum {
-	BAR_WIDTH = 40
+	BAR_WIDTH = 40,
+	RANGE_COUNT = 56, /* more than any 64-bit duration needs in microseconds */
 };
 
 uint64_t inquiry_tid(const struct trace_thread *thread)
@@ -80,8 +81,8 @@ struct table *inquiry_add_distributions(const struct inquiry *inquiry, const cha
 void inquiry_add_distribution(const struct inquiry *inquiry, struct table *table, const char *name,
 			      const struct histogram *histogram)
 {
-	uint64_t counts[64 + 1] = { 0 }, largest = 1;
-	unsigned first = 64, last = 0;
+	uint64_t counts[RANGE_COUNT] = { 0 }, largest = 1;
+	unsigned first = RANGE_COUNT, last = 0;
 
 	vector_for_each(bin, &histogram->bins) {
 		const unsigned range =
@@ -92,7 +93,7 @@ void inquiry_add_distribution(const struct inquiry *inquiry, struct table *table
 		first = MIN(first, range);
 		last = MAX(last, range);
 	}
-	for (unsigned range = first; range <= last; range++) {
+	for (unsigned range = first; range <= last && range < RANGE_COUNT; range++) {
 		char bar[BAR_WIDTH + 1] = "";
 
 		memset(bar, '#', (size_t)((counts[range] * BAR_WIDTH + largest - 1) / largest));

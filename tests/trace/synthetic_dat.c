@@ -323,7 +323,7 @@ void trace_writer_finish(struct trace_writer *writer, uint32_t first_tid, uint32
 		parts[i] = (struct out){ writer };
 	make_parts(parts, first_tid, thread_count);
 	buffer_printf(&file.bytes, "\x17\x08\x44tracing%u%c%c%c", writer->version, 0,
-		      writer->big_endian, writer->word_size);
+		      (char)writer->big_endian, (char)writer->word_size);
 	put(&file, PAGE_SIZE, 4);
 	(writer->version == 6 ? put_version_6 : put_version_7)(&file, parts);
 	fwrite(file.bytes.bytes, 1, file.bytes.size, stdout);

@@ -30,15 +30,15 @@ static void nap(void)
 	check(nanosleep(&(struct timespec){ 0, NAP_NS }, NULL) == 0, "nanosleep");
 }
 
-/* True in the child. */
-static int start(const char *name)
+/* 0 in the child. */
+static pid_t start(const char *name)
 {
 	const pid_t child = fork();
 
 	check(child >= 0, "fork");
 	if (!child)
 		prctl(PR_SET_NAME, name);
-	return !child;
+	return child;
 }
 
 static void wait_for_all(void)
@@ -47,18 +47,37 @@ static void wait_for_all(void)
 		check(status == 0, "a child");
 }
 
+static void wait_until_asleep(pid_t pid)
+{
+	char path[64], state = 0;
+
+	snprintf(path, sizeof path, "/proc/%d/stat", pid);
+	while (state != 'S') {
+		FILE *file = fopen(path, "r");
+
+		check(file && fscanf(file, "%*d %*s %c", &state) == 1, path);
+		fclose(file);
+		usleep(1000);
+	}
+}
+
 /* "third" waits for "second", which waits for "first", which sleeps. */
 static void chain(void)
 {
-	int upper[2], lower[2];
+	int upper[2] = { 0 }, lower[2] = { 0 };
 	char byte = 0;
 
 	check(pipe(upper) == 0 && pipe(lower) == 0, "pipe");
-	if (start("third"))
+	pid_t reader = start("third");
+
+	if (!reader)
 		_exit(read(lower[0], &byte, 1) != 1);
-	if (start("second"))
+	wait_until_asleep(reader);
+	reader = start("second");
+	if (!reader)
 		_exit(read(upper[0], &byte, 1) != 1 || write(lower[1], &byte, 1) != 1);
-	if (start("first")) {
+	wait_until_asleep(reader);
+	if (!start("first")) {
 		nap();
 		_exit(write(upper[1], &byte, 1) != 1);
 	}
@@ -90,19 +109,19 @@ int main(int argc, char **argv)
 {
 	check(argc == 2, "give a file on a disk");
 	chain();
-	if (start("sleeper")) {
+	if (!start("sleeper")) {
 		nap();
 		for (int i = 0; i < FAILING_CALLS; i++)
 			check(chdir("/no/such/folder") != 0, "chdir");
 		_exit(0);
 	}
 	wait_for_all();
-	if (start("writer")) {
+	if (!start("writer")) {
 		write_blocks(argv[1]);
 		_exit(0);
 	}
 	wait_for_all();
-	if (start("allocator")) {
+	if (!start("allocator")) {
 		allocate();
 		_exit(0);
 	}
