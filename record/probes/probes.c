@@ -69,7 +69,7 @@ static bool prepare_probes(struct probes *probes, struct error *error)
 	if (user_sites.count &&
 	    !traps_prepare_user(&probes->traps, &probes->subject, &user_sites, error))
 		return false;
-	for (size_t i = 0; i < user_sites.count; i++)
+	for (size_t i = 0; i < MIN(user_sites.count, spec_of_site.count); i++)
 		traps_add_user(&probes->traps, &probes->subject, &user_sites.items[i],
 			       request_for(probes, spec_of_site.items[i]));
 	return true;

@@ -4,11 +4,11 @@ load count
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
-	local build=(cc -O2 -pthread "$PROGRAMS/calls.c")
-	"${build[@]}" -o plain
-	"${build[@]}" -no-pie -O0 -o fixed
-	"${build[@]}" -finstrument-functions -o instrumented
-	"${build[@]}" -pg -o gprof
+	local compile=(cc -O2 -pthread "$PROGRAMS/calls.c")
+	"${compile[@]}" -o plain
+	"${compile[@]}" -no-pie -O0 -o fixed
+	"${compile[@]}" -finstrument-functions -o instrumented
+	"${compile[@]}" -pg -o gprof
 }
 
 setup() {
@@ -212,7 +212,7 @@ play() {
 		-fvisibility=hidden -mgeneral-regs-only "$SOURCE"/record/probes/library/*.[cS] -o i386.so
 	for flag in -pg -finstrument-functions; do
 		i686-linux-gnu-gcc -O2 -pthread "$flag" "$PROGRAMS/calls.c" -o small \
-			-Wl,--dynamic-linker,"$root/ld-linux.so.2",-rpath,"$root"
+			"-Wl,--dynamic-linker,$root/ld-linux.so.2,-rpath,$root"
 		CGPROF_COUNT_LIBRARY=i386.so cgrec -q --count-calls -- ./small fib
 		assert_scene fib "$(edges)"
 		CGPROF_COUNT_LIBRARY=i386.so cgrec -q --count-calls -- ./small longjmp

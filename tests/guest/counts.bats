@@ -85,9 +85,9 @@ assert_thousand_system_calls() {
 
 @test "a kprobe takes a sample at each hit, with both stacks" {
 	guest_result kprobe
-	cgreport --symfs "$(guest_sysroot)" --debug-dir "$GUEST" --format folded "$GUEST/kprobe.data" >folded
-	assert_equal "$(awk '{ sum += $NF } END { print sum }' folded)" 1000
-	assert_share folded 'main;ask_priority;.*sys_getpriority_\[k\]$' 100
+	cgreport --symfs "$(guest_sysroot)" --debug-dir "$GUEST" --format folded "$GUEST/kprobe.data" >stacks
+	assert_equal "$(awk '{ sum += $NF } END { print sum }' stacks)" 1000
+	assert_share stacks 'main;ask_priority;.*sys_getpriority_\[k\]$' 100
 }
 
 @test "a uprobe does, unless the code is Thumb" {
@@ -106,9 +106,9 @@ assert_thousand_system_calls() {
 
 @test "calls are counted exactly in each way that the architecture has" {
 	need_full
-	local programs=(instrumented gprof) program scene
-	[[ $ARCH == armhf ]] || programs+=(plain)
-	for program in "${programs[@]}"; do
+	local builds=(instrumented gprof) program scene
+	[[ $ARCH == armhf ]] || builds+=(plain)
+	for program in "${builds[@]}"; do
 		for scene in fib:0 threads:0 fork:0 exec:0 longjmp:0 kill:137; do
 			guest_result "$program-${scene%:*}" "${scene#*:}"
 			assert_scene "${scene%:*}" "$(guest_edges "$program-${scene%:*}")"
@@ -133,9 +133,9 @@ assert_thousand_system_calls() {
 	guest_result lines
 	assert_contains "$output" 000
 	guest_result schedule
-	cgreport --symfs "$(guest_sysroot)" --format folded "$GUEST/schedule.data" >folded
-	assert_share folded ';schedule_\[k\]$' 100
-	assert_share folded 'nanosleep.*;schedule_\[k\]$' 1
+	cgreport --symfs "$(guest_sysroot)" --format folded "$GUEST/schedule.data" >stacks
+	assert_share stacks ';schedule_\[k\]$' 100
+	assert_share stacks 'nanosleep.*;schedule_\[k\]$' 1
 }
 
 @test "nothing is left in the kernel" {

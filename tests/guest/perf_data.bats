@@ -18,8 +18,8 @@ setup_file() {
 @test "its dumps are walked through stock libraries" {
 	guest_result dwarf
 	cgreport --symfs "$(guest_sysroot -p linux-perf)" --debug-dir "$GUEST" --format folded \
-		"$GUEST/dwarf.data" >folded
-	assert_share folded 'main;run_sorts;sort_once' 80
+		"$GUEST/dwarf.data" >stacks
+	assert_share stacks 'main;run_sorts;sort_once' 80
 }
 
 @test "its tracepoints are decoded, from a file and from a pipe" {

@@ -39,8 +39,8 @@ assert_same_as_perf() {
 @test "the flat table equals perf's, and perf's dumps are walked" {
 	record --call-graph dwarf -- sh -c './qsort 4; ./qsort 4' >/dev/null
 	assert_same_as_perf perf.data
-	cgreport --format folded --comms qsort perf.data >folded
-	assert_share folded 'main;run_sorts;sort_once' 85
+	cgreport --format folded --comms qsort perf.data >stacks
+	assert_share stacks 'main;run_sorts;sort_once' 85
 }
 
 @test "so it does with every further field, in a pipe, and gzipped" {
