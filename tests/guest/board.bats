@@ -36,6 +36,8 @@ setup_file() {
 		step module cgrec -F 499 -o module.data -- dd if=/dev/zero of=/root/zeros bs=1k count=3000
 		step ptrace ./deny 38 cgrec -F 199 -o ptrace.data -- ./plain 3
 		cgrec -q -F 499 -o - -- ./plain 2 | cat >piped.data
+		sysctl -qw kernel.kptr_restrict=2
+		step hidden cgrec -o hidden.data -- dd if=/dev/zero of=/dev/null count=2000
 	END
 }
 
@@ -100,6 +102,12 @@ assert_sorts() {
 	guest_result module
 	run -0 cgreport --stdio -g none --symfs "$(guest_sysroot)" "$GUEST/module.data"
 	assert_matches "$output" '\[ext4\] +\[k\] ext4_[a-z_]+'
+}
+
+@test "hidden kernel addresses give one note" {
+	guest_result hidden
+	run -0 cgreport --stdio -g none "$GUEST/hidden.data"
+	assert_equal "$(grep -c 'hides its addresses' <<<"$output")" 1
 }
 
 @test "where the kernel has no perf events, ptrace gives the same stacks" {

@@ -1,0 +1,12 @@
+/* Leaves out of the static programs what they never use, to keep cgrec under 1.5 MB. */
+
+/* libdw's disassemblers, and its tables for other machines, which it skips where they are null. */
+i386_disasm = 0; x86_64_disasm = 0;
+alpha_init = 0; bpf_init = 0; csky_init = 0; ia64_init = 0; m68k_init = 0; ppc_init = 0;
+ppc64_init = 0; riscv_init = 0; s390_init = 0; sh_init = 0; sparc_init = 0;
+
+/* The user database, and DNS behind it, which glob() would consult only for a tilde. */
+__getpwnam_r = 0; __getlogin_r = 0; getpwnam_r = 0;
+
+/* Only pthread_cancel() and pthread_exit() would unwind these programs. */
+SECTIONS { /DISCARD/ : { EXCLUDE_FILE(*crt*.o) *(.eh_frame) } } INSERT AFTER .text;
