@@ -17,13 +17,18 @@ struct symbol_key {
 	string_id symbol;
 	image_id image;
 	uint64_t flags;
+	uint64_t start;
 };
 
 struct function_key {
 	uint64_t name;
 	uint64_t library;
 	uint64_t flags;
+	uint64_t start; /* 0 unless it has a namesake */
 };
+
+/* In `starts`, for a symbol that several functions of an image have. */
+#define SEVERAL_STARTS UINT64_MAX
 
 struct naming {
 	struct profile *profile;
@@ -39,17 +44,19 @@ struct naming {
 	VECTOR(const char *) libraries; /* by image */
 	struct key_set functions;
 	struct key_set symbols;
+	struct map starts; /* by image and symbol */
 	VECTOR(function_id) symbol_functions;
 	VECTOR(stack_id) pending;
 	struct buffer name;
 };
 
-static function_id intern_function(struct naming *naming, const struct function *function)
+static function_id intern_function(struct naming *naming, const struct function *function,
+				   uint64_t start)
 {
 	const struct function_key key = { (uintptr_t)function->name,
 					  naming->across_libraries ? 0
 								   : (uintptr_t)function->library,
-					  function->flags };
+					  function->flags, start };
 	const function_id id = key_set_intern(&naming->functions, &key, sizeof key);
 
 	if (id == naming->profile->functions.count)
@@ -59,7 +66,7 @@ static function_id intern_function(struct naming *naming, const struct function 
 
 function_id naming_marker(struct naming *naming, const char *name)
 {
-	return intern_function(naming, &(struct function){ name, "", name, FUNCTION_MARKER });
+	return intern_function(naming, &(struct function){ name, "", name, FUNCTION_MARKER }, 0);
 }
 
 struct naming *naming_new(struct profile *profile, const struct options *options, unsigned details)
@@ -79,7 +86,7 @@ struct naming *naming_new(struct profile *profile, const struct options *options
 	for (size_t i = 0; i < ARRAY_COUNT(naming->paths); i++)
 		naming->paths[i] = xcalloc(naming->stack_count, sizeof(path_id));
 	vector_extend_to(&naming->libraries, key_set_count(&profile->catalog->images));
-	intern_function(naming, &(struct function){ "", "", "" });
+	intern_function(naming, &(struct function){ "", "", "" }, 0);
 	profile->cut_marker = naming_marker(naming, profile_intern_printable(profile, "[cut]"));
 	vector_extend_to(&profile->locations, 1);
 	vector_extend_to(&profile->paths, 1);
@@ -97,6 +104,7 @@ void naming_free(struct naming *naming)
 	vector_fini(&naming->libraries);
 	key_set_fini(&naming->functions);
 	key_set_fini(&naming->symbols);
+	map_fini(&naming->starts);
 	vector_fini(&naming->symbol_functions);
 	vector_fini(&naming->pending);
 	buffer_fini(&naming->name);
@@ -108,6 +116,40 @@ void naming_want(struct naming *naming, stack_id stack, uint64_t samples)
 	const uint64_t sum = naming->samples[stack] + MIN(MAX(samples, 1), UINT32_MAX);
 
 	naming->samples[stack] = (uint32_t)MIN(sum, UINT32_MAX);
+}
+
+static uint64_t start_key(const struct frame *frame, const struct place *place)
+{
+	return (uint64_t)frame->image << 32 | place->function;
+}
+
+/* A JIT compiles one function many times, so its namesakes are not told apart. */
+static void note_start(struct naming *naming, const struct frame_query *query)
+{
+	const struct catalog *catalog = naming->profile->catalog;
+	const struct frame *frame = catalog_frame(catalog, query->frame);
+	const struct place *place = catalog_place(catalog, query->place);
+	uint64_t known;
+
+	while (place->inlined_into)
+		place = catalog_place(catalog, place->inlined_into);
+	if (!place->function || !place->function_offset ||
+	    catalog_image(catalog, frame->image)->kind == IMAGE_JIT)
+		return;
+	known = map_get(&naming->starts, start_key(frame, place));
+	if (known != place->function_offset)
+		map_set(&naming->starts, start_key(frame, place),
+			known ? SEVERAL_STARTS : place->function_offset);
+}
+
+/* Where a function starts, if only that tells it from another of its image; or else 0. */
+static uint64_t distinguishing_start(const struct naming *naming, const struct frame *frame,
+				     const struct place *place)
+{
+	if (place->inlined_into ||
+	    map_get(&naming->starts, start_key(frame, place)) != SEVERAL_STARTS)
+		return 0;
+	return place->function_offset;
 }
 
 void naming_resolve(struct naming *naming)
@@ -136,8 +178,11 @@ void naming_resolve(struct naming *naming)
 	free(naming->samples);
 	naming->samples = NULL;
 	symbolize_frames(naming->profile->images, &wanted, queries.items, queries.count);
-	vector_for_each(query, &queries)
+	vector_for_each(query, &queries) {
 		naming->frames[query->frame].place = query->place;
+		if (options->view != VIEW_DIFF && options->view != VIEW_BUTTERFLY)
+			note_start(naming, query);
+	}
 }
 
 place_id naming_place(const struct naming *naming, frame_id frame)
@@ -192,7 +237,7 @@ static function_id make_function(struct naming *naming, const struct frame *fram
 	function.name = profile_intern_printable(profile, buffer_text(&naming->name));
 	if (!place->function)
 		function.symbol = function.name;
-	return intern_function(naming, &function);
+	return intern_function(naming, &function, distinguishing_start(naming, frame, place));
 }
 
 static function_id find_function(struct naming *naming, const struct frame *frame,
@@ -202,7 +247,8 @@ static function_id find_function(struct naming *naming, const struct frame *fram
 			       (place->inlined_into && !(naming->details & DETAIL_JOINED_INLINES)
 					? FUNCTION_INLINED
 					: 0);
-	const struct symbol_key key = { place->function, frame->image, flags };
+	const struct symbol_key key = { place->function, frame->image, flags,
+					distinguishing_start(naming, frame, place) };
 	uint32_t index;
 
 	if (!place->function)

@@ -31,7 +31,10 @@ enum function_flag {
 	FUNCTION_MARKER = 1 << 3,  /* no code: a command's name, or "[cut]" */
 };
 
-/* The name, library and flags identify a function, so it stays one across builds and hosts. */
+/*
+ * The name, library and flags identify a function, so it stays one across builds and hosts. Static
+ * functions of one name in one image are apart, except in a comparison and in the butterfly.
+ */
 struct function {
 	const char *name;    /* printable; demangled and shortened as the options ask */
 	const char *library; /* printable; the image's base name, as perf shows it */

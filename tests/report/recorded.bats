@@ -6,11 +6,13 @@ setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	cc -O2 -g "$SOURCE/bench/workloads/qsort.c" -o qsort
 	cc -O2 -g -fno-omit-frame-pointer "$SOURCE/tests/report/programs/split.c" -o split
+	cc -c -DOTHER "$SOURCE/tests/report/programs/namesakes.c" -o other.o
+	cc "$SOURCE/tests/report/programs/namesakes.c" other.o -o namesakes
 }
 
 setup() {
 	common_setup
-	cp "$BATS_FILE_TMPDIR"/{qsort,split} .
+	cp "$BATS_FILE_TMPDIR"/{qsort,split,namesakes} .
 }
 
 assert_sorts() {
@@ -77,11 +79,21 @@ assert_sorts() {
 	assert_share stacks ';main;run_sorts;sort_once' 90
 }
 
+@test "static functions of one name have a row each, also once packed, but compare as one" {
+	cgrec -q -- ./namesakes
+	cgreport --pack -o packed.data
+	for file in cg.data packed.data; do
+		assert_equal "$(body -g none $file | grep -c ' work$')" 2
+	done
+	assert_equal "$(body --diff packed.data | grep -c ' work$')" 1
+	assert_equal "$(body --butterfly | grep -cx work)" 1
+}
+
 @test "the flat table equals perf report's, sample for sample" {
 	need perf
-	HOME=$PWD perf record -q -N -e cpu-clock:u -F 999 -g -o perf.data ./split || skip "perf cannot record here"
+	HOME=$PWD perf record -q -N -e cpu-clock:u -F 999 -g -o perf.data ./namesakes || skip "perf cannot record here"
 	set -- --stdio --no-children -n -g none -i perf.data
-	for keys in comm,dso "symbol --dsos split"; do
+	for keys in comm,dso "symbol --dsos namesakes"; do
 		read -ra keys <<<"$keys"
 		HOME=$PWD perf report "$@" -s "${keys[@]}" | awk '/^ +[0-9]/ { print $1, $2, $3, $4 }' | sort >theirs
 		body "$@" -s "${keys[@]}" | sort >ours
