@@ -292,7 +292,7 @@ static enum stack_end run_step_or_retry(struct run *run, struct step **step)
 	*step = steps_get_untabled(&run->walker->steps, run->machine.arch, &first);
 	if ((*step)->shape == STEP_ROOT)
 		return STACK_ROOT;
-	if ((*step)->shape == STEP_GENERAL && !run_general_step(run, step))
+	if ((*step)->shape <= STEP_GENERAL && !run_general_step(run, step))
 		return 0;
 	run->walk->has_guess = had_guess;
 	return end;

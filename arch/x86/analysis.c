@@ -13,7 +13,8 @@ enum {
 	START_SCAN_SIZE = 8192,
 	FUNCTION_ALIGNMENT = 16,
 	STACK_ALIGNMENT = 16,
-	EXIT_64 = 60, /* the system call that ends a thread */
+	PROLOGUE_REACH = 4, /* instructions */
+	EXIT_64 = 60,	    /* the system call that ends a thread */
 	EXIT_32 = 1,
 };
 
@@ -292,19 +293,46 @@ static bool follows_end(const struct analysis *analysis, uint64_t address)
 		(byte_at(code, address - 5) & 0xfe) == 0xe8);
 }
 
-static bool looks_like_start(const struct analysis *analysis, uint64_t address)
+static bool opens_frame(const struct x86_instruction *x86)
 {
-	struct x86_instruction x86;
-
-	if (!follows_end(analysis, address) ||
-	    !x86_decode(code_cursor(&analysis->site->code, address), analysis->arch->word_size == 8,
-			&x86))
-		return false;
-	return is_push(&x86) || (x86.opcode == X86_MAP_0F + 0x1e && x86.repeat) ||
-	       ((x86.opcode == 0x81 || x86.opcode == 0x83) && x86.reg == 5 && !x86.is_memory &&
-		x86.rm == X86_SP);
+	return is_push(x86) || (x86->opcode == X86_MAP_0F + 0x1e && x86->repeat) ||
+	       ((x86->opcode == 0x81 || x86->opcode == 0x83) && x86->reg == 5 && !x86->is_memory &&
+		x86->rm == X86_SP);
 }
 
+/* Compilers move a few instructions ahead of the prologue. Only x86-64 can tell a false start. */
+static bool looks_like_start(const struct analysis *analysis, uint64_t address)
+{
+	const bool is_64 = analysis->arch->word_size == 8;
+	struct x86_instruction x86;
+
+	if (!follows_end(analysis, address))
+		return false;
+	for (unsigned left = is_64 ? PROLOGUE_REACH : 1; left; left--, address += x86.length) {
+		if (!x86_decode(code_cursor(&analysis->site->code, address), is_64, &x86) ||
+		    x86_flow(&x86, address, is_64).flow != FLOW_NEXT)
+			return false;
+		if (opens_frame(&x86))
+			return true;
+	}
+	return false;
+}
+
+static bool read_from_nearest(struct analysis *analysis, uint64_t alignment)
+{
+	const struct site *site = analysis->site;
+	struct path_search search = { site, SEARCH_BUDGET, seek_site, analysis };
+
+	for (uint64_t start = (site->address - site->is_return) & ~(alignment - 1);
+	     site->address - start < START_SCAN_SIZE && code_contains(&site->code, start) &&
+	     search.budget;
+	     start -= alignment)
+		if (looks_like_start(analysis, start) && read_from(analysis, &search, start))
+			return true;
+	return false;
+}
+
+/* Aligned starts come first, since far fewer of them are false. */
 static bool read_from_start(struct analysis *analysis)
 {
 	const struct site *site = analysis->site;
@@ -312,13 +340,7 @@ static bool read_from_start(struct analysis *analysis)
 
 	if (site->function_end)
 		return read_from(analysis, &search, site->function_start);
-	for (uint64_t start = site->address - site->is_return;
-	     site->address - start < START_SCAN_SIZE && code_contains(&site->code, start) &&
-	     search.budget;
-	     start--)
-		if (looks_like_start(analysis, start) && read_from(analysis, &search, start))
-			return true;
-	return false;
+	return read_from_nearest(analysis, FUNCTION_ALIGNMENT) || read_from_nearest(analysis, 1);
 }
 
 static enum path_verdict seek_site_from_entry(void *context, const struct path *path,

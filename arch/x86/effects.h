@@ -62,7 +62,7 @@ static inline unsigned effects_preserved(const struct effects *effects)
 void effects_init(struct effects *effects, unsigned word);
 
 /* Any instruction but a call, jump or return. */
-void effects_apply(struct effects *effects, const struct x86_instruction *instruction);
+void effects_apply(struct effects *effects, const struct x86_instruction *x86);
 
 void effects_push(struct effects *effects, struct value value);
 
