@@ -101,8 +101,12 @@ bool pacer_work(struct pacer *pacer)
 		rescue_samples(pacer);
 	pacer->behind = pump_for(pacer, pacer->crowded ? CREW_TURN_NS : CALM_TURN_NS);
 	if (pacer->crowded && !pacer->has_left_crowd) {
+		const struct record_options *options = pacer->pipeline->options;
+
 		pacer->has_left_crowd = true;
-		if (priority_leave_crowd(pacer->pipeline->options->target.kind == TARGET_COMMAND)) {
+		/* Under --trace a crew would be traced too, and make its own work. */
+		if (priority_leave_crowd(options->target.kind == TARGET_COMMAND) ||
+		    options->trace_groups.count) {
 			pacer->crowd_size = UINT64_MAX;
 			pacer->crowded = false;
 		}
