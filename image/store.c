@@ -11,10 +11,7 @@
 struct mapping_key {
 	string_id path;
 	string_id build_id;
-	uint64_t device;
-	uint64_t inode;
-	uint64_t size;
-	uint64_t modified_ns;
+	struct file_key file;
 };
 
 struct image_store *store_new(struct catalog *catalog, const struct store_mode *mode)
@@ -69,17 +66,10 @@ struct build store_build(const struct image_store *store, image_id image)
 }
 
 image_id *store_remembered_image(struct image_store *store, const char *path, const char *build_id,
-				 const struct stat *status)
+				 struct file_key file)
 {
-	struct mapping_key key = { catalog_intern_text(store->catalog, path),
-				   catalog_intern_text(store->catalog, build_id) };
-
-	if (status) {
-		key.device = status->st_dev;
-		key.inode = status->st_ino;
-		key.size = (uint64_t)status->st_size;
-		key.modified_ns = modified_ns(status);
-	}
+	const struct mapping_key key = { catalog_intern_text(store->catalog, path),
+					 catalog_intern_text(store->catalog, build_id), file };
 	const uint32_t id = key_set_intern(&store->mapping_keys, &key, sizeof key);
 
 	vector_extend_to(&store->mapping_images, (size_t)id + 1);

@@ -103,8 +103,10 @@ static bool was_written_since(uint64_t mapped_ns, uint32_t pid, const struct sta
 static image_id identify_opened(struct image_store *store, const struct mapping *mapping,
 				struct mapped_file *file)
 {
+	const struct file_key key = { file->status.st_dev, file->status.st_ino,
+				      (uint64_t)file->status.st_size, modified_ns(&file->status) };
 	image_id *image = store_remembered_image(store, mapping->path, mapping->build_id,
-						 mapping->build_id ? NULL : &file->status);
+						 mapping->build_id ? (struct file_key){ 0 } : key);
 	struct error ignored;
 
 	if (!*image && !file->elf)
@@ -120,9 +122,10 @@ static image_id identify_file(struct image_store *store, uint32_t pid,
 			      const struct mapping *mapping)
 {
 	CLEANUP(mapped_file_fini) struct mapped_file file = { .fd = -1 };
-	image_id image = mapping->build_id ? *store_remembered_image(store, mapping->path,
-								     mapping->build_id, NULL)
-					   : 0;
+	image_id image = mapping->build_id
+				 ? *store_remembered_image(store, mapping->path, mapping->build_id,
+							   (struct file_key){ 0 })
+				 : 0;
 
 	if ((!image || needs_file(store->live, image)) &&
 	    open_mapped(store->live, pid, mapping, &file) &&

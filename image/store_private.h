@@ -58,9 +58,17 @@ struct build store_build(const struct image_store *store, image_id image);
 /* Gives an image the file that was found for it. */
 void store_adopt_file(struct image_store *store, image_id image, struct elf_file *file);
 
+/* One state of one file; all zero where a build-ID says more. */
+struct file_key {
+	uint64_t device;
+	uint64_t inode;
+	uint64_t size;
+	uint64_t version; /* its time of modification, or its inode's generation */
+};
+
 /* Where the image that was found for a key is remembered; 0 at first. Valid until the next call. */
 image_id *store_remembered_image(struct image_store *store, const char *path, const char *build_id,
-				 const struct stat *status);
+				 struct file_key file);
 
 /* The image of an ELF file, or with NULL of what the mapping alone says. */
 image_id store_intern_image(struct image_store *store, enum image_kind kind,

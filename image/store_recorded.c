@@ -8,6 +8,8 @@
 #include "image/process.h"
 #include "libsample/facts.h"
 
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/utsname.h>
 
 void image_store_note_fact(struct image_store *store, const struct fact *fact)
@@ -25,6 +27,15 @@ bool store_was_recorded_here(const struct image_store *store)
 	return uname(&system) == 0 &&
 	       text_equal(catalog_text(store->catalog, store->host), system.nodename) &&
 	       text_equal(catalog_text(store->catalog, store->release), system.release);
+}
+
+/* A rebuilt file is often given the inode number of the one that it replaced. */
+static bool has_other_generation(int fd, const struct mapping *mapping)
+{
+	uint32_t generation[2] = { 0 }; /* the request asks for a long, and gets an int */
+
+	return mapping->inode_generation && ioctl(fd, FS_IOC_GETVERSION, generation) == 0 &&
+	       generation[0] != (uint32_t)mapping->inode_generation;
 }
 
 /*
@@ -46,7 +57,7 @@ static struct elf_file *open_without_build_id(const struct image_store *store,
 	}
 	CLEANUP(file_closep) const int fd = file_open_regular(mapping->path, &status, &ignored);
 
-	if (fd < 0 || status.st_ino != mapping->inode)
+	if (fd < 0 || status.st_ino != mapping->inode || has_other_generation(fd, mapping))
 		return NULL;
 	return elf_file_map(fd, mapping->path, &ignored);
 }
@@ -54,14 +65,15 @@ static struct elf_file *open_without_build_id(const struct image_store *store,
 static image_id identify_file(struct image_store *store, uint32_t pid,
 			      const struct mapping *mapping)
 {
-	const struct stat identity = { .st_dev = (dev_t)mapping->device, .st_ino = mapping->inode };
+	const struct file_key identity = { mapping->device, mapping->inode,
+					   .version = mapping->inode_generation };
 
 	(void)pid;
 	if (mapping->build_id)
 		return store_intern_image(store, IMAGE_FILE, mapping, NULL);
 	if (text_starts_with(mapping->path, "/memfd:"))
 		return 0;
-	image_id *image = store_remembered_image(store, mapping->path, NULL, &identity);
+	image_id *image = store_remembered_image(store, mapping->path, NULL, identity);
 
 	if (!*image) {
 		struct elf_file *file = open_without_build_id(store, mapping);

@@ -88,6 +88,7 @@ struct mapping {
 	const char *build_id; /* lower-case hexadecimal, or NULL */
 	uint64_t device;      /* as makedev() gives it, or 0 */
 	uint64_t inode;
+	uint64_t inode_generation; /* tells apart files that had one inode number in turn, or 0 */
 };
 
 enum loss_cause {

@@ -35,7 +35,7 @@ static void read_inode(struct mapping *mapping, struct cursor *body)
 
 	mapping->device = makedev(major, minor);
 	mapping->inode = cursor_u64(body);
-	cursor_u64(body); /* its generation */
+	mapping->inode_generation = cursor_u64(body);
 }
 
 static void decode_mapping(struct perf_decoder *decoder, struct perf_record *record,

@@ -182,3 +182,20 @@ load image
 	assert_contains "$(<folded)" 'program+0x'
 	assert_lacks "$(<folded)" never_ran
 }
+
+@test "a pipe from perf, which has no build-IDs, is named only from the same inode" {
+	need perf
+	build_chain program
+	perf record -q -N -F 2000 --call-graph dwarf -o - ./program >piped || skip "perf cannot record"
+	assert_named piped
+	lsattr -v program || skip "this file system has no inode generations"
+	build_chain other -DLEAF=new_leaf
+	local inode
+	inode=$(stat -c %i program)
+	rm program
+	touch empty-{1..500}
+	find . -inum "$inode" -exec mv {} program \;
+	[[ -f program ]] || skip "the inode number was not given out again"
+	cat other >program
+	assert_unnamed piped
+}
