@@ -90,22 +90,27 @@ static struct traced_function describe_function(struct calls *calls, const char 
 	return function;
 }
 
-const struct traced_function *calls_function(struct calls *calls, string_id id)
+struct traced_function *calls_meet_function(struct calls *calls, string_id id)
 {
 	vector_extend_to(&calls->functions, (size_t)id + 1);
+	calls->functions.items[id] = describe_function(calls, catalog_text(calls->catalog, id));
+	return &calls->functions.items[id];
+}
 
-	struct traced_function *function = &calls->functions.items[id];
+static stack_id push_function(struct calls *calls, stack_id callers, string_id id)
+{
+	struct traced_function *function = calls_function(calls, id);
 
-	if (UNLIKELY(!function->frame))
-		*function = describe_function(calls, catalog_text(calls->catalog, id));
-	return function;
+	if (!function->stack || function->callers != callers) {
+		function->callers = callers;
+		function->stack = catalog_push_frame(calls->catalog, callers, function->frame);
+	}
+	return function->stack;
 }
 
 stack_id calls_push_mark(struct calls *calls, stack_id callers, const char *mark)
 {
-	const string_id name = catalog_intern_text(calls->catalog, mark);
-
-	return catalog_push_frame(calls->catalog, callers, calls_function(calls, name)->frame);
+	return push_function(calls, callers, catalog_intern_text(calls->catalog, mark));
 }
 
 static struct call_output *add_output(struct calls *calls, const struct call_thread *thread,
@@ -178,8 +183,7 @@ struct open_call *calls_open(struct calls *calls, struct call_thread *thread, st
 	const uint64_t start = MAX(calls->now, caller->cursor);
 
 	if (function)
-		callers = catalog_push_frame(calls->catalog, callers,
-					     calls_function(calls, function)->frame);
+		callers = push_function(calls, callers, function);
 	vector_push(&thread->calls, (struct open_call){ .function = function,
 							.stack = callers,
 							.context = caller->context,

@@ -14,8 +14,9 @@
 #define MARK_SWITCHED_OUT "[switched out]"
 
 struct traced_function {
-	frame_id frame; /* 0 until the function is first met */
-	string_id name; /* without its module */
+	frame_id frame;		 /* 0 until the function is first met */
+	string_id name;		 /* without its module */
+	stack_id callers, stack; /* of its latest call, since the next often has the same */
 	bool starts_interrupt;
 	bool ends_switch; /* the first function that a thread runs when it is switched in */
 };
@@ -110,8 +111,15 @@ void graph_calls_add(struct calls *calls, struct call_thread *thread,
 void entry_calls_add(struct calls *calls, struct call_thread *thread,
 		     const struct trace_event *event);
 
+struct traced_function *calls_meet_function(struct calls *calls, string_id id);
+
 /* Valid until the next function is met. */
-const struct traced_function *calls_function(struct calls *calls, string_id id);
+static inline struct traced_function *calls_function(struct calls *calls, string_id id)
+{
+	if (LIKELY(id < calls->functions.count && calls->functions.items[id].frame))
+		return &calls->functions.items[id];
+	return calls_meet_function(calls, id);
+}
 
 stack_id calls_push_mark(struct calls *calls, stack_id callers, const char *mark);
 

@@ -32,7 +32,7 @@ bool line_parse_task(struct line_parser *parser, struct scan text, struct trace_
 	skip_instance(&text);
 	scan_spaces(&text);
 	task->tid = (uint32_t)tid;
-	task->comm = scan_starts_with(text, "<...>") ? 0 : scan_intern(text, parser->strings);
+	task->comm = scan_starts_with(text, "<...>") ? 0 : line_intern(parser, text);
 	return true;
 }
 

@@ -67,10 +67,10 @@ static bool parse_value(struct line_parser *parser, const struct schema_field *f
 			rest.end = text->at = next_key - 1;
 		else
 			return false;
-		*value = scan_intern(rest, parser->strings);
+		*value = line_intern(parser, rest);
 		return true;
 	default:
-		*value = scan_intern(scan_word(text), parser->strings);
+		*value = line_intern(parser, scan_word(text));
 		return true;
 	}
 }
@@ -110,7 +110,7 @@ static bool parse_plugin_task(struct line_parser *parser, struct scan text, uint
 	if (!scan_back_text(&text, " [") || !scan_back_decimal(&text, &values[1]) ||
 	    !scan_back_text(&text, ":"))
 		return false;
-	values[0] = scan_intern(text, parser->strings);
+	values[0] = line_intern(parser, text);
 	return true;
 }
 
@@ -163,7 +163,7 @@ static bool parse_block(struct line_parser *parser, struct scan text, uint64_t *
 	    !scan_decimal(&text, &minor) || !scan_char(&text, ' '))
 		return false;
 	values[0] = major << DEVICE_MINOR_BITS | minor;
-	values[3] = scan_intern(scan_word(&text), parser->strings);
+	values[3] = line_intern(parser, scan_word(&text));
 	return scan_until(&text, ") ", &command) && scan_number(&text, &values[1]) &&
 	       scan_text(&text, " + ") && scan_decimal(&text, &values[2]);
 }

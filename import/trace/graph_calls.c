@@ -56,7 +56,8 @@ static void open_unentered(struct calls *calls, struct call_thread *thread, stri
  */
 static void go_to_depth(struct calls *calls, struct call_thread *thread, size_t depth)
 {
-	calls_abandon(calls, thread, depth);
+	if (UNLIKELY(calls_depth(thread) > depth))
+		calls_abandon(calls, thread, depth);
 	if (LIKELY(calls_depth(thread) == depth))
 		return;
 
@@ -125,7 +126,8 @@ static void leave(struct calls *calls, struct call_thread *thread, const struct 
 	const size_t depth = event->call.depth;
 	const string_id function = event->call.function;
 
-	calls_abandon(calls, thread, depth + 1);
+	if (UNLIKELY(calls_depth(thread) > depth + 1))
+		calls_abandon(calls, thread, depth + 1);
 
 	const string_id open = vector_last(&thread->calls).function;
 

@@ -5,13 +5,20 @@
  */
 #include "import/trace/line.h"
 
-#include <ctype.h>
-
 enum {
 	INDENT = 2,
 	TASK_COLUMN_LIMIT = 40,
 	SECOND_DECIMALS = 9,
 	MICROSECOND_DECIMALS = 3,
+};
+
+enum column {
+	COLUMN_ABSOLUTE_TIME = 1 << 0,
+	COLUMN_RELATIVE_TIME = 1 << 1,
+	COLUMN_CPU = 1 << 2,
+	COLUMN_TASK = 1 << 3,
+	COLUMN_FLAGS = 1 << 4,
+	EVERY_COLUMN = (1 << 5) - 1,
 };
 
 static bool take_bar(struct scan *line)
@@ -47,7 +54,7 @@ static bool take_cpu(struct scan *line, uint32_t *cpu)
 }
 
 /* Unlike a duration, it has no fraction and stands before the CPU. */
-static void take_relative_time(struct scan *line, uint64_t *time)
+static bool take_relative_time(struct scan *line, uint64_t *time)
 {
 	struct scan rest = *line;
 	uint64_t value;
@@ -55,15 +62,16 @@ static void take_relative_time(struct scan *line, uint64_t *time)
 
 	scan_spaces(&rest);
 	if (!scan_decimal(&rest, &value) || !scan_text(&rest, " us") || !take_bar(&rest))
-		return;
+		return false;
 
 	struct scan after = rest;
 
 	if (!take_cpu(&after, &cpu))
-		return;
+		return false;
 	*line = rest;
 	if (!*time)
 		*time = value * NS_PER_US;
+	return true;
 }
 
 static bool take_task(struct line_parser *parser, struct scan *line, struct trace_task *task)
@@ -83,18 +91,26 @@ static bool take_flags(struct scan *line, struct trace_event *event)
 
 	scan_spaces(&rest);
 
-	const struct scan start = rest;
+	const char *at = rest.at;
 	struct trace_event flagged = { 0 };
 
-	/* A short name, as in "dput() {", starts like flags. */
-	if (!line_parse_flags(&rest, &flagged) ||
-	    memchr(start.at, '(', (size_t)(rest.at - start.at)) || scan_starts_with(rest, " ["))
+	if (!line_parse_flags(&rest, &flagged) || scan_starts_with(rest, " ["))
 		return false;
+	/* A short name, as in "dput() {", starts like flags. */
+	for (; at < rest.at; at++)
+		if (*at == '(')
+			return false;
 	event->context = flagged.context;
 	if (scan_starts_with(rest, " |") && scan_left(&rest) > 2)
 		rest.at += 2;
 	*line = rest;
 	return true;
+}
+
+static bool is_delay_mark(char character)
+{
+	return character == '+' || character == '!' || character == '#' || character == '*' ||
+	       character == '@' || character == '$';
 }
 
 static bool take_duration(struct scan *line, uint64_t *duration)
@@ -103,7 +119,7 @@ static bool take_duration(struct scan *line, uint64_t *duration)
 	uint64_t value = DURATION_UNKNOWN;
 
 	scan_spaces(&rest);
-	if (scan_left(&rest) && *rest.at != '|' && ispunct((unsigned char)*rest.at)) {
+	if (is_delay_mark(scan_peek(&rest))) {
 		rest.at++;
 		scan_spaces(&rest);
 	}
@@ -116,17 +132,12 @@ static bool take_duration(struct scan *line, uint64_t *duration)
 	return true;
 }
 
-static bool is_name_start(char character)
-{
-	return isalnum((unsigned char)character) || character == '_';
-}
-
 /* "}", and perhaps a comment that starts with the name. */
 static string_id parse_returning_name(struct line_parser *parser, struct scan text)
 {
 	struct scan unused;
 
-	if (!scan_text(&text, " /* ") || !is_name_start(scan_peek(&text)) ||
+	if (!scan_text(&text, " /* ") || !scan_is_name_part(scan_peek(&text)) ||
 	    scan_starts_with(text, "ret="))
 		return 0;
 
@@ -134,33 +145,39 @@ static string_id parse_returning_name(struct line_parser *parser, struct scan te
 
 	if (scan_starts_with(text, " [") && scan_until(&text, "]", &unused))
 		name.end = text.at;
-	return scan_intern(name, parser->strings);
+	return line_intern(parser, name);
 }
 
-/* "NAME(ARGUMENTS) {" or "NAME(ARGUMENTS);", and perhaps a comment. */
+/* From the opening parenthesis: "ARGUMENTS) {" or "ARGUMENTS);", and perhaps a comment. */
+static enum trace_kind kind_of_call(struct scan text)
+{
+	for (struct scan arguments; scan_char(&text, ')') || scan_until(&text, ")", &arguments);) {
+		if (scan_peek(&text) == ';')
+			return TRACE_LEAF_CALL;
+		if (scan_starts_with(text, " {"))
+			return TRACE_CALL;
+	}
+	return TRACE_OTHER;
+}
+
+/* "NAME(" or "NAME [MODULE](", and the rest of a call. */
 static bool parse_call(struct line_parser *parser, struct scan text, struct trace_event *event)
 {
-	struct scan name, arguments;
+	struct scan name = text, module;
 
-	if (!is_name_start(scan_peek(&text)) || !scan_until(&text, "(", &name))
+	if (!scan_is_name_part(scan_peek(&text)))
 		return false;
-
-	struct scan module = name;
-
-	scan_word(&module);
-	if (scan_left(&module) && !scan_starts_with(module, " ["))
+	scan_to_either(&text, '(', ' ');
+	if (!scan_char(&text, '(') &&
+	    !(scan_starts_with(text, " [") && scan_until(&text, "(", &module)))
 		return false;
-	while (scan_until(&text, ")", &arguments)) {
-		const bool is_leaf = scan_char(&text, ';');
-
-		if (is_leaf || scan_text(&text, " {")) {
-			event->kind = is_leaf ? TRACE_LEAF_CALL : TRACE_CALL;
-			event->name = parser->call->name;
-			event->call.function = scan_intern(name, parser->strings);
-			return true;
-		}
-	}
-	return false;
+	name.end = text.at - 1;
+	event->kind = (uint8_t)kind_of_call(text);
+	if (event->kind == TRACE_OTHER)
+		return false;
+	event->name = parser->call->name;
+	event->call.function = line_intern(parser, name);
+	return true;
 }
 
 /* An event, or the free text of trace_printk(). */
@@ -216,22 +233,48 @@ enum line_result line_parse_graph_step(struct line_parser *parser, struct scan t
 	return parse_step(parser, text, 0, event);
 }
 
+/* Takes those of the `wanted` columns that are there, and says which. */
+static unsigned take_columns(struct line_parser *parser, struct scan *line, unsigned wanted,
+			     struct trace_record *record)
+{
+	unsigned found = 0;
+
+	*record = (struct trace_record){ .cpu = CPU_UNKNOWN, .task.tid = TID_UNKNOWN };
+	if (wanted & COLUMN_ABSOLUTE_TIME && take_absolute_time(line, &record->time))
+		found |= COLUMN_ABSOLUTE_TIME;
+	if (wanted & COLUMN_RELATIVE_TIME && take_relative_time(line, &record->time))
+		found |= COLUMN_RELATIVE_TIME;
+	if (wanted & COLUMN_CPU && take_cpu(line, &record->cpu))
+		found |= COLUMN_CPU;
+	if (wanted & COLUMN_TASK && take_task(parser, line, &record->task))
+		found |= COLUMN_TASK;
+	if (wanted & COLUMN_FLAGS && take_flags(line, &record->event))
+		found |= COLUMN_FLAGS;
+	return found;
+}
+
+static size_t margin_after(unsigned columns)
+{
+	return columns == COLUMN_ABSOLUTE_TIME ? INDENT : columns != 0;
+}
+
+/* Lines nearly always have the columns of the one before, so those are tried first. */
 enum line_result line_parse_graph(struct line_parser *parser, struct scan line,
 				  struct trace_record *record)
 {
-	size_t margin = 0;
+	for (unsigned wanted = parser->graph_columns;; wanted = EVERY_COLUMN) {
+		struct scan rest = line;
+		const unsigned found = take_columns(parser, &rest, wanted, record);
+		const enum line_result result =
+			found == wanted || wanted == EVERY_COLUMN
+				? parse_step(parser, rest, margin_after(found), &record->event)
+				: LINE_NOT_UNDERSTOOD;
 
-	*record = (struct trace_record){ .cpu = CPU_UNKNOWN, .task.tid = TID_UNKNOWN };
-	if (take_absolute_time(&line, &record->time))
-		margin = INDENT;
-	take_relative_time(&line, &record->time);
-	if (take_cpu(&line, &record->cpu))
-		margin = 1;
-	if (take_task(parser, &line, &record->task))
-		margin = 1;
-	if (take_flags(&line, &record->event))
-		margin = 1;
-	return parse_step(parser, line, margin, &record->event);
+		if (LIKELY(result))
+			parser->graph_columns = found;
+		if (LIKELY(result) || wanted == EVERY_COLUMN)
+			return result;
+	}
 }
 
 bool line_parse_graph_switch(struct line_parser *parser, struct scan line, uint32_t *cpu,

@@ -5,7 +5,6 @@
 #include "import/trace/scan.h"
 
 #ifdef HAVE_TRACEEVENT
-#include <ctype.h>
 #include <traceevent/event-parse.h>
 #endif
 
@@ -72,7 +71,7 @@ static bool take_identifier(struct scan *text)
 {
 	const char *start = text->at;
 
-	while (isalnum((unsigned char)scan_peek(text)) || scan_peek(text) == '_')
+	while (scan_is_name_part(scan_peek(text)))
 		text->at++;
 	return text->at > start;
 }

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "import/trace/recent_names.h"
 #include "import/trace/record.h"
-#include "import/trace/scan.h"
 #include "import/trace/schema.h"
 
 enum line_result {
@@ -24,11 +24,12 @@ struct line_name {
 	struct schema syscall_exit;  /* as in "sys_read -> 0x1" */
 };
 
-/* All zero but for `strings`. */
 struct line_parser {
 	struct string_set *strings;
 	VECTOR(struct line_name *) names; /* by the word's string_id; NULL until needed */
 	const struct schema *call, *call_return, *function;
+	struct recent_names *recent;
+	unsigned graph_columns;	 /* those that the latest line of a function graph had */
 	bool unterminated;	 /* the line may be cut */
 	bool entering_interrupt; /* a function graph said so of its next call */
 	bool counts_ticks;	 /* a timestamp was no time in seconds */
@@ -36,6 +37,11 @@ struct line_parser {
 
 void line_parser_init(struct line_parser *parser, struct string_set *strings);
 void line_parser_fini(struct line_parser *parser);
+
+static inline string_id line_intern(struct line_parser *parser, struct scan text)
+{
+	return recent_names_intern(parser->recent, parser->strings, text);
+}
 
 /* The columns of the usual layout and of the latency layout. Leaves `line` at the message. */
 bool line_parse_columns(struct line_parser *parser, struct scan *line, struct trace_record *record);

@@ -1,7 +1,5 @@
 #include "import/trace/line.h"
 
-#include <ctype.h>
-
 static struct schema find_syscall(struct line_parser *parser, const char *prefix, const char *call)
 {
 	AUTO_FREE char *name = xasprintf("%s%s", prefix, call);
@@ -36,7 +34,8 @@ static const struct schema *find_schema(struct line_parser *parser, const char *
 
 void line_parser_init(struct line_parser *parser, struct string_set *strings)
 {
-	*parser = (struct line_parser){ .strings = strings };
+	*parser = (struct line_parser){ .strings = strings,
+					.recent = xcalloc(1, sizeof *parser->recent) };
 	parser->call = find_schema(parser, "funcgraph_entry");
 	parser->call_return = find_schema(parser, "funcgraph_exit");
 	parser->function = find_schema(parser, "function");
@@ -47,6 +46,7 @@ void line_parser_fini(struct line_parser *parser)
 	vector_for_each(name, &parser->names)
 		free(*name);
 	vector_fini(&parser->names);
+	free(parser->recent);
 }
 
 static enum line_result only_count(struct trace_event *event, string_id name,
@@ -85,11 +85,10 @@ static string_id parse_function(struct line_parser *parser, struct scan *text)
 		AUTO_FREE char *joined = xasprintf("%.*s%.*s", (int)(offset - name.at), name.at,
 						   (int)(text->at - module), module);
 
-		function = scan_intern((struct scan){ joined, joined + strlen(joined) },
-				       parser->strings);
+		function = line_intern(parser, (struct scan){ joined, joined + strlen(joined) });
 	} else {
 		name.end = offset ? offset : text->at;
-		function = scan_intern(name, parser->strings);
+		function = line_intern(parser, name);
 	}
 	if (scan_starts_with(*text, " <") && !scan_starts_with(*text, " <-"))
 		scan_until(text, ">", &unused);
@@ -177,7 +176,7 @@ static bool parse_tracer_switch(struct line_parser *parser, struct scan text,
 	    !parse_tracer_task(&text, &next, &next_state))
 		return false;
 
-	const uint64_t comm = scan_intern(text, parser->strings);
+	const uint64_t comm = line_intern(parser, text);
 	const uint64_t bits = state == 'R'   ? 0
 			      : state == 'D' ? STATE_UNINTERRUPTIBLE
 					     : STATE_INTERRUPTIBLE;
@@ -199,9 +198,7 @@ static enum line_result parse_unnamed(struct line_parser *parser, struct scan me
 	if (parse_tracer_switch(parser, message, event))
 		return LINE_RECORD;
 
-	const char first = scan_peek(&message);
-
-	if (!isalnum((unsigned char)first) && first != '_')
+	if (!scan_is_name_part(scan_peek(&message)))
 		return LINE_NOT_UNDERSTOOD;
 	return parse_function_call(parser, message, 0, event);
 }
@@ -220,11 +217,9 @@ enum line_result line_parse_message(struct line_parser *parser, struct scan mess
 
 	if (scan_left(&word) && !scan_is_digit(*word.at) && scan_char(&rest, ':'))
 		return parse_after_name(
-			parser, &find_name(parser, scan_intern(word, parser->strings))->schema,
-			rest, event);
+			parser, &find_name(parser, line_intern(parser, word))->schema, rest, event);
 	if (scan_starts_with(word, "sys_")) {
-		const struct line_name *name =
-			find_name(parser, scan_intern(word, parser->strings));
+		const struct line_name *name = find_name(parser, line_intern(parser, word));
 
 		if (scan_char(&rest, '('))
 			return parse_event(parser, &name->syscall_entry, rest, event);

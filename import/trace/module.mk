@@ -19,7 +19,7 @@ libimport_a_SOURCES += \
 	import/trace/message.c \
 	import/trace/notices.c import/trace/notices.h \
 	import/trace/payloads.c import/trace/payloads.h \
-	import/trace/record.h \
+	import/trace/recent_names.h import/trace/record.h \
 	import/trace/scan.h \
 	import/trace/schema.c import/trace/schema.h \
 	import/trace/spool.c import/trace/spool.h \

@@ -4,6 +4,8 @@
 #include "base/cursor.h"
 #include "base/string_set.h"
 
+#include <endian.h>
+
 struct scan {
 	const char *at;
 	const char *end;
@@ -33,8 +35,14 @@ static inline size_t scan_spaces(struct scan *scan)
 {
 	const char *start = scan->at, *at = start;
 
-	while (scan->end - at >= 4 && memcmp(at, "    ", 4) == 0)
-		at += 4;
+	for (uint64_t word; (size_t)(scan->end - at) >= sizeof word; at += sizeof word) {
+		memcpy(&word, at, sizeof word);
+		word = le64toh(word) ^ 0x2020202020202020u;
+		if (word) {
+			scan->at = at + __builtin_ctzll(word) / 8;
+			return (size_t)(scan->at - start);
+		}
+	}
 	while (at < scan->end && *at == ' ')
 		at++;
 	scan->at = at;
@@ -62,6 +70,12 @@ static inline bool scan_text(struct scan *scan, const char *wanted)
 static inline bool scan_starts_with(struct scan scan, const char *wanted)
 {
 	return scan_text(&scan, wanted);
+}
+
+static inline bool scan_is_name_part(char character)
+{
+	return (unsigned char)((character | 0x20) - 'a') < 26 || character == '_' ||
+	       scan_is_digit(character);
 }
 
 /* Too many digits wrap around. */
@@ -122,24 +136,48 @@ static inline bool scan_fixed(struct scan *scan, unsigned decimals, uint64_t *va
 	if (!scan_char(scan, '.'))
 		return true;
 
-	struct scan digits = { scan->at, scan->at + MIN(scan_left(scan), decimals) };
+	const char *at = scan->at;
 
-	scan_decimal(&digits, &fraction);
-	*value += fraction * powers[decimals - (unsigned)(digits.at - scan->at)];
-	scan->at = digits.at;
+	for (; decimals && at < scan->end && scan_is_digit(*at); decimals--)
+		fraction = fraction * 10 + (uint64_t)(*at++ - '0');
+	*value += fraction * powers[decimals];
+	scan->at = at;
 	scan_decimal(scan, &unused);
 	return true;
+}
+
+/* Moves to the first of either character, or to the end. */
+static inline void scan_to_either(struct scan *scan, char one, char other)
+{
+	const uint64_t ones = 0x0101010101010101u;
+	const char *at = scan->at;
+
+	for (uint64_t word; (size_t)(scan->end - at) >= sizeof word; at += sizeof word) {
+		memcpy(&word, at, sizeof word);
+
+		const uint64_t left = le64toh(word) ^ ones * (uint8_t)one;
+		const uint64_t right = le64toh(word) ^ ones * (uint8_t)other;
+		/* The lowest bit of this is in the first byte that became zero. */
+		const uint64_t found =
+			(((left - ones) & ~left) | ((right - ones) & ~right)) & ones << 7;
+
+		if (found) {
+			scan->at = at + __builtin_ctzll(found) / 8;
+			return;
+		}
+	}
+	while (at < scan->end && *at != one && *at != other)
+		at++;
+	scan->at = at;
 }
 
 /* All up to the next space. */
 static inline struct scan scan_word(struct scan *scan)
 {
-	const char *start = scan->at, *at = start;
+	const char *start = scan->at;
 
-	while (at < scan->end && *at != ' ')
-		at++;
-	scan->at = at;
-	return (struct scan){ start, at };
+	scan_to_either(scan, ' ', ' ');
+	return (struct scan){ start, scan->at };
 }
 
 /* Gives all before the first `wanted`, and moves past that. */

@@ -11,13 +11,14 @@
 enum {
 	RUN_LENGTH = 2048,
 	MEMORY_LIMIT = 2 * 1024 * 1024, /* of runs, before the file takes the others */
-	WORD_SIZE = sizeof(uint32_t),
+	WORD_SIZE = sizeof(uint64_t),
 	WORD_COUNT = sizeof(struct trace_record) / WORD_SIZE,
-	SIZE_CODE_BITS = 2,
-	PACKED_SIZE_LIMIT = sizeof(struct trace_record) + WORD_SIZE,
+	SIZE_BITS = 4,
+	PACKED_SIZE_LIMIT = sizeof(struct trace_record) + sizeof(uint32_t),
 };
 
-_Static_assert(WORD_COUNT <= 32 / SIZE_CODE_BITS, "the sizes of a record's words must fit in one");
+_Static_assert(WORD_COUNT *SIZE_BITS <= 32 && sizeof(struct trace_record) % WORD_SIZE == 0,
+	       "a record is whole words, whose sizes fit in 32 bits");
 
 struct run {
 	uint8_t *packed; /* NULL while it is only in the file; followed by a spare word */
@@ -29,7 +30,6 @@ struct run {
 struct spool {
 	struct trace_record open[RUN_LENGTH];
 	size_t open_count;
-	bool open_is_unsorted;
 	uint8_t packed[RUN_LENGTH * PACKED_SIZE_LIMIT + WORD_SIZE];
 	VECTOR(struct run) runs;
 	merge_heap heads;
@@ -59,43 +59,55 @@ void spool_free(struct spool *spool)
 	free(spool);
 }
 
-/* Most words of a record are small, so each takes 0, 1, 2 or 4 bytes, as a word of codes says. */
+/* Most words of a record are small, so each loses its leading zero bytes. Their sizes go first. */
 static uint8_t *pack(const struct trace_record *record, uint8_t *into)
 {
-	uint32_t words[WORD_COUNT], codes = 0;
-	uint8_t *at = into + WORD_SIZE;
+	uint32_t sizes = 0;
+	uint8_t *at = into + sizeof sizes;
 
-	memcpy(words, record, sizeof words);
-#pragma GCC unroll 16
+#pragma GCC unroll 8
 	for (unsigned i = 0; i < WORD_COUNT; i++) {
-		const uint32_t word = words[i], bytes = htole32(word);
-		const uint32_t code =
-			(uint32_t)(word > 0) + (word > UINT8_MAX) + (word > UINT16_MAX);
+		uint64_t word;
 
-		memcpy(at, &bytes, WORD_SIZE);
-		at += (1u << code) / 2;
-		codes |= code << i * SIZE_CODE_BITS;
+		memcpy(&word, (const uint8_t *)record + i * WORD_SIZE, WORD_SIZE);
+
+		const uint32_t size = (uint32_t)(63 - __builtin_clzll(word | 1)) / 8 + (word != 0);
+
+		word = htole64(word);
+		memcpy(at, &word, WORD_SIZE);
+		at += size;
+		sizes |= size << i * SIZE_BITS;
 	}
-	memcpy(into, &codes, WORD_SIZE);
+	memcpy(into, &sizes, sizeof sizes);
 	return at;
 }
 
 static const uint8_t *unpack(const uint8_t *at, struct trace_record *record)
 {
-	static const uint32_t masks[] = { 0, UINT8_MAX, UINT16_MAX, UINT32_MAX };
-	uint32_t codes;
+	static const uint64_t masks[1 << SIZE_BITS] = {
+		0,
+		UINT64_MAX >> 56,
+		UINT64_MAX >> 48,
+		UINT64_MAX >> 40,
+		UINT64_MAX >> 32,
+		UINT64_MAX >> 24,
+		UINT64_MAX >> 16,
+		UINT64_MAX >> 8,
+		UINT64_MAX,
+	};
+	uint32_t sizes;
 
-	memcpy(&codes, at, WORD_SIZE);
-	at += WORD_SIZE;
-#pragma GCC unroll 16
-	for (unsigned i = 0; i < WORD_COUNT; i++, codes >>= SIZE_CODE_BITS) {
-		const uint32_t code = codes % ARRAY_COUNT(masks);
-		uint32_t word;
+	memcpy(&sizes, at, sizeof sizes);
+	at += sizeof sizes;
+#pragma GCC unroll 8
+	for (unsigned i = 0; i < WORD_COUNT; i++, sizes >>= SIZE_BITS) {
+		const uint32_t size = sizes % ARRAY_COUNT(masks);
+		uint64_t word;
 
 		memcpy(&word, at, WORD_SIZE);
-		word = le32toh(word) & masks[code];
+		word = le64toh(word) & masks[size];
 		memcpy((uint8_t *)record + i * WORD_SIZE, &word, WORD_SIZE);
-		at += (1u << code) / 2;
+		at += size;
 	}
 	return at;
 }
@@ -128,10 +140,13 @@ static void close_run(struct spool *spool)
 	const size_t count = spool->open_count;
 	struct merge_head order[RUN_LENGTH];
 	uint8_t *end = spool->packed;
+	bool is_sorted = true;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		order[i] = (struct merge_head){ spool->open[i].time, i };
-	if (spool->open_is_unsorted)
+		is_sorted &= !i || order[i].time >= order[i - 1].time;
+	}
+	if (!is_sorted)
 		qsort(order, count, sizeof *order, compare_heads);
 	for (size_t i = 0; i < count; i++) {
 		struct trace_record *record = &spool->open[order[i].run];
@@ -149,16 +164,18 @@ static void close_run(struct spool *spool)
 	merge_add(&spool->heads, (struct merge_head){ order[0].time, spool->runs.count });
 	vector_push(&spool->runs, run);
 	spool->open_count = 0;
-	spool->open_is_unsorted = false;
 }
 
-void spool_add(struct spool *spool, const struct trace_record *record)
+struct trace_record *spool_place(struct spool *spool)
 {
-	if (spool->open_count == RUN_LENGTH)
+	if (UNLIKELY(spool->open_count == RUN_LENGTH))
 		close_run(spool);
-	if (spool->open_count && record->time < spool->open[spool->open_count - 1].time)
-		spool->open_is_unsorted = true;
-	spool->open[spool->open_count++] = *record;
+	return &spool->open[spool->open_count];
+}
+
+void spool_keep(struct spool *spool)
+{
+	spool->open_count++;
 }
 
 void spool_rewind(struct spool *spool)

@@ -14,9 +14,11 @@ struct spool;
 struct spool *spool_new(void);
 void spool_free(struct spool *spool);
 
-void spool_add(struct spool *spool, const struct trace_record *record);
+/* Where to make the next record, which spool_keep() then adds. */
+struct trace_record *spool_place(struct spool *spool);
+void spool_keep(struct spool *spool);
 
-/* Call this after the last spool_add() and before the first spool_next(). */
+/* Call this after the last spool_keep() and before the first spool_next(). */
 void spool_rewind(struct spool *spool);
 
 enum pull spool_next(struct spool *spool, struct trace_record *record, struct error *error);

@@ -67,6 +67,7 @@ static enum line_result parse_record(struct line_parser *parser, struct scan lin
 		return *is_graph ? line_parse_graph(parser, line, record) : result;
 	if (*is_graph && (result = line_parse_graph(parser, line, record)))
 		return result;
+	*record = (struct trace_record){ 0 };
 	if (line_parse_columns(parser, &line, record)) {
 		*is_graph = false;
 		return line_parse_message(parser, line, &record->event);
@@ -79,11 +80,12 @@ static enum line_result parse_record(struct line_parser *parser, struct scan lin
 /* The gap starts after the CPU's latest line, so that is where the loss is sorted to. */
 static void add_loss(struct text_source *text, uint32_t cpu, uint64_t count)
 {
-	struct trace_record loss = { .cpu = cpu, .is_loss = true, .lost = count };
-
-	loss.time = find_cpu(text, cpu)->time;
-	loss.task.tid = TID_UNKNOWN;
-	spool_add(text->spool, &loss);
+	*spool_place(text->spool) = (struct trace_record){ .time = find_cpu(text, cpu)->time,
+							   .cpu = cpu,
+							   .task.tid = TID_UNKNOWN,
+							   .is_loss = true,
+							   .lost = count };
+	spool_keep(text->spool);
 }
 
 /* "CPU:2 [LOST 5 EVENTS]" or "CPU:2 [5 EVENTS DROPPED]", with or without the number. */
@@ -179,24 +181,24 @@ static bool read_other_line(struct text_source *text, const struct line *line)
 		!memchr(scan.at, '[', scan_left(&scan)));
 }
 
-static void add_record(struct text_source *text, struct trace_record *record)
+static void keep_record(struct text_source *text, struct trace_record *record)
 {
 	struct text_cpu *cpu = find_cpu(text, record->cpu);
 
 	cpu->time = record->time;
-	if (UNLIKELY(record->task.tid == TID_UNKNOWN))
+	if (record->task.tid == TID_UNKNOWN)
 		record->task = cpu->task;
 	text->latest_name = record->event.name;
-	spool_add(text->spool, record);
+	spool_keep(text->spool);
 }
 
 /* False if it is not understood. */
 static bool read_line(struct text_source *text, const struct line *line)
 {
-	struct trace_record record = { 0 };
+	struct trace_record *record = spool_place(text->spool);
 
 	text->parser.unterminated = line->unterminated;
-	switch (parse_record(&text->parser, scan_line(line), &text->is_graph, &record)) {
+	switch (parse_record(&text->parser, scan_line(line), &text->is_graph, record)) {
 	case LINE_NOT_UNDERSTOOD:
 		return read_other_line(text, line);
 	case LINE_NOTHING:
@@ -214,7 +216,7 @@ static bool read_line(struct text_source *text, const struct line *line)
 	case LINE_RECORD:
 		break;
 	}
-	add_record(text, &record);
+	keep_record(text, record);
 	return true;
 }
 
@@ -302,7 +304,7 @@ bool trace_text_recognise(struct lines *preview)
 	line_parser_init(&parser, &strings);
 	for (struct line line; fitting < others + CONVINCING_LINES && lines_next(preview, &line);) {
 		struct scan scan = scan_line(&line);
-		struct trace_record record = { 0 };
+		struct trace_record record;
 
 		if (scan_starts_with(scan, "# tracer: "))
 			return true;
