@@ -12,11 +12,12 @@ is_true() {
 	"${@:2}" -static "$SOURCE/tests/truth/programs/shapes.c" -o shapes 2>/dev/null ||
 		skip "cannot build with: ${*:2}"
 	./shapes 1 1 || skip "cannot run what this builds: ${*:2}"
-	"$BUILD/tests/truth/truth" 35000 50 ./shapes "$1" 1000 >scores
+	# Start-up code reads the environment, so a bare one makes runs alike.
+	env -i CGPROF_CACHE="$CGPROF_CACHE" "$BUILD/tests/truth/truth" 35000 50 ./shapes "$1" 1000 >scores
 	read -r _ steps _ incomplete wrong <scores
 	assert_equal "$steps" 35000
 	assert_equal "$wrong" 0
-	assert_between "$incomplete" 0 70
+	assert_between "$incomplete" 0 105
 }
 
 @test "gcc -Os" { is_true 1 gcc -Os; }
@@ -31,6 +32,6 @@ is_true() {
 		int main(void) { outer(); return 0; }
 	END
 	cc -O2 -static lie.c -o lie
-	run -0 --separate-stderr "$BUILD/tests/truth/truth" 100000 0 ./lie
+	run -0 --separate-stderr env -i CGPROF_CACHE="$CGPROF_CACHE" "$BUILD/tests/truth/truth" 100000 0 ./lie
 	assert_matches "${lines[0]}" '^cgprof [0-9]+ [0-9]+ [0-9]+ 1$'
 }

@@ -125,7 +125,6 @@ static int compare(const void *left, const void *right)
 
 static FRAME long library(int depth)
 {
-	struct timespec now;
 	int numbers[6];
 	char text[40];
 
@@ -138,7 +137,8 @@ static FRAME long library(int depth)
 	case 1:
 		return snprintf(text, sizeof text, "%d %.2f", depth, draw(100) / 7.0);
 	case 2:
-		return clock_gettime(CLOCK_MONOTONIC, &now);
+		/* Not clock_gettime(), whose retry loop a slow stepper never leaves. */
+		return time(NULL);
 	case 3: {
 		char *copy = strdup(draw(2) ? "one" : "another");
 
