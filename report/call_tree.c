@@ -275,17 +275,20 @@ void call_tree_build_labelled(struct call_tree *tree, const struct profile *prof
 			      const struct entry *entries, size_t count,
 			      const struct call_tree_labels *labels)
 {
-	AUTO_FREE uint32_t *order = group_entries(labels->of_entries, count);
+	AUTO_FREE uint32_t *order =
+		labels->of_entries ? group_entries(labels->of_entries, count) : NULL;
 	CLEANUP(builder_fini) struct builder builder;
 
 	builder_init(&builder, tree, profile, count, labels);
 	for (size_t i = 0; i < count; i++) {
-		const struct entry *entry = &entries[order[i]];
-		node_id top = call_tree_intern_child(tree, 0, labels->of_entries[order[i]]);
+		const size_t index = order ? order[i] : i;
+		const struct entry *entry = &entries[index];
+		node_id top =
+			order ? call_tree_intern_child(tree, 0, labels->of_entries[index]) : 0;
 
 		if (labels->of_cut && entry->flags & ENTRY_CUT)
 			top = call_tree_intern_child(tree, top, labels->of_cut);
-		tree->leaves.items[order[i]] = add_weight(
+		tree->leaves.items[index] = add_weight(
 			&builder, place_path(&builder, top, entry->path), &entry->weight);
 	}
 	sum_totals(tree);

@@ -44,7 +44,7 @@ void call_tree_build(struct call_tree *tree, const struct profile *profile,
 
 /* What stands in a node's `function`, where nodes are something finer or coarser than functions. */
 struct call_tree_labels {
-	const uint32_t *of_entries; /* for the root's children */
+	const uint32_t *of_entries; /* for the root's children; NULL for no such level */
 	const uint32_t *of_locations;
 	uint32_t of_cut; /* 0 for no mark */
 	bool merged;	 /* or else siblings may have one label, which is faster to build */
@@ -66,6 +66,13 @@ static inline const struct call_node *call_tree_node(const struct call_tree *tre
 	return &tree->nodes.items[id];
 }
 
+/* A large tree is far from the cache, and a node may lie across two lines of it. */
+static inline void call_tree_prefetch(const struct call_tree *tree, node_id id)
+{
+	__builtin_prefetch(call_tree_node(tree, id));
+	__builtin_prefetch(&call_tree_node(tree, id)->next_sibling);
+}
+
 /*
  * The node after `node` in depth-first order, or 0 after the last; without `descend`, its
  * descendants are skipped. `*depth` follows along, and is 1 for the root's children.
@@ -75,9 +82,12 @@ static inline node_id call_tree_next(const struct call_tree *tree, node_id node,
 {
 	if (descend && call_tree_node(tree, node)->first_child) {
 		++*depth;
-		return call_tree_node(tree, node)->first_child;
+		node = call_tree_node(tree, node)->first_child;
+	} else {
+		for (; node && !call_tree_node(tree, node)->next_sibling; --*depth)
+			node = call_tree_node(tree, node)->parent;
+		node = call_tree_node(tree, node)->next_sibling;
 	}
-	for (; node && !call_tree_node(tree, node)->next_sibling; --*depth)
-		node = call_tree_node(tree, node)->parent;
-	return call_tree_node(tree, node)->next_sibling;
+	call_tree_prefetch(tree, call_tree_node(tree, node)->next_sibling);
+	return node;
 }

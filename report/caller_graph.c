@@ -166,13 +166,17 @@ void caller_graph_build(struct caller_graph *graph, const struct profile *profil
 {
 	CLEANUP(call_tree_fini) struct call_tree tree = { 0 };
 	CLEANUP(walk_fini) struct walk walk = { .graph = graph };
+	AUTO_FREE function_id *functions = xcalloc(profile->locations.count, sizeof *functions);
 	uint32_t depth = 0;
 
 	caller_graph_fini(graph);
 	*graph = (struct caller_graph){ 0 };
 	vector_extend_to(&graph->vertices, profile->functions.count);
 	vector_extend_to(&walk.open_functions, profile->functions.count);
-	call_tree_build(&tree, profile, entries, count, (struct call_tree_shape){ 0 });
+	for (location_id id = 0; id < profile->locations.count; id++)
+		functions[id] = profile_location(profile, id)->function;
+	call_tree_build_labelled(&tree, profile, entries, count,
+				 &(struct call_tree_labels){ .of_locations = functions });
 	for (node_id id = 0; (id = call_tree_next(&tree, id, true, &depth));) {
 		while (walk.calls.count && walk.calls.count >= depth)
 			leave(&walk);

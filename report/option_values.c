@@ -315,3 +315,16 @@ bool option_format_of_path(const char *path, enum format *format)
 	*format = FORMAT_CALLGRIND;
 	return true;
 }
+
+bool option_path_misleads(const char *path)
+{
+	static const char *const extensions[] = { ".png", ".jpg", ".jpeg", ".gif", ".pdf",
+						  ".dot", ".xml", ".gz",   ".zst", ".zip" };
+	const char *dot = strrchr(text_base_name(path), '.');
+	enum format format;
+
+	for (size_t i = 0; dot && i < ARRAY_COUNT(extensions); i++)
+		if (strcasecmp(dot, extensions[i]) == 0)
+			return !option_format_of_path(path, &format);
+	return false;
+}

@@ -21,3 +21,6 @@ bool option_is_tree_value(const char *text);
 
 /* False where the name suggests no format. */
 bool option_format_of_path(const char *path, enum format *format);
+
+/* Whether the name promises a kind of file that we do not write, such as a PNG. */
+bool option_path_misleads(const char *path);

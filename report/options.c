@@ -327,6 +327,13 @@ static bool check_combination(const struct parser *parser, struct error *error)
 		error_set(error, "--pack writes a recording");
 		return error_remedy(error, "give it -o FILE and no --format");
 	}
+	if (options->output && !parser->format_given && options->view != VIEW_PACK &&
+	    option_path_misleads(options->output)) {
+		error_set(error, "-o: cgreport writes no format that %s would name",
+			  options->output);
+		return error_remedy(error,
+				    "end it in .svg, .html, .txt or .pb.gz, or give --format");
+	}
 	if (options->browser == CHOICE_YES &&
 	    (options->view != VIEW_TABLE || options->output || options->format != FORMAT_TEXT)) {
 		error_set(error, "--tui shows no other view, and writes no file or format");

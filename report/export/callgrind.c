@@ -21,7 +21,6 @@ struct cost_key {
 struct cost {
 	struct cost_key key;
 	struct weight weight;
-	uint32_t open; /* how often the walk is inside this call; recursion counts once */
 };
 
 struct costs {
@@ -29,18 +28,20 @@ struct costs {
 	const struct profile_event *event;
 	struct key_set keys;
 	VECTOR(struct cost) list;
+	uint32_t *open_calls; /* by callee: how many the walk is inside */
 };
 
 /* A node on the walk's path. */
 struct step {
-	location_id owner; /* the innermost location that is a function of its own here */
-	uint32_t call;	   /* the cost that it opened, plus one; or 0 */
+	location_id owner;  /* the innermost location that is a function of its own here */
+	function_id callee; /* of the call that it opened, or 0 */
 };
 
 static void costs_fini(struct costs *costs)
 {
 	key_set_fini(&costs->keys);
 	vector_fini(&costs->list);
+	free(costs->open_calls);
 }
 
 static string_id function_file(const struct profile *profile, function_id function)
@@ -74,10 +75,11 @@ static struct step add_node(struct costs *costs, const struct call_node *node, l
 		struct cost *call = find_cost(costs, caller, function);
 
 		call->weight.calls += node->self.calls;
-		if (!call->open++)
+		/* Readers add up the calls into a function, so only the outermost has a cost. */
+		if (!costs->open_calls[function]++)
 			weight_add(&call->weight,
 				   &(struct weight){ node->total.samples, node->total.value });
-		step.call = (uint32_t)(call - costs->list.items) + 1;
+		step.callee = function;
 	}
 	weight_add(&find_cost(costs, step.owner, 0)->weight, &node->self);
 	return step;
@@ -86,25 +88,24 @@ static struct step add_node(struct costs *costs, const struct call_node *node, l
 static void add_costs(struct costs *costs)
 {
 	const struct profile *profile = costs->profile;
-	const size_t count = costs->event->entries.count;
 	AUTO_FREE uint32_t *labels = xcalloc(profile->locations.count, sizeof *labels);
-	AUTO_FREE uint32_t *tops = xcalloc(count + 1, sizeof *tops);
 	CLEANUP(call_tree_fini) struct call_tree tree = { 0 };
 	CLEANUP(vector_fini) VECTOR(struct step) path = { 0 };
 	uint32_t depth = 0;
 
 	for (location_id id = 0; id < profile->locations.count; id++)
 		labels[id] = id;
-	call_tree_build_labelled(&tree, profile, costs->event->entries.items, count,
-				 &(struct call_tree_labels){ tops, labels });
+	call_tree_build_labelled(&tree, profile, costs->event->entries.items,
+				 costs->event->entries.count,
+				 &(struct call_tree_labels){ .of_locations = labels });
 	for (node_id id = 0; (id = call_tree_next(&tree, id, true, &depth));) {
-		struct step step = { 0 };
-
 		for (; path.count && path.count >= depth; path.count--)
-			if (vector_last(&path).call)
-				costs->list.items[vector_last(&path).call - 1].open--;
-		if (path.count)
-			step = add_node(costs, call_tree_node(&tree, id), vector_last(&path).owner);
+			if (vector_last(&path).callee)
+				costs->open_calls[vector_last(&path).callee]--;
+
+		const struct step step = add_node(costs, call_tree_node(&tree, id),
+						  path.count ? vector_last(&path).owner : 0);
+
 		vector_push(&path, step);
 	}
 }
@@ -136,15 +137,18 @@ static void write_name(FILE *out, const char *prefix, const char *key, struct st
 		id == count ? string_set_text(known, id) : "");
 }
 
+/* callgrind_annotate shortens only callers' paths, so a callee names no file that they share. */
 static void write_function(FILE *out, struct names *names, const struct profile *profile,
-			   function_id id, bool called)
+			   function_id id, function_id caller)
 {
 	const struct function *function = profile_function(profile, id);
-	const char *prefix = called ? "c" : "";
+	const string_id file = function_file(profile, id);
+	const char *prefix = caller ? "c" : "";
 
 	write_name(out, prefix, "ob", &names->objects, function->library);
-	write_name(out, prefix, called ? "fi" : "fl", &names->files,
-		   catalog_text(profile->catalog, function_file(profile, id)));
+	if (!caller || file != function_file(profile, caller))
+		write_name(out, prefix, caller ? "fi" : "fl", &names->files,
+			   catalog_text(profile->catalog, file));
 	write_name(out, prefix, "fn", &names->functions, function->name);
 }
 
@@ -177,7 +181,12 @@ bool callgrind_write(FILE *out, const struct profile *profile, const struct opti
 		     struct error *error)
 {
 	const struct profile_event *event = &profile->events.items[0];
-	CLEANUP(costs_fini) struct costs costs = { profile, event };
+	CLEANUP(costs_fini)
+	struct costs costs = {
+		profile,
+		event,
+		.open_calls = xcalloc(profile->functions.count, sizeof(uint32_t)),
+	};
 	struct names names = { 0 };
 	function_id current = 0;
 
@@ -191,12 +200,12 @@ bool callgrind_write(FILE *out, const struct profile *profile, const struct opti
 
 		if (cost->key.function != current) {
 			putc('\n', out);
-			write_function(out, &names, profile, current = cost->key.function, false);
+			write_function(out, &names, profile, current = cost->key.function, 0);
 		}
 		if (cost->key.callee && !calls)
 			continue;
 		if (cost->key.callee) {
-			write_function(out, &names, profile, cost->key.callee, true);
+			write_function(out, &names, profile, cost->key.callee, current);
 			fprintf(out, "calls=%" PRIu64 " 0\n", calls);
 		}
 		fprintf(out, "%" PRIu32 " %" PRIu64 "\n", cost->key.line,

@@ -7,6 +7,8 @@
 #include "report/json.h"
 #include "report/trace/trace.h"
 
+#include <float.h>
+
 enum {
 	FIRST_TRACK_ID = 2 * FIRST_MADE_UP_ID,
 	MICROSECOND_DECIMALS = 3,
@@ -71,21 +73,46 @@ static void close_calls(struct open_calls *calls, size_t kept, uint64_t time)
 		write_call_edge(calls, "E", time);
 }
 
-/* Makes the open calls those of a stack, whose locations are innermost first. */
-static void move_to_stack(struct open_calls *calls, const location_list *stack, uint64_t time)
+/* Locations are innermost first. */
+static function_id function_at(const struct open_calls *calls, const location_list *stack,
+			       size_t depth)
 {
-	for (size_t depth = 0; depth < stack->count; depth++) {
-		const function_id function =
-			profile_location(calls->profile, stack->items[stack->count - 1 - depth])
-				->function;
+	return profile_location(calls->profile, stack->items[stack->count - 1 - depth])->function;
+}
 
-		if (depth < calls->functions.count && calls->functions.items[depth] == function)
-			continue;
-		close_calls(calls, depth, time);
-		vector_push(&calls->functions, function);
-		write_call_edge(calls, "B", time);
+/*
+ * speedscope takes an end and a beginning with one name and one time for an empty call, and then
+ * nests all that follows wrongly. So such a beginning waits for the least time that a double shows.
+ */
+static uint64_t begin_time(const struct open_calls *calls, size_t kept, function_id first,
+			   const struct timed_sample *sample)
+{
+	const uint64_t delay = 1 + (sample->start >> (DBL_MANT_DIG - 2));
+	const char *name = profile_function(calls->profile, first)->name;
+
+	for (size_t depth = kept; depth < calls->functions.count; depth++)
+		if (profile_function(calls->profile, calls->functions.items[depth])->name == name)
+			return sample->start + MIN(delay, sample->length);
+	return sample->start;
+}
+
+/* Makes the open calls those of a sample's stack. */
+static void move_to_stack(struct open_calls *calls, const location_list *stack,
+			  const struct timed_sample *sample)
+{
+	uint64_t begin = sample->start;
+	size_t depth = 0;
+
+	while (depth < MIN(stack->count, calls->functions.count) &&
+	       calls->functions.items[depth] == function_at(calls, stack, depth))
+		depth++;
+	if (depth < stack->count)
+		begin = begin_time(calls, depth, function_at(calls, stack, depth), sample);
+	close_calls(calls, depth, sample->start);
+	for (; depth < stack->count; depth++) {
+		vector_push(&calls->functions, function_at(calls, stack, depth));
+		write_call_edge(calls, "B", begin);
 	}
-	close_calls(calls, stack->count, time);
 }
 
 /* A function's call lasts for as long as the samples in a row have it. */
@@ -102,7 +129,7 @@ static void write_thread(struct json *json, const struct profile *profile,
 		if (sample->start != end)
 			close_calls(&calls, 0, end);
 		profile_unpack_path(profile, sample->path, &stack);
-		move_to_stack(&calls, &stack, sample->start);
+		move_to_stack(&calls, &stack, sample);
 		end = sample->start + sample->length;
 	}
 	close_calls(&calls, 0, end);

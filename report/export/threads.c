@@ -60,18 +60,21 @@ static void lay_out(struct timed_thread *thread, const struct profile_event *eve
 	}
 }
 
+/* A thread keeps its number under its last name, and its process under every name. */
 static void number_threads(struct timed_threads *threads)
 {
 	CLEANUP(map_fini) struct map names = { 0 };
-	CLEANUP(map_fini) struct map taken = { 0 };
+	CLEANUP(map_fini) struct map holders = { 0 };
 	uint32_t spare = FIRST_MADE_UP_ID;
 
+	vector_for_each(timed, &threads->list)
+		map_set_pointer(&holders, timed->thread->tid, timed->thread);
 	vector_for_each(timed, &threads->list) {
 		const struct thread *thread = timed->thread;
+		const struct thread *holder = map_get_pointer(&holders, thread->tid);
 
-		timed->tid = thread->tid && !map_get(&taken, thread->tid) ? thread->tid : spare++;
-		timed->pid = thread->pid && timed->tid == thread->tid ? thread->pid : timed->tid;
-		map_set(&taken, timed->tid, 1);
+		timed->tid = thread->tid && thread == holder ? thread->tid : spare++;
+		timed->pid = thread->pid && thread->host == holder->host ? thread->pid : timed->tid;
 		if (timed->pid == timed->tid || !map_get(&names, timed->pid))
 			map_set_pointer(&names, timed->pid, thread->comm);
 	}

@@ -102,8 +102,10 @@ static void push_children(struct folder *folder, node_id parent)
 				     string_set_length(&folder->names, node->function), ";",
 				     folder->line.size, id };
 
-		if (node->first_child)
+		if (node->first_child) {
+			call_tree_prefetch(&folder->tree, node->first_child);
 			vector_push(&folder->parts, part);
+		}
 		if (node->self.samples || node->self.value || node->self.calls) {
 			snprintf(part.ending, sizeof part.ending, " %" PRIu64,
 				 profile_amount(folder->event, &node->self));

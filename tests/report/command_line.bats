@@ -51,6 +51,10 @@ on_terminal() { TERM=xterm script -qec "$1" /dev/null </dev/null; }
 	assert_equal "$(<OUT.CSV)" "$(cgreport --format csv)"
 	assert_equal "$(<out.json)" "$(folded)"
 	assert_equal "$(cgreport -o - --format folded)" "$(folded)"
+	for name in flame.png out.folded.gz; do
+		run -2 cgreport -o $name
+		assert_contains "$output" "or give --format"
+	done
 }
 
 @test "-o never replaces an input or another recording" {

@@ -84,6 +84,17 @@ work_and_total() { awk '$1 == "work" { work = $2 } { total += $NF } END { print 
 	assert_contains "$output" $'main 700\nnext_token 400\nparse 400\nrender 300\nstart 300'
 }
 
+@test "callgrind's inclusive costs count recursion once, also in the source's folder" {
+	need callgrind_annotate
+	"$BUILD/tests/report/make_recording" >cg.data <<-END
+	30 main#$PWD/a.c:1;even#$PWD/a.c:2;odd#$PWD/a.c:3;even#$PWD/a.c:2;odd#$PWD/a.c:3
+	20 main#$PWD/a.c:1;odd#$PWD/a.c:3;odd#$PWD/a.c:3;even#$PWD/a.c:2
+	10 main#$PWD/a.c:1;even#$PWD/a.c:2
+	END
+	cgreport --format callgrind -o callgrind
+	assert_equal "$(callgrind_weights --inclusive=yes callgrind)" $'even 60\nmain 60\nodd 50'
+}
+
 @test "the Firefox Profiler reads the functions and threads" {
 	need_node_package @firefox-devtools/profiler-cli
 	need jq
@@ -96,13 +107,16 @@ work_and_total() { awk '$1 == "work" { work = $2 } { total += $NF } END { print 
 @test "speedscope reads the Chrome, pprof and callgrind exports" {
 	need_browser
 	need_node_package speedscope
-	cgreport shop.txt --format chrome -o chrome.json
+	cgreport shop.txt -o shop.trace.json
 	cgreport shop.txt --format pprof -o shop.pb.gz
 	cgreport shop.txt --format callgrind --tid 101 -o callgrind.out.1
 	echo 'one;main;first 7
 two;main;second 3' | cgreport - --format chrome -o untimed.json
-	node "$VIEWS/speedscope.js" chrome.json shop.pb.gz callgrind.out.1 untimed.json
-	assert_equal "$(scaled chrome.json.self 1e-3)" "$SHOP_SELF"
+	printf '%s\n' '2 main;even;odd' '3 main;odd' '4 main;even;odd;even' '1 main' |
+		"$BUILD/tests/report/make_recording" | cgreport - -o recursive.trace.json
+	node "$VIEWS/speedscope.js" shop.trace.json shop.pb.gz callgrind.out.1 untimed.json recursive.trace.json
+	assert_equal "$(scaled recursive.trace.json.self 1e-3)" $'even 4\nmain 1\nodd 5'
+	assert_equal "$(scaled shop.trace.json.self 1e-3)" "$SHOP_SELF"
 	assert_equal "$(scaled shop.pb.gz.self 1e-6)" "$SHOP_SELF"
 	assert_equal "$(cat callgrind.out.1.self)" "compress 300"
 	assert_equal "$(scaled untimed.json.self 1e-3)" $'first 7\nsecond 3'
@@ -130,6 +144,23 @@ two;main;second 3' | cgreport - --format chrome -o untimed.json
 	assert_equal "$(pprof_self pprof)" $'copy 1\nlookup 1\nread 1\nwrite 2'
 	assert_equal "$(cgreport graph.txt --format chrome | jq -r '[.traceEvents[] | select(.ph == "X") | .name, .ts - 1e7, .dur] | join(" ")')" \
 		"read 0 100 lookup 10 30 copy 45 50 write 150 20 write 180 20"
+}
+
+@test "a thread that changes its name stays in its process, which goes by its last name" {
+	need jq
+	"$BUILD/tests/report/make_recording" >cg.data <<-END
+	task 10 10 sh
+	1 main
+	task 10 10 server
+	1 main
+	task 10 11 server
+	1 start
+	task 10 11 worker
+	1 start;work
+	END
+	cgreport -o out.trace.json
+	assert_equal "$(jq -c '[.traceEvents[] | select(.name == "process_name") | [.pid, .args.name]] | unique' out.trace.json)" '[[10,"server"]]'
+	assert_equal "$(jq -c '[.traceEvents[] | select(.name == "thread_name" and .tid < 12) | [.tid, .args.name]]' out.trace.json)" '[[10,"server"],[11,"worker"]]'
 }
 
 @test "the Chrome export has a trace's analyses as tracks" {
