@@ -93,16 +93,21 @@ bool filter_passes_thread(const struct filter *filter, const struct thread *thre
 	       range_list_passes(&options->tids, thread->tid);
 }
 
-/* A function goes by its full name, its symbol, or its name without parameters, as in perf. */
-static bool function_is_called(const struct function *function, const char *typed)
+bool filter_function_is_called(const struct function *function, const char *typed)
 {
 	CLEANUP(buffer_fini) struct buffer short_name = { 0 };
 
-	if (text_equal(function->name, typed) || text_equal(function->symbol, typed))
+	if (text_equal(function->symbol, typed))
 		return true;
+	if (text_starts_with(function->name, typed)) {
+		const char *rest = function->name + strlen(typed);
+
+		if (!*rest || *rest == '(' || text_starts_with(rest, " [clone "))
+			return true;
+	}
 	if (!strpbrk(function->name, "(<"))
 		return false;
-	demangle_append(&short_name, function->name, NAME_SHORT);
+	demangle_append(&short_name, function->symbol, NAME_SHORT);
 	return text_equal(buffer_text(&short_name), typed);
 }
 
@@ -123,7 +128,7 @@ static bool is_listed(const text_list *names, const struct function *function,
 bool filter_passes_function(const struct filter_options *options, const struct function *function)
 {
 	return is_listed(&options->dsos, function, library_is_called) &&
-	       is_listed(&options->symbols, function, function_is_called);
+	       is_listed(&options->symbols, function, filter_function_is_called);
 }
 
 static bool handles_interrupts(const struct function *function)
@@ -214,7 +219,7 @@ bool filter_suggest_function(const struct profile *profile, const char *typed, s
 		if (!function->first)
 			continue;
 		buffer_clear(&name);
-		demangle_append(&name, function->name, NAME_SHORT);
+		demangle_append(&name, function->symbol, NAME_SHORT);
 		suggestion_offer(&nearest, string_set_text(&short_names,
 							   string_set_intern(&short_names,
 									     buffer_text(&name))));
@@ -226,7 +231,7 @@ bool filter_suggest_function(const struct profile *profile, const char *typed, s
 static bool check_symbol(const struct profile *profile, const char *typed, struct error *error)
 {
 	vector_for_each(function, &profile->functions)
-		if (function->first && function_is_called(function, typed))
+		if (function->first && filter_function_is_called(function, typed))
 			return true;
 	error_set(error, "--symbols: no sample is in a function named '%s'", typed);
 	return filter_suggest_function(profile, typed, error);

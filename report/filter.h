@@ -22,6 +22,9 @@ bool filter_passes_path(struct filter *filter, path_id path);
 /* --dsos and --symbols, which look at the innermost frame. */
 bool filter_passes_leaf(struct filter *filter, path_id path);
 
+/* By its name, its symbol, its name without parameters as in perf, or its short name. */
+bool filter_function_is_called(const struct function *function, const char *typed);
+
 /* Whether --dsos and --symbols let a function pass. */
 bool filter_passes_function(const struct filter_options *options, const struct function *function);
 

@@ -9,8 +9,7 @@
 #include "report/naming.h"
 #include "report/trace/trace.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include <unistd.h>
 
 /* The inputs of the report, or those of the base that it is compared with. */
 struct side {
@@ -46,6 +45,13 @@ static void loader_fini(struct loader *loader)
 	filter_free(loader->filter);
 }
 
+/* The value of --butterfly is optional, so after a space it is taken for a file. */
+static bool may_be_pattern(const struct options *options, const char *path)
+{
+	return options->view == VIEW_BUTTERFLY && !options->butterfly && !strpbrk(path, "./-") &&
+	       access(path, F_OK) != 0;
+}
+
 static bool read_input(struct loader *loader, const char *path, struct tally *tally,
 		       struct error *error)
 {
@@ -56,6 +62,8 @@ static bool read_input(struct loader *loader, const char *path, struct tally *ta
 	struct event event;
 	enum pull pull;
 
+	if (!feed && may_be_pattern(loader->options, path))
+		return error_remedy(error, "to pick functions, write --butterfly=%s", path);
 	if (!feed)
 		return false;
 	while ((pull = source_next(feed, &event, error)) == PULL_EVENT)

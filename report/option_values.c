@@ -36,13 +36,23 @@ static bool read_names(struct options *options, const char *path, text_list *nam
 	return !warning || error_set(error, "%s", warning);
 }
 
+/* As in "operator<" and "operator<<", where the last character opens no list. */
+static bool ends_operator(const char *name, const char *at)
+{
+	static const char word[] = "operator";
+	const size_t length = sizeof word - 1;
+
+	at -= at > name && at[-1] == '<';
+	return (size_t)(at - name) >= length && memcmp(at - length, word, length) == 0;
+}
+
 /* A comma among a C++ function's parameters is part of its name. */
 static char *take_name(char **rest)
 {
 	char *name = *rest, *at = name;
 
 	for (int depth = 0; *at && (*at != ',' || depth); at++)
-		if (*at == '(' || (*at == '<' && strchr(at, '>')))
+		if (*at == '(' || (*at == '<' && strchr(at, '>') && !ends_operator(name, at)))
 			depth++;
 		else if (depth && (*at == ')' || *at == '>'))
 			depth--;

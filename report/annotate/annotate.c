@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "report/annotate/annotation.h"
 #include "report/caller_graph.h"
+#include "report/filter.h"
 #include "report/header.h"
 #include "report/views/columns.h"
 #include "report/views/fields.h"
@@ -47,7 +48,8 @@ static bool find_functions(function_list *found, const struct profile *profile, 
 
 		if (is_named_exactly(function, name))
 			vector_push(found, *id);
-		else if (is_named_loosely(function, name))
+		else if (is_named_loosely(function, name) ||
+			 filter_function_is_called(function, name))
 			vector_push(&loose, *id);
 		suggestion_offer(&suggestion, function->name);
 	}

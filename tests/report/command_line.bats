@@ -142,3 +142,8 @@ on_terminal() { TERM=xterm script -qec "$1" /dev/null </dev/null; }
 		assert_equal "$(folded | awk -F ';' '{ print NF }')" 5
 	done
 }
+
+@test "a pattern that was parted from --butterfly gets the right spelling" {
+	run -1 cgreport --butterfly parse
+	assert_contains "$output" "write --butterfly=parse"
+}

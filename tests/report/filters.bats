@@ -140,3 +140,15 @@ total() { folded "$@" | awk '{ sum += $NF } END { print sum + 0 }'; }
 	assert_equal "$(folded b.data)" "$(folded --focus emit a.data a.data)"
 	assert_equal "$(total b.data)" 70
 }
+
+@test "a C++ function goes by every name that we or perf show for it" {
+	make_data cg.data <<-'END'
+	3 main;_ZNK3BoxIilEltERKS0_.isra.0
+	2 main
+	1 main;other
+	END
+	for name in 'Box<int, long>::operator<(Box<int, long> const&) const' 'Box<int, long>::operator<' 'Box::operator<'; do
+		assert_equal "$(folded --symbols "$name,main" | awk '{ print $NF }' | xargs)" "2 3"
+		assert_contains "$(cgreport --annotate "$name")" "(3 samples)"
+	done
+}
