@@ -57,8 +57,7 @@ void analysis_correct_rule(const struct site *site, enum isa isa, struct rule *r
 	const unsigned calls = rule->pc.kind == RECOVER_SUM ? UINT_MAX : 0;
 	struct rule seen;
 
-	if (rule->flags & (RULE_ROOT | RULE_SIGNAL | RULE_THROWS) ||
-	    rule->cfa.kind != RECOVER_SUM ||
+	if (rule->flags & (RULE_ROOT | RULE_SIGNAL) || rule->cfa.kind != RECOVER_SUM ||
 	    analysis_look_ahead(site, isa, calls, &seen) != OUTLOOK_RETURNS)
 		return;
 

@@ -132,9 +132,23 @@ static bool arm64_follows_call(const struct code *code, uint64_t address, bool t
 	return !thumb && op_follows_call(ISA_A64, code, address);
 }
 
+/* glibc's table for its lazy resolver leaves out the two words that the PLT's header pushed. */
+static bool returns_to_resolver(const struct site *site)
+{
+	const uint32_t pop_header = 0xa8c17bf1; /* ldp x17, x30, [sp], #16 */
+	const unsigned reach = 16 * 4;
+
+	for (unsigned ahead = 0; site->is_return && ahead < reach; ahead += 4)
+		if (code_u32(&site->code, site->address + ahead) == pop_header)
+			return true;
+	return false;
+}
+
 static bool arm64_signal_rule(const struct site *site, struct rule *rule)
 {
-	return trampoline_find_rule(site, ISA_A64, rule);
+	return trampoline_find_rule(site, ISA_A64, rule) ||
+	       (returns_to_resolver(site) &&
+		analysis_look_ahead(site, ISA_A64, 0, rule) == OUTLOOK_RETURNS);
 }
 
 static bool arm64_find_rule(const struct site *site, struct rule *rule)

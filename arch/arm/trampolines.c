@@ -47,6 +47,10 @@ static const struct {
 	/* What glibc's makecontext returns to: test the next context, then setcontext or exit. */
 	{ ISA_A32, 0, { 0xe1b00004, 0x1a000000, 0xea000000 }, { ~0u, 0xff000000, 0xff000000 } },
 	{ ISA_A64, 0, { 0xaa1303e0, 0xb5000000, 0x14000000 }, { ~0u, 0xff00001f, 0xfc000000 } },
+	{ ISA_A64,
+	  4,
+	  { 0xaa1303e0, 0xb5000000, 0x14000000 },
+	  { ~0u, 0xff00001f, 0xfc000000 } }, /* after a bti */
 	/* Go's runtime.goexit: a move of the first register to itself, and a call. */
 	{ ISA_A32, -4, { 0xe1a00000, 0xeb000000, 0xe1a00000 }, { ~0u, 0xff000000, ~0u } },
 	{ ISA_A64, -4, { 0xaa0003e0, 0x94000000, 0 }, { ~0u, 0xfc000000, 0 } },

@@ -13,6 +13,8 @@ setup_file() {
 	arm-linux-gnueabihf-gcc -O2 "$qsort" -o thumb
 	arm-linux-gnueabihf-gcc -O2 "$SOURCE/tests/arm/programs/kinds.c" -o kinds -lm
 	guest_boot --pmu on --cpu-model max,pauth-impdef=on,sve=off "${GUEST_PACKAGES[@]}" <<-'END'
+		# Emulated interrupts are so slow that the kernel would lower its limit on the rate.
+		sysctl -qw kernel.perf_cpu_time_max_percent=0
 		step features grep -o paca /proc/cpuinfo
 		for mode in auto dwarf; do
 			step mixed-$mode cgrec --call-graph $mode -F 299 -o mixed-$mode.data -- \
