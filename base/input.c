@@ -11,7 +11,7 @@
 
 enum {
 	READ_SIZE = 128 * 1024,
-	GZIP_WINDOW_BITS = 15 + 16
+	GZIP_WINDOW_BITS = 15 + 32 /* with the header of gzip or of zlib */
 };
 
 struct gzip {
@@ -94,11 +94,9 @@ static void gzip_free(struct gzip *gzip)
 	free(gzip);
 }
 
-static void detect_gzip(struct input *input)
+void input_inflate_rest(struct input *input)
 {
-	struct cursor start = input_peek(input, 3);
-
-	if (cursor_u16(&start) != 0x8b1f || cursor_u8(&start) != Z_DEFLATED)
+	if (input->gzip || input->fd < 0)
 		return;
 
 	struct gzip *gzip = xcalloc(1, sizeof *gzip);
@@ -106,11 +104,20 @@ static void detect_gzip(struct input *input)
 	if (inflateInit2(&gzip->stream, GZIP_WINDOW_BITS) != Z_OK)
 		memory_exhausted();
 	gzip->packed = input->window;
-	gzip->stream.next_in = gzip->packed.bytes;
-	gzip->stream.avail_in = (uInt)gzip->packed.size;
+	gzip->stream.next_in = gzip->packed.bytes + input->position;
+	gzip->stream.avail_in = (uInt)(gzip->packed.size - input->position);
 	input->window = (struct buffer){ 0 };
+	input->position = 0;
 	input->gzip = gzip;
 	input->seekable = input->ended = false;
+}
+
+static void detect_gzip(struct input *input)
+{
+	struct cursor start = input_peek(input, 3);
+
+	if (cursor_u16(&start) == 0x8b1f && cursor_u8(&start) == Z_DEFLATED)
+		input_inflate_rest(input);
 }
 
 struct input *input_open(const char *path, struct error *error)

@@ -41,6 +41,9 @@ bool input_skip(struct input *input, uint64_t size);
 
 uint64_t input_offset(const struct input *input);
 
+/* Takes all that is not yet consumed for gzip or zlib data. Only once, and not over memory. */
+void input_inflate_rest(struct input *input);
+
 /*
  * Allows input_seek() on a pipe or gzip input, by copying it to an unnamed temporary file. Offsets
  * before the current one are lost. Does nothing where seeking already works.

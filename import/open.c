@@ -160,8 +160,9 @@ static struct source *open_by_content(struct imported *imported, struct catalog 
 	for (size_t i = 0; i < ARRAY_COUNT(binary_formats); i++)
 		if (binary_formats[i].recognise(start))
 			return binary_formats[i].open(input, catalog, error);
-	if (is_other_kind(start, input_name(input), error))
+	if (!trace_text_is_page(start) && is_other_kind(start, input_name(input), error))
 		return NULL;
+	trace_text_unwrap(input);
 	imported->lines = lines_new(input);
 	return open_text(imported->lines, catalog, error);
 }

@@ -46,6 +46,7 @@ enum trace_kind {
 	TRACE_RETURN,	      /* call */
 	TRACE_FUNCTION,	      /* call: the function tracer's entry */
 	TRACE_SPAN,	      /* span: worked out from the four above, and no event of the input */
+	TRACE_TALLY,	      /* tally: how many events of this name were left out, to save time */
 	TRACE_KIND_COUNT,
 };
 
@@ -127,6 +128,7 @@ struct trace_event {
 			uint16_t depth;
 			uint16_t marks; /* enum trace_span_mark */
 		} span;
+		uint64_t tally;
 	};
 };
 

@@ -23,6 +23,7 @@ struct feed {
 	const char *path;
 	struct profile *profile;
 	const struct options *options;
+	unsigned details;
 	struct file_facts facts;
 	struct progress progress;
 	uint64_t event_count;
@@ -169,6 +170,17 @@ static bool choose_times(struct feed *feed, struct error *error)
 	return true;
 }
 
+static enum trace_detail choose_trace_detail(const struct feed *feed)
+{
+	if (timeline_is_drawn(feed->profile->trace))
+		return TRACE_WITH_SPANS;
+	if (feed->details & DETAIL_MOMENTS || feed->times.count ||
+	    feed->options->filter.time_offsets.count ||
+	    timeline_needs_each_call(feed->profile->trace))
+		return TRACE_EACH_CALL;
+	return TRACE_SUMS;
+}
+
 static bool open_stages(struct feed *feed, struct error *error)
 {
 	struct unwind_options unwinding = { .images = feed->profile->images };
@@ -180,13 +192,13 @@ static bool open_stages(struct feed *feed, struct error *error)
 	if (!input)
 		return false;
 	input = trace_stage_new(input, feed->profile->catalog, feed->options->search.kallsyms,
-				timeline_is_drawn(feed->profile->trace));
+				choose_trace_detail(feed));
 	feed->inner = unwind_stage_new(input, feed->profile->catalog, &unwinding);
 	return true;
 }
 
 struct source *feed_open(const char *path, struct profile *profile, const struct options *options,
-			 struct error *error)
+			 unsigned details, struct error *error)
 {
 	struct feed *feed = xmalloc(sizeof *feed);
 
@@ -195,6 +207,7 @@ struct source *feed_open(const char *path, struct profile *profile, const struct
 		.path = path,
 		.profile = profile,
 		.options = options,
+		.details = details,
 	};
 	if (choose_times(feed, error) && open_stages(feed, error)) {
 		progress_init(&feed->progress, !options->quiet);

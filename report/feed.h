@@ -8,6 +8,6 @@
 #include "report/options.h"
 #include "report/profile.h"
 
-/* Borrows everything. It adds to `profile->facts` as it is read. */
+/* Borrows everything. It adds to `profile->facts` as it is read. `details` are DETAIL_ bits. */
 struct source *feed_open(const char *path, struct profile *profile, const struct options *options,
-			 struct error *error);
+			 unsigned details, struct error *error);

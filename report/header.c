@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "report/facts.h"
 #include "report/quality.h"
+#include "report/trace/trace.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -164,6 +165,9 @@ static char *explain_emptiness(const struct profile *profile)
 	if (facts->samples_read)
 		return xasprintf("the filters pass none of the %" PRIu64 " samples; widen them",
 				 facts->samples_read);
+	if (timeline_has_events(profile->trace))
+		return xstrdup(
+			"this trace has events, and no function calls or stacks; see --analysis");
 	if (facts_lost(facts))
 		return xstrdup("all samples were lost; record with a larger -m");
 	if (counter->kind != COUNTER_SAMPLED)

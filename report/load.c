@@ -57,7 +57,7 @@ static bool read_input(struct loader *loader, const char *path, struct tally *ta
 {
 	struct profile *profile = loader->profile;
 	CLEANUP(source_freep)
-	struct source *feed = feed_open(path, profile, loader->options, error);
+	struct source *feed = feed_open(path, profile, loader->options, loader->details, error);
 	string_id host = 0;
 	struct event event;
 	enum pull pull;

@@ -63,7 +63,8 @@ static void add_event(struct packer *packer, const struct event *event)
 static bool hold_input(struct packer *packer, const char *path, struct error *error)
 {
 	CLEANUP(source_freep)
-	struct source *feed = feed_open(path, packer->profile, packer->options, error);
+	struct source *feed =
+		feed_open(path, packer->profile, packer->options, DETAIL_MOMENTS, error);
 	bool has_trace = false, has_payloads = false;
 	struct event event;
 	enum pull pull;

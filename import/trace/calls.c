@@ -42,6 +42,9 @@ void calls_fini(struct calls *calls)
 	vector_fini(&calls->outputs);
 	map_fini(&calls->thread_index);
 	addresses_fini(&calls->addresses);
+	if (calls->sums)
+		vector_fini(&calls->sums->event_counts);
+	free(calls->sums);
 }
 
 static const char *name_address(struct calls *calls, const char *text)
@@ -97,7 +100,7 @@ struct traced_function *calls_meet_function(struct calls *calls, string_id id)
 	return &calls->functions.items[id];
 }
 
-static stack_id push_function(struct calls *calls, stack_id callers, string_id id)
+static inline stack_id push_function(struct calls *calls, stack_id callers, string_id id)
 {
 	struct traced_function *function = calls_function(calls, id);
 
@@ -113,17 +116,17 @@ stack_id calls_push_mark(struct calls *calls, stack_id callers, const char *mark
 	return push_function(calls, callers, catalog_intern_text(calls->catalog, mark));
 }
 
-static struct call_output *add_output(struct calls *calls, const struct call_thread *thread,
-				      enum event_kind kind)
+static struct call_output *add_output(struct calls *calls, enum event_kind kind, uint64_t time,
+				      struct task task, uint32_t cpu)
 {
 	vector_reserve(&calls->outputs, calls->outputs.count + 1);
 
 	struct call_output *output = &calls->outputs.items[calls->outputs.count++];
 
 	output->event.kind = kind;
-	output->event.time = calls->now;
-	output->event.cpu = thread->cpu;
-	output->event.task = thread->task;
+	output->event.time = time;
+	output->event.cpu = cpu;
+	output->event.task = task;
 	return output;
 }
 
@@ -134,10 +137,12 @@ void calls_add_span(struct calls *calls, const struct call_thread *thread, strin
 		return;
 	if (!calls->now)
 		marks |= TRACE_SPAN_UNTIMED;
-	add_output(calls, thread, EVENT_TRACE)->span = (struct trace_event){
-		.kind = TRACE_SPAN,
-		.span = { start, end, name, (uint16_t)calls_depth(thread), (uint16_t)marks },
-	};
+	add_output(calls, EVENT_TRACE, calls->now, thread->task, thread->cpu)->trace =
+		(struct trace_event){
+			.kind = TRACE_SPAN,
+			.span = { start, end, name, (uint16_t)calls_depth(thread),
+				  (uint16_t)marks },
+		};
 }
 
 static counter_id find_counter(struct calls *calls, const struct call_thread *thread)
@@ -161,19 +166,59 @@ static counter_id find_counter(struct calls *calls, const struct call_thread *th
 	return *id;
 }
 
-static void add_sample(struct calls *calls, const struct call_thread *thread, stack_id stack,
-		       uint64_t time, uint64_t entries)
+static void give_sum(struct calls *calls, const struct sample_sum *sum)
+{
+	struct event *event =
+		&add_output(calls, EVENT_SAMPLE, calls->sample_time, sum->task, sum->cpu)->event;
+
+	event->sample =
+		(struct sample){ sum->counter, sum->count, sum->period, sum->calls, sum->stack };
+	if (!event->task.pid)
+		event->task.pid = event->task.tid;
+}
+
+/* The first sample is never summed, so that the report knows when they begin. */
+static inline void add_sample(struct calls *calls, const struct call_thread *thread, stack_id stack,
+			      uint64_t time, uint64_t entries)
 {
 	if (!stack || (!entries && (!time || !calls->has_times)))
 		return;
 
 	const counter_id counter = find_counter(calls, thread);
-	struct event *event = &add_output(calls, thread, EVENT_SAMPLE)->event;
+	const uint64_t period = calls->has_times ? time : entries;
+	struct sample_sum single = { .stack = 0 }, *sum = &single;
 
-	event->sample =
-		(struct sample){ counter, 1, calls->has_times ? time : entries, entries, stack };
-	if (!event->task.pid)
-		event->task.pid = event->task.tid;
+	calls->sample_time = calls->now;
+	if (calls->sums && calls->has_samples)
+		sum = sums_slot(calls->sums, stack, thread->task.tid, thread->cpu);
+	if (sum->stack == stack && sum->cpu == thread->cpu && sum->counter == counter &&
+	    memcmp(&sum->task, &thread->task, sizeof sum->task) == 0) {
+		sum->count++;
+		sum->period += period;
+		sum->calls += entries;
+		return;
+	}
+	if (sum->stack)
+		give_sum(calls, sum);
+	*sum = (struct sample_sum){ thread->task, thread->cpu, counter, stack, 1, period, entries };
+	if (sum == &single)
+		give_sum(calls, sum);
+	calls->has_samples = true;
+}
+
+static void give_all_sums(struct calls *calls)
+{
+	const struct sums *sums = calls->sums;
+	const struct task nobody = { .tid = TID_UNKNOWN };
+
+	for (size_t i = 0; i < ARRAY_COUNT(sums->slots); i++)
+		if (sums->slots[i].stack)
+			give_sum(calls, &sums->slots[i]);
+	for (string_id name = 0; name < sums->event_counts.count; name++)
+		if (sums->event_counts.items[name])
+			add_output(calls, EVENT_TRACE, calls->now, nobody, CPU_UNKNOWN)->trace =
+				(struct trace_event){ TRACE_TALLY, .name = name,
+						      .tally = sums->event_counts.items[name] };
 }
 
 struct open_call *calls_open(struct calls *calls, struct call_thread *thread, string_id function,
@@ -239,7 +284,8 @@ static struct call_cpu *find_cpu(struct calls *calls, uint32_t cpu)
 {
 	const size_t index = (uint32_t)(cpu + 1);
 
-	vector_extend_to(&calls->cpus, index + 1);
+	if (UNLIKELY(index >= calls->cpus.count))
+		vector_extend_to(&calls->cpus, index + 1);
 	return &calls->cpus.items[index];
 }
 
@@ -287,7 +333,8 @@ static struct call_thread *switch_in(struct calls *calls, struct call_cpu *cpu,
 	return thread;
 }
 
-void calls_add(struct calls *calls, const struct event *event)
+/* A thread's first event on a CPU is kept, so that the report can count both. */
+bool calls_add(struct calls *calls, const struct event *event)
 {
 	const struct trace_event *trace = event->trace;
 	const bool has_entries_only = trace->kind == TRACE_FUNCTION;
@@ -297,7 +344,11 @@ void calls_add(struct calls *calls, const struct event *event)
 	calls->now = event->time;
 	calls->has_times |=
 		event->time || (!has_entries_only && trace->call.duration != DURATION_UNKNOWN);
-	if (!thread || thread->task.tid != event->task.tid || thread->cpu != bounded_cpu(event))
+
+	const bool is_switch =
+		!thread || thread->task.tid != event->task.tid || thread->cpu != bounded_cpu(event);
+
+	if (is_switch)
 		thread = switch_in(calls, cpu, event);
 	if (thread->has_entries_only != has_entries_only)
 		calls_abandon(calls, thread, 0);
@@ -311,6 +362,10 @@ void calls_add(struct calls *calls, const struct event *event)
 		graph_calls_add(calls, thread, trace);
 	thread->time = event->time;
 	thread->is_away = thread->is_fresh = false;
+	if (is_switch || !calls->sums)
+		return true;
+	sums_count_event(calls->sums, trace->name);
+	return false;
 }
 
 void calls_add_loss(struct calls *calls, const struct event *event)
@@ -329,6 +384,8 @@ void calls_finish(struct calls *calls)
 {
 	vector_for_each(thread, &calls->threads)
 		calls_abandon(calls, *thread, 0);
+	if (calls->sums)
+		give_all_sums(calls);
 	if (calls->open_at_start || calls->open_at_end)
 		note(calls,
 		     xasprintf("Calls with no entry in the trace: %s; with no exit: %s. Only "

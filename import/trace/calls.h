@@ -7,6 +7,7 @@
 
 #include "import/trace/addresses.h"
 #include "import/trace/lookahead.h"
+#include "import/trace/sums.h"
 
 /* Frames that stand for no function. */
 #define MARK_EARLIER "[entered before the trace]"
@@ -55,7 +56,7 @@ struct call_cpu {
 
 struct call_output {
 	struct event event;
-	struct trace_event span;
+	struct trace_event trace;
 };
 
 /* All zero is ready once `catalog` and `notices` are set. */
@@ -63,6 +64,7 @@ struct calls {
 	struct catalog *catalog;
 	struct notices *notices;
 	struct lookahead *lookahead; /* or NULL */
+	struct sums *sums;	     /* owned; NULL if each call needs its own sample */
 	bool wants_spans;
 	struct addresses addresses;
 	VECTOR(struct traced_function) functions; /* by string_id */
@@ -73,6 +75,8 @@ struct calls {
 	size_t outputs_given;
 	counter_id graph_counter, entry_counter, count_counter;
 	uint64_t now;
+	uint64_t sample_time; /* of the latest one */
+	bool has_samples;
 	uint64_t losses;
 	bool has_times; /* timestamps or durations */
 	uint64_t open_at_start, open_at_end;
@@ -81,8 +85,8 @@ struct calls {
 
 void calls_fini(struct calls *calls);
 
-/* Takes an event of one of the four kinds that fill `call`. */
-void calls_add(struct calls *calls, const struct event *event);
+/* Takes an event of one of the four kinds that fill `call`. False if the sums now stand for it. */
+bool calls_add(struct calls *calls, const struct event *event);
 void calls_add_loss(struct calls *calls, const struct event *event);
 
 /* Ends the calls that are still open, and says what a reader should know. */
@@ -98,7 +102,7 @@ static inline bool calls_next(struct calls *calls, struct event *event)
 
 	*event = output->event;
 	if (event->kind == EVENT_TRACE)
-		event->trace = &output->span;
+		event->trace = &output->trace;
 	if (calls->outputs_given == calls->outputs.count)
 		calls->outputs_given = calls->outputs.count = 0;
 	return true;

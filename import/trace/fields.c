@@ -141,16 +141,14 @@ static bool parse_plugin_switch(struct line_parser *parser, struct scan text, ui
 	       parse_plugin_task(parser, text, values + 3);
 }
 
-/* "ls:13 [120] success=1 CPU:001" */
+/* "ls:13 [120] success=1 CPU:001", or "ls:13 [120]<CANT FIND FIELD success> CPU:001". */
 static bool parse_plugin_wakeup(struct line_parser *parser, struct scan text, uint64_t *values)
 {
-	struct scan task;
-
-	if (!scan_until(&text, "] ", &task))
-		return false;
-	task.end++;
-	scan_text(&task, "task ");
-	return parse_plugin_task(parser, task, values);
+	scan_text(&text, "task ");
+	for (struct scan rest = text, unused; scan_until(&rest, "]", &unused);)
+		if (parse_plugin_task(parser, (struct scan){ text.at, rest.at }, values))
+			return true;
+	return false;
 }
 
 /* "8,0 WS 4096 () 123 + 8 [dd]", where only some have the size in bytes. */
@@ -185,6 +183,7 @@ static bool parse_other_spelling(struct line_parser *parser, const struct schema
 		       parse_plugin_switch(parser, text, values);
 	case TRACE_WAKING:
 	case TRACE_WAKEUP:
+	case TRACE_EXIT:
 		return !scan_starts_with(text, "comm=") &&
 		       parse_plugin_wakeup(parser, text, values);
 	case TRACE_SYSCALL_ENTRY:

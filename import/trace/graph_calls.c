@@ -56,9 +56,8 @@ static void open_unentered(struct calls *calls, struct call_thread *thread, stri
  */
 static void go_to_depth(struct calls *calls, struct call_thread *thread, size_t depth)
 {
-	if (UNLIKELY(calls_depth(thread) > depth))
-		calls_abandon(calls, thread, depth);
-	if (LIKELY(calls_depth(thread) == depth))
+	calls_abandon(calls, thread, depth);
+	if (calls_depth(thread) == depth)
 		return;
 
 	AUTO_FREE string_id *names = xcalloc(depth, sizeof *names);
@@ -90,7 +89,8 @@ static void note_switch(struct calls *calls, struct call_thread *thread, uint64_
 
 static void enter(struct calls *calls, struct call_thread *thread, const struct trace_event *event)
 {
-	go_to_depth(calls, thread, event->call.depth);
+	if (UNLIKELY(calls_depth(thread) != event->call.depth))
+		go_to_depth(calls, thread, event->call.depth);
 
 	const struct open_call *caller = &vector_last(&thread->calls);
 	const bool interrupts = !caller->in_interrupt &&

@@ -137,8 +137,10 @@ static string_id parse_returning_name(struct line_parser *parser, struct scan te
 {
 	struct scan unused;
 
-	if (!scan_text(&text, " /* ") || !scan_is_name_part(scan_peek(&text)) ||
-	    scan_starts_with(text, "ret="))
+	if (!scan_text(&text, " /* "))
+		return 0;
+	scan_char(&text, '.');
+	if (!scan_is_name_part(scan_peek(&text)) || scan_starts_with(text, "ret="))
 		return 0;
 
 	struct scan name = scan_word(&text);
@@ -163,6 +165,8 @@ static enum trace_kind kind_of_call(struct scan text)
 /* "NAME(" or "NAME [MODULE](", and the rest of a call. */
 static bool parse_call(struct line_parser *parser, struct scan text, struct trace_event *event)
 {
+	scan_char(&text, '.'); /* of code, on 64-bit PowerPC */
+
 	struct scan name = text, module;
 
 	if (!scan_is_name_part(scan_peek(&text)))
@@ -259,8 +263,8 @@ static size_t margin_after(unsigned columns)
 }
 
 /* Lines nearly always have the columns of the one before, so those are tried first. */
-enum line_result line_parse_graph(struct line_parser *parser, struct scan line,
-				  struct trace_record *record)
+__attribute__((flatten)) enum line_result
+line_parse_graph(struct line_parser *parser, struct scan line, struct trace_record *record)
 {
 	for (unsigned wanted = parser->graph_columns;; wanted = EVERY_COLUMN) {
 		struct scan rest = line;

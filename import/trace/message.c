@@ -73,10 +73,15 @@ static enum line_result parse_event(struct line_parser *parser, const struct sch
 	return only_count(event, schema->name, LINE_NAME_ONLY);
 }
 
-/* "NAME", with any of "+0x10/0x40", " [MODULE]" and " <ADDRESS>", of which the module is kept. */
+/* "NAME", with any of "+0x10/0x40", " [MODULE]", " <ADDRESS>" and "(ARGUMENTS)"; keeps the module.
+ */
 static string_id parse_function(struct line_parser *parser, struct scan *text)
 {
-	struct scan name = scan_word(text), unused;
+	struct scan name = *text, unused;
+
+	scan_to_either(text, ' ', '(');
+	name.end = text->at;
+
 	const char *offset = memchr(name.at, '+', scan_left(&name));
 	const char *module = text->at;
 	string_id function;
@@ -92,6 +97,10 @@ static string_id parse_function(struct line_parser *parser, struct scan *text)
 	}
 	if (scan_starts_with(*text, " <") && !scan_starts_with(*text, " <-"))
 		scan_until(text, ">", &unused);
+	if (scan_peek(text) == '(' && scan_until(text, ") <-", &unused))
+		text->at = unused.end + 1;
+	else if (scan_peek(text) == '(' && text->end[-1] == ')')
+		text->at = text->end;
 	return function;
 }
 
@@ -203,6 +212,13 @@ static enum line_result parse_unnamed(struct line_parser *parser, struct scan me
 	return parse_function_call(parser, message, 0, event);
 }
 
+/* Not a number, though a name such as "9p_client_req" starts like one. */
+static bool is_event_name(struct scan word)
+{
+	return scan_left(&word) &&
+	       (!scan_is_digit(*word.at) || memchr(word.at, '_', scan_left(&word)));
+}
+
 enum line_result line_parse_message(struct line_parser *parser, struct scan message,
 				    struct trace_event *event)
 {
@@ -215,7 +231,7 @@ enum line_result line_parse_message(struct line_parser *parser, struct scan mess
 	const struct scan word = { message.at, at };
 	struct scan rest = { at, message.end };
 
-	if (scan_left(&word) && !scan_is_digit(*word.at) && scan_char(&rest, ':'))
+	if (is_event_name(word) && scan_char(&rest, ':'))
 		return parse_after_name(
 			parser, &find_name(parser, line_intern(parser, word))->schema, rest, event);
 	if (scan_starts_with(word, "sys_")) {

@@ -19,9 +19,11 @@ libimport_a_SOURCES += \
 	import/trace/message.c \
 	import/trace/notices.c import/trace/notices.h \
 	import/trace/payloads.c import/trace/payloads.h \
-	import/trace/recent_names.h import/trace/record.h \
+	import/trace/recent_names.h \
+	import/trace/record.h \
 	import/trace/scan.h \
 	import/trace/schema.c import/trace/schema.h \
 	import/trace/spool.c import/trace/spool.h \
 	import/trace/stage.c import/trace/stage.h \
+	import/trace/sums.h \
 	import/trace/text.c import/trace/text.h

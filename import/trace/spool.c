@@ -206,8 +206,10 @@ enum pull spool_next(struct spool *spool, struct trace_record *record, struct er
 		return PULL_FAILED;
 	run->given = (size_t)(unpack(run->packed + run->given, record) - run->packed);
 	if (run->given < run->size) {
-		merge_replace_first(&spool->heads,
-				    (struct merge_head){ head.time + record->time, head.run });
+		if (record->time)
+			merge_replace_first(
+				&spool->heads,
+				(struct merge_head){ head.time + record->time, head.run });
 	} else {
 		merge_remove_first(&spool->heads);
 		free(run->packed);

@@ -25,72 +25,75 @@ static bool is_call(const struct trace_event *event)
 	return event->kind >= TRACE_CALL && event->kind <= TRACE_FUNCTION;
 }
 
-static bool follow_call(struct trace_stage *stage, struct event *event, bool can_read_ahead,
-			struct error *error)
+static bool read_kallsyms(struct trace_stage *stage, struct error *error)
 {
-	if (UNLIKELY(stage->kallsyms != NULL) &&
-	    !file_read_all(stage->kallsyms, KALLSYMS_SIZE_LIMIT, &stage->calls.addresses.kallsyms,
-			   error))
-		return false;
+	const char *path = stage->kallsyms;
+
 	stage->kallsyms = NULL;
+	return file_read_all(path, KALLSYMS_SIZE_LIMIT, &stage->calls.addresses.kallsyms, error);
+}
+
+/* Whether the event is to be passed on. */
+static bool follow_call(struct trace_stage *stage, struct event *event, bool can_read_ahead)
+{
 	/* Reading ahead ends the loan of the event. */
 	stage->current = *event->trace;
 	event->trace = &stage->current;
 	stage->calls.lookahead = can_read_ahead ? &stage->input : NULL;
-	calls_add(&stage->calls, event);
-	return true;
+	return calls_add(&stage->calls, event);
 }
 
-static bool observe(struct trace_stage *stage, struct event *event, struct error *error)
+static void observe(struct trace_stage *stage, const struct event *event)
 {
-	stage->time = event->time;
-	switch (event->kind) {
-	case EVENT_TRACE:
-		return !is_call(event->trace) || follow_call(stage, event, true, error);
-	case EVENT_SAMPLE:
+	if (event->kind == EVENT_SAMPLE)
 		stage->has_decoded = event->sample.payload_size &&
 				     payloads_decode(&stage->payloads, stage->calls.catalog, event,
 						     &stage->notices, &stage->decoded);
-		return true;
-	case EVENT_LOSS:
+	else if (event->kind == EVENT_LOSS)
 		calls_add_loss(&stage->calls, event);
-		return true;
-	case EVENT_FACT:
-		if (text_equal(event->fact.key, FACT_BIG_ENDIAN))
-			stage->payloads.big_endian = event->fact.number;
-		return true;
-	default:
-		return true;
-	}
+	else if (event->kind == EVENT_FACT && text_equal(event->fact.key, FACT_BIG_ENDIAN))
+		stage->payloads.big_endian = event->fact.number;
+}
+
+static void finish(struct trace_stage *stage)
+{
+	stage->has_ended = true;
+	stage->calls.now = stage->time;
+	calls_finish(&stage->calls);
 }
 
 static enum pull stage_next(struct source *source, struct event *event, struct error *error)
 {
 	struct trace_stage *stage = (struct trace_stage *)source;
 
-	if (stage->has_decoded) {
-		stage->has_decoded = false;
-		trace_record_present(&stage->decoded, event);
-		return !is_call(event->trace) || follow_call(stage, event, false, error)
-			       ? PULL_EVENT
-			       : PULL_FAILED;
-	}
 	for (;;) {
-		if (calls_next(&stage->calls, event) ||
-		    notices_next(&stage->notices, stage->time, event))
+		const bool is_decoded = stage->has_decoded;
+		enum pull pull = PULL_EVENT;
+
+		stage->has_decoded = false;
+		if (is_decoded)
+			trace_record_present(&stage->decoded, event);
+		else if (calls_next(&stage->calls, event) ||
+			 notices_next(&stage->notices, stage->time, event))
 			return PULL_EVENT;
-		if (UNLIKELY(stage->has_ended))
-			return PULL_END;
-
-		const enum pull pull = lookahead_next(&stage->input, event, error);
-
-		if (LIKELY(pull == PULL_EVENT))
-			return observe(stage, event, error) ? PULL_EVENT : PULL_FAILED;
-		if (pull != PULL_END)
-			return pull;
-		stage->has_ended = true;
-		stage->calls.now = stage->time;
-		calls_finish(&stage->calls);
+		else
+			pull = stage->has_ended ? PULL_END
+						: lookahead_next(&stage->input, event, error);
+		if (UNLIKELY(pull != PULL_EVENT)) {
+			if (pull != PULL_END || stage->has_ended)
+				return pull;
+			finish(stage);
+			continue;
+		}
+		stage->time = event->time;
+		if (event->kind != EVENT_TRACE || !is_call(event->trace)) {
+			observe(stage, event);
+			return PULL_EVENT;
+		}
+		if (UNLIKELY(stage->kallsyms != NULL) && !read_kallsyms(stage, error))
+			return PULL_FAILED;
+		if (follow_call(stage, event, !is_decoded))
+			return PULL_EVENT;
 	}
 }
 
@@ -106,7 +109,7 @@ static void stage_free(struct source *source)
 }
 
 struct source *trace_stage_new(struct source *input, struct catalog *catalog, const char *kallsyms,
-			       bool wants_spans)
+			       enum trace_detail detail)
 {
 	struct trace_stage *stage = xcalloc(1, sizeof *stage);
 
@@ -114,7 +117,9 @@ struct source *trace_stage_new(struct source *input, struct catalog *catalog, co
 	stage->input.input = input;
 	stage->input.notices = stage->calls.notices = &stage->notices;
 	stage->calls.catalog = catalog;
-	stage->calls.wants_spans = wants_spans;
+	stage->calls.wants_spans = detail == TRACE_WITH_SPANS;
+	if (detail == TRACE_SUMS)
+		stage->calls.sums = xcalloc(1, sizeof *stage->calls.sums);
 	stage->kallsyms = kallsyms;
 	return &stage->source;
 }

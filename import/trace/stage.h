@@ -7,9 +7,15 @@
 
 #include "libsample/source.h"
 
+enum trace_detail {
+	TRACE_WITH_SPANS,
+	TRACE_EACH_CALL,
+	TRACE_SUMS, /* samples are added up, and most events of calls become one TRACE_TALLY */
+};
+
 /*
  * Takes the input over. `kallsyms` is a file that names the functions which a
  * trace gives by address, or NULL.
  */
 struct source *trace_stage_new(struct source *input, struct catalog *catalog, const char *kallsyms,
-			       bool wants_spans);
+			       enum trace_detail detail);

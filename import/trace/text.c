@@ -28,18 +28,20 @@ struct text_source {
 	struct notices notices;
 	VECTOR(struct text_cpu) cpus; /* by number plus one, so that CPU_UNKNOWN is first */
 	bool is_read;
+	bool is_in_markup;	  /* of a systrace page, around its trace */
 	bool is_graph;		  /* the last line was, so the next is tried as one first */
 	bool has_function_tracer; /* by its header */
 	uint64_t odd_line;	  /* the first with fields that are not understood */
 	uint64_t odd_count;
 	string_id latest_name;
+	string_id unknown_name; /* for the task of a function graph that names none */
 	struct trace_record record;
 };
 
-static struct text_cpu *find_cpu(struct text_source *text, uint32_t cpu)
+static inline struct text_cpu *find_cpu(struct text_source *text, uint32_t cpu)
 {
 	const size_t index = (uint32_t)(cpu + 1);
-	const struct trace_task nobody = { TID_UNKNOWN, 0 };
+	const struct trace_task nobody = { TID_UNKNOWN, text->unknown_name };
 
 	while (UNLIKELY(index >= text->cpus.count))
 		vector_push(&text->cpus, (struct text_cpu){ 0, nobody, nobody });
@@ -47,7 +49,7 @@ static struct text_cpu *find_cpu(struct text_source *text, uint32_t cpu)
 }
 
 /* Old systrace pages hold the trace as a JavaScript string. */
-static struct scan scan_line(const struct line *line)
+static inline struct scan scan_line(const struct line *line)
 {
 	struct scan scan = { line->text, line->text + line->length };
 
@@ -57,8 +59,8 @@ static struct scan scan_line(const struct line *line)
 	return scan;
 }
 
-static enum line_result parse_record(struct line_parser *parser, struct scan line, bool *is_graph,
-				     struct trace_record *record)
+static inline enum line_result parse_record(struct line_parser *parser, struct scan line,
+					    bool *is_graph, struct trace_record *record)
 {
 	enum line_result result = LINE_NOT_UNDERSTOOD;
 
@@ -145,8 +147,8 @@ static bool read_graph_switch(struct text_source *text, struct scan line)
 static bool is_decoration(struct scan line)
 {
 	static const char *const starts[] = {
-		"=>",	  "-----", "(Overruns:",      "version = ", "cpus=",
-		"TRACE:", "done",  "capturing trace", "Tracing \"", "Ending tracing",
+		"=>",	"-----",	   "(Overruns:", "version = ",	   "cpus=", "TRACE:",
+		"done", "capturing trace", "Tracing \"", "Ending tracing", "^C",
 	};
 
 	for (size_t i = 0; i < ARRAY_COUNT(starts); i++)
@@ -177,7 +179,7 @@ static bool read_other_line(struct text_source *text, const struct line *line)
 		return true;
 	}
 	return is_decoration(scan) || read_loss(text, scan) || line_is_chatter(line) ||
-	       (follows_free_text(text) && !line->unterminated &&
+	       (follows_free_text(text) && !line->unterminated && scan_peek(&scan) != '<' &&
 		!memchr(scan.at, '[', scan_left(&scan)));
 }
 
@@ -220,11 +222,39 @@ static bool read_line(struct text_source *text, const struct line *line)
 	return true;
 }
 
+bool trace_text_is_page(struct cursor start)
+{
+	enum {
+		HEAD_LIMIT = 512
+	};
+	static const char title[] = "<title>Android System Trace";
+
+	return memmem(start.at, MIN(cursor_left(&start), HEAD_LIMIT), title, strlen(title));
+}
+
+/* A systrace page has a viewer and other data around the trace, which is inside a script. */
+static bool skip_markup(struct text_source *text, const struct line *line)
+{
+	struct scan scan = scan_line(line);
+
+	scan_spaces(&scan);
+	if (text->is_in_markup)
+		text->is_in_markup = !scan_starts_with(scan, "# tracer: ");
+	else
+		text->is_in_markup = scan_starts_with(scan, "</script>") ||
+				     scan_starts_with(scan, "<!DOCTYPE") ||
+				     scan_starts_with(scan, "<html");
+	return text->is_in_markup;
+}
+
 static void read_all(struct text_source *text)
 {
-	for (struct line line; lines_next(text->lines, &line);)
-		if (!read_line(text, &line))
+	for (struct line line; lines_next(text->lines, &line);) {
+		if (UNLIKELY(text->is_in_markup) && skip_markup(text, &line))
+			continue;
+		if (!read_line(text, &line) && !skip_markup(text, &line))
 			lines_reject(text->lines, &line);
+	}
 	spool_rewind(text->spool);
 	for (const char *warning; (warning = lines_next_warning(text->lines));)
 		notices_warn(&text->notices, "%s", warning);
@@ -286,8 +316,26 @@ struct source *trace_text_open(struct lines *lines, struct catalog *catalog, str
 	text->source = (struct source){ text_next, text_free };
 	text->lines = lines;
 	text->spool = spool_new();
+	text->unknown_name = catalog_intern_text(catalog, "[unknown]");
 	line_parser_init(&text->parser, &catalog->strings);
 	return &text->source;
+}
+
+void trace_text_unwrap(struct input *input)
+{
+	enum {
+		PREAMBLE_LIMIT = 64,
+		ZLIB_METHOD = 0x78,
+		ZLIB_CHECK = 31,
+	};
+	struct scan start = scan_over(input_peek(input, PREAMBLE_LIMIT)), before;
+
+	start.end = start.at + MIN(scan_left(&start), PREAMBLE_LIMIT);
+	if (!scan_until(&start, "TRACE:\n", &before) || scan_left(&start) < 2 ||
+	    *start.at != ZLIB_METHOD || (ZLIB_METHOD << 8 | (uint8_t)start.at[1]) % ZLIB_CHECK)
+		return;
+	input_consume(input, (size_t)(start.at - before.at));
+	input_inflate_rest(input);
 }
 
 /*
@@ -306,7 +354,8 @@ bool trace_text_recognise(struct lines *preview)
 		struct scan scan = scan_line(&line);
 		struct trace_record record;
 
-		if (scan_starts_with(scan, "# tracer: "))
+		if (scan_starts_with(scan, "# tracer: ") ||
+		    trace_text_is_page(cursor_over(line.text, line.length)))
 			return true;
 		if (parse_record(&parser, scan, &is_graph, &record) == LINE_RECORD &&
 		    (record.cpu != CPU_UNKNOWN || memchr(scan.at, '|', scan_left(&scan)))) {

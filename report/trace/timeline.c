@@ -163,3 +163,9 @@ bool timeline_is_drawn(const struct timeline *timeline)
 {
 	return timeline && timeline->keeps_all;
 }
+
+bool timeline_needs_each_call(const struct timeline *timeline)
+{
+	return timeline && (timeline->options->analysis || timeline->filters_threads ||
+			    timeline->options->filter.cpus.count);
+}

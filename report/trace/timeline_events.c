@@ -190,6 +190,18 @@ static struct trace_thread *find_current(struct timeline *timeline, const struct
 	return thread;
 }
 
+static void count_events(struct timeline *timeline, string_id name, uint64_t count)
+{
+	vector_extend_to(&timeline->event_counts, (size_t)name + 1);
+	timeline->event_counts.items[name] += count;
+}
+
+static void add_tally(struct timeline *timeline, const struct event *event)
+{
+	advance_time(timeline, event->time);
+	count_events(timeline, event->trace->name, event->trace->tally);
+}
+
 static void add_trace_event(struct timeline *timeline, const struct event *event)
 {
 	struct happening happening = { .event = event->trace };
@@ -203,10 +215,8 @@ static void add_trace_event(struct timeline *timeline, const struct event *event
 		(!timeline->window.count || timeline_selects_time(timeline, timeline->now));
 	timeline->kind_counts[event->trace->kind]++;
 	if (happening.is_selected &&
-	    (!timeline->filters_threads || timeline_selects_thread(timeline, happening.thread))) {
-		vector_extend_to(&timeline->event_counts, (size_t)event->trace->name + 1);
-		timeline->event_counts.items[event->trace->name]++;
-	}
+	    (!timeline->filters_threads || timeline_selects_thread(timeline, happening.thread)))
+		count_events(timeline, event->trace->name, 1);
 	if (happening.cpu) {
 		if (UNLIKELY(happening.cpu->is_in_gap))
 			close_gap(timeline, happening.cpu);
@@ -219,8 +229,10 @@ void timeline_add(struct timeline *timeline, const struct event *event)
 {
 	if (UNLIKELY(timeline->is_finished))
 		return;
-	if (event->kind == EVENT_TRACE && event->trace->kind != TRACE_SPAN)
+	if (event->kind == EVENT_TRACE && event->trace->kind < TRACE_SPAN)
 		add_trace_event(timeline, event);
+	else if (event->kind == EVENT_TRACE && event->trace->kind == TRACE_TALLY)
+		add_tally(timeline, event);
 	else if (event->kind == EVENT_TRACE && timeline->keeps_all &&
 		 timeline_selects_cpu(timeline, event->cpu))
 		add_span(timeline, event);

@@ -40,6 +40,9 @@ bool timeline_has_events(const struct timeline *timeline);
 /* Whether the view has tracks, and so wants the spans of function calls. */
 bool timeline_is_drawn(const struct timeline *timeline);
 
+/* Whether an analysis or a filter needs to be shown each call of a function trace. */
+bool timeline_needs_each_call(const struct timeline *timeline);
+
 /* Writes a member for each event's name into the open object. */
 void trace_write_event_counts(const struct timeline *timeline, struct json *json);
 

@@ -53,7 +53,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!input)
 		return 0;
 
-	CLEANUP(source_freep) struct source *source = trace_stage_new(input, &catalog, NULL, true);
+	CLEANUP(source_freep)
+	struct source *source =
+		trace_stage_new(input, &catalog, NULL, size % 3 ? TRACE_WITH_SPANS : TRACE_SUMS);
 	CLEANUP(timeline_freep) struct timeline *timeline = timeline_new(&catalog, &options);
 
 	for (uint64_t time = 0; source_next(source, &event, &error) == PULL_EVENT;) {

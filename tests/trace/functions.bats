@@ -38,7 +38,8 @@ edges() { cgreport -q --butterfly --format csv "$@" | awk -F, 'NR > 1 && $3' | s
 	local time='s/^ +10\.[0-9]+ \|  //' task='s/ +(cat|sh)-10. +\| / /' cpu='/=> +(sh|cat)/!s/^ 0\) //'
 	local duration='s/\| [ +!][ 0-9.us]{13}\|  /| /' flags='s/(-10. +\|)/\1  d..1 |/' edit
 	for edit in "$time" "$task" "$time; $task" "$time; $cpu" "$flags" "$flags; $task" "$duration" "$time; $duration" \
-		's/\|   0\)/|        12 us |   0)/' 's/\(\)( \{|;)$/(file=0xffff)\1 \/* ret=0x0 *\//' 's/\}$/} \/* ret=-11 *\//'; do
+		's/\|   0\)/|        12 us |   0)/' 's/\(\)( \{|;)$/(file=0xffff)\1 \/* ret=0x0 *\//' 's/([a-z_]+\(\))/.\1/' \
+		's/\}$/} \/* ret=-11 *\//'; do
 		sed -E "$edit" "$TRACE" >variant.txt
 		run -1 cmp -s "$TRACE" variant.txt
 		assert_equal "$(summary variant.txt .calls 2>&1)" 8
@@ -50,6 +51,19 @@ edges() { cgreport -q --butterfly --format csv "$@" | awk -F, 'NR > 1 && $3' | s
 	sed -E 's/^ +10\.[0-9]+ \|  //; s/ +(cat|sh)-10. +\| / /' "$TRACE" >plain.txt
 	assert_contains "$(folded plain.txt)" $'cat;vfs_read 31\n'
 	assert_contains "$(folded plain.txt --tid 101)" 'sh;do_exit;dput 7'
+}
+
+@test "a graph that names no task still has a command in folded stacks" {
+	assert_equal "$(echo ' 0)   2.000 us    |  dput();' | folded -)" '[unknown];dput 2'
+}
+
+@test "summing the calls changes no answer" {
+	"$BUILD/tests/trace/synthesize" -g -l -n 30000 >graph.txt
+	local view
+	for view in '--summary --format json' '--format folded' '-s tid,cpu,symbol --format csv'; do
+		# shellcheck disable=SC2086 # several words
+		cmp <(cgreport -q $view graph.txt) <(cgreport -q $view --time 0,99999 graph.txt)
+	done
 }
 
 @test "callers that the trace never names are marked" {
@@ -91,7 +105,7 @@ edges() { cgreport -q --butterfly --format csv "$@" | awk -F, 'NR > 1 && $3' | s
 		.... 1.000002: rw_verify_area+0x4/0x90 <-vfs_read+0x71/0x160
 		d.h. 1.000004: tick <-some_vector
 		.... 1.000005: ext4_read [ext4] <-vfs_read
-		.... 1.000009: rw_verify_area <-vfs_read
+		.... 1.000009: rw_verify_area(write=0x0, file=0xff) <-vfs_read
 		.... 1.500000: vfs_read <-ksys_read
 	END
 	assert_equal "$(edges function.txt)" 'ksys_read,vfs_read,2 some_vector,tick,1 vfs_read,ext4_read,1 vfs_read,rw_verify_area,2'

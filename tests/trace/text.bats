@@ -44,6 +44,7 @@ same_after() {
 @test "each spelling of the scheduler's events" {
 	local fields='prev_comm=(.*) prev_pid=(.*) prev_prio=120 prev_state=(.).* next_comm=(.*) next_pid=(.*) next_prio=120'
 	same_after "s/$fields/\1:\2 [120] \3 ==> \4:\5 [120]/; s/comm=(.*) pid=(.*) prio=.*/\1:\2 [120] success=1 CPU:000/"
+	same_after 's/comm=([^=]*) pid=(.*) prio=.*/\1:\2 [120]<CANT FIND FIELD success> CPU:000/'
 	same_after "s/$fields/task \1:\2 [120] (\3) ==> \4:\5 [120]/"
 	same_after 's/=R\+ ==>/=4096/; s/=R ==>/=0/; s/=S ==>/=1/; s/=D ==>/=130/; s/=Z ==>/=32/'
 	same_after "s/sched_switch: $fields/ \2:120:\3 ==> [000] \5:120:R \4/"
@@ -67,6 +68,22 @@ same_after() {
 	same_after '1i version = 6\nCPU 3 is empty\ncpus=4'
 	same_after '/sched_waking/a \ => try_to_wake_up\n => wake_up_q'
 	gzip -c "$TRACE" | cgreport --analysis cpus - | cmp - <(cgreport --analysis cpus "$TRACE")
+}
+
+@test "a systrace page, and the compressed output of atrace" {
+	same_after '1i <!DOCTYPE html>\n<title>Android System Trace</title>\n<script>\nf() {\n}\n</script>\n<script>
+		$a \  </script>\n<script>\n{"traceEvents": []}\n</script>\n</html>'
+	need python3
+	{
+		printf 'capturing trace... done\nTRACE:\n'
+		python3 -c 'import sys, zlib; sys.stdout.buffer.write(zlib.compress(sys.stdin.buffer.read()))' <"$TRACE"
+	} >packed.trace
+	assert_same_analyses "$TRACE" packed.trace
+}
+
+@test "an event's name may start with a digit" {
+	echo 'ls-7 [001] 1.000000: 9p_client_req: tag 0' >9p.txt
+	assert_equal "$(summary 9p.txt .events 2>&1)" '{"9p_client_req":1}'
 }
 
 @test "lines in any order, also beyond what memory holds" {
@@ -108,6 +125,10 @@ same_after() {
 @test "perf script is not taken for a trace" {
 	printf '%s [000] 1.000001: cycles: ffff foo (bar)\n' 'ls 12' ':-1    -1' 'ls 12' >script.txt
 	assert_equal "$(summary script.txt '[.samples, .events]')" '[3,{}]'
+}
+
+@test "a view of stacks says that a trace of events has none" {
+	assert_contains "$(cgreport --format folded "$TRACE" 2>&1)" 'see --analysis'
 }
 
 @test "a trace with no events says so" {
