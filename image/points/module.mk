@@ -7,6 +7,8 @@ libimage_a_SOURCES += \
 	image/points/naming.c image/points/naming.h \
 	image/points/once.c image/points/once.h \
 	image/points/points.c image/points/points.h \
+	image/points/query.c image/points/query.h \
+	image/points/query_lines.c \
 	image/points/routine.c image/points/routine.h \
 	image/points/spec.c image/points/spec.h \
 	image/points/statements.c image/points/statements.h \

@@ -6,12 +6,8 @@
 
 #include <unistd.h>
 
-/*
- * Sums are written at intervals that double, so that the file hardly grows with time, and yet a
- * cgrec that is killed leaves the larger part.
- */
-#define FIRST_FLUSH_NS NS_PER_SECOND
-#define LONGEST_FLUSH_NS (64 * NS_PER_SECOND)
+/* With the output's own delay, a cgrec that is killed loses about a second. */
+#define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
 #define KERNEL_POLL_NS (5 * NS_PER_MS)
 
 enum {
@@ -30,7 +26,6 @@ struct stage {
 
 	struct edges edges;
 	bool is_flushing;
-	uint64_t flush_interval;
 	uint64_t flush_due;
 	uint64_t losses_told;
 
@@ -199,8 +194,7 @@ static void poll_counts(struct stage *stage)
 		kernel_calls_collect(probes->kernel_calls, &stage->tasks, &stage->edges);
 	if (now < stage->flush_due && stage->edges.calls.count < PENDING_EDGE_LIMIT)
 		return;
-	stage->flush_due = now + stage->flush_interval;
-	stage->flush_interval = MIN(2 * stage->flush_interval, LONGEST_FLUSH_NS);
+	stage->flush_due = now + FLUSH_INTERVAL_NS;
 	flush(stage);
 }
 
@@ -303,8 +297,7 @@ struct source *probes_stage_new(struct probes *probes, struct sampler *sampler,
 		.probes = probes,
 		.catalog = probes->queue.catalog,
 		.images = images,
-		.flush_interval = FIRST_FLUSH_NS,
-		.flush_due = clock_now_ns() + FIRST_FLUSH_NS,
+		.flush_due = clock_now_ns() + FLUSH_INTERVAL_NS,
 		.ending = PULL_EVENT,
 	};
 	tasks_init(&stage->tasks, images, true);

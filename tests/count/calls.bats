@@ -24,7 +24,7 @@ need_trampolines() {
 play() {
 	local scene
 	for scene in fib:0 threads:0 fork:0 exec:0 longjmp:0 crash:139 kill:137; do
-		run "-${scene#*:}" as_user cgrec --count-calls -- "$1" "${scene%:*}"
+		run "-${scene#*:}" record --count-calls -- "$1" "${scene%:*}"
 		assert_contains "$output" ' calls, 0 lost'
 		assert_scene "${scene%:*}" "$(edges)"
 	done
@@ -49,20 +49,12 @@ play() {
 	[[ ! -e gmon.out ]]
 }
 
-@test "a static program is counted exactly through uprobes" {
-	need_uprobes
+@test "a static program is counted through breakpoints, or told what it needs" {
+	need_breakpoints
 	cc -O2 -static -pthread "$PROGRAMS/calls.c" -o static || skip "no static C library"
-	local pair
-	for pair in fib:fib 'threads:[lr]e[ap][fe]' 'exec:leaf' 'crash:leaf'; do
-		run cgrec "--count-calls=${pair#*:}" -- ./static "${pair%:*}"
-		case $pair in
-		fib*) assert_scene fib "$(edges)" ;;
-		threads*) assert_edge "$(edges)" repeat leaf 4000 ;;
-		exec*) assert_edge "$(edges)" repeat leaf 2000 ;;
-		crash*) assert_scene crash "$(edges)" ;;
-		esac
-	done
-	run -125 as_user cgrec --count-calls -- ./static fib
+	record -q --count-calls=fib -- ./static fib
+	assert_scene fib "$(edges)"
+	run -125 record --count-calls -- ./static fib
 	assert_contains "$output" 'need root'
 	assert_contains "$output" -finstrument-functions
 }
@@ -74,7 +66,7 @@ play() {
 	for each in "${flags[@]}"; do
 		# shellcheck disable=SC2086 # several flags
 		cc -O2 -pthread $each "$PROGRAMS/calls.c" -o other
-		cgrec -q --count-calls -- ./other fib
+		record -q --count-calls -- ./other fib
 		assert_scene fib "$(edges)"
 	done
 }
@@ -83,8 +75,8 @@ play() {
 	need_trampolines
 	local program calls alarms
 	for program in plain instrumented gprof; do
-		assert_equal "$(cgrec -q --count-calls -- "./$program" arguments)" "$(./plain arguments)"
-		read -r calls alarms < <(cgrec -q --count-calls -- "./$program" signals | tail -1)
+		assert_equal "$(record -q --count-calls -- "./$program" arguments)" "$(./plain arguments)"
+		read -r calls alarms < <(record -q --count-calls -- "./$program" signals | tail -1)
 		assert_edge "$(edges)" scene_signals leaf "$calls"
 		assert_edge "$(edges)" handler in_handler "$alarms"
 	done
@@ -95,7 +87,7 @@ play() {
 	for compiler in gcc clang; do
 		command -v "$compiler" || continue
 		"$compiler" -O3 -finstrument-functions "$PROGRAMS/inlined.c" -o inlined
-		cgrec -q --count-calls -- ./inlined
+		record -q --count-calls -- ./inlined
 		run -0 edges
 		assert_edge "$output" main fib 1
 		assert_edge "$output" fib fib 21890
@@ -106,7 +98,7 @@ play() {
 @test "a tail call counts for the caller of the function that made it, as the header says" {
 	need_trampolines
 	cc -O2 "$PROGRAMS/tail.c" -o tail
-	cgrec -q --count-calls -- ./tail
+	record -q --count-calls -- ./tail
 	assert_edge "$(edges)" main middle 100
 	assert_edge "$(edges)" main leaf 100
 	run -0 cgreport --butterfly
@@ -119,7 +111,7 @@ play() {
 	local flag
 	for flag in -g -finstrument-functions -pg; do
 		g++ -O2 -fno-reorder-blocks-and-partition "$flag" "$PROGRAMS/throws.cpp" -o throws
-		cgrec -q --count-calls -- ./throws
+		record -q --count-calls -- ./throws
 		run -0 edges
 		assert_edge "$output" main passer 100
 		assert_edge "$output" passer thrower 100
@@ -131,16 +123,16 @@ play() {
 	cc -finstrument-functions "$PROGRAMS/plugin.c" -o host -ldl
 	cc -finstrument-functions -shared -fPIC -DNAME=first "$PROGRAMS/plugin.c" -o first.so
 	cc -finstrument-functions -shared -fPIC -DNAME=other "$PROGRAMS/plugin.c" -o other.so
-	cgrec -q --count-calls -- ./host ./first.so ./other.so ./first.so
+	record -q --count-calls -- ./host ./first.so ./other.so ./first.so
 	assert_edge "$(edges)" run first 2
 	assert_edge "$(edges)" run other 1
 }
 
 @test "every kind of first instruction is moved, or left to a trap" {
 	need_trampolines
-	need_uprobes
+	need_breakpoints
 	cc "$PROGRAMS/entries.S" -o entries
-	run -42 cgrec --count-calls -- ./entries
+	run -42 record --count-calls -- ./entries
 	run -0 edges
 	assert_edge "$output" main plain 4
 	assert_equal "$(grep '^main,' <<<"$output" | grep -v ',2$')" main,plain,4
@@ -152,10 +144,10 @@ play() {
 	need_trampolines
 	local program
 	for program in plain instrumented gprof; do
-		cgrec -q --count-calls='le?f' -- "./$program" threads
+		record -q --count-calls='le?f' -- "./$program" threads
 		assert_equal "$(edges)" repeat,leaf,4000
 	done
-	run -125 cgrec --count-calls=laef -- ./plain fib
+	run -125 record --count-calls=laef -- ./plain fib
 	assert_contains "$output" "did you mean 'leaf'"
 }
 
@@ -163,14 +155,14 @@ play() {
 	need_trampolines
 	printf '#!/bin/sh\n./instrumented repeat 7 && ./plain repeat 30\n' >script
 	chmod +x script
-	cgrec -q --count-calls -- ./script
+	record -q --count-calls -- ./script
 	assert_edge "$(edges)" repeat leaf 7
-	cgrec -q --count-calls -x plain -- ./script
+	record -q --count-calls -x plain -- ./script
 	assert_edge "$(edges --comms plain)" repeat leaf 30
 }
 
 @test "a run that escapes the library makes the counts lower bounds" {
-	run -0 cgrec --count-calls -- ./instrumented bare-exec
+	run -0 record --count-calls -- ./instrumented bare-exec
 	assert_contains "$output" '1 of the 2 runs'
 	run -0 cgreport --butterfly
 	assert_contains "$output" 'lower bound'
@@ -180,7 +172,7 @@ play() {
 	need_trampolines
 	local program
 	for program in plain instrumented gprof; do
-		cgrec -q --count-calls -- "./$program" fib
+		record -q --count-calls -- "./$program" fib
 		run -0 cgreport --coverage
 		assert_contains "$output" scene_threads
 		assert_lacks "$output" scene_fib
@@ -189,18 +181,29 @@ play() {
 }
 
 @test "the file does not grow with the calls" {
-	cgrec -q --count-calls -o few -- ./instrumented repeat 1000
-	cgrec -q --count-calls -o many -- ./instrumented repeat 10000000
+	record -q --count-calls -o few -- ./instrumented repeat 1000
+	record -q --count-calls -o many -- ./instrumented repeat 10000000
 	assert_edge "$(edges many)" repeat leaf 10000000
 	assert_between "$(stat -c %s many)" 1 $(($(stat -c %s few) + 300))
+}
+
+has_leaf_calls() { [[ $(edges 2>/dev/null) == *repeat,leaf,$1* ]]; }
+
+@test "counts reach the file while the program runs, and outlast a killed cgrec" {
+	start_waiting record -q --count-calls=leaf -- ./instrumented
+	step
+	wait_until has_leaf_calls 400
+	kill -9 "$recorder"
+	finish_waiting || true
+	assert_equal "$(edges)" repeat,leaf,400
 }
 
 @test "the library is found beside cgrec, or said to be missing" {
 	mkdir 'odd place'
 	cp "$BUILD/cgrec" "$BUILD/libcgprof-count.so" 'odd place'
-	'odd place/cgrec' -q --count-calls -- ./instrumented fib
+	as_user 'odd place/cgrec' -q --count-calls -- ./instrumented fib
 	assert_scene fib "$(edges)"
-	CGPROF_COUNT_LIBRARY=absent.so run cgrec --count-calls=fib -- ./instrumented fib
+	CGPROF_COUNT_LIBRARY=absent.so run record --count-calls=fib -- ./instrumented fib
 	assert_contains "$output" 'cannot find absent.so'
 }
 
@@ -213,9 +216,9 @@ play() {
 	for flag in -pg -finstrument-functions; do
 		i686-linux-gnu-gcc -O2 -pthread "$flag" "$PROGRAMS/calls.c" -o small \
 			"-Wl,--dynamic-linker,$root/ld-linux.so.2,-rpath,$root"
-		CGPROF_COUNT_LIBRARY=i386.so cgrec -q --count-calls -- ./small fib
+		CGPROF_COUNT_LIBRARY=i386.so record -q --count-calls -- ./small fib
 		assert_scene fib "$(edges)"
-		CGPROF_COUNT_LIBRARY=i386.so cgrec -q --count-calls -- ./small longjmp
+		CGPROF_COUNT_LIBRARY=i386.so record -q --count-calls -- ./small longjmp
 		assert_scene longjmp "$(edges)"
 	done
 }
@@ -226,7 +229,7 @@ play() {
 		printf 'int f%d(int x) { return x; }\n' {1..6}
 		echo 'int big(int x) { return x * 1000 + 1000; } int main(void) { return big(-1); }'
 	} | cc -O1 -fno-inline -fno-ipa-pure-const -fcf-protection=none -xc - -o short
-	run -0 as_user cgrec --count-calls -- ./short
+	run -0 record --count-calls -- ./short
 	assert_contains "$output" 'calls of f1, f2, f3, f4, f5 and 1 more are not counted'
 	assert_edge "$(edges)" main big 1
 	assert_contains "$(cgreport --butterfly)" 'lower bound'
@@ -234,13 +237,13 @@ play() {
 
 @test "a real program's counts equal callgrind's" {
 	need_trampolines
-	need_uprobes
+	need_breakpoints
 	need valgrind
 	# A program over our base library, built without tail calls, for which callgrind has another rule.
 	cc -O2 -fno-optimize-sibling-calls -fno-reorder-blocks-and-partition -D_GNU_SOURCE \
 		-I "$SOURCE" "$PROGRAMS/words.c" "$SOURCE"/base/{buffer,error,file,id_index}.c \
 		"$SOURCE"/base/{memory,string_set,suggest,text,vector}.c -o words
-	cgrec -q --count-calls -- ./words "$SOURCE/LICENSE" >ours.out
+	record -q --count-calls -- ./words "$SOURCE/LICENSE" >ours.out
 	valgrind -q --tool=callgrind --separate-recs=1 --compress-strings=no \
 		--callgrind-out-file=theirs ./words "$SOURCE/LICENSE" >theirs.out
 	cmp ours.out theirs.out

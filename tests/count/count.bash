@@ -5,6 +5,12 @@ PROGRAMS=$SOURCE/tests/count/programs
 # edges [CGREPORT-ARGUMENT]...: "caller,callee,count" for each edge.
 edges() { cgreport --butterfly --format csv "$@" | tail -n +2; }
 
+# hits SPEC REGEX [CGREPORT-ARGUMENT]...: how many hits of a probe have a matching stack.
+hits() {
+	cgreport --event "$1" --format folded "${@:3}" |
+		PATTERN=$2 awk '$0 ~ ENVIRON["PATTERN"] { sum += $NF } END { print sum + 0 }'
+}
+
 # assert_edge EDGES CALLER CALLEE COUNT: CALLER is a regular expression, and its edges are summed.
 assert_edge() {
 	local count
@@ -30,16 +36,26 @@ assert_scene() {
 	esac
 }
 
-need_uprobes() {
-	need_root
-	[[ -d /sys/bus/event_source/devices/uprobe ]] || skip "this kernel has no uprobes"
-	# The kernel may repeat or miss a hit during which the thread moves to another CPU.
-	need taskset
-	taskset -pc "$(awk -F '[\t,-]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)" "$BASHPID"
-}
+# Root would get uprobes, which are set on every CPU and so belong in guests.
+record() { as_user cgrec "$@"; }
 
 need_breakpoints() {
 	[[ -d /sys/bus/event_source/devices/breakpoint ]] || skip "no hardware breakpoints"
 	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "users have no perf events"
 	setarch -R true || skip "address randomisation cannot be turned off"
 }
+
+# start_waiting COMMAND...: adds the scene that waits. Sets $target to its pid, and $recorder to that
+# of the cgrec that started it. The scene ends with the test, whose pipe it reads.
+start_waiting() {
+	mkfifo in out
+	"$@" wait 100 <in >out 3>&- &
+	waiting=$!
+	exec 5>in 6<out
+	read -r _ target recorder <&6
+}
+
+# step: lets the scene make its 400 calls.
+step() { echo >&5 && read -r _ <&6; }
+
+finish_waiting() { exec 5>&- && wait "$waiting"; }

@@ -14,6 +14,7 @@ setup_file() {
 	guest_cc -O2 "$PROGRAMS/syscalls.c" -o syscalls
 	[[ $ARCH == armhf ]] || guest_cc "$PROGRAMS/entries.S" -o entries
 	[[ $ARCH != armhf ]] || guest_cc -O2 -marm -pthread "$PROGRAMS/calls.c" -o arm
+	[[ $ARCH == armhf ]] || guest_cc -O2 -static -pthread "$PROGRAMS/calls.c" -o static
 	[[ -z ${CGPROF_VMLINUX:-} ]] || cp -l "$CGPROF_VMLINUX" vmlinux || cp "$CGPROF_VMLINUX" vmlinux
 	guest_is_short || touch full
 	guest_boot <<-'END'
@@ -31,9 +32,45 @@ setup_file() {
 		for _ in $(seq 100); do [ -n "$(instances)" ] || break; sleep 0.1; done
 		step after_kill instances
 
+		# The kernel may repeat or miss a uprobe's hit if the thread moves to another CPU.
+		step probe taskset 1 cgrec -o probe.data --probe leaf -- ./plain fork 100
+
 		[ -e full ] || exit
 		step system cgrec -o system.data -a --count-kernel-calls='*getpriority*' -- ./syscalls
-		step probe taskset 1 cgrec -o probe.data --probe leaf -- ./plain fork 100
+		if [ -e static ]; then
+			step threads taskset 1 cgrec -o threads.data --probe leaf -- ./plain threads 100
+			step exec taskset 1 cgrec -o exec.data --probe leaf -- ./plain exec 100
+			step several taskset 1 cgrec -o several.data -F 99 --probe repeat@return \
+				--probe repeat@leaf -- ./plain repeat 300
+			for scene in threads exec crash; do
+				step static-$scene taskset 1 cgrec -o static-$scene.data --count-calls=leaf \
+					-- ./static $scene
+			done
+
+			mkfifo /tmp/in /tmp/out
+			taskset 1 ./plain wait 100 </tmp/in >/tmp/out &
+			target=$!
+			exec 5>/tmp/in 6</tmp/out
+			read -r _ <&6
+			code_sum() {
+				start=$(awk '$2 == "r-xp" && /plain$/ { print $1; exit }' /proc/$target/maps)
+				dd if=/proc/$target/mem bs=4096 skip=$((0x${start%-*} / 4096)) count=1 | md5sum
+			}
+			attach() {
+				cgrec -q -o $1 $2 -p $target 5>&- &
+				until [ -e $1 ] || ! kill -0 $!; do sleep 0.1; done
+			}
+			step code_before code_sum
+			attach attached.data --count-calls=leaf
+			./plain repeat 100
+			echo >&5 && read -r _ <&6
+			kill $! && wait $!
+			attach abandoned.data --probe=leaf
+			step code_during code_sum
+			kill -9 $! && wait $!
+			step code_after code_sum
+			exec 5>&- 6<&-
+		fi
 		[ ! -e arm ] || step arm taskset 1 cgrec -o arm.data --count-calls=leaf -- ./arm fork
 		[ ! -e entries ] || step entries taskset 1 cgrec -o entries.data --count-calls -- ./entries
 		for program in plain instrumented gprof; do
@@ -55,6 +92,14 @@ setup_file() {
 need_full() { ! guest_is_short || skip "not in the short set"; }
 
 guest_edges() { edges --symfs "$(guest_sysroot)" --debug-dir "$GUEST" "$GUEST/$1.data"; }
+
+need_uprobes() {
+	need_full
+	[[ $ARCH != armhf ]] || skip "the code is Thumb"
+}
+
+# guest_hits NAME SPEC REGEX
+guest_hits() { hits "$2" "$3" --symfs "$(guest_sysroot)" --debug-dir "$GUEST" "$GUEST/$1.data"; }
 
 assert_thousand_system_calls() {
 	guest_result "$1"
@@ -91,10 +136,10 @@ assert_thousand_system_calls() {
 }
 
 @test "a uprobe does, unless the code is Thumb" {
-	need_full
 	if [[ $ARCH == armhf ]]; then
 		guest_result probe 125
 		assert_contains "$stderr" 'is Thumb code'
+		! guest_is_short || return 0
 		guest_result arm
 		assert_edge "$(guest_edges arm)" repeat leaf 3000
 		return
@@ -102,6 +147,32 @@ assert_thousand_system_calls() {
 	guest_result probe
 	run -0 cgreport --symfs "$(guest_sysroot)" --debug-dir "$GUEST" --format folded "$GUEST/probe.data"
 	assert_matches "$output" '^plain;_start;.*main;scene_fork;repeat;leaf 300$'
+}
+
+@test "uprobes follow threads and exec, and several work beside time sampling" {
+	need_uprobes
+	assert_equal "$(guest_hits threads leaf ';repeat;leaf ')" 400
+	assert_equal "$(guest_hits exec leaf 'main;scene_(exec|repeat);repeat;leaf ')" 1100
+	assert_equal "$(guest_hits several repeat@return 'scene_repeat;repeat ')" 1
+	assert_equal "$(guest_hits several repeat@leaf 'scene_repeat;repeat ')" 300
+}
+
+@test "a static program is counted exactly through uprobes" {
+	need_uprobes
+	assert_edge "$(guest_edges static-threads)" repeat leaf 4000
+	assert_edge "$(guest_edges static-exec)" repeat leaf 2000
+	assert_scene crash "$(guest_edges static-crash)"
+}
+
+@test "of a running process, only its own calls count, and those of its later threads" {
+	need_uprobes
+	assert_equal "$(guest_edges attached)" repeat,leaf,400
+}
+
+@test "kill -9 leaves no breakpoint in the program" {
+	need_uprobes
+	[[ $(<"$GUEST/code_during.out") != "$(<"$GUEST/code_before.out")" ]]
+	cmp "$GUEST/code_before.out" "$GUEST/code_after.out"
 }
 
 @test "calls are counted exactly in each way that the architecture has" {

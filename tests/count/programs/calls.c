@@ -167,7 +167,7 @@ static KEPT void scene_arguments(void)
 /* Waits for a line before its calls, and for another after them. */
 static KEPT void scene_wait(void)
 {
-	puts("ready");
+	printf("ready %d %d\n", (int)getpid(), (int)getppid());
 	fflush(stdout);
 	getchar();
 	scene_threads();
