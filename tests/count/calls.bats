@@ -1,4 +1,5 @@
 # cgrec --count-calls, on programs whose calls are known by construction.
+# shellcheck disable=SC2154 # start_waiting sets $recorder
 load ../support/common
 load count
 

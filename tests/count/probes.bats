@@ -1,4 +1,5 @@
 # cgrec --probe, through hardware breakpoints. Uprobes and kprobes are in tests/guest.
+# shellcheck disable=SC2154 # start_waiting sets $target
 load ../support/common
 load count
 
