@@ -78,6 +78,17 @@ bool line_parse_flags(struct scan *line, struct trace_event *event)
 	return true;
 }
 
+/* "-0x35", as trace-cmd report -R prints them. */
+static bool take_raw_flags(struct scan *line, struct trace_event *event)
+{
+	uint64_t flags;
+
+	if (!scan_text(line, "-0x") || !scan_hex(line, &flags))
+		return false;
+	event->context = trace_context_of(flags);
+	return true;
+}
+
 /* Seconds; a clock's own ticks; or microseconds and a delay mark, as in "  123us+:". */
 static bool parse_time(struct line_parser *parser, struct scan *line, uint64_t *time)
 {
@@ -116,7 +127,8 @@ static bool parse_around_cpu(struct line_parser *parser, struct scan who, struct
 	if (bracketed)
 		scan_spaces(line);
 	record->event.context = TRACE_IN_TASK;
-	if (!line_parse_flags(line, &record->event) && !bracketed)
+	if (!line_parse_flags(line, &record->event) && !take_raw_flags(line, &record->event) &&
+	    !bracketed)
 		return false;
 	scan_spaces(line);
 	record->cpu = (uint32_t)cpu;

@@ -2,18 +2,12 @@
 
 #include "import/trace/layout.h"
 
+#include "import/trace/record.h"
 #include "import/trace/scan.h"
 
 #ifdef HAVE_TRACEEVENT
 #include <traceevent/event-parse.h>
 #endif
-
-/* common_flags, from the kernel's enum trace_flag_type. */
-enum {
-	FLAG_HARDIRQ = 0x08,
-	FLAG_SOFTIRQ = 0x10,
-	FLAG_NMI = 0x40,
-};
 
 bool layout_peek_id(struct cursor format, uint32_t *id)
 {
@@ -220,9 +214,7 @@ bool layout_decode(const struct layout *layout, struct cursor record, struct str
 	uint64_t values[SCHEMA_FIELD_LIMIT] = { 0 };
 
 	*tid = (uint32_t)read_number_at(&record, &layout->tid);
-	event->context = flags & (FLAG_HARDIRQ | FLAG_NMI) ? TRACE_IN_IRQ
-			 : flags & FLAG_SOFTIRQ		   ? TRACE_IN_SOFTIRQ
-							   : TRACE_IN_TASK;
+	event->context = trace_context_of(flags);
 	for (size_t i = 0; fields[i].name; i++) {
 		if (fields[i].type == FIELD_TEXT || fields[i].type == FIELD_WORD)
 			values[i] = read_text_at(&record, &layout->fields[i], strings);

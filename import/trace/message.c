@@ -123,6 +123,55 @@ static enum line_result parse_function_call(struct line_parser *parser, struct s
 	return !values[0] ? LINE_NOT_UNDERSTOOD : values[1] ? LINE_RECORD : LINE_BARE_WORD;
 }
 
+/* "12:120:S", as the scheduler's own tracers print a task. */
+static bool parse_tracer_task(struct scan *text, uint64_t *tid, char *state)
+{
+	uint64_t priority;
+
+	scan_spaces(text);
+	if (!scan_decimal(text, tid) || !scan_char(text, ':'))
+		return false;
+	scan_spaces(text);
+	if (!scan_number(text, &priority) || !scan_char(text, ':') || !scan_left(text))
+		return false;
+	*state = *text->at++;
+	scan_spaces(text);
+	return true;
+}
+
+/*
+ * "12:120:S ==> [000] 13:120:R ls" for a switch, and the same with "+" for a wake-up. Early
+ * versions of trace-cmd print sched_switch as "12:120:S ==> 13:120: ls".
+ */
+static bool parse_tracer_switch(struct line_parser *parser, struct scan text,
+				struct trace_event *event)
+{
+	uint64_t prev, next;
+	char state, next_state;
+	struct scan cpu;
+
+	if (!parse_tracer_task(&text, &prev, &state))
+		return false;
+
+	const bool is_switch = scan_text(&text, "==> ");
+
+	if ((!is_switch && !scan_text(&text, "+ ")) ||
+	    (scan_char(&text, '[') && !scan_until(&text, "]", &cpu)) ||
+	    !parse_tracer_task(&text, &next, &next_state))
+		return false;
+
+	const uint64_t comm = line_intern(parser, text);
+	const uint64_t bits = state == 'R'   ? 0
+			      : state == 'D' ? STATE_UNINTERRUPTIBLE
+					     : STATE_INTERRUPTIBLE;
+	const uint64_t change[SCHEMA_FIELD_LIMIT] = { 0, prev, bits, comm, next };
+	const uint64_t wakeup[SCHEMA_FIELD_LIMIT] = { comm, next };
+
+	schema_build(find_schema(parser, is_switch ? "sched_switch" : "sched_wakeup"),
+		     is_switch ? change : wakeup, event);
+	return true;
+}
+
 /* After "NAME:". */
 static enum line_result parse_after_name(struct line_parser *parser, const struct schema *schema,
 					 struct scan text, struct trace_event *event)
@@ -149,52 +198,13 @@ static enum line_result parse_after_name(struct line_parser *parser, const struc
 		    LINE_NOT_UNDERSTOOD)
 			return LINE_RECORD;
 	}
-	return parse_event(parser, schema, text, event);
-}
 
-/* "12:120:S", as the scheduler's own tracers print a task. */
-static bool parse_tracer_task(struct scan *text, uint64_t *tid, char *state)
-{
-	uint64_t priority;
+	const enum line_result result = parse_event(parser, schema, text, event);
 
-	scan_spaces(text);
-	if (!scan_decimal(text, tid) || !scan_char(text, ':'))
-		return false;
-	scan_spaces(text);
-	if (!scan_number(text, &priority) || !scan_char(text, ':') || !scan_left(text))
-		return false;
-	*state = *text->at++;
-	scan_spaces(text);
-	return true;
-}
-
-/* "12:120:S ==> [000] 13:120:R ls" for a switch, and the same with "+" for a wake-up. */
-static bool parse_tracer_switch(struct line_parser *parser, struct scan text,
-				struct trace_event *event)
-{
-	uint64_t prev, next;
-	char state, next_state;
-	struct scan cpu;
-
-	if (!parse_tracer_task(&text, &prev, &state))
-		return false;
-
-	const bool is_switch = scan_text(&text, "==> [");
-
-	if ((!is_switch && !scan_text(&text, "+ [")) || !scan_until(&text, "]", &cpu) ||
-	    !parse_tracer_task(&text, &next, &next_state))
-		return false;
-
-	const uint64_t comm = line_intern(parser, text);
-	const uint64_t bits = state == 'R'   ? 0
-			      : state == 'D' ? STATE_UNINTERRUPTIBLE
-					     : STATE_INTERRUPTIBLE;
-	const uint64_t change[SCHEMA_FIELD_LIMIT] = { 0, prev, bits, comm, next };
-	const uint64_t wakeup[SCHEMA_FIELD_LIMIT] = { comm, next };
-
-	schema_build(find_schema(parser, is_switch ? "sched_switch" : "sched_wakeup"),
-		     is_switch ? change : wakeup, event);
-	return true;
+	if (UNLIKELY(result == LINE_NAME_ONLY) && schema->kind == TRACE_SWITCH &&
+	    parse_tracer_switch(parser, text, event))
+		return LINE_RECORD;
+	return result;
 }
 
 static enum line_result parse_unnamed(struct line_parser *parser, struct scan message,

@@ -16,6 +16,20 @@ struct trace_record {
 	};
 };
 
+/* From an event's common_flags, which hold the kernel's enum trace_flag_type. */
+static inline uint8_t trace_context_of(uint64_t flags)
+{
+	enum {
+		FLAG_HARDIRQ = 0x08,
+		FLAG_SOFTIRQ = 0x10,
+		FLAG_NMI = 0x40,
+	};
+
+	if (flags & (FLAG_HARDIRQ | FLAG_NMI))
+		return TRACE_IN_IRQ;
+	return flags & FLAG_SOFTIRQ ? TRACE_IN_SOFTIRQ : TRACE_IN_TASK;
+}
+
 /* The event borrows from the record. */
 static inline void trace_record_present(const struct trace_record *record, struct event *event)
 {

@@ -147,8 +147,8 @@ static bool read_graph_switch(struct text_source *text, struct scan line)
 static bool is_decoration(struct scan line)
 {
 	static const char *const starts[] = {
-		"=>",	"-----",	   "(Overruns:", "version = ",	   "cpus=", "TRACE:",
-		"done", "capturing trace", "Tracing \"", "Ending tracing", "^C",
+		"\t=>",	  "=>",	  "-----",	     "(Overruns:", "version = ",     "cpus=",
+		"TRACE:", "done", "capturing trace", "Tracing \"", "Ending tracing", "^C",
 	};
 
 	for (size_t i = 0; i < ARRAY_COUNT(starts); i++)

@@ -26,6 +26,9 @@ same_after() {
 	same_after 's/\[00(.)\] ([d.]...)/\1\2/'
 	same_after 's/\[00(.)\] ([d.]...) +50\.0+([0-9]+):/\1\2 50000\3us+:/; s/50000([0-9]{3}us)/50000\1/; s/50000([0-9]{4}us)/5000\1/; s/50000(10000us)/500\1/; s/500000us/50000000us/'
 	same_after 's/(50\.[0-9]{6}):/\1499:/'
+	local raw='s/\] d.h. /]-0x9 /; s/\] [d.].s. /]-0x11 /; s/\] [d.]... /]-0x1 /'
+	same_after "$raw"
+	same_after "$raw; s/\[00(.)\]-/\1-/"
 	same_after '/^ /s/^/instance: /'
 }
 
@@ -47,6 +50,7 @@ same_after() {
 	same_after 's/comm=([^=]*) pid=(.*) prio=.*/\1:\2 [120]<CANT FIND FIELD success> CPU:000/'
 	same_after "s/$fields/task \1:\2 [120] (\3) ==> \4:\5 [120]/"
 	same_after 's/=R\+ ==>/=4096/; s/=R ==>/=0/; s/=S ==>/=1/; s/=D ==>/=130/; s/=Z ==>/=32/'
+	same_after "s/$fields/\2:120:\3 ==> \5:120: \4/"
 	same_after "s/sched_switch: $fields/ \2:120:\3 ==> [000] \5:120:R \4/"
 }
 
@@ -67,6 +71,7 @@ same_after() {
 	same_after '1i capturing trace... done\nTRACE:'
 	same_after '1i version = 6\nCPU 3 is empty\ncpus=4'
 	same_after '/sched_waking/a \ => try_to_wake_up\n => wake_up_q'
+	same_after '/^#/d; /^ /a \\t=> try_to_wake_up\n\t=> wake_up_q'
 	gzip -c "$TRACE" | cgreport --analysis cpus - | cmp - <(cgreport --analysis cpus "$TRACE")
 }
 
