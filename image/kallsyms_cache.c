@@ -5,6 +5,7 @@
 #include "image/kallsyms_cache.h"
 
 #include "base/file.h"
+#include "base/map.h"
 #include "base/words.h"
 #include "image/cache_folder.h"
 #include "image/sorted.h"
@@ -189,42 +190,81 @@ static struct cursor read_blocks(const struct copy *copy, uint64_t block, uint8_
 	return words_whole_lines(lines);
 }
 
-/* Gives the address at which the block after the one that was found starts. */
-static uint64_t search_sorted_part(const struct copy *copy, uint64_t address,
-				   kallsyms_queries *queries)
+static uint64_t take_address(struct cursor *lines)
 {
-	uint64_t low = 0, next_address = UINT64_MAX;
+	struct cursor line = words_take_line(lines);
+	uint64_t address;
+
+	return words_take_hex(&line, &address) ? address : UINT64_MAX;
+}
+
+/* `starts` remembers the answers, since the searches for many addresses share most steps. */
+static uint64_t block_start(const struct copy *copy, struct map *starts, uint64_t block)
+{
+	uint8_t room[BLOCK_SIZE];
+
+	if (!map_get(starts, block)) {
+		struct cursor lines = read_blocks(copy, block, room, sizeof room);
+
+		map_set(starts, block, take_address(&lines));
+	}
+	return map_get(starts, block);
+}
+
+/* The lines that concern an address: the names of its function, and those of the next. */
+static struct cursor lines_around(struct cursor lines, uint64_t address)
+{
+	struct cursor around = lines;
+
+	for (uint64_t before = 0; cursor_left(&lines);) {
+		const uint8_t *line = lines.at;
+		const uint64_t start = take_address(&lines);
+
+		if (start != before && before > address) {
+			around.end = line;
+			break;
+		}
+		if (start != before && start <= address)
+			around.at = line;
+		before = start;
+	}
+	return around;
+}
+
+/* Returns whether the address lies in the last block, or beyond it. */
+static bool search_sorted_part(const struct copy *copy, struct map *starts, uint64_t address,
+			       kallsyms_queries *queries)
+{
+	const uint64_t count = (copy->sorted_end + BLOCK_SIZE - 1) / BLOCK_SIZE;
+	uint64_t low = 0, high = count;
 	uint8_t room[3 * BLOCK_SIZE];
 
-	for (uint64_t high = (copy->sorted_end + BLOCK_SIZE - 1) / BLOCK_SIZE; high - low > 1;) {
+	while (high - low > 1) {
 		const uint64_t middle = low + (high - low) / 2;
-		struct cursor lines = read_blocks(copy, middle, room, BLOCK_SIZE);
-		struct kallsyms_line line = { .address = UINT64_MAX };
 
-		kallsyms_next(&lines, &line);
-		if (line.address <= address) {
+		if (block_start(copy, starts, middle) <= address)
 			low = middle;
-		} else {
+		else
 			high = middle;
-			next_address = line.address;
-		}
 	}
 	/* Aliases may begin in the block before, and the function may end in the block after. */
-	kallsyms_match(read_blocks(copy, low ? low - 1 : 0, room, sizeof room), queries);
-	return next_address;
+	kallsyms_match(
+		lines_around(read_blocks(copy, low ? low - 1 : 0, room, sizeof room), address),
+		queries);
+	return high == count || block_start(copy, starts, high) == UINT64_MAX;
 }
 
 static void search_copy(const struct copy *copy, kallsyms_queries *queries)
 {
 	CLEANUP(pieces_fini) struct pieces pieces = { copy->fd, PIECE_SIZE };
-	uint64_t answered_below = 0;
+	CLEANUP(map_fini) struct map starts = { 0 };
+	bool is_at_end = false;
 	struct cursor lines;
 
 	vector_for_each(query, queries)
-		if (query->address >= answered_below)
-			answered_below = search_sorted_part(copy, query->address, queries);
+		is_at_end = search_sorted_part(copy, &starts, query->address, queries);
 	/* Only an address before the first of the kernel's functions or after the last is left. */
-	if (queries->items[0].start && answered_below != UINT64_MAX)
+	if (queries->items[0].start && !is_at_end)
 		return;
 	lseek(copy->fd, (off_t)copy->sorted_end, SEEK_SET);
 	while (pieces_next(&pieces, &lines))

@@ -243,7 +243,10 @@ void running_kernel_save_names(struct running_kernel *kernel, bool wait)
 	}
 	if (!kernel->asked.count)
 		return;
-	errand_start(&kernel->errand, resolve, kernel);
+	if (wait)
+		resolve(kernel);
+	else
+		errand_start(&kernel->errand, resolve, kernel);
 	if (errand_finish(&kernel->errand, wait))
 		store_answers(kernel);
 }

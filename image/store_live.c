@@ -244,6 +244,7 @@ struct image_store *image_store_new_live(struct catalog *catalog)
 
 	store->live = xcalloc(1, sizeof *store->live);
 	store->live->started_ns = clock_read_ns(CLOCK_REALTIME);
+	store->live->release_due_ns = clock_now_ns() + RELEASE_INTERVAL_NS;
 	sigaction(SIGBUS, &action, NULL);
 	return store;
 }

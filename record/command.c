@@ -18,22 +18,36 @@ enum {
 	STOP_CHECK_MS = 50,
 };
 
-char *command_find_program(const char *name)
+/* The first file of that name on PATH that allows `mode`, as access(2) has it. */
+static char *search_path(const char *name, int mode)
 {
 	const char *search = getenv("PATH");
 	AUTO_FREE char *folders = xstrdup(search ? search : "/bin:/usr/bin");
 	struct stat status;
 
-	if (strchr(name, '/'))
-		return xstrdup(name);
 	for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
 		char *path = xasprintf("%s/%s", *folder ? folder : ".", name);
 
-		if (access(path, X_OK) == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+		if (access(path, mode) == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode))
 			return path;
 		free(path);
 	}
 	return NULL;
+}
+
+char *command_find_program(const char *name)
+{
+	return strchr(name, '/') ? xstrdup(name) : search_path(name, X_OK);
+}
+
+bool command_hides_from_sampling(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 &&
+	       (((status.st_mode & S_ISUID) && status.st_uid != geteuid()) ||
+		((status.st_mode & S_ISGID) && status.st_gid != getegid()) ||
+		access(path, R_OK) != 0);
 }
 
 static _Noreturn void run_when_released(const char *const *words, int channel)
@@ -86,20 +100,33 @@ static void close_channel(struct command *command)
 	command->channel = -1;
 }
 
-static bool explain_failure(const char *name, int code, struct error *error)
+static bool is_file(const char *path)
 {
-	AUTO_FREE char *here = xasprintf("./%s", name);
+	struct stat status;
 
+	return path && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static bool explain_failure(struct command *command, int code, struct error *error)
+{
+	const char *name = command->words[0];
+	AUTO_FREE char *path = strchr(name, '/') ? xstrdup(name) : search_path(name, F_OK);
+
+	/* execvp says this too when it may not enter some folder on PATH. */
+	if (code == EACCES && !path)
+		code = ENOENT;
+	command->status = code == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
 	error_set_system(error, code, "cannot run %s", name);
-	if (code == ENOENT && access(here, X_OK) == 0 && !strchr(name, '/'))
-		return error_remedy(error, "did you mean %s?", here);
-	if (code == ENOENT && access(name, F_OK) == 0)
+	if (code == ENOENT && is_file(path))
 		return error_remedy(error, "the file is there, so its interpreter is missing");
+	if (code == ENOENT && is_file(name))
+		return error_remedy(error, "did you mean ./%s?", name);
 	if (code == ENOENT)
 		return error_remedy(error, "check its spelling, and PATH");
-	if (code == EACCES && access(name, R_OK) == 0 && access(name, X_OK) != 0)
-		return error_remedy(error, "run: chmod +x %s", name);
-	return false;
+	if (code == EACCES && is_file(path))
+		return error_remedy(error, "run: chmod +x %s", path);
+	return code == EACCES &&
+	       error_remedy(error, "give a program, in a folder that you may enter");
 }
 
 /* A CLD_ code, or 0. A tracer is told of stops whether or not it asks. */
@@ -127,8 +154,7 @@ bool command_release(struct command *command, struct error *error)
 	if (!code)
 		return true;
 	command_reap(command);
-	command->status = code == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE;
-	return explain_failure(command->words[0], code, error);
+	return explain_failure(command, code, error);
 }
 
 bool command_has_ended(const struct command *command)

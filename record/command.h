@@ -25,6 +25,9 @@ struct command {
 /* The file that exec would run, to be freed, or NULL. */
 char *command_find_program(const char *name);
 
+/* Whether the kernel takes perf events off a process of ours that runs this file. */
+bool command_hides_from_sampling(const char *path);
+
 bool command_fork(struct command *command, const char *const *words, struct error *error);
 
 /* Lets it go, and returns once it has called exec or failed to. */

@@ -20,8 +20,22 @@ static void fill_closed_standard_descriptors(void)
 			open("/dev/null", O_RDONLY | O_CLOEXEC);
 }
 
+/* Whoever waits for the end of a pipe that --start inherited would wait until --shutdown. */
+static void close_inherited_descriptors(void)
+{
+	CLEANUP(vector_fini) id_list open = { 0 };
+
+	id_list_read_folder("/proc/self/fd", &open);
+	vector_for_each(fd, &open)
+		if (*fd > STDERR_FILENO)
+			close((int)*fd);
+}
+
 static bool record_in_background(struct record_options *options, int *status, struct error *error)
 {
+	if (!options->command)
+		close_inherited_descriptors();
+
 	CLEANUP(background_freep)
 	struct background *background = background_start(options->output.path, error);
 

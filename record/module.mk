@@ -37,6 +37,7 @@ librecord_a_SOURCES += \
 	record/sampler.c record/sampler.h \
 	record/session.c record/session.h \
 	record/signals.c record/signals.h \
+	record/status_line.c record/status_line.h \
 	record/tally.c record/tally.h \
 	record/target.c record/target.h \
 	record/waiting/counter.h \

@@ -8,7 +8,7 @@
 #include <sched.h>
 
 /* Stacks and code are read from the live process, so samples must not wait long. */
-#define BUSY_SLEEP_NS (20 * NS_PER_MS)
+#define BUSY_SLEEP_NS (40 * NS_PER_MS)
 #define IDLE_SLEEP_NS (100 * NS_PER_MS)
 #define CALM_TURN_NS (5 * NS_PER_MS)
 

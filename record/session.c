@@ -1,11 +1,11 @@
 #include "record/session.h"
 
 #include "base/clock.h"
-#include "base/progress.h"
 #include "libsample/facts.h"
 #include "record/command.h"
 #include "record/pacer.h"
 #include "record/signals.h"
+#include "record/status_line.h"
 #include "record/target.h"
 
 #include <poll.h>
@@ -29,7 +29,7 @@ struct session {
 	struct command command;
 	struct signals signals;
 	struct target_watch watch;
-	struct progress progress;
+	struct status_line status;
 	struct error error;
 
 	unsigned chore_count;
@@ -61,7 +61,7 @@ static void print_notes(struct session *session)
 {
 	if (!session->pipeline.notes.count || session->options->quiet)
 		return;
-	progress_clear(&session->progress);
+	status_line_clear(&session->status);
 	vector_for_each(note, &session->pipeline.notes)
 		print_notice("%s", *note);
 	session->pipeline.notes.count = 0;
@@ -84,19 +84,30 @@ static bool prepare(struct session *session, struct background *background)
 	       pipeline_pump(&session->pipeline, SIZE_MAX, error) != PULL_FAILED;
 }
 
+static void examine_program(struct pipeline *pipeline, const char *name)
+{
+	AUTO_FREE char *path = command_find_program(name);
+
+	if (!path)
+		return;
+	image_store_preload(pipeline->images, path);
+	if (!sampler_is_tracer(pipeline->sampler) && command_hides_from_sampling(path))
+		event_queue_add_note(&pipeline->own_events,
+				     "%s is set-ID or unreadable, so the kernel stops sampling "
+				     "as it starts; record it as its owner, or with sudo cgrec -a",
+				     path);
+}
+
 static bool begin(struct session *session)
 {
 	const struct record_options *options = session->options;
 	struct pipeline *pipeline = &session->pipeline;
 
-	if (sampler_is_tracer(pipeline->sampler))
+	progress_init(&session->status.plain, !options->quiet);
+	if (sampler_is_tracer(pipeline->sampler) || session->status.plain.enabled)
 		signals_defer_suspension(&session->signals);
-	if (options->target.kind == TARGET_COMMAND) {
-		AUTO_FREE char *path = command_find_program(options->command[0]);
-
-		if (path)
-			image_store_preload(pipeline->images, path);
-	}
+	if (options->target.kind == TARGET_COMMAND)
+		examine_program(pipeline, options->command[0]);
 	print_notes(session);
 	session->sampling = record_options_sample_at_once(options);
 	if (session->sampling)
@@ -110,7 +121,6 @@ static bool begin(struct session *session)
 				      ? session->began + options->delay_ns + options->duration_ns
 				      : NEVER;
 	session->wind_down_limit = session->suspend_at = NEVER;
-	progress_init(&session->progress, !options->quiet);
 	return output_begin(pipeline->output, &session->error);
 }
 
@@ -121,7 +131,8 @@ static void take_signals(struct session *session, uint64_t now)
 	if (news.enable || news.disable)
 		set_sampling(session, news.enable);
 	if (news.suspend)
-		session->suspend_at = now + SUSPEND_DELAY_NS;
+		session->suspend_at =
+			now + (sampler_is_tracer(session->pipeline.sampler) ? SUSPEND_DELAY_NS : 0);
 	if (news.end)
 		session->wind_down_limit = MIN(session->wind_down_limit,
 					       now + (session->command.pid ? WIND_DOWN_NS : 0));
@@ -133,10 +144,10 @@ static void show_status(struct session *session, uint64_t now)
 {
 	CLEANUP(buffer_fini) struct buffer text = { 0 };
 
+	buffer_printf(&text, "%s, %u s: ", session->sampling ? "recording" : "paused",
+		      (unsigned)((now - session->began) / NS_PER_SECOND));
 	tally_describe(&session->pipeline.tally, output_totals(session->pipeline.output), &text);
-	progress_show(&session->progress, "%s %u s: %s",
-		      session->sampling ? "recording," : "paused,",
-		      (unsigned)((now - session->began) / NS_PER_SECOND), buffer_text(&text));
+	status_line_show(&session->status, buffer_text(&text));
 }
 
 static void do_chores(struct session *session, uint64_t now)
@@ -145,7 +156,7 @@ static void do_chores(struct session *session, uint64_t now)
 	if (++session->chore_count % CHORES_BETWEEN_NAMES == 0)
 		image_store_save_names(session->pipeline.images, false);
 	print_notes(session);
-	if (session->progress.enabled)
+	if (session->status.plain.enabled)
 		show_status(session, now);
 	if (session->options->target.kind != TARGET_COMMAND &&
 	    !target_watch_update(&session->watch, session->sampling))
@@ -160,7 +171,7 @@ static void check_output(struct session *session)
 		return;
 	session->over = true;
 	session->ends_command = state == OUTPUT_SHUT_DOWN;
-	progress_clear(&session->progress);
+	status_line_clear(&session->status);
 	if (state == OUTPUT_FULL && !session->options->quiet)
 		print_notice("the recording stops here, to stay within --max-size");
 }
@@ -173,6 +184,7 @@ static void keep_schedule(struct session *session, uint64_t now)
 		do_chores(session, now);
 	if (now >= session->suspend_at) {
 		session->suspend_at = NEVER;
+		status_line_clear(&session->status);
 		signals_suspend_self();
 	}
 	if (now >= session->time_limit)
@@ -211,7 +223,7 @@ static void finish(struct session *session)
 	struct event_queue *facts = &session->pipeline.own_events;
 	struct error later;
 
-	progress_clear(&session->progress);
+	status_line_clear(&session->status);
 	event_queue_add_number(facts, FACT_DURATION, clock_now_ns() - session->began);
 	/* A tracer has reaped the command by now, and it leaves no time unseen. */
 	if (session->watch.tasks.count && !sampler_is_tracer(session->pipeline.sampler)) {
@@ -258,6 +270,7 @@ static int run(struct session *session, struct background *background)
 		await_command(session);
 	if (session->failed)
 		return EXIT_CGREC_FAILED;
+	output_await_hooks(session->pipeline.output);
 	if (!session->options->quiet)
 		tally_print_summary(&session->pipeline.tally, session->pipeline.output);
 	return session->command.status;

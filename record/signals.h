@@ -31,7 +31,7 @@ struct signal_news {
 bool signals_init(struct signals *signals, pid_t command, struct error *error);
 void signals_fini(struct signals *signals);
 
-/* Makes Ctrl-Z news too, for a tracer, which has to deliver it before it stops itself. */
+/* Makes Ctrl-Z news too, for one who has to deliver it, or tidy the terminal, before it stops. */
 void signals_defer_suspension(struct signals *signals);
 void signals_suspend_self(void);
 

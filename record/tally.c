@@ -44,7 +44,7 @@ void tally_describe(const struct tally *tally, struct output_totals totals, stru
 	buffer_printf(text, "%s lost, ", number_format_count(lost).text);
 	if (tally->unwalked) {
 		buffer_append_text(text, "stacks left for cgreport to walk, ");
-	} else if (tally->judged) {
+	} else if (tally->judged && totals.samples) {
 		/* Rounded down, so that 100% means all. */
 		const unsigned tenths = (unsigned)(1000 * tally->whole / tally->judged);
 
@@ -75,7 +75,8 @@ void tally_print_summary(const struct tally *tally, const struct output *output)
 			     "kernel.perf_event_max_sample_rate=100000",
 			     number_format_count(tally->throttled).text);
 	if (totals.dropped)
-		print_notice("the output was too slow for %s samples; write to a faster place",
+		print_notice("the output could not take %s samples; write to a faster place, or "
+			     "raise any --max-size",
 			     number_format_count(totals.dropped).text);
 	tally_describe(tally, totals, &text);
 	print_notice("%s; view with: cgreport%s%s", buffer_text(&text), is_default ? "" : " ",

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "record/command.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,31 +22,14 @@ static bool is_program(const char *path)
 {
 	struct stat status;
 
-	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
-}
-
-static char *find_program(const char *name)
-{
-	const char *folders = getenv("PATH");
-
-	if (strchr(name, '/'))
-		return is_program(name) ? xstrdup(name) : NULL;
-	for (folders = folders ? folders : "/usr/bin:/bin"; *folders;) {
-		const int length = (int)strcspn(folders, ":");
-		char *path = xasprintf("%.*s%s%s", length, folders, length ? "/" : "./", name);
-
-		if (is_program(path))
-			return path;
-		free(path);
-		folders += length + (folders[length] == ':');
-	}
-	return NULL;
+	return path && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+	       access(path, X_OK) == 0;
 }
 
 bool hook_init(struct hook *hook, const char *program, struct error *error)
 {
-	*hook = (struct hook){ .program = program ? find_program(program) : NULL };
-	if (!program || hook->program)
+	*hook = (struct hook){ .program = program ? command_find_program(program) : NULL };
+	if (!program || is_program(hook->program))
 		return true;
 	error_set(error, "--on-rotate: '%s' is not a program that can be run", program);
 	return error_remedy(error, "give one executable, without arguments; a script can add them");

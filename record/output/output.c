@@ -36,7 +36,8 @@ struct open_file {
 	uint64_t size; /* kept only under a size limit */
 	uint32_t chunk_count;
 	uint64_t pending_samples; /* in the writer's open chunk */
-	bool overflowed;	  /* a chunk did not fit, so no later one could be read */
+	uint64_t pending_drops;
+	bool overflowed; /* a chunk did not fit, so no later one could be read */
 	bool is_first;
 };
 
@@ -163,13 +164,13 @@ static void flush(struct output *output, bool last)
 		output->samples -= file->pending_samples;
 		if (output->options.rotate_ns) {
 			output->dropped += file->pending_samples;
-			output->unstored_drops += file->pending_samples;
+			output->unstored_drops += file->pending_samples + file->pending_drops;
 		}
 		if (last)
 			queue_if_it_fits(output, &(struct chunk){ .type = CHUNK_LAST_RECORDS,
 								  .number = file->chunk_count });
 	}
-	file->pending_samples = 0;
+	file->pending_samples = file->pending_drops = 0;
 	output->behind = spool_status(output->spool).queued_bytes > QUEUE_LIMIT;
 }
 
@@ -189,6 +190,7 @@ static void store_drops(struct output *output)
 				    .time = output->event_time,
 				    .cpu = CPU_UNKNOWN,
 				    .loss = { LOSS_RECORDER_BEHIND, output->unstored_drops } });
+	output->file.pending_drops += output->unstored_drops;
 	output->unstored_drops = 0;
 }
 
@@ -212,6 +214,11 @@ static void begin_file(struct output *output, enum job_kind job)
 		add_fact(output, fact->time,
 			 (struct fact){ catalog_text(output->catalog, fact->key),
 					catalog_text(output->catalog, fact->text), fact->number });
+	/* In a chunk of their own, so that a sample which is too large does not take them along. */
+	if (output->unstored_drops) {
+		store_drops(output);
+		flush(output, false);
+	}
 	if (output->options.file_begun)
 		output->options.file_begun(output->options.context);
 }
@@ -360,6 +367,11 @@ bool output_finish(struct output *output, struct error *error)
 	end_file(output, false);
 	spool_add(output->spool, JOB_CLOSE, NULL);
 	return spool_finish(output->spool, error);
+}
+
+void output_await_hooks(struct output *output)
+{
+	sink_await_hooks(output->sink);
 }
 
 struct output_totals output_totals(const struct output *output)

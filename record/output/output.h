@@ -71,3 +71,6 @@ struct output_totals output_totals(const struct output *output);
 
 /* What to give cgreport, quoted for a shell: the file, a pattern for rotated ones, or "-". */
 const char *output_report_argument(const struct output *output);
+
+/* After output_finish(), so that what --on-rotate programs print comes before the last line. */
+void output_await_hooks(struct output *output);

@@ -61,6 +61,12 @@ static bool create_hidden(struct sink *sink, struct error *error)
 	return sink->fd >= 0 ? write_header(sink, error) : explain_fault(sink, errno, error);
 }
 
+static bool is_stdout(const char *path)
+{
+	return text_equal(path, "-") || text_equal(path, "/dev/stdout") ||
+	       text_equal(path, "/dev/fd/1") || text_equal(path, "/proc/self/fd/1");
+}
+
 static bool take_stdout(struct sink *sink, struct error *error)
 {
 	if (isatty(STDOUT_FILENO)) {
@@ -77,7 +83,7 @@ static bool take_stdout(struct sink *sink, struct error *error)
 /* The links that the system makes to a process's own descriptors, as a shell's >(...) gives. */
 static bool is_descriptor_link(const char *path)
 {
-	return text_equal(path, "/dev/stdout") || text_equal(path, "/dev/stderr") ||
+	return text_equal(path, "/dev/stderr") ||
 	       ((text_starts_with(path, "/dev/fd/") || text_starts_with(path, "/proc/self/fd/")) &&
 		!strstr(path, ".."));
 }
@@ -108,7 +114,7 @@ static bool open_place(struct sink *sink, struct error *error)
 	const struct output_options *options = sink->options;
 	struct stat status;
 
-	if (text_equal(options->path, "-"))
+	if (is_stdout(options->path))
 		return take_stdout(sink, error);
 	if (!folder_open(&sink->folder, options->path, error))
 		return false;
@@ -137,7 +143,7 @@ struct sink *sink_new(const struct output_options *options, struct error *error)
 
 	sink->options = options;
 	sink->fd = -1;
-	sink->path = xstrdup(text_equal(options->path, "-") ? "standard output" : options->path);
+	sink->path = xstrdup(is_stdout(options->path) ? "standard output" : options->path);
 	if (!hook_init(&sink->hook, options->on_rotate, error) || !open_place(sink, error) ||
 	    !check_stream(sink, error)) {
 		sink_free(sink);
@@ -213,6 +219,11 @@ bool sink_close(struct sink *sink, struct error *error)
 		return explain_fault(sink, code, error);
 	hook_hand_over(&sink->hook, sink->path);
 	return true;
+}
+
+void sink_await_hooks(struct sink *sink)
+{
+	hook_fini(&sink->hook);
 }
 
 bool sink_rotate(struct sink *sink, struct error *error)

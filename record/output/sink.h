@@ -22,3 +22,6 @@ bool sink_rotate(struct sink *sink, struct error *error);
 
 /* Throws away all that is recorded, and begins again. */
 bool sink_restart(struct sink *sink, struct error *error);
+
+/* Gives the --on-rotate programs a moment to end, once the last file is closed. */
+void sink_await_hooks(struct sink *sink);

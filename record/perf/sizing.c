@@ -39,7 +39,7 @@ static uint64_t rate_of(const struct perf_request *request)
 size_t sizing_ring(const request_list *requests, size_t cpu_count)
 {
 	const uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-	uint64_t rate = 0, size = 2 * MB, total = memory > LARGE_MACHINE_MEMORY ? 8 * MB : 4 * MB;
+	uint64_t rate = 0, size = 4 * MB, total = memory > LARGE_MACHINE_MEMORY ? 8 * MB : 4 * MB;
 	bool dumps = false, probes = false;
 
 	vector_for_each(request, requests) {

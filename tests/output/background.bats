@@ -23,6 +23,12 @@ teardown() {
 	wait
 }
 
+@test "the recorder does not hold open a pipe that --start inherited" {
+	./worker 60000 3>&- &
+	cgrec --start -p $! 7>&1 | timeout 20 cat
+	status_is 0
+}
+
 @test "the cycle of start, dump, reset and shutdown" {
 	run -3 cgrec --status
 	start

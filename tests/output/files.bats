@@ -54,6 +54,13 @@ load output
 	assert_share folded ';main;branch' 70
 }
 
+@test "-o /dev/stdout keeps the command's output out of the recording too" {
+	cgrec -q -o /dev/stdout -- sh -c 'echo hello; ./worker 100' 2>errors | cat >piped
+	assert_equal "$(<errors)" hello
+	cgreport --format folded -o folded piped
+	assert_share folded ';main;branch' 70
+}
+
 @test "a file can be reported while it grows, and after kill -9 the program runs on" {
 	cgrec -q -- ./worker 30000 ended 3>&- &
 	local recorder=$!
@@ -81,14 +88,14 @@ assert_survived() {
 
 @test "a file size limit keeps what fitted, and the program runs on" {
 	cgrec -q -o warm.data -- ./worker 10
-	run -125 bash -c 'ulimit -f 24; exec cgrec -- ./worker 2000 ended'
+	run -125 bash -c 'ulimit -f 16; exec cgrec -- ./worker 2000 ended'
 	assert_survived 'ulimit -f' cg.data
 }
 
 @test "a full disk keeps what fitted, and the program runs on" {
 	unshare -rm true || skip "no mount namespace to hold a small disk"
 	mkdir disk
-	run -125 unshare -rm bash -c 'mount -t tmpfs -o size=24k small disk
+	run -125 unshare -rm bash -c 'mount -t tmpfs -o size=16k small disk
 		cgrec -o disk/cg.data -- ./worker 2000 ended
 		status=$?
 		cp disk/cg.data .
@@ -97,7 +104,7 @@ assert_survived() {
 }
 
 @test "a closed pipe keeps what went through, and the program runs on" {
-	run -125 bash -c 'set -o pipefail; cgrec -o - -- ./worker 2500 ended | head -c 24000 >part'
+	run -125 bash -c 'set -o pipefail; cgrec -o - -- ./worker 2500 ended | head -c 16000 >part'
 	assert_survived 'the reader of the pipe has gone' part
 }
 

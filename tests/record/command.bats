@@ -92,8 +92,6 @@ load record
 
 @test "on a terminal there is a status line, and Ctrl-C reaches the command once" {
 	need tmux
-	terminal() { tmux -S "$PWD/socket" "$@"; }
-	screen_has() { terminal capture-pane -p | grep -q "$1"; }
 	terminal new-session -d -x 150 env PATH="$PATH" bash --norc
 	terminal send-keys 'cgrec -- ./workload signals 100; echo "status $?"' Enter
 	await screen_has 'recording, .* samples'
@@ -103,6 +101,36 @@ load record
 	terminal kill-server
 	assert_contains "$output" "status 1"
 	assert_contains "$output" "view with: cgreport"
+}
+
+@test "the status line leaves the command's output and its prompt alone" {
+	need tmux
+	terminal new-session -d -x 100 -y 8 env PATH="$PATH" bash --norc
+	echo 'printf "name? "; read -r name; seq 20; echo "hi $name"' >ask
+	terminal send-keys 'cgrec -- sh ask' Enter
+	await screen_has 'recording, .* sample'
+	screen_has '^name?$'
+	terminal send-keys me Enter
+	await screen_has 'view with'
+	run terminal capture-pane -p -S -
+	terminal kill-server
+	assert_contains "$output" "$(echo 'name? me' && seq 20 && echo 'hi me')"
+	[[ $output != *recording,* ]]
+}
+
+@test "a command that is nowhere is not found, even with a closed folder on PATH" {
+	mkdir -m 0 closed
+	run -127 as_user sh -c 'PATH=$PWD/closed:$PATH cgrec -- no-such-program'
+	rmdir closed
+	assert_contains "$output" 'check its spelling'
+}
+
+@test "a set-user-ID command is named as the reason for having no samples" {
+	need_root
+	chown 1234 workload
+	chmod u+s workload
+	run -0 cgrec -- ./workload split 1
+	assert_contains "$output" './workload is set-ID'
 }
 
 @test "the last line gives samples, loss, whole stacks, size and the command to view it" {

@@ -57,6 +57,10 @@ is_running() { [[ $(state_of "$1") == R ]]; }
 
 has_samples() { [[ $(summary samples 2>/dev/null) -gt 0 ]]; }
 
+terminal() { tmux -S "$PWD/socket" "$@"; }
+
+screen_has() { terminal capture-pane -p | grep -q "$1"; }
+
 # without_perf ERRNO COMMAND...
 without_perf() {
 	[[ -x deny ]] || cc "$PROGRAMS/deny.c" -o deny
