@@ -25,8 +25,8 @@ static int weigh(const struct code *code, uint64_t address)
 	    word >> 8 == 0xe28cca)
 		return CONVINCING; /* bx and blx, and the words of a PLT entry */
 	if ((uint16_t)word == THUMB_BX_LR || word >> 16 == THUMB_BX_LR ||
-	    (word & 0xe000ffff) == 0x4000e92d)
-		return -5; /* and a wide push of lr */
+	    (word & 0xe000ffff) == 0x4000e92d || (word & 0xe000ffff) == 0x4000e8bd)
+		return -5; /* and a wide push or pop of lr */
 	if (word >> 12 == 0xe28dd || word >> 12 == 0xe24dd || word >> 12 == 0xe8bd8 ||
 	    word == 0xe92d4008 || (word >> 16 | 0x100) == 0xebff)
 		return 6; /* a move of sp, the push of _init and _fini, or a branch backwards */

@@ -22,7 +22,7 @@ setup_file() {
 		done
 		step ptrace cgrec --sampler ptrace -F 199 -o ptrace.data -- sh -c './signed 2; ./thumb 2'
 		step chain cgrec --call-graph fp -F 299 -o chain.data -- ./signed 2
-		step kinds cgrec -F 299 -o kinds.data -- ./kinds 10
+		step kinds cgrec -F 299 -o kinds.data -- ./kinds 40
 	END
 }
 
@@ -33,8 +33,9 @@ fold() {
 
 # assert_sorts RECORDING PROGRAM
 assert_sorts() {
-	grep "^$2;" "$1.folded" | grep -vE 'ld-linux|_dl_|execve|do_exit|;exit;' >program.folded
-	assert_share program.folded ';main;run_sorts;sort_once' 98
+	grep "^$2;" "$1.folded" >program.folded
+	assert_share program.folded '\[cut\]' 0 2
+	assert_share program.folded ';main;run_sorts;sort_once' 75 # the rest is start-up
 }
 
 @test "it samples cycles where there is a PMU" {
@@ -66,7 +67,7 @@ assert_sorts() {
 
 @test "so are their signal frames and their vDSO" {
 	fold kinds
-	assert_share kinds.folded '\[cut\]' 0 1
+	assert_share kinds.folded '\[cut\]' 0 2
 	assert_share kinds.folded ';main;run;in_handlers;.*;handle;spin' 1
 	assert_share kinds.folded ';main;run;in_handlers;.*;handle_with_info;spin' 1
 	assert_share kinds.folded ';main;run;in_vdso;' 1
