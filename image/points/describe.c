@@ -246,6 +246,9 @@ struct routine *describe_routine(struct survey *survey, Dwarf_Die *unit, Dwarf_D
 	vector_for_each(range, &whole.ranges)
 		read_rows(survey, routine, unit, *range);
 	sorted_sort(&routine->rows);
+	/* gcc says nothing of where a lambda is declared. */
+	if (!whole.declared.line)
+		routine->scopes.items[0].declared = routine_position_at(routine, entry);
 	judge_compiler(routine, unit, function);
 	return routine;
 }

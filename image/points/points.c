@@ -39,7 +39,18 @@ static bool find_returns(struct query *query, struct error *error)
 	return error_remedy(error, "probe its entry instead");
 }
 
-static bool refuse_callee(const struct query *query, struct error *error)
+static bool is_called_in_source(struct query *query)
+{
+	AUTO_FREE char *call = xasprintf("%s(", query->spec.text);
+	struct error ignored;
+	uint32_t relative;
+
+	return excerpt_init(&query->excerpt, &query->function, &query->points->survey,
+			    query->points->search, &ignored) &&
+	       excerpt_find_text(&query->excerpt, call, &relative, &ignored);
+}
+
+static bool refuse_callee(struct query *query, struct error *error)
 {
 	CLEANUP(string_set_fini) struct string_set names = { 0 };
 	CLEANUP(buffer_fini) struct buffer list = { 0 };
@@ -54,6 +65,11 @@ static bool refuse_callee(const struct query *query, struct error *error)
 				      string_set_text(&names, id));
 	}
 	error_set(error, "%s has no call of '%s'", query->spec.function, query->spec.text);
+	if (is_called_in_source(query))
+		return error_remedy(error,
+				    "a call through a pointer has no name; to probe the line that "
+				    "holds this text, write %s:'%s'",
+				    query->spec.function, query->spec.text);
 	if (nearest.best)
 		return error_remedy(error, "did you mean '%s'?", nearest.best);
 	return error_remedy(error, "it calls %s%s; to match text, write %s:'%s'",
@@ -62,7 +78,7 @@ static bool refuse_callee(const struct query *query, struct error *error)
 			    query->spec.function, query->spec.text);
 }
 
-static bool find_callee(struct query *query, struct error *error)
+static bool find_callee(struct query *query)
 {
 	CLEANUP(vector_fini) call_list calls = { 0 };
 	CLEANUP(typed_name_fini) struct typed_name callee;
@@ -72,7 +88,7 @@ static bool find_callee(struct query *query, struct error *error)
 		calls_find_callee(query->points->survey.binary, *copy, &callee, &calls);
 	vector_for_each(call, &calls)
 		query_keep_site(query, call->address, call->position);
-	return query->sites.count || refuse_callee(query, error);
+	return query->sites.count;
 }
 
 static bool find_offset(struct query *query, struct error *error)
@@ -124,9 +140,9 @@ static bool find_sites(struct query *query, struct error *error)
 	if (spec->kind == SPEC_RETURN)
 		return find_returns(query, error);
 	if (spec->kind == SPEC_CALLEE)
-		return find_callee(query, error);
+		return find_callee(query) || refuse_callee(query, error);
 	if (spec->kind == SPEC_TEXT)
-		return query_find_text(query, error);
+		return (spec->may_be_callee && find_callee(query)) || query_find_text(query, error);
 	if (spec->number)
 		return query_find_numbered_line(query, error);
 	query_find_entries(query);

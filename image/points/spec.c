@@ -68,6 +68,7 @@ static bool parse_detail(char separator, const char *detail, struct spec *spec)
 		spec->kind = SPEC_TEXT;
 	else
 		spec->kind = text_equal(detail, "return") ? SPEC_RETURN : SPEC_CALLEE;
+	spec->may_be_callee = !quoted && separator == '@';
 	spec->text = quoted ? xstrndup(detail + 1, length - 2) : xstrdup(detail);
 	return spec->text[strspn(spec->text, " \t")];
 }

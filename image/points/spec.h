@@ -17,9 +17,10 @@ enum spec_kind {
 
 struct spec {
 	enum spec_kind kind;
-	char *file;	/* NULL unless given */
-	char *function; /* NULL for SPEC_FILE_LINE */
-	char *text;	/* the callee, or the text to find */
+	char *file;	    /* NULL unless given */
+	char *function;	    /* NULL for SPEC_FILE_LINE */
+	char *text;	    /* the callee, or the text to find */
+	bool may_be_callee; /* the text came bare after "@", as "operator new" does */
 	uint64_t number;
 };
 

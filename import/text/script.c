@@ -62,6 +62,14 @@ static bool ends_in_image(const struct line *line)
 	return line->text[line->length - 1] == ')';
 }
 
+/* What -F +srccode adds, as in "|12   return 0;". */
+static bool is_source_code(struct span text)
+{
+	uint64_t line;
+
+	return *text.start++ == '|' && span_read_decimal(span_cut_first_word(&text), &line);
+}
+
 /* `header` is filled for LINE_HEADER and LINE_OTHER. */
 static enum line_kind classify(const struct line *line, bool has_stacks,
 			       struct script_header *header)
@@ -78,7 +86,7 @@ static enum line_kind classify(const struct line *line, bool has_stacks,
 
 	if (LIKELY(has_address && *text.start == '\t'))
 		return LINE_FRAME;
-	if (span_starts_with(text, "# "))
+	if (span_starts_with(text, "# ") || is_source_code(text))
 		return LINE_CHATTER;
 	script_parse_header(text, header);
 	if (header->certain)

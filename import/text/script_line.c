@@ -9,6 +9,7 @@ enum {
 	/* More than a command's name and the fields before the time can have. */
 	LEADING_WORD_LIMIT = 16,
 	FRACTION_DIGITS = 9,
+	USUAL_FRACTION_DIGITS = 6,
 };
 
 static bool read_time(struct span word, uint64_t *time)
@@ -173,20 +174,42 @@ static void read_after_time(struct span rest, struct script_header *header)
 	read_frame_after_event(rest, header);
 }
 
+/* A command's name may hold "1.5:", so a time as long as perf's own is preferred. */
 static bool parse_with_time(struct span text, struct script_header *header)
 {
-	struct span rest = text;
+	struct span rest = text, time = { 0 };
 
 	for (unsigned i = 0; i < LEADING_WORD_LIMIT && !span_is_empty(rest); i++) {
 		const struct span word = span_cut_first_word(&rest);
+		uint64_t value;
 
-		if (!read_time(word, &header->time))
+		if (!read_time(word, &value))
 			continue;
-		read_origin((struct span){ text.start, word.start }, header);
-		read_after_time(rest, header);
-		return true;
+
+		const bool is_full = span_length(word) >= strlen("0.:") + USUAL_FRACTION_DIGITS;
+
+		if (is_full || !time.start) {
+			time = word;
+			header->time = value;
+		}
+		if (is_full)
+			break;
 	}
-	return false;
+	if (!time.start)
+		return false;
+	read_origin((struct span){ text.start, time.start }, header);
+	read_after_time((struct span){ time.end, text.end }, header);
+	return true;
+}
+
+/* Only a frame follows an event, unless it is a tracepoint; "tmux: server" is a command. */
+static bool may_follow_event(struct span event, struct span rest)
+{
+	struct span name = { event.start, event.end - 1 };
+	uint64_t address;
+
+	return span_is_empty(span_trim(rest)) || span_contains(name, ":") ||
+	       span_read_hex(span_cut_first_word(&rest), &address);
 }
 
 /* A command's name may end in a colon too, so an event that follows a task is preferred. */
@@ -200,13 +223,16 @@ static bool parse_with_event(struct span text, struct script_header *header)
 		const struct span word = span_cut_first_word(&rest);
 		struct span before = { text.start, word.start };
 		const bool is_record = span_starts_with(word, "PERF_RECORD_");
+		struct script_header trial = blank;
 
 		if (!is_event(word) && !is_record)
 			continue;
-		*header = blank;
+		cut_period(&before, &trial);
+		trial.certain = read_origin(before, &trial) || trial.period || is_record;
+		if (!trial.certain && !may_follow_event(word, rest))
+			continue;
+		*header = trial;
 		found = true;
-		cut_period(&before, header);
-		header->certain = read_origin(before, header) || header->period || is_record;
 		if (is_record) {
 			header->record = (struct span){ word.start, text.end };
 			break;

@@ -128,6 +128,12 @@ bool probes_prepare_counting(struct probes *probes, struct error *error)
 	if (has_hooks && can_preload) {
 		if (subject_imports(subject, "__cyg_profile_func_enter"))
 			drop_compiler_copies(&probes->watched);
+		if (glob && !probes->watched.count &&
+		    !subject_explain_no_function(subject, glob, error))
+			event_queue_add_note(
+				&probes->queue,
+				"%s, so only libraries and other programs are counted; %s",
+				error->cause, error->remedy);
 		return start_preload(probes, &(struct patch_plan){ 0 }, error);
 	}
 	if (is_command && !can_preload && probes->watched.count && *subject_loader(subject))

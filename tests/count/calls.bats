@@ -150,6 +150,8 @@ play() {
 	done
 	run -125 record --count-calls=laef -- ./plain fib
 	assert_contains "$output" "did you mean 'leaf'"
+	run -0 record --count-calls=laef -- ./instrumented fib
+	assert_contains "$output" "did you mean 'leaf'"
 }
 
 @test "a script's programs are counted by their hooks, or with -x" {

@@ -15,6 +15,13 @@ tmux: server;Ljava/io/File:::größe 1'
 	assert_matches "$output" '^Web Content 2;.* 1$'
 }
 
+@test "a command that looks like a time or an event is neither, and source code is no sample" {
+	printf 'app 1.5: x 7 10.000001: 1 cycles:\n\t10 f (/a)\n\n|12  case 3 default:\n' >in
+	assert_equal "$(folded in 2>&1)" 'app 1.5: x;f 1'
+	printf 'tmux: server 7\n\t10 f (/a)\n\nsh 8\n\t20 g (/a)\n' >in
+	assert_equal "$(folded in 2>&1)" $'sh;g 1\ntmux: server;f 1'
+}
+
 @test "folded stacks come out as they went in" {
 	folded "$TEXTS/sample.folded" | diff "$TEXTS/sample.folded" -
 }

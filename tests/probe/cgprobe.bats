@@ -101,6 +101,17 @@ address_of() { cgprobe -x "$1" "$2" | cut -f2; }
 	assert_equal "$(address_of shapes 'twice<int>' | wc -l)" 1
 }
 
+@test "a callee may have parameters, an indirect one is explained, and a lambda has its line" {
+	assert_equal "$(address_of shapes 'main@grow(double)' | wc -l)" 1
+	printf '%s\n' 'int run(int (*step)(int)) {' 'auto f = [](int x) __attribute__((noinline)) { return x * x; };' \
+		'return f(step(1)) + 1; }' >lambda.cpp
+	g++ -O1 -g -shared -fPIC lambda.cpp -o lambda.so
+	assert_contains "$(cgprobe -x lambda.so 'operator()')" lambda.cpp:2
+	assert_contains "$(cgprobe -x lambda.so --lines 'operator()')" '000  auto f'
+	run -1 cgprobe -x lambda.so run@step
+	assert_contains "$output" "through a pointer has no name"
+}
+
 @test "static functions of one name are told apart by file" {
 	echo 'static __attribute__((noinline)) int helper(int x) { return x * 3; } int a(int x) { return helper(x) + 1; }' >a.c
 	sed 's/int a(/int b(/; s/3/5/' a.c >b.c
