@@ -7,7 +7,6 @@
 
 enum {
 	INDENT = 2,
-	TASK_COLUMN_LIMIT = 40,
 	SECOND_DECIMALS = 9,
 	MICROSECOND_DECIMALS = 3,
 };
@@ -74,13 +73,21 @@ static bool take_relative_time(struct scan *line, uint64_t *time)
 	return true;
 }
 
-static bool take_task(struct line_parser *parser, struct scan *line, struct trace_task *task)
+static bool take_task(struct line_parser *parser, struct scan *line, struct trace_record *record)
 {
-	const char *bar = memchr(line->at, '|', MIN(scan_left(line), TASK_COLUMN_LIMIT));
+	struct task_column *latest = &parser->task_columns[record->cpu % TASK_COLUMNS_KEPT];
 
-	if (!bar || !line_parse_task(parser, (struct scan){ line->at, bar }, task))
-		return false;
-	line->at = bar + 1;
+	if (!latest->length || latest->length > scan_left(line) ||
+	    memcmp(line->at, latest->text, latest->length) != 0) {
+		const char *bar = memchr(line->at, '|', MIN(scan_left(line), TASK_COLUMN_LIMIT));
+
+		if (!bar || !line_parse_task(parser, (struct scan){ line->at, bar }, &latest->task))
+			return false;
+		latest->length = (size_t)(bar + 1 - line->at);
+		memcpy(latest->text, line->at, latest->length);
+	}
+	record->task = latest->task;
+	line->at += latest->length;
 	return true;
 }
 
@@ -250,7 +257,7 @@ static unsigned take_columns(struct line_parser *parser, struct scan *line, unsi
 		found |= COLUMN_RELATIVE_TIME;
 	if (wanted & COLUMN_CPU && take_cpu(line, &record->cpu))
 		found |= COLUMN_CPU;
-	if (wanted & COLUMN_TASK && take_task(parser, line, &record->task))
+	if (wanted & COLUMN_TASK && take_task(parser, line, record))
 		found |= COLUMN_TASK;
 	if (wanted & COLUMN_FLAGS && take_flags(line, &record->event))
 		found |= COLUMN_FLAGS;

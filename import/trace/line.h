@@ -24,11 +24,24 @@ struct line_name {
 	struct schema syscall_exit;  /* as in "sys_read -> 0x1" */
 };
 
+enum {
+	TASK_COLUMN_LIMIT = 40,
+	TASK_COLUMNS_KEPT = 16,
+};
+
+/* A function graph's task column with its bar, as one CPU last had it. */
+struct task_column {
+	char text[TASK_COLUMN_LIMIT];
+	size_t length;
+	struct trace_task task;
+};
+
 struct line_parser {
 	struct string_set *strings;
 	VECTOR(struct line_name *) names; /* by the word's string_id; NULL until needed */
 	const struct schema *call, *call_return, *function;
 	struct recent_names *recent;
+	struct task_column task_columns[TASK_COLUMNS_KEPT];
 	unsigned graph_columns;	 /* those that the latest line of a function graph had */
 	bool unterminated;	 /* the line may be cut */
 	bool entering_interrupt; /* a function graph said so of its next call */

@@ -123,18 +123,45 @@ static inline bool scan_number(struct scan *scan, uint64_t *value)
 	return true;
 }
 
+/* Takes the digits among the next eight bytes all at once, or none near the end. Counts them. */
+static inline unsigned scan_some_digits(struct scan *scan, unsigned most, uint64_t *value)
+{
+	uint64_t word;
+
+	*value = 0;
+	if (scan_left(scan) < sizeof word)
+		return 0;
+	memcpy(&word, scan->at, sizeof word);
+	word = le64toh(word) ^ 0x3030303030303030u;
+
+	const uint64_t others = ((word + 0x0606060606060606u) | word) & 0xf0f0f0f0f0f0f0f0u;
+	const unsigned count = MIN(others ? (unsigned)__builtin_ctzll(others) / 8 : 8, most);
+
+	if (!count)
+		return 0;
+	/* Neighbours are joined into pairs, then into fours, then into one number. */
+	word <<= 64 - 8 * count;
+	word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffu;
+	word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffu;
+	*value = (word * 10000 + (word >> 32)) & UINT32_MAX;
+	scan->at += count;
+	return count;
+}
+
 /* A number with an optional fraction, times 10 to the power of `decimals`, which is at most 9. */
 static inline bool scan_fixed(struct scan *scan, unsigned decimals, uint64_t *value)
 {
 	static const uint32_t powers[] = { 1,	   10,	    100,      1000,	 10000,
 					   100000, 1000000, 10000000, 100000000, 1000000000 };
-	uint64_t fraction = 0, unused;
+	uint64_t fraction, unused;
 
 	if (!scan_decimal(scan, value))
 		return false;
 	*value *= powers[decimals];
 	if (!scan_char(scan, '.'))
 		return true;
+
+	decimals -= scan_some_digits(scan, decimals, &fraction);
 
 	const char *at = scan->at;
 

@@ -76,6 +76,7 @@ same_after() {
 }
 
 @test "a systrace page, and the compressed output of atrace" {
+	# shellcheck disable=SC2016 # sed's own
 	same_after '1i <!DOCTYPE html>\n<title>Android System Trace</title>\n<script>\nf() {\n}\n</script>\n<script>
 		$a \  </script>\n<script>\n{"traceEvents": []}\n</script>\n</html>'
 	need python3
