@@ -4,12 +4,14 @@
 #include "base/parallel.h"
 #include "record/crew.h"
 #include "record/priority.h"
+#include "unwind/stage.h"
 
 #include <sched.h>
 
 /* Stacks and code are read from the live process, so samples must not wait long. */
 #define BUSY_SLEEP_NS (40 * NS_PER_MS)
 #define IDLE_SLEEP_NS (100 * NS_PER_MS)
+#define EVIDENCE_SLEEP_NS NS_PER_MS
 #define CALM_TURN_NS (5 * NS_PER_MS)
 
 enum {
@@ -124,6 +126,8 @@ static uint64_t longest_sleep(const struct pacer *pacer, uint64_t now, bool busy
 		sleep = MIN(sleep, BUSY_SLEEP_NS);
 	if (busy && patience(pacer))
 		sleep = MIN(sleep, patience(pacer) * 3 / 4);
+	if (unwind_stage_seeks_evidence(pacer->pipeline->unwinding))
+		sleep = MIN(sleep, EVIDENCE_SLEEP_NS);
 	if (pacer->sampler->sleep_limit_ns)
 		sleep = MIN(sleep, pacer->sampler->sleep_limit_ns);
 	return pacer->behind ? 0 : sleep;

@@ -6,8 +6,8 @@
 #include "unwind/resolver.h"
 
 enum {
-	USUAL_HOLD_MS = 500,
-	HOLD_LIMIT_MS = 2000,
+	RECORDER_HOLD_MS = 400, /* with the output's own delay, under a second */
+	REPORT_HOLD_MS = 2000,
 	HELD_EVENT_LIMIT = 16 * 1024,
 	/* While recording. These bound the recorder's memory. */
 	CATALOG_STACK_LIMIT = 120 * 1000,
@@ -99,11 +99,13 @@ static bool release_held(struct stage *stage, struct event *event)
 	const struct held_event *first = &stage->held.items[stage->held_first];
 	const size_t count = stage->held.count - stage->held_first;
 	const uint64_t waited_ms = (now(stage) - first->since) / NS_PER_MS;
-	enum urgency urgency = waited_ms < USUAL_HOLD_MS ? URGENCY_NONE : URGENCY_DUE;
+	enum urgency urgency = URGENCY_NONE;
 
 	if (stage->has_borrower || stage->inner_ended || count > HELD_EVENT_LIMIT ||
-	    waited_ms >= HOLD_LIMIT_MS || catalog_is_full(stage, 2))
+	    waited_ms >= REPORT_HOLD_MS || catalog_is_full(stage, 2))
 		urgency = URGENCY_FINAL;
+	else if (stage->recording && waited_ms >= RECORDER_HOLD_MS)
+		urgency = URGENCY_DUE;
 	if (!release(stage, first, urgency, event))
 		return false;
 	if (++stage->held_first >= count) {
@@ -263,6 +265,11 @@ struct source *unwind_stage_new(struct source *inner, struct catalog *catalog,
 	stage->file_count = 1;
 	resolver_init(&stage->resolver, catalog, options);
 	return &stage->source;
+}
+
+bool unwind_stage_seeks_evidence(const struct source *source)
+{
+	return ((const struct stage *)source)->held.count;
 }
 
 void unwind_stage_forget_announced(struct source *source)

@@ -9,7 +9,7 @@
  * While recording it swallows mappings, and gives EXEC and MAP for a process just before a sample
  * that keeps its dump. It also bounds the catalog, so nothing else may call
  * catalog_forget_stacks() while it runs. All other events pass through, though they may be held
- * for up to two seconds while a stitched stack waits for its evidence.
+ * while a stitched stack waits for its evidence: in a recorder, for under half a second.
  */
 #pragma once
 
@@ -27,6 +27,9 @@ struct unwind_options {
 
 struct source *unwind_stage_new(struct source *inner, struct catalog *catalog,
 				const struct unwind_options *options);
+
+/* Whether it should be pulled often: each pull is a chance to see a deep stack's callers. */
+bool unwind_stage_seeks_evidence(const struct source *source);
 
 /* For a new file: mappings are given again before the next sample that needs them. */
 void unwind_stage_forget_announced(struct source *source);

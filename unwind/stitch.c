@@ -365,9 +365,8 @@ enum verdict stitcher_judge(const struct stitcher *stitcher, const struct claim 
 		return VERDICT_HOLDS;
 	if (urgency == URGENCY_NONE)
 		return VERDICT_OPEN;
-	if (landmark->rivals || !landmark->sightings)
-		return VERDICT_FALLS;
-	if (urgency == URGENCY_DUE)
-		return landmark->sightings >= FAIR_SIGHTINGS ? VERDICT_HOLDS : VERDICT_OPEN;
-	return landmark->sightings >= FEWEST_SIGHTINGS ? VERDICT_HOLDS : VERDICT_FALLS;
+
+	const uint32_t needed = urgency == URGENCY_DUE ? FAIR_SIGHTINGS : FEWEST_SIGHTINGS;
+
+	return !landmark->rivals && landmark->sightings >= needed ? VERDICT_HOLDS : VERDICT_FALLS;
 }

@@ -37,11 +37,11 @@ struct claim {
 	uint64_t time;
 };
 
-/* How long a claim has waited. */
+/* Only with URGENCY_NONE can the verdict be VERDICT_OPEN. */
 enum urgency {
 	URGENCY_NONE,
-	URGENCY_DUE, /* as long as usual: only a thread that gets little CPU is waited for still */
-	URGENCY_FINAL, /* the verdict cannot be VERDICT_OPEN */
+	URGENCY_DUE,   /* the sample cannot wait longer */
+	URGENCY_FINAL, /* there is no more evidence to be had */
 };
 
 enum verdict {

@@ -11,6 +11,7 @@ enum {
 	SEARCH_BUDGET = 4000,
 	ENTRY_BUDGET = 300,
 	START_SCAN_SIZE = 8192,
+	LEAD_IN_SIZE = 128,
 	FUNCTION_ALIGNMENT = 16,
 	STACK_ALIGNMENT = 16,
 	PROLOGUE_REACH = 4, /* instructions */
@@ -293,6 +294,27 @@ static bool follows_end(const struct analysis *analysis, uint64_t address)
 		(byte_at(code, address - 5) & 0xfe) == 0xe8);
 }
 
+/*
+ * Operands can look like the end of one function and the start of another. Decoding from well
+ * before falls into step with the real instructions, and shows whether control runs into `address`.
+ */
+static bool is_inside_code(const struct code *code, uint64_t address, bool is_64)
+{
+	struct x86_instruction x86;
+	uint64_t at = address - MIN(address - code->address, LEAD_IN_SIZE);
+	bool runs_on = false;
+
+	while (at < address) {
+		const bool is_code =
+			byte_at(code, at) && x86_decode(code_cursor(code, at), is_64, &x86);
+
+		runs_on = is_code && !x86_is_padding(&x86) &&
+			  x86_flow(&x86, at, is_64).flow == FLOW_NEXT;
+		at += is_code ? x86.length : 1;
+	}
+	return runs_on || at != address;
+}
+
 static bool opens_frame(const struct x86_instruction *x86)
 {
 	return is_push(x86) || (x86->opcode == X86_MAP_0F + 0x1e && x86->repeat) ||
@@ -304,16 +326,18 @@ static bool opens_frame(const struct x86_instruction *x86)
 static bool looks_like_start(const struct analysis *analysis, uint64_t address)
 {
 	const bool is_64 = analysis->arch->word_size == 8;
+	const struct code *code = &analysis->site->code;
 	struct x86_instruction x86;
+	uint64_t at = address;
 
 	if (!follows_end(analysis, address))
 		return false;
-	for (unsigned left = is_64 ? PROLOGUE_REACH : 1; left; left--, address += x86.length) {
-		if (!x86_decode(code_cursor(&analysis->site->code, address), is_64, &x86) ||
-		    x86_flow(&x86, address, is_64).flow != FLOW_NEXT)
+	for (unsigned left = is_64 ? PROLOGUE_REACH : 1; left; left--, at += x86.length) {
+		if (!x86_decode(code_cursor(code, at), is_64, &x86) ||
+		    x86_flow(&x86, at, is_64).flow != FLOW_NEXT)
 			return false;
 		if (opens_frame(&x86))
-			return true;
+			return !is_inside_code(code, address, is_64);
 	}
 	return false;
 }

@@ -68,7 +68,7 @@ static void take_best(struct explorer *explorer, struct path *path)
 	explorer->waiting[best] = explorer->waiting[--explorer->waiting_count];
 }
 
-static bool is_padding(const struct x86_instruction *x86)
+bool x86_is_padding(const struct x86_instruction *x86)
 {
 	return x86->opcode == 0x90 || x86->opcode == X86_MAP_0F + 0x1f ||
 	       x86->opcode == X86_MAP_0F + 0x1e ||
@@ -81,7 +81,7 @@ static void run_straight(struct path *path, const struct x86_instruction *x86)
 
 	const struct value sp = path->effects.registers[X86_SP];
 
-	if ((path->is_after_call && is_padding(x86)) ||
+	if ((path->is_after_call && x86_is_padding(x86)) ||
 	    (sp.base == path->call_sp.base && sp.offset < path->call_sp.offset))
 		path->may_have_strayed = true;
 }

@@ -34,6 +34,8 @@ struct path_search {
 	void *context;
 };
 
+bool x86_is_padding(const struct x86_instruction *x86);
+
 void path_init(struct path *path, uint64_t address, unsigned word);
 
 /* Makes the path one on which a call has just returned. */

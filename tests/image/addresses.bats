@@ -61,7 +61,7 @@ assert_lines_as() {
 	g++ -O2 -g "$PROGRAMS/templates.cpp" -o plain
 	addresses plain >list
 	name_addresses plain <list >expected
-	assert_contains "$(<expected)" '(anonymous namespace)::Key::operator< templates.cpp:10'
+	assert_contains "$(<expected)" '(anonymous namespace)::Key::operator< templates.cpp:11'
 	cp plain shared && cp plain sibling && dwz -m common shared sibling
 	name_addresses shared <list | diff - expected
 	for method in zlib zlib-gnu zstd; do

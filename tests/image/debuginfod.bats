@@ -35,6 +35,26 @@ publish() { install -D "$1" "served/buildid/$(build_id "$1")/$2"; }
 	assert_unnamed --no-debuginfod
 }
 
+# with_debuginfod FOLDER BUILD-ID COMMAND...: in a network of its own, since it listens everywhere.
+with_debuginfod() {
+	export DEBUGINFOD_CACHE_PATH=$PWD/downloads no_proxy=127.0.0.1
+	DEBUGINFOD_URLS='' unshare -rn bash "$PROGRAMS/with_debuginfod.sh" "$@"
+}
+
+@test "elfutils' own server gives the names of a program that has gone" {
+	need debuginfod debuginfod-find ip unshare
+	need_library DEBUGINFOD
+	unshare -rn true || skip "network namespaces are not allowed"
+	mkdir served
+	build_chain program
+	split_debug program served/names
+	CGPROF_CACHE_SIZE=0 record ./program
+	mv program served
+	assert_unnamed
+	with_debuginfod served "$(build_id served/program)" cgreport --format=folded >folded
+	assert_share folded "$CHAIN" 50
+}
+
 @test "only images that matter are asked for" {
 	build_chain program -DMILLISECONDS=1000
 	build_chain brief -DMILLISECONDS=1

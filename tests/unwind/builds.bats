@@ -57,6 +57,15 @@ walks() {
 	assert_share folded "$WHOLE" 90
 }
 
+@test "an operand that looks like a prologue is not taken for a function's start" {
+	need_x86_64
+	need objcopy
+	cc -O2 "$PROGRAMS/handwritten.c" -o handwritten
+	objcopy --strip-symbol decoy handwritten
+	profile -- ./handwritten decoy
+	assert_callers leaf '_start;.*;main;handwritten\+0x[0-9a-f]+'
+}
+
 @test "Go, with and without its tables" {
 	need go
 	for flags in '' '-s -w'; do

@@ -27,7 +27,11 @@ FUNCTION(opaque, ".cfi_startproc\n push %rbx\n .cfi_offset %rbx, -16\n mov $32, 
 		 "sub %rbx, %rsp\n .cfi_def_cfa_offset 48\n call leaf\n add %rbx, %rsp\n"
 		 "pop %rbx\n ret\n .cfi_endproc\n");
 
-void bare(void), mistaken(void), opaque(void);
+/* It never returns, and its constant looks like padding and then a prologue, 16 bytes in. */
+__asm__(".text\n int3\n .p2align 4, 0xcc\n decoy: sub $40, %rsp\n mov $0, %ecx\n"
+	"movabs $0x9090500000000000, %rax\n call leaf\n xor %edi, %edi\n call exit@PLT\n ud2\n");
+
+void bare(void), mistaken(void), opaque(void), decoy(void);
 
 static FRAME void jit(void)
 {
@@ -53,6 +57,8 @@ int main(int argc, char **argv)
 		mistaken();
 	else if (strcmp(argv[1], "opaque") == 0)
 		opaque();
+	else if (strcmp(argv[1], "decoy") == 0)
+		decoy();
 	else
 		jit();
 	return 0;
