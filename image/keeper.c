@@ -11,20 +11,25 @@ enum {
 	PACKAGED_SIZE_LIMIT = 4 * 1024 * 1024
 };
 
-/* Whether the file is one that this machine's package manager installed, and so will stay. */
-static bool is_packaged(const char *path, const struct stat *status)
+static bool is_in_system_folder(const char *path)
 {
 	static const char *const folders[] = { "/usr/", "/lib/", "/lib64/", "/bin/", "/sbin/" };
-	struct stat here;
 
-	if (status->st_uid != 0 || text_starts_with(path, "/usr/local/") ||
-	    text_starts_with(path, "/usr/src/") || stat(path, &here) != 0 ||
-	    here.st_dev != status->st_dev || here.st_ino != status->st_ino)
+	if (text_starts_with(path, "/usr/local/") || text_starts_with(path, "/usr/src/"))
 		return false;
 	for (size_t i = 0; i < ARRAY_COUNT(folders); i++)
 		if (text_starts_with(path, folders[i]))
 			return true;
 	return false;
+}
+
+/* Whether the file is one that this machine's package manager installed, and so will stay. */
+static bool is_packaged(const char *path, const struct stat *status)
+{
+	struct stat here;
+
+	return status->st_uid == 0 && is_in_system_folder(path) && stat(path, &here) == 0 &&
+	       here.st_dev == status->st_dev && here.st_ino == status->st_ino;
 }
 
 static bool keep_debug_file(const struct keeping *keeping)
@@ -93,14 +98,15 @@ void keeper_continue(struct keeper *keeper)
 void keeper_add(struct keeper *keeper, struct keeping keeping)
 {
 	vector_push(&keeper->waiting, keeping);
-	keeper_continue(keeper);
+	/* Nobody writes over these in place, so they can wait and share a thread. */
+	if (!is_in_system_folder(keeping.build.path))
+		keeper_continue(keeper);
 }
 
 void keeper_fini(struct keeper *keeper)
 {
 	errand_finish(&keeper->errand, true);
-	keeper_continue(keeper);
-	errand_finish(&keeper->errand, true);
+	keep_all(&keeper->waiting);
 	vector_fini(&keeper->waiting);
 	vector_fini(&keeper->current);
 }

@@ -82,7 +82,9 @@ bool command_fork(struct command *command, const char *const *words, struct erro
 		run_when_released(words, ends[1]);
 	if (pid < 0) {
 		close(ends[0]);
-		return error_set_system(error, code, "cannot start %s", words[0]);
+		error_set_system(error, code, "cannot start %s", words[0]);
+		return error_remedy(
+			error, "raise the limit on processes (ulimit -u), or free some memory");
 	}
 	/* If it came to us ignored, the kernel would throw the exit status away. */
 	signal(SIGCHLD, SIG_DFL);

@@ -55,7 +55,8 @@ is_stopped() { [[ $(state_of "$1") == [Tt] ]]; }
 
 is_running() { [[ $(state_of "$1") == R ]]; }
 
-has_samples() { [[ $(summary samples 2>/dev/null) -gt 0 ]]; }
+# Enough that those of the start-up are few among them.
+has_samples() { [[ $(summary samples 2>/dev/null) -ge 50 ]]; }
 
 terminal() { tmux -S "$PWD/socket" "$@"; }
 
