@@ -93,6 +93,8 @@ void facts_note(struct file_facts *file, struct profile *profile, const struct e
 	} else if (event->kind == EVENT_LOSS) {
 		facts->lost[event->loss.cause] += event->loss.count;
 		facts->lost_uncounted |= event->loss.count ? 0 : 1u << event->loss.cause;
+	} else if (event->kind == EVENT_WARNING) {
+		facts->partly_read = true;
 	} else if (event->kind == EVENT_FACT && event->fact.text && *event->fact.text) {
 		note_text(profile, &event->fact);
 	} else if (event->kind == EVENT_FACT) {
@@ -119,5 +121,6 @@ uint64_t facts_lost(const struct profile_facts *facts)
 
 bool facts_are_complete(const struct profile_facts *facts)
 {
-	return !facts_lost(facts) && !facts->lost[LOSS_THROTTLED] && !facts->lost_uncounted;
+	return !facts_lost(facts) && !facts->lost[LOSS_THROTTLED] && !facts->lost_uncounted &&
+	       !facts->partly_read;
 }

@@ -122,8 +122,8 @@ static void add_losses(struct header *header, const struct profile *profile)
 						    : "Some",
 				 losses[cause].cause, losses[cause].remedy);
 	if (counts_exactly(profile) && !facts_are_complete(facts))
-		add_line(header, HEADER_PROBLEM,
-			 "Since events were lost, the counts are lower bounds");
+		add_line(header, HEADER_PROBLEM, "Since %s, the counts are lower bounds",
+			 facts->partly_read ? "the input is incomplete" : "events were lost");
 }
 
 void header_add_recording(struct header *header, const struct profile *profile)

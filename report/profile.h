@@ -147,6 +147,7 @@ struct profile_facts {
 	uint64_t last_time;
 	uint64_t lost[LOSS_CAUSE_COUNT];
 	unsigned lost_uncounted; /* a bit for each cause that lost more than `lost` says */
+	bool partly_read;	 /* an input was cut short or damaged */
 	bool whole_system;
 	uint32_t file_count;
 	uint32_t host_count;

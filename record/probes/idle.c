@@ -38,7 +38,9 @@ struct sampler *probes_idle_sampler_new(void)
 {
 	struct idle_sampler *idle = xcalloc(1, sizeof *idle);
 
-	idle->sampler =
-		(struct sampler){ { idle_next, idle_free }, .apply = idle_apply, .wait = idle_wait, .finish = idle_finish };
+	idle->sampler = (struct sampler){ { idle_next, idle_free },
+					  .apply = idle_apply,
+					  .wait = idle_wait,
+					  .finish = idle_finish };
 	return &idle->sampler;
 }

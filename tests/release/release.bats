@@ -40,7 +40,7 @@ assert_installed_copy_works() {
 
 @test "the tarball holds every file of the source" {
 	need git
-	git -C "$SOURCE" ls-files | grep -v '^\.' | sort >tracked
+	git -C "$SOURCE" ls-files | grep -vE '(^|/)\.' | sort >tracked
 	tar -tf "$BATS_FILE_TMPDIR/dist.tar.gz" | cut -d/ -f2- | sort >shipped
 	assert_equal "$(comm -23 tracked shipped)" ''
 }

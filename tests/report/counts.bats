@@ -89,3 +89,14 @@ make_counts() {
 	assert_contains "$(folded)" "prog;vfs_read_[k];copy_[k] 6000"
 	assert_contains "$(cgreport --butterfly --format csv)" "vfs_read,copy,12"
 }
+
+@test "counts from a recording that was cut short are lower bounds" {
+	make_data whole.data <<-END
+	counter 5 1 function_graph
+	3 vfs_read_[k]
+	END
+	# A second recording has only begun.
+	{ cat whole.data && head -c 20 whole.data; } >cg.data
+	assert_contains "$(cgreport --butterfly)" 'Since the input is incomplete, the counts are lower bounds'
+	assert_lacks "$(cgreport --butterfly whole.data)" 'lower bounds'
+}
