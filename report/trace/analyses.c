@@ -225,11 +225,7 @@ static struct inquiry begin_inquiry(const struct timeline *timeline, const char 
 
 static void note_odd_switches(const struct timeline *timeline, struct findings *findings)
 {
-	bool misses_switches = false;
-
-	vector_for_each(cpu, &timeline->cpus)
-		misses_switches |= *cpu && (*cpu)->misses_switches;
-	if (misses_switches)
+	if (timeline->misses_switches)
 		findings_note(findings,
 			      "Some task switches are missing, as when only some processes are "
 			      "traced: trust only those. cgrec --trace sched records all.");

@@ -76,6 +76,12 @@ void scheduler_forget_cpu(struct timeline *timeline, struct trace_cpu *cpu)
 	cpu->is_in_timer = cpu->has_completed_request = false;
 }
 
+static void miss_switch(struct timeline *timeline, struct trace_cpu *cpu)
+{
+	cpu->misses_switches = cpu->has_just_missed = true;
+	scheduler_forget_cpu(timeline, cpu);
+}
+
 static void note_wakeup(struct trace_thread *thread, struct wakeup wakeup)
 {
 	size_t at = thread->worst_wakeups.count;
@@ -99,10 +105,8 @@ static void start_running(struct timeline *timeline, const struct happening *hap
 {
 	struct trace_cpu *cpu = happening->cpu;
 
-	if (UNLIKELY(thread->state == THREAD_RUNNING)) {
-		timeline->cpus.items[thread->cpu]->misses_switches = true;
-		scheduler_forget_cpu(timeline, timeline->cpus.items[thread->cpu]);
-	}
+	if (UNLIKELY(thread->state == THREAD_RUNNING))
+		miss_switch(timeline, timeline->cpus.items[thread->cpu]);
 	cpu_count_until(timeline, cpu, timeline->now);
 	cpu->current = thread;
 	cpu->current_since = timeline->now;
@@ -134,10 +138,8 @@ static void expect_running(struct timeline *timeline, const struct happening *ha
 
 	if (cpu->current == thread)
 		return;
-	if (cpu->current) {
-		cpu->misses_switches = true;
-		scheduler_forget_cpu(timeline, cpu);
-	}
+	if (cpu->current)
+		miss_switch(timeline, cpu);
 	start_running(timeline, happening, thread, NULL);
 }
 
@@ -181,6 +183,9 @@ void scheduler_switch(struct timeline *timeline, const struct happening *happeni
 	struct trace_thread *previous = cpu->current;
 
 	end_slice(timeline, cpu, timeline->now);
+	timeline->misses_switches |= cpu->has_switched && cpu->has_just_missed;
+	cpu->has_switched = true;
+	cpu->has_just_missed = false;
 	cpu->switches += happening->is_selected;
 	cpu->interrupt_depth = 0;
 	cpu->is_in_timer = cpu->has_completed_request = false;

@@ -171,6 +171,8 @@ struct trace_cpu {
 	bool has_events;
 	bool is_in_gap;
 	bool misses_switches; /* as in a trace of only some processes */
+	bool has_switched;
+	bool has_just_missed; /* a switch, since the latest one in the trace */
 	uint64_t latest;      /* the time of its latest event */
 
 	struct trace_thread *current;  /* or NULL while that is unknown */
@@ -242,6 +244,8 @@ struct timeline {
 	char *arch, *host, *kernel;
 	bool counts_ticks;
 	bool has_sleeping_idle_task; /* some kernels shifted each prev_state by one */
+	bool misses_switches; /* between others: recorders turn their events on and off one by one
+			       */
 	uint64_t word_size, page_size;
 
 	VECTOR(struct trace_thread *) threads;

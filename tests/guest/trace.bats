@@ -22,6 +22,9 @@ setup_file() {
 		if [ -e full ]; then
 			step events cgrec -a -e sched:sched_switch,sched:sched_waking -o /tmp/events.data -- /tmp/known /tmp/third
 			step graph trace-cmd record -b 20000 -o /tmp/ls.dat -p function_graph -F ls /
+			step graph_text trace-cmd start -b 20000 -p function_graph -O funcgraph-proc -O funcgraph-abstime -F ls /
+			head -n 10000 /sys/kernel/tracing/trace >/tmp/ls.txt
+			trace-cmd reset
 		fi
 		cp /tmp/*.txt /tmp/*.dat /tmp/*.data .
 	END
@@ -34,14 +37,12 @@ setup() {
 	guest_result work
 	guest_result extract
 	guest_result cgrec
-	traces=("$GUEST"/known.{txt,dat})
-	# A guest that is starved of time loses events, and known answers do not hold then.
-	[[ $(summary "$GUEST/known.data" .complete) != true ]] || traces+=("$GUEST/known.data")
+	traces=("$GUEST"/known.{txt,dat,data})
 }
 
-@test "cgrec --trace records what every analysis needs, and is judged below too" {
+@test "cgrec --trace records what every analysis needs, and loses nothing" {
 	assert_contains "$(cgreport "$GUEST/known.data")" 'threads, cpus, syscalls, io, memory, critical-path'
-	((${#traces[@]} == 3)) || skip "cgrec lost events in this guest"
+	assert_equal "$(summary "$GUEST/known.data" '[.lost, .complete]')" '[0,true]'
 }
 
 # An emulated guest on a busy host can stall at any moment, so the bounds on times are wide.
@@ -113,4 +114,10 @@ setup() {
 	cgreport --format json -s symbol "$GUEST/ls.dat" >table.json
 	assert_between "$expected" 1000 1e10
 	assert_equal "$(jq '.. | objects | select(.symbol? == "iterate_dir") | .children_period' table.json)" "$expected"
+}
+
+@test "the kernel's text of a function graph is understood, and every call is counted" {
+	! guest_is_short || skip "not in the short set"
+	guest_result graph_text
+	assert_equal "$(summary "$GUEST/ls.txt" .calls 2>&1)" "$(grep -cE '\(\)( \{|;)$' "$GUEST/ls.txt")"
 }

@@ -186,3 +186,12 @@ thread_times() {
 	assert_equal "$(ask machine.txt critical-path '(.end_ns - .start_ns) as $all |
 		[([.steps[].duration_ns] | add) == $all, .chain[0].total_ns == $all, (.steps | length) > 500]' --tid 100)" '[true,true,true]'
 }
+
+@test "events that outlast sched_switch do not put the whole trace in doubt" {
+	local switch='sched_switch: a:1 [120] S ==> b:2 [120]'
+	printf '%s\n' "a-1 [000] 1.000000: $switch" 'c-3 [000] 1.000010: sys_exit: NR 0 = 0' >late.txt
+	run -0 cgreport --analysis threads late.txt
+	[[ $output != *'switches are missing'* ]]
+	echo "a-1 [000] 1.000020: $switch" >>late.txt
+	assert_contains "$(cgreport --analysis threads late.txt)" 'switches are missing'
+}
