@@ -88,7 +88,14 @@ static bool count_unmodified(struct probes *probes, bool can_preload, struct err
 		patch_plan_make(&plan, probes->subject.binary, &rest);
 	if (probes->options->verbose)
 		print_notice("counting %zu functions through trampolines, and %zu through traps",
-			     plan.patches.count, rest.count);
+			     probes->watched.count - rest.count, rest.count);
+	if (plan.looping.count)
+		event_queue_add_note(
+			&probes->queue,
+			"a loop leads to the first instruction of %s%s, and each round "
+			"counts as a call; build with -pg to tell them apart",
+			plan.looping.items[0],
+			plan.looping.count > 1 ? " and of other functions" : "");
 	/* The library comes first, since it moves those that are loaded after it. */
 	if (plan.patches.count && !start_preload(probes, &plan, error))
 		return false;

@@ -1,7 +1,7 @@
 #include "record/probes/patch.h"
 
 enum {
-	TRAMPOLINE_SIZE_LIMIT = 64,
+	ROOM_PER_FUNCTION = 64,
 	LARGEST_PAGE_SIZE = 64 * 1024,
 	LOWEST_ADDRESS = 64 * 1024, /* the usual vm.mmap_min_addr */
 	/* The reach of arm64's branch, which is the shortest. */
@@ -12,6 +12,7 @@ void patch_plan_fini(struct patch_plan *plan)
 {
 	buffer_fini(&plan->code);
 	vector_fini(&plan->patches);
+	vector_fini(&plan->looping);
 }
 
 static struct code code_of(const struct elf_file *file, const struct elf_section *section)
@@ -46,35 +47,99 @@ static void find_entered(const struct arch *arch, struct code code, const struct
 static bool choose_place(struct patch_plan *plan, const struct elf_file *file, size_t count)
 {
 	const struct elf_segment *first = elf_file_segment(file, PT_LOAD);
-	const uint64_t size = PATCH_GATE_SIZE + (uint64_t)count * TRAMPOLINE_SIZE_LIMIT;
+	const uint64_t size = PATCH_GATE_SIZE + (uint64_t)count * ROOM_PER_FUNCTION;
 
 	if (!first || (file->type == ET_EXEC && first->address < size + 2 * LOWEST_ADDRESS))
 		return false;
 	plan->code_address = (first->address - size) / LARGEST_PAGE_SIZE * LARGEST_PAGE_SIZE;
+	plan->room = size;
 	memset(buffer_reserve(&plan->code, PATCH_GATE_SIZE), 0, PATCH_GATE_SIZE);
 	plan->code.size = PATCH_GATE_SIZE;
+	return true;
+}
+
+/* Displaces the instructions from `address` through `last`, and any more that the jump needs. */
+static bool add_patch(struct patch_plan *plan, struct patch_job *job, uint64_t address,
+		      uint64_t last)
+{
+	const size_t size_before = plan->code.size;
+	struct count_patch patch = { address };
+	struct patch_job trial = *job;
+
+	trial.address = address;
+	trial.last = last;
+	if (last - plan->code_address > PROGRAM_SIZE_LIMIT ||
+	    !(job->arch->id == ARCH_ARM64 ? patch_arm64 : patch_x86_64)(plan, &trial, &patch) ||
+	    plan->code.size > plan->room) {
+		plan->code.size = size_before;
+		return false;
+	}
+	*job = trial;
+	vector_push(&plan->patches, patch);
+	return true;
+}
+
+/* A jump to the entry, and the instructions before it, at any of which its patch may begin. */
+struct loop_end {
+	uint64_t starts[3];
+};
+
+typedef VECTOR(struct loop_end) loop_end_list;
+
+/* True if the function has an indirect jump, which may lead to any of its instructions. */
+static bool find_loop_ends(const struct patch_job *job, loop_end_list *ends)
+{
+	struct loop_end recent = { 0 };
+	struct instruction decoded;
+	bool jumps_anywhere = false;
+
+	for (uint64_t address = job->entry;
+	     address < job->end && job->arch->decode(&job->code, address, false, &decoded);
+	     address += decoded.length) {
+		recent = (struct loop_end){ { address, recent.starts[0], recent.starts[1] } };
+		if (decoded.flow == FLOW_JUMP && !decoded.has_target)
+			jumps_anywhere = true;
+		else if (decoded.flow == FLOW_JUMP && decoded.target == job->entry)
+			vector_push(ends, recent);
+	}
+	return jumps_anywhere;
+}
+
+static bool patch_loop_end(struct patch_plan *plan, struct patch_job *job,
+			   const struct loop_end *end)
+{
+	for (size_t i = 0; i < ARRAY_COUNT(end->starts); i++)
+		if (end->starts[i] >= job->rest &&
+		    add_patch(plan, job, end->starts[i], end->starts[0]))
+			return true;
+	return false;
+}
+
+static bool patch_loops(struct patch_plan *plan, struct patch_job *job)
+{
+	CLEANUP(vector_fini) loop_end_list ends = { 0 };
+	const bool is_risky = find_loop_ends(job, &ends) && job->arch->id != ARCH_ARM64;
+
+	vector_for_each(end, &ends)
+		if (end->starts[0] >= job->rest && (is_risky || !patch_loop_end(plan, job, end)))
+			return false;
 	return true;
 }
 
 static bool patch_function(struct patch_plan *plan, struct binary *binary, struct patch_job job)
 {
 	const struct elf_file *file = binary_file(binary);
-	const struct elf_section *section = elf_file_code_section(file, job.address);
-	const struct symbol *symbol = symbols_find(binary_symbols(binary), job.address);
-	const size_t size_before = plan->code.size;
-	struct count_patch patch = { job.address };
+	const struct elf_section *section = elf_file_code_section(file, job.entry);
+	const struct symbol *symbol = symbols_find(binary_symbols(binary), job.entry);
 
-	if (!section || !symbol || symbol->address != job.address ||
-	    job.address - plan->code_address > PROGRAM_SIZE_LIMIT)
+	if (!section || !symbol || symbol->address != job.entry)
 		return false;
 	job.code = code_of(file, section);
 	job.end = symbol->address + symbol->size;
-	if (!(file->arch == ARCH_ARM64 ? patch_arm64 : patch_x86_64)(plan, &job, &patch) ||
-	    plan->code.size - size_before > TRAMPOLINE_SIZE_LIMIT) {
-		plan->code.size = size_before;
+	if (!add_patch(plan, &job, job.entry, job.entry))
 		return false;
-	}
-	vector_push(&plan->patches, patch);
+	if (!patch_loops(plan, &job))
+		vector_push(&plan->looping, symbol->name);
 	return true;
 }
 
@@ -97,7 +162,7 @@ void patch_plan_make(struct patch_plan *plan, struct binary *binary, site_list *
 	vector_for_each(function, functions)
 		if (!patch_function(plan, binary,
 				    (struct patch_job){ arch, .entered = &entered,
-							.address = function->address }))
+							.entry = function->address }))
 			functions->items[left++] = *function;
 	functions->count = left;
 }

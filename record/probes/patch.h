@@ -4,7 +4,8 @@
  * A function's first instructions are replaced with a jump to its trampoline, which calls the
  * preloaded library, runs a copy of those instructions and jumps back. The trampolines lie just
  * below the program, so their distance from it is known here and the library only copies bytes.
- * A function for which this is not certain to be right is left alone.
+ * A loop that leads back to the first instruction is no call, so its jump gets a trampoline too,
+ * which goes on at that copy. A function for which this is not certain to be right is left alone.
  */
 #pragma once
 
@@ -16,8 +17,10 @@
 /* All zero is an empty plan. */
 struct patch_plan {
 	uint64_t code_address; /* ELF address, modulo 2^64 */
+	uint64_t room;	       /* for the code */
 	struct buffer code;
 	VECTOR(struct count_patch) patches;
+	VECTOR(const char *) looping; /* functions whose loop could not be told from a call */
 };
 
 void patch_plan_fini(struct patch_plan *plan);
@@ -30,13 +33,23 @@ struct patch_job {
 	const struct arch *arch;
 	struct code code;	   /* its section */
 	const struct map *entered; /* the addresses that jumps, calls or symbols lead to */
-	uint64_t address;
+	uint64_t entry;
 	uint64_t end;
+	uint64_t entry_copy; /* where the first instruction now is, after the counting */
+
+	uint64_t address; /* of the patch at hand */
+	uint64_t last;	  /* the last instruction that it must displace */
+	uint64_t rest;	  /* the first that it has left in place */
 };
 
-/* Each appends a trampoline and fills the patch, or returns false. */
-bool patch_x86_64(struct patch_plan *plan, const struct patch_job *job, struct count_patch *patch);
-bool patch_arm64(struct patch_plan *plan, const struct patch_job *job, struct count_patch *patch);
+/* Each appends a trampoline and fills the patch, or returns false. Only the entry's counts. */
+bool patch_x86_64(struct patch_plan *plan, struct patch_job *job, struct count_patch *patch);
+bool patch_arm64(struct patch_plan *plan, struct patch_job *job, struct count_patch *patch);
+
+static inline uint64_t patch_job_jump_target(const struct patch_job *job, uint64_t target)
+{
+	return target == job->entry ? job->entry_copy : target;
+}
 
 /* Where the next byte of the trampolines goes. */
 static inline uint64_t patch_plan_here(const struct patch_plan *plan)

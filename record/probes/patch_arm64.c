@@ -62,11 +62,12 @@ static bool append_displaced(struct patch_plan *plan, const struct patch_job *jo
 	    decoded.flow == FLOW_CALL || is_adr || loads_literal)
 		return false;
 	if (decoded.has_target && decoded.conditional) {
-		append_conditional(plan, word, job->address, decoded.target);
+		append_conditional(plan, word, job->address,
+				   patch_job_jump_target(job, decoded.target));
 		return true;
 	}
 	if (decoded.has_target) {
-		append_branch(plan, BRANCH, decoded.target);
+		append_branch(plan, BRANCH, patch_job_jump_target(job, decoded.target));
 		return true;
 	}
 	if ((word & 0x9f000000) != ADRP)
@@ -78,13 +79,19 @@ static bool append_displaced(struct patch_plan *plan, const struct patch_job *jo
 }
 
 /* The procedure call standard leaves x16 and x17 free at a function's entry. */
-bool patch_arm64(struct patch_plan *plan, const struct patch_job *job, struct count_patch *patch)
+bool patch_arm64(struct patch_plan *plan, struct patch_job *job, struct count_patch *patch)
 {
 	const uint32_t jump = htole32(encode_branch(BRANCH, job->address, patch_plan_here(plan)));
 
-	patch_plan_append_u32(plan, MOVE_LR_TO_X17);
-	append_branch(plan, BRANCH_WITH_LINK, plan->code_address);
-	patch_plan_append_u32(plan, job->address - plan->code_address);
+	if (job->address != job->last)
+		return false;
+	if (job->address == job->entry) {
+		patch_plan_append_u32(plan, MOVE_LR_TO_X17);
+		append_branch(plan, BRANCH_WITH_LINK, plan->code_address);
+		patch_plan_append_u32(plan, job->address - plan->code_address);
+		job->entry_copy = patch_plan_here(plan);
+	}
+	job->rest = job->address + WORD;
 	patch->size = sizeof jump;
 	memcpy(patch->bytes, &jump, sizeof jump);
 	return append_displaced(plan, job);

@@ -139,12 +139,12 @@ static bool append_call(struct patch_plan *plan, const struct displaced *old)
 	return true;
 }
 
-static bool append_jump(struct patch_plan *plan, const struct displaced *old)
+static bool append_jump(struct patch_plan *plan, const struct displaced *old, uint64_t target)
 {
 	const uint8_t *opcode = old->bytes + old->opcode_at;
 
 	if (*opcode == OPCODE_JUMP || *opcode == OPCODE_SHORT_JUMP) {
-		append_branch(plan, OPCODE_JUMP, old->decoded.target);
+		append_branch(plan, OPCODE_JUMP, target);
 		return true;
 	}
 	if (*opcode != OPCODE_ESCAPE && (*opcode & 0xf0) != OPCODE_SHORT_BRANCH)
@@ -153,34 +153,43 @@ static bool append_jump(struct patch_plan *plan, const struct displaced *old)
 	const uint8_t condition = opcode[*opcode == OPCODE_ESCAPE] & 0x0f;
 
 	buffer_append_byte(&plan->code, OPCODE_ESCAPE);
-	append_branch(plan, OPCODE_NEAR_BRANCH | condition, old->decoded.target);
+	append_branch(plan, OPCODE_NEAR_BRANCH | condition, target);
 	return true;
+}
+
+static uint64_t displaced_until(const struct patch_job *job)
+{
+	return MAX(job->address + JUMP_SIZE, job->last + 1);
 }
 
 static bool append_displaced(struct patch_plan *plan, const struct patch_job *job,
 			     const struct displaced *old)
 {
 	if (old->decoded.flow == FLOW_CALL)
-		return old->address + old->decoded.length >= job->address + JUMP_SIZE &&
+		return old->address + old->decoded.length >= displaced_until(job) &&
 		       append_call(plan, old);
-	return old->decoded.has_target ? append_jump(plan, old) : append_copy(plan, old);
+	if (!old->decoded.has_target)
+		return append_copy(plan, old);
+	return append_jump(plan, old, patch_job_jump_target(job, old->decoded.target));
 }
 
-bool patch_x86_64(struct patch_plan *plan, const struct patch_job *job, struct count_patch *patch)
+bool patch_x86_64(struct patch_plan *plan, struct patch_job *job, struct count_patch *patch)
 {
 	const uint32_t distance =
 		htole32((uint32_t)(patch_plan_here(plan) - (job->address + JUMP_SIZE)));
 	uint64_t address = job->address;
 	bool goes_on = true;
 
-	for (unsigned i = 1; i < JUMP_SIZE; i++)
-		if (map_get(job->entered, job->address + i))
+	for (uint64_t inside = address + 1; inside < displaced_until(job); inside++)
+		if (map_get(job->entered, inside))
 			return false;
-	buffer_append_byte(&plan->code, OPCODE_PUSH);
-	patch_plan_append_u32(plan, job->address - plan->code_address);
-	append_branch(plan, OPCODE_CALL, plan->code_address);
-	for (struct displaced old; address < job->address + JUMP_SIZE;
-	     address += old.decoded.length) {
+	if (address == job->entry) {
+		buffer_append_byte(&plan->code, OPCODE_PUSH);
+		patch_plan_append_u32(plan, address - plan->code_address);
+		append_branch(plan, OPCODE_CALL, plan->code_address);
+		job->entry_copy = patch_plan_here(plan);
+	}
+	for (struct displaced old; address < displaced_until(job); address += old.decoded.length) {
 		if (!read_displaced(job, address, &old))
 			return false;
 		/* A short function may take the padding after it, which nothing runs. */
@@ -195,6 +204,7 @@ bool patch_x86_64(struct patch_plan *plan, const struct patch_job *job, struct c
 	}
 	if (goes_on)
 		append_branch(plan, OPCODE_JUMP, address);
+	job->rest = address;
 	patch->size = JUMP_SIZE;
 	patch->bytes[0] = OPCODE_JUMP;
 	memcpy(patch->bytes + 1, &distance, sizeof distance);

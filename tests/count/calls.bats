@@ -141,6 +141,15 @@ play() {
 	assert_edge "$output" main branches 2
 }
 
+@test "a loop that cannot be told from a call is named" {
+	[[ $(uname -m) == x86_64 ]] || skip "only on x86-64 does a patch take several instructions"
+	# shellcheck disable=SC2016 # a constant, not a variable
+	printf '%s\n' '.globl main; .type main, @function' 'main: mov $0, %eax; dec %edi; jns main' \
+		'pop %rcx; jmp *%rcx; .size main, . - main' | cc -Wa,--noexecstack -xassembler - -o spin
+	run -0 record --count-calls -- ./spin
+	assert_contains "$output" 'a loop leads to the first instruction of main,'
+}
+
 @test "a glob chooses the callees, and a mistyped one gets the nearest" {
 	need_trampolines
 	local program

@@ -69,6 +69,29 @@ function loops			/* 2 + 2; the loop leads into the first five bytes */
 	jne	1b
 	ret
 end loops
+function spins			/* 0 + 0; each loop leads to the first instruction, and is no call */
+	inc	%edi
+	mov	$0, %eax
+	cmp	$3, %edi
+	jl	spins
+	cmp	$6, %edi
+	jl	spins
+	ret
+end spins
+function spins_at_once		/* 0 + 0 */
+	dec	%edi
+	jns	spins_at_once
+	xor	%eax, %eax
+	ret
+end spins_at_once
+function spins_to_the_end	/* 0 + 0; there is no room after its jump */
+	mov	$0, %eax
+	cmp	$4, %edi
+	je	1f
+	inc	%edi
+	jmp	spins_to_the_end
+1:	ret
+end spins_to_the_end
 function tiny			/* 0 + 1; another function follows at once */
 	mov	%edi, %eax
 	ret
@@ -82,7 +105,7 @@ function main
 	push	%rbx
 	xor	%ebx, %ebx
 	.irp	name, plain, reads_data, compares_data, wide_constant, branches, jumps, calls, \
-		calls_pointer, loops, tiny, after_tiny
+		calls_pointer, loops, spins, spins_at_once, spins_to_the_end, tiny, after_tiny
 	.irp	value, 0, 1
 	mov	$\value, %edi
 	call	\name
@@ -123,6 +146,12 @@ end jumps
 function tiny			/* 0 + 1 */
 	ret
 end tiny
+function spins			/* 0 + 0; the loop leads to the first instruction, and is no call */
+	add	w0, w0, #1
+	tbz	w0, #2, spins
+	mov	w0, #0
+	ret
+end spins
 function takes_address		/* 4 + 5 */
 	adr	x1, takes_address
 	add	w0, w0, #4
@@ -132,7 +161,7 @@ end takes_address
 function main
 	stp	x19, x30, [sp, #-16]!
 	mov	w19, #0
-	.irp	name, plain, reads_data, branches, tests_bit, jumps, tiny, takes_address
+	.irp	name, plain, reads_data, branches, tests_bit, jumps, tiny, spins, takes_address
 	.irp	value, 0, 1
 	mov	w0, #\value
 	bl	\name
