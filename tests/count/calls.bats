@@ -208,6 +208,7 @@ has_leaf_calls() { [[ $(edges 2>/dev/null) == *repeat,leaf,$1* ]]; }
 	kill -9 "$recorder"
 	finish_waiting || true
 	assert_equal "$(edges)" repeat,leaf,400
+	assert_contains "$(cgreport --butterfly)" 'lower bound'
 }
 
 @test "the library is found beside cgrec, or said to be missing" {
