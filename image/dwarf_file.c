@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "image/debug_sections.h"
+#include "image/elf_headers.h"
 
 #include <dwarf.h>
 
@@ -59,7 +60,10 @@ bool dwarf_file_shared_build(const struct elf_file *file, struct build *shared,
 		elf_file_section_bytes(file, elf_file_section(file, ".gnu_debugaltlink"));
 
 	*shared = (struct build){ .path = cursor_string(&link), .build_id = build_id };
-	return build_id_from_bytes(link, build_id);
+	if (build_id_from_bytes(link, build_id))
+		return true;
+	shared->path = elf_headers_supplement(file, build_id);
+	return shared->path && *shared->path;
 }
 
 struct dwarf_file *dwarf_file_new(const struct elf_file *file, const struct search *search)

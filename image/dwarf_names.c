@@ -8,23 +8,44 @@ enum {
 	SCOPE_DEPTH_LIMIT = 64,
 };
 
-static const char *inherited_string(Dwarf_Die *die, unsigned name)
+bool dwarf_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+	if (!dwarf_attr(die, name, &attribute))
+		return false;
+	/* libdw 0.188 knows only GNU's form as a reference into the file that dwz made. */
+	if (attribute.form == DW_FORM_ref_sup4)
+		attribute.form = DW_FORM_GNU_ref_alt;
+	return dwarf_formref_die(&attribute, target);
+}
+
+static bool step_to_origin(Dwarf_Die *die)
+{
+	Dwarf_Die origin;
+
+	if (!dwarf_follow(die, DW_AT_abstract_origin, &origin) &&
+	    !dwarf_follow(die, DW_AT_specification, &origin))
+		return false;
+	*die = origin;
+	return true;
+}
+
+static const char *inherited_string(Dwarf_Die die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+
+	for (int i = 0; !dwarf_attr(&die, name, &attribute); i++)
+		if (i == REFERENCE_LIMIT || !step_to_origin(&die))
+			return NULL;
+	return dwarf_formstring(&attribute);
 }
 
 /* The first declaration is the one that stands inside its namespace or class. */
 static Dwarf_Die first_declaration(Dwarf_Die die)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Die earlier;
-
-	for (int i = 0; i < REFERENCE_LIMIT; i++, die = earlier)
-		if ((!dwarf_attr(&die, DW_AT_abstract_origin, &attribute) &&
-		     !dwarf_attr(&die, DW_AT_specification, &attribute)) ||
-		    !dwarf_formref_die(&attribute, &earlier))
+	for (int i = 0; i < REFERENCE_LIMIT; i++)
+		if (!step_to_origin(&die))
 			break;
 	return die;
 }
@@ -74,11 +95,11 @@ static bool has_scoped_names(Dwarf_Die *unit)
 
 const char *dwarf_function_name(Dwarf_Die *function, struct buffer *room)
 {
-	const char *linkage_name = inherited_string(function, DW_AT_linkage_name);
-	const char *name = inherited_string(function, DW_AT_name);
+	const char *linkage_name = inherited_string(*function, DW_AT_linkage_name);
+	const char *name = inherited_string(*function, DW_AT_name);
 
 	if (!linkage_name)
-		linkage_name = inherited_string(function, DW_AT_MIPS_linkage_name);
+		linkage_name = inherited_string(*function, DW_AT_MIPS_linkage_name);
 	/* In C, a linkage name is an assembler label such as glibc's __GI_strlen. */
 	if (linkage_name && (!name || (linkage_name[0] == '_' && linkage_name[1] != '_')))
 		return linkage_name;

@@ -10,3 +10,6 @@
  * namespaces and classes, made in `room`. NULL if the function has neither.
  */
 const char *dwarf_function_name(Dwarf_Die *function, struct buffer *room);
+
+/* The entry that an attribute of `die` refers to. */
+bool dwarf_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target);

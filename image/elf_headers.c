@@ -81,6 +81,17 @@ static void read_sections(struct elf_file *file, Elf *handle)
 	}
 }
 
+const char *elf_headers_supplement(const struct elf_file *file, char build_id[BUILD_ID_TEXT_SIZE])
+{
+	struct cursor link = elf_file_section_bytes(file, elf_file_section(file, ".debug_sup"));
+
+	cursor_skip(&link, sizeof(uint16_t) + sizeof(uint8_t)); /* its version and role */
+	const char *path = cursor_string(&link);
+	const uint64_t size = cursor_varint(&link);
+
+	return build_id_from_bytes(cursor_take(&link, size), build_id) ? path : NULL;
+}
+
 static void read_build_id(struct elf_file *file)
 {
 	vector_for_each(segment, &file->segments) {
@@ -94,6 +105,9 @@ static void read_build_id(struct elf_file *file)
 		if (section->type == SHT_NOTE &&
 		    build_id_from_notes(elf_file_section_bytes(file, section), file->build_id))
 			return;
+	/* A supplementary file has no segments. */
+	if (!file->segments.count)
+		elf_headers_supplement(file, file->build_id);
 }
 
 /* As layout_sections() in the kernel's module loader: lasting code first, in file order. */

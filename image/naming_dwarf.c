@@ -80,12 +80,9 @@ static const char *full_path(struct reading *reading, const char *path)
 
 static Dwarf_Die origin_of(Dwarf_Die *die)
 {
-	Dwarf_Attribute attribute;
 	Dwarf_Die origin;
 
-	return dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &origin)
-		       ? origin
-		       : *die;
+	return dwarf_follow(die, DW_AT_abstract_origin, &origin) ? origin : *die;
 }
 
 static const char *function_name(struct reading *reading, Dwarf_Die origin)

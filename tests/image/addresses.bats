@@ -62,6 +62,8 @@ assert_lines_as() {
 	addresses plain >list
 	name_addresses plain <list >expected
 	assert_contains "$(<expected)" '(anonymous namespace)::Key::operator< templates.cpp:11'
+	cp plain shared && cp plain sibling && dwz --dwarf-5 -m supplement shared sibling
+	name_addresses shared <list | diff - expected
 	cp plain shared && cp plain sibling && dwz -m common shared sibling
 	name_addresses shared <list | diff - expected
 	for method in zlib zlib-gnu zstd; do
