@@ -33,25 +33,39 @@ static struct cursor text_from(const struct addresses *addresses, size_t positio
 	return text;
 }
 
+/* The kernel's own symbols come sorted, and those of modules, which are few, mostly lie above. */
+static void sort_after(struct addresses *addresses, size_t sorted)
+{
+	struct address_line *lines = addresses->lines.items;
+	uint64_t lowest = UINT64_MAX;
+
+	for (size_t i = sorted; i < addresses->lines.count; i++)
+		lowest = MIN(lowest, lines[i].address);
+	while (sorted && lines[sorted - 1].address > lowest)
+		sorted--;
+	if (sorted < addresses->lines.count)
+		qsort(lines + sorted, addresses->lines.count - sorted, sizeof *lines,
+		      compare_lines);
+}
+
 /* Of aliases the kernel prints the first, so only that one is kept. */
 static void make_index(struct addresses *addresses)
 {
 	struct cursor text = text_from(addresses, 0);
 	struct kallsyms_line line;
 	uint64_t latest = 0;
-	bool is_sorted = true;
+	size_t sorted = 0;
 
 	for (size_t position = 0; kallsyms_next(&text, &line);) {
 		if (kallsyms_is_function(&line) && line.address != latest) {
-			is_sorted &= line.address > latest;
+			sorted += sorted == addresses->lines.count && line.address > latest;
 			latest = line.address;
 			vector_push(&addresses->lines,
 				    (struct address_line){ line.address, position });
 		}
 		position = addresses->kallsyms.size - cursor_left(&text);
 	}
-	if (!is_sorted)
-		vector_sort(&addresses->lines, compare_lines);
+	sort_after(addresses, sorted);
 	addresses->is_indexed = true;
 }
 

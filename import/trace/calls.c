@@ -211,7 +211,7 @@ static void give_all_sums(struct calls *calls)
 	const struct sums *sums = calls->sums;
 	const struct task nobody = { .tid = TID_UNKNOWN };
 
-	for (size_t i = 0; i < ARRAY_COUNT(sums->slots); i++)
+	for (size_t i = 0; calls->has_samples && i < SUM_SLOT_COUNT; i++)
 		if (sums->slots[i].stack)
 			give_sum(calls, &sums->slots[i]);
 	for (string_id name = 0; name < sums->event_counts.count; name++)

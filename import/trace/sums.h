@@ -8,7 +8,7 @@
 #include "libsample/trace.h"
 
 enum {
-	SUM_SLOT_BITS = 12
+	SUM_SLOT_COUNT = 32 * 1024
 };
 
 /* Of the calls of one stack, by one task on one CPU. */
@@ -22,16 +22,17 @@ struct sample_sum {
 
 /* All zero is empty. */
 struct sums {
-	struct sample_sum slots[1 << SUM_SLOT_BITS];
+	struct sample_sum slots[SUM_SLOT_COUNT];
 	VECTOR(uint64_t) event_counts; /* by the name's string_id */
 };
 
+/* Calls recur in the order in which their stacks got ids, so neighbours are kept together. */
 static inline struct sample_sum *sums_slot(struct sums *sums, stack_id stack, uint32_t tid,
 					   uint32_t cpu)
 {
-	const uint64_t key = (uint64_t)(tid + (cpu << 22)) << 32 | stack;
+	const uint32_t start = (tid + (cpu << 11)) * 0x9e3779b1u >> 16;
 
-	return &sums->slots[key * 0x9e3779b97f4a7c15u >> (64 - SUM_SLOT_BITS)];
+	return &sums->slots[(start + stack) % SUM_SLOT_COUNT];
 }
 
 static inline void sums_count_event(struct sums *sums, string_id name)
