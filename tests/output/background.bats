@@ -6,7 +6,7 @@ load output
 start() {
 	./worker 60000 3>&- &
 	worker=$!
-	cgrec --start -p "$worker" "$@" 3>&-
+	cgrec --start -p "$worker" 3>&-
 }
 
 recorder_pid() { cgrec --status | awk '{ print $2 }'; }

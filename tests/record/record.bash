@@ -58,6 +58,8 @@ is_running() { [[ $(state_of "$1") == R ]]; }
 # Enough that those of the start-up are few among them.
 has_samples() { [[ $(summary samples 2>/dev/null) -ge 50 ]]; }
 
+has_shown() { fold_stacks cg.data 2>/dev/null && (($(folded_weight ';shown;burn') >= 50)); }
+
 terminal() { tmux -S "$PWD/socket" "$@"; }
 
 screen_has() { terminal capture-pane -p | grep -q "$1"; }

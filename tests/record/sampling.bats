@@ -147,7 +147,10 @@ load record
 	# shellcheck disable=SC2016 # for the inner shell
 	cgrec -q --timer -- sh -c 'kill -STOP $PPID; ./workload split 150
 		./workload until 5 & while ! test -e ready; do :; done
-		kill -CONT $PPID; sleep 0.2; touch stop; wait'
+		kill -CONT $PPID; wait' 3>&- &
+	await has_shown
+	touch stop
+	wait $!
 	fold_stacks --symbols burn --focus shown
 	assert_share folded ';main;run_until_stopped;shown;burn' 99
 }
