@@ -66,6 +66,16 @@ walks() {
 	assert_callers leaf '_start;.*;main;handwritten\+0x[0-9a-f]+'
 }
 
+@test "Go's system stack shows no stale caller" {
+	need_x86_64
+	need go
+	[[ $(go version) == *go1.19* ]] || skip "needs Go 1.19"
+	GOCACHE=$BATS_FILE_TMPDIR/go GOPATH=$BATS_FILE_TMPDIR/gopath go build -o garbage "$PROGRAMS/garbage.go"
+	profile -- ./garbage
+	assert_callers runtime.gcDrain '^garbage;runtime.systemstack[^;]*;[^;]+'
+	assert_share folded '\[cut\];runtime.newproc[^;]*;.*clock_gettime' 0 0
+}
+
 @test "Go, with and without its tables" {
 	need go
 	for flags in '' '-s -w'; do

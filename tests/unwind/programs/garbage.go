@@ -1,0 +1,24 @@
+// Keeps the collector busy on the system stack, and then reads the clock from there.
+package main
+
+import "time"
+
+type node struct{ left, right *node }
+
+func build(depth int) *node {
+	if depth == 0 {
+		return nil
+	}
+	return &node{build(depth - 1), build(depth - 1)}
+}
+
+var kept [8]*node
+
+func main() {
+	for i := 0; i < 100; i++ {
+		kept[i%len(kept)] = build(16)
+	}
+	for i := 0; i < 500000; i++ {
+		time.Now()
+	}
+}
