@@ -13,3 +13,5 @@ libstream_a_SOURCES += \
 	libsample/writer.c libsample/writer.h
 
 unit_tests += tests/libsample/round_trip_test
+program_tests += tests/libsample/released.bats
+EXTRA_DIST += tests/libsample/recordings

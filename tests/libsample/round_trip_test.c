@@ -1,4 +1,5 @@
 /* Whatever events are written come back, and whatever is cut or damaged is never misread. */
+#include "base/file.h"
 #include "libsample/format.h"
 #include "libsample/reader.h"
 #include "libsample/writer.h"
@@ -6,6 +7,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <zlib.h>
 
 enum {
 	THREADS = 70,
@@ -43,6 +45,11 @@ static void outcome_fini(struct outcome *outcome)
 	buffer_fini(&outcome->warning);
 }
 
+static uint64_t digest(const void *bytes, size_t size)
+{
+	return crc32(0, bytes, (uInt)size);
+}
+
 static void describe_stack(const struct catalog *catalog, stack_id id, struct buffer *out)
 {
 	for (; id; id = catalog_stack(catalog, id)->callers) {
@@ -67,8 +74,8 @@ static void describe_user(const struct sample *sample, struct buffer *out)
 
 	buffer_printf(out, " user %u %d %u %" PRIx64 " %u %u %" PRIx64 " %" PRIx64, user->arch,
 		      user->pc_is_return, user->inner_frames, user->dump_address, user->dump_size,
-		      user->dump_asked, hash_bytes(user->dump, user->dump_size),
-		      hash_bytes(sample->user_chain.addresses, sample->user_chain.count * 8u));
+		      user->dump_asked, digest(user->dump, user->dump_size),
+		      digest(sample->user_chain.addresses, sample->user_chain.count * 8u));
 	for (unsigned i = 0; i < REGISTER_LIMIT; i++)
 		if (registers_has(&user->registers, i))
 			buffer_printf(out, " r%u=%" PRIx64, i, user->registers.value[i]);
@@ -93,7 +100,7 @@ static void describe(const struct catalog *catalog, const struct event *event, s
 			out, "%s %" PRIu64 " %" PRIu64 " %" PRIu64 " %u %u %" PRIx64,
 			catalog_text(catalog, catalog_counter(catalog, sample->counter)->name),
 			sample->count, sample->period, sample->calls, sample->end,
-			sample->stitched_frames, hash_bytes(sample->payload, sample->payload_size));
+			sample->stitched_frames, digest(sample->payload, sample->payload_size));
 		describe_stack(catalog, sample->stack, out);
 		if (sample->user)
 			describe_user(sample, out);
@@ -418,7 +425,39 @@ TEST(a_newer_version_asks_for_an_upgrade)
 	assert_refused(read_back(file.bytes, file.size), "newer");
 }
 
-int main(void)
+/* Each released version has a file with every kind of record, and the text that it stands for. */
+TEST(kept_recordings_read_as_they_did)
+{
+	const char *source = getenv("srcdir");
+
+	for (int version = 1; version <= FORMAT_VERSION; version++) {
+		AUTO_FREE char *data = xasprintf("%s/tests/libsample/recordings/v%d-records.data",
+						 source ? source : ".", version);
+		AUTO_FREE char *text = xasprintf("%s.txt", data);
+		CLEANUP(buffer_fini) struct buffer file = { 0 }, expected = { 0 };
+		struct error error;
+
+		assert_true(file_read_all(data, SIZE_MAX, &file, &error));
+		assert_true(file_read_all(text, SIZE_MAX, &expected, &error));
+
+		CLEANUP(outcome_fini) struct outcome outcome = read_back(file.bytes, file.size);
+
+		assert_string_equal(buffer_text(&outcome.lines), buffer_text(&expected));
+		assert_int_equal(outcome.warning.size, 0);
+	}
+}
+
+/* For a new version: the file to keep on stdout, and its text on stderr. */
+static int print_recording_to_keep(void)
+{
+	CLEANUP(trial_fini) struct trial trial;
+
+	trial_init(&trial, 11, 60);
+	fputs(buffer_text(&trial.lines), stderr);
+	return fwrite(trial.file.bytes, trial.file.size, 1, stdout) != 1;
+}
+
+int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(random_events_come_back_exactly),
@@ -430,7 +469,10 @@ int main(void)
 		cmocka_unit_test(unknown_records_are_skipped),
 		cmocka_unit_test(a_compression_bomb_is_refused_before_it_is_unpacked),
 		cmocka_unit_test(a_newer_version_asks_for_an_upgrade),
+		cmocka_unit_test(kept_recordings_read_as_they_did),
 	};
 
+	if (argc == 2 && strcmp(argv[1], "--keep") == 0)
+		return print_recording_to_keep();
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
