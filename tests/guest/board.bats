@@ -43,7 +43,7 @@ setup_file() {
 
 # Under emulation, starting and ending take a good share of a short run.
 assert_sorts() {
-	grep -vE 'ld-linux|_dl_|execve|do_exit|;exit;' "$1" >running.folded
+	grep -E ';main[; ]|\[cut\]' "$1" >running.folded
 	assert_share running.folded ';main;run_sorts;sort_once' 99
 	assert_share "$1" ';main;run_sorts;sort_once' 75
 }

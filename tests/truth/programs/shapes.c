@@ -1,5 +1,5 @@
 /* shapes SEED ROUNDS: calls functions with every shape of frame, in an order that SEED decides. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <alloca.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -63,10 +63,10 @@ static FRAME long sum(int count, ...)
 	va_list arguments;
 	long total = 0;
 
-	va_start(arguments, count);
+	va_start(arguments, count); /* NOLINT(bugprone-signal-handler): it calls nothing */
 	while (count--)
 		total += va_arg(arguments, int);
-	va_end(arguments);
+	va_end(arguments); /* NOLINT(bugprone-signal-handler) */
 	return total;
 }
 

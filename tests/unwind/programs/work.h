@@ -1,7 +1,7 @@
 /* What the unwinder's workloads share. */
 #pragma once
 
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
