@@ -2,6 +2,10 @@
 ACLOCAL_AMFLAGS = -I m4
 ARFLAGS = cr
 
+# Cancels make's own rule, which would take the folder report/web/svg for a program made of svg.c.
+%: %.c
+%: %.o
+
 AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
 AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers -ffunction-sections -fdata-sections
