@@ -6,6 +6,8 @@ enum {
 	STUB_REGISTER = 16, /* and 17: linkers keep the two for PLT entries and veneers */
 };
 
+static const uint32_t PLT_HEADER_PUSH = 0xa9bf7bf0; /* stp x16, x30, [sp, #-16]! */
+
 /* For the fields in which number 31 is the zero register. */
 static unsigned general(unsigned number)
 {
@@ -60,6 +62,13 @@ static void decode_indirect(const struct code *code, uint64_t address, uint32_t 
 	/* A switch adds its table's entry to a label just before it jumps. */
 	const bool follows_add = (code_u32(code, address - 4) & 0xff00001f) == (0x8b000000 | rn);
 
+	if (opcode == 0 && code_u32(code, address - 16) == PLT_HEADER_PUSH) {
+		/* The resolver pops what the header pushed, so this acts as a return. */
+		op_set_transfer(op, true, ARM64_SP, 16, true, true);
+		op_list(op, STUB_REGISTER);
+		op_list(op, ARM64_PC);
+		return;
+	}
 	if (opcode == 1)
 		op_set(op, OP_CALL, NO_REGISTER, rn, 0);
 	else if (opcode == 2) /* retaa and retab imply lr */

@@ -21,10 +21,14 @@ bool analysis_find_rule(const struct site *site, enum isa isa, struct rule *rule
 
 	if (outlook == OUTLOOK_DOUBTFUL)
 		return false;
+	/* A library's entry point may be any leaf, but one that has called without saving lr is
+	 * none. */
+	if (analysis_is_in_entry(site, isa, 1))
+		return make_root(rule);
 	/* Once longjmp has changed stacks, lr is where it will go and not where it was called. */
 	if (outlook == OUTLOOK_RETURNS)
 		return rule->pc.kind == RECOVER_LOAD || !analysis_has_switched_stacks(site, isa);
-	if (analysis_is_in_entry(site, isa))
+	if (analysis_is_in_entry(site, isa, 0))
 		return make_root(rule);
 
 	const enum hindsight hindsight = analysis_look_behind(site, isa, &behind);
@@ -51,23 +55,62 @@ static bool restores(const struct rule *rule, unsigned number)
 	return false;
 }
 
+static bool is_stale(const struct rule *table, const struct rule *seen, const struct arch *arch)
+{
+	if (table->flags & RULE_ROOT)
+		return true; /* arm64's _start shares its row with a jump to main */
+	if (table->pc.kind == RECOVER_LOAD && seen->pc.kind == RECOVER_SUM)
+		return true;
+	if (table->cfa.base == seen->cfa.base)
+		return table->cfa.offset != seen->cfa.offset;
+	/* Rules on different registers cannot be compared, so these are the telltale cases. */
+	return table->pc.kind == RECOVER_SUM ||
+	       (table->cfa.base != arch->sp && !restores(seen, table->cfa.base));
+}
+
+/* The rows of longjmp give where it is going, first by its argument and then by the new sp. */
+static bool is_in_longjmp(const struct site *site, enum isa isa, const struct rule *table,
+			  bool returns_on_sp)
+{
+	const struct arch *arch = isa_arch(isa);
+
+	if (table->flags & RULE_ROOT || table->pc.kind != RECOVER_SUM)
+		return false;
+	if (table->cfa.base == arch->sp || returns_on_sp)
+		return analysis_has_switched_stacks(site, isa);
+	return !(arch->callee_saved & REGISTER_BIT(table->cfa.base));
+}
+
 void analysis_correct_rule(const struct site *site, enum isa isa, struct rule *rule)
 {
-	/* A table that starts late still shows the return address in lr. */
-	const unsigned calls = rule->pc.kind == RECOVER_SUM ? UINT_MAX : 0;
-	struct rule seen;
+	const bool is_root = rule->flags & RULE_ROOT;
+	struct rule seen, behind;
 
-	if (rule->flags & (RULE_ROOT | RULE_SIGNAL) || rule->cfa.kind != RECOVER_SUM ||
-	    analysis_look_ahead(site, isa, calls, &seen) != OUTLOOK_RETURNS)
+	if (rule->flags & RULE_SIGNAL ||
+	    (is_root ? analysis_is_in_entry(site, isa, 1) : rule->cfa.kind != RECOVER_SUM))
 		return;
 
-	/* Rules on different registers cannot be compared, unless the table's is already gone. */
-	const bool is_stale =
-		rule->cfa.base == seen.cfa.base
-			? rule->cfa.offset != seen.cfa.offset
-			: rule->cfa.base != isa_arch(isa)->sp && !restores(&seen, rule->cfa.base);
+	/* A table that starts late still shows the return address in lr, or above the frame. */
+	const unsigned calls =
+		is_root || rule->pc.kind == RECOVER_SUM || rule->pc.offset >= 0 ? UINT_MAX : 0;
+	const enum outlook outlook = analysis_look_ahead(site, isa, calls, &seen);
 
-	if (is_stale || (rule->pc.kind == RECOVER_LOAD && seen.pc.kind == RECOVER_SUM)) {
+	/* The row that marks arm64's _start as the root begins one instruction late. */
+	if (outlook == OUTLOOK_NONE && site->entry && site->address == site->entry) {
+		make_root(rule);
+		rule->source = RULE_FROM_TABLE;
+		return;
+	}
+	if (is_in_longjmp(site, isa, rule,
+			  outlook == OUTLOOK_RETURNS && seen.cfa.base == isa_arch(isa)->sp)) {
+		rule->pc = recover_nothing();
+		return;
+	}
+	if (outlook < OUTLOOK_LEAVES || !is_stale(rule, &seen, isa_arch(isa)))
+		return;
+	if (outlook == OUTLOOK_RETURNS || (is_root && outlook == OUTLOOK_ENTERS) ||
+	    (analysis_look_behind(site, isa, &behind) >= HINDSIGHT_PAST_CALLS &&
+	     same_step(&seen, &behind))) {
 		*rule = seen;
 		rule->source = RULE_FROM_TABLE;
 	}

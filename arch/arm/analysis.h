@@ -34,10 +34,10 @@ enum hindsight {
 
 enum hindsight analysis_look_behind(const struct site *site, enum isa isa, struct rule *rule);
 
-/* Whether the site is in the code at the file's entry point, which has no caller. */
-bool analysis_is_in_entry(const struct site *site, enum isa isa);
+/* Whether the site is in the code at the file's entry point, past at least `calls`. */
+bool analysis_is_in_entry(const struct site *site, enum isa isa, unsigned calls);
 
-/* Whether the instructions just before the site took sp from a scratch register, as longjmp does.
+/* Whether the instructions up to the site take sp from a scratch register, as longjmp does.
  */
 bool analysis_has_switched_stacks(const struct site *site, enum isa isa);
 

@@ -214,7 +214,7 @@ bool analysis_has_switched_stacks(const struct site *site, enum isa isa)
 	const struct arch *arch = isa_arch(isa);
 	struct op op;
 
-	for (unsigned back = isa_alignment(isa); back <= SWITCH_REACH; back += isa_alignment(isa)) {
+	for (unsigned back = 0; back <= SWITCH_REACH; back += isa_alignment(isa)) {
 		const uint64_t at = site->address - back;
 
 		if (!op_decode(isa, &site->code, at, &op) || !op_moves_sp(&op, arch) ||
@@ -227,7 +227,7 @@ bool analysis_has_switched_stacks(const struct site *site, enum isa isa)
 	return false;
 }
 
-bool analysis_is_in_entry(const struct site *site, enum isa isa)
+bool analysis_is_in_entry(const struct site *site, enum isa isa, unsigned calls)
 {
 	const uint64_t entry = site->entry & ~UINT64_C(1);
 	const struct arch *arch = isa_arch(isa);
@@ -239,7 +239,11 @@ bool analysis_is_in_entry(const struct site *site, enum isa isa)
 		return false;
 	while (paths_next(&paths) && !op_saves_link(&paths.op, arch)) {
 		if (is_at_site(&paths))
-			return true;
+			return paths.calls >= calls;
+		/* _start ends with two calls, the second to abort(), and other code follows. */
+		if (paths.op.kind == OP_CALL &&
+		    op_follows_call(isa, &site->code, paths.path.address))
+			continue;
 		if (paths.op.kind != OP_BRANCH || paths.op.target - entry <= ENTRY_REACH)
 			paths_run(&paths);
 	}

@@ -31,8 +31,6 @@ static uint64_t thumb_reference(const struct code *code, uint64_t address, uint1
 {
 	const uint64_t pc = word_below(address + 4);
 
-	if (first >> 11 == 0x14 && code_u16(code, address + 2) == (0xeb00 | bits(first, 10, 8)))
-		return 0; /* adr, then add: libgcc's division jumps into an unrolled loop */
 	if (first >> 11 == 0x09 || first >> 11 == 0x14) /* ldr, adr */
 		return pc + 4 * bits(first, 7, 0);
 	if (first == 0xf8df) /* ldr.w */

@@ -44,10 +44,10 @@ static int weigh(const struct code *code, uint64_t address)
 	return is_plain ? -1 : -2;
 }
 
-/* bx, or the last word of a PLT entry: either state may come next. */
+/* bx, a pop of the pc, or the last word of a PLT entry: either state may come next. */
 static bool ends_arm_code(uint32_t word)
 {
-	return word >> 4 == 0xe12fff1 || word >> 12 == 0xe5bcf;
+	return word >> 4 == 0xe12fff1 || word >> 12 == 0xe5bcf || (word & 0xffdf8000) == 0xe89d8000;
 }
 
 enum isa state_of_site(const struct site *site)
@@ -60,7 +60,7 @@ enum isa state_of_site(const struct site *site)
 		return ISA_THUMB;
 
 	bool looks_ahead = true, looks_behind = true;
-	int score = weigh(code, site->address);
+	int score = 2 * weigh(code, site->address); /* surely in the right function */
 
 	for (unsigned away = 4; away <= 4 * WORDS_EACH_WAY && abs(score) < CONVINCING; away += 4) {
 		const uint64_t ahead = site->address + away, behind = site->address - away;

@@ -48,6 +48,8 @@ static void decode_high_registers(const struct code *code, uint64_t address, uin
 {
 	const unsigned rd = bit(half, 7) << 3 | bits(half, 2, 0), rm = bits(half, 6, 3);
 	const unsigned form = bits(half, 9, 8);
+	/* libgcc's division jumps into an unrolled loop: adr; add.w; mov.w; mov pc. */
+	const uint16_t adr = code_u16(code, address - 10);
 
 	if (form == 3 && bit(half, 7))
 		op_set(op, OP_CALL, NO_REGISTER, rm, 0);
@@ -57,6 +59,10 @@ static void decode_high_registers(const struct code *code, uint64_t address, uin
 		return;
 	else if (rd == ARM_PC && form == 0)
 		op->kind = rm == ARM_IP ? OP_STUB_JUMP : OP_LABEL_JUMP;
+	else if (rd == ARM_PC && adr >> 11 == 0x14 &&
+		 code_u16(code, address - 8) == (0xeb00 | bits(adr, 10, 8)))
+		op_set_switch(op, NO_REGISTER, TABLE_BRANCHES,
+			      word_below(address - 6) + 4 * bits(adr, 7, 0));
 	else if (rd == ARM_PC)
 		op_set(op, rm == ARM_LR ? OP_JUMP : OP_LABEL_JUMP, NO_REGISTER, rm, 0);
 	else if (form == 0)

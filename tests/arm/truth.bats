@@ -1,15 +1,17 @@
 # A quick part of the ARM ground truth; tests/arm/run-truth is the whole.
 load ../support/common
 
-# check ARCH TRIPLET FLAG...: steps a static, stripped program, and sets $whole and $wrong.
+# check ARCH TRIPLET FLAG...: steps a static, stripped program to its end, which shows that stepping
+# made progress, and sets $whole and $wrong.
 check() {
-	local steps=25000
+	local limit=100000
 	need "$2-gcc" "qemu-${2%%-*}"
 	"$2-gcc" -O2 -static -s "${@:3}" "$SOURCE/tests/truth/programs/shapes.c" -o shapes
-	run -0 --separate-stderr "$BUILD/tests/arm/truth" $steps 5 "$1" / ./shapes 1 1000
+	run -0 --separate-stderr env -i PATH="$PATH" CGPROF_CACHE="$CGPROF_CACHE" \
+		"$BUILD/tests/arm/truth" $limit 5 "$1" / ./shapes 1 10
 	read -r _ stepped right _ wrong <<<"$output"
-	assert_equal "$stepped" $steps
-	whole=$((100 * right / steps))
+	assert_between "$stepped" 8000 $((limit - 1))
+	whole=$((100 * right / stepped))
 }
 
 @test "Thumb code with no tables has no wrong stack" {

@@ -42,6 +42,7 @@ struct emulated {
 	struct stub stub;
 	unsigned pending_signal; /* by GDB's numbers */
 	uint64_t handler;	 /* the last that was installed */
+	uint64_t failed_store;	 /* the store-exclusive that was last stepped, or 0 */
 	uint64_t interrupted;	 /* the pc that it will go back to */
 };
 
@@ -124,6 +125,25 @@ static uint64_t after_system_call(struct emulated *emulated)
 									 : pc + op.length;
 }
 
+/* On arm64 every stop makes a store-exclusive fail, so the retry runs through to beyond it. */
+static uint64_t after_exclusive_retry(struct emulated *emulated)
+{
+	const uint32_t form_mask = 0x3fc00000, store_form = 0x08000000, load_form = 0x08400000;
+	const uint64_t pc = emulated->target.registers.value[ARM64_PC],
+		       store = emulated->failed_store;
+	uint32_t word = 0;
+
+	if (emulated->kind->arch != &arch_arm64)
+		return 0;
+	read_memory(&emulated->target, pc, &word, sizeof word);
+	if ((le32toh(word) & form_mask) == store_form)
+		emulated->failed_store = pc;
+	if ((le32toh(word) & form_mask) != load_form || !store)
+		return 0;
+	emulated->failed_store = 0;
+	return store + sizeof word;
+}
+
 /* QEMU's step also runs the instruction after a system call or a signal, so those use breakpoints.
  */
 static enum target_step step(struct target *target)
@@ -136,7 +156,8 @@ static enum target_step step(struct target *target)
 									  : TARGET_ENDED;
 	}
 
-	const uint64_t next = after_system_call(emulated);
+	const uint64_t after_call = after_system_call(emulated);
+	const uint64_t next = after_call ? after_call : after_exclusive_retry(emulated);
 
 	if (next)
 		return run_to(emulated, next) ? TARGET_STEPPED : TARGET_ENDED;
