@@ -17,7 +17,16 @@ setup_file() {
 		mkdir "$name" && cp qsort qsort.c "$name"
 		echo "step $name sh -c 'cd $name && sh -ex ../$name.sh'"
 	done < <(manual_pages) >steps
-	guest_boot <steps
+	# The static cgreport reads no tracepoints, so the pages get this machine's, with its libraries.
+	mkdir host
+	cp "$BUILD/cgreport" host
+	ldd "$BUILD/cgreport" | awk '$2 == "=>" { print $3 } $1 ~ /^\// { print $1 }' | xargs cp -t host
+	cat - steps <<-'END' | guest_boot
+		cp -r host /
+		printf '%s\n' '#!/bin/sh' 'exec /host/ld-* --library-path /host /host/cgreport "$@"' >/usr/local/bin/cgreport
+		# Listing the modules through 9p would take half a minute.
+		umount /lib/modules
+	END
 }
 
 @test "the commands of every page run" {

@@ -49,11 +49,11 @@ assert_installed_copy_works() {
 	unpack
 	install_tree --without-optional
 	assert_installed_copy_works
-	run -1 cgreport --annotate compare
+	run -0 cgreport --annotate compare
 	assert_contains "$output" capstone
-	run -1 cgreport --unwinder libunwind
+	run ! cgreport --unwinder libunwind
 	assert_contains "$output" libunwind
-	run -1 cgreport --tui
+	run ! cgreport --tui
 	assert_contains "$output" ncurses
 }
 
