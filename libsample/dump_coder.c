@@ -2,17 +2,32 @@
 
 enum {
 	SHADOW_SIZE = 64 * 1024,
-	RECENT_BITS = 13,
+	RECENT_BITS = 15,
+	NEAR_COUNT = 16,
+	NEAR_DISTANCE = 64 * 1024,
+	SMALL_VALUE = 64, /* its delta from 0 is one byte, which nothing beats */
 };
 
-/* A changed word starts with one of these bytes, or with the high bits of an index of recent words.
- */
-enum word_code {
-	WORD_RECENT_END = 1 << (RECENT_BITS - 8),
-	WORD_PLAIN = WORD_RECENT_END,
-	WORD_NEAR_ADDRESS,
-	WORD_NEAR_OLD,
-	WORD_NEAR_LAST,
+/* What a new word can be a delta from. */
+enum base {
+	BASE_ZERO,
+	BASE_ADDRESS,
+	BASE_OLD,
+	BASE_NEAR,
+	BASE_COUNT = BASE_NEAR + NEAR_COUNT,
+};
+
+/* The first byte of a coded word, or of a run of unchanged ones. */
+enum code {
+	CODE_DELTA = 1 << (RECENT_BITS - 8), /* below it, the high bits of a recent word's index */
+	CODE_REST_SAME = CODE_DELTA + 2 * BASE_COUNT,
+	CODE_LONG_RUN, /* above it, runs of 1 and more */
+};
+
+/* Stacks repeat return addresses exactly, and pointers nearly. */
+struct word_history {
+	uint64_t recent[1 << RECENT_BITS];
+	uint64_t near[NEAR_COUNT]; /* the latest from each of several areas, newest first */
 };
 
 struct dump_slot {
@@ -28,17 +43,16 @@ struct dump_slot {
 /* The state of one pass over a dump. */
 struct words {
 	struct dump_slot *slot;
-	uint64_t *recent;
+	struct word_history *history;
 	unsigned size;
 	uint64_t first_address;
-	uint64_t last; /* the latest word that was not among the recent ones */
 };
 
 void dump_coder_fini(struct dump_coder *coder)
 {
 	for (size_t i = 0; i < DUMP_SLOT_COUNT; i++)
 		free(coder->slots[i]);
-	free(coder->recent_words);
+	free(coder->history);
 	buffer_fini(&coder->dump);
 	vector_fini(&coder->chain);
 	*coder = (struct dump_coder){ 0 };
@@ -48,10 +62,10 @@ static struct words words_start(struct dump_coder *coder, size_t slot, enum arch
 {
 	if (!coder->slots[slot])
 		coder->slots[slot] = xcalloc(1, sizeof(struct dump_slot));
-	if (!coder->recent_words)
-		coder->recent_words = xcalloc(1 << RECENT_BITS, sizeof(uint64_t));
+	if (!coder->history)
+		coder->history = xcalloc(1, sizeof *coder->history);
 	return (struct words){ .slot = coder->slots[slot],
-			       .recent = coder->recent_words,
+			       .history = coder->history,
 			       .size = arch == ARCH_I386 || arch == ARCH_ARM ? 4 : 8 };
 }
 
@@ -91,40 +105,70 @@ static uint64_t distance(uint64_t a, uint64_t b)
 	return MIN(a - b, b - a);
 }
 
+static uint64_t base_value(const struct words *words, unsigned base, uint64_t address, uint64_t old)
+{
+	if (base >= BASE_NEAR)
+		return words->history->near[base - BASE_NEAR];
+	return base == BASE_OLD ? old : base == BASE_ADDRESS ? address : 0;
+}
+
+static void remember(struct word_history *history, uint64_t value, unsigned base)
+{
+	const bool same_area = base >= BASE_NEAR &&
+			       distance(value, history->near[base - BASE_NEAR]) < NEAR_DISTANCE;
+
+	history->recent[recent_index(value)] = value;
+	if (value < NEAR_DISTANCE)
+		return;
+	memmove(history->near + 1, history->near,
+		(same_area ? base - BASE_NEAR : NEAR_COUNT - 1) * sizeof *history->near);
+	history->near[0] = value;
+}
+
 static void encode_word(struct words *words, uint64_t value, uint64_t address, uint64_t old,
 			struct buffer *out)
 {
 	const size_t index = recent_index(value);
-	const uint64_t bases[] = { 0, address, old, words->last };
-	size_t best = 0;
+	unsigned best = BASE_ZERO;
+	uint64_t from = 0;
 
-	if (words->recent[index] == value && value >= 64) {
+	if (words->history->recent[index] == value && value >= SMALL_VALUE) {
 		buffer_append_byte(out, (uint8_t)(index >> 8));
 		buffer_append_byte(out, (uint8_t)index);
 		return;
 	}
-	for (size_t i = 1; i < ARRAY_COUNT(bases) && value >= 64; i++)
-		if (distance(value, bases[i]) < distance(value, bases[best]))
-			best = i;
-	buffer_append_byte(out, (uint8_t)(WORD_PLAIN + best));
-	buffer_append_delta(out, value, bases[best]);
-	words->recent[index] = words->last = value;
+	/* Only a clearly nearer base wins, since few different codes compress better. */
+	for (unsigned base = BASE_ADDRESS; base < BASE_COUNT && value >= SMALL_VALUE; base++)
+		if (distance(value, base_value(words, base, address, old)) <
+		    distance(value, from) / 2) {
+			best = base;
+			from = base_value(words, base, address, old);
+		}
+
+	const int64_t difference = (int64_t)(value - from);
+	const bool in_words = difference % words->size == 0;
+
+	buffer_append_byte(out, (uint8_t)(CODE_DELTA + 2 * best + in_words));
+	buffer_append_delta(out, (uint64_t)(in_words ? difference / words->size : difference), 0);
+	remember(words->history, value, best);
 }
 
-static uint64_t decode_word(struct words *words, uint64_t address, uint64_t old, struct cursor *in)
+static uint64_t decode_word(struct words *words, uint8_t code, uint64_t address, uint64_t old,
+			    struct cursor *in)
 {
-	const uint64_t bases[] = { 0, address, old, words->last };
-	const uint8_t code = cursor_u8(in);
-
-	if (code < WORD_RECENT_END)
-		return words->recent[code << 8 | cursor_u8(in)];
-	if (code > WORD_NEAR_LAST) {
+	if (code < CODE_DELTA)
+		return words->history->recent[code << 8 | cursor_u8(in)];
+	if (code >= CODE_REST_SAME) {
 		cursor_fail(in);
 		return 0;
 	}
-	words->last = cursor_delta(in, bases[code - WORD_PLAIN]);
-	words->recent[recent_index(words->last)] = words->last;
-	return words->last;
+
+	const unsigned base = (unsigned)(code - CODE_DELTA) / 2;
+	const uint64_t value = base_value(words, base, address, old) +
+			       cursor_delta(in, 0) * (code & 1 ? words->size : 1);
+
+	remember(words->history, value, base);
+	return value;
 }
 
 static size_t choose_slot(struct dump_coder *coder, uint32_t tid)
@@ -168,7 +212,8 @@ static void decode_registers(struct words *words, struct cursor *in)
 
 	for (unsigned i = 0; i < REGISTER_LIMIT; i++)
 		if (changed >> i & 1)
-			old->value[i] = decode_word(words, words->first_address, old->value[i], in);
+			old->value[i] = decode_word(words, cursor_u8(in), words->first_address,
+						    old->value[i], in);
 }
 
 static bool is_unchanged(const struct words *words, const uint8_t *dump, size_t index)
@@ -186,12 +231,16 @@ static void encode_dump(struct words *words, const uint8_t *dump, size_t size, s
 
 		while (index < count && is_unchanged(words, dump, index))
 			index++;
-		/* Most runs are of no length, so each word carries the run before it. */
 		if (index == count) {
-			buffer_append_varint(out, 0);
+			buffer_append_byte(out, CODE_REST_SAME);
 			break;
 		}
-		buffer_append_varint(out, index - start + 1);
+		if (index - start > UINT8_MAX - CODE_LONG_RUN) {
+			buffer_append_byte(out, CODE_LONG_RUN);
+			buffer_append_varint(out, index - start);
+		} else if (index > start) {
+			buffer_append_byte(out, (uint8_t)(CODE_LONG_RUN + index - start));
+		}
 
 		const uint64_t value = load_word(dump + index * words->size, words->size);
 		uint8_t *shadow = shadow_word(words, index);
@@ -205,29 +254,33 @@ static void encode_dump(struct words *words, const uint8_t *dump, size_t size, s
 		buffer_append(out, dump + count * words->size, size % words->size);
 }
 
+static uint64_t read_run_length(uint8_t code, size_t words_left, struct cursor *in)
+{
+	if (code == CODE_REST_SAME)
+		return words_left;
+	return code == CODE_LONG_RUN ? cursor_varint(in) : (uint64_t)(code - CODE_LONG_RUN);
+}
+
 static void decode_dump(struct words *words, struct cursor *in, uint8_t *dump, size_t size)
 {
 	const size_t count = size / words->size;
 
 	for (size_t index = 0; index < count && !in->failed;) {
-		const uint64_t step = cursor_varint(in);
+		const uint8_t code = cursor_u8(in);
+		uint8_t *shadow = shadow_word(words, index);
+		uint64_t length = 1;
 
-		if (step > count - index) {
+		if (code < CODE_REST_SAME)
+			store_word(shadow, words->size,
+				   decode_word(words, code, word_address(words, index),
+					       load_word(shadow, words->size), in));
+		else
+			length = read_run_length(code, count - index, in);
+		if (length > count - index)
 			cursor_fail(in);
-			return;
-		}
-		for (size_t end = step ? index + (size_t)step - 1 : count; index < end; index++)
+		for (; length && !in->failed; length--, index++)
 			store_word(dump + index * words->size, words->size,
 				   load_word(shadow_word(words, index), words->size));
-		if (!step)
-			break;
-
-		uint8_t *shadow = shadow_word(words, index);
-		const uint64_t value = decode_word(words, word_address(words, index),
-						   load_word(shadow, words->size), in);
-
-		store_word(shadow, words->size, value);
-		store_word(dump + index++ * words->size, words->size, value);
 	}
 	cursor_copy(in, dump + count * words->size, size % words->size);
 }
@@ -268,7 +321,8 @@ static void decode_chain(struct dump_coder *coder, struct words *words, struct c
 		cursor_fail(in);
 	coder->chain.count = 0;
 	while (coder->chain.count < count && !in->failed)
-		vector_push(&coder->chain, decode_word(words, words->first_address, 0, in));
+		vector_push(&coder->chain,
+			    decode_word(words, cursor_u8(in), words->first_address, 0, in));
 }
 
 void dump_coder_decode(struct dump_coder *coder, struct cursor *in, struct sample *sample)

@@ -15,11 +15,12 @@ enum {
 };
 
 struct dump_slot;
+struct word_history;
 
 struct dump_coder {
 	struct dump_slot *slots[DUMP_SLOT_COUNT];
 	uint64_t uses; /* encoding: the clock by which the oldest slot is found */
-	uint64_t *recent_words;
+	struct word_history *history;
 	struct user_state user; /* decoding: what the last sample points to */
 	struct buffer dump;
 	VECTOR(uint64_t) chain;
