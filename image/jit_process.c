@@ -28,6 +28,7 @@ struct jit_process {
 	bool is_live;
 	struct process_identity identity;
 	int root; /* a descriptor, where it is not ours */
+	int tmp;  /* its /tmp likewise: a mount there leaves the root when the container ends */
 	bool keeps_all;
 
 	struct jit_file map;
@@ -45,7 +46,7 @@ static struct jit_process *jit_process_new(uint32_t pid, uint64_t since_ns)
 
 	process->pid = pid;
 	process->identity = (struct process_identity){ pid, geteuid(), since_ns };
-	process->root = process->map.fd = process->dump.fd = -1;
+	process->root = process->tmp = process->map.fd = process->dump.fd = -1;
 	return process;
 }
 
@@ -56,6 +57,9 @@ struct jit_process *jit_process_new_live(uint32_t pid, uint64_t since_ns)
 	process->is_live = true;
 	process_read_identity(pid, &process->identity);
 	process->root = process_open_foreign_root(pid);
+	if (process->root >= 0)
+		process->tmp =
+			openat(process->root, "tmp", O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	return process;
 }
 
@@ -73,6 +77,7 @@ void jit_process_free(struct jit_process *process)
 	if (!process)
 		return;
 	file_closep(&process->root);
+	file_closep(&process->tmp);
 	file_closep(&process->map.fd);
 	file_closep(&process->dump.fd);
 	jit_table_fini(&process->table);
@@ -95,10 +100,12 @@ static bool is_trusted(const struct jit_process *process, const struct stat *sta
 
 static int open_trusted(const struct jit_process *process, const char *path)
 {
-	const int folder = process->root < 0 ? AT_FDCWD : process->root;
+	const bool in_tmp = process->tmp >= 0 && text_starts_with(path, "/tmp/");
+	const int folder = in_tmp ? process->tmp : process->root < 0 ? AT_FDCWD : process->root;
 	struct stat status;
 	int fd = -1;
 
+	path += in_tmp ? strlen("/tmp") : 0;
 	path += process->root < 0 ? 0 : strspn(path, "/");
 	if (fstatat(folder, path, &status, AT_SYMLINK_NOFOLLOW) != 0)
 		return -1;
