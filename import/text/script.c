@@ -91,6 +91,10 @@ static enum line_kind classify(const struct line *line, bool has_stacks,
 	script_parse_header(text, header);
 	if (header->certain)
 		return LINE_HEADER;
+	/* A short tid is padded, and reads as an address too. */
+	if (header->tid != TASK_NOT_GIVEN && span_is_empty(header->comm) &&
+	    span_is_empty(header->frame))
+		return LINE_OTHER;
 	if (has_address && has_stacks && is_indented(text))
 		return LINE_FRAME;
 	if (!span_is_empty(header->frame))

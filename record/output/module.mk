@@ -5,9 +5,9 @@ librecord_a_SOURCES += \
 	record/output/folder.c record/output/folder.h \
 	record/output/hook.c record/output/hook.h \
 	record/output/output.c record/output/output.h \
-	record/output/series.c record/output/series.h \
+	record/output/file_series.c record/output/file_series.h \
 	record/output/sink.c record/output/sink.h \
-	record/output/spool.c record/output/spool.h
+	record/output/write_queue.c record/output/write_queue.h
 
 program_tests += tests/output/background.bats tests/output/files.bats tests/output/rotation.bats
 EXTRA_DIST += tests/output/output.bash tests/output/programs

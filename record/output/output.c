@@ -6,7 +6,7 @@
 #include "libsample/facts.h"
 #include "libsample/writer.h"
 #include "record/output/background.h"
-#include "record/output/spool.h"
+#include "record/output/write_queue.h"
 
 /* With the caller's own delay, this keeps the file less than a second behind. */
 #define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
@@ -45,7 +45,7 @@ struct output {
 	struct output_options options;
 	struct catalog *catalog;
 	struct sink *sink;
-	struct spool *spool;
+	struct write_queue *queue;
 	struct open_file file;
 	VECTOR(struct kept_fact) facts;
 	struct buffer report_argument;
@@ -103,7 +103,7 @@ struct output *output_new(const struct output_options *options, struct catalog *
 		free(output);
 		return NULL;
 	}
-	output->spool = spool_new(output->sink);
+	output->queue = write_queue_new(output->sink);
 	open_file_init(output, true);
 	text_append_shell_word(&output->report_argument, options->path);
 	buffer_append_text(&output->report_argument, options->rotate_ns ? ".[0-9]*" : "");
@@ -115,7 +115,7 @@ void output_free(struct output *output)
 {
 	if (!output)
 		return;
-	spool_free(output->spool);
+	write_queue_free(output->queue);
 	sink_free(output->sink);
 	writer_free(output->file.writer);
 	vector_fini(&output->facts);
@@ -125,7 +125,7 @@ void output_free(struct output *output)
 
 bool output_begin(struct output *output, struct error *error)
 {
-	if (!sink_publish(output->sink, error) || !spool_start(output->spool, error))
+	if (!sink_publish(output->sink, error) || !write_queue_start(output->queue, error))
 		return false;
 	output->begun = true;
 	output->file.begun_ns = clock_now_ns();
@@ -145,7 +145,7 @@ static bool queue_if_it_fits(struct output *output, const struct chunk *chunk)
 		return false;
 	output->file.size += packed.records.size;
 	output->file.chunk_count++;
-	spool_add(output->spool, JOB_WRITE, &packed);
+	write_queue_add(output->queue, JOB_WRITE, &packed);
 	return true;
 }
 
@@ -158,7 +158,7 @@ static void flush(struct output *output, bool last)
 	if (!writer_take_chunk(file->writer, last, &chunk))
 		return;
 	if (!output->options.max_size) {
-		spool_add(output->spool, JOB_PACK_AND_WRITE, &chunk);
+		write_queue_add(output->queue, JOB_PACK_AND_WRITE, &chunk);
 	} else if (file->overflowed || !queue_if_it_fits(output, &chunk)) {
 		file->overflowed = true;
 		output->samples -= file->pending_samples;
@@ -171,7 +171,7 @@ static void flush(struct output *output, bool last)
 								  .number = file->chunk_count });
 	}
 	file->pending_samples = file->pending_drops = 0;
-	output->behind = spool_status(output->spool).queued_bytes > QUEUE_LIMIT;
+	output->behind = write_queue_status(output->queue).queued_bytes > QUEUE_LIMIT;
 }
 
 static void add_fact(struct output *output, uint64_t time, struct fact fact)
@@ -207,7 +207,7 @@ static void end_file(struct output *output, bool more_follow)
 
 static void begin_file(struct output *output, enum job_kind job)
 {
-	spool_add(output->spool, job, NULL);
+	write_queue_add(output->queue, job, NULL);
 	writer_free(output->file.writer);
 	open_file_init(output, false);
 	vector_for_each(fact, &output->facts)
@@ -329,7 +329,7 @@ static void serve_requests(struct output *output, uint64_t now)
 	} else if (output->request == BACKGROUND_SHUTDOWN) {
 		output->state = OUTPUT_SHUT_DOWN;
 	} else if (output->request && !output->request_due_ns) {
-		if (!spool_status(output->spool).queued_jobs)
+		if (!write_queue_status(output->queue).queued_jobs)
 			answer(output, output->request == BACKGROUND_DUMP ? "dumped" : "reset",
 			       output->samples - output->file.pending_samples);
 	} else if (output->request && now >= output->request_due_ns) {
@@ -345,7 +345,7 @@ static void serve_requests(struct output *output, uint64_t now)
 
 enum output_state output_poll(struct output *output)
 {
-	const struct spool_status status = spool_status(output->spool);
+	const struct write_queue_status status = write_queue_status(output->queue);
 	const uint64_t now = clock_now_ns(), interval = output->options.rotate_ns;
 
 	output->behind = status.queued_bytes > QUEUE_LIMIT;
@@ -365,8 +365,8 @@ enum output_state output_poll(struct output *output)
 bool output_finish(struct output *output, struct error *error)
 {
 	end_file(output, false);
-	spool_add(output->spool, JOB_CLOSE, NULL);
-	return spool_finish(output->spool, error);
+	write_queue_add(output->queue, JOB_CLOSE, NULL);
+	return write_queue_finish(output->queue, error);
 }
 
 void output_await_hooks(struct output *output)
@@ -376,7 +376,7 @@ void output_await_hooks(struct output *output)
 
 struct output_totals output_totals(const struct output *output)
 {
-	return (struct output_totals){ .bytes = spool_status(output->spool).written_bytes,
+	return (struct output_totals){ .bytes = write_queue_status(output->queue).written_bytes,
 				       .samples = output->samples,
 				       .dropped = output->dropped };
 }

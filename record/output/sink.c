@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "libsample/chunk.h"
+#include "record/output/file_series.h"
 #include "record/output/hook.h"
-#include "record/output/series.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,7 +20,7 @@ struct sink {
 	char *path;	   /* of the open file, for messages and the hook */
 	char *hidden_name; /* until it is published */
 	struct folder folder;
-	struct series series;
+	struct file_series series;
 	struct hook hook;
 };
 
@@ -150,7 +150,7 @@ struct sink *sink_new(const struct output_options *options, struct error *error)
 		return NULL;
 	}
 	if (options->rotate_ns)
-		series_init(&sink->series, &sink->folder);
+		file_series_init(&sink->series, &sink->folder);
 	return sink;
 }
 
@@ -162,7 +162,7 @@ void sink_free(struct sink *sink)
 	if (sink->hidden_name)
 		unlinkat(sink->folder.fd, sink->hidden_name, 0);
 	hook_fini(&sink->hook);
-	series_fini(&sink->series);
+	file_series_fini(&sink->series);
 	folder_fini(&sink->folder);
 	free(sink->hidden_name);
 	free(sink->path);
@@ -187,13 +187,13 @@ static bool keep_earlier_file(const struct sink *sink, struct error *error)
 static bool reveal(struct sink *sink, struct error *error)
 {
 	const struct folder *folder = &sink->folder;
-	AUTO_FREE char *name = sink->options->rotate_ns ? series_add(&sink->series, folder)
+	AUTO_FREE char *name = sink->options->rotate_ns ? file_series_add(&sink->series, folder)
 							: xstrdup(folder->name);
 
 	free(sink->path);
 	sink->path = xasprintf("%s%s", folder->prefix, name);
 	if (sink->options->keep)
-		series_prune(&sink->series, folder, sink->options->keep);
+		file_series_prune(&sink->series, folder, sink->options->keep);
 	if (renameat(folder->fd, sink->hidden_name, folder->fd, name) != 0)
 		return explain_fault(sink, errno, error);
 	free(sink->hidden_name);
@@ -234,6 +234,6 @@ bool sink_rotate(struct sink *sink, struct error *error)
 bool sink_restart(struct sink *sink, struct error *error)
 {
 	close(sink->fd);
-	series_prune(&sink->series, &sink->folder, 0);
+	file_series_prune(&sink->series, &sink->folder, 0);
 	return create_hidden(sink, error) && reveal(sink, error);
 }

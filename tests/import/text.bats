@@ -107,3 +107,10 @@ tmux: server;Ljava/io/File:::größe 1'
 			"$path $value"
 	done <"$SHARED/corpus/MANIFEST.tsv"
 }
+
+@test "a padded tid above the frames is no frame itself" {
+	printf '%s\n\t%s\n\t%s\n\n' ' 3693 [001]' '1197 compare' '11f0 main' '   42' '1197 compare' '11f0 main' >text
+	run -0 --separate-stderr cgreport --summary --format json text
+	assert_equal "$stderr" ''
+	assert_equal "$(jq .samples <<<"$output")" 2
+}

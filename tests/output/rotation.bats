@@ -35,9 +35,9 @@ load output
 }
 
 @test "with --rotate, --max-size starts the next file and loses nothing" {
-	run -0 cgrec --rotate 100 --max-size 24K -- ./worker 1200
+	run -0 cgrec --rotate 100 --max-size 24K -- ./worker 2200
 	assert_equal "$(samples_in cg.data.*)" "$(samples_said "$output")"
-	assert_between "$(samples_said "$output")" 1000 1400
+	assert_between "$(samples_said "$output")" 1900 2600
 	[[ -e cg.data.001 ]]
 	assert_equal "$(find . -name 'cg.data.*' -size +24576c)" ''
 }

@@ -6,16 +6,16 @@
 
 #include <stdint.h>
 
-struct series {
+struct file_series {
 	VECTOR(uint32_t) numbers; /* of the recordings that --keep may delete, oldest first */
 	uint32_t next;		  /* above that of every file with such a name */
 };
 
-void series_init(struct series *series, const struct folder *folder);
-void series_fini(struct series *series);
+void file_series_init(struct file_series *series, const struct folder *folder);
+void file_series_fini(struct file_series *series);
 
 /* Takes the next number, and gives its file's name, to be freed. */
-char *series_add(struct series *series, const struct folder *folder);
+char *file_series_add(struct file_series *series, const struct folder *folder);
 
 /* Deletes all but the newest `keep` files. */
-void series_prune(struct series *series, const struct folder *folder, size_t keep);
+void file_series_prune(struct file_series *series, const struct folder *folder, size_t keep);

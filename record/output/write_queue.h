@@ -12,25 +12,26 @@ enum job_kind {
 	JOB_CLOSE,
 };
 
-struct spool_status {
+struct write_queue_status {
 	size_t queued_bytes;
 	size_t queued_jobs;
 	uint64_t written_bytes;
 	bool failed; /* later jobs are dropped */
 };
 
-struct spool;
+struct write_queue;
 
-/* Borrows the sink, which only the spool's thread may use between spool_start() and the end. */
-struct spool *spool_new(struct sink *sink);
-void spool_free(struct spool *spool);
+/* Borrows the sink, which only the queue's thread may use between write_queue_start() and the end.
+ */
+struct write_queue *write_queue_new(struct sink *sink);
+void write_queue_free(struct write_queue *queue);
 
-bool spool_start(struct spool *spool, struct error *error);
+bool write_queue_start(struct write_queue *queue, struct error *error);
 
 /* Takes over the chunk's memory, and leaves it empty. NULL for a job with no bytes. */
-void spool_add(struct spool *spool, enum job_kind kind, struct chunk *chunk);
+void write_queue_add(struct write_queue *queue, enum job_kind kind, struct chunk *chunk);
 
-struct spool_status spool_status(struct spool *spool);
+struct write_queue_status write_queue_status(struct write_queue *queue);
 
 /* Waits for all jobs, and gives the first failure. */
-bool spool_finish(struct spool *spool, struct error *error);
+bool write_queue_finish(struct write_queue *queue, struct error *error);

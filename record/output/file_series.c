@@ -1,4 +1,4 @@
-#include "record/output/series.h"
+#include "record/output/file_series.h"
 
 #include "base/file.h"
 #include "base/number.h"
@@ -50,12 +50,12 @@ static int compare_numbers(const void *left, const void *right)
 	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
-void series_init(struct series *series, const struct folder *folder)
+void file_series_init(struct file_series *series, const struct folder *folder)
 {
 	struct dirent **entries = NULL;
 	const int count = scandirat(folder->fd, ".", &entries, NULL, NULL);
 
-	*series = (struct series){ 0 };
+	*series = (struct file_series){ 0 };
 	for (int i = 0; i < count; i++) {
 		uint32_t number;
 
@@ -70,18 +70,18 @@ void series_init(struct series *series, const struct folder *folder)
 	vector_sort(&series->numbers, compare_numbers);
 }
 
-void series_fini(struct series *series)
+void file_series_fini(struct file_series *series)
 {
 	vector_fini(&series->numbers);
 }
 
-char *series_add(struct series *series, const struct folder *folder)
+char *file_series_add(struct file_series *series, const struct folder *folder)
 {
 	vector_push(&series->numbers, series->next);
 	return name_of(folder, series->next++);
 }
 
-void series_prune(struct series *series, const struct folder *folder, size_t keep)
+void file_series_prune(struct file_series *series, const struct folder *folder, size_t keep)
 {
 	if (series->numbers.count <= keep)
 		return;
