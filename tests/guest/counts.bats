@@ -54,7 +54,8 @@ setup_file() {
 			read -r _ <&6
 			code_sum() {
 				start=$(awk '$2 == "r-xp" && /plain$/ { print $1; exit }' /proc/$target/maps)
-				dd if=/proc/$target/mem bs=4096 skip=$((0x${start%-*} / 4096)) count=1 | md5sum
+				dd if=/proc/$target/mem bs=4096 skip=$((0x${start%-*} / 4096)) \
+					count=$(((0x${start#*-} - 0x${start%-*}) / 4096)) | md5sum
 			}
 			attach() {
 				cgrec -q -o $1 $2 -p $target 5>&- &

@@ -9,6 +9,7 @@ setup_file() {
 		echo 'for i in 1 2 3 4; do dd if=/dev/zero of=/dev/ram0 bs=64k count=200 conv=fsync; done' >write
 		step late cgrec -F 499 -o late.data -- sh -c 'modprobe brd; sh write'
 		step again cgrec -F 499 -o again.data -- sh write
+		echo 1 | tee /proc/sys/net/core/bpf_jit_enable /proc/sys/net/core/bpf_jit_kallsyms
 		step launched cgrec -F 499 -o launched.data -- ./bpf 200
 		./bpf 1000000 >loaded &
 		until [ -s loaded ]; do sleep 1; done
