@@ -31,7 +31,7 @@ installed() { find "$ROOT" -name "$1" -print -quit | grep .; }
 
 	head -c -5 cg.data >cut.data
 	run -0 ./example cut.data
-	assert_contains "${lines[-1]}" 'cut short'
+	assert_contains "$output" 'cut short'
 	run -1 ./example qsort
 	assert_contains "$output" 'not a cgprof recording'
 }
