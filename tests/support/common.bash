@@ -13,6 +13,8 @@ common_setup() {
 	# One cache for a file's tests, and never the user's.
 	export CGPROF_CACHE=$BATS_FILE_TMPDIR/cache
 	unset DEBUGINFOD_URLS NO_COLOR SUDO_UID SUDO_GID
+	# perf reads its standard input, rather than perf.data, if that is a pipe.
+	exec </dev/null
 }
 
 setup() { common_setup; }
