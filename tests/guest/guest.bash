@@ -15,6 +15,7 @@ armhf) TRIPLET=arm-linux-gnueabihf ;;
 amd64) TRIPLET=x86_64-linux-gnu ;;
 esac
 GUEST=$BATS_FILE_TMPDIR/guest # the guest's working folder, at the same path there
+GUEST_DIED=125
 
 # guest_prepare: enters $GUEST, with the cross-built programs in its bin/.
 guest_prepare() {
@@ -43,7 +44,16 @@ guest_boot() {
 			echo $? >"$step_name.status"
 		}
 	END
-	"$SOURCE/tests/guest/boot" --timeout 900 "$@" "$ARCH" "$GUEST" 'sh script; true'
+	local boot=("$SOURCE/tests/guest/boot" --timeout 900 "$@" "$ARCH" "$GUEST" 'sh script; true') result=0
+	cp -a "$GUEST" "$GUEST.fresh"
+	"${boot[@]}" || result=$?
+	((result == GUEST_DIED)) || return "$result"
+	# Under QEMU 7.2, a kernel with several CPUs now and then locks up as it patches its own code
+	# for tracing. Only a dead guest is booted again, never one whose steps failed.
+	echo "# the guest's kernel died; booting once more" >&3
+	find "$GUEST" -mindepth 1 -delete
+	cp -a "$GUEST.fresh/." "$GUEST"
+	"${boot[@]}"
 }
 
 # guest_result NAME [STATUS]: sets $output and $stderr from a step, which must have exited so (0).
