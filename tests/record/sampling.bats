@@ -82,7 +82,8 @@ load record
 	./workload spawning 10 &
 	await test -e ready
 	touch spawn
-	cgrec -q --timer -p $! &
+	# With small dumps the rings hold every sample, so a shortfall cannot be loss.
+	cgrec --timer --call-graph auto,4096 -m 512 -p $! &
 	await test -e cg.data
 	touch go
 	wait $!
