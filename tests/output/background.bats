@@ -101,5 +101,5 @@ teardown() {
 	touch stop
 	wait_until status_is 3
 	run -3 cgrec --status
-	assert_contains "$output" 'samples'
+	assert_contains "$output" 'view with: cgreport'
 }

@@ -110,9 +110,10 @@ setup_file() {
 }
 
 @test "hundreds of short threads, and of forks with no exec" {
-	profile -- "$KINDS" threads
+	# Each starts a period afresh and lives about a millisecond, so the default rate may miss most.
+	profile -F 4999 -- "$KINDS" threads
 	assert_callers leaf "$WHOLE.*;worker;inner"
-	profile -- "$KINDS" forks
+	profile -F 4999 -- "$KINDS" forks
 	assert_callers leaf '_start;.*;main;forks;inner'
 }
 
