@@ -61,8 +61,7 @@ static void decode_immediate(uint32_t word, uint64_t pc, struct op *op)
 {
 	const unsigned opcode = bits(word, 24, 21), rn = bits(word, 19, 16),
 		       rd = bits(word, 15, 12);
-	const unsigned turn = 2 * bits(word, 11, 8);
-	const uint32_t byte = bits(word, 7, 0), value = byte >> turn | byte << (-turn & 31);
+	const uint32_t value = a32_immediate(word);
 	const int32_t wide = (int32_t)(rn << 12 | bits(word, 11, 0));
 
 	if (bits(word, 24, 20) == 0x10)

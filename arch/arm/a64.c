@@ -170,8 +170,7 @@ static void decode_transfer(uint32_t word, struct op *op)
 	}
 }
 
-/* Of the vector and floating-point instructions, conversions and moves can write a core register.
- */
+/* Of the vector and floating-point instructions, conversions and moves write core registers. */
 static void decode_vector(uint32_t word, struct op *op)
 {
 	const bool converts = (word & 0x5f20fc00) == 0x1e200000 && bits(word, 18, 17) != 1 &&

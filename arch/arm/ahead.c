@@ -14,29 +14,29 @@ struct system_calls {
 
 static const struct system_calls ARM_CALLS = { ARM_R7, 1, 248 }, ARM64_CALLS = { 8, 93, 94 };
 
-struct search {
+struct lookout {
 	enum outlook outlook;
 	struct rule *rule;
 	bool only_loops; /* nothing so far has called, left, or touched sp or lr */
 };
 
-static void offer(struct search *search, enum outlook outlook, const struct path *path,
+static void offer(struct lookout *lookout, enum outlook outlook, const struct path *path,
 		  struct value target)
 {
 	/* After a guess, a return through lr may be that of the next function. */
 	if (path->guessed && target.kind != VALUE_LOADED)
 		outlook = OUTLOOK_STAYS;
-	if (outlook > search->outlook &&
-	    machine_make_rule(&path->machine, target, RULE_FROM_INSTRUCTIONS, search->rule))
-		search->outlook = outlook;
+	if (outlook > lookout->outlook &&
+	    machine_make_rule(&path->machine, target, RULE_FROM_INSTRUCTIONS, lookout->rule))
+		lookout->outlook = outlook;
 }
 
-static void offer_no_frame(struct search *search, enum outlook outlook, const struct arch *arch)
+static void offer_no_frame(struct lookout *lookout, enum outlook outlook, const struct arch *arch)
 {
 	struct path path = { 0 };
 
 	machine_init(&path.machine, arch);
-	offer(search, outlook, &path, machine_link(&path.machine));
+	offer(lookout, outlook, &path, machine_link(&path.machine));
 }
 
 static bool is_popped(const struct machine *machine, struct value value)
@@ -51,7 +51,7 @@ static bool has_released(const struct machine *machine)
 	       machine_has_popped(machine, machine->link_source);
 }
 
-static void judge_jump(struct search *search, const struct path *path, const struct op *op)
+static void judge_jump(struct lookout *lookout, const struct path *path, const struct op *op)
 {
 	const struct machine *machine = &path->machine;
 	const struct arch *arch = machine->arch;
@@ -62,12 +62,12 @@ static void judge_jump(struct search *search, const struct path *path, const str
 		through == NO_REGISTER ? (struct value){ 0 } : machine->registers[through];
 
 	if (!loads && has_released(machine))
-		offer(search, OUTLOOK_RETURNS, path, link);
+		offer(lookout, OUTLOOK_RETURNS, path, link);
 	else if (value_is_first(target, arch->link) ||
 		 (is_popped(machine, target) && (loads || !machine_keeps(machine, arch->link))))
-		offer(search, OUTLOOK_RETURNS, path, target);
+		offer(lookout, OUTLOOK_RETURNS, path, target);
 	else if (!loads && machine_keeps(machine, arch->link))
-		offer(search, op->kind == OP_STUB_JUMP ? OUTLOOK_RETURNS : OUTLOOK_LEAVES, path,
+		offer(lookout, op->kind == OP_STUB_JUMP ? OUTLOOK_RETURNS : OUTLOOK_LEAVES, path,
 		      link);
 }
 
@@ -87,7 +87,7 @@ static bool lowers_sp(const struct op *op, const struct arch *arch)
 	       (op->writeback < 0 || (op->kind == OP_ADD && op->rd == arch->sp && op->value < 0));
 }
 
-static void step(struct search *search, struct paths *paths)
+static void step(struct lookout *lookout, struct paths *paths)
 {
 	const struct path *path = &paths->path;
 	const struct machine *machine = &path->machine;
@@ -97,28 +97,27 @@ static void step(struct search *search, struct paths *paths)
 
 	if ((lowers_sp(op, arch) || op->kind == OP_LABEL_JUMP) && has_released(machine)) {
 		/* A tail call has led out of the function. */
-		offer(search, OUTLOOK_RETURNS, path, machine_link(machine));
+		offer(lookout, OUTLOOK_RETURNS, path, machine_link(machine));
 		return;
 	}
 	if (op->kind == OP_SYSTEM_CALL && ends_thread(machine)) {
 		if (!paths->calls)
-			search->outlook = MAX(search->outlook, OUTLOOK_EXITS);
+			lookout->outlook = MAX(lookout->outlook, OUTLOOK_EXITS);
 		return;
 	}
 	if (op_saves_link(op, arch) && machine_keeps(machine, arch->link) && sp.base == arch->sp &&
 	    sp.offset <= 0)
-		offer_no_frame(search, OUTLOOK_ENTERS, arch);
-	search->only_loops &= op->kind != OP_LABEL_JUMP;
+		offer_no_frame(lookout, OUTLOOK_ENTERS, arch);
+	lookout->only_loops &= op->kind != OP_LABEL_JUMP;
 	if (paths_run(paths)) {
-		judge_jump(search, path, op);
-		search->only_loops = false;
+		judge_jump(lookout, path, op);
+		lookout->only_loops = false;
 	}
-	search->only_loops &=
+	lookout->only_loops &=
 		machine_keeps(machine, arch->link) && machine_keeps(machine, arch->sp);
 }
 
-/* Follows the IT block that starts at `at`, if there is one, and says whether it holds `address`.
- */
+/* Follows any IT block that starts at `at`, and says whether it holds `address`. */
 static bool enter_it_block(const struct site *site, uint64_t at, uint64_t address,
 			   uint8_t *it_state, bool *moved_sp)
 {
@@ -169,7 +168,7 @@ static bool enter_conditional_code(const struct site *site, struct path *path)
 enum outlook analysis_look_ahead(const struct site *site, enum isa isa, unsigned calls,
 				 struct rule *rule)
 {
-	struct search search = { .rule = rule, .only_loops = !site->is_return };
+	struct lookout lookout = { .rule = rule, .only_loops = !site->is_return };
 	CLEANUP(paths_fini) struct paths paths;
 
 	paths_init(&paths, site, isa, site->address, INSTRUCTION_BUDGET);
@@ -180,9 +179,9 @@ enum outlook analysis_look_ahead(const struct site *site, enum isa isa, unsigned
 	} else if (!enter_conditional_code(site, &paths.path)) {
 		return OUTLOOK_DOUBTFUL;
 	}
-	while (search.outlook != OUTLOOK_RETURNS && paths_next(&paths) && paths.calls <= calls)
-		step(&search, &paths);
-	if (search.only_loops && !paths.unfinished)
-		offer_no_frame(&search, OUTLOOK_STAYS, isa_arch(isa));
-	return search.outlook;
+	while (lookout.outlook != OUTLOOK_RETURNS && paths_next(&paths) && paths.calls <= calls)
+		step(&lookout, &paths);
+	if (lookout.only_loops && !paths.unfinished)
+		offer_no_frame(&lookout, OUTLOOK_STAYS, isa_arch(isa));
+	return lookout.outlook;
 }

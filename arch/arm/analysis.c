@@ -21,8 +21,7 @@ bool analysis_find_rule(const struct site *site, enum isa isa, struct rule *rule
 
 	if (outlook == OUTLOOK_DOUBTFUL)
 		return false;
-	/* A library's entry point may be any leaf, but one that has called without saving lr is
-	 * none. */
+	/* A library's entry point may be any leaf, but a leaf saves lr before it calls. */
 	if (analysis_is_in_entry(site, isa, 1))
 		return make_root(rule);
 	/* Once longjmp has changed stacks, lr is where it will go and not where it was called. */
@@ -47,14 +46,6 @@ bool analysis_find_rule(const struct site *site, enum isa isa, struct rule *rule
 	return true;
 }
 
-static bool restores(const struct rule *rule, unsigned number)
-{
-	for (unsigned i = 0; i < rule->saved_count; i++)
-		if (rule->saved[i].target == number)
-			return true;
-	return false;
-}
-
 static bool is_stale(const struct rule *table, const struct rule *seen, const struct arch *arch)
 {
 	if (table->flags & RULE_ROOT)
@@ -65,7 +56,7 @@ static bool is_stale(const struct rule *table, const struct rule *seen, const st
 		return table->cfa.offset != seen->cfa.offset;
 	/* Rules on different registers cannot be compared, so these are the telltale cases. */
 	return table->pc.kind == RECOVER_SUM ||
-	       (table->cfa.base != arch->sp && !restores(seen, table->cfa.base));
+	       (table->cfa.base != arch->sp && !rule_find_saved(seen, table->cfa.base));
 }
 
 /* The rows of longjmp give where it is going, first by its argument and then by the new sp. */

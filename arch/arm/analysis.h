@@ -26,8 +26,7 @@ enum outlook analysis_look_ahead(const struct site *site, enum isa isa, unsigned
 
 enum hindsight {
 	HINDSIGHT_NONE,
-	HINDSIGHT_SURROUNDED, /* no rule, but the site seems to be a label in a function with a
-				 frame */
+	HINDSIGHT_SURROUNDED, /* no rule, but the site seems to be a label inside a frame */
 	HINDSIGHT_PAST_CALLS, /* one of which might never return */
 	HINDSIGHT_SURE,
 };
@@ -37,8 +36,7 @@ enum hindsight analysis_look_behind(const struct site *site, enum isa isa, struc
 /* Whether the site is in the code at the file's entry point, past at least `calls`. */
 bool analysis_is_in_entry(const struct site *site, enum isa isa, unsigned calls);
 
-/* Whether the instructions up to the site take sp from a scratch register, as longjmp does.
- */
+/* Whether the instructions up to the site take sp from a scratch register, as in longjmp. */
 bool analysis_has_switched_stacks(const struct site *site, enum isa isa);
 
 /* Weighs the above. False where they give nothing, or disagree. */

@@ -186,15 +186,15 @@ static bool opens_frame(const struct site *site, enum isa isa, uint64_t address)
 enum hindsight analysis_look_behind(const struct site *site, enum isa isa, struct rule *rule)
 {
 	const unsigned unit = isa_alignment(isa);
+	const uint64_t last = site->address + PREAMBLE_REACH; /* the site may be in the preamble */
+	const uint64_t reach = MIN(last - site->code.address, PROLOGUE_REACH);
 	enum hindsight reached = HINDSIGHT_NONE;
 	unsigned tries = 0;
 
 	if (site->function_end)
 		return read_function(site, isa, site->function_start, rule);
-	/* The site may be in the preamble, before lr is saved. */
-	for (uint64_t back = 0; !reached && back <= PROLOGUE_REACH && tries < PROLOGUE_TRIES;
-	     back += unit) {
-		const uint64_t at = site->address + PREAMBLE_REACH - back;
+	for (uint64_t back = 0; !reached && back <= reach && tries < PROLOGUE_TRIES; back += unit) {
+		const uint64_t at = last - back;
 
 		if (!opens_frame(site, isa, at))
 			continue;

@@ -42,7 +42,7 @@ static void set(struct machine *machine, unsigned number, struct value value)
 		machine->registers[number] = value;
 }
 
-void machine_lose(struct machine *machine, uint64_t registers)
+static void lose(struct machine *machine, uint64_t registers)
 {
 	for (; registers; registers &= registers - 1)
 		set(machine, (unsigned)__builtin_ctzll(registers), UNKNOWN);
@@ -52,8 +52,8 @@ void machine_call(struct machine *machine)
 {
 	const struct arch *arch = machine->arch;
 
-	machine_lose(machine,
-		     (REGISTER_BIT(arch->pc) - 1) & ~(arch->callee_saved | REGISTER_BIT(arch->sp)));
+	lose(machine,
+	     (REGISTER_BIT(arch->pc) - 1) & ~(arch->callee_saved | REGISTER_BIT(arch->sp)));
 }
 
 bool machine_has_popped(const struct machine *machine, struct value address)
@@ -199,7 +199,7 @@ void machine_run(struct machine *machine, const struct op *op, const struct code
 	default:
 		break;
 	}
-	machine_lose(machine, op->clobbers);
+	lose(machine, op->clobbers);
 }
 
 void machine_maybe_run(struct machine *machine, const struct op *op)
@@ -209,7 +209,7 @@ void machine_maybe_run(struct machine *machine, const struct op *op)
 		set(machine, op->rn, UNKNOWN);
 	for (unsigned i = 0; op->kind == OP_LOAD && i < op->count; i++)
 		set(machine, op->list[i], UNKNOWN);
-	machine_lose(machine, op->clobbers);
+	lose(machine, op->clobbers);
 }
 
 static struct recovery recovery_of(struct value value, struct value cfa)

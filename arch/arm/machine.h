@@ -44,8 +44,6 @@ void machine_maybe_run(struct machine *machine, const struct op *op);
 /* Loses the registers that a callee need not keep. */
 void machine_call(struct machine *machine);
 
-void machine_lose(struct machine *machine, uint64_t registers);
-
 /* Whether sp has risen above the stack word at `address`. */
 bool machine_has_popped(const struct machine *machine, struct value address);
 

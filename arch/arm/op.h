@@ -137,6 +137,14 @@ static inline uint32_t bit(uint32_t word, unsigned number)
 	return word >> number & 1;
 }
 
+/* The rotated byte of an ARM arithmetic instruction. */
+static inline uint32_t a32_immediate(uint32_t word)
+{
+	const uint32_t byte = bits(word, 7, 0), turn = 2 * bits(word, 11, 8);
+
+	return byte >> turn | byte << (-turn & 31);
+}
+
 static inline int32_t sign_extend(uint32_t value, unsigned width)
 {
 	return (int32_t)(value << (32 - width)) >> (32 - width);

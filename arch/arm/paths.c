@@ -52,7 +52,7 @@ static uint64_t seen_key(uint64_t address, unsigned assumed)
 	return address << 4 | assumed;
 }
 
-static void fork_to(struct paths *paths, path_list *list, uint64_t address, unsigned assumed)
+static void fork_to(struct paths *paths, waiting_paths *list, uint64_t address, unsigned assumed)
 {
 	if (map_get(&paths->seen, seen_key(address, assumed)))
 		return;
@@ -69,7 +69,7 @@ static void fork_to(struct paths *paths, path_list *list, uint64_t address, unsi
 static bool take_waiting(struct paths *paths)
 {
 	if (!paths->now.count) {
-		const path_list spent = paths->now;
+		const waiting_paths spent = paths->now;
 
 		if (!paths->later.count)
 			return false;

@@ -23,7 +23,7 @@ struct path {
 	struct machine machine;
 };
 
-typedef VECTOR(struct path) path_list;
+typedef VECTOR(struct path) waiting_paths;
 
 struct paths {
 	struct path path; /* about to run `op` */
@@ -34,7 +34,7 @@ struct paths {
 	const struct site *site;
 	bool running;
 	unsigned budget;
-	path_list now, later; /* with `calls` behind them, and with one more */
+	waiting_paths now, later; /* with `calls` behind them, and with one more */
 
 	struct map seen;
 };

@@ -48,18 +48,17 @@ static uint64_t thumb_reference(const struct code *code, uint64_t address, uint1
 static uint64_t a32_reference(uint64_t address, uint32_t word)
 {
 	const uint64_t pc = address + 8;
-	const uint32_t byte = bits(word, 7, 0), turn = 2 * bits(word, 11, 8);
 
 	if (bits(word, 19, 16) != ARM_PC)
 		return 0;
 	if (bits(word, 27, 20) == 0x59) /* ldr */
 		return pc + bits(word, 11, 0);
 	if ((bits(word, 27, 20) & 0xfb) == 0xd9) /* vldr */
-		return pc + 4 * byte;
+		return pc + 4 * bits(word, 7, 0);
 	if (bits(word, 27, 20) == 0x1c && bits(word, 7, 4) == 0xd) /* ldrd */
 		return pc + (bits(word, 11, 8) << 4 | bits(word, 3, 0));
 	if (bits(word, 27, 20) == 0x28) /* adr */
-		return pc + (byte >> turn | byte << (-turn & 31));
+		return pc + a32_immediate(word);
 	return 0;
 }
 
@@ -67,9 +66,10 @@ static uint64_t a32_reference(uint64_t address, uint32_t word)
 static void scan_page(const struct code *code, enum isa isa, uint64_t start, struct page *page)
 {
 	const uint64_t first = start - LITERAL_REACH, size = LITERAL_REACH + PAGE_BYTES;
+	const uint64_t code_start = code->address - first, end = MIN(code_start + code->size, size);
 	bool is_data[(LITERAL_REACH + PAGE_BYTES) / 4] = { 0 };
 
-	for (uint64_t offset = 0; offset < size;) {
+	for (uint64_t offset = word_below(code_start < size ? code_start : 0); offset < end;) {
 		const uint64_t at = first + offset;
 		const uint32_t word = isa == ISA_A32 ? code_u32(code, at) : code_u16(code, at);
 
@@ -117,18 +117,16 @@ void pool_free_notes(void *notes)
 	free(notes);
 }
 
-bool pool_holds(const struct site *site, enum isa isa, uint64_t address)
+/* Whether a load in the code before it reads the word that holds `address`. */
+static bool pool_holds(const struct site *site, enum isa isa, uint64_t address)
 {
 	const unsigned offset = (unsigned)(address % PAGE_BYTES);
-	struct page scratch;
-	const struct page *page = &scratch;
 
 	if (isa == ISA_A64 || !code_contains(&site->code, address))
 		return false;
-	if (site->notes)
-		page = kept_page(site, isa, address - offset);
-	else
-		scan_page(&site->code, isa, address - offset, &scratch);
+
+	const struct page *page = kept_page(site, isa, address - offset);
+
 	return bit(page->is_data[offset / 32], offset / 4 % 8);
 }
 

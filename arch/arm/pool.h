@@ -7,14 +7,11 @@
 
 #include "arch/arm/op.h"
 
-/* Whether a load in the code before it reads the word that holds `address`. */
-bool pool_holds(const struct site *site, enum isa isa, uint64_t address);
-
-/* Whether only padding lies between `address` and such a word. */
+/* Whether only padding lies between `address` and a word that the code before it loads. */
 bool pool_begins(const struct site *site, enum isa isa, uint64_t address);
 
 /* Whether an instruction can start there: not in a pool, nor in the middle of a wide Thumb one. */
 bool pool_leaves_as_code(const struct site *site, enum isa isa, uint64_t address);
 
-/* Frees what these have kept in `*site->notes`. */
+/* Both need `site->notes`. This frees what they have kept there. */
 void pool_free_notes(void *notes);

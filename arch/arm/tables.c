@@ -51,11 +51,10 @@ static bool follow_frame_record(const struct site *site, const struct arch *arch
 	return true;
 }
 
-static bool mark_state(bool found, enum isa isa, struct rule *rule)
+static void mark_state(enum isa isa, struct rule *rule)
 {
 	if (isa == ISA_THUMB)
 		rule->flags |= RULE_THUMB;
-	return found;
 }
 
 static bool arm_decode(const struct code *code, uint64_t address, bool thumb,
@@ -72,33 +71,58 @@ static bool arm_follows_call(const struct code *code, uint64_t address, bool thu
 static bool arm_signal_rule(const struct site *site, struct rule *rule)
 {
 	/* Trampolines of both kinds lie side by side, so the words around one tell nothing. */
-	if (site->thumb != THUMB_NO && trampoline_find_rule(site, ISA_THUMB, rule))
-		return mark_state(true, ISA_THUMB, rule);
+	if (site->thumb != THUMB_NO && trampoline_find_rule(site, ISA_THUMB, rule)) {
+		mark_state(ISA_THUMB, rule);
+		return true;
+	}
 	return site->thumb != THUMB_YES && trampoline_find_rule(site, ISA_A32, rule);
 }
 
-static bool arm_find_rule(const struct site *site, struct rule *rule)
+/* JIT code may change, so what is learnt about its pools lasts for one question. */
+static struct site with_notes(const struct site *given, void **own)
 {
-	const enum isa isa = state_of_site(site);
+	struct site site = *given;
+
+	site.notes = site.notes ? site.notes : own;
+	return site;
+}
+
+static bool find_rule_in_state(const struct site *site, enum isa isa, struct rule *rule)
+{
 	const bool has_entry = exidx_find_rule(site, rule);
 	const struct rule entry = *rule;
 
 	/* An interrupted pc may be in a half-built frame, which exidx does not describe. */
 	if ((has_entry && site->is_return) || analysis_find_rule(site, isa, rule))
-		return mark_state(true, isa, rule);
+		return true;
 	if (has_entry && entry.pc.kind == RECOVER_LOAD) {
 		*rule = entry; /* a landing pad, which no branch leads to */
-		return mark_state(true, isa, rule);
+		return true;
 	}
-	return mark_state(isa == ISA_A32 && follow_frame_record(site, &arch_arm, rule), isa, rule);
+	return isa == ISA_A32 && follow_frame_record(site, &arch_arm, rule);
 }
 
-static void arm_correct_rule(const struct site *site, struct rule *rule)
+static bool arm_find_rule(const struct site *given, struct rule *rule)
 {
-	const enum isa isa = state_of_site(site);
+	void *own_notes = NULL;
+	const struct site site = with_notes(given, &own_notes);
+	const enum isa isa = state_of_site(&site);
+	const bool found = find_rule_in_state(&site, isa, rule);
 
-	analysis_correct_rule(site, isa, rule);
-	mark_state(true, isa, rule);
+	mark_state(isa, rule);
+	pool_free_notes(own_notes);
+	return found;
+}
+
+static void arm_correct_rule(const struct site *given, struct rule *rule)
+{
+	void *own_notes = NULL;
+	const struct site site = with_notes(given, &own_notes);
+	const enum isa isa = state_of_site(&site);
+
+	analysis_correct_rule(&site, isa, rule);
+	mark_state(isa, rule);
+	pool_free_notes(own_notes);
 }
 
 const struct arch arch_arm = {
