@@ -1,4 +1,8 @@
-/* Text traces and trace.dat, through the function stage, the timeline and every analysis. */
+/*
+ * Text traces and trace.dat, through the function stage, the timeline and an analysis. The input's
+ * size makes each choice. Few leave the architecture open, since a guess loads every table of
+ * calls.
+ */
 #include "import/open.h"
 #include "import/trace/stage.h"
 #include "report/trace/analyses.h"
@@ -14,22 +18,10 @@ static void show(struct findings *findings)
 	findings_fini(findings);
 }
 
-static void analyse(const struct timeline *timeline)
+static void draw(const struct timeline *timeline)
 {
-	static const char *const names[] = { "cpus", "syscalls", "io", "memory", "critical-path" };
 	CLEANUP(tracks_fini) struct tracks tracks = { 0 };
-	struct findings found[TRACE_FINDINGS_LIMIT];
-	const size_t count = trace_find_all(timeline, found);
-	struct error error;
 
-	for (size_t i = 0; i < count; i++)
-		show(&found[i]);
-	for (size_t i = 0; i < ARRAY_COUNT(names); i++) {
-		struct findings findings = { 0 };
-
-		analyses_run(timeline, names[i], true, &findings, &error);
-		show(&findings);
-	}
 	trace_draw(timeline, &tracks);
 	vector_for_each(track, &tracks.list)
 		vector_for_each(span, &(*track)->spans)
@@ -37,10 +29,30 @@ static void analyse(const struct timeline *timeline)
 				abort();
 }
 
+static void analyse(const struct timeline *timeline, size_t choice)
+{
+	static const char *const names[] = { "cpus", "syscalls", "io", "memory", "critical-path" };
+	struct findings found[TRACE_FINDINGS_LIMIT] = { 0 };
+	struct error error;
+
+	choice %= ARRAY_COUNT(names) + 2;
+	if (choice < ARRAY_COUNT(names)) {
+		analyses_run(timeline, names[choice], true, found, &error);
+		show(found);
+	} else if (choice == ARRAY_COUNT(names)) {
+		draw(timeline);
+	} else {
+		for (size_t i = 0, count = trace_find_all(timeline, found); i < count; i++)
+			show(&found[i]);
+	}
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct number_range tid = { 100, 100 };
-	struct options options = { .format = FORMAT_HTML, .filter.tids = { &tid, size % 2 } };
+	struct options options = { .format = FORMAT_HTML,
+				   .filter.tids = { &tid, size % 2, 1 },
+				   .arch = size % 11 ? "arm64" : NULL };
 	CLEANUP(catalog_fini) struct catalog catalog;
 	struct error error;
 	struct event event;
@@ -65,6 +77,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		timeline_add(timeline, &event);
 	}
 	timeline_finish(timeline);
-	analyse(timeline);
+	analyse(timeline, size);
 	return 0;
 }
