@@ -24,6 +24,7 @@ libimage_a_SOURCES += \
 	image/keeper.c image/keeper.h \
 	image/locate.c image/locate.h \
 	image/naming.h \
+	image/naming_calls.c \
 	image/naming_dwarf.c \
 	image/naming_kernel.c image/naming_kernel.h \
 	image/plt.c \

@@ -18,12 +18,16 @@ struct lookup {
 	uint64_t offset;  /* of the instruction: for a return address, one before it */
 	uint64_t address; /* the same as an ELF address, if `has_address` */
 	bool has_address;
+	bool is_return;
+	bool is_thumb;
 	size_t query;
 
 	const char *function; /* the outermost, from a symbol */
 	uint64_t function_offset;
 	size_t first_level; /* from debug data, the innermost first */
 	size_t level_count;
+	const char *called; /* the function that a return address's call instruction names */
+	uint64_t called_offset;
 };
 
 struct naming {
@@ -62,3 +66,6 @@ static inline void naming_warn(struct naming *naming, const char *lost, const st
 
 /* Gives levels to the lookups that DWARF covers, reading only the units that they lie in. */
 void naming_read_dwarf(struct naming *naming, struct binary *binary, bool with_inlines);
+
+/* Fills `called` for the return addresses of direct calls. */
+void naming_read_calls(struct naming *naming, struct binary *binary);

@@ -46,7 +46,10 @@ static void add_lookup(struct symbolizer *symbolizer, const struct frame *frame,
 
 	job->weight += weight;
 	vector_push(&job->naming.lookups,
-		    (struct lookup){ .offset = frame->offset - is_return, .query = query });
+		    (struct lookup){ .offset = frame->offset - is_return,
+				     .is_return = is_return,
+				     .is_thumb = frame->flags & FRAME_IS_THUMB,
+				     .query = query });
 }
 
 static void read_jit_files(struct image_store *store, const struct image_job *job)
@@ -187,6 +190,8 @@ static void name_image(void *context, size_t index)
 		return;
 	}
 	read_symbols(store, job, binary);
+	if (symbolizer->options->inlines && kind == IMAGE_FILE)
+		naming_read_calls(&job->naming, binary);
 	if (wants_dwarf && binary_dwarf_file(binary))
 		naming_read_dwarf(&job->naming, binary, symbolizer->options->inlines);
 	else if (wants_dwarf)
@@ -221,6 +226,8 @@ static void download_and_rename(struct symbolizer *symbolizer)
 		vector_for_each(lookup, &job->naming.lookups)
 			if (lookup->has_address)
 				*lookup = (struct lookup){ .offset = lookup->offset,
+							   .is_return = lookup->is_return,
+							   .is_thumb = lookup->is_thumb,
 							   .query = lookup->query };
 		name_image(symbolizer, (size_t)(job - symbolizer->jobs.items));
 	}
@@ -256,6 +263,22 @@ static place_id intern_places(struct catalog *catalog, const struct naming *nami
 		outer = catalog_intern_place(catalog, &place);
 	}
 	return outer;
+}
+
+/* It has no line, and takes its file from any frame that lies in the function. */
+static place_id intern_called(struct catalog *catalog, const struct naming *naming,
+			      const struct lookup *lookup)
+{
+	const size_t index = sorted_count_below(&naming->lookups, lookup->called_offset);
+	const struct lookup *inside = &naming->lookups.items[MIN(index, naming->lookups.count - 1)];
+	struct place place = { .function = intern_name(catalog, lookup->called),
+			       .function_offset = lookup->called_offset };
+
+	if (inside->function_offset == lookup->called_offset && inside->level_count)
+		place.file = intern_name(
+			catalog,
+			naming->levels.items[inside->first_level + inside->level_count - 1].file);
+	return catalog_intern_place(catalog, &place);
 }
 
 /* A ready-made place without its inlined functions, at the line that DWARF alone would give. */
@@ -318,8 +341,13 @@ void symbolize_frames(struct image_store *store, const struct symbolize_options 
 	if (options->debuginfod && debuginfod_is_configured())
 		download_and_rename(&symbolizer);
 	vector_for_each(job, &symbolizer.jobs) {
-		vector_for_each(lookup, &job->naming.lookups)
-			queries[lookup->query].place = intern_places(catalog, &job->naming, lookup);
+		vector_for_each(lookup, &job->naming.lookups) {
+			struct frame_query *query = &queries[lookup->query];
+
+			query->place = intern_places(catalog, &job->naming, lookup);
+			if (lookup->called)
+				query->called = intern_called(catalog, &job->naming, lookup);
+		}
 		if (job->naming.warning)
 			print_warning(catalog, job);
 		naming_fini(&job->naming);

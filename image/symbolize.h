@@ -19,6 +19,7 @@ struct frame_query {
 	frame_id frame;
 	uint64_t weight; /* any measure of how much it matters; only heavy images are downloaded */
 	place_id place;	 /* the answer; never 0 unless nothing at all is known */
+	place_id called; /* with `inlines`: the function that the frame called directly, or 0 */
 };
 
 /*

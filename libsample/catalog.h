@@ -115,6 +115,8 @@ enum frame_flag {
 	FRAME_IS_RETURN = 1 << 0, /* a return address: the call is just before the offset */
 	FRAME_IN_KERNEL = 1 << 1,
 	FRAME_IS_THUMB = 1 << 2, /* the offset itself never carries the Thumb bit */
+	/* The start of a function that left the stack by a tail call; it has a ready-made place. */
+	FRAME_IS_TAIL_CALLER = 1 << 3,
 };
 
 struct frame {

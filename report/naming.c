@@ -8,6 +8,7 @@
 /* A frame's locations are consecutive, outermost first. */
 struct named_frame {
 	place_id place;
+	frame_id called;       /* stands for the function that it called directly, or 0 */
 	location_id outermost; /* 0 until it is first used */
 	uint32_t location_count;
 };
@@ -37,9 +38,8 @@ struct naming {
 	bool inlines;
 	bool across_libraries; /* two builds of a program often have two names */
 	uint32_t stack_count;
-	uint32_t frame_count;
 	uint32_t *samples; /* by stack, until they are resolved */
-	struct named_frame *frames;
+	VECTOR(struct named_frame) frames;
 	path_id *paths[2];		/* by stack: without inlined functions, and with them */
 	VECTOR(const char *) libraries; /* by image */
 	struct key_set functions;
@@ -81,8 +81,7 @@ struct naming *naming_new(struct profile *profile, const struct options *options
 				   !options_sort_by(options, SORT_DSO);
 	naming->stack_count = key_set_count(&profile->catalog->stacks);
 	naming->samples = xcalloc(naming->stack_count, sizeof *naming->samples);
-	naming->frame_count = key_set_count(&profile->catalog->frames);
-	naming->frames = xcalloc(naming->frame_count, sizeof *naming->frames);
+	vector_extend_to(&naming->frames, key_set_count(&profile->catalog->frames));
 	for (size_t i = 0; i < ARRAY_COUNT(naming->paths); i++)
 		naming->paths[i] = xcalloc(naming->stack_count, sizeof(path_id));
 	vector_extend_to(&naming->libraries, key_set_count(&profile->catalog->images));
@@ -98,7 +97,7 @@ void naming_free(struct naming *naming)
 	if (!naming)
 		return;
 	free(naming->samples);
-	free(naming->frames);
+	vector_fini(&naming->frames);
 	for (size_t i = 0; i < ARRAY_COUNT(naming->paths); i++)
 		free(naming->paths[i]);
 	vector_fini(&naming->libraries);
@@ -123,18 +122,26 @@ static uint64_t start_key(const struct frame *frame, const struct place *place)
 	return (uint64_t)frame->image << 32 | place->function;
 }
 
-/* A JIT compiles one function many times, so its namesakes are not told apart. */
-static void note_start(struct naming *naming, const struct frame_query *query)
+static const struct place *outermost_place(const struct catalog *catalog, place_id id)
 {
-	const struct catalog *catalog = naming->profile->catalog;
-	const struct frame *frame = catalog_frame(catalog, query->frame);
-	const struct place *place = catalog_place(catalog, query->place);
-	uint64_t known;
+	const struct place *place = catalog_place(catalog, id);
 
 	while (place->inlined_into)
 		place = catalog_place(catalog, place->inlined_into);
-	if (!place->function || !place->function_offset ||
-	    catalog_image(catalog, frame->image)->kind == IMAGE_JIT)
+	return place;
+}
+
+/* A JIT compiles one function many times, so its namesakes are not told apart. */
+static void note_start(struct naming *naming, frame_id id)
+{
+	const struct catalog *catalog = naming->profile->catalog;
+	const struct frame *frame = catalog_frame(catalog, id);
+	const struct place *place = outermost_place(catalog, naming_place(naming, id));
+	const enum view view = naming->options->view;
+	uint64_t known;
+
+	if (view == VIEW_DIFF || view == VIEW_BUTTERFLY || !place->function ||
+	    !place->function_offset || catalog_image(catalog, frame->image)->kind == IMAGE_JIT)
 		return;
 	known = map_get(&naming->starts, start_key(frame, place));
 	if (known != place->function_offset)
@@ -152,10 +159,28 @@ static uint64_t distinguishing_start(const struct naming *naming, const struct f
 	return place->function_offset;
 }
 
+static void note_called(struct naming *naming, const struct frame_query *query)
+{
+	struct catalog *catalog = naming->profile->catalog;
+	const struct frame frame = {
+		.offset = catalog_place(catalog, query->called)->function_offset,
+		.image = catalog_frame(catalog, query->frame)->image,
+		.place = query->called,
+		.method = FRAME_BY_INSTRUCTIONS,
+		.flags = FRAME_IS_TAIL_CALLER,
+	};
+	const frame_id id = catalog_intern_frame(catalog, &frame);
+
+	vector_extend_to(&naming->frames, (size_t)id + 1);
+	naming->frames.items[id].place = query->called;
+	naming->frames.items[query->frame].called = id;
+	note_start(naming, id);
+}
+
 void naming_resolve(struct naming *naming)
 {
 	CLEANUP(vector_fini) VECTOR(struct frame_query) queries = { 0 };
-	AUTO_FREE uint64_t *weights = xcalloc(naming->frame_count, sizeof *weights);
+	AUTO_FREE uint64_t *weights = xcalloc(naming->frames.count, sizeof *weights);
 	const struct options *options = naming->options;
 	const struct symbolize_options wanted = {
 		.inlines = naming->inlines,
@@ -172,22 +197,55 @@ void naming_resolve(struct naming *naming)
 			weights[stack->frame] += naming->samples[id];
 		}
 	}
-	for (frame_id id = 0; id < naming->frame_count; id++)
+	for (frame_id id = 0; id < naming->frames.count; id++)
 		if (weights[id])
 			vector_push(&queries, (struct frame_query){ id, weights[id] });
 	free(naming->samples);
 	naming->samples = NULL;
 	symbolize_frames(naming->profile->images, &wanted, queries.items, queries.count);
 	vector_for_each(query, &queries) {
-		naming->frames[query->frame].place = query->place;
-		if (options->view != VIEW_DIFF && options->view != VIEW_BUTTERFLY)
-			note_start(naming, query);
+		naming->frames.items[query->frame].place = query->place;
+		note_start(naming, query->frame);
+		if (query->called)
+			note_called(naming, query);
 	}
 }
 
 place_id naming_place(const struct naming *naming, frame_id frame)
 {
-	return naming->frames[frame].place;
+	return naming->frames.items[frame].place;
+}
+
+/* Compilers name what they split off a function after it: parse.cold, parse.part.0. */
+static bool is_part_of(const char *symbol, const char *function)
+{
+	const size_t length = strcspn(function, ".");
+
+	return strncmp(symbol, function, length) == 0 && symbol[length] == '.' &&
+	       (strstr(symbol, ".cold") || strstr(symbol, ".part."));
+}
+
+frame_id naming_tail_caller(const struct naming *naming, stack_id id)
+{
+	const struct catalog *catalog = naming->profile->catalog;
+	const struct stack *stack = catalog_stack(catalog, id);
+	const frame_id called =
+		naming->frames.items[catalog_stack(catalog, stack->callers)->frame].called;
+
+	if (!called)
+		return 0;
+
+	const struct frame *expected = catalog_frame(catalog, called);
+	const struct frame *found = catalog_frame(catalog, stack->frame);
+	const struct place *place = outermost_place(catalog, naming_place(naming, stack->frame));
+	const string_id name = catalog_place(catalog, expected->place)->function;
+
+	if (found->image != expected->image)
+		return found->flags & FRAME_IN_KERNEL ? 0 : called;
+	if (place->function_offset == expected->offset ||
+	    is_part_of(catalog_text(catalog, place->function), catalog_text(catalog, name)))
+		return 0;
+	return called;
 }
 
 static const char *library_name(struct naming *naming, image_id image)
@@ -263,7 +321,7 @@ static void make_locations(struct naming *naming, frame_id id)
 {
 	struct profile *profile = naming->profile;
 	const struct frame *frame = catalog_frame(profile->catalog, id);
-	struct named_frame *named = &naming->frames[id];
+	struct named_frame *named = &naming->frames.items[id];
 	place_id place_at = named->place;
 
 	named->outermost = (location_id)profile->locations.count;
@@ -286,8 +344,12 @@ static void make_locations(struct naming *naming, frame_id id)
 
 static path_id push_frame(struct naming *naming, path_id path, frame_id frame, bool inlines)
 {
-	const struct named_frame *named = &naming->frames[frame];
+	const struct named_frame *named = &naming->frames.items[frame];
 
+	/* A packed recording stores them. */
+	if (!inlines &&
+	    catalog_frame(naming->profile->catalog, frame)->flags & FRAME_IS_TAIL_CALLER)
+		return path;
 	if (!named->outermost)
 		make_locations(naming, frame);
 	for (uint32_t i = 0; i < (inlines ? named->location_count : 1); i++) {
@@ -309,6 +371,11 @@ path_id naming_path(struct naming *naming, stack_id stack, bool inlines)
 	path = paths[stack];
 	while (naming->pending.count) {
 		stack = naming->pending.items[--naming->pending.count];
+
+		const frame_id tail_caller = inlines ? naming_tail_caller(naming, stack) : 0;
+
+		if (tail_caller)
+			path = push_frame(naming, path, tail_caller, inlines);
 		path = push_frame(naming, path, catalog_stack(catalog, stack)->frame, inlines);
 		paths[stack] = path;
 	}

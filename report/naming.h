@@ -19,7 +19,10 @@ void naming_resolve(struct naming *naming);
 /* For a frame of a stack that was wanted. */
 place_id naming_place(const struct naming *naming, frame_id frame);
 
-/* Exact counts are of real calls, so their paths are asked for without `inlines`. */
+/* The function that the stack's caller called, if it has since jumped to another; or 0. */
+frame_id naming_tail_caller(const struct naming *naming, stack_id id);
+
+/* With `inlines` come tail callers too. Exact counts are of real calls, and have neither. */
 path_id naming_path(struct naming *naming, stack_id stack, bool inlines);
 
 /* A function that stands for a printable name which is no code. */

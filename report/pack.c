@@ -24,6 +24,7 @@ struct packer {
 	struct filter *filter;
 	VECTOR(stack_id) named_stacks; /* by stack */
 	VECTOR(stack_id) pending;
+	bool has_room_for_tail_callers;
 };
 
 static void packer_fini(struct packer *packer)
@@ -107,6 +108,25 @@ static void add_summed_facts(struct packer *packer)
 						   .fact = sums[i] });
 }
 
+/* Tail callers can double the depth of a stack, and a recording has a limit on that. */
+static bool can_double_depths(const struct catalog *catalog)
+{
+	const uint32_t count = key_set_count(&catalog->stacks);
+	AUTO_FREE uint32_t *depths = xcalloc(count, sizeof *depths);
+
+	for (stack_id id = 1; id < count; id++) {
+		depths[id] = depths[catalog_stack(catalog, id)->callers] + 1;
+		if (depths[id] > STACK_DEPTH_LIMIT / 2)
+			return false;
+	}
+	return true;
+}
+
+static frame_id tail_caller_of(const struct packer *packer, stack_id stack)
+{
+	return packer->has_room_for_tail_callers ? naming_tail_caller(packer->naming, stack) : 0;
+}
+
 static stack_id name_stack(struct packer *packer, stack_id stack)
 {
 	struct catalog *catalog = packer->profile->catalog;
@@ -119,13 +139,31 @@ static stack_id name_stack(struct packer *packer, stack_id stack)
 		stack = packer->pending.items[--packer->pending.count];
 
 		const frame_id id = catalog_stack(catalog, stack)->frame;
+		const frame_id tail_caller = tail_caller_of(packer, stack);
 		struct frame frame = *catalog_frame(catalog, id);
 
+		if (tail_caller)
+			result = catalog_push_frame(catalog, result, tail_caller);
 		frame.place = naming_place(packer->naming, id);
 		result = catalog_push_frame(catalog, result, catalog_intern_frame(catalog, &frame));
 		named[stack] = result;
 	}
 	return result;
+}
+
+/* A tail caller is known from the frame outside it, so it is stitched if that one is. */
+static uint32_t count_stitched(struct packer *packer, const struct sample *sample)
+{
+	const struct catalog *catalog = packer->profile->catalog;
+	uint32_t count = sample->stitched_frames, depth = 0;
+
+	if (!count)
+		return 0;
+	for (stack_id at = sample->stack; at; at = catalog_stack(catalog, at)->callers)
+		depth++;
+	for (stack_id at = sample->stack; at; at = catalog_stack(catalog, at)->callers)
+		count += --depth <= sample->stitched_frames && tail_caller_of(packer, at);
+	return count;
 }
 
 static bool passes_filters(struct packer *packer, const struct event *event)
@@ -163,6 +201,7 @@ static bool write_named(struct packer *packer, struct error *error)
 					"--pack: a name or stack is beyond what a recording holds");
 			if (!passes_filters(packer, &event))
 				continue;
+			event.sample.stitched_frames = count_stitched(packer, &event.sample);
 			event.sample.stack = name_stack(packer, event.sample.stack);
 		}
 		add_event(packer, &event);
@@ -193,6 +232,7 @@ bool pack_inputs(struct buffer *recording, struct profile *profile, const struct
 	if (!event_plan_make(&packer.plan, profile, &packer.tally, options->filter.event, error))
 		return false;
 	vector_extend_to(&packer.named_stacks, key_set_count(&profile->catalog->stacks));
+	packer.has_room_for_tail_callers = can_double_depths(profile->catalog);
 	packer.naming = naming_new(profile, options, DETAIL_LINES);
 	vector_for_each(row, &packer.tally.rows)
 		naming_want(packer.naming, row->key.stack, row->weight.samples);

@@ -86,7 +86,7 @@ static const struct cli_option options[] = {
 	  "do not ask the servers in DEBUGINFOD_URLS" },
 	{ OPTION_SHORT_NAMES, "short-names", 0, NULL,
 	  "drop template arguments and parameter lists" },
-	{ OPTION_NO_INLINE, "no-inline", 0, NULL, "do not show inlined functions" },
+	{ OPTION_NO_INLINE, "no-inline", 0, NULL, "do not show inlined functions or tail callers" },
 	{ OPTION_INLINE, "inline", 0, NULL, NULL },
 	{ OPTION_NO_DEMANGLE, "no-demangle", 0, NULL, "show symbols as they are" },
 	{ OPTION_DEMANGLE, "demangle", 0, NULL, NULL },

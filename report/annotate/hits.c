@@ -45,7 +45,9 @@ void hits_find(hit_list *hits, const struct profile *profile, const struct profi
 		const struct location *location = profile_location(profile, id);
 		struct hit *hit;
 
-		if (!id)
+		/* Which instruction a tail caller left by is not known. */
+		if (!id ||
+		    catalog_frame(profile->catalog, location->frame)->flags & FRAME_IS_TAIL_CALLER)
 			continue;
 		if (!map_get(&numbers, id)) {
 			struct frame frame = *catalog_frame(profile->catalog, location->frame);

@@ -136,3 +136,23 @@ setup_file() {
 	profile --call-graph none -- "$KINDS" plain
 	assert_callers leaf '^kinds'
 }
+
+@test "a tail caller is put back where the call names it, and nowhere else" {
+	cc -O2 "$PROGRAMS/tail_calls.c" -o tail_calls
+	profile -- ./tail_calls
+	assert_callers after_direct ';main'
+	cp folded physical
+	cgreport --format=folded >folded
+	assert_callers after_direct ';main;direct' 100
+	assert_callers after_pointer ';main;by_pointer' 100
+	assert_callers after_chain ';main;first' 100
+	assert_callers after_unknown ';main' 100
+	assert_share folded ';main;descend;(hop;descend;)*hop;descend(;|$)' 30
+	assert_share folded 'descend;descend|hop;hop' 0 0
+
+	cgreport --pack -o packed.data
+	assert_equal "$(cgreport --format=folded packed.data)" "$(<folded)"
+	assert_equal "$(cgreport --format=folded --no-inline packed.data)" "$(<physical)"
+	assert_equal "$(cgreport --format=folded --no-stitch packed.data)" \
+		"$(cgreport --format=folded --no-stitch)"
+}

@@ -1,0 +1,48 @@
+/* A call instruction names its target, which stays known after a tail call has left the stack. */
+#include "image/naming.h"
+
+#include "arch/arch.h"
+
+enum {
+	SHORTEST_DIRECT_CALL = 4, /* ARM's */
+	LONGEST_DIRECT_CALL = 5,  /* x86's */
+};
+
+static bool find_target(const struct elf_file *file, const struct arch *arch, uint64_t end,
+			bool is_thumb, uint64_t *target)
+{
+	for (unsigned length = SHORTEST_DIRECT_CALL; length <= LONGEST_DIRECT_CALL; length++) {
+		const struct cursor bytes = elf_file_at_address(file, end - length);
+		const struct code code = { bytes.at, cursor_left(&bytes), end - length };
+		struct instruction call;
+
+		if (arch->decode(&code, code.address, is_thumb, &call) && call.length == length &&
+		    call.flow == FLOW_CALL && call.has_target) {
+			*target = call.target;
+			return true;
+		}
+	}
+	return false;
+}
+
+void naming_read_calls(struct naming *naming, struct binary *binary)
+{
+	const struct elf_file *file = binary_file(binary);
+	const struct arch *arch = arch_by_id(file->arch);
+	uint64_t target;
+
+	vector_for_each(lookup, &naming->lookups) {
+		if (!arch || !lookup->is_return || !lookup->has_address ||
+		    !find_target(file, arch, lookup->address + 1, lookup->is_thumb, &target))
+			continue;
+
+		const struct symbol *symbol = symbols_find(binary_symbols(binary), target);
+
+		/* Where a PLT stub leads is decided at run time. */
+		if (!symbol || symbol->address != target || symbol->is_plt ||
+		    symbol->binding == SYMBOL_LABEL)
+			continue;
+		lookup->called = symbol->name;
+		lookup->called_offset = lookup->offset + (target - lookup->address);
+	}
+}
