@@ -75,22 +75,40 @@ static bool names_code(const struct elf_symbol *entry)
 	       !text_starts_with(entry->name, ".L");
 }
 
-bool symbols_add_table(struct symbols *symbols, const struct elf_file *file, const char *name)
+/* A static PIE has a .dynsym too, with only the null entry. A debug file keeps its size. */
+static bool is_static_program(const struct elf_file *file)
+{
+	vector_for_each(section, &file->sections)
+		if (text_equal(section->name, ".dynsym"))
+			return section->size <= sizeof(Elf64_Sym);
+	return true;
+}
+
+void symbols_add_table(struct symbols *symbols, const struct elf_file *file, const char *name)
 {
 	const struct elf_section *section = elf_file_section(file, name);
 	const struct elf_symbol_table table = elf_symbol_table_of(file, section);
 	const bool is_dynamic = section && section->type == SHT_DYNSYM;
 	struct cursor versions = elf_file_section_bytes(
 		file, is_dynamic ? elf_file_section(file, ".gnu.version") : NULL);
-	const size_t before = symbols->all.count;
+	const bool is_static = is_static_program(file);
+	bool is_past_sources = false;
 
 	for (size_t i = 0; i < table.count; i++) {
-		const struct elf_symbol entry = elf_symbol_at(&table, i);
+		struct elf_symbol entry = elf_symbol_at(&table, i);
 		const bool is_obsolete = cursor_u16(&versions) & VERSION_IS_HIDDEN;
 		struct symbol symbol;
 
+		if (entry.type == STT_FILE)
+			is_past_sources = !*entry.name;
 		if (!names_code(&entry))
 			continue;
+		/*
+		 * libc.a hides public names such as raise, and linkers make those local. bfd lists
+		 * them after a file with no name, and the others leave them marked as hidden.
+		 */
+		if (is_static && entry.binding == STB_LOCAL && (is_past_sources || entry.is_hidden))
+			entry.binding = STB_GLOBAL;
 		if (entry.type == STT_NOTYPE && entry.name[0] == '$' && has_mapping_symbols(file)) {
 			add_mark(symbols, &entry);
 		} else if (make_symbol(file, &entry, &symbol) && (is_dynamic || *symbol.name)) {
@@ -102,5 +120,4 @@ bool symbols_add_table(struct symbols *symbols, const struct elf_file *file, con
 			vector_push(&symbols->all, symbol);
 		}
 	}
-	return symbols->all.count > before;
 }

@@ -4,8 +4,8 @@
 #include "image/elf.h"
 #include "image/symbols.h"
 
-/* Adds the functions and mapping symbols of ".symtab" or ".dynsym". False if it has no function. */
-bool symbols_add_table(struct symbols *symbols, const struct elf_file *file, const char *name);
+/* Adds the functions and mapping symbols of ".symtab" or ".dynsym". */
+void symbols_add_table(struct symbols *symbols, const struct elf_file *file, const char *name);
 
 /* Adds "NAME@plt" for each stub. The table must be sorted, so that IFUNCs can be looked up. */
 void symbols_add_plt(struct symbols *symbols, const struct elf_file *file);

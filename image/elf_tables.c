@@ -46,7 +46,7 @@ struct elf_symbol elf_symbol_at(const struct elf_symbol_table *table, size_t ind
 	}
 	const uint8_t info = cursor_u8(&entry);
 
-	cursor_skip(&entry, 1);
+	const uint8_t other = cursor_u8(&entry);
 	const uint16_t section = cursor_u16(&entry);
 
 	if (file->word_size == 8) {
@@ -57,6 +57,7 @@ struct elf_symbol elf_symbol_at(const struct elf_symbol_table *table, size_t ind
 	symbol.type = GELF_ST_TYPE(info);
 	symbol.binding = GELF_ST_BIND(info);
 	symbol.is_defined = section != SHN_UNDEF;
+	symbol.is_hidden = GELF_ST_VISIBILITY(other) == STV_HIDDEN;
 	if (symbol.is_defined && section < SHN_LORESERVE && section < file->sections.count)
 		symbol.section = &file->sections.items[section];
 	if (symbol.section && file->type == ET_REL)

@@ -17,6 +17,7 @@ struct elf_symbol {
 	uint8_t type;	 /* STT_* */
 	uint8_t binding; /* STB_* */
 	bool is_defined;
+	bool is_hidden;
 	const struct elf_section *section; /* NULL unless the file has its header */
 };
 

@@ -136,6 +136,17 @@ address_of() { nm "$1" | sed -nE "s/^0*([0-9a-f]+) . $2\$/\1/p"; }
 	assert_contains "$(printf %x $((0x$hidden + 3)) | name_addresses stripped.so)" "stripped.so+0x$hidden "
 }
 
+@test "the public name wins in a static program, however it was linked" {
+	for flags in -static -static-pie '-static -fuse-ld=gold' '-static-pie -fuse-ld=lld'; do
+		[[ $flags != *=* ]] || command -v "ld.${flags#*=}" || continue
+		# shellcheck disable=SC2086 # several flags
+		build_chain program $flags -Wl,-u,raise
+		for name in raise malloc; do
+			assert_contains "$flags $(address_of program $name | name_addresses program)" $'\t'"$name "
+		done
+	done
+}
+
 @test "a file with no section headers still has its exported names" {
 	[[ $(getconf LONG_BIT) == 64 ]] || skip "the offsets are those of ELF64"
 	build_chain program -rdynamic
