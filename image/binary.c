@@ -122,6 +122,11 @@ Dwarf *binary_dwarf(struct binary *binary)
 	return binary->dwarf ? dwarf_file_handle(binary->dwarf) : NULL;
 }
 
+Dwarf_Die binary_unit_content(struct binary *binary, Dwarf_Die *unit)
+{
+	return dwarf_file_unit_content(binary->dwarf, unit);
+}
+
 const struct error *binary_dwarf_flaw(const struct binary *binary)
 {
 	return binary->dwarf ? dwarf_file_flaw(binary->dwarf) : NULL;

@@ -38,7 +38,10 @@ const struct elf_file *binary_dwarf_file(struct binary *binary);
  */
 Dwarf *binary_dwarf(struct binary *binary);
 
-/* After binary_dwarf(): why some or all of it cannot be read, or NULL. */
+/* After binary_dwarf(): see dwarf_file_unit_content(). */
+Dwarf_Die binary_unit_content(struct binary *binary, Dwarf_Die *unit);
+
+/* After those two: why some or all of the DWARF cannot be read, or NULL. */
 const struct error *binary_dwarf_flaw(const struct binary *binary);
 
 /* Gives resident pages back to the system. */

@@ -1,5 +1,6 @@
 #include "image/debug_sections.h"
 
+#include "base/number.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "image/elf_tables.h"
@@ -38,7 +39,7 @@ bool debug_sections_are_ready(const struct elf_file *file)
 	return file->type != ET_REL;
 }
 
-static bool read_packing(const struct elf_file *file, struct part *part)
+static bool read_packing(const struct elf_file *file, struct part *part, struct error *flaw)
 {
 	struct cursor *bytes = &part->packed;
 
@@ -57,7 +58,12 @@ static bool read_packing(const struct elf_file *file, struct part *part)
 		cursor_skip(bytes, strlen("ZLIB"));
 		part->size = cursor_u64(bytes);
 	}
-	return !bytes->failed && packing_is_plausible(cursor_left(bytes), part->size);
+	if (bytes->failed)
+		return error_set(flaw, "%s is cut short", part->section->name);
+	if (part->size > packing_size_limit(cursor_left(bytes)))
+		return error_set(flaw, "%s claims an implausible %s", part->section->name,
+				 number_format_size(part->size).text);
+	return true;
 }
 
 static uint8_t *put(const struct elf_file *file, uint8_t *at, unsigned size, uint64_t value)
@@ -169,7 +175,8 @@ static void put_section_header(const struct extraction *extraction, size_t index
 	put(file, at, file->word_size, part->size);
 }
 
-static uint64_t plan_parts(struct extraction *extraction, struct section_names names)
+static uint64_t plan_parts(struct extraction *extraction, struct section_names names,
+			   struct error *flaw)
 {
 	const struct elf_file *file = extraction->file;
 	uint64_t end = headers_size(file, names);
@@ -182,7 +189,7 @@ static uint64_t plan_parts(struct extraction *extraction, struct section_names n
 			.name = (uint32_t)extraction->names.size,
 		};
 
-		if (!part.section || !read_packing(file, &part) ||
+		if (!part.section || !read_packing(file, &part, flaw) ||
 		    part.offset + part.size > SIZE_MAX / 4)
 			continue;
 		buffer_printf(&extraction->names, ".debug_%s%c", names.items[i], 0);
@@ -210,7 +217,7 @@ struct elf_file *debug_sections_extract(const struct elf_file *file, struct sect
 					struct error *flaw)
 {
 	struct extraction extraction = { .file = file };
-	const size_t names_offset = (size_t)plan_parts(&extraction, names);
+	const size_t names_offset = (size_t)plan_parts(&extraction, names, flaw);
 	const size_t size = names_offset + extraction.names.size;
 	struct error ignored;
 
@@ -233,6 +240,9 @@ struct elf_file *debug_sections_extract(const struct elf_file *file, struct sect
 				*flaw = *part->flaw;
 			free(part->flaw);
 		}
+	} else {
+		error_set(flaw, "its DWARF needs %s of memory", number_format_size(size).text);
+		error_remedy(flaw, "raise the limit (ulimit -v)");
 	}
 	vector_fini(&extraction.parts);
 	buffer_fini(&extraction.names);

@@ -1,12 +1,19 @@
 #include "image/dwarf_file.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "image/debug_sections.h"
 #include "image/elf_headers.h"
 
 #include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <unistd.h>
+
+/* The first that reads a .dwp file. */
+#define LIBDW_FOR_PACKAGES "0.191"
 
 struct dwarf_file {
+	const struct elf_file *file;
 	int fd;
 	struct elf_file *extract;
 	Elf *elf;
@@ -40,6 +47,7 @@ static struct dwarf_file *open_alone(const struct elf_file *file)
 	const struct section_names names = { needed_sections, ARRAY_COUNT(needed_sections) };
 	struct dwarf_file *dwarf = xcalloc(1, sizeof *dwarf);
 
+	dwarf->file = file;
 	dwarf->fd = -1;
 	/* An extract has no link to a shared file, which libdw would follow without checking it. */
 	if (debug_sections_are_ready(file) && !elf_file_section(file, ".gnu_debugaltlink"))
@@ -109,7 +117,7 @@ const struct error *dwarf_file_flaw(const struct dwarf_file *dwarf)
 	return *dwarf->flaw.cause ? &dwarf->flaw : NULL;
 }
 
-const char *dwarf_file_split_name(Dwarf_Die *unit)
+static const char *split_name(Dwarf_Die *unit)
 {
 	Dwarf_Attribute attribute;
 
@@ -119,26 +127,62 @@ const char *dwarf_file_split_name(Dwarf_Die *unit)
 		       : NULL;
 }
 
-/* libdw would open a FIFO, and wait for ever. */
-static bool leads_to_special_file(Dwarf_Die *unit, const char *name)
+/* `name`, which unless it is absolute counts from `folder`. */
+static char *path_from(const char *folder, const char *name)
 {
-	Dwarf_Attribute attribute;
-	const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-	AUTO_FREE char *path = xasprintf("%s/%s", folder && name[0] != '/' ? folder : "", name);
+	return name[0] == '/' ? xstrdup(name) : xasprintf("%s/%s", folder, name);
+}
+
+static bool is_special_file(const char *path)
+{
 	struct stat status;
 
 	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
-Dwarf_Die dwarf_file_unit_content(Dwarf_Die *unit)
+/* libdw would open a FIFO in any of the places where it looks, and wait for ever. */
+static bool leads_to_special_file(const char *binary, Dwarf_Die *unit, const char *name)
 {
-	const char *name = dwarf_file_split_name(unit);
+	Dwarf_Attribute attribute;
+	const char *given = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	AUTO_FREE char *folder = xstrndup(binary, (size_t)(text_base_name(binary) - binary));
+	AUTO_FREE char *build_folder = path_from(folder, given ? given : "");
+	AUTO_FREE char *beside = path_from(folder, name);
+	AUTO_FREE char *where_built = path_from(build_folder, name);
+
+	return is_special_file(beside) || is_special_file(where_built);
+}
+
+static void explain_missing_split(const char *name, const char *package, struct error *flaw)
+{
+	if (access(package, F_OK) == 0 && strverscmp(dwfl_version(NULL), LIBDW_FOR_PACKAGES) < 0) {
+		error_set(flaw, "libdw %s cannot read the package %s", dwfl_version(NULL), package);
+		error_remedy(flaw, "use elfutils " LIBDW_FOR_PACKAGES
+				   " or later, or put the .dwo files beside the binary");
+	} else {
+		error_set(flaw, "%s is missing or of another build", name);
+		error_remedy(flaw, "put it beside the binary");
+	}
+}
+
+Dwarf_Die dwarf_file_unit_content(struct dwarf_file *dwarf, Dwarf_Die *unit)
+{
+	const char *name = split_name(unit);
 	Dwarf_Die split;
 	uint8_t type;
 
-	if (name && !leads_to_special_file(unit, name) &&
+	if (!name)
+		return *unit;
+
+	AUTO_FREE char *real_path = realpath(dwarf->file->path, NULL);
+	const char *binary = real_path ? real_path : dwarf->file->path;
+	AUTO_FREE char *package = xasprintf("%s.dwp", binary);
+
+	if (!is_special_file(package) && !leads_to_special_file(binary, unit, name) &&
 	    dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
 	    type == DW_UT_skeleton && split.addr)
 		return split;
+	if (!*dwarf->flaw.cause)
+		explain_missing_split(name, package, &dwarf->flaw);
 	return *unit;
 }

@@ -23,9 +23,7 @@ bool dwarf_file_shared_build(const struct elf_file *file, struct build *shared,
 
 /*
  * The entry under which a unit's functions stand: that of its .dwo file if the DWARF is split and
- * the file is there, else the unit's own. Lines and address ranges belong to the unit's own.
+ * the file is there, else the unit's own. A missing one becomes the flaw. Lines and address ranges
+ * belong to the unit's own.
  */
-Dwarf_Die dwarf_file_unit_content(Dwarf_Die *unit);
-
-/* The name of the .dwo file that an entry refers to, or NULL. */
-const char *dwarf_file_split_name(Dwarf_Die *unit);
+Dwarf_Die dwarf_file_unit_content(struct dwarf_file *dwarf, Dwarf_Die *unit);

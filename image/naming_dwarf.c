@@ -34,7 +34,7 @@ struct target {
 
 struct reading {
 	struct naming *naming;
-	const struct elf_file *file;
+	struct binary *binary;
 	bool with_inlines;
 	VECTOR(struct target) targets;
 	VECTOR(struct target *) held; /* by the entry that was last asked */
@@ -60,7 +60,7 @@ static bool find_held(struct reading *reading, Dwarf_Die *die)
 		has_code = true;
 		/* Code that the linker dropped claims to be at about address 0. */
 		if (i == reading->targets.count || reading->targets.items[i].address >= end ||
-		    !elf_file_code_section(reading->file, start))
+		    !elf_file_code_section(binary_file(reading->binary), start))
 			continue;
 		for (; i < reading->targets.count && reading->targets.items[i].address < end; i++)
 			vector_push(&reading->held, &reading->targets.items[i]);
@@ -149,8 +149,7 @@ static uint32_t enter_scope(struct reading *reading, Dwarf_Die *die, uint32_t ou
 	return id;
 }
 
-/* A function may be defined inside one that is elsewhere: a lambda, or a method of a local class.
- */
+/* A function may be defined inside one that is elsewhere: a lambda, or a local class's method. */
 static void walk_children(struct reading *reading, Dwarf_Die *parent, uint32_t scope,
 			  unsigned depth)
 {
@@ -218,20 +217,6 @@ static void add_levels(struct reading *reading, Dwarf_Die *unit, const struct ta
 	target->lookup->level_count = naming->levels.count - target->lookup->first_level;
 }
 
-static void walk_unit(struct reading *reading, Dwarf_Die *unit)
-{
-	Dwarf_Die content = dwarf_file_unit_content(unit);
-	struct error warning;
-
-	if (content.addr == unit->addr && dwarf_file_split_name(unit)) {
-		error_set(&warning, "%s is missing or of another build",
-			  dwarf_file_split_name(unit));
-		error_remedy(&warning, "put it beside the binary (a .dwp file needs libdw 0.191)");
-		naming_warn(reading->naming, LOST_LINES, &warning);
-	}
-	walk_children(reading, &content, 0, 0);
-}
-
 static void read_unit(struct reading *reading, Dwarf_Die *unit)
 {
 	CLEANUP(vector_fini) VECTOR(struct target *) own = { 0 };
@@ -250,21 +235,22 @@ static void read_unit(struct reading *reading, Dwarf_Die *unit)
 	reading->folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
 	if (dwarf_getsrcfiles(unit, &reading->files, NULL) != 0)
 		reading->files = NULL;
-	if (reading->with_inlines)
-		walk_unit(reading, unit);
+	if (reading->with_inlines) {
+		Dwarf_Die content = binary_unit_content(reading->binary, unit);
+
+		walk_children(reading, &content, 0, 0);
+	}
 	vector_for_each(target, &own)
 		add_levels(reading, unit, *target);
 }
 
 void naming_read_dwarf(struct naming *naming, struct binary *binary, bool with_inlines)
 {
-	struct reading reading = { naming, binary_file(binary), with_inlines };
+	struct reading reading = { naming, binary, with_inlines };
 	Dwarf *dwarf = binary_dwarf(binary);
 	Dwarf_Die unit;
 	uint8_t type;
 
-	if (binary_dwarf_flaw(binary))
-		naming_warn(naming, LOST_LINES, binary_dwarf_flaw(binary));
 	vector_for_each(lookup, &naming->lookups)
 		if (lookup->has_address)
 			vector_push(&reading.targets, (struct target){ lookup->address, lookup });
@@ -273,6 +259,8 @@ void naming_read_dwarf(struct naming *naming, struct binary *binary, bool with_i
 	     dwarf && dwarf_get_units(dwarf, at, &at, NULL, &type, &unit, NULL) == 0;)
 		if (type == DW_UT_compile || type == DW_UT_skeleton)
 			read_unit(&reading, &unit);
+	if (binary_dwarf_flaw(binary))
+		naming_warn(naming, LOST_LINES, binary_dwarf_flaw(binary));
 	vector_fini(&reading.targets);
 	vector_fini(&reading.held);
 	vector_fini(&reading.scopes);

@@ -41,10 +41,11 @@ enum packing packing_detect(struct cursor bytes)
 	return magic == 0x28b52ffd ? PACKING_ZSTD : PACKING_NONE;
 }
 
-bool packing_is_plausible(uint64_t packed_size, uint64_t size)
+size_t packing_size_limit(size_t packed_size)
 {
-	return size <= UINT_MAX && size <= SIZE_MAX / 4 &&
-	       (size <= RATIO_EXEMPT_SIZE || size / RATIO_LIMIT <= packed_size);
+	const uint64_t limit = MAX((uint64_t)packed_size * RATIO_LIMIT, RATIO_EXEMPT_SIZE);
+
+	return (size_t)MIN(limit, MIN(UINT_MAX, SIZE_MAX / 4));
 }
 
 /* In each of these, `*size` is the room at `out`, and then how much of it was used. */
@@ -136,15 +137,14 @@ bool unpack_exactly(enum packing packing, struct cursor packed, uint8_t *out, si
 
 void *unpack_all(enum packing packing, struct cursor packed, size_t *size, struct error *error)
 {
-	const uint64_t packed_size = cursor_left(&packed);
+	const size_t limit = packing_size_limit(cursor_left(&packed));
 	enum outcome outcome = NEEDS_ROOM;
 
-	for (uint64_t room = 12 * packed_size + 1;
-	     outcome == NEEDS_ROOM && packing_is_plausible(packed_size, room); room *= 4) {
+	for (size_t fraction = 16; fraction && outcome == NEEDS_ROOM; fraction /= 4) {
 		/* Too little memory for one file should cost only that file. */
-		void *bytes = malloc((size_t)room);
+		void *bytes = malloc(limit / fraction);
 
-		*size = (size_t)room;
+		*size = limit / fraction;
 		outcome = bytes ? unpack(packing, packed, bytes, size) : DAMAGED;
 		if (outcome == UNPACKED)
 			return bytes;

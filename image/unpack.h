@@ -14,8 +14,8 @@ enum packing {
 /* Knows gzip, xz and zstd by their first bytes. */
 enum packing packing_detect(struct cursor bytes);
 
-/* Whether so few bytes could honestly unpack to so many. */
-bool packing_is_plausible(uint64_t packed_size, uint64_t size);
+/* The most that so many bytes could honestly unpack to. */
+size_t packing_size_limit(size_t packed_size);
 
 /* Fills exactly `size` bytes. */
 bool unpack_exactly(enum packing packing, struct cursor packed, uint8_t *out, size_t size,

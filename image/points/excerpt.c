@@ -91,6 +91,10 @@ bool excerpt_init(struct excerpt *excerpt, const struct function *function,
 
 	*excerpt = (struct excerpt){ .path = string_set_text(&survey->paths, declared.file),
 				     .first_line = declared.line };
+	if (!declared.line && binary_dwarf_flaw(survey->binary)) {
+		*error = *binary_dwarf_flaw(survey->binary);
+		return error_context(error, "the lines of this function are unknown");
+	}
 	if (!declared.line) {
 		error_set(error, "%s has no debug data for this function, so its lines are unknown",
 			  binary_file(survey->binary)->path);

@@ -107,6 +107,9 @@ static string_id choose_file(const struct query *query, const routine_list *rout
 	if (count) {
 		error_set(error, "'%s' is ambiguous: %s", query->spec.file, buffer_text(&list));
 		error_remedy(error, "give more of its path");
+	} else if (binary_dwarf_flaw(survey->binary)) {
+		*error = *binary_dwarf_flaw(survey->binary);
+		error_context(error, "the lines of '%s' are unknown", query->spec.file);
 	} else if (binary_dwarf(survey->binary)) {
 		error_set(error, "%s has no code from '%s'", binary_file(survey->binary)->path,
 			  query->spec.file);

@@ -1,7 +1,6 @@
 #include "image/points/survey.h"
 
 #include "base/text.h"
-#include "image/dwarf_file.h"
 #include "image/dwarf_names.h"
 #include "image/points/describe.h"
 
@@ -114,7 +113,7 @@ static void hunt_units(struct hunt *hunt)
 		if ((type != DW_UT_compile && type != DW_UT_skeleton) ||
 		    (hunt->address && dwarf_haspc(&unit, hunt->address) != 1))
 			continue;
-		hunt->unit = dwarf_file_unit_content(&unit);
+		hunt->unit = binary_unit_content(hunt->survey->binary, &unit);
 
 		const int language = dwarf_srclang(&hunt->unit);
 		const bool is_c = language == DW_LANG_C89 || language == DW_LANG_C ||

@@ -172,6 +172,58 @@ load image
 	assert_contains "$(<warnings)" "of shared are missing: common, which dwz made, is missing"
 }
 
+@test "a FIFO where libdw looks for split DWARF is never opened" {
+	mkdir built
+	(cd built && build_chain chain.o -c -gsplit-dwarf && rm chain.dwo)
+	cc built/chain.o -o program
+	record ./program
+	for name in chain.dwo program.dwp; do
+		mkfifo $name
+		timeout 60 cgreport --format folded >folded
+		assert_share folded ';main;outer;leaf' 50
+		rm $name
+	done
+}
+
+@test "a .dwp package gives the inlines, or the libdw that would is named" {
+	need dwp pkg-config
+	build_chain chain.o -c -gsplit-dwarf -gdwarf-4
+	cc chain.o -o program
+	dwp -e program && rm chain.dwo
+	record ./program
+	if pkg-config --atleast-version 0.191 libdw; then
+		assert_named
+		return
+	fi
+	fold 2>warnings
+	assert_share folded ';main;outer;leaf' 50
+	assert_matches "$(<warnings)" 'cannot read the package /.*/program.dwp; use elfutils 0.191'
+	for point in outer:1 chain.c:20; do
+		run -1 cgprobe -x program $point
+		assert_contains "$output" 'use elfutils 0.191'
+	done
+}
+
+@test "a compression bomb in DWARF or MiniDebugInfo costs only its own names, in 256 MB" {
+	need xz
+	need_no_sanitizers
+	build_chain whole
+	head -c 40M /dev/zero >zeros
+	objcopy --update-section .debug_line=zeros whole swollen
+	objcopy --compress-debug-sections=zlib swollen program
+	head -c 300M /dev/zero | xz -0 >bomb
+	strip whole -o stripped
+	objcopy --add-section .gnu_debugdata=bomb stripped mini
+	record ./program
+	(ulimit -v 262144 && fold 2>warnings)
+	assert_share folded ';main;outer;(.*;)?leaf' 50
+	assert_contains "$(<warnings)" 'of program are missing: .debug_line claims'
+	rm -r cache program
+	CGPROF_CACHE_SIZE=0 record ./mini
+	(ulimit -v 262144 && assert_unnamed)
+	assert_share folded '__libc_start' 50
+}
+
 @test "a brief program is never named from the file that was written over it" {
 	build_chain one -DMILLISECONDS=40 -Wl,--build-id=none
 	build_chain two -DLEAF=never_ran -Wl,--build-id=none
