@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include "base/memory.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -88,6 +90,19 @@ bool file_read_number(const char *path, int64_t *value)
 		return false;
 	*value = strtoll(line, &end, 0);
 	return end > line;
+}
+
+int file_open_temporary(struct error *error)
+{
+	const char *folder = getenv("TMPDIR");
+	AUTO_FREE char *path = xasprintf("%s/cgprof-XXXXXX", folder && *folder ? folder : "/tmp");
+	int fd = mkostemp(path, O_CLOEXEC);
+
+	if (fd < 0)
+		error_set_system(error, errno, "cannot create %s", path);
+	else
+		unlink(path);
+	return fd;
 }
 
 int file_write_all(int fd, const void *bytes, size_t size)

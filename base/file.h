@@ -28,5 +28,8 @@ bool file_read_line(const char *path, char *line, size_t size);
 /* The number, in C's notation, with which a short file begins, or false. */
 bool file_read_number(const char *path, int64_t *value);
 
+/* A file with no name in $TMPDIR or /tmp, or -1. */
+int file_open_temporary(struct error *error);
+
 /* Continues after short and interrupted writes. Returns 0 or an errno value. */
 int file_write_all(int fd, const void *bytes, size_t size);

@@ -11,13 +11,17 @@
 
 enum {
 	READ_SIZE = 128 * 1024,
-	GZIP_WINDOW_BITS = 15 + 32 /* with the header of gzip or of zlib */
+	GZIP_WINDOW_BITS = 15 + 32, /* with the header of gzip or of zlib */
+	/* Only a run of one byte packs better, and copying that would fill the disk. */
+	COPY_RATIO_LIMIT = 800,
+	COPY_RATIO_EXEMPT_SIZE = 64 * 1024 * 1024,
 };
 
 struct gzip {
 	z_stream stream;
 	bool inside_member;
 	struct buffer packed;
+	uint64_t taken_size; /* of all packed data so far */
 };
 
 struct input {
@@ -74,8 +78,10 @@ static size_t read_gzip(struct input *input, uint8_t *into, size_t size)
 		if (starved && !gzip->inside_member)
 			return 0;
 
+		const uInt offered = stream->avail_in;
 		const int result = inflate(stream, Z_NO_FLUSH);
 
+		gzip->taken_size += offered - stream->avail_in;
 		gzip->inside_member = result != Z_STREAM_END;
 		if (result == Z_STREAM_END)
 			inflateReset(stream);
@@ -247,17 +253,10 @@ uint64_t input_offset(const struct input *input)
 	return input->window_offset + input->position;
 }
 
-static int open_spool(struct error *error)
+static bool is_bomb(const struct input *input)
 {
-	const char *folder = getenv("TMPDIR");
-	AUTO_FREE char *path = xasprintf("%s/cgprof-XXXXXX", folder && *folder ? folder : "/tmp");
-	int fd = mkostemp(path, O_CLOEXEC);
-
-	if (fd < 0)
-		error_set_system(error, errno, "cannot create %s", path);
-	else
-		unlink(path);
-	return fd;
+	return input->gzip && input_offset(input) > COPY_RATIO_EXEMPT_SIZE &&
+	       input_offset(input) / COPY_RATIO_LIMIT > input->gzip->taken_size;
 }
 
 static bool copy_rest(struct input *input, int spool, struct error *error)
@@ -269,6 +268,9 @@ static bool copy_rest(struct input *input, int spool, struct error *error)
 
 		if (!cursor_left(&ahead))
 			return true;
+		if (is_bomb(input))
+			return error_set(error, "%s unpacks to far more than any recording can",
+					 input->name);
 		code = file_write_all(spool, ahead.at, cursor_left(&ahead));
 		input->position += cursor_left(&ahead);
 	}
@@ -281,11 +283,12 @@ bool input_make_seekable(struct input *input, struct error *error)
 		return true;
 
 	const uint64_t offset = input_offset(input);
-	const int spool = open_spool(error);
+	const int spool = file_open_temporary(error);
 
 	if (spool < 0 || !copy_rest(input, spool, error)) {
 		file_closep(&spool);
-		return error_remedy(error,
+		return error->system_code &&
+		       error_remedy(error,
 				    "set TMPDIR to a folder with room, or give a plain file");
 	}
 	close(input->fd);

@@ -23,6 +23,7 @@ typedef uint32_t stack_id;
 enum {
 	NAME_LENGTH_LIMIT = 64 * 1024,
 	STACK_DEPTH_LIMIT = 32 * 1024,
+	INLINE_DEPTH_LIMIT = 1024,
 };
 
 enum counter_kind {
@@ -126,6 +127,12 @@ struct frame {
 	uint32_t method; /* enum frame_method */
 	uint32_t flags;	 /* enum frame_flag */
 };
+
+/* An offset inside the frame's instruction, which for a return address is the call before it. */
+static inline uint64_t frame_code_offset(const struct frame *frame)
+{
+	return frame->offset - (frame->offset && frame->flags & FRAME_IS_RETURN);
+}
 
 /* A stack is its innermost frame on top of the stack of its callers. */
 struct stack {

@@ -47,7 +47,6 @@ enum {
 	STRING_SIZE_LIMIT = 256 * 1024,
 	PAYLOAD_SIZE_LIMIT = 64 * 1024,
 	TABLE_SIZE_LIMIT = 4 * 1024 * 1024, /* entries of one table between resets */
-	INLINE_DEPTH_LIMIT = 1024,
 };
 
 /* What the next record is written against. Both sides keep it alike, and a reset zeroes it. */

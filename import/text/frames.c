@@ -42,7 +42,9 @@ void named_frames_make_stack(const named_frame_list *frames, struct catalog *cat
 		if (!frame || (left && is_inlined_into(&frames->items[left - 1], host))) {
 			place_id place = intern_place(host, 0, catalog);
 
-			while (left && is_inlined_into(&frames->items[left - 1], host))
+			for (unsigned depth = 1; depth < INLINE_DEPTH_LIMIT && left &&
+						 is_inlined_into(&frames->items[left - 1], host);
+			     depth++)
 				place = intern_place(&frames->items[--left], place, catalog);
 			frame = intern_frame(host, place, catalog);
 		}

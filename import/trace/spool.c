@@ -5,7 +5,6 @@
 
 #include <endian.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 enum {
@@ -123,11 +122,8 @@ static bool write_run(struct spool *spool, size_t size)
 {
 	if (spool->memory_size < MEMORY_LIMIT || spool->file_failed)
 		return false;
-	if (spool->file < 0) {
-		const char *folder = getenv("TMPDIR");
-
-		spool->file = open(folder ? folder : "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-	}
+	if (spool->file < 0)
+		spool->file = file_open_temporary(&(struct error){ 0 });
 	spool->file_failed =
 		spool->file < 0 || file_write_all(spool->file, spool->packed, size) != 0;
 	spool->file_size += size;

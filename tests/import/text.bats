@@ -81,6 +81,18 @@ tmux: server;Ljava/io/File:::größe 1'
 	assert_matches "$(folded in | cut -c1-20)" '^\[cut\];'
 }
 
+@test "endless inlining still packs into a recording that can be read" {
+	echo "main;$(seq -f 'f%g_[i]' -s ';' 3000) 1" >in
+	cgreport --pack -o packed.data in
+	assert_equal "$(folded packed.data)" "$(folded in)"
+}
+
+@test "a gzip bomb is refused before it fills the temporary folder" {
+	{ printf 'PERFILE2\150\0\0\0\0\0\0\0' && head -c 80M /dev/zero; } | gzip >bomb
+	run -1 cgreport bomb
+	assert_contains "$output" 'unpacks to far more'
+}
+
 @test "inputs of no known kind say what they are" {
 	: >empty
 	mkdir folder
