@@ -247,6 +247,13 @@ bool writer_is_full(const struct writer *writer)
 	return writer->records.size >= FULL_CHUNK_SIZE;
 }
 
+bool writer_owes_symbols(struct writer *writer)
+{
+	add_new_counters(writer);
+	add_new_symbols(writer);
+	return writer->symbol_count < key_set_count(&writer->catalog->symbols);
+}
+
 bool writer_take_chunk(struct writer *writer, bool last, struct chunk *chunk)
 {
 	add_new_counters(writer);

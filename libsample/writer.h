@@ -18,7 +18,7 @@ void writer_free(struct writer *writer);
 DEFINE_FREEP(writer);
 
 /*
- * Stores facts, samples, losses, execs, exits and mappings that name an image; other events have
+ * Stores facts, samples, losses, execs and mappings that name an image; other events have
  * done their work by now. A sample's `kernel_chain` is not stored, and its `user_chain` only
  * beside `user`.
  */
@@ -29,6 +29,12 @@ size_t writer_pending_size(const struct writer *writer);
 
 /* Whether the open chunk is large enough that it should be taken before the next event. */
 bool writer_is_full(const struct writer *writer);
+
+/*
+ * Adds the catalog's new symbols to the open chunk, and says whether some found no room. Take
+ * chunks until none is left before taking the last.
+ */
+bool writer_owes_symbols(struct writer *writer);
 
 /*
  * Moves the open chunk, with the catalog's new symbols, into `chunk`, replacing what was there.

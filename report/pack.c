@@ -206,6 +206,8 @@ static bool write_named(struct packer *packer, struct error *error)
 		}
 		add_event(packer, &event);
 	}
+	while (writer_owes_symbols(packer->writer))
+		take_chunk(packer, false);
 	take_chunk(packer, true);
 	return pull == PULL_END;
 }

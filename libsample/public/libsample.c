@@ -2,26 +2,33 @@
 #include "libsample/public/libsample.h"
 #pragma GCC visibility pop
 
-#include "base/map.h"
 #include "base/text.h"
 #include "libsample/chunk.h"
 #include "libsample/reader.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 struct known_fact {
 	string_id key;
 	string_id text;
 };
 
+struct frame_name {
+	string_id name;
+	uint32_t searched; /* how many of the catalog's symbols */
+};
+
 struct cg_recording {
 	struct catalog catalog;
 	struct input *input;
+	struct input
+		*scout; /* the same file, until it has been read for its names; NULL for a pipe */
 	struct source *source;
 	struct cg_sample sample;
 	VECTOR(struct cg_frame) frames;
 	VECTOR(struct known_fact) facts;
-	struct map names; /* by frame: its stored symbol's name plus 1 */
+	VECTOR(struct frame_name) names; /* by frame */
 	uint64_t lost;
 	char *error;
 	char *warning;
@@ -31,6 +38,16 @@ static void fail(struct cg_recording *recording, const struct error *error)
 {
 	recording->error =
 		xasprintf("%s%s%s", error->cause, error->remedy[0] ? "; " : "", error->remedy);
+}
+
+static struct input *open_again(const char *path)
+{
+	struct error ignored;
+	struct stat status;
+
+	path = text_equal(path, "-") ? "/dev/stdin" : path;
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? input_open(path, &ignored)
+								   : NULL;
 }
 
 struct cg_recording *cg_recording_open(const char *path)
@@ -46,7 +63,9 @@ struct cg_recording *cg_recording_open(const char *path)
 	else if (recording->input)
 		error_set(&error, "%s is not a cgprof recording; convert it with cgreport --pack",
 			  path);
-	if (!recording->source)
+	if (recording->source)
+		recording->scout = open_again(path);
+	else
 		fail(recording, &error);
 	return recording;
 }
@@ -57,41 +76,64 @@ void cg_recording_close(struct cg_recording *recording)
 		return;
 	source_free(recording->source);
 	input_free(recording->input);
+	input_free(recording->scout);
 	catalog_fini(&recording->catalog);
 	vector_fini(&recording->frames);
 	vector_fini(&recording->facts);
-	map_fini(&recording->names);
+	vector_fini(&recording->names);
 	free(recording->error);
 	free(recording->warning);
 	free(recording);
 }
 
-static string_id find_stored_name(const struct catalog *catalog, const struct frame *frame)
+/* cgrec looks kernel and JIT names up in batches, so they may follow their samples. */
+static void read_later_names(struct cg_recording *recording)
 {
-	const uint64_t offset = frame->offset - (frame->flags & FRAME_IS_RETURN ? 1 : 0);
+	CLEANUP(input_freep) struct input *input = recording->scout;
+	struct error ignored;
+	CLEANUP(source_freep)
+	struct source *source = reader_new(input, &recording->catalog, &ignored);
+	struct event event;
 
-	for (uint32_t index = key_set_count(&catalog->symbols); index--;) {
-		const struct stored_symbol *symbol = catalog_symbol(catalog, index);
+	recording->scout = NULL;
+	while (source && source_next(source, &event, &ignored) == PULL_EVENT)
+		;
+}
 
-		if (symbol->image == frame->image && offset - symbol->offset < symbol->size)
-			return symbol->name;
-	}
-	return 0;
+static bool needs_stored_name(const struct catalog *catalog, frame_id id)
+{
+	const struct frame *frame = catalog_frame(catalog, id);
+	const enum image_kind kind = catalog_image(catalog, frame->image)->kind;
+
+	return !frame->place && (kind == IMAGE_KERNEL || kind == IMAGE_MODULE || kind == IMAGE_JIT);
 }
 
 static string_id stored_name(struct cg_recording *recording, frame_id id)
 {
 	const struct catalog *catalog = &recording->catalog;
+	const struct frame *frame = catalog_frame(catalog, id);
 
-	if (!map_get(&recording->names, id))
-		map_set(&recording->names, id,
-			find_stored_name(catalog, catalog_frame(catalog, id)) + UINT64_C(1));
-	return (string_id)(map_get(&recording->names, id) - 1);
+	vector_extend_to(&recording->names, (size_t)id + 1);
+
+	struct frame_name *known = &recording->names.items[id];
+
+	while (known->searched < key_set_count(&catalog->symbols)) {
+		const struct stored_symbol *symbol = catalog_symbol(catalog, known->searched++);
+
+		if (symbol->image == frame->image &&
+		    frame_code_offset(frame) - symbol->offset < symbol->size)
+			known->name = symbol->name;
+	}
+	return known->name;
 }
 
 static void add_frames(struct cg_recording *recording, frame_id id)
 {
 	const struct catalog *catalog = &recording->catalog;
+
+	if (recording->scout && needs_stored_name(catalog, id))
+		read_later_names(recording);
+
 	const struct frame *frame = catalog_frame(catalog, id);
 	const struct image *image = catalog_image(catalog, frame->image);
 	place_id next = frame->place;

@@ -202,6 +202,8 @@ static void end_file(struct output *output, bool more_follow)
 			(struct fact){ FACT_DURATION, "", clock_now_ns() - output->file.begun_ns });
 	if (!output->file.overflowed)
 		store_drops(output);
+	while (writer_owes_symbols(output->file.writer))
+		flush(output, false);
 	flush(output, true);
 }
 
