@@ -41,6 +41,9 @@ struct arch {
 	enum arch_id compat;		/* the 32-bit tasks that this kernel can run, or 0 */
 	struct perf_layout compat_perf; /* and their registers under it */
 
+	/* How C libraries enter execve: the bytes that end at the pc. May be empty. */
+	struct code exec_call;
+
 	/* False if the bytes are cut short or are no instruction. */
 	bool (*decode)(const struct code *code, uint64_t address, bool thumb,
 		       struct instruction *instruction);

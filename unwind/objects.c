@@ -345,3 +345,18 @@ enum call_check objects_check_call(struct objects *objects, const struct code_po
 	return point->arch->follows_call(&site.code, site.address, point->is_thumb) ? CALL_PRESENT
 										    : CALL_ABSENT;
 }
+
+bool objects_follows_exec_call(struct objects *objects, const struct code_point *point)
+{
+	const struct code *call = &point->arch->exec_call;
+	struct object *object = is_jit(objects, point->image) ? NULL : open_object(objects, point);
+	struct site site;
+
+	if (!call->size || !object || !object_site(object, point, &site))
+		return false;
+
+	const uint64_t start = site.address - call->size;
+
+	return code_contains(&site.code, start) && code_contains(&site.code, site.address - 1) &&
+	       memcmp(site.code.bytes + (start - site.code.address), call->bytes, call->size) == 0;
+}

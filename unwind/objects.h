@@ -44,5 +44,8 @@ enum finding objects_find_rule(struct objects *objects, const struct code_point 
 /* Whether a call instruction ends at the point. */
 enum call_check objects_check_call(struct objects *objects, const struct code_point *point);
 
+/* Whether a file's call of execve ends at the point. */
+bool objects_follows_exec_call(struct objects *objects, const struct code_point *point);
+
 /* Keeps the recorder small: gives back the file pages that look-ups made resident. */
 void objects_release_pages(struct objects *objects);

@@ -238,9 +238,18 @@ static void resume(struct job *job)
 	sample->stack = catalog_push_frames(resolver->catalog, sample->stack, stored->items, inner);
 }
 
+/* The kernel frees the old program's memory before it tells of the exec. */
+static bool is_leaving_program(const struct job *job, const struct region *region, uint64_t pc)
+{
+	const struct code_point point = { job->subject.arch, region->image,
+					  region_offset(region, pc) };
+
+	return objects_follows_exec_call(job->resolver->walker.steps.objects, &point);
+}
+
 /*
  * A kernel thread has no user stack. Nor has a process once its exit has freed its memory, which
- * shows in a missing user chain, or while its exec builds the new program.
+ * shows in a missing user chain, or while its exec replaces the program.
  */
 static bool has_no_user_stack(const struct job *job)
 {
@@ -256,9 +265,14 @@ static bool has_no_user_stack(const struct job *job)
 	const uint64_t pc = user ? user->registers.value[job->subject.arch->pc]
 				 : sample->user_chain.addresses[0];
 
-	if (!space_find(process->space, pc))
+	const struct region *region = space_find(process->space, pc);
+
+	if (!region)
 		return process->is_starting || !process->space->regions.count;
-	return job->resolver->options.recording && !sample->user_chain.count && !user->dump_size;
+	if (!user || user->dump_size)
+		return false;
+	return (job->resolver->options.recording && !sample->user_chain.count) ||
+	       (user->dump_asked && is_leaving_program(job, region, pc));
 }
 
 /* Returns the user state to store, or NULL. */

@@ -186,6 +186,9 @@ static void arm64_correct_rule(const struct site *site, struct rule *rule)
 	analysis_correct_rule(site, ISA_A64, rule);
 }
 
+/* mov x8, #221; svc #0 */
+static const uint8_t arm64_exec_call[] = { 0xa8, 0x1b, 0x80, 0xd2, 0x01, 0, 0, 0xd4 };
+
 const struct arch arch_arm64 = {
 	.id = ARCH_ARM64,
 	.name = "arm64",
@@ -201,6 +204,7 @@ const struct arch arch_arm64 = {
 	.perf = { arm64_registers, ARRAY_COUNT(arm64_registers) },
 	.compat = ARCH_ARM,
 	.compat_perf = { compat_registers, ARRAY_COUNT(compat_registers) },
+	.exec_call = { arm64_exec_call, sizeof arm64_exec_call },
 	.decode = arm64_decode,
 	.follows_call = arm64_follows_call,
 	.signal_rule = arm64_signal_rule,

@@ -87,6 +87,9 @@ static bool find_rule_32(const struct site *site, struct rule *rule)
 	return x86_find_rule(&arch_i386, site, rule);
 }
 
+/* mov $59, %eax; syscall */
+static const uint8_t exec_call_64[] = { 0xb8, 0x3b, 0, 0, 0, 0x0f, 0x05 };
+
 const struct arch arch_x86_64 = {
 	.id = ARCH_X86_64,
 	.name = "x86_64",
@@ -101,6 +104,7 @@ const struct arch arch_x86_64 = {
 	.perf = { registers_64, ARRAY_COUNT(registers_64) },
 	.compat = ARCH_I386,
 	.compat_perf = { registers_32, ARRAY_COUNT(registers_32) },
+	.exec_call = { exec_call_64, sizeof exec_call_64 },
 	.decode = decode_64,
 	.follows_call = follows_call_64,
 	.signal_rule = signal_rule_64,
