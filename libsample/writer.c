@@ -15,6 +15,8 @@ struct writer {
 	uint32_t chunk_count;
 	uint32_t counter_count; /* of the catalog's, how many are written */
 	uint32_t symbol_count;
+	number_list repeats; /* skipped symbols that are wanted after all */
+	size_t repeat_count;
 };
 
 struct writer *writer_new(const struct catalog *catalog)
@@ -34,6 +36,7 @@ void writer_free(struct writer *writer)
 	table_writer_fini(&writer->tables);
 	buffer_fini(&writer->records);
 	buffer_fini(&writer->body);
+	vector_fini(&writer->repeats);
 	free(writer);
 }
 
@@ -203,13 +206,31 @@ static void add_new_counters(struct writer *writer)
 		table_writer_counter(&writer->tables, writer->counter_count++);
 }
 
+void writer_skip_symbols(struct writer *writer)
+{
+	writer->symbol_count = key_set_count(&writer->catalog->symbols);
+}
+
+void writer_repeat_symbol(struct writer *writer, uint32_t index)
+{
+	vector_push(&writer->repeats, index);
+}
+
+static const struct stored_symbol *take_symbol(struct writer *writer)
+{
+	if (writer->repeat_count < writer->repeats.count)
+		return catalog_symbol(writer->catalog,
+				      writer->repeats.items[writer->repeat_count++]);
+	if (writer->symbol_count < key_set_count(&writer->catalog->symbols))
+		return catalog_symbol(writer->catalog, writer->symbol_count++);
+	return NULL;
+}
+
 static void add_new_symbols(struct writer *writer)
 {
-	while (writer->symbol_count < key_set_count(&writer->catalog->symbols) &&
-	       writer->records.size < CHUNK_SIZE_LIMIT / 2) {
-		const struct stored_symbol *symbol =
-			catalog_symbol(writer->catalog, writer->symbol_count++);
+	const struct stored_symbol *symbol;
 
+	while (writer->records.size < CHUNK_SIZE_LIMIT / 2 && (symbol = take_symbol(writer))) {
 		reset_if_needed(writer);
 		RECORD_APPEND_NUMBERS(&writer->records, RECORD_SYMBOL,
 				      table_writer_image(&writer->tables, symbol->image),

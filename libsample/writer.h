@@ -24,6 +24,10 @@ DEFINE_FREEP(writer);
  */
 void writer_add(struct writer *writer, const struct event *event);
 
+/* Leaves out the symbols that the catalog has by now, but for those that are then repeated. */
+void writer_skip_symbols(struct writer *writer);
+void writer_repeat_symbol(struct writer *writer, uint32_t index);
+
 /* The size of the open chunk before compression. */
 size_t writer_pending_size(const struct writer *writer);
 

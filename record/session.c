@@ -172,7 +172,10 @@ static void check_output(struct session *session)
 	session->over = true;
 	session->ends_command = state == OUTPUT_SHUT_DOWN;
 	status_line_clear(&session->status);
-	if (state == OUTPUT_FULL && !session->options->quiet)
+	if (state == OUTPUT_FULL && !output_totals(session->pipeline.output).samples)
+		print_notice("no sample fits within --max-size, so the recording is empty; give "
+			     "32K or more, or 256K with --call-graph dwarf");
+	else if (state == OUTPUT_FULL && !session->options->quiet)
 		print_notice("the recording stops here, to stay within --max-size");
 }
 

@@ -6,6 +6,7 @@
 #include "libsample/facts.h"
 #include "libsample/writer.h"
 #include "record/output/background.h"
+#include "record/output/old_symbols.h"
 #include "record/output/write_queue.h"
 
 /* With the caller's own delay, this keeps the file less than a second behind. */
@@ -32,6 +33,7 @@ struct kept_fact {
 /* What belongs to the file that is open. */
 struct open_file {
 	struct writer *writer;
+	struct old_symbols old_symbols;
 	uint64_t begun_ns;
 	uint64_t size; /* kept only under a size limit */
 	uint32_t chunk_count;
@@ -88,6 +90,13 @@ static void open_file_init(struct output *output, bool is_first)
 					   .begun_ns = clock_now_ns(),
 					   .size = FILE_HEADER_SIZE,
 					   .is_first = is_first };
+	old_symbols_init(&output->file.old_symbols, output->catalog, output->file.writer);
+}
+
+static void open_file_fini(struct open_file *file)
+{
+	old_symbols_fini(&file->old_symbols);
+	writer_free(file->writer);
 }
 
 struct output *output_new(const struct output_options *options, struct catalog *catalog,
@@ -117,7 +126,7 @@ void output_free(struct output *output)
 		return;
 	write_queue_free(output->queue);
 	sink_free(output->sink);
-	writer_free(output->file.writer);
+	open_file_fini(&output->file);
 	vector_fini(&output->facts);
 	buffer_fini(&output->report_argument);
 	free(output);
@@ -149,26 +158,36 @@ static bool queue_if_it_fits(struct output *output, const struct chunk *chunk)
 	return true;
 }
 
+static void leave_chunk_out(struct output *output, bool last)
+{
+	struct open_file *file = &output->file;
+
+	file->overflowed = true;
+	output->samples -= file->pending_samples;
+	if (output->options.rotate_ns || last) {
+		output->dropped += file->pending_samples;
+		output->unstored_drops += file->pending_samples + file->pending_drops;
+	} else if (output->state == OUTPUT_OPEN) {
+		output->state = OUTPUT_FULL;
+	}
+	if (last)
+		queue_if_it_fits(output, &(struct chunk){ .type = CHUNK_LAST_RECORDS,
+							  .number = file->chunk_count });
+}
+
 static void flush(struct output *output, bool last)
 {
 	struct open_file *file = &output->file;
 	CLEANUP(chunk_fini) struct chunk chunk = { 0 };
 
 	output->flushed_ns = clock_now_ns();
+	old_symbols_catch_up(&file->old_symbols);
 	if (!writer_take_chunk(file->writer, last, &chunk))
 		return;
 	if (!output->options.max_size) {
 		write_queue_add(output->queue, JOB_PACK_AND_WRITE, &chunk);
 	} else if (file->overflowed || !queue_if_it_fits(output, &chunk)) {
-		file->overflowed = true;
-		output->samples -= file->pending_samples;
-		if (output->options.rotate_ns) {
-			output->dropped += file->pending_samples;
-			output->unstored_drops += file->pending_samples + file->pending_drops;
-		}
-		if (last)
-			queue_if_it_fits(output, &(struct chunk){ .type = CHUNK_LAST_RECORDS,
-								  .number = file->chunk_count });
+		leave_chunk_out(output, last);
 	}
 	file->pending_samples = file->pending_drops = 0;
 	output->behind = write_queue_status(output->queue).queued_bytes > QUEUE_LIMIT;
@@ -210,7 +229,7 @@ static void end_file(struct output *output, bool more_follow)
 static void begin_file(struct output *output, enum job_kind job)
 {
 	write_queue_add(output->queue, job, NULL);
-	writer_free(output->file.writer);
+	open_file_fini(&output->file);
 	open_file_init(output, false);
 	vector_for_each(fact, &output->facts)
 		add_fact(output, fact->time,
@@ -297,6 +316,7 @@ static void take_fact(struct output *output, const struct event *event)
 void output_add(struct output *output, const struct event *event)
 {
 	output->event_time = MAX(output->event_time, event->time);
+	old_symbols_provide(&output->file.old_symbols, event);
 	if (event->kind == EVENT_SAMPLE)
 		add_sample(output, event);
 	else if (event->kind == EVENT_FACT)

@@ -15,6 +15,15 @@ load output
 	done
 }
 
+@test "a --max-size that holds no sample is explained, even under -q" {
+	# The environment is in each stack dump, and this one does not compress.
+	local padding
+	padding=$(head -c 8000 /dev/urandom | base64 -w0)
+	run -0 env PADDING="$padding" cgrec -q --max-size 4K --call-graph dwarf -- ./worker 300
+	assert_equal "$(samples_in cg.data)" 0
+	assert_contains "$output" 'no sample fits within --max-size'
+}
+
 @test "rotated files stand alone, and together hold exactly the samples taken" {
 	local mode file taken sum
 	for mode in auto dwarf; do
