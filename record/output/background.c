@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "record/command.h"
 #include "record/output/control_file.h"
 
 #include <errno.h>
@@ -16,7 +17,6 @@
 #include <unistd.h>
 
 enum {
-	OWN_FAILURE = 125,
 	BACKLOG = 16
 };
 
@@ -35,8 +35,7 @@ static bool refuse_second_start(const struct background *background, struct erro
 	return error_remedy(error, "end it with --shutdown, or choose another file with -o");
 }
 
-/* Removes the control file of a recorder that is gone, under its lock so that only one start does.
- */
+/* Removes the control file of a recorder that is gone; under its lock, so only one start does. */
 static bool clear_stale_file(const struct background *background, struct error *error)
 {
 	const struct folder *folder = &background->folder;
@@ -108,7 +107,7 @@ static _Noreturn void wait_for_start(const struct background *background, pid_t 
 	if (!WIFEXITED(status))
 		print_notice("the recorder was killed by signal %d as it started",
 			     WTERMSIG(status));
-	_exit(WIFEXITED(status) && WEXITSTATUS(status) ? WEXITSTATUS(status) : OWN_FAILURE);
+	_exit(WIFEXITED(status) && WEXITSTATUS(status) ? WEXITSTATUS(status) : EXIT_CGREC_FAILED);
 }
 
 static void detach(const struct background *background, uint64_t token)
@@ -166,7 +165,7 @@ struct background *background_start(const char *path, struct error *error)
 
 	background->control = background->listener = background->client = background->ready = -1;
 	if (folder_open(&background->folder, path, error)) {
-		background->name = folder_control_name(&background->folder);
+		background->name = control_file_name(&background->folder);
 		if (claim(background, token, error) && fork_recorder(background, token, error))
 			return background;
 	}
@@ -178,8 +177,7 @@ void background_free(struct background *background)
 {
 	if (!background)
 		return;
-	/* Still starting: --start is about to show the messages, the last of which is yet to come.
-	 */
+	/* No mark after a failed start, whose messages --start is about to show. */
 	if (background->control >= 0 && background->ready < 0)
 		dprintf(background->control, CONTROL_END_MARK);
 	file_closep(&background->listener);

@@ -116,7 +116,7 @@ static bool exchange(const struct recorder *recorder, enum background_request re
 
 static bool open_control_file(struct recorder *recorder, struct error *error)
 {
-	recorder->name = folder_control_name(&recorder->folder);
+	recorder->name = control_file_name(&recorder->folder);
 	recorder->fd = openat(recorder->folder.fd, recorder->name,
 			      O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	if (recorder->fd >= 0 || errno == ENOENT)
@@ -138,8 +138,9 @@ bool control_ask(const char *path, enum background_request request, int *exit_st
 		return false;
 	if (recorder.fd < 0 || !control_file_read(recorder.fd, &recorder.file))
 		return report_absence(&recorder, request, exit_status, error);
-	if (folder_is_in_use(&recorder.folder) && !exchange(&recorder, request, &answer, error) &&
-	    folder_is_in_use(&recorder.folder))
+	if (control_file_is_locked(&recorder.folder) &&
+	    !exchange(&recorder, request, &answer, error) &&
+	    control_file_is_locked(&recorder.folder))
 		return false;
 	if (answer.size) {
 		AUTO_FREE char *line =

@@ -1,10 +1,15 @@
 #include "record/output/control_file.h"
 
+#include "base/file.h"
+#include "base/memory.h"
 #include "base/text.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +17,20 @@ enum {
 	FIRST_LINE_LIMIT = 64,
 	MESSAGES_SHOWN = 8 * 1024
 };
+
+char *control_file_name(const struct folder *folder)
+{
+	return xasprintf("%s.control", folder->name);
+}
+
+bool control_file_is_locked(const struct folder *folder)
+{
+	AUTO_FREE char *name = control_file_name(folder);
+	CLEANUP(file_closep)
+	const int fd = openat(folder->fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+	return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
 
 void control_file_fini(struct control_file *file)
 {

@@ -21,6 +21,12 @@ struct control_file {
 	struct buffer messages;
 };
 
+/* The name of the control file for the folder's output, to be freed. */
+char *control_file_name(const struct folder *folder);
+
+/* Whether a background recorder writes the folder's output. */
+bool control_file_is_locked(const struct folder *folder);
+
 void control_file_fini(struct control_file *file);
 
 /* Reads its first line and its last few kilobytes. False if it is no control file. */

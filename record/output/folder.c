@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 bool folder_open(struct folder *folder, const char *path, struct error *error)
@@ -43,9 +42,9 @@ static bool read_sudo_id(const char *variable, uint64_t *id)
 	return text && number_parse(text, 0, UINT32_MAX - 1, id, &ignored);
 }
 
-int folder_create(const struct folder *folder, const char *name, int flags)
+int folder_create(const struct folder *folder, const char *name)
 {
-	const int fd = openat(folder->fd, name, flags | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	const int fd = openat(folder->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	uint64_t user, group;
 
 	/* File systems with no owners, such as FAT, refuse; the file is good all the same. */
@@ -53,18 +52,4 @@ int folder_create(const struct folder *folder, const char *name, int flags)
 	    fchown(fd, (uid_t)user, read_sudo_id("SUDO_GID", &group) ? (gid_t)group : (gid_t)-1))
 		errno = 0;
 	return fd;
-}
-
-char *folder_control_name(const struct folder *folder)
-{
-	return xasprintf("%s.control", folder->name);
-}
-
-bool folder_is_in_use(const struct folder *folder)
-{
-	AUTO_FREE char *name = folder_control_name(folder);
-	CLEANUP(file_closep)
-	const int fd = openat(folder->fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-
-	return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }

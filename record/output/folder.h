@@ -15,12 +15,5 @@ struct folder {
 bool folder_open(struct folder *folder, const char *path, struct error *error);
 void folder_fini(struct folder *folder);
 
-/* Creates a private file that must not exist yet. Under sudo it belongs to the user who ran that.
- */
-int folder_create(const struct folder *folder, const char *name, int flags);
-
-/* Whether a background recorder writes to the folder's `name`. */
-bool folder_is_in_use(const struct folder *folder);
-
-/* The name of a background recorder's control file, to be freed. */
-char *folder_control_name(const struct folder *folder);
+/* Creates a new, private file to write. Under sudo it belongs to the user who ran that. */
+int folder_create(const struct folder *folder, const char *name);

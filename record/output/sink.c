@@ -4,12 +4,14 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "libsample/chunk.h"
+#include "record/output/control_file.h"
 #include "record/output/file_series.h"
 #include "record/output/hook.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <unistd.h>
 
 struct sink {
@@ -17,8 +19,7 @@ struct sink {
 	int fd;
 	bool is_stream;
 	bool published;
-	char *path;	   /* of the open file, for messages and the hook */
-	char *hidden_name; /* until it is published */
+	char *path; /* of the open file, for messages and the hook */
 	struct folder folder;
 	struct file_series series;
 	struct hook hook;
@@ -54,11 +55,41 @@ static bool write_header(struct sink *sink, struct error *error)
 	return sink_write(sink, header.bytes, header.size, error);
 }
 
-static bool create_hidden(struct sink *sink, struct error *error)
+/* A file under a name of no meaning. Signals wait meanwhile, so that none can leave it behind. */
+struct hidden_file {
+	const struct folder *folder;
+	char *name;
+	sigset_t saved_mask;
+};
+
+static bool hidden_file_init(struct hidden_file *file, struct sink *sink, struct error *error)
 {
-	sink->hidden_name = xasprintf(".cgrec-%d-%" PRIx64, getpid(), clock_now_ns());
-	sink->fd = folder_create(&sink->folder, sink->hidden_name, O_WRONLY);
+	sigset_t all;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &file->saved_mask);
+	file->folder = &sink->folder;
+	file->name = xasprintf(".cgrec-%d-%" PRIx64, getpid(), clock_now_ns());
+	sink->fd = folder_create(file->folder, file->name);
 	return sink->fd >= 0 ? write_header(sink, error) : explain_fault(sink, errno, error);
+}
+
+/* Removes the file, unless it was renamed. */
+static void hidden_file_fini(struct hidden_file *file)
+{
+	unlinkat(file->folder->fd, file->name, 0);
+	free(file->name);
+	pthread_sigmask(SIG_SETMASK, &file->saved_mask, NULL);
+}
+
+static bool try_folder(struct sink *sink, struct error *error)
+{
+	CLEANUP(hidden_file_fini) struct hidden_file trial;
+	const bool written = hidden_file_init(&trial, sink, error);
+
+	file_closep(&sink->fd);
+	sink->fd = -1;
+	return written;
 }
 
 static bool is_stdout(const char *path)
@@ -118,7 +149,7 @@ static bool open_place(struct sink *sink, struct error *error)
 		return take_stdout(sink, error);
 	if (!folder_open(&sink->folder, options->path, error))
 		return false;
-	if (!options->background && folder_is_in_use(&sink->folder)) {
+	if (!options->background && control_file_is_locked(&sink->folder)) {
 		error_set(error, "a background recorder is writing %s", sink->path);
 		return error_remedy(error,
 				    "choose another file with -o, or end it with --shutdown");
@@ -126,7 +157,7 @@ static bool open_place(struct sink *sink, struct error *error)
 	if (fstatat(sink->folder.fd, sink->folder.name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
 	    !S_ISREG(status.st_mode))
 		return open_stream(sink, status.st_mode, error);
-	return create_hidden(sink, error);
+	return try_folder(sink, error);
 }
 
 static bool check_stream(const struct sink *sink, struct error *error)
@@ -159,12 +190,9 @@ void sink_free(struct sink *sink)
 	if (!sink)
 		return;
 	file_closep(&sink->fd);
-	if (sink->hidden_name)
-		unlinkat(sink->folder.fd, sink->hidden_name, 0);
 	hook_fini(&sink->hook);
 	file_series_fini(&sink->series);
 	folder_fini(&sink->folder);
-	free(sink->hidden_name);
 	free(sink->path);
 	free(sink);
 }
@@ -184,7 +212,7 @@ static bool keep_earlier_file(const struct sink *sink, struct error *error)
 }
 
 /* Renaming replaces whatever has the name by then, and follows nothing. */
-static bool reveal(struct sink *sink, struct error *error)
+static bool reveal(struct sink *sink, const char *hidden_name, struct error *error)
 {
 	const struct folder *folder = &sink->folder;
 	AUTO_FREE char *name = sink->options->rotate_ns ? file_series_add(&sink->series, folder)
@@ -194,19 +222,26 @@ static bool reveal(struct sink *sink, struct error *error)
 	sink->path = xasprintf("%s%s", folder->prefix, name);
 	if (sink->options->keep)
 		file_series_prune(&sink->series, folder, sink->options->keep);
-	if (renameat(folder->fd, sink->hidden_name, folder->fd, name) != 0)
+	if (renameat(folder->fd, hidden_name, folder->fd, name) != 0)
 		return explain_fault(sink, errno, error);
-	free(sink->hidden_name);
-	sink->hidden_name = NULL;
 	sink->published = true;
 	return true;
+}
+
+/* Under a hidden name at first, so that no reader finds a file without its header. */
+static bool begin_file(struct sink *sink, bool keeps_earlier, struct error *error)
+{
+	CLEANUP(hidden_file_fini) struct hidden_file file;
+
+	return hidden_file_init(&file, sink, error) &&
+	       (!keeps_earlier || keep_earlier_file(sink, error)) && reveal(sink, file.name, error);
 }
 
 bool sink_publish(struct sink *sink, struct error *error)
 {
 	if (sink->is_stream)
 		return sink->published = write_header(sink, error);
-	return (sink->options->rotate_ns || keep_earlier_file(sink, error)) && reveal(sink, error);
+	return begin_file(sink, !sink->options->rotate_ns, error);
 }
 
 bool sink_close(struct sink *sink, struct error *error)
@@ -228,12 +263,12 @@ void sink_await_hooks(struct sink *sink)
 
 bool sink_rotate(struct sink *sink, struct error *error)
 {
-	return sink_close(sink, error) && create_hidden(sink, error) && reveal(sink, error);
+	return sink_close(sink, error) && begin_file(sink, false, error);
 }
 
 bool sink_restart(struct sink *sink, struct error *error)
 {
 	close(sink->fd);
 	file_series_prune(&sink->series, &sink->folder, 0);
-	return create_hidden(sink, error) && reveal(sink, error);
+	return begin_file(sink, false, error);
 }

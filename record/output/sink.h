@@ -1,6 +1,6 @@
 /*
- * The file or stream that is being written. A file starts under a hidden name and takes its own
- * only at sink_publish(), so a start that fails changes nothing. One thread uses it at a time.
+ * The file or stream that is being written. No file exists before sink_publish(), so a start that
+ * fails or is interrupted changes nothing. One thread uses it at a time.
  */
 #pragma once
 

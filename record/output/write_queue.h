@@ -21,8 +21,7 @@ struct write_queue_status {
 
 struct write_queue;
 
-/* Borrows the sink, which only the queue's thread may use between write_queue_start() and the end.
- */
+/* Borrows the sink, which belongs to the queue's thread once that has started. */
 struct write_queue *write_queue_new(struct sink *sink);
 void write_queue_free(struct write_queue *queue);
 

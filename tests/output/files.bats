@@ -20,6 +20,14 @@ load output
 	assert_equal "$(find . -mindepth 1 -printf '%f\n' | sort | xargs)" 'cg.data first worker'
 }
 
+@test "a signal at any moment of the start leaves no temporary file" {
+	local delay
+	for delay in 0.00{1..9} 0.0{1..3}{0,5}; do
+		timeout -s ALRM "$delay" cgrec -q --duration 0.001 -p $$ || true
+	done
+	assert_equal "$(find . -name '.cgrec-*')" ''
+}
+
 @test "a place that cannot be written is refused before the command runs" {
 	run -125 cgrec -o nowhere/cg.data -- ./worker 1 ran
 	assert_contains "$output" 'No such file or directory; give -o'
