@@ -1,5 +1,5 @@
-# Probes and exact counts under a stock kernel. To probe by source line, set CGPROF_VMLINUX to the
-# vmlinux in the guest kernel's -dbg package.
+# Probes and exact counts under a stock kernel. To probe by source line, set GUEST_DEBUG_ROOT as
+# guest.bash says.
 # guests: amd64 arm64 armhf
 # short: amd64
 # shellcheck disable=SC2154 # guest_result sets $stderr
@@ -15,7 +15,8 @@ setup_file() {
 	[[ $ARCH == armhf ]] || guest_cc "$PROGRAMS/entries.S" -o entries
 	[[ $ARCH != armhf ]] || guest_cc -O2 -marm -pthread "$PROGRAMS/calls.c" -o arm
 	[[ $ARCH == armhf ]] || guest_cc -O2 -static -pthread "$PROGRAMS/calls.c" -o static
-	[[ -z ${CGPROF_VMLINUX:-} ]] || cp -l "$CGPROF_VMLINUX" vmlinux || cp "$CGPROF_VMLINUX" vmlinux
+	[[ -z $KERNEL_DEBUG ]] || cp -l "$KERNEL_DEBUG"/boot/vmlinux-* vmlinux ||
+		cp "$KERNEL_DEBUG"/boot/vmlinux-* vmlinux
 	guest_is_short || touch full
 	guest_boot <<-'END'
 		instances() { ls /sys/kernel/tracing/instances; }
@@ -201,7 +202,7 @@ assert_thousand_system_calls() {
 
 @test "a kernel function is listed and probed by its source" {
 	need_full
-	[[ -e $GUEST/vmlinux ]] || skip "CGPROF_VMLINUX is not set"
+	need_kernel_debug
 	guest_result lines
 	assert_contains "$output" 000
 	guest_result schedule

@@ -17,6 +17,11 @@ esac
 GUEST=$BATS_FILE_TMPDIR/guest # the guest's working folder, at the same path there
 GUEST_DIED=125
 
+# Set GUEST_DEBUG_ROOT to a folder into which the guest kernel's -dbg package was unpacked.
+KERNEL_DEBUG=${GUEST_DEBUG_ROOT:+$GUEST_DEBUG_ROOT/usr/lib/debug}
+
+need_kernel_debug() { [[ -n $KERNEL_DEBUG ]] || skip "GUEST_DEBUG_ROOT is not set"; }
+
 # guest_prepare: enters $GUEST, with the cross-built programs in its bin/.
 guest_prepare() {
 	[[ -n ${GUEST_BUILT:-} ]] || "$SOURCE/scripts/cross-build" "$ARCH" || return

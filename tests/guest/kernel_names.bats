@@ -58,12 +58,10 @@ setup_file() {
 	assert_contains "$output" vfs_write
 }
 
-# GUEST_DEBUG_ROOT is a folder into which the guest kernel's -dbg package was unpacked.
 @test "vmlinux and .ko files add lines and inlines" {
-	local debug=${GUEST_DEBUG_ROOT:-}/usr/lib/debug
-	[[ -d ${GUEST_DEBUG_ROOT:-} ]] || skip "GUEST_DEBUG_ROOT is not set"
-	run -0 cgreport --stdio -g none -s symbol,srcline -k "$debug"/boot/vmlinux-* \
-		--module-path "$debug/lib/modules" "$GUEST/again.data"
+	need_kernel_debug
+	run -0 cgreport --stdio -g none -s symbol,srcline -k "$KERNEL_DEBUG"/boot/vmlinux-* \
+		--module-path "$KERNEL_DEBUG/lib/modules" "$GUEST/again.data"
 	assert_matches "$output" 'vfs_write +[^ ]*read_write.c:[0-9]+'
 	assert_matches "$output" 'brd_submit_bio +[^ ]*brd.c:[0-9]+'
 	assert_contains "$output" 'call_write_iter (inlined)'
