@@ -1,10 +1,17 @@
 #include "base/memory.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+enum {
+	LARGE_ARRAY_SIZE = 4 * 1024 * 1024
+};
 
 __attribute__((weak)) int memory_exhausted_status(void)
 {
@@ -25,6 +32,21 @@ static void *checked(void *memory)
 	return memory;
 }
 
+/*
+ * Large arrays are read at random, where small pages would miss the TLB each time. The advice
+ * covers the block's whole mapping, since realloc() cannot move one that has been split.
+ */
+static void *prefer_huge_pages(void *array, size_t size)
+{
+	if (UNLIKELY(size >= LARGE_ARRAY_SIZE)) {
+		const size_t before = (uintptr_t)array % (size_t)getpagesize();
+
+		madvise((void *)((uintptr_t)array - before), before + malloc_usable_size(array),
+			MADV_HUGEPAGE);
+	}
+	return array;
+}
+
 void *xmalloc(size_t size)
 {
 	return checked(malloc(MAX(size, 1)));
@@ -32,12 +54,13 @@ void *xmalloc(size_t size)
 
 void *xcalloc(size_t count, size_t size)
 {
-	return checked(calloc(MAX(count, 1), MAX(size, 1)));
+	return prefer_huge_pages(checked(calloc(MAX(count, 1), MAX(size, 1))), count * size);
 }
 
 void *xreallocarray(void *old, size_t count, size_t size)
 {
-	return checked(reallocarray(old, MAX(count, 1), MAX(size, 1)));
+	return prefer_huge_pages(checked(reallocarray(old, MAX(count, 1), MAX(size, 1))),
+				 count * size);
 }
 
 void *xmemdup(const void *bytes, size_t size)
