@@ -7,9 +7,7 @@ _Static_assert(sizeof(struct image) == 40 && sizeof(struct stored_symbol) == 24 
 static void init_stacks(struct catalog *catalog)
 {
 	catalog_intern_frame(catalog, &(struct frame){ 0 });
-	/* No real stack has this key, so even frame 0 alone is a stack of its own. */
-	catalog_push_frame(catalog, UINT32_MAX, 0);
-	memset(catalog->stacks.keys.bytes, 0, sizeof(struct stack));
+	vector_extend_to(&catalog->stacks, 1);
 }
 
 void catalog_init(struct catalog *catalog)
@@ -30,13 +28,15 @@ void catalog_fini(struct catalog *catalog)
 	key_set_fini(&catalog->symbols);
 	key_set_fini(&catalog->places);
 	key_set_fini(&catalog->frames);
-	key_set_fini(&catalog->stacks);
+	vector_fini(&catalog->stacks);
+	id_index_fini(&catalog->stack_index);
 }
 
 void catalog_forget_stacks(struct catalog *catalog)
 {
 	key_set_fini(&catalog->frames);
-	key_set_fini(&catalog->stacks);
+	vector_fini(&catalog->stacks);
+	id_index_fini(&catalog->stack_index);
 	init_stacks(catalog);
 	catalog->generation++;
 }
@@ -58,6 +58,40 @@ void catalog_unpack_stack(const struct catalog *catalog, stack_id stack, frame_l
 	frames->count = 0;
 	for (; stack; stack = catalog_stack(catalog, stack)->callers)
 		vector_push(frames, catalog_stack(catalog, stack)->frame);
+}
+
+static bool stack_is(const struct catalog *catalog, stack_id id, struct stack stack)
+{
+	return memcmp(catalog_stack(catalog, id), &stack, sizeof stack) == 0;
+}
+
+static stack_id add_stack(struct catalog *catalog, struct stack stack)
+{
+	if (catalog->stacks.count == UINT32_MAX)
+		memory_exhausted();
+	vector_push(&catalog->stacks, stack);
+	return (stack_id)catalog->stacks.count - 1;
+}
+
+/* New stacks come in runs, each on top of the last, which a large index would make slow to find. */
+stack_id catalog_push_frame(struct catalog *catalog, stack_id callers, frame_id frame)
+{
+	const struct stack stack = { callers, frame };
+	stack_id id = callers + 1;
+
+	if (id == catalog->stacks.count)
+		return add_stack(catalog, stack);
+	if (stack_is(catalog, id, stack))
+		return id;
+
+	struct id_probe probe = id_probe_start(hash_u64((uint64_t)callers << 32 | frame));
+
+	while (id_index_next(&catalog->stack_index, &probe, &id))
+		if (stack_is(catalog, id, stack))
+			return id;
+	id = add_stack(catalog, stack);
+	id_index_add(&catalog->stack_index, probe, id);
+	return id;
 }
 
 stack_id catalog_push_frames(struct catalog *catalog, stack_id callers, const frame_id *frames,

@@ -150,8 +150,9 @@ struct catalog {
 	struct key_set symbols;
 	struct key_set places;
 	struct key_set frames;
-	struct key_set stacks;
-	uint32_t generation; /* how often catalog_forget_stacks() was called */
+	VECTOR(struct stack) stacks;
+	struct id_index stack_index; /* without those that directly follow their callers */
+	uint32_t generation;	     /* how often catalog_forget_stacks() was called */
 };
 
 void catalog_init(struct catalog *catalog);
@@ -165,6 +166,8 @@ counter_id catalog_intern_counter(struct catalog *catalog, const struct counter 
 
 /* Replaces `frames` with the stack's, innermost first. */
 void catalog_unpack_stack(const struct catalog *catalog, stack_id stack, frame_list *frames);
+
+stack_id catalog_push_frame(struct catalog *catalog, stack_id callers, frame_id frame);
 
 /* Puts `frames`, innermost first, on top of `callers`. */
 stack_id catalog_push_frames(struct catalog *catalog, stack_id callers, const frame_id *frames,
@@ -227,14 +230,7 @@ static inline const struct frame *catalog_frame(const struct catalog *catalog, f
 	return key_set_at(&catalog->frames, id, sizeof(struct frame));
 }
 
-static inline stack_id catalog_push_frame(struct catalog *catalog, stack_id callers, frame_id frame)
-{
-	const struct stack stack = { callers, frame };
-
-	return key_set_intern(&catalog->stacks, &stack, sizeof stack);
-}
-
 static inline const struct stack *catalog_stack(const struct catalog *catalog, stack_id id)
 {
-	return key_set_at(&catalog->stacks, id, sizeof(struct stack));
+	return &catalog->stacks.items[id];
 }

@@ -79,7 +79,7 @@ struct naming *naming_new(struct profile *profile, const struct options *options
 	naming->inlines = !options->no_inline && !(details & DETAIL_NO_INLINES);
 	naming->across_libraries = options->view == VIEW_DIFF && !options->filter.dsos.count &&
 				   !options_sort_by(options, SORT_DSO);
-	naming->stack_count = key_set_count(&profile->catalog->stacks);
+	naming->stack_count = (uint32_t)profile->catalog->stacks.count;
 	naming->samples = xcalloc(naming->stack_count, sizeof *naming->samples);
 	vector_extend_to(&naming->frames, key_set_count(&profile->catalog->frames));
 	for (size_t i = 0; i < ARRAY_COUNT(naming->paths); i++)

@@ -111,7 +111,7 @@ static void add_summed_facts(struct packer *packer)
 /* Tail callers can double the depth of a stack, and a recording has a limit on that. */
 static bool can_double_depths(const struct catalog *catalog)
 {
-	const uint32_t count = key_set_count(&catalog->stacks);
+	const size_t count = catalog->stacks.count;
 	AUTO_FREE uint32_t *depths = xcalloc(count, sizeof *depths);
 
 	for (stack_id id = 1; id < count; id++) {
@@ -233,7 +233,7 @@ bool pack_inputs(struct buffer *recording, struct profile *profile, const struct
 	take_chunk(&packer, true);
 	if (!event_plan_make(&packer.plan, profile, &packer.tally, options->filter.event, error))
 		return false;
-	vector_extend_to(&packer.named_stacks, key_set_count(&profile->catalog->stacks));
+	vector_extend_to(&packer.named_stacks, profile->catalog->stacks.count);
 	packer.has_room_for_tail_callers = can_double_depths(profile->catalog);
 	packer.naming = naming_new(profile, options, DETAIL_LINES);
 	vector_for_each(row, &packer.tally.rows)

@@ -54,7 +54,7 @@ static bool catalog_is_full(const struct stage *stage, unsigned times)
 {
 	const struct catalog *catalog = stage->resolver.catalog;
 
-	return stage->recording && (key_set_count(&catalog->stacks) > times * CATALOG_STACK_LIMIT ||
+	return stage->recording && (catalog->stacks.count > times * CATALOG_STACK_LIMIT ||
 				    key_set_count(&catalog->frames) > times * CATALOG_FRAME_LIMIT);
 }
 

@@ -18,8 +18,7 @@ static void read_with(struct source *(*open)(struct lines *, struct catalog *, s
 	CLEANUP(source_freep) struct source *source = open(lines, &catalog, &error);
 
 	while (source_next(source, &event, &error) == PULL_EVENT)
-		if (event.kind == EVENT_SAMPLE &&
-		    event.sample.stack >= key_set_count(&catalog.stacks))
+		if (event.kind == EVENT_SAMPLE && event.sample.stack >= catalog.stacks.count)
 			abort();
 }
 
