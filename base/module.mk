@@ -15,6 +15,7 @@ libbase_a_SOURCES += \
 	base/number.c base/number.h \
 	base/parallel.c base/parallel.h \
 	base/progress.c base/progress.h \
+	base/sorted.c base/sorted.h \
 	base/string_set.c base/string_set.h \
 	base/suggest.c base/suggest.h \
 	base/text.c base/text.h \

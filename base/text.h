@@ -15,6 +15,13 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* An ASCII letter, digit or underscore. */
+static inline bool text_is_name_part(char character)
+{
+	return (unsigned char)((character | 0x20) - 'a') < 26 || character == '_' ||
+	       (unsigned char)(character - '0') < 10;
+}
+
 bool text_ends_with(const char *text, const char *suffix);
 
 /* What follows the last slash. */

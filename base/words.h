@@ -29,7 +29,7 @@ static inline struct cursor words_take(struct cursor *line)
 	words_skip_blanks(line);
 	const uint8_t *start = line->at;
 
-	while (line->at<line->end && * line->at> ' ')
+	while (cursor_left(line) && *line->at > ' ')
 		line->at++;
 	return (struct cursor){ .at = start, .end = line->at };
 }

@@ -1,6 +1,6 @@
 #include "image/arm_starts.h"
 
-#include "image/sorted.h"
+#include "base/sorted.h"
 
 enum {
 	/* A function may test its arguments and leave early, before it saves anything. */

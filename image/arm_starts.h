@@ -5,9 +5,8 @@
  */
 #pragma once
 
+#include "base/sorted.h"
 #include "image/elf.h"
-
-typedef VECTOR(uint64_t) address_list;
 
 /* Fills an empty list with ELF addresses, sorted. */
 void arm_starts_find(address_list *starts, const struct elf_file *file);

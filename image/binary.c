@@ -1,11 +1,11 @@
 #include "image/binary.h"
 
+#include "base/sorted.h"
 #include "image/arm_starts.h"
 #include "image/debug_sections.h"
 #include "image/elf_symbols.h"
 #include "image/go_table.h"
 #include "image/locate.h"
-#include "image/sorted.h"
 
 struct binary {
 	struct elf_file *file;
@@ -51,7 +51,6 @@ static void forget_symbols(struct binary *binary)
 {
 	symbols_fini(&binary->symbols);
 	elf_file_free(binary->mini_debug_file);
-	binary->symbols = (struct symbols){ 0 };
 	binary->mini_debug_file = NULL;
 	binary->has_symbols = false;
 }
@@ -79,7 +78,7 @@ const struct elf_file *binary_file(const struct binary *binary)
 	return binary->file;
 }
 
-const struct elf_file *binary_debug_file(struct binary *binary)
+static const struct elf_file *binary_debug_file(struct binary *binary)
 {
 	if (!binary->has_sought_debug_file) {
 		binary->has_sought_debug_file = true;

@@ -23,10 +23,7 @@ DEFINE_FREEP(binary);
 
 const struct elf_file *binary_file(const struct binary *binary);
 
-/* The separate debug file of the same build, or NULL. */
-const struct elf_file *binary_debug_file(struct binary *binary);
-
-/* After one may have arrived. Symbols and DWARF that were given out before are then gone. */
+/* After a separate debug file may have arrived. Symbols and DWARF given out before are gone. */
 void binary_seek_debug_file_again(struct binary *binary);
 
 /* The file that holds the DWARF, or NULL. This reads none of it. */

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-#include <ctype.h>
 #include <setjmp.h>
 
 /* Keeps out libiberty.h, whose allocators have the names of ours. */
@@ -64,18 +63,13 @@ static bool append_demangled(struct buffer *out, const char *symbol, int options
 			     cplus_demangle_v3_callback);
 }
 
-static bool is_word_character(char character)
-{
-	return isalnum((unsigned char)character) || character == '_';
-}
-
 /* The length of the operator's name that starts here, whose brackets are not brackets; or 0. */
 static size_t operator_length(const char *name, const char *at)
 {
 	const size_t word = strlen("operator");
 
-	if (!text_starts_with(at, "operator") || (at > name && is_word_character(at[-1])) ||
-	    is_word_character(at[word]))
+	if (!text_starts_with(at, "operator") || (at > name && text_is_name_part(at[-1])) ||
+	    text_is_name_part(at[word]))
 		return 0;
 	if (text_starts_with(at + word, "()"))
 		return word + 2;
@@ -111,7 +105,7 @@ static bool opens_arguments(const char *name, const char *at, bool is_operator)
 		return false;
 	if (at[-1] == ':')
 		return *at == '<' && !text_starts_with(at, "<impl ");
-	return is_operator || is_word_character(at[-1]) || strchr(")]>}", at[-1]);
+	return is_operator || text_is_name_part(at[-1]) || strchr(")]>}", at[-1]);
 }
 
 static const char *skip_qualifiers(const char *at)

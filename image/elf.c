@@ -6,6 +6,7 @@
 #include "image/unpack.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sys/mman.h>
 
 static struct elf_file *elf_file_new(const void *bytes, size_t size, const char *path)
@@ -104,6 +105,19 @@ void elf_file_free(struct elf_file *file)
 	vector_fini(&file->sections);
 	free(file->path);
 	free(file);
+}
+
+static void start_libelf(void)
+{
+	elf_version(EV_CURRENT);
+}
+
+Elf *elf_file_new_handle(const struct elf_file *file)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, start_libelf);
+	return elf_memory((char *)file->bytes, file->size);
 }
 
 const struct elf_section *elf_file_section(const struct elf_file *file, const char *name)

@@ -1,42 +1,12 @@
 #include "image/elf_headers.h"
 
+#include "arch/arch.h"
 #include "base/text.h"
-
-#include <pthread.h>
 
 enum {
 	SEGMENT_LIMIT = 4096,
 	ALIGNMENT_LIMIT = 1024 * 1024,
 };
-
-static void start_libelf(void)
-{
-	elf_version(EV_CURRENT);
-}
-
-Elf *elf_file_new_handle(const struct elf_file *file)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-	pthread_once(&once, start_libelf);
-	return elf_memory((char *)file->bytes, file->size);
-}
-
-static enum arch_id arch_of(const struct elf_file *file)
-{
-	switch (file->machine) {
-	case EM_X86_64:
-		return ARCH_X86_64;
-	case EM_386:
-		return ARCH_I386;
-	case EM_AARCH64:
-		return ARCH_ARM64;
-	case EM_ARM:
-		return ARCH_ARM;
-	default:
-		return ARCH_UNKNOWN;
-	}
-}
 
 static void read_segments(struct elf_file *file, Elf *handle)
 {
@@ -212,12 +182,15 @@ static bool read_headers(struct elf_file *file, Elf *handle)
 
 	if (elf_kind(handle) != ELF_K_ELF || !gelf_getehdr(handle, &header))
 		return false;
+
+	const struct arch *arch = arch_by_elf_machine(header.e_machine);
+
 	file->machine = header.e_machine;
 	file->type = header.e_type;
 	file->word_size = header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
 	file->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
 	file->entry = header.e_entry;
-	file->arch = arch_of(file);
+	file->arch = arch ? arch->id : ARCH_UNKNOWN;
 	read_segments(file, handle);
 	read_sections(file, handle);
 	read_build_id(file);

@@ -1,6 +1,6 @@
 #include "image/extents.h"
 
-#include "image/sorted.h"
+#include "base/sorted.h"
 
 #include <dwarf.h>
 

@@ -24,7 +24,6 @@ bool go_table_open(struct go_table *table, const struct elf_file *file);
 
 void go_table_add_symbols(const struct go_table *table, struct symbols *symbols);
 
-/* The position of the innermost code at an address, since Go 1.16. `*file` points into the table.
- */
+/* The line of the innermost code at an address, since Go 1.16. `*file` points into the table. */
 bool go_table_find_line(const struct go_table *table, uint64_t address, const char **file,
 			uint32_t *line);

@@ -1,11 +1,11 @@
 #include "image/jit_process.h"
 
 #include "base/file.h"
+#include "base/sorted.h"
 #include "base/text.h"
 #include "image/elf.h"
 #include "image/jit_table.h"
 #include "image/process.h"
-#include "image/sorted.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -7,9 +7,9 @@
 enum {
 	DUMP_MAGIC = 0x4a695444,
 	DUMP_HEADER_SIZE = 40,
-	RECORD_HEADER_SIZE = 16,
-	RECORD_LOAD = 0,
-	RECORD_MOVE = 1,
+	JIT_RECORD_HEADER_SIZE = 16,
+	JIT_CODE_LOAD = 0,
+	JIT_CODE_MOVE = 1,
 };
 
 void jit_table_fini(struct jit_table *table)
@@ -76,15 +76,15 @@ static uint64_t parse_dump_header(struct jit_table *table, struct cursor piece)
 /* False if the record has not been written as far as it is needed. */
 static bool parse_record(struct jit_table *table, uint32_t kind, struct cursor body)
 {
-	if (kind != RECORD_LOAD && kind != RECORD_MOVE)
+	if (kind != JIT_CODE_LOAD && kind != JIT_CODE_MOVE)
 		return true;
 	/* pid, tid and the address of the mapping; then where moved code was before */
-	cursor_skip(&body, kind == RECORD_LOAD ? 16 : 24);
+	cursor_skip(&body, kind == JIT_CODE_LOAD ? 16 : 24);
 	const uint64_t address = cursor_u64(&body);
 	const uint64_t size = cursor_u64(&body);
 	const uint64_t index = cursor_u64(&body);
 	const char *name =
-		kind == RECORD_LOAD
+		kind == JIT_CODE_LOAD
 			? cursor_string(&body)
 			: string_set_text(&table->names, (string_id)map_get(&table->dumped, index));
 
@@ -102,7 +102,7 @@ uint64_t jit_table_parse_dump(struct jit_table *table, struct cursor piece)
 	if (!table->has_dump_header)
 		return parse_dump_header(table, piece);
 	piece.big_endian = table->dump_is_big_endian;
-	while (position + RECORD_HEADER_SIZE <= piece_size) {
+	while (position + JIT_RECORD_HEADER_SIZE <= piece_size) {
 		struct cursor rest = piece;
 
 		cursor_skip(&rest, position);
@@ -110,9 +110,9 @@ uint64_t jit_table_parse_dump(struct jit_table *table, struct cursor piece)
 		const uint32_t size = cursor_u32(&rest);
 
 		cursor_skip(&rest, 8); /* time */
-		if (size < RECORD_HEADER_SIZE)
+		if (size < JIT_RECORD_HEADER_SIZE)
 			break;
-		const size_t wanted = size - RECORD_HEADER_SIZE;
+		const size_t wanted = size - JIT_RECORD_HEADER_SIZE;
 		const bool may_grow =
 			wanted > cursor_left(&rest) && (position || piece_size < JIT_PIECE_SIZE);
 

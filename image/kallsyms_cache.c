@@ -6,9 +6,10 @@
 
 #include "base/file.h"
 #include "base/map.h"
+#include "base/sorted.h"
+#include "base/text.h"
 #include "base/words.h"
 #include "image/cache_folder.h"
-#include "image/sorted.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,7 +26,7 @@ enum {
 	ANCHOR_PIECE_SIZE = 4096,
 };
 
-struct copy {
+struct kallsyms_copy {
 	int fd;
 	uint64_t sorted_end;
 	uint64_t size;
@@ -60,12 +61,6 @@ static bool pieces_next(struct pieces *pieces, struct cursor *lines)
 	return got > 0;
 }
 
-static bool is_named(const struct kallsyms_line *line, const char *name)
-{
-	return line->name_length == strlen(name) &&
-	       memcmp(line->name, name, line->name_length) == 0;
-}
-
 bool kallsyms_read_anchor(struct kernel_anchor *anchor)
 {
 	CLEANUP(file_closep) const int fd = open(KALLSYMS_PATH, O_RDONLY | O_CLOEXEC);
@@ -80,11 +75,11 @@ bool kallsyms_read_anchor(struct kernel_anchor *anchor)
 				return true;
 			if (!line.address && (line.type == 'T' || line.type == 't'))
 				return false;
-			if (is_named(&line, "_text")) {
+			if (kallsyms_is_named(&line, "_text")) {
 				*anchor = (struct kernel_anchor){ "_text", line.address };
 				return line.address;
 			}
-			if (is_named(&line, "_stext"))
+			if (kallsyms_is_named(&line, "_stext"))
 				*anchor = (struct kernel_anchor){ "_stext", line.address };
 		}
 	}
@@ -126,7 +121,7 @@ static bool describe_kernel(char key[HEADER_SIZE])
 }
 
 /* The file holds addresses that other users may not see, and they must not supply it either. */
-static bool copy_open(struct copy *copy, int folder, const char *name, const char *key)
+static bool copy_open(struct kallsyms_copy *copy, int folder, const char *name, const char *key)
 {
 	char header[HEADER_SIZE + 1] = "";
 	struct stat status;
@@ -134,7 +129,7 @@ static bool copy_open(struct copy *copy, int folder, const char *name, const cha
 	copy->fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	if (copy->fd >= 0 && fstat(copy->fd, &status) == 0 && S_ISREG(status.st_mode) &&
 	    status.st_uid == geteuid() && pread(copy->fd, header, HEADER_SIZE, 0) == HEADER_SIZE &&
-	    strncmp(header, key, strlen(key)) == 0 &&
+	    text_starts_with(header, key) &&
 	    sscanf(header + strlen(key), "%" SCNu64 " %" SCNu64, &copy->sorted_end, &copy->size) ==
 		    2 &&
 	    copy->size == (uint64_t)status.st_size)
@@ -144,14 +139,13 @@ static bool copy_open(struct copy *copy, int folder, const char *name, const cha
 	return false;
 }
 
-/* Answers the queries from /proc/kallsyms, and meanwhile writes a copy to `fd` unless that is -1.
- */
+/* Answers the queries from /proc/kallsyms, and writes a copy to `fd` unless that is -1. */
 static bool read_kernel(kallsyms_queries *queries, int fd, const char *key)
 {
 	CLEANUP(file_closep) const int source = open(KALLSYMS_PATH, O_RDONLY | O_CLOEXEC);
 	CLEANUP(pieces_fini) struct pieces pieces = { source, PIECE_SIZE };
 	CLEANUP(buffer_fini) struct buffer out = { 0 };
-	struct copy copy = { fd, HEADER_SIZE, HEADER_SIZE };
+	struct kallsyms_copy copy = { fd, HEADER_SIZE, HEADER_SIZE };
 	bool is_copied = fd >= 0 && lseek(fd, HEADER_SIZE, SEEK_SET) >= 0;
 	struct kallsyms_line line;
 	uint64_t highest = 0;
@@ -178,7 +172,7 @@ static bool read_kernel(kallsyms_queries *queries, int fd, const char *key)
 }
 
 /* The whole lines among some blocks of the sorted part. */
-static struct cursor read_blocks(const struct copy *copy, uint64_t block, uint8_t *room,
+static struct cursor read_blocks(const struct kallsyms_copy *copy, uint64_t block, uint8_t *room,
 				 size_t size)
 {
 	const uint64_t offset = block * BLOCK_SIZE;
@@ -199,7 +193,7 @@ static uint64_t take_address(struct cursor *lines)
 }
 
 /* `starts` remembers the answers, since the searches for many addresses share most steps. */
-static uint64_t block_start(const struct copy *copy, struct map *starts, uint64_t block)
+static uint64_t block_start(const struct kallsyms_copy *copy, struct map *starts, uint64_t block)
 {
 	uint8_t room[BLOCK_SIZE];
 
@@ -232,8 +226,8 @@ static struct cursor lines_around(struct cursor lines, uint64_t address)
 }
 
 /* Returns whether the address lies in the last block, or beyond it. */
-static bool search_sorted_part(const struct copy *copy, struct map *starts, uint64_t address,
-			       kallsyms_queries *queries)
+static bool search_sorted_part(const struct kallsyms_copy *copy, struct map *starts,
+			       uint64_t address, kallsyms_queries *queries)
 {
 	const uint64_t count = (copy->sorted_end + BLOCK_SIZE - 1) / BLOCK_SIZE;
 	uint64_t low = 0, high = count;
@@ -254,7 +248,7 @@ static bool search_sorted_part(const struct copy *copy, struct map *starts, uint
 	return high == count || block_start(copy, starts, high) == UINT64_MAX;
 }
 
-static void search_copy(const struct copy *copy, kallsyms_queries *queries)
+static void search_copy(const struct kallsyms_copy *copy, kallsyms_queries *queries)
 {
 	CLEANUP(pieces_fini) struct pieces pieces = { copy->fd, PIECE_SIZE };
 	CLEANUP(map_fini) struct map starts = { 0 };
@@ -275,7 +269,7 @@ void kallsyms_resolve_running(kallsyms_queries *queries, enum kallsyms_age age)
 {
 	char key[HEADER_SIZE], name[32];
 	struct error ignored;
-	struct copy copy;
+	struct kallsyms_copy copy;
 
 	if (!queries->count)
 		return;

@@ -1,7 +1,7 @@
 #include "image/kallsyms_match.h"
 
+#include "base/sorted.h"
 #include "base/text.h"
-#include "image/sorted.h"
 
 enum {
 	/* An address further than this from the nearest name is in code that has none. */
@@ -139,12 +139,10 @@ void kallsyms_conclude(kallsyms_queries *queries)
 
 bool kallsyms_find(struct cursor text, const char *name, uint64_t *address)
 {
-	const size_t length = strlen(name);
 	struct kallsyms_line line;
 
 	while (kallsyms_next(&text, &line)) {
-		if (!line.module_length && line.name_length == length &&
-		    memcmp(line.name, name, length) == 0) {
+		if (!line.module_length && kallsyms_is_named(&line, name)) {
 			*address = line.address;
 			return true;
 		}

@@ -31,7 +31,6 @@ libimage_a_SOURCES += \
 	image/process.c image/process.h \
 	image/running_kernel.c image/running_kernel.h \
 	image/search.c image/search.h \
-	image/sorted.c image/sorted.h \
 	image/store.c image/store.h \
 	image/store_download.c \
 	image/store_live.c \

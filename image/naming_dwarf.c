@@ -6,8 +6,9 @@
 #include "image/naming.h"
 
 #include "base/map.h"
+#include "base/sorted.h"
+#include "base/text.h"
 #include "image/dwarf_names.h"
-#include "image/sorted.h"
 
 #include <dwarf.h>
 
@@ -16,7 +17,7 @@ enum {
 };
 
 /* A function or an inlined call that holds some of the addresses. */
-struct scope {
+struct holder {
 	const void *origin; /* the entry of the function's definition */
 	const char *function;
 	const char *call_file;
@@ -38,7 +39,7 @@ struct reading {
 	bool with_inlines;
 	VECTOR(struct target) targets;
 	VECTOR(struct target *) held; /* by the entry that was last asked */
-	VECTOR(struct scope) scopes;
+	VECTOR(struct holder) scopes;
 	struct map names; /* the address of an origin's entry -> its name */
 	struct buffer room;
 
@@ -70,8 +71,7 @@ static bool find_held(struct reading *reading, Dwarf_Die *die)
 
 static const char *full_path(struct reading *reading, const char *path)
 {
-	if (!path || path[0] == '/' || !reading->folder ||
-	    strncmp(path, reading->folder, strlen(reading->folder)) == 0)
+	if (!path || path[0] == '/' || !reading->folder || text_starts_with(path, reading->folder))
 		return path;
 	buffer_clear(&reading->room);
 	buffer_printf(&reading->room, "%s/%s", reading->folder, path);
@@ -107,7 +107,7 @@ static bool read_number(Dwarf_Die *die, unsigned name, Dwarf_Word *value)
  * gcc splits a function in two and may inline the tail back, as if it were called from the
  * function's own name. That is no call in the source.
  */
-static bool is_own_tail(Dwarf_Die *call, Dwarf_Die *origin, const struct scope *outer)
+static bool is_own_tail(Dwarf_Die *call, Dwarf_Die *origin, const struct holder *outer)
 {
 	Dwarf_Word call_line, call_column;
 	int line, column;
@@ -120,7 +120,7 @@ static bool is_own_tail(Dwarf_Die *call, Dwarf_Die *origin, const struct scope *
 
 static uint32_t enter_scope(struct reading *reading, Dwarf_Die *die, uint32_t outer)
 {
-	struct scope scope = { .outer = outer };
+	struct holder scope = { .outer = outer };
 	const uint32_t id = (uint32_t)reading->scopes.count + 1;
 	bool is_entered = false, lacks_symbol = false;
 	Dwarf_Word number;
@@ -200,7 +200,7 @@ static void add_levels(struct reading *reading, Dwarf_Die *unit, const struct ta
 		level.line = (uint32_t)line;
 	target->lookup->first_level = naming->levels.count;
 	for (uint32_t id = target->scope; id;) {
-		const struct scope *scope = &reading->scopes.items[id - 1];
+		const struct holder *scope = &reading->scopes.items[id - 1];
 
 		level.function = scope->function;
 		id = scope->outer;

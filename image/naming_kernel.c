@@ -7,10 +7,6 @@
 #include "image/running_kernel.h"
 #include "image/store_private.h"
 
-enum {
-	KALLSYMS_SIZE_LIMIT = 256 * 1024 * 1024
-};
-
 /* A list of symbols, and where the image lies among its addresses. */
 struct kallsyms_source {
 	bool is_running;

@@ -4,6 +4,7 @@
  */
 #include "image/elf_symbols.h"
 
+#include "arch/arm/op.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "image/elf_tables.h"
@@ -152,13 +153,6 @@ static void scan_arm64(struct plt_scan *scan, struct cursor code)
 	}
 }
 
-static uint32_t arm_immediate(uint32_t word)
-{
-	const unsigned rotation = (word >> 8 & 15) * 2;
-
-	return (word & 0xff) >> rotation | (word & 0xff) << (-rotation & 31);
-}
-
 /* Consumes a stub and gives the distance from its start to its slot. */
 static bool read_arm_stub(struct cursor *code, uint32_t *distance)
 {
@@ -171,10 +165,10 @@ static bool read_arm_stub(struct cursor *code, uint32_t *distance)
 	}
 	if (word >> 12 != 0xe28fc) /* add ip, pc, #N */
 		return false;
-	*distance = 8 + arm_immediate(word);
+	*distance = 8 + a32_immediate(word);
 	for (int i = 0; (word = cursor_u32(code)) >> 12 == 0xe28cc && i < 2;
 	     i++) /* add ip, ip, #N */
-		*distance += arm_immediate(word);
+		*distance += a32_immediate(word);
 	*distance += word & 0xfff;
 	return word >> 12 == 0xe5bcf; /* ldr pc, [ip, #N]! */
 }

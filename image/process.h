@@ -35,6 +35,12 @@ bool mapped_file_accept(struct mapped_file *file, int fd, const struct mapping *
 bool process_open_mapped_file(uint32_t pid, const struct mapping *mapping,
 			      struct mapped_file *file);
 
+/* Only a 64-bit process has its vDSO above 4 GB. */
+static inline bool vdso_has_our_word_size(const struct mapping *mapping)
+{
+	return (mapping->start > UINT32_MAX) == (sizeof(void *) == 8);
+}
+
 /* The vDSO of this program itself, or NULL. */
 struct elf_file *process_own_vdso(void);
 

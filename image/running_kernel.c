@@ -3,10 +3,11 @@
 #include "arch/arch.h"
 #include "base/clock.h"
 #include "base/map.h"
+#include "base/sorted.h"
+#include "base/text.h"
 #include "image/build_id.h"
 #include "image/errand.h"
 #include "image/kallsyms_cache.h"
-#include "image/sorted.h"
 
 #include <sys/utsname.h>
 
@@ -79,7 +80,7 @@ struct running_kernel *running_kernel_new(struct catalog *catalog)
 	if (kernel->is_hidden)
 		anchor = (struct kernel_anchor){ KERNEL_ANCHOR_NONE, 0 };
 	AUTO_FREE char *path =
-		xasprintf(KERNEL_PATH "%s", strcmp(anchor.name, "_text") == 0 ? "" : anchor.name);
+		xasprintf(KERNEL_PATH "%s", text_equal(anchor.name, "_text") ? "" : anchor.name);
 
 	kernel->anchor = anchor.address;
 	kernel->image = add_image(kernel, IMAGE_KERNEL, path, KERNEL_NOTES_PATH, anchor.address);
@@ -206,7 +207,6 @@ static void store_answers(struct running_kernel *kernel)
 		catalog_add_symbol(kernel->catalog, &symbol);
 	}
 	kallsyms_queries_fini(&kernel->queries);
-	kernel->queries = (kallsyms_queries){ 0 };
 	kernel->asked.count = 0;
 }
 

@@ -1,5 +1,4 @@
-/* Completes an image with files from debuginfod, which are then found and checked like any other.
- */
+/* Completes an image with files from debuginfod, which are found and checked like any other. */
 #include "image/store_private.h"
 
 #include "base/text.h"

@@ -144,7 +144,7 @@ static image_id identify_file(struct image_store *store, uint32_t pid,
 static image_id identify_vdso(struct image_store *store, uint32_t pid,
 			      const struct mapping *mapping)
 {
-	const bool has_our_word_size = (mapping->start > UINT32_MAX) == (sizeof(void *) == 8);
+	const bool has_our_word_size = vdso_has_our_word_size(mapping);
 	image_id *known = &store->live->vdso[has_our_word_size];
 
 	if (*known)
@@ -281,7 +281,7 @@ void image_store_keep(struct image_store *store, image_id image)
 
 static void note_frame(struct image_store *store, struct frame frame)
 {
-	const uint64_t offset = frame.offset - (frame.flags & FRAME_IS_RETURN ? 1 : 0);
+	const uint64_t offset = frame_code_offset(&frame);
 	struct jit_process *process = store_entry(store, frame.image)->jit;
 
 	if (process)

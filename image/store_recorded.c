@@ -87,7 +87,7 @@ static image_id identify_file(struct image_store *store, uint32_t pid,
 static image_id identify_vdso(struct image_store *store, uint32_t pid,
 			      const struct mapping *mapping)
 {
-	const bool has_our_word_size = (mapping->start > UINT32_MAX) == (sizeof(void *) == 8);
+	const bool has_our_word_size = vdso_has_our_word_size(mapping);
 	CLEANUP(elf_file_freep) struct elf_file *own = process_own_vdso();
 	const bool is_ours =
 		own && (mapping->build_id ? build_id_matches(mapping->build_id, own->build_id)

@@ -1,11 +1,11 @@
 #include "image/symbolize.h"
 
 #include "base/parallel.h"
+#include "base/sorted.h"
 #include "base/text.h"
 #include "image/go_table.h"
 #include "image/naming_kernel.h"
 #include "image/running_kernel.h"
-#include "image/sorted.h"
 #include "image/store_private.h"
 
 enum {
@@ -36,8 +36,6 @@ static struct image_job *find_job(const struct symbolizer *symbolizer, image_id 
 static void add_lookup(struct symbolizer *symbolizer, const struct frame *frame, size_t query,
 		       uint64_t weight)
 {
-	const bool is_return = (frame->flags & FRAME_IS_RETURN) && frame->offset;
-
 	if (!find_job(symbolizer, frame->image)) {
 		vector_push(&symbolizer->jobs, (struct image_job){ .image = frame->image });
 		map_set(&symbolizer->job_numbers, frame->image, symbolizer->jobs.count);
@@ -46,8 +44,8 @@ static void add_lookup(struct symbolizer *symbolizer, const struct frame *frame,
 
 	job->weight += weight;
 	vector_push(&job->naming.lookups,
-		    (struct lookup){ .offset = frame->offset - is_return,
-				     .is_return = is_return,
+		    (struct lookup){ .offset = frame_code_offset(frame),
+				     .is_return = frame_code_offset(frame) != frame->offset,
 				     .is_thumb = frame->flags & FRAME_IS_THUMB,
 				     .query = query });
 }
@@ -104,7 +102,7 @@ static void correct_address(const struct symbols *symbols, struct lookup *lookup
 		return;
 	lookup->has_address = false;
 	vector_for_each(other, &symbols->all) {
-		if (strcmp(other->name, lookup->function) == 0) {
+		if (text_equal(other->name, lookup->function)) {
 			lookup->has_address = inside < other->size;
 			lookup->address = other->address + inside;
 			return;

@@ -1,6 +1,6 @@
 #include "image/symbols.h"
 
-#include "image/sorted.h"
+#include "base/sorted.h"
 
 enum {
 	/* How many entry points and their aliases may lie inside one function. */

@@ -39,7 +39,7 @@ static const struct binary_format {
 /* The strictest first: any line that ends in a number could be a folded stack. */
 static const struct text_format {
 	bool (*recognise)(struct lines *preview);
-	struct source *(*open)(struct lines *lines, struct catalog *catalog, struct error *error);
+	struct source *(*open)(struct lines *lines, struct catalog *catalog);
 } text_formats[] = {
 	{ trace_text_recognise, trace_text_open },
 	{ script_recognise, script_open },
@@ -136,7 +136,7 @@ static struct source *open_text(struct lines *lines, struct catalog *catalog, st
 		CLEANUP(lines_freep) struct lines *preview = lines_preview(lines);
 
 		if (text_formats[i].recognise(preview))
-			return text_formats[i].open(lines, catalog, error);
+			return text_formats[i].open(lines, catalog);
 	}
 	explain_unknown_text(lines, error);
 	return NULL;
@@ -202,10 +202,9 @@ struct source *import_open(const char *path, struct catalog *catalog, struct err
 		input = open_folder(path, error);
 	if (input)
 		return import_open_input(input, catalog, error);
-	if (error->system_code == ENOENT) {
+	if (error->system_code == ENOENT)
 		error_remedy(error, "check the name, or record it first with: cgrec -- COMMAND");
-	} else if (error->system_code == EACCES) {
+	else if (error->system_code == EACCES)
 		error_remedy(error, "ask its owner for access, or use sudo");
-	}
 	return NULL;
 }

@@ -289,7 +289,7 @@ void dump_coder_encode(struct dump_coder *coder, uint32_t tid, const struct samp
 		       struct buffer *out)
 {
 	const struct user_state *user = sample->user;
-	const uint32_t size = MIN(user->dump_size, DUMP_SIZE_LIMIT);
+	const uint32_t size = MIN(user->dump_size, STORED_DUMP_LIMIT);
 	const uint32_t chain_count = MIN(sample->user_chain.count, STACK_DEPTH_LIMIT);
 	const size_t number = choose_slot(coder, tid);
 	struct words words = words_start(coder, number, user->arch);
@@ -343,7 +343,7 @@ void dump_coder_decode(struct dump_coder *coder, struct cursor *in, struct sampl
 	words.first_address = slot->address = cursor_delta(in, slot->address);
 	slot->end = cursor_delta(in, slot->end);
 	slot->asked = (uint32_t)cursor_delta(in, slot->asked);
-	if (slot->end - slot->address > DUMP_SIZE_LIMIT) {
+	if (slot->end - slot->address > STORED_DUMP_LIMIT) {
 		cursor_fail(in);
 		return;
 	}

@@ -10,7 +10,7 @@
 #include "libsample/event.h"
 
 enum {
-	DUMP_SIZE_LIMIT = 1024 * 1024,
+	STORED_DUMP_LIMIT = 1024 * 1024,
 	DUMP_SLOT_COUNT = 64,
 };
 

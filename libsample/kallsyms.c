@@ -32,3 +32,9 @@ bool kallsyms_is_function(const struct kallsyms_line *line)
 	return (type == 't' || type == 'w') && line->address && line->name[0] != '$' &&
 	       line->name[0] != '.';
 }
+
+bool kallsyms_is_named(const struct kallsyms_line *line, const char *name)
+{
+	return line->name_length == strlen(name) &&
+	       memcmp(line->name, name, line->name_length) == 0;
+}

@@ -4,7 +4,8 @@
 #include "base/cursor.h"
 
 enum {
-	KERNEL_NAME_SIZE = 512 /* KSYM_NAME_LEN */
+	KERNEL_NAME_SIZE = 512, /* KSYM_NAME_LEN */
+	KALLSYMS_SIZE_LIMIT = 256 * 1024 * 1024,
 };
 
 /* The texts point into the input and have no NUL. */
@@ -22,3 +23,5 @@ bool kallsyms_next(struct cursor *text, struct kallsyms_line *line);
 
 /* Whether the line names a function, rather than data or a mark of the assembler. */
 bool kallsyms_is_function(const struct kallsyms_line *line);
+
+bool kallsyms_is_named(const struct kallsyms_line *line, const char *name);

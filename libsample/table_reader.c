@@ -8,8 +8,8 @@ void table_reader_init(struct table_reader *tables, struct catalog *catalog)
 {
 	*tables = (struct table_reader){ .catalog = catalog, .same_stacks = 1 };
 
-	id_list *all[] = { &tables->strings, &tables->counters, &tables->images,
-			   &tables->places,  &tables->frames,	&tables->stacks };
+	id_table *all[] = { &tables->strings, &tables->counters, &tables->images,
+			    &tables->places,  &tables->frames,	 &tables->stacks };
 
 	/* Number 0 of every table means "none". */
 	for (size_t i = 0; i < ARRAY_COUNT(all); i++)
@@ -46,7 +46,7 @@ static bool admit(struct table_reader *tables, struct cursor *in, size_t amount,
 
 static bool admit_entry(struct table_reader *tables, struct cursor *in, size_t table_size)
 {
-	return admit(tables, in, table_size, TABLE_SIZE_LIMIT, "the size of a table");
+	return admit(tables, in, table_size + 1, TABLE_SIZE_LIMIT, "the size of a table");
 }
 
 static string_id read_name(struct table_reader *tables, struct cursor *in)

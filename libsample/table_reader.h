@@ -6,12 +6,12 @@
 
 #include "libsample/format.h"
 
-typedef VECTOR(uint32_t) id_list;
+typedef VECTOR(uint32_t) id_table;
 
 struct table_reader {
 	struct catalog *catalog;
 	struct format_context context;
-	id_list strings, counters, images, places, frames, stacks; /* by the file's number */
+	id_table strings, counters, images, places, frames, stacks; /* by the file's number */
 	VECTOR(struct task) tasks;
 	VECTOR(uint16_t) stack_depths;
 	VECTOR(uint16_t) place_depths;
@@ -47,7 +47,7 @@ static inline uint32_t read_u32(struct cursor *in)
 	return read_below(in, UINT64_C(1) << 32);
 }
 
-static inline uint32_t read_id(struct cursor *in, const id_list *ids)
+static inline uint32_t read_id(struct cursor *in, const id_table *ids)
 {
 	return ids->items[read_below(in, ids->count)];
 }

@@ -98,8 +98,7 @@ struct trace_event {
 			uint32_t khz;
 		} frequency;
 		struct {
-			uint64_t result; /* in two's complement, of the kernel's word size or wider
-					  */
+			uint64_t result; /* two's complement, of the kernel's word or wider */
 			uint32_t number; /* only where `name` is 0 */
 			string_id name;
 		} syscall;
@@ -117,8 +116,7 @@ struct trace_event {
 			uint64_t duration;  /* or DURATION_UNKNOWN */
 			string_id function; /* may be 0 in a return */
 			string_id caller;   /* the function tracer's */
-			uint32_t depth; /* function_graph's; the function tracer's if `caller` is 0
-					 */
+			uint32_t depth;	    /* unless `caller` is known */
 			uint32_t repeats; /* how many further calls the function tracer left out */
 		} call;
 		struct {

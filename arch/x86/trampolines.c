@@ -47,8 +47,7 @@ static const struct trampoline trampolines[] = {
 	{ BORROWS_STACK, 8, "ffd0|488b0424488b5424084c89e4" },
 	/* glibc's clone and clone3: syscall; test %rax, %rax; jl error; je child; ret */
 	{ STARTS_THREAD, 8, "0f05|4885c0|7c??|7401c3" },
-	/* HotSpot reloads sp from its frame and clears that slot; from Java 21 it holds an index.
-	 */
+	/* HotSpot reloads sp from its frame and clears that slot; since Java 21, an index. */
 	{ RESUMES_INTERPRETER, 8, "|488b65f048c745f000000000" },
 	{ RESUMES_INTERPRETER, 8, "|488b4df0488d64cd00" },
 };

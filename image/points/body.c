@@ -1,22 +1,14 @@
 #include "image/points/body.h"
 
 #include "arch/arch.h"
+#include "base/sorted.h"
 #include "image/elf_tables.h"
-#include "image/sorted.h"
 
 #include <inttypes.h>
 
 enum {
 	FUNCTION_SIZE_LIMIT = 16 * 1024 * 1024
 };
-
-bool ranges_contain(const range_list *ranges, uint64_t address)
-{
-	vector_for_each(range, ranges)
-		if (address >= range->address && address < range->end)
-			return true;
-	return false;
-}
 
 uint32_t body_step_at(const struct body *body, uint64_t address)
 {

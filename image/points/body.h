@@ -34,8 +34,6 @@ struct body {
 	uint32_t root_count;
 };
 
-bool ranges_contain(const range_list *ranges, uint64_t address);
-
 /* The first range starts at the entry. */
 bool body_init(struct body *body, struct binary *binary, const range_list *ranges,
 	       struct error *error);

@@ -60,8 +60,7 @@ void calls_find_entries(struct copy copy, address_list *entries)
 
 	if (scope->is_part)
 		return;
-	/* Unrolling and threading duplicate a copy; gcc marks each entry with the function's name.
-	 */
+	/* Unrolling and threading duplicate a copy; gcc marks each entry with its declaration. */
 	vector_for_each(row, &copy.routine->rows)
 		if (copy.scope && copy.routine->has_markers && row->is_statement &&
 		    same_position(row->position, scope->declared) &&

@@ -1,7 +1,7 @@
 #include "image/points/describe.h"
 
+#include "base/sorted.h"
 #include "base/text.h"
-#include "image/sorted.h"
 
 #include <dwarf.h>
 
@@ -136,7 +136,7 @@ static void read_children(struct survey *survey, struct routine *routine, Dwarf_
 {
 	Dwarf_Die child;
 
-	if (depth > NESTING_LIMIT || dwarf_child(die, &child))
+	if (depth > DIE_DEPTH_LIMIT || dwarf_child(die, &child))
 		return;
 	do {
 		const int tag = dwarf_tag(&child);

@@ -4,8 +4,8 @@
 #include "image/points/survey.h"
 
 enum {
-	NESTING_LIMIT = 256
-}; /* of DIEs */
+	DIE_DEPTH_LIMIT = 256
+};
 
 /* NULL for a declaration, or for code that the linker discarded. Owned by the survey. */
 struct routine *describe_routine(struct survey *survey, Dwarf_Die *unit, Dwarf_Die *function);

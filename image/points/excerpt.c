@@ -1,6 +1,7 @@
 #include "image/points/excerpt.h"
 
 #include "base/file.h"
+#include "base/text.h"
 #include "image/points/function.h"
 #include "image/points/statements.h"
 
@@ -25,12 +26,12 @@ static void nesting_scan(struct nesting *nesting, const char *at)
 {
 	for (; *at; at++) {
 		if (nesting->in_comment) {
-			nesting->in_comment = strncmp(at, "*/", 2) != 0;
+			nesting->in_comment = !text_starts_with(at, "*/");
 			at += !nesting->in_comment;
-		} else if (strncmp(at, "/*", 2) == 0) {
+		} else if (text_starts_with(at, "/*")) {
 			nesting->in_comment = true;
 			at++;
-		} else if (strncmp(at, "//", 2) == 0) {
+		} else if (text_starts_with(at, "//")) {
 			return;
 		} else if (*at == '"' || *at == '\'') {
 			const char quote = *at;
@@ -123,11 +124,6 @@ void excerpt_fini(struct excerpt *excerpt)
 	buffer_fini(&excerpt->source);
 }
 
-static bool is_word_character(char character)
-{
-	return isalnum((unsigned char)character) || character == '_';
-}
-
 enum fit {
 	FIT_NONE,
 	FIT_INSIDE_TOKEN, /* as "next =" is in "my_next == 0" */
@@ -148,8 +144,8 @@ static enum fit fit_at(const char *line, const char *start, const char *text)
 			return FIT_NONE;
 		last = *text;
 	}
-	if ((start > line && is_word_character(start[-1]) && is_word_character(*start)) ||
-	    (is_word_character(last) && is_word_character(*at)) || (last == '=' && *at == '='))
+	if ((start > line && text_is_name_part(start[-1]) && text_is_name_part(*start)) ||
+	    (text_is_name_part(last) && text_is_name_part(*at)) || (last == '=' && *at == '='))
 		return FIT_INSIDE_TOKEN;
 	return FIT_WHOLE_TOKENS;
 }

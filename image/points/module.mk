@@ -4,7 +4,7 @@ libimage_a_SOURCES += \
 	image/points/describe.c image/points/describe.h \
 	image/points/excerpt.c image/points/excerpt.h \
 	image/points/function.c image/points/function.h \
-	image/points/naming.c image/points/naming.h \
+	image/points/matching.c image/points/matching.h \
 	image/points/once.c image/points/once.h \
 	image/points/points.c image/points/points.h \
 	image/points/query.c image/points/query.h \

@@ -58,8 +58,7 @@ static bool begins_run(uint8_t state, uint8_t mark)
 	       ((state & STATE_OUTSIDE) || (mark & MARK_ENDS_BEFORE));
 }
 
-/* Whether every way on from `start` meets, within the same run, a step that will count it anyway.
- */
+/* Whether every way on from `start` meets, within the same run, a step that counts it anyway. */
 static bool is_counted_later(const struct body *body, const uint8_t *marks, const uint8_t *states,
 			     uint32_t start)
 {
@@ -168,8 +167,7 @@ void once_find_ends(const struct body *body, const uint8_t *marks, uint32_t star
 	const size_t first = ends->count;
 	uint32_t last = start;
 
-	/* Only the stretch that follows the start: a piece's far blocks are found by their marks.
-	 */
+	/* Only the stretch after the start: a piece's far blocks are found by their marks. */
 	for (uint32_t i = start; i < body->steps.count && body->steps.items[i].is_reached; i++) {
 		const struct instruction *instruction = &body->steps.items[i].instruction;
 

@@ -4,9 +4,8 @@
  */
 #pragma once
 
+#include "base/sorted.h"
 #include "image/points/body.h"
-
-typedef VECTOR(uint64_t) address_list;
 
 /* What an instruction has to do with the piece; they apply in this order. */
 enum step_mark {

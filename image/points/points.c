@@ -1,11 +1,11 @@
 #include "image/points/points.h"
 
+#include "base/sorted.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "image/demangle.h"
 #include "image/points/calls.h"
 #include "image/points/query.h"
-#include "image/sorted.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>

@@ -1,6 +1,7 @@
 #include "image/points/routine.h"
 
-#include "image/sorted.h"
+#include "base/sorted.h"
+#include "base/text.h"
 
 void routine_free(struct routine *routine)
 {
@@ -31,7 +32,7 @@ struct routine *routine_of_symbol(struct binary *binary, const struct symbol *sy
 	vector_push(&scope.ranges, range_of(symbol));
 	vector_for_each(other, &binary_symbols(binary)->all)
 		if (strncmp(other->name, symbol->name, length) == 0 &&
-		    strncmp(other->name + length, ".cold", strlen(".cold")) == 0)
+		    text_starts_with(other->name + length, ".cold"))
 			vector_push(&scope.ranges, range_of(other));
 	routine->symbol = symbol->name;
 	vector_push(&routine->scopes, scope);

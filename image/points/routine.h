@@ -3,7 +3,7 @@
 
 #include "base/string_set.h"
 #include "image/points/body.h"
-#include "image/points/naming.h"
+#include "image/points/matching.h"
 
 #include <elfutils/libdw.h>
 

@@ -7,7 +7,7 @@
 #include <dwarf.h>
 
 /* One pass over compilation units. Of the three tests, those that are set must hold. */
-struct hunt {
+struct sweep {
 	struct survey *survey;
 	const struct typed_name *name;
 	const char *file;
@@ -36,7 +36,7 @@ static bool holds_name(Dwarf_Die *die, const struct typed_name *name, unsigned d
 
 	if (own && typed_name_may_be(name, own))
 		return true;
-	if (depth > NESTING_LIMIT || dwarf_child(die, &child))
+	if (depth > DIE_DEPTH_LIMIT || dwarf_child(die, &child))
 		return false;
 	do {
 		const int tag = dwarf_tag(&child);
@@ -48,17 +48,17 @@ static bool holds_name(Dwarf_Die *die, const struct typed_name *name, unsigned d
 	return false;
 }
 
-static void consider_function(struct hunt *hunt, Dwarf_Die *function)
+static void consider_function(struct sweep *sweep, Dwarf_Die *function)
 {
 	if ((!dwarf_hasattr(function, DW_AT_low_pc) && !dwarf_hasattr(function, DW_AT_ranges)) ||
-	    (hunt->only_that_function && dwarf_haspc(function, hunt->address) != 1) ||
-	    (hunt->name && !holds_name(function, hunt->name, 0)))
+	    (sweep->only_that_function && dwarf_haspc(function, sweep->address) != 1) ||
+	    (sweep->name && !holds_name(function, sweep->name, 0)))
 		return;
 
-	struct routine *routine = describe_routine(hunt->survey, &hunt->unit, function);
+	struct routine *routine = describe_routine(sweep->survey, &sweep->unit, function);
 
 	if (routine)
-		vector_push(hunt->found, routine);
+		vector_push(sweep->found, routine);
 }
 
 /* Outside C, functions are also defined in namespaces, in classes and in other functions. */
@@ -69,59 +69,59 @@ static bool may_hold_functions(int tag, bool is_c)
 			  tag == DW_TAG_structure_type || tag == DW_TAG_class_type));
 }
 
-static void search_below(struct hunt *hunt, Dwarf_Die *die, bool is_c, unsigned depth)
+static void search_below(struct sweep *sweep, Dwarf_Die *die, bool is_c, unsigned depth)
 {
 	Dwarf_Die child;
 
-	if (depth > NESTING_LIMIT || dwarf_child(die, &child))
+	if (depth > DIE_DEPTH_LIMIT || dwarf_child(die, &child))
 		return;
 	do {
 		const int tag = dwarf_tag(&child);
 
 		if (tag == DW_TAG_subprogram)
-			consider_function(hunt, &child);
+			consider_function(sweep, &child);
 		if (may_hold_functions(tag, is_c))
-			search_below(hunt, &child, is_c, depth + 1);
+			search_below(sweep, &child, is_c, depth + 1);
 	} while (dwarf_siblingof(&child, &child) == 0);
 }
 
-static bool unit_uses_file(struct hunt *hunt)
+static bool unit_uses_file(struct sweep *sweep)
 {
 	Dwarf_Files *files;
 	size_t count;
 
-	if (dwarf_getsrcfiles(&hunt->unit, &files, &count))
+	if (dwarf_getsrcfiles(&sweep->unit, &files, &count))
 		return false;
 	for (size_t i = 0; i < count; i++) {
-		const string_id path = describe_path(hunt->survey, &hunt->unit,
+		const string_id path = describe_path(sweep->survey, &sweep->unit,
 						     dwarf_filesrc(files, i, NULL, NULL));
 
-		if (path_matches(string_set_text(&hunt->survey->paths, path), hunt->file))
+		if (path_matches(string_set_text(&sweep->survey->paths, path), sweep->file))
 			return true;
 	}
 	return false;
 }
 
-static void hunt_units(struct hunt *hunt)
+static void sweep_units(struct sweep *sweep)
 {
-	Dwarf *dwarf = binary_dwarf(hunt->survey->binary);
+	Dwarf *dwarf = binary_dwarf(sweep->survey->binary);
 	Dwarf_Die unit;
 	uint8_t type;
 
 	for (Dwarf_CU *at = NULL;
 	     dwarf && dwarf_get_units(dwarf, at, &at, NULL, &type, &unit, NULL) == 0;) {
 		if ((type != DW_UT_compile && type != DW_UT_skeleton) ||
-		    (hunt->address && dwarf_haspc(&unit, hunt->address) != 1))
+		    (sweep->address && dwarf_haspc(&unit, sweep->address) != 1))
 			continue;
-		hunt->unit = binary_unit_content(hunt->survey->binary, &unit);
+		sweep->unit = binary_unit_content(sweep->survey->binary, &unit);
 
-		const int language = dwarf_srclang(&hunt->unit);
+		const int language = dwarf_srclang(&sweep->unit);
 		const bool is_c = language == DW_LANG_C89 || language == DW_LANG_C ||
 				  language == DW_LANG_C99 || language == DW_LANG_C11;
 
-		if (!hunt->file || unit_uses_file(hunt))
-			search_below(hunt, &hunt->unit, is_c, 0);
-		if (hunt->address)
+		if (!sweep->file || unit_uses_file(sweep))
+			search_below(sweep, &sweep->unit, is_c, 0);
+		if (sweep->address)
 			return;
 	}
 }
@@ -134,13 +134,13 @@ void survey_find_name(struct survey *survey, const struct typed_name *name, rout
 void survey_find_name_near(struct survey *survey, const struct typed_name *name, uint64_t address,
 			   routine_list *found)
 {
-	hunt_units(&(struct hunt){
+	sweep_units(&(struct sweep){
 		.survey = survey, .name = name, .address = address, .found = found });
 }
 
 void survey_find_file(struct survey *survey, const char *file, routine_list *found)
 {
-	hunt_units(&(struct hunt){ .survey = survey, .file = file, .found = found });
+	sweep_units(&(struct sweep){ .survey = survey, .file = file, .found = found });
 }
 
 struct routine *survey_routine_of(struct survey *survey, const struct symbol *symbol)
@@ -148,10 +148,10 @@ struct routine *survey_routine_of(struct survey *survey, const struct symbol *sy
 	CLEANUP(vector_fini) routine_list found = { 0 };
 
 	if (!map_get(&survey->routines, symbol->address))
-		hunt_units(&(struct hunt){ .survey = survey,
-					   .address = symbol->address,
-					   .only_that_function = true,
-					   .found = &found });
+		sweep_units(&(struct sweep){ .survey = survey,
+					     .address = symbol->address,
+					     .only_that_function = true,
+					     .found = &found });
 	if (found.count)
 		return found.items[0];
 	if (!map_get(&survey->routines, symbol->address))

@@ -24,7 +24,6 @@ struct perf_data {
 	const char *name;
 	struct input *main_input;
 	struct description description;
-	size_t news_taken;
 	VECTOR(struct part) parts; /* those that have not ended */
 	bool is_folder;
 
@@ -132,16 +131,15 @@ static bool read_record(struct perf_data *data, struct error *error)
 	if (result == STREAM_REFUSED)
 		return false;
 	if (result == STREAM_DAMAGED)
-		description_warn(description, "%s; what comes before that is reported",
-				 error->cause);
+		notices_warn(&description->notices, "%s; what comes before that is reported",
+			     error->cause);
 	if (result != STREAM_RECORD) {
 		if (part->stream.skipped_text_size)
-			description_warn(
-				description,
-				"%s holds %s of text among its records, which is left out; "
-				"keep other output apart from that of perf record -o -",
-				data->name,
-				number_format_size(part->stream.skipped_text_size).text);
+			notices_warn(&description->notices,
+				     "%s holds %s of text among its records, which is left out; "
+				     "keep other output apart from that of perf record -o -",
+				     data->name,
+				     number_format_size(part->stream.skipped_text_size).text);
 		close_part(data, part);
 		return true;
 	}
@@ -185,8 +183,8 @@ static bool finish(struct perf_data *data, struct error *error)
 	description_make_counters(description);
 	perf_decoder_finish(description->decoder);
 	if (data->malformed_count)
-		description_warn(description, "%s: damaged records that are left out: %s",
-				 data->name, number_format_count(data->malformed_count).text);
+		notices_warn(&description->notices, "%s: damaged records that are left out: %s",
+			     data->name, number_format_count(data->malformed_count).text);
 	data->ended = true;
 	return true;
 }
@@ -209,23 +207,10 @@ static void complete_event(struct perf_data *data, struct event *event)
 		catalog_intern_counter(description->catalog,
 				       &(struct counter){ counter->name, counter->kind });
 	if (UNLIKELY(description->wall_clock_offset)) {
-		description_add_number(description, FACT_WALL_CLOCK,
-				       description->wall_clock_offset + event->time);
+		notices_add_number(&description->notices, FACT_WALL_CLOCK,
+				   description->wall_clock_offset + event->time);
 		description->wall_clock_offset = 0;
 	}
-}
-
-static bool take_news(struct perf_data *data, struct event *event)
-{
-	event_list *news = &data->description.news;
-
-	if (LIKELY(!news->count))
-		return false;
-	*event = news->items[data->news_taken++];
-	event->time = data->last_event_time;
-	if (data->news_taken == news->count)
-		data->news_taken = news->count = 0;
-	return true;
 }
 
 static enum pull perf_data_next(struct source *source, struct event *event, struct error *error)
@@ -233,7 +218,7 @@ static enum pull perf_data_next(struct source *source, struct event *event, stru
 	struct perf_data *data = (struct perf_data *)source;
 
 	for (;;) {
-		if (take_news(data, event))
+		if (notices_next(&data->description.notices, data->last_event_time, event))
 			return PULL_EVENT;
 		if (perf_decoder_next(data->description.decoder, event)) {
 			complete_event(data, event);

@@ -10,8 +10,8 @@ void description_init(struct description *description, struct catalog *catalog, 
 		.decoder = perf_decoder_new(catalog, ARCH_UNKNOWN, big_endian),
 		.big_endian = big_endian,
 	};
-	description_add_number(description, FACT_BIG_ENDIAN, big_endian);
-	description_add_text(description, FACT_RECORDER, "perf");
+	notices_add_number(&description->notices, FACT_BIG_ENDIAN, big_endian);
+	notices_add_text(&description->notices, FACT_RECORDER, "perf");
 }
 
 void description_fini(struct description *description)
@@ -23,41 +23,7 @@ void description_fini(struct description *description)
 	map_fini(&description->names_by_config);
 	map_fini(&description->formats_by_config);
 	map_fini(&description->build_ids);
-	vector_fini(&description->news);
-}
-
-static const char *keep_text(struct description *description, const char *text)
-{
-	return catalog_text(description->catalog, catalog_intern_text(description->catalog, text));
-}
-
-static void add_fact(struct description *description, struct fact fact)
-{
-	vector_push(&description->news, (struct event){ EVENT_FACT, 0, CPU_UNKNOWN, .fact = fact });
-}
-
-void description_add_text(struct description *description, const char *key, const char *text)
-{
-	if (*text)
-		add_fact(description, (struct fact){ key, keep_text(description, text) });
-}
-
-void description_add_number(struct description *description, const char *key, uint64_t number)
-{
-	add_fact(description, (struct fact){ key, "", number });
-}
-
-void description_warn(struct description *description, const char *format, ...)
-{
-	CLEANUP(buffer_fini) struct buffer text = { 0 };
-	va_list arguments;
-
-	va_start(arguments, format);
-	buffer_vprintf(&text, format, arguments);
-	va_end(arguments);
-	vector_push(&description->news,
-		    (struct event){ EVENT_WARNING, 0, CPU_UNKNOWN,
-				    .warning = keep_text(description, buffer_text(&text)) });
+	notices_fini(&description->notices);
 }
 
 /* The offset is the address of the kernel's first symbol. Old versions start far below that. */

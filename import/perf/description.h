@@ -6,8 +6,9 @@
 #pragma once
 
 #include "base/map.h"
+#include "import/notices.h"
 #include "import/perf/stream.h"
-#include "libsample/perf/chains.h"
+#include "libsample/perf/fields.h"
 
 enum {
 	PERF_EVENT_LIMIT = 64 * 1024,
@@ -45,16 +46,11 @@ struct description {
 	string_id kernel_build_id;
 
 	uint64_t wall_clock_offset; /* or 0 */
-	event_list news;	    /* facts and warnings that are still to be given */
+	struct notices notices;
 };
 
 void description_init(struct description *description, struct catalog *catalog, bool big_endian);
 void description_fini(struct description *description);
-
-/* The text is copied. */
-void description_add_text(struct description *description, const char *key, const char *text);
-void description_add_number(struct description *description, const char *key, uint64_t number);
-void description_warn(struct description *description, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Gives a mapping the build-ID that the file lists for its path. */
 void description_complete_mapping(const struct description *description, struct mapping *mapping);

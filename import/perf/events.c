@@ -212,7 +212,7 @@ static void guess_arch(struct description *description, uint64_t register_mask)
 		return;
 	description->knows_arch = true;
 	perf_decoder_set_kernel(description->decoder, arch->id);
-	description_add_text(description, FACT_ARCH, arch->name);
+	notices_add_text(&description->notices, FACT_ARCH, arch->name);
 }
 
 void description_make_counters(struct description *description)

@@ -235,13 +235,12 @@ static void folded_free(struct source *source)
 	free(folded);
 }
 
-struct source *folded_open(struct lines *lines, struct catalog *catalog, struct error *error)
+struct source *folded_open(struct lines *lines, struct catalog *catalog)
 {
 	struct folded *folded = xmalloc(sizeof *folded);
 	const struct counter counter = { catalog_intern_text(catalog, "samples"), .period = 1,
 					 .call_graph = CALL_GRAPH_GIVEN };
 
-	(void)error;
 	*folded = (struct folded){
 		.source = { folded_next, folded_free },
 		.lines = lines,

@@ -7,4 +7,4 @@
 bool folded_recognise(struct lines *preview);
 
 /* Borrows the lines. */
-struct source *folded_open(struct lines *lines, struct catalog *catalog, struct error *error);
+struct source *folded_open(struct lines *lines, struct catalog *catalog);

@@ -1,6 +1,7 @@
 #include "import/text/script.h"
 
 #include "arch/arch.h"
+#include "base/text.h"
 #include "import/text/frames.h"
 #include "import/text/script_line.h"
 #include "libsample/facts.h"
@@ -296,7 +297,7 @@ static bool read_comment(struct script *script, struct span text, struct event *
 		const char *value = catalog_text(catalog, span_intern(text, catalog));
 		const struct arch *arch = arch_by_name(value);
 
-		if (arch && strcmp(keys[i][1], FACT_ARCH) == 0)
+		if (arch && text_equal(keys[i][1], FACT_ARCH))
 			value = arch->name;
 		*event = (struct event){ EVENT_FACT, script->time, CPU_UNKNOWN,
 					 .fact = { keys[i][1], value } };
@@ -392,12 +393,11 @@ static void script_free(struct source *source)
 	free(script);
 }
 
-struct source *script_open(struct lines *lines, struct catalog *catalog, struct error *error)
+struct source *script_open(struct lines *lines, struct catalog *catalog)
 {
 	CLEANUP(lines_freep) struct lines *preview = lines_preview(lines);
 	struct script *script = xmalloc(sizeof *script);
 
-	(void)error;
 	*script = (struct script){
 		.source = { script_next, script_free },
 		.lines = lines,

@@ -7,4 +7,4 @@
 bool script_recognise(struct lines *preview);
 
 /* Borrows the lines. */
-struct source *script_open(struct lines *lines, struct catalog *catalog, struct error *error);
+struct source *script_open(struct lines *lines, struct catalog *catalog);

@@ -1,5 +1,6 @@
 #include "import/trace/addresses.h"
 
+#include "base/sorted.h"
 #include "libsample/kallsyms.h"
 
 #include <inttypes.h>
@@ -16,13 +17,6 @@ void addresses_fini(struct addresses *addresses)
 	buffer_fini(&addresses->kallsyms);
 	vector_fini(&addresses->lines);
 	map_fini(&addresses->names);
-}
-
-static int compare_lines(const void *left, const void *right)
-{
-	const struct address_line *a = left, *b = right;
-
-	return COMPARE(a->address, b->address);
 }
 
 static struct cursor text_from(const struct addresses *addresses, size_t position)
@@ -44,8 +38,7 @@ static void sort_after(struct addresses *addresses, size_t sorted)
 	while (sorted && lines[sorted - 1].address > lowest)
 		sorted--;
 	if (sorted < addresses->lines.count)
-		qsort(lines + sorted, addresses->lines.count - sorted, sizeof *lines,
-		      compare_lines);
+		sort_by_address(lines + sorted, addresses->lines.count - sorted, sizeof *lines);
 }
 
 /* Of aliases the kernel prints the first, so only that one is kept. */
@@ -76,17 +69,9 @@ static const struct address_line *find_line(struct addresses *addresses, uint64_
 		make_index(addresses);
 
 	const struct address_line *lines = addresses->lines.items;
-	size_t low = 0, high = addresses->lines.count;
+	const size_t count = sorted_count_through(&addresses->lines, address);
 
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (lines[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && address - lines[low - 1].address <= reach ? &lines[low - 1] : NULL;
+	return count && address - lines[count - 1].address <= reach ? &lines[count - 1] : NULL;
 }
 
 static char *make_name(struct addresses *addresses, uint64_t address)

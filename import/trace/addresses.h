@@ -8,10 +8,6 @@
 #include "base/map.h"
 #include "base/string_set.h"
 
-enum {
-	KALLSYMS_SIZE_LIMIT = 128 * 1024 * 1024
-};
-
 struct address_line {
 	uint64_t address;
 	size_t position; /* in the text */

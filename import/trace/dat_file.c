@@ -49,7 +49,8 @@ struct cursor dat_take_sized(const struct dat_file *file, struct input *input, u
 	return size.failed ? size : dat_take(file, input, cursor_word(&size, width));
 }
 
-const char *dat_take_string(struct input *input)
+/* A short string, or NULL. It lasts until the next read. */
+static const char *take_string(struct input *input)
 {
 	struct cursor ahead = input_peek(input, STRING_LIMIT);
 	const char *text = cursor_string(&ahead);
@@ -122,7 +123,7 @@ bool dat_decompress(struct dat_file *file, size_t limit, struct buffer *content)
 /* The recorder's own word size may differ from the kernel's, which only the page header shows. */
 bool dat_read_headers(struct dat_file *file, struct input *part)
 {
-	const char *name = dat_take_string(part);
+	const char *name = take_string(part);
 
 	if (!name || !text_equal(name, "header_page"))
 		return false;
@@ -133,7 +134,7 @@ bool dat_read_headers(struct dat_file *file, struct input *part)
 	if (scan_until(&page, " commit;", &before) && scan_until(&page, "size:", &before) &&
 	    scan_decimal(&page, &size))
 		file->word_size = size == sizeof(uint32_t) ? sizeof(uint32_t) : sizeof(uint64_t);
-	name = dat_take_string(part);
+	name = take_string(part);
 	return name && text_equal(name, "header_event") &&
 	       !dat_take_sized(file, part, sizeof(uint64_t)).failed;
 }
@@ -162,7 +163,7 @@ bool dat_read_formats(struct dat_file *file, struct input *part)
 	struct cursor count = dat_take(file, part, sizeof(uint32_t));
 
 	for (uint32_t left = cursor_u32(&count); left; left--)
-		if (!dat_take_string(part) || !dat_read_ftrace_formats(file, part))
+		if (!take_string(part) || !dat_read_ftrace_formats(file, part))
 			return false;
 	return !count.failed;
 }
@@ -255,7 +256,7 @@ void dat_add_stream(struct dat_file *file, struct dat_stream stream)
 
 static bool read_compression(struct dat_file *file, struct error *error)
 {
-	const char *name = dat_take_string(file->input);
+	const char *name = take_string(file->input);
 
 	if (!name)
 		return dat_fail(file, "header", error);
@@ -275,13 +276,13 @@ static bool read_compression(struct dat_file *file, struct error *error)
 			   input_name(file->input), name);
 		return error_remedy(error, "use 'trace-cmd convert --compression none'");
 	}
-	return dat_take_string(file->input) || dat_fail(file, "header", error);
+	return take_string(file->input) || dat_fail(file, "header", error);
 }
 
 static bool read_start(struct dat_file *file, struct error *error)
 {
 	const char *version =
-		input_skip(file->input, strlen(magic)) ? dat_take_string(file->input) : NULL;
+		input_skip(file->input, strlen(magic)) ? take_string(file->input) : NULL;
 
 	if (!version)
 		return dat_fail(file, "header", error);

@@ -7,7 +7,7 @@
 
 #include "base/input.h"
 #include "base/map.h"
-#include "import/trace/notices.h"
+#include "import/notices.h"
 
 enum {
 	DAT_PART_LIMIT = 128 * 1024 * 1024, /* after decompression */
@@ -124,6 +124,3 @@ struct cursor dat_take(const struct dat_file *file, struct input *input, uint64_
 
 /* A size of 4 or 8 bytes, and then so many bytes. */
 struct cursor dat_take_sized(const struct dat_file *file, struct input *input, unsigned width);
-
-/* A short string, or NULL. It lasts until the next read. */
-const char *dat_take_string(struct input *input);

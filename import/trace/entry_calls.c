@@ -66,7 +66,6 @@ void entry_calls_add(struct calls *calls, struct call_thread *thread,
 
 	call->context = event->context;
 	call->calls = 1 + MIN(event->call.repeats, UINT32_MAX - 1);
-	/* Where no time can be told, as with a narrow filter, the shares are then those of calls.
-	 */
+	/* Where no time can be told, as with a narrow filter, the shares are those of calls. */
 	call->own = call->calls;
 }

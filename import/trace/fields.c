@@ -1,5 +1,4 @@
-/* The kernel, trace-cmd's plugins and `trace-cmd report -R` each spell some events their own way.
- */
+/* The kernel, trace-cmd's plugins and `trace-cmd report -R` spell some events differently. */
 #include "import/trace/line.h"
 
 enum {

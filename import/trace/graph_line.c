@@ -147,7 +147,7 @@ static string_id parse_returning_name(struct line_parser *parser, struct scan te
 	if (!scan_text(&text, " /* "))
 		return 0;
 	scan_char(&text, '.');
-	if (!scan_is_name_part(scan_peek(&text)) || scan_starts_with(text, "ret="))
+	if (!text_is_name_part(scan_peek(&text)) || scan_starts_with(text, "ret="))
 		return 0;
 
 	struct scan name = scan_word(&text);
@@ -176,7 +176,7 @@ static bool parse_call(struct line_parser *parser, struct scan text, struct trac
 
 	struct scan name = text, module;
 
-	if (!scan_is_name_part(scan_peek(&text)))
+	if (!text_is_name_part(scan_peek(&text)))
 		return false;
 	scan_to_either(&text, '(', ' ');
 	if (!scan_char(&text, '(') &&

@@ -65,7 +65,7 @@ static bool take_identifier(struct scan *text)
 {
 	const char *start = text->at;
 
-	while (scan_is_name_part(scan_peek(text)))
+	while (text_is_name_part(scan_peek(text)))
 		text->at++;
 	return text->at > start;
 }

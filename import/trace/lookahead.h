@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "import/trace/notices.h"
+#include "import/notices.h"
 #include "import/trace/record.h"
 #include "libsample/source.h"
 

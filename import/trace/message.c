@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "import/trace/line.h"
 
 static struct schema find_syscall(struct line_parser *parser, const char *prefix, const char *call)
@@ -18,7 +19,7 @@ static const struct line_name *find_name(struct line_parser *parser, string_id w
 	const char *text = string_set_text(parser->strings, word);
 
 	name->schema = schema_find(parser->strings, word);
-	if (strncmp(text, prefix, strlen(prefix)) == 0) {
+	if (text_starts_with(text, prefix)) {
 		name->syscall_entry = find_syscall(parser, "sys_enter_", text + strlen(prefix));
 		name->syscall_exit = find_syscall(parser, "sys_exit_", text + strlen(prefix));
 	}
@@ -73,8 +74,7 @@ static enum line_result parse_event(struct line_parser *parser, const struct sch
 	return only_count(event, schema->name, LINE_NAME_ONLY);
 }
 
-/* "NAME", with any of "+0x10/0x40", " [MODULE]", " <ADDRESS>" and "(ARGUMENTS)"; keeps the module.
- */
+/* "NAME", with any of "+0x10/0x40", " [MODULE]", " <ADDRESS>" and "(ARGS)"; keeps the module. */
 static string_id parse_function(struct line_parser *parser, struct scan *text)
 {
 	struct scan name = *text, unused;
@@ -217,7 +217,7 @@ static enum line_result parse_unnamed(struct line_parser *parser, struct scan me
 	if (parse_tracer_switch(parser, message, event))
 		return LINE_RECORD;
 
-	if (!scan_is_name_part(scan_peek(&message)))
+	if (!text_is_name_part(scan_peek(&message)))
 		return LINE_NOT_UNDERSTOOD;
 	return parse_function_call(parser, message, 0, event);
 }

@@ -17,7 +17,6 @@ libimport_a_SOURCES += \
 	import/trace/lookahead.c import/trace/lookahead.h \
 	import/trace/merge.h \
 	import/trace/message.c \
-	import/trace/notices.c import/trace/notices.h \
 	import/trace/payloads.c import/trace/payloads.h \
 	import/trace/recent_names.h \
 	import/trace/record.h \

@@ -46,8 +46,7 @@ bool payloads_decode(struct payloads *payloads, struct catalog *catalog, const s
 	if (type->layout &&
 	    layout_decode(type->layout, payload, &catalog->strings, &payloads->addresses,
 			  &record->event, &record->task.tid)) {
-		/* The record's ids are the kernel's own, and a sample's those of a pid namespace.
-		 */
+		/* A record's ids are the kernel's own, and a sample's a pid namespace's. */
 		if (record->task.tid == event->task.tid) {
 			record->pid = event->task.pid;
 			record->task.comm = event->task.comm;

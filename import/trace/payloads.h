@@ -1,8 +1,8 @@
 /* Decodes the raw records of tracepoint samples, from cgrec or perf. All zero is ready for use. */
 #pragma once
 
+#include "import/notices.h"
 #include "import/trace/layout.h"
-#include "import/trace/notices.h"
 #include "import/trace/record.h"
 
 struct payload_type {

@@ -3,6 +3,7 @@
 
 #include "base/cursor.h"
 #include "base/string_set.h"
+#include "base/text.h"
 
 #include <endian.h>
 
@@ -70,12 +71,6 @@ static inline bool scan_text(struct scan *scan, const char *wanted)
 static inline bool scan_starts_with(struct scan scan, const char *wanted)
 {
 	return scan_text(&scan, wanted);
-}
-
-static inline bool scan_is_name_part(char character)
-{
-	return (unsigned char)((character | 0x20) - 'a') < 26 || character == '_' ||
-	       scan_is_digit(character);
 }
 
 /* Too many digits wrap around. */

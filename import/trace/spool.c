@@ -16,7 +16,7 @@ enum {
 	PACKED_SIZE_LIMIT = sizeof(struct trace_record) + sizeof(uint32_t),
 };
 
-_Static_assert(WORD_COUNT *SIZE_BITS <= 32 && sizeof(struct trace_record) % WORD_SIZE == 0,
+_Static_assert((SIZE_BITS * WORD_COUNT) <= 32 && sizeof(struct trace_record) % WORD_SIZE == 0,
 	       "a record is whole words, whose sizes fit in 32 bits");
 
 struct run {

@@ -5,6 +5,7 @@
 #include "import/trace/calls.h"
 #include "import/trace/payloads.h"
 #include "libsample/facts.h"
+#include "libsample/kallsyms.h"
 
 struct trace_stage {
 	struct source source;

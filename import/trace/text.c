@@ -2,8 +2,8 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "import/notices.h"
 #include "import/trace/line.h"
-#include "import/trace/notices.h"
 #include "import/trace/spool.h"
 #include "libsample/facts.h"
 
@@ -308,11 +308,10 @@ static void text_free(struct source *source)
 	free(text);
 }
 
-struct source *trace_text_open(struct lines *lines, struct catalog *catalog, struct error *error)
+struct source *trace_text_open(struct lines *lines, struct catalog *catalog)
 {
 	struct text_source *text = xcalloc(1, sizeof *text);
 
-	(void)error;
 	text->source = (struct source){ text_next, text_free };
 	text->lines = lines;
 	text->spool = spool_new();

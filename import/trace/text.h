@@ -13,4 +13,4 @@ void trace_text_unwrap(struct input *input);
 bool trace_text_recognise(struct lines *preview);
 
 /* Borrows the lines, and reads them all at the first pull, since they may be in any order. */
-struct source *trace_text_open(struct lines *lines, struct catalog *catalog, struct error *error);
+struct source *trace_text_open(struct lines *lines, struct catalog *catalog);

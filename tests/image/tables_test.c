@@ -1,9 +1,9 @@
 /* The tables of names that kernels and JIT compilers write, and our sorted ones. */
 #include "tests/support/unit.h"
 
+#include "base/sorted.h"
 #include "image/jit_table.h"
 #include "image/kallsyms_cache.h"
-#include "image/sorted.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "import/trace/notices.h"
+#include "import/notices.h"
 
 void notices_fini(struct notices *notices)
 {
@@ -24,7 +24,8 @@ void notices_add_number(struct notices *notices, const char *key, uint64_t numbe
 
 void notices_add_text(struct notices *notices, const char *key, const char *text)
 {
-	add_fact(notices, (struct fact){ key, keep(notices, text), 0 });
+	if (*text)
+		add_fact(notices, (struct fact){ key, keep(notices, text), 0 });
 }
 
 void notices_warn(struct notices *notices, const char *format, ...)

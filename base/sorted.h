@@ -2,8 +2,12 @@
 #pragma once
 
 #include <stddef.h>
+
+#include "base/vector.h"
 #include <stdint.h>
 #include <string.h>
+
+typedef VECTOR(uint64_t) address_list;
 
 /* Stable, and linear in `count`: symbol tables are large, and sorted for every report. */
 void sort_by_address(void *items, size_t count, size_t item_size);

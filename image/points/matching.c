@@ -1,4 +1,4 @@
-#include "image/points/naming.h"
+#include "image/points/matching.h"
 
 #include "base/memory.h"
 #include "base/text.h"

@@ -11,6 +11,7 @@ struct notices {
 
 void notices_fini(struct notices *notices);
 void notices_add_number(struct notices *notices, const char *key, uint64_t number);
+/* Copies the text, and leaves out an empty one. */
 void notices_add_text(struct notices *notices, const char *key, const char *text);
 void notices_warn(struct notices *notices, const char *format, ...) PRINTF_LIKE(2, 3);
 
@@ -21,5 +22,7 @@ static inline bool notices_next(struct notices *notices, uint64_t time, struct e
 		return false;
 	*event = notices->events.items[notices->given++];
 	event->time = time;
+	if (notices->given == notices->events.count)
+		notices->given = notices->events.count = 0;
 	return true;
 }

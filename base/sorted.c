@@ -1,4 +1,4 @@
-#include "image/sorted.h"
+#include "base/sorted.h"
 
 #include "base/memory.h"
 
