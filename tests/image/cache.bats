@@ -5,11 +5,13 @@ load image
 @test "the cache lists what was hit, and clears it" {
 	run -0 cgreport --cache list
 	assert_contains "$output" "holds 0 bytes"
-	build_chain program -Wl,--build-id=0x0123456789abcdef -Wl,--no-as-needed -lm
+	# With no start-up code, so that no sample can lie in it.
+	echo 'void never_called(void) {}' | cc -shared -nostdlib -x c - -o idle.so
+	build_chain program -Wl,--build-id=0x0123456789abcdef -Wl,--no-as-needed "$PWD/idle.so"
 	record ./program
 	run -0 cgreport --cache list
 	assert_matches "$output" "0123456789abcdef .* $PWD/program"
-	assert_lacks "$output" libm.so
+	assert_lacks "$output" idle.so
 	assert_equal "$(stat -c %a cache)" 700
 	cgreport --cache clear
 	assert_equal "$(ls cache/builds)" ""

@@ -10,7 +10,7 @@ serve() {
 	need_library DEBUGINFOD
 	python3 "$PROGRAMS/serve.py" "$@" >port 2>requests 3>&- &
 	server=$!
-	until [[ -s port ]]; do sleep 0.05; done
+	wait_until test -s port
 	DEBUGINFOD_URLS=http://127.0.0.1:$(<port)
 	export DEBUGINFOD_URLS DEBUGINFOD_CACHE_PATH=$PWD/downloads no_proxy=127.0.0.1
 }
@@ -56,8 +56,8 @@ with_debuginfod() {
 }
 
 @test "only images that matter are asked for" {
-	build_chain program -DMILLISECONDS=1000
-	build_chain brief -DMILLISECONDS=1
+	build_chain program -DMILLISECONDS=2500
+	build_chain brief -DMILLISECONDS=4
 	strip program brief
 	record sh -c './program; ./brief'
 	mkdir served

@@ -29,5 +29,5 @@ fold() { cgreport --format=folded "$@" >folded; }
 # assert_named [OPTION]...: the report shows chain.c's functions, the inlined ones too.
 assert_named() { fold "$@" && assert_share folded "$CHAIN" 50; }
 
-# assert_unnamed [OPTION]...
-assert_unnamed() { fold "$@" && assert_share folded 'outer|leaf' 0 0; }
+# assert_unnamed [OPTION]...: whole names only, since the kernel has some that hold "leaf".
+assert_unnamed() { fold "$@" && assert_share folded ';(outer|leaf|new_leaf)(;|$)' 0 0; }
