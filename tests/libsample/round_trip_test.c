@@ -364,16 +364,18 @@ TEST(joined_recordings_are_read_one_after_the_other)
 	assert_int_equal(outcome.warning.size, 0);
 }
 
-/* A file of one record: `zeros` bytes of 0, then `ones` bytes of 1. */
-static struct outcome read_record(uint8_t kind, size_t zeros, size_t ones)
+/* A file of `count` equal records: `zeros` bytes of 0, then `ones` bytes of 1. */
+static struct outcome read_records(size_t count, uint8_t kind, size_t zeros, size_t ones)
 {
 	CLEANUP(chunk_fini) struct chunk chunk = { .type = CHUNK_LAST_RECORDS };
 	CLEANUP(buffer_fini) struct buffer file = { 0 };
 
-	buffer_append_varint(&chunk.records, kind);
-	buffer_append_varint(&chunk.records, zeros + ones);
-	for (size_t i = 0; i < zeros + ones; i++)
-		buffer_append_byte(&chunk.records, i >= zeros);
+	while (count--) {
+		buffer_append_varint(&chunk.records, kind);
+		buffer_append_varint(&chunk.records, zeros + ones);
+		for (size_t i = 0; i < zeros + ones; i++)
+			buffer_append_byte(&chunk.records, i >= zeros);
+	}
 	chunk_append_file_header(&file);
 	chunk_pack(&chunk, &file);
 	return read_back(file.bytes, file.size);
@@ -394,16 +396,20 @@ static void assert_accepted(struct outcome outcome)
 
 TEST(limits_hold_to_the_byte)
 {
-	assert_accepted(read_record(RECORD_STRING, 0, STRING_SIZE_LIMIT));
-	assert_refused(read_record(RECORD_STRING, 0, STRING_SIZE_LIMIT + 1), "length of a name");
-	assert_accepted(read_record(RECORD_STACK, 1, STACK_DEPTH_LIMIT));
-	assert_refused(read_record(RECORD_STACK, 1, STACK_DEPTH_LIMIT + 1), "depth of a stack");
-	assert_refused(read_record(99, CHUNK_SIZE_LIMIT, 0), "size of a chunk");
+	assert_accepted(read_records(1, RECORD_STRING, 0, STRING_SIZE_LIMIT));
+	assert_refused(read_records(1, RECORD_STRING, 0, STRING_SIZE_LIMIT + 1),
+		       "length of a name");
+	assert_accepted(read_records(1, RECORD_STACK, 1, STACK_DEPTH_LIMIT));
+	assert_refused(read_records(1, RECORD_STACK, 1, STACK_DEPTH_LIMIT + 1), "depth of a stack");
+	/* Entry 0 is always there. */
+	assert_accepted(read_records(TABLE_SIZE_LIMIT - 1, RECORD_STRING, 0, 0));
+	assert_refused(read_records(TABLE_SIZE_LIMIT, RECORD_STRING, 0, 0), "size of a table");
+	assert_refused(read_records(1, 99, CHUNK_SIZE_LIMIT, 0), "size of a chunk");
 }
 
 TEST(unknown_records_are_skipped)
 {
-	assert_accepted(read_record(99, 50, 50));
+	assert_accepted(read_records(1, 99, 50, 50));
 }
 
 TEST(a_compression_bomb_is_refused_before_it_is_unpacked)
