@@ -1,6 +1,6 @@
 #include "record/output/old_symbols.h"
 
-#include "image/sorted.h"
+#include "base/sorted.h"
 
 static void add_other(struct old_symbols *old, image_id image, uint32_t index)
 {
