@@ -6,11 +6,16 @@ enum {
 	INSTRUCTION_BUDGET = 30000,
 	PROLOGUE_REACH = 128 * 1024, /* the largest function whose start is found */
 	PROLOGUE_TRIES = 3,
-	PREAMBLE_REACH = 32, /* how far before lr is saved a prologue may begin */
 	ENTRY_REACH = 160,
 	SWITCH_REACH = 96,
 	ARGUMENT_BYTES = 16, /* r0 to r3 */
 };
+
+/* How far before lr is saved a prologue may begin. With no frame record, arm64 saves it last. */
+static unsigned preamble_reach(enum isa isa)
+{
+	return isa == ISA_A64 ? 128 : 32;
+}
 
 static bool is_at_site(const struct paths *paths)
 {
@@ -154,7 +159,7 @@ static uint64_t prologue_start(const struct site *site, enum isa isa, uint64_t s
 	unsigned size_register = NO_REGISTER; /* a large frame's size is loaded first */
 	struct op op;
 
-	for (unsigned back = isa_alignment(isa); back <= PREAMBLE_REACH;
+	for (unsigned back = isa_alignment(isa); back <= preamble_reach(isa);
 	     back += isa_alignment(isa)) {
 		const uint64_t at = saves_link - back;
 
@@ -176,17 +181,23 @@ static uint64_t prologue_start(const struct site *site, enum isa isa, uint64_t s
 
 static bool opens_frame(const struct site *site, enum isa isa, uint64_t address)
 {
-	const struct code *code = &site->code;
+	const struct arch *arch = isa_arch(isa);
 	struct op op;
 
-	return op_decode(isa, code, address, &op) && op.condition == CONDITION_ALWAYS &&
-	       op_saves_link(&op, isa_arch(isa)) && pool_leaves_as_code(site, isa, address);
+	if (!op_decode(isa, &site->code, address, &op) || op.condition != CONDITION_ALWAYS)
+		return false;
+	if (op_saves_link(&op, arch))
+		return pool_leaves_as_code(site, isa, address);
+	/* Only a preamble tells a plain store of lr from the spill of a value kept in it. */
+	return isa == ISA_A64 && op.rn == arch->sp && op_transfers(&op, OP_STORE, arch->link) &&
+	       prologue_start(site, isa, address) != address;
 }
 
 enum hindsight analysis_look_behind(const struct site *site, enum isa isa, struct rule *rule)
 {
 	const unsigned unit = isa_alignment(isa);
-	const uint64_t last = site->address + PREAMBLE_REACH; /* the site may be in the preamble */
+	const uint64_t last =
+		site->address + preamble_reach(isa); /* the site may be in the preamble */
 	const uint64_t reach = MIN(last - site->code.address, PROLOGUE_REACH);
 	enum hindsight reached = HINDSIGHT_NONE;
 	unsigned tries = 0;

@@ -310,6 +310,24 @@ TEST(arm64_finds_a_large_frame_that_never_returns)
 	check(ISA_A64, lines, ARRAY_COUNT(lines));
 }
 
+TEST(arm64_finds_a_frame_with_no_frame_record_that_never_returns)
+{
+	static const struct line lines[] = {
+		{ 0xf81f0ffe, "str x30, [sp, #-16]!" },
+		{ 0xd63f0020, "blr x1", NULL, "sp+16 [-16]" },
+		{ 0xa9ba53f3, "stp x19, x20, [sp, #-96]!" },
+		{ 0xaa0003f4, "mov x20, x0" },
+		{ 0xf9002bfe, "str x30, [sp, #80]", "sp+96 lr" },
+		{ 0xd63f0020, "blr x1", NULL, "sp+96 [-16]" },
+		{ 0xaa0003fe, "mov x30, x0" },
+		{ 0xf9002ffe, "str x30, [sp, #88]" },
+		{ 0xd63f0040, "blr x2", NULL, "sp+96 [-16]" },
+		{ 0xd4200000, "brk #0" },
+	};
+
+	check(ISA_A64, lines, ARRAY_COUNT(lines));
+}
+
 TEST(thumb_signal_trampolines_give_the_interrupted_registers)
 {
 	static const struct line lines[] = {
@@ -352,6 +370,7 @@ int main(void)
 		cmocka_unit_test(plt_entries_and_their_header),
 		cmocka_unit_test(arm64_signs_its_return_address_and_builds_a_frame),
 		cmocka_unit_test(arm64_finds_a_large_frame_that_never_returns),
+		cmocka_unit_test(arm64_finds_a_frame_with_no_frame_record_that_never_returns),
 		cmocka_unit_test(thumb_signal_trampolines_give_the_interrupted_registers),
 		cmocka_unit_test(so_does_the_arm64_one),
 	};
