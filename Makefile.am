@@ -53,6 +53,7 @@ include record/module.mk
 include record/probes/module.mk
 include record/output/module.mk
 include report/module.mk
+include report/annotate/module.mk
 include report/export/module.mk
 include report/web/module.mk
 include report/tui/module.mk

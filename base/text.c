@@ -39,6 +39,15 @@ size_t text_decode_utf8(const char *text, uint32_t *code_point)
 	return length;
 }
 
+size_t text_count_characters(const char *text)
+{
+	size_t count = 0;
+
+	for (; *text; text++)
+		count += (*text & 0xc0) != 0x80;
+	return count;
+}
+
 bool text_is_control(uint32_t code_point)
 {
 	return code_point < 0x20 || (code_point >= 0x7f && code_point < 0xa0) ||

@@ -30,6 +30,9 @@ const char *text_base_name(const char *path);
 /* The length of the character at `text`, or 0 at the end and where it is not valid UTF-8. */
 size_t text_decode_utf8(const char *text, uint32_t *code_point);
 
+/* Of valid UTF-8. */
+size_t text_count_characters(const char *text);
+
 /* Whether a terminal would act on it: C0 and C1 controls, and marks that reorder or break lines. */
 bool text_is_control(uint32_t code_point);
 

@@ -51,6 +51,12 @@ void vector_fini(void *vector);
 #define vector_sort(v, compare)                                                                    \
 	((v)->count ? qsort((v)->items, (v)->count, sizeof *(v)->items, compare) : (void)0)
 
+/* `compare` gets `context` as its third argument. */
+#define vector_sort_with(v, compare, context)                                                      \
+	((v)->count                                                                                \
+		 ? qsort_r((v)->items, (v)->count, sizeof *(v)->items, compare, (void *)(context)) \
+		 : (void)0)
+
 /* `item` points at each item in turn. */
 #define vector_for_each(item, v)                                                                   \
 	for (__typeof__ (&*(v)->items)(item) = (v)->items;                                         \

@@ -115,12 +115,8 @@ static void index_edges(struct caller_graph *graph, const struct profile *profil
 			graph->by_caller.items[count++] = *edge;
 		}
 	graph->by_caller.count = count;
-	if (!count)
-		return;
-	qsort_r(graph->by_caller.items, count, sizeof(struct edge), compare_by_caller,
-		(void *)profile);
-	qsort_r(graph->by_callee.items, count, sizeof(struct edge), compare_by_callee,
-		(void *)profile);
+	vector_sort_with(&graph->by_caller, compare_by_caller, profile);
+	vector_sort_with(&graph->by_callee, compare_by_callee, profile);
 	vector_for_each(edge, &graph->by_caller)
 		extend_range(&graph->vertices.items[edge->caller].callees, edge);
 	vector_for_each(edge, &graph->by_callee)
@@ -156,9 +152,7 @@ static void rank_functions(struct caller_graph *graph, const struct profile *pro
 		if (total->samples || total->value || total->calls)
 			vector_push(&graph->ranked, id);
 	}
-	if (graph->ranked.count)
-		qsort_r(graph->ranked.items, graph->ranked.count, sizeof(function_id),
-			compare_functions, &ranking);
+	vector_sort_with(&graph->ranked, compare_functions, &ranking);
 }
 
 void caller_graph_build(struct caller_graph *graph, const struct profile *profile,
@@ -170,7 +164,6 @@ void caller_graph_build(struct caller_graph *graph, const struct profile *profil
 	uint32_t depth = 0;
 
 	caller_graph_fini(graph);
-	*graph = (struct caller_graph){ 0 };
 	vector_extend_to(&graph->vertices, profile->functions.count);
 	vector_extend_to(&walk.open_functions, profile->functions.count);
 	for (location_id id = 0; id < profile->locations.count; id++)

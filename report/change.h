@@ -28,9 +28,3 @@ static inline bool change_exceeds_noise(struct change change)
 {
 	return change.now > change.base + change.noise || change.now < change.base - change.noise;
 }
-
-static inline bool change_is_significant(const struct profile_event *event,
-					 const struct weight *base, const struct weight *now)
-{
-	return change_exceeds_noise(change_measure(event, base, now, false));
-}

@@ -13,7 +13,7 @@ enum events_shown {
 
 struct rendering {
 	enum view view;
-	enum format format;
+	unsigned formats; /* a bit for each */
 	bool (*write)(FILE *out, const struct profile *profile, const struct options *options,
 		      struct error *error);
 	unsigned details; /* enum detail */

@@ -55,10 +55,8 @@ static void note_text(struct profile *profile, const struct fact *fact)
 			*fields[i].text = text;
 	if (text_equal(fact->key, FACT_NOTE))
 		add_note(facts, text);
-	if (text_equal(fact->key, FACT_HOST)) {
+	if (text_equal(fact->key, FACT_HOST))
 		map_set(&facts->hosts, (uintptr_t)text, true);
-		facts->host_count = (uint32_t)facts->hosts.count;
-	}
 }
 
 static void note_number(struct file_facts *file, struct profile_facts *facts,
@@ -119,8 +117,12 @@ uint64_t facts_lost(const struct profile_facts *facts)
 	return lost;
 }
 
+bool facts_have_loss(const struct profile_facts *facts)
+{
+	return facts_lost(facts) || facts->lost[LOSS_THROTTLED] || facts->lost_uncounted;
+}
+
 bool facts_are_complete(const struct profile_facts *facts)
 {
-	return !facts_lost(facts) && !facts->lost[LOSS_THROTTLED] && !facts->lost_uncounted &&
-	       !facts->partly_read;
+	return !facts_have_loss(facts) && !facts->partly_read;
 }

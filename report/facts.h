@@ -18,5 +18,8 @@ void facts_end_file(const struct file_facts *file, struct profile *profile);
 /* Samples or events that were taken and then lost. Those that throttling prevented are apart. */
 uint64_t facts_lost(const struct profile_facts *facts);
 
-/* False if anything was lost or throttled, which makes exact counts lower bounds. */
+/* Whether anything was lost or throttled. */
+bool facts_have_loss(const struct profile_facts *facts);
+
+/* False after a loss or an input that was cut short, which makes exact counts lower bounds. */
 bool facts_are_complete(const struct profile_facts *facts);

@@ -142,22 +142,22 @@ static bool handles_interrupts(const struct function *function)
 	return false;
 }
 
+static uint8_t judge_function(struct filter *filter, const struct function *function)
+{
+	return (pattern_matches(&filter->focus, function->name) ? TRAIT_FOCUSED : 0) |
+	       (pattern_matches(&filter->ignore, function->name) ? TRAIT_IGNORED : 0) |
+	       (handles_interrupts(function) ? TRAIT_INTERRUPT : 0) |
+	       (filter_passes_function(filter->options, function) ? TRAIT_LISTED : 0);
+}
+
 static void judge_new_functions(struct filter *filter)
 {
 	while (filter->functions.count < filter->profile->functions.count) {
 		const struct function *function =
 			profile_function(filter->profile, (function_id)filter->functions.count);
-		unsigned traits = 0;
 
-		if (function->first)
-			traits = (pattern_matches(&filter->focus, function->name) ? TRAIT_FOCUSED
-										  : 0) |
-				 (pattern_matches(&filter->ignore, function->name) ? TRAIT_IGNORED
-										   : 0) |
-				 (handles_interrupts(function) ? TRAIT_INTERRUPT : 0) |
-				 (filter_passes_function(filter->options, function) ? TRAIT_LISTED
-										    : 0);
-		vector_push(&filter->functions, (uint8_t)traits);
+		vector_push(&filter->functions,
+			    function->first ? judge_function(filter, function) : 0);
 	}
 }
 

@@ -12,7 +12,6 @@ struct filter;
 struct filter *filter_new(const struct profile *profile, const struct filter_options *options,
 			  struct error *error);
 void filter_free(struct filter *filter);
-DEFINE_FREEP(filter);
 
 bool filter_passes_thread(const struct filter *filter, const struct thread *thread);
 

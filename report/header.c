@@ -38,24 +38,23 @@ static void add_line(struct header *header, enum header_topic topic, const char 
 	vector_push(&header->lines, (struct header_line){ topic, buffer_text(&text) });
 }
 
-static double percent_of(uint64_t part, uint64_t whole)
+PRINTF_LIKE(2, 3)
+static void append_item(struct buffer *list, const char *format, ...)
 {
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
+	va_list arguments;
 
-static void append_item(struct buffer *list, const char *item)
-{
-	if (*item)
-		buffer_printf(list, "%s%s", list->size ? ", " : "", item);
+	buffer_append_text(list, list->size ? ", " : "");
+	va_start(arguments, format);
+	buffer_vprintf(list, format, arguments);
+	va_end(arguments);
 }
 
 static void add_command(struct header *header, const struct profile_facts *facts)
 {
-	int length = (int)strnlen(facts->command, COMMAND_WIDTH);
-	const char *command = facts->whole_system && !length ? "the whole system" : facts->command;
+	const char *command =
+		facts->whole_system && !*facts->command ? "the whole system" : facts->command;
+	int length = (int)strnlen(command, COMMAND_WIDTH);
 
-	if (command != facts->command)
-		length = (int)strlen(command);
 	while ((command[length] & 0xc0) == 0x80)
 		length--;
 	if (length)
@@ -68,18 +67,19 @@ static void add_machine(struct header *header, const struct profile_facts *facts
 {
 	CLEANUP(buffer_fini) struct buffer text = { 0 };
 
-	append_item(&text, facts->cpu_model);
+	if (*facts->cpu_model)
+		append_item(&text, "%s", facts->cpu_model);
 	if (facts->cpu_khz >= 1000)
-		buffer_printf(&text, "%s%" PRIu64 " MHz", text.size ? ", " : "",
-			      facts->cpu_khz / 1000);
+		append_item(&text, "%" PRIu64 " MHz", facts->cpu_khz / 1000);
 	if (facts->cpu_count)
-		buffer_printf(&text, "%s%" PRIu64 " CPU%s", text.size ? ", " : "", facts->cpu_count,
-			      facts->cpu_count == 1 ? "" : "s");
-	append_item(&text, facts->arch);
+		append_item(&text, "%" PRIu64 " CPU%s", facts->cpu_count,
+			    facts->cpu_count == 1 ? "" : "s");
+	if (*facts->arch)
+		append_item(&text, "%s", facts->arch);
 	if (*facts->kernel)
-		buffer_printf(&text, "%sLinux %s", text.size ? ", " : "", facts->kernel);
+		append_item(&text, "Linux %s", facts->kernel);
 	if (*facts->host)
-		buffer_printf(&text, "%shost %s", text.size ? ", " : "", facts->host);
+		append_item(&text, "host %s", facts->host);
 	if (text.size)
 		add_line(header, HEADER_RECORDING, "CPU: %s", buffer_text(&text));
 }
@@ -130,16 +130,15 @@ void header_add_recording(struct header *header, const struct profile *profile)
 {
 	const struct profile_facts *facts = &profile->facts;
 
-	if (facts->host_count > 1)
-		add_line(header, HEADER_RECORDING,
-			 "Merged from %" PRIu32 " files of %" PRIu32 " hosts", facts->file_count,
-			 facts->host_count);
+	if (facts->hosts.count > 1)
+		add_line(header, HEADER_RECORDING, "Merged from %" PRIu32 " files of %zu hosts",
+			 facts->file_count, facts->hosts.count);
 	else if (facts->file_count > 1)
 		add_line(header, HEADER_RECORDING, "Merged from %" PRIu32 " files",
 			 facts->file_count);
 	else
 		add_command(header, facts);
-	if (facts->host_count <= 1)
+	if (facts->hosts.count <= 1)
 		add_machine(header, facts);
 	add_losses(header, profile);
 	vector_for_each(note, &facts->notes)

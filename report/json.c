@@ -106,6 +106,14 @@ void json_string(struct json *json, const char *key, const char *text)
 		fputs("null", json->out);
 }
 
+void json_printable(struct json *json, const char *key, const char *text)
+{
+	CLEANUP(buffer_fini) struct buffer printable = { 0 };
+
+	text_append_printable(&printable, text);
+	json_string(json, key, buffer_text(&printable));
+}
+
 /* Exports are mostly small numbers, for which printf() is several times slower. */
 static void write_digits(FILE *out, uint64_t value)
 {

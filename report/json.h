@@ -31,3 +31,6 @@ void json_unsigned(struct json *json, const char *key, uint64_t value);
 void json_signed(struct json *json, const char *key, int64_t value);
 void json_real(struct json *json, const char *key, double value, int decimals);
 void json_bool(struct json *json, const char *key, bool value);
+
+/* A string for people to read, which spells control characters and stray bytes as "\xNN". */
+void json_printable(struct json *json, const char *key, const char *text);

@@ -96,9 +96,9 @@ static enum status judge(const struct profile *profile, const struct options *op
 			 struct error *error)
 {
 	if (!profile->facts.samples_read || !profile->base_facts.samples_read) {
-		error_fill(error, 0, "--fail-above: the %s has no samples to compare",
-			   profile->facts.samples_read ? "base" : "profile");
-		error_fill_remedy(error, "report it alone to see why");
+		error_set(error, "--fail-above: the %s has no samples to compare",
+			  profile->facts.samples_read ? "base" : "profile");
+		error_remedy(error, "report it alone to see why");
 		return STATUS_FAILURE;
 	}
 	return diff_passes_gate(profile, options, error) ? STATUS_SUCCESS : STATUS_GATE_FAILED;

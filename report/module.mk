@@ -5,6 +5,7 @@ libreport_a_SOURCES += \
 	report/call_tree.c report/call_tree.h \
 	report/caller_graph.c report/caller_graph.h \
 	report/change.c report/change.h \
+	report/color.h \
 	report/csv.c report/csv.h \
 	report/destination.c report/destination.h \
 	report/dispatch.c report/dispatch.h \
@@ -15,6 +16,7 @@ libreport_a_SOURCES += \
 	report/header.c report/header.h \
 	report/json.c report/json.h \
 	report/load.c report/load.h \
+	report/measure.c report/measure.h \
 	report/naming.c report/naming.h \
 	report/option_values.c report/option_values.h \
 	report/options.c report/options.h \
@@ -24,6 +26,7 @@ libreport_a_SOURCES += \
 	report/rows.c report/rows.h \
 	report/start_up.c report/start_up.h \
 	report/tally.c report/tally.h \
+	report/tracks.c report/tracks.h \
 	report/usage.c report/usage.h \
 	report/views/brief_trees.c report/views/brief_trees.h \
 	report/views/butterfly.c report/views/butterfly.h \

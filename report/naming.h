@@ -11,7 +11,6 @@ struct naming;
 
 struct naming *naming_new(struct profile *profile, const struct options *options, unsigned details);
 void naming_free(struct naming *naming);
-DEFINE_FREEP(naming);
 
 void naming_want(struct naming *naming, stack_id stack, uint64_t samples);
 void naming_resolve(struct naming *naming);

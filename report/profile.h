@@ -150,7 +150,6 @@ struct profile_facts {
 	bool partly_read;	 /* an input was cut short or damaged */
 	bool whole_system;
 	uint32_t file_count;
-	uint32_t host_count;
 	struct map hosts;      /* the set of their names */
 	uint64_t samples_read; /* before any filter */
 };
@@ -166,8 +165,7 @@ struct profile {
 	struct profile_facts facts;
 	struct profile_facts base_facts;
 
-	/* At least one. A view of one event shows the first, which is the one that --event chose.
-	 */
+	/* At least one. A view of one event shows the first, which is what --event chose. */
 	event_list events;
 	event_list base_events;
 	VECTOR(struct moment) moments; /* as they were read; only with DETAIL_MOMENTS */
@@ -204,9 +202,14 @@ uint64_t profile_amount(const struct profile_event *event, const struct weight *
 /* "samples", "events", "microseconds" or "calls". */
 const char *profile_unit_name(const struct profile_event *event);
 
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
 static inline double profile_percent(const struct profile_event *event, uint64_t value)
 {
-	return event->full_value ? 100.0 * (double)value / (double)event->full_value : 0;
+	return percent_of(value, event->full_value);
 }
 
 static inline bool profile_counts_calls(const struct profile_event *event)
@@ -223,6 +226,12 @@ static inline bool profile_measures_time(const struct profile_event *event)
 static inline const struct function *profile_function(const struct profile *profile, function_id id)
 {
 	return &profile->functions.items[id];
+}
+
+/* What follows a function's name where people read it. */
+static inline const char *function_suffix(const struct function *function)
+{
+	return function->flags & FUNCTION_INLINED ? " (inlined)" : "";
 }
 
 static inline const struct location *profile_location(const struct profile *profile, location_id id)

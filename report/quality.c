@@ -39,8 +39,7 @@ struct assessment {
 	const struct profile *profile;
 	struct image_costs *images;
 	location_id *outermost; /* by path */
-	/* By path: the nearest path toward the root that starts a run of one image's unnamed code.
-	 */
+	/* By path: the nearest one toward the root that starts a run of an image's unnamed code. */
 	path_id *unnamed;
 };
 

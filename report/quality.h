@@ -1,5 +1,4 @@
-/* How many stacks are whole, and the gaps: for each library, what is missing and what that costs.
- */
+/* How many stacks are whole, and the gaps: what each library lacks, and what that costs. */
 #pragma once
 
 #include "report/profile.h"

@@ -24,6 +24,15 @@ struct label_key {
 	uint32_t line;
 };
 
+const char *const sort_key_headings[SORT_KEY_COUNT] = {
+	[SORT_COMM] = "Command",	[SORT_PID] = "    Pid:Command",
+	[SORT_TID] = "    Tid:Command", [SORT_CPU] = "CPU",
+	[SORT_DSO] = "Shared Object",	[SORT_SYMBOL] = "Symbol",
+	[SORT_SRCLINE] = "Source:Line", [SORT_SRCFILE] = "Source File",
+	[SORT_ADDRESS] = "Address",	[SORT_HOST] = "Host",
+	[SORT_CGROUP] = "Cgroup",
+};
+
 unsigned rows_details(const struct options *options)
 {
 	static const unsigned needs[SORT_KEY_COUNT] = {
@@ -232,8 +241,7 @@ static int compare_rows(const void *left, const void *right, void *rows)
 
 void rows_sort(struct rows *rows)
 {
-	if (rows->all.count)
-		qsort_r(rows->all.items, rows->all.count, sizeof(struct row), compare_rows, rows);
+	vector_sort_with(&rows->all, compare_rows, rows);
 }
 
 static uint64_t location_address(const struct profile *profile, const struct location *location)
@@ -279,8 +287,8 @@ static void append_symbol(struct buffer *out, const struct function *function, b
 	if (decorated)
 		buffer_append_text(out, function->flags & FUNCTION_IN_KERNEL ? "[k] " : "[.] ");
 	buffer_append_text(out, function->name);
-	if (decorated && function->flags & FUNCTION_INLINED)
-		buffer_append_text(out, " (inlined)");
+	if (decorated)
+		buffer_append_text(out, function_suffix(function));
 }
 
 static void append_name(struct buffer *out, const char *name, bool decorated)

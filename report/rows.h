@@ -47,6 +47,8 @@ enum rows_content {
 	ROWS_BASE = 1 << 1,
 };
 
+extern const char *const sort_key_headings[SORT_KEY_COUNT];
+
 /* The details that a profile needs for these options' keys. */
 unsigned rows_details(const struct options *options);
 

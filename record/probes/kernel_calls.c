@@ -352,7 +352,6 @@ void kernel_calls_collect(struct kernel_calls *calls, struct tasks *tasks, struc
 			edges_add(edges, &edge, calls->counts.items[i]);
 	}
 	key_set_fini(&calls->calls);
-	calls->calls = (struct key_set){ 0 };
 	calls->counts.count = 0;
 }
 

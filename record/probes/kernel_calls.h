@@ -1,5 +1,4 @@
-/* Counts the kernel's calls with ftrace's function tracer, which notes each callee and its caller.
- */
+/* Counts the kernel's calls with ftrace's function tracer, which notes callee and caller. */
 #pragma once
 
 #include "record/options.h"

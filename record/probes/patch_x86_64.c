@@ -1,5 +1,4 @@
-/* Trampolines for x86-64, where the jump takes five bytes and so may displace several instructions.
- */
+/* Trampolines for x86-64, where the jump's five bytes may displace several instructions. */
 #include "record/probes/patch.h"
 
 enum {

@@ -1,5 +1,4 @@
-/* cgrec's side of the preloaded library: it makes the shared table, and reads the counts from it.
- */
+/* cgrec's side of the preloaded library: it makes the shared table and reads its counts. */
 #pragma once
 
 #include "image/store.h"

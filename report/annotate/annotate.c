@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "report/annotate/annotation.h"
 #include "report/caller_graph.h"
+#include "report/color.h"
 #include "report/filter.h"
 #include "report/header.h"
-#include "report/views/columns.h"
 #include "report/views/fields.h"
 
 #include <inttypes.h>
@@ -58,7 +58,7 @@ static bool find_functions(function_list *found, const struct profile *profile, 
 			vector_push(found, *id);
 	if (found->count)
 		return true;
-	error_fill(error, 0, "no function named '%s' has samples", name);
+	error_set(error, "no function named '%s' has samples", name);
 	if (suggestion.best)
 		return error_remedy(error, "did you mean '%s'?", suggestion.best);
 	return error_remedy(error, "cgreport --stdio lists those that have");
@@ -69,8 +69,8 @@ static const char *row_color(const struct annotation *annotation, const struct a
 	const char *color = color_of_percent(annotation_heat(annotation, row));
 
 	if (row->kind == ANNOTATION_HEADING)
-		return COLOR_BOLD;
-	return !color && row->kind == ANNOTATION_INSTRUCTION ? COLOR_FAINT : color;
+		return ANSI_BOLD;
+	return !color && row->kind == ANNOTATION_INSTRUCTION ? ANSI_FAINT : color;
 }
 
 static void write_text(FILE *out, const struct annotation *annotation, bool colored)
@@ -83,7 +83,7 @@ static void write_text(FILE *out, const struct annotation *annotation, bool colo
 		buffer_clear(&text);
 		annotation_append_row(annotation, row, &text);
 		fprintf(out, "%s%s%s%s\n", row->kind == ANNOTATION_HEADING ? "\n" : "",
-			color ? color : "", buffer_text(&text), color ? COLOR_END : "");
+			color ? color : "", buffer_text(&text), color ? ANSI_END : "");
 	}
 }
 

@@ -5,7 +5,7 @@
 #include "report/annotate/hits.h"
 #include "report/annotate/listing.h"
 #include "report/annotate/source_text.h"
-#include "report/export/measure.h"
+#include "report/measure.h"
 
 #include <inttypes.h>
 
@@ -193,14 +193,10 @@ static void add_code(struct builder *builder, const hit_list *hits)
 	}
 }
 
-static double percent(uint64_t part, uint64_t whole)
-{
-	return whole ? 100.0 * (double)part / (double)whole : 0;
-}
-
 double annotation_heat(const struct annotation *annotation, const struct annotation_row *row)
 {
-	return MAX(percent(row->self, annotation->self), percent(row->total, annotation->total));
+	return MAX(percent_of(row->self, annotation->self),
+		   percent_of(row->total, annotation->total));
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -261,7 +257,7 @@ static void add_title(struct builder *builder, annotation_rows *rows,
 	builder->annotation->self = self.value;
 	builder->annotation->total = total.value;
 	add_text(builder, rows, ANNOTATION_HEADING, "%s%s in %s", function->name,
-		 function->flags & FUNCTION_INLINED ? " (inlined)" : "", function->library);
+		 function_suffix(function), function->library);
 	add_text(builder, rows, ANNOTATION_NOTE,
 		 "Self %.2f%% (%s), total %.2f%% (%s). The shares below are of these.",
 		 profile_percent(event, self.value), measure_format(event, &self).text,
@@ -300,7 +296,7 @@ void annotation_build(struct annotation *annotation, const struct profile *profi
 static void append_share(uint64_t part, uint64_t whole, struct buffer *out)
 {
 	if (part)
-		buffer_printf(out, "%*.2f%%", SHARE_WIDTH - 1, percent(part, whole));
+		buffer_printf(out, "%*.2f%%", SHARE_WIDTH - 1, percent_of(part, whole));
 	else
 		buffer_printf(out, "%*s", SHARE_WIDTH, "");
 }

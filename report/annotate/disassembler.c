@@ -33,7 +33,7 @@ static bool load(struct disassembler *disassembler, struct error *error)
 	    (disassembler->disasm = dlsym(library, "cs_disasm")) &&
 	    (disassembler->free = dlsym(library, "cs_free")))
 		return true;
-	error_fill(error, 0, "capstone cannot be loaded: %s", dlerror());
+	error_set(error, "capstone cannot be loaded: %s", dlerror());
 	return error_remedy(error, "install the package that holds " LIBRARY_NAME(CS_API_MAJOR));
 }
 
@@ -103,9 +103,8 @@ size_t disassembler_append(struct disassembler *disassembler, const struct code 
 struct disassembler *disassembler_new(enum arch_id arch, struct error *error)
 {
 	(void)arch;
-	error_fill(error, 0, "this cgreport was built without capstone");
-	error_fill_remedy(error,
-			  "install libcapstone-dev (Fedora: capstone-devel) and build again");
+	error_set(error, "this cgreport was built without capstone");
+	error_remedy(error, "install libcapstone-dev (Fedora: capstone-devel) and build again");
 	return NULL;
 }
 

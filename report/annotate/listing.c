@@ -110,7 +110,7 @@ static bool find_code(struct reader *reader, uint64_t address, struct error *err
 		return error_set(error, "the function is too large");
 	bytes = elf_file_at_address(binary_file(reader->binary), bounds.start);
 	if (cursor_left(&bytes) < bounds.end - bounds.start) {
-		error_fill(error, 0, "%s holds no code", binary_file(reader->binary)->path);
+		error_set(error, "%s holds no code", binary_file(reader->binary)->path);
 		return error_remedy(error, "give the binary itself with --symfs or --debug-dir");
 	}
 	reader->code = (struct code){ bytes.at, (size_t)(bounds.end - bounds.start), bounds.start };
@@ -121,7 +121,7 @@ static bool explain_missing_binary(const struct image *image, struct error *erro
 {
 	if (image->kind == IMAGE_JIT || image->kind == IMAGE_NAMED || image->kind == IMAGE_NONE)
 		return error_set(error, "no file holds this code");
-	error_fill(error, 0, "the binary was not found");
+	error_set(error, "the binary was not found");
 	return error_remedy(error, "give %s",
 			    image->kind == IMAGE_KERNEL	  ? "-k VMLINUX"
 			    : image->kind == IMAGE_MODULE ? "--module-path DIR"

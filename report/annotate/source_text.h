@@ -16,6 +16,5 @@ void source_text_fini(struct source_text *source);
 /* `path` is as the debug data spells it. */
 void source_text_load(struct source_text *source, const struct search *search, const char *path);
 
-/* Appends a line, counted from 1, as printable text with tabs expanded; nothing if there is none.
- */
+/* Appends a line, counted from 1, if there is one: printable, and with its tabs expanded. */
 void source_text_append_line(const struct source_text *source, uint32_t line, struct buffer *out);

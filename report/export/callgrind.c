@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "report/call_tree.h"
 #include "report/export/export.h"
-#include "report/export/measure.h"
+#include "report/measure.h"
 
 #include <config.h>
 #include <inttypes.h>
@@ -190,8 +190,7 @@ bool callgrind_write(FILE *out, const struct profile *profile, const struct opti
 	struct names names = { 0 };
 	function_id current = 0;
 
-	(void)options;
-	(void)error;
+	(void)options, (void)error;
 	add_costs(&costs);
 	vector_sort(&costs.list, compare_costs);
 	write_heading(out, profile, event);

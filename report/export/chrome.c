@@ -3,9 +3,9 @@
 #include "base/text.h"
 #include "report/export/export.h"
 #include "report/export/threads.h"
-#include "report/export/tracks.h"
 #include "report/json.h"
 #include "report/trace/trace.h"
+#include "report/tracks.h"
 
 #include <float.h>
 
@@ -190,8 +190,7 @@ bool chrome_write(FILE *out, const struct profile *profile, const struct options
 	const uint32_t kind = profile->events.items[0].counter.kind;
 	struct json json = { out, .line_depth = 2 };
 
-	(void)options;
-	(void)error;
+	(void)options, (void)error;
 	trace_draw(profile->trace, &tracks);
 	/* Tracks already hold the calls and trace events that they were made of. */
 	if (!tracks.list.count || kind == COUNTER_SAMPLED || kind == COUNTER_OFF_CPU)

@@ -4,9 +4,9 @@
  */
 #include "base/map.h"
 #include "report/export/export.h"
-#include "report/export/measure.h"
 #include "report/export/threads.h"
 #include "report/json.h"
+#include "report/measure.h"
 
 enum {
 	GECKO_VERSION = 24,
@@ -311,8 +311,7 @@ bool firefox_write(FILE *out, const struct profile *profile, const struct option
 	CLEANUP(timed_threads_fini) struct timed_threads threads;
 	struct json json = { out };
 
-	(void)options;
-	(void)error;
+	(void)options, (void)error;
 	timed_threads_init(&threads, profile);
 	json_begin_object(&json, NULL);
 	write_meta(&json, profile, threads.interval);

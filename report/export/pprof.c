@@ -2,8 +2,8 @@
 #include "base/cursor.h"
 #include "base/text.h"
 #include "report/export/export.h"
-#include "report/export/measure.h"
 #include "report/export/protobuf.h"
+#include "report/measure.h"
 
 #include <zlib.h>
 

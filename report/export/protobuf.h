@@ -17,17 +17,11 @@ static inline void protobuf_number(struct buffer *message, unsigned field, uint6
 	buffer_append_varint(message, value);
 }
 
-static inline void protobuf_bytes(struct buffer *message, unsigned field, const void *bytes,
-				  size_t size)
-{
-	buffer_append_varint(message, field << 3 | WIRE_BYTES);
-	buffer_append_varint(message, size);
-	buffer_append(message, bytes, size);
-}
-
 /* Moves a nested message, or packed numbers, into a field. That leaves `part` empty. */
 static inline void protobuf_move(struct buffer *message, unsigned field, struct buffer *part)
 {
-	protobuf_bytes(message, field, part->bytes, part->size);
+	buffer_append_varint(message, field << 3 | WIRE_BYTES);
+	buffer_append_varint(message, part->size);
+	buffer_append(message, part->bytes, part->size);
 	buffer_clear(part);
 }

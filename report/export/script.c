@@ -77,8 +77,7 @@ bool script_write(FILE *out, const struct profile *profile, const struct options
 		.by_location = xcalloc(profile->locations.count, sizeof *lines.by_location),
 	};
 
-	(void)options;
-	(void)error;
+	(void)options, (void)error;
 	vector_for_each(moment, &profile->moments) {
 		const struct profile_event *event = &profile->events.items[moment->event];
 		const struct entry *entry = &event->entries.items[moment->entry];

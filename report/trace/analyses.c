@@ -108,7 +108,7 @@ bool trace_check_options(const struct options *options, struct error *error)
 	const struct filter_options *filter = &options->filter;
 
 	if (options->arch && !arch_by_name(options->arch)) {
-		error_fill(error, 0, "--arch: no system calls are known for '%s'", options->arch);
+		error_set(error, "--arch: no system calls are known for '%s'", options->arch);
 		return error_remedy(error, "give x86_64, i386, arm64 or arm");
 	}
 	if (!options->analysis)
@@ -120,7 +120,7 @@ bool trace_check_options(const struct options *options, struct error *error)
 		return error_context(error, "--analysis");
 	if (analysis->run == critical_path_analyse && !filter->tids.count && !filter->pids.count &&
 	    !filter->comms.count) {
-		error_fill(error, 0, "--analysis critical-path follows one thread");
+		error_set(error, "--analysis critical-path follows one thread");
 		return error_remedy(error, "name it with --tid; --analysis threads lists them");
 	}
 	return true;
@@ -174,16 +174,16 @@ static bool check_events(const struct timeline *timeline, const struct analysis 
 
 	if (lacks_events(timeline, analysis, &lacking)) {
 		list_groups(analysis, &groups, &events);
-		error_fill(error, 0, "the %s analysis needs events that the input lacks: %s",
-			   analysis->name, buffer_text(&lacking));
+		error_set(error, "the %s analysis needs events that the input lacks: %s",
+			  analysis->name, buffer_text(&lacking));
 		return error_remedy(error,
 				    "record them with 'cgrec --trace %s -- COMMAND', or with "
 				    "'trace-cmd record%s COMMAND'",
 				    buffer_text(&groups), buffer_text(&events));
 	}
 	if (!timeline->now) {
-		error_fill(error, 0, "the %s analysis needs timestamps, and the trace has none",
-			   analysis->name);
+		error_set(error, "the %s analysis needs timestamps, and the trace has none",
+			  analysis->name);
 		return error_remedy(error, "turn on ftrace's option funcgraph-abstime");
 	}
 	return true;
@@ -201,8 +201,7 @@ static void note_losses(const struct timeline *timeline, struct findings *findin
 	else
 		findings_note(findings,
 			      "Lost: %s%s events. States across a gap are unknown, and counts are "
-			      "too low; "
-			      "trace less, or with a larger buffer.",
+			      "too low; trace less, or with a larger buffer.",
 			      timeline->has_uncounted_loss && timeline->lost ? "at least " : "",
 			      timeline->lost ? count.text : "some");
 }

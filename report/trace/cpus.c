@@ -85,7 +85,7 @@ static uint64_t add_frequencies(const struct trace_cpu *cpu, struct table *table
 	vector_for_each(step, &steps) {
 		cycles += (double)step->key * (double)step->value;
 		table_add_row(table, cpu->number, step->key, step->value,
-			      percent_of(step->value, time));
+			      percent_cell(step->value, time));
 	}
 	return scaled_ratio(cycles, time, 1.0 / KHZ_PER_MHZ);
 }
@@ -98,7 +98,7 @@ static void add_cpu(const struct inquiry *inquiry, const struct trace_cpu *cpu, 
 	const uint64_t busy = times[CPU_BUSY] + times[CPU_IRQ] + times[CPU_SOFTIRQ];
 	const uint64_t known = busy + times[CPU_IDLE], switches = counts[TRACE_SWITCH];
 
-	table_add_row(table, cpu->number, if_known(switches, percent_of(busy, known)),
+	table_add_row(table, cpu->number, if_known(switches, percent_cell(busy, known)),
 		      if_known(switches, times[CPU_BUSY]), if_known(switches, times[CPU_IDLE]),
 		      if_known(counts[TRACE_IRQ_EXIT], times[CPU_IRQ]),
 		      if_known(counts[TRACE_SOFTIRQ_EXIT], times[CPU_SOFTIRQ]),
@@ -146,7 +146,7 @@ static void add_threads(const struct inquiry *inquiry, const cpu_list *cpus, str
 			table_add_row(
 				table, findings_text(inquiry->findings, sign),
 				THREAD_CELLS(inquiry, thread), occupant->time,
-				percent_of(occupant->time, inquiry_duration(inquiry)),
+				percent_cell(occupant->time, inquiry_duration(inquiry)),
 				findings_text(inquiry->findings, buffer_text(&occupant->cpus)));
 		}
 		buffer_fini(&occupant->cpus);

@@ -154,7 +154,7 @@ static void add_activity(struct path_view *view, const struct branch *branch, un
 	if (syscall != NO_VALUE)
 		buffer_printf(&line, ", in %s",
 			      string_set_text(&findings->strings, (string_id)syscall));
-	table_add_row(view->chain, percent_of(branch->time, view->total), branch->time,
+	table_add_row(view->chain, percent_cell(branch->time, view->total), branch->time,
 		      findings_text(findings, buffer_text(&line)), depth,
 		      findings_text(findings, path_activity_names[branch->key.activity]),
 		      THREAD_CELLS(view->inquiry, thread_of(view, branch->key.link)), interrupt,
@@ -169,7 +169,7 @@ static void add_link(struct path_view *view, uint32_t link, uint64_t time, unsig
 		xasprintf("%*s%s%s (%u)", (int)(depth * INDENT), "", link ? "waited for " : "",
 			  timeline_thread_name(inquiry->timeline, thread), thread->tid);
 
-	table_add_row(view->chain, percent_of(time, view->total), time,
+	table_add_row(view->chain, percent_cell(time, view->total), time,
 		      findings_text(inquiry->findings, line), depth,
 		      findings_text(inquiry->findings, "thread"), THREAD_CELLS(inquiry, thread),
 		      NO_VALUE, NO_VALUE);
@@ -198,7 +198,7 @@ static void add_totals(struct path_view *view)
 		times[step->activity] += step_time(view, step);
 	for (size_t i = 0; i < PATH_ACTIVITY_COUNT; i++)
 		if (times[i])
-			table_add_row(table, percent_of(times[i], view->total), times[i],
+			table_add_row(table, percent_cell(times[i], view->total), times[i],
 				      findings_text(findings, path_activity_names[i]));
 	table_sort(table, "total_ns");
 }

@@ -42,7 +42,7 @@ static struct track *add_thread_track(struct painter *painter, const char *group
 }
 
 /* `detail` may be NULL. */
-static void add_span(struct painter *painter, struct track *track, struct span span,
+static void add_span(struct painter *painter, struct track *track, struct track_span span,
 		     const char *name, const char *detail)
 {
 	if (painter->timeline->window.count) {
@@ -96,8 +96,8 @@ static void draw_calls(struct painter *painter, const struct call_track *calls)
 
 	vector_for_each(event, &calls->spans) {
 		const unsigned marks = event->span.marks;
-		struct span span = { event->span.start, event->span.end,
-				     .depth = event->span.depth };
+		struct track_span span = { event->span.start, event->span.end,
+					   .depth = event->span.depth };
 
 		span.tone = marks & TRACE_SPAN_INTERRUPT      ? TONE_INTERRUPT
 			    : marks & TRACE_SPAN_SWITCHED_OUT ? TONE_BLOCKED
@@ -121,9 +121,9 @@ static void draw_cpu(struct painter *painter, const struct trace_cpu *cpu)
 
 			if (!thread->tid || timeline_selects_thread(timeline, thread))
 				add_span(painter, track,
-					 (struct span){ slice->start, slice->end,
-							.tone = thread->tid ? TONE_BY_NAME
-									    : TONE_IDLE },
+					 (struct track_span){ slice->start, slice->end,
+							      .tone = thread->tid ? TONE_BY_NAME
+										  : TONE_IDLE },
 					 name, NULL);
 		}
 	}
@@ -134,8 +134,9 @@ static void draw_cpu(struct painter *painter, const struct trace_cpu *cpu)
 				timeline, &timeline->interrupts.items[slice->index]);
 
 			add_span(painter, track,
-				 (struct span){ slice->start, slice->end, .depth = slice->depth,
-						.tone = TONE_INTERRUPT },
+				 (struct track_span){ slice->start, slice->end,
+						      .depth = slice->depth,
+						      .tone = TONE_INTERRUPT },
 				 name, NULL);
 		}
 	}
@@ -189,8 +190,8 @@ static void draw_states(struct painter *painter, const struct trace_thread *thre
 		if (stretch->state != THREAD_ABSENT &&
 		    timeline_selects_cpu(painter->timeline, stretch->cpu))
 			add_span(painter, track,
-				 (struct span){ stretch->start, stretch->end,
-						.tone = looks[stretch->state].tone },
+				 (struct track_span){ stretch->start, stretch->end,
+						      .tone = looks[stretch->state].tone },
 				 looks[stretch->state].name, detail);
 	}
 }
@@ -208,7 +209,7 @@ static void draw_thread(struct painter *painter, const struct trace_thread *thre
 	vector_for_each(call, &thread->syscall_spans)
 		if (syscall_names_cover(&painter->names, call->key))
 			add_span(painter, track,
-				 (struct span){ call->start, call->end, .tone = TONE_KERNEL },
+				 (struct track_span){ call->start, call->end, .tone = TONE_KERNEL },
 				 syscall_names_find(&painter->names, call->key), NULL);
 }
 
@@ -234,7 +235,8 @@ static void draw_path(struct painter *painter)
 					add_thread_track(painter, "Critical path",
 							 timeline->threads.items[index]));
 		add_span(painter, map_get_pointer(&tracks, index),
-			 (struct span){ step->start, step->end, .tone = tones[step->activity] },
+			 (struct track_span){ step->start, step->end,
+					      .tone = tones[step->activity] },
 			 path_activity_names[step->activity],
 			 step->syscall ? syscall_names_find(&painter->names, step->syscall) : NULL);
 	}
@@ -287,8 +289,8 @@ static void draw_gaps(struct painter *painter)
 
 	vector_for_each(gap, &timeline->gaps)
 		add_span(painter, track,
-			 (struct span){ MAX(gap->first, timeline->first),
-					MIN(gap->last, timeline->now), .tone = TONE_UNKNOWN },
+			 (struct track_span){ MAX(gap->first, timeline->first),
+					      MIN(gap->last, timeline->now), .tone = TONE_UNKNOWN },
 			 "gap", NULL);
 }
 

@@ -1,9 +1,7 @@
 /* Findings for people: aligned tables, cut to the rows that matter. */
 #include "base/text.h"
+#include "report/color.h"
 #include "report/trace/findings.h"
-
-#define BOLD "\033[1m"
-#define PLAIN "\033[0m"
 
 struct printer {
 	const struct findings *findings;
@@ -22,13 +20,9 @@ static void printer_fini(struct printer *printer)
 /* Leaves the printable text in `cell`, and gives its width. */
 static size_t set_cell(struct printer *printer, const char *text)
 {
-	size_t width = 0;
-
 	buffer_clear(&printer->cell);
 	text_append_printable(&printer->cell, text);
-	for (size_t i = 0; i < printer->cell.size; i++)
-		width += (printer->cell.bytes[i] & 0xc0) != 0x80;
-	return width;
+	return text_count_characters(buffer_text(&printer->cell));
 }
 
 /* The row after the last stands for the headings. */
@@ -73,8 +67,8 @@ static void print_table(struct printer *printer, const struct table *table)
 	AUTO_FREE size_t *widths = xcalloc(table->column_count, sizeof *widths);
 
 	set_cell(printer, string_set_text(&printer->findings->strings, table->title));
-	fprintf(printer->out, "\n%s%s%s\n", printer->color ? BOLD : "", buffer_text(&printer->cell),
-		printer->color ? PLAIN : "");
+	fprintf(printer->out, "\n%s%s%s\n", printer->color ? ANSI_BOLD : "",
+		buffer_text(&printer->cell), printer->color ? ANSI_END : "");
 	if (!count) {
 		fputs("  none\n", printer->out);
 		return;

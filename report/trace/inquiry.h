@@ -73,7 +73,7 @@ uint64_t latency_percentile(const struct histogram *latency, unsigned percent);
 /* `scale * part / whole`, or no value. */
 uint64_t scaled_ratio(double part, uint64_t whole, double scale);
 
-static inline uint64_t percent_of(uint64_t part, uint64_t whole)
+static inline uint64_t percent_cell(uint64_t part, uint64_t whole)
 {
 	return scaled_ratio((double)part, whole, 100 * 100);
 }

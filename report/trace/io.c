@@ -108,7 +108,7 @@ static void add_disk(const struct inquiry *inquiry, const struct disk *disk,
 		      written, scaled_ratio((double)(read + written), duration, NS_PER_SECOND),
 		      chart_throughput(inquiry, disk));
 	if (inquiry->timeline->kind_counts[TRACE_BLOCK_ISSUE])
-		table_add_row(tables->queues, name, percent_of(disk->busy_time, duration),
+		table_add_row(tables->queues, name, percent_cell(disk->busy_time, duration),
 			      scaled_ratio(disk->depth_time, duration, 100), disk->deepest,
 			      latency_mean(&disk->queueing), LATENCY_CELLS(&disk->latency));
 	if (!inquiry->is_complete)

@@ -56,7 +56,7 @@ static void add_threads(const struct inquiry *inquiry)
 			continue;
 		if (running && timeline->kind_counts[TRACE_SWITCH])
 			table_add_row(table, running,
-				      percent_of(running, inquiry_duration(inquiry)),
+				      percent_cell(running, inquiry_duration(inquiry)),
 				      THREAD_CELLS(inquiry, *thread));
 	}
 	table_sort(table, "running_ns");

@@ -108,10 +108,10 @@ static bool choose_thread(struct critical_path *path, const struct timeline *tim
 	if (count == 1)
 		return true;
 	if (!count) {
-		error_fill(error, 0, "the trace shows no state of such a thread");
+		error_set(error, "the trace shows no state of such a thread");
 		return error_remedy(error, "--analysis threads lists those that it has");
 	}
-	error_fill(error, 0, "a critical path is one thread's, and %zu match", count);
+	error_set(error, "a critical path is one thread's, and %zu match", count);
 	return error_remedy(error, "pick one with --tid: %s%s", buffer_text(&tids),
 			    count > CANDIDATES_SHOWN ? " and so on" : "");
 }

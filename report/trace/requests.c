@@ -161,5 +161,4 @@ void requests_forget(struct timeline *timeline)
 		free(request);
 	}
 	map_fini(&timeline->requests);
-	timeline->requests = (struct map){ 0 };
 }

@@ -4,9 +4,9 @@
 
 /* What nearly every program calls. The wrong table turns their numbers into rare calls. */
 static const char common_calls[] =
-	" read write open openat close fstat fstat64 newfstatat statx lseek _llseek mmap mmap2 "
-	"munmap"
-	" mprotect brk ioctl fcntl fcntl64 futex poll ppoll select _newselect pselect6 epoll_wait"
+	" read write open openat close fstat fstat64 newfstatat statx lseek _llseek mmap mmap2"
+	" munmap mprotect brk ioctl fcntl fcntl64 futex poll ppoll select _newselect pselect6 "
+	"epoll_wait"
 	" epoll_pwait epoll_ctl rt_sigaction rt_sigprocmask rt_sigreturn clone clone3 execve wait4"
 	" exit_group nanosleep clock_nanosleep clock_gettime recvmsg sendmsg recvfrom sendto writev"
 	" pread64 getpid getdents64 madvise dup2 dup3 pipe2 set_tid_address set_robust_list"

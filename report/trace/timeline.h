@@ -116,8 +116,7 @@ struct trace_thread {
 	uint32_t tid;
 	uint32_t pid; /* or 0 */
 	string_id comm;
-	bool has_own_name; /* from an event's fields, rather than from the kernel's cache of names
-			    */
+	bool has_own_name; /* from an event's fields, not the kernel's cache of names */
 
 	enum thread_state state;
 	uint64_t since;
@@ -244,8 +243,7 @@ struct timeline {
 	char *arch, *host, *kernel;
 	bool counts_ticks;
 	bool has_sleeping_idle_task; /* some kernels shifted each prev_state by one */
-	bool misses_switches; /* between others: recorders turn their events on and off one by one
-			       */
+	bool misses_switches;	     /* between others, so not just as tracing starts or stops */
 	uint64_t word_size, page_size;
 
 	VECTOR(struct trace_thread *) threads;

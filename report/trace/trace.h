@@ -5,10 +5,10 @@
 #pragma once
 
 #include "libsample/event.h"
-#include "report/export/tracks.h"
 #include "report/json.h"
 #include "report/options.h"
 #include "report/trace/findings.h"
+#include "report/tracks.h"
 
 enum {
 	TRACE_FINDINGS_LIMIT = 7
@@ -23,7 +23,6 @@ bool trace_check_options(const struct options *options, struct error *error);
 /* Borrows both, and keeps only as much history as the options' view needs. */
 struct timeline *timeline_new(const struct catalog *catalog, const struct options *options);
 void timeline_free(struct timeline *timeline);
-DEFINE_FREEP(timeline);
 
 /* The times that --time lets pass, once they are known; an empty list lets all pass. */
 void timeline_set_window(struct timeline *timeline, const range_list *times);
@@ -46,8 +45,7 @@ bool timeline_needs_each_call(const struct timeline *timeline);
 /* Writes a member for each event's name into the open object. */
 void trace_write_event_counts(const struct timeline *timeline, struct json *json);
 
-/* Two comment lines for a report that has a table: the trace's size, and the analyses that it
- * allows. */
+/* Comments above a table: the trace's size, and the analyses that it allows. */
 void trace_print_heading(FILE *out, const struct timeline *timeline);
 
 /* Views, as text, CSV or JSON. */

@@ -33,8 +33,8 @@ static void warn_of_filters(const struct timeline *timeline, const struct filter
 		knows_processes |= (*thread)->pid != 0;
 	if (filter->pids.count && !knows_processes)
 		print_notice("--pid: the trace has no TGID column, so only a main thread is "
-			     "matched; give "
-			     "the others with --tid, or turn on ftrace's option record-tgid");
+			     "matched; give the others with --tid, or turn on ftrace's option "
+			     "record-tgid");
 	if (filter->dsos.count || filter->symbols.count || filter->focus || filter->ignore ||
 	    filter->event)
 		print_notice("a trace's events have no stacks, so only the filters of threads, "

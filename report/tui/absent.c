@@ -10,7 +10,7 @@ bool tui_run(FILE *out, const struct profile *profile, const struct options *opt
 	     struct error *error)
 {
 	(void)out, (void)profile, (void)options;
-	error_fill(error, 0, "this cgreport was built without ncurses");
+	error_set(error, "this cgreport was built without ncurses");
 	return error_remedy(error, "use --stdio, or install libncurses-dev (Fedora: ncurses-devel) "
 				   "and build again");
 }

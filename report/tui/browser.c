@@ -1,6 +1,7 @@
 #include "report/tui/browser.h"
 
-#include "report/export/measure.h"
+#include "report/facts.h"
+#include "report/measure.h"
 
 void browser_init(struct browser *browser, const struct profile *profile,
 		  const struct options *options)
@@ -71,11 +72,11 @@ bool browser_finds(const struct browser *browser, const char *text)
 static void append_quality(struct buffer *title, const struct browser *browser)
 {
 	const uint64_t samples = browser->scope.total.samples;
-	const bool lost = measure_has_loss(browser->profile);
+	const bool lost = facts_have_loss(&browser->profile->facts);
 
 	if (browser->cut_samples)
 		buffer_printf(title, ", %.1f%% cut",
-			      MAX(0.1, 100.0 * (double)browser->cut_samples / (double)samples));
+			      MAX(0.1, percent_of(browser->cut_samples, samples)));
 	if (lost)
 		buffer_append_text(title, ", some lost");
 	if (browser->cut_samples || lost)

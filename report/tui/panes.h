@@ -18,6 +18,5 @@ struct pane *text_pane_new(const char *text);
 
 static inline void pane_append_function(struct buffer *text, const struct function *function)
 {
-	buffer_printf(text, "%s%s", function->name,
-		      function->flags & FUNCTION_INLINED ? " (inlined)" : "");
+	buffer_printf(text, "%s%s", function->name, function_suffix(function));
 }

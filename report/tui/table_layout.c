@@ -2,7 +2,6 @@
 
 #include "base/number.h"
 #include "report/tui/glyph.h"
-#include "report/views/columns.h"
 #include "report/views/overhead.h"
 
 enum {
@@ -32,7 +31,6 @@ static void widen(struct table_layout *layout, size_t column, const char *value)
 void table_layout_init(struct table_layout *layout, const struct profile *profile,
 		       const struct profile_event *event, const struct options *options)
 {
-	CLEANUP(columns_fini) struct columns columns = { options };
 	CLEANUP(buffer_fini) struct buffer value = { 0 };
 
 	*layout = (struct table_layout){
@@ -41,20 +39,21 @@ void table_layout_init(struct table_layout *layout, const struct profile *profil
 		.counts = profile_counts_calls(event) || options->show_samples,
 	};
 	overhead_make_rows(&layout->rows, profile, event, options);
-	columns_add_keys(&columns, &layout->rows);
 	buffer_append_text(&layout->heading,
 			   layout->children ? "  Children      Self" : "  Overhead");
 	if (layout->counts)
 		buffer_printf(&layout->heading, "%*s", COUNT_WIDTH,
 			      profile_counts_calls(event) ? "Calls" : "Samples");
 	for (size_t i = 0; i < layout->rows.key_count; i++) {
-		widen(layout, i, columns.list.items[i].heading);
+		const char *heading = sort_key_headings[layout->rows.keys[i]];
+
+		widen(layout, i, heading);
 		vector_for_each(row, &layout->rows.all) {
 			buffer_clear(&value);
 			rows_append_field(&value, &layout->rows, row, layout->rows.keys[i], true);
 			widen(layout, i, buffer_text(&value));
 		}
-		append_key(layout, i, columns.list.items[i].heading, &layout->heading);
+		append_key(layout, i, heading, &layout->heading);
 	}
 }
 

@@ -1,5 +1,6 @@
 #include "report/tui/terminal.h"
 
+#include "report/color.h"
 #include "report/tui/glyph.h"
 
 #include <errno.h>
@@ -10,9 +11,6 @@ enum {
 	ESCAPE_DELAY_MS = 50,
 	DELETE = 127,
 };
-
-#define WARM_PERCENT 0.5
-#define HOT_PERCENT 5.0
 
 struct look {
 	short foreground;

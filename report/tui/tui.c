@@ -188,7 +188,7 @@ bool tui_run(FILE *out, const struct profile *profile, const struct options *opt
 
 	browser_init(&browser, profile, options);
 	if (!isatty(fileno(out))) {
-		error_fill(error, 0, "the browser needs a terminal for its output");
+		error_set(error, "the browser needs a terminal for its output");
 		return error_remedy(error, "use --stdio");
 	}
 	if (!terminal_init(&browser.terminal, out, options->color, error))

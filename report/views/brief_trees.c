@@ -1,7 +1,7 @@
 #include "report/views/brief_trees.h"
 
 #include "report/caller_graph.h"
-#include "report/views/columns.h"
+#include "report/color.h"
 
 enum {
 	MAIN_CALLER_PERCENT = 90,
@@ -202,7 +202,7 @@ static void print_callers(FILE *out, const struct brief_trees *trees, const stru
 	    (is_drawn_above &&
 	     profile_percent(style->event, vertex->total.value - edges.items[0].weight.value) < 1))
 		return;
-	fprintf(out, "            %scalled by ", style->color ? COLOR_FAINT : "");
+	fprintf(out, "            %scalled by ", style->color ? ANSI_FAINT : "");
 	for (size_t i = 0; i < MIN(edges.count, CALLERS_NAMED); i++) {
 		fputs(i ? ", " : "", out);
 		fputs(shorten(&room, profile_function(trees->rows->profile, edges.items[i].caller)),
@@ -213,7 +213,7 @@ static void print_callers(FILE *out, const struct brief_trees *trees, const stru
 	}
 	if (edges.count > CALLERS_NAMED)
 		fprintf(out, " and %zu more", edges.count - CALLERS_NAMED);
-	fprintf(out, "%s\n", style->color ? COLOR_END : "");
+	fprintf(out, "%s\n", style->color ? ANSI_END : "");
 }
 
 bool brief_trees_print(FILE *out, struct brief_trees *trees, const struct row *row,

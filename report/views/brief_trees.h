@@ -15,7 +15,6 @@ struct brief_trees;
 struct brief_trees *brief_trees_new(struct rows *rows, const struct profile_event *event,
 				    const struct start_up *start_up);
 void brief_trees_free(struct brief_trees *trees);
-DEFINE_FREEP(brief_trees);
 
 /* Forgets what was drawn, to begin again with another threshold. */
 void brief_trees_restart(struct brief_trees *trees);

@@ -82,9 +82,8 @@ static bool choose_blocks(struct butterfly *butterfly, const struct options *opt
 		butterfly->has_block[*function] = true;
 	}
 	regfree(&regex);
-	if (butterfly->blocks.count && butterfly->event->unit == UNIT_CALLS)
-		qsort_r(butterfly->blocks.items, butterfly->blocks.count, sizeof(function_id),
-			compare_blocks, butterfly);
+	if (butterfly->event->unit == UNIT_CALLS)
+		vector_sort_with(&butterfly->blocks, compare_blocks, butterfly);
 	if (matched)
 		return true;
 	error_set(error, "--butterfly: no function matches '%s'", pattern);

@@ -5,25 +5,13 @@
 enum {
 	/* One long name pushes only its own line to the right. */
 	WIDTH_LIMIT = 60,
-	PERCENT_RED = 5,
 };
-
-#define PERCENT_GREEN 0.5
 
 void columns_fini(struct columns *columns)
 {
 	vector_fini(&columns->list);
 	vector_fini(&columns->cells);
 	buffer_fini(&columns->text);
-}
-
-static size_t count_characters(const char *text)
-{
-	size_t count = 0;
-
-	for (; *text; text++)
-		count += (*text & 0xc0) != 0x80;
-	return count;
 }
 
 void columns_add_number(struct columns *columns, const char *heading, size_t least_width)
@@ -39,17 +27,8 @@ void columns_add_text(struct columns *columns, const char *heading)
 
 void columns_add_keys(struct columns *columns, const struct rows *rows)
 {
-	static const char *const headings[SORT_KEY_COUNT] = {
-		[SORT_COMM] = "Command",	[SORT_PID] = "    Pid:Command",
-		[SORT_TID] = "    Tid:Command", [SORT_CPU] = "CPU",
-		[SORT_DSO] = "Shared Object",	[SORT_SYMBOL] = "Symbol",
-		[SORT_SRCLINE] = "Source:Line", [SORT_SRCFILE] = "Source File",
-		[SORT_ADDRESS] = "Address",	[SORT_HOST] = "Host",
-		[SORT_CGROUP] = "Cgroup",
-	};
-
 	for (size_t i = 0; i < rows->key_count; i++)
-		columns_add_text(columns, headings[rows->keys[i]]);
+		columns_add_text(columns, sort_key_headings[rows->keys[i]]);
 }
 
 static const char *cell_text(const struct columns *columns, const struct text_cell *cell)
@@ -64,7 +43,7 @@ static void end_cell(struct columns *columns, struct text_cell cell)
 	size_t width;
 
 	buffer_append_byte(&columns->text, 0);
-	width = count_characters(cell_text(columns, &cell));
+	width = text_count_characters(cell_text(columns, &cell));
 	column->width = MAX(column->width, MIN(width, WIDTH_LIMIT));
 	vector_push(&columns->cells, cell);
 }
@@ -79,13 +58,6 @@ void columns_put(struct columns *columns, const char *color, const char *format,
 	buffer_vprintf(&columns->text, format, arguments);
 	va_end(arguments);
 	end_cell(columns, cell);
-}
-
-const char *color_of_percent(double percent)
-{
-	if (percent >= PERCENT_RED)
-		return COLOR_RED;
-	return percent > PERCENT_GREEN ? COLOR_GREEN : NULL;
 }
 
 void columns_put_percent(struct columns *columns, double percent)
@@ -121,14 +93,14 @@ static void print_cell(FILE *out, const struct columns *columns, size_t index, c
 		       const char *color)
 {
 	const struct text_column *column = &columns->list.items[index];
-	const int padding = (int)(column->width - MIN(column->width, count_characters(text)));
+	const int padding = (int)(column->width - MIN(column->width, text_count_characters(text)));
 	const bool is_last = index + 1 == columns->list.count;
 
 	if (columns->options->separator)
 		print_separated(out, columns->options->separator, index, text);
 	else
 		fprintf(out, "%*s%s%s%s%*s", (index ? 2 : 0) + (column->is_number ? padding : 0),
-			"", color ? color : "", text, color ? COLOR_END : "",
+			"", color ? color : "", text, color ? ANSI_END : "",
 			column->is_number || is_last ? 0 : padding, "");
 	if (is_last)
 		putc('\n', out);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "report/color.h"
 #include "report/options.h"
 #include "report/rows.h"
 
@@ -28,12 +29,6 @@ struct columns {
 	struct buffer text;
 };
 
-#define COLOR_RED "\033[31m"
-#define COLOR_GREEN "\033[32m"
-#define COLOR_FAINT "\033[2m"
-#define COLOR_BOLD "\033[1m"
-#define COLOR_END "\033[0m"
-
 void columns_fini(struct columns *columns);
 
 void columns_add_number(struct columns *columns, const char *heading, size_t least_width);
@@ -49,6 +44,3 @@ void columns_put_keys(struct columns *columns, const struct rows *rows, const st
 void columns_print_headings(FILE *out, const struct columns *columns);
 void columns_print_line(FILE *out, const struct columns *columns, size_t line);
 void columns_print(FILE *out, const struct columns *columns);
-
-/* perf's colour for a share, or NULL. */
-const char *color_of_percent(double percent);

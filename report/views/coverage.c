@@ -88,7 +88,7 @@ static void list_files(struct coverage *coverage)
 
 static double percent_ran(const struct file_share *share)
 {
-	return share->count ? 100.0 * (double)share->ran / (double)share->count : 0;
+	return percent_of(share->ran, share->count);
 }
 
 static const char *printable(struct buffer *room, const char *text)

@@ -1,5 +1,4 @@
-/* --coverage: of the functions whose calls were counted, those that never ran, and shares by file.
- */
+/* --coverage: which of the counted functions never ran, and the shares by file. */
 #pragma once
 
 #include "report/options.h"

@@ -32,7 +32,7 @@ static void comparison_fini(struct comparison *comparison)
 	vector_fini(&comparison->differences);
 }
 
-static double percent_of(double part, double whole)
+static double percent_of_size(double part, double whole)
 {
 	return whole > 0 ? 100 * part / whole : 0;
 }
@@ -42,7 +42,7 @@ static double growth_of(const struct comparison *comparison, struct change chang
 {
 	const struct change total = comparison->total;
 
-	return percent_of(change.now - change.base, total.base > 0 ? total.base : total.now);
+	return percent_of_size(change.now - change.base, total.base > 0 ? total.base : total.now);
 }
 
 static int compare_differences(const void *left, const void *right, void *rows)
@@ -79,9 +79,7 @@ static void comparison_init(struct comparison *comparison, const struct profile 
 		vector_push(&comparison->differences,
 			    (struct difference){ row, change_measure(event, &row->base.total,
 								     &row->now.total, relative) });
-	if (comparison->differences.count)
-		qsort_r(comparison->differences.items, comparison->differences.count,
-			sizeof(struct difference), compare_differences, &comparison->rows);
+	vector_sort_with(&comparison->differences, compare_differences, &comparison->rows);
 }
 
 static const char *verdict_of(const struct comparison *comparison, struct change change)
@@ -142,16 +140,16 @@ static void put_difference(struct columns *columns, const struct comparison *com
 			   const struct difference *difference)
 {
 	const struct change change = difference->change;
-	const char *direction = change.now > change.base ? COLOR_RED : COLOR_GREEN;
-	const char *color = change_exceeds_noise(change) ? direction : COLOR_FAINT;
+	const char *direction = change.now > change.base ? ANSI_RED : ANSI_GREEN;
+	const char *color = change_exceeds_noise(change) ? direction : ANSI_FAINT;
 
-	columns_put(columns, NULL, "%.2f%%", percent_of(change.base, comparison->total.base));
+	columns_put(columns, NULL, "%.2f%%", percent_of_size(change.base, comparison->total.base));
 	columns_put(columns, color, "%+.2f%%", growth_of(comparison, change));
 	columns_put(columns, NULL, "%s", format_size(comparison, change.base).text);
 	columns_put(columns, NULL, "%s", format_size(comparison, change.now).text);
 	if (change.base > 0 && change.now > 0)
 		columns_put(columns, color, "%+.1f%%",
-			    percent_of(change.now - change.base, change.base));
+			    percent_of_size(change.now - change.base, change.base));
 	else
 		columns_put(columns, color, "%s", change.now > 0 ? "new" : "gone");
 	columns_put(columns, color, "%s", verdict_of(comparison, change));
@@ -190,8 +188,9 @@ static void write_change(struct fields *fields, const struct comparison *compari
 	fields_number(fields, "samples", now->samples);
 	fields_number(fields, "base_period", base->value);
 	fields_number(fields, "period", now->value);
-	fields_percent(fields, "base_percent", percent_of(change.base, comparison->total.base));
-	fields_percent(fields, "percent", percent_of(change.now, comparison->total.now));
+	fields_percent(fields, "base_percent",
+		       percent_of_size(change.base, comparison->total.base));
+	fields_percent(fields, "percent", percent_of_size(change.now, comparison->total.now));
 	fields_percent(fields, "delta_percent", growth_of(comparison, change));
 	fields_percent(fields, "noise_percent",
 		       growth_of(comparison, (struct change){ .now = change.noise }));

@@ -44,7 +44,7 @@ void fields_number(struct fields *fields, const char *name, uint64_t number)
 		csv_unsigned(&fields->csv, number);
 }
 
-void fields_signed(struct fields *fields, const char *name, int64_t number)
+static void fields_signed(struct fields *fields, const char *name, int64_t number)
 {
 	if (fields->json)
 		json_signed(fields->json, name, number);

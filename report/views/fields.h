@@ -21,7 +21,6 @@ void fields_end(struct fields *fields);
 
 void fields_text(struct fields *fields, const char *name, const char *text);
 void fields_number(struct fields *fields, const char *name, uint64_t number);
-void fields_signed(struct fields *fields, const char *name, int64_t number);
 void fields_percent(struct fields *fields, const char *name, double percent);
 void fields_bool(struct fields *fields, const char *name, bool value);
 

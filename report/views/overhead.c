@@ -90,25 +90,22 @@ static void write_rows(struct fields *fields, const struct profile *profile,
 	}
 }
 
-bool overhead_write_csv(FILE *out, const struct profile *profile, const struct options *options,
-			struct error *error)
-{
-	(void)error;
-	write_rows(&(struct fields){ .csv = { out } }, profile, options);
-	return true;
-}
-
-bool overhead_write_json(FILE *out, const struct profile *profile, const struct options *options,
-			 struct error *error)
+static void write_json(FILE *out, const struct profile *profile, const struct options *options)
 {
 	struct json json = { out, .line_depth = 2 };
 
-	(void)error;
 	json_begin_object(&json, NULL);
 	fields_write_events(&json, "events", profile);
 	json_begin_array(&json, "rows");
 	write_rows(&(struct fields){ .json = &json }, profile, options);
 	json_end_array(&json);
 	json_end_object(&json);
-	return true;
+}
+
+void overhead_write_fields(FILE *out, const struct profile *profile, const struct options *options)
+{
+	if (options->format == FORMAT_JSON)
+		write_json(out, profile, options);
+	else
+		write_rows(&(struct fields){ .csv = { out } }, profile, options);
 }

@@ -5,12 +5,10 @@
 
 #include <stdio.h>
 
-bool overhead_write_text(FILE *out, const struct profile *profile, const struct options *options,
-			 struct error *error);
-bool overhead_write_csv(FILE *out, const struct profile *profile, const struct options *options,
-			struct error *error);
-bool overhead_write_json(FILE *out, const struct profile *profile, const struct options *options,
-			 struct error *error);
+void overhead_write_text(FILE *out, const struct profile *profile, const struct options *options);
+
+/* As CSV or JSON, whichever the options name. */
+void overhead_write_fields(FILE *out, const struct profile *profile, const struct options *options);
 
 /* Whether the table has the Children column. */
 bool overhead_has_children(const struct profile *profile, const struct profile_event *event,

@@ -15,8 +15,7 @@ enum {
 	BRIEF_HOT_COUNT = 25,
 };
 
-/* One event's table. */
-struct page {
+struct event_table {
 	const struct profile *profile;
 	const struct profile_event *event;
 	const struct options *options;
@@ -25,71 +24,72 @@ struct page {
 	bool children;
 };
 
-static void page_fini(struct page *page)
+static void table_fini(struct event_table *table)
 {
-	rows_fini(&page->rows);
+	rows_fini(&table->rows);
 }
 
-static bool shows_samples(const struct page *page)
+static bool shows_samples(const struct event_table *table)
 {
-	return page->event->counter.kind == COUNTER_PROBE ||
-	       (page->options->show_samples && !profile_counts_calls(page->event));
+	return table->event->counter.kind == COUNTER_PROBE ||
+	       (table->options->show_samples && !profile_counts_calls(table->event));
 }
 
-static void add_columns(struct columns *columns, const struct page *page)
+static void add_columns(struct columns *columns, const struct event_table *table)
 {
-	const struct profile_event *event = page->event;
+	const struct profile_event *event = table->event;
 
-	if (page->children)
+	if (table->children)
 		columns_add_number(columns, "Children", PERCENT_WIDTH);
-	columns_add_number(columns, page->children ? "Self" : "Overhead", PERCENT_WIDTH);
-	if (shows_samples(page))
+	columns_add_number(columns, table->children ? "Self" : "Overhead", PERCENT_WIDTH);
+	if (shows_samples(table))
 		columns_add_number(columns,
 				   event->counter.kind == COUNTER_PROBE ? "Hits" : "Samples",
 				   COUNT_WIDTH);
-	if (page->options->show_period)
+	if (table->options->show_period)
 		columns_add_number(columns, "Period", COUNT_WIDTH);
-	if (event->unit == UNIT_MICROSECONDS && page->children)
+	if (event->unit == UNIT_MICROSECONDS && table->children)
 		columns_add_number(columns, "Total time", 0);
 	if (event->unit == UNIT_MICROSECONDS)
 		columns_add_number(columns, "Self time", 0);
 	if (profile_counts_calls(event))
 		columns_add_number(columns, "Calls", COUNT_WIDTH);
-	columns_add_keys(columns, &page->rows);
+	columns_add_keys(columns, &table->rows);
 }
 
-static void put_row(struct columns *columns, const struct page *page, const struct row *row)
+static void put_row(struct columns *columns, const struct event_table *table, const struct row *row)
 {
-	const struct profile_event *event = page->event;
+	const struct profile_event *event = table->event;
 	const struct row_weights *weights = &row->now;
 
-	if (page->children)
+	if (table->children)
 		columns_put_percent(columns, profile_percent(event, weights->total.value));
 	columns_put_percent(columns, profile_percent(event, weights->self.value));
-	if (shows_samples(page))
+	if (shows_samples(table))
 		columns_put(columns, NULL, "%" PRIu64, weights->self.samples);
-	if (page->options->show_period)
+	if (table->options->show_period)
 		columns_put(columns, NULL, "%" PRIu64, weights->self.value);
-	if (event->unit == UNIT_MICROSECONDS && page->children)
+	if (event->unit == UNIT_MICROSECONDS && table->children)
 		columns_put(columns, NULL, "%s", number_format_duration(weights->total.value).text);
 	if (event->unit == UNIT_MICROSECONDS)
 		columns_put(columns, NULL, "%s", number_format_duration(weights->self.value).text);
 	if (profile_counts_calls(event))
 		columns_put(columns, NULL, "%" PRIu64, weights->self.calls);
-	columns_put_keys(columns, &page->rows, row);
+	columns_put_keys(columns, &table->rows, row);
 }
 
-static void print_in_full(FILE *out, struct page *page, bool with_trees)
+static void print_in_full(FILE *out, struct event_table *table, bool with_trees)
 {
-	const size_t count = page->rows.all.count;
-	CLEANUP(columns_fini) struct columns columns = { page->options };
+	const size_t count = table->rows.all.count;
+	CLEANUP(columns_fini) struct columns columns = { table->options };
 	CLEANUP(row_trees_freep)
 	struct row_trees *trees =
-		with_trees ? row_trees_new(&page->rows, count, &page->style, page->children) : NULL;
+		with_trees ? row_trees_new(&table->rows, count, &table->style, table->children)
+			   : NULL;
 
-	add_columns(&columns, page);
-	vector_for_each(row, &page->rows.all)
-		put_row(&columns, page, row);
+	add_columns(&columns, table);
+	vector_for_each(row, &table->rows.all)
+		put_row(&columns, table, row);
 	columns_print_headings(out, &columns);
 	for (size_t i = 0; i < count && !ferror(out); i++) {
 		columns_print_line(out, &columns, i);
@@ -116,13 +116,13 @@ static int compare_falling(const void *left, const void *right)
 	return COMPARE(*(const uint64_t *)right, *(const uint64_t *)left);
 }
 
-static uint64_t find_hot_self(const struct page *page)
+static uint64_t find_hot_self(const struct event_table *table)
 {
 	CLEANUP(vector_fini) VECTOR(uint64_t) values = { 0 };
 
-	vector_for_each(row, &page->rows.all)
-		if (row->now.self.value && profile_percent(page->event, row->now.self.value) >=
-						   page->style.options.least_percent)
+	vector_for_each(row, &table->rows.all)
+		if (row->now.self.value && profile_percent(table->event, row->now.self.value) >=
+						   table->style.options.least_percent)
 			vector_push(&values, row->now.self.value);
 	vector_sort(&values, compare_falling);
 	if (values.count > BRIEF_HOT_COUNT)
@@ -130,38 +130,39 @@ static uint64_t find_hot_self(const struct page *page)
 	return values.count ? vector_last(&values) : UINT64_MAX;
 }
 
-static bool is_selected(const struct page *page, const struct selection *selection,
+static bool is_selected(const struct event_table *table, const struct selection *selection,
 			const struct row *row)
 {
-	if (row->now.self.value >= selection->hot_self || page->options->filter.symbols.count)
+	if (row->now.self.value >= selection->hot_self || table->options->filter.symbols.count)
 		return true;
-	return !selection->start_up.functions[rows_function(&page->rows, row)] &&
-	       profile_percent(page->event, row->now.total.value) >=
-		       page->style.options.least_percent;
+	return !selection->start_up.functions[rows_function(&table->rows, row)] &&
+	       profile_percent(table->event, row->now.total.value) >=
+		       table->style.options.least_percent;
 }
 
 /* Returns the number of rows left out. */
-static size_t print_selection(FILE *out, const struct page *page, const struct selection *selection)
+static size_t print_selection(FILE *out, const struct event_table *table,
+			      const struct selection *selection)
 {
-	CLEANUP(columns_fini) struct columns columns = { page->options };
+	CLEANUP(columns_fini) struct columns columns = { table->options };
 	size_t line = 0;
 
-	add_columns(&columns, page);
-	vector_for_each(row, &page->rows.all)
-		if (is_selected(page, selection, row))
-			put_row(&columns, page, row);
+	add_columns(&columns, table);
+	vector_for_each(row, &table->rows.all)
+		if (is_selected(table, selection, row))
+			put_row(&columns, table, row);
 	columns_print_headings(out, &columns);
 	brief_trees_restart(selection->trees);
-	vector_for_each(row, &page->rows.all)
-		if (is_selected(page, selection, row)) {
+	vector_for_each(row, &table->rows.all)
+		if (is_selected(table, selection, row)) {
 			columns_print_line(out, &columns, line++);
-			if (brief_trees_print(out, selection->trees, row, &page->style))
+			if (brief_trees_print(out, selection->trees, row, &table->style))
 				putc('\n', out);
 		}
-	return page->rows.all.count - line;
+	return table->rows.all.count - line;
 }
 
-static size_t count_lines(const struct page *page, const struct selection *selection)
+static size_t count_lines(const struct event_table *table, const struct selection *selection)
 {
 	AUTO_FREE char *text = NULL;
 	size_t size = 0, count = 0;
@@ -169,7 +170,7 @@ static size_t count_lines(const struct page *page, const struct selection *selec
 
 	if (!draft)
 		memory_exhausted();
-	print_selection(draft, page, selection);
+	print_selection(draft, table, selection);
 	fclose(draft);
 	for (size_t i = 0; i < size; i++)
 		count += text[i] == '\n';
@@ -177,33 +178,33 @@ static size_t count_lines(const struct page *page, const struct selection *selec
 }
 
 /* Raises the threshold until the view is short enough to read. */
-static void print_in_brief(FILE *out, struct page *page)
+static void print_in_brief(FILE *out, struct event_table *table)
 {
 	static const double higher_percents[] = { 1, 2, 3, 5, 10 };
-	CLEANUP(selection_fini) struct selection selection = { .hot_self = find_hot_self(page) };
-	const bool limit_given = page->options->limit_given;
+	CLEANUP(selection_fini) struct selection selection = { .hot_self = find_hot_self(table) };
+	const bool limit_given = table->options->limit_given;
 	size_t hidden;
 
-	start_up_init(&selection.start_up, page->profile);
-	selection.trees = brief_trees_new(&page->rows, page->event, &selection.start_up);
+	start_up_init(&selection.start_up, table->profile);
+	selection.trees = brief_trees_new(&table->rows, table->event, &selection.start_up);
 	for (size_t i = 0; !limit_given && i < ARRAY_COUNT(higher_percents) &&
-			   count_lines(page, &selection) > BRIEF_LINE_COUNT;
+			   count_lines(table, &selection) > BRIEF_LINE_COUNT;
 	     i++)
-		page->style.options.least_percent = higher_percents[i];
-	hidden = print_selection(out, page, &selection);
-	if (hidden && !page->options->quiet)
+		table->style.options.least_percent = higher_percents[i];
+	hidden = print_selection(out, table, &selection);
+	if (hidden && !table->options->quiet)
 		fprintf(out,
 			"\n# Left out: %zu row%s of start-up code or below %g%%. --percent-limit "
 			"sets that; -g shows every tree in full.\n",
-			hidden, hidden == 1 ? "" : "s", page->style.options.least_percent);
+			hidden, hidden == 1 ? "" : "s", table->style.options.least_percent);
 }
 
 static void print_event(FILE *out, const struct profile *profile, const struct profile_event *event,
 			const struct options *options)
 {
 	const struct tree_options *tree = &options->tree;
-	CLEANUP(page_fini)
-	struct page page = {
+	CLEANUP(table_fini)
+	struct event_table table = {
 		.profile = profile,
 		.event = event,
 		.options = options,
@@ -214,24 +215,22 @@ static void print_event(FILE *out, const struct profile *profile, const struct p
 				overhead_has_callers(profile, event);
 
 	/* Every caller of a probe or a counted function matters, with its exact number. */
-	if (!tree->given && !page.children &&
+	if (!tree->given && !table.children &&
 	    (event->unit == UNIT_CALLS || event->counter.kind == COUNTER_PROBE)) {
-		page.style.options.value = TREE_COUNT;
-		page.style.options.least_percent = options->percent_limit;
-		page.style.compact = false;
+		table.style.options.value = TREE_COUNT;
+		table.style.options.least_percent = options->percent_limit;
+		table.style.compact = false;
 	}
-	overhead_make_rows(&page.rows, profile, event, options);
-	if (with_trees && page.children && !tree->given && !tree->callers_first &&
-	    rows_use_key(&page.rows, SORT_SYMBOL) && !rows_split_functions(&page.rows))
-		print_in_brief(out, &page);
+	overhead_make_rows(&table.rows, profile, event, options);
+	if (with_trees && table.children && !tree->given && !tree->callers_first &&
+	    rows_use_key(&table.rows, SORT_SYMBOL) && !rows_split_functions(&table.rows))
+		print_in_brief(out, &table);
 	else
-		print_in_full(out, &page, with_trees);
+		print_in_full(out, &table, with_trees);
 }
 
-bool overhead_write_text(FILE *out, const struct profile *profile, const struct options *options,
-			 struct error *error)
+void overhead_write_text(FILE *out, const struct profile *profile, const struct options *options)
 {
-	(void)error;
 	if (!options->quiet)
 		header_print_recording(out, profile);
 	vector_for_each(event, &profile->events) {
@@ -242,5 +241,4 @@ bool overhead_write_text(FILE *out, const struct profile *profile, const struct 
 		if (event->entries.count)
 			print_event(out, profile, event, options);
 	}
-	return true;
 }

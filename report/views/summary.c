@@ -31,25 +31,11 @@ static void summary_fini(struct summary *summary)
 	quality_fini(&summary->quality);
 }
 
-bool summary_write_text(FILE *out, const struct profile *profile, const struct options *options,
-			struct error *error)
-{
-	if (timeline_has_events(profile->trace) && !profile->facts.samples_read)
-		return trace_write_overview(out, profile, options, error);
-	trace_print_heading(out, profile->trace);
-	header_print_recording(out, profile);
-	vector_for_each(event, &profile->events)
-		header_print_event(out, profile, event, true);
-	return true;
-}
-
-bool summary_write_csv(FILE *out, const struct profile *profile, const struct options *options,
-		       struct error *error)
+static void write_csv(FILE *out, const struct profile *profile)
 {
 	CLEANUP(summary_fini) struct summary summary;
 	struct csv csv = { out };
 
-	(void)options, (void)error;
 	summary_init(&summary, profile);
 	fputs("arch,event,samples,lost,whole,stitched,cut,calls\n", out);
 	csv_text(&csv, profile->facts.arch);
@@ -61,7 +47,6 @@ bool summary_write_csv(FILE *out, const struct profile *profile, const struct op
 	csv_unsigned(&csv, summary.quality.stacks.cut);
 	csv_unsigned(&csv, summary.total.calls);
 	csv_end_row(&csv);
-	return true;
 }
 
 static void write_stacks(struct json *json, const struct stack_counts *stacks)
@@ -125,14 +110,12 @@ static void write_facts(struct json *json, const struct profile_facts *facts)
 	json_end_array(json);
 }
 
-bool summary_write_json(FILE *out, const struct profile *profile, const struct options *options,
-			struct error *error)
+static void write_json(FILE *out, const struct profile *profile)
 {
 	const struct profile_facts *facts = &profile->facts;
 	CLEANUP(summary_fini) struct summary summary;
 	struct json json = { out, .line_depth = 2 };
 
-	(void)options, (void)error;
 	summary_init(&summary, profile);
 	json_begin_object(&json, NULL);
 	json_string(&json, "arch", *facts->arch ? facts->arch : "unknown");
@@ -151,5 +134,26 @@ bool summary_write_json(FILE *out, const struct profile *profile, const struct o
 	write_gaps(&json, &summary.quality);
 	write_facts(&json, facts);
 	json_end_object(&json);
+}
+
+static void write_text(FILE *out, const struct profile *profile)
+{
+	trace_print_heading(out, profile->trace);
+	header_print_recording(out, profile);
+	vector_for_each(event, &profile->events)
+		header_print_event(out, profile, event, true);
+}
+
+bool summary_write(FILE *out, const struct profile *profile, const struct options *options,
+		   struct error *error)
+{
+	if (options->format == FORMAT_CSV)
+		write_csv(out, profile);
+	else if (options->format == FORMAT_JSON)
+		write_json(out, profile);
+	else if (timeline_has_events(profile->trace) && !profile->facts.samples_read)
+		return trace_write_overview(out, profile, options, error);
+	else
+		write_text(out, profile);
 	return true;
 }

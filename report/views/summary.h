@@ -6,9 +6,6 @@
 
 #include <stdio.h>
 
-bool summary_write_text(FILE *out, const struct profile *profile, const struct options *options,
-			struct error *error);
-bool summary_write_csv(FILE *out, const struct profile *profile, const struct options *options,
-		       struct error *error);
-bool summary_write_json(FILE *out, const struct profile *profile, const struct options *options,
-			struct error *error);
+/* As text, CSV or JSON, whichever the options name. */
+bool summary_write(FILE *out, const struct profile *profile, const struct options *options,
+		   struct error *error);

@@ -1,6 +1,6 @@
 #include "report/views/text_tree.h"
 
-#include "report/views/columns.h"
+#include "report/color.h"
 
 #include <inttypes.h>
 
@@ -52,8 +52,7 @@ string_id text_tree_name(struct text_tree *tree, const struct profile *profile,
 	CLEANUP(buffer_fini) struct buffer text = { 0 };
 
 	buffer_append_text(&text, name);
-	if (profile_function(profile, function)->flags & FUNCTION_INLINED)
-		buffer_append_text(&text, " (inlined)");
+	buffer_append_text(&text, function_suffix(profile_function(profile, function)));
 	/* Unseen behind the NUL, the id keeps apart functions that look alike. */
 	buffer_append_byte(&text, 0);
 	buffer_append_varint(&text, function);
@@ -94,7 +93,7 @@ static double share_of(const struct printer *printer, const struct call_node *no
 
 	if (printer->style->options.type != TREE_FRACTAL)
 		return profile_percent(printer->style->event, weight->value);
-	return whole ? 100.0 * (double)weight->value / (double)whole : 0;
+	return percent_of(weight->value, whole);
 }
 
 static void print_weight(const struct printer *printer, const struct call_node *node,
@@ -111,7 +110,7 @@ static void print_weight(const struct printer *printer, const struct call_node *
 			profile_counts_calls(style->event) ? weight->calls : weight->samples);
 	else
 		fprintf(printer->out, "%s%.2f%%%s", color ? color : "", percent,
-			color ? COLOR_END : "");
+			color ? ANSI_END : "");
 }
 
 static void print_text(const struct printer *printer, node_id node)
@@ -121,10 +120,10 @@ static void print_text(const struct printer *printer, node_id node)
 	fputs(string_set_text(&printer->tree->texts, node_of(printer, node)->function),
 	      printer->out);
 	if (marks)
-		fprintf(printer->out, "%s%s%s%s", printer->style->color ? COLOR_FAINT : "",
+		fprintf(printer->out, "%s%s%s%s", printer->style->color ? ANSI_FAINT : "",
 			marks & MARK_RECURSIVE ? " (recursive)" : "",
 			marks & MARK_CONTINUED ? " ..." : "",
-			printer->style->color ? COLOR_END : "");
+			printer->style->color ? ANSI_END : "");
 }
 
 static int compare_lightest_first(const void *left, const void *right)

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "report/export/measure.h"
+#include "report/facts.h"
 #include "report/header.h"
 #include "report/trace/trace.h"
 #include "report/web/assets.h"
@@ -71,7 +71,7 @@ bool page_write(FILE *out, const struct profile *profile, const struct options *
 	json_begin_object(&json, NULL);
 	json_string(&json, "title", title);
 	json_string(&json, "firstView", is_about_trace(profile, options) ? "tracks" : "profile");
-	json_bool(&json, "lost", measure_has_loss(profile));
+	json_bool(&json, "lost", facts_have_loss(&profile->facts));
 	write_notes(&json, profile);
 	page_write_profile(&json, profile, options);
 	write_trace(&json, profile);

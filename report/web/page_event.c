@@ -1,8 +1,8 @@
 /* An event's weights for the page: by thread, node and slot of time. */
 #include "base/map.h"
 #include "report/change.h"
-#include "report/export/measure.h"
 #include "report/header.h"
+#include "report/measure.h"
 #include "report/quality.h"
 #include "report/web/page_data.h"
 

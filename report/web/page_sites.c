@@ -1,5 +1,4 @@
 /* The page's sites, and of each source file just the lines around them. */
-#include "base/text.h"
 #include "report/annotate/source_text.h"
 #include "report/web/page_data.h"
 
@@ -39,8 +38,7 @@ static void write_file(struct json *json, const struct options *options, const c
 				vector_push(&lines, (uint32_t)line);
 	}
 	json_begin_object(json, NULL);
-	text_append_printable(&text, path);
-	json_string(json, "path", buffer_text(&text));
+	json_printable(json, "path", path);
 	json_begin_array(json, "line");
 	vector_for_each(number, &lines)
 		json_unsigned(json, NULL, *number);

@@ -1,18 +1,9 @@
 /* The tables of trace analyses, for the page. */
-#include "base/text.h"
 #include "report/web/page_data.h"
 
 enum {
 	ROW_LIMIT = 10 * 1000,
 };
-
-static void write_text(struct json *json, const char *key, const char *text)
-{
-	CLEANUP(buffer_fini) struct buffer printable = { 0 };
-
-	text_append_printable(&printable, text);
-	json_string(json, key, buffer_text(&printable));
-}
 
 static void write_row(struct json *json, const struct findings *findings, const struct table *table,
 		      const size_t *columns, size_t count, size_t row)
@@ -23,9 +14,9 @@ static void write_row(struct json *json, const struct findings *findings, const 
 		struct number_text room;
 
 		json_begin_array(json, NULL);
-		write_text(json, NULL,
-			   findings_format_cell(findings, table->columns[columns[i]].kind, cell,
-						&room));
+		json_printable(json, NULL,
+			       findings_format_cell(findings, table->columns[columns[i]].kind, cell,
+						    &room));
 		json_signed(json, NULL, cell == CELL_EMPTY ? -1 : cell);
 		json_end_array(json);
 	}
@@ -39,13 +30,14 @@ static void write_table(struct json *json, const struct findings *findings,
 
 	json_begin_object(json, NULL);
 	json_string(json, "analysis", findings->name);
-	write_text(json, "title", string_set_text(&findings->strings, table->title));
+	json_printable(json, "title", string_set_text(&findings->strings, table->title));
 	json_begin_array(json, "notes");
 	if (table == findings->tables.items[0])
 		vector_for_each(note, &findings->notes)
-			write_text(json, NULL, string_set_text(&findings->strings, *note));
+			json_printable(json, NULL, string_set_text(&findings->strings, *note));
 	if (table_row_count(table) > ROW_LIMIT)
-		write_text(json, NULL, "These are the first rows; --format csv gives them all.");
+		json_printable(json, NULL,
+			       "These are the first rows; --format csv gives them all.");
 	json_end_array(json);
 
 	json_begin_array(json, "columns");

@@ -1,6 +1,5 @@
 /* Tracks for the page. A trace too large for a browser loses detail, shortest spans first. */
 #include "base/number.h"
-#include "base/text.h"
 #include "report/web/page_data.h"
 
 enum {
@@ -9,7 +8,7 @@ enum {
 	GRAIN_STEP = 4,
 };
 
-typedef VECTOR(struct span) span_list;
+typedef VECTOR(struct track_span) span_list;
 typedef VECTOR(struct track_point) point_list;
 
 struct thinning {
@@ -29,7 +28,7 @@ static void thinning_fini(struct thinning *thinning)
 
 static int compare_by_lane(const void *left, const void *right)
 {
-	const struct span *a = left, *b = right;
+	const struct track_span *a = left, *b = right;
 
 	if (a->depth != b->depth)
 		return COMPARE(a->depth, b->depth);
@@ -62,11 +61,11 @@ static size_t survey(struct thinning *thinning)
 /* Spans that together fit in a grain become one, which looks like the longest of them. */
 static void thin_spans(struct thinning *thinning, const struct track *track, bool label)
 {
-	const struct span *spans = track->spans.items;
+	const struct track_span *spans = track->spans.items;
 
 	thinning->spans.count = 0;
 	for (size_t first = 0, end; first < track->spans.count; first = end) {
-		struct span merged = spans[first];
+		struct track_span merged = spans[first];
 
 		for (end = first + 1;
 		     end < track->spans.count && spans[end].depth == merged.depth &&
@@ -165,7 +164,6 @@ static void write_track(struct json *json, struct thinning *thinning, const stru
 void page_write_tracks(struct json *json, struct tracks *tracks)
 {
 	CLEANUP(thinning_fini) struct thinning thinning = { tracks };
-	CLEANUP(buffer_fini) struct buffer text = { 0 };
 	const size_t count = survey(&thinning);
 
 	if (!count)
@@ -179,11 +177,8 @@ void page_write_tracks(struct json *json, struct tracks *tracks)
 		write_track(json, &thinning, *track);
 	json_end_array(json);
 	json_begin_array(json, "strings");
-	for (string_id id = 0; id < string_set_count(&tracks->strings); id++) {
-		buffer_clear(&text);
-		text_append_printable(&text, tracks_text(tracks, id));
-		json_string(json, NULL, buffer_text(&text));
-	}
+	for (string_id id = 0; id < string_set_count(&tracks->strings); id++)
+		json_printable(json, NULL, tracks_text(tracks, id));
 	json_end_array(json);
 	json_end_object(json);
 }

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "report/call_tree.h"
 #include "report/change.h"
-#include "report/export/measure.h"
 #include "report/header.h"
+#include "report/measure.h"
 #include "report/web/assets.h"
 #include "report/web/web.h"
 
@@ -190,8 +190,7 @@ static void write_box(FILE *out, const struct graph *graph, const struct box *bo
 	fprintf(out,
 		"%s</title><rect x=\"%.1f\" y=\"%" PRIu32
 		"\" width=\"%.1f\" height=\"%d\" rx=\"2\" fill=\"",
-		function->flags & FUNCTION_INLINED ? " (inlined)" : "", x, y, width,
-		ROW_HEIGHT - 1);
+		function_suffix(function), x, y, width, ROW_HEIGHT - 1);
 	if (event->base)
 		write_change_color(out, change);
 	else

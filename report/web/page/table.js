@@ -1,6 +1,7 @@
 // A sortable table that adds rows only as they are scrolled to.
 
 import { button, make, onKeys } from "./dom.js";
+import { clamp } from "./format.js";
 
 const ROWS_AT_A_TIME = 100;
 
@@ -38,7 +39,7 @@ export class SortedTable {
 		});
 		if (!onSelect) return;
 		const step = (/** @type {number} */ rows) => () => {
-			const index = Math.max(0, Math.min(this.#rows.length - 1, this.#rows.indexOf(this.#selected) + rows));
+			const index = clamp(this.#rows.indexOf(this.#selected) + rows, 0, this.#rows.length - 1);
 			if (index >= this.#rows.length) return;
 			onSelect(this.#rows[index]);
 			while (index >= this.#body.rows.length) this.#addRows();

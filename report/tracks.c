@@ -1,4 +1,4 @@
-#include "report/export/tracks.h"
+#include "report/tracks.h"
 
 void tracks_fini(struct tracks *tracks)
 {
@@ -23,7 +23,7 @@ struct track *tracks_add(struct tracks *tracks, const char *group, const char *n
 
 static int compare_spans(const void *left, const void *right)
 {
-	const struct span *a = left, *b = right;
+	const struct track_span *a = left, *b = right;
 
 	if (a->start != b->start)
 		return COMPARE(a->start, b->start);

@@ -1,4 +1,4 @@
-#include "report/export/measure.h"
+#include "report/measure.h"
 
 #include "base/number.h"
 #include "report/change.h"
@@ -48,12 +48,4 @@ struct measure_text measure_format(const struct profile_event *event, const stru
 			 (int)strlen(measure_names[measure]) - (amount == 1),
 			 measure_names[measure]);
 	return result;
-}
-
-bool measure_has_loss(const struct profile *profile)
-{
-	for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
-		if (profile->facts.lost[cause])
-			return true;
-	return profile->facts.lost_uncounted;
 }

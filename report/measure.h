@@ -27,11 +27,7 @@ uint64_t measure_of(const struct profile_event *event, const struct weight *weig
 /* "1,204 samples" or "12.3 ms". */
 struct measure_text measure_format(const struct profile_event *event, const struct weight *weight);
 
-/* Whether samples or trace events were lost, so that measures are lower bounds. */
-bool measure_has_loss(const struct profile *profile);
-
-/* Whether a moment is a stretch of time that ends then, as long as its value, or else an instant.
- */
+/* Whether a moment ends a stretch of time as long as its value, or else is an instant. */
 static inline bool measure_is_stretch(const struct profile_event *event)
 {
 	return event->unit == UNIT_MICROSECONDS;

@@ -22,10 +22,9 @@ enum span_tone {
 	TONE_IO,
 	TONE_IDLE,
 	TONE_UNKNOWN,
-	TONE_COUNT,
 };
 
-struct span {
+struct track_span {
 	uint64_t start;
 	uint64_t end;	  /* never before `start` */
 	string_id name;	  /* in the tracks' own strings */
@@ -46,7 +45,7 @@ struct track {
 	string_id name;
 	string_id unit; /* of the points: "bytes", "pages", "kHz" */
 	/* In any order. Those of one depth do not overlap. */
-	VECTOR(struct span) spans;
+	VECTOR(struct track_span) spans;
 	VECTOR(struct track_point) points; /* in time order */
 };
 
