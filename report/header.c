@@ -92,7 +92,8 @@ static bool counts_exactly(const struct profile *profile)
 	return false;
 }
 
-static void add_losses(struct header *header, const struct profile *profile)
+static void add_loss_causes(struct header *header, const struct profile_facts *facts,
+			    const char *where)
 {
 	static const struct {
 		const char *cause;
@@ -110,17 +111,26 @@ static void add_losses(struct header *header, const struct profile *profile)
 		[LOSS_TRACE_OVERRUN] = { "events were lost to a full buffer",
 					 "trace less, or with a larger buffer" },
 	};
+
+	for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
+		const uint64_t count = facts->lost[cause];
+		const bool has_more = facts->lost_uncounted & 1u << cause;
+
+		if (count || has_more)
+			add_line(header, HEADER_PROBLEM, "%s%s %s%s; %s",
+				 count && has_more ? "Over " : "",
+				 count ? number_format_count(count).text : "Some",
+				 losses[cause].cause, where, losses[cause].remedy);
+	}
+}
+
+static void add_losses(struct header *header, const struct profile *profile)
+{
 	const struct profile_facts *facts = &profile->facts;
 
 	add_line(header, HEADER_RECORDING, "Total Lost Samples: %" PRIu64, facts_lost(facts));
-	for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++)
-		if (facts->lost[cause] || facts->lost_uncounted & 1u << cause)
-			add_line(header, HEADER_PROBLEM, "%s%s %s; %s",
-				 facts->lost[cause] && facts->lost_uncounted & 1u << cause ? "Over "
-											   : "",
-				 facts->lost[cause] ? number_format_count(facts->lost[cause]).text
-						    : "Some",
-				 losses[cause].cause, losses[cause].remedy);
+	add_loss_causes(header, facts, "");
+	add_loss_causes(header, &profile->base_facts, ", in the base");
 	if (counts_exactly(profile) && !facts_are_complete(facts))
 		add_line(header, HEADER_PROBLEM, "Since %s, the counts are lower bounds",
 			 facts->partly_read ? "the input is incomplete" : "events were lost");

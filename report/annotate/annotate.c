@@ -117,15 +117,6 @@ static void write_instructions(struct fields *fields, const struct annotation *a
 	}
 }
 
-static void write_header(FILE *out, const struct profile *profile)
-{
-	CLEANUP(header_fini) struct header header = { 0 };
-
-	header_add_event(&header, profile, &profile->events.items[0]);
-	vector_for_each(line, &header.lines)
-		fprintf(out, "# %s\n", line->text);
-}
-
 bool annotate_write(FILE *out, const struct profile *profile, const struct options *options,
 		    struct error *error)
 {
@@ -135,8 +126,10 @@ bool annotate_write(FILE *out, const struct profile *profile, const struct optio
 
 	if (!find_functions(&functions, profile, options->annotate, error))
 		return false;
-	if (options->format == FORMAT_TEXT)
-		write_header(out, profile);
+	if (options->format == FORMAT_TEXT && !options->quiet) {
+		header_print_recording(out, profile);
+		header_print_event(out, profile, &profile->events.items[0], false);
+	}
 	if (options->format == FORMAT_JSON) {
 		fields = (struct fields){ .json = &json };
 		json_begin_object(&json, NULL);

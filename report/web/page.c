@@ -71,7 +71,8 @@ bool page_write(FILE *out, const struct profile *profile, const struct options *
 	json_begin_object(&json, NULL);
 	json_string(&json, "title", title);
 	json_string(&json, "firstView", is_about_trace(profile, options) ? "tracks" : "profile");
-	json_bool(&json, "lost", facts_have_loss(&profile->facts));
+	json_bool(&json, "lost",
+		  facts_have_loss(&profile->facts) || facts_have_loss(&profile->base_facts));
 	write_notes(&json, profile);
 	page_write_profile(&json, profile, options);
 	write_trace(&json, profile);

@@ -33,13 +33,25 @@ load helpers
 
 @test "loss and throttling come with their remedies, on stderr where there is no header" {
 	printf 'loss 0 1200\nloss 1 34\n5 main\n' | make_data cg.data
-	run -0 cgreport
-	assert_contains "$output" "# Total Lost Samples: 1200"
-	assert_contains "$output" "1,200 samples were lost to a full ring; record with a larger -m"
-	assert_matches "$output" "34 samples.*throttled.*perf_event_max_sample_rate"
+	for view in --stdio --butterfly --summary --annotate=main; do
+		run -0 cgreport $view
+		assert_contains "$output" "# Total Lost Samples: 1200"
+		assert_contains "$output" "1,200 samples were lost to a full ring; record with a larger -m"
+		assert_matches "$output" "34 samples.*throttled.*perf_event_max_sample_rate"
+	done
+	assert_lacks "$(cgreport -q --annotate main)" "# "
 	run -0 --separate-stderr folded
 	assert_equal "$output" "prog;main 5"
 	assert_contains "$stderr" "1,200 samples were lost"
+}
+
+@test "so do those of a comparison's base" {
+	printf 'loss 0 1200\n5 main\n' | make_data base.data
+	make_data cg.data <<<'5 main'
+	for format in text csv json svg html; do
+		run -0 cgreport --diff base.data --format $format
+		assert_contains "$output" "1,200 samples were lost to a full ring, in the base; record with a larger -m"
+	done
 }
 
 @test "CPU time unseen in the kernel, notes and the CPU are shown, but never 0 MHz" {
