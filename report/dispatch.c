@@ -17,7 +17,7 @@
 
 enum {
 	TIMED = DETAIL_THREADS | DETAIL_MOMENTS,
-	PAGE = DETAIL_IDLE_APART | TIMED | DETAIL_LINES,
+	PAGE = DETAIL_IDLE_APART | TIMED | DETAIL_LINES | DETAIL_FEW_HOSTS,
 	BY_FUNCTION = DETAIL_IDLE_APART | DETAIL_JOINED_INLINES,
 };
 
@@ -87,7 +87,8 @@ static bool browse(FILE *out, const struct profile *profile, const struct option
 }
 
 static const struct rendering browser = { VIEW_TABLE, AS(TEXT), browse,
-					  DETAIL_IDLE_APART | DETAIL_THREADS | DETAIL_LINES,
+					  DETAIL_IDLE_APART | DETAIL_THREADS | DETAIL_LINES |
+						  DETAIL_FEW_HOSTS,
 					  ALL_EVENTS };
 
 void dispatch_choose_browser(struct options *options)
@@ -141,8 +142,7 @@ unsigned dispatch_details(const struct rendering *rendering, const struct option
 {
 	const bool is_overhead = rendering->view == VIEW_TABLE && rendering->formats & AS_TABLES;
 
-	return rendering->details | rows_details(options) |
-	       (needs_inlines(options) ? 0 : DETAIL_NO_INLINES) |
+	return rendering->details | (needs_inlines(options) ? 0 : DETAIL_NO_INLINES) |
 	       (rendering->events == FIRST_EVENT && options->view != VIEW_DIFF
 			? DETAIL_JOINED_PROBES
 			: 0) |

@@ -29,5 +29,5 @@ const struct rendering *dispatch_find(const struct options *options, struct erro
 /* Whether the input is a trace with no profile worth a table, and the format can show a trace. */
 bool dispatch_shows_only_trace(const struct profile *profile, const struct options *options);
 
-/* The rendering's details, with those that the options add. */
+/* The rendering's details, as the options change them. */
 unsigned dispatch_details(const struct rendering *rendering, const struct options *options);

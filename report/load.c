@@ -7,9 +7,14 @@
 #include "report/feed.h"
 #include "report/filter.h"
 #include "report/naming.h"
+#include "report/rows.h"
 #include "report/trace/trace.h"
 
 #include <unistd.h>
+
+enum {
+	FEW_HOSTS = 16
+};
 
 /* The inputs of the report, or those of the base that it is compared with. */
 struct side {
@@ -74,12 +79,37 @@ static bool read_input(struct loader *loader, const char *path, struct tally *ta
 	return pull == PULL_END;
 }
 
+/* Those that the sort keys and filters cannot do without. */
+static unsigned details_asked(const struct options *options)
+{
+	const struct filter_options *filter = &options->filter;
+
+	return rows_details(options) |
+	       (filter->pids.count || filter->tids.count ? DETAIL_THREADS : 0);
+}
+
+/* Each host brings threads and a clock of its own, so memory would follow the samples. */
+static void forgo_details(struct loader *loader, struct tally *tally)
+{
+	loader->details &= ~(unsigned)(DETAIL_FEW_HOSTS | DETAIL_THREADS | DETAIL_MOMENTS);
+	loader->details |= details_asked(loader->options);
+	tally_coarsen(tally, loader->details);
+	if (!(loader->details & DETAIL_THREADS))
+		vector_push(&loader->profile->facts.notes,
+			    "with so many hosts, the threads of a command are shown as one; -s tid "
+			    "keeps them apart");
+}
+
 static bool read_inputs(struct loader *loader, const text_list *paths, struct side *side,
 			struct error *error)
 {
-	vector_for_each(path, paths)
+	vector_for_each(path, paths) {
 		if (!read_input(loader, *path, &side->tally, error))
 			return false;
+		if (loader->details & DETAIL_FEW_HOSTS &&
+		    loader->profile->facts.hosts.count > FEW_HOSTS)
+			forgo_details(loader, &side->tally);
+	}
 	tally_flush(&side->tally);
 	return true;
 }
@@ -269,8 +299,7 @@ bool load_profile(struct profile *profile, const struct options *options, unsign
 	struct loader loader = {
 		.profile = profile,
 		.options = options,
-		.details =
-			details | (filter->pids.count || filter->tids.count ? DETAIL_THREADS : 0),
+		.details = details | details_asked(options),
 		.sides = { { .events = &profile->events }, { .events = &profile->base_events } },
 		.filter = filter_new(profile, filter, error),
 	};

@@ -125,6 +125,7 @@ enum detail {
 	DETAIL_JOINED_INLINES = 1 << 7, /* inlined copies are the function itself, with no flag */
 	DETAIL_NO_INLINES = 1 << 8,    /* nothing would show them, so debug data need not be read */
 	DETAIL_JOINED_PROBES = 1 << 9, /* the hits of all probes are one event */
+	DETAIL_FEW_HOSTS = 1 << 10,    /* among many hosts, it can do without threads and moments */
 };
 
 /* About all inputs together. Texts are printable, and empty or 0 where no input says. */

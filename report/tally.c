@@ -129,3 +129,24 @@ void tally_add(struct tally *tally, const struct event *event, string_id host, u
 	if (tally->batch_count == TALLY_BATCH_SIZE)
 		tally_flush(tally);
 }
+
+void tally_coarsen(struct tally *tally, unsigned details)
+{
+	tally_flush(tally);
+
+	CLEANUP(tally_fini) struct tally old = *tally;
+
+	*tally = (struct tally){ 0 };
+	vector_for_each(counter, &old.counters)
+		vector_push(&tally->counters, *counter);
+	vector_extend_to(&tally->first_rows, old.first_rows.count);
+	vector_for_each(row, &old.rows) {
+		const struct owner *owner = tally_owner(&old, row->key.owner);
+
+		row->key.owner = intern_owner(tally, &owner->task, owner->host, details);
+
+		const uint32_t index = intern_row(tally, &row->key);
+
+		weight_add(&tally->rows.items[index].weight, &row->weight);
+	}
+}

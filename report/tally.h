@@ -58,6 +58,9 @@ void tally_add(struct tally *tally, const struct event *event, string_id host, u
 /* Call it after the last sample, before reading the rows or moments. */
 void tally_flush(struct tally *tally);
 
+/* Sums the rows again with only these details, and drops the moments. */
+void tally_coarsen(struct tally *tally, unsigned details);
+
 static inline const struct owner *tally_owner(const struct tally *tally, uint32_t id)
 {
 	return key_set_at(&tally->owners, id, sizeof(struct owner));

@@ -134,6 +134,20 @@ total() { folded "$@" | awk '{ sum += $NF } END { print sum + 0 }'; }
 	assert_equal "$(body --no-children -g none -s host a.data - <b.data | xargs)" "80.00% alpha 20.00% beta"
 }
 
+@test "among many hosts the page keeps commands, and neither threads nor times" {
+	need jq
+	for host in {10..29}; do
+		printf 'fact host h%d\ntask %d %d prog\n30 main;work\n' "$host"{,,} | make_data "$host.data"
+	done
+	shape() {
+		cgreport --format html "$@" | sed -n '/^{"title"/p' |
+			jq -c '.profile | [(.threads | length - 1), (.events[0] | .slots > 0, (.entries.weight | add))]'
+	}
+	assert_equal "$(shape 1?.data)" '[10,true,300]'
+	assert_equal "$(shape [12]?.data)" '[1,false,600]'
+	assert_equal "$(shape [12]?.data -s tid)" '[20,false,600]'
+}
+
 @test "--pack applies filters and merges" {
 	make_example a.data
 	cgreport --pack -o b.data --focus emit a.data a.data
