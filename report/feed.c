@@ -1,11 +1,11 @@
 #include "report/feed.h"
 
 #include "base/number.h"
-#include "base/progress.h"
 #include "base/text.h"
 #include "import/open.h"
 #include "import/trace/stage.h"
 #include "report/facts.h"
+#include "report/phase.h"
 #include "report/trace/trace.h"
 #include "unwind/libunwind.h"
 #include "unwind/stage.h"
@@ -25,7 +25,6 @@ struct feed {
 	const struct options *options;
 	unsigned details;
 	struct file_facts facts;
-	struct progress progress;
 	uint64_t event_count;
 	bool started;
 	range_list times; /* all forms of --time, on this input's clock */
@@ -36,7 +35,6 @@ static void feed_free(struct source *source)
 {
 	struct feed *feed = (struct feed *)source;
 
-	progress_clear(&feed->progress);
 	source_free(feed->inner);
 	vector_fini(&feed->times);
 	vector_fini(&feed->frames);
@@ -91,8 +89,8 @@ static enum pull feed_next(struct source *source, struct event *event, struct er
 	enum pull pull;
 
 	while ((pull = source_next(feed->inner, event, error)) == PULL_EVENT) {
-		if (++feed->event_count % EVENTS_PER_PROGRESS == 0)
-			progress_show(&feed->progress, "reading %s: %s samples",
+		if (feed->event_count++ % EVENTS_PER_PROGRESS == 0)
+			progress_show(&feed->profile->progress, "reading %s: %s samples",
 				      text_base_name(feed->path),
 				      number_format_count(feed->profile->facts.samples_read).text);
 		if (UNLIKELY(!feed->started) &&
@@ -102,7 +100,7 @@ static enum pull feed_next(struct source *source, struct event *event, struct er
 			timeline_add(feed->profile->trace, event);
 		facts_note(&feed->facts, feed->profile, event);
 		if (event->kind == EVENT_WARNING) {
-			progress_clear(&feed->progress);
+			progress_clear(&feed->profile->progress);
 			print_notice("%s", event->warning);
 		} else if (event->kind != EVENT_SAMPLE || accept_sample(feed, event)) {
 			return PULL_EVENT;
@@ -159,6 +157,10 @@ static bool choose_times(struct feed *feed, struct error *error)
 		vector_push(&feed->times, *range);
 	if (!filter->time_shares.count)
 		return true;
+
+	CLEANUP(phase_end) struct phase phase;
+
+	phase_begin(&phase, &feed->profile->progress, "measuring the time for --time");
 	if (!measure_span(feed->path, &span, error))
 		return false;
 	/* Neighbouring slices share no sample. */
@@ -209,10 +211,8 @@ struct source *feed_open(const char *path, struct profile *profile, const struct
 		.options = options,
 		.details = details,
 	};
-	if (choose_times(feed, error) && open_stages(feed, error)) {
-		progress_init(&feed->progress, !options->quiet);
+	if (choose_times(feed, error) && open_stages(feed, error))
 		return &feed->source;
-	}
 	feed_free(&feed->source);
 	return NULL;
 }

@@ -7,6 +7,7 @@
 #include "report/feed.h"
 #include "report/filter.h"
 #include "report/naming.h"
+#include "report/phase.h"
 #include "report/rows.h"
 #include "report/trace/trace.h"
 
@@ -277,7 +278,9 @@ static void make_entries(struct loader *loader, struct side *side)
 static void name_and_filter(struct loader *loader)
 {
 	struct profile *profile = loader->profile;
+	struct phase phase;
 
+	phase_begin(&phase, &profile->progress, "naming functions");
 	loader->naming = naming_new(profile, loader->options, loader->details);
 	vector_push(&profile->threads, (struct thread){ "", "", "" });
 	for (size_t i = 0; i < ARRAY_COUNT(loader->sides); i++) {
@@ -287,6 +290,7 @@ static void name_and_filter(struct loader *loader)
 	naming_resolve(loader->naming);
 	for (size_t i = 0; i < ARRAY_COUNT(loader->sides); i++)
 		make_entries(loader, &loader->sides[i]);
+	phase_end(&phase);
 	if (profile->facts.samples_read)
 		filter_warn_unmatched(loader->filter);
 }

@@ -7,6 +7,7 @@
 #include "report/header.h"
 #include "report/load.h"
 #include "report/pack.h"
+#include "report/phase.h"
 #include "report/trace/trace.h"
 #include "report/views/diff.h"
 
@@ -62,9 +63,17 @@ static bool manage_cache(const struct options *options, struct error *error)
 	       destination_commit(&destination, error);
 }
 
+static struct profile *begin_profile(const struct options *options)
+{
+	struct profile *profile = profile_new(&options->search);
+
+	progress_init(&profile->progress, !options->quiet);
+	return profile;
+}
+
 static bool pack(const struct options *options, struct error *error)
 {
-	CLEANUP(profile_freep) struct profile *profile = profile_new(&options->search);
+	CLEANUP(profile_freep) struct profile *profile = begin_profile(options);
 	CLEANUP(destination_fini) struct destination destination = { 0 };
 	CLEANUP(buffer_fini) struct buffer recording = { 0 };
 
@@ -104,17 +113,29 @@ static enum status judge(const struct profile *profile, const struct options *op
 	return diff_passes_gate(profile, options, error) ? STATUS_SUCCESS : STATUS_GATE_FAILED;
 }
 
+/* Any other output than a file may end up on the terminal, as through a pager. */
+static bool render(FILE *out, struct profile *profile, const struct options *options,
+		   const struct rendering *rendering, struct error *error)
+{
+	CLEANUP(phase_end) struct phase phase = { 0 };
+	struct stat status;
+
+	if (fstat(fileno(out), &status) == 0 && S_ISREG(status.st_mode))
+		phase_begin(&phase, &profile->progress, "writing the report");
+	return rendering->write(out, profile, options, error);
+}
+
 static enum status report(const struct options *options, const struct rendering *rendering,
 			  struct error *error)
 {
-	CLEANUP(profile_freep) struct profile *profile = profile_new(&options->search);
+	CLEANUP(profile_freep) struct profile *profile = begin_profile(options);
 	CLEANUP(destination_fini) struct destination destination = { 0 };
 
 	if (!load_profile(profile, options, dispatch_details(rendering, options), error))
 		return STATUS_FAILURE;
 	warn_of_omissions(profile, options, rendering);
 	if (!destination_open(&destination, options, error) ||
-	    !rendering->write(destination.stream, profile, options, error) ||
+	    !render(destination.stream, profile, options, rendering, error) ||
 	    !destination_commit(&destination, error))
 		return STATUS_FAILURE;
 	return options->gated ? judge(profile, options, error) : STATUS_SUCCESS;

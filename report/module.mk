@@ -21,6 +21,7 @@ libreport_a_SOURCES += \
 	report/option_values.c report/option_values.h \
 	report/options.c report/options.h \
 	report/pack.c report/pack.h \
+	report/phase.c report/phase.h \
 	report/profile.c report/profile.h \
 	report/quality.c report/quality.h \
 	report/rows.c report/rows.h \
@@ -43,7 +44,7 @@ libreport_a_SOURCES += \
 EXTRA_PROGRAMS += bench/scale_generate
 
 check_PROGRAMS += tests/report/make_recording
-unit_tests += tests/report/aggregation_test
+unit_tests += tests/report/aggregation_test tests/report/phase_test
 program_tests += \
 	tests/report/command_line.bats \
 	tests/report/counts.bats \

@@ -7,6 +7,7 @@
 #include "report/feed.h"
 #include "report/filter.h"
 #include "report/naming.h"
+#include "report/phase.h"
 
 /*
  * Names are known only once all input is read, and a pipe cannot be read again. So the walked
@@ -233,6 +234,10 @@ bool pack_inputs(struct buffer *recording, struct profile *profile, const struct
 	take_chunk(&packer, true);
 	if (!event_plan_make(&packer.plan, profile, &packer.tally, options->filter.event, error))
 		return false;
+
+	CLEANUP(phase_end) struct phase phase;
+
+	phase_begin(&phase, &profile->progress, "naming functions and packing");
 	vector_extend_to(&packer.named_stacks, profile->catalog->stacks.count);
 	packer.has_room_for_tail_callers = can_double_depths(profile->catalog);
 	packer.naming = naming_new(profile, options, DETAIL_LINES);

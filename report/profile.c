@@ -33,6 +33,7 @@ void profile_free(struct profile *profile)
 {
 	if (!profile)
 		return;
+	progress_clear(&profile->progress);
 	free_events(&profile->events);
 	free_events(&profile->base_events);
 	vector_fini(&profile->moments);

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/progress.h"
 #include "libsample/event.h"
 
 typedef uint32_t function_id;
@@ -165,6 +166,7 @@ struct profile {
 	struct timeline *trace; /* of the report's inputs, or NULL */
 	struct profile_facts facts;
 	struct profile_facts base_facts;
+	struct progress progress; /* one for all inputs and steps, which may each be short */
 
 	/* At least one. A view of one event shows the first, which is what --event chose. */
 	event_list events;

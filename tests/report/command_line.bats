@@ -86,13 +86,13 @@ on_terminal() { TERM=xterm script -qec "$1" /dev/null </dev/null; }
 	assert_equal "${PIPESTATUS[0]} $(<errors)" "0 "
 }
 
+catches_interrupts() { [[ $(<"/proc/$1/comm") == cgreport ]] && grep -q 'SigCgt:.*[2367abef]$' "/proc/$1/status"; }
+
 @test "Ctrl-C on a pipeline still gives the report" {
 	mkfifo pipe
 	env --default-signal=INT cgreport --format folded - <pipe >stacks 2>errors 3>&- &
 	exec 4>pipe
-	until grep -q 'SigCgt:.*[2367abef]$' /proc/$!/status && [[ $(<"/proc/$!/comm") == cgreport ]]; do
-		sleep 0.05
-	done
+	wait_until catches_interrupts $!
 	kill -INT $!
 	cat cg.data >&4
 	exec 4>&-
@@ -109,11 +109,23 @@ on_terminal() { TERM=xterm script -qec "$1" /dev/null </dev/null; }
 	run -0 on_terminal 'cgreport --stdio'
 	assert_contains "$output" $'\e[31m60.00%'
 	assert_contains "$output" "paged:# Samples"
-	NO_COLOR=1 run -0 on_terminal 'cgreport --stdio --no-pager'
+	NO_COLOR=1 run -0 on_terminal 'cgreport --stdio --no-pager 2>/dev/null'
 	assert_lacks "$output" $'\e'
 	assert_lacks "$output" paged:
 	PAGER=no-such-pager run -0 on_terminal 'cgreport --stdio'
 	assert_contains "$output" "# Samples"
+}
+
+@test "progress is shown however small each input is, and not with -q" {
+	need script
+	mkfifo late
+	# The pause begins when cgreport opens the pipe, so the line is due by its end.
+	report_late() {
+		{ sleep 0.6 && cat cg.data; } >late 3>&- &
+		on_terminal "cgreport late cg.data -o out.txt $*"
+	}
+	assert_contains "$(report_late)" "cgreport: reading late"
+	assert_equal "$(report_late -q)" ""
 }
 
 @test "hostile names stay text in every view and format" {
