@@ -194,9 +194,11 @@ play() {
 
 @test "the file does not grow with the calls" {
 	record -q --count-calls -o few -- ./instrumented repeat 1000
+	local start=$SECONDS
 	record -q --count-calls -o many -- ./instrumented repeat 10000000
 	assert_edge "$(edges many)" repeat leaf 10000000
-	assert_between "$(stat -c %s many)" 1 $(($(stat -c %s few) + 300))
+	# It does grow with time, since the sums are written twice a second.
+	assert_between "$(stat -c %s many)" 1 $(($(stat -c %s few) + 300 * (1 + SECONDS - start)))
 }
 
 has_leaf_calls() { [[ $(edges 2>/dev/null) == *repeat,leaf,$1* ]]; }

@@ -23,7 +23,7 @@ assert_sorts() {
 
 @test "qsort's callers are found through libc, in auto and dwarf mode" {
 	for mode in auto dwarf; do
-		cgrec -q --call-graph $mode -- ./qsort 50
+		cgrec -q --call-graph $mode -- ./qsort 100
 		assert_sorts cg.data
 	done
 	assert_matches "$(body --stdio | xargs)" ' ---main run_sorts sort_once '
@@ -33,7 +33,7 @@ assert_sorts() {
 @test "and so they are for an ordinary user" {
 	need_root
 	for mode in auto dwarf; do
-		as_user cgrec -q --call-graph $mode -- ./qsort 50
+		as_user cgrec -q --call-graph $mode -- ./qsort 100
 		assert_sorts cg.data
 	done
 }
@@ -51,12 +51,12 @@ assert_sorts() {
 }
 
 @test "a recording is reported from a pipe" {
-	cgrec -q -o - -- ./qsort 10 | folded - >stacks
+	cgrec -q -o - -- ./qsort 25 | folded - >stacks
 	assert_share stacks ';main;run_sorts;sort_once' 90
 }
 
 @test "a packed recording reports the same with no binaries, and holds no stack bytes" {
-	cgrec -q --call-graph dwarf -- ./qsort 10
+	cgrec -q --call-graph dwarf -- ./qsort 25
 	cgreport --pack -o packed.data
 	folded >stacks
 	body -s symbol,srcline -g none >lines
@@ -69,7 +69,7 @@ assert_sorts() {
 }
 
 @test "a missing binary is listed with its cost, and --debug-dir finds it" {
-	cgrec -q --call-graph dwarf -- ./qsort 10
+	cgrec -q --call-graph dwarf -- ./qsort 25
 	mkdir elsewhere
 	mv qsort elsewhere
 	assert_contains "$(cgreport --cache list)" qsort

@@ -25,13 +25,8 @@ callgrind_weights() {
 
 # firefox_functions FILE JQ: for all threads together.
 firefox_functions() {
-	local tries
 	# On a busy machine, load stops waiting for the session that it started.
-	profiler-cli load "$1" >/dev/null 3>&- ||
-		for ((tries = 0; tries < 100; tries++)); do
-			profiler-cli thread list &>/dev/null && break
-			sleep 0.1
-		done
+	profiler-cli load "$1" >/dev/null 3>&- || wait_until profiler-cli thread list >/dev/null
 	profiler-cli thread select "$(profiler-cli thread list --json | jq -r '[.threads[].threadHandle] | join(",")')" >/dev/null
 	profiler-cli thread functions --json --limit 1000 | jq -r ".functions[] | $2" | sort
 }
@@ -86,7 +81,7 @@ work_and_total() { awk '$1 == "work" { work = $2 } { total += $NF } END { print 
 
 @test "callgrind's inclusive costs count recursion once, also in the source's folder" {
 	need callgrind_annotate
-	"$BUILD/tests/report/make_recording" >cg.data <<-END
+	make_data cg.data <<-END
 	30 main#$PWD/a.c:1;even#$PWD/a.c:2;odd#$PWD/a.c:3;even#$PWD/a.c:2;odd#$PWD/a.c:3
 	20 main#$PWD/a.c:1;odd#$PWD/a.c:3;odd#$PWD/a.c:3;even#$PWD/a.c:2
 	10 main#$PWD/a.c:1;even#$PWD/a.c:2
@@ -112,8 +107,8 @@ work_and_total() { awk '$1 == "work" { work = $2 } { total += $NF } END { print 
 	cgreport shop.txt --format callgrind --tid 101 -o callgrind.out.1
 	echo 'one;main;first 7
 two;main;second 3' | cgreport - --format chrome -o untimed.json
-	printf '%s\n' '2 main;even;odd' '3 main;odd' '4 main;even;odd;even' '1 main' |
-		"$BUILD/tests/report/make_recording" | cgreport - -o recursive.trace.json
+	printf '%s\n' '2 main;even;odd' '3 main;odd' '4 main;even;odd;even' '1 main' | make_data cg.data
+	cgreport -o recursive.trace.json
 	node "$VIEWS/speedscope.js" shop.trace.json shop.pb.gz callgrind.out.1 untimed.json recursive.trace.json
 	assert_equal "$(scaled recursive.trace.json.self 1e-3)" $'even 4\nmain 1\nodd 5'
 	assert_equal "$(scaled shop.trace.json.self 1e-3)" "$SHOP_SELF"
@@ -148,7 +143,7 @@ two;main;second 3' | cgreport - --format chrome -o untimed.json
 
 @test "a thread that changes its name stays in its process, which goes by its last name" {
 	need jq
-	"$BUILD/tests/report/make_recording" >cg.data <<-END
+	make_data cg.data <<-END
 	task 10 10 sh
 	1 main
 	task 10 10 server

@@ -20,16 +20,13 @@ start() { terminal new-session -d -x 80 -y 24 "$1; echo \"status \$?\"; read -r 
 
 press() { terminal send-keys "$@"; }
 
-# see REGEX [ABSENT]: waits until the screen matches, and holds no text ABSENT. Sets $screen.
-see() {
-	local tries
-	for ((tries = 0; tries < 600; tries++)); do
-		screen=$(terminal capture-pane -p)
-		[[ $screen =~ $1 && ($# == 1 || $screen != *"$2"*) ]] && return
-		sleep 0.05
-	done
-	fail "the screen never showed /$1/${2:+ without $2}:"$'\n'"$screen"
+shows() {
+	screen=$(terminal capture-pane -p)
+	[[ $screen =~ $1 && ($# == 1 || $screen != *"$2"*) ]]
 }
+
+# see REGEX [ABSENT]: waits until the screen matches, and holds no text ABSENT. Sets $screen.
+see() { wait_until shows "$@" || fail "$screen"; }
 
 @test "the browser is the default on a terminal, fits 80 columns and quits" {
 	start "cgreport shop.txt"

@@ -1,6 +1,6 @@
 # Profiles with known content, for the tests of views and exports.
 # shellcheck disable=SC2034 # the variables are for the tests
-load ../support/common
+load ../report/helpers
 
 VIEWS=$SOURCE/tests/views
 PATH=$PATH:$SOURCE/node_modules/.bin
