@@ -131,6 +131,17 @@ static inline uint64_t cursor_varint(struct cursor *cursor)
 	return 0;
 }
 
+/* Signed LEB128. */
+static inline int64_t cursor_signed_varint(struct cursor *cursor)
+{
+	const uint8_t *start = cursor->at;
+	const uint64_t value = cursor_varint(cursor);
+	const size_t bits = 7 * (size_t)(cursor->at - start);
+	const uint64_t sign = bits && bits < 64 ? UINT64_C(1) << (bits - 1) : 0;
+
+	return (int64_t)((value ^ sign) - sign);
+}
+
 /* Undoes buffer_append_delta(): the result is `base` plus a zigzag varint, modulo 2^64. */
 static inline uint64_t cursor_delta(struct cursor *cursor, uint64_t base)
 {

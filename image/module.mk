@@ -9,6 +9,7 @@ libimage_a_SOURCES += \
 	image/demangle.c image/demangle.h \
 	image/dwarf_file.c image/dwarf_file.h \
 	image/dwarf_names.c image/dwarf_names.h \
+	image/eh_frame.c image/eh_frame.h \
 	image/elf.c image/elf.h \
 	image/elf_headers.c image/elf_headers.h \
 	image/elf_symbols.c image/elf_symbols.h \

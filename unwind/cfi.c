@@ -5,8 +5,6 @@
 #include <dwarf.h>
 
 enum {
-	EXCEPTION_REGISTER =
-		0, /* carries an exception to its handler, and is saved only for that */
 	EXPRESSION_LENGTH_LIMIT = 64,
 	BRANCH_SIZE = 3, /* the bytes of DW_OP_skip and DW_OP_bra, whose end they count from */
 };
@@ -143,7 +141,7 @@ static void read_saved(Dwarf_Frame *frame, const struct arch *arch, struct strin
 
 	if (rule->flags & RULE_SIGNAL)
 		wanted = REGISTER_BIT(arch->pc) - 1;
-	else if (read_column(frame, EXCEPTION_REGISTER, expressions, &how) == COLUMN_RECOVERED)
+	else if (read_column(frame, CFI_EXCEPTION_REGISTER, expressions, &how) == COLUMN_RECOVERED)
 		rule->flags |= RULE_THROWS;
 	for (; wanted; wanted &= wanted - 1) {
 		const unsigned number = (unsigned)__builtin_ctzll(wanted);

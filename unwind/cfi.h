@@ -6,6 +6,11 @@
 
 #include <elfutils/libdw.h>
 
+enum {
+	/* Carries an exception to its handler, and is saved only for that. */
+	CFI_EXCEPTION_REGISTER = 0,
+};
+
 struct cfi_row {
 	struct rule rule;
 	uint64_t end; /* the ELF address at which the row stops holding */

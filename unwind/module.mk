@@ -7,6 +7,7 @@ libunwinder_a_SOURCES += \
 	unwind/live.c unwind/live.h \
 	unwind/objects.c unwind/objects.h \
 	unwind/outer.c unwind/outer.h \
+	unwind/plain_row.c unwind/plain_row.h \
 	unwind/resolver.c unwind/resolver.h \
 	unwind/space.c unwind/space.h \
 	unwind/stack_memo.h \
@@ -28,7 +29,7 @@ program_tests += tests/truth/truth.bats tests/unwind/builds.bats tests/unwind/ca
 EXTRA_DIST += tests/unwind/profile.bash tests/unwind/programs
 
 unit_tests += tests/unwind/space_test tests/unwind/tasks_test
-program_tests += tests/unwind/identity.bats
-check_PROGRAMS += tests/unwind/both_ways
+program_tests += tests/unwind/identity.bats tests/unwind/rows.bats
+check_PROGRAMS += tests/unwind/both_ways tests/unwind/compare_rows
 tests_unwind_both_ways_SOURCES = tests/unwind/both_ways.c tests/truth/target.h $(traced_sources)
 EXTRA_PROGRAMS += bench/walk_speed bench/x86_rules

@@ -1,7 +1,7 @@
 #include "unwind/objects.h"
 
-#include "unwind/cfi.h"
 #include "unwind/live.h"
+#include "unwind/plain_row.h"
 
 enum {
 	OPEN_OBJECT_LIMIT = 128,
@@ -19,8 +19,10 @@ struct object {
 	struct code exidx;
 	void *notes;
 
+	struct eh_frame plain_rows;
 	Elf *elf;
 	Dwarf_CFI *eh_frame;
+	bool tried_eh_frame;
 	Dwarf *dwarf;
 	bool tried_debug_frame;
 	bool has_resident_pages;
@@ -45,15 +47,13 @@ static struct object *object_new(image_id image, struct binary *binary, const st
 	struct object *object = xmalloc(sizeof *object);
 	const struct elf_file *file = binary_file(binary);
 
-	*object = (struct object){ image, arch, binary, file, .elf = elf_file_new_handle(file) };
+	*object = (struct object){ image, arch, binary, file, .plain_rows = eh_frame_of(file) };
 	vector_for_each(segment, &file->segments) {
 		if (segment->type == PT_LOAD)
 			vector_push(&object->segments, segment_code(file, segment));
 		if (segment->type == PT_ARM_EXIDX && file->machine == EM_ARM)
 			object->exidx = segment_code(file, segment);
 	}
-	if (object->elf)
-		object->eh_frame = dwarf_getcfi_elf(object->elf);
 	return object;
 }
 
@@ -67,6 +67,16 @@ static void object_free(struct object *object)
 	elf_file_release_pages(object->file);
 	vector_fini(&object->segments);
 	free(object);
+}
+
+static Dwarf_CFI *object_eh_frame(struct object *object)
+{
+	if (!object->tried_eh_frame) {
+		object->elf = elf_file_new_handle(object->file);
+		object->eh_frame = object->elf ? dwarf_getcfi_elf(object->elf) : NULL;
+		object->tried_eh_frame = true;
+	}
+	return object->eh_frame;
 }
 
 static Dwarf_CFI *object_debug_frame(struct object *object)
@@ -283,7 +293,9 @@ static enum finding object_rule(struct object *object, struct site *site,
 	const struct arch *arch = object->arch;
 	const uint64_t inside = site->address - site->is_return;
 	struct cfi_row row;
-	const bool in_eh_frame = cfi_find_row(object->eh_frame, arch, inside, expressions, &row);
+	const bool in_eh_frame =
+		plain_row_find(&object->plain_rows, arch, inside, &row) ||
+		cfi_find_row(object_eh_frame(object), arch, inside, expressions, &row);
 	const bool has_row = in_eh_frame || cfi_find_row(object_debug_frame(object), arch, inside,
 							 expressions, &row);
 

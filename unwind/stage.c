@@ -12,7 +12,7 @@ enum {
 	/* While recording. These bound the recorder's memory. */
 	CATALOG_STACK_LIMIT = 120 * 1000,
 	CATALOG_FRAME_LIMIT = 60 * 1000,
-	MISSES_PER_RELEASE = 1024,
+	MISSES_PER_RELEASE = 8192,
 	JIT_LIFE_MS = 1000,
 };
 
