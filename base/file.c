@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-	READ_SIZE = 64 * 1024
+	LEAST_READ_SIZE = 4096
 };
 
 void file_closep(const int *fd)
@@ -59,8 +59,8 @@ bool file_read_all(const char *path, size_t limit, struct buffer *out, struct er
 	if (fd < 0)
 		return false;
 	while (out->size - start <= limit) {
-		ssize_t got =
-			TEMP_FAILURE_RETRY(read(fd, buffer_reserve(out, READ_SIZE), READ_SIZE));
+		const size_t size = MAX(out->size - start, LEAST_READ_SIZE);
+		const ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer_reserve(out, size), size));
 
 		if (got < 0)
 			return error_set_system(error, errno, "cannot read %s", path);

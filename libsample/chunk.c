@@ -9,7 +9,7 @@ static const uint8_t magic[] = { 0x89, 'C', 'G', 'P', '\r', '\n', 0x1a, '\n' };
 
 enum {
 	CHECKED_HEADER_SIZE = CHUNK_HEADER_SIZE - 4,
-	COMPRESSION_LEVEL = 5
+	SMALL_CHUNK_SIZE = 32 * 1024,
 };
 
 void chunk_fini(struct chunk *chunk)
@@ -39,7 +39,31 @@ void chunk_append_file_header(struct buffer *out)
 
 size_t chunk_packed_bound(size_t records_size)
 {
-	return CHUNK_HEADER_SIZE + compressBound(records_size);
+	/* With no stream, this is the bound for any settings. */
+	return CHUNK_HEADER_SIZE + deflateBound(NULL, records_size);
+}
+
+/*
+ * Half a second of walked samples is small and has few long matches. There, zlib's usual tables
+ * and search would double the cost for a twentieth of the size.
+ */
+static size_t deflate_records(const struct buffer *records, uint8_t *out, size_t room)
+{
+	static const struct effort {
+		int level, window_bits, memory_level;
+	} light = { 1, 12, 5 }, usual = { 5, MAX_WBITS, 8 };
+	const struct effort *effort = records->size <= SMALL_CHUNK_SIZE ? &light : &usual;
+	z_stream stream = { .next_in = records->bytes,
+			    .avail_in = (uInt)records->size,
+			    .next_out = out,
+			    .avail_out = (uInt)room };
+
+	if (deflateInit2(&stream, effort->level, Z_DEFLATED, effort->window_bits,
+			 effort->memory_level, Z_DEFAULT_STRATEGY) != Z_OK ||
+	    deflate(&stream, Z_FINISH) != Z_STREAM_END)
+		memory_exhausted();
+	deflateEnd(&stream);
+	return stream.total_out;
 }
 
 void chunk_pack(const struct chunk *chunk, struct buffer *out)
@@ -47,10 +71,9 @@ void chunk_pack(const struct chunk *chunk, struct buffer *out)
 	const size_t size = chunk->records.size, least = size / CHUNK_RATIO_LIMIT + 1;
 	uint8_t *header = buffer_reserve(out, chunk_packed_bound(size));
 	uint8_t *payload = header + CHUNK_HEADER_SIZE;
-	uLongf packed_size = compressBound(size);
+	size_t packed_size = deflate_records(&chunk->records, payload,
+					     chunk_packed_bound(size) - CHUNK_HEADER_SIZE);
 
-	if (compress2(payload, &packed_size, chunk->records.bytes, size, COMPRESSION_LEVEL) != Z_OK)
-		memory_exhausted();
 	if (packed_size < least) {
 		memset(payload + packed_size, 0, least - packed_size);
 		packed_size = least;

@@ -8,6 +8,8 @@ enum {
 	HANDFUL_SIZE = 240 * 1024,
 	LEAST_COST = 512,
 	LEAST_GAP = 64,
+	CACHE_LINE = 64,
+	PREFETCH_STRIDE = 1024,
 	WORD = sizeof(uint64_t),
 };
 
@@ -89,16 +91,28 @@ static size_t add_record(struct backlog *backlog, uint32_t ring, struct ring_rec
 	return size;
 }
 
+/* Another CPU wrote the ring, and each page is cold. The next sample is likely to be like this. */
+static void prefetch_next(const struct ring *ring, size_t size, size_t filled)
+{
+	ring_prefetch(ring, 2 * size - WORD);
+	for (size_t at = 0; at < filled;
+	     at += at < PREFETCH_STRIDE / 2 ? CACHE_LINE : PREFETCH_STRIDE)
+		ring_prefetch(ring, size + at);
+}
+
 static bool take_handful(struct backlog *backlog)
 {
 	struct ring_record record;
 	const struct ring *ring = backlog->merge.rings;
 
 	merge_begin_round(&backlog->merge);
-	for (size_t cost = 0; cost < HANDFUL_SIZE && backlog->block_count < BLOCK_LIMIT &&
-			      (ring = merge_next(&backlog->merge, &record));)
-		cost += LEAST_COST +
-			add_record(backlog, (uint32_t)(ring - backlog->merge.rings), record);
+	for (size_t cost = 0, filled = 0;
+	     cost < HANDFUL_SIZE && backlog->block_count < BLOCK_LIMIT &&
+	     (ring = merge_next(&backlog->merge, &record));
+	     cost += LEAST_COST + filled) {
+		prefetch_next(ring, record.size, filled);
+		filled = add_record(backlog, (uint32_t)(ring - backlog->merge.rings), record);
+	}
 	return !ring;
 }
 

@@ -52,6 +52,11 @@ static inline void ring_consume(struct ring *ring, size_t size)
 	*(volatile __u64 *)&ring->control->data_tail = ring->tail;
 }
 
+static inline void ring_prefetch(const struct ring *ring, size_t distance)
+{
+	__builtin_prefetch(ring->data + ((size_t)(ring->tail + distance) & (ring->size - 1)));
+}
+
 /* Of the oldest record. Records are aligned to 8 bytes, so a header never wraps. */
 static inline struct perf_event_header ring_header(const struct ring *ring)
 {
