@@ -1,11 +1,11 @@
 /*
  * The copy is a header line, then the lines of the kernel's own functions, which are sorted by
- * address, then those of modules and BPF programs, which are not.
+ * address, then those of modules and BPF programs, which are not. Last comes an index of the
+ * sorted part, in this machine's byte order.
  */
 #include "image/kallsyms_cache.h"
 
 #include "base/file.h"
-#include "base/map.h"
 #include "base/sorted.h"
 #include "base/text.h"
 #include "base/words.h"
@@ -21,15 +21,23 @@
 
 enum {
 	HEADER_SIZE = 128,
-	BLOCK_SIZE = 1536, /* holds the start of a line wherever it begins */
+	BLOCK_SIZE = 1024,
+	BLOCK_SIZE_LIMIT = 1024 * 1024,
 	PIECE_SIZE = 64 * 1024,
 	ANCHOR_PIECE_SIZE = 4096,
+};
+
+/* Lines that begin at a new address, so that the aliases of a function stay together. */
+struct block {
+	uint64_t address;
+	uint64_t offset;
 };
 
 struct kallsyms_copy {
 	int fd;
 	uint64_t sorted_end;
-	uint64_t size;
+	uint64_t text_end;
+	VECTOR(struct block) blocks;
 };
 
 /* Reads a file onward from its position in pieces of whole lines. */
@@ -120,23 +128,45 @@ static bool describe_kernel(char key[HEADER_SIZE])
 	return knows_boot;
 }
 
+static void copy_fini(struct kallsyms_copy *copy)
+{
+	vector_fini(&copy->blocks);
+}
+
 /* The file holds addresses that other users may not see, and they must not supply it either. */
-static bool copy_open(struct kallsyms_copy *copy, int folder, const char *name, const char *key)
+static bool copy_read_index(struct kallsyms_copy *copy, const char *key)
 {
 	char header[HEADER_SIZE + 1] = "";
 	struct stat status;
+	size_t count;
 
-	copy->fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	if (copy->fd >= 0 && fstat(copy->fd, &status) == 0 && S_ISREG(status.st_mode) &&
-	    status.st_uid == geteuid() && pread(copy->fd, header, HEADER_SIZE, 0) == HEADER_SIZE &&
-	    text_starts_with(header, key) &&
-	    sscanf(header + strlen(key), "%" SCNu64 " %" SCNu64, &copy->sorted_end, &copy->size) ==
-		    2 &&
-	    copy->size == (uint64_t)status.st_size)
-		return true;
-	file_closep(&copy->fd);
-	copy->fd = -1;
-	return false;
+	if (fstat(copy->fd, &status) != 0 || !S_ISREG(status.st_mode) ||
+	    status.st_uid != geteuid() || pread(copy->fd, header, HEADER_SIZE, 0) != HEADER_SIZE ||
+	    !text_starts_with(header, key) ||
+	    sscanf(header + strlen(key), "%" SCNu64 " %" SCNu64 " %zu", &copy->sorted_end,
+		   &copy->text_end, &count) != 3 ||
+	    !count || count > (uint64_t)status.st_size / BLOCK_SIZE + 1)
+		return false;
+
+	const size_t size = count * sizeof(struct block);
+
+	vector_reserve(&copy->blocks, count);
+	copy->blocks.count = count;
+	return copy->text_end + size == (uint64_t)status.st_size &&
+	       pread(copy->fd, copy->blocks.items, size, (off_t)copy->text_end) == (ssize_t)size;
+}
+
+static void copy_note_line(struct kallsyms_copy *copy, const struct kallsyms_line *line,
+			   size_t size, uint64_t before)
+{
+	if (copy->sorted_end == copy->text_end && !line->module_length && line->address >= before) {
+		if (!copy->blocks.count ||
+		    (line->address > before &&
+		     copy->text_end - vector_last(&copy->blocks).offset >= BLOCK_SIZE))
+			vector_push(&copy->blocks, (struct block){ line->address, copy->text_end });
+		copy->sorted_end += size;
+	}
+	copy->text_end += size;
 }
 
 /* Answers the queries from /proc/kallsyms, and writes a copy to `fd` unless that is -1. */
@@ -145,7 +175,7 @@ static bool read_kernel(kallsyms_queries *queries, int fd, const char *key)
 	CLEANUP(file_closep) const int source = open(KALLSYMS_PATH, O_RDONLY | O_CLOEXEC);
 	CLEANUP(pieces_fini) struct pieces pieces = { source, PIECE_SIZE };
 	CLEANUP(buffer_fini) struct buffer out = { 0 };
-	struct kallsyms_copy copy = { fd, HEADER_SIZE, HEADER_SIZE };
+	CLEANUP(copy_fini) struct kallsyms_copy copy = { fd, HEADER_SIZE, HEADER_SIZE };
 	bool is_copied = fd >= 0 && lseek(fd, HEADER_SIZE, SEEK_SET) >= 0;
 	struct kallsyms_line line;
 	uint64_t highest = 0;
@@ -155,33 +185,33 @@ static bool read_kernel(kallsyms_queries *queries, int fd, const char *key)
 		     start = lines.at) {
 			if (!kallsyms_is_relevant(&line))
 				continue;
-			const bool is_in_order = copy.sorted_end == copy.size &&
-						 !line.module_length && line.address >= highest;
-
 			buffer_append(&out, start, (size_t)(lines.at - start));
-			copy.size += (size_t)(lines.at - start);
-			copy.sorted_end = is_in_order ? copy.size : copy.sorted_end;
+			copy_note_line(&copy, &line, (size_t)(lines.at - start), highest);
 			highest = line.address;
 		}
 		kallsyms_match(cursor_over(out.bytes, out.size), queries);
 		is_copied = is_copied && file_write_all(fd, out.bytes, out.size) == 0;
 	}
-	buffer_printf(&out, "%s%" PRIu64 " %" PRIu64, key, copy.sorted_end, copy.size);
+	buffer_printf(&out, "%s%" PRIu64 " %" PRIu64 " %zu", key, copy.sorted_end, copy.text_end,
+		      copy.blocks.count);
 	buffer_printf(&out, "%*s\n", HEADER_SIZE - 1 - (int)out.size, "");
-	return is_copied && highest && pwrite(fd, out.bytes, HEADER_SIZE, 0) == HEADER_SIZE;
+	return is_copied && highest &&
+	       file_write_all(fd, copy.blocks.items, copy.blocks.count * sizeof(struct block)) ==
+		       0 &&
+	       pwrite(fd, out.bytes, HEADER_SIZE, 0) == HEADER_SIZE;
 }
 
-/* The whole lines among some blocks of the sorted part. */
-static struct cursor read_blocks(const struct kallsyms_copy *copy, uint64_t block, uint8_t *room,
-				 size_t size)
+/* A block and the next, in which its last function ends. */
+static struct cursor read_blocks(const struct kallsyms_copy *copy, size_t first,
+				 struct buffer *room)
 {
-	const uint64_t offset = block * BLOCK_SIZE;
-	const ssize_t got =
-		pread(copy->fd, room, (size_t)MIN(size, copy->sorted_end - offset), (off_t)offset);
-	struct cursor lines = cursor_over(room, (size_t)MAX(got, 0));
+	const uint64_t start = copy->blocks.items[first].offset;
+	const uint64_t end = first + 2 < copy->blocks.count ? copy->blocks.items[first + 2].offset
+							    : copy->sorted_end;
+	const size_t size = (size_t)MIN(end - start, BLOCK_SIZE_LIMIT);
+	const ssize_t got = pread(copy->fd, buffer_reserve(room, size), size, (off_t)start);
 
-	words_take_line(&lines);
-	return words_whole_lines(lines);
+	return cursor_over(room->bytes, (size_t)MAX(got, 0));
 }
 
 static uint64_t take_address(struct cursor *lines)
@@ -190,19 +220,6 @@ static uint64_t take_address(struct cursor *lines)
 	uint64_t address;
 
 	return words_take_hex(&line, &address) ? address : UINT64_MAX;
-}
-
-/* `starts` remembers the answers, since the searches for many addresses share most steps. */
-static uint64_t block_start(const struct kallsyms_copy *copy, struct map *starts, uint64_t block)
-{
-	uint8_t room[BLOCK_SIZE];
-
-	if (!map_get(starts, block)) {
-		struct cursor lines = read_blocks(copy, block, room, sizeof room);
-
-		map_set(starts, block, take_address(&lines));
-	}
-	return map_get(starts, block);
 }
 
 /* The lines that concern an address: the names of its function, and those of the next. */
@@ -225,51 +242,43 @@ static struct cursor lines_around(struct cursor lines, uint64_t address)
 	return around;
 }
 
-/* Returns whether the address lies in the last block, or beyond it. */
-static bool search_sorted_part(const struct kallsyms_copy *copy, struct map *starts,
-			       uint64_t address, kallsyms_queries *queries)
-{
-	const uint64_t count = (copy->sorted_end + BLOCK_SIZE - 1) / BLOCK_SIZE;
-	uint64_t low = 0, high = count;
-	uint8_t room[3 * BLOCK_SIZE];
-
-	while (high - low > 1) {
-		const uint64_t middle = low + (high - low) / 2;
-
-		if (block_start(copy, starts, middle) <= address)
-			low = middle;
-		else
-			high = middle;
-	}
-	/* Aliases may begin in the block before, and the function may end in the block after. */
-	kallsyms_match(
-		lines_around(read_blocks(copy, low ? low - 1 : 0, room, sizeof room), address),
-		queries);
-	return high == count || block_start(copy, starts, high) == UINT64_MAX;
-}
-
 static void search_copy(const struct kallsyms_copy *copy, kallsyms_queries *queries)
 {
-	CLEANUP(pieces_fini) struct pieces pieces = { copy->fd, PIECE_SIZE };
-	CLEANUP(map_fini) struct map starts = { 0 };
-	bool is_at_end = false;
-	struct cursor lines;
+	CLEANUP(buffer_fini) struct buffer room = { 0 };
+	struct cursor lines = cursor_over(NULL, 0);
+	size_t loaded = SIZE_MAX;
 
-	vector_for_each(query, queries)
-		is_at_end = search_sorted_part(copy, &starts, query->address, queries);
+	vector_for_each(query, queries) {
+		const size_t block =
+			MAX(sorted_count_through(&copy->blocks, query->address), 1) - 1;
+
+		if (block != loaded)
+			lines = read_blocks(copy, loaded = block, &room);
+
+		const struct cursor around = lines_around(lines, query->address);
+
+		kallsyms_match(around, queries);
+		lines.at = around.at;
+	}
 	/* Only an address before the first of the kernel's functions or after the last is left. */
-	if (queries->items[0].start && !is_at_end)
+	if (queries->items[0].start && loaded + 1 < copy->blocks.count)
 		return;
+
+	CLEANUP(pieces_fini) struct pieces pieces = { copy->fd, PIECE_SIZE };
+	uint64_t left = copy->text_end - copy->sorted_end;
+
 	lseek(copy->fd, (off_t)copy->sorted_end, SEEK_SET);
-	while (pieces_next(&pieces, &lines))
+	while (left && pieces_next(&pieces, &lines)) {
+		lines = cursor_take(&lines, MIN(left, cursor_left(&lines)));
+		left -= cursor_left(&lines);
 		kallsyms_match(lines, queries);
+	}
 }
 
 void kallsyms_resolve_running(kallsyms_queries *queries, enum kallsyms_age age)
 {
 	char key[HEADER_SIZE], name[32];
 	struct error ignored;
-	struct kallsyms_copy copy;
 
 	if (!queries->count)
 		return;
@@ -277,9 +286,13 @@ void kallsyms_resolve_running(kallsyms_queries *queries, enum kallsyms_age age)
 	const int folder = describe_kernel(key) ? cache_open(CACHE_CREATE, &ignored) : -1;
 
 	snprintf(name, sizeof name, "kallsyms-%u", (unsigned)geteuid());
-	if (age == KALLSYMS_CACHED && copy_open(&copy, folder, name, key)) {
+
+	CLEANUP(file_closep)
+	const int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	CLEANUP(copy_fini) struct kallsyms_copy copy = { fd };
+
+	if (age == KALLSYMS_CACHED && copy_read_index(&copy, key)) {
 		search_copy(&copy, queries);
-		close(copy.fd);
 	} else {
 		CLEANUP(cache_draft_fini) struct cache_draft draft;
 

@@ -45,19 +45,18 @@ size_t chunk_packed_bound(size_t records_size)
 
 /*
  * Half a second of walked samples is small and has few long matches. There, zlib's usual tables
- * and search would double the cost for a twentieth of the size.
+ * and search would cost half as much again, for a twentieth of the size.
  */
 static size_t deflate_records(const struct buffer *records, uint8_t *out, size_t room)
 {
 	static const struct effort {
 		int level, window_bits, memory_level;
-	} light = { 1, 12, 5 }, usual = { 5, MAX_WBITS, 8 };
+	} light = { 1, 12, 7 }, usual = { 5, MAX_WBITS, 8 };
 	const struct effort *effort = records->size <= SMALL_CHUNK_SIZE ? &light : &usual;
-	z_stream stream = { .next_in = records->bytes,
-			    .avail_in = (uInt)records->size,
-			    .next_out = out,
-			    .avail_out = (uInt)room };
+	z_stream stream = { .next_in = records->bytes, .avail_in = (uInt)records->size };
 
+	stream.next_out = out;
+	stream.avail_out = (uInt)room;
 	if (deflateInit2(&stream, effort->level, Z_DEFLATED, effort->window_bits,
 			 effort->memory_level, Z_DEFAULT_STRATEGY) != Z_OK ||
 	    deflate(&stream, Z_FINISH) != Z_STREAM_END)

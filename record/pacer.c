@@ -9,7 +9,7 @@
 #include <sched.h>
 
 /* Stacks and code are read from the live process, so samples must not wait long. */
-#define BUSY_SLEEP_NS (40 * NS_PER_MS)
+#define BUSY_SLEEP_NS (50 * NS_PER_MS)
 #define IDLE_SLEEP_NS (100 * NS_PER_MS)
 #define EVIDENCE_SLEEP_NS NS_PER_MS
 #define CALM_TURN_NS (5 * NS_PER_MS)
@@ -91,7 +91,7 @@ static uint64_t patience(const struct pacer *pacer)
 {
 	const uint64_t hold = pacer->sampler->hold_ns;
 
-	return hold ? MAX(NS_PER_MS, pacer->crowded ? hold * 3 / 8 : hold * 3 / 4) : 0;
+	return hold ? MAX(NS_PER_MS, pacer->crowded ? hold * 3 / 8 : hold * 13 / 16) : 0;
 }
 
 bool pacer_work(struct pacer *pacer)
@@ -120,12 +120,12 @@ bool pacer_work(struct pacer *pacer)
 static uint64_t longest_sleep(const struct pacer *pacer, uint64_t now, bool busy)
 {
 	/* A program's first samples show which stack pages must be touched for whole dumps. */
-	uint64_t sleep = MIN(IDLE_SLEEP_NS, MAX(NS_PER_MS, (now - pacer->began) / 2));
+	uint64_t sleep = MIN(IDLE_SLEEP_NS, MAX(NS_PER_MS, now - pacer->began));
 
 	if (busy)
 		sleep = MIN(sleep, BUSY_SLEEP_NS);
 	if (busy && patience(pacer))
-		sleep = MIN(sleep, patience(pacer) * 3 / 4);
+		sleep = MIN(sleep, patience(pacer) * (pacer->crowded ? 6 : 7) / 8);
 	if (unwind_stage_seeks_evidence(pacer->pipeline->unwinding))
 		sleep = MIN(sleep, EVIDENCE_SLEEP_NS);
 	if (pacer->sampler->sleep_limit_ns)
