@@ -6,7 +6,7 @@
 #include "report/facts.h"
 #include "report/feed.h"
 #include "report/filter.h"
-#include "report/naming.h"
+#include "report/namer.h"
 #include "report/phase.h"
 #include "report/rows.h"
 #include "report/trace/trace.h"
@@ -30,7 +30,7 @@ struct loader {
 	const struct options *options;
 	unsigned details;
 	struct side sides[2];
-	struct naming *naming;
+	struct namer *namer;
 	struct filter *filter;
 };
 
@@ -47,7 +47,7 @@ static void loader_fini(struct loader *loader)
 		event_plan_fini(&loader->sides[i].plan);
 		vector_fini(&loader->sides[i].threads);
 	}
-	naming_free(loader->naming);
+	namer_free(loader->namer);
 	filter_free(loader->filter);
 }
 
@@ -138,7 +138,7 @@ static void make_threads(struct loader *loader, struct side *side)
 		const struct owner *owner = tally_owner(&side->tally, id);
 		struct thread thread = profile_describe_task(profile, &owner->task, owner->host);
 
-		thread.marker = naming_marker(loader->naming, thread.comm);
+		thread.marker = namer_marker(loader->namer, thread.comm);
 		vector_push(&side->threads, filter_passes_thread(loader->filter, &thread)
 						    ? (thread_id)profile->threads.count
 						    : 0);
@@ -151,7 +151,7 @@ static void want_stacks(struct loader *loader, const struct side *side)
 	vector_for_each(row, &side->tally.rows)
 		if (side->plan.routes.items[row->key.counter].wanted &&
 		    side->threads.items[row->key.owner])
-			naming_want(loader->naming, row->key.stack, row->weight.samples);
+			namer_want(loader->namer, row->key.stack, row->weight.samples);
 }
 
 static uint64_t routed_value(const struct event_route *route, uint64_t samples, uint64_t period)
@@ -215,7 +215,7 @@ static bool add_entry(struct loader *loader, struct side *side, const struct tal
 		return false;
 	if (passes) {
 		entry.path =
-			naming_path(loader->naming, row->key.stack, !profile_counts_calls(event));
+			namer_path(loader->namer, row->key.stack, !profile_counts_calls(event));
 		if (is_idle(loader, side, row, entry.path)) {
 			weight_add(&event->idle, &entry.weight);
 			vector_push(&event->idle_entries, entry);
@@ -281,13 +281,13 @@ static void name_and_filter(struct loader *loader)
 	struct phase phase;
 
 	phase_begin(&phase, &profile->progress, "naming functions");
-	loader->naming = naming_new(profile, loader->options, loader->details);
+	loader->namer = namer_new(profile, loader->options, loader->details);
 	vector_push(&profile->threads, (struct thread){ "", "", "" });
 	for (size_t i = 0; i < ARRAY_COUNT(loader->sides); i++) {
 		make_threads(loader, &loader->sides[i]);
 		want_stacks(loader, &loader->sides[i]);
 	}
-	naming_resolve(loader->naming);
+	namer_resolve(loader->namer);
 	for (size_t i = 0; i < ARRAY_COUNT(loader->sides); i++)
 		make_entries(loader, &loader->sides[i]);
 	phase_end(&phase);

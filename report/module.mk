@@ -17,7 +17,7 @@ libreport_a_SOURCES += \
 	report/json.c report/json.h \
 	report/load.c report/load.h \
 	report/measure.c report/measure.h \
-	report/naming.c report/naming.h \
+	report/namer.c report/namer.h \
 	report/option_values.c report/option_values.h \
 	report/options.c report/options.h \
 	report/pack.c report/pack.h \

@@ -6,7 +6,7 @@
 #include "report/event_plan.h"
 #include "report/feed.h"
 #include "report/filter.h"
-#include "report/naming.h"
+#include "report/namer.h"
 #include "report/phase.h"
 
 /*
@@ -21,7 +21,7 @@ struct packer {
 	struct chunk chunk;
 	struct tally tally;
 	struct event_plan plan;
-	struct naming *naming;
+	struct namer *namer;
 	struct filter *filter;
 	VECTOR(stack_id) named_stacks; /* by stack */
 	VECTOR(stack_id) pending;
@@ -35,7 +35,7 @@ static void packer_fini(struct packer *packer)
 	chunk_fini(&packer->chunk);
 	tally_fini(&packer->tally);
 	event_plan_fini(&packer->plan);
-	naming_free(packer->naming);
+	namer_free(packer->namer);
 	filter_free(packer->filter);
 	vector_fini(&packer->named_stacks);
 	vector_fini(&packer->pending);
@@ -125,7 +125,7 @@ static bool can_double_depths(const struct catalog *catalog)
 
 static frame_id tail_caller_of(const struct packer *packer, stack_id stack)
 {
-	return packer->has_room_for_tail_callers ? naming_tail_caller(packer->naming, stack) : 0;
+	return packer->has_room_for_tail_callers ? namer_tail_caller(packer->namer, stack) : 0;
 }
 
 static stack_id name_stack(struct packer *packer, stack_id stack)
@@ -145,7 +145,7 @@ static stack_id name_stack(struct packer *packer, stack_id stack)
 
 		if (tail_caller)
 			result = catalog_push_frame(catalog, result, tail_caller);
-		frame.place = naming_place(packer->naming, id);
+		frame.place = namer_place(packer->namer, id);
 		result = catalog_push_frame(catalog, result, catalog_intern_frame(catalog, &frame));
 		named[stack] = result;
 	}
@@ -175,7 +175,7 @@ static bool passes_filters(struct packer *packer, const struct event *event)
 		return false;
 
 	const struct thread thread = profile_describe_task(packer->profile, &event->task, 0);
-	const path_id path = naming_path(packer->naming, sample->stack, true);
+	const path_id path = namer_path(packer->namer, sample->stack, true);
 
 	return filter_passes_thread(packer->filter, &thread) &&
 	       filter_passes_path(packer->filter, path) && filter_passes_leaf(packer->filter, path);
@@ -240,10 +240,10 @@ bool pack_inputs(struct buffer *recording, struct profile *profile, const struct
 	phase_begin(&phase, &profile->progress, "naming functions and packing");
 	vector_extend_to(&packer.named_stacks, profile->catalog->stacks.count);
 	packer.has_room_for_tail_callers = can_double_depths(profile->catalog);
-	packer.naming = naming_new(profile, options, DETAIL_LINES);
+	packer.namer = namer_new(profile, options, DETAIL_LINES);
 	vector_for_each(row, &packer.tally.rows)
-		naming_want(packer.naming, row->key.stack, row->weight.samples);
-	naming_resolve(packer.naming);
+		namer_want(packer.namer, row->key.stack, row->weight.samples);
+	namer_resolve(packer.namer);
 	if (!write_named(&packer, error))
 		return false;
 	*recording = packer.bytes;

@@ -6,7 +6,7 @@ void edges_fini(struct edges *edges)
 	vector_fini(&edges->calls);
 }
 
-void edges_add(struct edges *edges, const struct edge *edge, uint64_t calls)
+void edges_add(struct edges *edges, const struct counted_edge *edge, uint64_t calls)
 {
 	const uint32_t index = key_set_intern(&edges->keys, edge, sizeof *edge);
 
@@ -22,7 +22,7 @@ bool edges_take(struct edges *edges, struct catalog *catalog, struct event *even
 		return false;
 	}
 
-	const struct edge *edge = key_set_at(&edges->keys, edges->taken, sizeof *edge);
+	const struct counted_edge *edge = key_set_at(&edges->keys, edges->taken, sizeof *edge);
 	const uint64_t calls = edges->calls.items[edges->taken++];
 	stack_id stack = 0;
 

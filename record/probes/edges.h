@@ -7,7 +7,7 @@
 #include "libsample/event.h"
 
 /* Interned as bytes, so it has no padding. A caller with no image is unknown. */
-struct edge {
+struct counted_edge {
 	struct frame caller;
 	struct frame callee;
 	counter_id counter;
@@ -26,7 +26,7 @@ struct edges {
 void edges_fini(struct edges *edges);
 
 /* No calls at all says that the callee is being watched, which coverage needs. */
-void edges_add(struct edges *edges, const struct edge *edge, uint64_t calls);
+void edges_add(struct edges *edges, const struct counted_edge *edge, uint64_t calls);
 
 /* Gives the next sum, or empties the table and returns false. Add nothing until then. */
 bool edges_take(struct edges *edges, struct catalog *catalog, struct event *event);

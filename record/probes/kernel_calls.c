@@ -261,9 +261,9 @@ static void add_watched(const struct kernel_calls *calls, struct image_store *im
 		if (line.address && kallsyms_is_function(&line) &&
 		    string_set_intern_bytes(&names, line.name, line.name_length) < watched_count)
 			edges_add(edges,
-				  &(struct edge){ .callee = locate(images, line.address, 0),
-						  .counter = calls->counter,
-						  .pid = UINT32_MAX },
+				  &(struct counted_edge){ .callee = locate(images, line.address, 0),
+							  .counter = calls->counter,
+							  .pid = UINT32_MAX },
 				  0);
 }
 
@@ -340,7 +340,7 @@ void kernel_calls_collect(struct kernel_calls *calls, struct tasks *tasks, struc
 	for (uint32_t i = 0; i < calls->counts.count; i++) {
 		const struct call *call = key_set_at(&calls->calls, i, sizeof *call);
 		const struct thread *thread = map_get_pointer(&tasks->threads, call->tid);
-		const struct edge edge = {
+		const struct counted_edge edge = {
 			.caller = locate(tasks->images, call->caller, FRAME_IS_RETURN),
 			.callee = locate(tasks->images, call->callee, 0),
 			.counter = calls->counter,

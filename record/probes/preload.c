@@ -286,7 +286,7 @@ void preload_collect(struct preload *preload, struct image_store *images, counte
 	for (uint32_t i = 0; i < count; i++) {
 		const struct count_edge *shared = &preload->table->edges[i];
 		const uint64_t calls = __atomic_load_n(&shared->calls, __ATOMIC_ACQUIRE);
-		struct edge edge = { .counter = counter };
+		struct counted_edge edge = { .counter = counter };
 
 		if (calls <= preload->collected.items[i])
 			continue;

@@ -129,9 +129,9 @@ static struct frame find_caller(const struct thread *thread, const struct user_s
 static void count_hit(struct stage *stage, const struct thread *thread, const struct event *event)
 {
 	const struct sample *sample = &event->sample;
-	struct edge edge = { .counter = sample->counter,
-			     .pid = event->task.pid,
-			     .comm = tasks_comm(&stage->tasks, &event->task) };
+	struct counted_edge edge = { .counter = sample->counter,
+				     .pid = event->task.pid,
+				     .comm = tasks_comm(&stage->tasks, &event->task) };
 
 	if (sample->user_chain.count)
 		edge.callee = locate(thread, sample->user_chain.addresses[0], 0);
@@ -278,11 +278,12 @@ static void watch_subject(struct stage *stage)
 	image_store_identify(stage->images, (uint32_t)getpid(), &mapping);
 	stage->subject_image = mapping.image;
 	vector_for_each(function, &probes->watched)
-		edges_add(&stage->edges,
-			  &(struct edge){ .callee = { function->file_offset, mapping.image },
-					  .counter = probes->calls,
-					  .pid = UINT32_MAX },
-			  0);
+		edges_add(
+			&stage->edges,
+			&(struct counted_edge){ .callee = { function->file_offset, mapping.image },
+						.counter = probes->calls,
+						.pid = UINT32_MAX },
+			0);
 }
 
 struct source *probes_stage_new(struct probes *probes, struct sampler *sampler,
