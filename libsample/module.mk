@@ -12,7 +12,7 @@ libstream_a_SOURCES += \
 	libsample/table_writer.c libsample/table_writer.h \
 	libsample/writer.c libsample/writer.h
 
-unit_tests += tests/libsample/public_test tests/libsample/round_trip_test
+unit_tests += tests/libsample/catalog_test tests/libsample/public_test tests/libsample/round_trip_test
 tests_libsample_public_test_SOURCES = tests/libsample/public_test.c libsample/public/libsample.c
 program_tests += tests/libsample/released.bats
 EXTRA_DIST += tests/libsample/recordings
