@@ -39,6 +39,19 @@ const struct arch *arch_by_name(const char *name)
 	return NULL;
 }
 
+bool arch_call_target(const struct arch *arch, const struct code *code, uint64_t address,
+		      bool thumb, uint64_t *target)
+{
+	const unsigned length = LONGEST_DIRECT_CALL - (arch->link != arch->pc);
+	struct instruction call;
+
+	if (!arch->decode(code, address - length, thumb, &call) || call.length != length ||
+	    call.flow != FLOW_CALL || !call.has_target)
+		return false;
+	*target = call.target;
+	return true;
+}
+
 uint64_t arch_perf_mask(const struct arch *kernel)
 {
 	uint64_t mask = 0;

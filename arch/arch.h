@@ -82,6 +82,14 @@ const struct arch *arch_by_elf_machine(unsigned machine);
 /* Takes our names and uname's: aarch64, armv7l, i686 and so on. */
 const struct arch *arch_by_name(const char *name);
 
+enum {
+	LONGEST_DIRECT_CALL = 5 /* x86's; ARM's take 4 bytes */
+};
+
+/* Where the call that ends just before `address` goes, if the instruction says. */
+bool arch_call_target(const struct arch *arch, const struct code *code, uint64_t address,
+		      bool thumb, uint64_t *target);
+
 /* What to ask this kernel for in perf_event_attr.sample_regs_user. */
 uint64_t arch_perf_mask(const struct arch *kernel);
 

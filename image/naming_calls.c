@@ -3,26 +3,13 @@
 
 #include "arch/arch.h"
 
-enum {
-	SHORTEST_DIRECT_CALL = 4, /* ARM's */
-	LONGEST_DIRECT_CALL = 5,  /* x86's */
-};
-
 static bool find_target(const struct elf_file *file, const struct arch *arch, uint64_t end,
 			bool is_thumb, uint64_t *target)
 {
-	for (unsigned length = SHORTEST_DIRECT_CALL; length <= LONGEST_DIRECT_CALL; length++) {
-		const struct cursor bytes = elf_file_at_address(file, end - length);
-		const struct code code = { bytes.at, cursor_left(&bytes), end - length };
-		struct instruction call;
+	const struct cursor bytes = elf_file_at_address(file, end - LONGEST_DIRECT_CALL);
+	const struct code code = { bytes.at, cursor_left(&bytes), end - LONGEST_DIRECT_CALL };
 
-		if (arch->decode(&code, code.address, is_thumb, &call) && call.length == length &&
-		    call.flow == FLOW_CALL && call.has_target) {
-			*target = call.target;
-			return true;
-		}
-	}
-	return false;
+	return arch_call_target(arch, &code, end, is_thumb, target);
 }
 
 void naming_read_calls(struct naming *naming, struct binary *binary)

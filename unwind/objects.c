@@ -372,3 +372,26 @@ bool objects_follows_exec_call(struct objects *objects, const struct code_point 
 	return code_contains(&site.code, start) && code_contains(&site.code, site.address - 1) &&
 	       memcmp(site.code.bytes + (start - site.code.address), call->bytes, call->size) == 0;
 }
+
+struct frame_code objects_read_frame(struct objects *objects, const struct arch *arch,
+				     const struct frame *frame)
+{
+	const struct code_point point = { arch, frame->image, frame->offset,
+					  frame->flags & FRAME_IS_RETURN,
+					  frame->flags & FRAME_IS_THUMB };
+	struct object *object = is_jit(objects, point.image) ? NULL : open_object(objects, &point);
+	struct frame_code code = { 0 };
+	struct eh_entry entry;
+	struct site site;
+
+	if (!object || !object_site(object, &point, &site))
+		return code;
+	if (eh_frame_find(&object->plain_rows, site.address - site.is_return, &entry))
+		site.function_start = entry.start;
+	else
+		add_function(object, &site);
+	code.function = site.function_start;
+	if (site.is_return)
+		arch_call_target(arch, &site.code, site.address, point.is_thumb, &code.callee);
+	return code;
+}

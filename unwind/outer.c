@@ -47,6 +47,7 @@ bool outer_read(struct outer_reader *reader, struct walker *walker,
 
 	if (!reader->window)
 		reader->window = xmalloc(WINDOW_SIZE);
+	reader->bytes_read = 0;
 	walk_begin(walk, user, FRAME_BY_REGISTERS);
 	walk_continue(walker, subject, shortened(user, cut), walk);
 	*first = walk->last.index;
@@ -59,6 +60,7 @@ bool outer_read(struct outer_reader *reader, struct walker *walker,
 		const size_t size = live_read(subject->tid, start, reader->window, WINDOW_SIZE);
 
 		tried = walk->missing;
+		reader->bytes_read += size;
 		walk_continue(walker, subject, (struct stack_view){ reader->window, size, start },
 			      walk);
 	}

@@ -7,6 +7,7 @@
 struct outer_reader {
 	struct walk walk;
 	uint8_t *window;
+	size_t bytes_read; /* by the last call */
 };
 
 void outer_reader_fini(struct outer_reader *reader);

@@ -10,7 +10,9 @@ enum {
 	AMPLE_SIGHTINGS = 32,
 	FAIR_SIGHTINGS = 12,
 	FEWEST_SIGHTINGS = 2,
-	READ_PAUSE_PER_FRAME_NS = 500, /* keeps live reads to a few percent of the thread's time */
+	/* These keep live reads to a small part of the thread's time. */
+	READ_PAUSE_PER_FRAME_NS = 500,
+	READ_PAUSE_PER_KB_NS = 1000,
 	CLOCK_TOLERANCE_MS = 5000,
 	USUAL_DELAY_MS = 50,
 };
@@ -177,36 +179,102 @@ static uint64_t now_for(uint64_t sample_time)
 		       : sample_time + USUAL_DELAY_MS * NS_PER_MS;
 }
 
-static void learn_from_live_stack(struct stitcher *stitcher, const struct sighting *sighting)
+enum rivalry {
+	RIVALS,
+	OLD_CALL_IS_TRUE,
+	NEW_CALL_IS_TRUE,
+};
+
+/*
+ * A live read may come while the caller has gone on to call something else. Two sightings that
+ * differ in no more than that are no rivals, if the instructions say which call was of `callee`.
+ */
+static enum rivalry compare_calls(const struct stitcher *stitcher, const struct arch *arch,
+				  frame_id callee, stack_id old_id, stack_id new_id)
 {
-	struct stitch_thread *thread = sighting->thread;
+	const struct catalog *catalog = stitcher->catalog;
+	const struct stack *old = catalog_stack(catalog, old_id),
+			   *new = catalog_stack(catalog, new_id);
+	const struct frame *frames[] = { catalog_frame(catalog, callee),
+					 catalog_frame(catalog, old->frame),
+					 catalog_frame(catalog, new->frame) };
+	struct objects *objects = stitcher->walker->steps.objects;
+
+	if (old_id == new_id || old->callers != new->callers ||
+	    frames[0]->image != frames[1]->image || frames[0]->image != frames[2]->image)
+		return RIVALS;
+
+	const uint64_t start = objects_read_frame(objects, arch, frames[0]).function;
+	const struct frame_code was = objects_read_frame(objects, arch, frames[1]);
+	const struct frame_code is = objects_read_frame(objects, arch, frames[2]);
+
+	if (!was.function || was.function != is.function || !was.callee || !is.callee ||
+	    was.callee == is.callee)
+		return RIVALS;
+	return was.callee == start  ? OLD_CALL_IS_TRUE
+	       : is.callee == start ? NEW_CALL_IS_TRUE
+				    : RIVALS;
+}
+
+static void note_read(struct stitcher *stitcher, const struct sighting *sighting,
+		      const struct walk_frame *frame, stack_id callers, size_t depth, uint64_t now)
+{
+	const struct landmark_key key = key_of(sighting, frame);
+	enum rivalry rivalry = RIVALS;
+	uint32_t id;
+
+	if (key_set_find(&stitcher->keys, &key, sizeof key, &id))
+		rivalry = compare_calls(stitcher, sighting->subject->arch, frame->frame,
+					stitcher->landmarks.items[id].callers, callers);
+	if (rivalry == OLD_CALL_IS_TRUE)
+		return;
+	id = note_callers(stitcher, key, callers, depth, now);
+
+	struct landmark *landmark = &stitcher->landmarks.items[id];
+
+	landmark->rivals -= rivalry == NEW_CALL_IS_TRUE;
+	if (!landmark->read_time) {
+		landmark->read_time = now;
+		vector_push(&sighting->thread->unconfirmed, id);
+	}
+}
+
+/* A stack that is growing will soon be cut at frames that its dump still holds. */
+static size_t first_in_outer_half(const struct sighting *sighting, const struct walk *walk,
+				  size_t first)
+{
+	const uint64_t middle = sighting->user->dump_address + sighting->user->dump_size / 2;
+
+	while (first && walk->frames.items[first - 1].sp >= middle)
+		first--;
+	return first;
+}
+
+static void learn_from_live_stack(struct stitcher *stitcher, const struct sighting *sighting,
+				  bool is_growing)
+{
 	const struct walk *outer = &stitcher->reader.walk;
 	size_t first;
 	const bool is_whole = outer_read(&stitcher->reader, stitcher->walker, sighting->subject,
 					 sighting->user, sighting->walk, &first);
 	const uint64_t now = now_for(sighting->time);
 
-	thread->next_read_time = sighting->time + outer->frames.count * READ_PAUSE_PER_FRAME_NS;
+	sighting->thread->next_read_time =
+		sighting->time + outer->frames.count * READ_PAUSE_PER_FRAME_NS +
+		stitcher->reader.bytes_read / 1024 * READ_PAUSE_PER_KB_NS;
 	if (!is_whole)
 		return;
+	if (is_growing)
+		first = first_in_outer_half(sighting, outer, first);
 
 	const size_t count = outer->frames.count - first;
 
 	stack_memo_intern(&stitcher->outer_memo, stitcher->catalog, 0, outer->frames.items + first,
 			  count);
-	for (size_t i = 0; i + 1 < count; i++) {
-		if (!is_landmark(stitcher, outer, first + i))
-			continue;
-
-		const uint32_t id = note_callers(
-			stitcher, key_of(sighting, &outer->frames.items[first + i]),
-			stack_memo_callers(&stitcher->outer_memo, i), count - 1 - i, now);
-
-		if (!stitcher->landmarks.items[id].read_time) {
-			stitcher->landmarks.items[id].read_time = now;
-			vector_push(&thread->unconfirmed, id);
-		}
-	}
+	for (size_t i = 0; i + 1 < count; i++)
+		if (is_landmark(stitcher, outer, first + i))
+			note_read(stitcher, sighting, &outer->frames.items[first + i],
+				  stack_memo_callers(&stitcher->outer_memo, i), count - 1 - i, now);
 }
 
 /* Whether the frame may be on the sample's stack: in the walked part, or beyond it. */
@@ -286,7 +354,10 @@ static const struct landmark *propose(struct stitcher *stitcher, const struct si
 
 	if (sighting->subject->tid && sighting->time >= sighting->thread->next_read_time &&
 	    !(is_known && stitcher->landmarks.items[id].read_time)) {
-		learn_from_live_stack(stitcher, sighting);
+		learn_from_live_stack(stitcher, sighting,
+				      sighting->user->dump_address + LANDMARK_SPACING <
+					      sighting->thread->sp_at_read);
+		sighting->thread->sp_at_read = sighting->user->dump_address;
 		is_known = find_landmark(stitcher, sighting, *index, &id);
 	}
 	if (!is_known)

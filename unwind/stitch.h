@@ -17,6 +17,7 @@ struct stitch_thread {
 	uint32_t epoch;
 	VECTOR(uint32_t) unconfirmed; /* landmarks that a live read saw, innermost first */
 	uint64_t next_read_time;
+	uint64_t sp_at_read; /* of the sample that led to the last live read */
 };
 
 /* One walked sample. */

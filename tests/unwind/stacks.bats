@@ -27,6 +27,19 @@ setup_file() {
 	assert_callers leaf '\[cut\];huge;inner'
 }
 
+@test "so is one that takes turns with another call, and it keeps its own call site" {
+	profile -- "$KINDS" siblings
+	assert_callers leaf_left '_start;.*;main;siblings;roomy' 70
+	# From the other call site, the report would restore leaf_right as a tail caller.
+	cgreport --format=folded >folded
+	assert_share folded 'leaf_right;roomy' 0 0
+}
+
+@test "a stack that grows far beyond the dump is followed" {
+	profile -- "$KINDS" growing
+	assert_callers leaf '_start;.*;main;growing;.*sink_fast' 75
+}
+
 @test "a recursion that goes thousands deep once is whole, with every frame" {
 	profile -- "$KINDS" deep
 	assert_callers leaf '_start;.*;main;deep;(descend;)*descend' 70

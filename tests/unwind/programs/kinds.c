@@ -59,6 +59,24 @@ static FRAME void huge(void)
 	STAY();
 }
 
+static FRAME void roomy(task *work)
+{
+	char room[100000];
+
+	USE(room);
+	work(300);
+	STAY();
+}
+
+/* Each call overwrites the return address of the last, far beyond any dump. */
+static FRAME void siblings(void)
+{
+	for (int i = 0; i < 1000; i++) {
+		roomy(leaf_left);
+		leaf_right(300);
+	}
+}
+
 static FRAME void realigned(void)
 {
 	_Alignas(128) char room[128];
@@ -114,6 +132,23 @@ static FRAME void sink_slowly(int depth)
 static FRAME void gradual(void)
 {
 	sink_slowly(200);
+	STAY();
+}
+
+static FRAME void sink_fast(int depth)
+{
+	char room[64];
+
+	USE(room);
+	leaf(30);
+	if (depth)
+		sink_fast(depth - 1);
+	STAY();
+}
+
+static FRAME void growing(void)
+{
+	sink_fast(12000);
 	STAY();
 }
 
@@ -271,10 +306,12 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} kinds[] = {
-		KIND(plain),	   KIND(untouched), KIND(huge),	     KIND(realigned), KIND(deep),
-		KIND(deep_again),  KIND(too_deep),  KIND(gradual),   KIND(rivals),    KIND(phases),
-		KIND(interrupted), KIND(alternate), KIND(coroutine), KIND(jumps),     KIND(split),
-		KIND(clocks),	   KIND(orphan),    KIND(threads),   KIND(forks),
+		KIND(plain),	 KIND(untouched),  KIND(huge),	      KIND(realigned),
+		KIND(deep),	 KIND(deep_again), KIND(too_deep),    KIND(gradual),
+		KIND(rivals),	 KIND(phases),	   KIND(interrupted), KIND(alternate),
+		KIND(coroutine), KIND(jumps),	   KIND(split),	      KIND(clocks),
+		KIND(orphan),	 KIND(threads),	   KIND(forks),	      KIND(siblings),
+		KIND(growing),
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof kinds / sizeof *kinds; i++) {
