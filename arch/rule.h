@@ -43,6 +43,9 @@ enum rule_flag {
 	RULE_THUMB = 1 << 2,  /* the code at this site is Thumb */
 	RULE_THROWS = 1 << 3, /* the frame of an unwinder, which may overwrite its return address */
 	RULE_CLONES = 1 << 4, /* just after the clone system call: in the new thread, the root */
+	RULE_LEAVES_STACK = 1 << 5, /* the caller may be on another stack, at any address */
+	RULE_HAS_FRAME_RECORD =
+		1 << 6, /* fp points at the saved fp, whatever the CFA counts from */
 };
 
 /* Start from all zero. */

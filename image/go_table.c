@@ -141,20 +141,44 @@ static bool value_at(const struct go_table *table, uint32_t offset, uint64_t dis
 	return false;
 }
 
-bool go_table_find_line(const struct go_table *table, uint64_t address, const char **file,
-			uint32_t *line)
+/* The last function that starts at or before the address, or else the first. */
+static uint64_t find_function(const struct go_table *table, uint64_t address)
 {
-	uint64_t low = 0, file_number, line_number;
-	struct cursor record;
+	uint64_t low = 0;
 
-	if (table->version < 16)
-		return false;
 	for (uint64_t high = table->function_count; high - low > 1;) {
 		const uint64_t middle = low + (high - low) / 2;
 
 		*(function_start(table, middle, NULL) <= address ? &low : &high) = middle;
 	}
-	const uint64_t distance = address - function_start(table, low, &record);
+	return low;
+}
+
+const char *go_table_function_at(const struct go_table *table, uint64_t address)
+{
+	const uint64_t number = find_function(table, address);
+	struct cursor record;
+
+	if (address < function_start(table, number, &record) ||
+	    address >= function_start(table, number + 1, NULL))
+		return NULL;
+
+	struct cursor name = from(table->names, cursor_u32(&record));
+
+	return cursor_string(&name);
+}
+
+bool go_table_find_line(const struct go_table *table, uint64_t address, const char **file,
+			uint32_t *line)
+{
+	uint64_t file_number, line_number;
+	struct cursor record;
+
+	if (table->version < 16)
+		return false;
+
+	const uint64_t distance =
+		address - function_start(table, find_function(table, address), &record);
 
 	cursor_skip(&record, 16); /* name, arguments, deferreturn, pcsp */
 	const uint32_t files = cursor_u32(&record);

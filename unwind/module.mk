@@ -3,6 +3,7 @@ libunwinder_a_SOURCES += \
 	unwind/chain.c unwind/chain.h \
 	unwind/execute.c unwind/execute.h \
 	unwind/expression.c unwind/expression.h \
+	unwind/go.c unwind/go.h \
 	unwind/libunwind.c unwind/libunwind.h \
 	unwind/live.c unwind/live.h \
 	unwind/objects.c unwind/objects.h \

@@ -1,5 +1,6 @@
 #include "unwind/objects.h"
 
+#include "unwind/go.h"
 #include "unwind/live.h"
 #include "unwind/plain_row.h"
 
@@ -18,6 +19,8 @@ struct object {
 	VECTOR(struct code) segments;
 	struct code exidx;
 	void *notes;
+	struct go_table go;
+	bool is_go;
 
 	struct eh_frame plain_rows;
 	Elf *elf;
@@ -54,6 +57,7 @@ static struct object *object_new(image_id image, struct binary *binary, const st
 		if (segment->type == PT_ARM_EXIDX && file->machine == EM_ARM)
 			object->exidx = segment_code(file, segment);
 	}
+	object->is_go = go_table_open(&object->go, file);
 	return object;
 }
 
@@ -332,10 +336,24 @@ enum finding objects_find_rule(struct objects *objects, const struct code_point 
 		return FOUND_NO_IMAGE;
 	if (!object_site(object, point, &site))
 		return FOUND_NO_RULE;
-	if (!point->ignores_tables)
-		return object_rule(object, &site, expressions, rule);
-	add_function(object, &site);
-	return ask_architecture(point->arch, &site, rule);
+
+	const enum go_role role =
+		object->is_go ? go_role_at(&object->go, site.address - site.is_return) : GO_NOT_GO;
+	enum finding finding;
+
+	if (role == GO_ENTERS_SYSTEM_STACK) {
+		*rule = (struct rule){ .flags = RULE_ROOT };
+		return FOUND_RULE;
+	}
+	if (point->ignores_tables || role == GO_BORROWS_SYSTEM_STACK) {
+		add_function(object, &site);
+		finding = ask_architecture(point->arch, &site, rule);
+	} else {
+		finding = object_rule(object, &site, expressions, rule);
+	}
+	if (finding != FOUND_NO_RULE)
+		go_amend_rule(role, point->arch, &site, rule);
+	return finding;
 }
 
 enum call_check objects_check_call(struct objects *objects, const struct code_point *point)

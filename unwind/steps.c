@@ -89,10 +89,9 @@ static void summarise(const struct arch *arch, const struct rule *rule, struct s
 		step->fp_at = slot_below_cfa(arch, rule, *fp);
 	if (!step->pc_at || (fp && !step->fp_at) || rule_find_saved(rule, arch->sp))
 		return;
-	/* arm64 counts its CFA from sp even so. 32-bit ARM's kernel wants a layout that none has.
-	 */
+	/* arm64 counts its CFA from sp even so. No 32-bit ARM code has its kernel's layout. */
 	if (step->fp_at == step->pc_at - arch->word_size && !arch->has_thumb &&
-	    (from_fp || arch->link != arch->pc))
+	    (from_fp || arch->link != arch->pc || (rule->flags & RULE_HAS_FRAME_RECORD)))
 		step->flags |= STEP_HAS_FRAME_RECORD;
 	if (rule->source == RULE_FROM_INSTRUCTIONS)
 		step->flags |= STEP_FROM_INSTRUCTIONS;

@@ -207,6 +207,8 @@ static enum stack_end why_unreadable(struct run *run, const struct rule *rule)
 
 	if (rule->source == RULE_FROM_FRAME_POINTER && missing - sp > FRAME_POINTER_REACH)
 		return STACK_CHAIN_ENDED;
+	if (rule->flags & RULE_LEAVES_STACK)
+		return STACK_DUMP_EXHAUSTED;
 	/* An sp outside the dump is on the stack that a handler on an alternate one interrupted. */
 	return missing >= sp || !stack_view_holds(stack, sp, 0) ? STACK_DUMP_EXHAUSTED
 								: STACK_BAD_ADDRESS;

@@ -10,7 +10,6 @@ enum {
 enum trampoline_kind {
 	ENDS_STACK,
 	ENDS_SIGNAL,
-	BORROWS_STACK,
 	RESUMES_INTERPRETER,
 	STARTS_THREAD,
 };
@@ -38,13 +37,6 @@ static const struct trampoline trampolines[] = {
 	/* Go's runtime.goexit: nop; call goexit1; nop, between the linker's padding */
 	{ ENDS_STACK, 8, "cc90|e8????????90cc" },
 	{ ENDS_STACK, 4, "cc90|e8????????90cc" },
-	/* Go's systemstack, mcall and morestack call from a new stack, which their tables omit. */
-	{ ENDS_STACK, 8, "4889fa488b3fffd7|??" },
-	{ ENDS_STACK, 8, "504c8b2241ffd4|58" },
-	{ ENDS_STACK, 8, "488b6338e8????????|e8????????c3" },
-	/* So do nanotime1 and time.now, around the vDSO. They keep a frame pointer. */
-	{ BORROWS_STACK, 8, "ffd0|bf01000000488d3424488b05????????ffd0|488b442410488b7c2418" },
-	{ BORROWS_STACK, 8, "ffd0|488b0424488b5424084c89e4" },
 	/* glibc's clone and clone3: syscall; test %rax, %rax; jl error; je child; ret */
 	{ STARTS_THREAD, 8, "0f05|4885c0|7c??|7401c3" },
 	/* HotSpot reloads sp from its frame and clears that slot; since Java 21, an index. */
@@ -118,10 +110,6 @@ static void make_rule(const struct arch *arch, const struct trampoline *trampoli
 		*rule = (struct rule){ RULE_FROM_INSTRUCTIONS, RULE_CLONES };
 		rule->cfa = recover_sum(arch->sp, arch->word_size);
 		rule->pc = recover_load(arch->sp, 0);
-		break;
-	case BORROWS_STACK:
-		x86_frame_pointer_rule(arch, rule);
-		rule->source = RULE_FROM_INSTRUCTIONS;
 		break;
 	case RESUMES_INTERPRETER:
 		x86_frame_pointer_rule(arch, rule);

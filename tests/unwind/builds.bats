@@ -66,22 +66,30 @@ walks() {
 	assert_callers leaf '_start;.*;main;handwritten\+0x[0-9a-f]+'
 }
 
-@test "Go's system stack shows no stale caller" {
-	need_x86_64
-	need go
-	[[ $(go version) == *go1.19* ]] || skip "needs Go 1.19"
-	GOCACHE=$BATS_FILE_TMPDIR/go GOPATH=$BATS_FILE_TMPDIR/gopath go build -o garbage "$PROGRAMS/garbage.go"
-	profile -- ./garbage
-	assert_callers runtime.gcDrain '^garbage;runtime.systemstack[^;]*;[^;]+'
-	assert_share folded '\[cut\];runtime.newproc[^;]*;.*clock_gettime' 0 0
+# go_build NAME LINKER-FLAGS
+go_build() {
+	GOCACHE=$BATS_FILE_TMPDIR/go GOPATH=$BATS_FILE_TMPDIR/gopath go build -ldflags="$2" -o "$1" "$PROGRAMS/$1.go"
 }
 
 @test "Go, with and without its tables" {
 	need go
 	for flags in '' '-s -w'; do
-		GOCACHE=$BATS_FILE_TMPDIR/go GOPATH=$BATS_FILE_TMPDIR/gopath go build -ldflags="$flags" -o spin "$PROGRAMS/spin.go"
+		go_build spin "$flags"
 		profile -- ./spin
 		assert_callers main.leaf '^spin;runtime.goexit[^;]*;.*main.inner' 95
+	done
+}
+
+@test "Go's system stack shows no stale caller, and its calls of the vDSO keep their own" {
+	need_x86_64
+	need go
+	for flags in '' '-s -w'; do
+		go_build garbage "$flags"
+		profile -- ./garbage
+		assert_callers runtime.gcDrain '^garbage;runtime.systemstack[^;]*(;[^;]+)+'
+		assert_callers runtime.park_m '^garbage;runtime.mcall'
+		assert_callers time.now ';runtime.goexit[^;]*;runtime.main;main.main;time.Now(;time.runtimeNow)?' 90
+		assert_share folded ';.*;runtime.(mcall|morestack)[.;]' 0 0
 	done
 }
 

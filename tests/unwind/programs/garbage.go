@@ -1,4 +1,4 @@
-// Keeps the collector busy on the system stack, and then reads the clock from there.
+// Keeps the collector and the scheduler busy on the system stack, and then reads the clock from there.
 package main
 
 import "time"
@@ -18,7 +18,15 @@ func main() {
 	for i := 0; i < 100; i++ {
 		kept[i%len(kept)] = build(16)
 	}
+	numbers := make(chan int)
+	go func() {
+		for range numbers {
+		}
+	}()
 	for i := 0; i < 500000; i++ {
+		numbers <- i
+	}
+	for i := 0; i < 1500000; i++ {
 		time.Now()
 	}
 }
