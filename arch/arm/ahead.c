@@ -105,8 +105,9 @@ static void step(struct lookout *lookout, struct paths *paths)
 			lookout->outlook = MAX(lookout->outlook, OUTLOOK_EXITS);
 		return;
 	}
-	if (op_saves_link(op, arch) && machine_keeps(machine, arch->link) && sp.base == arch->sp &&
-	    sp.offset <= 0)
+	if (machine_keeps(machine, arch->link) && sp.base == arch->sp &&
+	    ((op_saves_link(op, arch) && sp.offset <= 0) ||
+	     (op_may_save_link(op, arch) && offset_sum(sp.offset, op->value) < 0)))
 		offer_no_frame(lookout, OUTLOOK_ENTERS, arch);
 	lookout->only_loops &= op->kind != OP_LABEL_JUMP;
 	if (paths_run(paths)) {

@@ -188,9 +188,7 @@ static bool opens_frame(const struct site *site, enum isa isa, uint64_t address)
 		return false;
 	if (op_saves_link(&op, arch))
 		return pool_leaves_as_code(site, isa, address);
-	/* Only a preamble tells a plain store of lr from the spill of a value kept in it. */
-	return isa == ISA_A64 && op.rn == arch->sp && op_transfers(&op, OP_STORE, arch->link) &&
-	       prologue_start(site, isa, address) != address;
+	return op_may_save_link(&op, arch) && prologue_start(site, isa, address) != address;
 }
 
 enum hindsight analysis_look_behind(const struct site *site, enum isa isa, struct rule *rule)

@@ -41,6 +41,12 @@ bool op_saves_link(const struct op *op, const struct arch *arch)
 	return op->writeback < 0 || (arch->id == ARCH_ARM64 && op->list[0] == arch->fp);
 }
 
+bool op_may_save_link(const struct op *op, const struct arch *arch)
+{
+	return arch->id == ARCH_ARM64 && op->rn == arch->sp &&
+	       op_transfers(op, OP_STORE, arch->link);
+}
+
 bool op_moves_sp(const struct op *op, const struct arch *arch)
 {
 	return op->rd == arch->sp || (op->rn == arch->sp && op->writeback) ||

@@ -59,6 +59,9 @@ bool paths_can_resume(const struct site *site, enum isa isa, uint64_t address);
 /* Whether `op` saves lr as a prologue does. */
 bool op_saves_link(const struct op *op, const struct arch *arch);
 
+/* Whether it stores lr as arm64 does in a frame with no record, but also to spill a value. */
+bool op_may_save_link(const struct op *op, const struct arch *arch);
+
 /* Whether `op` writes sp. */
 bool op_moves_sp(const struct op *op, const struct arch *arch);
 

@@ -315,8 +315,8 @@ TEST(arm64_finds_a_frame_with_no_frame_record_that_never_returns)
 	static const struct line lines[] = {
 		{ 0xf81f0ffe, "str x30, [sp, #-16]!" },
 		{ 0xd63f0020, "blr x1", NULL, "sp+16 [-16]" },
-		{ 0xa9ba53f3, "stp x19, x20, [sp, #-96]!" },
-		{ 0xaa0003f4, "mov x20, x0" },
+		{ 0xa9ba53f3, "stp x19, x20, [sp, #-96]!", "sp+0 lr" },
+		{ 0xaa0003f4, "mov x20, x0", "sp+96 lr" },
 		{ 0xf9002bfe, "str x30, [sp, #80]", "sp+96 lr" },
 		{ 0xd63f0020, "blr x1", NULL, "sp+96 [-16]" },
 		{ 0xaa0003fe, "mov x30, x0" },
