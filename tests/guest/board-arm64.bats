@@ -1,3 +1,4 @@
+#!/usr/bin/env bats
 # An arm64 CPU with a PMU and pointer authentication, running 64-bit and 32-bit programs together.
 # guests: arm64
 load guest

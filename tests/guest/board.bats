@@ -1,3 +1,4 @@
+#!/usr/bin/env bats
 # The board workflow, in a guest with 128 MB, no PMU, and stock stripped libraries.
 # guests: arm64 armhf
 # short: arm64 armhf

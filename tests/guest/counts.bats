@@ -1,3 +1,4 @@
+#!/usr/bin/env bats
 # Probes and exact counts under a stock kernel. To probe by source line, set GUEST_DEBUG_ROOT as
 # guest.bash says.
 # guests: amd64 arm64 armhf

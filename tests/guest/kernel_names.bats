@@ -1,3 +1,4 @@
+#!/usr/bin/env bats
 # Names in the kernel, its modules and BPF programs, under KASLR.
 # guests: amd64 arm64 armhf
 load guest

@@ -1,11 +1,14 @@
+#!/usr/bin/env bats
 # What a board's own perf records, read on the host.
 # guests: armhf arm64
 load guest
 
+GUEST_PACKAGES=(-p linux-perf)
+
 setup_file() {
-	mkdir -p "$GUEST/bin" && cd "$GUEST" || return
+	guest_prepare
 	guest_cc -O2 "$SOURCE/bench/workloads/qsort.c" -o qsort
-	guest_boot -p linux-perf <<-'END'
+	guest_boot "${GUEST_PACKAGES[@]}" <<-'END'
 		record() { perf record -q -N --no-bpf-event "$@"; }
 		step dwarf record -e cpu-clock:u -F 99 --call-graph dwarf -o dwarf.data -- ./qsort 2
 		step plain record -a -e sched:sched_switch,sched:sched_waking -o plain.data -- sleep 0.5
@@ -17,9 +20,8 @@ setup_file() {
 
 @test "its dumps are walked through stock libraries" {
 	guest_result dwarf
-	cgreport --symfs "$(guest_sysroot -p linux-perf)" --debug-dir "$GUEST" --format folded \
-		"$GUEST/dwarf.data" >stacks
-	assert_share stacks 'main;run_sorts;sort_once' 80
+	guest_fold dwarf --debug-dir "$GUEST"
+	assert_share dwarf.folded 'main;run_sorts;sort_once' 80
 }
 
 @test "its tracepoints are decoded, from a file and from a pipe" {

@@ -13,9 +13,8 @@ setup_file() {
 	guest_cc -O2 -g -pthread -static "$SOURCE/tests/record/programs/workload.c" -o boxed
 	guest_boot <<-'END'
 		cp first second as_nobody /usr/local/bin
-		mkdir -p /box /tmp/run /sys/fs/cgroup
+		mkdir -p /box /tmp/run
 		cp boxed /box
-		mount -t cgroup2 none /sys/fs/cgroup
 		mkdir /sys/fs/cgroup/box
 		chmod a+rwx /tmp/run
 		here=$PWD
