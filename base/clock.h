@@ -18,3 +18,9 @@ static inline uint64_t clock_now_ns(void)
 {
 	return clock_read_ns(CLOCK_MONOTONIC);
 }
+
+static inline struct timespec clock_timespec(uint64_t nanoseconds)
+{
+	return (struct timespec){ (time_t)(nanoseconds / NS_PER_SECOND),
+				  (long)(nanoseconds % NS_PER_SECOND) };
+}

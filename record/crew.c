@@ -40,15 +40,10 @@ struct crew {
 	bool dismissed;
 };
 
-static struct timespec timespec_of(uint64_t nanoseconds)
-{
-	return (struct timespec){ (time_t)(nanoseconds / NS_PER_SECOND),
-				  (long)(nanoseconds % NS_PER_SECOND) };
-}
-
 void crew_expect_within(struct crew *crew, uint64_t nanoseconds)
 {
-	const struct itimerspec times = { timespec_of(nanoseconds), timespec_of(nanoseconds) };
+	const struct itimerspec times = { clock_timespec(nanoseconds),
+					  clock_timespec(nanoseconds) };
 
 	if (crew->timer >= 0)
 		timerfd_settime(crew->timer, 0, &times, NULL);
@@ -120,7 +115,7 @@ static void sleep_until_turn(struct member *member, unsigned index)
 {
 	const uint64_t phase = index * (ROUND_NS * 618 / 1000);
 	const uint64_t now = clock_read_ns(CLOCK_REALTIME);
-	const struct timespec turn = timespec_of(now + ROUND_NS - (now + phase) % ROUND_NS);
+	const struct timespec turn = clock_timespec(now + ROUND_NS - (now + phase) % ROUND_NS);
 
 	sem_timedwait(&member->call, &turn);
 }

@@ -12,8 +12,10 @@ librecord_a_SOURCES += \
 	record/id_list.c record/id_list.h \
 	record/machine.c record/machine.h \
 	record/options.c record/options.h \
+	record/outpost.c record/outpost.h \
 	record/pacer.c record/pacer.h \
 	record/perf/backlog.c record/perf/backlog.h \
+	record/perf/block_pool.c record/perf/block_pool.h \
 	record/perf/choice.c record/perf/choice.h \
 	record/perf/event_names.c record/perf/event_names.h \
 	record/perf/event_set.c record/perf/event_set.h \

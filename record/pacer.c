@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/parallel.h"
 #include "record/crew.h"
+#include "record/outpost.h"
 #include "record/priority.h"
 #include "unwind/stage.h"
 
@@ -23,6 +24,7 @@ struct pacer {
 	struct pipeline *pipeline;
 	struct sampler *sampler;
 	struct crew *crew;
+	struct outpost *outpost; /* or NULL */
 	struct error *error;
 	uint64_t began;
 
@@ -41,6 +43,19 @@ static bool rescue_samples(void *context)
 {
 	struct sampler *sampler = ((struct pacer *)context)->sampler;
 
+	return !sampler_is_reserved(sampler) && sampler->rescue(sampler);
+}
+
+static uint64_t outpost_interval(const struct sampler *sampler)
+{
+	return MIN(MAX(NS_PER_MS, sampler->hold_ns / 4), BUSY_SLEEP_NS);
+}
+
+static bool rescue_from_outpost(void *context)
+{
+	struct sampler *sampler = context;
+
+	sampler_reserve(sampler, 2 * outpost_interval(sampler));
 	return sampler->rescue(sampler);
 }
 
@@ -81,8 +96,10 @@ struct pacer *pacer_new(struct pipeline *pipeline, struct error *error)
 
 void pacer_free(struct pacer *pacer)
 {
-	if (pacer)
-		crew_free(pacer->crew);
+	if (!pacer)
+		return;
+	outpost_free(pacer->outpost);
+	crew_free(pacer->crew);
 	free(pacer);
 }
 
@@ -94,6 +111,22 @@ static uint64_t patience(const struct pacer *pacer)
 	return hold ? MAX(NS_PER_MS, pacer->crowded ? hold * 3 / 8 : hold * 13 / 16) : 0;
 }
 
+static void leave_crowd(struct pacer *pacer)
+{
+	const struct record_options *options = pacer->pipeline->options;
+	const enum escape escape = priority_leave_crowd(options->target.kind == TARGET_COMMAND);
+
+	pacer->has_left_crowd = true;
+	/* Under --trace a crew would be traced too, and make its own work. */
+	if (escape == ESCAPE_BY_REAL_TIME || options->trace_groups.count) {
+		pacer->crowd_size = UINT64_MAX;
+		pacer->crowded = false;
+	} else if (escape == ESCAPE_LEFT_TO_CHILD) {
+		pacer->outpost = outpost_new(rescue_from_outpost, pacer->sampler,
+					     outpost_interval(pacer->sampler));
+	}
+}
+
 bool pacer_work(struct pacer *pacer)
 {
 	crew_lock(pacer->crew);
@@ -102,17 +135,8 @@ bool pacer_work(struct pacer *pacer)
 	else if (pacer->sampler->rescue)
 		rescue_samples(pacer);
 	pacer->behind = pump_for(pacer, pacer->crowded ? CREW_TURN_NS : CALM_TURN_NS);
-	if (pacer->crowded && !pacer->has_left_crowd) {
-		const struct record_options *options = pacer->pipeline->options;
-
-		pacer->has_left_crowd = true;
-		/* Under --trace a crew would be traced too, and make its own work. */
-		if (priority_leave_crowd(options->target.kind == TARGET_COMMAND) ||
-		    options->trace_groups.count) {
-			pacer->crowd_size = UINT64_MAX;
-			pacer->crowded = false;
-		}
-	}
+	if (pacer->crowded && !pacer->has_left_crowd)
+		leave_crowd(pacer);
 	crew_set_crowded(pacer->crew, pacer->crowded);
 	return !pacer->failed;
 }

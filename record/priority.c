@@ -41,14 +41,17 @@ void priority_hurry_this_thread(void)
 	syscall(SYS_sched_setattr, 0, &wish, 0);
 }
 
-bool priority_leave_crowd(bool may_leave_session)
+enum escape priority_leave_crowd(bool may_leave_session)
 {
 	const struct sched_param lowest = { .sched_priority = 1 };
+	enum escape escape = ESCAPE_NONE;
 	int64_t by_session;
 
-	if (may_leave_session &&
-	    file_read_number("/proc/sys/kernel/sched_autogroup_enabled", &by_session) && by_session)
-		setsid();
-	return has_usual_policy() &&
-	       sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &lowest) == 0;
+	if (file_read_number("/proc/sys/kernel/sched_autogroup_enabled", &by_session) && by_session)
+		escape = may_leave_session && setsid() >= 0 ? ESCAPE_BY_SESSION
+							    : ESCAPE_LEFT_TO_CHILD;
+	if (has_usual_policy() &&
+	    sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &lowest) == 0)
+		escape = ESCAPE_BY_REAL_TIME;
+	return escape;
 }

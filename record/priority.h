@@ -11,10 +11,16 @@
 /* Asks for a short time slice, and for a high priority if that is allowed. */
 void priority_hurry_this_thread(void);
 
+enum escape {
+	ESCAPE_NONE,
+	ESCAPE_LEFT_TO_CHILD, /* a session would help, but this process cannot start one */
+	ESCAPE_BY_SESSION,
+	ESCAPE_BY_REAL_TIME, /* which no crowd can hold up */
+};
+
 /*
  * Takes the calling thread out of the crowd: by real-time priority where that is allowed, and by
  * a new session, since the scheduler shares time among sessions first (see autogroup in sched(7)).
  * The terminal's signals then reach only the command, and a process group's leader cannot do it.
- * True with real-time priority, which no crowd can hold up.
  */
-bool priority_leave_crowd(bool may_leave_session);
+enum escape priority_leave_crowd(bool may_leave_session);

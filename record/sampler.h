@@ -26,7 +26,8 @@ struct sampler {
 	 * at any time. True if more is waiting. NULL if nothing can be lost.
 	 */
 	bool (*rescue)(struct sampler *sampler);
-	uint64_t hold_ns; /* how long they last without that */
+	uint64_t hold_ns;	    /* how long they last without that */
+	uint32_t reserved_until_ms; /* atomic; see sampler_reserve() */
 
 	/* Lets go of the target. The source gives what is left, then PULL_END. */
 	void (*finish)(struct sampler *sampler);
@@ -49,6 +50,13 @@ static inline bool sampler_is_tracer(const struct sampler *sampler)
 {
 	return sampler->visit;
 }
+
+/*
+ * Promises to rescue again within that time, so that other threads leave the rings alone. One that
+ * lost its CPU in the middle would keep the caller out.
+ */
+void sampler_reserve(struct sampler *sampler, uint64_t nanoseconds);
+bool sampler_is_reserved(const struct sampler *sampler);
 
 void sampler_set(struct sampler *sampler, enum sampling sampling);
 

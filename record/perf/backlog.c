@@ -1,9 +1,6 @@
 #include "record/perf/backlog.h"
 
 enum {
-	BLOCK_SIZE = 120 * 1024,
-	/* With this many the rings are left to fill, and the kernel counts what it drops. */
-	BLOCK_LIMIT = 256,
 	/* What one call takes, so that it holds the lock for a fraction of a time slice. */
 	HANDFUL_SIZE = 240 * 1024,
 	LEAST_COST = 512,
@@ -23,22 +20,22 @@ struct entry {
 struct backlog_block {
 	struct backlog_block *next;
 	size_t size;
-	uint8_t bytes[BLOCK_SIZE];
+	_Alignas(WORD) uint8_t bytes[];
 };
+
+static const size_t BLOCK_ROOM = POOL_BLOCK_SIZE - sizeof(struct backlog_block);
 
 void backlog_init(struct backlog *backlog, struct ring *rings, size_t ring_count,
 		  const struct perf_decoder *decoder)
 {
 	*backlog = (struct backlog){ .lock = PTHREAD_MUTEX_INITIALIZER };
+	block_pool_init(&backlog->pool);
 	merge_init(&backlog->merge, rings, ring_count, decoder);
 }
 
 void backlog_fini(struct backlog *backlog)
 {
-	for (struct backlog_block *block; (block = backlog->oldest); free(block))
-		backlog->oldest = block->next;
-	free(backlog->spare);
-	free(backlog->reading);
+	block_pool_fini(&backlog->pool);
 	merge_fini(&backlog->merge);
 }
 
@@ -46,14 +43,12 @@ static uint8_t *add_entry(struct backlog *backlog, struct entry entry)
 {
 	struct backlog_block *block = backlog->newest;
 
-	if (!block || BLOCK_SIZE - block->size < sizeof entry + entry.size) {
-		block = backlog->spare ? backlog->spare : xmalloc(sizeof *block);
+	if (!block || BLOCK_ROOM - block->size < sizeof entry + entry.size) {
+		block = block_pool_take(&backlog->pool);
 		block->next = NULL;
 		block->size = 0;
 		*(backlog->newest ? &backlog->newest->next : &backlog->oldest) = block;
 		backlog->newest = block;
-		backlog->spare = NULL;
-		backlog->block_count++;
 	}
 
 	uint8_t *at = block->bytes + block->size;
@@ -106,9 +101,8 @@ static bool take_handful(struct backlog *backlog)
 	const struct ring *ring = backlog->merge.rings;
 
 	merge_begin_round(&backlog->merge);
-	for (size_t cost = 0, filled = 0;
-	     cost < HANDFUL_SIZE && backlog->block_count < BLOCK_LIMIT &&
-	     (ring = merge_next(&backlog->merge, &record));
+	for (size_t cost = 0, filled = 0; cost < HANDFUL_SIZE && backlog->pool.spare_count &&
+					  (ring = merge_next(&backlog->merge, &record));
 	     cost += LEAST_COST + filled) {
 		prefetch_next(ring, record.size, filled);
 		filled = add_record(backlog, (uint32_t)(ring - backlog->merge.rings), record);
@@ -131,7 +125,7 @@ bool backlog_rescue(struct backlog *backlog)
 	if (pthread_mutex_trylock(&backlog->lock) != 0)
 		return false;
 
-	const bool more = !take_handful(backlog) && backlog->block_count < BLOCK_LIMIT;
+	const bool more = !take_handful(backlog) && backlog->pool.spare_count;
 
 	pthread_mutex_unlock(&backlog->lock);
 	return more;
@@ -139,22 +133,19 @@ bool backlog_rescue(struct backlog *backlog)
 
 static void take_block(struct backlog *backlog)
 {
-	struct backlog_block *unwanted = backlog->reading;
+	const bool is_resident =
+		backlog->reading && block_pool_prepare(&backlog->pool, backlog->reading);
 
 	pthread_mutex_lock(&backlog->lock);
-	if (!backlog->spare) {
-		backlog->spare = unwanted;
-		unwanted = NULL;
-	}
+	if (backlog->reading)
+		block_pool_give(&backlog->pool, backlog->reading, is_resident);
 	backlog->reading = backlog->oldest;
-	if (backlog->oldest) {
+	if (backlog->oldest)
 		backlog->oldest = backlog->oldest->next;
-		if (--backlog->block_count == 0)
-			backlog->newest = NULL;
-	}
+	if (!backlog->oldest)
+		backlog->newest = NULL;
 	pthread_mutex_unlock(&backlog->lock);
 	backlog->read_size = 0;
-	free(unwanted);
 }
 
 bool backlog_take(struct backlog *backlog, struct backlog_record *record)

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "record/perf/block_pool.h"
 #include "record/perf/merge.h"
 
 #include <pthread.h>
@@ -16,8 +17,8 @@ struct backlog_block;
 struct backlog {
 	pthread_mutex_t lock; /* for all but `reading` and `read_size` */
 	struct merge merge;
-	struct backlog_block *oldest, *newest, *spare;
-	size_t block_count;
+	struct backlog_block *oldest, *newest;
+	struct block_pool pool; /* once that is used up, the kernel drops samples and counts them */
 
 	struct backlog_block *reading;
 	size_t read_size;

@@ -9,6 +9,8 @@ void merge_init(struct merge *merge, struct ring *rings, size_t ring_count,
 {
 	*merge = (struct merge){ decoder, rings, ring_count,
 				 xcalloc(ring_count, sizeof *merge->heap) };
+	/* So that a round never waits for malloc. */
+	buffer_reserve(&merge->spare, UINT16_MAX);
 }
 
 void merge_fini(struct merge *merge)

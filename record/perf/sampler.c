@@ -145,7 +145,9 @@ static bool feed(struct perf_sampler *sampler)
 	while (!backlog_take(&sampler->backlog, &sampler->record)) {
 		if (sampler->emptied)
 			return sampler->emptied = false;
-		sampler->emptied = backlog_fill(&sampler->backlog);
+		sampler->emptied = (sampler->phase == PHASE_RECORDING &&
+				    sampler_is_reserved(&sampler->base)) ||
+				   backlog_fill(&sampler->backlog);
 	}
 	perf_decoder_feed(sampler->events.decoder, sampler->record.bytes, sampler->record.size);
 	return true;

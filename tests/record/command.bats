@@ -69,7 +69,7 @@ load record
 		for group in "" -; do
 			rm -f ready
 			setsid env --default-signal cgrec -q -- ./workload signals 100 &
-			await test -e ready
+			wait_until test -e ready
 			kill -$signal -- "$group$!"
 			finish $!
 			assert_equal "$signal $group: $status" "$signal $group: 1"
@@ -81,10 +81,10 @@ load record
 
 @test "the recording ends after SIGTERM even if the command goes on" {
 	cgrec -q -- sh -c 'trap "" TERM; ./workload until 5; exit 3' &
-	await test -e ready
+	wait_until test -e ready
 	kill -TERM $!
 	is_complete() { [[ -z $(cgreport --summary 2>&1 >/dev/null) ]]; }
-	await is_complete
+	wait_until is_complete
 	touch stop
 	finish $!
 	assert_equal "$status" 3
@@ -94,9 +94,9 @@ load record
 	need tmux
 	terminal new-session -d -x 150 env PATH="$PATH" bash --norc
 	terminal send-keys 'cgrec -- ./workload signals 100; echo "status $?"' Enter
-	await screen_has 'recording, .* samples'
+	wait_until screen_has 'recording, .* samples'
 	terminal send-keys C-c
-	await screen_has 'status [0-9]'
+	wait_until screen_has 'status [0-9]'
 	run terminal capture-pane -p
 	terminal kill-server
 	assert_contains "$output" "status 1"
@@ -108,10 +108,10 @@ load record
 	terminal new-session -d -x 100 -y 8 env PATH="$PATH" bash --norc
 	echo 'printf "name? "; read -r name; seq 20; echo "hi $name"' >ask
 	terminal send-keys 'cgrec -- sh ask' Enter
-	await screen_has 'recording, .* sample'
+	wait_until screen_has 'recording, .* sample'
 	screen_has '^name?$'
 	terminal send-keys me Enter
-	await screen_has 'view with'
+	wait_until screen_has 'view with'
 	run terminal capture-pane -p -S -
 	terminal kill-server
 	assert_contains "$output" "$(echo 'name? me' && seq 20 && echo 'hi me')"

@@ -56,12 +56,12 @@ assert_split() {
 
 @test "under ptrace a signal arrives once, and job control works" {
 	cgrec -q --sampler ptrace -- ./workload signals 100 &
-	await test -e ready
+	wait_until test -e ready
 	local target used
 	target=$(<ready)
 	kill -STOP "$target"
 	sleep 0.2
-	await is_stopped "$target"
+	wait_until is_stopped "$target"
 	used=$(cut -d' ' -f14,15 "/proc/$target/stat")
 	sleep 0.2
 	assert_equal "$(cut -d' ' -f14,15 "/proc/$target/stat")" "$used"
@@ -81,11 +81,11 @@ assert_split() {
 
 @test "a stopped process is still stopped after ptrace has let go" {
 	./workload until 5 &
-	await test -e ready
+	wait_until test -e ready
 	kill -STOP $!
-	await is_stopped $!
+	wait_until is_stopped $!
 	cgrec -q --sampler ptrace -p $! --duration 0.05
-	await is_stopped $!
+	wait_until is_stopped $!
 	assert_matches "$(<"/proc/$!/status")" $'TracerPid:\t0'
 	kill -CONT $!
 	touch stop

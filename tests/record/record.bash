@@ -22,16 +22,6 @@ teardown() {
 	for pid in $(jobs -p); do kill -9 "$pid" 2>/dev/null || true; done
 }
 
-# await COMMAND...: repeats the command until it succeeds.
-await() {
-	local tries
-	for ((tries = 0; tries < 1500; tries++)); do
-		"$@" && return
-		sleep 0.02
-	done
-	fail "timed out waiting for: $*"
-}
-
 # finish PID: waits for a background job, and sets $status.
 finish() {
 	status=0
@@ -50,6 +40,8 @@ folded_weight() {
 }
 
 state_of() { sed 's/.*) \(.\).*/\1/' "/proc/$1/stat"; }
+
+has_ended() { [[ ! -e /proc/$1 || $(state_of "$1") == Z ]]; }
 
 is_stopped() { [[ $(state_of "$1") == [Tt] ]]; }
 

@@ -69,10 +69,10 @@ refused() {
 
 @test "the limit on descriptors: a soft one is raised, and a hard one explained" {
 	./workload spawning 0 &
-	await test -e ready
+	wait_until test -e ready
 	touch spawn
 	has_all_threads() { [[ $(<"/proc/$1/status") =~ Threads:.61 ]]; }
-	await has_all_threads $!
+	wait_until has_all_threads $!
 	run -0 prlimit --nofile=100: cgrec -p $! true
 	run -125 prlimit --nofile=100:100 cgrec -p $! true
 	assert_matches "$output" "limit of 100 open files.*prlimit --pid [$][$] --nofile=[0-9]+"

@@ -52,9 +52,9 @@ load record
 	for sampler in perf ptrace; do
 		rm -f go tid cg.data
 		./workload later 100 &
-		await test -e tid
+		wait_until test -e tid
 		cgrec -q --timer --sampler $sampler -p $! &
-		await test -e cg.data
+		wait_until test -e cg.data
 		touch go
 		wait $!
 		fold_stacks
@@ -67,9 +67,9 @@ load record
 	for sampler in perf ptrace; do
 		rm -f go tid cg.data
 		./workload later 100 &
-		await test -e tid
+		wait_until test -e tid
 		cgrec -q --timer --sampler $sampler -t "$(<tid)" &
-		await test -e cg.data
+		wait_until test -e cg.data
 		touch go
 		wait $!
 		fold_stacks
@@ -80,11 +80,11 @@ load record
 
 @test "threads that start during the attach are each sampled, and only once" {
 	./workload spawning 10 &
-	await test -e ready
+	wait_until test -e ready
 	touch spawn
 	# With small dumps the rings hold every sample, so a shortfall cannot be loss.
 	cgrec --timer --call-graph auto,4096 -m 512 -p $! &
-	await test -e cg.data
+	wait_until test -e cg.data
 	touch go
 	wait $!
 	fold_stacks
@@ -96,14 +96,14 @@ load record
 @test "with -p a command only times the recording, and a signal ends one without" {
 	./workload until 5 &
 	local target=$!
-	await test -e ready
+	wait_until test -e ready
 	run -4 cgrec -p $target -- sh -c './workload split 100; exit 4'
 	fold_stacks
 	assert_share folded ';shown;burn' 85
 	assert_share folded seventy 0 0
 	rm cg.data
 	cgrec -q -p $target &
-	await has_samples
+	wait_until has_samples
 	kill -INT $!
 	wait $!
 	touch stop
@@ -123,7 +123,7 @@ load record
 	assert_equal "$(summary samples)" 0
 	rm cg.data
 	cgrec -q --timer -D 200 -- ./workload until 5 &
-	await has_samples
+	wait_until has_samples
 	touch stop
 	wait $!
 	fold_stacks
@@ -149,7 +149,7 @@ load record
 	cgrec -q --timer -- sh -c 'kill -STOP $PPID; ./workload split 150
 		./workload until 5 & while ! test -e ready; do :; done
 		kill -CONT $PPID; wait' 3>&- &
-	await has_shown
+	wait_until has_shown
 	touch stop
 	wait $!
 	fold_stacks --symbols burn --focus shown
@@ -160,11 +160,11 @@ load record
 	for sampler in perf ptrace; do
 		rm -f ready stop 'done' cg.data
 		cgrec -q --sampler $sampler -- ./workload until 5 3>&- &
-		await has_samples
+		wait_until has_samples
 		kill -9 $!
 		finish $!
 		touch stop
-		await test -e 'done'
+		wait_until test -e 'done'
 		fold_stacks
 		assert_share folded ';shown;burn' 90
 	done
@@ -179,5 +179,32 @@ load record
 			sh -c './workload spawning 5; cut -d" " -f5,6,19,41 /proc/$$/stat'
 		assert_equal "$output" "$(cut -d' ' -f5,6,19,41 /proc/$$/stat)"
 		assert_between $(($(summary lost) + $(summary samples))) 200 420
+	done
+}
+
+# Of the recorder whose id is in the file "recorder".
+find_outpost() { pgrep -x -P "$(<recorder)" cgrec-outpost >outpost; }
+
+@test "a group's leader drains a crowd from another session, which ends with it" {
+	need pgrep
+	[[ $(cat /proc/sys/kernel/sched_autogroup_enabled) == 1 ]] || skip "needs autogroup scheduling"
+	cc -O2 -pthread "$SOURCE/bench/programs/crowd.c" -o crowd
+	for signal in TERM KILL; do
+		rm -f cg.data recorder program
+		touch recorder
+		chmod a+w recorder
+		# shellcheck disable=SC2016 # for the inner shell
+		as_user prlimit --rtprio=0 setsid -w cgrec -q -- \
+			sh -c 'echo $$ >program; echo $PPID >recorder; exec ./crowd $((8 * $(nproc) + 8)) 30' 3>&- &
+		wait_until test -s recorder
+		wait_until find_outpost
+		wait_until has_samples
+		assert_equal "$(cut -d' ' -f6 "/proc/$(<outpost)/stat")" "$(<outpost)"
+		kill -$signal "$(<recorder)"
+		finish $!
+		wait_until has_ended "$(<outpost)"
+		[[ $signal == TERM ]] || kill "$(<program)"
+		fold_stacks
+		assert_share folded 'clone3?;start_thread;run;work' 80
 	done
 }
