@@ -13,6 +13,10 @@
 #define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
 /* How long the samples taken before a request need to come out of the rings. */
 #define REQUEST_DELAY_NS (300 * NS_PER_MS)
+/* A stream that is silent for so long holds nothing back, not even for stitching. */
+#define REQUEST_SILENCE_NS (600 * NS_PER_MS)
+/* Before Linux 4.1, events have times from another clock, which may never reach a request's. */
+#define REQUEST_PATIENCE_NS (10 * NS_PER_SECOND)
 #define LEAST_ROTATE_NS (100 * NS_PER_MS)
 
 enum {
@@ -43,6 +47,15 @@ struct open_file {
 	bool is_first;
 };
 
+/* The background request that is being served. */
+struct request {
+	enum background_request kind;
+	uint64_t asked_ns;
+	uint64_t seen_event_time; /* the stream's newest, which has stood since `seen_ns` */
+	uint64_t seen_ns;
+	bool is_queued;
+};
+
 struct output {
 	struct output_options options;
 	struct catalog *catalog;
@@ -58,8 +71,7 @@ struct output {
 	uint64_t event_time;
 	uint64_t flushed_ns;
 	uint64_t samples, dropped, unstored_drops;
-	enum background_request request;
-	uint64_t request_due_ns; /* 0 once its work is queued */
+	struct request request;
 };
 
 static bool check_options(const struct output_options *options, struct error *error)
@@ -337,32 +349,55 @@ static void answer(struct output *output, const char *what, uint64_t samples)
 					 output_report_argument(output));
 
 	background_answer(output->options.background, text);
-	output->request = BACKGROUND_NONE;
+	output->request.kind = BACKGROUND_NONE;
+}
+
+/* Whether every sample from before the request has come through. */
+static bool has_caught_up(struct request *request, uint64_t event_time, uint64_t now)
+{
+	if (event_time != request->seen_event_time) {
+		request->seen_event_time = event_time;
+		request->seen_ns = now;
+	}
+	return now - request->asked_ns >= REQUEST_DELAY_NS &&
+	       (event_time >= request->asked_ns || now - request->seen_ns >= REQUEST_SILENCE_NS ||
+		now - request->asked_ns >= REQUEST_PATIENCE_NS);
+}
+
+static void serve_dump_or_reset(struct output *output, uint64_t now)
+{
+	struct request *request = &output->request;
+
+	if (request->is_queued) {
+		if (!write_queue_status(output->queue).queued_jobs)
+			answer(output, request->kind == BACKGROUND_DUMP ? "dumped" : "reset",
+			       output->samples - output->file.pending_samples);
+		return;
+	}
+	if (!has_caught_up(request, output->event_time, now))
+		return;
+	if (request->kind == BACKGROUND_RESET) {
+		output->samples = output->dropped = output->unstored_drops = 0;
+		begin_file(output, JOB_RESTART);
+	}
+	ask_for_names(output);
+	flush(output, false);
+	request->is_queued = true;
 }
 
 static void serve_requests(struct output *output, uint64_t now)
 {
-	if (!output->request) {
-		output->request = background_take_request(output->options.background);
-		output->request_due_ns = now + REQUEST_DELAY_NS;
-	}
-	if (output->request == BACKGROUND_STATUS) {
+	struct request *request = &output->request;
+
+	if (!request->kind)
+		*request = (struct request){ background_take_request(output->options.background),
+					     .asked_ns = now, .seen_ns = now };
+	if (request->kind == BACKGROUND_STATUS)
 		answer(output, "running", output->samples);
-	} else if (output->request == BACKGROUND_SHUTDOWN) {
+	else if (request->kind == BACKGROUND_SHUTDOWN)
 		output->state = OUTPUT_SHUT_DOWN;
-	} else if (output->request && !output->request_due_ns) {
-		if (!write_queue_status(output->queue).queued_jobs)
-			answer(output, output->request == BACKGROUND_DUMP ? "dumped" : "reset",
-			       output->samples - output->file.pending_samples);
-	} else if (output->request && now >= output->request_due_ns) {
-		if (output->request == BACKGROUND_RESET) {
-			output->samples = output->dropped = output->unstored_drops = 0;
-			begin_file(output, JOB_RESTART);
-		}
-		ask_for_names(output);
-		flush(output, false);
-		output->request_due_ns = 0;
-	}
+	else if (request->kind)
+		serve_dump_or_reset(output, now);
 }
 
 enum output_state output_poll(struct output *output)
