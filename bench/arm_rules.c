@@ -130,8 +130,7 @@ static bool table_rule(const struct survey *survey, uint64_t address, unsigned f
 	*rule = (struct rule){ .cfa = recover_sum((unsigned)ops[0].number, (int32_t)ops[0].number2),
 			       .pc = table_recovery(frame, survey->arch->link) };
 	rule_save(rule, fp, table_recovery(frame, fp));
-	/* A call with the return address still in lr is assembly that its author left undescribed.
-	 */
+	/* A call with the return address still in lr is assembly with no description. */
 	return rule->pc.kind == RECOVER_LOAD ||
 	       (rule->pc.kind == RECOVER_SUM && !survey->site.is_return);
 }

@@ -173,8 +173,7 @@ bool eh_frame_find(const struct eh_frame *table, uint64_t address, struct eh_ent
 	if (!left)
 		return false;
 	for (size_t half; (half = left / 2); left -= half) {
-		/* Each look-up is of a new place, so the index is cold: ask for both next probes.
-		 */
+		/* The index is cold, so ask for both of the next probes. */
 		__builtin_prefetch(table->index.at + (low + half / 2) * INDEX_PAIR_SIZE);
 		__builtin_prefetch(table->index.at + (low + half + half / 2) * INDEX_PAIR_SIZE);
 		low += indexed_address(table, 2 * (low + half)) <= address ? half : 0;

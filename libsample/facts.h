@@ -23,6 +23,7 @@
 #define FACT_POINTER_MASK "pointer-mask" /* bits that authentication may set in a code pointer */
 #define FACT_WALL_CLOCK "wall-clock"	 /* ns since 1970 at this event's time */
 #define FACT_WHOLE_SYSTEM "whole-system" /* 1 if CPUs were watched, rather than tasks */
+#define FACT_INCOMPLETE "incomplete"	 /* 1 if it was packed from a cut or damaged file */
 #define FACT_DURATION "duration"	 /* ns for which the recording ran */
 #define FACT_USER_TIME "user-time" /* ns of CPU that the profiled tasks used outside the kernel */
 #define FACT_KERNEL_TIME "kernel-time" /* and inside it, whether or not that was sampled */

@@ -2,7 +2,7 @@ bin_PROGRAMS += cgrec
 cgrec_SOURCES = record/main.c
 
 librecord_a_SOURCES += \
-	record/cgroup.c record/cgroup.h \
+	record/cgroup_stage.c record/cgroup_stage.h \
 	record/check.c record/check.h \
 	record/command.c record/command.h \
 	record/cpu_info.c record/cpu_info.h \
@@ -16,6 +16,7 @@ librecord_a_SOURCES += \
 	record/pacer.c record/pacer.h \
 	record/perf/backlog.c record/perf/backlog.h \
 	record/perf/block_pool.c record/perf/block_pool.h \
+	record/perf/cgroup.c record/perf/cgroup.h \
 	record/perf/choice.c record/perf/choice.h \
 	record/perf/event_names.c record/perf/event_names.h \
 	record/perf/event_set.c record/perf/event_set.h \

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "libsample/facts.h"
-#include "record/cgroup.h"
+#include "record/cgroup_stage.h"
 #include "record/machine.h"
 #include "record/perf/choice.h"
 #include "record/perf/sampler.h"

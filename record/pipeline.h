@@ -1,7 +1,7 @@
 /*
  * The road from the target to the file:
  *
- *     sampler -> probes -> waits -> cgroups -> unwinding -> recall -> tally and output
+ *     sampler -> waits -> probes -> cgroups -> unwinding -> recall -> tally and output
  *
  * The waits and recall stages are there for --off-cpu. One thread at a time may use it.
  */

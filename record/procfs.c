@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/seccomp.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -85,6 +86,14 @@ uint32_t procfs_process_of(uint32_t tid)
 	uint64_t pid;
 
 	return procfs_read_field(tid, "Tgid", 10, &pid) ? (uint32_t)pid : 0;
+}
+
+bool procfs_has_seccomp_filter(void)
+{
+	uint64_t mode;
+
+	return procfs_read_field((uint32_t)getpid(), "Seccomp", 10, &mode) &&
+	       mode == SECCOMP_MODE_FILTER;
 }
 
 bool task_status_is_alive(const struct task_status *status, bool as_process)

@@ -47,3 +47,6 @@ void procfs_queue_mappings(struct task task, const char *code_map, const char *k
 
 /* Queues the names and mappings of a running process, as if it had just started. */
 void procfs_queue_process(uint32_t pid, struct event_queue *queue);
+
+/* Whether this process runs under one, as in a container. */
+bool procfs_has_seccomp_filter(void);

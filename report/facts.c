@@ -74,6 +74,8 @@ static void note_number(struct file_facts *file, struct profile_facts *facts,
 		facts->cpu_khz = fact->number;
 	else if (text_equal(fact->key, FACT_WHOLE_SYSTEM))
 		facts->whole_system |= fact->number != 0;
+	else if (text_equal(fact->key, FACT_INCOMPLETE))
+		facts->partly_read |= fact->number != 0;
 	else if (text_equal(fact->key, FACT_WALL_CLOCK) &&
 		 (!facts->wall_clock || fact->number < facts->wall_clock))
 		facts->wall_clock = fact->number;

@@ -92,21 +92,32 @@ static bool hold_input(struct packer *packer, const char *path, struct error *er
 	return pull == PULL_END;
 }
 
-/* In one file a later value would replace an earlier one. */
-static void add_summed_facts(struct packer *packer)
+static void add_closing_fact(struct packer *packer, struct fact fact)
+{
+	add_event(packer, &(struct event){ .kind = EVENT_FACT,
+					   .time = packer->profile->facts.last_time,
+					   .cpu = CPU_UNKNOWN,
+					   .fact = fact });
+}
+
+static void add_closing_facts(struct packer *packer)
 {
 	const struct profile_facts *facts = &packer->profile->facts;
-	const struct fact sums[] = {
-		{ FACT_DURATION, "", facts->duration },
-		{ FACT_USER_TIME, "", facts->user_time },
-		{ FACT_KERNEL_TIME, "", facts->kernel_time },
-	};
 
-	for (size_t i = 0; facts->file_count > 1 && i < ARRAY_COUNT(sums); i++)
-		add_event(packer, &(struct event){ .kind = EVENT_FACT,
-						   .time = facts->last_time,
-						   .cpu = CPU_UNKNOWN,
-						   .fact = sums[i] });
+	/* In one file a later value would replace an earlier one. */
+	if (facts->file_count > 1) {
+		add_closing_fact(packer, (struct fact){ FACT_DURATION, "", facts->duration });
+		add_closing_fact(packer, (struct fact){ FACT_USER_TIME, "", facts->user_time });
+		add_closing_fact(packer, (struct fact){ FACT_KERNEL_TIME, "", facts->kernel_time });
+	}
+	if (facts->partly_read) {
+		add_closing_fact(packer, (struct fact){ FACT_INCOMPLETE, "", true });
+		add_closing_fact(
+			packer,
+			(struct fact){
+				FACT_NOTE,
+				"this was packed from a file that was cut short or damaged" });
+	}
 }
 
 /* Tail callers can double the depth of a stack, and a recording has a limit on that. */
@@ -230,7 +241,7 @@ bool pack_inputs(struct buffer *recording, struct profile *profile, const struct
 		if (!hold_input(&packer, *path, error))
 			return false;
 	tally_flush(&packer.tally);
-	add_summed_facts(&packer);
+	add_closing_facts(&packer);
 	take_chunk(&packer, true);
 	if (!event_plan_make(&packer.plan, profile, &packer.tally, options->filter.event, error))
 		return false;

@@ -1,5 +1,4 @@
-/* Names on the progress line a long step that cannot stop to show it, such as reading debug data.
- */
+/* Names on the progress line a long step that cannot stop to show it. */
 #pragma once
 
 #include "base/progress.h"

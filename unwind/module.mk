@@ -6,10 +6,12 @@ libunwinder_a_SOURCES += \
 	unwind/go.c unwind/go.h \
 	unwind/libunwind.c unwind/libunwind.h \
 	unwind/live.c unwind/live.h \
+	unwind/object.c unwind/object.h \
 	unwind/objects.c unwind/objects.h \
 	unwind/outer.c unwind/outer.h \
 	unwind/plain_row.c unwind/plain_row.h \
 	unwind/resolver.c unwind/resolver.h \
+	unwind/rule_choice.c unwind/rule_choice.h \
 	unwind/space.c unwind/space.h \
 	unwind/stack_memo.h \
 	unwind/stage.c unwind/stage.h \

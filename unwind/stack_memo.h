@@ -1,5 +1,4 @@
-/* Interns walks. A thread's next stack mostly shares its outer frames, which then cost no hashing.
- */
+/* Interns walks. A thread's next stack mostly shares its outer frames, which need no hashing. */
 #pragma once
 
 #include "unwind/walk.h"

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/text.h"
-#include "record/cgroup.h"
+#include "record/perf/cgroup.h"
 #include "record/perf/kernel.h"
 #include "record/perf/refusal.h"
 #include "record/procfs.h"

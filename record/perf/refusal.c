@@ -5,9 +5,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <linux/seccomp.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #define NO_SETTING INT64_MIN
 
@@ -18,14 +16,6 @@ enum {
 	PARANOID_FOR_KERNEL = 1,
 	PARANOID_FOR_USER = 2,
 };
-
-bool refusal_may_be_seccomp(void)
-{
-	uint64_t mode;
-
-	return procfs_read_field((uint32_t)getpid(), "Seccomp", 10, &mode) &&
-	       mode == SECCOMP_MODE_FILTER;
-}
 
 static bool explain_seccomp(struct error *error)
 {
@@ -46,7 +36,7 @@ static bool explain_permission(const struct refusal *refusal, struct error *erro
 	const int64_t level = perf_setting("paranoid", PARANOID_FOR_USER);
 
 	/* The kernel's own check gives EACCES; the usual filters give EPERM. */
-	if (!refusal->event && refusal_may_be_seccomp() &&
+	if (!refusal->event && procfs_has_seccomp_filter() &&
 	    (refusal->code == EPERM || level <= PARANOID_FOR_USER))
 		return explain_seccomp(error);
 	if (refusal->attr->type == PERF_TYPE_TRACEPOINT && level > PARANOID_FOR_TRACEPOINTS)
@@ -107,7 +97,7 @@ bool refusal_explain(const struct refusal *refusal, struct error *error)
 		return explain_permission(refusal, error);
 	if (code == EMFILE)
 		return explain_descriptors(refusal, error);
-	if (code == ENOSYS && refusal_may_be_seccomp() &&
+	if (code == ENOSYS && procfs_has_seccomp_filter() &&
 	    perf_setting("paranoid", NO_SETTING) != NO_SETTING)
 		return explain_seccomp(error);
 	if (code == ENOSYS) {

@@ -17,6 +17,3 @@ struct refusal {
 
 /* Returns false. */
 bool refusal_explain(const struct refusal *refusal, struct error *error);
-
-/* Whether this process runs under a seccomp filter, as in most containers. */
-bool refusal_may_be_seccomp(void);

@@ -25,9 +25,8 @@ struct perf_request {
 	/* `name`, `kind`, `call_graph` and `format`; the sampler fills in the rest. */
 	struct counter counter;
 	enum request_scope scope;
-	bool needs_kernel; /* fail, rather than leave the kernel out, where it is forbidden */
-	const char
-		*remedy; /* said if the kernel refuses this event, or NULL for the usual advice */
+	bool needs_kernel;  /* fail, rather than leave the kernel out, where it is forbidden */
+	const char *remedy; /* if the kernel refuses this event; NULL for the usual advice */
 };
 
 typedef VECTOR(struct perf_request) request_list;

@@ -215,7 +215,6 @@ void family_release(struct family *family)
 	const uint64_t deadline = clock_now_ns() + RELEASE_PATIENCE_NS;
 	const struct map_entry *entry;
 	struct task_status found;
-	size_t expected = 0;
 
 	for (size_t position = 0; (entry = map_next(&family->threads, &position));) {
 		struct traced_thread *thread = map_entry_pointer(entry);
@@ -231,8 +230,7 @@ void family_release(struct family *family)
 		unsigned long child;
 
 		if (thread) {
-			/* A task that was just started is traced too, and has yet to be heard from.
-			 */
+			/* A new task is traced too, and has yet to be heard from. */
 			if (event_of(status) >= PTRACE_EVENT_FORK &&
 			    event_of(status) <= PTRACE_EVENT_CLONE &&
 			    ptrace(PTRACE_GETEVENTMSG, who, NULL, &child) == 0 &&
@@ -245,7 +243,9 @@ void family_release(struct family *family)
 		}
 		if (who > 0)
 			continue;
-		expected = 0;
+
+		size_t expected = 0;
+
 		for (size_t position = 0; (entry = map_next(&family->threads, &position));)
 			expected += ((struct traced_thread *)map_entry_pointer(entry))->interrupted;
 		if (!expected || who < 0)

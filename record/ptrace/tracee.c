@@ -4,7 +4,6 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "record/machine.h"
-#include "record/perf/refusal.h"
 #include "record/procfs.h"
 
 #include <elf.h>
@@ -70,7 +69,7 @@ bool tracee_explain_refusal(uint32_t tid, int code, struct error *error)
 			  scope);
 		return error_remedy(error, "run: sudo sysctl kernel.yama.ptrace_scope=0");
 	}
-	if (owner == getuid() && refusal_may_be_seccomp()) {
+	if (owner == getuid() && procfs_has_seccomp_filter()) {
 		error_set(error, "a seccomp filter, as in a container, blocks ptrace");
 		return error_remedy(error,
 				    "start the container with: docker run --cap-add SYS_PTRACE");

@@ -9,8 +9,7 @@ static inline struct counter waiting_counter(struct catalog *catalog, enum call_
 		.name = catalog_intern_text(catalog, "off-cpu"),
 		.kind = COUNTER_OFF_CPU,
 		.flags = COUNTER_IN_NANOSECONDS,
-		/* A stack is held until its wait ends, when its dump is long gone: walk it at once.
-		 */
+		/* When a wait ends its dump is long gone, so walk it at once. */
 		.call_graph = call_graph == CALL_GRAPH_DWARF ? CALL_GRAPH_AUTO : call_graph,
 	};
 }

@@ -11,16 +11,16 @@
 /* A long wait is given in parts, so that a file holds it while it lasts. */
 #define PART_NS (500 * NS_PER_MS)
 
-enum thread_state {
+enum waiter_state {
 	THREAD_UNKNOWN, /* no switch has been seen since sampling began */
 	THREAD_RUNNING,
 	THREAD_BLOCKED,
 	THREAD_PREEMPTED,
 };
 
-struct thread {
+struct waiter {
 	struct task task;
-	enum thread_state state;
+	enum waiter_state state;
 	uint64_t since;	   /* the time off the CPU is counted up to here */
 	uint64_t placed;   /* of that time, what belongs to its last stack and is not yet given */
 	uint64_t unplaced; /* and what awaits the next peek */
@@ -48,7 +48,7 @@ struct waits_stage {
 	uint64_t next_visit;
 };
 
-static void give_placed(struct waits_stage *stage, struct thread *thread)
+static void give_placed(struct waits_stage *stage, struct waiter *thread)
 {
 	if (thread->placed)
 		event_queue_add(&stage->queue, EVENT_SAMPLE, thread->task)->sample =
@@ -56,7 +56,7 @@ static void give_placed(struct waits_stage *stage, struct thread *thread)
 	thread->placed = 0;
 }
 
-static void count_up_to(const struct waits_stage *stage, struct thread *thread, uint64_t time)
+static void count_up_to(const struct waits_stage *stage, struct waiter *thread, uint64_t time)
 {
 	if (thread->state < THREAD_BLOCKED || time <= thread->since)
 		return;
@@ -67,7 +67,7 @@ static void count_up_to(const struct waits_stage *stage, struct thread *thread, 
 	thread->since = time;
 }
 
-static void end_wait(struct waits_stage *stage, struct thread *thread, uint64_t time)
+static void end_wait(struct waits_stage *stage, struct waiter *thread, uint64_t time)
 {
 	count_up_to(stage, thread, time);
 	give_placed(stage, thread);
@@ -75,14 +75,14 @@ static void end_wait(struct waits_stage *stage, struct thread *thread, uint64_t 
 	thread->has_stack = false;
 }
 
-static void place_all(struct thread *thread)
+static void place_all(struct waiter *thread)
 {
 	thread->placed += thread->unplaced;
 	thread->unplaced = 0;
 }
 
 /* No further peek will come. */
-static void close_account(struct waits_stage *stage, struct thread *thread, uint64_t time)
+static void close_account(struct waits_stage *stage, struct waiter *thread, uint64_t time)
 {
 	count_up_to(stage, thread, time);
 	place_all(thread);
@@ -90,13 +90,13 @@ static void close_account(struct waits_stage *stage, struct thread *thread, uint
 	thread->state = THREAD_UNKNOWN;
 }
 
-static struct thread *add_thread(struct waits_stage *stage, struct task task)
+static struct waiter *add_thread(struct waits_stage *stage, struct task task)
 {
 	if (!task.tid || (stage->target->kind == TARGET_THREADS &&
 			  !id_list_has(&stage->target->tasks, task.tid)))
 		return NULL;
 
-	struct thread *thread = xcalloc(1, sizeof *thread);
+	struct waiter *thread = xcalloc(1, sizeof *thread);
 
 	thread->task = (struct task){ task.pid, task.tid };
 	map_set_pointer(&stage->threads, task.tid, thread);
@@ -106,7 +106,7 @@ static struct thread *add_thread(struct waits_stage *stage, struct task task)
 /* Returns whether the event goes on at once. */
 static bool follow(struct waits_stage *stage, struct event *event)
 {
-	struct thread *thread = map_get_pointer(&stage->threads, event->task.tid);
+	struct waiter *thread = map_get_pointer(&stage->threads, event->task.tid);
 	const bool is_switch_sample = event->kind == EVENT_SAMPLE &&
 				      event->sample.counter == stage->counter && stage->exact;
 
@@ -142,7 +142,7 @@ static bool follow(struct waits_stage *stage, struct event *event)
 	}
 }
 
-static void look_for_stack(struct waits_stage *stage, struct thread *thread)
+static void look_for_stack(struct waits_stage *stage, struct waiter *thread)
 {
 	struct peek *peek = &stage->peek;
 	const enum peek_result result = peek_at(peek, thread->task, &thread->wait);
@@ -154,8 +154,7 @@ static void look_for_stack(struct waits_stage *stage, struct thread *thread)
 	thread->has_stack = result != PEEK_NOT_BLOCKED;
 	if (result == PEEK_NEW_WAIT || result == PEEK_HIDDEN) {
 		give_placed(stage, thread);
-		/* With no length it only sets the thread's stack; a hidden one has an unknown pc.
-		 */
+		/* With no length it only sets the thread's stack. A hidden one has no pc. */
 		peek->pc = result == PEEK_HIDDEN ? 0 : peek->pc;
 		event_queue_add(&stage->queue, EVENT_SAMPLE, thread->task)->sample =
 			(struct sample){ stage->counter, .count = 1, .user_chain = { &peek->pc, 1 },
@@ -164,7 +163,7 @@ static void look_for_stack(struct waits_stage *stage, struct thread *thread)
 	}
 }
 
-static void visit(struct waits_stage *stage, struct thread *thread)
+static void visit(struct waits_stage *stage, struct waiter *thread)
 {
 	/* A cgroup's members are known only once they switch. */
 	const bool unseen = thread->state == THREAD_UNKNOWN && !stage->target->cgroup;
@@ -173,8 +172,7 @@ static void visit(struct waits_stage *stage, struct thread *thread)
 		close_account(stage, thread, stage->sampler->changed_at);
 		return;
 	}
-	/* The ptrace sampler misses switches between its ticks, so there a wait may be a new one.
-	 */
+	/* The ptrace sampler misses switches between ticks, so there a wait may be new. */
 	if (unseen || (thread->state == THREAD_BLOCKED &&
 		       (!thread->has_stack || sampler_is_tracer(stage->sampler))))
 		look_for_stack(stage, thread);
@@ -206,7 +204,7 @@ static bool begin_visits(struct waits_stage *stage, enum pull pull)
 	stage->next_visit = now + (stage->exact ? PART_NS / 2 : PEEK_INTERVAL_MS * NS_PER_MS);
 	stage->sampler->sleep_limit_ns = enabled && !stage->exact ? stage->next_visit - now : 0;
 	for (size_t position = 0; (entry = map_next(&stage->threads, &position));) {
-		struct thread *thread = map_entry_pointer(entry);
+		struct waiter *thread = map_entry_pointer(entry);
 
 		if (forgotten || thread->state == THREAD_UNKNOWN) {
 			thread->has_stack = false;

@@ -144,8 +144,7 @@ static uint64_t after_exclusive_retry(struct emulated *emulated)
 	return store + sizeof word;
 }
 
-/* QEMU's step also runs the instruction after a system call or a signal, so those use breakpoints.
- */
+/* QEMU steps too far after a system call or a signal, so those use breakpoints. */
 static enum target_step step(struct target *target)
 {
 	struct emulated *emulated = (struct emulated *)target;

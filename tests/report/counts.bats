@@ -99,4 +99,7 @@ make_counts() {
 	{ cat whole.data && head -c 20 whole.data; } >cg.data
 	assert_contains "$(cgreport --butterfly)" 'Since the input is incomplete, the counts are lower bounds'
 	assert_lacks "$(cgreport --butterfly whole.data)" 'lower bounds'
+	cgreport --pack -o packed.data
+	assert_matches "$(cgreport --butterfly packed.data)" 'lower bounds'
+	assert_contains "$(cgreport --stdio packed.data)" 'packed from a file that was cut short'
 }

@@ -1,5 +1,4 @@
-/* kinds KIND: spends its time under one kind of stack, in a function whose name begins with leaf.
- */
+/* kinds KIND: spends its time under one kind of stack, in functions named leaf... */
 #include "work.h"
 
 #include <alloca.h>

@@ -1,13 +1,9 @@
-#include "record/cgroup.h"
+#include "record/cgroup_stage.h"
 
 #include "base/file.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "record/procfs.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <mntent.h>
 
 enum {
 	LIST_SIZE_LIMIT = 64 * 1024,
@@ -16,45 +12,6 @@ enum {
 	/* A sample can follow its task's exit, and leave an entry behind. */
 	ENTRY_LIMIT = 16 * 1024,
 };
-
-/* Perf events follow their own version 1 hierarchy if there is one, else the unified one. */
-static char *find_mount(void)
-{
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	char *found = NULL;
-
-	for (const struct mntent *mount; mounts && (mount = getmntent(mounts));)
-		if ((text_equal(mount->mnt_type, "cgroup2") && !found) ||
-		    (text_equal(mount->mnt_type, "cgroup") && hasmntopt(mount, "perf_event"))) {
-			free(found);
-			found = xstrdup(mount->mnt_dir);
-		}
-	if (mounts)
-		endmntent(mounts);
-	return found;
-}
-
-int cgroup_open(const char *name, struct error *error)
-{
-	AUTO_FREE char *mount = find_mount();
-
-	if (!mount) {
-		error_set(error, "no cgroup file system is mounted");
-		error_remedy(error, "run: sudo mount -t cgroup2 none /sys/fs/cgroup");
-		return -1;
-	}
-
-	AUTO_FREE char *path = text_starts_with(name, mount)
-				       ? xstrdup(name)
-				       : xasprintf("%s/%s", mount, name + (*name == '/'));
-	const int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	if (fd < 0) {
-		error_set_system(error, errno, "cannot open the cgroup %s", path);
-		error_remedy(error, "/proc/PID/cgroup names a process's group");
-	}
-	return fd;
-}
 
 struct cgroup_stage {
 	struct source source;
@@ -109,8 +66,8 @@ static enum pull next(struct source *source, struct event *event, struct error *
 		return pull;
 	if (event->kind == EVENT_SAMPLE)
 		event->task.cgroup = group_of(stage, task->pid, event->time);
-	else if (event->kind ==
-		 EVENT_EXEC) /* the old name stands if it is gone before it is read */
+	/* The old name stands if the process is gone before it is read again. */
+	else if (event->kind == EVENT_EXEC)
 		map_set(&stage->groups, task->pid, (string_id)map_get(&stage->groups, task->pid));
 	else if (event->kind == EVENT_FORK && task->pid != event->parent.pid)
 		map_set(&stage->groups, task->pid, group_of(stage, event->parent.pid, event->time));
