@@ -42,9 +42,9 @@ setup_file() {
 	END
 }
 
-# Under emulation, starting and ending take a good share of a short run.
+# Under emulation, starting and ending take a good share of a short run, and main a little.
 assert_sorts() {
-	grep -E ';main[; ]|\[cut\]' "$1" >running.folded
+	grep -E ';main;|\[cut\]' "$1" >running.folded
 	assert_share running.folded ';main;run_sorts;sort_once' 99
 	assert_share "$1" ';main;run_sorts;sort_once' 75
 }

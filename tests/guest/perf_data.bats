@@ -9,6 +9,8 @@ setup_file() {
 	guest_prepare
 	guest_cc -O2 "$SOURCE/bench/workloads/qsort.c" -o qsort
 	guest_boot "${GUEST_PACKAGES[@]}" <<-'END'
+		# perf would list the modules through 9p, which takes minutes.
+		umount /lib/modules
 		record() { perf record -q -N --no-bpf-event "$@"; }
 		step dwarf record -e cpu-clock:u -F 99 --call-graph dwarf -o dwarf.data -- ./qsort 2
 		step plain record -a -e sched:sched_switch,sched:sched_waking -o plain.data -- sleep 0.5
