@@ -68,7 +68,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	CLEANUP(source_freep)
 	struct source *source =
 		trace_stage_new(input, &catalog, NULL, size % 3 ? TRACE_WITH_SPANS : TRACE_SUMS);
-	CLEANUP(timeline_freep) struct timeline *timeline = timeline_new(&catalog, &options);
+	struct timeline *timeline = timeline_new(&catalog, &options);
 
 	for (uint64_t time = 0; source_next(source, &event, &error) == PULL_EVENT;) {
 		if (event.kind == EVENT_TRACE && event.time < time)
@@ -78,5 +78,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	timeline_finish(timeline);
 	analyse(timeline, size);
+	timeline_free(timeline);
 	return 0;
 }
