@@ -15,7 +15,7 @@ struct binary {
 	struct elf_file *debug_file;
 	struct elf_file *mini_debug_file;
 	struct symbols symbols;
-	extent_list extents;
+	struct extents extents;
 	address_list arm_starts;
 	struct dwarf_file *dwarf;
 	struct elf_file *frame_file;
@@ -23,7 +23,6 @@ struct binary {
 
 	bool has_sought_debug_file;
 	bool has_symbols;
-	bool has_extents;
 	bool has_arm_starts;
 	bool has_sought_dwarf;
 };
@@ -64,7 +63,7 @@ void binary_free(struct binary *binary)
 	vector_fini(&binary->frame_handles);
 	elf_file_free(binary->frame_file);
 	dwarf_file_free(binary->dwarf);
-	vector_fini(&binary->extents);
+	extents_fini(&binary->extents);
 	vector_fini(&binary->arm_starts);
 	forget_symbols(binary);
 	elf_file_free(binary->debug_file);
@@ -138,14 +137,6 @@ void binary_release_pages(const struct binary *binary)
 		elf_file_release_pages(binary->debug_file);
 }
 
-static const extent_list *binary_extents(struct binary *binary)
-{
-	if (!binary->has_extents)
-		extents_read(&binary->extents, binary->file);
-	binary->has_extents = true;
-	return &binary->extents;
-}
-
 /* MiniDebugInfo is an ELF file, packed with xz, that holds the symbols which .dynsym lacks. */
 static void add_mini_debug_symbols(struct binary *binary)
 {
@@ -165,12 +156,10 @@ static void cut_unsized_symbols(struct binary *binary)
 	vector_for_each(symbol, &binary->symbols.all) {
 		if (!symbol->is_unsized)
 			continue;
-		const extent_list *extents = binary_extents(binary);
-		const size_t next = sorted_count_through(extents, symbol->address);
+		const uint64_t next =
+			extents_next_start(&binary->extents, binary->file, symbol->address);
 
-		if (next < extents->count)
-			symbol->size = (uint32_t)MIN(symbol->size,
-						     extents->items[next].start - symbol->address);
+		symbol->size = (uint32_t)MIN(symbol->size, next - symbol->address);
 	}
 }
 
@@ -220,11 +209,7 @@ bool binary_function_bounds(struct binary *binary, uint64_t address, struct func
 						    BOUNDS_FROM_SYMBOL };
 		return true;
 	}
-	const struct function_bounds *extent = extents_find(binary_extents(binary), address);
-
-	if (extent)
-		*bounds = *extent;
-	return extent;
+	return extents_find(&binary->extents, binary->file, address, bounds);
 }
 
 /* Where the nearest named function before an address ends, or 0. */
@@ -238,11 +223,12 @@ static uint64_t end_of_named_code(const struct symbols *symbols, uint64_t addres
 
 bool binary_unnamed_start(struct binary *binary, uint64_t address, uint64_t *start)
 {
-	const struct function_bounds *extent = extents_find(binary_extents(binary), address);
+	struct function_bounds extent = { 0 };
+	const bool is_known = extents_find(&binary->extents, binary->file, address, &extent);
 
-	*start = extent ? extent->start : 0;
-	if (binary->file->arch != ARCH_ARM || (extent && extent->source == BOUNDS_FROM_EH_FRAME))
-		return extent;
+	*start = extent.start;
+	if (binary->file->arch != ARCH_ARM || (is_known && extent.source == BOUNDS_FROM_EH_FRAME))
+		return is_known;
 	if (!binary->has_arm_starts)
 		arm_starts_find(&binary->arm_starts, binary->file);
 	binary->has_arm_starts = true;

@@ -165,20 +165,40 @@ static uint64_t indexed_address(const struct eh_frame *table, size_t position)
 	return table->index_base + (uint64_t)(int32_t)cursor_u32(&at);
 }
 
-bool eh_frame_find(const struct eh_frame *table, uint64_t address, struct eh_entry *entry)
+static size_t pair_count(const struct eh_frame *table)
 {
-	size_t left = cursor_left(&table->index) / INDEX_PAIR_SIZE, low = 0;
-	struct cursor rest = table->bytes;
+	return cursor_left(&table->index) / INDEX_PAIR_SIZE;
+}
 
-	if (!left)
-		return false;
+/* How many functions start at or before the address. */
+static size_t count_through(const struct eh_frame *table, uint64_t address)
+{
+	size_t left = pair_count(table), low = 0;
+
 	for (size_t half; (half = left / 2); left -= half) {
 		/* The index is cold, so ask for both of the next probes. */
 		__builtin_prefetch(table->index.at + (low + half / 2) * INDEX_PAIR_SIZE);
 		__builtin_prefetch(table->index.at + (low + half + half / 2) * INDEX_PAIR_SIZE);
 		low += indexed_address(table, 2 * (low + half)) <= address ? half : 0;
 	}
-	cursor_skip(&rest, indexed_address(table, 2 * low + 1) - table->address);
+	return low + (left && indexed_address(table, 2 * low) <= address);
+}
+
+bool eh_frame_find(const struct eh_frame *table, uint64_t address, struct eh_entry *entry)
+{
+	const size_t count = count_through(table, address);
+	struct cursor rest = table->bytes;
+
+	if (!count)
+		return false;
+	cursor_skip(&rest, indexed_address(table, 2 * count - 1) - table->address);
 	return read_entry(table, cursor_take(&rest, cursor_u32(&rest)), entry) &&
 	       address >= entry->start && address < entry->end;
+}
+
+uint64_t eh_frame_next_start(const struct eh_frame *table, uint64_t address)
+{
+	const size_t count = count_through(table, address);
+
+	return count < pair_count(table) ? indexed_address(table, 2 * count) : UINT64_MAX;
 }

@@ -31,3 +31,6 @@ bool eh_frame_next(const struct eh_frame *table, struct cursor *rest, struct eh_
 
 /* The entry that holds an address. False if the index leads to none that can be read. */
 bool eh_frame_find(const struct eh_frame *table, uint64_t address, struct eh_entry *entry);
+
+/* By the index, where the first function that starts above the address does; or UINT64_MAX. */
+uint64_t eh_frame_next_start(const struct eh_frame *table, uint64_t address);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "image/elf.h"
+#include "image/eh_frame.h"
 
 enum bounds_source {
 	BOUNDS_FROM_SYMBOL,
@@ -18,10 +18,18 @@ struct function_bounds {
 	enum bounds_source source;
 };
 
-typedef VECTOR(struct function_bounds) extent_list;
+/* All zero is ready for use. A list is made only where the file has no index to search. */
+struct extents {
+	bool is_open;
+	struct eh_frame table;
+	VECTOR(struct function_bounds) list;
+};
 
-/* Fills an empty list from .eh_frame and .ARM.exidx, by address. */
-void extents_read(extent_list *extents, const struct elf_file *file);
+void extents_fini(struct extents *extents);
 
-/* NULL if none holds the address. */
-const struct function_bounds *extents_find(const extent_list *extents, uint64_t address);
+/* From .eh_frame and .ARM.exidx. Pass the same file each time. */
+bool extents_find(struct extents *extents, const struct elf_file *file, uint64_t address,
+		  struct function_bounds *bounds);
+
+/* Where the first function that starts above the address does, or UINT64_MAX. */
+uint64_t extents_next_start(struct extents *extents, const struct elf_file *file, uint64_t address);
