@@ -41,17 +41,22 @@ void priority_hurry_this_thread(void)
 	syscall(SYS_sched_setattr, 0, &wish, 0);
 }
 
-enum escape priority_leave_crowd(bool may_leave_session)
+bool priority_take_real_time(void)
 {
 	const struct sched_param lowest = { .sched_priority = 1 };
+
+	if (has_usual_policy())
+		sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &lowest);
+	return (sched_getscheduler(0) & ~SCHED_RESET_ON_FORK) == SCHED_FIFO;
+}
+
+enum escape priority_leave_crowd(bool may_leave_session)
+{
 	enum escape escape = ESCAPE_NONE;
 	int64_t by_session;
 
 	if (file_read_number("/proc/sys/kernel/sched_autogroup_enabled", &by_session) && by_session)
 		escape = may_leave_session && setsid() >= 0 ? ESCAPE_BY_SESSION
 							    : ESCAPE_LEFT_TO_CHILD;
-	if (has_usual_policy() &&
-	    sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &lowest) == 0)
-		escape = ESCAPE_BY_REAL_TIME;
-	return escape;
+	return priority_take_real_time() ? ESCAPE_BY_REAL_TIME : escape;
 }

@@ -8,7 +8,8 @@
 static const struct image_lack stack_ends[STACK_END_COUNT] = {
 	[STACK_DUMP_EXHAUSTED] = { "the stack was deeper than its dump",
 				   "record with --call-graph auto,65528 and a larger -m, or build "
-				   "with -fno-omit-frame-pointer" },
+				   "with -fno-omit-frame-pointer; in a process that has just "
+				   "started, the kernel could not read it, and neither helps" },
 	[STACK_NO_RULE] = { "no unwind rule",
 			    "build it with -fasynchronous-unwind-tables, or " FIND_FILES },
 	[STACK_NO_IMAGE] = { "its file was not found", FIND_FILES },

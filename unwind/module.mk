@@ -1,4 +1,5 @@
 libunwinder_a_SOURCES += \
+	unwind/births.c unwind/births.h \
 	unwind/cfi.c unwind/cfi.h \
 	unwind/chain.c unwind/chain.h \
 	unwind/execute.c unwind/execute.h \

@@ -42,6 +42,7 @@ void resolver_fini(struct resolver *resolver)
 	if (resolver->engine_state)
 		resolver->options.engine->free_state(resolver->engine_state);
 	stitcher_free(resolver->stitcher);
+	births_fini(&resolver->births);
 	steps_fini(&resolver->walker.steps);
 	tasks_fini(&resolver->tasks);
 	walk_fini(&resolver->walk);
@@ -143,12 +144,18 @@ static void resolve_dump(struct job *job)
 	struct resolver *resolver = job->resolver;
 	struct sample *sample = job->sample;
 	struct walk *walk = &resolver->walk;
+	struct stack_view whole;
 
 	walk_dump(job, FRAME_BY_REGISTERS);
 	if (resolver->options.engine || !walk->frames.count) {
 		take_walk(job);
 		return;
 	}
+	if (walk->end == STACK_DUMP_EXHAUSTED &&
+	    births_complete(&resolver->births, job->thread, sample->user, walk, job->time, &whole))
+		walk_continue(&resolver->walker, &job->subject, whole, walk);
+	if (walk->end == STACK_ROOT)
+		job->thread->root_sp = vector_last(&walk->frames).sp;
 	if (walk->end == STACK_DUMP_EXHAUSTED) {
 		touch_rest_of_stack(job);
 		chain_extend(&resolver->walker, &job->subject, sample->user, sample->user_chain,
@@ -356,6 +363,20 @@ void resolver_resolve(struct resolver *resolver, struct event *event, struct cla
 	sample->kernel_chain = (struct chain){ 0 };
 	if (sample->end != STACK_NOT_WALKED || !kept)
 		sample->user_chain = (struct chain){ 0 };
+}
+
+void resolver_note_fork(struct resolver *resolver, const struct event *fork)
+{
+	const struct thread *parent = map_get_pointer(&resolver->tasks.threads, fork->parent.tid);
+
+	if (!parent || fork->task.pid == fork->parent.pid)
+		return;
+
+	struct thread *child = tasks_thread(&resolver->tasks, &fork->task);
+
+	child->root_sp = parent->root_sp;
+	child->forked_at = fork->time;
+	births_note_fork(&resolver->births, parent, child, fork->time);
 }
 
 void resolver_unstitch(struct resolver *resolver, struct sample *sample)

@@ -1,8 +1,8 @@
 /* Gives one sample its stack, from whatever it came with: chains, a dump, or a stored part. */
 #pragma once
 
+#include "unwind/births.h"
 #include "unwind/stage.h"
-#include "unwind/tasks.h"
 
 enum {
 	RESOLVER_MEMO_COUNT = 16,
@@ -14,6 +14,7 @@ struct resolver {
 	struct tasks tasks;
 	struct walker walker;
 	struct stitcher *stitcher;
+	struct births births;
 	void *engine_state;
 	enum arch_id kernel_arch;
 
@@ -35,6 +36,9 @@ void resolver_fini(struct resolver *resolver);
  * its chain stay borrowed from the event. A stitched stack comes with a claim.
  */
 void resolver_resolve(struct resolver *resolver, struct event *event, struct claim *claim);
+
+/* While recording, once the tasks have followed it. */
+void resolver_note_fork(struct resolver *resolver, const struct event *fork);
 
 /* Takes the frames of a claim that fell off its sample. */
 void resolver_unstitch(struct resolver *resolver, struct sample *sample);

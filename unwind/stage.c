@@ -187,6 +187,8 @@ static void digest(struct stage *stage, struct event *event, struct claim *claim
 		note_fact(resolver, &event->fact);
 	else
 		tasks_follow(&resolver->tasks, event);
+	if (event->kind == EVENT_FORK && stage->recording)
+		resolver_note_fork(resolver, event);
 	if (!event->task.comm && event->task.tid != UINT32_MAX)
 		event->task.comm = tasks_comm(&resolver->tasks, &event->task);
 	/* A dump that was only kept in hope is not worth a hurried verdict. */
@@ -270,6 +272,11 @@ struct source *unwind_stage_new(struct source *inner, struct catalog *catalog,
 bool unwind_stage_seeks_evidence(const struct source *source)
 {
 	return ((const struct stage *)source)->held.count;
+}
+
+bool unwind_stage_awaits_forks(const struct source *source)
+{
+	return births_are_wanted(&((const struct stage *)source)->resolver.births, clock_now_ns());
 }
 
 void unwind_stage_forget_announced(struct source *source)

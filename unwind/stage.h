@@ -31,5 +31,8 @@ struct source *unwind_stage_new(struct source *inner, struct catalog *catalog,
 /* Whether it should be pulled often: each pull is a chance to see a deep stack's callers. */
 bool unwind_stage_seeks_evidence(const struct source *source);
 
+/* Whether it should be pulled as soon as a process forks; see births.h. */
+bool unwind_stage_awaits_forks(const struct source *source);
+
 /* For a new file: mappings are given again before the next sample that needs them. */
 void unwind_stage_forget_announced(struct source *source);

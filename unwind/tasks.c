@@ -147,6 +147,7 @@ static void follow_exec(struct tasks *tasks, const struct task *task)
 
 	struct thread *thread = tasks_thread(tasks, task);
 
+	thread->root_sp = thread->forked_at = 0;
 	/* A recording also uses an exec to give a process's mappings afresh. */
 	if (tasks->frees_processes)
 		thread->stitch.serial = ++tasks->serial;

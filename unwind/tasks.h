@@ -22,6 +22,8 @@ struct thread {
 	string_id comm;
 	struct process *process;
 	uint64_t touched_end; /* where its dump last stopped short, with the rest then touched */
+	uint64_t root_sp;     /* of its last whole stack, or else of its parent's; or 0 */
+	uint64_t forked_at;   /* while it still runs its parent's program; else 0 */
 	struct stitch_thread stitch;
 };
 

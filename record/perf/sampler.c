@@ -6,6 +6,7 @@
 #include "libsample/facts.h"
 #include "record/machine.h"
 #include "record/perf/backlog.h"
+#include "record/perf/fork_bell.h"
 #include "record/perf/plan.h"
 #include "record/perf/sizing.h"
 #include "record/procfs.h"
@@ -29,7 +30,8 @@ struct perf_sampler {
 	struct ring_set rings;
 	struct event_set events;
 	struct backlog backlog;
-	VECTOR(struct pollfd) polled; /* the rings, and last the caller's descriptor */
+	struct fork_bell bell;
+	VECTOR(struct pollfd) polled;
 
 	struct event_queue queue;
 	id_list unlisted; /* running processes whose names and mappings are yet to be given */
@@ -189,7 +191,16 @@ static bool wait_for_rings(struct sampler *base, int wake_fd, uint64_t timeout_n
 {
 	struct perf_sampler *sampler = (struct perf_sampler *)base;
 
-	vector_last(&sampler->polled) = (struct pollfd){ wake_fd, POLLIN };
+	sampler->polled.count = 0;
+	vector_for_each(ring, &sampler->rings.rings)
+		vector_push(&sampler->polled, (struct pollfd){ ring->fd, POLLIN });
+	if (base->wakes_at_forks) {
+		fork_bell_open(&sampler->bell, &sampler->rings);
+		fork_bell_silence(&sampler->bell);
+		vector_for_each(ring, &sampler->bell.rings)
+			vector_push(&sampler->polled, (struct pollfd){ ring->fd, POLLIN });
+	}
+	vector_push(&sampler->polled, (struct pollfd){ wake_fd, POLLIN });
 	return sampler_poll(sampler->polled.items, sampler->polled.count, timeout_ns);
 }
 
@@ -221,6 +232,7 @@ static void free_sampler(struct source *source)
 	event_set_fini(&sampler->events);
 	perf_decoder_free(sampler->events.decoder);
 	backlog_fini(&sampler->backlog);
+	fork_bell_fini(&sampler->bell);
 	ring_set_fini(&sampler->rings);
 	vector_fini(&sampler->polled);
 	vector_fini(&sampler->unlisted);
@@ -252,9 +264,6 @@ static bool open_rings(struct perf_sampler *sampler, const struct record_options
 	if (options->verbose)
 		print_notice("%zu rings of %s", cpus.count,
 			     number_format_size(sampler->rings.rings.items[0].size).text);
-	vector_for_each(ring, &sampler->rings.rings)
-		vector_push(&sampler->polled, (struct pollfd){ ring->fd, POLLIN });
-	vector_push(&sampler->polled, (struct pollfd){ -1 });
 	return true;
 }
 

@@ -1,21 +1,18 @@
 #!/usr/bin/env bats
 # One whole-system recording of a busy machine: known work among stock and short-lived programs.
+# On arm64, cgrec races each forked child, so the host needs a free CPU for each of the guest's.
 # guests: amd64 arm64
 load guest
 
 GUEST_PACKAGES=(-p bash -p coreutils -p gzip -p mawk -p perl-base)
-
-# A core that marks pages as accessed by itself, as from ARMv8.1. On older ones the kernel cannot
-# dump the stack of a child that has just been forked; see docs/whole-system.md.
-MACHINE=()
-[[ $ARCH != arm64 ]] || MACHINE=(--cpu-model 'max,pauth=off,sve=off')
 
 setup_file() {
 	guest_prepare
 	guest_cc -O2 -g -pthread "$SOURCE/tests/record/programs/workload.c" -o old
 	cp old new
 	guest_cc -O2 -g -pthread -static "$SOURCE/tests/record/programs/workload.c" -o boxed
-	guest_boot "${GUEST_PACKAGES[@]}" "${MACHINE[@]}" <<-'END'
+	guest_cc -O2 -g -pthread "$SOURCE/tests/unwind/programs/kinds.c" -o kinds
+	guest_boot "${GUEST_PACKAGES[@]}" <<-'END'
 		cp old new /usr/local/bin
 		mkdir -p /box /tmp/run
 		cp boxed /box
@@ -23,7 +20,7 @@ setup_file() {
 		cd /tmp/run
 		await() { until [ -e $1 ]; do sleep 0.1; done; }
 		stock() {
-			for i in $(seq 20); do /bin/true; busybox true; (:); done
+			for i in $(seq 60); do /bin/true; busybox true; (:); done
 			sh -c 'i=0; while [ $i -lt 10000 ]; do i=$((i + 1)); done'
 			bash -c 'f() { (($1 < 2)) || { f $(($1 - 1)); f $(($1 - 2)); }; }; f 15'
 			perl -e '$seen{$_ * 7 % 9973} .= "x" for 1 .. 100000; @keys = sort keys %seen'
@@ -45,7 +42,8 @@ setup_file() {
 		sleep 1
 		echo >over
 		wait
-		cp all.* $here
+		step children cgrec -a -F 199 -o children.data -- $here/kinds children
+		cp all.* children.* $here
 	END
 	guest_fold all --debug-dir "$GUEST"
 	# Stacks with no user frame would pass for whole too easily.
@@ -70,6 +68,13 @@ setup_file() {
 	assert_share "$GUEST/user.folded" ';burn' 0 60
 	echo "# $(folded_share "$GUEST/user.folded" '[[]cut[]]')% are cut" >&3
 	assert_share "$GUEST/user.folded" '[[]cut[]]' 0 1
+}
+
+@test "a short child has its own callers, though a Cortex-A72 dumps only the pages that it used" {
+	guest_result children
+	guest_fold children --no-inline --focus '^leaf_'
+	assert_share children.folded ';main;children;(left_parent;.*leaf_left|right_parent;.*leaf_right)' 85
+	assert_share children.folded 'left_parent;.*leaf_right|right_parent;.*leaf_left' 0 0
 }
 
 @test "an exec that is freeing the old program has no user stack to cut" {

@@ -295,6 +295,35 @@ static FRAME void forks(void)
 	}
 }
 
+static task *childs_work;
+
+static FRAME void spawn(unsigned long us)
+{
+	if (!fork()) {
+		childs_work(us);
+		_exit(0);
+	}
+	wait(NULL);
+}
+
+#define PARENT(name, work)                                                                         \
+	static FRAME void name(void)                                                               \
+	{                                                                                          \
+		childs_work = work;                                                                \
+		descend(100, spawn, 5000);                                                         \
+		STAY();                                                                            \
+	}
+
+PARENT(left_parent, leaf_left)
+PARENT(right_parent, leaf_right)
+
+/* Short children, whose callers differ only in pages that they never use. */
+static FRAME void children(void)
+{
+	for (int i = 0; i < 200; i++)
+		(rand() % 2 ? left_parent : right_parent)();
+}
+
 int main(int argc, char **argv)
 {
 #define KIND(name)                                                                                 \
@@ -310,7 +339,7 @@ int main(int argc, char **argv)
 		KIND(rivals),	 KIND(phases),	   KIND(interrupted), KIND(alternate),
 		KIND(coroutine), KIND(jumps),	   KIND(split),	      KIND(clocks),
 		KIND(orphan),	 KIND(threads),	   KIND(forks),	      KIND(siblings),
-		KIND(growing),
+		KIND(growing),	 KIND(children),
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof kinds / sizeof *kinds; i++) {
