@@ -7,6 +7,7 @@ librecord_a_SOURCES += \
 	record/output/old_symbols.c record/output/old_symbols.h \
 	record/output/output.c record/output/output.h \
 	record/output/file_series.c record/output/file_series.h \
+	record/output/request.c record/output/request.h \
 	record/output/sink.c record/output/sink.h \
 	record/output/write_queue.c record/output/write_queue.h
 

@@ -5,18 +5,12 @@
 #include "base/text.h"
 #include "libsample/facts.h"
 #include "libsample/writer.h"
-#include "record/output/background.h"
 #include "record/output/old_symbols.h"
+#include "record/output/request.h"
 #include "record/output/write_queue.h"
 
 /* With the caller's own delay, this keeps the file less than a second behind. */
 #define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
-/* How long the samples taken before a request need to come out of the rings. */
-#define REQUEST_DELAY_NS (300 * NS_PER_MS)
-/* A stream that is silent for so long holds nothing back, not even for stitching. */
-#define REQUEST_SILENCE_NS (600 * NS_PER_MS)
-/* Before Linux 4.1, events have times from another clock, which may never reach a request's. */
-#define REQUEST_PATIENCE_NS (10 * NS_PER_SECOND)
 #define LEAST_ROTATE_NS (100 * NS_PER_MS)
 
 enum {
@@ -45,15 +39,6 @@ struct open_file {
 	uint64_t pending_drops;
 	bool overflowed; /* a chunk did not fit, so no later one could be read */
 	bool is_first;
-};
-
-/* The background request that is being served. */
-struct request {
-	enum background_request kind;
-	uint64_t asked_ns;
-	uint64_t seen_event_time; /* the stream's newest, which has stood since `seen_ns` */
-	uint64_t seen_ns;
-	bool is_queued;
 };
 
 struct output {
@@ -352,18 +337,6 @@ static void answer(struct output *output, const char *what, uint64_t samples)
 	output->request.kind = BACKGROUND_NONE;
 }
 
-/* Whether every sample from before the request has come through. */
-static bool has_caught_up(struct request *request, uint64_t event_time, uint64_t now)
-{
-	if (event_time != request->seen_event_time) {
-		request->seen_event_time = event_time;
-		request->seen_ns = now;
-	}
-	return now - request->asked_ns >= REQUEST_DELAY_NS &&
-	       (event_time >= request->asked_ns || now - request->seen_ns >= REQUEST_SILENCE_NS ||
-		now - request->asked_ns >= REQUEST_PATIENCE_NS);
-}
-
 static void serve_dump_or_reset(struct output *output, uint64_t now)
 {
 	struct request *request = &output->request;
@@ -374,7 +347,7 @@ static void serve_dump_or_reset(struct output *output, uint64_t now)
 			       output->samples - output->file.pending_samples);
 		return;
 	}
-	if (!has_caught_up(request, output->event_time, now))
+	if (!request_has_caught_up(request, output->event_time, now))
 		return;
 	if (request->kind == BACKGROUND_RESET) {
 		output->samples = output->dropped = output->unstored_drops = 0;
@@ -389,9 +362,7 @@ static void serve_requests(struct output *output, uint64_t now)
 {
 	struct request *request = &output->request;
 
-	if (!request->kind)
-		*request = (struct request){ background_take_request(output->options.background),
-					     .asked_ns = now, .seen_ns = now };
+	request_take(request, output->options.background, now);
 	if (request->kind == BACKGROUND_STATUS)
 		answer(output, "running", output->samples);
 	else if (request->kind == BACKGROUND_SHUTDOWN)

@@ -1,47 +1,23 @@
 #include "tests/truth/traced.h"
 
-#include "base/file.h"
 #include "base/memory.h"
+#include "record/procfs.h"
+#include "record/ptrace/tracee.h"
 #include "unwind/live.h"
 
-#include <elf.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <signal.h>
-#include <sys/ptrace.h>
-#include <sys/sysmacros.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Where each DWARF register is in the kernel's struct user_regs_struct. */
-static const uint8_t slots_64[] = { 10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16 };
-static const uint8_t slots_32[] = { 6, 1, 2, 0, 15, 5, 3, 4, 12 };
-
-enum {
-	REGISTERS_SIZE_64 = 27 * 8,
-	REGISTERS_SIZE_32 = 17 * 4,
-};
-
 static bool read_registers(struct target *target)
 {
-	uint8_t bytes[REGISTERS_SIZE_64];
-	struct iovec set = { bytes, sizeof bytes };
+	struct user_state state;
 
-	if (ptrace(PTRACE_GETREGSET, (pid_t)target->pid, (void *)NT_PRSTATUS, &set) != 0)
+	if (!tracee_read_registers(target->pid, &state))
 		return false;
-
-	const bool is_64 = set.iov_len != REGISTERS_SIZE_32;
-
-	target->arch = is_64 ? &arch_x86_64 : &arch_i386;
-	for (unsigned number = 0; number <= target->arch->pc; number++) {
-		struct cursor cursor = cursor_over(bytes, set.iov_len);
-
-		cursor_skip(&cursor,
-			    (is_64 ? slots_64 : slots_32)[number] * target->arch->word_size);
-		registers_set(&target->registers, number,
-			      cursor_word(&cursor, target->arch->word_size));
-	}
+	target->arch = arch_by_id(state.arch);
+	target->registers = state.registers;
 	return true;
 }
 
@@ -88,27 +64,13 @@ static size_t read_memory(struct target *target, uint64_t address, void *into, s
 
 static void list_mappings(struct target *target, target_mapping_visitor *visit, void *context)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%" PRIu32 "/maps", target->pid);
-	CLEANUP(file_fclosep) FILE *maps = fopen(path, "r");
-	char line[4096], modes[5];
+	CLEANUP(buffer_fini) struct buffer code_map = { 0 };
+	struct mapping mapping;
 
-	while (maps && fgets(line, sizeof line, maps)) {
-		struct mapping mapping = { 0 };
-		unsigned major, minor;
-		uint64_t end;
-		int name_at;
-
-		line[strcspn(line, "\n")] = 0;
-		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
-			   &mapping.start, &end, modes, &mapping.offset, &major, &minor,
-			   &mapping.inode, &name_at) != 7 ||
-		    modes[2] != 'x')
-			continue;
-		mapping.length = end - mapping.start;
-		mapping.device = makedev(major, minor);
-		mapping.path = line[name_at] ? line + name_at : "//anon";
-		visit(context, &mapping);
-	}
+	procfs_read_code_map((struct task){ target->pid, target->pid }, &code_map);
+	for (char *rest = buffer_text(&code_map), *line; (line = strsep(&rest, "\n"));)
+		if (procfs_parse_mapping(line, &mapping))
+			visit(context, &mapping);
 }
 
 static void traced_free(struct target *target)
