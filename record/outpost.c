@@ -9,6 +9,7 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -46,7 +47,10 @@ static int serve(void *context)
 	return 0;
 }
 
-/* As with vfork, this thread sleeps while the process borrows its thread-local storage. */
+/*
+ * This thread sleeps while the process borrows its thread-local storage, so it waits by a bare
+ * system call. CLONE_VFORK would keep it from stopping, and a shell from ever seeing Ctrl-Z.
+ */
 static void *host(void *outpost)
 {
 	_Alignas(16) char stack[STACK_SIZE];
@@ -55,11 +59,10 @@ static void *host(void *outpost)
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, NULL);
 
-	const pid_t pid =
-		clone(serve, stack + sizeof stack, CLONE_VM | CLONE_VFORK | CLONE_FILES, outpost);
+	const pid_t pid = clone(serve, stack + sizeof stack, CLONE_VM | CLONE_FILES, outpost);
 
 	if (pid > 0)
-		TEMP_FAILURE_RETRY(waitpid(pid, NULL, (int)__WCLONE));
+		TEMP_FAILURE_RETRY(syscall(SYS_wait4, pid, NULL, __WCLONE, NULL));
 	return NULL;
 }
 

@@ -185,6 +185,12 @@ load record
 # Of the recorder whose id is in the file "recorder".
 find_outpost() { pgrep -x -P "$(<recorder)" cgrec-outpost >outpost; }
 
+# A shell hears of Ctrl-Z only once every thread has stopped.
+is_wholly_stopped() {
+	local task
+	for task in "/proc/$1/task"/*; do is_stopped "${task#/proc/}" || return; done
+}
+
 @test "a group's leader drains a crowd from another session, which ends with it" {
 	need pgrep
 	[[ $(cat /proc/sys/kernel/sched_autogroup_enabled) == 1 ]] || skip "needs autogroup scheduling"
@@ -200,6 +206,9 @@ find_outpost() { pgrep -x -P "$(<recorder)" cgrec-outpost >outpost; }
 		wait_until find_outpost
 		wait_until has_samples
 		assert_equal "$(cut -d' ' -f6 "/proc/$(<outpost)/stat")" "$(<outpost)"
+		kill -STOP "$(<recorder)"
+		wait_until is_wholly_stopped "$(<recorder)"
+		kill -CONT "$(<recorder)"
 		kill -$signal "$(<recorder)"
 		finish $!
 		wait_until has_ended "$(<outpost)"
