@@ -27,9 +27,9 @@ void naming_read_calls(struct naming *naming, struct binary *binary)
 
 		/* Where a PLT stub leads is decided at run time. */
 		if (!symbol || symbol->address != target || symbol->is_plt ||
-		    symbol->binding == SYMBOL_LABEL)
+		    symbol->binding == SYMBOL_LABEL ||
+		    !elf_file_address_to_offset(file, target, &lookup->called_offset))
 			continue;
 		lookup->called = symbol->name;
-		lookup->called_offset = lookup->offset + (target - lookup->address);
 	}
 }

@@ -150,6 +150,21 @@ setup_file() {
 	assert_callers leaf '^kinds'
 }
 
+@test "a call into another segment is not taken for a tail call" {
+	cat >far.c <<-'END'
+		__attribute__((noinline, section("far"))) void spin(void)
+		{
+			for (volatile long i = 0; i < 300000000; i++) {}
+		}
+		int main(void) { spin(); return 0; }
+	END
+	cc -O1 far.c -Wl,--section-start=far=0x800000 -o far
+	profile -- ./far
+	cgreport --format=folded >folded
+	assert_callers spin ';main' 100
+	assert_share folded 'spin;spin' 0 0
+}
+
 @test "a tail caller is put back where the call names it, and nowhere else" {
 	cc -O2 "$PROGRAMS/tail_calls.c" -o tail_calls
 	profile -- ./tail_calls
