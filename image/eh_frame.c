@@ -7,6 +7,7 @@ enum {
 	POINTER_BASE = 0x70,
 	INDEX_ENCODING = DW_EH_PE_datarel | DW_EH_PE_sdata4, /* the only one that linkers write */
 	INDEX_PAIR_SIZE = 8,
+	LETTER_LIMIT = 16, /* a common entry is read anew for each function, so it must be short */
 };
 
 static uint64_t read_pointer(const struct eh_frame *table, struct cursor *at, uint8_t encoding)
@@ -103,6 +104,13 @@ static void read_augmentation(const struct eh_frame *table, const char *letters,
 		cursor_fail(common);
 }
 
+static const char *read_letters(struct cursor *common)
+{
+	if (!memchr(common->at, 0, MIN(cursor_left(common), LETTER_LIMIT)))
+		cursor_fail(common);
+	return cursor_string(common);
+}
+
 static struct augmentation read_common(const struct eh_frame *table, uint64_t offset,
 				       struct eh_entry *entry)
 {
@@ -114,7 +122,7 @@ static struct augmentation read_common(const struct eh_frame *table, uint64_t of
 	struct cursor common = cursor_take(&rest, cursor_u32(&rest));
 	const uint32_t id = cursor_u32(&common);
 	const uint8_t version = cursor_u8(&common);
-	const char *letters = cursor_string(&common);
+	const char *letters = read_letters(&common);
 
 	entry->code_factor = cursor_varint(&common);
 	entry->data_factor = cursor_signed_varint(&common);

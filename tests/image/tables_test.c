@@ -2,6 +2,7 @@
 #include "tests/support/unit.h"
 
 #include "base/sorted.h"
+#include "image/eh_frame.h"
 #include "image/jit_table.h"
 #include "image/kallsyms_cache.h"
 
@@ -179,6 +180,28 @@ TEST(a_jitdump_reads_the_same_however_it_grows)
 	}
 }
 
+/* Of a table with one function, whose common entry has so many letters after its 'z'. */
+static bool reads_function(uint8_t letters)
+{
+	uint8_t bytes[256] = { letters + 12, [8] = 1, 'z' };
+	uint8_t *function = bytes + 4 + bytes[0];
+	struct eh_frame table = { cursor_over(bytes, sizeof bytes), .word_size = 4 };
+	struct cursor rest = table.bytes;
+	struct eh_entry entry;
+
+	memset(bytes + 10, 'B', letters);
+	function[0] = 16;
+	function[4] = bytes[0] + 8;
+	function[12] = 1;
+	return eh_frame_next(&table, &rest, &entry);
+}
+
+TEST(an_unwind_entry_with_endless_letters_is_refused)
+{
+	assert_true(reads_function(6));
+	assert_false(reads_function(200));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -188,6 +211,7 @@ int main(void)
 		cmocka_unit_test(the_cached_copy_answers_as_the_running_kernel_does),
 		cmocka_unit_test(a_perf_map_is_read_up_to_its_last_whole_line),
 		cmocka_unit_test(a_jitdump_reads_the_same_however_it_grows),
+		cmocka_unit_test(an_unwind_entry_with_endless_letters_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
