@@ -225,6 +225,13 @@ static bool is_part_of(const char *symbol, const char *function)
 	       (strstr(symbol, ".cold") || strstr(symbol, ".part."));
 }
 
+/* Go makes these look as if the interrupted instruction had called them. */
+static bool is_injected(const char *symbol)
+{
+	return text_starts_with(symbol, "runtime.asyncPreempt") ||
+	       text_starts_with(symbol, "runtime.sigpanic");
+}
+
 frame_id namer_tail_caller(const struct namer *namer, stack_id id)
 {
 	const struct catalog *catalog = namer->profile->catalog;
@@ -242,8 +249,10 @@ frame_id namer_tail_caller(const struct namer *namer, stack_id id)
 
 	if (found->image != expected->image)
 		return found->flags & FRAME_IN_KERNEL ? 0 : called;
+	const char *symbol = catalog_text(catalog, place->function);
+
 	if (place->function_offset == expected->offset ||
-	    is_part_of(catalog_text(catalog, place->function), catalog_text(catalog, name)))
+	    is_part_of(symbol, catalog_text(catalog, name)) || is_injected(symbol))
 		return 0;
 	return called;
 }

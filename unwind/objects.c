@@ -8,6 +8,7 @@ enum {
 	JIT_WINDOW_BEFORE = 4096,
 	JIT_WINDOW_SIZE = 12288,
 	LONGEST_CALL = 16,
+	SCANNED_SIZE_LIMIT = 16 * 1024,
 };
 
 struct objects {
@@ -170,4 +171,27 @@ struct frame_code objects_read_frame(struct objects *objects, const struct arch 
 	if (site.is_return)
 		arch_call_target(arch, &site.code, site.address, point.is_thumb, &code.callee);
 	return code;
+}
+
+bool objects_may_jump(struct objects *objects, const struct arch *arch, image_id image,
+		      uint64_t from, uint64_t to)
+{
+	struct object *object = open_object(objects, &(struct code_point){ arch, image });
+	struct function_bounds bounds;
+	struct instruction next;
+
+	if (!object || !binary_function_bounds(object->binary, from, &bounds) ||
+	    bounds.end - from > SCANNED_SIZE_LIMIT)
+		return true;
+
+	const struct cursor bytes = elf_file_at_address(object->file, from);
+	const struct code code = { bytes.at, cursor_left(&bytes), from };
+	const bool is_thumb =
+		arch->has_thumb && binary_code_kind(object->binary, from) == CODE_THUMB;
+
+	for (uint64_t at = from; at < bounds.end; at += next.length)
+		if (!arch->decode(&code, at, is_thumb, &next) ||
+		    (next.flow == FLOW_JUMP && next.has_target && next.target == to))
+			return true;
+	return false;
 }

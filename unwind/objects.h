@@ -56,5 +56,9 @@ struct frame_code {
 struct frame_code objects_read_frame(struct objects *objects, const struct arch *arch,
 				     const struct frame *frame);
 
+/* Whether the function at an ELF address of the image may go straight on to the other. */
+bool objects_may_jump(struct objects *objects, const struct arch *arch, image_id image,
+		      uint64_t from, uint64_t to);
+
 /* Keeps the recorder small: gives back the file pages that look-ups made resident. */
 void objects_release_pages(struct objects *objects);

@@ -211,9 +211,11 @@ static enum rivalry compare_calls(const struct stitcher *stitcher, const struct 
 	if (!was.function || was.function != is.function || !was.callee || !is.callee ||
 	    was.callee == is.callee)
 		return RIVALS;
-	return was.callee == start  ? OLD_CALL_IS_TRUE
-	       : is.callee == start ? NEW_CALL_IS_TRUE
-				    : RIVALS;
+	if ((was.callee != start && is.callee != start) ||
+	    objects_may_jump(objects, arch, frames[0]->image,
+			     was.callee == start ? is.callee : was.callee, start))
+		return RIVALS;
+	return was.callee == start ? OLD_CALL_IS_TRUE : NEW_CALL_IS_TRUE;
 }
 
 static void note_read(struct stitcher *stitcher, const struct sighting *sighting,

@@ -43,6 +43,7 @@ struct waits_stage {
 	bool visiting;
 
 	bool enabled;
+	bool has_new_code; /* a tracer learns of mappings late, perhaps after a peek needed them */
 	uint32_t generation;
 	uint64_t time;
 	uint64_t next_visit;
@@ -110,6 +111,8 @@ static bool follow(struct waits_stage *stage, struct event *event)
 	const bool is_switch_sample = event->kind == EVENT_SAMPLE &&
 				      event->sample.counter == stage->counter && stage->exact;
 
+	if (event->kind == EVENT_MAP && sampler_is_tracer(stage->sampler))
+		stage->has_new_code = true;
 	if (!thread && (event->kind == EVENT_FORK || event->kind == EVENT_RENAME))
 		thread = add_thread(stage, event->task);
 	if (!thread)
@@ -188,7 +191,8 @@ static bool begin_visits(struct waits_stage *stage, enum pull pull)
 {
 	const uint64_t now = clock_now_ns();
 	const bool enabled = stage->sampler->enabled && pull != PULL_END;
-	const bool forgotten = stage->generation != stage->queue.catalog->generation;
+	const bool stacks_are_stale =
+		stage->has_new_code || stage->generation != stage->queue.catalog->generation;
 	const struct map_entry *entry;
 
 	if (enabled == stage->enabled && (!enabled || now < stage->next_visit)) {
@@ -199,6 +203,7 @@ static bool begin_visits(struct waits_stage *stage, enum pull pull)
 	if (pull == PULL_END && stage->sampler->enabled)
 		stage->sampler->changed_at = now;
 	stage->enabled = enabled;
+	stage->has_new_code = false;
 	stage->generation = stage->queue.catalog->generation;
 	stage->time = MAX(stage->time, now);
 	stage->next_visit = now + (stage->exact ? PART_NS / 2 : PEEK_INTERVAL_MS * NS_PER_MS);
@@ -206,7 +211,7 @@ static bool begin_visits(struct waits_stage *stage, enum pull pull)
 	for (size_t position = 0; (entry = map_next(&stage->threads, &position));) {
 		struct waiter *thread = map_entry_pointer(entry);
 
-		if (forgotten || thread->state == THREAD_UNKNOWN) {
+		if (stacks_are_stale || thread->state == THREAD_UNKNOWN) {
 			thread->has_stack = false;
 			thread->wait = 0;
 		}

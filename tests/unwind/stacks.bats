@@ -33,6 +33,11 @@ setup_file() {
 	# From the other call site, the report would restore leaf_right as a tail caller.
 	cgreport --format=folded >folded
 	assert_share folded 'leaf_right;roomy' 0 0
+
+	profile -- "$KINDS" detours
+	cgreport --format=folded >folded
+	assert_share folded ';roomy;leaf_right' 30
+	assert_share folded 'detours;roomy;leaf_right|hop;roomy;leaf_left' 0 0
 }
 
 @test "a stack that grows far beyond the dump is followed" {

@@ -76,6 +76,20 @@ static FRAME void siblings(void)
 	}
 }
 
+static FRAME void hop(void)
+{
+	roomy(leaf_right);
+}
+
+/* The other call reaches the same frame too, by a tail call. */
+static FRAME void detours(void)
+{
+	for (int i = 0; i < 1000; i++) {
+		roomy(leaf_left);
+		hop();
+	}
+}
+
 static FRAME void realigned(void)
 {
 	_Alignas(128) char room[128];
@@ -339,7 +353,7 @@ int main(int argc, char **argv)
 		KIND(rivals),	 KIND(phases),	   KIND(interrupted), KIND(alternate),
 		KIND(coroutine), KIND(jumps),	   KIND(split),	      KIND(clocks),
 		KIND(orphan),	 KIND(threads),	   KIND(forks),	      KIND(siblings),
-		KIND(growing),	 KIND(children),
+		KIND(growing),	 KIND(detours),	   KIND(children),
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof kinds / sizeof *kinds; i++) {
