@@ -164,7 +164,7 @@ static void dispatch(struct timeline *timeline, const struct happening *happenin
 /* Time goes back only where another file begins, which is then put after the last. */
 static void advance_time(struct timeline *timeline, uint64_t time)
 {
-	time = timeline_round(time) + timeline->shift;
+	time = MIN(timeline_round(time) + timeline->shift, TIME_LIMIT);
 	if (UNLIKELY(!timeline->has_events)) {
 		timeline->first = time;
 		timeline->has_events = true;
@@ -173,7 +173,7 @@ static void advance_time(struct timeline *timeline, uint64_t time)
 		timeline->shift += timeline->now - time;
 		return;
 	}
-	timeline->now = MIN(time, TIME_LIMIT);
+	timeline->now = time;
 }
 
 static struct trace_thread *find_current(struct timeline *timeline, const struct trace_cpu *cpu,

@@ -114,6 +114,12 @@ thread_times() {
 	assert_contains "$output" "did you mean 'client'?"
 }
 
+@test "times beyond the limit give no negative length" {
+	sed -e 's/ 50\.0/ 9000000000.0/' -e '/softirq_entry/i CPU:0 [LOST 7 EVENTS]' "$TRACE" >late.txt
+	cgreport --format chrome -o late.json late.txt
+	assert_equal "$(jq -c '[.traceEvents[] | select(.name == "gap") | .dur]' late.json)" '[0]'
+}
+
 @test "states across lost events are unknown" {
 	local trace=lossy.txt mark
 	for mark in 'CPU:0 [LOST 7 EVENTS]' 'CPU:0 [7 EVENTS DROPPED]'; do
