@@ -12,6 +12,9 @@ enum {
 	/* While recording. These bound the recorder's memory. */
 	CATALOG_STACK_LIMIT = 120 * 1000,
 	CATALOG_FRAME_LIMIT = 60 * 1000,
+	/* A build never stops making new stacks, so it starts afresh long before those. */
+	RENEWAL_STACK_COUNT = 20 * 1000,
+	RENEWAL_INTERVAL_MS = 8000,
 	MISSES_PER_RELEASE = 8192,
 	JIT_LIFE_MS = 1000,
 };
@@ -41,6 +44,7 @@ struct stage {
 	uint32_t file_count;
 	size_t announced_events; /* of the borrower's process, so far */
 
+	uint64_t renewed_at;
 	uint64_t misses_at_release;
 	uint64_t jit_forgotten_at;
 };
@@ -58,13 +62,20 @@ static bool catalog_is_full(const struct stage *stage, unsigned times)
 				    key_set_count(&catalog->frames) > times * CATALOG_FRAME_LIMIT);
 }
 
+static bool renewal_is_due(const struct stage *stage)
+{
+	return stage->resolver.catalog->stacks.count > RENEWAL_STACK_COUNT &&
+	       now(stage) - stage->renewed_at > RENEWAL_INTERVAL_MS * NS_PER_MS;
+}
+
 /* Only while no event is on its way, since those hold ids. */
 static void bound_memory(struct stage *stage)
 {
 	struct resolver *resolver = &stage->resolver;
 	struct steps *steps = &resolver->walker.steps;
 
-	if (!stage->held.count && catalog_is_full(stage, 1)) {
+	if (!stage->held.count && (catalog_is_full(stage, 1) || renewal_is_due(stage))) {
+		stage->renewed_at = now(stage);
 		image_store_save_names(resolver->options.images, false);
 		catalog_forget_stacks(resolver->catalog);
 		resolver_forget_stacks(resolver);
@@ -265,6 +276,7 @@ struct source *unwind_stage_new(struct source *inner, struct catalog *catalog,
 	stage->inner = inner;
 	stage->recording = options->recording;
 	stage->file_count = 1;
+	stage->renewed_at = now(stage);
 	resolver_init(&stage->resolver, catalog, options);
 	return &stage->source;
 }
