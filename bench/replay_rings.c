@@ -6,7 +6,7 @@
  */
 #include "base/clock.h"
 #include "image/store.h"
-#include "record/cgroup.h"
+#include "record/cgroup_stage.h"
 #include "record/command.h"
 #include "record/machine.h"
 #include "record/perf/backlog.h"

@@ -4,8 +4,8 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void read_with(struct source *(*open)(struct lines *, struct catalog *, struct error *),
-		      const uint8_t *data, size_t size)
+static void read_with(struct source *(*open)(struct lines *, struct catalog *), const uint8_t *data,
+		      size_t size)
 {
 	CLEANUP(input_freep) struct input *input = input_over(data, size, "fuzzed");
 	CLEANUP(lines_freep) struct lines *lines = lines_new(input);
@@ -15,7 +15,7 @@ static void read_with(struct source *(*open)(struct lines *, struct catalog *, s
 
 	catalog_init(&catalog);
 
-	CLEANUP(source_freep) struct source *source = open(lines, &catalog, &error);
+	CLEANUP(source_freep) struct source *source = open(lines, &catalog);
 
 	while (source_next(source, &event, &error) == PULL_EVENT)
 		if (event.kind == EVENT_SAMPLE && event.sample.stack >= catalog.stacks.count)
