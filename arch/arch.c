@@ -63,24 +63,55 @@ uint64_t arch_perf_mask(const struct arch *kernel)
 	return mask;
 }
 
+static const struct arch *task_arch(const struct arch *kernel, bool is_32_bit)
+{
+	return is_32_bit && kernel->compat ? arch_by_id(kernel->compat) : kernel;
+}
+
+static const struct perf_layout *perf_layout_of(const struct arch *kernel, const struct arch *task)
+{
+	return task == kernel ? &kernel->perf : &kernel->compat_perf;
+}
+
+static uint64_t word_mask_of(const struct arch *arch)
+{
+	return arch->word_size == 4 ? UINT32_MAX : UINT64_MAX;
+}
+
 const struct arch *arch_read_perf_registers(const struct arch *kernel, bool is_32_bit,
 					    uint64_t mask, struct cursor *values,
 					    struct registers *registers)
 {
-	const bool is_compat = is_32_bit && kernel->compat;
-	const struct arch *task = is_compat ? arch_by_id(kernel->compat) : kernel;
-	const struct perf_layout *layout = is_compat ? &kernel->compat_perf : &kernel->perf;
-	const uint64_t word_mask = task->word_size == 4 ? UINT32_MAX : UINT64_MAX;
-	uint64_t by_bit[64];
+	const struct arch *task = task_arch(kernel, is_32_bit);
+	const struct perf_layout layout = *perf_layout_of(kernel, task);
+	const uint64_t word_mask = word_mask_of(task);
+	uint64_t by_bit[64], known = 0;
 
 	for (uint64_t left = mask; left; left &= left - 1)
 		by_bit[__builtin_ctzll(left)] = cursor_u64(values);
-	registers->known = 0;
-	for (size_t i = 0; i < layout->count; i++) {
-		const struct perf_register slot = layout->registers[i];
+	for (size_t i = 0; i < layout.count; i++) {
+		const struct perf_register slot = layout.registers[i];
 
-		if (mask & REGISTER_BIT(slot.perf))
-			registers_set(registers, slot.dwarf, by_bit[slot.perf] & word_mask);
+		if (mask & REGISTER_BIT(slot.perf)) {
+			registers->value[slot.dwarf] = by_bit[slot.perf] & word_mask;
+			known |= REGISTER_BIT(slot.dwarf);
+		}
 	}
+	registers->known = known;
 	return task;
+}
+
+uint64_t arch_read_perf_sp(const struct arch *kernel, bool is_32_bit, uint64_t mask,
+			   struct cursor *values)
+{
+	const struct arch *task = task_arch(kernel, is_32_bit);
+	const struct perf_register *slot = perf_layout_of(kernel, task)->registers;
+
+	while (slot->dwarf != task->sp)
+		slot++;
+	if (!(mask & REGISTER_BIT(slot->perf)))
+		return 0;
+	cursor_skip(values, sizeof(uint64_t) * (size_t)__builtin_popcountll(
+						       mask & (REGISTER_BIT(slot->perf) - 1)));
+	return cursor_u64(values) & word_mask_of(task);
 }

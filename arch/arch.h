@@ -100,3 +100,7 @@ uint64_t arch_perf_mask(const struct arch *kernel);
 const struct arch *arch_read_perf_registers(const struct arch *kernel, bool is_32_bit,
 					    uint64_t mask, struct cursor *values,
 					    struct registers *registers);
+
+/* The task's sp alone, or 0. */
+uint64_t arch_read_perf_sp(const struct arch *kernel, bool is_32_bit, uint64_t mask,
+			   struct cursor *values);

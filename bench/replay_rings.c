@@ -28,6 +28,11 @@ enum {
 	TIME_OFFSET = 24,
 };
 
+struct ring_record {
+	const uint8_t *bytes;
+	size_t size;
+};
+
 typedef VECTOR(struct ring_record) record_list;
 
 struct replay {
@@ -49,20 +54,21 @@ static void require(bool success, const struct error *error)
 
 static void capture(struct replay *replay, struct ring_set *rings, const struct command *command)
 {
-	struct ring_record record;
+	const struct ring *ring;
 	struct merge merge;
 
 	merge_init(&merge, rings->rings.items, rings->rings.count, replay->decoder);
 	while (replay->samples.count < CAPTURED_SAMPLES && !command_has_ended(command)) {
 		usleep(2000);
-		for (merge_begin_round(&merge); merge_next(&merge, &record);) {
-			const struct perf_event_header *header = xmemdup(record.bytes, record.size);
-			record_list *list = header->type == PERF_RECORD_SAMPLE
+		for (merge_begin_round(&merge); (ring = merge_next(&merge));) {
+			const struct perf_event_header header = ring_header(ring);
+			record_list *list = header.type == PERF_RECORD_SAMPLE
 						    ? &replay->samples
 						    : &replay->side_records;
+			uint8_t *bytes = xmalloc(header.size);
 
-			record.bytes = (const uint8_t *)header;
-			vector_push(list, record);
+			ring_read(ring, 0, bytes, header.size);
+			vector_push(list, (struct ring_record){ bytes, header.size });
 		}
 	}
 	merge_fini(&merge);

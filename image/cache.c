@@ -102,27 +102,34 @@ static bool has_room(int folder, uint64_t size)
 		size <= (uint64_t)disk.f_bavail * disk.f_frsize / FREE_SPACE_DIVISOR);
 }
 
+bool cache_renew(int folder, const struct build *build, enum cache_part part, off_t size)
+{
+	AUTO_FREE char *name = cache_file_name(build, part);
+	struct stat kept;
+
+	/* Stripping keeps the build-ID, so the larger of two files has more names. */
+	if (!name || fstatat(folder, name, &kept, AT_SYMLINK_NOFOLLOW) != 0 ||
+	    !S_ISREG(kept.st_mode) || kept.st_size < size)
+		return false;
+	note_origin(folder, build);
+	return true;
+}
+
 bool cache_add(const struct build *build, enum cache_part part, int fd)
 {
 	AUTO_FREE char *name = cache_file_name(build, part);
-	struct stat status, kept;
+	struct stat status;
 	struct error ignored;
 
 	if (!name || fstat(fd, &status) != 0 || (uint64_t)status.st_size > size_limit())
 		return false;
 	CLEANUP(file_closep) const int folder = cache_open_builds(CACHE_CREATE, &ignored);
 
-	if (folder < 0)
+	if (folder < 0 || cache_renew(folder, build, part, status.st_size) ||
+	    !has_room(folder, (uint64_t)status.st_size) || !add_copy(folder, name, fd, &status))
 		return false;
-	/* Stripping keeps the build-ID, so the larger of two files has more names. */
-	const bool is_kept = fstatat(folder, name, &kept, AT_SYMLINK_NOFOLLOW) == 0 &&
-			     S_ISREG(kept.st_mode) && kept.st_size >= status.st_size;
-	const bool is_added = !is_kept && has_room(folder, (uint64_t)status.st_size) &&
-			      add_copy(folder, name, fd, &status);
-
-	if (is_kept || is_added)
-		note_origin(folder, build);
-	return is_added;
+	note_origin(folder, build);
+	return true;
 }
 
 static int compare_use(const void *left, const void *right)

@@ -18,6 +18,9 @@ bool cache_prune(FILE *out, struct error *error);
 
 bool cache_clear(FILE *out, struct error *error);
 
+/* Marks a build as used, if the open folder of builds holds that part with `size` bytes or more. */
+bool cache_renew(int folder, const struct build *build, enum cache_part part, off_t size);
+
 /* Copies an open file into the cache unless it is there or too large. True if it was added. */
 bool cache_add(const struct build *build, enum cache_part part, int fd);
 

@@ -275,30 +275,57 @@ static void search_copy(const struct kallsyms_copy *copy, kallsyms_queries *quer
 	}
 }
 
-void kallsyms_resolve_running(kallsyms_queries *queries, enum kallsyms_age age)
+/* Where the copy belongs. */
+struct copy_place {
+	int folder; /* or -1 */
+	char name[32];
+	char key[HEADER_SIZE];
+};
+
+static void copy_place_init(struct copy_place *place, enum cache_access access)
 {
-	char key[HEADER_SIZE], name[32];
 	struct error ignored;
 
+	place->folder = describe_kernel(place->key) ? cache_open(access, &ignored) : -1;
+	snprintf(place->name, sizeof place->name, "kallsyms-%u", (unsigned)geteuid());
+}
+
+static void copy_place_fini(struct copy_place *place)
+{
+	file_closep(&place->folder);
+}
+
+bool kallsyms_resolve_from_copy(kallsyms_queries *queries)
+{
 	if (!queries->count)
-		return;
-	CLEANUP(file_closep)
-	const int folder = describe_kernel(key) ? cache_open(CACHE_CREATE, &ignored) : -1;
+		return true;
 
-	snprintf(name, sizeof name, "kallsyms-%u", (unsigned)geteuid());
+	CLEANUP(copy_place_fini) struct copy_place place;
+
+	copy_place_init(&place, CACHE_EXISTING);
 
 	CLEANUP(file_closep)
-	const int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	const int fd =
+		openat(place.folder, place.name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	CLEANUP(copy_fini) struct kallsyms_copy copy = { fd };
 
-	if (age == KALLSYMS_CACHED && copy_read_index(&copy, key)) {
-		search_copy(&copy, queries);
-	} else {
-		CLEANUP(cache_draft_fini) struct cache_draft draft;
+	if (!copy_read_index(&copy, place.key))
+		return false;
+	search_copy(&copy, queries);
+	kallsyms_conclude(queries);
+	return true;
+}
 
-		cache_draft_start(&draft, folder);
-		if (read_kernel(queries, draft.fd, key))
-			cache_draft_publish(&draft, name);
-	}
+void kallsyms_resolve_afresh(kallsyms_queries *queries)
+{
+	CLEANUP(copy_place_fini) struct copy_place place;
+
+	copy_place_init(&place, CACHE_CREATE);
+
+	CLEANUP(cache_draft_fini) struct cache_draft draft;
+
+	cache_draft_start(&draft, place.folder);
+	if (read_kernel(queries, draft.fd, place.key))
+		cache_draft_publish(&draft, place.name);
 	kallsyms_conclude(queries);
 }

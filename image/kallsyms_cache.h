@@ -16,13 +16,13 @@ struct kernel_anchor {
 /* Reads only the first lines of /proc/kallsyms. False if addresses are hidden from this user. */
 bool kallsyms_read_anchor(struct kernel_anchor *anchor);
 
-enum kallsyms_age {
-	KALLSYMS_CACHED,
-	KALLSYMS_FRESH, /* for BPF programs, which come and go without notice */
-};
-
-/* Answers and concludes the queries, which are sorted by address. */
-void kallsyms_resolve_running(kallsyms_queries *queries, enum kallsyms_age age);
+/*
+ * Each answers and concludes the queries, which are sorted by address. The first is quick, but is
+ * false if there is no true copy, and may not know BPF programs, which come and go without notice.
+ * The second makes a new copy.
+ */
+bool kallsyms_resolve_from_copy(kallsyms_queries *queries);
+void kallsyms_resolve_afresh(kallsyms_queries *queries);
 
 struct kernel_module {
 	uint64_t address;

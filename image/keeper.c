@@ -84,7 +84,29 @@ static void keep_all(void *context)
 		cache_enforce_limit();
 }
 
-void keeper_continue(struct keeper *keeper)
+/* Most files are the system's and were kept long ago, which costs less to see than a thread. */
+static void drop_settled(keeping_list *keepings)
+{
+	struct error ignored;
+	struct stat status;
+	size_t left = 0;
+
+	if (!keepings->count)
+		return;
+	CLEANUP(file_closep) const int folder = cache_open_builds(CACHE_EXISTING, &ignored);
+
+	vector_for_each(keeping, keepings) {
+		if (fstat(keeping->fd, &status) == 0 && is_packaged(keeping->build.path, &status) &&
+		    (status.st_size > PACKAGED_SIZE_LIMIT ||
+		     cache_renew(folder, &keeping->build, CACHE_BINARY, status.st_size)))
+			close(keeping->fd);
+		else
+			keepings->items[left++] = *keeping;
+	}
+	keepings->count = left;
+}
+
+static void start_copies(struct keeper *keeper)
 {
 	if (!keeper->waiting.count || !errand_finish(&keeper->errand, false))
 		return;
@@ -95,12 +117,18 @@ void keeper_continue(struct keeper *keeper)
 	errand_start(&keeper->errand, keep_all, &keeper->current);
 }
 
+void keeper_continue(struct keeper *keeper)
+{
+	drop_settled(&keeper->waiting);
+	start_copies(keeper);
+}
+
 void keeper_add(struct keeper *keeper, struct keeping keeping)
 {
 	vector_push(&keeper->waiting, keeping);
 	/* Nobody writes over these in place, so they can wait and share a thread. */
 	if (!is_in_system_folder(keeping.build.path))
-		keeper_continue(keeper);
+		start_copies(keeper);
 }
 
 void keeper_fini(struct keeper *keeper)

@@ -92,11 +92,11 @@ void naming_read_kallsyms(struct naming *naming, const struct image_store *store
 		error_remedy(&warning, "copy /proc/kallsyms as root, unchanged");
 		naming_warn(naming, LOST_NAMES, &warning);
 	}
-	if (source.is_running) {
-		kallsyms_resolve_running(&queries, KALLSYMS_CACHED);
-	} else {
+	if (!source.is_running) {
 		kallsyms_match(cursor_over(source.text.bytes, source.text.size), &queries);
 		kallsyms_conclude(&queries);
+	} else if (!kallsyms_resolve_from_copy(&queries)) {
+		kallsyms_resolve_afresh(&queries);
 	}
 	for (size_t i = 0; i < queries.count; i++) {
 		struct kallsyms_query *query = &queries.items[i];

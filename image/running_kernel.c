@@ -46,7 +46,6 @@ struct running_kernel {
 	struct errand errand;
 	hit_list asked; /* matches `queries` */
 	kallsyms_queries queries;
-	enum kallsyms_age age;
 };
 
 static image_id add_image(struct running_kernel *kernel, enum image_kind kind, const char *path,
@@ -217,14 +216,9 @@ static void ask(struct running_kernel *kernel, hit_list *hits)
 	hits->count = 0;
 }
 
-static void resolve(void *context)
+static void resolve_afresh(void *queries)
 {
-	struct running_kernel *kernel = context;
-
-	sorted_sort(&kernel->asked);
-	vector_for_each(hit, &kernel->asked)
-		vector_push(&kernel->queries, (struct kallsyms_query){ .address = hit->address });
-	kallsyms_resolve_running(&kernel->queries, kernel->age);
+	kallsyms_resolve_afresh(queries);
 }
 
 void running_kernel_save_names(struct running_kernel *kernel, bool wait)
@@ -234,19 +228,19 @@ void running_kernel_save_names(struct running_kernel *kernel, bool wait)
 		return;
 	store_answers(kernel);
 	ask(kernel, &kernel->waiting);
-	kernel->age = KALLSYMS_CACHED;
-	if (kernel->waiting_generated.count &&
-	    (wait || clock_now_ns() >= kernel->fresh_read_due_ns)) {
+
+	const bool asks_generated = kernel->waiting_generated.count &&
+				    (wait || clock_now_ns() >= kernel->fresh_read_due_ns);
+
+	if (asks_generated) {
 		ask(kernel, &kernel->waiting_generated);
-		kernel->age = KALLSYMS_FRESH;
 		kernel->fresh_read_due_ns = clock_now_ns() + FRESH_READ_INTERVAL_NS;
 	}
-	if (!kernel->asked.count)
-		return;
-	if (wait)
-		resolve(kernel);
-	else
-		errand_start(&kernel->errand, resolve, kernel);
+	sorted_sort(&kernel->asked);
+	vector_for_each(hit, &kernel->asked)
+		vector_push(&kernel->queries, (struct kallsyms_query){ .address = hit->address });
+	if (asks_generated || !kallsyms_resolve_from_copy(&kernel->queries))
+		errand_start(&kernel->errand, resolve_afresh, &kernel->queries);
 	if (errand_finish(&kernel->errand, wait))
 		store_answers(kernel);
 }

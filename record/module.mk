@@ -31,6 +31,7 @@ librecord_a_SOURCES += \
 	record/perf/ring_set.c record/perf/ring_set.h \
 	record/perf/sampler.c record/perf/sampler.h \
 	record/perf/sizing.c record/perf/sizing.h \
+	record/perf/stack_starts.c record/perf/stack_starts.h \
 	record/perf/tracefs.c record/perf/tracefs.h \
 	record/pipeline.c record/pipeline.h \
 	record/priority.c record/priority.h \

@@ -22,6 +22,7 @@ enum {
 	STAT_CHILD_USER = 16,
 	STAT_CHILD_KERNEL = 17,
 	STAT_THREADS = 20,
+	STAT_STACK_START = 28,
 	STAT_CPU = 39,
 };
 
@@ -60,6 +61,7 @@ bool procfs_read_status(uint32_t pid, uint32_t tid, struct task_status *status)
 		fields[i] = strtoull(at, &at, 10);
 	status->cpu = (uint32_t)fields[STAT_CPU];
 	status->thread_count = (uint32_t)fields[STAT_THREADS];
+	status->stack_start = fields[STAT_STACK_START];
 	status->user_ns = (fields[STAT_USER] + fields[STAT_CHILD_USER]) * tick_ns;
 	status->kernel_ns = (fields[STAT_KERNEL] + fields[STAT_CHILD_KERNEL]) * tick_ns;
 	return true;

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <spawn.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -12,34 +13,37 @@
 /* timeout(1) and systemd signal their child first, and its group or cgroup a moment later. */
 #define SENDER_PATIENCE_NS (10 * NS_PER_MS)
 
-/* The witness becomes cat where it can, so that pidof and pkill do not take it for cgrec. */
-static _Noreturn void stand_witness(int input)
+/* The witness is cat where it can be, so that pidof and pkill do not take it for cgrec. */
+static bool spawn_cat(int input, pid_t *pid)
 {
-	sigset_t all;
-	char byte;
+	CLEANUP(posix_spawn_file_actions_destroy) posix_spawn_file_actions_t actions;
 
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
-	dup2(input, STDIN_FILENO);
-	dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
-	dup2(STDOUT_FILENO, STDERR_FILENO);
-	execle("/bin/cat", "cat", NULL, (char *[]){ NULL });
-	_exit(read(STDIN_FILENO, &byte, 1) != 0);
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+	posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+	posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+	return posix_spawn(pid, "/bin/cat", &actions, NULL, (char *[]){ "cat", NULL },
+			   (char *[]){ NULL }) == 0;
 }
 
 static void start_witness(struct signals *signals)
 {
+	sigset_t all, saved;
 	int ends[2];
+	pid_t pid;
+	char byte;
 
 	if (pipe2(ends, O_CLOEXEC) != 0)
 		return;
-
-	const pid_t pid = fork();
-
-	if (pid == 0) {
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &saved);
+	if (!spawn_cat(ends[0], &pid) && (pid = fork()) == 0) {
 		close(ends[1]);
-		stand_witness(ends[0]);
+		close(STDOUT_FILENO);
+		close(STDERR_FILENO);
+		_exit(read(ends[0], &byte, 1) != 0);
 	}
+	pthread_sigmask(SIG_SETMASK, &saved, NULL);
 	close(ends[0]);
 	if (pid < 0) {
 		close(ends[1]);

@@ -92,8 +92,8 @@ static inline bool is_ready(const struct step *step, const struct step *caller)
 }
 
 /*
- * Adds frames for as long as their steps are plain and already cached, and returns the step of
- * the outermost. `word` is a constant, so that each size gets its own loop.
+ * Adds frames for as long as their steps are plain, and returns the step of the outermost. `word`
+ * is a constant, so that each size gets its own loop.
  */
 static inline __attribute__((always_inline)) struct step *
 run_plain_steps(struct run *run, struct step *step, const unsigned word)
@@ -101,7 +101,7 @@ run_plain_steps(struct run *run, struct step *step, const unsigned word)
 	const struct arch *arch = run->machine.arch;
 	const struct registers *registers = &run->walk->last.registers;
 	const struct stack_view stack = run->machine.stack;
-	const struct steps steps = run->walker->steps;
+	struct steps *steps = &run->walker->steps;
 	const uint64_t stack_end = stack.address + stack.size, thumb_bit = arch->has_thumb;
 	const uint64_t address_mask = ~(pointer_mask(run->walker, arch) | thumb_bit);
 	struct walk *walk = run->walk;
@@ -136,17 +136,18 @@ run_plain_steps(struct run *run, struct step *step, const unsigned word)
 
 		const uint32_t tag = region.image << TAG_IMAGE_SHIFT | TAG_RETURN |
 				     (pc & thumb_bit ? TAG_THUMB : 0u);
-		struct step *caller = steps_slot(&steps, tag, region_offset(&region, address));
-
-		/* Looking it up may move the steps, so a general step does that. */
-		if (UNLIKELY(!is_ready(step, caller)))
-			break;
-
+		struct step *caller = steps_slot(steps, tag, region_offset(&region, address));
 		/* Reads a word either way, since a branch here would be mispredicted. */
 		const uint64_t saved_fp = stack_view_word(
 			&stack, cfa + (uint64_t)(step->fp_at ? step->fp_at : step->pc_at), word);
 
 		fp = step->fp_at ? saved_fp : fp;
+		if (UNLIKELY(!is_ready(step, caller))) {
+			if (step->flags & STEP_NEEDS_CHECK)
+				break;
+			caller = walker_step(run->walker, run->subject, pc, true, false);
+			steps_intern_frame(steps, caller, FRAME_BY_TABLE);
+		}
 		sp = cfa;
 		step = caller;
 		*out++ = (struct walk_frame){ sp, step->frame, step->rule };

@@ -1,3 +1,4 @@
+#include "arch/arch.h"
 #include "libsample/perf/state.h"
 
 struct perf_decoder *perf_decoder_new(struct catalog *catalog, enum arch_id kernel, bool big_endian)
@@ -68,6 +69,28 @@ uint64_t perf_decoder_time(const struct perf_decoder *decoder, const void *bytes
 	const struct record_layout *layout = find_layout(decoder, &record);
 
 	return layout ? perf_record_time(&record, layout) : 0;
+}
+
+struct perf_dump perf_decoder_find_dump(const struct perf_decoder *decoder, const void *bytes,
+					size_t size)
+{
+	struct perf_record record = perf_record_over(bytes, size, decoder->big_endian);
+	const struct record_layout *layout = find_layout(decoder, &record);
+	const struct arch *kernel = arch_by_id(decoder->kernel);
+	struct perf_fields fields;
+
+	if (record.type != PERF_RECORD_SAMPLE || !layout || !kernel ||
+	    !(layout->sample_type & PERF_SAMPLE_STACK_USER))
+		return (struct perf_dump){ 0 };
+	perf_fields_parse_head(&fields, &record.body, layout);
+
+	const uint64_t room = cursor_u64(&record.body);
+
+	return (struct perf_dump){
+		(size_t)(record.body.at - (const uint8_t *)bytes), room, fields.stamp.pid,
+		arch_read_perf_sp(kernel, fields.registers_abi == PERF_SAMPLE_REGS_ABI_32,
+				  layout->sample_regs_user, &fields.registers)
+	};
 }
 
 struct perf_gap perf_decoder_find_gap(const struct perf_decoder *decoder, const void *bytes,

@@ -57,6 +57,17 @@ void perf_decoder_set_counter(struct perf_decoder *decoder, uint32_t layout, cou
  */
 uint64_t perf_decoder_time(const struct perf_decoder *decoder, const void *bytes, size_t size);
 
+/* A sample's dump, as the start of the record describes it. */
+struct perf_dump {
+	size_t offset;
+	uint64_t room; /* 0 if there is no dump, or the start is too short to tell */
+	uint32_t pid;
+	uint64_t sp; /* or 0 */
+};
+
+struct perf_dump perf_decoder_find_dump(const struct perf_decoder *decoder, const void *bytes,
+					size_t size);
+
 /* The part of a record that is never read: the room that its dump did not fill. */
 struct perf_gap {
 	uint16_t offset;

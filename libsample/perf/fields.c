@@ -156,8 +156,8 @@ static uint64_t read_cgroup(struct cursor *body, const struct record_layout *lay
 	return cursor_u64(body);
 }
 
-bool perf_fields_parse(struct perf_fields *fields, struct cursor body,
-		       const struct record_layout *layout)
+void perf_fields_parse_head(struct perf_fields *fields, struct cursor *body,
+			    const struct record_layout *layout)
 {
 	const uint64_t type = layout->sample_type;
 	const struct cursor none = cursor_over(NULL, 0);
@@ -171,23 +171,31 @@ bool perf_fields_parse(struct perf_fields *fields, struct cursor body,
 		.registers = none,
 		.dump = none,
 	};
-	fields->stamp.id = word_if(&body, type & SAMPLE_IDENTIFIER);
-	fields->pc = word_if(&body, type & PERF_SAMPLE_IP);
-	read_task_and_time(&fields->stamp, &body, type);
-	word_if(&body, type & PERF_SAMPLE_ADDR);
-	read_ids_and_cpu(&fields->stamp, &body, type);
-	fields->period = type & PERF_SAMPLE_PERIOD ? cursor_u64(&body) : layout->sample_period;
+	fields->stamp.id = word_if(body, type & SAMPLE_IDENTIFIER);
+	fields->pc = word_if(body, type & PERF_SAMPLE_IP);
+	read_task_and_time(&fields->stamp, body, type);
+	word_if(body, type & PERF_SAMPLE_ADDR);
+	read_ids_and_cpu(&fields->stamp, body, type);
+	fields->period = type & PERF_SAMPLE_PERIOD ? cursor_u64(body) : layout->sample_period;
 	if (type & PERF_SAMPLE_READ)
-		fields->readings = take_readings(&body, layout->read_format);
+		fields->readings = take_readings(body, layout->read_format);
 	if (type & PERF_SAMPLE_CALLCHAIN)
-		fields->chain = take_array(&body, cursor_u64(&body), WORD);
+		fields->chain = take_array(body, cursor_u64(body), WORD);
 	if (type & PERF_SAMPLE_RAW)
-		fields->payload = cursor_take(&body, cursor_u32(&body));
+		fields->payload = cursor_take(body, cursor_u32(body));
 	if (type & PERF_SAMPLE_BRANCH_STACK)
-		fields->branches = take_branches(&body, layout->branch_sample_type);
-	fields->registers_abi = word_if(&body, type & PERF_SAMPLE_REGS_USER);
+		fields->branches = take_branches(body, layout->branch_sample_type);
+	fields->registers_abi = word_if(body, type & PERF_SAMPLE_REGS_USER);
 	if (fields->registers_abi != PERF_SAMPLE_REGS_ABI_NONE)
-		fields->registers = cursor_take(&body, words(layout->sample_regs_user));
+		fields->registers = cursor_take(body, words(layout->sample_regs_user));
+}
+
+bool perf_fields_parse(struct perf_fields *fields, struct cursor body,
+		       const struct record_layout *layout)
+{
+	const uint64_t type = layout->sample_type;
+
+	perf_fields_parse_head(fields, &body, layout);
 	if (type & PERF_SAMPLE_STACK_USER)
 		read_dump(fields, &body);
 	if (type & SAMPLE_CGROUP)

@@ -60,6 +60,10 @@ uint64_t perf_record_time(const struct perf_record *record, const struct record_
 struct perf_stamp perf_record_take_stamp(struct perf_record *record,
 					 const struct record_layout *layout);
 
+/* Takes the fields of a sample that come before its dump, and empties the others. */
+void perf_fields_parse_head(struct perf_fields *fields, struct cursor *body,
+			    const struct record_layout *layout);
+
 /* False if the sample is too short for its layout. */
 bool perf_fields_parse(struct perf_fields *fields, struct cursor body,
 		       const struct record_layout *layout);

@@ -1,12 +1,14 @@
 #include "record/perf/backlog.h"
 
 enum {
-	/* What one call takes, so that it holds the lock for a fraction of a time slice. */
-	HANDFUL_SIZE = 240 * 1024,
+	/* What one rescue takes, so that it holds the lock for a fraction of a time slice. */
+	RESCUE_SIZE = 240 * 1024,
+	/* What is about to be walked should stay in the CPU's cache. */
+	FILL_SIZE = 48 * 1024,
+	HEAD_SIZE_LIMIT = 4096, /* of a sample, before its dump */
 	LEAST_COST = 512,
-	LEAST_GAP = 64,
 	CACHE_LINE = 64,
-	PREFETCH_STRIDE = 1024,
+	PREFETCH_SIZE = 2048,
 	WORD = sizeof(uint64_t),
 };
 
@@ -59,53 +61,57 @@ static uint8_t *add_entry(struct backlog *backlog, struct entry entry)
 }
 
 /* Our samples end with the dump's room, the dump, and how much of it is filled. */
-static size_t add_record(struct backlog *backlog, uint32_t ring, struct ring_record record)
+static size_t add_record(struct backlog *backlog, const struct ring *ring, uint16_t size)
 {
-	const struct perf_gap gap =
-		perf_decoder_find_gap(backlog->merge.decoder, record.bytes, record.size);
+	const uint32_t index = (uint32_t)(ring - backlog->merge.rings);
+	const size_t head_size = MIN(size, HEAD_SIZE_LIMIT);
+	const struct perf_dump dump = perf_decoder_find_dump(
+		backlog->merge.decoder, ring_peek(ring, head_size, &backlog->merge.spare),
+		head_size);
 	uint64_t filled = 0;
 
-	if (gap.size >= LEAST_GAP && gap.offset + gap.size + (size_t)WORD == record.size)
-		memcpy(&filled, record.bytes + record.size - WORD, WORD);
-	if (!filled || filled + WORD > gap.offset) {
-		memcpy(add_entry(backlog, (struct entry){ ring, (uint16_t)record.size }),
-		       record.bytes, record.size);
-		return record.size;
+	if (dump.room && dump.offset + dump.room + (uint64_t)WORD == size)
+		ring_read(ring, size - (size_t)WORD, &filled, WORD);
+	if (!filled || filled > dump.room) {
+		ring_read(ring, 0, add_entry(backlog, (struct entry){ index, size }), size);
+		return size;
 	}
+	filled = stack_starts_trim(&backlog->starts, dump.pid, dump.sp, filled);
 
-	const size_t start = gap.offset - (size_t)filled;
 	const uint64_t room = (filled + WORD - 1) / WORD * WORD;
-	const uint16_t size = (uint16_t)(start + room + WORD);
+	const uint16_t short_size = (uint16_t)(dump.offset + room + WORD);
 	uint8_t *copy =
-		add_entry(backlog, (struct entry){ ring, size, (uint16_t)(filled + gap.size) });
+		add_entry(backlog, (struct entry){ index, short_size, (uint16_t)dump.room });
 
-	memcpy(copy, record.bytes, size - WORD);
-	memcpy(copy + offsetof(struct perf_event_header, size), &size, sizeof size);
-	memcpy(copy + start - WORD, &room, WORD);
-	memcpy(copy + size - WORD, &filled, WORD);
-	return size;
+	ring_read(ring, 0, copy, short_size - (size_t)WORD);
+	memcpy(copy + offsetof(struct perf_event_header, size), &short_size, sizeof short_size);
+	memcpy(copy + dump.offset - WORD, &room, WORD);
+	memcpy(copy + short_size - WORD, &filled, WORD);
+	return short_size;
 }
 
-/* Another CPU wrote the ring, and each page is cold. The next sample is likely to be like this. */
-static void prefetch_next(const struct ring *ring, size_t size, size_t filled)
+/* Another CPU wrote the ring, and each page is cold. The next samples are likely to be like this.
+ */
+static void prefetch_next(const struct ring *ring, size_t size, size_t taken)
 {
 	ring_prefetch(ring, 2 * size - WORD);
-	for (size_t at = 0; at < filled;
-	     at += at < PREFETCH_STRIDE / 2 ? CACHE_LINE : PREFETCH_STRIDE)
+	ring_prefetch(ring, 3 * size - WORD);
+	for (size_t at = 0; at < taken; at += at < PREFETCH_SIZE ? CACHE_LINE : PREFETCH_SIZE)
 		ring_prefetch(ring, size + at);
 }
 
-static bool take_handful(struct backlog *backlog)
+static bool take_handful(struct backlog *backlog, size_t limit)
 {
-	struct ring_record record;
 	const struct ring *ring = backlog->merge.rings;
 
 	merge_begin_round(&backlog->merge);
-	for (size_t cost = 0, filled = 0; cost < HANDFUL_SIZE && backlog->pool.spare_count &&
-					  (ring = merge_next(&backlog->merge, &record));
-	     cost += LEAST_COST + filled) {
-		prefetch_next(ring, record.size, filled);
-		filled = add_record(backlog, (uint32_t)(ring - backlog->merge.rings), record);
+	for (size_t cost = 0;
+	     cost < limit && backlog->pool.spare_count && (ring = merge_next(&backlog->merge));) {
+		const uint16_t size = ring_header(ring).size;
+		const size_t taken = add_record(backlog, ring, size);
+
+		prefetch_next(ring, size, taken);
+		cost += LEAST_COST + taken;
 	}
 	return !ring;
 }
@@ -114,7 +120,7 @@ bool backlog_fill(struct backlog *backlog)
 {
 	pthread_mutex_lock(&backlog->lock);
 
-	const bool emptied = take_handful(backlog);
+	const bool emptied = take_handful(backlog, FILL_SIZE);
 
 	pthread_mutex_unlock(&backlog->lock);
 	return emptied;
@@ -125,7 +131,7 @@ bool backlog_rescue(struct backlog *backlog)
 	if (pthread_mutex_trylock(&backlog->lock) != 0)
 		return false;
 
-	const bool more = !take_handful(backlog) && backlog->pool.spare_count;
+	const bool more = !take_handful(backlog, RESCUE_SIZE) && backlog->pool.spare_count;
 
 	pthread_mutex_unlock(&backlog->lock);
 	return more;

@@ -2,26 +2,28 @@
  * Records that have left the rings and wait to be decoded, in order of time.
  *
  * A ring holds a few hundredths of a second, since a sample takes its dump's full room there. Here
- * it takes only what the kernel filled. So while the walker is held up, by a slow file or by the
+ * it takes only what may hold frames. So while the walker is held up, by a slow file or by the
  * scheduler, any other thread can empty the rings.
  */
 #pragma once
 
 #include "record/perf/block_pool.h"
 #include "record/perf/merge.h"
+#include "record/perf/stack_starts.h"
 
 #include <pthread.h>
 
 struct backlog_block;
 
 struct backlog {
-	pthread_mutex_t lock; /* for all but `reading` and `read_size` */
+	pthread_mutex_t lock; /* for this group */
 	struct merge merge;
 	struct backlog_block *oldest, *newest;
 	struct block_pool pool; /* once that is used up, the kernel drops samples and counts them */
 
 	struct backlog_block *reading;
 	size_t read_size;
+	struct stack_starts starts;
 };
 
 struct backlog_record {

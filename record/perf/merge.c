@@ -35,11 +35,10 @@ static bool load(struct merge *merge, struct merge_lane *lane)
 		return false;
 	}
 
-	const bool is_sample = header.type == PERF_RECORD_SAMPLE;
-	const struct ring_record start = ring_peek(
-		ring, is_sample ? MIN(header.size, SAMPLE_STAMP_SIZE) : header.size, &merge->spare);
+	const size_t size = header.type == PERF_RECORD_SAMPLE ? MIN(header.size, SAMPLE_STAMP_SIZE)
+							      : header.size;
 
-	lane->time = perf_decoder_time(merge->decoder, start.bytes, start.size);
+	lane->time = perf_decoder_time(merge->decoder, ring_peek(ring, size, &merge->spare), size);
 	return true;
 }
 
@@ -100,7 +99,7 @@ static void take_back_record(struct merge *merge)
 	sift_down(merge, 0);
 }
 
-const struct ring *merge_next(struct merge *merge, struct ring_record *record)
+const struct ring *merge_next(struct merge *merge)
 {
 	if (merge->lent_size)
 		take_back_record(merge);
@@ -110,6 +109,5 @@ const struct ring *merge_next(struct merge *merge, struct ring_record *record)
 	const struct ring *ring = merge->heap[0].ring;
 
 	merge->lent_size = ring_header(ring).size;
-	*record = ring_peek(ring, merge->lent_size, &merge->spare);
 	return ring;
 }

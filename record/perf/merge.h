@@ -36,5 +36,5 @@ void merge_fini(struct merge *merge);
 /* A round may be left unfinished. */
 void merge_begin_round(struct merge *merge);
 
-/* The ring of the next record, which lasts until the next call; NULL at the end of the round. */
-const struct ring *merge_next(struct merge *merge, struct ring_record *record);
+/* The ring whose oldest record is next, until the next call; NULL at the end of the round. */
+const struct ring *merge_next(struct merge *merge);

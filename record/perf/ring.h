@@ -19,11 +19,6 @@ struct ring {
 	uint64_t full_at; /* the head when it was last seen with little room, or 0 */
 };
 
-struct ring_record {
-	const uint8_t *bytes;
-	size_t size;
-};
-
 /* Takes over `fd`, even on failure. Returns 0 or an errno value. */
 int ring_init(struct ring *ring, int fd, uint32_t cpu, size_t size);
 void ring_fini(struct ring *ring);
@@ -66,17 +61,27 @@ static inline struct perf_event_header ring_header(const struct ring *ring)
 	return header;
 }
 
-/* The oldest `size` bytes: in place, or in `spare` if they wrap. */
-static inline struct ring_record ring_peek(const struct ring *ring, size_t size,
-					   struct buffer *spare)
+/* Copies bytes that lie `distance` after the oldest. */
+static inline void ring_read(const struct ring *ring, size_t distance, void *into, size_t size)
 {
-	const size_t offset = (size_t)ring->tail & (ring->size - 1);
+	const size_t offset = (size_t)(ring->tail + distance) & (ring->size - 1);
 	const size_t before_end = ring->size - offset;
 
-	if (LIKELY(size <= before_end))
-		return (struct ring_record){ ring->data + offset, size };
-	buffer_clear(spare);
-	buffer_append(spare, ring->data + offset, before_end);
-	buffer_append(spare, ring->data, size - before_end);
-	return (struct ring_record){ spare->bytes, size };
+	if (LIKELY(size <= before_end)) {
+		memcpy(into, ring->data + offset, size);
+	} else {
+		memcpy(into, ring->data + offset, before_end);
+		memcpy((uint8_t *)into + before_end, ring->data, size - before_end);
+	}
+}
+
+/* The oldest `size` bytes: in place, or in `spare` if they wrap. */
+static inline const uint8_t *ring_peek(const struct ring *ring, size_t size, struct buffer *spare)
+{
+	const size_t offset = (size_t)ring->tail & (ring->size - 1);
+
+	if (LIKELY(size <= ring->size - offset))
+		return ring->data + offset;
+	ring_read(ring, 0, buffer_reserve(spare, size), size);
+	return spare->bytes;
 }

@@ -84,6 +84,7 @@ static bool admit_sample(struct perf_sampler *sampler, struct event *event)
 		sampler->user = *event->sample.user;
 		sampler->user.dump_asked = sampler->record.dump_room;
 		event->sample.user = &sampler->user;
+		stack_starts_note_sample(&sampler->backlog.starts, pid);
 	}
 	if (UNLIKELY(sampler->side_losses) && pid &&
 	    map_get(&sampler->listed_after, pid) != sampler->side_losses) {
@@ -116,6 +117,8 @@ static bool admit(struct perf_sampler *sampler, struct event *event)
 		return admit_sample(sampler, event);
 	if (event->kind == EVENT_LOSS)
 		return admit_loss(sampler, event);
+	if (event->kind == EVENT_EXEC || event->kind == EVENT_EXIT)
+		stack_starts_forget(&sampler->backlog.starts, event->task.tid);
 	if (event->kind == EVENT_EXIT) {
 		forget_chosen_events(sampler, event->task.tid);
 		map_set(&sampler->listed_after, event->task.tid, 0);

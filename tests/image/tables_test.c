@@ -111,8 +111,8 @@ TEST(the_cached_copy_answers_as_the_running_kernel_does)
 	setenv("CGPROF_CACHE", mkdtemp(folder), true);
 	ask_at_random(&fresh, anchor.address);
 	ask_at_random(&cached, anchor.address);
-	kallsyms_resolve_running(&fresh, KALLSYMS_FRESH);
-	kallsyms_resolve_running(&cached, KALLSYMS_CACHED);
+	kallsyms_resolve_afresh(&fresh);
+	assert_true(kallsyms_resolve_from_copy(&cached));
 	AUTO_FREE char *copy = xasprintf("%s/kallsyms-%u", folder, geteuid());
 
 	assert_int_equal(unlink(copy) | rmdir(folder), 0);

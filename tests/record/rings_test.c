@@ -35,7 +35,6 @@ TEST(records_come_whole_and_in_order_while_the_rings_are_written)
 {
 	static struct made_ring made[RING_COUNT];
 	struct ring rings[RING_COUNT];
-	struct ring_record record;
 	struct catalog catalog;
 	struct merge merge;
 	uint64_t seed = 1, written = 0, taken = 0, word;
@@ -62,9 +61,12 @@ TEST(records_come_whole_and_in_order_while_the_rings_are_written)
 				written += put_sample(&made[random_below(&seed, RING_COUNT)],
 						      written + 1,
 						      2 + random_below(&seed, LONGEST_WORDS));
-			if (!merge_next(&merge, &record))
+
+			const struct ring *ring = merge_next(&merge);
+
+			if (!ring)
 				break;
-			memcpy(&word, record.bytes + record.size - 8, 8);
+			ring_read(ring, ring_header(ring).size - 8u, &word, 8);
 			assert_int_equal(word, ++taken);
 		} while (true);
 		assert_int_equal(taken, due);
