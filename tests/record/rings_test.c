@@ -1,5 +1,5 @@
 #include "base/file.h"
-#include "record/perf/merge.h"
+#include "record/perf/backlog.h"
 #include "record/perf/pmu.h"
 #include "tests/support/unit.h"
 
@@ -10,6 +10,8 @@ enum {
 	RING_SIZE = 1024,
 	LONGEST_WORDS = 20,
 };
+
+static char **arguments;
 
 struct made_ring {
 	struct perf_event_mmap_page control;
@@ -77,6 +79,98 @@ TEST(records_come_whole_and_in_order_while_the_rings_are_written)
 	catalog_fini(&catalog);
 }
 
+enum {
+	X86_64_PERF_SP = 7,
+	X86_64_PERF_IP = 8,
+	DUMP_ROOM = 600,
+};
+
+/* Each byte of the dump is the low byte of its address. */
+static void put_dump_sample(struct made_ring *ring, uint32_t pid, uint64_t sp, uint64_t filled)
+{
+	struct {
+		struct perf_event_header header;
+		uint32_t pid, tid;
+		uint64_t abi, sp, pc, room;
+		uint8_t dump[DUMP_ROOM];
+		uint64_t filled;
+	} sample = { { PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, sizeof sample },
+		     pid,
+		     pid,
+		     PERF_SAMPLE_REGS_ABI_64,
+		     sp,
+		     1,
+		     DUMP_ROOM,
+		     .filled = filled };
+
+	for (size_t i = 0; i < filled; i++)
+		sample.dump[i] = (uint8_t)(sp + i);
+	for (size_t i = 0; i < sizeof sample; i++)
+		ring->data[ring->control.data_head++ % RING_SIZE] = ((const uint8_t *)&sample)[i];
+}
+
+static uint32_t take_dump_size(struct backlog *backlog, struct perf_decoder *decoder)
+{
+	struct backlog_record record;
+	struct event event;
+
+	assert_true(backlog_fill(backlog) && backlog_take(backlog, &record));
+	assert_true(perf_decoder_feed(decoder, record.bytes, record.size) &&
+		    perf_decoder_next(decoder, &event));
+
+	const struct user_state *user = event.sample.user;
+
+	assert_int_equal(record.dump_room, DUMP_ROOM);
+	for (size_t i = 0; i < user->dump_size; i++)
+		assert_int_equal(user->dump[i], (uint8_t)(user->dump_address + i));
+	return user->dump_size;
+}
+
+TEST(a_dump_leaves_its_ring_without_what_lies_above_the_stack)
+{
+	static struct made_ring made;
+	static struct backlog backlog;
+	struct ring ring = { -1, 0, &made.control, made.data, RING_SIZE };
+	CLEANUP(catalog_fini) struct catalog catalog;
+	const uint32_t pid = (uint32_t)getpid();
+	/* The kernel puts argc there, and then the arguments and the environment. */
+	const uint64_t start = (uintptr_t)(arguments - 1);
+	uint64_t seed = 1;
+
+	catalog_init(&catalog);
+
+	CLEANUP(perf_decoder_freep)
+	struct perf_decoder *decoder = perf_decoder_new(&catalog, ARCH_X86_64, false);
+
+	perf_decoder_add_layout(
+		decoder,
+		&(struct record_layout){
+			.counter = catalog_intern_counter(
+				&catalog,
+				&(struct counter){ .name = catalog_intern_text(&catalog, "made") }),
+			.sample_type =
+				PERF_SAMPLE_TID | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+			.sample_regs_user = 1 << X86_64_PERF_SP | 1 << X86_64_PERF_IP });
+	backlog_init(&backlog, &ring, 1, decoder);
+	/* Enough of them to wrap at every word. */
+	for (int i = 0; i < 200; i++) {
+		const uint32_t filled = 1 + random_below(&seed, DUMP_ROOM);
+
+		put_dump_sample(&made, pid, start - 40, filled);
+		assert_int_equal(take_dump_size(&backlog, decoder),
+				 i < 16 ? filled : MIN(filled, 40 + 256));
+		stack_starts_note_sample(&backlog.starts, pid);
+	}
+	put_dump_sample(&made, pid + STACK_START_SLOTS, start - 40, DUMP_ROOM);
+	assert_int_equal(take_dump_size(&backlog, decoder), DUMP_ROOM);
+	put_dump_sample(&made, pid, start + 8, DUMP_ROOM);
+	assert_int_equal(take_dump_size(&backlog, decoder), DUMP_ROOM);
+	stack_starts_forget(&backlog.starts, pid);
+	put_dump_sample(&made, pid, start - 40, DUMP_ROOM);
+	assert_int_equal(take_dump_size(&backlog, decoder), DUMP_ROOM);
+	backlog_fini(&backlog);
+}
+
 static void put_file(const char *path, const char *text)
 {
 	CLEANUP(file_fclosep) FILE *file = fopen(path, "w");
@@ -113,12 +207,15 @@ TEST(each_kind_of_core_gets_its_own_pmu)
 	assert_false(core_kinds_aim(&kinds, 2, &timer));
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(records_come_whole_and_in_order_while_the_rings_are_written),
+		cmocka_unit_test(a_dump_leaves_its_ring_without_what_lies_above_the_stack),
 		cmocka_unit_test(each_kind_of_core_gets_its_own_pmu),
 	};
 
+	(void)argc;
+	arguments = argv;
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
