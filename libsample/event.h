@@ -140,7 +140,10 @@ struct event {
 		struct sample sample;
 		struct loss loss;
 		struct mapping mapping;
-		struct task parent;
+		struct {
+			struct task parent;
+			const struct user_state *parent_state; /* at the fork, or NULL */
+		};
 		bool preempted; /* EVENT_SWITCH_OUT: it could still have run */
 		const struct trace_event *trace;
 	};

@@ -20,7 +20,7 @@ librecord_a_SOURCES += \
 	record/perf/choice.c record/perf/choice.h \
 	record/perf/event_names.c record/perf/event_names.h \
 	record/perf/event_set.c record/perf/event_set.h \
-	record/perf/fork_bell.c record/perf/fork_bell.h \
+	record/perf/fork_dumps.c record/perf/fork_dumps.h \
 	record/perf/kernel.c record/perf/kernel.h \
 	record/perf/merge.c record/perf/merge.h \
 	record/perf/plan.c record/perf/plan.h \

@@ -157,17 +157,6 @@ static uint64_t longest_sleep(const struct pacer *pacer, uint64_t now, bool busy
 	return pacer->behind ? 0 : sleep;
 }
 
-/* A child's stack must be copied before the child has gone far. */
-static void follow_forks(struct pacer *pacer)
-{
-	const bool awaits = pacer->pipeline->options->target.kind == TARGET_SYSTEM &&
-			    unwind_stage_awaits_forks(pacer->pipeline->unwinding);
-
-	if (awaits && !pacer->sampler->wakes_at_forks)
-		priority_take_real_time();
-	pacer->sampler->wakes_at_forks = awaits;
-}
-
 bool pacer_rest(struct pacer *pacer, uint64_t due, int wake_fd)
 {
 	const uint64_t now = clock_now_ns();
@@ -175,7 +164,8 @@ bool pacer_rest(struct pacer *pacer, uint64_t due, int wake_fd)
 	const bool yields = pacer->behind && pacer->crowded;
 	const uint64_t sleep = MIN(due - MIN(due, now), longest_sleep(pacer, now, busy));
 
-	follow_forks(pacer);
+	pacer->sampler->dumps_forks = pacer->pipeline->options->target.kind == TARGET_SYSTEM &&
+				      unwind_stage_awaits_forks(pacer->pipeline->unwinding);
 	pacer->seen_time = pacer->pipeline->time;
 	if (!busy)
 		crew_expect_within(pacer->crew, 0);

@@ -41,7 +41,8 @@ void priority_hurry_this_thread(void)
 	syscall(SYS_sched_setattr, 0, &wish, 0);
 }
 
-bool priority_take_real_time(void)
+/* Whether the calling thread now runs before all ordinary ones. */
+static bool take_real_time(void)
 {
 	const struct sched_param lowest = { .sched_priority = 1 };
 
@@ -58,5 +59,5 @@ enum escape priority_leave_crowd(bool may_leave_session)
 	if (file_read_number("/proc/sys/kernel/sched_autogroup_enabled", &by_session) && by_session)
 		escape = may_leave_session && setsid() >= 0 ? ESCAPE_BY_SESSION
 							    : ESCAPE_LEFT_TO_CHILD;
-	return priority_take_real_time() ? ESCAPE_BY_REAL_TIME : escape;
+	return take_real_time() ? ESCAPE_BY_REAL_TIME : escape;
 }

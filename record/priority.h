@@ -11,9 +11,6 @@
 /* Asks for a short time slice, and for a high priority if that is allowed. */
 void priority_hurry_this_thread(void);
 
-/* Whether the calling thread now runs before all ordinary ones. */
-bool priority_take_real_time(void);
-
 enum escape {
 	ESCAPE_NONE,
 	ESCAPE_LEFT_TO_CHILD, /* a session would help, but this process cannot start one */

@@ -42,8 +42,8 @@ struct sampler {
 	bool sees_kernel;
 
 	bool enabled;
-	uint64_t changed_at;	 /* when `enabled` last changed, on the monotonic clock */
-	bool wakes_at_forks;	 /* for the whole system: wait() ends when any task starts */
+	uint64_t changed_at; /* when `enabled` last changed, on the monotonic clock */
+	bool dumps_forks;    /* for the whole system: forks should come with the parent's state */
 	uint64_t sleep_limit_ns; /* a later stage may set it, to be called again soon; 0 for none */
 };
 

@@ -10,12 +10,15 @@
 #include "unwind/tasks.h"
 
 enum {
-	BIRTH_COUNT = 8
+	BIRTH_COUNT = 16
 };
 
 struct birth {
 	uint32_t serial; /* of the thread, or 0 */
-	uint64_t copied_at;
+	bool has_forked; /* so its pages are shared again, and each is unreadable while it is copied
+			  */
+	uint64_t last_use;
+	uint64_t copied_at; /* 0 for a copy from the moment of the fork */
 	uint64_t address;
 	struct buffer stack;
 };
@@ -23,7 +26,7 @@ struct birth {
 /* All zero is ready for use. */
 struct births {
 	struct birth recent[BIRTH_COUNT];
-	unsigned count;
+	uint64_t uses;
 	uint64_t wanted_until; /* copies are taken only while samples are seen to need them */
 	struct buffer joined;
 };
@@ -36,7 +39,7 @@ static inline bool births_are_wanted(const struct births *births, uint64_t time)
 }
 
 void births_note_fork(struct births *births, const struct thread *parent,
-		      const struct thread *child, uint64_t time);
+		      const struct thread *child, const struct event *fork);
 
 /* For a walk that ran out of dump: the dump with the rest of the stack behind it, or false. */
 bool births_complete(struct births *births, const struct thread *thread,

@@ -376,7 +376,7 @@ void resolver_note_fork(struct resolver *resolver, const struct event *fork)
 
 	child->root_sp = parent->root_sp;
 	child->forked_at = fork->time;
-	births_note_fork(&resolver->births, parent, child, fork->time);
+	births_note_fork(&resolver->births, parent, child, fork);
 }
 
 void resolver_unstitch(struct resolver *resolver, struct sample *sample)

@@ -31,7 +31,7 @@ struct source *unwind_stage_new(struct source *inner, struct catalog *catalog,
 /* Whether it should be pulled often: each pull is a chance to see a deep stack's callers. */
 bool unwind_stage_seeks_evidence(const struct source *source);
 
-/* Whether it should be pulled as soon as a process forks; see births.h. */
+/* Whether it has use for the parent's state at each fork; see births.h. */
 bool unwind_stage_awaits_forks(const struct source *source);
 
 /* For a new file: mappings are given again before the next sample that needs them. */

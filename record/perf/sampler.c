@@ -6,7 +6,7 @@
 #include "libsample/facts.h"
 #include "record/machine.h"
 #include "record/perf/backlog.h"
-#include "record/perf/fork_bell.h"
+#include "record/perf/fork_dumps.h"
 #include "record/perf/plan.h"
 #include "record/perf/sizing.h"
 #include "record/procfs.h"
@@ -30,7 +30,7 @@ struct perf_sampler {
 	struct ring_set rings;
 	struct event_set events;
 	struct backlog backlog;
-	struct fork_bell bell;
+	struct fork_dumps forks;
 	VECTOR(struct pollfd) polled;
 
 	struct event_queue queue;
@@ -117,6 +117,8 @@ static bool admit(struct perf_sampler *sampler, struct event *event)
 		return admit_sample(sampler, event);
 	if (event->kind == EVENT_LOSS)
 		return admit_loss(sampler, event);
+	if (event->kind == EVENT_FORK)
+		event->parent_state = fork_dumps_take(&sampler->forks, event);
 	if (event->kind == EVENT_EXEC || event->kind == EVENT_EXIT)
 		stack_starts_forget(&sampler->backlog.starts, event->task.tid);
 	if (event->kind == EVENT_EXIT) {
@@ -197,12 +199,10 @@ static bool wait_for_rings(struct sampler *base, int wake_fd, uint64_t timeout_n
 	sampler->polled.count = 0;
 	vector_for_each(ring, &sampler->rings.rings)
 		vector_push(&sampler->polled, (struct pollfd){ ring->fd, POLLIN });
-	if (base->wakes_at_forks) {
-		fork_bell_open(&sampler->bell, &sampler->rings);
-		fork_bell_silence(&sampler->bell);
-		vector_for_each(ring, &sampler->bell.rings)
-			vector_push(&sampler->polled, (struct pollfd){ ring->fd, POLLIN });
-	}
+	if (base->dumps_forks)
+		fork_dumps_open(&sampler->forks, &sampler->rings, sampler->queue.catalog);
+	vector_for_each(ring, &sampler->forks.rings)
+		vector_push(&sampler->polled, (struct pollfd){ ring->fd, POLLIN });
 	vector_push(&sampler->polled, (struct pollfd){ wake_fd, POLLIN });
 	return sampler_poll(sampler->polled.items, sampler->polled.count, timeout_ns);
 }
@@ -235,7 +235,7 @@ static void free_sampler(struct source *source)
 	event_set_fini(&sampler->events);
 	perf_decoder_free(sampler->events.decoder);
 	backlog_fini(&sampler->backlog);
-	fork_bell_fini(&sampler->bell);
+	fork_dumps_fini(&sampler->forks);
 	ring_set_fini(&sampler->rings);
 	vector_fini(&sampler->polled);
 	vector_fini(&sampler->unlisted);

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # One whole-system recording of a busy machine: known work among stock and short-lived programs.
-# On arm64, cgrec races each forked child, so the host needs a free CPU for each of the guest's.
 # guests: amd64 arm64
 load guest
 
