@@ -25,5 +25,5 @@ void keeper_fini(struct keeper *keeper);
 /* Takes over the descriptor. */
 void keeper_add(struct keeper *keeper, struct keeping keeping);
 
-/* Starts on what is waiting, if the last copies are done. */
+/* Looks in the cache for what is waiting, and starts on the rest if the last copies are done. */
 void keeper_continue(struct keeper *keeper);

@@ -164,8 +164,9 @@ bool pacer_rest(struct pacer *pacer, uint64_t due, int wake_fd)
 	const bool yields = pacer->behind && pacer->crowded;
 	const uint64_t sleep = MIN(due - MIN(due, now), longest_sleep(pacer, now, busy));
 
-	pacer->sampler->dumps_forks = pacer->pipeline->options->target.kind == TARGET_SYSTEM &&
-				      unwind_stage_awaits_forks(pacer->pipeline->unwinding);
+	if (pacer->sampler->dump_forks)
+		pacer->sampler->dump_forks(pacer->sampler,
+					   unwind_stage_awaits_forks(pacer->pipeline->unwinding));
 	pacer->seen_time = pacer->pipeline->time;
 	if (!busy)
 		crew_expect_within(pacer->crew, 0);

@@ -29,6 +29,9 @@ struct sampler {
 	uint64_t hold_ns;	    /* how long they last without that */
 	uint32_t reserved_until_ms; /* atomic; see sampler_reserve() */
 
+	/* For the whole system: whether forks should come with the parent's state. May be NULL. */
+	void (*dump_forks)(struct sampler *sampler, bool is_wanted);
+
 	/* Lets go of the target. The source gives what is left, then PULL_END. */
 	void (*finish)(struct sampler *sampler);
 
@@ -42,8 +45,7 @@ struct sampler {
 	bool sees_kernel;
 
 	bool enabled;
-	uint64_t changed_at; /* when `enabled` last changed, on the monotonic clock */
-	bool dumps_forks;    /* for the whole system: forks should come with the parent's state */
+	uint64_t changed_at;	 /* when `enabled` last changed, on the monotonic clock */
 	uint64_t sleep_limit_ns; /* a later stage may set it, to be called again soon; 0 for none */
 };
 

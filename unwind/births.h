@@ -14,11 +14,8 @@ enum {
 };
 
 struct birth {
-	uint32_t serial; /* of the thread, or 0 */
-	bool has_forked; /* so its pages are shared again, and each is unreadable while it is copied
-			  */
-	uint64_t last_use;
-	uint64_t copied_at; /* 0 for a copy from the moment of the fork */
+	uint32_t serial;    /* of the thread, or 0 */
+	uint64_t copied_at; /* 0 for a dump from the fork itself */
 	uint64_t address;
 	struct buffer stack;
 };
@@ -26,7 +23,7 @@ struct birth {
 /* All zero is ready for use. */
 struct births {
 	struct birth recent[BIRTH_COUNT];
-	uint64_t uses;
+	unsigned count;
 	uint64_t wanted_until; /* copies are taken only while samples are seen to need them */
 	struct buffer joined;
 };
@@ -41,7 +38,7 @@ static inline bool births_are_wanted(const struct births *births, uint64_t time)
 void births_note_fork(struct births *births, const struct thread *parent,
 		      const struct thread *child, const struct event *fork);
 
-/* For a walk that ran out of dump: the dump with the rest of the stack behind it, or false. */
+/* For a walk that needed `missing`: the dump with the rest of the stack behind it, or false. */
 bool births_complete(struct births *births, const struct thread *thread,
-		     const struct user_state *user, const struct walk *walk, uint64_t time,
+		     const struct sample *sample, uint64_t missing, uint64_t time,
 		     struct stack_view *whole);

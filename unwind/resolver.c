@@ -139,21 +139,33 @@ static void touch_rest_of_stack(struct job *job)
 	live_touch(job->subject.tid, end, user->dump_asked);
 }
 
+/* Frames from the copy are kept only if they lead to the root. */
+static void continue_through_birth(struct job *job)
+{
+	struct resolver *resolver = job->resolver;
+	struct stack_view whole;
+
+	if (!births_complete(&resolver->births, job->thread, job->sample, resolver->walk.missing,
+			     job->time, &whole))
+		return;
+	walk_continue(&resolver->walker, &job->subject, whole, &resolver->walk);
+	if (resolver->walk.end != STACK_ROOT)
+		walk_dump(job, FRAME_BY_REGISTERS);
+}
+
 static void resolve_dump(struct job *job)
 {
 	struct resolver *resolver = job->resolver;
 	struct sample *sample = job->sample;
 	struct walk *walk = &resolver->walk;
-	struct stack_view whole;
 
 	walk_dump(job, FRAME_BY_REGISTERS);
 	if (resolver->options.engine || !walk->frames.count) {
 		take_walk(job);
 		return;
 	}
-	if (walk->end == STACK_DUMP_EXHAUSTED &&
-	    births_complete(&resolver->births, job->thread, sample->user, walk, job->time, &whole))
-		walk_continue(&resolver->walker, &job->subject, whole, walk);
+	if (walk->end == STACK_DUMP_EXHAUSTED)
+		continue_through_birth(job);
 	if (walk->end == STACK_ROOT)
 		job->thread->root_sp = vector_last(&walk->frames).sp;
 	if (walk->end == STACK_DUMP_EXHAUSTED) {

@@ -198,8 +198,10 @@ static void digest(struct stage *stage, struct event *event, struct claim *claim
 		note_fact(resolver, &event->fact);
 	else
 		tasks_follow(&resolver->tasks, event);
-	if (event->kind == EVENT_FORK && stage->recording)
+	if (event->kind == EVENT_FORK && stage->recording) {
 		resolver_note_fork(resolver, event);
+		event->parent_state = NULL; /* so that the event can wait */
+	}
 	if (!event->task.comm && event->task.tid != UINT32_MAX)
 		event->task.comm = tasks_comm(&resolver->tasks, &event->task);
 	/* A dump that was only kept in hope is not worth a hurried verdict. */

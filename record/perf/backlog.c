@@ -4,8 +4,9 @@ enum {
 	/* What one rescue takes, so that it holds the lock for a fraction of a time slice. */
 	RESCUE_SIZE = 240 * 1024,
 	/* What is about to be walked should stay in the CPU's cache. */
-	FILL_SIZE = 48 * 1024,
-	HEAD_SIZE_LIMIT = 4096, /* of a sample, before its dump */
+	FILL_SIZE = 32 * 1024,
+	FILL_SIZE_PER_RING = 4096, /* each round looks at every ring */
+	HEAD_SIZE_LIMIT = 4096,	   /* of a sample, before its dump */
 	LEAST_COST = 512,
 	CACHE_LINE = 64,
 	PREFETCH_SIZE = 2048,
@@ -100,6 +101,14 @@ static void prefetch_next(const struct ring *ring, size_t size, size_t taken)
 		ring_prefetch(ring, size + at);
 }
 
+static void note_new_name(struct backlog *backlog, const struct ring *ring)
+{
+	uint32_t pid;
+
+	ring_read(ring, sizeof(struct perf_event_header), &pid, sizeof pid);
+	stack_starts_distrust(&backlog->starts, pid);
+}
+
 static bool take_handful(struct backlog *backlog, size_t limit)
 {
 	const struct ring *ring = backlog->merge.rings;
@@ -107,10 +116,12 @@ static bool take_handful(struct backlog *backlog, size_t limit)
 	merge_begin_round(&backlog->merge);
 	for (size_t cost = 0;
 	     cost < limit && backlog->pool.spare_count && (ring = merge_next(&backlog->merge));) {
-		const uint16_t size = ring_header(ring).size;
-		const size_t taken = add_record(backlog, ring, size);
+		const struct perf_event_header header = ring_header(ring);
+		const size_t taken = add_record(backlog, ring, header.size);
 
-		prefetch_next(ring, size, taken);
+		if (header.type == PERF_RECORD_COMM)
+			note_new_name(backlog, ring);
+		prefetch_next(ring, header.size, taken);
 		cost += LEAST_COST + taken;
 	}
 	return !ring;
@@ -118,9 +129,11 @@ static bool take_handful(struct backlog *backlog, size_t limit)
 
 bool backlog_fill(struct backlog *backlog)
 {
+	const size_t limit = FILL_SIZE + backlog->merge.ring_count * FILL_SIZE_PER_RING;
+
 	pthread_mutex_lock(&backlog->lock);
 
-	const bool emptied = take_handful(backlog, FILL_SIZE);
+	const bool emptied = take_handful(backlog, MIN(limit, RESCUE_SIZE));
 
 	pthread_mutex_unlock(&backlog->lock);
 	return emptied;

@@ -5,9 +5,11 @@
 #include "record/perf/kernel.h"
 #include "record/perf/pmu.h"
 
+#include <sys/ioctl.h>
+
 enum {
 	DUMP_SIZE = 32 * 1024,
-	RING_SIZE = 512 * 1024,
+	RING_SIZE = 1024 * 1024,
 	/* Each CPU's probe takes a while to remove, and larger machines have newer cores. */
 	CPU_LIMIT = 16,
 };
@@ -22,6 +24,7 @@ static struct perf_event_attr probe_attr(uint32_t type)
 		.config1 = (uintptr_t)probed_function,
 		.sample_period = 1,
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+		.disabled = 1,
 		.sample_id_all = 1,
 		.task = 1,
 		.watermark = 1,
@@ -33,12 +36,9 @@ static struct perf_event_attr probe_attr(uint32_t type)
 	return attr;
 }
 
-void fork_dumps_open(struct fork_dumps *dumps, const struct ring_set *cpus, struct catalog *catalog)
+static void open_probes(struct fork_dumps *dumps, const struct ring_set *cpus,
+			struct catalog *catalog)
 {
-	if (dumps->was_tried)
-		return;
-	dumps->was_tried = true;
-
 	const struct arch *kernel = machine_kernel_arch();
 	int64_t type;
 
@@ -62,6 +62,19 @@ void fork_dumps_open(struct fork_dumps *dumps, const struct ring_set *cpus, stru
 		if (fd >= 0 && ring_init(&ring, fd, cpu, RING_SIZE) == 0)
 			vector_push(&dumps->rings, ring);
 	}
+}
+
+void fork_dumps_switch(struct fork_dumps *dumps, bool on, const struct ring_set *cpus,
+		       struct catalog *catalog)
+{
+	if (on == dumps->is_on)
+		return;
+	if (!dumps->was_tried)
+		open_probes(dumps, cpus, catalog);
+	dumps->was_tried = true;
+	dumps->is_on = on;
+	vector_for_each(ring, &dumps->rings)
+		ioctl(ring->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void fork_dumps_fini(struct fork_dumps *dumps)

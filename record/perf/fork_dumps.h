@@ -13,11 +13,12 @@ struct fork_dumps {
 	struct perf_decoder *decoder;
 	struct buffer record;
 	bool was_tried;
+	bool is_on;
 };
 
-/* Does nothing the second time, nor on machines that have no use for it or refuse it. */
-void fork_dumps_open(struct fork_dumps *dumps, const struct ring_set *cpus,
-		     struct catalog *catalog);
+/* Opens it when it is first turned on, except on machines that have no use for it or refuse it. */
+void fork_dumps_switch(struct fork_dumps *dumps, bool on, const struct ring_set *cpus,
+		       struct catalog *catalog);
 void fork_dumps_fini(struct fork_dumps *dumps);
 
 /* The parent's state, until the next call, or NULL. Forks must be asked for in their order. */

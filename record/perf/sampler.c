@@ -90,6 +90,7 @@ static bool admit_sample(struct perf_sampler *sampler, struct event *event)
 	    map_get(&sampler->listed_after, pid) != sampler->side_losses) {
 		map_set(&sampler->listed_after, pid, sampler->side_losses);
 		vector_push(&sampler->unlisted, pid);
+		stack_starts_forget(&sampler->backlog.starts, pid);
 	}
 	return !sampler->events.may_overlap || !is_repeated(sampler, event);
 }
@@ -119,7 +120,7 @@ static bool admit(struct perf_sampler *sampler, struct event *event)
 		return admit_loss(sampler, event);
 	if (event->kind == EVENT_FORK)
 		event->parent_state = fork_dumps_take(&sampler->forks, event);
-	if (event->kind == EVENT_EXEC || event->kind == EVENT_EXIT)
+	if (event->kind == EVENT_EXEC || event->kind == EVENT_RENAME || event->kind == EVENT_EXIT)
 		stack_starts_forget(&sampler->backlog.starts, event->task.tid);
 	if (event->kind == EVENT_EXIT) {
 		forget_chosen_events(sampler, event->task.tid);
@@ -199,12 +200,17 @@ static bool wait_for_rings(struct sampler *base, int wake_fd, uint64_t timeout_n
 	sampler->polled.count = 0;
 	vector_for_each(ring, &sampler->rings.rings)
 		vector_push(&sampler->polled, (struct pollfd){ ring->fd, POLLIN });
-	if (base->dumps_forks)
-		fork_dumps_open(&sampler->forks, &sampler->rings, sampler->queue.catalog);
 	vector_for_each(ring, &sampler->forks.rings)
 		vector_push(&sampler->polled, (struct pollfd){ ring->fd, POLLIN });
 	vector_push(&sampler->polled, (struct pollfd){ wake_fd, POLLIN });
 	return sampler_poll(sampler->polled.items, sampler->polled.count, timeout_ns);
+}
+
+static void dump_forks(struct sampler *base, bool is_wanted)
+{
+	struct perf_sampler *sampler = (struct perf_sampler *)base;
+
+	fork_dumps_switch(&sampler->forks, is_wanted, &sampler->rings, sampler->queue.catalog);
 }
 
 static bool rescue(struct sampler *base)
@@ -300,6 +306,8 @@ struct sampler *perf_sampler_new(const struct record_options *options, const req
 		(struct sampler){ { next, free_sampler }, apply,
 				  wait_for_rings,	  rescue,
 				  .finish = finish,	  .sees_kernel = abilities->kernel };
+	if (options->target.kind == TARGET_SYSTEM)
+		sampler->base.dump_forks = dump_forks;
 	sampler->queue.catalog = catalog;
 	sampler->time = abilities->features & FEATURE_CLOCK ? clock_now_ns() : 0;
 	sampler->events = (struct event_set){

@@ -23,6 +23,14 @@ void stack_starts_note_sample(struct stack_starts *starts, uint32_t pid)
 		__atomic_store_n(&slot->address, (uintptr_t)status.stack_start, __ATOMIC_RELEASE);
 }
 
+void stack_starts_distrust(struct stack_starts *starts, uint32_t pid)
+{
+	struct stack_start *slot = &starts->slots[pid % STACK_START_SLOTS];
+
+	if (__atomic_load_n(&slot->pid, __ATOMIC_ACQUIRE) == pid)
+		__atomic_store_n(&slot->address, 0, __ATOMIC_RELEASE);
+}
+
 void stack_starts_forget(struct stack_starts *starts, uint32_t pid)
 {
 	struct stack_start *slot = &starts->slots[pid % STACK_START_SLOTS];

@@ -16,14 +16,17 @@ struct stack_start {
 	uintptr_t address; /* atomic; 0 until it is known */
 };
 
-/* All zero is an empty table. One thread changes it, while any may read it. */
+/* All zero is an empty table. One thread notes and forgets, while any may trim. */
 struct stack_starts {
 	struct stack_start slots[STACK_START_SLOTS];
 };
 
 void stack_starts_note_sample(struct stack_starts *starts, uint32_t pid);
 
-/* At an exec or an exit. */
+/* From any thread, as soon as the process may have another program. */
+void stack_starts_distrust(struct stack_starts *starts, uint32_t pid);
+
+/* Once the samples have come that far too, and at an exit. */
 void stack_starts_forget(struct stack_starts *starts, uint32_t pid);
 
 /* How many of the `size` bytes that were dumped from `sp` may hold frames. */

@@ -85,6 +85,12 @@ enum {
 	DUMP_ROOM = 600,
 };
 
+static void put_bytes(struct made_ring *ring, const void *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		ring->data[ring->control.data_head++ % RING_SIZE] = ((const uint8_t *)bytes)[i];
+}
+
 /* Each byte of the dump is the low byte of its address. */
 static void put_dump_sample(struct made_ring *ring, uint32_t pid, uint64_t sp, uint64_t filled)
 {
@@ -105,8 +111,7 @@ static void put_dump_sample(struct made_ring *ring, uint32_t pid, uint64_t sp, u
 
 	for (size_t i = 0; i < filled; i++)
 		sample.dump[i] = (uint8_t)(sp + i);
-	for (size_t i = 0; i < sizeof sample; i++)
-		ring->data[ring->control.data_head++ % RING_SIZE] = ((const uint8_t *)&sample)[i];
+	put_bytes(ring, &sample, sizeof sample);
 }
 
 static uint32_t take_dump_size(struct backlog *backlog, struct perf_decoder *decoder)
@@ -165,8 +170,12 @@ TEST(a_dump_leaves_its_ring_without_what_lies_above_the_stack)
 	assert_int_equal(take_dump_size(&backlog, decoder), DUMP_ROOM);
 	put_dump_sample(&made, pid, start + 8, DUMP_ROOM);
 	assert_int_equal(take_dump_size(&backlog, decoder), DUMP_ROOM);
-	stack_starts_forget(&backlog.starts, pid);
+	/* An exec counts as soon as it leaves the ring, before it is decoded. */
+	put_bytes(&made, &(struct perf_event_header){ PERF_RECORD_COMM, 0, 24 }, 8);
+	put_bytes(&made, (uint32_t[]){ pid, pid, 0, 0 }, 16);
 	put_dump_sample(&made, pid, start - 40, DUMP_ROOM);
+	assert_true(backlog_fill(&backlog) &&
+		    backlog_take(&backlog, &(struct backlog_record){ 0 }));
 	assert_int_equal(take_dump_size(&backlog, decoder), DUMP_ROOM);
 	backlog_fini(&backlog);
 }
