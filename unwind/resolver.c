@@ -28,6 +28,7 @@ void resolver_init(struct resolver *resolver, struct catalog *catalog,
 		.options = *options,
 		.catalog = catalog,
 		.dump_allowance = DUMP_ALLOWANCE_LIMIT,
+		.births.steps = &resolver->walker.steps,
 	};
 	tasks_init(&resolver->tasks, options->images, options->recording);
 	steps_init(&resolver->walker.steps, options->images);
@@ -139,33 +140,21 @@ static void touch_rest_of_stack(struct job *job)
 	live_touch(job->subject.tid, end, user->dump_asked);
 }
 
-/* Frames from the copy are kept only if they lead to the root. */
-static void continue_through_birth(struct job *job)
-{
-	struct resolver *resolver = job->resolver;
-	struct stack_view whole;
-
-	if (!births_complete(&resolver->births, job->thread, job->sample, resolver->walk.missing,
-			     job->time, &whole))
-		return;
-	walk_continue(&resolver->walker, &job->subject, whole, &resolver->walk);
-	if (resolver->walk.end != STACK_ROOT)
-		walk_dump(job, FRAME_BY_REGISTERS);
-}
-
 static void resolve_dump(struct job *job)
 {
 	struct resolver *resolver = job->resolver;
 	struct sample *sample = job->sample;
 	struct walk *walk = &resolver->walk;
+	struct stack_view whole;
 
 	walk_dump(job, FRAME_BY_REGISTERS);
 	if (resolver->options.engine || !walk->frames.count) {
 		take_walk(job);
 		return;
 	}
-	if (walk->end == STACK_DUMP_EXHAUSTED)
-		continue_through_birth(job);
+	if (walk->end == STACK_DUMP_EXHAUSTED &&
+	    births_complete(&resolver->births, job->thread, sample->user, walk, job->time, &whole))
+		walk_continue(&resolver->walker, &job->subject, whole, walk);
 	if (walk->end == STACK_ROOT)
 		job->thread->root_sp = vector_last(&walk->frames).sp;
 	if (walk->end == STACK_DUMP_EXHAUSTED) {
@@ -377,6 +366,21 @@ void resolver_resolve(struct resolver *resolver, struct event *event, struct cla
 		sample->user_chain = (struct chain){ 0 };
 }
 
+/* NULL unless it reaches the root: a parent that was forked itself may have a short dump too. */
+static const struct walk *walk_parent(struct resolver *resolver, const struct thread *parent,
+				      const struct user_state *user)
+{
+	if (!user)
+		return NULL;
+
+	const struct walk_subject subject = { arch_by_id(user->arch), parent->process->space,
+					      parent->tid };
+
+	walk_begin(&resolver->walk, user, FRAME_BY_REGISTERS);
+	walk_continue(&resolver->walker, &subject, user_stack_view(user), &resolver->walk);
+	return resolver->walk.end == STACK_ROOT ? &resolver->walk : NULL;
+}
+
 void resolver_note_fork(struct resolver *resolver, const struct event *fork)
 {
 	const struct thread *parent = map_get_pointer(&resolver->tasks.threads, fork->parent.tid);
@@ -388,7 +392,8 @@ void resolver_note_fork(struct resolver *resolver, const struct event *fork)
 
 	child->root_sp = parent->root_sp;
 	child->forked_at = fork->time;
-	births_note_fork(&resolver->births, parent, child, fork);
+	births_note_fork(&resolver->births, parent, child, fork,
+			 walk_parent(resolver, parent, fork->parent_state));
 }
 
 void resolver_unstitch(struct resolver *resolver, struct sample *sample)

@@ -42,7 +42,9 @@ setup_file() {
 		echo >over
 		wait
 		step children cgrec -a -F 199 -o children.data -- $here/kinds children
-		cp all.* children.* $here
+		echo 'for i in 1 2 3 4 5 6 7 8; do (:); done' >forks
+		step shells cgrec -a -F 199 -o shells.data -- sh -c 'for i in $(seq 100); do sh forks; done'
+		cp all.* children.* shells.* $here
 	END
 	guest_fold all --debug-dir "$GUEST"
 	# Stacks with no user frame would pass for whole too easily.
@@ -74,6 +76,14 @@ setup_file() {
 	guest_fold children --no-inline --focus '^leaf_'
 	assert_share children.folded ';main;children;(left_parent;.*leaf_left|right_parent;.*leaf_right)' 85
 	assert_share children.folded 'left_parent;.*leaf_right|right_parent;.*leaf_left' 0 0
+}
+
+# Each shell's stack lies differently across its pages.
+@test "96% of stacks are whole in shells that do nothing but fork" {
+	guest_result shells
+	guest_fold shells --comms sh
+	echo "# $(folded_share shells.folded '[[]cut[]]')% are cut in shells" >&3
+	assert_share shells.folded '[[]cut[]]' 0 4
 }
 
 @test "an exec that is freeing the old program has no user stack to cut" {
