@@ -119,9 +119,10 @@ static uint32_t take_dump_size(struct backlog *backlog, struct perf_decoder *dec
 	struct backlog_record record;
 	struct event event;
 
-	assert_true(backlog_fill(backlog) && backlog_take(backlog, &record));
-	assert_true(perf_decoder_feed(decoder, record.bytes, record.size) &&
-		    perf_decoder_next(decoder, &event));
+	assert_true(backlog_fill(backlog));
+	assert_true(backlog_take(backlog, &record));
+	assert_true(perf_decoder_feed(decoder, record.bytes, record.size));
+	assert_true(perf_decoder_next(decoder, &event));
 
 	const struct user_state *user = event.sample.user;
 
