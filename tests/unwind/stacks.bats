@@ -42,6 +42,8 @@ setup_file() {
 
 @test "a stack that grows far beyond the dump is followed" {
 	profile -- "$KINDS" growing
+	# The stack outgrows a dump in 20 ms, and a sanitized cgrec cannot keep that pace.
+	need_no_sanitizers
 	assert_callers leaf '_start;.*;main;growing;.*sink_fast' 75
 }
 
