@@ -10,3 +10,4 @@ __getpwnam_r = 0; __getlogin_r = 0; getpwnam_r = 0;
 
 /* Only pthread_cancel() and pthread_exit() would unwind these programs. */
 SECTIONS { /DISCARD/ : { EXCLUDE_FILE(*crt*.o) *(.eh_frame) } } INSERT AFTER .text;
+_Unwind_Resume = 0; _Unwind_ForcedUnwind = 0; _Unwind_GetCFA = 0; __gcc_personality_v0 = 0;
