@@ -73,18 +73,13 @@ static const struct perf_layout *perf_layout_of(const struct arch *kernel, const
 	return task == kernel ? &kernel->perf : &kernel->compat_perf;
 }
 
-static uint64_t word_mask_of(const struct arch *arch)
-{
-	return arch->word_size == 4 ? UINT32_MAX : UINT64_MAX;
-}
-
 const struct arch *arch_read_perf_registers(const struct arch *kernel, bool is_32_bit,
 					    uint64_t mask, struct cursor *values,
 					    struct registers *registers)
 {
 	const struct arch *task = task_arch(kernel, is_32_bit);
 	const struct perf_layout layout = *perf_layout_of(kernel, task);
-	const uint64_t word_mask = word_mask_of(task);
+	const uint64_t value_mask = word_mask(task->word_size);
 	uint64_t by_bit[64], known = 0;
 
 	for (uint64_t left = mask; left; left &= left - 1)
@@ -93,7 +88,7 @@ const struct arch *arch_read_perf_registers(const struct arch *kernel, bool is_3
 		const struct perf_register slot = layout.registers[i];
 
 		if (mask & REGISTER_BIT(slot.perf)) {
-			registers->value[slot.dwarf] = by_bit[slot.perf] & word_mask;
+			registers->value[slot.dwarf] = by_bit[slot.perf] & value_mask;
 			known |= REGISTER_BIT(slot.dwarf);
 		}
 	}
@@ -113,5 +108,5 @@ uint64_t arch_read_perf_sp(const struct arch *kernel, bool is_32_bit, uint64_t m
 		return 0;
 	cursor_skip(values, sizeof(uint64_t) * (size_t)__builtin_popcountll(
 						       mask & (REGISTER_BIT(slot->perf) - 1)));
-	return cursor_u64(values) & word_mask_of(task);
+	return cursor_u64(values) & word_mask(task->word_size);
 }

@@ -16,6 +16,11 @@ struct registers {
 	uint64_t value[REGISTER_LIMIT];
 };
 
+static inline uint64_t word_mask(unsigned word_size)
+{
+	return word_size == 4 ? UINT32_MAX : UINT64_MAX;
+}
+
 static inline bool registers_has(const struct registers *registers, unsigned number)
 {
 	return number < REGISTER_LIMIT && (registers->known >> number & 1);

@@ -25,11 +25,6 @@ enum execute_result {
 	EXECUTE_INVALID, /* it needs a register that is unknown, or makes no sense */
 };
 
-static inline uint64_t word_mask(unsigned word_size)
-{
-	return word_size == 4 ? UINT32_MAX : UINT64_MAX;
-}
-
 static inline bool stack_view_holds(const struct stack_view *view, uint64_t address, size_t size)
 {
 	return view->size >= size && address - view->address <= view->size - size;

@@ -18,6 +18,12 @@ struct made_ring {
 	uint8_t data[RING_SIZE];
 };
 
+static void put_bytes(struct made_ring *ring, const void *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		ring->data[ring->control.data_head++ % RING_SIZE] = ((const uint8_t *)bytes)[i];
+}
+
 /* A sample whose every word after the header is its time. False if there is no room. */
 static bool put_sample(struct made_ring *ring, uint64_t time, size_t words)
 {
@@ -26,10 +32,9 @@ static bool put_sample(struct made_ring *ring, uint64_t time, size_t words)
 
 	if (head + header.size - ring->control.data_tail > RING_SIZE)
 		return false;
-	for (size_t i = 0; i < words; i++)
-		memcpy(ring->data + (head + 8 * i) % RING_SIZE, i ? (const void *)&time : &header,
-		       8);
-	ring->control.data_head += header.size;
+	put_bytes(ring, &header, sizeof header);
+	for (size_t i = 1; i < words; i++)
+		put_bytes(ring, &time, sizeof time);
 	return true;
 }
 
@@ -84,12 +89,6 @@ enum {
 	X86_64_PERF_IP = 8,
 	DUMP_ROOM = 600,
 };
-
-static void put_bytes(struct made_ring *ring, const void *bytes, size_t size)
-{
-	for (size_t i = 0; i < size; i++)
-		ring->data[ring->control.data_head++ % RING_SIZE] = ((const uint8_t *)bytes)[i];
-}
 
 /* Each byte of the dump is the low byte of its address. */
 static void put_dump_sample(struct made_ring *ring, uint32_t pid, uint64_t sp, uint64_t filled)
