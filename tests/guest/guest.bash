@@ -15,7 +15,6 @@ armhf) TRIPLET=arm-linux-gnueabihf ;;
 amd64) TRIPLET=x86_64-linux-gnu ;;
 esac
 GUEST=$BATS_FILE_TMPDIR/guest # the guest's working folder, at the same path there
-GUEST_DIED=125
 
 # Set GUEST_DEBUG_ROOT to a folder into which the guest kernel's -dbg package was unpacked.
 KERNEL_DEBUG=${GUEST_DEBUG_ROOT:+$GUEST_DEBUG_ROOT/usr/lib/debug}
@@ -49,16 +48,7 @@ guest_boot() {
 			echo $? >"$step_name.status"
 		}
 	END
-	local boot=("$SOURCE/tests/guest/boot" --timeout 900 "$@" "$ARCH" "$GUEST" 'sh script; true') result=0
-	cp -a "$GUEST" "$GUEST.fresh"
-	"${boot[@]}" || result=$?
-	((result == GUEST_DIED)) || return "$result"
-	# Under QEMU 7.2, a kernel with several CPUs now and then locks up as it patches its own code
-	# for tracing. Only a dead guest is booted again, never one whose steps failed.
-	echo "# the guest's kernel died; booting once more" >&3
-	find "$GUEST" -mindepth 1 -delete
-	cp -a "$GUEST.fresh/." "$GUEST"
-	"${boot[@]}"
+	"$SOURCE/tests/guest/boot" --timeout 900 "$@" "$ARCH" "$GUEST" 'sh script; true'
 }
 
 # guest_result NAME [STATUS]: sets $output and $stderr from a step, which must have exited so (0).
