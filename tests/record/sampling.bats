@@ -24,11 +24,19 @@ load record
 	assert_share folded '^workload;_start;.*;main;run_split;' 97
 }
 
+# The median time between samples, in microseconds. Their number would not do: in a virtual
+# machine the timer also runs while the host has taken the CPU, and the program's clock does not.
+median_gap() {
+	cgreport --format script |
+		awk '/^workload/ { if (last) printf "%.0f\n", ($4 - last) * 1e6; last = $4 + 0 }' |
+		sort -n | awk '{ gaps[NR] = $1 } END { print gaps[int((NR + 1) / 2)] }'
+}
+
 @test "-F and -c set the rate" {
-	cgrec -q --timer -F 200 -- ./workload split 250
-	assert_between "$(summary samples)" 38 70
-	cgrec -q -e cpu-clock -c 250000 -- ./workload split 100
-	assert_between "$(summary samples)" 300 560
+	cgrec -q --timer -F 1500 -- ./workload split 250
+	assert_between "$(median_gap)" 600 730
+	cgrec -q -e cpu-clock -c 400000 -- ./workload split 100
+	assert_between "$(median_gap)" 360 440
 }
 
 @test "threads, forks and execs are followed" {
