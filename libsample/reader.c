@@ -1,7 +1,7 @@
 #include "libsample/reader.h"
 
+#include "libsample/census.h"
 #include "libsample/chunk.h"
-#include "libsample/table_reader.h"
 
 #include <inttypes.h>
 
@@ -252,6 +252,10 @@ static enum pull reader_next(struct source *source, struct event *event, struct 
 			return end_at_damage(reader, event);
 		if (is_event)
 			return PULL_EVENT;
+		if (UNLIKELY(census_is_due(&reader->tables)) &&
+		    census_passes_limit(&reader->tables, reader->records,
+					reader->complete ? NULL : reader->input))
+			return refuse(reader, TABLE_SIZE_LIMIT_NAME, error);
 	}
 	return PULL_END;
 }

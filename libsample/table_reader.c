@@ -46,7 +46,7 @@ static bool admit(struct table_reader *tables, struct cursor *in, size_t amount,
 
 static bool admit_entry(struct table_reader *tables, struct cursor *in, size_t table_size)
 {
-	return admit(tables, in, table_size + 1, TABLE_SIZE_LIMIT, "the size of a table");
+	return admit(tables, in, table_size + 1, TABLE_SIZE_LIMIT, TABLE_SIZE_LIMIT_NAME);
 }
 
 static string_id read_name(struct table_reader *tables, struct cursor *in)

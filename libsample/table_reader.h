@@ -6,6 +6,8 @@
 
 #include "libsample/format.h"
 
+#define TABLE_SIZE_LIMIT_NAME "the size of a table"
+
 typedef VECTOR(uint32_t) id_table;
 
 struct table_reader {
@@ -17,6 +19,7 @@ struct table_reader {
 	VECTOR(uint16_t) place_depths;
 	size_t same_stacks;	  /* how many of the first numbers equal their ids */
 	const char *limit_passed; /* names the limit, when that is why a cursor failed */
+	bool is_counted;	  /* a census has looked as far as the next reset */
 };
 
 void table_reader_init(struct table_reader *tables, struct catalog *catalog);

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "libsample/format.h"
 #include "libsample/reader.h"
+#include "libsample/table_writer.h"
 #include "libsample/writer.h"
 #include "tests/support/unit.h"
 
@@ -28,6 +29,7 @@ struct outcome {
 	struct buffer lines;
 	struct buffer warning;
 	uint32_t symbols;
+	uint32_t frames;
 	bool failed;
 	struct error error;
 };
@@ -276,6 +278,7 @@ static struct outcome read_back(const uint8_t *bytes, size_t size)
 	source_free(source);
 	outcome.failed = pull == PULL_FAILED;
 	outcome.symbols = key_set_count(&catalog.symbols);
+	outcome.frames = key_set_count(&catalog.frames);
 	return outcome;
 }
 
@@ -407,6 +410,42 @@ TEST(limits_hold_to_the_byte)
 	assert_refused(read_records(1, 99, CHUNK_SIZE_LIMIT, 0), "size of a chunk");
 }
 
+/* A file with a chunk for each of `count` deepest stacks, all of whose frames are new. */
+static struct outcome read_new_frames(uint32_t count, uint32_t reset_at)
+{
+	CLEANUP(buffer_fini) struct buffer file = { 0 }, body = { 0 };
+
+	chunk_append_file_header(&file);
+	for (uint32_t i = 0; i < count; i++) {
+		CLEANUP(chunk_fini)
+		struct chunk chunk = { i + 1 < count ? CHUNK_RECORDS : CHUNK_LAST_RECORDS, i };
+
+		buffer_clear(&body);
+		buffer_append_varint(&body, (uint64_t)(i % reset_at) * STACK_DEPTH_LIMIT);
+		for (unsigned depth = 0; depth < STACK_DEPTH_LIMIT; depth++)
+			buffer_append(&body, "\0\0\0\2", 4);
+		if (i % reset_at == 0)
+			record_append(&chunk.records, RECORD_RESET, NULL, 0);
+		record_append(&chunk.records, RECORD_STACK, body.bytes, body.size);
+		chunk_pack(&chunk, &file);
+	}
+	return read_back(file.bytes, file.size);
+}
+
+TEST(too_many_frames_are_refused_long_before_they_are_stored)
+{
+	const uint32_t too_many = TABLE_SIZE_LIMIT / STACK_DEPTH_LIMIT;
+	const struct outcome refused = read_new_frames(too_many, too_many);
+
+	assert_in_range(refused.frames, 1, TABLE_SIZE_LIMIT / 6);
+	assert_refused(refused, "size of a table");
+
+	const struct outcome with_resets = read_new_frames(too_many, too_many / 4);
+
+	assert_int_equal(with_resets.frames, TABLE_SIZE_LIMIT / 4 + 1);
+	assert_accepted(with_resets);
+}
+
 TEST(unknown_records_are_skipped)
 {
 	assert_accepted(read_records(1, 99, 50, 50));
@@ -472,6 +511,7 @@ int main(int argc, char **argv)
 		cmocka_unit_test(a_missing_chunk_is_damage),
 		cmocka_unit_test(joined_recordings_are_read_one_after_the_other),
 		cmocka_unit_test(limits_hold_to_the_byte),
+		cmocka_unit_test(too_many_frames_are_refused_long_before_they_are_stored),
 		cmocka_unit_test(unknown_records_are_skipped),
 		cmocka_unit_test(a_compression_bomb_is_refused_before_it_is_unpacked),
 		cmocka_unit_test(a_newer_version_asks_for_an_upgrade),
