@@ -110,6 +110,20 @@ void facts_end_file(const struct file_facts *file, struct profile *profile)
 	profile->facts.file_count++;
 }
 
+const struct loss_text loss_texts[LOSS_CAUSE_COUNT] = {
+	[LOSS_RING_FULL] = { "ring", "samples were lost to a full ring",
+			     "record with a larger -m or a lower -F" },
+	[LOSS_THROTTLED] = { "throttled",
+			     "samples, roughly, were not taken while the event was throttled",
+			     "lower -F, or raise the sysctl kernel.perf_event_max_sample_rate" },
+	[LOSS_RECORDER_BEHIND] = { "output", "samples were dropped because the output was too slow",
+				   "record to a faster disk, or with a lower -F" },
+	[LOSS_HARDWARE] = { "hardware", "samples were lost by the hardware",
+			    "record with a lower -F" },
+	[LOSS_TRACE_OVERRUN] = { "trace", "events were lost to a full buffer",
+				 "trace less, or with a larger buffer" },
+};
+
 uint64_t facts_lost(const struct profile_facts *facts)
 {
 	uint64_t lost = 0;

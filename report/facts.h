@@ -15,6 +15,14 @@ void facts_fini(struct profile_facts *facts);
 void facts_note(struct file_facts *file, struct profile *profile, const struct event *event);
 void facts_end_file(const struct file_facts *file, struct profile *profile);
 
+struct loss_text {
+	const char *name;  /* for programs */
+	const char *cause; /* follows a count */
+	const char *remedy;
+};
+
+extern const struct loss_text loss_texts[LOSS_CAUSE_COUNT];
+
 /* Samples or events that were taken and then lost. Those that throttling prevented are apart. */
 uint64_t facts_lost(const struct profile_facts *facts);
 

@@ -95,23 +95,6 @@ static bool counts_exactly(const struct profile *profile)
 static void add_loss_causes(struct header *header, const struct profile_facts *facts,
 			    const char *where)
 {
-	static const struct {
-		const char *cause;
-		const char *remedy;
-	} losses[LOSS_CAUSE_COUNT] = {
-		[LOSS_RING_FULL] = { "samples were lost to a full ring",
-				     "record with a larger -m or a lower -F" },
-		[LOSS_THROTTLED] = { "samples, roughly, were not taken while the event was "
-				     "throttled",
-				     "lower -F, or raise the sysctl "
-				     "kernel.perf_event_max_sample_rate" },
-		[LOSS_RECORDER_BEHIND] = { "samples were dropped because the output was too slow",
-					   "record to a faster disk, or with a lower -F" },
-		[LOSS_HARDWARE] = { "samples were lost by the hardware", "record with a lower -F" },
-		[LOSS_TRACE_OVERRUN] = { "events were lost to a full buffer",
-					 "trace less, or with a larger buffer" },
-	};
-
 	for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
 		const uint64_t count = facts->lost[cause];
 		const bool has_more = facts->lost_uncounted & 1u << cause;
@@ -120,7 +103,7 @@ static void add_loss_causes(struct header *header, const struct profile_facts *f
 			add_line(header, HEADER_PROBLEM, "%s%s %s%s; %s",
 				 count && has_more ? "Over " : "",
 				 count ? number_format_count(count).text : "Some",
-				 losses[cause].cause, where, losses[cause].remedy);
+				 loss_texts[cause].cause, where, loss_texts[cause].remedy);
 	}
 }
 

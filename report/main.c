@@ -96,7 +96,8 @@ static void warn_of_omissions(const struct profile *profile, const struct option
 	if (rendering->events == FIRST_EVENT && profile->events.count > 1)
 		print_notice("this is event '%s'; --event picks another of the %zu, such as '%s'",
 			     first->name, profile->events.count, first[1].name);
-	if (options->format != FORMAT_TEXT && options->view != VIEW_SUMMARY)
+	if (options->format != FORMAT_TEXT &&
+	    (options->view != VIEW_SUMMARY || options->format == FORMAT_CSV))
 		header_warn(profile);
 }
 

@@ -75,6 +75,25 @@ static void write_gaps(struct json *json, const struct quality *quality)
 	json_end_array(json);
 }
 
+static void write_losses(struct json *json, const struct profile_facts *facts)
+{
+	json_begin_array(json, "losses");
+	for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
+		const bool has_more = facts->lost_uncounted & 1u << cause;
+
+		if (!facts->lost[cause] && !has_more)
+			continue;
+		json_begin_object(json, NULL);
+		json_string(json, "what", loss_texts[cause].name);
+		json_unsigned(json, "count", facts->lost[cause]);
+		json_bool(json, "more", has_more);
+		json_string(json, "cause", loss_texts[cause].cause);
+		json_string(json, "remedy", loss_texts[cause].remedy);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
 static void write_known_text(struct json *json, const char *key, const char *text)
 {
 	json_string(json, key, *text ? text : NULL);
@@ -132,6 +151,7 @@ static void write_json(FILE *out, const struct profile *profile)
 	json_unsigned(&json, "idle", summary.idle_samples);
 	fields_write_events(&json, "by_event", profile);
 	write_gaps(&json, &summary.quality);
+	write_losses(&json, facts);
 	write_facts(&json, facts);
 	json_end_object(&json);
 }

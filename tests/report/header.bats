@@ -43,6 +43,17 @@ load helpers
 	run -0 --separate-stderr folded
 	assert_equal "$output" "prog;main 5"
 	assert_contains "$stderr" "1,200 samples were lost"
+	run -0 --separate-stderr cgreport --summary --format csv
+	assert_contains "$stderr" "1,200 samples were lost to a full ring; record with a larger -m"
+}
+
+@test "so they do in the summary's JSON" {
+	need jq
+	printf 'loss 0 1200\nloss 1 34\n5 main\n' | make_data cg.data
+	run -0 cgreport --summary --format json
+	assert_equal "$(jq -c '[.losses[] | [.what, .count, .more]]' <<<"$output")" \
+		'[["ring",1200,false],["throttled",34,false]]'
+	assert_contains "$(jq -r '.losses[1].remedy' <<<"$output")" perf_event_max_sample_rate
 }
 
 @test "so do those of a comparison's base" {
