@@ -148,15 +148,12 @@ static bool check_tracefs(struct error *finding)
 
 static bool check_probe_kind(const char *kind, const char *option, struct error *finding)
 {
-	AUTO_FREE char *path = xasprintf(PMU_DEVICES "/%s/type", kind);
 	struct perf_event_attr attr = { .disabled = 1 };
-	int64_t type;
 
-	if (!file_read_number(path, &type)) {
+	if (!pmu_find_type(kind, &attr.type)) {
 		error_set(finding, "this kernel has no %s events", kind);
 		return error_remedy(finding, "use Linux 4.17 or later, built with %s=y", option);
 	}
-	attr.type = (uint32_t)type;
 	/* It names no place, so it fails either way; but privilege is checked first. */
 	if (perf_try(&attr, 0, -1) == EINVAL)
 		return found(finding, "--probe can use %ss", kind);

@@ -177,7 +177,12 @@ static bool open_on_cpus(struct event_set *set, struct error *error)
 
 bool event_set_open(struct event_set *set, struct error *error)
 {
-	core_kinds_find(PMU_DEVICES, &set->core_kinds);
+	bool uses_pmu = false;
+
+	vector_for_each(event, &set->plan)
+		uses_pmu = uses_pmu || event->attr.type != PERF_TYPE_SOFTWARE;
+	if (uses_pmu)
+		core_kinds_find(PMU_DEVICES, &set->core_kinds);
 	return open_on_cpus(set, error) && open_on_threads(set, error);
 }
 

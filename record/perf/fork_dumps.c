@@ -1,6 +1,5 @@
 #include "record/perf/fork_dumps.h"
 
-#include "base/file.h"
 #include "record/machine.h"
 #include "record/perf/kernel.h"
 #include "record/perf/pmu.h"
@@ -40,13 +39,13 @@ static void open_probes(struct fork_dumps *dumps, const struct ring_set *cpus,
 			struct catalog *catalog)
 {
 	const struct arch *kernel = machine_kernel_arch();
-	int64_t type;
+	uint32_t type;
 
 	if ((kernel != &arch_arm64 && kernel != &arch_arm) || cpus->cpu_count > CPU_LIMIT ||
-	    !file_read_number(PMU_DEVICES "/kprobe/type", &type))
+	    !pmu_find_type("kprobe", &type))
 		return;
 
-	const struct perf_event_attr attr = probe_attr((uint32_t)type);
+	const struct perf_event_attr attr = probe_attr(type);
 
 	dumps->decoder = perf_decoder_new(catalog, kernel->id, HOST_IS_BIG_ENDIAN);
 	perf_decoder_add_layout(dumps->decoder,

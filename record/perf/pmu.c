@@ -18,6 +18,22 @@ enum {
 	PMU_TYPE_SHIFT = 32,
 };
 
+static bool read_type(const char *devices, const char *name, uint32_t *type)
+{
+	AUTO_FREE char *path = xasprintf("%s/%s/type", devices, name);
+	int64_t number;
+
+	if (!file_read_number(path, &number))
+		return false;
+	*type = (uint32_t)number;
+	return true;
+}
+
+bool pmu_find_type(const char *name, uint32_t *type)
+{
+	return read_type(PMU_DEVICES, name, type);
+}
+
 void core_kinds_find(const char *devices, core_kind_list *kinds)
 {
 	CLEANUP(name_list_fini) name_list names = { 0 };
@@ -25,19 +41,16 @@ void core_kinds_find(const char *devices, core_kind_list *kinds)
 	folder_list(devices, "*", &names);
 	vector_for_each(name, &names) {
 		AUTO_FREE char *path = xasprintf("%s/%s/cpus", devices, *name);
-		AUTO_FREE char *type_path = xasprintf("%s/%s/type", devices, *name);
 		struct core_kind kind = { 0 };
 		struct error ignored;
 		char line[4096];
-		int64_t type;
 
-		if (file_read_line(path, line, sizeof line) && file_read_number(type_path, &type) &&
-		    id_list_parse_cpus(line, &kind.cpus, &ignored)) {
-			kind.type = (uint32_t)type;
+		if (file_read_line(path, line, sizeof line) &&
+		    read_type(devices, *name, &kind.type) &&
+		    id_list_parse_cpus(line, &kind.cpus, &ignored))
 			vector_push(kinds, kind);
-		} else {
+		else
 			vector_fini(&kind.cpus);
-		}
 	}
 }
 

@@ -21,6 +21,9 @@ enum pmu_state pmu_examine(void);
 /* To follow "this machine", as in "has no PMU". */
 const char *pmu_state_text(enum pmu_state state);
 
+/* Of the PMU of this name, such as "kprobe". False if the kernel has none. */
+bool pmu_find_type(const char *name, uint32_t *type);
+
 struct core_kind {
 	uint32_t type; /* of its PMU */
 	id_list cpus;

@@ -35,15 +35,11 @@ void traps_fini(struct traps *traps)
 /* The kernel checks privilege first, so a probe with no place shows that at no cost. */
 static bool find_probe_type(const char *kind, uint32_t *type, struct error *error)
 {
-	AUTO_FREE char *path = xasprintf(PMU_DEVICES "/%s/type", kind);
-	int64_t number;
-
-	if (!file_read_number(path, &number)) {
+	if (!pmu_find_type(kind, type)) {
 		error_set(error, "this kernel has no %s events", kind);
 		return error_remedy(error, "use Linux 4.17 or later, with CONFIG_%cPROBE_EVENTS=y",
 				    *kind == 'k' ? 'K' : 'U');
 	}
-	*type = (uint32_t)number;
 
 	const struct perf_event_attr attr = { *type, PERF_ATTR_SIZE_VER1, .disabled = 1,
 					      .exclude_kernel = 1 };
