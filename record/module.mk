@@ -50,7 +50,8 @@ librecord_a_SOURCES += \
 	record/waiting/recall.c record/waiting/recall.h \
 	record/waiting/waits.c record/waiting/waits.h
 
-unit_tests += tests/record/cpu_info_test tests/record/rings_test
+unit_tests += tests/record/cpu_info_test tests/record/outpost_test \
+	tests/record/rings_test
 program_tests += tests/record/command.bats tests/record/fallbacks.bats \
 	tests/record/refusals.bats tests/record/sampling.bats tests/record/waiting.bats
 EXTRA_DIST += tests/record/programs tests/record/record.bash

@@ -1,7 +1,9 @@
 #include "record/outpost.h"
 
 #include "base/clock.h"
+#include "base/error.h"
 #include "base/memory.h"
+#include "record/command.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -24,6 +26,7 @@ struct outpost {
 	pid_t owner;
 	pthread_t host;
 	sem_t dismissal;
+	volatile bool is_at_work;
 };
 
 static bool is_dismissed_within(struct outpost *outpost, uint64_t nanoseconds)
@@ -40,11 +43,21 @@ static int serve(void *context)
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != outpost->owner || setsid() < 0)
 		return 0;
 	prctl(PR_SET_NAME, "cgrec-outpost");
-	do
+	do {
+		outpost->is_at_work = true;
 		while (outpost->work(outpost->context))
 			continue;
-	while (!is_dismissed_within(outpost, outpost->interval_ns));
+		outpost->is_at_work = false;
+	} while (!is_dismissed_within(outpost, outpost->interval_ns));
 	return 0;
+}
+
+/* It may have left a lock held and a record half copied, so its end is that of a thread. */
+static _Noreturn void follow_into_death(void)
+{
+	print_notice("its helper cgrec-outpost was killed, so the recording stops here; what was "
+		     "written is kept, and the program runs on");
+	_exit(EXIT_CGREC_FAILED);
 }
 
 /*
@@ -63,6 +76,8 @@ static void *host(void *outpost)
 
 	if (pid > 0)
 		TEMP_FAILURE_RETRY(syscall(SYS_wait4, pid, NULL, __WCLONE, NULL));
+	if (((const struct outpost *)outpost)->is_at_work)
+		follow_into_death();
 	return NULL;
 }
 

@@ -9,6 +9,9 @@
 
 struct outpost;
 
-/* At each interval, calls `work` until it returns false. That must start no thread. */
+/*
+ * At each interval, calls `work` until it returns false. That must start no thread. If the worker
+ * is killed during `work`, this process exits.
+ */
 struct outpost *outpost_new(bool (*work)(void *context), void *context, uint64_t interval_ns);
 void outpost_free(struct outpost *outpost);
