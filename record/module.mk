@@ -36,6 +36,7 @@ librecord_a_SOURCES += \
 	record/pipeline.c record/pipeline.h \
 	record/priority.c record/priority.h \
 	record/procfs.c record/procfs.h \
+	record/ptrace/code_files.c record/ptrace/code_files.h \
 	record/ptrace/family.c record/ptrace/family.h \
 	record/ptrace/sampler.c record/ptrace/sampler.h \
 	record/ptrace/tracee.c record/ptrace/tracee.h \

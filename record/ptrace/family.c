@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "record/procfs.h"
+#include "record/ptrace/code_files.h"
 #include "record/ptrace/tracee.h"
 
 #include <errno.h>
@@ -9,17 +10,28 @@
 
 /* A thread in an uninterruptible sleep cannot be let go until cgrec exits. */
 #define RELEASE_PATIENCE_NS NS_PER_SECOND
+/* How far ahead of its turn a map may be read when libraries have come or gone. */
+#define CODE_MAP_ADVANCE_NS (2 * NS_PER_SECOND)
 
 enum {
 	FOLLOW_OPTIONS = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK,
-	/* Reading a large memory map may take this part of the time, and no more. */
+	/* Reading a large memory map may take this part of the time, in the long run. */
 	CODE_MAP_DUTY = 10,
 };
 
 struct traced_process {
 	struct buffer code_map; /* as last given */
+	uint64_t library_kb;	/* when that was read */
 	uint64_t next_reading;
+	code_file_list code_files;
 };
+
+static void free_process(struct traced_process *process)
+{
+	buffer_fini(&process->code_map);
+	vector_fini(&process->code_files);
+	free(process);
+}
 
 static void forget_process(struct family *family, uint32_t pid)
 {
@@ -27,8 +39,7 @@ static void forget_process(struct family *family, uint32_t pid)
 
 	if (!process)
 		return;
-	buffer_fini(&process->code_map);
-	free(process);
+	free_process(process);
 	map_set(&family->processes, pid, 0);
 }
 
@@ -50,10 +61,8 @@ void family_fini(struct family *family)
 
 	for (size_t position = 0; (entry = map_next(&family->threads, &position));)
 		free(map_entry_pointer(entry));
-	for (size_t position = 0; (entry = map_next(&family->processes, &position));) {
-		buffer_fini(&((struct traced_process *)map_entry_pointer(entry))->code_map);
-		free(map_entry_pointer(entry));
-	}
+	for (size_t position = 0; (entry = map_next(&family->processes, &position));)
+		free_process(map_entry_pointer(entry));
 	map_fini(&family->threads);
 	map_fini(&family->processes);
 	buffer_fini(&family->code_map);
@@ -185,29 +194,58 @@ enum family_news family_attend(struct family *family, uint32_t tid, struct trace
 	return FAMILY_ANSWERED;
 }
 
-void family_update_code(struct family *family, const struct traced_thread *thread)
+static void read_code_map(struct family *family, struct traced_process *process, struct task task,
+			  bool outdated)
+{
+	if (!procfs_read_code_map(task, &family->code_map))
+		return;
+
+	const struct buffer older = process->code_map;
+	const char *known = older.size ? (const char *)older.bytes : "";
+	const char *found = buffer_text(&family->code_map);
+
+	if (!outdated && strcmp(known, found) == 0)
+		return;
+	code_files_list(&process->code_files, task.tid, found);
+	procfs_queue_mappings(task, found, known, family->queue);
+	process->code_map = family->code_map;
+	family->code_map = older;
+}
+
+/* The kernel keeps this sum, so it is quick to read however large the map is. */
+static uint64_t read_library_kb(uint32_t tid)
+{
+	uint64_t library_kb = 0;
+
+	procfs_read_field(tid, "VmLib", 10, &library_kb);
+	return library_kb;
+}
+
+void family_update_code(struct family *family, const struct traced_thread *thread,
+			const struct user_state *state)
 {
 	struct traced_process *process = map_get_pointer(&family->processes, thread->task.pid);
 	const uint64_t began = clock_now_ns();
 
-	if (!process || began < process->next_reading)
+	if (!process || (thread->blocked && began < process->next_reading))
+		return;
+
+	const uint64_t library_kb = read_library_kb(thread->task.tid);
+	const uint64_t advance = library_kb == process->library_kb ? 0 : CODE_MAP_ADVANCE_NS;
+	const bool is_due = began + advance >= process->next_reading;
+
+	if (!is_due && !code_files_are_outdated(&process->code_files, thread->task.tid, state))
 		return;
 
 	const uint64_t used_before = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	if (!procfs_read_code_map(thread->task, &family->code_map))
-		return;
-	process->next_reading =
-		began + CODE_MAP_DUTY * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - used_before);
-
-	const struct buffer older = process->code_map;
-	const char *known = older.size ? (const char *)older.bytes : "";
-
-	if (strcmp(known, buffer_text(&family->code_map)) == 0)
-		return;
-	procfs_queue_mappings(thread->task, buffer_text(&family->code_map), known, family->queue);
-	process->code_map = family->code_map;
-	family->code_map = older;
+	read_code_map(family, process, thread->task, !is_due);
+	process->library_kb = library_kb;
+	/* A reading that prevents wrong names is made at any cost, and delays no other. */
+	if (is_due)
+		process->next_reading =
+			MAX(process->next_reading, began) +
+			CODE_MAP_DUTY * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - used_before);
 }
 
 void family_release(struct family *family)

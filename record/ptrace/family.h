@@ -49,8 +49,13 @@ enum family_news family_attend(struct family *family, uint32_t tid, struct trace
 
 void family_resume(const struct traced_thread *thread);
 
-/* Queues the mappings that the thread's process has gained, as often as that stays cheap. */
-void family_update_code(struct family *family, const struct traced_thread *thread);
+/*
+ * Queues the mappings that the thread's process has gained, as often as that stays cheap. A thread
+ * not yet marked `blocked` may be in a new library, which is then seen at once. `state` is the
+ * thread's, or NULL if it was not read.
+ */
+void family_update_code(struct family *family, const struct traced_thread *thread,
+			const struct user_state *state);
 
 /* Lets every thread go. */
 void family_release(struct family *family);

@@ -54,7 +54,7 @@ static void queue_sample(struct ptrace_sampler *sampler, const struct traced_thr
 		return;
 	if (sampler->dump_size)
 		tracee_read_stack(tid, &sampler->state, sampler->dump_size, &sampler->dump);
-	family_update_code(&sampler->family, thread);
+	family_update_code(&sampler->family, thread, &sampler->state);
 	sampler->pc = sampler->state.registers.value[arch_by_id(sampler->state.arch)->pc];
 
 	struct event *event = event_queue_add(&sampler->queue, EVENT_SAMPLE, thread->task);
@@ -99,7 +99,7 @@ static void look_at(struct ptrace_sampler *sampler, struct traced_thread *thread
 		event_queue_add(&sampler->queue, EVENT_RENAME, thread->task);
 	}
 	if (sampler->waiting && blocked)
-		family_update_code(&sampler->family, thread);
+		family_update_code(&sampler->family, thread, NULL);
 	if (sampler->waiting && blocked != thread->blocked)
 		event_queue_add(&sampler->queue, blocked ? EVENT_SWITCH_OUT : EVENT_SWITCH_IN,
 				thread->task);

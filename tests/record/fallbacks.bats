@@ -54,6 +54,19 @@ assert_split() {
 	assert_share folded '^workload;.*;main;run_family;in_child;burn' 30 65
 }
 
+@test "ptrace sees a new or replaced library at once, though the memory map is slow to read" {
+	for name in first second; do
+		cc -O2 -shared -fPIC -DLIBRARY=in_$name "$PROGRAMS/late_library.c" -o $name.so
+	done
+	cc -O2 "$PROGRAMS/late_library.c" -o late -ldl
+	as_user cgrec -q --sampler ptrace -- ./late
+	fold_stacks
+	assert_share folded ';in_first;for_first;burn' 15
+	assert_share folded ';in_second;for_second;burn' 15
+	assert_equal "$(folded_weight ';in_first;for_second')" 0
+	assert_equal "$(folded_weight '\[(cut|unknown)\].*;burn')" 0
+}
+
 @test "under ptrace a signal arrives once, and job control works" {
 	cgrec -q --sampler ptrace -- ./workload signals 100 &
 	wait_until test -e ready
