@@ -25,6 +25,7 @@ librecord_a_SOURCES += \
 	record/perf/merge.c record/perf/merge.h \
 	record/perf/plan.c record/perf/plan.h \
 	record/perf/pmu.c record/perf/pmu.h \
+	record/perf/poller.c record/perf/poller.h \
 	record/perf/refusal.c record/perf/refusal.h \
 	record/perf/request.h \
 	record/perf/ring.c record/perf/ring.h \
@@ -51,7 +52,7 @@ librecord_a_SOURCES += \
 	record/waiting/recall.c record/waiting/recall.h \
 	record/waiting/waits.c record/waiting/waits.h
 
-unit_tests += tests/record/cpu_info_test tests/record/outpost_test \
+unit_tests += tests/record/cpu_info_test tests/record/outpost_test tests/record/poller_test \
 	tests/record/rings_test
 program_tests += tests/record/command.bats tests/record/fallbacks.bats \
 	tests/record/refusals.bats tests/record/sampling.bats tests/record/waiting.bats

@@ -108,7 +108,7 @@ static uint64_t patience(const struct pacer *pacer)
 {
 	const uint64_t hold = pacer->sampler->hold_ns;
 
-	return hold ? MAX(NS_PER_MS, pacer->crowded ? hold * 3 / 8 : hold * 13 / 16) : 0;
+	return hold ? MAX(NS_PER_MS, pacer->crowded ? hold * 3 / 8 : hold * 7 / 8) : 0;
 }
 
 static void leave_crowd(struct pacer *pacer)
@@ -149,7 +149,7 @@ static uint64_t longest_sleep(const struct pacer *pacer, uint64_t now, bool busy
 	if (busy)
 		sleep = MIN(sleep, BUSY_SLEEP_NS);
 	if (busy && patience(pacer))
-		sleep = MIN(sleep, patience(pacer) * (pacer->crowded ? 6 : 7) / 8);
+		sleep = MIN(sleep, patience(pacer) * (pacer->crowded ? 12 : 15) / 16);
 	if (unwind_stage_seeks_evidence(pacer->pipeline->unwinding))
 		sleep = MIN(sleep, EVIDENCE_SLEEP_NS);
 	if (pacer->sampler->sleep_limit_ns)

@@ -1,7 +1,7 @@
 /*
  * When the pipeline runs. Each wake-up costs more than a dozen samples do, so on a calm machine the
- * main thread sleeps until a ring is five eighths full. When the target has many more threads than
- * there are CPUs, it wakes sooner, works in short turns, and has a crew behind it.
+ * main thread sleeps until a ring is three quarters full. When the target has many more threads
+ * than there are CPUs, it wakes sooner, works in short turns, and has a crew behind it.
  */
 #pragma once
 

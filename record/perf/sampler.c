@@ -8,10 +8,9 @@
 #include "record/perf/backlog.h"
 #include "record/perf/fork_dumps.h"
 #include "record/perf/plan.h"
+#include "record/perf/poller.h"
 #include "record/perf/sizing.h"
 #include "record/procfs.h"
-
-#include <poll.h>
 
 enum {
 	SAMPLE_ID_OFFSET = 32 /* after the header, the pc, the task and the time */
@@ -31,7 +30,7 @@ struct perf_sampler {
 	struct event_set events;
 	struct backlog backlog;
 	struct fork_dumps forks;
-	VECTOR(struct pollfd) polled;
+	struct poller poller;
 
 	struct event_queue queue;
 	id_list unlisted; /* running processes whose names and mappings are yet to be given */
@@ -195,22 +194,17 @@ static void apply(struct sampler *base, enum sampling sampling)
 
 static bool wait_for_rings(struct sampler *base, int wake_fd, uint64_t timeout_ns)
 {
-	struct perf_sampler *sampler = (struct perf_sampler *)base;
-
-	sampler->polled.count = 0;
-	vector_for_each(ring, &sampler->rings.rings)
-		vector_push(&sampler->polled, (struct pollfd){ ring->fd, POLLIN });
-	vector_for_each(ring, &sampler->forks.rings)
-		vector_push(&sampler->polled, (struct pollfd){ ring->fd, POLLIN });
-	vector_push(&sampler->polled, (struct pollfd){ wake_fd, POLLIN });
-	return sampler_poll(sampler->polled.items, sampler->polled.count, timeout_ns);
+	return poller_wait(&((struct perf_sampler *)base)->poller, wake_fd, timeout_ns);
 }
 
 static void dump_forks(struct sampler *base, bool is_wanted)
 {
 	struct perf_sampler *sampler = (struct perf_sampler *)base;
+	const size_t known = sampler->forks.rings.count;
 
 	fork_dumps_switch(&sampler->forks, is_wanted, &sampler->rings, sampler->queue.catalog);
+	for (size_t i = known; i < sampler->forks.rings.count; i++)
+		poller_add(&sampler->poller, sampler->forks.rings.items[i].fd);
 }
 
 static bool rescue(struct sampler *base)
@@ -243,7 +237,7 @@ static void free_sampler(struct source *source)
 	backlog_fini(&sampler->backlog);
 	fork_dumps_fini(&sampler->forks);
 	ring_set_fini(&sampler->rings);
-	vector_fini(&sampler->polled);
+	poller_fini(&sampler->poller);
 	vector_fini(&sampler->unlisted);
 	event_queue_fini(&sampler->queue);
 	free(sampler);
@@ -322,6 +316,8 @@ struct sampler *perf_sampler_new(const struct record_options *options, const req
 		source_free(&sampler->base.source);
 		return NULL;
 	}
+	vector_for_each(ring, &sampler->rings.rings)
+		poller_add(&sampler->poller, ring->fd);
 	backlog_init(&sampler->backlog, sampler->rings.rings.items, sampler->rings.rings.count,
 		     sampler->events.decoder);
 	sampler->base.hold_ns =
