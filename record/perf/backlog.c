@@ -91,8 +91,7 @@ static size_t add_record(struct backlog *backlog, const struct ring *ring, uint1
 	return short_size;
 }
 
-/* Another CPU wrote the ring, and each page is cold. The next samples are likely to be like this.
- */
+/* Another CPU wrote the ring, and each page is cold. The next samples will be much like this. */
 static void prefetch_next(const struct ring *ring, size_t size, size_t taken)
 {
 	ring_prefetch(ring, 2 * size - WORD);
@@ -101,12 +100,13 @@ static void prefetch_next(const struct ring *ring, size_t size, size_t taken)
 		ring_prefetch(ring, size + at);
 }
 
+/* An exec gives its thread the id of the process, so no other thread's new name matters. */
 static void note_new_name(struct backlog *backlog, const struct ring *ring)
 {
-	uint32_t pid;
+	uint32_t tid;
 
-	ring_read(ring, sizeof(struct perf_event_header), &pid, sizeof pid);
-	stack_starts_distrust(&backlog->starts, pid);
+	ring_read(ring, sizeof(struct perf_event_header) + sizeof(uint32_t), &tid, sizeof tid);
+	stack_starts_distrust(&backlog->starts, tid);
 }
 
 static bool take_handful(struct backlog *backlog, size_t limit)

@@ -170,6 +170,13 @@ TEST(a_dump_leaves_its_ring_without_what_lies_above_the_stack)
 	assert_int_equal(take_dump_size(&backlog, decoder), DUMP_ROOM);
 	put_dump_sample(&made, pid, start + 8, DUMP_ROOM);
 	assert_int_equal(take_dump_size(&backlog, decoder), DUMP_ROOM);
+	/* Another thread's new name is no exec. */
+	put_bytes(&made, &(struct perf_event_header){ PERF_RECORD_COMM, 0, 24 }, 8);
+	put_bytes(&made, (uint32_t[]){ pid, pid + 1, 0, 0 }, 16);
+	put_dump_sample(&made, pid, start - 40, DUMP_ROOM);
+	assert_true(backlog_fill(&backlog) &&
+		    backlog_take(&backlog, &(struct backlog_record){ 0 }));
+	assert_int_equal(take_dump_size(&backlog, decoder), 40 + 256);
 	/* An exec counts as soon as it leaves the ring, before it is decoded. */
 	put_bytes(&made, &(struct perf_event_header){ PERF_RECORD_COMM, 0, 24 }, 8);
 	put_bytes(&made, (uint32_t[]){ pid, pid, 0, 0 }, 16);
