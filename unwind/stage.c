@@ -6,8 +6,10 @@
 #include "unwind/resolver.h"
 
 enum {
-	RECORDER_HOLD_MS = 400, /* with the output's own delay, under a second */
+	RECORDER_HOLD_MS = 400, /* the output counts this towards its own delay */
 	REPORT_HOLD_MS = 2000,
+	/* Rarer claims than this cannot gather enough sightings within the hold. */
+	SEEKING_MS_PER_CLAIM = 32,
 	HELD_EVENT_LIMIT = 16 * 1024,
 	/* While recording. These bound the recorder's memory. */
 	CATALOG_STACK_LIMIT = 120 * 1000,
@@ -36,6 +38,7 @@ struct stage {
 	VECTOR(struct held_event) held;
 	size_t held_first;
 	uint64_t newest_time;
+	uint64_t seeking_until;
 
 	/* An event that borrows from `inner`, so that all before it must leave at once. */
 	struct held_event borrower;
@@ -222,6 +225,10 @@ static bool admit(struct stage *stage, struct event *event)
 
 	const struct held_event held = { *event, claim, now(stage) };
 
+	if (claim.frames)
+		stage->seeking_until = MIN(MAX(stage->seeking_until, held.since) +
+						   SEEKING_MS_PER_CLAIM * NS_PER_MS,
+					   held.since + RECORDER_HOLD_MS * NS_PER_MS);
 	if (borrows(event)) {
 		stage->borrower = held;
 		stage->has_borrower = true;
@@ -285,7 +292,9 @@ struct source *unwind_stage_new(struct source *inner, struct catalog *catalog,
 
 bool unwind_stage_seeks_evidence(const struct source *source)
 {
-	return ((const struct stage *)source)->held.count;
+	const struct stage *stage = (const struct stage *)source;
+
+	return stage->held.count && now(stage) < stage->seeking_until;
 }
 
 bool unwind_stage_awaits_forks(const struct source *source)

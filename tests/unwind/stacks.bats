@@ -58,6 +58,12 @@ setup_file() {
 	assert_callers leaf '_start;.*;main;deep_again;(descend;)*descend' 60
 }
 
+@test "a brief visit beyond the dump does not keep the recorder waking" {
+	local sleeps
+	sleeps=$(cgrec -q -F 999 -- "$KINDS" deep_briefly)
+	assert_between "$sleeps" 5 250
+}
+
 @test "callers that leave the same stack top never get each other's samples" {
 	for kind in rivals phases; do
 		profile -- "$KINDS" $kind

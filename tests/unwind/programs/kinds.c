@@ -125,6 +125,33 @@ static FRAME void deep_again(void)
 		descend(DEEP, leaf, 2 * WORK_US / 300);
 }
 
+static FRAME void dip(unsigned long us)
+{
+	leaf(3 * us);
+	descend(DEEP / 7, leaf_left, us);
+	STAY();
+}
+
+/* Goes beyond the dump for a moment, and later prints how often its recorder has slept. */
+static FRAME void deep_briefly(void)
+{
+	char line[256];
+
+	leaf_right(WORK_US);
+	descend(DEEP / 10, dip, 3000);
+	/* A call here would overwrite the stack, and so settle the stitch. */
+	BURN(4 * WORK_US);
+	snprintf(line, sizeof line, "/proc/%d/status", getppid());
+
+	FILE *status = fopen(line, "r");
+
+	while (status && fgets(line, sizeof line, status))
+		if (strstr(line, "voluntary_ctxt_switches") == line)
+			fputs(strchr(line, '\t') + 1, stdout);
+	if (status)
+		fclose(status);
+}
+
 static FRAME void too_deep(void)
 {
 	descend(40000, leaf, WORK_US);
@@ -353,7 +380,7 @@ int main(int argc, char **argv)
 		KIND(rivals),	 KIND(phases),	   KIND(interrupted), KIND(alternate),
 		KIND(coroutine), KIND(jumps),	   KIND(split),	      KIND(clocks),
 		KIND(orphan),	 KIND(threads),	   KIND(forks),	      KIND(siblings),
-		KIND(growing),	 KIND(detours),	   KIND(children),
+		KIND(growing),	 KIND(detours),	   KIND(children),    KIND(deep_briefly),
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof kinds / sizeof *kinds; i++) {
