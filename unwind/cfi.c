@@ -159,7 +159,7 @@ bool cfi_find_row(Dwarf_CFI *table, const struct arch *arch, uint64_t address,
 {
 	AUTO_FREE Dwarf_Frame *frame = NULL;
 	struct rule *rule = &row->rule;
-	Dwarf_Addr end;
+	Dwarf_Addr start, end;
 	Dwarf_Op *ops;
 	size_t count;
 	bool is_signal;
@@ -167,11 +167,13 @@ bool cfi_find_row(Dwarf_CFI *table, const struct arch *arch, uint64_t address,
 	if (!table || dwarf_cfi_addrframe(table, address, &frame) != 0)
 		return false;
 
-	const int column = dwarf_frame_info(frame, NULL, &end, &is_signal);
+	const int column = dwarf_frame_info(frame, &start, &end, &is_signal);
 
 	if (column < 0 || column >= REGISTER_LIMIT)
 		return false;
-	*row = (struct cfi_row){ .rule.flags = is_signal ? RULE_SIGNAL : 0, .end = end };
+	*row = (struct cfi_row){ .rule.flags = is_signal ? RULE_SIGNAL : 0,
+				 .start = start,
+				 .end = end };
 	switch (read_column(frame, (unsigned)column, expressions, &rule->pc)) {
 	case COLUMN_UNDEFINED:
 		rule->flags = RULE_ROOT;

@@ -13,7 +13,8 @@ enum {
 
 struct cfi_row {
 	struct rule rule;
-	uint64_t end; /* the ELF address at which the row stops holding */
+	uint64_t start; /* the ELF addresses from which and until which the row holds */
+	uint64_t end;
 };
 
 /* False if the table has no usable row for the address. New expressions are interned. */

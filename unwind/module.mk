@@ -32,7 +32,8 @@ program_tests += tests/truth/truth.bats tests/unwind/builds.bats tests/unwind/ca
 	tests/unwind/stacks.bats
 EXTRA_DIST += tests/unwind/profile.bash tests/unwind/programs
 
-unit_tests += tests/unwind/births_test tests/unwind/space_test tests/unwind/tasks_test
+unit_tests += tests/unwind/births_test tests/unwind/space_test tests/unwind/steps_test \
+	tests/unwind/tasks_test
 program_tests += tests/unwind/identity.bats tests/unwind/rows.bats
 check_PROGRAMS += tests/unwind/both_ways tests/unwind/compare_rows
 tests_unwind_both_ways_SOURCES = tests/unwind/both_ways.c tests/truth/target.h $(traced_sources)

@@ -31,7 +31,6 @@ void object_free(struct object *object)
 	dwarf_end(object->dwarf);
 	dwarf_cfi_end(object->eh_frame);
 	elf_end(object->elf);
-	elf_file_release_pages(object->file);
 	vector_fini(&object->segments);
 	free(object);
 }

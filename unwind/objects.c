@@ -56,7 +56,8 @@ static struct object *open_object(struct objects *objects, const struct code_poi
 		if (!binary || binary_file(binary)->arch != point->arch->id)
 			return NULL;
 		if (index == OPEN_OBJECT_LIMIT) {
-			object_free(objects->open.items[--index]);
+			elf_file_release_pages(objects->open.items[--index]->file);
+			object_free(objects->open.items[index]);
 			objects->open.count--;
 		}
 		vector_push(&objects->open, object_new(point->image, binary, point->arch));
@@ -97,7 +98,8 @@ static bool is_jit(const struct objects *objects, image_id image)
 }
 
 enum finding objects_find_rule(struct objects *objects, const struct code_point *point,
-			       struct string_set *expressions, struct rule *rule)
+			       struct string_set *expressions, struct rule *rule,
+			       struct reach *reach)
 {
 	struct site site;
 
@@ -112,7 +114,7 @@ enum finding objects_find_rule(struct objects *objects, const struct code_point 
 		return FOUND_NO_IMAGE;
 	if (!object_site(object, point, &site))
 		return FOUND_NO_RULE;
-	return rule_choose(object, &site, point->ignores_tables, expressions, rule);
+	return rule_choose(object, &site, point->ignores_tables, expressions, rule, reach);
 }
 
 enum call_check objects_check_call(struct objects *objects, const struct code_point *point)

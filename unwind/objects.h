@@ -26,6 +26,12 @@ enum finding {
 	FOUND_NO_IMAGE,
 };
 
+/* How many bytes before and after a point the same kind of point has the same rule. */
+struct reach {
+	uint16_t before;
+	uint16_t after;
+};
+
 enum call_check {
 	CALL_UNCHECKED,
 	CALL_PRESENT,
@@ -38,8 +44,10 @@ struct objects;
 struct objects *objects_new(struct image_store *images);
 void objects_free(struct objects *objects);
 
+/* Leaves `reach` alone where it cannot tell. */
 enum finding objects_find_rule(struct objects *objects, const struct code_point *point,
-			       struct string_set *expressions, struct rule *rule);
+			       struct string_set *expressions, struct rule *rule,
+			       struct reach *reach);
 
 /* Whether a call instruction ends at the point. */
 enum call_check objects_check_call(struct objects *objects, const struct code_point *point);

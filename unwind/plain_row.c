@@ -19,6 +19,7 @@ struct columns {
 struct interpreter {
 	const struct eh_entry *entry;
 	const struct arch *arch;
+	uint64_t row_start;
 	uint64_t location;
 	struct columns now;
 	struct columns initial;
@@ -150,6 +151,8 @@ static bool run(struct interpreter *state, struct cursor program, uint64_t addre
 		if (!is_plain)
 			return false;
 		state->location += advance * state->entry->code_factor;
+		if (state->location <= address)
+			state->row_start = state->location;
 	}
 	return !program.failed;
 }
@@ -193,7 +196,7 @@ bool plain_row_find(const struct eh_frame *table, const struct arch *arch, uint6
 		return false;
 	state.entry = &entry;
 	state.arch = arch;
-	state.location = entry.start;
+	state.row_start = state.location = entry.start;
 	state.now = state.initial = (struct columns){ .cfa_base = REGISTER_LIMIT };
 	state.remembered_count = 0;
 	if (!run(&state, entry.common_program, address) || state.location != entry.start)
@@ -202,6 +205,7 @@ bool plain_row_find(const struct eh_frame *table, const struct arch *arch, uint6
 	if (!run(&state, entry.program, address) ||
 	    !make_rule(&state.now, arch, entry.return_column, &row->rule))
 		return false;
+	row->start = state.row_start;
 	row->end = state.location > address ? state.location : entry.end;
 	return true;
 }

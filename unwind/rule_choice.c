@@ -3,6 +3,10 @@
 #include "unwind/go.h"
 #include "unwind/plain_row.h"
 
+enum {
+	ENTRY_CODE_SIZE = 128
+};
+
 static bool is_trampoline(const struct arch *arch, const struct site *site, struct rule *rule)
 {
 	*rule = (struct rule){ 0 };
@@ -42,6 +46,13 @@ static bool may_be_stale(const struct arch *arch, const struct rule *rule)
 	       (rule->cfa.base != arch->fp || rule->cfa.kind == RECOVER_LOAD);
 }
 
+/* Whether the row is believed at each address inside it, with no look at the code there. */
+static bool holds_throughout(const struct object *object, const struct rule *rule)
+{
+	return !object->is_go && !object->arch->correct_rule && !rule->flags &&
+	       !describes_destination(object->arch, rule) && !may_be_stale(object->arch, rule);
+}
+
 /* A row for an interrupted pc is the least tested kind, since no exception passes through it. */
 static enum finding review_row(struct object *object, struct site *site, enum finding finding,
 			       struct rule *rule)
@@ -72,15 +83,31 @@ static enum finding review_row(struct object *object, struct site *site, enum fi
 	return finding;
 }
 
+/* x86's loader starts with no table. Seeking one, and then its symbols, would slow every run. */
+static bool is_loader_start(const struct object *object, const struct site *site, struct rule *rule)
+{
+	const struct arch *arch = object->arch;
+
+	return arch->link == arch->pc && site->is_return &&
+	       site->address - site->entry < ENTRY_CODE_SIZE &&
+	       strstr(object->file->path, "/ld-") &&
+	       ask_architecture(arch, site, rule) == FOUND_RULE && (rule->flags & RULE_ROOT);
+}
+
 static enum finding choose_with_tables(struct object *object, struct site *site,
-				       struct string_set *expressions, struct rule *rule)
+				       struct string_set *expressions, struct rule *rule,
+				       struct reach *reach)
 {
 	const struct arch *arch = object->arch;
 	const uint64_t inside = site->address - site->is_return;
 	struct cfi_row row;
+	const bool is_plain = plain_row_find(&object->plain_rows, arch, inside, &row);
+
+	if (!is_plain && is_loader_start(object, site, rule))
+		return FOUND_RULE;
+
 	const bool in_eh_frame =
-		plain_row_find(&object->plain_rows, arch, inside, &row) ||
-		cfi_find_row(object_eh_frame(object), arch, inside, expressions, &row);
+		is_plain || cfi_find_row(object_eh_frame(object), arch, inside, expressions, &row);
 	const bool has_row = in_eh_frame || cfi_find_row(object_debug_frame(object), arch, inside,
 							 expressions, &row);
 
@@ -93,6 +120,10 @@ static enum finding choose_with_tables(struct object *object, struct site *site,
 	*rule = row.rule;
 	if (rule->flags & RULE_SIGNAL)
 		return FOUND_TRAMPOLINE;
+	if (is_plain && row.start < site->address && site->address < row.end &&
+	    holds_throughout(object, rule))
+		*reach = (struct reach){ (uint16_t)MIN(site->address - row.start - 1, UINT16_MAX),
+					 (uint16_t)MIN(row.end - site->address - 1, UINT16_MAX) };
 
 	const enum finding finding = in_eh_frame ? FOUND_RULE : FOUND_UNSURE_TABLE;
 
@@ -100,7 +131,7 @@ static enum finding choose_with_tables(struct object *object, struct site *site,
 }
 
 enum finding rule_choose(struct object *object, struct site *site, bool ignores_tables,
-			 struct string_set *expressions, struct rule *rule)
+			 struct string_set *expressions, struct rule *rule, struct reach *reach)
 {
 	const enum go_role role = object->is_go
 					  ? go_role_at(&object->go, site->address - site->is_return)
@@ -115,7 +146,7 @@ enum finding rule_choose(struct object *object, struct site *site, bool ignores_
 		object_add_function(object, site);
 		finding = ask_architecture(object->arch, site, rule);
 	} else {
-		finding = choose_with_tables(object, site, expressions, rule);
+		finding = choose_with_tables(object, site, expressions, rule, reach);
 	}
 	if (finding != FOUND_NO_RULE)
 		go_amend_rule(role, object->arch, site, rule);

@@ -2,7 +2,8 @@
 
 enum {
 	FIRST_SLOT_COUNT = 1024,
-	SLOT_LIMIT = 32 * 1024,
+	STEP_LIMIT = 24 * 1024,
+	STRETCH_SPAN = 1024,
 };
 
 static const size_t RULE_HEAD_SIZE = offsetof(struct rule, saved);
@@ -10,7 +11,10 @@ static const size_t RULE_HEAD_SIZE = offsetof(struct rule, saved);
 void steps_init(struct steps *steps, struct image_store *images)
 {
 	*steps = (struct steps){
-		.slots = xcalloc(FIRST_SLOT_COUNT, sizeof(struct step)),
+		/* Its pages cost nothing until they are used. */
+		.all = xcalloc(STEP_LIMIT, sizeof(struct step)),
+		.count = 1,
+		.slots = xcalloc(FIRST_SLOT_COUNT, sizeof(struct step_slot)),
 		.mask = FIRST_SLOT_COUNT - 1,
 		.objects = objects_new(images),
 		.catalog = image_store_catalog(images),
@@ -19,45 +23,52 @@ void steps_init(struct steps *steps, struct image_store *images)
 
 void steps_fini(struct steps *steps)
 {
+	free(steps->all);
 	free(steps->slots);
 	string_set_fini(&steps->rules);
 	string_set_fini(&steps->expressions);
 	objects_free(steps->objects);
 }
 
-static void insert(struct steps *steps, const struct step *step)
+static struct step *insert(struct steps *steps, struct step step)
 {
-	*steps_slot(steps, step->tag, step->offset) = *step;
-	steps->count++;
-	steps->jit_count += !!(step->flags & STEP_IS_JIT);
+	const uint32_t hash = step_hash(step.tag, step.offset);
+	size_t position = hash >> 16;
+
+	while (steps->slots[position & steps->mask].number)
+		position++;
+	steps->slots[position & steps->mask] =
+		(struct step_slot){ (uint16_t)hash, (uint16_t)steps->count };
+	steps->jit_count += !!(step.flags & STEP_IS_JIT);
+	steps->all[steps->count] = step;
+	return &steps->all[steps->count++];
 }
 
-/* Moves the steps into a new table, except those with one of the `dropped` flags. */
-static void rebuild(struct steps *steps, size_t slot_count, uint8_t dropped)
+/* Keeps the first `count` steps, except those with one of the `dropped` flags. */
+static void rebuild(struct steps *steps, size_t slot_count, size_t count, uint8_t dropped)
 {
-	AUTO_FREE struct step *old = steps->slots;
-	const size_t old_count = steps->mask + 1;
+	const size_t old_count = steps->count;
 
-	steps->slots = xcalloc(slot_count, sizeof *old);
+	steps->slots = xreallocarray(steps->slots, slot_count, sizeof *steps->slots);
+	memset(steps->slots, 0, slot_count * sizeof *steps->slots);
 	steps->mask = slot_count - 1;
-	steps->count = steps->jit_count = 0;
-	for (size_t i = 0; i < old_count; i++)
-		if (old[i].tag && !(old[i].flags & dropped))
-			insert(steps, &old[i]);
+	steps->count = 1;
+	steps->jit_count = 0;
+	for (size_t i = 1; i < count; i++)
+		if (!(steps->all[i].flags & dropped))
+			insert(steps, steps->all[i]);
+	if (steps->count != old_count)
+		memset(steps->stretches, 0, sizeof steps->stretches);
 }
 
 static void make_room(struct steps *steps)
 {
 	const size_t slot_count = steps->mask + 1;
 
-	if (steps->count < (slot_count < SLOT_LIMIT ? slot_count / 2 : slot_count / 4 * 3))
-		return;
-	if (slot_count < SLOT_LIMIT) {
-		rebuild(steps, 2 * slot_count, 0);
-		return;
-	}
-	memset(steps->slots, 0, slot_count * sizeof *steps->slots);
-	steps->count = steps->jit_count = 0;
+	if (steps->count == STEP_LIMIT)
+		rebuild(steps, slot_count, 0, 0);
+	else if (steps->count >= slot_count / 2)
+		rebuild(steps, 2 * slot_count, steps->count, 0);
 }
 
 /* Where a word is saved just below the CFA, or 0. */
@@ -99,11 +110,12 @@ static void summarise(const struct arch *arch, const struct rule *rule, struct s
 		step->shape = from_fp ? STEP_FROM_FP : STEP_FROM_SP;
 }
 
-static void look_up(struct steps *steps, const struct code_point *point, struct step *step)
+static void look_up(struct steps *steps, const struct code_point *point, struct step *step,
+		    struct reach *reach)
 {
 	struct rule rule;
 	const enum finding finding =
-		objects_find_rule(steps->objects, point, &steps->expressions, &rule);
+		objects_find_rule(steps->objects, point, &steps->expressions, &rule, reach);
 
 	steps->misses++;
 	if (point->is_thumb)
@@ -131,23 +143,40 @@ static void look_up(struct steps *steps, const struct code_point *point, struct 
 	summarise(point->arch, &rule, step);
 }
 
+static struct step *add_step(struct steps *steps, const struct code_point *point, uint32_t tag)
+{
+	make_room(steps);
+
+	struct stretch *stretch =
+		&steps->stretches[(step_hash(tag, point->offset / STRETCH_SPAN) >> 16) %
+				  STRETCH_COUNT];
+	const struct step *near = &steps->all[stretch->number];
+	struct step step = { .offset = point->offset, .tag = tag };
+	struct reach reach = { 0 };
+
+	if (near->tag == tag && point->offset - (near->offset - stretch->reach.before) <=
+					(uint64_t)stretch->reach.before + stretch->reach.after) {
+		step = *near;
+		step.offset = point->offset;
+		step.frame = 0;
+		step.call = CALL_UNCHECKED;
+	} else {
+		look_up(steps, point, &step, &reach);
+	}
+	if (reach.before || reach.after)
+		*stretch = (struct stretch){ (uint16_t)steps->count, reach };
+	return insert(steps, step);
+}
+
 struct step *steps_get(struct steps *steps, const struct code_point *point)
 {
 	const uint32_t tag = point->image << TAG_IMAGE_SHIFT |
 			     (point->is_return ? TAG_RETURN : 0u) |
 			     (point->is_thumb ? TAG_THUMB : 0u) |
 			     (point->ignores_tables ? TAG_IGNORES_TABLES : 0u);
-	struct step *slot = steps_slot(steps, tag, point->offset);
+	struct step *known = steps_find(steps, tag, point->offset);
 
-	if (slot->tag)
-		return slot;
-
-	struct step step = { .offset = point->offset, .tag = tag };
-
-	look_up(steps, point, &step);
-	make_room(steps);
-	insert(steps, &step);
-	return steps_slot(steps, tag, point->offset);
+	return known->tag ? known : add_step(steps, point, tag);
 }
 
 struct step *steps_get_untabled(struct steps *steps, const struct arch *arch,
@@ -190,12 +219,12 @@ frame_id steps_intern_frame(struct steps *steps, struct step *step, enum frame_m
 
 void steps_forget_frames(struct steps *steps)
 {
-	for (size_t i = 0; i <= steps->mask; i++)
-		steps->slots[i].frame = 0;
+	for (size_t i = 1; i < steps->count; i++)
+		steps->all[i].frame = 0;
 }
 
 void steps_forget_jit(struct steps *steps)
 {
 	if (steps->jit_count)
-		rebuild(steps, steps->mask + 1, STEP_IS_JIT);
+		rebuild(steps, steps->mask + 1, steps->count, STEP_IS_JIT);
 }

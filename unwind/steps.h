@@ -28,7 +28,7 @@ enum step_flag {
 
 struct step {
 	uint64_t offset;
-	uint32_t tag; /* enum step_tag, or 0 in a free slot */
+	uint32_t tag; /* enum step_tag */
 	string_id rule;
 	frame_id frame; /* as last interned, or 0 */
 
@@ -42,10 +42,28 @@ struct step {
 	uint8_t call;	/* enum call_check */
 };
 
+struct step_slot {
+	uint16_t hash;	 /* bits that the slot's position does not tell */
+	uint16_t number; /* of the step, or 0 in a free slot */
+};
+
+/* A step whose rule also serves the code around it, where the next new pc is likely to fall. */
+struct stretch {
+	uint16_t number;
+	struct reach reach;
+};
+
+enum {
+	STRETCH_COUNT = 1024
+};
+
+/* Steps lie in order of arrival, so those of one stack, and the most used, share cache lines. */
 struct steps {
-	struct step *slots; /* a power of two of them, never all in use */
-	size_t mask;
+	struct step *all; /* the first is all zero, and stands for none */
 	size_t count;
+	struct step_slot *slots; /* a power of two of them, at most half in use */
+	size_t mask;
+	struct stretch stretches[STRETCH_COUNT]; /* by hash; a newer one takes the place */
 	size_t jit_count;
 	uint64_t misses;
 	struct string_set rules;
@@ -65,15 +83,23 @@ enum step_tag {
 	TAG_IMAGE_SHIFT = 3,
 };
 
-/* The slot that holds a step, or the free one where it would go. */
-static inline struct step *steps_slot(const struct steps *steps, uint32_t tag, uint64_t offset)
+static inline uint32_t step_hash(uint32_t tag, uint64_t offset)
 {
-	size_t index = (size_t)(((offset ^ (uint64_t)tag << 24) * 0x9e3779b97f4a7c15u) >> 40);
+	return (uint32_t)(((offset ^ (uint64_t)tag << 24) * 0x9e3779b97f4a7c15u) >> 32);
+}
 
-	for (;; index++) {
-		struct step *step = &steps->slots[index & steps->mask];
+/* The step, or one that is all zero. */
+static inline struct step *steps_find(const struct steps *steps, uint32_t tag, uint64_t offset)
+{
+	const uint32_t hash = step_hash(tag, offset);
 
-		if (LIKELY(step->offset == offset && step->tag == tag) || !step->tag)
+	for (size_t position = hash >> 16;; position++) {
+		const struct step_slot slot = steps->slots[position & steps->mask];
+		struct step *step = &steps->all[slot.number];
+
+		if (LIKELY(slot.hash == (uint16_t)hash && step->offset == offset &&
+			   step->tag == tag) ||
+		    !slot.number)
 			return step;
 	}
 }

@@ -136,7 +136,7 @@ run_plain_steps(struct run *run, struct step *step, const unsigned word)
 
 		const uint32_t tag = region.image << TAG_IMAGE_SHIFT | TAG_RETURN |
 				     (pc & thumb_bit ? TAG_THUMB : 0u);
-		struct step *caller = steps_slot(steps, tag, region_offset(&region, address));
+		struct step *caller = steps_find(steps, tag, region_offset(&region, address));
 		/* Reads a word either way, since a branch here would be mispredicted. */
 		const uint64_t saved_fp = stack_view_word(
 			&stack, cfa + (uint64_t)(step->fp_at ? step->fp_at : step->pc_at), word);
