@@ -9,7 +9,7 @@ static const uint8_t magic[] = { 0x89, 'C', 'G', 'P', '\r', '\n', 0x1a, '\n' };
 
 enum {
 	CHECKED_HEADER_SIZE = CHUNK_HEADER_SIZE - 4,
-	SMALL_CHUNK_SIZE = 32 * 1024,
+	SMALL_CHUNK_SIZE = 48 * 1024,
 };
 
 void chunk_fini(struct chunk *chunk)
@@ -44,7 +44,7 @@ size_t chunk_packed_bound(size_t records_size)
 }
 
 /*
- * Half a second of walked samples is small and has few long matches. There, zlib's usual tables
+ * A second of walked samples is small and has few long matches. There, zlib's usual tables
  * and search would cost half as much again, for a twentieth of the size.
  */
 static size_t deflate_records(const struct buffer *records, uint8_t *out, size_t room)

@@ -19,11 +19,11 @@ static void begin_file(void *context)
 	unwind_stage_forget_announced(pipeline->unwinding);
 }
 
-static void save_names(void *context)
+static void save_names(void *context, bool all)
 {
 	const struct pipeline *pipeline = context;
 
-	image_store_save_names(pipeline->images, true);
+	image_store_save_names(pipeline->images, all);
 }
 
 bool pipeline_init(struct pipeline *pipeline, const struct record_options *options,

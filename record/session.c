@@ -20,7 +20,6 @@
 
 enum {
 	EXIT_TERMINATED = 128 + SIGTERM,
-	CHORES_BETWEEN_NAMES = 4, /* saving them may start a thread */
 };
 
 struct session {
@@ -32,7 +31,6 @@ struct session {
 	struct status_line status;
 	struct error error;
 
-	unsigned chore_count;
 	bool sampling;
 	bool over;
 	bool failed;
@@ -153,8 +151,6 @@ static void show_status(struct session *session, uint64_t now)
 static void do_chores(struct session *session, uint64_t now)
 {
 	session->chores_at = now + CHORE_INTERVAL_NS;
-	if (++session->chore_count % CHORES_BETWEEN_NAMES == 0)
-		image_store_save_names(session->pipeline.images, false);
 	print_notes(session);
 	if (session->status.plain.enabled)
 		show_status(session, now);

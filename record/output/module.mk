@@ -11,6 +11,6 @@ librecord_a_SOURCES += \
 	record/output/sink.c record/output/sink.h \
 	record/output/write_queue.c record/output/write_queue.h
 
-unit_tests += tests/output/old_symbols_test
+unit_tests += tests/output/freshness_test tests/output/old_symbols_test
 program_tests += tests/output/background.bats tests/output/files.bats tests/output/rotation.bats
 EXTRA_DIST += tests/output/output.bash tests/output/samples.bash tests/output/programs

@@ -9,8 +9,10 @@
 #include "record/output/request.h"
 #include "record/output/write_queue.h"
 
-/* With the caller's own delay, this keeps the file less than a second behind. */
-#define FLUSH_INTERVAL_NS (500 * NS_PER_MS)
+/* With the caller's sleeps, this keeps the file less than a second behind. */
+#define FLUSH_AGE_NS (800 * NS_PER_MS)
+/* Before Linux 4.1 a sample's time is on another clock, and tells nothing of its age. */
+#define DELAY_LIMIT_NS (500 * NS_PER_MS)
 #define LEAST_ROTATE_NS (100 * NS_PER_MS)
 
 enum {
@@ -54,7 +56,8 @@ struct output {
 	bool behind;		/* the queue is full */
 	bool mapping_announced; /* and the sample that needs it has not come yet */
 	uint64_t event_time;
-	uint64_t flushed_ns;
+	uint64_t flush_due_ns;
+	uint64_t names_due_ns; /* for when chunks fill before they are due */
 	uint64_t samples, dropped, unstored_drops;
 	struct request request;
 };
@@ -135,6 +138,7 @@ bool output_begin(struct output *output, struct error *error)
 		return false;
 	output->begun = true;
 	output->file.begun_ns = clock_now_ns();
+	output->flush_due_ns = output->names_due_ns = output->file.begun_ns + FLUSH_AGE_NS;
 	if (output->options.background)
 		background_announce(output->options.background);
 	return true;
@@ -177,7 +181,7 @@ static void flush(struct output *output, bool last)
 	struct open_file *file = &output->file;
 	CLEANUP(chunk_fini) struct chunk chunk = { 0 };
 
-	output->flushed_ns = clock_now_ns();
+	output->flush_due_ns = clock_now_ns() + FLUSH_AGE_NS;
 	old_symbols_catch_up(&file->old_symbols);
 	if (!writer_take_chunk(file->writer, last, &chunk))
 		return;
@@ -241,15 +245,16 @@ static void begin_file(struct output *output, enum job_kind job)
 		output->options.file_begun(output->options.context);
 }
 
-static void ask_for_names(const struct output *output)
+static void ask_for_names(struct output *output, bool wait)
 {
+	output->names_due_ns = clock_now_ns() + FLUSH_AGE_NS;
 	if (output->options.names_wanted)
-		output->options.names_wanted(output->options.context);
+		output->options.names_wanted(output->options.context, wait);
 }
 
 static void rotate(struct output *output)
 {
-	ask_for_names(output);
+	ask_for_names(output, true);
 	end_file(output, true);
 	begin_file(output, JOB_ROTATE);
 }
@@ -265,7 +270,7 @@ static void respect_max_size(struct output *output)
 	if (file->size + chunk_packed_bound(writer_pending_size(file->writer)) + margin < limit &&
 	    !file->overflowed)
 		return;
-	ask_for_names(output);
+	ask_for_names(output, true);
 	flush(output, false);
 	if (!file->overflowed && file->size + margin + LEAST_MARGIN < limit)
 		return;
@@ -273,6 +278,21 @@ static void respect_max_size(struct output *output)
 		rotate(output);
 	else
 		output->state = OUTPUT_FULL;
+}
+
+/* The unwinder may have held a sample back, and exact counts gather before they become one. */
+static void hasten_flush(struct output *output, const struct event *event)
+{
+	const uint32_t kind = catalog_counter(output->catalog, event->sample.counter)->kind;
+	const bool is_sum = kind == COUNTER_CALLS || kind == COUNTER_FUNCTION_TIME;
+
+	if (output->file.pending_samples && !is_sum)
+		return;
+
+	const uint64_t now = clock_now_ns();
+	const uint64_t age = is_sum ? DELAY_LIMIT_NS : MIN(now - event->time, DELAY_LIMIT_NS);
+
+	output->flush_due_ns = MIN(output->flush_due_ns, now - age + FLUSH_AGE_NS);
 }
 
 static void add_sample(struct output *output, const struct event *event)
@@ -286,6 +306,7 @@ static void add_sample(struct output *output, const struct event *event)
 		return;
 	}
 	store_drops(output);
+	hasten_flush(output, event);
 	writer_add(output->file.writer, event);
 	output->samples += event->sample.count;
 	output->file.pending_samples += event->sample.count;
@@ -353,7 +374,7 @@ static void serve_dump_or_reset(struct output *output, uint64_t now)
 		output->samples = output->dropped = output->unstored_drops = 0;
 		begin_file(output, JOB_RESTART);
 	}
-	ask_for_names(output);
+	ask_for_names(output, true);
 	flush(output, false);
 	request->is_queued = true;
 }
@@ -381,9 +402,11 @@ enum output_state output_poll(struct output *output)
 		output->state = OUTPUT_FAILED;
 	if (output->state != OUTPUT_OPEN || !output->begun)
 		return output->state;
+	if (now >= MIN(output->flush_due_ns, output->names_due_ns))
+		ask_for_names(output, false);
 	if (interval && now - output->file.begun_ns >= interval && !output->mapping_announced)
 		rotate(output);
-	else if (now - output->flushed_ns >= FLUSH_INTERVAL_NS)
+	else if (now >= output->flush_due_ns)
 		flush(output, false);
 	if (output->options.background && !output->mapping_announced)
 		serve_requests(output, now);

@@ -23,8 +23,8 @@ struct output_options {
 	 * the mappings announced so far. The output repeats the facts by itself.
 	 */
 	void (*file_begun)(void *context);
-	/* Called before a file ends early or is dumped: the catalog should get its last names. */
-	void (*names_wanted)(void *context);
+	/* The catalog should get its new names: all of them, if a file is to end or be dumped. */
+	void (*names_wanted)(void *context, bool all);
 	void *context;
 };
 
