@@ -74,7 +74,7 @@ static const struct perf_layout *perf_layout_of(const struct arch *kernel, const
 }
 
 const struct arch *arch_read_perf_registers(const struct arch *kernel, bool is_32_bit,
-					    uint64_t mask, struct cursor *values,
+					    uint64_t mask, struct cursor values,
 					    struct registers *registers)
 {
 	const struct arch *task = task_arch(kernel, is_32_bit);
@@ -83,7 +83,7 @@ const struct arch *arch_read_perf_registers(const struct arch *kernel, bool is_3
 	uint64_t by_bit[64], known = 0;
 
 	for (uint64_t left = mask; left; left &= left - 1)
-		by_bit[__builtin_ctzll(left)] = cursor_u64(values);
+		by_bit[__builtin_ctzll(left)] = cursor_u64(&values);
 	for (size_t i = 0; i < layout.count; i++) {
 		const struct perf_register slot = layout.registers[i];
 

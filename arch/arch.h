@@ -98,7 +98,7 @@ uint64_t arch_perf_mask(const struct arch *kernel);
  * architecture. `is_32_bit` is whether the sample's ABI is PERF_SAMPLE_REGS_ABI_32.
  */
 const struct arch *arch_read_perf_registers(const struct arch *kernel, bool is_32_bit,
-					    uint64_t mask, struct cursor *values,
+					    uint64_t mask, struct cursor values,
 					    struct registers *registers);
 
 /* The task's sp alone, or 0. */

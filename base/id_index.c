@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+#include <string.h>
+
 void id_index_fini(struct id_index *index)
 {
 	free(index->slots);
@@ -25,7 +27,9 @@ static void grow(struct id_index *index)
 	if (old.capacity > UINT32_MAX / 2)
 		memory_exhausted();
 	index->capacity = old.capacity ? old.capacity * 2 : 16;
-	index->slots = xcalloc(index->capacity, sizeof *index->slots);
+	/* A fresh page that is read before it is written would fault twice. */
+	index->slots = xreallocarray(NULL, index->capacity, sizeof *index->slots);
+	memset(index->slots, 0, index->capacity * sizeof *index->slots);
 	for (uint32_t i = 0; i < old.capacity; i++)
 		if (old.slots[i].id_plus_one)
 			place(index, old.slots[i]);

@@ -38,6 +38,7 @@ struct kallsyms_copy {
 	uint64_t sorted_end;
 	uint64_t text_end;
 	VECTOR(struct block) blocks;
+	unsigned long modules_sum;
 };
 
 /* Reads a file onward from its position in pieces of whole lines. */
@@ -113,18 +114,22 @@ void kallsyms_read_modules(module_list *modules)
 	sorted_sort(modules);
 }
 
-/* The start of the header: what must not have changed for a copy to be true. */
-static bool describe_kernel(char key[HEADER_SIZE])
+static unsigned long sum_modules(void)
 {
 	CLEANUP(vector_fini) module_list modules = { 0 };
-	char boot[40];
 
 	kallsyms_read_modules(&modules);
+	return crc32_z(0, (const Bytef *)modules.items, modules.count * sizeof *modules.items);
+}
+
+/* The start of the header: what must not have changed for a copy to be true. */
+static bool describe_kernel(unsigned long modules_sum, char key[HEADER_SIZE])
+{
+	char boot[40];
 	const bool knows_boot =
 		file_read_line("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
 
-	snprintf(key, HEADER_SIZE, "# %s %08lx ", boot,
-		 crc32_z(0, (const Bytef *)modules.items, modules.count * sizeof *modules.items));
+	snprintf(key, HEADER_SIZE, "# %s %08lx ", boot, modules_sum);
 	return knows_boot;
 }
 
@@ -279,6 +284,7 @@ static void search_copy(const struct kallsyms_copy *copy, kallsyms_queries *quer
 struct copy_place {
 	int folder; /* or -1 */
 	char name[32];
+	unsigned long modules_sum;
 	char key[HEADER_SIZE];
 };
 
@@ -286,7 +292,9 @@ static void copy_place_init(struct copy_place *place, enum cache_access access)
 {
 	struct error ignored;
 
-	place->folder = describe_kernel(place->key) ? cache_open(access, &ignored) : -1;
+	place->modules_sum = sum_modules();
+	place->folder =
+		describe_kernel(place->modules_sum, place->key) ? cache_open(access, &ignored) : -1;
 	snprintf(place->name, sizeof place->name, "kallsyms-%u", (unsigned)geteuid());
 }
 
@@ -295,23 +303,40 @@ static void copy_place_fini(struct copy_place *place)
 	file_closep(&place->folder);
 }
 
-bool kallsyms_resolve_from_copy(kallsyms_queries *queries)
+void kallsyms_copy_free(struct kallsyms_copy *copy)
+{
+	if (!copy)
+		return;
+	file_closep(&copy->fd);
+	copy_fini(copy);
+	free(copy);
+}
+
+static struct kallsyms_copy *copy_open(void)
+{
+	CLEANUP(copy_place_fini) struct copy_place place;
+	struct kallsyms_copy *copy = xcalloc(1, sizeof *copy);
+
+	copy_place_init(&place, CACHE_EXISTING);
+	copy->fd = openat(place.folder, place.name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	copy->modules_sum = place.modules_sum;
+	if (copy_read_index(copy, place.key))
+		return copy;
+	kallsyms_copy_free(copy);
+	return NULL;
+}
+
+bool kallsyms_resolve_from_copy(struct kallsyms_copy **copy, kallsyms_queries *queries)
 {
 	if (!queries->count)
 		return true;
-
-	CLEANUP(copy_place_fini) struct copy_place place;
-
-	copy_place_init(&place, CACHE_EXISTING);
-
-	CLEANUP(file_closep)
-	const int fd =
-		openat(place.folder, place.name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	CLEANUP(copy_fini) struct kallsyms_copy copy = { fd };
-
-	if (!copy_read_index(&copy, place.key))
+	if (!*copy || (*copy)->modules_sum != sum_modules()) {
+		kallsyms_copy_free(*copy);
+		*copy = copy_open();
+	}
+	if (!*copy)
 		return false;
-	search_copy(&copy, queries);
+	search_copy(*copy, queries);
 	kallsyms_conclude(queries);
 	return true;
 }

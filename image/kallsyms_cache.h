@@ -16,12 +16,17 @@ struct kernel_anchor {
 /* Reads only the first lines of /proc/kallsyms. False if addresses are hidden from this user. */
 bool kallsyms_read_anchor(struct kernel_anchor *anchor);
 
+struct kallsyms_copy;
+
+void kallsyms_copy_free(struct kallsyms_copy *copy);
+DEFINE_FREEP(kallsyms_copy);
+
 /*
  * Each answers and concludes the queries, which are sorted by address. The first is quick, but is
  * false if there is no true copy, and may not know BPF programs, which come and go without notice.
- * The second makes a new copy.
+ * It leaves the copy open in `*copy`, which starts as NULL. The second makes a new copy.
  */
-bool kallsyms_resolve_from_copy(kallsyms_queries *queries);
+bool kallsyms_resolve_from_copy(struct kallsyms_copy **copy, kallsyms_queries *queries);
 void kallsyms_resolve_afresh(kallsyms_queries *queries);
 
 struct kernel_module {

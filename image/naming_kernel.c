@@ -77,6 +77,7 @@ static bool find_base(struct kallsyms_source *source, const struct image_store *
 
 void naming_read_kallsyms(struct naming *naming, const struct image_store *store, image_id image)
 {
+	CLEANUP(kallsyms_copy_freep) struct kallsyms_copy *copy = NULL;
 	CLEANUP(kallsyms_queries_fini) kallsyms_queries queries = { 0 };
 	struct kallsyms_source source = { 0 };
 
@@ -95,7 +96,7 @@ void naming_read_kallsyms(struct naming *naming, const struct image_store *store
 	if (!source.is_running) {
 		kallsyms_match(cursor_over(source.text.bytes, source.text.size), &queries);
 		kallsyms_conclude(&queries);
-	} else if (!kallsyms_resolve_from_copy(&queries)) {
+	} else if (!kallsyms_resolve_from_copy(&copy, &queries)) {
 		kallsyms_resolve_afresh(&queries);
 	}
 	for (size_t i = 0; i < queries.count; i++) {

@@ -16,6 +16,7 @@ enum {
 	VDSO_SIZE_LIMIT = 256 * 1024,
 	START_TIME_FIELD = 22, /* of /proc/PID/stat */
 	DESCRIPTOR_SCAN_LIMIT = 1024,
+	ELF_HEAD_SIZE = 4096,
 };
 
 static const char *read_proc_file(uint32_t pid, const char *name, struct buffer *text)
@@ -93,15 +94,28 @@ void mapped_file_fini(struct mapped_file *file)
 	*file = (struct mapped_file){ .fd = -1 };
 }
 
+/* Linkers put the build-ID in the first page, which costs far less to read than to map. */
+static struct elf_file *read_through_build_id(int fd, const char *path)
+{
+	void *bytes = xmalloc(ELF_HEAD_SIZE);
+	const ssize_t got = pread(fd, bytes, ELF_HEAD_SIZE, 0);
+	struct error ignored;
+	struct elf_file *head = elf_file_adopt(bytes, (size_t)MAX(got, 0), path, &ignored);
+
+	if (head && *head->build_id)
+		return head;
+	elf_file_free(head);
+	return elf_file_map(fd, path, &ignored);
+}
+
 bool mapped_file_accept(struct mapped_file *file, int fd, const struct mapping *mapping)
 {
-	struct error ignored;
 	bool is_it = fd >= 0;
 
 	*file = (struct mapped_file){ .fd = fd };
 	is_it = is_it && fstat(fd, &file->status) == 0;
 	if (is_it && mapping->build_id) {
-		file->elf = elf_file_map(fd, mapping->path, &ignored);
+		file->elf = read_through_build_id(fd, mapping->path);
 		is_it = file->elf && build_id_matches(mapping->build_id, file->elf->build_id);
 	} else if (is_it) {
 		/* Not the device: btrfs and overlayfs show stat() another than they show perf. */

@@ -23,7 +23,7 @@ int process_open_foreign_root(uint32_t pid);
 struct mapped_file {
 	int fd;
 	struct stat status;
-	struct elf_file *elf; /* only where it had to be read, to compare build-IDs */
+	struct elf_file *elf; /* only to compare build-IDs, and perhaps only its start */
 };
 
 void mapped_file_fini(struct mapped_file *file);

@@ -43,6 +43,7 @@ struct running_kernel {
 	hit_list waiting_generated;
 	uint64_t fresh_read_due_ns;
 
+	struct kallsyms_copy *copy;
 	struct errand errand;
 	hit_list asked; /* matches `queries` */
 	kallsyms_queries queries;
@@ -92,6 +93,7 @@ void running_kernel_free(struct running_kernel *kernel)
 	if (!kernel)
 		return;
 	errand_finish(&kernel->errand, true);
+	kallsyms_copy_free(kernel->copy);
 	kallsyms_queries_fini(&kernel->queries);
 	vector_fini(&kernel->asked);
 	vector_fini(&kernel->waiting_generated);
@@ -239,7 +241,7 @@ void running_kernel_save_names(struct running_kernel *kernel, bool wait)
 	sorted_sort(&kernel->asked);
 	vector_for_each(hit, &kernel->asked)
 		vector_push(&kernel->queries, (struct kallsyms_query){ .address = hit->address });
-	if (asks_generated || !kallsyms_resolve_from_copy(&kernel->queries))
+	if (asks_generated || !kallsyms_resolve_from_copy(&kernel->copy, &kernel->queries))
 		errand_start(&kernel->errand, resolve_afresh, &kernel->queries);
 	if (errand_finish(&kernel->errand, wait))
 		store_answers(kernel);

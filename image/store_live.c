@@ -17,7 +17,7 @@
 
 /* A mapping that seems older has a time from another clock, as on kernels before 4.1. */
 #define MAPPING_AGE_LIMIT_NS (10 * NS_PER_SECOND)
-#define RELEASE_INTERVAL_NS (2 * NS_PER_SECOND)
+#define RELEASE_INTERVAL_NS (10 * NS_PER_SECOND)
 
 enum {
 	HELD_FILE_LIMIT = 256

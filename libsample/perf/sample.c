@@ -16,7 +16,7 @@ static const struct user_state *read_user_state(struct perf_decoder *decoder,
 
 	const struct arch *arch = arch_read_perf_registers(
 		kernel, fields->registers_abi == PERF_SAMPLE_REGS_ABI_32, layout->sample_regs_user,
-		&fields->registers, &user->registers);
+		fields->registers, &user->registers);
 
 	if (!arch || !registers_has(&user->registers, arch->sp) ||
 	    !registers_has(&user->registers, arch->pc))

@@ -103,6 +103,7 @@ TEST(the_cached_copy_answers_as_the_running_kernel_does)
 {
 	CLEANUP(kallsyms_queries_fini) kallsyms_queries fresh = { 0 };
 	CLEANUP(kallsyms_queries_fini) kallsyms_queries cached = { 0 };
+	CLEANUP(kallsyms_copy_freep) struct kallsyms_copy *open_copy = NULL;
 	char folder[] = "/tmp/cgprof-test-XXXXXX";
 	struct kernel_anchor anchor;
 
@@ -112,10 +113,14 @@ TEST(the_cached_copy_answers_as_the_running_kernel_does)
 	ask_at_random(&fresh, anchor.address);
 	ask_at_random(&cached, anchor.address);
 	kallsyms_resolve_afresh(&fresh);
-	assert_true(kallsyms_resolve_from_copy(&cached));
+	assert_true(kallsyms_resolve_from_copy(&open_copy, &cached));
 	AUTO_FREE char *copy = xasprintf("%s/kallsyms-%u", folder, geteuid());
 
 	assert_int_equal(unlink(copy) | rmdir(folder), 0);
+	/* The file is gone, so only the open copy can answer again. */
+	kallsyms_queries_fini(&cached);
+	ask_at_random(&cached, anchor.address);
+	assert_true(kallsyms_resolve_from_copy(&open_copy, &cached));
 	size_t named = 0;
 
 	for (size_t i = 0; i < fresh.count; i++) {
