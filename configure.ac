@@ -49,6 +49,10 @@ CGPROF_OPTIONAL([CMOCKA], [cmocka.h], [_cmocka_run_group_tests], [-lcmocka],
 	[libcmocka-dev], [libcmocka-devel], [the unit tests])
 CGPROF_CONCLUDE
 
+# Loading these would be a sixth of what it costs cgrec to start and end.
+CGPROF_EMBED([RECORDER],
+	[$IBERTY_LIBS $DW_LIBS $ELF_LIBS $ZSTD_LIBS $LZMA_LIBS $ZLIB_LIBS $POPT_LIBS])
+
 AC_ARG_WITH([systemd-unit-dir],
 	[AS_HELP_STRING([--with-systemd-unit-dir=DIR], [PREFIX/lib/systemd/system])],
 	[systemdunitdir=$withval], [systemdunitdir='${prefix}/lib/systemd/system'])

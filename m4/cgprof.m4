@@ -42,6 +42,28 @@ AC_DEFUN([CGPROF_OPTIONAL], [
 	m4_popdef([option])
 ])
 
+# CGPROF_EMBED(NAME, LIBS)
+# Sets NAME_LIBS to the archives of LIBS if a program that uses libdw links with them, else to LIBS.
+AC_DEFUN([CGPROF_EMBED], [
+	AC_ARG_ENABLE([archives],
+		[AS_HELP_STRING([--disable-archives], [link cgrec with shared libraries only])],
+		[], [enable_archives=yes])
+	AC_SUBST([$1_LIBS], ["$2"])
+	AC_MSG_CHECKING([whether to link cgrec with archives])
+	cgprof_saved_libs=$LIBS cgprof_found=no
+	# An archive of libdw or libelf names none of the decompressors that it may call.
+	for cgprof_more in '' '-llzma -lbz2' '-lzstd -llzma -lbz2'; do
+		test "$enable_archives,$cgprof_found" = yes,no || break
+		cgprof_archives="-Wl,--push-state,-Bstatic $2 $cgprof_more -Wl,--pop-state"
+		LIBS="$cgprof_archives $cgprof_saved_libs"
+		AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <elfutils/libdw.h>]],
+			[[return !dwarf_getcfi(dwarf_begin(0, DWARF_C_READ));]])],
+			[cgprof_found=yes $1_LIBS=$cgprof_archives])
+	done
+	LIBS=$cgprof_saved_libs
+	AC_MSG_RESULT([$cgprof_found])
+])
+
 AC_DEFUN([CGPROF_CONCLUDE], [
 	AS_IF([test -n "$cgprof_debian"], [AC_MSG_ERROR([libraries are missing; install them with
   Debian, Ubuntu: sudo apt-get install$cgprof_debian

@@ -1,5 +1,6 @@
 bin_PROGRAMS += cgrec
 cgrec_SOURCES = record/main.c
+cgrec_LDADD = $(folder_libraries) $(RECORDER_LIBS) -lm
 
 librecord_a_SOURCES += \
 	record/cgroup_stage.c record/cgroup_stage.h \
