@@ -4,4 +4,4 @@ EXTRA_DIST += bench tests/fuzz tests/release tests/project/manual.bash
 fuzz-%: tests/fuzz/%.c $(folder_libraries)
 	$(AM_V_CCLD)$(COMPILE) -Wno-missing-prototypes -fsanitize=fuzzer $(LDFLAGS) -o $@ $< \
 		$(LDADD) $(LIBS)
-EXTRA_PROGRAMS += bench/measure
+EXTRA_PROGRAMS += bench/measure bench/turns
