@@ -71,8 +71,8 @@ static const struct cli_option option_table[] = {
 	{ .help = "Call graphs" },
 	{ OPTION_AUTO_GRAPH, NULL, 'g', NULL, "the same as --call-graph auto, the default" },
 	{ OPTION_CALL_GRAPH, "call-graph", 0, "MODE",
-	  "auto: walk stacks while recording; dwarf[,SIZE]: store stack dumps for cgreport to "
-	  "walk; fp: follow frame pointers; none" },
+	  "auto[,SIZE]: walk stacks while recording; dwarf[,SIZE]: store stack dumps for "
+	  "cgreport to walk; fp: follow frame pointers; none" },
 	{ OPTION_NO_DUMPS, "no-dumps", 0, NULL, "never store stack bytes" },
 	{ .help = "Probes and exact counts; add -F to sample time as well" },
 	{ OPTION_PROBE, "probe", 0, "SPEC",
