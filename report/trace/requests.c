@@ -53,14 +53,43 @@ static void set_depth(struct timeline *timeline, struct disk *disk, uint64_t dep
 	series_set(&disk->depths, (struct series_point){ timeline->now, { depth } });
 }
 
-static bool is_selected(const struct timeline *timeline, const struct request *request)
+static void enter(struct timeline *timeline, const struct disk_entry *entry)
 {
-	if (!timeline_selects_time(timeline, timeline->now))
-		return false;
-	if (!request)
-		return !timeline->filters_threads && !timeline->options->filter.cpus.count;
-	return timeline_selects_cpu(timeline, request->cpu) &&
-	       timeline_selects_thread(timeline, request->owner);
+	struct disk *disk = find_disk(timeline, entry->device);
+
+	if (entry->owner ? !timeline_selects_thread(timeline, entry->owner)
+			 : timeline->filters_threads)
+		return;
+	if (entry->figure == DISK_BYTES)
+		series_add(&disk->bytes, entry->time, entry->direction, entry->amount);
+	else if (entry->figure == DISK_REQUESTS)
+		disk->requests[entry->direction] += entry->amount;
+	else
+		histogram_add(entry->figure == DISK_LATENCY ? &disk->latency : &disk->queueing,
+			      entry->amount);
+}
+
+/* `request` is NULL for one whose start is not in the trace. */
+static void count(struct timeline *timeline, const struct trace_event *event,
+		  const struct request *request, enum disk_figure figure, uint64_t amount)
+{
+	const struct disk_entry entry = {
+		.owner = request ? request->owner : NULL,
+		.time = timeline->now,
+		.amount = amount,
+		.device = event->block.device,
+		.figure = (uint8_t)figure,
+		.direction = (uint8_t)direction_of(timeline, event),
+	};
+
+	if (!timeline_selects_time(timeline, timeline->now) ||
+	    (request ? !timeline_selects_cpu(timeline, request->cpu)
+		     : timeline->options->filter.cpus.count > 0))
+		return;
+	if (timeline->options->filter.comms.count)
+		vector_push(&timeline->disk_entries, entry);
+	else
+		enter(timeline, &entry);
 }
 
 static void take_back(struct timeline *timeline, struct disk *disk, struct request *request)
@@ -78,8 +107,9 @@ static void issue(struct timeline *timeline, const struct happening *happening, 
 
 	if (request->is_issued)
 		take_back(timeline, disk, request);
-	else if (is_selected(timeline, request) && timeline->kind_counts[TRACE_BLOCK_INSERT])
-		histogram_add(&disk->queueing, timeline->now - request->time);
+	else if (timeline->kind_counts[TRACE_BLOCK_INSERT])
+		count(timeline, happening->event, request, DISK_QUEUEING,
+		      timeline->now - request->time);
 	request->sectors = happening->event->block.sectors;
 	if (!request->is_counted && direction != DIRECTION_OTHER &&
 	    timeline_selects_time(timeline, timeline->now) &&
@@ -94,17 +124,15 @@ static void complete(struct timeline *timeline, const struct happening *happenin
 		     struct disk *disk, struct request *request)
 {
 	const struct trace_event *event = happening->event;
-	const enum direction direction = direction_of(timeline, event);
 	const uint32_t sectors = event->block.sectors;
-	const bool selected = is_selected(timeline, request);
 
 	if (happening->cpu)
 		happening->cpu->has_completed_request = true;
-	if (selected && direction != DIRECTION_OTHER)
-		series_add(&disk->bytes, timeline->now, direction, (uint64_t)sectors * SECTOR_SIZE);
+	if (direction_of(timeline, event) != DIRECTION_OTHER)
+		count(timeline, event, request, DISK_BYTES, (uint64_t)sectors * SECTOR_SIZE);
 	/* A write that needed a flush ends a second time, with no sectors. */
 	if (!request) {
-		disk->requests[direction] += selected && sectors;
+		count(timeline, event, NULL, DISK_REQUESTS, sectors > 0);
 		return;
 	}
 	map_set(&timeline->requests, request_key(disk->device, event->block.sector, sectors), 0);
@@ -116,10 +144,9 @@ static void complete(struct timeline *timeline, const struct happening *happenin
 		map_set_pointer(&timeline->requests, rest_key, request);
 		return;
 	}
-	disk->requests[direction] += selected && request->is_issued;
-	if (selected && request->is_issued &&
-	    timeline_known_until(timeline, request->time) == timeline->now)
-		histogram_add(&disk->latency, timeline->now - request->time);
+	count(timeline, event, request, DISK_REQUESTS, request->is_issued);
+	if (request->is_issued && timeline_known_until(timeline, request->time) == timeline->now)
+		count(timeline, event, request, DISK_LATENCY, timeline->now - request->time);
 	take_back(timeline, disk, request);
 	free(request);
 }
@@ -161,4 +188,11 @@ void requests_forget(struct timeline *timeline)
 		free(request);
 	}
 	map_fini(&timeline->requests);
+}
+
+void requests_finish(struct timeline *timeline)
+{
+	requests_forget(timeline);
+	vector_for_each(entry, &timeline->disk_entries)
+		enter(timeline, entry);
 }

@@ -100,7 +100,9 @@ void timeline_free(struct timeline *timeline)
 	vector_fini(&timeline->cpus);
 	vector_fini(&timeline->interrupts);
 	vector_fini(&timeline->disks);
+	vector_fini(&timeline->disk_entries);
 	vector_fini(&timeline->call_tracks);
+	map_fini(&timeline->thread_event_counts);
 	map_fini(&timeline->thread_index);
 	map_fini(&timeline->interrupt_index);
 	map_fini(&timeline->syscall_index);

@@ -217,6 +217,23 @@ struct request {
 	bool is_counted;
 };
 
+enum disk_figure {
+	DISK_QUEUEING,
+	DISK_LATENCY,
+	DISK_BYTES,
+	DISK_REQUESTS,
+};
+
+/* What a request adds to one of its disk's figures, if the filters select its owner. */
+struct disk_entry {
+	const struct trace_thread *owner; /* or NULL */
+	uint64_t time;
+	uint64_t amount;
+	uint32_t device;
+	uint8_t figure;	   /* enum disk_figure */
+	uint8_t direction; /* enum direction */
+};
+
 struct call_track {
 	const struct trace_thread *thread;
 	uint32_t cpu; /* tells idle tasks apart */
@@ -256,6 +273,9 @@ struct timeline {
 	VECTOR(struct disk) disks;
 	struct map disk_index;
 	struct map requests;
+	/* Under --comms these wait for the end, since a thread goes by its last name. */
+	VECTOR(struct disk_entry) disk_entries;
+	struct map thread_event_counts; /* by the thread's index and the event's name */
 	VECTOR(struct call_track) call_tracks;
 	struct map call_track_index;
 };
@@ -334,6 +354,7 @@ void syscall_abandon(struct timeline *timeline, struct trace_thread *thread);
 /* requests.c */
 void requests_add(struct timeline *timeline, const struct happening *happening);
 void requests_forget(struct timeline *timeline);
+void requests_finish(struct timeline *timeline);
 
 /* "MAJOR:MINOR", as lsblk shows it. */
 struct number_text disk_name(const struct disk *disk);

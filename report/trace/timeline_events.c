@@ -196,6 +196,27 @@ static void count_events(struct timeline *timeline, string_id name, uint64_t cou
 	timeline->event_counts.items[name] += count;
 }
 
+static void count_event_of(struct timeline *timeline, const struct trace_thread *thread,
+			   string_id name)
+{
+	const uint64_t key = (uint64_t)thread->index << 32 | name;
+
+	if (timeline->options->filter.comms.count)
+		map_set(&timeline->thread_event_counts, key,
+			map_get(&timeline->thread_event_counts, key) + 1);
+	else if (!timeline->filters_threads || timeline_selects_thread(timeline, thread))
+		count_events(timeline, name, 1);
+}
+
+static void count_events_of_named_threads(struct timeline *timeline)
+{
+	const struct map_entry *entry;
+
+	for (size_t position = 0; (entry = map_next(&timeline->thread_event_counts, &position));)
+		if (timeline_selects_thread(timeline, timeline->threads.items[entry->key >> 32]))
+			count_events(timeline, (string_id)entry->key, entry->value);
+}
+
 static void add_tally(struct timeline *timeline, const struct event *event)
 {
 	advance_time(timeline, event->time);
@@ -214,9 +235,8 @@ static void add_trace_event(struct timeline *timeline, const struct event *event
 			       : timeline_selects_cpu(timeline, event->cpu)) &&
 		(!timeline->window.count || timeline_selects_time(timeline, timeline->now));
 	timeline->kind_counts[event->trace->kind]++;
-	if (happening.is_selected &&
-	    (!timeline->filters_threads || timeline_selects_thread(timeline, happening.thread)))
-		count_events(timeline, event->trace->name, 1);
+	if (happening.is_selected)
+		count_event_of(timeline, happening.thread, event->trace->name);
 	if (happening.cpu) {
 		if (UNLIKELY(happening.cpu->is_in_gap))
 			close_gap(timeline, happening.cpu);
@@ -246,5 +266,6 @@ void timeline_finish(struct timeline *timeline)
 {
 	timeline->is_finished = true;
 	scheduler_finish(timeline);
-	requests_forget(timeline);
+	requests_finish(timeline);
+	count_events_of_named_threads(timeline);
 }

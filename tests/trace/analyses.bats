@@ -114,6 +114,22 @@ thread_times() {
 	assert_contains "$output" "did you mean 'client'?"
 }
 
+@test "--comms takes all that a thread did under earlier names, and nothing of one that left the name" {
+	sed 's/^/x-7 [000] 1.00000/' >renamed.txt <<-'END'
+		0: sched_wakeup: comm=sh pid=7 prio=120 target_cpu=000
+		1: block_rq_insert: 8,0 W 4096 () 16 + 8 [x]
+		3: block_rq_issue: 8,0 W 4096 () 16 + 8 [x]
+		6: block_rq_complete: 8,0 W () 16 + 8 [0]
+		7: sched_process_exit: comm=dd pid=7 prio=120
+	END
+	local query='[(.disks[0] | .writes, .written_bytes), (.queues[0] | .mean_queued_ns, .max_ns),
+		([.over_time[].written_bytes] | add)]'
+	assert_equal "$(ask renamed.txt io "$query" --comms dd)" '[1,4096,2000,3000,4096]'
+	assert_equal "$(ask renamed.txt io "$query" --comms sh)" '[0,0,null,null,0]'
+	assert_equal "$(summary renamed.txt '[.events[]] | add' --comms dd)" 5
+	assert_equal "$(summary renamed.txt .events --comms sh)" '{}'
+}
+
 @test "times beyond the limit give no negative length" {
 	sed -e 's/ 50\.0/ 9000000000.0/' -e '/softirq_entry/i CPU:0 [LOST 7 EVENTS]' "$TRACE" >late.txt
 	cgreport --format chrome -o late.json late.txt
