@@ -41,6 +41,15 @@ static inline uint64_t map_get(const struct map *map, uint64_t key)
 	return map->capacity ? map_slot(map, key)->value : 0;
 }
 
+/* For a map of sums. Returns the new one. */
+static inline uint64_t map_add(struct map *map, uint64_t key, uint64_t amount)
+{
+	const uint64_t sum = map_get(map, key) + amount;
+
+	map_set(map, key, sum);
+	return sum;
+}
+
 static inline void *map_get_pointer(const struct map *map, uint64_t key)
 {
 	return (void *)(uintptr_t)map_get(map, key);

@@ -126,7 +126,7 @@ static bool agrees_with_stored_symbols(const struct catalog *catalog, image_id i
 		const uint64_t base = symbol->address - offset;
 
 		if (offset) {
-			map_set(&votes, base, map_get(&votes, base) + 1);
+			map_add(&votes, base, 1);
 			most = MAX(most, map_get(&votes, base));
 		}
 	}

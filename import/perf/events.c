@@ -160,9 +160,8 @@ static string_id name_counter(struct description *description, const struct attr
 
 	const uint64_t key =
 		given ? given : hash_bytes(name.bytes, name.size) ^ event->config >> 32;
-	const uint64_t uses = map_get(&description->name_uses, key) + 1;
+	const uint64_t uses = map_add(&description->name_uses, key, 1);
 
-	map_set(&description->name_uses, key, uses);
 	if (uses > 1)
 		buffer_printf(&name, "#%" PRIu64, uses);
 	return catalog_intern_text(catalog, buffer_text(&name));

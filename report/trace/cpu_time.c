@@ -137,9 +137,8 @@ void cpu_set_frequency(struct timeline *timeline, struct trace_cpu *cpu, uint32_
 	if (cpu->khz) {
 		const uint64_t known = timeline_known_until(timeline, cpu->khz_since);
 
-		map_set(&cpu->khz_times, cpu->khz,
-			map_get(&cpu->khz_times, cpu->khz) +
-				timeline_overlap(timeline, cpu->khz_since, known));
+		map_add(&cpu->khz_times, cpu->khz,
+			timeline_overlap(timeline, cpu->khz_since, known));
 	}
 	if (khz)
 		series_set(&cpu->frequency, (struct series_point){ timeline->now, { khz } });

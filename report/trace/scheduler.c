@@ -51,8 +51,7 @@ static void end_slice(struct timeline *timeline, struct trace_cpu *cpu, uint64_t
 	if (timeline->keeps_slices && end > cpu->current_since) {
 		const uint64_t time = timeline_overlap(timeline, cpu->current_since, end);
 
-		map_set(&cpu->thread_times, thread->index,
-			map_get(&cpu->thread_times, thread->index) + time);
+		map_add(&cpu->thread_times, thread->index, time);
 		if (time)
 			vector_push(&cpu->slices,
 				    (struct slice){ cpu->current_since, end, thread->index });

@@ -44,8 +44,7 @@ static enum arch_id guess_arch(const struct timeline *timeline)
 	vector_for_each(thread, &timeline->threads)
 		vector_for_each(use, &(*thread)->syscalls)
 			if (use->key && !(use->key & SYSCALL_NAMED))
-				map_set(&counts, use->key,
-					map_get(&counts, use->key) + use->entries + 1);
+				map_add(&counts, use->key, use->entries + 1);
 	for (enum arch_id arch = ARCH_X86_64; arch < ARCH_COUNT; arch++) {
 		const int64_t fit = score(&counts, arch);
 

@@ -61,7 +61,7 @@ static void add_to_slot(struct map *weights, uint32_t entry, uint64_t slot, uint
 {
 	const uint64_t key = (uint64_t)entry << 32 | slot;
 
-	map_set(weights, key, map_get(weights, key) + weight);
+	map_add(weights, key, weight);
 }
 
 /* A stretch of time is spread over the slots that it covers. */

@@ -51,7 +51,7 @@ int main(int argc, char **argv)
 	do {
 		const uint64_t pc = (uint64_t)ptrace(PTRACE_PEEKUSER, child, PC_OFFSET, 0);
 
-		map_set(&hits, pc, map_get(&hits, pc) + 1);
+		map_add(&hits, pc, 1);
 	} while (resume(PTRACE_SINGLESTEP, child));
 	for (int i = 2; i < argc; i++)
 		printf("%s %" PRIu64 "\n", argv[i], map_get(&hits, strtoull(argv[i], NULL, 0)));
