@@ -117,7 +117,8 @@ assert_survived() {
 }
 
 @test "a damaged chunk gives what came before it, and a warning" {
-	cgrec -q -- ./worker 1300
+	# Three chunks, so that the damage falls well after the first.
+	cgrec -q -- ./worker 2100
 	local all
 	all=$(samples_in cg.data)
 	printf 'damage' | dd of=cg.data bs=1 seek=$(($(stat -c %s cg.data) * 3 / 4)) conv=notrunc status=none
