@@ -62,6 +62,17 @@ struct counter {
 	string_id format;    /* a tracepoint's tracefs "format" text */
 };
 
+/* The lowest is the one that a report shows first: whoever counts calls wants to see those. */
+static inline unsigned counter_rank(const struct counter *counter)
+{
+	static const uint8_t ranks[COUNTER_KIND_COUNT] = {
+		[COUNTER_FUNCTION_TIME] = 0, [COUNTER_CALLS] = 1,   [COUNTER_SAMPLED] = 2,
+		[COUNTER_PROBE] = 3,	     [COUNTER_OFF_CPU] = 4, [COUNTER_TRACEPOINT] = 5,
+	};
+
+	return ranks[counter->kind];
+}
+
 /* The kind says what a frame's offset counts from. */
 enum image_kind {
 	IMAGE_NONE = 0,	  /* nothing known was mapped there: a run-time address */

@@ -5,7 +5,7 @@
 #include "base/input.h"
 
 enum {
-	FORMAT_VERSION = 1,
+	FORMAT_VERSION = 2,
 	FILE_HEADER_SIZE = 12,
 	CHUNK_HEADER_SIZE = 16,
 	CHUNK_SIZE_LIMIT = 16 * 1024 * 1024, /* before and after compression */

@@ -33,8 +33,22 @@ enum stack_end {
 	STACK_CHAIN_ENDED = 8,	 /* a frame-pointer chain stopped short of the root */
 	STACK_NO_USER_STATE = 9, /* the kernel gave no user registers, as during exec and exit */
 	STACK_NOT_WALKED = 10,	 /* left for a later walk of `user` */
+	/*
+	 * No sample, but CPU time that none covers: `count` and `stack` are 0, and `period` is in
+	 * the counter's unit. The tid is the pid where only the process is known.
+	 */
+	STACK_NOT_SAMPLED = 11,
+	STACK_NOT_HELD = 12, /* deeper than its dump, and the thread could not be held in time */
 	STACK_END_COUNT,
 };
+
+#define NOT_SAMPLED_NAME "[not sampled]"
+
+/* A stack is whole (STACK_ROOT), cut, or neither. */
+static inline bool stack_end_is_cut(enum stack_end end)
+{
+	return end != STACK_UNJUDGED && end != STACK_ROOT && end != STACK_NOT_SAMPLED;
+}
 
 /* Addresses, innermost first. */
 struct chain {
@@ -62,7 +76,7 @@ struct sample {
 
 	stack_id stack; /* kernel frames on top of user frames */
 	enum stack_end end;
-	uint32_t stitched_frames; /* outermost frames that came from outside this sample */
+	uint32_t stitched_frames; /* version 1: outermost frames borrowed from another sample */
 
 	/*
 	 * What the kernel gave, until the unwinding stage has made `stack` of it. With no call
@@ -148,3 +162,8 @@ struct event {
 		const struct trace_event *trace;
 	};
 };
+
+static inline bool event_is_not_sampled(const struct event *event)
+{
+	return event->kind == EVENT_SAMPLE && event->sample.end == STACK_NOT_SAMPLED;
+}

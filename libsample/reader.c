@@ -116,6 +116,10 @@ static void read_sample(struct table_reader *tables, struct cursor *in, struct e
 	if (fields >= SAMPLE_USER)
 		read_sample_extras(tables, in, fields, tables->stack_depths.items[stack],
 				   &event->sample);
+	if (UNLIKELY(context->end == STACK_NOT_SAMPLED) &&
+	    (event->sample.count || event->sample.stack ||
+	     fields & (SAMPLE_USER | SAMPLE_PAYLOAD | SAMPLE_CALLS)))
+		cursor_fail(in);
 }
 
 /* False for a record that is no event. */

@@ -1,5 +1,5 @@
 EXTRA_DIST += debian packaging/completion/cgprof.bash packaging/systemd/cgrec.service.in docs
-dist_doc_DATA = README.md
+dist_doc_DATA = README.md CHANGELOG.md
 dist_man_MANS = packaging/man/cgprobe.1 packaging/man/cgrec.1 packaging/man/cgreport.1
 
 systemdunit_DATA = cgrec.service

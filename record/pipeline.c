@@ -34,6 +34,7 @@ bool pipeline_init(struct pipeline *pipeline, const struct record_options *optio
 	*pipeline =
 		(struct pipeline){ .options = options, .own_events.catalog = &pipeline->catalog };
 	catalog_init(&pipeline->catalog);
+	pipeline->tally.catalog = &pipeline->catalog;
 	output.background = background;
 	output.file_begun = begin_file;
 	output.names_wanted = save_names;
@@ -60,6 +61,7 @@ void pipeline_fini(struct pipeline *pipeline)
 	image_store_free(pipeline->images);
 	event_queue_fini(&pipeline->own_events);
 	vector_fini(&pipeline->notes);
+	tally_fini(&pipeline->tally);
 	catalog_fini(&pipeline->catalog);
 }
 

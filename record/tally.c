@@ -3,19 +3,43 @@
 #include "base/number.h"
 #include "base/text.h"
 
+/* Less of the CPU time than this is within what sampling can tell apart. */
+#define NOTABLE_NOT_SAMPLED 0.03
+
+void tally_fini(struct tally *tally)
+{
+	vector_fini(&tally->weights);
+}
+
+static void count_sample(struct tally *tally, const struct event *event)
+{
+	const struct sample *sample = &event->sample;
+	const enum counter_kind kind = catalog_counter(tally->catalog, sample->counter)->kind;
+
+	tally->samples += sample->count;
+	tally->calls += sample->calls;
+	if (sample->end == STACK_NOT_WALKED)
+		tally->unwalked += sample->count;
+	/* cgreport's table leaves the idle task out. */
+	if (kind == COUNTER_SAMPLED && !event->task.pid && !event->task.tid)
+		return;
+	vector_extend_to(&tally->weights, (size_t)sample->counter + 1);
+
+	struct tally_weights *weights = &tally->weights.items[sample->counter];
+
+	weights->all += sample->period;
+	if (sample->end == STACK_ROOT)
+		weights->whole += sample->period;
+	else if (sample->end == STACK_NOT_SAMPLED)
+		weights->not_sampled += sample->period;
+	else if (stack_end_is_cut(sample->end))
+		weights->cut += sample->period;
+}
+
 void tally_count_event(struct tally *tally, const struct event *event)
 {
 	if (event->kind == EVENT_SAMPLE) {
-		const struct sample *sample = &event->sample;
-
-		tally->samples += sample->count;
-		tally->calls += sample->calls;
-		if (sample->end == STACK_NOT_WALKED)
-			tally->unwalked += sample->count;
-		else if (sample->end != STACK_UNJUDGED)
-			tally->judged += sample->count;
-		if (sample->end == STACK_ROOT)
-			tally->whole += sample->count;
+		count_sample(tally, event);
 	} else if (event->kind == EVENT_FORK) {
 		tally->tasks++;
 	} else if (event->kind == EVENT_EXIT) {
@@ -26,6 +50,56 @@ void tally_count_event(struct tally *tally, const struct event *event)
 		tally->missed += event->loss.count;
 	} else if (event->kind == EVENT_LOSS) {
 		tally->lost += event->loss.count;
+	}
+}
+
+/* Rounded down, so that 100% means all. */
+static unsigned whole_tenths(const struct tally_weights *weights)
+{
+	const double share = (double)weights->whole / (double)(weights->whole + weights->cut);
+
+	return weights->cut ? MIN((unsigned)(1000 * share), 999) : 1000;
+}
+
+/* The figure of the event that cgreport shows first, and that of the worst other if it is lower. */
+static void describe_stacks(const struct tally *tally, struct buffer *text)
+{
+	const struct tally_weights *weights = tally->weights.items;
+	counter_id first = 0, worst = 0;
+
+	for (counter_id id = 1; id < tally->weights.count; id++) {
+		if (!weights[id].whole && !weights[id].cut)
+			continue;
+		if (!first || counter_rank(catalog_counter(tally->catalog, id)) <
+				      counter_rank(catalog_counter(tally->catalog, first)))
+			first = id;
+		if (!worst || whole_tenths(&weights[id]) < whole_tenths(&weights[worst]))
+			worst = id;
+	}
+	if (!first)
+		return;
+
+	const unsigned tenths = whole_tenths(&weights[first]),
+		       least = whole_tenths(&weights[worst]);
+
+	buffer_printf(text, "%u.%u%% whole stacks", tenths / 10, tenths % 10);
+	if (least < tenths)
+		buffer_printf(
+			text, " (%s: %u.%u%%)",
+			catalog_text(tally->catalog, catalog_counter(tally->catalog, worst)->name),
+			least / 10, least % 10);
+	buffer_append_text(text, ", ");
+}
+
+static void describe_not_sampled(const struct tally *tally, struct buffer *text)
+{
+	vector_for_each(weights, &tally->weights) {
+		const double share = (double)weights->not_sampled / (double)MAX(weights->all, 1);
+
+		if (share >= NOTABLE_NOT_SAMPLED) {
+			buffer_printf(text, "%.1f%% of the CPU time not sampled, ", 100 * share);
+			return;
+		}
 	}
 }
 
@@ -42,14 +116,11 @@ void tally_describe(const struct tally *tally, struct output_totals totals, stru
 		buffer_printf(text, "%s sample%s, ", number_format_count(samples).text,
 			      samples == 1 ? "" : "s");
 	buffer_printf(text, "%s lost, ", number_format_count(lost).text);
-	if (tally->unwalked) {
+	if (tally->unwalked)
 		buffer_append_text(text, "stacks left for cgreport to walk, ");
-	} else if (tally->judged && totals.samples) {
-		/* Rounded down, so that 100% means all. */
-		const unsigned tenths = (unsigned)(1000 * tally->whole / tally->judged);
-
-		buffer_printf(text, "%u.%u%% whole stacks, ", tenths / 10, tenths % 10);
-	}
+	else if (totals.samples)
+		describe_stacks(tally, text);
+	describe_not_sampled(tally, text);
 	buffer_append_text(text, number_format_size(totals.bytes).text);
 }
 

@@ -5,10 +5,18 @@
 #include "libsample/event.h"
 #include "record/output/output.h"
 
-struct tally {
-	uint64_t samples;
-	uint64_t judged; /* stacks whose walk is over */
+/* Of one counter, weighted as cgreport's table is. */
+struct tally_weights {
 	uint64_t whole;
+	uint64_t cut;
+	uint64_t not_sampled;
+	uint64_t all;
+};
+
+struct tally {
+	const struct catalog *catalog;
+	VECTOR(struct tally_weights) weights; /* by counter */
+	uint64_t samples;
 	uint64_t unwalked;
 	uint64_t lost;
 	uint64_t throttled;
@@ -16,6 +24,8 @@ struct tally {
 	uint64_t calls;
 	uint64_t missed; /* calls and hits of probes */
 };
+
+void tally_fini(struct tally *tally);
 
 void tally_count_event(struct tally *tally, const struct event *event);
 

@@ -46,19 +46,15 @@ static bool has_samples(const struct planner *planner, counter_id id)
 	       planner->tally->counters.items[id].has_samples;
 }
 
-/* Views of one event show the first, and whoever counts calls wants to see those. */
 static void list_counters(struct planner *planner)
 {
-	static const enum counter_kind order[] = { COUNTER_FUNCTION_TIME, COUNTER_CALLS,
-						   COUNTER_SAMPLED,	  COUNTER_PROBE,
-						   COUNTER_OFF_CPU,	  COUNTER_TRACEPOINT };
 	const size_t count = planner->profile->catalog->counters.count;
 
 	vector_extend_to(&planner->plan->routes, count);
 	for (int sampled = true; sampled >= false; sampled--)
-		for (size_t i = 0; i < ARRAY_COUNT(order); i++)
+		for (unsigned rank = 0; rank < COUNTER_KIND_COUNT; rank++)
 			for (counter_id id = 0; id < count; id++)
-				if (counter_of(planner, id)->kind == order[i] &&
+				if (counter_rank(counter_of(planner, id)) == rank &&
 				    has_samples(planner, id) == sampled && (id || sampled))
 					vector_push(&planner->counters, id);
 }

@@ -69,6 +69,18 @@ static void strip_stitched(struct feed *feed, struct sample *sample)
 	sample->end = STACK_DUMP_EXHAUSTED;
 }
 
+stack_id feed_not_sampled_stack(struct catalog *catalog)
+{
+	const string_id name = catalog_intern_text(catalog, NOT_SAMPLED_NAME);
+	const struct frame frame = {
+		.image = catalog_intern_image(catalog,
+					      &(struct image){ .kind = IMAGE_NAMED, .path = name }),
+		.place = catalog_intern_place(catalog, &(struct place){ .function = name }),
+	};
+
+	return catalog_push_frame(catalog, 0, catalog_intern_frame(catalog, &frame));
+}
+
 static bool accept_sample(struct feed *feed, struct event *event)
 {
 	struct sample *sample = &event->sample;
@@ -78,7 +90,9 @@ static bool accept_sample(struct feed *feed, struct event *event)
 		return false;
 	if (sample->stitched_frames && feed->options->no_stitch)
 		strip_stitched(feed, sample);
-	if (UNLIKELY(!sample->stack))
+	if (UNLIKELY(sample->end == STACK_NOT_SAMPLED))
+		sample->stack = feed_not_sampled_stack(feed->profile->catalog);
+	else if (UNLIKELY(!sample->stack))
 		sample->stack = catalog_push_frame(feed->profile->catalog, 0, 0);
 	return true;
 }

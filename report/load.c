@@ -171,7 +171,7 @@ static struct entry make_entry(const struct loader *loader, const struct side *s
 		.weight = row->weight,
 		.thread = side->threads.items[key->owner],
 		.cpu = key->cpu,
-		.flags = (key->end > STACK_ROOT ? ENTRY_CUT : 0) |
+		.flags = (stack_end_is_cut(key->end) ? ENTRY_CUT : 0) |
 			 (key->is_stitched ? ENTRY_STITCHED : 0) |
 			 (kind == COUNTER_OFF_CPU ? ENTRY_WAITING : 0),
 		.end = key->end,

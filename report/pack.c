@@ -79,6 +79,8 @@ static bool hold_input(struct packer *packer, const char *path, struct error *er
 			has_payloads |= event.sample.payload_size != 0;
 			event.sample.user = NULL;
 			tally_add(&packer->tally, &event, 0, 0);
+			if (event_is_not_sampled(&event))
+				event.sample.stack = 0;
 		}
 		if (event.kind == EVENT_SAMPLE || event.kind == EVENT_FACT ||
 		    event.kind == EVENT_LOSS)
@@ -186,7 +188,11 @@ static bool passes_filters(struct packer *packer, const struct event *event)
 		return false;
 
 	const struct thread thread = profile_describe_task(packer->profile, &event->task, 0);
-	const path_id path = namer_path(packer->namer, sample->stack, true);
+	const path_id path = namer_path(packer->namer,
+					event_is_not_sampled(event)
+						? feed_not_sampled_stack(packer->profile->catalog)
+						: sample->stack,
+					true);
 
 	return filter_passes_thread(packer->filter, &thread) &&
 	       filter_passes_path(packer->filter, path) && filter_passes_leaf(packer->filter, path);

@@ -7,9 +7,11 @@
 
 static const struct image_lack stack_ends[STACK_END_COUNT] = {
 	[STACK_DUMP_EXHAUSTED] = { "the stack was deeper than its dump",
-				   "record with --call-graph auto,65528 and a larger -m, or build "
-				   "with -fno-omit-frame-pointer; in a process that has just "
-				   "started, the kernel could not read it, and neither helps" },
+				   "record with cgrec -g, which reads deep stacks from the held "
+				   "thread, or build with -fno-omit-frame-pointer" },
+	[STACK_NOT_HELD] = { "the stack was deeper than its dump, and the thread could not be held "
+			     "in time",
+			     "build with -fno-omit-frame-pointer" },
 	[STACK_NO_RULE] = { "no unwind rule",
 			    "build it with -fasynchronous-unwind-tables, or " FIND_FILES },
 	[STACK_NO_IMAGE] = { "its file was not found", FIND_FILES },

@@ -71,7 +71,8 @@ static void note_period(struct tally *tally, const struct sample *sample)
 		counter->has_samples = true;
 		counter->period = sample->period / sample->count;
 	}
-	counter->period_varies |= sample->period != counter->period * sample->count;
+	if (sample->count)
+		counter->period_varies |= sample->period != counter->period * sample->count;
 }
 
 /* With many stacks each look-up misses the cache twice, and in a batch those misses overlap. */

@@ -30,6 +30,7 @@ struct cg_recording {
 	VECTOR(struct known_fact) facts;
 	VECTOR(struct frame_name) names; /* by frame */
 	uint64_t lost;
+	bool includes_not_sampled;
 	char *error;
 	char *warning;
 };
@@ -164,6 +165,11 @@ static const struct cg_sample *take_sample(struct cg_recording *recording,
 
 	for (stack_id id = sample->stack; id; id = catalog_stack(catalog, id)->callers)
 		add_frames(recording, catalog_stack(catalog, id)->frame);
+	if (event_is_not_sampled(event))
+		vector_push(&recording->frames, (struct cg_frame){ .image = NOT_SAMPLED_NAME,
+								   .build_id = "",
+								   .function = NOT_SAMPLED_NAME,
+								   .file = "" });
 	recording->sample = (struct cg_sample){
 		.event = catalog_text(catalog, catalog_counter(catalog, sample->counter)->name),
 		.command = catalog_text(catalog, event->task.comm),
@@ -176,6 +182,7 @@ static const struct cg_sample *take_sample(struct cg_recording *recording,
 		.cpu = (int32_t)event->cpu,
 		.frame_count = (uint32_t)recording->frames.count,
 		.whole = sample->end == STACK_ROOT,
+		.not_sampled = event_is_not_sampled(event),
 	};
 	return &recording->sample;
 }
@@ -189,6 +196,11 @@ static void take_fact(struct cg_recording *recording, const struct fact *fact)
 	vector_push(&recording->facts, known);
 }
 
+void cg_recording_include_not_sampled(struct cg_recording *recording)
+{
+	recording->includes_not_sampled = true;
+}
+
 const struct cg_sample *cg_recording_next(struct cg_recording *recording)
 {
 	enum pull pull = PULL_END;
@@ -198,7 +210,8 @@ const struct cg_sample *cg_recording_next(struct cg_recording *recording)
 	recording->frames.count = 0;
 	while (!recording->error &&
 	       (pull = source_next(recording->source, &event, &error)) == PULL_EVENT) {
-		if (event.kind == EVENT_SAMPLE)
+		if (event.kind == EVENT_SAMPLE &&
+		    (recording->includes_not_sampled || !event_is_not_sampled(&event)))
 			return take_sample(recording, &event);
 		if (event.kind == EVENT_FACT)
 			take_fact(recording, &event.fact);

@@ -31,6 +31,8 @@ struct cg_sample {
 	int32_t cpu; /* or -1 */
 	uint32_t frame_count;
 	bool whole; /* the stack reaches its root */
+	/* No sample, but CPU time that none covers: `count` is 0, and the one frame says so. */
+	bool not_sampled;
 };
 
 struct cg_frame {
@@ -49,6 +51,9 @@ struct cg_frame {
 /* "-" is standard input. Never NULL: a failure shows in cg_recording_error(). */
 struct cg_recording *cg_recording_open(const char *path);
 void cg_recording_close(struct cg_recording *recording);
+
+/* From now on cg_recording_next() also gives what is `not_sampled`, so that periods add up. */
+void cg_recording_include_not_sampled(struct cg_recording *recording);
 
 /* The next sample in order of time, valid until the next call; NULL at the end or on an error. */
 const struct cg_sample *cg_recording_next(struct cg_recording *recording);

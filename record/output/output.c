@@ -300,7 +300,7 @@ static void add_sample(struct output *output, const struct event *event)
 	output->mapping_announced = false;
 	if (output->state == OUTPUT_FULL || output->state == OUTPUT_FAILED)
 		return;
-	if (output->behind) {
+	if (output->behind && !event_is_not_sampled(event)) {
 		output->dropped += event->sample.count;
 		output->unstored_drops += event->sample.count;
 		return;

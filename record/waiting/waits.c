@@ -115,7 +115,7 @@ static bool follow(struct waits_stage *stage, struct event *event)
 		stage->has_new_code = true;
 	if (!thread && (event->kind == EVENT_FORK || event->kind == EVENT_RENAME))
 		thread = add_thread(stage, event->task);
-	if (!thread)
+	if (!thread || event_is_not_sampled(event))
 		return !is_switch_sample;
 	switch (event->kind) {
 	case EVENT_SWITCH_OUT:

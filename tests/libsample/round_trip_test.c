@@ -197,6 +197,10 @@ static void pick_sample(struct trial *trial, struct event *event, struct user_st
 		sample->user = user;
 		sample->user_chain = (struct chain){ chain, pick(trial, 4) };
 	}
+	if (sample->end == STACK_NOT_SAMPLED || !pick(trial, 16))
+		*sample = (struct sample){ .counter = sample->counter,
+					   .period = sample->period,
+					   .end = STACK_NOT_SAMPLED };
 }
 
 static void write_random_event(struct trial *trial, struct writer *writer)

@@ -3,7 +3,7 @@
  *
  *   fact KEY TEXT            number KEY N            loss CAUSE COUNT
  *   counter KIND FLAGS NAME  task PID TID COMM       set FIELD N
- *   COUNT OUTERMOST;...;INNERMOST
+ *   COUNT OUTERMOST;...;INNERMOST                    unsampled PERIOD
  *
  * A frame is NAME[@LIBRARY][#FILE:LINE], and may end in _[k] or _[i]; a NAME of ? is unnamed code.
  * In texts, \n is a line feed and \s a semicolon. Enums are given as their numbers.
@@ -144,6 +144,12 @@ static void obey(struct maker *maker, char *rest)
 		other.kind = EVENT_LOSS;
 		other.loss.cause = (enum loss_cause)take_number(&rest);
 		other.loss.count = take_number(&rest);
+		writer_add(maker->writer, &other);
+	} else if (text_equal(verb, "unsampled")) {
+		other = maker->event;
+		other.sample = (struct sample){ .counter = other.sample.counter,
+						.period = take_number(&rest),
+						.end = STACK_NOT_SAMPLED };
 		writer_add(maker->writer, &other);
 	} else if (text_equal(verb, "counter")) {
 		set_counter(maker, rest);
