@@ -196,6 +196,19 @@ struct cursor elf_file_at_address(const struct elf_file *file, uint64_t address)
 	return bytes_at(file, segment->offset + inside, segment->file_size - inside);
 }
 
+struct code elf_file_code_at(const struct elf_file *file, uint64_t address)
+{
+	const struct elf_segment *segment = segment_at(file, address);
+
+	if (!segment)
+		return (struct code){ 0 };
+	const struct cursor bytes = bytes_at(file, segment->offset, segment->file_size);
+
+	return (struct code){ .bytes = bytes.at,
+			      .size = cursor_left(&bytes),
+			      .address = segment->address };
+}
+
 /*
  * A debug file has lost the offsets of its segments, but linkers put each one at the first offset
  * that is congruent to its address.

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "arch/code.h"
 #include "arch/id.h"
 #include "base/buffer.h"
 #include "base/cursor.h"
@@ -100,6 +101,9 @@ struct cursor elf_file_at_offset(const struct elf_file *file, uint64_t offset);
 
 /* From an ELF address to the end of the segment, or in a module the section, that holds it. */
 struct cursor elf_file_at_address(const struct elf_file *file, uint64_t address);
+
+/* The whole segment that holds an ELF address; empty if there is none. */
+struct code elf_file_code_at(const struct elf_file *file, uint64_t address);
 
 bool elf_file_offset_to_address(const struct elf_file *file, uint64_t offset, uint64_t *address);
 bool elf_file_address_to_offset(const struct elf_file *file, uint64_t address, uint64_t *offset);

@@ -47,6 +47,7 @@ unit_tests += tests/image/demangle_test tests/image/tables_test
 program_tests += \
 	tests/image/addresses.bats \
 	tests/image/cache.bats \
+	tests/image/false_names.bats \
 	tests/image/debuginfod.bats \
 	tests/image/finding.bats \
 	tests/image/jit.bats

@@ -4,8 +4,6 @@ load image
 
 TRIPLETS=(x86_64-linux-gnu i686-linux-gnu aarch64-linux-gnu arm-linux-gnueabihf)
 
-name_addresses() { "$BUILD/tests/image/name_addresses" "$@"; }
-
 # addresses FILE: every sixth byte of its functions.
 addresses() {
 	local start size
@@ -120,8 +118,6 @@ assert_stubs() {
 	readelf -SW program | sed -nE 's/.* \.plt +PROGBITS +0*([0-9a-f]+) .*/\1/p' >list
 	assert_matches "$(name_addresses program <list)" $'\t[a-z_]+@plt'
 }
-
-address_of() { nm "$1" | sed -nE "s/^0*([0-9a-f]+) . $2\$/\1/p"; }
 
 @test "the public name wins among aliases, and a stripped function borrows none" {
 	cc -O1 -shared -fPIC -fno-toplevel-reorder "$PROGRAMS/aliases.c" -o whole.so \

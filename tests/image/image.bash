@@ -31,3 +31,9 @@ assert_named() { fold "$@" && assert_share folded "$CHAIN" 50; }
 
 # assert_unnamed [OPTION]...: whole names only, since the kernel has some that hold "leaf".
 assert_unnamed() { fold "$@" && assert_share folded ';(outer|leaf|new_leaf)(;|$)' 0 0; }
+
+need_x86_64() { [[ $(uname -m) == x86_64 ]] || skip "the code is for x86-64"; }
+
+name_addresses() { "$BUILD/tests/image/name_addresses" "$@"; }
+
+address_of() { nm "$1" | sed -nE "s/^0*([0-9a-f]+) . $2\$/\1/p"; }
