@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <time.h>
 
+#define NEVER UINT64_MAX
+
 static inline uint64_t clock_read_ns(clockid_t clock)
 {
 	struct timespec now;

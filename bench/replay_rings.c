@@ -6,7 +6,6 @@
  */
 #include "base/clock.h"
 #include "image/store.h"
-#include "record/cgroup_stage.h"
 #include "record/command.h"
 #include "record/machine.h"
 #include "record/perf/backlog.h"
@@ -134,8 +133,7 @@ static void play(struct replay *replay, struct catalog *catalog)
 {
 	const struct unwind_options unwinding = { image_store_new_live(catalog), .recording = true,
 						  .keep_dumps = true };
-	struct source *stream =
-		unwind_stage_new(cgroup_stage_new(&replay->source, catalog), catalog, &unwinding);
+	struct source *stream = unwind_stage_new(&replay->source, catalog, &unwinding);
 	uint64_t spent = 0, samples = 0, whole = 0;
 	struct error error;
 	struct event event;

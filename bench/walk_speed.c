@@ -3,6 +3,7 @@
 #include "libsample/reader.h"
 #include "unwind/libunwind.h"
 #include "unwind/tasks.h"
+#include "unwind/walk.h"
 
 #include <stdio.h>
 

@@ -126,6 +126,11 @@ struct fact {
 	uint64_t number;
 };
 
+struct sampling_change {
+	bool is_on;
+	uint64_t since; /* on the monotonic clock */
+};
+
 struct trace_event;
 
 enum event_kind {
@@ -140,7 +145,8 @@ enum event_kind {
 	EVENT_EXIT,
 	EVENT_SWITCH_OUT,
 	EVENT_SWITCH_IN,
-	EVENT_TRACE, /* a decoded kernel trace event */
+	EVENT_TRACE,	/* a decoded kernel trace event */
+	EVENT_SAMPLING, /* only while recording: on before the first sample, off after the last */
 };
 
 struct event {
@@ -154,12 +160,11 @@ struct event {
 		struct sample sample;
 		struct loss loss;
 		struct mapping mapping;
-		struct {
-			struct task parent;
-			const struct user_state *parent_state; /* at the fork, or NULL */
-		};
+		struct task parent;
+		struct sampling_change sampling;
 		bool preempted; /* EVENT_SWITCH_OUT: it could still have run */
 		const struct trace_event *trace;
+		uint64_t due; /* with PULL_WAIT, on the monotonic clock */
 	};
 };
 

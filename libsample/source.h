@@ -9,7 +9,7 @@
 
 enum pull {
 	PULL_EVENT,
-	PULL_WAIT, /* a live source has nothing yet; a stage passes this on */
+	PULL_WAIT, /* a live source has nothing yet; a stage passes this on, with `event->due` */
 	PULL_END,
 	PULL_FAILED,
 };
@@ -22,6 +22,12 @@ struct source {
 static inline enum pull source_next(struct source *source, struct event *event, struct error *error)
 {
 	return source->next(source, event, error);
+}
+
+/* With PULL_WAIT: asks to be pulled again by that time. The first source starts from NEVER. */
+static inline void source_pull_again_by(struct event *event, uint64_t time)
+{
+	event->due = MIN(event->due, time);
 }
 
 static inline void source_free(struct source *source)

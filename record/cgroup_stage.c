@@ -1,7 +1,6 @@
 #include "record/cgroup_stage.h"
 
 #include "base/file.h"
-#include "base/map.h"
 #include "base/text.h"
 #include "record/procfs.h"
 
@@ -9,15 +8,13 @@ enum {
 	LIST_SIZE_LIMIT = 64 * 1024,
 	/* A process can be moved, so look again in each span of 2^30 ns, about a second. */
 	SPAN_SHIFT = 30,
-	/* A sample can follow its task's exit, and leave an entry behind. */
-	ENTRY_LIMIT = 16 * 1024,
 };
 
 struct cgroup_stage {
 	struct source source;
 	struct source *inner;
 	struct catalog *catalog;
-	struct map groups; /* pid -> the span when it was read, plus 1, above the group's name */
+	struct tasks *tasks;
 	struct buffer text;
 };
 
@@ -40,39 +37,36 @@ static string_id read_group(struct cgroup_stage *stage, uint32_t pid, string_id 
 	return best ? catalog_intern_text(stage->catalog, best) : otherwise;
 }
 
-static string_id group_of(struct cgroup_stage *stage, uint32_t pid, uint64_t time)
+static struct process_cgroup look_up(struct cgroup_stage *stage, struct process *process,
+				     uint64_t time)
 {
-	const uint64_t span = (uint32_t)(time >> SPAN_SHIFT) + 1;
-	uint64_t known = map_get(&stage->groups, pid);
+	const uint32_t span = (uint32_t)(time >> SPAN_SHIFT) + 1;
 
-	if (UNLIKELY(known >> 32 != span)) {
-		known = span << 32 | read_group(stage, pid, (string_id)known);
-		if (stage->groups.count >= ENTRY_LIMIT) {
-			map_fini(&stage->groups);
-			stage->groups = (struct map){ 0 };
-		}
-		map_set(&stage->groups, pid, known);
-	}
-	return (string_id)known;
+	/* The old name stands if the process is gone before it is read again. */
+	if (UNLIKELY(process->cgroup.span != span))
+		process->cgroup = (struct process_cgroup){
+			.name = read_group(stage, process->pid, process->cgroup.name),
+			.span = span,
+		};
+	return process->cgroup;
 }
 
 static enum pull next(struct source *source, struct event *event, struct error *error)
 {
 	struct cgroup_stage *stage = (struct cgroup_stage *)source;
 	const enum pull pull = source_next(stage->inner, event, error);
-	const struct task *task = &event->task;
+	struct process *process, *parent;
 
-	if (pull != PULL_EVENT || !task->pid)
+	if (pull != PULL_EVENT || !event->task.pid ||
+	    !(process = tasks_find_process(stage->tasks, event->task.pid)))
 		return pull;
 	if (event->kind == EVENT_SAMPLE)
-		event->task.cgroup = group_of(stage, task->pid, event->time);
-	/* The old name stands if the process is gone before it is read again. */
+		event->task.cgroup = look_up(stage, process, event->time).name;
 	else if (event->kind == EVENT_EXEC)
-		map_set(&stage->groups, task->pid, (string_id)map_get(&stage->groups, task->pid));
-	else if (event->kind == EVENT_FORK && task->pid != event->parent.pid)
-		map_set(&stage->groups, task->pid, group_of(stage, event->parent.pid, event->time));
-	else if (event->kind == EVENT_EXIT && task->tid == task->pid)
-		map_set(&stage->groups, task->pid, 0);
+		process->cgroup.span = 0;
+	else if (event->kind == EVENT_FORK && event->task.pid != event->parent.pid &&
+		 (parent = tasks_find_process(stage->tasks, event->parent.pid)))
+		process->cgroup = look_up(stage, parent, event->time);
 	return pull;
 }
 
@@ -81,15 +75,17 @@ static void free_stage(struct source *source)
 	struct cgroup_stage *stage = (struct cgroup_stage *)source;
 
 	source_free(stage->inner);
-	map_fini(&stage->groups);
 	buffer_fini(&stage->text);
 	free(stage);
 }
 
-struct source *cgroup_stage_new(struct source *inner, struct catalog *catalog)
+struct source *cgroup_stage_new(struct source *inner, struct tasks *tasks, struct catalog *catalog)
 {
 	struct cgroup_stage *stage = xmalloc(sizeof *stage);
 
-	*stage = (struct cgroup_stage){ { next, free_stage }, inner, catalog };
+	*stage = (struct cgroup_stage){ .source = { .next = next, .free = free_stage },
+					.inner = inner,
+					.catalog = catalog,
+					.tasks = tasks };
 	return &stage->source;
 }

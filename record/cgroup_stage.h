@@ -2,5 +2,6 @@
 #pragma once
 
 #include "libsample/source.h"
+#include "unwind/tasks.h"
 
-struct source *cgroup_stage_new(struct source *inner, struct catalog *catalog);
+struct source *cgroup_stage_new(struct source *inner, struct tasks *tasks, struct catalog *catalog);

@@ -21,7 +21,6 @@ librecord_a_SOURCES += \
 	record/perf/choice.c record/perf/choice.h \
 	record/perf/event_names.c record/perf/event_names.h \
 	record/perf/event_set.c record/perf/event_set.h \
-	record/perf/fork_dumps.c record/perf/fork_dumps.h \
 	record/perf/kernel.c record/perf/kernel.h \
 	record/perf/merge.c record/perf/merge.h \
 	record/perf/plan.c record/perf/plan.h \
@@ -48,6 +47,7 @@ librecord_a_SOURCES += \
 	record/status_line.c record/status_line.h \
 	record/tally.c record/tally.h \
 	record/target.c record/target.h \
+	record/tasks_stage.c record/tasks_stage.h \
 	record/waiting/counter.h \
 	record/waiting/peek.c record/waiting/peek.h \
 	record/waiting/recall.c record/waiting/recall.h \

@@ -5,14 +5,12 @@
 #include "record/crew.h"
 #include "record/outpost.h"
 #include "record/priority.h"
-#include "unwind/stage.h"
 
 #include <sched.h>
 
 /* Stacks and code are read from the live process, so samples must not wait long. */
 #define BUSY_SLEEP_NS (50 * NS_PER_MS)
 #define IDLE_SLEEP_NS (100 * NS_PER_MS)
-#define EVIDENCE_SLEEP_NS NS_PER_MS
 #define CALM_TURN_NS (5 * NS_PER_MS)
 
 enum {
@@ -150,10 +148,7 @@ static uint64_t longest_sleep(const struct pacer *pacer, uint64_t now, bool busy
 		sleep = MIN(sleep, BUSY_SLEEP_NS);
 	if (busy && patience(pacer))
 		sleep = MIN(sleep, patience(pacer) * (pacer->crowded ? 12 : 15) / 16);
-	if (unwind_stage_seeks_evidence(pacer->pipeline->unwinding))
-		sleep = MIN(sleep, EVIDENCE_SLEEP_NS);
-	if (pacer->sampler->sleep_limit_ns)
-		sleep = MIN(sleep, pacer->sampler->sleep_limit_ns);
+	sleep = MIN(sleep, pacer->pipeline->due - MIN(pacer->pipeline->due, now));
 	return pacer->behind ? 0 : sleep;
 }
 
@@ -164,9 +159,6 @@ bool pacer_rest(struct pacer *pacer, uint64_t due, int wake_fd)
 	const bool yields = pacer->behind && pacer->crowded;
 	const uint64_t sleep = MIN(due - MIN(due, now), longest_sleep(pacer, now, busy));
 
-	if (pacer->sampler->dump_forks)
-		pacer->sampler->dump_forks(pacer->sampler,
-					   unwind_stage_awaits_forks(pacer->pipeline->unwinding));
 	pacer->seen_time = pacer->pipeline->time;
 	if (!busy)
 		crew_expect_within(pacer->crew, 0);

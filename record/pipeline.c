@@ -8,6 +8,7 @@
 #include "record/perf/sampler.h"
 #include "record/ptrace/sampler.h"
 #include "record/target.h"
+#include "record/tasks_stage.h"
 #include "record/waiting/recall.h"
 #include "record/waiting/waits.h"
 #include "unwind/stage.h"
@@ -58,6 +59,7 @@ void pipeline_fini(struct pipeline *pipeline)
 	detach(pipeline);
 	probes_free(pipeline->probes);
 	output_free(pipeline->output);
+	tasks_fini(&pipeline->tasks);
 	image_store_free(pipeline->images);
 	event_queue_fini(&pipeline->own_events);
 	vector_fini(&pipeline->notes);
@@ -110,6 +112,7 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 {
 	const struct record_options *options = pipeline->options;
 	struct catalog *catalog = &pipeline->catalog;
+	struct tasks *tasks = &pipeline->tasks;
 	CLEANUP(buffer_fini) struct buffer description = { 0 };
 
 	machine_queue_facts(&pipeline->own_events);
@@ -119,19 +122,20 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 	if (!pipeline->sampler)
 		return false;
 	pipeline->images = image_store_new_live(catalog);
+	tasks_init(tasks, pipeline->images, true);
 
-	struct source *stream = &pipeline->sampler->source;
+	struct source *stream = tasks_stage_new(pipeline->sampler, tasks);
 
 	if (options->off_cpu)
-		stream = waits_stage_new(pipeline->sampler, options, catalog);
+		stream = waits_stage_new(stream, pipeline->sampler, options, catalog);
 	if (pipeline->probes)
-		stream = probes_stage_new(pipeline->probes, pipeline->sampler, stream,
-					  pipeline->images, error);
+		stream = probes_stage_new(pipeline->probes, stream, tasks, error);
 	if (!stream)
 		return false;
 	stream = pipeline->unwinding =
-		unwind_stage_new(cgroup_stage_new(stream, catalog), catalog,
+		unwind_stage_new(cgroup_stage_new(stream, tasks, catalog), catalog,
 				 &(struct unwind_options){ .images = pipeline->images,
+							   .tasks = tasks,
 							   .recording = true,
 							   .keep_dumps = !options->no_dumps });
 	if (options->off_cpu)
@@ -165,6 +169,8 @@ enum pull pipeline_pump(struct pipeline *pipeline, size_t limit, struct error *e
 	for (; limit; limit--) {
 		const enum pull pull = source_next(pipeline->stream, &event, error);
 
+		if (pull == PULL_WAIT)
+			pipeline->due = event.due;
 		if (pull != PULL_EVENT)
 			return pull;
 		/* Facts take their time from the stream, whose clock is the sampler's. */

@@ -1,7 +1,7 @@
 /*
  * The road from the target to the file:
  *
- *     sampler -> waits -> probes -> cgroups -> unwinding -> recall -> tally and output
+ *     sampler -> tasks -> waits -> probes -> cgroups -> unwinding -> recall -> tally and output
  *
  * The waits and recall stages are there for --off-cpu. One thread at a time may use it.
  */
@@ -14,12 +14,14 @@
 #include "record/probes/probes.h"
 #include "record/sampler.h"
 #include "record/tally.h"
+#include "unwind/tasks.h"
 
 struct pipeline {
 	const struct record_options *options;
 	struct catalog catalog;
 	struct output *output;
 	struct image_store *images;
+	struct tasks tasks;
 	struct probes *probes;	  /* or NULL */
 	struct sampler *sampler;  /* owned by `stream` */
 	struct source *unwinding; /* likewise */
@@ -28,6 +30,7 @@ struct pipeline {
 	VECTOR(const char *) notes;    /* yet to be printed */
 	struct tally tally;
 	uint64_t time;
+	uint64_t due; /* when a stage next wants to run */
 };
 
 /* Checks the output. Call it before the command is forked. */

@@ -33,6 +33,37 @@ void sampler_set(struct sampler *sampler, enum sampling sampling)
 	sampler->apply(sampler, sampling);
 }
 
+static enum pull tell_change(struct sampler *sampler, struct event *event, uint64_t since)
+{
+	sampler->is_told_on = !sampler->is_told_on;
+	*event = (struct event){ .kind = EVENT_SAMPLING,
+				 .time = sampler->time,
+				 .cpu = CPU_UNKNOWN,
+				 .sampling = { .is_on = sampler->is_told_on, .since = since } };
+	return PULL_EVENT;
+}
+
+enum pull sampler_next(struct sampler *sampler, struct event *event, struct error *error)
+{
+	if (UNLIKELY(sampler->enabled && !sampler->is_told_on))
+		return tell_change(sampler, event, sampler->changed_at);
+
+	const enum pull pull = source_next(&sampler->source, event, error);
+
+	if (LIKELY(pull == PULL_EVENT)) {
+		sampler->time = event->time;
+		return pull;
+	}
+	if (pull == PULL_END && sampler->enabled) {
+		sampler->enabled = false;
+		sampler->changed_at = clock_now_ns();
+	}
+	if (pull != PULL_FAILED && !sampler->enabled && sampler->is_told_on)
+		return tell_change(sampler, event, sampler->changed_at);
+	event->due = NEVER;
+	return pull;
+}
+
 bool sampler_poll(struct pollfd *polled, size_t count, uint64_t timeout_ns)
 {
 	const struct timespec timeout = clock_timespec(timeout_ns);

@@ -29,9 +29,6 @@ struct sampler {
 	uint64_t hold_ns;	    /* how long they last without that */
 	uint32_t reserved_until_ms; /* atomic; see sampler_reserve() */
 
-	/* For the whole system: whether forks should come with the parent's state. May be NULL. */
-	void (*dump_forks)(struct sampler *sampler, bool is_wanted);
-
 	/* Lets go of the target. The source gives what is left, then PULL_END. */
 	void (*finish)(struct sampler *sampler);
 
@@ -45,8 +42,11 @@ struct sampler {
 	bool sees_kernel;
 
 	bool enabled;
-	uint64_t changed_at;	 /* when `enabled` last changed, on the monotonic clock */
-	uint64_t sleep_limit_ns; /* a later stage may set it, to be called again soon; 0 for none */
+	uint64_t changed_at; /* when `enabled` last changed, on the monotonic clock */
+
+	/* For sampler_next(). */
+	bool is_told_on;
+	uint64_t time;
 };
 
 static inline bool sampler_is_tracer(const struct sampler *sampler)
@@ -62,6 +62,9 @@ void sampler_reserve(struct sampler *sampler, uint64_t nanoseconds);
 bool sampler_is_reserved(const struct sampler *sampler);
 
 void sampler_set(struct sampler *sampler, enum sampling sampling);
+
+/* Pulls the source, and adds what all samplers share: EVENT_SAMPLING, and `due` with PULL_WAIT. */
+enum pull sampler_next(struct sampler *sampler, struct event *event, struct error *error);
 
 /* For a sampler's wait(): polls, with `wake_fd` as the last entry. True if that is readable. */
 struct pollfd;

@@ -10,8 +10,6 @@
 
 #include <poll.h>
 
-#define NEVER UINT64_MAX
-
 #define CHORE_INTERVAL_NS (200 * NS_PER_MS)
 /* How long the recording follows a command that was told to end. */
 #define WIND_DOWN_NS NS_PER_SECOND

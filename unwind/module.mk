@@ -1,5 +1,4 @@
 libunwinder_a_SOURCES += \
-	unwind/births.c unwind/births.h \
 	unwind/cfi.c unwind/cfi.h \
 	unwind/chain.c unwind/chain.h \
 	unwind/execute.c unwind/execute.h \
@@ -9,7 +8,6 @@ libunwinder_a_SOURCES += \
 	unwind/live.c unwind/live.h \
 	unwind/object.c unwind/object.h \
 	unwind/objects.c unwind/objects.h \
-	unwind/outer.c unwind/outer.h \
 	unwind/plain_row.c unwind/plain_row.h \
 	unwind/resolver.c unwind/resolver.h \
 	unwind/rule_choice.c unwind/rule_choice.h \
@@ -17,7 +15,6 @@ libunwinder_a_SOURCES += \
 	unwind/stack_memo.h \
 	unwind/stage.c unwind/stage.h \
 	unwind/steps.c unwind/steps.h \
-	unwind/stitch.c unwind/stitch.h \
 	unwind/tasks.c unwind/tasks.h \
 	unwind/throw.c unwind/throw.h \
 	unwind/walk.c unwind/walk.h
@@ -32,8 +29,7 @@ program_tests += tests/truth/truth.bats tests/unwind/builds.bats tests/unwind/ca
 	tests/unwind/stacks.bats
 EXTRA_DIST += tests/unwind/profile.bash tests/unwind/programs
 
-unit_tests += tests/unwind/births_test tests/unwind/space_test tests/unwind/steps_test \
-	tests/unwind/tasks_test
+unit_tests += tests/unwind/space_test tests/unwind/steps_test tests/unwind/tasks_test
 program_tests += tests/unwind/identity.bats tests/unwind/rows.bats
 check_PROGRAMS += tests/unwind/both_ways tests/unwind/compare_rows
 tests_unwind_both_ways_SOURCES = tests/unwind/both_ways.c tests/truth/target.h $(traced_sources)

@@ -8,7 +8,6 @@ enum {
 	JIT_WINDOW_BEFORE = 4096,
 	JIT_WINDOW_SIZE = 12288,
 	LONGEST_CALL = 16,
-	SCANNED_SIZE_LIMIT = 16 * 1024,
 };
 
 struct objects {
@@ -150,50 +149,4 @@ bool objects_follows_exec_call(struct objects *objects, const struct code_point 
 
 	return code_contains(&site.code, start) && code_contains(&site.code, site.address - 1) &&
 	       memcmp(site.code.bytes + (start - site.code.address), call->bytes, call->size) == 0;
-}
-
-struct frame_code objects_read_frame(struct objects *objects, const struct arch *arch,
-				     const struct frame *frame)
-{
-	const struct code_point point = { arch, frame->image, frame->offset,
-					  frame->flags & FRAME_IS_RETURN,
-					  frame->flags & FRAME_IS_THUMB };
-	struct object *object = is_jit(objects, point.image) ? NULL : open_object(objects, &point);
-	struct frame_code code = { 0 };
-	struct eh_entry entry;
-	struct site site;
-
-	if (!object || !object_site(object, &point, &site))
-		return code;
-	if (eh_frame_find(&object->plain_rows, site.address - site.is_return, &entry))
-		site.function_start = entry.start;
-	else
-		object_add_function(object, &site);
-	code.function = site.function_start;
-	if (site.is_return)
-		arch_call_target(arch, &site.code, site.address, point.is_thumb, &code.callee);
-	return code;
-}
-
-bool objects_may_jump(struct objects *objects, const struct arch *arch, image_id image,
-		      uint64_t from, uint64_t to)
-{
-	struct object *object = open_object(objects, &(struct code_point){ arch, image });
-	struct function_bounds bounds;
-	struct instruction next;
-
-	if (!object || !binary_function_bounds(object->binary, from, &bounds) ||
-	    bounds.end - from > SCANNED_SIZE_LIMIT)
-		return true;
-
-	const struct cursor bytes = elf_file_at_address(object->file, from);
-	const struct code code = { bytes.at, cursor_left(&bytes), from };
-	const bool is_thumb =
-		arch->has_thumb && binary_code_kind(object->binary, from) == CODE_THUMB;
-
-	for (uint64_t at = from; at < bounds.end; at += next.length)
-		if (!arch->decode(&code, at, is_thumb, &next) ||
-		    (next.flow == FLOW_JUMP && next.has_target && next.target == to))
-			return true;
-	return false;
 }

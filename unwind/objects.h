@@ -55,18 +55,5 @@ enum call_check objects_check_call(struct objects *objects, const struct code_po
 /* Whether a file's call of execve ends at the point. */
 bool objects_follows_exec_call(struct objects *objects, const struct code_point *point);
 
-/* Where a frame's function starts and where its call goes, as ELF addresses; 0 for unknown. */
-struct frame_code {
-	uint64_t function;
-	uint64_t callee;
-};
-
-struct frame_code objects_read_frame(struct objects *objects, const struct arch *arch,
-				     const struct frame *frame);
-
-/* Whether the function at an ELF address of the image may go straight on to the other. */
-bool objects_may_jump(struct objects *objects, const struct arch *arch, image_id image,
-		      uint64_t from, uint64_t to);
-
 /* Keeps the recorder small: gives back the file pages that look-ups made resident. */
 void objects_release_pages(struct objects *objects);

@@ -18,21 +18,18 @@ struct job {
 	struct walk_subject subject;
 	enum call_graph mode;
 	uint64_t time;
-	struct claim *claim;
 };
 
-void resolver_init(struct resolver *resolver, struct catalog *catalog,
+void resolver_init(struct resolver *resolver, struct catalog *catalog, struct tasks *tasks,
 		   const struct unwind_options *options)
 {
 	*resolver = (struct resolver){
 		.options = *options,
 		.catalog = catalog,
 		.dump_allowance = DUMP_ALLOWANCE_LIMIT,
-		.births.steps = &resolver->walker.steps,
+		.tasks = tasks,
 	};
-	tasks_init(&resolver->tasks, options->images, options->recording);
 	steps_init(&resolver->walker.steps, options->images);
-	resolver->stitcher = stitcher_new(&resolver->walker);
 	if (options->engine)
 		resolver->engine_state =
 			options->engine->new_state(&resolver->walker, options->images);
@@ -42,10 +39,7 @@ void resolver_fini(struct resolver *resolver)
 {
 	if (resolver->engine_state)
 		resolver->options.engine->free_state(resolver->engine_state);
-	stitcher_free(resolver->stitcher);
-	births_fini(&resolver->births);
 	steps_fini(&resolver->walker.steps);
-	tasks_fini(&resolver->tasks);
 	walk_fini(&resolver->walk);
 	for (size_t i = 0; i < RESOLVER_MEMO_COUNT; i++)
 		stack_memo_fini(&resolver->memos[i]);
@@ -55,7 +49,6 @@ void resolver_fini(struct resolver *resolver)
 void resolver_forget_stacks(struct resolver *resolver)
 {
 	steps_forget_frames(&resolver->walker.steps);
-	stitcher_forget(resolver->stitcher);
 	for (size_t i = 0; i < RESOLVER_MEMO_COUNT; i++)
 		resolver->memos[i].links.count = 0;
 }
@@ -67,7 +60,7 @@ static frame_id kernel_frame(struct resolver *resolver, uint64_t address, bool i
 		.method = is_return ? FRAME_BY_KERNEL : FRAME_BY_REGISTERS,
 		.flags = FRAME_IN_KERNEL | (is_return ? FRAME_IS_RETURN : 0u),
 	};
-	const struct region *region = space_find(resolver->tasks.kernel, address);
+	const struct region *region = space_find(resolver->tasks->kernel, address);
 
 	if (region) {
 		frame.image = region->image;
@@ -100,7 +93,7 @@ static void take_walk(struct job *job)
 {
 	const struct walk *walk = &job->resolver->walk;
 
-	job->sample->stack = stack_memo_intern(memo_of(job), job->resolver->catalog, 0,
+	job->sample->stack = stack_memo_intern(memo_of(job), job->resolver->catalog,
 					       walk->frames.items, walk->frames.count);
 	job->sample->end = walk->end;
 }
@@ -145,36 +138,16 @@ static void resolve_dump(struct job *job)
 	struct resolver *resolver = job->resolver;
 	struct sample *sample = job->sample;
 	struct walk *walk = &resolver->walk;
-	struct stack_view whole;
 
 	walk_dump(job, FRAME_BY_REGISTERS);
-	if (resolver->options.engine || !walk->frames.count) {
-		take_walk(job);
-		return;
-	}
-	if (walk->end == STACK_DUMP_EXHAUSTED &&
-	    births_complete(&resolver->births, job->thread, sample->user, walk, job->time, &whole))
-		walk_continue(&resolver->walker, &job->subject, whole, walk);
-	if (walk->end == STACK_ROOT)
-		job->thread->root_sp = vector_last(&walk->frames).sp;
-	if (walk->end == STACK_DUMP_EXHAUSTED) {
+	if (walk->end == STACK_DUMP_EXHAUSTED && !resolver->options.engine) {
 		touch_rest_of_stack(job);
 		chain_extend(&resolver->walker, &job->subject, sample->user, sample->user_chain,
 			     walk);
-	}
-	if (job->mode == CALL_GRAPH_FP) {
-		if (walk->end == STACK_DUMP_EXHAUSTED)
+		if (walk->end == STACK_DUMP_EXHAUSTED && job->mode == CALL_GRAPH_FP)
 			walk->end = STACK_CHAIN_ENDED;
-		take_walk(job);
-		return;
 	}
-
-	const struct sighting sighting = { &job->thread->stitch, &job->subject, sample->user, walk,
-					   memo_of(job),	 job->time };
-
-	sample->stack = stitcher_add(resolver->stitcher, &sighting, job->claim);
-	sample->stitched_frames = job->claim->frames;
-	sample->end = job->claim->frames ? STACK_ROOT : walk->end;
+	take_walk(job);
 }
 
 /* The rest of the dump, from the first frame that a debug file could have walked better. */
@@ -332,7 +305,7 @@ static const struct arch *arch_of(const struct resolver *resolver, const struct 
 	return &arch_x86_64;
 }
 
-void resolver_resolve(struct resolver *resolver, struct event *event, struct claim *claim)
+void resolver_resolve(struct resolver *resolver, struct event *event)
 {
 	struct sample *sample = &event->sample;
 
@@ -343,7 +316,7 @@ void resolver_resolve(struct resolver *resolver, struct event *event, struct cla
 	if (!sample->user && !sample->kernel_chain.count && !sample->user_chain.count)
 		return;
 
-	struct thread *thread = tasks_thread(&resolver->tasks, &event->task);
+	struct thread *thread = tasks_thread(resolver->tasks, &event->task);
 	struct job job = {
 		.resolver = resolver,
 		.sample = sample,
@@ -352,7 +325,6 @@ void resolver_resolve(struct resolver *resolver, struct event *event, struct cla
 			     resolver->options.recording ? thread->tid : 0 },
 		.mode = catalog_counter(resolver->catalog, sample->counter)->call_graph,
 		.time = event->time,
-		.claim = claim,
 	};
 	const struct user_state *kept = NULL;
 
@@ -364,45 +336,4 @@ void resolver_resolve(struct resolver *resolver, struct event *event, struct cla
 	sample->kernel_chain = (struct chain){ 0 };
 	if (sample->end != STACK_NOT_WALKED || !kept)
 		sample->user_chain = (struct chain){ 0 };
-}
-
-/* NULL unless it reaches the root: a parent that was forked itself may have a short dump too. */
-static const struct walk *walk_parent(struct resolver *resolver, const struct thread *parent,
-				      const struct user_state *user)
-{
-	if (!user)
-		return NULL;
-
-	const struct walk_subject subject = { arch_by_id(user->arch), parent->process->space,
-					      parent->tid };
-
-	walk_begin(&resolver->walk, user, FRAME_BY_REGISTERS);
-	walk_continue(&resolver->walker, &subject, user_stack_view(user), &resolver->walk);
-	return resolver->walk.end == STACK_ROOT ? &resolver->walk : NULL;
-}
-
-void resolver_note_fork(struct resolver *resolver, const struct event *fork)
-{
-	const struct thread *parent = map_get_pointer(&resolver->tasks.threads, fork->parent.tid);
-
-	if (!parent || fork->task.pid == fork->parent.pid)
-		return;
-
-	struct thread *child = tasks_thread(&resolver->tasks, &fork->task);
-
-	child->root_sp = parent->root_sp;
-	child->forked_at = fork->time;
-	births_note_fork(&resolver->births, parent, child, fork,
-			 walk_parent(resolver, parent, fork->parent_state));
-}
-
-void resolver_unstitch(struct resolver *resolver, struct sample *sample)
-{
-	frame_list *frames = &resolver->frames;
-
-	catalog_unpack_stack(resolver->catalog, sample->stack, frames);
-	sample->stack = catalog_push_frames(resolver->catalog, 0, frames->items,
-					    frames->count - sample->stitched_frames);
-	sample->stitched_frames = 0;
-	sample->end = STACK_DUMP_EXHAUSTED;
 }

@@ -1,8 +1,9 @@
 /* Gives one sample its stack, from whatever it came with: chains, a dump, or a stored part. */
 #pragma once
 
-#include "unwind/births.h"
+#include "unwind/stack_memo.h"
 #include "unwind/stage.h"
+#include "unwind/tasks.h"
 
 enum {
 	RESOLVER_MEMO_COUNT = 16,
@@ -11,10 +12,8 @@ enum {
 struct resolver {
 	struct unwind_options options;
 	struct catalog *catalog;
-	struct tasks tasks;
+	struct tasks *tasks;
 	struct walker walker;
-	struct stitcher *stitcher;
-	struct births births;
 	void *engine_state;
 	enum arch_id kernel_arch;
 
@@ -27,21 +26,15 @@ struct resolver {
 	uint64_t allowance_time;
 };
 
-void resolver_init(struct resolver *resolver, struct catalog *catalog,
+void resolver_init(struct resolver *resolver, struct catalog *catalog, struct tasks *tasks,
 		   const struct unwind_options *options);
 void resolver_fini(struct resolver *resolver);
 
 /*
  * Fills the sample's stack, and leaves in it only the user state that is worth storing. That and
- * its chain stay borrowed from the event. A stitched stack comes with a claim.
+ * its chain stay borrowed from the event.
  */
-void resolver_resolve(struct resolver *resolver, struct event *event, struct claim *claim);
-
-/* While recording, once the tasks have followed it. */
-void resolver_note_fork(struct resolver *resolver, const struct event *fork);
-
-/* Takes the frames of a claim that fell off its sample. */
-void resolver_unstitch(struct resolver *resolver, struct sample *sample);
+void resolver_resolve(struct resolver *resolver, struct event *event);
 
 /* After catalog_forget_stacks(). */
 void resolver_forget_stacks(struct resolver *resolver);

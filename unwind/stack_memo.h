@@ -10,7 +10,6 @@ struct stack_link {
 
 /* All zero is an empty memo. */
 struct stack_memo {
-	stack_id base;
 	VECTOR(struct stack_link) links; /* outermost first */
 };
 
@@ -19,18 +18,17 @@ static inline void stack_memo_fini(struct stack_memo *memo)
 	vector_fini(&memo->links);
 }
 
-/* Puts frames, innermost first, on top of `base`. */
+/* The frames are innermost first. */
 static inline stack_id stack_memo_intern(struct stack_memo *memo, struct catalog *catalog,
-					 stack_id base, const struct walk_frame *frames,
-					 size_t count)
+					 const struct walk_frame *frames, size_t count)
 {
-	const size_t known = memo->base == base ? MIN(memo->links.count, count) : 0;
+	const size_t known = MIN(memo->links.count, count);
 	size_t depth = 0;
 
 	while (depth < known && memo->links.items[depth].frame == frames[count - 1 - depth].frame)
 		depth++;
 
-	stack_id stack = depth ? memo->links.items[depth - 1].stack : base;
+	stack_id stack = depth ? memo->links.items[depth - 1].stack : 0;
 
 	vector_reserve(&memo->links, count);
 	for (; depth < count; depth++) {
@@ -39,15 +37,6 @@ static inline stack_id stack_memo_intern(struct stack_memo *memo, struct catalog
 		stack = catalog_push_frame(catalog, stack, frame);
 		memo->links.items[depth] = (struct stack_link){ frame, stack };
 	}
-	memo->base = base;
 	memo->links.count = count;
 	return stack;
-}
-
-/* The callers of one of the frames that were last interned. */
-static inline stack_id stack_memo_callers(const struct stack_memo *memo, size_t index)
-{
-	const size_t depth = memo->links.count - 1 - index;
-
-	return depth ? memo->links.items[depth - 1].stack : memo->base;
 }

@@ -28,7 +28,7 @@ static void leave_process(struct tasks *tasks, struct process *process)
 static void thread_free(struct tasks *tasks, struct thread *thread)
 {
 	leave_process(tasks, thread->process);
-	stitch_thread_fini(&thread->stitch);
+	free(thread->waits);
 	free(thread);
 }
 
@@ -79,7 +79,7 @@ struct thread *tasks_thread(struct tasks *tasks, const struct task *task)
 		process = start_process(tasks, task->pid, space_new());
 	if (!thread) {
 		thread = xmalloc(sizeof *thread);
-		*thread = (struct thread){ .tid = task->tid, .stitch.serial = ++tasks->serial };
+		*thread = (struct thread){ .tid = task->tid, .serial = ++tasks->serial };
 		map_set_pointer(&tasks->threads, task->tid, thread);
 	}
 	if (thread->process != process) {
@@ -127,45 +127,52 @@ static void follow_mapping(struct tasks *tasks, const struct task *task, struct 
 static void follow_fork(struct tasks *tasks, const struct task *task, const struct task *parent)
 {
 	const string_id comm = tasks_comm(tasks, parent);
-	struct thread *old = map_get_pointer(&tasks->threads, task->tid);
+	struct thread *old = tasks_find_thread(tasks, task->tid);
+	/* The threads of a running process can be listed more than once. */
+	const bool is_listed_again = old && !old->has_exited && task->pid == parent->pid &&
+				     old->process->pid == task->pid;
 
 	if (task->pid != parent->pid && task->pid == task->tid) {
-		const struct process *from = map_get_pointer(&tasks->processes, parent->pid);
+		const struct process *from = tasks_find_process(tasks, parent->pid);
 		const enum arch_id arch = from ? from->arch : ARCH_UNKNOWN;
 
 		start_process(tasks, task->pid, from ? space_share(from->space) : space_new())
 			->arch = arch;
 	}
-	if (old)
+	if (old && !is_listed_again)
 		remove_thread(tasks, old);
 	tasks_thread(tasks, task)->comm = task->comm ? task->comm : comm;
 }
 
 static void follow_exec(struct tasks *tasks, const struct task *task)
 {
-	start_process(tasks, task->pid, space_new())->is_starting = true;
-
+	const struct process *old = tasks_find_process(tasks, task->pid);
+	const struct process before = old ? *old : (struct process){ 0 };
+	struct process *process = start_process(tasks, task->pid, space_new());
 	struct thread *thread = tasks_thread(tasks, task);
 
-	thread->root_sp = thread->forked_at = 0;
-	/* A recording also uses an exec to give a process's mappings afresh. */
-	if (tasks->frees_processes)
-		thread->stitch.serial = ++tasks->serial;
+	process->is_starting = true;
+	process->cgroup = before.cgroup;
+	/* A thread that calls exec takes the id of the main thread, which has just exited. */
+	if (thread->has_exited)
+		thread->serial = ++tasks->serial;
+	thread->has_exited = false;
 }
 
 static void follow_exit(struct tasks *tasks, const struct task *task)
 {
-	const struct thread *thread = map_get_pointer(&tasks->threads, task->tid);
+	struct thread *thread = tasks_find_thread(tasks, task->tid);
 
 	if (!thread)
 		return;
+	thread->has_exited = true;
 
 	struct exited_thread *slot = &tasks->exited[tasks->exit_count++ % TASKS_EXIT_GRACE];
 	const struct exited_thread oldest = *slot;
 	struct thread *gone = map_get_pointer(&tasks->threads, oldest.tid);
 
-	*slot = (struct exited_thread){ task->tid, thread->stitch.serial };
-	if (gone && gone->stitch.serial == oldest.serial)
+	*slot = (struct exited_thread){ task->tid, thread->serial };
+	if (gone && gone->serial == oldest.serial)
 		remove_thread(tasks, gone);
 }
 

@@ -2,10 +2,16 @@
 #pragma once
 
 #include "base/map.h"
-#include "unwind/stitch.h"
+#include "image/store.h"
+#include "unwind/space.h"
 
 enum {
 	TASKS_EXIT_GRACE = 256, /* a task is still sampled as it exits: so many more go first */
+};
+
+struct process_cgroup {
+	string_id name;
+	uint32_t span; /* of time, in which it was read; or 0 */
 };
 
 struct process {
@@ -15,16 +21,17 @@ struct process {
 	enum arch_id arch;  /* of the first file that it mapped */
 	uint32_t announced; /* the stage's count of files when it last gave the mappings, or 0 */
 	bool is_starting;   /* it has begun an exec, and the new program has not been seen to run */
+	struct process_cgroup cgroup; /* outlasts an exec */
 };
 
 struct thread {
 	uint32_t tid;
+	uint32_t serial; /* never shared with another thread, as a tid can be */
 	string_id comm;
+	bool has_exited;
 	struct process *process;
 	uint64_t touched_end; /* where its dump last stopped short, with the rest then touched */
-	uint64_t root_sp;     /* of its last whole stack, or else of its parent's; or 0 */
-	uint64_t forked_at;   /* while it still runs its parent's program; else 0 */
-	struct stitch_thread stitch;
+	void *waits;	      /* for the stage of waiting time: one block from malloc, or NULL */
 };
 
 struct exited_thread {
@@ -46,6 +53,17 @@ struct tasks {
 
 void tasks_init(struct tasks *tasks, struct image_store *images, bool frees_processes);
 void tasks_fini(struct tasks *tasks);
+
+/* Each is NULL for one that is not known. One that has exited stays known for a while. */
+static inline struct thread *tasks_find_thread(const struct tasks *tasks, uint32_t tid)
+{
+	return map_get_pointer(&tasks->threads, tid);
+}
+
+static inline struct process *tasks_find_process(const struct tasks *tasks, uint32_t pid)
+{
+	return map_get_pointer(&tasks->processes, pid);
+}
 
 /* Makes the thread, and its process, if it is new. */
 struct thread *tasks_thread(struct tasks *tasks, const struct task *task);

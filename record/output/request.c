@@ -4,7 +4,7 @@
 
 /* How long the samples taken before a request need to come out of the rings. */
 #define REQUEST_DELAY_NS (300 * NS_PER_MS)
-/* A stream that is silent for so long holds nothing back, not even for stitching. */
+/* A stream that is silent for so long holds nothing back. */
 #define REQUEST_SILENCE_NS (600 * NS_PER_MS)
 /* Before Linux 4.1, events have times from another clock, which may never reach a request's. */
 #define REQUEST_PATIENCE_NS (10 * NS_PER_SECOND)

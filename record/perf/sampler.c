@@ -6,7 +6,6 @@
 #include "libsample/facts.h"
 #include "record/machine.h"
 #include "record/perf/backlog.h"
-#include "record/perf/fork_dumps.h"
 #include "record/perf/plan.h"
 #include "record/perf/poller.h"
 #include "record/perf/sizing.h"
@@ -29,7 +28,6 @@ struct perf_sampler {
 	struct ring_set rings;
 	struct event_set events;
 	struct backlog backlog;
-	struct fork_dumps forks;
 	struct poller poller;
 
 	struct event_queue queue;
@@ -117,8 +115,6 @@ static bool admit(struct perf_sampler *sampler, struct event *event)
 		return admit_sample(sampler, event);
 	if (event->kind == EVENT_LOSS)
 		return admit_loss(sampler, event);
-	if (event->kind == EVENT_FORK)
-		event->parent_state = fork_dumps_take(&sampler->forks, event);
 	if (event->kind == EVENT_EXEC || event->kind == EVENT_RENAME || event->kind == EVENT_EXIT)
 		stack_starts_forget(&sampler->backlog.starts, event->task.tid);
 	if (event->kind == EVENT_EXIT) {
@@ -197,16 +193,6 @@ static bool wait_for_rings(struct sampler *base, int wake_fd, uint64_t timeout_n
 	return poller_wait(&((struct perf_sampler *)base)->poller, wake_fd, timeout_ns);
 }
 
-static void dump_forks(struct sampler *base, bool is_wanted)
-{
-	struct perf_sampler *sampler = (struct perf_sampler *)base;
-	const size_t known = sampler->forks.rings.count;
-
-	fork_dumps_switch(&sampler->forks, is_wanted, &sampler->rings, sampler->queue.catalog);
-	for (size_t i = known; i < sampler->forks.rings.count; i++)
-		poller_add(&sampler->poller, sampler->forks.rings.items[i].fd);
-}
-
 static bool rescue(struct sampler *base)
 {
 	return backlog_rescue(&((struct perf_sampler *)base)->backlog);
@@ -235,7 +221,6 @@ static void free_sampler(struct source *source)
 	event_set_fini(&sampler->events);
 	perf_decoder_free(sampler->events.decoder);
 	backlog_fini(&sampler->backlog);
-	fork_dumps_fini(&sampler->forks);
 	ring_set_fini(&sampler->rings);
 	poller_fini(&sampler->poller);
 	vector_fini(&sampler->unlisted);
@@ -300,8 +285,6 @@ struct sampler *perf_sampler_new(const struct record_options *options, const req
 		(struct sampler){ { next, free_sampler }, apply,
 				  wait_for_rings,	  rescue,
 				  .finish = finish,	  .sees_kernel = abilities->kernel };
-	if (options->target.kind == TARGET_SYSTEM)
-		sampler->base.dump_forks = dump_forks;
 	sampler->queue.catalog = catalog;
 	sampler->time = abilities->features & FEATURE_CLOCK ? clock_now_ns() : 0;
 	sampler->events = (struct event_set){

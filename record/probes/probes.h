@@ -10,6 +10,7 @@
 #include "record/options.h"
 #include "record/perf/request.h"
 #include "record/sampler.h"
+#include "unwind/tasks.h"
 
 struct probes;
 
@@ -29,6 +30,5 @@ bool probes_need_perf(const struct probes *probes);
 struct sampler *probes_idle_sampler_new(void);
 
 /* Starts counting. The stage owns `inner`, even if this fails. */
-struct source *probes_stage_new(struct probes *probes, struct sampler *sampler,
-				struct source *inner, struct image_store *images,
+struct source *probes_stage_new(struct probes *probes, struct source *inner, struct tasks *tasks,
 				struct error *error);

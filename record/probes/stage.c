@@ -20,7 +20,7 @@ struct stage {
 	struct probes *probes;
 	struct catalog *catalog;
 	struct image_store *images;
-	struct tasks tasks;
+	struct tasks *tasks;
 	image_id subject_image;
 	struct echoes echoes;
 
@@ -34,6 +34,7 @@ struct stage {
 	bool is_misplaced;
 	uint64_t time;
 	enum pull ending; /* what to return once the queue and the sums are out */
+	uint64_t due;	  /* what came with a PULL_WAIT */
 };
 
 static bool is_subject(const struct stage *stage, image_id image)
@@ -64,7 +65,6 @@ static void check_breakpoints(struct stage *stage, const struct mapping *mapping
 
 static void follow(struct stage *stage, struct event *event)
 {
-	tasks_follow(&stage->tasks, event);
 	if (event->kind == EVENT_EXIT)
 		echoes_forget_thread(&stage->echoes, event->task.tid);
 	if (event->kind == EVENT_EXEC)
@@ -84,10 +84,10 @@ static const struct thread *find_target_thread(struct stage *stage, const struct
 	const struct target *target = &stage->probes->options->target;
 
 	if (target->kind == TARGET_SYSTEM)
-		return tasks_thread(&stage->tasks, task);
+		return tasks_thread(stage->tasks, task);
 	if (target->kind == TARGET_THREADS && !id_list_has(&target->tasks, task->tid))
 		return NULL;
-	return map_get_pointer(&stage->tasks.threads, task->tid);
+	return map_get_pointer(&stage->tasks->threads, task->tid);
 }
 
 static struct frame locate(const struct thread *thread, uint64_t address, uint32_t flags)
@@ -131,7 +131,7 @@ static void count_hit(struct stage *stage, const struct thread *thread, const st
 	const struct sample *sample = &event->sample;
 	struct counted_edge edge = { .counter = sample->counter,
 				     .pid = event->task.pid,
-				     .comm = tasks_comm(&stage->tasks, &event->task) };
+				     .comm = tasks_comm(stage->tasks, &event->task) };
 
 	if (sample->user_chain.count)
 		edge.callee = locate(thread, sample->user_chain.addresses[0], 0);
@@ -191,7 +191,7 @@ static void poll_counts(struct stage *stage)
 	if (probes->preload)
 		preload_follow_files(probes->preload, stage->images);
 	if (probes->kernel_calls)
-		kernel_calls_collect(probes->kernel_calls, &stage->tasks, &stage->edges);
+		kernel_calls_collect(probes->kernel_calls, stage->tasks, &stage->edges);
 	if (now < stage->flush_due && stage->edges.calls.count < PENDING_EDGE_LIMIT)
 		return;
 	stage->flush_due = now + FLUSH_INTERVAL_NS;
@@ -204,7 +204,7 @@ static void finish_counts(struct stage *stage)
 
 	if (probes->kernel_calls) {
 		kernel_calls_stop(probes->kernel_calls);
-		kernel_calls_collect(probes->kernel_calls, &stage->tasks, &stage->edges);
+		kernel_calls_collect(probes->kernel_calls, stage->tasks, &stage->edges);
 	}
 	flush(stage);
 	if (!probes->preload || !probes->watched.count ||
@@ -237,6 +237,9 @@ static enum pull stage_next(struct source *source, struct event *event, struct e
 			return PULL_END;
 		if (stage->ending == PULL_WAIT) {
 			stage->ending = PULL_EVENT;
+			event->due = stage->due;
+			if (stage->probes->kernel_calls)
+				source_pull_again_by(event, clock_now_ns() + KERNEL_POLL_NS);
 			return PULL_WAIT;
 		}
 
@@ -244,10 +247,12 @@ static enum pull stage_next(struct source *source, struct event *event, struct e
 
 		if (pull == PULL_FAILED || (pull == PULL_EVENT && admit(stage, event)))
 			return pull;
-		if (pull == PULL_WAIT)
+		if (pull == PULL_WAIT) {
+			stage->due = event->due;
 			poll_counts(stage);
-		else if (pull == PULL_END)
+		} else if (pull == PULL_END) {
 			finish_counts(stage);
+		}
 		stage->ending = pull;
 	}
 }
@@ -257,7 +262,6 @@ static void stage_free(struct source *source)
 	struct stage *stage = (struct stage *)source;
 
 	source_free(stage->inner);
-	tasks_fini(&stage->tasks);
 	edges_fini(&stage->edges);
 	echoes_fini(&stage->echoes);
 	map_fini(&stage->starting);
@@ -286,8 +290,7 @@ static void watch_subject(struct stage *stage)
 			0);
 }
 
-struct source *probes_stage_new(struct probes *probes, struct sampler *sampler,
-				struct source *inner, struct image_store *images,
+struct source *probes_stage_new(struct probes *probes, struct source *inner, struct tasks *tasks,
 				struct error *error)
 {
 	struct stage *stage = xmalloc(sizeof *stage);
@@ -297,17 +300,16 @@ struct source *probes_stage_new(struct probes *probes, struct sampler *sampler,
 		.inner = inner,
 		.probes = probes,
 		.catalog = probes->queue.catalog,
-		.images = images,
+		.images = tasks->images,
+		.tasks = tasks,
 		.flush_due = clock_now_ns() + FLUSH_INTERVAL_NS,
 		.ending = PULL_EVENT,
 	};
-	tasks_init(&stage->tasks, images, true);
 	if (probes->subject.binary)
 		watch_subject(stage);
 	if (!probes->kernel_calls)
 		return &stage->source;
-	sampler->sleep_limit_ns = KERNEL_POLL_NS;
-	if (kernel_calls_start(probes->kernel_calls, &probes->options->target, images,
+	if (kernel_calls_start(probes->kernel_calls, &probes->options->target, tasks->images,
 			       &stage->edges, error))
 		return &stage->source;
 	stage_free(&stage->source);

@@ -30,7 +30,9 @@ struct waiter {
 
 struct waits_stage {
 	struct source source;
+	struct source *inner;
 	struct sampler *sampler;
+	struct sampling_change sampling;
 	const struct target *target;
 	counter_id counter;
 	bool exact; /* the kernel gives a stack at each switch */
@@ -111,6 +113,8 @@ static bool follow(struct waits_stage *stage, struct event *event)
 	const bool is_switch_sample = event->kind == EVENT_SAMPLE &&
 				      event->sample.counter == stage->counter && stage->exact;
 
+	if (event->kind == EVENT_SAMPLING)
+		stage->sampling = event->sampling;
 	if (event->kind == EVENT_MAP && sampler_is_tracer(stage->sampler))
 		stage->has_new_code = true;
 	if (!thread && (event->kind == EVENT_FORK || event->kind == EVENT_RENAME))
@@ -172,7 +176,7 @@ static void visit(struct waits_stage *stage, struct waiter *thread)
 	const bool unseen = thread->state == THREAD_UNKNOWN && !stage->target->cgroup;
 
 	if (!stage->enabled) {
-		close_account(stage, thread, stage->sampler->changed_at);
+		close_account(stage, thread, stage->sampling.since);
 		return;
 	}
 	/* The ptrace sampler misses switches between ticks, so there a wait may be new. */
@@ -187,27 +191,21 @@ static void visit(struct waits_stage *stage, struct waiter *thread)
 }
 
 /* Begins a round of visits if one is due, now that the stream has caught up. */
-static bool begin_visits(struct waits_stage *stage, enum pull pull)
+static bool begin_visits(struct waits_stage *stage)
 {
 	const uint64_t now = clock_now_ns();
-	const bool enabled = stage->sampler->enabled && pull != PULL_END;
+	const bool enabled = stage->sampling.is_on;
 	const bool stacks_are_stale =
 		stage->has_new_code || stage->generation != stage->queue.catalog->generation;
 	const struct map_entry *entry;
 
-	if (enabled == stage->enabled && (!enabled || now < stage->next_visit)) {
-		stage->sampler->sleep_limit_ns =
-			enabled && !stage->exact ? stage->next_visit - now : 0;
+	if (enabled == stage->enabled && (!enabled || now < stage->next_visit))
 		return false;
-	}
-	if (pull == PULL_END && stage->sampler->enabled)
-		stage->sampler->changed_at = now;
 	stage->enabled = enabled;
 	stage->has_new_code = false;
 	stage->generation = stage->queue.catalog->generation;
 	stage->time = MAX(stage->time, now);
 	stage->next_visit = now + (stage->exact ? PART_NS / 2 : PEEK_INTERVAL_MS * NS_PER_MS);
-	stage->sampler->sleep_limit_ns = enabled && !stage->exact ? stage->next_visit - now : 0;
 	for (size_t position = 0; (entry = map_next(&stage->threads, &position));) {
 		struct waiter *thread = map_entry_pointer(entry);
 
@@ -218,6 +216,12 @@ static bool begin_visits(struct waits_stage *stage, enum pull pull)
 		vector_push(&stage->to_visit, thread->task.tid);
 	}
 	return true;
+}
+
+static enum pull rest(const struct waits_stage *stage, enum pull pull, struct event *event)
+{
+	event->due = stage->enabled && !stage->exact ? stage->next_visit : NEVER;
+	return pull;
 }
 
 static enum pull next(struct source *source, struct event *event, struct error *error)
@@ -233,10 +237,10 @@ static enum pull next(struct source *source, struct event *event, struct error *
 		}
 		if (stage->visiting) {
 			stage->visiting = false;
-			return stage->after_visits;
+			return rest(stage, stage->after_visits, event);
 		}
 
-		const enum pull pull = source_next(&stage->sampler->source, event, error);
+		const enum pull pull = source_next(stage->inner, event, error);
 
 		if (pull == PULL_EVENT) {
 			const bool passes = follow(stage, event);
@@ -244,8 +248,8 @@ static enum pull next(struct source *source, struct event *event, struct error *
 			event->time = stage->time = MAX(stage->time, event->time);
 			if (passes)
 				break;
-		} else if (pull == PULL_FAILED || !begin_visits(stage, pull)) {
-			return pull;
+		} else if (pull == PULL_FAILED || !begin_visits(stage)) {
+			return rest(stage, pull, event);
 		} else {
 			stage->visiting = true;
 			stage->after_visits = pull;
@@ -265,12 +269,12 @@ static void free_stage(struct source *source)
 	vector_fini(&stage->to_visit);
 	event_queue_fini(&stage->queue);
 	buffer_fini(&stage->peek.dump);
-	source_free(&stage->sampler->source);
+	source_free(stage->inner);
 	free(stage);
 }
 
-struct source *waits_stage_new(struct sampler *sampler, const struct record_options *options,
-			       struct catalog *catalog)
+struct source *waits_stage_new(struct source *inner, struct sampler *sampler,
+			       const struct record_options *options, struct catalog *catalog)
 {
 	const struct counter counter = waiting_counter(catalog, options->call_graph);
 	struct waits_stage *stage = xmalloc(sizeof *stage);
@@ -278,6 +282,7 @@ struct source *waits_stage_new(struct sampler *sampler, const struct record_opti
 
 	*stage = (struct waits_stage){
 		.source = { next, free_stage },
+		.inner = inner,
 		.sampler = sampler,
 		.target = &options->target,
 		.counter = catalog_intern_counter(catalog, &counter),

@@ -12,5 +12,5 @@
 #include "record/options.h"
 #include "record/sampler.h"
 
-struct source *waits_stage_new(struct sampler *sampler, const struct record_options *options,
-			       struct catalog *catalog);
+struct source *waits_stage_new(struct source *inner, struct sampler *sampler,
+			       const struct record_options *options, struct catalog *catalog);
