@@ -6,6 +6,7 @@
 #include "image/elf_symbols.h"
 #include "image/go_table.h"
 #include "image/locate.h"
+#include "image/unsized.h"
 
 struct binary {
 	struct elf_file *file;
@@ -150,19 +151,6 @@ static void add_mini_debug_symbols(struct binary *binary)
 		symbols_add_table(&binary->symbols, binary->mini_debug_file, ".symtab");
 }
 
-/* Where local names may be gone, a symbol with no size must not reach over the next function. */
-static void cut_unsized_symbols(struct binary *binary)
-{
-	vector_for_each(symbol, &binary->symbols.all) {
-		if (!symbol->is_unsized)
-			continue;
-		const uint64_t next =
-			extents_next_start(&binary->extents, binary->file, symbol->address);
-
-		symbol->size = (uint32_t)MIN(symbol->size, next - symbol->address);
-	}
-}
-
 static bool has_local_functions(const struct symbols *symbols)
 {
 	vector_for_each(symbol, &symbols->all)
@@ -179,14 +167,16 @@ static void read_symbols(struct binary *binary)
 	symbols_add_table(symbols, binary->file, ".symtab");
 	if (!has_local_functions(symbols) && binary_debug_file(binary))
 		symbols_add_table(symbols, binary->debug_file, ".symtab");
-	if (!has_local_functions(symbols)) {
+	const bool is_stripped = !has_local_functions(symbols);
+
+	if (is_stripped) {
 		if (!symbols->all.count && go_table_open(&go, binary->file))
 			go_table_add_symbols(&go, symbols);
 		symbols_add_table(symbols, binary->file, ".dynsym");
 		add_mini_debug_symbols(binary);
-		cut_unsized_symbols(binary);
 	}
 	symbols_sort(symbols);
+	symbols_measure_unsized(symbols, binary->file, &binary->extents, is_stripped);
 	symbols_add_plt(symbols, binary->file);
 	symbols_sort(symbols);
 }

@@ -25,21 +25,37 @@ static unsigned version_of(uint32_t magic)
 	}
 }
 
-/* A position-independent program may leave the field to a relocation. */
-static uint64_t find_text_start(const struct elf_file *file, const uint8_t *field)
+enum {
+	/* In moduledata: the header's address, six slices, findfunctab, minpc and maxpc. */
+	WORDS_BEFORE_TEXT = 22
+};
+
+/* A position-independent program may leave a pointer to a relocation. 0 if there is neither. */
+static uint64_t read_pointer(const struct elf_file *file, struct cursor field)
 {
 	const struct elf_section *relocations = elf_file_section(file, ".rela.dyn");
-	const struct elf_section *text = elf_file_section(file, ".text");
 	struct cursor entries = elf_file_section_bytes(file, relocations);
+	const uint64_t offset = (uintptr_t)field.at - (uintptr_t)file->bytes;
+	const uint64_t value = cursor_word(&field, file->word_size);
 	struct elf_relocation entry;
 	uint64_t address;
 
-	if (relocations &&
-	    elf_file_offset_to_address(file, (uint64_t)(field - file->bytes), &address))
+	if (!value && !field.failed && relocations &&
+	    elf_file_offset_to_address(file, offset, &address))
 		while (elf_relocation_next(file, relocations, &entries, &entry))
 			if (entry.offset == address)
 				return entry.addend;
-	return text ? text->address : 0;
+	return value;
+}
+
+/* It is not the start of .text where a C linker made the program. Go 1.26 moved the field. */
+static uint64_t find_text_start(const struct elf_file *file, struct cursor header_field)
+{
+	const struct elf_section *module = elf_file_section(file, ".go.module");
+
+	return read_pointer(file, module ? from(elf_file_section_bytes(file, module),
+						(uint64_t)WORDS_BEFORE_TEXT * file->word_size)
+					 : header_field);
 }
 
 static bool read_header(struct go_table *table, const struct elf_file *file, struct cursor whole)
@@ -61,11 +77,10 @@ static bool read_header(struct go_table *table, const struct elf_file *file, str
 		table->index = header;
 	} else {
 		cursor_skip(&header, table->word_size); /* the number of files */
-		const uint8_t *field = header.at;
-
 		if (table->version >= 18 &&
-		    !(table->text_start = cursor_word(&header, table->word_size)))
-			table->text_start = find_text_start(file, field);
+		    !(table->text_start =
+			      find_text_start(file, cursor_take(&header, table->word_size))))
+			return false;
 		for (size_t i = 0; i < ARRAY_COUNT(parts); i++)
 			*parts[i] = from(whole, cursor_word(&header, table->word_size));
 		table->index = table->functions;

@@ -40,7 +40,8 @@ libimage_a_SOURCES += \
 	image/symbolize.c image/symbolize.h \
 	image/symbolize_names.c \
 	image/symbols.c image/symbols.h \
-	image/unpack.c image/unpack.h
+	image/unpack.c image/unpack.h \
+	image/unsized.c image/unsized.h
 
 check_PROGRAMS += tests/image/name_addresses
 unit_tests += tests/image/demangle_test tests/image/tables_test

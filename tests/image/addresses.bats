@@ -182,7 +182,10 @@ assert_stubs() {
 	need go
 	export GOCACHE=${GOCACHE:-$BATS_FILE_TMPDIR/go}
 	printf 'package main\n\nfunc main() {\n\tprintln(1)\n}\n' >main.go
-	go build -o whole main.go
-	strip whole -o stripped
-	assert_contains "$(address_of whole main.main | name_addresses stripped)" 'main.main main.go:3'
+	for flags in -buildmode={exe,pie}' -ldflags=-linkmode='{internal,external}; do
+		# shellcheck disable=SC2086 # several flags
+		CC=cc CGO_ENABLED=1 go build $flags -o whole main.go
+		strip whole -o stripped
+		assert_contains "$flags $(address_of whole main.main | name_addresses stripped)" 'main.main main.go:3'
+	done
 }
