@@ -96,7 +96,7 @@ static const struct cli_option option_table[] = {
 	{ OPTION_ROTATE, "rotate", 0, "SECONDS", "start a new FILE.NNN at this interval" },
 	{ OPTION_KEEP, "keep", 0, "N", "keep only the newest N rotated files" },
 	{ OPTION_ON_ROTATE, "on-rotate", 0, "PROGRAM", "run PROGRAM on each finished file" },
-	{ OPTION_QUIET, "quiet", 'q', NULL, "print only errors" },
+	{ OPTION_QUIET, "quiet", 'q', NULL, "print only errors and losses" },
 	{ OPTION_VERBOSE, "verbose", 'v', NULL, "say how the recording is set up" },
 	{ .help = "Background recording into -o FILE" },
 	{ OPTION_START, "start", 0, NULL, "start it; with no target, of the whole system" },

@@ -169,7 +169,7 @@ static void check_output(struct session *session)
 	if (state == OUTPUT_FULL && !output_totals(session->pipeline.output).samples)
 		print_notice("no sample fits within --max-size, so the recording is empty; give "
 			     "32K or more, or 256K with --call-graph dwarf");
-	else if (state == OUTPUT_FULL && !session->options->quiet)
+	else if (state == OUTPUT_FULL)
 		print_notice("the recording stops here, to stay within --max-size");
 }
 
@@ -268,6 +268,7 @@ static int run(struct session *session, struct background *background)
 	if (session->failed)
 		return EXIT_CGREC_FAILED;
 	output_await_hooks(session->pipeline.output);
+	tally_print_losses(&session->pipeline.tally, session->pipeline.output);
 	if (!session->options->quiet)
 		tally_print_summary(&session->pipeline.tally, session->pipeline.output);
 	return session->command.status;

@@ -13,6 +13,19 @@
 /* timeout(1) and systemd signal their child first, and its group or cgroup a moment later. */
 #define SENDER_PATIENCE_NS (10 * NS_PER_MS)
 
+enum {
+	RENEWAL_LIMIT = 8,
+	ANCESTOR_LIMIT = 64,
+};
+
+/* Sets of signals, with a bit for each as in /proc/PID/status. */
+struct pending {
+	uint64_t all;
+	uint64_t from_terminal;
+	uint64_t from_outside; /* not sent by the command or its descendants */
+	int last_toggle;       /* SIGUSR1, SIGUSR2 or 0 */
+};
+
 /* The witness is cat where it can be, so that pidof and pkill do not take it for cgrec. */
 static bool spawn_cat(int input, pid_t *pid)
 {
@@ -63,14 +76,20 @@ static void dismiss_witness(struct signals *signals)
 	signals->witness = 0;
 }
 
-static void fill_taken(sigset_t *taken)
+static void fill_taken(const struct signals *signals, sigset_t *taken)
 {
+	static const int fatal[] = { SIGALRM, SIGVTALRM, SIGPROF, SIGIO, SIGPWR };
 	static const int always[] = { SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGCHLD };
 	struct sigaction hangup;
 
 	sigemptyset(taken);
 	for (size_t i = 0; i < ARRAY_COUNT(always); i++)
 		sigaddset(taken, always[i]);
+	/* A command may use these within its group, and they would end cgrec on the spot. */
+	for (size_t i = 0; signals->command && i < ARRAY_COUNT(fatal); i++)
+		sigaddset(taken, fatal[i]);
+	for (int number = SIGRTMIN; signals->command && number <= MIN(SIGRTMAX, 64); number++)
+		sigaddset(taken, number);
 	/* Under nohup the recording goes on. */
 	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
 		sigaddset(taken, SIGHUP);
@@ -80,17 +99,17 @@ bool signals_init(struct signals *signals, pid_t command, struct error *error)
 {
 	sigset_t taken;
 
-	fill_taken(&taken);
-	*signals = (struct signals){ .fd = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK),
-				     .command = command,
-				     .group = getpgrp() };
+	*signals = (struct signals){ .command = command, .group = getpgrp() };
+	fill_taken(signals, &taken);
+	signals->fd = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (signals->fd < 0)
 		return error_set_system(error, errno, "cannot watch for signals");
 	/* Blocked, these make a write fail instead of ending us. */
 	sigaddset(&taken, SIGPIPE);
 	sigaddset(&taken, SIGXFSZ);
 	pthread_sigmask(SIG_BLOCK, &taken, NULL);
-	if (command)
+	/* The leader of a session shares its group with none but its own children. */
+	if (command || getsid(0) != getpid())
 		start_witness(signals);
 	return true;
 }
@@ -115,7 +134,7 @@ void signals_defer_suspension(struct signals *signals)
 {
 	sigset_t taken;
 
-	fill_taken(&taken);
+	fill_taken(signals, &taken);
 	sigaddset(&taken, SIGTSTP);
 	mask_suspension(SIG_BLOCK);
 	signalfd(signals->fd, &taken, 0);
@@ -133,53 +152,96 @@ static uint64_t bit_of(int number)
 	return UINT64_C(1) << (number - 1);
 }
 
-/* Adds the pending signals to `*ending` and `*from_terminal`, as bits. */
-static void read_pending(const struct signals *signals, struct signal_news *news, uint64_t *ending,
-			 uint64_t *from_terminal)
+static bool descends_from(uint64_t pid, pid_t ancestor)
+{
+	for (int depth = 0; pid && depth < ANCESTOR_LIMIT; depth++) {
+		if (pid == (uint64_t)ancestor)
+			return true;
+		if (!procfs_read_field((uint32_t)pid, "PPid", 10, &pid))
+			break;
+	}
+	return false;
+}
+
+static void read_pending(const struct signals *signals, struct pending *pending)
 {
 	struct signalfd_siginfo info;
 
 	while (read(signals->fd, &info, sizeof info) == sizeof info) {
 		const int number = (int)info.ssi_signo;
 
-		if (number == SIGUSR1 || number == SIGUSR2) {
-			news->enable = number == SIGUSR1;
-			news->disable = !news->enable;
-		} else if (number == SIGTSTP) {
-			news->suspend = true;
-		} else if (number != SIGCHLD) {
-			*ending |= bit_of(number);
-			/* A hang-up may go to the session's leader alone. */
-			if (info.ssi_code == SI_KERNEL && number != SIGHUP)
-				*from_terminal |= bit_of(number);
-		}
+		if (number == SIGCHLD)
+			continue;
+		pending->all |= bit_of(number);
+		if (number == SIGUSR1 || number == SIGUSR2)
+			pending->last_toggle = number;
+		else if (!descends_from(info.ssi_pid, signals->command))
+			pending->from_outside |= bit_of(number);
+		/* A hang-up may go to the session's leader alone. */
+		if (info.ssi_code == SI_KERNEL && number != SIGHUP)
+			pending->from_terminal |= bit_of(number);
 	}
+}
+
+static uint64_t read_witnessed(const struct signals *signals)
+{
+	uint64_t witnessed = 0;
+
+	if (signals->witness)
+		procfs_read_field((uint32_t)signals->witness, "ShdPnd", 16, &witnessed);
+	return witnessed;
+}
+
+/*
+ * A pending signal stays so, and the next one needs a new witness. That starts before the old one
+ * is read, so that no signal to the group falls between the two.
+ */
+static uint64_t take_witnessed(struct signals *signals, struct pending *pending)
+{
+	uint64_t witnessed = 0;
+
+	for (int i = 0; i < RENEWAL_LIMIT && (read_witnessed(signals) & pending->all); i++) {
+		struct signals old = *signals;
+
+		signals->witness = 0;
+		start_witness(signals);
+		read_pending(signals, pending);
+		witnessed |= read_witnessed(&old) | read_witnessed(signals);
+		dismiss_witness(&old);
+	}
+	return witnessed;
 }
 
 struct signal_news signals_take(struct signals *signals)
 {
-	uint64_t ending = 0, from_terminal = 0, witnessed = 0;
-	struct signal_news news = { 0 };
+	const uint64_t toggles = bit_of(SIGUSR1) | bit_of(SIGUSR2);
+	const uint64_t own = toggles | bit_of(SIGTSTP);
+	const uint64_t requests_to_end =
+		bit_of(SIGINT) | bit_of(SIGTERM) | bit_of(SIGHUP) | bit_of(SIGQUIT);
+	struct pending pending = { 0 };
 
-	read_pending(signals, &news, &ending, &from_terminal);
-	news.end = ending;
-	if (!ending || !signals->command)
-		return news;
-	if (ending & ~from_terminal) {
+	read_pending(signals, &pending);
+	if (signals->command && (pending.all & ~own & ~pending.from_terminal)) {
 		nanosleep(&(struct timespec){ .tv_nsec = SENDER_PATIENCE_NS }, NULL);
-		read_pending(signals, &news, &ending, &from_terminal);
+		read_pending(signals, &pending);
 	}
-	if (signals->witness)
-		procfs_read_field((uint32_t)signals->witness, "ShdPnd", 16, &witnessed);
-	if (witnessed & ending) {
-		/* A pending signal stays so: the next one needs a new witness. */
-		dismiss_witness(signals);
-		start_witness(signals);
-	}
-	if (getpgid(signals->command) == signals->group)
-		ending &= ~(witnessed | from_terminal);
-	for (int number = 1; number <= SIGTERM; number++)
-		if (ending & bit_of(number))
+
+	const uint64_t to_group =
+		(pending.all ? take_witnessed(signals, &pending) : 0) | pending.from_terminal;
+	const uint64_t to_us = pending.all & ~to_group;
+	const bool enable = (to_us & toggles) == toggles ? pending.last_toggle == SIGUSR1
+							 : to_us & bit_of(SIGUSR1);
+	uint64_t to_pass = signals->command ? pending.all & ~own : 0;
+
+	if (to_pass && getpgid(signals->command) == signals->group)
+		to_pass &= to_us;
+	for (int number = 1; to_pass; number++, to_pass >>= 1)
+		if (to_pass & 1)
 			kill(signals->command, number);
-	return news;
+	return (struct signal_news){
+		.end = (to_us & ~own) || (pending.from_outside & requests_to_end),
+		.enable = enable,
+		.disable = !enable && (to_us & bit_of(SIGUSR2)),
+		.suspend = pending.all & bit_of(SIGTSTP),
+	};
 }

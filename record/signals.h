@@ -4,7 +4,8 @@
  * The command shares our process group, so a signal from the terminal or to the group reaches it
  * without our help, and one to cgrec alone does not. The kernel does not say which kind kill(2)
  * sent. So a witness stands in the group with every signal blocked: what is pending there was sent
- * to the group.
+ * to the group. Such a signal is the command's business, except a request to end that comes from
+ * outside the command.
  */
 #pragma once
 
@@ -21,9 +22,9 @@ struct signals {
 };
 
 struct signal_news {
-	bool end;     /* SIGINT, SIGTERM, SIGHUP or SIGQUIT */
-	bool enable;  /* SIGUSR1 came last */
-	bool disable; /* SIGUSR2 came last */
+	bool end;     /* a signal that would have ended cgrec */
+	bool enable;  /* SIGUSR1 to cgrec alone came last */
+	bool disable; /* likewise SIGUSR2 */
 	bool suspend; /* SIGTSTP, after signals_defer_suspension() */
 };
 

@@ -124,12 +124,9 @@ void tally_describe(const struct tally *tally, struct output_totals totals, stru
 	buffer_append_text(text, number_format_size(totals.bytes).text);
 }
 
-void tally_print_summary(const struct tally *tally, const struct output *output)
+void tally_print_losses(const struct tally *tally, const struct output *output)
 {
 	const struct output_totals totals = output_totals(output);
-	const char *file = output_report_argument(output);
-	const bool is_default = text_equal(file, "cg.data");
-	CLEANUP(buffer_fini) struct buffer text = { 0 };
 
 	if (tally->lost)
 		print_notice(
@@ -149,7 +146,15 @@ void tally_print_summary(const struct tally *tally, const struct output *output)
 		print_notice("the output could not take %s samples; write to a faster place, or "
 			     "raise any --max-size",
 			     number_format_count(totals.dropped).text);
-	tally_describe(tally, totals, &text);
+}
+
+void tally_print_summary(const struct tally *tally, const struct output *output)
+{
+	const char *file = output_report_argument(output);
+	const bool is_default = text_equal(file, "cg.data");
+	CLEANUP(buffer_fini) struct buffer text = { 0 };
+
+	tally_describe(tally, output_totals(output), &text);
 	print_notice("%s; view with: cgreport%s%s", buffer_text(&text), is_default ? "" : " ",
 		     is_default ? "" : file);
 }

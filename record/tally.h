@@ -32,5 +32,8 @@ void tally_count_event(struct tally *tally, const struct event *event);
 /* As in "1,742 samples, 0 lost, 100% whole stacks, 12.1 KB". */
 void tally_describe(const struct tally *tally, struct output_totals totals, struct buffer *text);
 
-/* Prints the remedy for each kind of loss, then the last line. */
+/* Prints each kind of loss with its remedy. */
+void tally_print_losses(const struct tally *tally, const struct output *output);
+
+/* Prints the last line. */
 void tally_print_summary(const struct tally *tally, const struct output *output);

@@ -47,7 +47,8 @@ static bool is_recording(const struct folder *folder, const char *name)
 
 static int compare_numbers(const void *left, const void *right)
 {
-	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+	return COMPARE(((const struct series_file *)left)->number,
+		       ((const struct series_file *)right)->number);
 }
 
 void file_series_init(struct file_series *series, const struct folder *folder)
@@ -62,38 +63,60 @@ void file_series_init(struct file_series *series, const struct folder *folder)
 		if (parse_name(folder, entries[i]->d_name, &number)) {
 			series->next = MAX(series->next, number + 1);
 			if (is_recording(folder, entries[i]->d_name))
-				vector_push(&series->numbers, number);
+				vector_push(&series->files,
+					    (struct series_file){ .number = number });
 		}
 		free(entries[i]);
 	}
 	free(entries);
-	vector_sort(&series->numbers, compare_numbers);
+	vector_sort(&series->files, compare_numbers);
 }
 
 void file_series_fini(struct file_series *series)
 {
-	vector_fini(&series->numbers);
+	vector_fini(&series->files);
 }
 
 char *file_series_add(struct file_series *series, const struct folder *folder)
 {
-	vector_push(&series->numbers, series->next);
+	vector_push(&series->files, (struct series_file){ .number = series->next, .is_own = true });
 	return name_of(folder, series->next++);
 }
 
-void file_series_prune(struct file_series *series, const struct folder *folder, size_t keep)
+void file_series_discard_own(struct file_series *series)
 {
-	if (series->numbers.count <= keep)
-		return;
+	vector_for_each(file, &series->files)
+		file->is_discarded = file->is_own;
+}
 
-	const size_t surplus = series->numbers.count - keep;
+static bool try_to_delete(const struct folder *folder, uint32_t number, const struct hook *hook)
+{
+	AUTO_FREE char *name = name_of(folder, number);
 
-	/* One may be gone already: an --on-rotate program is free to move its file. */
-	for (size_t i = 0; i < surplus; i++) {
-		AUTO_FREE char *name = name_of(folder, series->numbers.items[i]);
+	if (hook_needs(hook, name))
+		return false;
+	/* It may be gone already: an --on-rotate program is free to move its file. */
+	unlinkat(folder->fd, name, 0);
+	return true;
+}
 
-		unlinkat(folder->fd, name, 0);
+bool file_series_prune(struct file_series *series, const struct folder *folder, size_t keep,
+		       const struct hook *hook)
+{
+	size_t newer = 0, left = 0;
+	bool is_done = true;
+
+	vector_for_each(file, &series->files)
+		newer += !file->is_discarded;
+	vector_for_each(file, &series->files) {
+		newer -= !file->is_discarded;
+		if (file->is_discarded || (keep && newer >= keep)) {
+			if (try_to_delete(folder, file->number, hook))
+				continue;
+			is_done = false;
+		}
+		series->files.items[left++] = *file;
 	}
-	memmove(series->numbers.items, series->numbers.items + surplus, keep * sizeof(uint32_t));
-	series->numbers.count = keep;
+	series->files.count = left;
+	return is_done;
 }

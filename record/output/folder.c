@@ -4,10 +4,12 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "record/output/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
+#include <zlib.h>
 
 bool folder_open(struct folder *folder, const char *path, struct error *error)
 {
@@ -32,6 +34,20 @@ void folder_fini(struct folder *folder)
 	free(folder->prefix);
 	free(folder->name);
 	*folder = (struct folder){ 0 };
+}
+
+/*
+ * A folder takes only read locks, so each recorder locks the byte that stands for its name and then
+ * looks for another's lock there. The byte is the name's CRC, which every build agrees on.
+ */
+bool folder_claim(const struct folder *folder, const char *name, int *claims)
+{
+	const off_t byte = (off_t)(crc32(0, (const Bytef *)name, (uInt)strlen(name)) >> 1);
+
+	if (*claims < 0)
+		*claims = openat(folder->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	lock_share(*claims, byte);
+	return !lock_is_shared_by_another(*claims, byte);
 }
 
 static bool read_sudo_id(const char *variable, uint64_t *id)

@@ -15,5 +15,11 @@ struct folder {
 bool folder_open(struct folder *folder, const char *path, struct error *error);
 void folder_fini(struct folder *folder);
 
+/*
+ * Marks a name in the folder as this recorder's for as long as `*claims` is open, which is -1 at
+ * first. False if another recorder has it. No file is made, so kill -9 leaves nothing behind.
+ */
+bool folder_claim(const struct folder *folder, const char *name, int *claims);
+
 /* Creates a new, private file to write. Under sudo it belongs to the user who ran that. */
 int folder_create(const struct folder *folder, const char *name);

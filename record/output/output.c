@@ -69,10 +69,6 @@ static bool check_options(const struct output_options *options, struct error *er
 			  options->keep ? "--keep" : "--on-rotate");
 		return error_remedy(error, "add --rotate SECONDS");
 	}
-	if (options->keep == 1 && options->on_rotate) {
-		error_set(error, "--keep 1 would delete each file as it is handed to --on-rotate");
-		return error_remedy(error, "keep 2 or more");
-	}
 	if (options->rotate_ns && options->rotate_ns < LEAST_ROTATE_NS) {
 		error_set(error, "the interval of --rotate is too short");
 		return error_remedy(error, "give 0.1 seconds or more");

@@ -19,8 +19,10 @@ struct sink {
 	int fd;
 	bool is_stream;
 	bool published;
+	bool has_passed_keep;
 	char *path; /* of the open file, for messages and the hook */
 	struct folder folder;
+	int claims; /* keeps other recorders from the name */
 	struct file_series series;
 	struct hook hook;
 };
@@ -140,6 +142,18 @@ static bool open_stream(struct sink *sink, mode_t mode, struct error *error)
 	return follow || !S_ISREG(status.st_mode) || explain_fault(sink, EEXIST, error);
 }
 
+/* A recorder that starts moves FILE over FILE.old, so it needs both names. */
+static bool claim_name(struct sink *sink, struct error *error)
+{
+	AUTO_FREE char *old = xasprintf("%s.old", sink->folder.name);
+
+	if (folder_claim(&sink->folder, sink->folder.name, &sink->claims) &&
+	    folder_claim(&sink->folder, old, &sink->claims))
+		return true;
+	error_set(error, "another cgrec is writing %s", sink->path);
+	return error_remedy(error, "choose another file with -o, or wait until it has ended");
+}
+
 static bool open_place(struct sink *sink, struct error *error)
 {
 	const struct output_options *options = sink->options;
@@ -154,10 +168,11 @@ static bool open_place(struct sink *sink, struct error *error)
 		return error_remedy(error,
 				    "choose another file with -o, or end it with --shutdown");
 	}
-	if (fstatat(sink->folder.fd, sink->folder.name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-	    !S_ISREG(status.st_mode))
-		return open_stream(sink, status.st_mode, error);
-	return try_folder(sink, error);
+	if (fstatat(sink->folder.fd, sink->folder.name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+	    S_ISREG(status.st_mode))
+		return claim_name(sink, error) && try_folder(sink, error);
+	return (!S_ISFIFO(status.st_mode) || claim_name(sink, error)) &&
+	       open_stream(sink, status.st_mode, error);
 }
 
 static bool check_stream(const struct sink *sink, struct error *error)
@@ -173,10 +188,10 @@ struct sink *sink_new(const struct output_options *options, struct error *error)
 	struct sink *sink = xcalloc(1, sizeof *sink);
 
 	sink->options = options;
-	sink->fd = -1;
+	sink->fd = sink->claims = -1;
 	sink->path = xstrdup(is_stdout(options->path) ? "standard output" : options->path);
-	if (!hook_init(&sink->hook, options->on_rotate, error) || !open_place(sink, error) ||
-	    !check_stream(sink, error)) {
+	if (!hook_init(&sink->hook, options->on_rotate, &sink->folder, error) ||
+	    !open_place(sink, error) || !check_stream(sink, error)) {
 		sink_free(sink);
 		return NULL;
 	}
@@ -192,6 +207,7 @@ void sink_free(struct sink *sink)
 	file_closep(&sink->fd);
 	hook_fini(&sink->hook);
 	file_series_fini(&sink->series);
+	file_closep(&sink->claims);
 	folder_fini(&sink->folder);
 	free(sink->path);
 	free(sink);
@@ -211,6 +227,17 @@ static bool keep_earlier_file(const struct sink *sink, struct error *error)
 	return error_remedy(error, "remove one of them, or choose another file with -o");
 }
 
+static void prune(struct sink *sink)
+{
+	if (!file_series_prune(&sink->series, &sink->folder, sink->options->keep, &sink->hook) &&
+	    sink->options->keep && !sink->has_passed_keep) {
+		sink->has_passed_keep = true;
+		print_notice("more files than --keep allows are left until %s has ended for them; "
+			     "make it faster, or keep more",
+			     sink->options->on_rotate ?: "an earlier --on-rotate");
+	}
+}
+
 /* Renaming replaces whatever has the name by then, and follows nothing. */
 static bool reveal(struct sink *sink, const char *hidden_name, struct error *error)
 {
@@ -220,8 +247,7 @@ static bool reveal(struct sink *sink, const char *hidden_name, struct error *err
 
 	free(sink->path);
 	sink->path = xasprintf("%s%s", folder->prefix, name);
-	if (sink->options->keep)
-		file_series_prune(&sink->series, folder, sink->options->keep);
+	prune(sink);
 	if (renameat(folder->fd, hidden_name, folder->fd, name) != 0)
 		return explain_fault(sink, errno, error);
 	sink->published = true;
@@ -252,13 +278,15 @@ bool sink_close(struct sink *sink, struct error *error)
 	sink->fd = -1;
 	if (code)
 		return explain_fault(sink, code, error);
-	hook_hand_over(&sink->hook, sink->path);
+	if (sink->hook.program)
+		hook_hand_over(&sink->hook, text_base_name(sink->path));
 	return true;
 }
 
 void sink_await_hooks(struct sink *sink)
 {
-	hook_fini(&sink->hook);
+	hook_await(&sink->hook);
+	prune(sink);
 }
 
 bool sink_rotate(struct sink *sink, struct error *error)
@@ -269,6 +297,6 @@ bool sink_rotate(struct sink *sink, struct error *error)
 bool sink_restart(struct sink *sink, struct error *error)
 {
 	close(sink->fd);
-	file_series_prune(&sink->series, &sink->folder, 0);
+	file_series_discard_own(&sink->series);
 	return begin_file(sink, false, error);
 }

@@ -20,7 +20,7 @@ bool sink_close(struct sink *sink, struct error *error);
 /* Ends the file, and begins the next of the series. */
 bool sink_rotate(struct sink *sink, struct error *error);
 
-/* Throws away all that is recorded, and begins again. */
+/* Throws away all that this run has recorded, and begins again. */
 bool sink_restart(struct sink *sink, struct error *error);
 
 /* Gives the --on-rotate programs a moment to end, once the last file is closed. */

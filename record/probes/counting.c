@@ -67,10 +67,9 @@ static void give_up_on(struct probes *probes, const site_list *functions, const 
 	}
 	if (functions->count > NAMES_SHOWN)
 		buffer_printf(&names, " and %zu more", functions->count - NAMES_SHOWN);
-	event_queue_add_note(&probes->queue,
+	probes_add_shortfall(probes,
 			     "calls of %s are not counted: no jump fits at the entry, %s; %s",
 			     buffer_text(&names), why->cause, why->remedy);
-	probes_add_loss(probes, 0);
 	vector_for_each(function, &probes->watched)
 		if (!map_get(&left_out, function->address))
 			probes->watched.items[kept++] = *function;

@@ -1,5 +1,19 @@
 #include "record/probes/state.h"
 
+void probes_add_shortfall(struct probes *probes, const char *format, ...)
+{
+	CLEANUP(buffer_fini) struct buffer text = { 0 };
+	va_list arguments;
+
+	va_start(arguments, format);
+	buffer_vprintf(&text, format, arguments);
+	va_end(arguments);
+	probes_add_loss(probes, 0);
+	event_queue_add_note(&probes->queue, "%s", buffer_text(&text));
+	if (probes->options->quiet)
+		print_notice("%s", buffer_text(&text));
+}
+
 static struct perf_request request_for(struct probes *probes, const char *spec)
 {
 	return (struct perf_request){

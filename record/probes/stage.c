@@ -55,8 +55,7 @@ static void check_breakpoints(struct stage *stage, const struct mapping *mapping
 		    mapping->start + distance == entry->key)
 			continue;
 		stage->is_misplaced = true;
-		probes_add_loss(stage->probes, 0);
-		event_queue_add_note(&stage->probes->queue,
+		probes_add_shortfall(stage->probes,
 				     "a process has %s at another address, which the hardware "
 				     "breakpoints miss; run cgrec with sudo",
 				     mapping->path);
@@ -210,9 +209,8 @@ static void finish_counts(struct stage *stage)
 	if (!probes->preload || !probes->watched.count ||
 	    preload_subject_starts(probes->preload) >= stage->subject_starts)
 		return;
-	probes_add_loss(probes, 0);
-	event_queue_add_note(
-		&probes->queue,
+	probes_add_shortfall(
+		probes,
 		"%u of the %u runs of %s were not counted: the counting library did "
 		"not load, as after a change of environment or user, or was not allowed "
 		"to change code",

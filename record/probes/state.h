@@ -22,6 +22,9 @@ struct probes {
 /* counting.c: chooses how --count-calls counts each function. */
 bool probes_prepare_counting(struct probes *probes, struct error *error);
 
+/* Makes the counts lower bounds by an unknown amount, and says why, even under -q. */
+void probes_add_shortfall(struct probes *probes, const char *format, ...) PRINTF_LIKE(2, 3);
+
 static inline void probes_add_loss(struct probes *probes, uint64_t count)
 {
 	event_queue_add(&probes->queue, EVENT_LOSS, (struct task){ 0 })->loss =

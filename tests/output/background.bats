@@ -56,6 +56,17 @@ teardown() {
 	[[ ! -e cg.data.control ]]
 }
 
+@test "--reset deletes the rotated files of its own run alone" {
+	cgrec -q --rotate 100 -- true
+	cp cg.data.000 earlier
+	./worker 60000 3>&- &
+	cgrec --start --rotate 0.1 -p $! 3>&-
+	wait_until test -e cg.data.002
+	cgrec --reset
+	[[ ! -e cg.data.001 && ! -e cg.data.002 ]]
+	cmp earlier cg.data.000
+}
+
 @test "a start that fails gives the reason, and leaves nothing" {
 	run -125 cgrec --start -p 2147483646
 	assert_contains "$output" 2147483646

@@ -116,6 +116,14 @@ assert_survived() {
 	assert_survived 'the reader of the pipe has gone' part
 }
 
+@test "-q does not hide loss" {
+	run -0 cgrec -q --timer -m 64 -- sh -c 'kill -STOP $CGREC_PID; ./worker 300; kill -CONT $CGREC_PID; ./worker 100'
+	assert_contains "$output" 'the kernel dropped'
+	assert_lacks "$output" 'view with'
+	run -0 cgrec -q --max-size 8K -- ./worker 1500
+	assert_contains "$output" 'the recording stops here'
+}
+
 @test "a damaged chunk gives what came before it, and a warning" {
 	# Three chunks, so that the damage falls well after the first.
 	cgrec -q -- ./worker 2100
@@ -132,4 +140,34 @@ assert_survived() {
 	printf '\x89CGP\r\n\x1a\n\1\0\0\0\1\0\0\0\x10\0\0\0\xff\xff\xff\xff\0\0\0\0' >bomb
 	run -1 bash -c 'ulimit -v 262144; exec cgreport bomb'
 	assert_contains "$output" 'passes the limit on the size of a chunk'
+}
+
+@test "a second recorder for a file is refused before its command runs, by whatever path" {
+	cgrec -q -- ./worker 30000 3>&- &
+	local recorder=$! path
+	wait_until test -e cg.data
+	ln -s . here
+	for path in cg.data "$PWD/here/cg.data" cg.data.old; do
+		run -125 cgrec -o "$path" -- ./worker 1 ran
+		assert_contains "$output" 'another cgrec is writing'
+	done
+	run -125 cgrec --rotate 1 -- ./worker 1 ran
+	[[ ! -e ran && ! -e cg.data.old ]]
+	cgrec -q -o other.data -- true
+
+	# The command runs on, and holds nothing.
+	kill -9 "$recorder"
+	wait "$recorder" || true
+	cgrec -q -- true
+}
+
+@test "recorders that start at once never report more recordings than exist" {
+	for _ in 1 2 3 4; do
+		(cgrec -q -- ./worker 30000 && echo done || echo refused) >>ends 2>/dev/null 3>&- &
+	done
+	three_refused() { (($(grep -c refused ends) >= 3)); }
+	wait_until three_refused
+	touch stop
+	wait
+	assert_equal "$(find . -name 'cg.data*' | wc -l)" "$(grep -c 'done' ends)"
 }

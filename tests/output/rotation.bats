@@ -80,6 +80,37 @@ load output
 	assert_between "$(samples_in cg.data.*)" 550 900
 }
 
+# A hook that reads its file only once there is one named "go".
+write_late_hook() {
+	cat >hook <<-'END'
+		#!/bin/sh
+		exec >&- 2>&- 3>&-
+		until [ -e go ] || [ ! -e hook ]; do sleep 0.2; done
+		if [ -e "$1" ]; then echo "$1" >>found; else echo "$1" >>gone; fi
+	END
+	chmod +x hook
+}
+
+@test "--keep deletes a file only after its hook has ended, and no file misses its turn" {
+	write_late_hook
+	run -0 cgrec -q --rotate 0.1 --keep 1 --on-rotate ./hook -- \
+		sh -c 'until [ -e cg.data.035 ]; do sleep 0.1; done; touch go
+			while [ -e cg.data.000 ] || [ -e cg.data.034 ]; do sleep 0.1; done'
+	assert_contains "$output" 'more files than --keep allows'
+	[[ ! -e gone ]]
+	assert_equal "$(sort found | head -n 35)" "$(seq -f cg.data.%03g 0 34)"
+}
+
+@test "--keep spares a file whose hook an earlier recorder left running" {
+	write_late_hook
+	cgrec -q --rotate 100 --on-rotate ./hook -- true
+	cgrec -q --rotate 100 --keep 1 -- true
+	touch go
+	wait_until test -e found
+	is_pruned() { cgrec -q --rotate 100 --keep 1 -- true && [[ ! -e cg.data.000 ]]; }
+	wait_until is_pruned
+}
+
 @test "options that make no sense are refused with the remedy" {
 	run -125 cgrec --keep 3 -- true
 	assert_contains "$output" 'add --rotate'

@@ -79,6 +79,22 @@ load record
 	assert_equal "$stderr" ""
 }
 
+@test "a signal that the command sends to its group neither pauses nor ends the recording" {
+	setsid -w env --default-signal cgrec -q -- bash -c 'trap "" USR2 HUP TERM ALRM RTMIN
+		for signal in USR2 HUP USR2 TERM ALRM RTMIN USR2; do kill -$signal 0; done
+		sleep 1.2; ./workload split 200'
+	assert_between "$(summary samples)" 150 400
+}
+
+@test "SIGUSR1 to the group does not start a paused recording, but one to cgrec still does" {
+	setsid -w cgrec -q --paused -- sh -c 'trap "" USR1; kill -USR1 0; ./workload split 200'
+	assert_equal "$(summary samples)" 0
+	setsid -w cgrec -q --paused -- sh -c 'trap "" USR1; kill -USR1 0
+		until cgreport --format folded 2>/dev/null | grep -q burn; do
+			kill -USR1 $CGREC_PID; ./workload split 50
+		done'
+}
+
 @test "the recording ends after SIGTERM even if the command goes on" {
 	cgrec -q -- sh -c 'trap "" TERM; ./workload until 5; exit 3' &
 	wait_until test -e ready
