@@ -9,6 +9,7 @@ libbase_a_SOURCES += \
 	base/id_index.c base/id_index.h \
 	base/input.c base/input.h \
 	base/key_set.h \
+	base/lines.c base/lines.h \
 	base/macros.h \
 	base/map.c base/map.h \
 	base/memory.c base/memory.h \

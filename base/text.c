@@ -1,5 +1,8 @@
 #include "base/text.h"
 
+#include <iconv.h>
+#include <wchar.h>
+
 bool text_ends_with(const char *text, const char *suffix)
 {
 	size_t length = strlen(text), suffix_length = strlen(suffix);
@@ -14,29 +17,29 @@ const char *text_base_name(const char *path)
 	return slash ? slash + 1 : path;
 }
 
+/* mbrtowc() would need a locale, which a board lacks. This pair is built into the C library. */
 size_t text_decode_utf8(const char *text, uint32_t *code_point)
 {
-	static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-	const uint8_t *bytes = (const uint8_t *)text;
+	enum {
+		CHARACTER_SIZE_LIMIT = 4,
+		LAST_CODE_POINT = 0x10ffff,
+	};
 
-	*code_point = bytes[0];
-	if (bytes[0] < 0x80)
-		return bytes[0] != 0;
-	if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
+	*code_point = (uint8_t)*text;
+	if (*code_point < 0x80)
+		return *text != 0;
+
+	iconv_t converter = iconv_open("WCHAR_T", "UTF-8");
+	wchar_t character = 0;
+	char *from = (char *)text, *to = (char *)&character;
+	size_t left = strnlen(text, CHARACTER_SIZE_LIMIT), room = sizeof character;
+
+	if ((intptr_t)converter == -1)
 		return 0;
-
-	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-	uint32_t value = bytes[0] & (0x7fu >> length);
-
-	for (size_t i = 1; i < length; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return 0;
-		value = value << 6 | (bytes[i] & 0x3fu);
-	}
-	if (value < least[length] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
-		return 0;
-	*code_point = value;
-	return length;
+	iconv(converter, &from, &left, &to, &room);
+	iconv_close(converter);
+	*code_point = (uint32_t)character;
+	return *code_point <= LAST_CODE_POINT ? (size_t)(from - text) : 0;
 }
 
 size_t text_count_characters(const char *text)

@@ -1,21 +1,7 @@
-/* Lines and words of the tables that kernels and JIT compilers write as text. */
+/* Words of the tables that kernels and JIT compilers write as text. */
 #pragma once
 
-#include "base/cursor.h"
-
-/* Consumes a line, and gives it without its end. */
-static inline struct cursor words_take_line(struct cursor *text)
-{
-	const uint8_t *newline = memchr(text->at, '\n', cursor_left(text));
-	struct cursor line = { .at = text->at, .end = newline ? newline : text->end };
-
-	text->at = newline ? newline + 1 : text->end;
-	if (cursor_left(&line) && line.end[-1] == '\r')
-		line.end--;
-	if (cursor_left(&line) >= 3 && memcmp(line.at, "\xef\xbb\xbf", 3) == 0)
-		line.at += 3;
-	return line;
-}
+#include "base/lines.h"
 
 static inline void words_skip_blanks(struct cursor *line)
 {
@@ -57,8 +43,7 @@ static inline bool words_take_hex(struct cursor *line, uint64_t *value)
 /* The whole lines at the start of a piece of a file. */
 static inline struct cursor words_whole_lines(struct cursor piece)
 {
-	const uint8_t *newline = memrchr(piece.at, '\n', cursor_left(&piece));
-
-	piece.end = newline ? newline + 1 : piece.at;
+	while (piece.end > piece.at && piece.end[-1] != '\n' && piece.end[-1] != '\r')
+		piece.end--;
 	return piece;
 }

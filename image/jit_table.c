@@ -54,7 +54,7 @@ uint64_t jit_table_parse_map(struct jit_table *table, struct cursor piece)
 	const size_t size = cursor_left(&lines);
 
 	while (cursor_left(&lines))
-		jit_table_parse_map_line(table, words_take_line(&lines));
+		jit_table_parse_map_line(table, line_take(&lines));
 	return !size && cursor_left(&piece) >= JIT_PIECE_SIZE ? cursor_left(&piece) : size;
 }
 

@@ -221,7 +221,7 @@ static struct cursor read_blocks(const struct kallsyms_copy *copy, size_t first,
 
 static uint64_t take_address(struct cursor *lines)
 {
-	struct cursor line = words_take_line(lines);
+	struct cursor line = line_take(lines);
 	uint64_t address;
 
 	return words_take_hex(&line, &address) ? address : UINT64_MAX;

@@ -1,17 +1,18 @@
 #include "image/naming_kernel.h"
 
-#include "base/file.h"
 #include "base/text.h"
 #include "image/cache_folder.h"
 #include "image/kallsyms_cache.h"
 #include "image/running_kernel.h"
 #include "image/store_private.h"
+#include "libsample/kallsyms_file.h"
 
 /* A list of symbols, and where the image lies among its addresses. */
 struct kallsyms_source {
 	bool is_running;
 	struct buffer text;
 	uint64_t base;
+	struct error problem; /* with the file, unless its cause is empty */
 };
 
 static image_id kernel_of(const struct image_store *store, image_id image)
@@ -36,7 +37,6 @@ static bool open_source(struct kallsyms_source *source, const struct image_store
 {
 	const char *name = store_kernel_anchor(store, kernel);
 	struct kernel_anchor running;
-	struct error ignored;
 
 	if (!store->search.kallsyms && is_running(store, kernel) &&
 	    kallsyms_read_anchor(&running) && text_equal(running.name, name)) {
@@ -49,7 +49,7 @@ static bool open_source(struct kallsyms_source *source, const struct image_store
 			       : folder			   ? xasprintf("%s/kallsyms", folder)
 							   : NULL;
 
-	if (!path || !file_read_all(path, KALLSYMS_SIZE_LIMIT, &source->text, &ignored))
+	if (!path || !kallsyms_read_file(path, &source->text, &source->problem))
 		return false;
 	*anchor = 0;
 	if (text_equal(name, KERNEL_ANCHOR_NONE))
@@ -85,14 +85,14 @@ void naming_read_kallsyms(struct naming *naming, const struct image_store *store
 		vector_for_each(lookup, &naming->lookups)
 			vector_push(&queries, (struct kallsyms_query){ .address = source.base +
 										  lookup->offset });
-	} else if (store->search.kallsyms && image == kernel_of(store, image)) {
-		struct error warning;
-
-		error_set(&warning, "%s gives no address for %s", store->search.kallsyms,
+	} else if (store->search.kallsyms && source.text.size) {
+		error_set(&source.problem, "%s gives no address for %s", store->search.kallsyms,
 			  store_kernel_anchor(store, image));
-		error_remedy(&warning, "copy /proc/kallsyms as root, unchanged");
-		naming_warn(naming, LOST_NAMES, &warning);
+		error_remedy(&source.problem, "copy /proc/kallsyms as root, unchanged");
 	}
+	if (*source.problem.cause && image == kernel_of(store, image) &&
+	    (store->search.kallsyms || source.text.size))
+		naming_warn(naming, LOST_NAMES, &source.problem);
 	if (!source.is_running) {
 		kallsyms_match(cursor_over(source.text.bytes, source.text.size), &queries);
 		kallsyms_conclude(&queries);

@@ -1,7 +1,7 @@
 #include "import/open.h"
 
+#include "base/lines.h"
 #include "base/memory.h"
-#include "import/lines.h"
 #include "import/perf/data.h"
 #include "import/text/folded.h"
 #include "import/text/script.h"
@@ -106,10 +106,12 @@ static void explain_unknown_text(struct lines *lines, struct error *error)
 	struct line line;
 
 	while (lines_next(lines, &line)) {
-		if (line_is_chatter(&line))
+		if (line_is_comment(&line))
 			continue;
 		if (memchr(line.text, 0, line.length))
-			error_set(error, "%s is not a profile or trace of a known kind",
+			error_set(error,
+				  "%s is not a profile or trace of a known kind, nor text in "
+				  "UTF-8, or in UTF-16 with a byte-order mark",
 				  lines_name(lines));
 		else
 			error_set(error,
@@ -163,8 +165,8 @@ static struct source *open_by_content(struct imported *imported, struct catalog 
 	if (!trace_text_is_page(start) && is_other_kind(start, input_name(input), error))
 		return NULL;
 	trace_text_unwrap(input);
-	imported->lines = lines_new(input);
-	return open_text(imported->lines, catalog, error);
+	imported->lines = lines_new(input, error);
+	return imported->lines ? open_text(imported->lines, catalog, error) : NULL;
 }
 
 struct source *import_open_input(struct input *input, struct catalog *catalog, struct error *error)

@@ -2,26 +2,31 @@
 
 #include "base/words.h"
 
+bool kallsyms_parse(struct cursor text, struct kallsyms_line *line)
+{
+	if (!words_take_hex(&text, &line->address))
+		return false;
+
+	const struct cursor type = words_take(&text);
+	const struct cursor name = words_take(&text);
+	const struct cursor module = words_take(&text);
+
+	if (cursor_left(&type) != 1 || !cursor_left(&name) ||
+	    (cursor_left(&module) && (*module.at != '[' || module.end[-1] != ']')))
+		return false;
+	line->type = (char)*type.at;
+	line->name = (const char *)name.at;
+	line->name_length = MIN(cursor_left(&name), KERNEL_NAME_SIZE - 1);
+	line->module = (const char *)module.at;
+	line->module_length = cursor_left(&module);
+	return true;
+}
+
 bool kallsyms_next(struct cursor *text, struct kallsyms_line *line)
 {
-	while (cursor_left(text)) {
-		struct cursor rest = words_take_line(text);
-
-		if (!words_take_hex(&rest, &line->address))
-			continue;
-		const struct cursor type = words_take(&rest);
-		const struct cursor name = words_take(&rest);
-		const struct cursor module = words_take(&rest);
-
-		if (cursor_left(&type) != 1 || !cursor_left(&name))
-			continue;
-		line->type = (char)*type.at;
-		line->name = (const char *)name.at;
-		line->name_length = MIN(cursor_left(&name), KERNEL_NAME_SIZE - 1);
-		line->module = (const char *)module.at;
-		line->module_length = cursor_left(&module);
-		return true;
-	}
+	while (cursor_left(text))
+		if (kallsyms_parse(line_take(text), line))
+			return true;
 	return false;
 }
 

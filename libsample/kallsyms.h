@@ -5,7 +5,6 @@
 
 enum {
 	KERNEL_NAME_SIZE = 512, /* KSYM_NAME_LEN */
-	KALLSYMS_SIZE_LIMIT = 256 * 1024 * 1024,
 };
 
 /* The texts point into the input and have no NUL. */
@@ -18,7 +17,9 @@ struct kallsyms_line {
 	size_t module_length; /* 0 for the kernel itself */
 };
 
-/* Gives the next line that has this form, or returns false at the end. */
+bool kallsyms_parse(struct cursor text, struct kallsyms_line *line);
+
+/* Gives the next line of the kernel's own text, or returns false at the end. */
 bool kallsyms_next(struct cursor *text, struct kallsyms_line *line);
 
 /* Whether the line names a function, rather than data or a mark of the assembler. */

@@ -7,6 +7,7 @@ libstream_a_SOURCES += \
 	libsample/facts.h \
 	libsample/format.h \
 	libsample/kallsyms.c libsample/kallsyms.h \
+	libsample/kallsyms_file.c libsample/kallsyms_file.h \
 	libsample/reader.c libsample/reader.h \
 	libsample/source.h \
 	libsample/table_reader.c libsample/table_reader.h \

@@ -10,6 +10,8 @@
 #define TID_UNKNOWN UINT32_MAX
 #define DURATION_UNKNOWN UINT64_MAX
 
+/* How the FACT_NOTE starts for messages of several lines. */
+#define TRACE_CONTINUED_NOTE "Lines that are taken for more of the message above them: "
 /* The FACT_NOTE for clocks such as x86-tsc and counter. */
 #define TRACE_TICKS_NOTE "This trace's clock counts ticks, not time; a tick is shown as 1 ns."
 

@@ -1,8 +1,8 @@
 #include "report/option_values.h"
 
+#include "base/lines.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "import/lines.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -21,14 +21,14 @@ static bool read_names(struct options *options, const char *path, text_list *nam
 		       struct error *error)
 {
 	CLEANUP(input_freep) struct input *input = input_open(path, error);
-	CLEANUP(lines_freep) struct lines *lines = input ? lines_new(input) : NULL;
+	CLEANUP(lines_freep) struct lines *lines = input ? lines_new(input, error) : NULL;
 	const char *warning;
 	struct line line;
 
 	if (!lines)
 		return false;
 	while (lines_next(lines, &line))
-		if (!line_is_chatter(&line)) {
+		if (!line_is_comment(&line)) {
 			vector_push(&options->owned, xstrndup(line.text, line.length));
 			vector_push(names, vector_last(&options->owned));
 		}

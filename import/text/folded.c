@@ -15,7 +15,8 @@ struct folded_line {
 /* What only the lines together can tell. */
 struct habits {
 	bool command_first;
-	bool two_counts; /* before and after, for a differential flame graph */
+	bool two_counts;     /* before and after, for a differential flame graph */
+	uint64_t first_line; /* those before it are titles that end in a number */
 };
 
 struct folded {
@@ -53,13 +54,20 @@ static bool parse_line(const struct line *line, struct folded_line *parsed)
 	return cut_count(&parsed->stack, parsed) && !memchr(line->text, 0, line->length);
 }
 
-/* A name may look like a prompt, so after the first stack only comments are taken for chatter. */
-static bool is_chatter(const struct line *line, bool after_stacks)
+/* A name may start with # too. The semicolons of a comment are those of prose. */
+static bool parse_stack(const struct line *line, struct folded_line *parsed)
+{
+	return parse_line(line, parsed) &&
+	       (LIKELY(*parsed->stack.start != '#') ||
+		(span_contains(parsed->stack, ";") && !span_contains(parsed->stack, "; ")));
+}
+
+/* One that ends in a number may be a stack, so it cannot be passed over without a word. */
+static bool is_comment(const struct line *line)
 {
 	struct folded_line parsed;
 
-	return line_is_chatter(line) &&
-	       !(after_stacks && parse_line(line, &parsed) && *parsed.stack.start != '#');
+	return line_is_comment(line) && !parse_line(line, &parsed);
 }
 
 bool folded_recognise(struct lines *preview)
@@ -69,10 +77,8 @@ bool folded_recognise(struct lines *preview)
 	struct line line;
 
 	while (lines_next(preview, &line)) {
-		if (is_chatter(&line, stacks))
-			continue;
-		if (!parse_line(&line, &parsed)) {
-			others++;
+		if (!parse_stack(&line, &parsed)) {
+			others += !line_is_comment(&line);
 			continue;
 		}
 		stacks++;
@@ -102,6 +108,44 @@ static bool starts_thread(struct span name)
 	return span_starts_with(name, "libc.so.6+0x");
 }
 
+/* As "Profile of May 3" does. "<module> (a.py:1) 3" ends as only a function can. */
+static bool reads_as_prose(struct span stack)
+{
+	return span_contains(stack, " ") && !span_contains(stack, ";") && stack.end[-1] != ')' &&
+	       stack.end[-1] != ']';
+}
+
+/* Prose above the first nested stack is left out, unless such names do start stacks here. */
+static uint64_t find_first_line(struct lines *lines, bool two_counts)
+{
+	CLEANUP(lines_freep) struct lines *preview = lines_preview(lines);
+	CLEANUP(string_set_fini) struct string_set roots = { 0 };
+	string_id last_title = 0;
+	struct folded_line parsed;
+	uint64_t first = 0;
+	bool nests = false;
+
+	for (struct line line; lines_next(preview, &line);) {
+		if (!parse_stack(&line, &parsed) ||
+		    (two_counts && !cut_count(&parsed.stack, &parsed)))
+			continue;
+
+		const bool is_title = !first && reads_as_prose(parsed.stack);
+		const struct span root = span_cut_until(&parsed.stack, ';');
+		const string_id id = string_set_intern_bytes(&roots, root.start, span_length(root));
+
+		if (is_title) {
+			last_title = MAX(last_title, id);
+			continue;
+		}
+		if (id && id <= last_title)
+			return 0;
+		first = first ? first : line.number;
+		nests |= !span_is_empty(parsed.stack);
+	}
+	return nests ? first : 0;
+}
+
 /* Nothing calls the start of a thread, so a name that often stands above one is a command. */
 static struct habits learn_habits(struct lines *lines)
 {
@@ -111,7 +155,7 @@ static struct habits learn_habits(struct lines *lines)
 	struct line line;
 
 	while (lines_next(preview, &line)) {
-		if (is_chatter(&line, stacks) || !parse_line(&line, &parsed))
+		if (!parse_stack(&line, &parsed))
 			continue;
 
 		struct span rest = parsed.stack;
@@ -123,8 +167,12 @@ static struct habits learn_habits(struct lines *lines)
 		else if (starts_thread(span_cut_until(&parsed.stack, ';')))
 			roots_second++;
 	}
+
+	const bool two_counts = stacks > 1 && with_two_counts == stacks;
+
 	return (struct habits){ .command_first = !roots_first && roots_second * 4 > stacks,
-				.two_counts = stacks > 1 && with_two_counts == stacks };
+				.two_counts = two_counts,
+				.first_line = find_first_line(lines, two_counts) };
 }
 
 static struct named_frame read_frame(struct folded *folded, struct span name)
@@ -174,9 +222,10 @@ static bool next_sample(struct folded *folded, struct event *event)
 	struct line line;
 
 	while (lines_next(folded->lines, &line)) {
-		if (is_chatter(&line, folded->total))
+		if (is_comment(&line))
 			continue;
-		if (!parse_line(&line, &parsed) || parsed.count >= TOTAL_LIMIT - folded->total ||
+		if (line.number < folded->habits.first_line || !parse_stack(&line, &parsed) ||
+		    parsed.count >= TOTAL_LIMIT - folded->total ||
 		    (folded->habits.two_counts && !cut_count(&parsed.stack, &before))) {
 			lines_reject(folded->lines, &line);
 			continue;

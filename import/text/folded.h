@@ -1,7 +1,7 @@
 /* Reads folded stacks: "outermost;...;innermost COUNT", one a line. */
 #pragma once
 
-#include "import/lines.h"
+#include "base/lines.h"
 #include "libsample/source.h"
 
 bool folded_recognise(struct lines *preview);

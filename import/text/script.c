@@ -10,7 +10,7 @@
 
 enum line_kind {
 	LINE_BLANK,
-	LINE_CHATTER,
+	LINE_COMMENT, /* or a header, if frames start under it */
 	LINE_HEADER,
 	LINE_FRAME,
 	LINE_SOURCE,
@@ -24,6 +24,7 @@ struct habits {
 	uint64_t frames_with_image;
 	uint64_t others;
 	bool names_samples; /* some line stands above frames; else blank lines alone part samples */
+	bool has_times;
 };
 
 struct script {
@@ -47,9 +48,11 @@ struct script {
 	/* A doubtful header, kept to be rejected if no frame follows. */
 	struct line doubtful;
 	struct buffer doubtful_text;
+	bool doubtful_is_comment;
 
 	struct line line; /* which ended the last sample, if `line_waits` */
 	bool line_waits;
+	bool after_blank;
 	bool ended;
 };
 
@@ -71,7 +74,7 @@ static bool is_source_code(struct span text)
 	return *text.start++ == '|' && span_read_decimal(span_cut_first_word(&text), &line);
 }
 
-/* `header` is filled for LINE_HEADER and LINE_OTHER. */
+/* `header` is filled for LINE_HEADER, LINE_COMMENT and LINE_OTHER. */
 static enum line_kind classify(const struct line *line, bool has_stacks,
 			       struct script_header *header)
 {
@@ -87,9 +90,10 @@ static enum line_kind classify(const struct line *line, bool has_stacks,
 
 	if (LIKELY(has_address && *text.start == '\t'))
 		return LINE_FRAME;
-	if (span_starts_with(text, "# ") || is_source_code(text))
-		return LINE_CHATTER;
 	script_parse_header(text, header);
+	/* A command's name can start like either. */
+	if (UNLIKELY(*text.start == '#' || is_source_code(text)) && !header->has_full_time)
+		return LINE_COMMENT;
 	if (header->certain)
 		return LINE_HEADER;
 	/* A short tid is padded, and reads as an address too. */
@@ -100,8 +104,6 @@ static enum line_kind classify(const struct line *line, bool has_stacks,
 		return LINE_FRAME;
 	if (!span_is_empty(header->frame))
 		return LINE_HEADER;
-	if (line_is_chatter(line))
-		return LINE_CHATTER;
 	return script_parse_source(text, &source) ? LINE_SOURCE : LINE_OTHER;
 }
 
@@ -125,6 +127,7 @@ static struct habits learn_habits(struct lines *preview)
 		habits.others += kind == LINE_OTHER;
 		habits.names_samples |=
 			kind == LINE_HEADER || (kind == LINE_FRAME && last == LINE_OTHER);
+		habits.has_times |= kind == LINE_HEADER && header.has_full_time;
 		last = kind;
 	}
 	return habits;
@@ -222,14 +225,15 @@ static void start_sample(struct script *script, const struct script_header *head
 
 static void reject_doubtful(struct script *script)
 {
-	if (script->doubtful.length)
+	if (script->doubtful.length && !script->doubtful_is_comment)
 		lines_reject(script->lines, &script->doubtful);
 	script->doubtful.length = 0;
 }
 
-static void keep_doubtful(struct script *script)
+static void keep_doubtful(struct script *script, enum line_kind kind)
 {
 	reject_doubtful(script);
+	script->doubtful_is_comment = kind == LINE_COMMENT;
 	buffer_clear(&script->doubtful_text);
 	buffer_append(&script->doubtful_text, script->line.text, script->line.length);
 	script->doubtful = script->line;
@@ -313,10 +317,40 @@ static void finish_sample(struct script *script, struct event *event)
 	script->in_sample = false;
 }
 
+/* Frames under a header that is not understood must not join the sample before as its callers. */
 static bool ends_sample(const struct script *script, enum line_kind kind)
 {
-	return kind == LINE_HEADER || (kind == LINE_OTHER && !script->habits.headers) ||
-	       (kind == LINE_BLANK && !script->habits.names_samples);
+	const struct habits *habits = &script->habits;
+	const bool between_samples = script->after_blank && script->frames.count;
+
+	switch (kind) {
+	case LINE_HEADER:
+		return true;
+	case LINE_OTHER:
+		return !habits->headers || between_samples;
+	case LINE_COMMENT:
+		return between_samples;
+	case LINE_BLANK:
+		return !habits->names_samples;
+	default:
+		return false;
+	}
+}
+
+/* Where the text has no times. The last line of --header is a lone #. */
+static bool may_be_header(const struct script *script, struct span text,
+			  const struct script_header *header)
+{
+	const struct habits *habits = &script->habits;
+
+	return !habits->has_times && habits->names_samples && !span_equals(text, "#") &&
+	       (header->certain || header->tid != TASK_NOT_GIVEN || !script->doubtful.length);
+}
+
+/* As the list of namespaces, which has lines of its own. */
+static bool continues_record(const struct script *script, struct span text)
+{
+	return script->in_record && is_indented(text) && *span_trim(text).start == '[';
 }
 
 /* The last line may simply lack its end, but then it has all that the one before had. */
@@ -343,6 +377,7 @@ static bool read_line(struct script *script, struct event *event)
 		finish_sample(script, event);
 		return true;
 	}
+	script->after_blank = kind == LINE_BLANK;
 	if (kind == LINE_FRAME) {
 		read_frame_line(script);
 	} else if (kind == LINE_HEADER && !is_cut_header(script, &header)) {
@@ -351,13 +386,15 @@ static bool read_line(struct script *script, struct event *event)
 		if (script->in_record)
 			return read_loss(script, header.record, event);
 		start_sample(script, &header);
-	} else if (kind == LINE_CHATTER) {
+	} else if (kind == LINE_COMMENT) {
+		if (!script->in_sample && may_be_header(script, text, &header))
+			keep_doubtful(script, kind);
 		return !script->in_sample && read_comment(script, text, event);
 	} else if (kind == LINE_SOURCE && script->in_sample && script->frames.count) {
 		add_source(script, text);
 	} else if (kind == LINE_OTHER && !script->habits.headers) {
-		keep_doubtful(script);
-	} else if (kind != LINE_BLANK && !(script->in_record && is_indented(text))) {
+		keep_doubtful(script, kind);
+	} else if (kind != LINE_BLANK && !continues_record(script, text)) {
 		lines_reject(script->lines, &script->line);
 	}
 	return false;

@@ -1,7 +1,7 @@
 /* Reads the text of `perf script`, with any choice of its fields. */
 #pragma once
 
-#include "import/lines.h"
+#include "base/lines.h"
 #include "libsample/source.h"
 
 bool script_recognise(struct lines *preview);

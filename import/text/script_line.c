@@ -191,6 +191,7 @@ static bool parse_with_time(struct span text, struct script_header *header)
 		if (is_full || !time.start) {
 			time = word;
 			header->time = value;
+			header->has_full_time = is_full;
 		}
 		if (is_full)
 			break;

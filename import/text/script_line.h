@@ -17,7 +17,8 @@ struct script_frame {
 
 /* "COMM PID/TID [CPU] TIME: PERIOD EVENT: ... FRAME". */
 struct script_header {
-	bool certain; /* else it is a header only if it has a frame, or frames follow */
+	bool certain;	    /* else it is a header only if it has a frame, or frames follow */
+	bool has_full_time; /* with as many digits as perf gives it */
 	struct span comm;
 	uint32_t pid;
 	uint32_t tid;

@@ -1,7 +1,7 @@
 /* A piece of a line, and the few ways in which the text formats take one apart. */
 #pragma once
 
-#include "import/lines.h"
+#include "base/lines.h"
 #include "libsample/catalog.h"
 
 struct span {

@@ -1,11 +1,10 @@
 #include "import/trace/stage.h"
 
-#include "base/file.h"
 #include "base/text.h"
 #include "import/trace/calls.h"
 #include "import/trace/payloads.h"
 #include "libsample/facts.h"
-#include "libsample/kallsyms.h"
+#include "libsample/kallsyms_file.h"
 
 struct trace_stage {
 	struct source source;
@@ -31,7 +30,11 @@ static bool read_kallsyms(struct trace_stage *stage, struct error *error)
 	const char *path = stage->kallsyms;
 
 	stage->kallsyms = NULL;
-	return file_read_all(path, KALLSYMS_SIZE_LIMIT, &stage->calls.addresses.kallsyms, error);
+	if (!kallsyms_read_file(path, &stage->calls.addresses.kallsyms, error))
+		return false;
+	if (*error->cause)
+		notices_warn(&stage->notices, "%s; %s", error->cause, error->remedy);
+	return true;
 }
 
 /* Whether the event is to be passed on. */

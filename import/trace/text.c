@@ -28,11 +28,14 @@ struct text_source {
 	struct notices notices;
 	VECTOR(struct text_cpu) cpus; /* by number plus one, so that CPU_UNKNOWN is first */
 	bool is_read;
-	bool is_in_markup;	  /* of a systrace page, around its trace */
+	bool is_page;		  /* of systrace */
+	bool is_in_markup;	  /* around the page's trace */
 	bool is_graph;		  /* the last line was, so the next is tried as one first */
 	bool has_function_tracer; /* by its header */
 	uint64_t odd_line;	  /* the first with fields that are not understood */
 	uint64_t odd_count;
+	uint64_t continued_line; /* the first that goes on with the free text before it */
+	uint64_t continued_count;
 	string_id latest_name;
 	string_id unknown_name; /* for the task of a function graph that names none */
 	struct trace_record record;
@@ -64,9 +67,6 @@ static inline enum line_result parse_record(struct line_parser *parser, struct s
 {
 	enum line_result result = LINE_NOT_UNDERSTOOD;
 
-	/* A comment, unless the sign marks a long duration in a graph's first column. */
-	if (UNLIKELY(scan_peek(&line) == '#'))
-		return *is_graph ? line_parse_graph(parser, line, record) : result;
 	if (*is_graph && (result = line_parse_graph(parser, line, record)))
 		return result;
 	*record = (struct trace_record){ 0 };
@@ -147,15 +147,17 @@ static bool read_graph_switch(struct text_source *text, struct scan line)
 static bool is_decoration(struct scan line)
 {
 	static const char *const starts[] = {
-		"\t=>",	  "=>",	  "-----",	     "(Overruns:", "version = ",     "cpus=",
-		"TRACE:", "done", "capturing trace", "Tracing \"", "Ending tracing", "^C",
+		"\t=>",	 "=>",	   "-----",	      "(Overruns:", "version = ",
+		"cpus=", "TRACE:", "capturing trace", "Tracing \"", "Ending tracing",
+		"^C",
 	};
 
 	for (size_t i = 0; i < ARRAY_COUNT(starts); i++)
 		if (scan_starts_with(line, starts[i]))
 			return true;
-	return !scan_left(&line) || scan_back_text(&line, " is empty") ||
-	       (scan_left(&line) == 2 && scan_starts_with(line, "*/"));
+	if (scan_text(&line, "done") || scan_text(&line, "*/"))
+		return !scan_left(&line);
+	return !scan_left(&line) || scan_back_text(&line, " is empty");
 }
 
 /* Whether the latest record was text from a program or a driver, which may hold line ends. */
@@ -176,11 +178,17 @@ static bool read_other_line(struct text_source *text, const struct line *line)
 	scan_spaces(&scan);
 	if (scan_peek(&scan) == '#') {
 		read_comment(text, scan);
-		return true;
+		/* Among the records, an indented sign starts a task's name or marks a duration. */
+		return *line->text == '#' || !text->latest_name;
 	}
-	return is_decoration(scan) || read_loss(text, scan) || line_is_chatter(line) ||
-	       (follows_free_text(text) && !line->unterminated && scan_peek(&scan) != '<' &&
-		!memchr(scan.at, '[', scan_left(&scan)));
+	if (is_decoration(scan) || read_loss(text, scan))
+		return true;
+	if (!follows_free_text(text) || line->unterminated || scan_peek(&scan) == '<' ||
+	    memchr(scan.at, '[', scan_left(&scan)))
+		return false;
+	if (!text->continued_count++)
+		text->continued_line = line->number;
+	return true;
 }
 
 static void keep_record(struct text_source *text, struct trace_record *record)
@@ -240,10 +248,11 @@ static bool skip_markup(struct text_source *text, const struct line *line)
 	scan_spaces(&scan);
 	if (text->is_in_markup)
 		text->is_in_markup = !scan_starts_with(scan, "# tracer: ");
-	else
-		text->is_in_markup = scan_starts_with(scan, "</script>") ||
-				     scan_starts_with(scan, "<!DOCTYPE") ||
-				     scan_starts_with(scan, "<html");
+	else if (text->is_page)
+		text->is_in_markup = scan_starts_with(scan, "</script>");
+	else if (!text->latest_name)
+		text->is_in_markup = text->is_page =
+			scan_starts_with(scan, "<!DOCTYPE") || scan_starts_with(scan, "<html");
 	return text->is_in_markup;
 }
 
@@ -265,6 +274,13 @@ static void read_all(struct text_source *text)
 			     "leave it out (%s in all)",
 			     lines_name(text->lines), text->odd_line,
 			     number_format_count(text->odd_count).text);
+	if (text->continued_count) {
+		AUTO_FREE char *note = xasprintf(
+			TRACE_CONTINUED_NOTE "%s, from line %" PRIu64 " on.",
+			number_format_count(text->continued_count).text, text->continued_line);
+
+		notices_add_text(&text->notices, FACT_NOTE, note);
+	}
 	if (text->parser.counts_ticks)
 		notices_add_text(&text->notices, FACT_NOTE, TRACE_TICKS_NOTE);
 	text->is_read = true;
@@ -362,7 +378,7 @@ bool trace_text_recognise(struct lines *preview)
 			continue;
 		}
 		scan_spaces(&scan);
-		others += !is_decoration(scan) && !line_is_chatter(&line);
+		others += !is_decoration(scan) && !line_is_comment(&line);
 	}
 	return fitting && fitting >= others;
 }

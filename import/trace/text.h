@@ -1,7 +1,7 @@
 /* The text of tracefs's trace and trace_pipe, of trace-cmd report, and of Android's atrace. */
 #pragma once
 
-#include "import/lines.h"
+#include "base/lines.h"
 #include "libsample/source.h"
 
 /* Whether it starts like the web page that Android's systrace writes. */

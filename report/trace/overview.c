@@ -95,6 +95,8 @@ void overview_describe(const struct inquiry *inquiry)
 	if (timeline->host && timeline->kernel && timeline->arch)
 		findings_note(inquiry->findings, "Machine: %s, Linux %s, %s", timeline->host,
 			      timeline->kernel, timeline->arch);
+	if (timeline->continued_note)
+		findings_note(inquiry->findings, "%s", timeline->continued_note);
 	add_events(inquiry);
 	add_threads(inquiry);
 }

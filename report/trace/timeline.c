@@ -110,6 +110,7 @@ void timeline_free(struct timeline *timeline)
 	map_fini(&timeline->call_track_index);
 	free(timeline->arch);
 	free(timeline->host);
+	free(timeline->continued_note);
 	free(timeline->kernel);
 	free(timeline);
 }

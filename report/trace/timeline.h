@@ -258,6 +258,7 @@ struct timeline {
 	uint32_t cpus_in_gap;
 
 	char *arch, *host, *kernel;
+	char *continued_note;
 	bool counts_ticks;
 	bool has_sleeping_idle_task; /* some kernels shifted each prev_state by one */
 	bool misses_switches;	     /* between others, so not just as tracing starts or stops */

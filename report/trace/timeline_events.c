@@ -73,6 +73,9 @@ static void add_fact(struct timeline *timeline, const struct fact *fact)
 		timeline->word_size = fact->number;
 	else if (text_equal(fact->key, FACT_PAGE_SIZE) && fact->number)
 		timeline->page_size = fact->number;
+	else if (text_equal(fact->key, FACT_NOTE) &&
+		 text_starts_with(fact->text, TRACE_CONTINUED_NOTE))
+		replace_text(&timeline->continued_note, fact->text);
 	else if (text_equal(fact->key, FACT_NOTE) && text_equal(fact->text, TRACE_TICKS_NOTE))
 		timeline->counts_ticks = true;
 }

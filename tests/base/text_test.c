@@ -16,6 +16,8 @@ TEST(nothing_printable_can_drive_a_terminal)
 {
 	assert_becomes(text_append_printable, "größe<int> 名前", "größe<int> 名前");
 	assert_becomes(text_append_printable, "a\033[2J\nb", "a\\x1b[2J\\x0ab");
+	assert_becomes(text_append_printable, "😀\xf4\x90\x80\x80é\xff",
+		       "😀\\xf4\\x90\\x80\\x80é\\xff");
 	assert_becomes(text_append_printable, "\xc2\x9b", "\\xc2\\x9b");
 	assert_becomes(text_append_printable, "\xc0\xaf \xed\xa0\x80 \xe2\x82",
 		       "\\xc0\\xaf \\xed\\xa0\\x80 \\xe2\\x82");

@@ -8,12 +8,14 @@ static void read_with(struct source *(*open)(struct lines *, struct catalog *), 
 		      size_t size)
 {
 	CLEANUP(input_freep) struct input *input = input_over(data, size, "fuzzed");
-	CLEANUP(lines_freep) struct lines *lines = lines_new(input);
+	CLEANUP(lines_freep) struct lines *lines = lines_new(input, &(struct error){ 0 });
 	CLEANUP(catalog_fini) struct catalog catalog;
 	struct error error;
 	struct event event;
 
 	catalog_init(&catalog);
+	if (!lines)
+		return;
 
 	CLEANUP(source_freep) struct source *source = open(lines, &catalog);
 

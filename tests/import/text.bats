@@ -47,10 +47,10 @@ tmux: server;Ljava/io/File:::größe 1'
 	for file in "$TEXTS"/sample.*; do
 		folded "$file" >expected
 		for way in "sed 's/\$/\\r/'" "tr '\\n' '\\r'" "sed '1s/^/\\xef\\xbb\\xbf/'" \
-			'iconv -f utf8 -t utf16' 'iconv -f utf8 -t utf16be' 'sed G' 'gzip' \
-			"sed '2i# a comment'" "sed '1ime@box:~/src\$ perf script | head -n 100'" \
-			"sed '1i[root@box tmp]# cat out'" "sed '\$a\$ '" 'expand' 'head -c -1'; do
-			eval "$way" <"$file" >saved
+			'iconv -f utf8 -t utf16' "sed '1s/^/\\xef\\xbb\\xbf/' | iconv -f utf8 -t utf16be" 'sed G' 'gzip' \
+			"sed '2i# a comment'" "sed 's/\$/\\r\\r/'" "sed '1~2s/\$/\\r/' | sed -z 's/\\r\\n/\\r/g'" \
+			'expand' 'head -c -1'; do
+			(eval "$way") <"$file" >saved
 			folded saved 2>&1 | diff expected - || fail "$way changes ${file##*/}"
 			folded - <saved | cmp expected -
 		done
@@ -68,6 +68,61 @@ tmux: server;Ljava/io/File:::größe 1'
 	{ seq 20 | sed 's/^/a;b /' && seq 9 | sed 's/$/ what/'; } >in
 	run -0 folded in
 	assert_contains "$output" '9 lines in all'
+}
+
+@test "a prompt or a title is a line that is not understood, even if it ends in a number" {
+	local file title
+	for file in "$TEXTS"/sample.*; do
+		for title in 'me@box:~/src$ perf script | head -n 100' '[root@box tmp]# cat out' 'Profile of May 3'; do
+			{ echo "$title" && cat "$file"; } >in
+			run -0 --separate-stderr folded in
+			assert_equal "$output" "$(folded "$file")"
+			assert_contains "$stderr" 'line 1 is not understood'
+		done
+	done
+	printf '%s\n' 'Web Content 2' 'Web Content;main 3' >in
+	folded in 2>&1 | diff in -
+	printf '%s\n' '$ (a.js:1) 2' 'a;b 3' >in
+	folded in 2>&1 | diff in -
+}
+
+@test "a thread's name may start like a comment, a prompt or source code" {
+	local name fields
+	for name in '# first' '#1st' '$ sh' '% x' '|12 x'; do
+		for fields in ' 7 10.000001: 1 cycles:' ' 7/7 [000] cycles:' ' 7'; do
+			printf '%s\n\t10 leaf (/a)\n\t20 main (/a)\n\n' {"$name",other,"$name"}"$fields" >in
+			assert_equal "$(folded in 2>&1 | sort)" "$(printf '%s\n' "$name;main;leaf 2" 'other;main;leaf 1' | sort)"
+		done
+		folded in >again
+		folded again 2>&1 | diff again -
+	done
+	printf '%s\n' 'a;b 1' '# a comment' '# first 3' >in
+	assert_contains "$(folded in 2>&1)" 'line 3 is not understood'
+}
+
+@test "the frames under a broken header do not become callers of the sample before" {
+	printf '%s\n\t10 leaf (/a)\n\t20 main (/a)\n\n' 'a 7 10.000001: 1 cycles:' 'b 8 10.0' >in
+	run -0 --separate-stderr folded in
+	assert_equal "$output" 'a;main;leaf 1'
+	assert_contains "$stderr" 'line 5 is not understood'
+}
+
+@test "UTF-16 needs its mark, and half a character spoils only its own name" {
+	need iconv
+	iconv -f utf8 -t utf16le "$TEXTS/sample.folded" >in
+	run -1 folded in
+	assert_contains "$output" 'byte-order mark'
+	printf '\xff\xfea\0;\0\0\xd8 \x001\0\n\0a\0;\0b\0 \x002\0\n\0' >in
+	assert_equal "$(folded in 2>&1)" $'a;b 2\na;\xef\xbf\xbd 1'
+}
+
+@test "a line end or a character may straddle two reads" {
+	need iconv
+	seq -f 'a;😀%g 1' 50000 | sed 's/$/\r/' >long && echo what >>long
+	iconv -f utf8 -t utf16 long >wide
+	run -0 --separate-stderr folded long
+	assert_contains "$stderr" 'line 50001 is not understood'
+	assert_equal "$(folded wide 2>/dev/null | cksum)" "$(head -n -1 long | tr -d '\r' | folded - | cksum)"
 }
 
 @test "a cut line, an endless line and an endless stack are reported" {

@@ -99,6 +99,26 @@ edges() { cgreport -q --butterfly --format csv "$@" | awk -F, 'NR > 1 && $3' | s
 	assert_contains "$stderr" 'from the same boot'
 }
 
+@test "--kallsyms is read however it was saved, and what is not understood is reported" {
+	need iconv
+	local way
+	printf 'ls-7 [001] 1.00000%s\n' '0: 0xffffffff81000104 <-0xffffffff81000210' \
+		'1: 0xffffffffc0000004 <-0xffffffff81000120' >raw.txt
+	printf '%s\n' 'ffffffff81000100 T vfs_read' 'ffffffff81000200 T ksys_read' \
+		$'ffffffffc0000000 t ext4_read\t[ext4]' >kallsyms
+	folded --kallsyms kallsyms raw.txt >expected
+	assert_contains "$(<expected)" 'ksys_read;vfs_read'
+	for way in "tr '\n' '\r'" "sed 's/\$/\\r/'" 'iconv -f utf8 -t utf16' "sed '1i# symbols'"; do
+		eval "$way" <kallsyms >saved
+		folded --kallsyms saved raw.txt 2>&1 | diff expected -
+	done
+	sed '1i$ sudo cat /proc/kallsyms' kallsyms >saved
+	assert_contains "$(folded --kallsyms saved raw.txt 2>&1)" 'line 1 is not understood'
+	tr '\n' ' ' <kallsyms >saved
+	run -1 cgreport --kallsyms saved raw.txt
+	assert_contains "$output" 'no line of the form'
+}
+
 @test "the function tracer: exact edges, and stacks from the callers" {
 	sed 's/^/ls-7 [001] /' >function.txt <<-'END'
 		.... 1.000000: vfs_read <-ksys_read

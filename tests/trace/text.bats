@@ -44,6 +44,24 @@ same_after() {
 	same_after 's/^ *(client|hog)-/<...>-/'
 }
 
+@test "a task's name may start like a comment" {
+	sed 's/hog/# hog/g; s/^ *//' "$TRACE" >names.txt
+	assert_equal "$(ask names.txt threads '.threads[2] | [.comm, .running_ns]')" '["# hog",2200000]'
+	assert_equal "$(summary names.txt .events 2>&1)" "$(summary "$TRACE" .events)"
+}
+
+@test "no line is left out without a word" {
+	local line
+	for line in '$ cat trace' '   # hog-101 [00' '<html>' '</script>' 'done-7 [00'; do
+		sed "9i\\$line" "$TRACE" >odd.txt
+		run -0 --separate-stderr summary odd.txt .events
+		assert_equal "$output" "$(summary "$TRACE" .events)"
+		assert_contains "$stderr" 'line 9 is not understood'
+	done
+	printf '%s\n' 'ls-7 [001] 1.000000: tracing_mark_write: two' lines >marks.txt
+	assert_contains "$(cgreport marks.txt)" 'above them: 1, from line 2'
+}
+
 @test "each spelling of the scheduler's events" {
 	local fields='prev_comm=(.*) prev_pid=(.*) prev_prio=120 prev_state=(.).* next_comm=(.*) next_pid=(.*) next_prio=120'
 	same_after "s/$fields/\1:\2 [120] \3 ==> \4:\5 [120]/; s/comm=(.*) pid=(.*) prio=.*/\1:\2 [120] success=1 CPU:000/"
@@ -66,6 +84,7 @@ same_after() {
 
 @test "line ends, preambles and wrappers" {
 	same_after 's/$/\r/'
+	same_after 'N; s/\n/\r/'
 	same_after 's/$/\\n\\/'
 	same_after '/^#/d'
 	same_after '1i capturing trace... done\nTRACE:'

@@ -1,7 +1,7 @@
 /*
- * Text input, a line at a time, the same however it was saved: LF, CRLF or CR, with or without a
- * byte-order mark, in UTF-8 or UTF-16. Lines of UTF-8 are not copied. This also counts the lines
- * that a parser could not understand, so that every text format reports them alike.
+ * The one reader of lines. LF, CRLF and CR all end a line. Text is UTF-8, which is not copied, or
+ * UTF-16 that starts with its byte-order mark. This also counts the lines that a parser could not
+ * understand, so that every text format reports them alike.
  */
 #pragma once
 
@@ -21,10 +21,13 @@ struct line {
 	bool unterminated; /* the input ended inside it, so it may be cut */
 };
 
+/* Consumes the first line of text in memory, and gives it without its end or a byte-order mark. */
+struct cursor line_take(struct cursor *text);
+
 struct lines;
 
-/* Borrows the input, which stands at the start of the text. */
-struct lines *lines_new(struct input *input);
+/* Borrows the input, which stands at the start of the text. NULL if iconv cannot read it. */
+struct lines *lines_new(struct input *input, struct error *error);
 void lines_free(struct lines *lines);
 DEFINE_FREEP(lines);
 
@@ -36,6 +39,7 @@ struct lines *lines_preview(struct lines *lines);
 
 /* Notes a line that could not be understood. */
 void lines_reject(struct lines *lines, const struct line *line);
+uint64_t lines_count_rejects(const struct lines *lines);
 
 /*
  * After the last line, call this until it returns NULL. It gives the text for an EVENT_WARNING
@@ -46,5 +50,5 @@ const char *lines_next_warning(struct lines *lines);
 /* For messages. */
 const char *lines_name(const struct lines *lines);
 
-/* Whether it is blank, a # comment, or a shell's prompt with a command. */
-bool line_is_chatter(const struct line *line);
+/* Whether it is blank or starts with #. A name can start so too: try it as data first. */
+bool line_is_comment(const struct line *line);
