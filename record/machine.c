@@ -51,7 +51,7 @@ void machine_list_cpus(id_list *online)
 }
 
 /* The bits that stripping a signature clears. The instruction does nothing on older cores. */
-static uint64_t pointer_authentication_mask(void)
+uint64_t machine_pointer_mask(void)
 {
 #ifdef __aarch64__
 	const uint64_t user_pointer = (UINT64_C(1) << 55) - 1;
@@ -101,7 +101,7 @@ void machine_queue_facts(struct event_queue *queue)
 {
 	const struct utsname name = true_system_name();
 	const struct arch *arch = arch_by_name(name.machine);
-	const uint64_t pointer_mask = pointer_authentication_mask();
+	const uint64_t pointer_mask = machine_pointer_mask();
 
 	event_queue_add_text(queue, FACT_RECORDER, "cgrec " PACKAGE_VERSION);
 	event_queue_add_number(queue, FACT_WALL_CLOCK, clock_read_ns(CLOCK_REALTIME));

@@ -13,3 +13,6 @@ const struct arch *machine_kernel_arch(void);
 void machine_list_cpus(id_list *online);
 
 void machine_queue_facts(struct event_queue *queue);
+
+/* The bits that authentication may set in a code pointer, or 0. */
+uint64_t machine_pointer_mask(void);

@@ -25,6 +25,7 @@ enum option_id {
 	OPTION_AUTO_GRAPH,
 	OPTION_CALL_GRAPH,
 	OPTION_NO_DUMPS,
+	OPTION_RAW_DUMPS,
 	OPTION_PROBE,
 	OPTION_BINARY,
 	OPTION_VMLINUX,
@@ -74,6 +75,7 @@ static const struct cli_option option_table[] = {
 	  "auto[,SIZE]: walk stacks while recording; dwarf[,SIZE]: store stack dumps for "
 	  "cgreport to walk; fp: follow frame pointers; none" },
 	{ OPTION_NO_DUMPS, "no-dumps", 0, NULL, "never store stack bytes" },
+	{ OPTION_RAW_DUMPS, "raw-dumps", 0, NULL, "store stack dumps as they are, data and all" },
 	{ .help = "Probes and exact counts; add -F to sample time as well" },
 	{ OPTION_PROBE, "probe", 0, "SPEC",
 	  "take a sample at each hit of a function or line, as cgprobe spells it; repeatable" },
@@ -308,6 +310,8 @@ static bool apply(struct record_options *options, enum option_id id, const char 
 		return parse_call_graph(options, value, error);
 	case OPTION_NO_DUMPS:
 		return set_flag(&options->no_dumps);
+	case OPTION_RAW_DUMPS:
+		return set_flag(&options->raw_dumps);
 	case OPTION_PROBE:
 		return add_word(&options->probes.specs, value);
 	case OPTION_BINARY:
@@ -375,6 +379,10 @@ static bool check_combination(const struct record_options *options, struct error
 	if (options->off_cpu && options->target.cpus.count) {
 		error_set(error, "--off-cpu cannot time a wait that ends on a CPU outside -C");
 		return error_remedy(error, "use -a instead");
+	}
+	if (options->no_dumps && options->raw_dumps) {
+		error_set(error, "--raw-dumps stores the dumps that --no-dumps forbids");
+		return error_remedy(error, "leave out one of them");
 	}
 	if (options->no_dumps && options->call_graph == CALL_GRAPH_DWARF) {
 		error_set(error, "--call-graph dwarf stores the dumps that --no-dumps forbids");

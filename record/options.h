@@ -74,6 +74,7 @@ struct record_options {
 	enum call_graph call_graph;
 	uint32_t dump_size; /* 0: as large as the ring allows */
 	bool no_dumps;
+	bool raw_dumps;
 	uint64_t ring_size; /* in bytes for each CPU, or 0 */
 
 	bool paused;

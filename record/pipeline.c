@@ -137,6 +137,8 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 				 &(struct unwind_options){ .images = pipeline->images,
 							   .tasks = tasks,
 							   .recording = true,
+							   .raw_dumps = options->raw_dumps,
+							   .pointer_mask = machine_pointer_mask(),
 							   .keep_dumps = !options->no_dumps });
 	if (options->off_cpu)
 		stream = recall_stage_new(stream, catalog);

@@ -11,6 +11,7 @@ libunwinder_a_SOURCES += \
 	unwind/plain_row.c unwind/plain_row.h \
 	unwind/resolver.c unwind/resolver.h \
 	unwind/rule_choice.c unwind/rule_choice.h \
+	unwind/scrub.c unwind/scrub.h \
 	unwind/space.c unwind/space.h \
 	unwind/stack_memo.h \
 	unwind/stage.c unwind/stage.h \
@@ -30,6 +31,9 @@ program_tests += tests/truth/truth.bats tests/unwind/builds.bats tests/unwind/ca
 EXTRA_DIST += tests/unwind/profile.bash tests/unwind/programs
 
 unit_tests += tests/unwind/space_test tests/unwind/steps_test tests/unwind/tasks_test
+unit_tests += tests/unwind/scrub_test
+check_PROGRAMS += tests/unwind/stored_words
+program_tests += tests/unwind/privacy.bats
 program_tests += tests/unwind/identity.bats tests/unwind/rows.bats
 check_PROGRAMS += tests/unwind/both_ways tests/unwind/compare_rows
 tests_unwind_both_ways_SOURCES = tests/unwind/both_ways.c tests/truth/target.h $(traced_sources)

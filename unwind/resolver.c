@@ -25,6 +25,7 @@ void resolver_init(struct resolver *resolver, struct catalog *catalog, struct ta
 {
 	*resolver = (struct resolver){
 		.options = *options,
+		.walker.pointer_mask = options->pointer_mask,
 		.catalog = catalog,
 		.dump_allowance = DUMP_ALLOWANCE_LIMIT,
 		.tasks = tasks,
@@ -41,6 +42,7 @@ void resolver_fini(struct resolver *resolver)
 		resolver->options.engine->free_state(resolver->engine_state);
 	steps_fini(&resolver->walker.steps);
 	walk_fini(&resolver->walk);
+	scrubber_fini(&resolver->scrubber);
 	for (size_t i = 0; i < RESOLVER_MEMO_COUNT; i++)
 		stack_memo_fini(&resolver->memos[i]);
 	vector_fini(&resolver->frames);
@@ -336,4 +338,7 @@ void resolver_resolve(struct resolver *resolver, struct event *event)
 	sample->kernel_chain = (struct chain){ 0 };
 	if (sample->end != STACK_NOT_WALKED || !kept)
 		sample->user_chain = (struct chain){ 0 };
+	if (kept && !resolver->options.raw_dumps)
+		scrubber_scrub(&resolver->scrubber, job.subject.space,
+			       resolver->walker.pointer_mask, sample);
 }

@@ -1,6 +1,7 @@
 /* Gives one sample its stack, from whatever it came with: chains, a dump, or a stored part. */
 #pragma once
 
+#include "unwind/scrub.h"
 #include "unwind/stack_memo.h"
 #include "unwind/stage.h"
 #include "unwind/tasks.h"
@@ -22,6 +23,7 @@ struct resolver {
 	frame_list frames;
 
 	struct user_state kept;
+	struct scrubber scrubber;
 	uint64_t dump_allowance; /* bytes that may still be kept */
 	uint64_t allowance_time;
 };
@@ -32,7 +34,7 @@ void resolver_fini(struct resolver *resolver);
 
 /*
  * Fills the sample's stack, and leaves in it only the user state that is worth storing. That and
- * its chain stay borrowed from the event.
+ * its chain last until the next call, and no longer than the event.
  */
 void resolver_resolve(struct resolver *resolver, struct event *event);
 

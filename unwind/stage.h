@@ -20,9 +20,11 @@ struct walk_engine;
 
 struct unwind_options {
 	struct image_store *images; /* borrowed */
-	struct tasks *tasks; /* that an earlier stage keeps; with NULL this stage keeps its own */
-	bool recording;	     /* the processes are alive, and on this machine */
-	bool keep_dumps;     /* while recording: false for --no-dumps */
+	struct tasks *tasks;   /* that an earlier stage keeps; with NULL this stage keeps its own */
+	bool recording;	       /* the processes are alive, and on this machine */
+	bool keep_dumps;       /* while recording: false for --no-dumps */
+	bool raw_dumps;	       /* kept dumps are not scrubbed */
+	uint64_t pointer_mask; /* FACT_POINTER_MASK, where the stream does not bring it */
 	const struct walk_engine *engine; /* NULL for the built-in walker */
 };
 

@@ -19,7 +19,7 @@ load output
 	# The environment is in each stack dump, and this one does not compress.
 	local padding
 	padding=$(head -c 8000 /dev/urandom | base64 -w0)
-	run -0 env PADDING="$padding" cgrec -q --max-size 4K --call-graph dwarf -e cpu-clock:u -- ./worker 300
+	run -0 env PADDING="$padding" cgrec -q --max-size 4K --call-graph dwarf --raw-dumps -e cpu-clock:u -- ./worker 300
 	assert_equal "$(samples_in cg.data)" 0
 	assert_contains "$output" 'no sample fits within --max-size'
 }

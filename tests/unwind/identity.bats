@@ -16,6 +16,19 @@ load profile
 	assert_between "$(wc -l <auto)" 20 400
 }
 
+@test "so they do through signal frames, alternate stacks and coroutines" {
+	need_x86_64
+	cc -O2 -pthread "$PROGRAMS/kinds.c" -o kinds
+	local kind
+	for kind in interrupted alternate coroutine realigned; do
+		"$BUILD/tests/unwind/both_ways" 60 ./kinds $kind
+		cgreport --format script auto.data >auto
+		cgreport --format script dwarf.data >dwarf
+		diff auto dwarf
+		grep -q ' inner' auto
+	done
+}
+
 @test "the built-in walker and libunwind agree frame by frame" {
 	need_library LIBUNWIND
 	cc -O2 -pthread "$PROGRAMS/kinds.c" -o kinds

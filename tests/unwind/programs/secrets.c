@@ -1,0 +1,31 @@
+/* Spins in code that no rule can leave, with a secret on the stack, in a register and behind fp. */
+#include <stdint.h>
+#include <string.h>
+
+void spin(uint64_t in_register, const void *false_record);
+
+__asm__(".text\n"
+	"spin:	mov %rsi, %rbp\n"
+	"	lea 1f(%rip), %rax\n"
+	"	mov $300000000, %ecx\n"
+	"	imul $1, %rsp, %rsp\n"
+	"1:	dec %ecx\n"
+	"	jz 2f\n"
+	"	jmp *%rax\n"
+	"2:	xor %edi, %edi\n"
+	"	mov $231, %eax\n"
+	"	syscall\n");
+
+int main(void)
+{
+	static char record[16];
+	char password[32];
+	uint64_t word;
+
+	strcpy(password, "ON-THE-STACK");
+	memcpy(record + 8, "BEHINDFP", 8);
+	memcpy(&word, "REGISTER", sizeof word);
+	__asm__ volatile("" : : "r"(password) : "memory");
+	spin(word, record);
+	return password[0];
+}
