@@ -3,6 +3,7 @@
 enum {
 	SHADOW_SIZE = 64 * 1024,
 	RECENT_BITS = 15,
+	BLOCK_WORDS = 32,
 	NEAR_COUNT = 16,
 	NEAR_DISTANCE = 64 * 1024,
 	SMALL_VALUE = 64, /* its delta from 0 is one byte, which nothing beats */
@@ -222,6 +223,25 @@ static bool is_unchanged(const struct words *words, const uint8_t *dump, size_t 
 	       load_word(shadow_word(words, index), words->size);
 }
 
+/* Most of a stack is as it was, so a run that has begun is followed a block at a time. */
+static size_t skip_unchanged(const struct words *words, const uint8_t *dump, size_t index,
+			     size_t count)
+{
+	const size_t block_size = BLOCK_WORDS * words->size;
+	const uint8_t *last_block = words->slot->shadow + SHADOW_SIZE - block_size;
+
+	while (index < count && is_unchanged(words, dump, index)) {
+		const uint8_t *shadow = shadow_word(words, index);
+		const bool skips_block =
+			index % BLOCK_WORDS == 0 && count - index >= BLOCK_WORDS &&
+			shadow <= last_block &&
+			memcmp(dump + index * words->size, shadow, block_size) == 0;
+
+		index += skips_block ? BLOCK_WORDS : 1;
+	}
+	return index;
+}
+
 static void encode_dump(struct words *words, const uint8_t *dump, size_t size, struct buffer *out)
 {
 	const size_t count = size / words->size;
@@ -229,8 +249,7 @@ static void encode_dump(struct words *words, const uint8_t *dump, size_t size, s
 	for (size_t index = 0; index < count;) {
 		const size_t start = index;
 
-		while (index < count && is_unchanged(words, dump, index))
-			index++;
+		index = skip_unchanged(words, dump, index, count);
 		if (index == count) {
 			buffer_append_byte(out, CODE_REST_SAME);
 			break;
