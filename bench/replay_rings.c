@@ -134,7 +134,7 @@ static void play(struct replay *replay, struct catalog *catalog)
 	const struct unwind_options unwinding = { image_store_new_live(catalog), .recording = true,
 						  .keep_dumps = true };
 	struct source *stream = unwind_stage_new(&replay->source, catalog, &unwinding);
-	uint64_t spent = 0, samples = 0, whole = 0;
+	uint64_t spent = 0, samples = 0, whole = 0, cut = 0;
 	struct error error;
 	struct event event;
 	struct output *output =
@@ -151,8 +151,11 @@ static void play(struct replay *replay, struct catalog *catalog)
 		fill_rings(replay, round);
 		spent -= clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 		while (source_next(stream, &event, &error) == PULL_EVENT) {
-			samples += event.kind == EVENT_SAMPLE;
-			whole += event.kind == EVENT_SAMPLE && event.sample.end == STACK_ROOT;
+			if (event.kind == EVENT_SAMPLE) {
+				samples += event.sample.count;
+				whole += event.sample.end == STACK_ROOT ? event.sample.period : 0;
+				cut += stack_end_is_cut(event.sample.end) ? event.sample.period : 0;
+			}
 			output_add(output, &event);
 		}
 		output_poll(output);
@@ -160,7 +163,7 @@ static void play(struct replay *replay, struct catalog *catalog)
 	}
 	require(output_finish(output, &error), &error);
 	printf("%.0f %.1f\n", (double)samples * 1e9 / (double)spent,
-	       100 * (double)whole / (double)samples);
+	       100 * (double)whole / (double)(whole + cut));
 }
 
 int main(int argc, char **argv)

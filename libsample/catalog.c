@@ -48,8 +48,13 @@ counter_id catalog_intern_counter(struct catalog *catalog, const struct counter 
 
 	if (id == catalog->counters.count)
 		vector_push(&catalog->counters, *counter);
-	else if (catalog->counters.items[id].period != counter->period)
-		catalog->counters.items[id].period = 0;
+
+	struct counter *known = &catalog->counters.items[id];
+
+	if (known->period != counter->period)
+		known->period = 0;
+	if (known->frequency != counter->frequency)
+		known->frequency = 0;
 	return id;
 }
 

@@ -55,7 +55,7 @@ enum call_graph {
 struct counter {
 	string_id name;
 	uint32_t kind;	     /* enum counter_kind */
-	uint64_t period;     /* of every sample, or 0 where it varies */
+	uint64_t period;     /* that was asked for, or 0; each sample has its own */
 	uint32_t frequency;  /* samples a second that were asked for, or 0 */
 	uint32_t flags;	     /* enum counter_flag */
 	uint32_t call_graph; /* enum call_graph */
@@ -172,7 +172,7 @@ void catalog_fini(struct catalog *catalog);
 /* Drops all frames and stacks, to bound a long recording. Holders of ids watch `generation`. */
 void catalog_forget_stacks(struct catalog *catalog);
 
-/* If the counter is known with another period, its period becomes 0. */
+/* If the counter is known with another period or frequency, that becomes 0. */
 counter_id catalog_intern_counter(struct catalog *catalog, const struct counter *counter);
 
 /* Replaces `frames` with the stack's, innermost first. */

@@ -43,6 +43,8 @@ enum stack_end {
 };
 
 #define NOT_SAMPLED_NAME "[not sampled]"
+/* Less of the CPU time than this is within what sampling can tell apart. */
+#define NOT_SAMPLED_NOTABLE_PERCENT 3
 
 /* A stack is whole (STACK_ROOT), cut, or neither. */
 static inline bool stack_end_is_cut(enum stack_end end)

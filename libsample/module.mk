@@ -16,5 +16,7 @@ libstream_a_SOURCES += \
 
 unit_tests += tests/libsample/catalog_test tests/libsample/public_test tests/libsample/round_trip_test
 tests_libsample_public_test_SOURCES = tests/libsample/public_test.c libsample/public/libsample.c
+check_PROGRAMS += tests/libsample/weigh
+tests_libsample_weigh_SOURCES = tests/libsample/weigh.c libsample/public/libsample.c
 program_tests += tests/libsample/released.bats
 EXTRA_DIST += tests/libsample/recordings

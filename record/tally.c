@@ -3,9 +3,6 @@
 #include "base/number.h"
 #include "base/text.h"
 
-/* Less of the CPU time than this is within what sampling can tell apart. */
-#define NOTABLE_NOT_SAMPLED 0.03
-
 void tally_fini(struct tally *tally)
 {
 	vector_fini(&tally->weights);
@@ -94,10 +91,11 @@ static void describe_stacks(const struct tally *tally, struct buffer *text)
 static void describe_not_sampled(const struct tally *tally, struct buffer *text)
 {
 	vector_for_each(weights, &tally->weights) {
-		const double share = (double)weights->not_sampled / (double)MAX(weights->all, 1);
+		const double percent =
+			100 * (double)weights->not_sampled / (double)MAX(weights->all, 1);
 
-		if (share >= NOTABLE_NOT_SAMPLED) {
-			buffer_printf(text, "%.1f%% of the CPU time not sampled, ", 100 * share);
+		if (percent >= NOT_SAMPLED_NOTABLE_PERCENT) {
+			buffer_printf(text, "%.1f%% of the CPU time not sampled, ", percent);
 			return;
 		}
 	}

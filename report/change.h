@@ -18,6 +18,9 @@ struct change {
 struct change change_measure(const struct profile_event *event, const struct weight *base,
 			     const struct weight *now, bool relative);
 
+/* The size of a typical sample of `side`, which is the event or its base. */
+double change_sample_size(const struct profile_event *event, const struct profile_event *side);
+
 /* Whether the changes of this event are in nanoseconds. */
 bool change_is_time(const struct profile_event *event);
 

@@ -81,7 +81,7 @@ static bool browse(FILE *out, const struct profile *profile, const struct option
 		   struct error *error)
 {
 	vector_for_each(event, &profile->events)
-		if (event->entries.count && !dispatch_shows_only_trace(profile, options))
+		if (profile_has_samples(event) && !dispatch_shows_only_trace(profile, options))
 			return tui_run(out, profile, options, error);
 	return write_table(out, profile, options, error);
 }

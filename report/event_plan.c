@@ -15,6 +15,7 @@ struct planner {
 	struct profile *profile;
 	const struct tally *tally;
 	event_list *events;
+	const struct profile_facts *facts;
 	VECTOR(counter_id) counters; /* of this input, the most telling first */
 };
 
@@ -40,10 +41,16 @@ static const char *name_of(const struct planner *planner, counter_id id)
 	return *name ? name : "samples";
 }
 
+static const struct tally_counter *seen_of(const struct planner *planner, counter_id id)
+{
+	static const struct tally_counter nothing;
+
+	return id < planner->tally->counters.count ? &planner->tally->counters.items[id] : &nothing;
+}
+
 static bool has_samples(const struct planner *planner, counter_id id)
 {
-	return id < planner->tally->counters.count &&
-	       planner->tally->counters.items[id].has_samples;
+	return seen_of(planner, id)->has_samples || seen_of(planner, id)->has_not_sampled;
 }
 
 static void list_counters(struct planner *planner)
@@ -59,35 +66,67 @@ static void list_counters(struct planner *planner)
 					vector_push(&planner->counters, id);
 }
 
-static enum unit choose_unit(const struct planner *planner, counter_id id)
+/* Other tools' files are counted as those tools count them, and only cgrec names its sampler. */
+static uint64_t nominal_period(const struct planner *planner, const struct counter *counter)
+{
+	if (counter->kind != COUNTER_SAMPLED || !*planner->facts->sampler)
+		return 0;
+	if (counter->period)
+		return counter->period <= INT64_MAX ? counter->period : 0;
+	if (counter->frequency && counter->flags & COUNTER_IN_NANOSECONDS)
+		return NS_PER_SECOND / counter->frequency;
+	return 0;
+}
+
+static void choose_unit(const struct planner *planner, counter_id id, struct profile_event *event)
 {
 	const struct counter *counter = counter_of(planner, id);
+	const struct tally_counter *seen = seen_of(planner, id);
+	const uint64_t nominal = nominal_period(planner, counter);
 
-	if (counter->kind == COUNTER_CALLS)
-		return UNIT_CALLS;
-	if (counter->kind == COUNTER_OFF_CPU || counter->kind == COUNTER_FUNCTION_TIME)
-		return UNIT_MICROSECONDS;
-	if (has_samples(planner, id) && planner->tally->counters.items[id].period_varies)
-		return UNIT_PERIODS;
-	return UNIT_SAMPLES;
+	if (counter->kind == COUNTER_CALLS) {
+		event->unit = UNIT_CALLS;
+	} else if (counter->kind == COUNTER_OFF_CPU || counter->kind == COUNTER_FUNCTION_TIME) {
+		event->unit = UNIT_MICROSECONDS;
+	} else if (nominal) {
+		event->unit = UNIT_SAMPLES;
+		event->is_uneven = seen->period_varies || (seen->period && seen->period != nominal);
+		event->nominal_period = event->is_uneven || seen->has_not_sampled ? nominal : 0;
+	} else {
+		event->unit =
+			seen->period_varies || seen->has_not_sampled ? UNIT_PERIODS : UNIT_SAMPLES;
+	}
 }
 
 static void route(struct planner *planner, counter_id id, uint64_t time_ns)
 {
-	planner->plan->routes.items[id] =
-		(struct event_route){ true, (uint32_t)planner->events->count - 1, time_ns };
+	const struct tally_counter *seen = seen_of(planner, id);
+	struct profile_event *event = &vector_last(planner->events);
+
+	planner->plan->routes.items[id] = (struct event_route){
+		.wanted = true,
+		.event = (uint32_t)planner->events->count - 1,
+		.time_ns = time_ns,
+		.time_per_period =
+			(double)time_ns * (double)seen->samples / (double)MAX(seen->period_sum, 1),
+	};
+	event->has_not_sampled |= seen->has_not_sampled;
+	if (counter_of(planner, id)->kind == COUNTER_SAMPLED)
+		event->sampled_flags = counter_of(planner, id)->flags;
 }
 
 static void add_event(struct planner *planner, counter_id id)
 {
 	if (planner->plan->routes.items[id].wanted)
 		return;
-	vector_push(planner->events, (struct profile_event){
-					     .name = profile_intern_printable(planner->profile,
-									      name_of(planner, id)),
-					     .counter = *counter_of(planner, id),
-					     .unit = choose_unit(planner, id),
-				     });
+
+	struct profile_event event = {
+		.name = profile_intern_printable(planner->profile, name_of(planner, id)),
+		.counter = *counter_of(planner, id),
+	};
+
+	choose_unit(planner, id, &event);
+	vector_push(planner->events, event);
 	route(planner, id, 0);
 }
 
@@ -214,7 +253,12 @@ static bool plan_events(struct planner *planner, const char *choice, struct erro
 bool event_plan_make(struct event_plan *plan, struct profile *profile, const struct tally *tally,
 		     const char *choice, struct error *error)
 {
-	CLEANUP(planner_fini) struct planner planner = { plan, profile, tally, &profile->events };
+	CLEANUP(planner_fini)
+	struct planner planner = { .plan = plan,
+				   .profile = profile,
+				   .tally = tally,
+				   .events = &profile->events,
+				   .facts = &profile->facts };
 
 	return plan_events(&planner, choice, error);
 }
@@ -247,7 +291,11 @@ bool event_plan_make_base(struct event_plan *plan, struct profile *profile,
 			  const struct tally *tally, const char *choice, struct error *error)
 {
 	CLEANUP(planner_fini)
-	struct planner planner = { plan, profile, tally, &profile->base_events };
+	struct planner planner = { .plan = plan,
+				   .profile = profile,
+				   .tally = tally,
+				   .events = &profile->base_events,
+				   .facts = &profile->base_facts };
 
 	if (!plan_events(&planner, choice, error))
 		return false;

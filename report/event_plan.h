@@ -11,6 +11,7 @@ struct event_route {
 	bool wanted;
 	uint32_t event;	  /* index in the events */
 	uint64_t time_ns; /* each sample's value, where its period is not the time wanted; else 0 */
+	double time_per_period; /* with `time_ns`: the same for what was not sampled */
 };
 
 /* All zero is an empty plan. */

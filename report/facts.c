@@ -85,6 +85,8 @@ void facts_note(struct file_facts *file, struct profile *profile, const struct e
 {
 	struct profile_facts *facts = &profile->facts;
 
+	if (event_is_not_sampled(event))
+		return;
 	if (LIKELY(event->kind == EVENT_SAMPLE)) {
 		if (!facts->samples_read || event->time < facts->first_time)
 			facts->first_time = event->time;

@@ -5,6 +5,7 @@
 #include "import/open.h"
 #include "import/trace/stage.h"
 #include "report/facts.h"
+#include "report/not_sampled.h"
 #include "report/phase.h"
 #include "report/trace/trace.h"
 #include "unwind/libunwind.h"
@@ -27,6 +28,8 @@ struct feed {
 	struct file_facts facts;
 	uint64_t event_count;
 	bool started;
+	uint64_t start; /* of the first sample */
+	struct map not_sampled_ends;
 	range_list times; /* all forms of --time, on this input's clock */
 	frame_list frames;
 };
@@ -37,6 +40,7 @@ static void feed_free(struct source *source)
 
 	source_free(feed->inner);
 	vector_fini(&feed->times);
+	map_fini(&feed->not_sampled_ends);
 	vector_fini(&feed->frames);
 	free(feed);
 }
@@ -49,6 +53,7 @@ static uint64_t add_saturating(uint64_t left, uint64_t right)
 static void start_clock(struct feed *feed, uint64_t time)
 {
 	feed->started = true;
+	feed->start = time;
 	vector_for_each(range, &feed->options->filter.time_offsets)
 		vector_push(&feed->times,
 			    (struct number_range){ add_saturating(time, range->first),
@@ -69,30 +74,47 @@ static void strip_stitched(struct feed *feed, struct sample *sample)
 	sample->end = STACK_DUMP_EXHAUSTED;
 }
 
-stack_id feed_not_sampled_stack(struct catalog *catalog)
+/* The share of a stretch of time that --time passes. Its ranges may overlap. */
+static double share_in_times(const range_list *times, uint64_t start, uint64_t end)
 {
-	const string_id name = catalog_intern_text(catalog, NOT_SAMPLED_NAME);
-	const struct frame frame = {
-		.image = catalog_intern_image(catalog,
-					      &(struct image){ .kind = IMAGE_NAMED, .path = name }),
-		.place = catalog_intern_place(catalog, &(struct place){ .function = name }),
+	enum {
+		STEPS = 1000
 	};
+	unsigned inside = 0;
 
-	return catalog_push_frame(catalog, 0, catalog_intern_frame(catalog, &frame));
+	if (!times->count)
+		return 1;
+	for (unsigned step = 0; step < STEPS; step++)
+		inside += range_list_passes(times, start + (end - start) * (2 * step + 1) /
+								   (2 * (uint64_t)STEPS));
+	return (double)inside / STEPS;
+}
+
+static bool accept_not_sampled(struct feed *feed, struct event *event)
+{
+	const uint64_t start = not_sampled_start(&feed->not_sampled_ends, event->task.tid,
+						 feed->start, event->time);
+	const double share = share_in_times(&feed->times, start, event->time);
+
+	if (share < 1)
+		event->sample.period = (uint64_t)((double)event->sample.period * share);
+	event->sample.stack = not_sampled_stack(feed->profile->catalog);
+	return event->sample.period;
 }
 
 static bool accept_sample(struct feed *feed, struct event *event)
 {
 	struct sample *sample = &event->sample;
 
-	if (!range_list_passes(&feed->options->filter.cpus, event->cpu) ||
-	    !range_list_passes(&feed->times, event->time))
+	if (!range_list_passes(&feed->options->filter.cpus, event->cpu))
 		return false;
-	if (sample->stitched_frames && feed->options->no_stitch)
-		strip_stitched(feed, sample);
 	if (UNLIKELY(sample->end == STACK_NOT_SAMPLED))
-		sample->stack = feed_not_sampled_stack(feed->profile->catalog);
-	else if (UNLIKELY(!sample->stack))
+		return accept_not_sampled(feed, event);
+	if (!range_list_passes(&feed->times, event->time))
+		return false;
+	if (sample->stitched_frames && !feed->options->stitch)
+		strip_stitched(feed, sample);
+	if (UNLIKELY(!sample->stack))
 		sample->stack = catalog_push_frame(feed->profile->catalog, 0, 0);
 	return true;
 }

@@ -11,6 +11,3 @@
 /* Borrows everything. It adds to `profile->facts` as it is read. `details` are DETAIL_ bits. */
 struct source *feed_open(const char *path, struct profile *profile, const struct options *options,
 			 unsigned details, struct error *error);
-
-/* The one frame that a feed gives to CPU time that no sample covers. */
-stack_id feed_not_sampled_stack(struct catalog *catalog);

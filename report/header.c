@@ -3,11 +3,11 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "report/facts.h"
+#include "report/not_sampled.h"
 #include "report/quality.h"
 #include "report/trace/trace.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 enum {
 	BRIEF_GAP_COUNT = 6,
@@ -209,15 +209,10 @@ static void add_totals(struct header *header, const struct profile_event *event)
 	}
 }
 
-static void add_context(struct header *header, const struct profile *profile,
-			const struct profile_event *event)
+static void add_context(struct header *header, const struct profile_event *event)
 {
-	const struct profile_facts *facts = &profile->facts;
-	const double unseen = percent_of(facts->kernel_time, facts->kernel_time + facts->user_time);
-	uint64_t waiting = 0;
+	const uint64_t waiting = profile_value_with(event, ENTRY_WAITING);
 
-	vector_for_each(entry, &event->entries)
-		waiting += entry->flags & ENTRY_WAITING ? entry->weight.value : 0;
 	if (waiting && waiting < event->total.value)
 		add_line(header, HEADER_EVENT, "Running: %s; waiting: %s",
 			 number_format_duration(event->total.value - waiting).text,
@@ -232,28 +227,50 @@ static void add_context(struct header *header, const struct profile *profile,
 			 " more samples), left out below; --idle adds it",
 			 percent_of(event->idle.value, event->idle.value + event->full_value),
 			 event->idle.samples);
-	if (event->counter.kind == COUNTER_SAMPLED && event->counter.flags & COUNTER_NO_KERNEL &&
-	    (facts->kernel_time || facts->user_time))
+}
+
+static void add_not_sampled(struct header *header, const struct profile *profile,
+			    const struct profile_event *event)
+{
+	const struct profile_facts *facts = &profile->facts;
+	const double unseen = percent_of(facts->kernel_time, facts->kernel_time + facts->user_time);
+	const uint64_t value = profile_value_with(event, ENTRY_NOT_SAMPLED);
+
+	if (value) {
+		AUTO_FREE char *text = not_sampled_describe(profile, event, value);
+
+		add_line(header,
+			 profile_percent(event, value) >= NOT_SAMPLED_NOTABLE_PERCENT
+				 ? HEADER_PROBLEM
+				 : HEADER_NOTE,
+			 "%s", text);
+	} else if (!event->has_not_sampled && event->counter.kind == COUNTER_SAMPLED &&
+		   event->counter.flags & COUNTER_NO_KERNEL &&
+		   (facts->kernel_time || facts->user_time)) {
 		add_line(header, unseen >= NOTABLE_PERCENT ? HEADER_PROBLEM : HEADER_NOTE,
 			 "Unseen in the kernel: %s, %.1f%% of the CPU time; to sample it, record "
 			 "as root or after 'sysctl kernel.perf_event_paranoid=1'",
 			 number_format_duration(facts->kernel_time).text, unseen);
+	}
+	if ((event->hides_not_sampled && event->has_not_sampled) ||
+	    (event->base && event->base->hides_not_sampled && event->base->has_not_sampled))
+		add_line(header, HEADER_NOTE,
+			 "Only one side measured the time that was not sampled, so it is left out");
 }
 
 static void add_stacks(struct header *header, const struct stack_counts *stacks)
 {
-	const uint64_t judged = stacks->whole + stacks->stitched + stacks->cut;
+	const uint64_t judged = stack_counts_judged(stacks);
 	CLEANUP(buffer_fini) struct buffer text = { 0 };
 
 	if (!judged)
 		return;
-	/* Rounded down, so that 100% means all. */
-	buffer_printf(&text, "Stacks: %.2f%% whole",
-		      floor(100 * percent_of(stacks->whole, judged)) / 100);
-	if (stacks->stitched)
-		buffer_printf(&text, ", %.2f%% stitched", percent_of(stacks->stitched, judged));
-	if (stacks->cut)
-		buffer_printf(&text, ", %.2f%% cut", percent_of(stacks->cut, judged));
+	buffer_printf(&text, "Stacks: %.2f%% whole", stack_counts_whole_percent(stacks));
+	if (stacks->stitched.value)
+		buffer_printf(&text, ", %.2f%% stitched",
+			      percent_of(stacks->stitched.value, judged));
+	if (stacks->cut.value)
+		buffer_printf(&text, ", %.2f%% cut", percent_of(stacks->cut.value, judged));
 	add_line(header, HEADER_QUALITY, "%s", buffer_text(&text));
 }
 
@@ -262,9 +279,10 @@ static void add_all_but_gaps(struct header *header, const struct profile *profil
 {
 	quality_assess(quality, profile, event);
 	add_totals(header, event);
-	add_context(header, profile, event);
+	add_context(header, event);
+	add_not_sampled(header, profile, event);
 	add_stacks(header, &quality->stacks);
-	if (event == profile->events.items && !event->entries.count) {
+	if (event == profile->events.items && !profile_has_samples(event)) {
 		AUTO_FREE char *reason = explain_emptiness(profile);
 
 		add_line(header, HEADER_PROBLEM, "No samples: %s", reason);
@@ -273,12 +291,11 @@ static void add_all_but_gaps(struct header *header, const struct profile *profil
 
 static size_t brief_gap_count(const struct quality *quality)
 {
-	const uint64_t total = stack_counts_total(&quality->stacks);
 	size_t count = 0;
 
 	while (count < MIN(quality->gaps.count, BRIEF_GAP_COUNT) &&
 	       (count < BRIEF_GAP_COUNT / 2 ||
-		percent_of(quality->gaps.items[count].samples, total) >= NOTABLE_PERCENT))
+		quality_gap_percent(quality, &quality->gaps.items[count]) >= NOTABLE_PERCENT))
 		count++;
 	return count;
 }
@@ -293,8 +310,8 @@ void header_add_event(struct header *header, const struct profile *profile,
 		const struct gap *gap = &quality.gaps.items[i];
 
 		add_line(header, HEADER_PROBLEM, "%.2f%% of samples lack %s in %s: %s; %s",
-			 percent_of(gap->samples, stack_counts_total(&quality.stacks)),
-			 gap->missing, gap->library, gap->cause, gap->remedy);
+			 quality_gap_percent(&quality, gap), gap->missing, gap->library, gap->cause,
+			 gap->remedy);
 	}
 }
 
@@ -326,10 +343,9 @@ static void print_gaps(FILE *out, const struct quality *quality, size_t count)
 			(int)MIN(strspn(gap->build_id, "0123456789abcdef"), BUILD_ID_WIDTH);
 
 		fprintf(out, "# %-7s  %7" PRIu64 "  %6.2f%%  %-*s  %-*.*s  %s; %s\n", gap->missing,
-			gap->samples,
-			percent_of(gap->samples, stack_counts_total(&quality->stacks)), width,
-			gap->library, BUILD_ID_WIDTH, MAX(digits, 1), digits ? gap->build_id : "-",
-			gap->cause, gap->remedy);
+			gap->weight.samples, quality_gap_percent(quality, gap), width, gap->library,
+			BUILD_ID_WIDTH, MAX(digits, 1), digits ? gap->build_id : "-", gap->cause,
+			gap->remedy);
 	}
 	if (count < quality->gaps.count)
 		fprintf(out, "# and %zu more, which --summary lists\n",
@@ -358,7 +374,7 @@ void header_warn(const struct profile *profile)
 	vector_for_each(line, &header.lines)
 		if (line->topic == HEADER_PROBLEM)
 			print_notice("%s", line->text);
-	if (!profile->events.items[0].entries.count) {
+	if (!profile_has_samples(profile->events.items)) {
 		AUTO_FREE char *reason = explain_emptiness(profile);
 
 		print_notice("no samples: %s", reason);

@@ -2,11 +2,13 @@
 
 #include "base/text.h"
 #include "libsample/facts.h"
+#include "report/change.h"
 #include "report/event_plan.h"
 #include "report/facts.h"
 #include "report/feed.h"
 #include "report/filter.h"
 #include "report/namer.h"
+#include "report/not_sampled.h"
 #include "report/phase.h"
 #include "report/rows.h"
 #include "report/trace/trace.h"
@@ -156,6 +158,8 @@ static void want_stacks(struct loader *loader, const struct side *side)
 
 static uint64_t routed_value(const struct event_route *route, uint64_t samples, uint64_t period)
 {
+	if (route->time_ns && !samples)
+		return (uint64_t)MIN((double)period * route->time_per_period, (double)INT64_MAX);
 	if (route->time_ns)
 		return samples * route->time_ns;
 	return period;
@@ -173,7 +177,8 @@ static struct entry make_entry(const struct loader *loader, const struct side *s
 		.cpu = key->cpu,
 		.flags = (stack_end_is_cut(key->end) ? ENTRY_CUT : 0) |
 			 (key->is_stitched ? ENTRY_STITCHED : 0) |
-			 (kind == COUNTER_OFF_CPU ? ENTRY_WAITING : 0),
+			 (kind == COUNTER_OFF_CPU ? ENTRY_WAITING : 0) |
+			 (key->end == STACK_NOT_SAMPLED ? ENTRY_NOT_SAMPLED : 0),
 		.end = key->end,
 	};
 
@@ -181,7 +186,8 @@ static struct entry make_entry(const struct loader *loader, const struct side *s
 					  row->weight.samples, row->weight.value);
 	if (kind == COUNTER_CALLS)
 		entry.weight.value = entry.weight.calls;
-	else if (!seen->period && !seen->period_varies && kind != COUNTER_FUNCTION_TIME)
+	else if (!seen->period && !seen->period_varies && kind != COUNTER_FUNCTION_TIME &&
+		 key->end != STACK_NOT_SAMPLED)
 		entry.weight.value = entry.weight.samples;
 	return entry;
 }
@@ -213,9 +219,16 @@ static bool add_entry(struct loader *loader, struct side *side, const struct tal
 
 	if (is_empty(event, &entry.weight) && !(loader->details & DETAIL_UNCALLED))
 		return false;
+	if (event->hides_not_sampled &&
+	    not_sampled_is_stack(loader->profile->catalog, row->key.stack))
+		return false;
 	if (passes) {
 		entry.path =
 			namer_path(loader->namer, row->key.stack, !profile_counts_calls(event));
+		if (entry.flags & ENTRY_NOT_SAMPLED)
+			loader->profile->functions
+				.items[profile_path_function(loader->profile, entry.path)]
+				.flags |= FUNCTION_NOT_SAMPLED;
 		if (is_idle(loader, side, row, entry.path)) {
 			weight_add(&event->idle, &entry.weight);
 			vector_push(&event->idle_entries, entry);
@@ -271,8 +284,55 @@ static void make_entries(struct loader *loader, struct side *side)
 			homes[i] =
 				(struct row_home){ route->event, (uint32_t)event->entries.count };
 	}
+	vector_for_each(event, side->events)
+		event->mean_period =
+			(event->total.value - profile_value_with(event, ENTRY_NOT_SAMPLED)) /
+			MAX(event->total.samples, 1);
 	if (timed)
 		keep_moments(loader->profile, side, homes);
+}
+
+/* An older recording or another tool's file may have missed CPU time without saying so. */
+static bool misses_time_silently(const struct profile *profile, const struct side *side,
+				 const struct profile_facts *facts,
+				 const struct profile_event *event)
+{
+	vector_for_each(row, &side->tally.rows)
+		if (not_sampled_is_stack(profile->catalog, row->key.stack))
+			return false;
+	return !*facts->sampler ||
+	       (event->sampled_flags & COUNTER_NO_KERNEL &&
+		percent_of(facts->kernel_time, facts->kernel_time + facts->user_time) >=
+			NOT_SAMPLED_NOTABLE_PERCENT);
+}
+
+static void compare_like_with_like(struct loader *loader)
+{
+	struct profile *profile = loader->profile;
+
+	vector_for_each(event, &profile->events)
+		vector_for_each(base, &profile->base_events) {
+			if (event->base != base)
+				continue;
+			event->hides_not_sampled = misses_time_silently(profile, &loader->sides[1],
+									&profile->base_facts, base);
+			base->hides_not_sampled = misses_time_silently(profile, &loader->sides[0],
+								       &profile->facts, event);
+		}
+}
+
+/* Beside an input with no periods only samples compare, so they must stand for the weights. */
+static void count_at_nominal_rate(struct profile_event *event)
+{
+	uint64_t carry = 0;
+
+	if (!event->nominal_period)
+		return;
+	event->total.samples = 0;
+	vector_for_each(entry, &event->entries) {
+		entry->weight.samples = profile_next_amount(event, &entry->weight, &carry);
+		event->total.samples += entry->weight.samples;
+	}
 }
 
 static void name_and_filter(struct loader *loader)
@@ -317,6 +377,12 @@ bool load_profile(struct profile *profile, const struct options *options, unsign
 	timeline_finish(profile->trace);
 	if (options->bases.count && !read_base(&loader, error))
 		return error_context(error, "--diff");
+	compare_like_with_like(&loader);
 	name_and_filter(&loader);
+	if (options->bases.count && !change_is_of_values(profile->events.items)) {
+		count_at_nominal_rate(profile->events.items);
+		vector_for_each(base, &profile->base_events)
+			count_at_nominal_rate(base);
+	}
 	return true;
 }

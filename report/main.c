@@ -6,6 +6,7 @@
 #include "report/dispatch.h"
 #include "report/header.h"
 #include "report/load.h"
+#include "report/not_sampled.h"
 #include "report/pack.h"
 #include "report/phase.h"
 #include "report/trace/trace.h"
@@ -84,6 +85,29 @@ static bool pack(const struct options *options, struct error *error)
 	return destination_commit(&destination, error);
 }
 
+/* A timeline has no place for time that is known only as a sum. */
+static void warn_of_weights(const struct profile *profile, enum format format)
+{
+	const size_t count = format == FORMAT_SCRIPT ? profile->events.count : 1;
+
+	if (format != FORMAT_SCRIPT && format != FORMAT_FIREFOX && format != FORMAT_CHROME)
+		return;
+	for (const struct profile_event *event = profile->events.items;
+	     event < profile->events.items + count; event++) {
+		const uint64_t value = profile_value_with(event, ENTRY_NOT_SAMPLED);
+		AUTO_FREE char *text = value ? not_sampled_describe(profile, event, value) : NULL;
+
+		if (text)
+			print_notice("the %s format cannot hold " NOT_SAMPLED_NAME
+				     " and leaves it out. %s",
+				     format_names[format], text);
+		if (format == FORMAT_SCRIPT && event->is_uneven)
+			print_notice("the periods of '%s' vary; for a tool that ignores periods, "
+				     "use --format folded",
+				     event->name);
+	}
+}
+
 /* Says on stderr what a format with no header cannot. */
 static void warn_of_omissions(const struct profile *profile, const struct options *options,
 			      const struct rendering *rendering)
@@ -99,6 +123,7 @@ static void warn_of_omissions(const struct profile *profile, const struct option
 	if (options->format != FORMAT_TEXT &&
 	    (options->view != VIEW_SUMMARY || options->format == FORMAT_CSV))
 		header_warn(profile);
+	warn_of_weights(profile, options->format);
 }
 
 /* A recording that failed must not pass for a fast one. */

@@ -12,6 +12,11 @@ const char *const measure_names[MEASURE_COUNT] = {
 	[MEASURE_CALLS] = "calls",
 };
 
+static bool is_counted(const struct profile_event *event)
+{
+	return event->unit == UNIT_SAMPLES && !event->nominal_period;
+}
+
 enum measure measure_for(const struct profile_event *event)
 {
 	const struct profile_event *base = event->base;
@@ -19,9 +24,8 @@ enum measure measure_for(const struct profile_event *event)
 	if (base && !change_is_of_values(event))
 		return MEASURE_SAMPLES;
 	/* Samples taken at two rates cannot be compared by their number. */
-	if (event->unit == UNIT_SAMPLES &&
-	    (!base ||
-	     (base->unit == UNIT_SAMPLES && base->counter.period == event->counter.period)))
+	if (is_counted(event) &&
+	    (!base || (is_counted(base) && base->counter.period == event->counter.period)))
 		return MEASURE_SAMPLES;
 	if (event->unit == UNIT_CALLS)
 		return MEASURE_CALLS;
@@ -31,6 +35,18 @@ enum measure measure_for(const struct profile_event *event)
 uint64_t measure_of(const struct profile_event *event, const struct weight *weight)
 {
 	return measure_for(event) == MEASURE_SAMPLES ? weight->samples : weight->value;
+}
+
+enum measure measure_for_export(const struct profile_event *event)
+{
+	return event->unit == UNIT_SAMPLES && !event->is_uneven ? MEASURE_SAMPLES
+								: measure_for(event);
+}
+
+uint64_t measure_of_export(const struct profile_event *event, const struct weight *weight)
+{
+	return measure_for_export(event) == MEASURE_SAMPLES ? profile_amount(event, weight)
+							    : weight->value;
 }
 
 struct measure_text measure_format(const struct profile_event *event, const struct weight *weight)

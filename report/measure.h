@@ -1,6 +1,6 @@
 /*
  * One whole number for each weight of an event, such that the parts add up to the whole exactly.
- * It is the count of folded stacks, except that time stays in nanoseconds and is never rounded.
+ * It is the count of folded stacks, except where that is rounded: then it is the value itself.
  */
 #pragma once
 
@@ -24,6 +24,10 @@ extern const char *const measure_names[MEASURE_COUNT];
 enum measure measure_for(const struct profile_event *event);
 uint64_t measure_of(const struct profile_event *event, const struct weight *weight);
 
+/* Other tools get samples while all weigh the same, and what was not sampled is then rounded. */
+enum measure measure_for_export(const struct profile_event *event);
+uint64_t measure_of_export(const struct profile_event *event, const struct weight *weight);
+
 /* "1,204 samples" or "12.3 ms". */
 struct measure_text measure_format(const struct profile_event *event, const struct weight *weight);
 
@@ -36,7 +40,10 @@ static inline bool measure_is_stretch(const struct profile_event *event)
 static inline uint64_t measure_moment_length(const struct profile_event *event,
 					     const struct moment *moment)
 {
-	return measure_is_stretch(event) ? moment->value : 0;
+	return measure_is_stretch(event) &&
+			       !(event->entries.items[moment->entry].flags & ENTRY_NOT_SAMPLED)
+		       ? moment->value
+		       : 0;
 }
 
 static inline uint64_t measure_moment_start(const struct profile_event *event,

@@ -18,6 +18,7 @@ libreport_a_SOURCES += \
 	report/load.c report/load.h \
 	report/measure.c report/measure.h \
 	report/namer.c report/namer.h \
+	report/not_sampled.c report/not_sampled.h \
 	report/option_values.c report/option_values.h \
 	report/options.c report/options.h \
 	report/pack.c report/pack.h \
@@ -52,5 +53,6 @@ program_tests += \
 	tests/report/filters.bats \
 	tests/report/header.bats \
 	tests/report/recorded.bats \
-	tests/report/table.bats
+	tests/report/table.bats \
+	tests/report/weights.bats
 EXTRA_DIST += tests/report/helpers.bash tests/report/programs

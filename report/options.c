@@ -259,8 +259,10 @@ static bool take_naming(struct options *options, int id, const char *value, stru
 	case OPTION_NO_DEMANGLE:
 		options->no_demangle = id == OPTION_NO_DEMANGLE;
 		return true;
+	case OPTION_STITCH:
 	case OPTION_NO_STITCH:
-		return options->no_stitch = true;
+		options->stitch = id == OPTION_STITCH;
+		return true;
 	default:
 		return choose_of_two(value, "builtin", "libunwind", &options->use_libunwind, error);
 	}

@@ -157,7 +157,8 @@ struct options {
 	bool short_names;
 	bool no_inline;
 	bool no_demangle;
-	bool no_stitch;
+	bool stitch;
+	bool with_arguments;
 	bool use_libunwind;
 
 	bool quiet;

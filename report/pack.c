@@ -7,6 +7,7 @@
 #include "report/feed.h"
 #include "report/filter.h"
 #include "report/namer.h"
+#include "report/not_sampled.h"
 #include "report/phase.h"
 
 /*
@@ -188,11 +189,11 @@ static bool passes_filters(struct packer *packer, const struct event *event)
 		return false;
 
 	const struct thread thread = profile_describe_task(packer->profile, &event->task, 0);
-	const path_id path = namer_path(packer->namer,
-					event_is_not_sampled(event)
-						? feed_not_sampled_stack(packer->profile->catalog)
-						: sample->stack,
-					true);
+	const path_id path =
+		namer_path(packer->namer,
+			   event_is_not_sampled(event) ? not_sampled_stack(packer->profile->catalog)
+						       : sample->stack,
+			   true);
 
 	return filter_passes_thread(packer->filter, &thread) &&
 	       filter_passes_path(packer->filter, path) && filter_passes_leaf(packer->filter, path);

@@ -96,13 +96,52 @@ path_id profile_physical_path(const struct profile *profile, path_id path)
 	return path;
 }
 
+static uint64_t divide_rounding(uint64_t value, uint64_t unit)
+{
+	return value / unit + (value % unit >= unit - unit / 2);
+}
+
+uint64_t profile_next_amount(const struct profile_event *event, const struct weight *weight,
+			     uint64_t *carry)
+{
+	const uint64_t period = event->nominal_period;
+
+	if (!period)
+		return profile_amount(event, weight);
+
+	const uint64_t before = *carry, after = before + weight->value % period;
+
+	*carry = after % period;
+	return weight->value / period + divide_rounding(after, period) -
+	       divide_rounding(before, period);
+}
+
 uint64_t profile_amount(const struct profile_event *event, const struct weight *weight)
 {
+	if (event->nominal_period)
+		return divide_rounding(weight->value, event->nominal_period);
 	if (event->unit == UNIT_SAMPLES)
 		return weight->samples;
 	if (event->unit == UNIT_MICROSECONDS)
-		return weight->value / NS_PER_US + (weight->value % NS_PER_US >= NS_PER_US / 2);
+		return divide_rounding(weight->value, NS_PER_US);
 	return weight->value;
+}
+
+uint64_t profile_value_with(const struct profile_event *event, enum entry_flag flag)
+{
+	uint64_t value = 0;
+
+	vector_for_each(entry, &event->entries)
+		value += entry->flags & flag ? entry->weight.value : 0;
+	return value;
+}
+
+bool profile_has_samples(const struct profile_event *event)
+{
+	vector_for_each(entry, &event->entries)
+		if (!(entry->flags & ENTRY_NOT_SAMPLED))
+			return true;
+	return false;
 }
 
 const char *profile_unit_name(const struct profile_event *event)

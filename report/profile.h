@@ -27,9 +27,10 @@ struct weight {
 
 enum function_flag {
 	FUNCTION_IN_KERNEL = 1 << 0,
-	FUNCTION_INLINED = 1 << 1, /* the inlined copies of a function are a function apart */
-	FUNCTION_UNNAMED = 1 << 2, /* the name is LIBRARY+0xSTART */
-	FUNCTION_MARKER = 1 << 3,  /* no code: a command's name, or "[cut]" */
+	FUNCTION_INLINED = 1 << 1,     /* the inlined copies of a function are a function apart */
+	FUNCTION_UNNAMED = 1 << 2,     /* the name is LIBRARY+0xSTART */
+	FUNCTION_MARKER = 1 << 3,      /* no code: a command's name, or "[cut]" */
+	FUNCTION_NOT_SAMPLED = 1 << 4, /* no code either, but it has a location and weight */
 };
 
 /*
@@ -70,7 +71,8 @@ struct thread {
 enum entry_flag {
 	ENTRY_CUT = 1 << 0, /* the path does not reach its root */
 	ENTRY_STITCHED = 1 << 1,
-	ENTRY_WAITING = 1 << 2, /* time off the CPU */
+	ENTRY_WAITING = 1 << 2,	    /* time off the CPU */
+	ENTRY_NOT_SAMPLED = 1 << 3, /* CPU time that no sample covers */
 };
 
 struct entry {
@@ -84,7 +86,7 @@ struct entry {
 
 /* How weights are shown as whole numbers. */
 enum unit {
-	UNIT_SAMPLES, /* every sample has the same period */
+	UNIT_SAMPLES, /* as many as the nominal rate would have taken */
 	UNIT_PERIODS,
 	UNIT_MICROSECONDS,
 	UNIT_CALLS,
@@ -94,6 +96,13 @@ struct profile_event {
 	const char *name;	/* printable */
 	struct counter counter; /* "wall" is of the kind COUNTER_OFF_CPU */
 	enum unit unit;
+	/* With UNIT_SAMPLES, the value of one; 0 where the samples can just be counted. */
+	uint64_t nominal_period;
+	bool is_uneven;		/* some of its samples do not have that value */
+	uint64_t mean_period;	/* of the samples in its entries */
+	uint32_t sampled_flags; /* enum counter_flag, of the samples that measure running time */
+	bool has_not_sampled;	/* before any filter */
+	bool hides_not_sampled; /* since the other side of a comparison could not have it */
 	VECTOR(struct entry) entries;
 	struct weight total; /* of the entries */
 	uint64_t full_value; /* 100%: as in perf, it includes what filters by name hid */
@@ -201,6 +210,19 @@ path_id profile_physical_path(const struct profile *profile, path_id path);
 
 /* The weight as a whole number of the event's unit, as folded stacks give it. */
 uint64_t profile_amount(const struct profile_event *event, const struct weight *weight);
+
+/*
+ * The same for one of many weights, with what rounding left of those before it in `*carry`, which
+ * starts at 0. Any run of them then adds up to within one of its sum, however light each is.
+ */
+uint64_t profile_next_amount(const struct profile_event *event, const struct weight *weight,
+			     uint64_t *carry);
+
+/* The value of the entries that have an entry_flag. */
+uint64_t profile_value_with(const struct profile_event *event, enum entry_flag flag);
+
+/* Whether it has an entry other than time that was not sampled. */
+bool profile_has_samples(const struct profile_event *event);
 
 /* "samples", "events", "microseconds" or "calls". */
 const char *profile_unit_name(const struct profile_event *event);

@@ -3,6 +3,8 @@
 #include "image/symbolize.h"
 #include "report/start_up.h"
 
+#include <math.h>
+
 #define FIND_FILES "name its files with --symfs or --debug-dir"
 
 static const struct image_lack stack_ends[STACK_END_COUNT] = {
@@ -33,7 +35,7 @@ enum {
 };
 
 struct image_costs {
-	uint64_t samples[STACK_END_COUNT];
+	struct weight weights[STACK_END_COUNT];
 	const struct entry *last_unnamed; /* so that an entry counts once */
 	const char *library;
 };
@@ -89,30 +91,43 @@ static void index_paths(struct assessment *assessment)
 	}
 }
 
+double stack_counts_whole_percent(const struct stack_counts *counts)
+{
+	const uint64_t judged = stack_counts_judged(counts);
+
+	if (counts->whole.value == judged)
+		return 100;
+	return MIN(floor(1e4 * (double)counts->whole.value / (double)judged), 9999) / 100;
+}
+
+void stack_counts_add(struct stack_counts *counts, const struct entry *entry)
+{
+	if (entry->flags & ENTRY_CUT)
+		weight_add(&counts->cut, &entry->weight);
+	else if (entry->end == STACK_ROOT)
+		weight_add(entry->flags & ENTRY_STITCHED ? &counts->stitched : &counts->whole,
+			   &entry->weight);
+	else if (entry->end == STACK_UNJUDGED)
+		weight_add(&counts->unjudged, &entry->weight);
+}
+
 static void count_entry(struct stack_counts *counts, const struct assessment *assessment,
 			const struct entry *entry)
 {
 	const struct profile *profile = assessment->profile;
-	const uint64_t samples = entry->weight.samples;
 
-	if (entry->flags & ENTRY_CUT) {
-		counts->cut += samples;
-		costs_of(assessment, assessment->outermost[entry->path])->samples[entry->end] +=
-			samples;
-	} else if (entry->end != STACK_ROOT) {
-		counts->unjudged += samples;
-	} else if (entry->flags & ENTRY_STITCHED) {
-		counts->stitched += samples;
-	} else {
-		counts->whole += samples;
-	}
+	stack_counts_add(counts, entry);
+	if (entry->flags & ENTRY_CUT)
+		weight_add(&costs_of(assessment, assessment->outermost[entry->path])
+				    ->weights[entry->end],
+			   &entry->weight);
 	for (path_id run = assessment->unnamed[entry->path]; run;
 	     run = assessment->unnamed[profile_path(profile, run)->callers]) {
 		struct image_costs *costs =
 			costs_of(assessment, profile_path(profile, run)->location);
 
 		if (costs->last_unnamed != entry)
-			costs->samples[LACKS_NAMES] += samples;
+			weight_add(&costs->weights[LACKS_NAMES], &entry->weight);
 		costs->last_unnamed = entry;
 	}
 }
@@ -134,7 +149,7 @@ static void list_gaps(struct quality *quality, const struct assessment *assessme
 	const struct image_costs *costs = &assessment->images[id];
 
 	for (unsigned end = 0; end < STACK_END_COUNT; end++) {
-		if (!costs->samples[end])
+		if (!costs->weights[end].samples && !costs->weights[end].value)
 			continue;
 
 		const struct image_lack lack = explain(profile, id, end);
@@ -148,19 +163,28 @@ static void list_gaps(struct quality *quality, const struct assessment *assessme
 				    .missing = end == LACKS_NAMES ? "names" : "callers",
 				    .cause = lack.cause,
 				    .remedy = lack.remedy,
-				    .samples = costs->samples[end],
+				    .weight = costs->weights[end],
 			    });
 	}
 }
 
-static int compare_gaps(const void *left, const void *right)
+static int compare_gaps_by_samples(const void *left, const void *right)
 {
 	const struct gap *a = left, *b = right;
 	const int order = strcmp(a->library, b->library);
 
-	if (a->samples != b->samples)
-		return COMPARE(b->samples, a->samples);
+	if (a->weight.samples != b->weight.samples)
+		return COMPARE(b->weight.samples, a->weight.samples);
 	return order ? order : strcmp(a->cause, b->cause);
+}
+
+static int compare_gaps_by_value(const void *left, const void *right)
+{
+	const struct gap *a = left, *b = right;
+
+	if (a->weight.value != b->weight.value)
+		return COMPARE(b->weight.value, a->weight.value);
+	return compare_gaps_by_samples(a, b);
 }
 
 void quality_assess(struct quality *quality, const struct profile *profile,
@@ -181,5 +205,5 @@ void quality_assess(struct quality *quality, const struct profile *profile,
 	}
 	for (image_id id = 0; id < image_count; id++)
 		list_gaps(quality, &assessment, id);
-	vector_sort(&quality->gaps, compare_gaps);
+	vector_sort(&quality->gaps, only ? compare_gaps_by_value : compare_gaps_by_samples);
 }

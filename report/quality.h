@@ -3,12 +3,12 @@
 
 #include "report/profile.h"
 
-/* In samples. */
+/* Time that was not sampled has no stack, and is in none of these. */
 struct stack_counts {
-	uint64_t whole;
-	uint64_t stitched; /* they reach their root with frames from other samples */
-	uint64_t cut;
-	uint64_t unjudged; /* the input does not say */
+	struct weight whole;
+	struct weight stitched; /* they reach their root with frames from other samples */
+	struct weight cut;
+	struct weight unjudged; /* the input does not say */
 };
 
 struct gap {
@@ -18,7 +18,7 @@ struct gap {
 	const char *missing;  /* "callers" or "names" */
 	const char *cause;
 	const char *remedy;
-	uint64_t samples;
+	struct weight weight;
 };
 
 /* All zero is empty. */
@@ -33,7 +33,19 @@ void quality_fini(struct quality *quality);
 void quality_assess(struct quality *quality, const struct profile *profile,
 		    const struct profile_event *only);
 
-static inline uint64_t stack_counts_total(const struct stack_counts *counts)
+/* Shares are of values, as the table's are, so they have a meaning only within one event. */
+static inline uint64_t stack_counts_judged(const struct stack_counts *counts)
 {
-	return counts->whole + counts->stitched + counts->cut + counts->unjudged;
+	return counts->whole.value + counts->stitched.value + counts->cut.value;
 }
+
+static inline double quality_gap_percent(const struct quality *quality, const struct gap *gap)
+{
+	return percent_of(gap->weight.value,
+			  stack_counts_judged(&quality->stacks) + quality->stacks.unjudged.value);
+}
+
+/* Rounded down to a hundredth, so that 100 means all. */
+double stack_counts_whole_percent(const struct stack_counts *counts);
+
+void stack_counts_add(struct stack_counts *counts, const struct entry *entry);

@@ -67,12 +67,17 @@ static void note_period(struct tally *tally, const struct sample *sample)
 
 	struct tally_counter *counter = &tally->counters.items[sample->counter];
 
+	if (sample->end == STACK_NOT_SAMPLED) {
+		counter->has_not_sampled = true;
+		return;
+	}
 	if (!counter->has_samples && sample->count) {
 		counter->has_samples = true;
 		counter->period = sample->period / sample->count;
 	}
-	if (sample->count)
-		counter->period_varies |= sample->period != counter->period * sample->count;
+	counter->period_varies |= sample->period != counter->period * sample->count;
+	counter->samples += sample->count;
+	counter->period_sum += sample->period;
 }
 
 /* With many stacks each look-up misses the cache twice, and in a batch those misses overlap. */

@@ -29,8 +29,11 @@ struct tally_row {
 
 struct tally_counter {
 	uint64_t period; /* of its first sample */
+	uint64_t samples;
+	uint64_t period_sum;
 	bool period_varies;
 	bool has_samples;
+	bool has_not_sampled;
 };
 
 enum {

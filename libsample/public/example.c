@@ -13,7 +13,7 @@ int main(int argc, char **argv)
 
 	while ((sample = cg_recording_next(recording))) {
 		printf("%s %" PRIu32 " %s%s\n", sample->command, sample->tid, sample->event,
-		       sample->whole ? "" : " (cut)");
+		       sample->cut ? " (cut)" : "");
 		for (size_t i = 0; i < sample->frame_count; i++) {
 			const struct cg_frame *frame = cg_recording_frame(recording, i);
 

@@ -26,6 +26,7 @@ struct cg_recording {
 		*scout; /* the same file, until it has been read for its names; NULL for a pipe */
 	struct source *source;
 	struct cg_sample sample;
+	frame_list stack;
 	VECTOR(struct cg_frame) frames;
 	VECTOR(struct known_fact) facts;
 	VECTOR(struct frame_name) names; /* by frame */
@@ -79,6 +80,7 @@ void cg_recording_close(struct cg_recording *recording)
 	input_free(recording->input);
 	input_free(recording->scout);
 	catalog_fini(&recording->catalog);
+	vector_fini(&recording->stack);
 	vector_fini(&recording->frames);
 	vector_fini(&recording->facts);
 	vector_fini(&recording->names);
@@ -163,8 +165,11 @@ static const struct cg_sample *take_sample(struct cg_recording *recording,
 	const struct catalog *catalog = &recording->catalog;
 	const struct sample *sample = &event->sample;
 
-	for (stack_id id = sample->stack; id; id = catalog_stack(catalog, id)->callers)
-		add_frames(recording, catalog_stack(catalog, id)->frame);
+	/* A version 1 recording may end a stack with frames that it borrowed from another sample.
+	 */
+	catalog_unpack_stack(catalog, sample->stack, &recording->stack);
+	for (size_t i = 0; i + sample->stitched_frames < recording->stack.count; i++)
+		add_frames(recording, recording->stack.items[i]);
 	if (event_is_not_sampled(event))
 		vector_push(&recording->frames, (struct cg_frame){ .image = NOT_SAMPLED_NAME,
 								   .build_id = "",
@@ -181,7 +186,8 @@ static const struct cg_sample *take_sample(struct cg_recording *recording,
 		.tid = event->task.tid,
 		.cpu = (int32_t)event->cpu,
 		.frame_count = (uint32_t)recording->frames.count,
-		.whole = sample->end == STACK_ROOT,
+		.whole = sample->end == STACK_ROOT && !sample->stitched_frames,
+		.cut = stack_end_is_cut(sample->end) || sample->stitched_frames,
 		.not_sampled = event_is_not_sampled(event),
 	};
 	return &recording->sample;

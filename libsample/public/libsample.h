@@ -33,6 +33,7 @@ struct cg_sample {
 	bool whole; /* the stack reaches its root */
 	/* No sample, but CPU time that none covers: `count` is 0, and the one frame says so. */
 	bool not_sampled;
+	bool cut; /* the stack stops short of its root. One that was never walked is neither */
 };
 
 struct cg_frame {

@@ -164,7 +164,7 @@ static uint64_t call_count(const struct profile_event *event, const struct weigh
 static void write_heading(FILE *out, const struct profile *profile,
 			  const struct profile_event *event)
 {
-	const char *measure = measure_names[measure_for(event)];
+	const char *measure = measure_names[measure_for_export(event)];
 
 	fputs("# callgrind format\nversion: 1\ncreator: " PACKAGE_STRING "\n", out);
 	if (*profile->facts.command)
@@ -174,7 +174,7 @@ static void write_heading(FILE *out, const struct profile *profile,
 			? "exact"
 			: "not counted; calls= gives the samples inside each call");
 	fprintf(out, "positions: line\nevents: %s\nsummary: %" PRIu64 "\n", measure,
-		measure_of(event, &event->total));
+		measure_of_export(event, &event->total));
 }
 
 bool callgrind_write(FILE *out, const struct profile *profile, const struct options *options,
@@ -208,9 +208,9 @@ bool callgrind_write(FILE *out, const struct profile *profile, const struct opti
 			fprintf(out, "calls=%" PRIu64 " 0\n", calls);
 		}
 		fprintf(out, "%" PRIu32 " %" PRIu64 "\n", cost->key.line,
-			measure_of(event, &cost->weight));
+			measure_of_export(event, &cost->weight));
 	}
-	fprintf(out, "\ntotals: %" PRIu64 "\n", measure_of(event, &event->total));
+	fprintf(out, "\ntotals: %" PRIu64 "\n", measure_of_export(event, &event->total));
 	string_set_fini(&names.objects);
 	string_set_fini(&names.files);
 	string_set_fini(&names.functions);

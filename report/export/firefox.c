@@ -199,7 +199,7 @@ static void write_samples(struct json *json, struct tables *tables,
 			  const struct timed_thread *thread, uint64_t origin)
 {
 	const struct profile_event *event = &tables->profile->events.items[0];
-	const bool in_time = measure_for(event) == MEASURE_NANOSECONDS;
+	const bool in_time = measure_for_export(event) == MEASURE_NANOSECONDS;
 
 	json_begin_object(json, "samples");
 	json_unsigned(json, "length", thread->samples.count);
@@ -217,7 +217,7 @@ static void write_samples(struct json *json, struct tables *tables,
 		if (in_time)
 			write_milliseconds(json, NULL, sample->weight.value);
 		else
-			json_unsigned(json, NULL, measure_of(event, &sample->weight));
+			json_unsigned(json, NULL, measure_of_export(event, &sample->weight));
 	}
 	json_end_array(json);
 	json_end_object(json);

@@ -101,6 +101,13 @@ static const char *value_name(const struct profile_event *event)
 										      : event->name;
 }
 
+static uint64_t period_of(const struct profile_event *event)
+{
+	if (profile_counts_calls(event))
+		return 1;
+	return event->nominal_period ? event->nominal_period : event->mean_period;
+}
+
 /* A sample has two values: how many it stands for, then its weight, which viewers show first. */
 static void write_heading(struct pprof *pprof, const struct profile_event *event)
 {
@@ -110,10 +117,7 @@ static void write_heading(struct pprof *pprof, const struct profile_event *event
 	write_value_type(pprof, PROFILE_SAMPLE_TYPE, timed_calls ? "calls" : "samples", "count");
 	write_value_type(pprof, PROFILE_SAMPLE_TYPE, value_name(event), unit);
 	write_value_type(pprof, PROFILE_PERIOD_TYPE, value_name(event), unit);
-	protobuf_number(&pprof->fields, PROFILE_PERIOD,
-			profile_counts_calls(event)
-				? 1
-				: event->total.value / MAX(event->total.samples, 1));
+	protobuf_number(&pprof->fields, PROFILE_PERIOD, period_of(event));
 	protobuf_number(&pprof->fields, PROFILE_TIME, pprof->profile->facts.wall_clock);
 	protobuf_number(&pprof->fields, PROFILE_DURATION, pprof->profile->facts.duration);
 }

@@ -83,7 +83,8 @@ bool script_write(FILE *out, const struct profile *profile, const struct options
 		const struct entry *entry = &event->entries.items[moment->entry];
 		const bool repeated =
 			event->unit == UNIT_SAMPLES && event->total.samples <= REPEAT_LIMIT;
-		const uint32_t records = repeated ? moment->samples : 1;
+		const uint32_t records =
+			repeated || entry->flags & ENTRY_NOT_SAMPLED ? moment->samples : 1;
 
 		for (uint32_t i = 0; i < records; i++) {
 			write_heading(out, profile_thread(profile, entry->thread), moment,

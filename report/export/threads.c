@@ -15,11 +15,12 @@ static double time_per_value(const struct profile *profile, const struct timed_t
 {
 	const struct profile_event *event = &profile->events.items[0];
 	const uint64_t elapsed = profile->facts.last_time - profile->facts.first_time;
+	const double sampled =
+		(double)MAX(event->total.value - profile_value_with(event, ENTRY_NOT_SAMPLED), 1);
 	double busiest = 1;
 
 	if (!elapsed)
-		return NS_PER_MS * (double)event->total.samples /
-		       (double)MAX(event->total.value, 1);
+		return NS_PER_MS * (double)event->total.samples / sampled;
 	vector_for_each(thread, &threads->list) {
 		double value = 0;
 
@@ -28,10 +29,9 @@ static double time_per_value(const struct profile *profile, const struct timed_t
 		busiest = MAX(busiest, value);
 	}
 	if (event->counter.frequency)
-		return MIN((double)elapsed / busiest, (double)NS_PER_SECOND /
-							      event->counter.frequency *
-							      (double)event->total.samples /
-							      (double)MAX(event->total.value, 1));
+		return MIN((double)elapsed / busiest,
+			   (double)NS_PER_SECOND / event->counter.frequency *
+				   (double)event->total.samples / sampled);
 	return (double)elapsed / busiest;
 }
 
@@ -106,7 +106,8 @@ void timed_threads_init(struct timed_threads *threads, const struct profile *pro
 
 	*threads = (struct timed_threads){ .start = UINT64_MAX };
 	vector_for_each(moment, &profile->moments)
-		if (!moment->event)
+		if (!moment->event &&
+		    !(event->entries.items[moment->entry].flags & ENTRY_NOT_SAMPLED))
 			add_sample(threads, places, profile, &event->entries.items[moment->entry],
 				   measure_moment_start(event, moment),
 				   (struct weight){ moment->samples, moment->value });

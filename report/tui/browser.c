@@ -48,16 +48,19 @@ void browser_refill(struct browser *browser)
 	struct profile_event *scope = &browser->scope;
 
 	vector_fini(&scope->entries);
-	browser->cut_samples = 0;
-	*scope = (struct profile_event){ event->name, event->counter, event->unit,
+	browser->stacks = (struct stack_counts){ 0 };
+	*scope = (struct profile_event){ .name = event->name,
+					 .counter = event->counter,
+					 .unit = event->unit,
+					 .nominal_period = event->nominal_period,
+					 .is_uneven = event->is_uneven,
 					 .full_value = event->full_value };
 	vector_for_each(entry, &event->entries) {
 		if (!is_in_zoom(browser, profile_thread(browser->profile, entry->thread)))
 			continue;
 		vector_push(&scope->entries, *entry);
 		weight_add(&scope->total, &entry->weight);
-		if (entry->flags & ENTRY_CUT)
-			browser->cut_samples += entry->weight.samples;
+		stack_counts_add(&browser->stacks, entry);
 	}
 	vector_for_each(pane, &browser->panes)
 		if ((*pane)->type->fill)
@@ -71,15 +74,20 @@ bool browser_finds(const struct browser *browser, const char *text)
 
 static void append_quality(struct buffer *title, const struct browser *browser)
 {
-	const uint64_t samples = browser->scope.total.samples;
+	const uint64_t cut = browser->stacks.cut.value;
+	const double not_sampled = percent_of(
+		profile_value_with(&browser->scope, ENTRY_NOT_SAMPLED), browser->scope.total.value);
+	const bool lacks_time = not_sampled >= NOT_SAMPLED_NOTABLE_PERCENT;
 	const bool lost = facts_have_loss(&browser->profile->facts);
 
-	if (browser->cut_samples)
+	if (cut)
 		buffer_printf(title, ", %.1f%% cut",
-			      MAX(0.1, percent_of(browser->cut_samples, samples)));
+			      MAX(0.1, percent_of(cut, stack_counts_judged(&browser->stacks))));
+	if (lacks_time)
+		buffer_printf(title, ", %.1f%% not sampled", not_sampled);
 	if (lost)
 		buffer_append_text(title, ", some lost");
-	if (browser->cut_samples || lost)
+	if (cut || lacks_time || lost)
 		buffer_append_text(title, " (see i)");
 }
 

@@ -6,7 +6,7 @@
 
 #include "base/buffer.h"
 #include "report/options.h"
-#include "report/profile.h"
+#include "report/quality.h"
 #include "report/tui/terminal.h"
 
 enum {
@@ -48,7 +48,7 @@ struct browser {
 	bool zoomed_to_kernel;
 	char search[SEARCH_LENGTH_LIMIT + 1];
 	struct profile_event scope; /* the event, with only the zoomed threads' entries */
-	uint64_t cut_samples;	    /* in the scope */
+	struct stack_counts stacks; /* in the scope */
 
 	const char *message; /* on the bottom line until the next key */
 };

@@ -121,8 +121,10 @@ static enum style box_style(const struct flame_pane *flame, const struct browser
 		return STYLE_CURSOR;
 	if (is_match(flame, browser, node))
 		return STYLE_BOX_MATCH;
-	if (function->flags & (FUNCTION_MARKER | FUNCTION_IN_KERNEL))
-		return function->flags & FUNCTION_MARKER ? STYLE_BOX_LABEL : STYLE_BOX_KERNEL;
+	if (function->flags & (FUNCTION_MARKER | FUNCTION_NOT_SAMPLED))
+		return STYLE_BOX_LABEL;
+	if (function->flags & FUNCTION_IN_KERNEL)
+		return STYLE_BOX_KERNEL;
 	return strstr(function->library, ".so") ? STYLE_BOX_LIBRARY : STYLE_BOX_PROGRAM;
 }
 

@@ -42,7 +42,7 @@ static uint64_t count_of(const struct profile_event *event, const struct weight 
 {
 	if (profile_counts_calls(event))
 		return weight->calls;
-	return event->unit == UNIT_MICROSECONDS ? profile_amount(event, weight) : weight->samples;
+	return event->unit == UNIT_PERIODS ? weight->samples : profile_amount(event, weight);
 }
 
 /* For exact counts a function's total is that of its callees as well, which means nothing. */

@@ -1,5 +1,7 @@
 #include "report/views/fields.h"
 
+#include "report/quality.h"
+
 enum {
 	PERCENT_DECIMALS = 4
 };
@@ -96,6 +98,18 @@ void fields_keys(struct fields *fields, const struct rows *rows, const struct ro
 	}
 }
 
+static void write_whole_percent(struct json *json, const struct profile_event *event)
+{
+	struct stack_counts stacks = { 0 };
+
+	vector_for_each(entry, &event->entries)
+		stack_counts_add(&stacks, entry);
+	if (stack_counts_judged(&stacks))
+		json_real(json, "whole_percent", stack_counts_whole_percent(&stacks), 2);
+	else
+		json_string(json, "whole_percent", NULL);
+}
+
 void fields_write_events(struct json *json, const char *key, const struct profile *profile)
 {
 	json_begin_array(json, key);
@@ -107,6 +121,9 @@ void fields_write_events(struct json *json, const char *key, const struct profil
 		json_unsigned(json, "period", event->total.value);
 		json_unsigned(json, "calls", event->total.calls);
 		json_unsigned(json, "idle_samples", event->idle.samples);
+		json_unsigned(json, "not_sampled_period",
+			      profile_value_with(event, ENTRY_NOT_SAMPLED));
+		write_whole_percent(json, event);
 		json_end_object(json);
 	}
 	json_end_array(json);

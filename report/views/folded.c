@@ -22,6 +22,7 @@ struct folder {
 	struct call_tree tree;
 	VECTOR(struct part) parts; /* still to write, last first */
 	struct buffer line;
+	uint64_t carry;
 };
 
 static void folder_fini(struct folder *folder)
@@ -117,6 +118,16 @@ static void push_children(struct folder *folder, node_id parent)
 		      compare_parts_backwards);
 }
 
+/* The lines under a function are neighbours, so its total is right to within one. False for 0. */
+static bool round_count(struct folder *folder, struct part *part)
+{
+	const uint64_t count = profile_next_amount(
+		folder->event, &call_tree_node(&folder->tree, part->node)->self, &folder->carry);
+
+	snprintf(part->ending, sizeof part->ending, " %" PRIu64, count);
+	return count;
+}
+
 bool folded_write(FILE *out, const struct profile *profile, const struct options *options,
 		  struct error *error)
 {
@@ -128,8 +139,11 @@ bool folded_write(FILE *out, const struct profile *profile, const struct options
 	buffer_clear(line);
 	push_children(&folder, 0);
 	while (folder.parts.count && !ferror(out)) {
-		const struct part part = folder.parts.items[--folder.parts.count];
+		struct part part = folder.parts.items[--folder.parts.count];
 
+		if (part.ending[0] != ';' && folder.event->nominal_period &&
+		    !round_count(&folder, &part))
+			continue;
 		line->size = part.prefix_length;
 		buffer_append(line, part.name, part.name_length);
 		/* Stacks that came with no command get none. */

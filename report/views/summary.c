@@ -42,9 +42,9 @@ static void write_csv(FILE *out, const struct profile *profile)
 	csv_text(&csv, profile->events.items[0].name);
 	csv_unsigned(&csv, summary.total.samples);
 	csv_unsigned(&csv, facts_lost(&profile->facts));
-	csv_unsigned(&csv, summary.quality.stacks.whole);
-	csv_unsigned(&csv, summary.quality.stacks.stitched);
-	csv_unsigned(&csv, summary.quality.stacks.cut);
+	csv_unsigned(&csv, summary.quality.stacks.whole.samples);
+	csv_unsigned(&csv, summary.quality.stacks.stitched.samples);
+	csv_unsigned(&csv, summary.quality.stacks.cut.samples);
 	csv_unsigned(&csv, summary.total.calls);
 	csv_end_row(&csv);
 }
@@ -52,9 +52,9 @@ static void write_csv(FILE *out, const struct profile *profile)
 static void write_stacks(struct json *json, const struct stack_counts *stacks)
 {
 	json_begin_object(json, "stacks");
-	json_unsigned(json, "whole", stacks->whole);
-	json_unsigned(json, "stitched", stacks->stitched);
-	json_unsigned(json, "cut", stacks->cut);
+	json_unsigned(json, "whole", stacks->whole.samples);
+	json_unsigned(json, "stitched", stacks->stitched.samples);
+	json_unsigned(json, "cut", stacks->cut.samples);
 	json_end_object(json);
 }
 
@@ -64,7 +64,7 @@ static void write_gaps(struct json *json, const struct quality *quality)
 	vector_for_each(gap, &quality->gaps) {
 		json_begin_object(json, NULL);
 		json_string(json, "what", gap->missing);
-		json_unsigned(json, "samples", gap->samples);
+		json_unsigned(json, "samples", gap->weight.samples);
 		json_string(json, "dso", gap->library);
 		json_string(json, "path", gap->path);
 		json_string(json, "build_id", gap->build_id);

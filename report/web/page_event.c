@@ -3,6 +3,7 @@
 #include "report/change.h"
 #include "report/header.h"
 #include "report/measure.h"
+#include "report/not_sampled.h"
 #include "report/quality.h"
 #include "report/web/page_data.h"
 
@@ -82,6 +83,20 @@ static void add_moment(struct map *weights, const struct profile_event *event,
 	add_to_slot(weights, moment->entry, time / slots.length, left);
 }
 
+static void spread_not_sampled(struct map *weights, const struct moment *moment, uint64_t start,
+			       struct slots slots)
+{
+	const uint64_t last = (moment->time - slots.start) / slots.length;
+	uint64_t left = moment->value;
+
+	for (uint64_t slot = (start - slots.start) / slots.length; slot <= last; slot++) {
+		const uint64_t part = left / (last + 1 - slot);
+
+		add_to_slot(weights, moment->entry, slot, part);
+		left -= part;
+	}
+}
+
 static void write_cells(struct json *json, const char *key, const cell_list *cells)
 {
 	json_begin_object(json, key);
@@ -97,12 +112,21 @@ static void write_timed(struct json *json, const struct profile *profile,
 			struct slots slots)
 {
 	CLEANUP(map_fini) struct map weights = { 0 };
+	CLEANUP(map_fini) struct map ends = { 0 };
 	CLEANUP(vector_fini) cell_list cells = { 0 };
 	const struct map_entry *found;
 
-	vector_for_each(moment, &profile->moments)
-		if (is_of_event(profile, moment, event))
+	vector_for_each(moment, &profile->moments) {
+		if (!is_of_event(profile, moment, event))
+			continue;
+		if (event->entries.items[moment->entry].flags & ENTRY_NOT_SAMPLED)
+			spread_not_sampled(
+				&weights, moment,
+				not_sampled_start(&ends, moment->entry, slots.start, moment->time),
+				slots);
+		else
 			add_moment(&weights, event, moment, slots);
+	}
 	for (size_t position = 0; (found = map_next(&weights, &position));) {
 		const uint32_t entry = (uint32_t)(found->key >> 32);
 
@@ -133,9 +157,12 @@ static void write_quality(struct json *json, const struct profile *profile,
 
 	quality_assess(&quality, profile, event);
 	json_begin_object(json, "quality");
-	json_unsigned(json, "whole", quality.stacks.whole);
-	json_unsigned(json, "stitched", quality.stacks.stitched);
-	json_unsigned(json, "cut", quality.stacks.cut);
+	json_unsigned(json, "whole", quality.stacks.whole.value);
+	json_unsigned(json, "stitched", quality.stacks.stitched.value);
+	json_unsigned(json, "cut", quality.stacks.cut.value);
+	json_real(json, "notSampled",
+		  profile_percent(event, profile_value_with(event, ENTRY_NOT_SAMPLED)) / 100,
+		  SCALE_DECIMALS);
 	json_end_object(json);
 
 	header_add_event(&header, profile, event);
@@ -143,6 +170,13 @@ static void write_quality(struct json *json, const struct profile *profile,
 	vector_for_each(line, &header.lines)
 		json_string(json, NULL, line->text);
 	json_end_array(json);
+}
+
+static void write_sample_size(struct json *json, const struct profile_event *event,
+			      const struct profile_event *side)
+{
+	json_real(json, "sampleSize",
+		  measure_for(event) == MEASURE_SAMPLES ? 1 : change_sample_size(event, side), 0);
 }
 
 static void write_base(struct json *json, const struct profile_event *event, const uint32_t *nodes,
@@ -154,6 +188,7 @@ static void write_base(struct json *json, const struct profile_event *event, con
 
 	json_begin_object(json, "base");
 	json_unsigned(json, "samples", total->samples);
+	write_sample_size(json, event, event->base);
 	json_real(json, "scale", plain.base > 0 ? scaled.base / plain.base : 1, SCALE_DECIMALS);
 	json_bool(json, "exact", plain.noise == 0);
 	write_untimed(json, event, event->base, nodes, false);
@@ -178,6 +213,8 @@ void page_write_event(struct json *json, const struct profile *profile,
 		write_untimed(json, event, event, nodes, false);
 	if (profile_counts_calls(event))
 		write_untimed(json, event, event, nodes, true);
-	if (event->base)
-		write_base(json, event, nodes + event->entries.count, options->filter.relative);
+	if (!event->base)
+		return;
+	write_sample_size(json, event, event);
+	write_base(json, event, nodes + event->entries.count, options->filter.relative);
 }

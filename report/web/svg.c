@@ -134,7 +134,7 @@ static void write_function_color(FILE *out, const struct function *function)
 {
 	const double shade = (double)(hash_bytes(function->name, strlen(function->name)) % 32);
 
-	if (function->flags & FUNCTION_MARKER)
+	if (function->flags & (FUNCTION_MARKER | FUNCTION_NOT_SAMPLED))
 		write_rgb(out, 223, 227, 234);
 	else if (function->flags & FUNCTION_IN_KERNEL)
 		write_rgb(out, 244, 135 + shade, 168);
@@ -206,6 +206,7 @@ static void write_headings(FILE *out, const struct graph *graph, const struct op
 	AUTO_FREE char *title = web_title(graph->profile, options);
 	CLEANUP(header_fini) struct header header = { 0 };
 	CLEANUP(buffer_fini) struct buffer subtitle = { 0 };
+	const uint64_t not_sampled = profile_value_with(graph->event, ENTRY_NOT_SAMPLED);
 
 	header_add_event(&header, graph->profile, graph->event);
 	if (graph->too_deep)
@@ -217,6 +218,9 @@ static void write_headings(FILE *out, const struct graph *graph, const struct op
 		if (line->topic == HEADER_EVENT || line->topic == HEADER_QUALITY)
 			buffer_printf(&subtitle, "%s%s ", line->text,
 				      text_ends_with(line->text, ".") ? "" : ".");
+	if (not_sampled)
+		buffer_printf(&subtitle, "Not sampled: %.2f%%.",
+			      profile_percent(graph->event, not_sampled));
 	fprintf(out, "<text id=\"title\" x=\"%d\" y=\"24\">", MARGIN);
 	write_text(out, title, TITLE_LETTERS);
 	fprintf(out, "</text>\n<text id=\"subtitle\" x=\"%d\" y=\"43\">", MARGIN);

@@ -39,6 +39,11 @@ static void write_recording(int fd, unsigned other_count)
 	writer_add(writer, &(struct event){ .kind = EVENT_FACT, .fact = { "cpus", "", 4 } });
 	writer_add(writer, &(struct event){ .kind = EVENT_LOSS, .loss.count = 7 });
 	writer_add(writer, &sample);
+	/* Only a caller that asks for it gets this. */
+	writer_add(writer, &(struct event){ .kind = EVENT_SAMPLE,
+					    .sample = { .counter = sample.sample.counter,
+							.period = 5,
+							.end = STACK_NOT_SAMPLED } });
 	append_chunk(writer, false, &file);
 	for (unsigned i = 0; i < other_count; i++) {
 		AUTO_FREE char *name = xasprintf("%060000u", i);

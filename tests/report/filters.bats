@@ -66,13 +66,19 @@ total() { folded "$@" | awk '{ sum += $NF } END { print sum + 0 }'; }
 	assert_equal "$(folded --no-demangle)" "prog;main;_ZN2ns3fooIiEEvT_i 3"
 }
 
-@test "--no-stitch drops the borrowed callers, and calls the stack cut" {
+@test "borrowed callers show only with --stitch, and never make a stack whole" {
 	make_data cg.data <<-END
 	set stitched 2
 	4 main;outer;inner;leaf
 	END
-	assert_contains "$(cgreport)" "0.00% whole, 100.00% stitched"
+	assert_contains "$(cgreport)" "0.00% whole, 100.00% cut"
+	assert_equal "$(folded)" "prog;[cut];inner;leaf 4"
 	assert_equal "$(folded --no-stitch)" "prog;[cut];inner;leaf 4"
+	assert_contains "$(cgreport --stitch)" "0.00% whole, 100.00% stitched"
+	assert_equal "$(folded --stitch)" "prog;main;outer;inner;leaf 4"
+	cgreport --pack -o packed.data
+	assert_equal "$(folded --stitch packed.data)" "prog;[cut];inner;leaf 4"
+	assert_equal "$("$BUILD/tests/libsample/weigh" cg.data)" "4 samples, 0.0% whole, 8 frames, 0 not sampled"
 }
 
 @test "events are never added together" {

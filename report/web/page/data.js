@@ -12,12 +12,13 @@
  * @typedef {object} Recorded
  * @property {Entries} entries
  * @property {number} samples
+ * @property {number} [sampleSize] The weight of a typical sample, in a comparison.
  *
  * @typedef {object} EventFields
  * @property {string} name
  * @property {Unit} unit
  * @property {string[]} header
- * @property {{whole: number, stitched: number, cut: number}} quality
+ * @property {{whole: number, stitched: number, cut: number, notSampled: number}} quality Weights, and a share.
  * @property {number} slots 0 where samples have no times.
  * @property {number} slotLength In ns.
  * @property {Entries} [calls] Exact counts, which have no times.

@@ -2,7 +2,7 @@
 
 import { formatChange, formatShare, formatWeight } from "./format.js";
 import { numbersIn } from "./state.js";
-/** @import { Profile, ProfileEvent, Recorded } from "./data.js" */
+/** @import { Profile, ProfileEvent } from "./data.js" */
 /** @import { State } from "./state.js" */
 /** @import { CallTree, Filter } from "./tree.js" */
 
@@ -32,8 +32,8 @@ export class Selection {
 		this.calls = calls && to === Infinity ? tree.sumByFunction(tree.weigh(calls, this.filter)).self : undefined;
 		this.baseNodes = base && tree.weigh(base.entries, this.filter, base.scale);
 		this.baseFunctions = this.baseNodes && tree.sumByFunction(this.baseNodes);
-		this.period = base && !base.exact ? meanPeriod(event) : 0;
-		this.basePeriod = base && !base.exact ? meanPeriod(base) * base.scale : 0;
+		this.period = base && !base.exact ? (event.sampleSize ?? 0) : 0;
+		this.basePeriod = base && !base.exact ? (base.sampleSize ?? 0) * base.scale : 0;
 	}
 
 	/** @param {number} weight */
@@ -74,9 +74,4 @@ export class Selection {
 		const { libraries, functions } = this.profile;
 		return libraries[functions.library[id]] + (functions.inlined[id] ? " (inlined)" : "");
 	}
-}
-
-/** @param {Recorded} recorded */
-function meanPeriod({ entries, samples }) {
-	return samples ? entries.weight.reduce((sum, weight) => sum + weight, 0) / samples : 0;
 }

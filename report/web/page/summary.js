@@ -1,7 +1,7 @@
 // What stands above the panels: the event, the quality line, and the filters in force.
 
 import { button, find, make, part } from "./dom.js";
-import { formatCount, formatShare, formatTime, formatWeight } from "./format.js";
+import { formatShare, formatTime, formatWeight } from "./format.js";
 import { choose } from "./state.js";
 /** @import { Profile } from "./data.js" */
 /** @import { Selection } from "./selection.js" */
@@ -18,13 +18,14 @@ export function offerEvents({ events }) {
 
 /** @param {Selection} selection */
 function showQuality({ event }) {
-	const { whole, stitched, cut } = event.quality;
+	const { whole, stitched, cut, notSampled } = event.quality;
 	const judged = whole + stitched + cut;
 	const facts = [event.name];
 
 	if (!event.calls) facts.push(formatWeight(event.samples, "samples"));
-	if (judged) facts.push(cut ? `${formatShare(Math.min(0.999, 1 - cut / judged))} of stacks whole` : "all stacks whole");
-	if (stitched) facts.push(`${formatCount(stitched)} stitched`);
+	if (judged) facts.push(whole < judged ? `${formatShare(Math.min(0.999, whole / judged))} of stacks whole` : "all stacks whole");
+	if (stitched) facts.push(`${formatShare(stitched / judged)} stitched`);
+	if (notSampled) facts.push(`${formatShare(notSampled)} not sampled`);
 	part("quality").textContent = facts.join(" \u00b7 ");
 	part("quality").classList.toggle("doubtful", cut > judged * (1 - GOOD_SHARE));
 }
