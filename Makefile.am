@@ -50,6 +50,7 @@ include unwind/module.mk
 include import/module.mk
 include import/trace/module.mk
 include record/module.mk
+include record/preload/module.mk
 include record/probes/module.mk
 include record/output/module.mk
 include report/module.mk

@@ -11,7 +11,7 @@
 #define FACT_CPU_MODEL "cpu-model"
 #define FACT_COMMAND "command"	 /* what was profiled */
 #define FACT_RECORDER "recorder" /* the program and version that made the file */
-#define FACT_SAMPLER "sampler"	 /* perf or ptrace */
+#define FACT_SAMPLER "sampler"	 /* perf or preload; once also ptrace */
 #define FACT_NOTE "note" /* one plain sentence for the report's header; any number of them */
 
 /* Numbers */

@@ -9,7 +9,7 @@
 #include "record/perf/ring_set.h"
 #include "record/perf/sizing.h"
 #include "record/perf/tracefs.h"
-#include "record/ptrace/tracee.h"
+#include "record/preload/launch.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -171,10 +171,13 @@ static bool check_kernel_probes(struct error *finding)
 	return check_probe_kind("kprobe", "CONFIG_KPROBE_EVENTS", finding);
 }
 
-static bool check_ptrace(struct error *finding)
+static bool check_preload(struct error *finding)
 {
-	return tracee_try_on_child(finding) &&
-	       found(finding, "--sampler ptrace works, with no perf events");
+	AUTO_FREE char *library = launch_find_library(finding);
+	const uint64_t tick_ns = library ? launch_find_tick_ns(finding) : 0;
+
+	return tick_ns && found(finding, "commands can be sampled with no perf events, at %u Hz",
+				(unsigned)((NS_PER_SECOND + tick_ns / 2) / tick_ns));
 }
 
 static void print_finding(const char *name, bool allowed, const struct error *finding)
@@ -198,7 +201,7 @@ void check_print(void)
 		{ "tracefs", check_tracefs },
 		{ "user probes", check_user_probes, true },
 		{ "kernel probes", check_kernel_probes, true },
-		{ "ptrace", check_ptrace },
+		{ "preload", check_preload },
 	};
 	struct error finding;
 	const bool has_perf = check_perf(&finding);

@@ -1,9 +1,8 @@
 #include "record/command.h"
 
-#include "base/memory.h"
+#include "base/vector.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +14,6 @@
 
 enum {
 	EXIT_SIGNAL_BASE = 128,
-	STOP_CHECK_MS = 50,
 };
 
 /* The first file of that name on PATH that allows `mode`, as access(2) has it. */
@@ -50,12 +48,38 @@ bool command_hides_from_sampling(const char *path)
 		access(path, R_OK) != 0);
 }
 
+static bool receive(int channel, void *into, size_t size)
+{
+	return !size || TEMP_FAILURE_RETRY(recv(channel, into, size, MSG_WAITALL)) == (ssize_t)size;
+}
+
+/* The release is the size of a new environment, and then its strings. NULL if it never comes. */
+static char **await_release(int channel)
+{
+	VECTOR(char *) entries = { 0 };
+	size_t size;
+
+	if (!receive(channel, &size, sizeof size))
+		return NULL;
+	if (!size)
+		return environ;
+
+	char *text = xmalloc(size);
+
+	if (!receive(channel, text, size))
+		return NULL;
+	for (char *entry = text; entry < text + size; entry += strlen(entry) + 1)
+		vector_push(&entries, entry);
+	vector_push(&entries, NULL);
+	return entries.items;
+}
+
 static _Noreturn void run_when_released(const char *const *words, int channel)
 {
-	char go;
+	char **environment = await_release(channel);
 
-	if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) == 1) {
-		execvp(words[0], (char *const *)words);
+	if (environment) {
+		execvpe(words[0], (char *const *)words, environment);
 
 		const int code = errno;
 
@@ -100,6 +124,7 @@ static void close_channel(struct command *command)
 		close(command->channel);
 	}
 	command->channel = -1;
+	buffer_fini(&command->environment);
 }
 
 static bool is_file(const char *path)
@@ -131,26 +156,22 @@ static bool explain_failure(struct command *command, int code, struct error *err
 	       error_remedy(error, "give a program, in a folder that you may enter");
 }
 
-/* A CLD_ code, or 0. A tracer is told of stops whether or not it asks. */
-static int peek_at_change(const struct command *command)
+void command_set_environment(struct command *command, char *const *environment)
 {
-	siginfo_t news = { 0 };
-
-	if (waitid(P_PID, (id_t)command->pid, &news, WEXITED | WNOHANG | WNOWAIT) != 0)
-		return CLD_EXITED;
-	return news.si_pid ? news.si_code : 0;
+	for (; *environment; environment++)
+		buffer_append(&command->environment, *environment, strlen(*environment) + 1);
 }
 
 bool command_release(struct command *command, struct error *error)
 {
+	const struct buffer *environment = &command->environment;
 	int code = 0;
 
-	send(command->channel, "", 1, MSG_NOSIGNAL);
-	/* A successful exec closes the other end. A traced command may stop first, and need us. */
-	while (poll(&(struct pollfd){ command->channel, POLLIN }, 1, STOP_CHECK_MS) == 0 &&
-	       peek_at_change(command) != CLD_TRAPPED)
-		continue;
-	if (recv(command->channel, &code, sizeof code, MSG_DONTWAIT) != sizeof code)
+	send(command->channel, &environment->size, sizeof environment->size, MSG_NOSIGNAL);
+	if (environment->size)
+		send(command->channel, environment->bytes, environment->size, MSG_NOSIGNAL);
+	/* A successful exec closes the other end. */
+	if (!receive(command->channel, &code, sizeof code))
 		code = 0;
 	close_channel(command);
 	if (!code)
@@ -161,16 +182,11 @@ bool command_release(struct command *command, struct error *error)
 
 bool command_has_ended(const struct command *command)
 {
-	const int change = peek_at_change(command);
+	siginfo_t news = { 0 };
 
-	return !command->pid || (change && change != CLD_TRAPPED);
-}
-
-void command_set_status(struct command *command, int wait_status)
-{
-	command->status = WIFSIGNALED(wait_status) ? EXIT_SIGNAL_BASE + WTERMSIG(wait_status)
-						   : WEXITSTATUS(wait_status);
-	command->pid = 0;
+	return !command->pid ||
+	       waitid(P_PID, (id_t)command->pid, &news, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+	       news.si_pid;
 }
 
 void command_reap(struct command *command)
@@ -181,5 +197,7 @@ void command_reap(struct command *command)
 		return;
 	close_channel(command);
 	TEMP_FAILURE_RETRY(waitpid(command->pid, &status, 0));
-	command_set_status(command, status);
+	command->status =
+		WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+	command->pid = 0;
 }

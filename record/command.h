@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 
 #include <sys/types.h>
@@ -17,9 +18,10 @@ enum {
 
 struct command {
 	const char *const *words;
-	pid_t pid;   /* 0 if there is none, or once it is reaped */
-	int channel; /* while it is held */
-	int status;  /* as a shell gives it, once it has ended or failed to start */
+	pid_t pid;		   /* 0 if there is none, or once it is reaped */
+	int channel;		   /* while it is held */
+	int status;		   /* as a shell gives it, once it has ended or failed to start */
+	struct buffer environment; /* the strings of one that is to replace ours */
 };
 
 /* The file that exec would run, to be freed, or NULL. */
@@ -30,14 +32,14 @@ bool command_hides_from_sampling(const char *path);
 
 bool command_fork(struct command *command, const char *const *words, struct error *error);
 
+/* While it is held. */
+void command_set_environment(struct command *command, char *const *environment);
+
 /* Lets it go, and returns once it has called exec or failed to. */
 bool command_release(struct command *command, struct error *error);
 
 /* Leaves the zombie, so that its pid stays taken and its times can be read. */
 bool command_has_ended(const struct command *command);
-
-/* For a tracer, to which wait(2) gives the command's end along with all else. */
-void command_set_status(struct command *command, int wait_status);
 
 /* Waits for the end, and sets `status`. A command that is still held ends at once. */
 void command_reap(struct command *command);

@@ -11,6 +11,7 @@ librecord_a_SOURCES += \
 	record/event_queue.c record/event_queue.h \
 	record/folder_list.c record/folder_list.h \
 	record/id_list.c record/id_list.h \
+	record/library.c record/library.h \
 	record/machine.c record/machine.h \
 	record/options.c record/options.h \
 	record/outpost.c record/outpost.h \
@@ -37,9 +38,6 @@ librecord_a_SOURCES += \
 	record/pipeline.c record/pipeline.h \
 	record/priority.c record/priority.h \
 	record/procfs.c record/procfs.h \
-	record/ptrace/code_files.c record/ptrace/code_files.h \
-	record/ptrace/family.c record/ptrace/family.h \
-	record/ptrace/sampler.c record/ptrace/sampler.h \
 	record/ptrace/tracee.c record/ptrace/tracee.h \
 	record/sampler.c record/sampler.h \
 	record/session.c record/session.h \
@@ -53,9 +51,17 @@ librecord_a_SOURCES += \
 	record/waiting/recall.c record/waiting/recall.h \
 	record/waiting/waits.c record/waiting/waits.h
 
+# Where cgrec looks last for its libraries. The header is rewritten only when the prefix changes.
+record/library.$(OBJEXT): library_folder.h
+CLEANFILES += library_folder.h
+library_folder.h: Makefile
+	$(AM_V_at)echo '#define LIBRARY_FOLDER "$(pkglibdir)"' >$@.new
+	$(AM_V_at)if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
 unit_tests += tests/record/cpu_info_test tests/record/outpost_test tests/record/poller_test \
 	tests/record/rings_test
 program_tests += tests/record/command.bats tests/record/fallbacks.bats \
+	tests/record/preload.bats \
 	tests/record/refusals.bats tests/record/sampling.bats tests/record/waiting.bats
 EXTRA_DIST += tests/record/programs tests/record/record.bash
 

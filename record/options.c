@@ -66,7 +66,7 @@ static const struct cli_option option_table[] = {
 	{ OPTION_OFF_CPU, "off-cpu", 0, NULL, "also record where threads wait" },
 	{ OPTION_TRACE, "trace", 0, "GROUP,...",
 	  "also record the tracepoints for an analysis: sched, irq, syscalls, io, memory" },
-	{ OPTION_SAMPLER, "sampler", 0, "KIND", "perf or ptrace (perf, else ptrace)" },
+	{ OPTION_SAMPLER, "sampler", 0, "KIND", "perf or preload (perf, else preload)" },
 	{ OPTION_RING, "mmap-pages", 'm', "PAGES",
 	  "size of each CPU's ring, or a size such as 4M" },
 	{ .help = "Call graphs" },
@@ -215,10 +215,14 @@ static bool parse_call_graph(struct record_options *options, const char *text, s
 
 static bool parse_sampler(struct record_options *options, const char *text, struct error *error)
 {
-	static const char *const kinds[] = { [SAMPLER_PERF] = "perf", [SAMPLER_PTRACE] = "ptrace" };
+	static const char *const kinds[] = {
+		[SAMPLER_PERF] = "perf", [SAMPLER_PRELOAD] = "preload"
+	};
+	/* The sampler that it replaced. */
+	const char *name = strcmp(text, "ptrace") == 0 ? kinds[SAMPLER_PRELOAD] : text;
 	size_t kind;
 
-	if (!cli_choose(text, kinds, ARRAY_COUNT(kinds), &kind, error))
+	if (!cli_choose(name, kinds, ARRAY_COUNT(kinds), &kind, error))
 		return false;
 	options->sampler = (enum sampler_kind)kind;
 	return true;

@@ -25,7 +25,7 @@ enum action {
 enum sampler_kind {
 	SAMPLER_ANY,
 	SAMPLER_PERF,
-	SAMPLER_PTRACE,
+	SAMPLER_PRELOAD,
 };
 
 enum target_kind {

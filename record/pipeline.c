@@ -6,7 +6,7 @@
 #include "record/machine.h"
 #include "record/perf/choice.h"
 #include "record/perf/sampler.h"
-#include "record/ptrace/sampler.h"
+#include "record/preload/sampler.h"
 #include "record/target.h"
 #include "record/tasks_stage.h"
 #include "record/waiting/recall.h"
@@ -67,12 +67,12 @@ void pipeline_fini(struct pipeline *pipeline)
 	catalog_fini(&pipeline->catalog);
 }
 
-static struct sampler *fall_back_to_ptrace(struct pipeline *pipeline, struct command *command,
-					   struct error *refusal)
+static struct sampler *fall_back_to_preload(struct pipeline *pipeline, struct command *command,
+					    struct error *refusal)
 {
 	struct error second;
 	struct sampler *sampler =
-		ptrace_sampler_new(pipeline->options, command, &pipeline->catalog, &second);
+		preload_sampler_new(pipeline->options, command, &pipeline->catalog, &second);
 	const struct error first = *refusal;
 
 	if (sampler)
@@ -92,15 +92,15 @@ static struct sampler *open_sampler(struct pipeline *pipeline, struct command *c
 
 	if (pipeline->probes)
 		probes_add_requests(pipeline->probes, &requests);
-	if (options->sampler == SAMPLER_PTRACE)
-		return ptrace_sampler_new(options, command, &pipeline->catalog, error);
+	if (options->sampler == SAMPLER_PRELOAD)
+		return preload_sampler_new(options, command, &pipeline->catalog, error);
 	if (!perf_abilities_find(&abilities, error) ||
 	    !choice_is_possible(options, &abilities, error)) {
 		if (options->sampler != SAMPLER_ANY || requests.count)
 			return NULL;
 		return record_options_sample_time(options) || options->events.count ||
 				       options->trace_groups.count
-			       ? fall_back_to_ptrace(pipeline, command, error)
+			       ? fall_back_to_preload(pipeline, command, error)
 			       : probes_idle_sampler_new();
 	}
 	if (!choice_make(options, &abilities, &pipeline->own_events, &requests, error))

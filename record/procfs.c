@@ -112,12 +112,18 @@ bool procfs_list_threads(uint32_t pid, id_list *tids)
 bool procfs_read_code_map(struct task task, struct buffer *text)
 {
 	struct error ignored;
-	size_t kept = 0;
 
 	buffer_clear(text);
 	if (!file_read_all(procfs_path(task.pid, task.tid, "maps").text, MAP_SIZE_LIMIT, text,
 			   &ignored))
 		buffer_clear(text);
+	return procfs_keep_code_lines(text);
+}
+
+bool procfs_keep_code_lines(struct buffer *text)
+{
+	size_t kept = 0;
+
 	for (const char *line = buffer_text(text), *end; (end = strchr(line, '\n')); line = end) {
 		const char *permissions = strchr(line, ' ');
 

@@ -39,6 +39,9 @@ bool procfs_list_threads(uint32_t pid, id_list *tids);
 /* Replaces `text` with the executable lines of the task's memory map. */
 bool procfs_read_code_map(struct task task, struct buffer *text);
 
+/* Cuts the text of a memory map down to those lines. False if there is none. */
+bool procfs_keep_code_lines(struct buffer *text);
+
 /* Parses one of those lines, without its newline. `mapping->path` may point into it. */
 bool procfs_parse_mapping(const char *line, struct mapping *mapping);
 

@@ -1,7 +1,7 @@
 /*
- * What takes the samples: perf events, or ptrace where there are none. A sampler is the first
- * source of the stream. It starts disabled and lists what already exists (threads, names and
- * mappings). It gives PULL_WAIT whenever it has caught up.
+ * What takes the samples: perf events, or a preloaded library where there are none. A sampler is
+ * the first source of the stream. It starts disabled and lists what already exists (threads, names
+ * and mappings). It gives PULL_WAIT whenever it has caught up.
  */
 #pragma once
 
@@ -32,14 +32,9 @@ struct sampler {
 	/* Lets go of the target. The source gives what is left, then PULL_END. */
 	void (*finish)(struct sampler *sampler);
 
-	/*
-	 * Only a sampler that traces the target has this, and such a one is bound to one thread. It
-	 * stops a sleeping thread, calls `read`, and lets it go on.
-	 */
-	bool (*visit)(struct sampler *sampler, uint32_t tid, void (*read)(void *context),
-		      void *context);
-
 	bool sees_kernel;
+	bool lacks_perf_events; /* so it gives no switches, and finds threads and code a little late
+				 */
 
 	bool enabled;
 	uint64_t changed_at; /* when `enabled` last changed, on the monotonic clock */
@@ -48,11 +43,6 @@ struct sampler {
 	bool is_told_on;
 	uint64_t time;
 };
-
-static inline bool sampler_is_tracer(const struct sampler *sampler)
-{
-	return sampler->visit;
-}
 
 /*
  * Promises to rescue again within that time, so that other threads leave the rings alone. One that

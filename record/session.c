@@ -13,8 +13,6 @@
 #define CHORE_INTERVAL_NS (200 * NS_PER_MS)
 /* How long the recording follows a command that was told to end. */
 #define WIND_DOWN_NS NS_PER_SECOND
-/* How long a tracer lets Ctrl-Z reach the command before it stops too. */
-#define SUSPEND_DELAY_NS (100 * NS_PER_MS)
 
 enum {
 	EXIT_TERMINATED = 128 + SIGTERM,
@@ -39,7 +37,6 @@ struct session {
 	uint64_t enable_at;
 	uint64_t time_limit;
 	uint64_t wind_down_limit;
-	uint64_t suspend_at;
 	uint64_t chores_at;
 };
 
@@ -87,7 +84,7 @@ static void examine_program(struct pipeline *pipeline, const char *name)
 	if (!path)
 		return;
 	image_store_preload(pipeline->images, path);
-	if (!sampler_is_tracer(pipeline->sampler) && command_hides_from_sampling(path))
+	if (!pipeline->sampler->lacks_perf_events && command_hides_from_sampling(path))
 		event_queue_add_note(&pipeline->own_events,
 				     "%s is set-ID or unreadable, so the kernel stops sampling "
 				     "as it starts; record it as its owner, or with sudo cgrec -a",
@@ -100,7 +97,7 @@ static bool begin(struct session *session)
 	struct pipeline *pipeline = &session->pipeline;
 
 	progress_init(&session->status.plain, !options->quiet);
-	if (sampler_is_tracer(pipeline->sampler) || session->status.plain.enabled)
+	if (session->status.plain.enabled)
 		signals_defer_suspension(&session->signals);
 	if (options->target.kind == TARGET_COMMAND)
 		examine_program(pipeline, options->command[0]);
@@ -116,7 +113,7 @@ static bool begin(struct session *session)
 	session->time_limit = options->duration_ns
 				      ? session->began + options->delay_ns + options->duration_ns
 				      : NEVER;
-	session->wind_down_limit = session->suspend_at = NEVER;
+	session->wind_down_limit = NEVER;
 	return output_begin(pipeline->output, &session->error);
 }
 
@@ -126,9 +123,10 @@ static void take_signals(struct session *session, uint64_t now)
 
 	if (news.enable || news.disable)
 		set_sampling(session, news.enable);
-	if (news.suspend)
-		session->suspend_at =
-			now + (sampler_is_tracer(session->pipeline.sampler) ? SUSPEND_DELAY_NS : 0);
+	if (news.suspend) {
+		status_line_clear(&session->status);
+		signals_suspend_self();
+	}
 	if (news.end)
 		session->wind_down_limit = MIN(session->wind_down_limit,
 					       now + (session->command.pid ? WIND_DOWN_NS : 0));
@@ -179,11 +177,6 @@ static void keep_schedule(struct session *session, uint64_t now)
 		set_sampling(session, true);
 	if (now >= session->chores_at)
 		do_chores(session, now);
-	if (now >= session->suspend_at) {
-		session->suspend_at = NEVER;
-		status_line_clear(&session->status);
-		signals_suspend_self();
-	}
 	if (now >= session->time_limit)
 		session->over = session->ends_command = true;
 	if (now >= session->wind_down_limit)
@@ -195,8 +188,7 @@ static uint64_t next_due(const struct session *session)
 {
 	if (session->over)
 		return 0;
-	return MIN(MIN(session->enable_at, session->time_limit),
-		   MIN(session->wind_down_limit, session->suspend_at));
+	return MIN(MIN(session->enable_at, session->time_limit), session->wind_down_limit);
 }
 
 static void record(struct session *session)
@@ -222,8 +214,7 @@ static void finish(struct session *session)
 
 	status_line_clear(&session->status);
 	event_queue_add_number(facts, FACT_DURATION, clock_now_ns() - session->began);
-	/* A tracer has reaped the command by now, and it leaves no time unseen. */
-	if (session->watch.tasks.count && !sampler_is_tracer(session->pipeline.sampler)) {
+	if (session->watch.tasks.count) {
 		target_watch_update(&session->watch, session->sampling);
 		event_queue_add_number(facts, FACT_USER_TIME, session->watch.user_ns);
 		event_queue_add_number(facts, FACT_KERNEL_TIME, session->watch.kernel_ns);
@@ -279,7 +270,6 @@ int session_run(struct record_options *options, struct background *background)
 	struct session session = { .options = options, .signals.fd = -1 };
 	const int status = run(&session, background);
 
-	/* After a failed start: a tracer must let go before the command can be waited for. */
 	pipeline_fini(&session.pipeline);
 	command_reap(&session.command);
 	signals_fini(&session.signals);

@@ -31,13 +31,6 @@ count_library_headers = record/probes/library/library.h record/probes/table.h
 EXTRA_DIST += $(count_library_sources) record/probes/library/library.h
 CLEANFILES += libcgprof-count.so
 
-# Where cgrec looks for it last. The header is rewritten only when the prefix changes.
-record/probes/preload.$(OBJEXT): count_library_folder.h
-CLEANFILES += count_library_folder.h
-count_library_folder.h: Makefile
-	$(AM_V_at)echo '#define COUNT_LIBRARY_FOLDER "$(countlibdir)"' >$@.new
-	$(AM_V_at)if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
-
 libcgprof-count.so: $(count_library_sources) $(count_library_headers)
 	$(AM_V_GEN)case '$(host_cpu)' in \
 		x86_64 | i?86) machine='-mgeneral-regs-only' ;; \

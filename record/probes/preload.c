@@ -2,15 +2,13 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "record/library.h"
 
-#include <config.h>
-#include <count_library_folder.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define LIBRARY_NAME "libcgprof-count.so"
 #define LIBRARY_VARIABLE "CGPROF_COUNT_LIBRARY"
 
 /* One of the table's names, as the catalog knows it. */
@@ -33,29 +31,9 @@ struct preload {
 	VECTOR(uint64_t) collected; /* by edge */
 };
 
-/* Beside cgrec, as in the build tree and on a board; else where it is installed, or was moved. */
 static char *find_library(struct error *error)
 {
-	static const char *const from_program[] = { ".", "../lib/" PACKAGE_TARNAME };
-	const char *chosen = getenv(LIBRARY_VARIABLE);
-	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
-	char *found = chosen ? realpath(chosen, NULL) : NULL;
-
-	if (program)
-		*strrchr(program, '/') = '\0';
-	for (size_t i = 0; !chosen && !found && program && i < ARRAY_COUNT(from_program); i++) {
-		AUTO_FREE char *path = xasprintf("%s/%s/" LIBRARY_NAME, program, from_program[i]);
-
-		found = realpath(path, NULL);
-	}
-	if (!chosen && !found)
-		found = realpath(COUNT_LIBRARY_FOLDER "/" LIBRARY_NAME, NULL);
-	if (!found) {
-		error_set(error, "cannot find %s", chosen ? chosen : LIBRARY_NAME);
-		error_remedy(error,
-			     "copy it beside cgrec, or set " LIBRARY_VARIABLE " to its path");
-	}
-	return found;
+	return library_find("libcgprof-count.so", LIBRARY_VARIABLE, error);
 }
 
 bool preload_is_possible(const struct subject *subject, struct error *error)
@@ -130,30 +108,16 @@ static void prepend_to_variable(const char *name, const char *value)
 	setenv(name, joined, true);
 }
 
-/* A path through /proc outlasts a program that closes all its descriptors, and leaves no file. */
-static char *path_of_descriptor(int fd)
-{
-	AUTO_FREE char *self = realpath("/proc/self", NULL);
-
-	return xasprintf("%s/fd/%d", self ? self : "/proc/self", fd);
-}
-
 static bool set_environment(struct preload *preload, const struct subject *subject,
 			    struct error *error)
 {
-	AUTO_FREE char *library = find_library(error);
-	AUTO_FREE char *table = path_of_descriptor(preload->table_fd);
+	AUTO_FREE char *found = find_library(error);
+	AUTO_FREE char *library =
+		found ? library_path_for_loader(found, &preload->library_fd, error) : NULL;
+	AUTO_FREE char *table = library_path_of_descriptor(preload->table_fd);
 
 	if (!library)
 		return false;
-	/* The loader splits its list at these. */
-	if (strpbrk(library, ": ")) {
-		preload->library_fd = file_open_regular(library, NULL, error);
-		if (preload->library_fd < 0)
-			return false;
-		free(library);
-		library = path_of_descriptor(preload->library_fd);
-	}
 	setenv(COUNT_TABLE_VARIABLE, table, true);
 	prepend_to_variable("LD_PRELOAD", library);
 	if (subject->binary && subject_imports(subject, "__asan_init"))

@@ -136,8 +136,8 @@ static bool prepare(struct probes *probes, struct error *error)
 	    !prepare_probes(probes, error) ||
 	    (asked->count_calls && !probes_prepare_counting(probes, error)))
 		return false;
-	if (probes_need_perf(probes) && probes->options->sampler == SAMPLER_PTRACE) {
-		error_set(error, "the ptrace sampler has no probes");
+	if (probes_need_perf(probes) && probes->options->sampler == SAMPLER_PRELOAD) {
+		error_set(error, "the preload sampler has no probes");
 		return error_remedy(error, "use --sampler perf");
 	}
 	if (asked->count_calls || asked->count_kernel_calls)

@@ -155,10 +155,7 @@ static bool stop_and_read(struct peek *peek, struct task task, uint64_t *wait)
 
 	if (!procfs_read_status(task.pid, task.tid, &status) || status.state != 'S')
 		return false;
-	if (peek->sampler->visit)
-		peek->sampler->visit(peek->sampler, task.tid, read_stopped, &visit);
-	else
-		visit_untraced(task.tid, read_stopped, &visit);
+	visit_untraced(task.tid, read_stopped, &visit);
 	if (visit.read)
 		*wait = visit.waits;
 	return visit.read;

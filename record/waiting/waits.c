@@ -115,7 +115,7 @@ static bool follow(struct waits_stage *stage, struct event *event)
 
 	if (event->kind == EVENT_SAMPLING)
 		stage->sampling = event->sampling;
-	if (event->kind == EVENT_MAP && sampler_is_tracer(stage->sampler))
+	if (event->kind == EVENT_MAP && stage->sampler->lacks_perf_events)
 		stage->has_new_code = true;
 	if (!thread && (event->kind == EVENT_FORK || event->kind == EVENT_RENAME))
 		thread = add_thread(stage, event->task);
@@ -154,7 +154,11 @@ static void look_for_stack(struct waits_stage *stage, struct waiter *thread)
 	struct peek *peek = &stage->peek;
 	const enum peek_result result = peek_at(peek, thread->task, &thread->wait);
 
-	if (thread->state == THREAD_UNKNOWN) {
+	if (thread->state == THREAD_BLOCKED && result == PEEK_NOT_BLOCKED &&
+	    stage->sampler->lacks_perf_events)
+		close_account(stage, thread, stage->time);
+	if (thread->state == THREAD_UNKNOWN ||
+	    (thread->state == THREAD_RUNNING && stage->sampler->lacks_perf_events)) {
 		thread->state = result == PEEK_NOT_BLOCKED ? THREAD_RUNNING : THREAD_BLOCKED;
 		thread->since = stage->time;
 	}
@@ -179,9 +183,8 @@ static void visit(struct waits_stage *stage, struct waiter *thread)
 		close_account(stage, thread, stage->sampling.since);
 		return;
 	}
-	/* The ptrace sampler misses switches between ticks, so there a wait may be new. */
-	if (unseen || (thread->state == THREAD_BLOCKED &&
-		       (!thread->has_stack || sampler_is_tracer(stage->sampler))))
+	if (unseen || stage->sampler->lacks_perf_events ||
+	    (thread->state == THREAD_BLOCKED && !thread->has_stack))
 		look_for_stack(stage, thread);
 	count_up_to(stage, thread, stage->time);
 	if (thread->has_stack)
@@ -301,7 +304,7 @@ struct source *waits_stage_new(struct source *inner, struct sampler *sampler,
 		event_queue_add_note(&stage->queue,
 				     "each thread's waiting time is %s, and is shared among stacks "
 				     "by looking every %d ms, so one wait can be off by that much",
-				     sampler_is_tracer(sampler) ? "sampled" : "exact",
+				     sampler->lacks_perf_events ? "sampled" : "exact",
 				     PEEK_INTERVAL_MS);
 	return &stage->source;
 }

@@ -21,7 +21,7 @@ setup_file() {
 			step mixed-$mode cgrec --call-graph $mode -F 299 -o mixed-$mode.data -- \
 				sh -c './signed 2; ./bare 2; ./thumb 2'
 		done
-		step ptrace cgrec --sampler ptrace -F 199 -o ptrace.data -- sh -c './signed 2; ./thumb 2'
+		step preload cgrec --sampler preload -o preload.data -- ./signed 2
 		step chain cgrec --call-graph fp -F 299 -o chain.data -- ./signed 2
 		step kinds cgrec -F 299 -o kinds.data -- ./kinds 40
 	END
@@ -53,13 +53,18 @@ assert_sorts() {
 	done
 }
 
+@test "and without perf events" {
+	fold preload
+	assert_sorts preload signed
+}
+
 @test "and in the kernel's frame-pointer chain" {
 	fold chain
 	assert_sorts chain signed
 }
 
-@test "32-bit programs are walked in the same recording, by either sampler" {
-	for recording in mixed-auto mixed-dwarf ptrace; do
+@test "32-bit programs are walked in the same recording" {
+	for recording in mixed-auto mixed-dwarf; do
 		fold $recording
 		assert_sorts $recording signed
 		assert_sorts $recording thumb

@@ -35,7 +35,7 @@ setup_file() {
 		step kinds cgrec -F 299 -o kinds.data -- ./kinds 20
 		step memory cgrec -o memory.data -- sh -c './plain 1; grep VmHWM /proc/$PPID/status'
 		step module cgrec -F 499 -o module.data -- dd if=/dev/zero of=/root/zeros bs=1k count=3000
-		step ptrace ./deny 38 cgrec -F 199 -o ptrace.data -- ./plain 3
+		step preload ./deny 38 cgrec -F 199 -o preload.data -- ./plain 3
 		cgrec -q -F 499 -o - -- ./plain 2 | cat >piped.data
 		sysctl -qw kernel.kptr_restrict=2
 		step hidden cgrec -o hidden.data -- dd if=/dev/zero of=/dev/null count=2000
@@ -111,11 +111,11 @@ assert_sorts() {
 	assert_equal "$(grep -c 'hides its addresses' <<<"$output")" 1
 }
 
-@test "where the kernel has no perf events, ptrace gives the same stacks" {
-	guest_result ptrace
-	assert_contains "$stderr" ptrace
-	guest_fold ptrace
-	assert_sorts ptrace.folded
+@test "where the kernel has no perf events, the preload sampler gives the same stacks" {
+	guest_result preload
+	assert_contains "$stderr" preload
+	guest_fold preload
+	assert_sorts preload.folded
 }
 
 @test "a recording that came through a pipe is read from one" {

@@ -145,9 +145,9 @@ weight() {
 	assert_contains "$output" sleep
 }
 
-@test "at Debian's paranoid level ptrace takes over, and the fix is given" {
+@test "at Debian's paranoid level the preload sampler takes over, and the fix is given" {
 	guest_result paranoid
-	assert_matches "$stderr" "paranoid is 3.*sysctl kernel.perf_event_paranoid=2.*with ptrace"
+	assert_matches "$stderr" "paranoid is 3.*sysctl kernel.perf_event_paranoid=2.*with a preloaded library"
 	assert_matches "$stderr" " ([89][0-9]|100)\.[0-9]% whole"
 	guest_result paranoid_check
 	assert_matches "$output" "perf events +no"

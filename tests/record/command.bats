@@ -4,7 +4,7 @@
 load record
 
 @test "cgrec exits with the command's status, or 128 plus its signal" {
-	for sampler in perf ptrace; do
+	for sampler in perf preload; do
 		run -0 cgrec --sampler $sampler -- true
 		run -7 cgrec --sampler $sampler -- sh -c 'exit 7'
 		run -137 cgrec --sampler $sampler -- sh -c 'kill -9 $$'
@@ -18,7 +18,7 @@ load record
 	touch plain
 	run -127 cgrec -- no-such-program
 	assert_contains "$output" "cannot run no-such-program"
-	run -127 cgrec --sampler ptrace -- workload
+	run -127 cgrec --sampler preload -- workload
 	assert_contains "$output" "did you mean ./workload?"
 	run -126 cgrec -- ./plain
 	assert_contains "$output" "chmod +x ./plain"
@@ -40,7 +40,7 @@ load record
 			--block-signal=USR1 "$@" 9</dev/null
 	}
 	prepared bash -c "$show" >plain
-	for sampler in perf ptrace; do
+	for sampler in perf preload; do
 		prepared cgrec -q --sampler $sampler -- bash -c "$show" >recorded
 		diff plain recorded
 	done

@@ -25,7 +25,7 @@ refused() {
 	refused "--cpu" -C 3-1
 	refused "CPU 8000 is not online" -C 8000 true
 	refused "too small for dumps" -m 1 --call-graph dwarf,8192 true
-	refused "no event but cpu-clock" --sampler ptrace -e faults true
+	refused "no event but cpu-clock" --sampler preload -e faults true
 	[[ ! -e cg.data ]]
 }
 
@@ -43,7 +43,7 @@ refused() {
 @test "another user's process" {
 	need_root
 	./workload until 5 &
-	for sampler in perf ptrace; do
+	for sampler in perf preload; do
 		run -125 as_user cgrec --sampler $sampler -p $!
 		assert_contains "$output" "run cgrec with sudo"
 	done
@@ -85,7 +85,7 @@ refused() {
 	assert_matches "$output" "seccomp.*no event but cpu-clock.*--cap-add PERFMON"
 	run -0 without_perf 1 cgrec --check
 	assert_matches "$output" "perf events +no +a seccomp filter"
-	assert_matches "$output" "ptrace +yes"
+	assert_matches "$output" "preload +yes"
 }
 
 @test "--check covers each need, with a fix for each gap" {

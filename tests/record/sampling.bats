@@ -57,33 +57,27 @@ median_gap() {
 }
 
 @test "-p samples every thread of a running process, and ends with it" {
-	for sampler in perf ptrace; do
-		rm -f go tid cg.data
-		./workload later 100 &
-		wait_until test -e tid
-		cgrec -q --timer --sampler $sampler -p $! &
-		wait_until test -e cg.data
-		touch go
-		wait $!
-		fold_stacks
-		assert_share folded '^workload;.*;main;run_later;shown;burn' 30 65
-		assert_share folded '^workload;.*;in_thread;burn' 30 65
-	done
+	./workload later 100 &
+	wait_until test -e tid
+	cgrec -q --timer -p $! &
+	wait_until test -e cg.data
+	touch go
+	wait $!
+	fold_stacks
+	assert_share folded '^workload;.*;main;run_later;shown;burn' 30 65
+	assert_share folded '^workload;.*;in_thread;burn' 30 65
 }
 
 @test "-t samples one thread" {
-	for sampler in perf ptrace; do
-		rm -f go tid cg.data
-		./workload later 100 &
-		wait_until test -e tid
-		cgrec -q --timer --sampler $sampler -t "$(<tid)" &
-		wait_until test -e cg.data
-		touch go
-		wait $!
-		fold_stacks
-		assert_share folded ';in_thread;burn' 85
-		assert_share folded shown 0 0
-	done
+	./workload later 100 &
+	wait_until test -e tid
+	cgrec -q --timer -t "$(<tid)" &
+	wait_until test -e cg.data
+	touch go
+	wait $!
+	fold_stacks
+	assert_share folded ';in_thread;burn' 85
+	assert_share folded shown 0 0
 }
 
 @test "threads that start during the attach are each sampled, and only once" {
@@ -119,7 +113,7 @@ median_gap() {
 }
 
 @test "--paused leaves sampling to SIGUSR1 and SIGUSR2" {
-	for sampler in perf ptrace; do
+	for sampler in perf preload; do
 		cgrec -q --sampler $sampler --paused -- ./workload toggle 100
 		fold_stacks
 		assert_share folded ';main;run_toggle;shown;burn' 85
@@ -165,7 +159,7 @@ median_gap() {
 }
 
 @test "after kill -9 of cgrec the program runs on, and the file opens" {
-	for sampler in perf ptrace; do
+	for sampler in perf preload; do
 		rm -f ready stop 'done' cg.data
 		cgrec -q --sampler $sampler -- ./workload until 5 3>&- &
 		wait_until has_samples

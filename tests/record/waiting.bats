@@ -21,8 +21,8 @@ assert_waits() {
 	assert_waits framed
 }
 
-@test "the ptrace sampler sees the same" {
-	cgrec -q --off-cpu --sampler ptrace -F 200 -- ./workload waits 1000
+@test "the preload sampler sees the same" {
+	cgrec -q --off-cpu --sampler preload -F 200 -- ./workload waits 1000
 	assert_waits
 }
 

@@ -1,0 +1,110 @@
+#include "record/preload/launch.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "record/library.h"
+#include "record/preload/pool.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define ALLOW_PERF "allow perf events (see cgrec --check)"
+
+/* The kernel's own threshold is POSIX_CPU_TIMERS_TASK_WORK, which no file shows. */
+static bool defers_timers_to_user_mode(void)
+{
+	struct utsname system;
+
+	return uname(&system) == 0 && strverscmp(system.release, "5.16") >= 0 &&
+	       (strcmp(system.machine, "x86_64") == 0 || strcmp(system.machine, "aarch64") == 0);
+}
+
+/* On such a CPU user time also grows between ticks, so a timer may expire at one in the kernel. */
+static bool has_tickless_cpus(void)
+{
+	CLEANUP(file_fclosep) FILE *list = fopen("/sys/devices/system/cpu/nohz_full", "re");
+
+	return list && isdigit(fgetc(list));
+}
+
+uint64_t launch_find_tick_ns(struct error *error)
+{
+	struct timespec tick;
+
+	if (clock_getres(OWN_USER_TIME_CLOCK, &tick) != 0) {
+		error_set(error, "this kernel has no CPU timers");
+		error_remedy(error, "build it with CONFIG_POSIX_TIMERS=y");
+	} else if (has_tickless_cpus() && !defers_timers_to_user_mode()) {
+		error_set(error,
+			  "on this kernel's tickless CPUs a timer could interrupt system calls");
+		error_remedy(error, "boot without nohz_full");
+	} else {
+		return (uint64_t)tick.tv_nsec;
+	}
+	return 0;
+}
+
+char *launch_find_library(struct error *error)
+{
+	return library_find("libcgprof-sample.so", "CGPROF_SAMPLE_LIBRARY", error);
+}
+
+void launch_note_obstacle(struct launch *launch, enum obstacle obstacle, const char *program)
+{
+	static const char *const texts[OBSTACLE_COUNT] = {
+		[OBSTACLE_STATIC] = "is static; link it dynamically (in Go, with "
+				    "-ldflags=-linkmode=external), or",
+		[OBSTACLE_FOREIGN] = "is built for another architecture or C library; use a cgrec "
+				     "that matches, or",
+		[OBSTACLE_PRIVILEGED] = "is set-ID or unreadable; record a plain copy, or as root",
+		[OBSTACLE_SANITIZED] = "is built with a sanitizer; build it without, or",
+		[OBSTACLE_ISOLATED] =
+			"runs as another user, or with another root or pid namespace; "
+			"run cgrec there, or",
+		[OBSTACLE_SECCOMP] = "filters its system calls; turn its sandbox off, or",
+		[OBSTACLE_MEMORY_LIMIT] =
+			"locks all its memory or runs under ulimit -v; lift that, or",
+		[OBSTACLE_SIGNAL_TAKEN] = "takes over the C library's own signal; instead",
+	};
+
+	if (obstacle >= OBSTACLE_COUNT || !texts[obstacle] || launch->noted >> obstacle & 1)
+		return;
+	launch->noted |= 1U << obstacle;
+	event_queue_add_note(launch->queue, "%.200s is not sampled, since it %s " ALLOW_PERF,
+			     program, texts[obstacle]);
+}
+
+bool launch_prepare(struct launch *launch, struct command *command, int pool_fd,
+		    struct error *error)
+{
+	AUTO_FREE char *program = command_find_program(command->words[0]);
+	const enum obstacle obstacle =
+		program ? program_examine(program, environ) : OBSTACLE_NOT_RUNNABLE;
+
+	if (obstacle) {
+		launch_note_obstacle(launch, obstacle, command->words[0]);
+		return true;
+	}
+
+	AUTO_FREE char *found = launch_find_library(error);
+	AUTO_FREE char *library =
+		found ? library_path_for_loader(found, &launch->library_fd, error) : NULL;
+
+	if (!library)
+		return false;
+
+	AUTO_FREE char *pool = library_path_of_descriptor(pool_fd);
+	AUTO_FREE char *entry = xasprintf(POOL_VARIABLE "=%s", pool);
+	const struct injection injection = { .library = library, .pool_entry = entry };
+	AUTO_FREE char **room = xcalloc(environment_room(environ, &injection), sizeof *room);
+
+	command_set_environment(command, environment_inject(environ, &injection, room));
+	return true;
+}
+
+void launch_fini(struct launch *launch)
+{
+	file_closep(&launch->library_fd);
+}

@@ -1,0 +1,137 @@
+/*
+ * The library that samples a program from inside. Each thread has a timer on its own user-mode CPU
+ * time. That clock advances only at a kernel tick that finds the thread in user code, so the signal
+ * never meets a system call. The handler copies the registers and the stack into the pool.
+ *
+ * The library is linked against no C library, so that any glibc or musl can load it.
+ */
+#pragma once
+
+#include "record/preload/kernel_call.h"
+#include "record/preload/pool.h"
+#include "record/preload/program.h"
+
+#include <signal.h>
+#include <string.h>
+
+/*
+ * glibc keeps this one for set*id calls, and musl for cancellation. Neither lets a program catch,
+ * block or wait for it, both handlers ignore a timer's, and Go leaves it alone.
+ */
+#define SAMPLE_SIGNAL 33
+
+#ifdef SYS_mmap2
+#undef SYS_mmap
+#define SYS_mmap SYS_mmap2
+#endif
+
+#define EXPORTED __attribute__((visibility("default")))
+
+/* The definition that ours hides. */
+#define NEXT(name) ((__typeof__(&(name)))next_function(NEXT_##name))
+
+// clang-format off
+#define NEXT_FUNCTIONS(X) \
+	X(_exit) X(dlclose) X(execve) X(execvpe) X(fexecve) X(mlockall) X(popen) X(posix_spawn) \
+	X(posix_spawnp) X(prctl) X(pthread_create) X(sigaction) X(sigaltstack) X(syscall) \
+	X(system) X(thrd_create)
+// clang-format on
+
+enum next_function {
+#define AS_ENUMERATOR(name) NEXT_##name,
+	NEXT_FUNCTIONS(AS_ENUMERATOR) NEXT_COUNT
+};
+
+void *next_function(enum next_function function);
+
+static inline bool is_mapping_error(long result)
+{
+	return result < 0 && result > -4096;
+}
+
+/* As the kernel's older calls take it. */
+struct kernel_time {
+	long seconds;
+	long nanoseconds;
+};
+
+struct process_state {
+	bool is_active; /* else the library makes no system call, and passes all on unchanged */
+	uint32_t pid;
+	struct pool *pool;
+	uint32_t block_count;
+	struct injection injection;
+
+	uint32_t busy_count;	 /* of the threads between process_enter() and process_leave() */
+	uint32_t changing_count; /* of the threads inside dlclose or exec */
+	bool owes_maps;		 /* a sample was taken since the maps were last sent */
+};
+
+extern struct process_state process;
+
+/* False if the library is not active. Otherwise it stays so until process_leave(). */
+bool process_enter(void);
+void process_leave(void);
+
+/* Also false in a child that only shares or copied our memory, as after vfork or a raw clone. */
+bool process_is_sampled(void);
+
+/* Ends sampling in this process and in all that it starts, and tells cgrec why. */
+void process_withdraw(enum obstacle obstacle);
+
+struct thread {
+	struct thread *next, *previous;
+	long timer; /* or -1 */
+	uintptr_t stack_top;
+	stack_t signal_stack;
+	union {
+		void *(*start)(void *argument);
+		int (*start_c11)(void *argument);
+	};
+	void *argument;
+};
+
+/* Whether the path still leads to our pool: not after a chroot or setuid, or once cgrec is gone. */
+bool process_reaches_pool(void);
+
+bool threads_init(uintptr_t stack_top);
+void threads_restart_after_fork(void);
+void threads_stop_timers(void);
+
+/* Installs the handler, again if libc has put its own in its place. */
+void sample_claim_signal(void);
+
+/* A record on its way into the pool. */
+struct writer {
+	struct pool_record *record;
+	uint32_t first, last; /* blocks */
+	uint8_t *at, *end;
+	uint32_t size;
+};
+
+/* `wanted` is how much will probably follow. At least a struct pool_sample fits. */
+bool writer_begin(struct writer *writer, enum pool_record_kind kind, size_t wanted);
+
+/* How much may be written at `writer->at`, up to `wanted`. 0 if the pool is full. */
+size_t writer_room(struct writer *writer, size_t wanted);
+
+static inline void writer_advance(struct writer *writer, size_t size)
+{
+	writer->at += size;
+	writer->size += (uint32_t)size;
+}
+
+void writer_publish(struct writer *writer);
+
+/* A whole record. `text` may be empty. */
+void writer_send(enum pool_record_kind kind, uint32_t value, const char *text);
+
+/* Sends the memory map if samples need it, since cgrec may come too late to read it. */
+void maps_send(void);
+void maps_end_epoch(void);
+
+/* Around whatever may take code away. */
+void maps_begin_change(void);
+void maps_end_change(void);
+
+uint64_t monotonic_ns(void);

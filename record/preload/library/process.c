@@ -1,0 +1,275 @@
+/* The library's start, and its withdrawal from a process that it could harm. */
+#include "base/macros.h"
+#include "record/preload/library/library.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <linux/limits.h>
+#include <linux/seccomp.h>
+#include <stdarg.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+enum {
+	POOL_ENTRY_SIZE = 128,
+	/* Under a limit on address space, we take no more than this part of it. */
+	ADDRESS_SPACE_SHARE = 64,
+	SET_SYSCALL_USER_DISPATCH = 59,
+	WITHDRAWAL_WAIT_MS = 1000,
+};
+
+/* A sanitizer that is linked into the program brings one of these. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern const char __asan_init[] __attribute__((weak)), __hwasan_init[] __attribute__((weak)),
+	__msan_init[] __attribute__((weak)), __tsan_init[] __attribute__((weak));
+extern int __register_atfork(void (*)(void), void (*)(void), void (*)(void), void *)
+	__attribute__((weak));
+// NOLINTEND(bugprone-reserved-identifier)
+extern int pthread_atfork(void (*)(void), void (*)(void), void (*)(void)) __attribute__((weak));
+
+struct process_state process;
+
+static char library_path[PATH_MAX];
+static char pool_entry[POOL_ENTRY_SIZE];
+static size_t pool_size;
+
+void *next_function(enum next_function function)
+{
+#define AS_TEXT(name) #name,
+	static const char *const names[] = { NEXT_FUNCTIONS(AS_TEXT) };
+	static void *functions[NEXT_COUNT];
+
+	if (!functions[function])
+		functions[function] = dlsym(RTLD_NEXT, names[function]);
+	return functions[function];
+}
+
+bool process_enter(void)
+{
+	__atomic_add_fetch(&process.busy_count, 1, __ATOMIC_SEQ_CST);
+	if (__atomic_load_n(&process.is_active, __ATOMIC_SEQ_CST))
+		return true;
+	process_leave();
+	return false;
+}
+
+void process_leave(void)
+{
+	__atomic_sub_fetch(&process.busy_count, 1, __ATOMIC_SEQ_CST);
+}
+
+bool process_is_sampled(void)
+{
+	if (!process_enter())
+		return false;
+
+	const bool is_ours = (uint32_t)kernel_call(SYS_getpid) == process.pid;
+
+	process_leave();
+	return is_ours;
+}
+
+void process_withdraw(enum obstacle obstacle)
+{
+	const struct kernel_time moment = { .nanoseconds = NS_PER_MS };
+
+	if (!process_is_sampled())
+		return;
+	maps_send();
+	if (!__atomic_exchange_n(&process.is_active, false, __ATOMIC_SEQ_CST))
+		return;
+	writer_send(POOL_REFUSAL, obstacle, "");
+	/* The wait has a limit, since the caller may be a handler that interrupted our own code. */
+	for (int waited = 0; __atomic_load_n(&process.busy_count, __ATOMIC_SEQ_CST); waited++) {
+		if (waited == WITHDRAWAL_WAIT_MS)
+			return;
+		kernel_call(SYS_nanosleep, &moment);
+	}
+	threads_stop_timers();
+	kernel_call(SYS_munmap, process.pool, pool_size);
+}
+
+static const char *pool_path(void)
+{
+	return pool_entry + sizeof POOL_VARIABLE;
+}
+
+bool process_reaches_pool(void)
+{
+	char target[sizeof "/memfd:" POOL_NAME " "] = "";
+
+	kernel_call(SYS_readlinkat, AT_FDCWD, pool_path(), target, sizeof target - 1);
+	return strncmp(target, "/memfd:" POOL_NAME " ", sizeof target) == 0;
+}
+
+/* In a pid namespace of its own, the process has ids that mean others to cgrec. */
+static bool has_recorders_pids(void)
+{
+	char text[16] = "";
+	uint32_t pid = 0;
+
+	kernel_call(SYS_readlinkat, AT_FDCWD, "/proc/self", text, sizeof text - 1);
+	for (const char *digit = text; *digit; digit++)
+		pid = pid * 10 + (uint32_t)(*digit - '0');
+	return pid == process.pid;
+}
+
+static bool map_pool(void)
+{
+	const long fd = process_reaches_pool()
+				? kernel_call(SYS_openat, AT_FDCWD, pool_path(), O_RDWR | O_CLOEXEC)
+				: -1;
+
+	if (fd < 0)
+		return false;
+
+	const long size = kernel_call(SYS_lseek, fd, 0, SEEK_END);
+	const long base =
+		kernel_call(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	kernel_call(SYS_close, fd);
+	if (is_mapping_error(base))
+		return false;
+	kernel_call(SYS_madvise, base, size, MADV_DONTDUMP);
+	process.pool = (struct pool *)base;
+	pool_size = (size_t)size;
+	process.block_count = (uint32_t)((pool_size - sizeof *process.pool) / POOL_BLOCK_SIZE);
+	return true;
+}
+
+static enum obstacle find_obstacle(void)
+{
+	uint64_t limits[2] = { UINT64_MAX };
+
+	kernel_call(SYS_prlimit64, 0, RLIMIT_AS, NULL, limits);
+	if (__asan_init || __hwasan_init || __msan_init || __tsan_init)
+		return OBSTACLE_SANITIZED;
+	if (limits[0] / ADDRESS_SPACE_SHARE < pool_size)
+		return OBSTACLE_MEMORY_LIMIT;
+	return has_recorders_pids() ? OBSTACLE_NONE : OBSTACLE_ISOLATED;
+}
+
+static void announce(enum pool_record_kind kind)
+{
+	maps_end_epoch();
+	writer_send(kind, (uint32_t)kernel_call(SYS_getppid), "");
+}
+
+static void after_fork(void)
+{
+	if (!process.is_active)
+		return;
+	process.busy_count = process.changing_count = 0;
+	process.owes_maps = false;
+	/* A parent in another pid namespace has no id here. */
+	if (kernel_call(SYS_getppid) == 0) {
+		writer_send(POOL_REFUSAL, OBSTACLE_ISOLATED, "");
+		process.is_active = false;
+		return;
+	}
+	process.pid = (uint32_t)kernel_call(SYS_getpid);
+	announce(POOL_FORK);
+	threads_restart_after_fork();
+}
+
+static void copy_until(char *into, size_t size, const char *text, char end)
+{
+	for (size_t i = 0; i < size - 1 && text[i] && text[i] != end; i++)
+		into[i] = text[i];
+}
+
+static bool read_injection(char *const *environment)
+{
+	const long pool = environment_find(environment, POOL_VARIABLE "=");
+	const long preload = environment_find(environment, PRELOAD_PREFIX);
+
+	if (pool < 0 || preload < 0)
+		return false;
+	copy_until(pool_entry, sizeof pool_entry, environment[pool], '\0');
+	copy_until(library_path, sizeof library_path, environment[preload] + strlen(PRELOAD_PREFIX),
+		   ':');
+	process.injection = (struct injection){ .library = library_path, .pool_entry = pool_entry };
+	return true;
+}
+
+/* glibc passes the arguments, and may not have set `environ` yet. musl passes nothing. */
+__attribute__((constructor)) static void start(int count, char **arguments, char **initial)
+{
+	char **environment = environ ? environ : initial;
+	const bool is_glibc = __register_atfork;
+
+	(void)count, (void)arguments;
+	/* dlsym is not safe after vfork or in a signal handler. An old libc lacks the last one. */
+	for (enum next_function function = 0; function < NEXT_thrd_create; function++)
+		next_function(function);
+	if (!read_injection(environment))
+		return;
+	environment_restore(environment);
+	process.pid = (uint32_t)kernel_call(SYS_getpid);
+	if (!map_pool())
+		return;
+
+	const enum obstacle obstacle = find_obstacle();
+
+	if (obstacle || process.pool->state == POOL_CLOSED) {
+		writer_send(POOL_REFUSAL, obstacle, "");
+		kernel_call(SYS_munmap, process.pool, pool_size);
+		return;
+	}
+	process.is_active = true;
+	announce(POOL_EXEC);
+	if (is_glibc)
+		__register_atfork(NULL, NULL, after_fork, NULL);
+	else
+		pthread_atfork(NULL, NULL, after_fork);
+	/* The first environment lies just above all frames. */
+	process.is_active = threads_init(is_glibc ? (uintptr_t)initial : (uintptr_t)environment);
+}
+
+/* A filter may kill the process for any system call of ours. */
+static void before_prctl(long option, long mode, long filter)
+{
+	if ((option == PR_SET_SECCOMP && (mode == SECCOMP_MODE_STRICT || filter)) ||
+	    (option == SET_SYSCALL_USER_DISPATCH && mode))
+		process_withdraw(OBSTACLE_SECCOMP);
+}
+
+EXPORTED int prctl(int option, ...)
+{
+	long values[4];
+	va_list list;
+
+	va_start(list, option);
+	for (size_t i = 0; i < ARRAY_COUNT(values); i++)
+		values[i] = va_arg(list, long);
+	va_end(list);
+	before_prctl(option, values[0], values[1]);
+	return NEXT(prctl)(option, values[0], values[1], values[2], values[3]);
+}
+
+/* Defined under another name, with fixed arguments, so that it can end in a tail call. */
+long any_call(long number, long a, long b, long c, long d, long e, long f,
+	      long g) __asm__("syscall");
+
+EXPORTED long any_call(long number, long a, long b, long c, long d, long e, long f, long g)
+{
+	/* libseccomp probes the kernel with arguments that cannot succeed. */
+	if (number == SYS_seccomp &&
+	    ((a == SECCOMP_SET_MODE_STRICT && !b) || (a == SECCOMP_SET_MODE_FILTER && c)))
+		process_withdraw(OBSTACLE_SECCOMP);
+	else if (number == SYS_prctl)
+		before_prctl(a, b, c);
+	else if (number == SYS_rt_sigaction && a == SAMPLE_SIGNAL && b)
+		process_withdraw(OBSTACLE_SIGNAL_TAKEN);
+	else if (number == SYS_sigaltstack)
+		return sigaltstack((const stack_t *)a, (stack_t *)b);
+	return NEXT(syscall)(number, a, b, c, d, e, f, g);
+}
+
+/* The pool would count against the limit on locked memory. */
+EXPORTED int mlockall(int flags)
+{
+	process_withdraw(OBSTACLE_MEMORY_LIMIT);
+	return NEXT(mlockall)(flags);
+}

@@ -1,0 +1,184 @@
+/*
+ * The signal handler. It runs with all signals blocked, uses no libc and no thread-local storage,
+ * and lets the kernel read the stack, so that it cannot fault.
+ */
+#include "base/macros.h"
+#include "record/preload/library/library.h"
+
+#include <sys/uio.h>
+#include <ucontext.h>
+
+enum {
+	/* Where a coroutine's stack ends is not known, and other memory may follow it. */
+	OTHER_STACK_DUMP_SIZE = 128 * 1024,
+	THREAD_STACK_LIMIT = 1024 * 1024 * 1024,
+	KERNEL_SA_RESTORER = 0x04000000,
+};
+
+struct kernel_action {
+	union {
+		void (*handler)(int number);
+		void (*action)(int number, siginfo_t *details, void *context);
+	};
+	unsigned long flags;
+	void (*restorer)(void);
+	uint32_t mask[2];
+};
+
+static struct kernel_action displaced;
+
+/* Returns the stack pointer. */
+static uintptr_t read_registers(const mcontext_t *context, struct registers *registers)
+{
+	registers->known = 0;
+#if defined __x86_64__ || defined __i386__
+#ifdef __x86_64__
+	static const uint8_t slots[] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+					 REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+					 REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP };
+	const unsigned sp = 7;
+#else
+	static const uint8_t slots[] = { REG_EAX, REG_ECX, REG_EDX, REG_EBX, REG_ESP,
+					 REG_EBP, REG_ESI, REG_EDI, REG_EIP };
+	const unsigned sp = 4;
+#endif
+	for (unsigned i = 0; i < ARRAY_COUNT(slots); i++)
+		registers_set(registers, i, (uintptr_t)context->gregs[slots[i]]);
+	return (uintptr_t)registers->value[sp];
+#elif defined __aarch64__
+	for (unsigned i = 0; i < ARRAY_COUNT(context->regs); i++)
+		registers_set(registers, i, context->regs[i]);
+	registers_set(registers, 31, context->sp);
+	registers_set(registers, 32, context->pc);
+	return context->sp;
+#elif defined __arm__
+	unsigned long values[16];
+
+	memcpy(values, (const char *)context + offsetof(mcontext_t, arm_r0), sizeof values);
+	for (unsigned i = 0; i < ARRAY_COUNT(values); i++)
+		registers_set(registers, i, values[i]);
+	return context->arm_sp;
+#else
+	(void)context;
+	return 0;
+#endif
+}
+
+/* Stops at the first page that cannot be read. False if the pool ran out first. */
+static bool copy_stack(struct writer *writer, uintptr_t address, size_t size)
+{
+	/* A small first step, so that a stack that soon ends claims few blocks. */
+	for (size_t step = OTHER_STACK_DUMP_SIZE; size; step *= 2) {
+		const size_t room = writer_room(writer, MIN(size, step));
+		const struct iovec here = { .iov_base = writer->at, .iov_len = room };
+		const struct iovec there = { .iov_base = (void *)address, .iov_len = room };
+
+		if (!room)
+			return false;
+
+		const long got = kernel_call(SYS_process_vm_readv, writer->record->tid, &here, 1,
+					     &there, 1, 0);
+
+		writer_advance(writer, (size_t)MAX(got, 0));
+		if (got != (long)room)
+			break;
+		address += room;
+		size -= room;
+		step = MIN(step, size);
+	}
+	return true;
+}
+
+static bool take_sample(const struct thread *thread, const ucontext_t *context)
+{
+	struct writer writer;
+
+	if (!writer_begin(&writer, POOL_SAMPLE, POOL_BLOCK_SIZE * 3))
+		return false;
+
+	struct pool_sample *sample = (struct pool_sample *)writer.at;
+	const uintptr_t sp = read_registers(&context->uc_mcontext, &sample->registers);
+	const uint32_t limit = process.pool->dump_limit;
+	const size_t depth = thread->stack_top - sp;
+
+	kernel_call(SYS_getcpu, &writer.record->value);
+	writer_advance(&writer, sizeof *sample);
+
+	const uint32_t header_size = writer.size;
+	const bool is_own_stack = depth < THREAD_STACK_LIMIT;
+	const uint32_t asked = is_own_stack ? limit : MIN(limit, (uint32_t)OTHER_STACK_DUMP_SIZE);
+
+	sample->dump_asked = copy_stack(&writer, sp, is_own_stack ? MIN(depth, asked) : asked)
+				     ? asked
+				     : writer.size - header_size;
+	__atomic_store_n(&process.owes_maps, true, __ATOMIC_RELAXED);
+	writer_publish(&writer);
+	return true;
+}
+
+static void on_timer(const struct thread *thread, const ucontext_t *context)
+{
+	struct pool *pool = process.pool;
+	const struct kernel_time never[2] = { 0 };
+	const uint32_t state = __atomic_load_n(&pool->state, __ATOMIC_RELAXED);
+	bool is_over = state == POOL_CLOSED;
+
+	if (state == POOL_SAMPLING && !__atomic_load_n(&process.changing_count, __ATOMIC_SEQ_CST) &&
+	    !take_sample(thread, context)) {
+		__atomic_add_fetch(&pool->lost_samples, 1, __ATOMIC_RELAXED);
+		is_over = kernel_call(SYS_kill, pool->recorder_pid, 0) == -ESRCH;
+	}
+	if (is_over)
+		kernel_call(SYS_timer_settime, thread->timer, 0, never, NULL);
+}
+
+static long exchange_action(const struct kernel_action *action, struct kernel_action *old)
+{
+	return kernel_call(SYS_rt_sigaction, SAMPLE_SIGNAL, action, old, sizeof action->mask);
+}
+
+static void on_signal(int number, siginfo_t *details, void *context)
+{
+	if (details->si_code == SI_TIMER) {
+		if (process_enter()) {
+			on_timer(details->si_value.sival_ptr, context);
+			process_leave();
+		}
+	} else if (displaced.handler == SIG_DFL) {
+		exchange_action(&displaced, NULL);
+		kernel_call(SYS_tkill, kernel_call(SYS_gettid), number);
+	} else if (displaced.handler != SIG_IGN) {
+		displaced.action(number, details, context);
+	}
+}
+
+#ifdef __x86_64__
+/* Here the kernel has none of its own. Unwinders know it by these very instructions. */
+void sample_return(void);
+__asm__(".pushsection .text\n"
+	"nop\n"
+	".hidden sample_return\n"
+	"sample_return: movq $15, %rax\n"
+	"syscall\n"
+	".popsection");
+#endif
+
+void sample_claim_signal(void)
+{
+	const struct kernel_action ours = {
+		.action = on_signal,
+#ifdef __x86_64__
+		.flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | KERNEL_SA_RESTORER,
+		.restorer = sample_return,
+#else
+		.flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK,
+#endif
+		.mask = { UINT32_MAX, UINT32_MAX },
+	};
+	struct kernel_action old = { 0 };
+
+	if (exchange_action(NULL, &old) != 0 || old.action == on_signal)
+		return;
+	displaced = old;
+	exchange_action(&ours, NULL);
+}

@@ -1,0 +1,297 @@
+/*
+ * Each thread's timer, and the alternate stack on which its samples are taken: the thread itself
+ * may be on a coroutine's stack that has no room for a signal frame.
+ */
+#include "base/macros.h"
+#include "record/preload/library/library.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <threads.h>
+
+enum {
+	GUARD_SIZE = 64 * 1024, /* a whole number of pages everywhere */
+	/* Generous, since a program's SA_ONSTACK handlers run here if it sets no stack itself. */
+	MAPPING_SIZE = 1024 * 1024,
+	SMALLEST_SIGNAL_STACK = 8 * 1024, /* for a signal frame and our handler */
+	ROOMY_SIGNAL_STACK = 32 * 1024,	  /* for the program's frame and handler too */
+	LIBC_FRAMES_SIZE = 2048,	  /* of those that call a thread's start routine */
+};
+
+static __thread struct thread *self __attribute__((tls_model("initial-exec")));
+static pthread_key_t exit_key;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct thread all = { .next = &all, .previous = &all };
+static struct thread *spare;
+
+/* The struct lies above its stack, in one mapping. */
+static struct thread *map_thread(void)
+{
+	const long base =
+		kernel_call(SYS_mmap, NULL, MAPPING_SIZE, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+
+	if (is_mapping_error(base))
+		return NULL;
+	kernel_call(SYS_mprotect, base, GUARD_SIZE, PROT_NONE);
+
+	struct thread *thread = (struct thread *)(base + MAPPING_SIZE) - 1;
+
+	thread->signal_stack = (stack_t){ .ss_sp = (char *)base + GUARD_SIZE,
+					  .ss_size = MAPPING_SIZE - GUARD_SIZE - sizeof *thread };
+	return thread;
+}
+
+static struct thread *thread_new(void)
+{
+	pthread_mutex_lock(&lock);
+
+	struct thread *thread = spare;
+
+	if (thread)
+		spare = thread->next;
+	pthread_mutex_unlock(&lock);
+	return thread ? thread : map_thread();
+}
+
+static void thread_free(struct thread *thread)
+{
+	pthread_mutex_lock(&lock);
+	thread->next = spare;
+	spare = thread;
+	pthread_mutex_unlock(&lock);
+}
+
+static struct kernel_time kernel_time_of(uint64_t nanoseconds)
+{
+	return (struct kernel_time){ .seconds = (long)(nanoseconds / NS_PER_SECOND),
+				     .nanoseconds = (long)(nanoseconds % NS_PER_SECOND) };
+}
+
+/* The first period is a random part of one, so that a short thread gets its share on average. */
+static void set_timer(const struct thread *thread, bool runs)
+{
+	const uint64_t interval = MAX(process.pool->interval_ns, UINT64_C(1));
+	const uint64_t random = monotonic_ns() * UINT64_C(0x9e3779b97f4a7c15) >> 16;
+	const struct kernel_time times[] = { kernel_time_of(interval),
+					     kernel_time_of(runs ? 1 + random % interval : 0) };
+
+	kernel_call(SYS_timer_settime, thread->timer, 0, times, NULL);
+}
+
+static stack_t current_signal_stack(void)
+{
+	stack_t stack = { .ss_flags = SS_DISABLE };
+
+	kernel_call(SYS_sigaltstack, NULL, &stack);
+	return stack;
+}
+
+static void start_sampling(struct thread *thread)
+{
+	struct sigevent event = { .sigev_value.sival_ptr = thread,
+				  .sigev_signo = SAMPLE_SIGNAL,
+				  .sigev_notify = SIGEV_THREAD_ID };
+	const stack_t stack = current_signal_stack();
+	const bool has_room = stack.ss_flags & SS_DISABLE
+				      ? kernel_call(SYS_sigaltstack, &thread->signal_stack) == 0
+				      : stack.ss_size >= SMALLEST_SIGNAL_STACK;
+	int timer = -1;
+
+	event._sigev_un._tid = (pid_t)kernel_call(SYS_gettid);
+	kernel_call(SYS_timer_create, OWN_USER_TIME_CLOCK, &event, &timer);
+	thread->timer = timer;
+	set_timer(thread, has_room);
+	pthread_mutex_lock(&lock);
+	thread->next = all.next;
+	thread->previous = &all;
+	all.next = all.next->previous = thread;
+	pthread_mutex_unlock(&lock);
+	self = thread;
+}
+
+static void end_thread(void *value)
+{
+	struct thread *thread = value;
+
+	if (!process_is_sampled() || !process_enter())
+		return;
+	kernel_call(SYS_timer_delete, thread->timer);
+	self = NULL;
+	pthread_mutex_lock(&lock);
+	thread->previous->next = thread->next;
+	thread->next->previous = thread->previous;
+	pthread_mutex_unlock(&lock);
+	if (current_signal_stack().ss_sp != thread->signal_stack.ss_sp ||
+	    kernel_call(SYS_sigaltstack, &(stack_t){ .ss_flags = SS_DISABLE }) == 0)
+		thread_free(thread);
+	process_leave();
+}
+
+bool threads_init(uintptr_t stack_top)
+{
+	const uint32_t mask[2] = { 0, 1U << (SAMPLE_SIGNAL - 33) };
+	struct thread *thread =
+		pthread_key_create(&exit_key, end_thread) == 0 ? map_thread() : NULL;
+
+	if (!thread)
+		return false;
+	thread->stack_top = stack_top;
+	sample_claim_signal();
+	kernel_call(SYS_rt_sigprocmask, SIG_UNBLOCK, mask, NULL, sizeof mask);
+	start_sampling(thread);
+	return true;
+}
+
+void threads_restart_after_fork(void)
+{
+	lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	all.next = all.previous = &all;
+	spare = NULL;
+	if (self)
+		start_sampling(self);
+}
+
+void threads_stop_timers(void)
+{
+	pthread_mutex_lock(&lock);
+	for (struct thread *thread = all.next; thread != &all; thread = thread->next)
+		kernel_call(SYS_timer_delete, thread->timer);
+	pthread_mutex_unlock(&lock);
+}
+
+__attribute__((noinline)) static void enter_thread(struct thread *thread)
+{
+	if (!process_enter())
+		return;
+	thread->stack_top = (uintptr_t)__builtin_frame_address(0) + LIBC_FRAMES_SIZE;
+	sample_claim_signal();
+	if (pthread_setspecific(exit_key, thread) == 0)
+		start_sampling(thread);
+	process_leave();
+}
+
+/* These end in tail calls, so that they leave no frame in the program's stacks. */
+static void *run_thread(void *value)
+{
+	struct thread *thread = value;
+
+	enter_thread(thread);
+	return thread->start(thread->argument);
+}
+
+static int run_c11_thread(void *value)
+{
+	struct thread *thread = value;
+
+	enter_thread(thread);
+	return thread->start_c11(thread->argument);
+}
+
+static struct thread *prepare_thread(void *argument)
+{
+	if (!process_is_sampled() || !process_enter())
+		return NULL;
+
+	struct thread *thread = thread_new();
+
+	if (thread)
+		thread->argument = argument;
+	process_leave();
+	return thread;
+}
+
+/* glibc installs its own handler as it makes the first thread. */
+static int finish_creation(struct thread *thread, int result)
+{
+	if (!process_enter())
+		return result;
+	sample_claim_signal();
+	if (result != 0)
+		thread_free(thread);
+	process_leave();
+	return result;
+}
+
+EXPORTED int pthread_create(pthread_t *restrict id, const pthread_attr_t *restrict attributes,
+			    void *(*start)(void *), void *restrict argument)
+{
+	struct thread *thread = prepare_thread(argument);
+
+	if (!thread)
+		return NEXT(pthread_create)(id, attributes, start, argument);
+	thread->start = start;
+	return finish_creation(thread, NEXT(pthread_create)(id, attributes, run_thread, thread));
+}
+
+EXPORTED int thrd_create(thrd_t *id, thrd_start_t start, void *argument)
+{
+	struct thread *thread = prepare_thread(argument);
+
+	if (!thread)
+		return NEXT(thrd_create)(id, start, argument);
+	thread->start_c11 = start;
+	return finish_creation(thread, NEXT(thrd_create)(id, run_c11_thread, thread));
+}
+
+/* The program does not see our stack. Its own takes the place of ours, if a sample fits on it. */
+EXPORTED int sigaltstack(const stack_t *restrict stack, stack_t *restrict old)
+{
+	const struct thread *thread = self;
+	const bool pauses = stack && thread && process_is_sampled() && process_enter();
+
+	if (pauses)
+		set_timer(thread, false);
+
+	const int result = NEXT(sigaltstack)(stack, old);
+
+	if (result == 0 && old && thread && old->ss_sp == thread->signal_stack.ss_sp)
+		*old = (stack_t){ .ss_flags = SS_DISABLE };
+	if (!pauses)
+		return result;
+	if (current_signal_stack().ss_flags & SS_DISABLE)
+		kernel_call(SYS_sigaltstack, &thread->signal_stack);
+	set_timer(thread, current_signal_stack().ss_size >= SMALLEST_SIGNAL_STACK);
+	process_leave();
+	return result;
+}
+
+static bool has_roomy_stack_of_its_own(void)
+{
+	const stack_t stack = current_signal_stack();
+
+	return stack.ss_size >= ROOMY_SIGNAL_STACK && self &&
+	       stack.ss_sp != self->signal_stack.ss_sp;
+}
+
+/* libc's own functions refuse this signal. */
+static void set_blocked(sigset_t *mask, bool is_blocked)
+{
+	const unsigned bits = 8 * sizeof(long);
+	unsigned long *word = (unsigned long *)mask + (SAMPLE_SIGNAL - 1) / bits;
+	const unsigned long bit = 1UL << (SAMPLE_SIGNAL - 1) % bits;
+
+	*word = is_blocked ? *word | bit : *word & ~bit;
+}
+
+/* A handler that may run on a small stack has no room for a sample on top of it. */
+EXPORTED int sigaction(int number, const struct sigaction *restrict action,
+		       struct sigaction *restrict old)
+{
+	struct sigaction shielded;
+
+	if (action && (action->sa_flags & (SA_ONSTACK | SA_NODEFER)) == SA_ONSTACK &&
+	    process_enter()) {
+		shielded = *action;
+		if (!has_roomy_stack_of_its_own())
+			set_blocked(&shielded.sa_mask, true);
+		action = &shielded;
+		process_leave();
+	}
+
+	const int result = NEXT(sigaction)(number, action, old);
+
+	if (result == 0 && old && (old->sa_flags & SA_ONSTACK))
+		set_blocked(&old->sa_mask, false);
+	return result;
+}

@@ -1,0 +1,262 @@
+#include "record/preload/program.h"
+
+#include "record/preload/kernel_call.h"
+#include "record/preload/pool.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#if defined __x86_64__
+#define OWN_MACHINE EM_X86_64
+#elif defined __i386__
+#define OWN_MACHINE EM_386
+#elif defined __aarch64__
+#define OWN_MACHINE EM_AARCH64
+#elif defined __arm__
+#define OWN_MACHINE EM_ARM
+#else
+#define OWN_MACHINE EM_NONE
+#endif
+
+#ifdef __ARM_PCS_VFP
+#define GLIBC_LOADER "/ld-linux-armhf."
+#elif defined __arm__
+#define GLIBC_LOADER "/ld-linux.so"
+#else
+#define GLIBC_LOADER "/ld-linux"
+#endif
+
+enum {
+	HEAD_SIZE = 256, /* what the kernel reads of a script */
+	SCRIPT_DEPTH_LIMIT = 4,
+	DYNAMIC_ENTRY_LIMIT = 1024,
+	ADDED_ENTRIES = 2,
+};
+
+static long read_at(long fd, uint64_t offset, void *into, size_t size)
+{
+	return kernel_call(SYS_lseek, fd, offset, SEEK_SET) < 0
+		       ? -1
+		       : kernel_call(SYS_read, fd, into, size);
+}
+
+static bool read_whole(long fd, uint64_t offset, void *into, size_t size)
+{
+	return read_at(fd, offset, into, size) == (long)size;
+}
+
+static bool text_at_contains(long fd, uint64_t offset, const char *part, const char *other_part)
+{
+	char text[HEAD_SIZE] = "";
+
+	read_at(fd, offset, text, sizeof text - 1);
+	return strstr(text, part) || strstr(text, other_part);
+}
+
+static bool read_segment(long fd, const ElfW(Ehdr) * header, size_t index, ElfW(Phdr) * segment)
+{
+	return index < header->e_phnum &&
+	       read_whole(fd, header->e_phoff + index * sizeof *segment, segment, sizeof *segment);
+}
+
+static uint64_t offset_of_address(long fd, const ElfW(Ehdr) * header, uint64_t address)
+{
+	ElfW(Phdr) segment = { 0 };
+
+	for (size_t i = 0; read_segment(fd, header, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz)
+			return address - segment.p_vaddr + segment.p_offset;
+	return 0;
+}
+
+/* ASan's runtime must be the first library, and ends the program if another comes before it. */
+static bool needs_sanitizer_first(long fd, const ElfW(Ehdr) * header, uint64_t dynamic)
+{
+	uint64_t strings = 0, name = 0;
+	ElfW(Dyn) entry = { 0 };
+
+	for (size_t i = 0; i < DYNAMIC_ENTRY_LIMIT && !(strings && name); i++) {
+		if (!read_whole(fd, dynamic + i * sizeof entry, &entry, sizeof entry) ||
+		    entry.d_tag == DT_NULL)
+			break;
+		if (entry.d_tag == DT_STRTAB)
+			strings = offset_of_address(fd, header, entry.d_un.d_ptr);
+		if (entry.d_tag == DT_NEEDED && !name)
+			name = entry.d_un.d_val;
+	}
+	return strings && name && text_at_contains(fd, strings + name, "san.so", "libclang_rt.");
+}
+
+static enum obstacle examine_elf(long fd, const ElfW(Ehdr) * header)
+{
+	uint64_t loader = 0, dynamic = 0;
+	ElfW(Phdr) segment = { 0 };
+
+	if (header->e_machine != OWN_MACHINE ||
+	    header->e_ident[EI_CLASS] != (sizeof(long) == 8 ? ELFCLASS64 : ELFCLASS32))
+		return OBSTACLE_FOREIGN;
+	for (size_t i = 0; !(loader && dynamic) && read_segment(fd, header, i, &segment); i++)
+		if (segment.p_type == PT_INTERP)
+			loader = segment.p_offset;
+		else if (segment.p_type == PT_DYNAMIC)
+			dynamic = segment.p_offset;
+	if (!loader)
+		return OBSTACLE_STATIC;
+	if (!text_at_contains(fd, loader, GLIBC_LOADER, "/ld-musl-"))
+		return OBSTACLE_FOREIGN;
+	return needs_sanitizer_first(fd, header, dynamic) ? OBSTACLE_SANITIZED : OBSTACLE_NONE;
+}
+
+/* The mode, or 0. With 64-bit offsets, libc's struct is the kernel's on these architectures. */
+static mode_t mode_of(const char *path)
+{
+	struct stat64 status = { 0 };
+
+#ifdef SYS_fstatat64
+	kernel_call(SYS_fstatat64, AT_FDCWD, path, &status);
+#else
+	kernel_call(SYS_newfstatat, AT_FDCWD, path, &status);
+#endif
+	return status.st_mode;
+}
+
+bool program_is_runnable(const char *path)
+{
+	return S_ISREG(mode_of(path)) && kernel_call(SYS_faccessat, AT_FDCWD, path, X_OK) == 0;
+}
+
+/* Sets `interpreter` for a script, and then the result says nothing. */
+static enum obstacle examine_file(const char *path, char interpreter[static HEAD_SIZE])
+{
+	union {
+		ElfW(Ehdr) elf;
+		char text[HEAD_SIZE];
+	} head = { .text = "" };
+
+	if (!program_is_runnable(path))
+		return OBSTACLE_NOT_RUNNABLE;
+	if ((mode_of(path) & (S_ISUID | S_ISGID)) ||
+	    kernel_call(SYS_getxattr, path, "security.capability") > 0)
+		return OBSTACLE_PRIVILEGED;
+
+	const long fd = kernel_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (fd < 0)
+		return OBSTACLE_PRIVILEGED;
+
+	const long size = read_at(fd, 0, &head, sizeof head - 1);
+	const enum obstacle obstacle = strncmp(head.text, ELFMAG, SELFMAG) == 0
+					       ? examine_elf(fd, &head.elf)
+					       : OBSTACLE_FOREIGN;
+
+	kernel_call(SYS_close, fd);
+	if (strncmp(head.text, "#!", 2) == 0) {
+		const char *at = head.text + 2;
+
+		while (*at == ' ' || *at == '\t')
+			at++;
+		while (*at && *at != ' ' && *at != '\t' && *at != '\n')
+			*interpreter++ = *at++;
+		*interpreter = '\0';
+	} else if ((long)strlen(head.text) == size) {
+		/* The kernel refuses plain text, and execvp then gives it to the shell. */
+		stpcpy(interpreter, SHELL_PATH);
+	}
+	return obstacle;
+}
+
+enum obstacle program_examine(const char *path, char *const *environment)
+{
+	const long preload = environment_find(environment, PRELOAD_PREFIX);
+	char interpreters[2][HEAD_SIZE];
+
+	if (preload >= 0 && (strstr(environment[preload], "san.so") ||
+			     strstr(environment[preload], "libclang_rt.")))
+		return OBSTACLE_SANITIZED;
+	/* The loader then takes the program for a set-ID one. */
+	if (kernel_call(SYS_getuid) != kernel_call(SYS_geteuid) ||
+	    kernel_call(SYS_getgid) != kernel_call(SYS_getegid))
+		return OBSTACLE_PRIVILEGED;
+	for (int depth = 0; depth <= SCRIPT_DEPTH_LIMIT; depth++) {
+		char *interpreter = interpreters[depth % 2];
+
+		*interpreter = '\0';
+
+		const enum obstacle obstacle = examine_file(path, interpreter);
+
+		if (!*interpreter)
+			return obstacle;
+		path = interpreter;
+	}
+	return OBSTACLE_NOT_RUNNABLE;
+}
+
+static size_t count_entries(char *const *environment)
+{
+	size_t count = 0;
+
+	while (environment && environment[count])
+		count++;
+	return count;
+}
+
+long environment_find(char *const *environment, const char *prefix)
+{
+	long index = (long)count_entries(environment);
+
+	while (--index >= 0 && strncmp(environment[index], prefix, strlen(prefix)) != 0)
+		continue;
+	return index;
+}
+
+size_t environment_room(char *const *environment, const struct injection *injection)
+{
+	const long preload = environment_find(environment, PRELOAD_PREFIX);
+	const size_t text = sizeof PRELOAD_PREFIX ":" + strlen(injection->library) +
+			    (preload < 0 ? 0 : strlen(environment[preload]));
+
+	return count_entries(environment) + ADDED_ENTRIES + 1 + text / sizeof(char *) + 1;
+}
+
+char **environment_inject(char *const *environment, const struct injection *injection, char **room)
+{
+	const long preload = environment_find(environment, PRELOAD_PREFIX);
+	const size_t count = count_entries(environment);
+	char *entry = (char *)(room + count + ADDED_ENTRIES + 1);
+	char *end = stpcpy(stpcpy(entry, PRELOAD_PREFIX), injection->library);
+
+	for (size_t i = 0; i < count; i++)
+		room[i] = environment[i];
+	/* Always two more entries: see environment_restore(). */
+	room[count] = room[count + 1] = (char *)injection->pool_entry;
+	room[count + ADDED_ENTRIES] = NULL;
+	room[preload < 0 ? count : (size_t)preload] = entry;
+	if (preload >= 0)
+		stpcpy(stpcpy(end, ":"), environment[preload] + strlen(PRELOAD_PREFIX));
+	return room;
+}
+
+void environment_restore(char **environment)
+{
+	const long preload = environment_find(environment, PRELOAD_PREFIX);
+	size_t count = 0, kept = 0;
+
+	if (preload < 0 || environment_find(environment, POOL_VARIABLE "=") < 0)
+		return;
+
+	char *rest = strstr(environment[preload], ":");
+
+	environment[preload] = rest ? memcpy(rest + 1 - strlen(PRELOAD_PREFIX), PRELOAD_PREFIX,
+					     strlen(PRELOAD_PREFIX))
+				    : (char *)POOL_VARIABLE "=";
+	for (; environment[count]; count++)
+		if (strncmp(environment[count], POOL_VARIABLE "=", sizeof POOL_VARIABLE) != 0)
+			environment[kept++] = environment[count];
+	environment[kept] = NULL;
+	/* Go and others look for the auxiliary vector right after the end, so the gap joins that.
+	 */
+	if (count - kept == ADDED_ENTRIES)
+		environment[kept + 1] = (char *)AT_IGNORE;
+}

@@ -1,0 +1,137 @@
+#!/usr/bin/env bats
+# What the sampler without perf events sees. That it changes nothing is the matter of harm.bats.
+# shellcheck disable=SC2016,SC2154 # inner shells expand these; bats sets $stderr
+load record
+
+build_preloaded() { "${1:-cc}" -O2 -g -pthread "$PROGRAMS/preloaded.c" -o preloaded -ldl; }
+
+build_libraries() {
+	for name in first second; do
+		cc -O2 -shared -fPIC -DLIBRARY=in_$name "$PROGRAMS/late_library.c" -o $name.so
+	done
+}
+
+fold_samples() { fold_stacks --ignore 'not sampled' "$@"; }
+
+@test "threads, forks and execs are followed, as an ordinary user and into dwarf mode" {
+	as_user cgrec -q --sampler preload --call-graph dwarf -- sh -c './workload family 200; exit'
+	fold_samples
+	assert_share folded '^workload;.*;start_thread;thread_main;in_thread;burn' 30 65
+	assert_share folded '^workload;.*;main;run_family;in_child;burn' 30 65
+}
+
+@test "ptrace is still accepted as its name" {
+	run -0 cgrec --sampler ptrace -- true
+	assert_contains "$output" "preloaded library"
+}
+
+@test "a child is sampled however it was started, even with an empty environment" {
+	build_preloaded
+	cgrec -q --sampler preload -- ./preloaded children
+	fold_samples
+	for way in fork vfork spawn system popen; do
+		assert_share folded "^$way;_start;.*;main;.*run_child;burn" 5
+	done
+}
+
+@test "threads that live less than a tick get their share" {
+	build_preloaded
+	cgrec -q --sampler preload -- ./preloaded threads
+	fold_samples
+	assert_share folded ';start_thread;brief;burn' 10 70
+	assert_share folded ';start_thread;lasting;burn' 30 90
+}
+
+@test "a stack of a megabyte is whole, with the caller of that instant" {
+	build_preloaded
+	cgrec -q --sampler preload -- ./preloaded deep
+	fold_samples
+	assert_share folded ';main;run_deep;often;(descend;)+burn' 55 92
+	assert_share folded ';main;run_deep;seldom;(descend;)+burn' 8 45
+	assert_equal "$(folded_weight '\[cut\].*descend')" 0
+}
+
+@test "a new library is seen at once, though the memory map is slow to read" {
+	build_libraries
+	cc -O2 "$PROGRAMS/late_library.c" -o late -ldl
+	as_user cgrec -q --sampler preload -- ./late
+	fold_samples
+	assert_share folded ';in_first;for_first;burn' 15
+	assert_share folded ';in_second;for_second;burn' 15
+	assert_equal "$(folded_weight ';in_first;for_second')" 0
+	assert_equal "$(folded_weight '\[(cut|unknown)\].*;burn')" 0
+}
+
+@test "libraries that take turns at one address keep their names, even while cgrec is stopped" {
+	build_libraries
+	build_preloaded
+	for script in './preloaded swaps' 'kill -STOP $PPID; ./preloaded swaps; kill -CONT $PPID'; do
+		cgrec -q --sampler preload -- sh -c "$script"
+		fold_samples
+		assert_share folded ';in_first;for_first;burn' 15
+		assert_share folded ';in_second;for_second;burn' 15
+		assert_equal "$(folded_weight 'in_first;for_second|in_second;for_first')" 0
+		assert_equal "$(folded_weight '\[(cut|unknown)\].*;burn')" 0
+	done
+}
+
+@test "samples that find the shared memory full are counted" {
+	run -0 cgrec --sampler preload -m 64K -- \
+		sh -c 'kill -STOP $PPID; ./workload split 400; kill -CONT $PPID'
+	assert_between "$(summary lost)" 10 400
+}
+
+@test "a program that writes over the shared memory cannot break cgrec" {
+	build_preloaded
+	cgrec -q --sampler preload -m 256K -- ./preloaded scribbles
+	run -0 cgreport --summary
+	assert_lacks "$output" damaged
+}
+
+@test "a program built for musl is sampled too" {
+	need musl-gcc
+	build_preloaded musl-gcc
+	cgrec -q --sampler preload -- ./preloaded threads
+	fold_samples
+	assert_share folded ';(brief|lasting);burn' 80
+}
+
+@test "calls are counted beside it" {
+	cgrec -q --sampler preload --count-calls -F 999 -- ./workload split 200
+	fold_samples --event cpu-clock
+	assert_share folded ';main;run_split;' 90
+	fold_stacks --event calls
+	assert_between "$(folded_weight ';run_split [0-9]')" 1 1
+}
+
+@test "a program that cannot take the library runs all the same, and a note says why" {
+	cc -O2 -static -pthread "$PROGRAMS/workload.c" -o static
+	for command in './static split 10' 'env ./static split 10'; do
+		# shellcheck disable=SC2086 # several words
+		run -0 cgrec --sampler preload -- $command
+		assert_contains "$output" "./static is not sampled, since it is static; link it"
+	done
+	run -0 cgrec --sampler preload -- sh -c 'ulimit -v 100000; ./workload split 10'
+	assert_matches "$output" "workload is not sampled.*ulimit -v"
+}
+
+@test "without its library cgrec refuses before the command starts" {
+	run -125 env CGPROF_SAMPLE_LIBRARY=gone.so cgrec --sampler preload -- touch ran
+	assert_contains "$output" "cannot find gone.so"
+	[[ ! -e ran ]]
+}
+
+@test "the waits of a static program, and of one that runs already, are seen" {
+	cc -O2 -static -pthread "$PROGRAMS/workload.c" -o static
+	cgrec -q --sampler preload --off-cpu -- sh -c './static waits 300; exit'
+	fold_stacks --event off-cpu --comms static
+	assert_share folded ';main;run_waits;locker' 50 85
+	./workload later 1 &
+	wait_until test -e tid
+	run -0 cgrec --sampler preload --off-cpu -p $! --duration 0.2
+	assert_contains "$output" "start it under cgrec"
+	touch go
+	wait $!
+	fold_stacks --event off-cpu
+	assert_share folded ';main;run_later' 25 75
+}

@@ -1,0 +1,193 @@
+/* preloaded MODE: what a sampler inside the process could get wrong. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <pthread.h>
+#include <spawn.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <threads.h>
+#include <time.h>
+#include <unistd.h>
+
+#define FRAME static __attribute__((noinline))
+#define STAY(value) __asm__ volatile("" : : "r"(value) : "memory")
+
+extern char **environ;
+
+static long cpu_us(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+FRAME void burn(long microseconds)
+{
+	for (const long end = cpu_us() + microseconds; cpu_us() < end;)
+		for (int i = 0; i < 100000; i++)
+			STAY(i);
+}
+
+FRAME void *brief(void *unused)
+{
+	burn(500);
+	STAY(1);
+	return unused;
+}
+
+FRAME int lasting(void *unused)
+{
+	burn(300000);
+	STAY(2);
+	return unused != NULL;
+}
+
+/* Equal time in one long thread and in many that live less than a tick. */
+static int run_threads(void)
+{
+	pthread_t thread;
+	thrd_t c11_thread;
+
+	for (int i = 0; i < 600; i++)
+		if (pthread_create(&thread, NULL, brief, NULL) || pthread_join(thread, NULL))
+			return 1;
+	return thrd_create(&c11_thread, lasting, NULL) || thrd_join(c11_thread, NULL);
+}
+
+FRAME void descend(int depth, long microseconds)
+{
+	char padding[10000];
+
+	STAY(padding);
+	if (depth)
+		descend(depth - 1, microseconds);
+	else
+		burn(microseconds);
+	STAY(padding);
+}
+
+FRAME void often(void)
+{
+	descend(100, 9000);
+	STAY(1);
+}
+
+FRAME void seldom(void)
+{
+	descend(100, 3000);
+	STAY(2);
+}
+
+static int run_deep(void)
+{
+	for (int i = 0; i < 30; i++) {
+		often();
+		seldom();
+	}
+	return 0;
+}
+
+static int run_child(void)
+{
+	prctl(PR_SET_NAME, getenv("WAY"));
+	burn(40000);
+	_exit(0);
+}
+
+/* Each child is named after the way in which it was started. */
+static int run_children(void)
+{
+	char *const words[] = { "preloaded", "child", NULL };
+	pid_t pid;
+
+	setenv("PATH", "/nowhere:.", 1);
+	setenv("WAY", "fork", 1);
+	if (fork() == 0)
+		run_child();
+	if (vfork() == 0) { // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+		execle("./preloaded", "preloaded", "child", NULL, (char *[]){ "WAY=vfork", NULL });
+		_exit(1);
+	}
+	setenv("WAY", "spawn", 1);
+	posix_spawnp(&pid, "preloaded", NULL, NULL, words, environ);
+	while (wait(NULL) > 0)
+		continue;
+	// NOLINTBEGIN(cert-env33-c)
+	return system("WAY='system' preloaded child") ||
+	       pclose(popen("WAY=\"popen\" preloaded child", "r"));
+	// NOLINTEND(cert-env33-c)
+}
+
+FRAME void for_first(void)
+{
+	burn(700);
+	STAY(1);
+}
+
+FRAME void for_second(void)
+{
+	burn(700);
+	STAY(2);
+}
+
+static int visit(const char *path, const char *name, void (*work)(void))
+{
+	void *library = dlopen(path, RTLD_NOW);
+
+	if (!library)
+		return 1;
+	((void (*)(void (*)(void)))dlsym(library, name))(work);
+	return dlclose(library);
+}
+
+/* Two libraries from late_library.c take turns at one address, far faster than cgrec looks. */
+static int run_swaps(void)
+{
+	for (int i = 0; i < 200; i++)
+		if (visit("./first.so", "in_first", for_first) ||
+		    visit("./second.so", "in_second", for_second))
+			return 1;
+	return 0;
+}
+
+/* A wild program, which fills the shared memory with numbers that mostly look like sizes. */
+static int run_scribbles(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	uint32_t *start = NULL, *end = NULL, seed = 1;
+	char line[512];
+
+	while (maps && !start && fgets(line, sizeof line, maps))
+		if (strstr(line, "cgprof-samples"))
+			sscanf(line, "%p-%p", (void **)&start, (void **)&end);
+	for (int round = 0; start && round < 12; round++) {
+		for (uint32_t *word = start; word < end; word++) {
+			seed = seed * 1664525 + 1013904223;
+			*word = seed >> (8 + seed % 29 % 24);
+		}
+		burn(10000);
+	}
+	return !start;
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		int (*run)(void);
+	} modes[] = {
+		{ "threads", run_threads }, { "deep", run_deep },
+		{ "child", run_child },	    { "children", run_children },
+		{ "swaps", run_swaps },	    { "scribbles", run_scribbles },
+	};
+
+	for (size_t i = 0; argc == 2 && i < sizeof modes / sizeof *modes; i++)
+		if (strcmp(argv[1], modes[i].name) == 0)
+			exit(modes[i].run());
+	return 98;
+}
