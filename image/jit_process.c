@@ -1,10 +1,12 @@
 #include "image/jit_process.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/sorted.h"
 #include "base/text.h"
 #include "image/elf.h"
-#include "image/jit_table.h"
+#include "image/jit_file.h"
+#include "image/jit_watch.h"
 #include "image/process.h"
 
 #include <fcntl.h>
@@ -13,19 +15,10 @@
 /* File times and process start times are both coarse. */
 #define TIME_SLACK_NS (2 * NS_PER_SECOND)
 
-struct jit_file {
-	int fd;
-	uint64_t position;
-};
-
-struct jit_hit {
-	uint64_t address;
-	uint32_t symbol; /* the index of the latest that holds it, plus 1 */
-};
-
 struct jit_process {
 	uint32_t pid;
-	bool is_live;
+	uint32_t references;
+	struct jit_clock clock;
 	struct process_identity identity;
 	int root; /* a descriptor, where it is not ours */
 	int tmp;  /* its /tmp likewise: a mount there leaves the root when the container ends */
@@ -34,10 +27,13 @@ struct jit_process {
 	struct jit_file map;
 	struct jit_file dump;
 	struct jit_table table;
+	struct jit_watch watch;
+	struct jit_process *parent; /* or NULL */
+	uint64_t forked_ns;
 
-	VECTOR(struct jit_hit) hits;
+	address_list hits;
 	size_t saved_hits;
-	size_t saved_symbols;
+	size_t saved_symbols; /* its ancestors' included */
 };
 
 static struct jit_process *jit_process_new(uint32_t pid, uint64_t since_ns)
@@ -45,6 +41,8 @@ static struct jit_process *jit_process_new(uint32_t pid, uint64_t since_ns)
 	struct jit_process *process = xcalloc(1, sizeof *process);
 
 	process->pid = pid;
+	process->references = 1;
+	process->dump.is_dump = true;
 	process->identity = (struct process_identity){ pid, geteuid(), since_ns };
 	process->root = process->tmp = process->map.fd = process->dump.fd = -1;
 	return process;
@@ -54,8 +52,15 @@ struct jit_process *jit_process_new_live(uint32_t pid, uint64_t since_ns)
 {
 	struct jit_process *process = jit_process_new(pid, since_ns);
 
-	process->is_live = true;
 	process_read_identity(pid, &process->identity);
+
+	const uint64_t now = clock_now_ns();
+	const uint64_t age =
+		clock_read_ns(CLOCK_REALTIME) + TIME_SLACK_NS - process->identity.started_ns;
+
+	process->clock = (struct jit_clock){ .is_live = true,
+					     .stamps_dumps = !process_has_own_clock(pid),
+					     .started_ns = now - MIN(age, now) };
 	process->root = process_open_foreign_root(pid);
 	if (process->root >= 0)
 		process->tmp =
@@ -63,10 +68,11 @@ struct jit_process *jit_process_new_live(uint32_t pid, uint64_t since_ns)
 	return process;
 }
 
-struct jit_process *jit_process_new_recorded(uint32_t pid, const char *symfs)
+struct jit_process *jit_process_new_recorded(uint32_t pid, const char *symfs, bool is_monotonic)
 {
 	struct jit_process *process = jit_process_new(pid, 0);
 
+	process->clock.stamps_dumps = is_monotonic;
 	if (symfs)
 		process->root = open(symfs, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	return process;
@@ -74,15 +80,24 @@ struct jit_process *jit_process_new_recorded(uint32_t pid, const char *symfs)
 
 void jit_process_free(struct jit_process *process)
 {
-	if (!process)
-		return;
-	file_closep(&process->root);
-	file_closep(&process->tmp);
-	file_closep(&process->map.fd);
-	file_closep(&process->dump.fd);
-	jit_table_fini(&process->table);
-	vector_fini(&process->hits);
-	free(process);
+	for (struct jit_process *parent; process && !--process->references; process = parent) {
+		parent = process->parent;
+		file_closep(&process->root);
+		file_closep(&process->tmp);
+		file_closep(&process->map.fd);
+		file_closep(&process->dump.fd);
+		jit_table_fini(&process->table);
+		jit_watch_fini(&process->watch);
+		vector_fini(&process->hits);
+		free(process);
+	}
+}
+
+void jit_process_inherit(struct jit_process *child, struct jit_process *parent, uint64_t time)
+{
+	parent->references++;
+	child->parent = parent;
+	child->forked_ns = time;
 }
 
 static bool is_trusted(const struct jit_process *process, const struct stat *status)
@@ -90,7 +105,7 @@ static bool is_trusted(const struct jit_process *process, const struct stat *sta
 	struct process_identity now = process->identity;
 
 	/* A server may have given up root since its first code was mapped. */
-	if (process->is_live && status->st_uid != now.user)
+	if (process->clock.is_live && status->st_uid != now.user)
 		process_read_identity(process->pid, &now);
 	return S_ISREG(status->st_mode) &&
 	       (status->st_uid == 0 || status->st_uid == process->identity.user ||
@@ -131,7 +146,9 @@ void jit_process_open_dump(struct jit_process *process, const char *path)
 
 void jit_process_note_hit(struct jit_process *process, uint64_t address)
 {
-	vector_push(&process->hits, (struct jit_hit){ address, 0 });
+	vector_push(&process->hits, address);
+	if (process->clock.is_live && process->dump.fd < 0)
+		jit_watch_add(&process->watch, address);
 }
 
 void jit_process_keep_all(struct jit_process *process)
@@ -141,37 +158,22 @@ void jit_process_keep_all(struct jit_process *process)
 	process->keeps_all = true;
 }
 
-/* Gives what could not be parsed yet, which lies in `room`. */
-static struct cursor read_onward(struct jit_file *file, struct jit_table *table, uint8_t *room,
-				 uint64_t (*parse)(struct jit_table *, struct cursor))
+bool jit_process_is_behind(const struct jit_process *process, uint64_t time)
 {
-	for (;;) {
-		const ssize_t got =
-			file->fd < 0 ? 0
-				     : pread(file->fd, room, JIT_PIECE_SIZE, (off_t)file->position);
-		const struct cursor piece = cursor_over(room, (size_t)MAX(got, 0));
-		const uint64_t advance = got > 0 ? parse(table, piece) : 0;
-
-		if (!advance)
-			return piece;
-		file->position += advance;
-	}
+	return process->map.checked_ns < time;
 }
 
-static void read_files(struct jit_process *process, bool is_last)
+void jit_process_read(struct jit_process *process, bool is_last)
 {
-	AUTO_FREE uint8_t *room = xmalloc(JIT_PIECE_SIZE);
-
 	if (process->map.fd < 0) {
 		AUTO_FREE char *path = xasprintf("/tmp/perf-%u.map", process->identity.inner_pid);
 
 		process->map.fd = open_trusted(process, path);
 	}
-	read_onward(&process->dump, &process->table, room, jit_table_parse_dump);
-	struct cursor rest = read_onward(&process->map, &process->table, room, jit_table_parse_map);
-
-	if (is_last)
-		jit_table_parse_map_line(&process->table, rest);
+	jit_file_read(&process->dump, &process->table, &process->clock, is_last);
+	jit_file_read(&process->map, &process->table, &process->clock, is_last);
+	if (!process->map.position || process->map.is_buffered)
+		jit_watch_read(&process->watch, process->pid);
 }
 
 static void sort_hits(struct jit_process *process)
@@ -180,66 +182,79 @@ static void sort_hits(struct jit_process *process)
 
 	sorted_sort(&process->hits);
 	vector_for_each(hit, &process->hits)
-		if (!kept || hit->address != process->hits.items[kept - 1].address)
-			process->hits.items[kept++] = (struct jit_hit){ hit->address, 0 };
+		if (!kept || *hit != process->hits.items[kept - 1])
+			process->hits.items[kept++] = *hit;
 	process->hits.count = kept;
 }
 
-static void store(const struct jit_process *process, struct catalog *catalog, image_id image,
-		  struct jit_symbol symbol)
+static bool is_wanted(const struct jit_process *process, const struct jit_symbol *symbol)
 {
-	const char *name = string_set_text(&process->table.names, symbol.name);
+	const size_t first = sorted_count_below(&process->hits, symbol->address);
 
-	catalog_add_symbol(catalog,
-			   &(struct stored_symbol){ image, catalog_intern_text(catalog, name),
-						    symbol.address, symbol.size });
+	return process->keeps_all || (first < process->hits.count &&
+				      process->hits.items[first] - symbol->address < symbol->size);
 }
 
-/*
- * Gives each hit to the latest symbol that holds it. One that newer code has partly replaced is
- * stored for its own hits alone, so that it cannot hide the newer name in a report.
- */
-static void store_hit_names(struct jit_process *process, struct catalog *catalog, image_id image)
+/* Those that `owner`, the process or an ancestor, may have had by the time `until`. */
+static void store_names(const struct jit_process *process, const struct jit_process *owner,
+			uint64_t until, size_t first, struct catalog *catalog, image_id image)
 {
-	struct jit_hit *hits = process->hits.items;
+	for (size_t i = first; i < owner->table.symbols.count; i++) {
+		const struct jit_symbol *symbol = &owner->table.symbols.items[i];
 
-	for (size_t i = process->table.symbols.count; i--;) {
-		const struct jit_symbol symbol = process->table.symbols.items[i];
-		const size_t first = sorted_count_below(&process->hits, symbol.address);
-		size_t end = first, taken = 0;
+		if (symbol->earliest > until || !is_wanted(process, symbol))
+			continue;
+		struct stored_symbol stored = {
+			.image = image,
+			.name = catalog_intern_text(
+				catalog, string_set_text(&owner->table.names, symbol->name)),
+			.offset = symbol->address,
+			.size = symbol->size,
+			.earliest = symbol->earliest,
+			.latest = symbol->latest <= until ? symbol->latest : 0,
+		};
 
-		for (;
-		     end < process->hits.count && hits[end].address - symbol.address < symbol.size;
-		     end++)
-			taken += hits[end].symbol != 0;
-		if (!taken && first < end)
-			store(process, catalog, image, symbol);
-		for (size_t k = first; k < end; k++) {
-			if (hits[k].symbol)
-				continue;
-			hits[k].symbol = (uint32_t)i + 1;
-			if (taken)
-				store(process, catalog, image,
-				      (struct jit_symbol){ hits[k].address, 1, symbol.name });
-		}
+		catalog_add_symbol(catalog, &stored);
+		stored.name = 0;
+		stored.latest =
+			MIN(symbol->latest,
+			    jit_watch_last_change(&owner->watch, symbol->address, symbol->size));
+		if (!stored.earliest && stored.latest)
+			catalog_add_symbol(catalog, &stored);
 	}
+	/* What a full table has missed may have replaced any code. */
+	if (owner->table.symbols.count == JIT_SYMBOL_LIMIT)
+		catalog_add_symbol(
+			catalog, &(struct stored_symbol){
+					 .image = image,
+					 .size = UINT64_MAX,
+					 .earliest = vector_last(&owner->table.symbols).earliest });
 }
 
 void jit_process_save_names(struct jit_process *process, struct catalog *catalog, image_id image,
 			    bool is_last)
 {
+	uint64_t until = NEVER;
+	size_t count = 0;
+
 	if (!process->hits.count && !process->keeps_all)
 		return;
-	read_files(process, is_last);
-	if (process->keeps_all) {
-		for (size_t i = process->saved_symbols; i < process->table.symbols.count; i++)
-			store(process, catalog, image, process->table.symbols.items[i]);
-		process->hits.count = 0;
-	} else if (process->saved_hits != process->hits.count ||
-		   process->saved_symbols != process->table.symbols.count) {
-		sort_hits(process);
-		store_hit_names(process, catalog, image);
+	for (struct jit_process *owner = process; owner; owner = owner->parent) {
+		jit_process_read(owner, is_last && owner == process);
+		count += owner->table.symbols.count;
 	}
+	if (process->keeps_all)
+		process->hits.count = process->saved_hits = 0;
+	if (process->saved_hits == process->hits.count && process->saved_symbols == count)
+		return;
+
+	const bool has_only_grown = process->saved_hits == process->hits.count && !process->parent;
+
+	sort_hits(process);
+	for (const struct jit_process *owner = process; owner;
+	     until = owner->forked_ns, owner = owner->parent)
+		store_names(process, owner, until, has_only_grown ? process->saved_symbols : 0,
+			    catalog, image);
 	process->saved_hits = process->hits.count;
-	process->saved_symbols = process->table.symbols.count;
+	process->saved_symbols = count;
 }

@@ -13,9 +13,13 @@ struct jit_process;
 struct jit_process *jit_process_new_live(uint32_t pid, uint64_t since_ns);
 
 /* For one in another tool's recording, whose map must be this user's or root's. */
-struct jit_process *jit_process_new_recorded(uint32_t pid, const char *symfs);
+struct jit_process *jit_process_new_recorded(uint32_t pid, const char *symfs, bool is_monotonic);
 
+/* Gives up one reference: a child holds another. */
 void jit_process_free(struct jit_process *process);
+
+/* A forked child has the code that its parent had then, and goes on with files of its own. */
+void jit_process_inherit(struct jit_process *child, struct jit_process *parent, uint64_t time);
 
 /* Whether a mapping is the one by which a process announces its jitdump file. */
 bool jit_is_dump_path(const char *path);
@@ -26,6 +30,12 @@ void jit_process_note_hit(struct jit_process *process, uint64_t address);
 /* Has every name stored, whether it is hit or not. */
 void jit_process_keep_all(struct jit_process *process);
 
-/* Reads what was added to the files, and stores the names of the hits under `image`. */
+/* Whether the files were last read before a sample of that time. */
+bool jit_process_is_behind(const struct jit_process *process, uint64_t time);
+
+/* Reads what was added to the files. The more often, the better a map's lines are timed. */
+void jit_process_read(struct jit_process *process, bool is_last);
+
+/* Does that, and stores under `image` every name that the addresses of the hits have had. */
 void jit_process_save_names(struct jit_process *process, struct catalog *catalog, image_id image,
 			    bool is_last);

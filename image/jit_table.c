@@ -7,6 +7,7 @@
 enum {
 	DUMP_MAGIC = 0x4a695444,
 	DUMP_HEADER_SIZE = 40,
+	JITDUMP_FLAGS_ARCH_TIMESTAMP = 1,
 	JIT_RECORD_HEADER_SIZE = 16,
 	JIT_CODE_LOAD = 0,
 	JIT_CODE_MOVE = 1,
@@ -68,13 +69,17 @@ static uint64_t parse_dump_header(struct jit_table *table, struct cursor piece)
 
 	if (size < DUMP_HEADER_SIZE || (piece.big_endian && __builtin_bswap32(magic) != DUMP_MAGIC))
 		return 0;
+	cursor_skip(&piece, 20); /* machine, padding, pid and time */
+	table->dump_counts_cycles = cursor_u64(&piece) & JITDUMP_FLAGS_ARCH_TIMESTAMP;
+	if (piece.failed)
+		return 0;
 	table->has_dump_header = true;
 	table->dump_is_big_endian = piece.big_endian;
 	return size;
 }
 
 /* False if the record has not been written as far as it is needed. */
-static bool parse_record(struct jit_table *table, uint32_t kind, struct cursor body)
+static bool parse_record(struct jit_table *table, uint32_t kind, uint64_t time, struct cursor body)
 {
 	if (kind != JIT_CODE_LOAD && kind != JIT_CODE_MOVE)
 		return true;
@@ -88,10 +93,14 @@ static bool parse_record(struct jit_table *table, uint32_t kind, struct cursor b
 			? cursor_string(&body)
 			: string_set_text(&table->names, (string_id)map_get(&table->dumped, index));
 
-	if (!body.failed)
-		map_set(&table->dumped, index,
-			add_symbol(table, address, size, name, strlen(name)));
-	return !body.failed;
+	if (body.failed)
+		return false;
+	const string_id id = add_symbol(table, address, size, name, strlen(name));
+
+	map_set(&table->dumped, index, id);
+	if (id && !table->dump_counts_cycles)
+		vector_last(&table->symbols).latest = time;
+	return true;
 }
 
 uint64_t jit_table_parse_dump(struct jit_table *table, struct cursor piece)
@@ -108,15 +117,15 @@ uint64_t jit_table_parse_dump(struct jit_table *table, struct cursor piece)
 		cursor_skip(&rest, position);
 		const uint32_t kind = cursor_u32(&rest);
 		const uint32_t size = cursor_u32(&rest);
+		const uint64_t time = cursor_u64(&rest);
 
-		cursor_skip(&rest, 8); /* time */
 		if (size < JIT_RECORD_HEADER_SIZE)
 			break;
 		const size_t wanted = size - JIT_RECORD_HEADER_SIZE;
 		const bool may_grow =
 			wanted > cursor_left(&rest) && (position || piece_size < JIT_PIECE_SIZE);
 
-		if (!parse_record(table, kind,
+		if (!parse_record(table, kind, time,
 				  cursor_take(&rest, MIN(wanted, cursor_left(&rest)))) &&
 		    may_grow)
 			break;

@@ -17,15 +17,20 @@ struct jit_symbol {
 	uint64_t address;
 	uint32_t size;
 	string_id name;
+	uint64_t earliest; /* as in a stored symbol. Parsing gives only a record's time, as `latest`
+			    */
+	uint64_t latest;
 };
 
 /* All zero is an empty table. */
 struct jit_table {
-	VECTOR(struct jit_symbol) symbols; /* in order of arrival: the later one holds */
+	VECTOR(struct jit_symbol) symbols; /* in order of arrival */
 	struct string_set names;
 	struct map dumped; /* a dump's code index -> name */
 	bool has_dump_header;
 	bool dump_is_big_endian;
+	bool dump_counts_cycles; /* in place of nanoseconds */
+	uint64_t latest_line_ns;
 };
 
 void jit_table_fini(struct jit_table *table);

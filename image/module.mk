@@ -18,8 +18,10 @@ libimage_a_SOURCES += \
 	image/extents.c image/extents.h \
 	image/folder_index.c image/folder_index.h \
 	image/go_table.c image/go_table.h \
+	image/jit_file.c image/jit_file.h \
 	image/jit_process.c image/jit_process.h \
 	image/jit_table.c image/jit_table.h \
+	image/jit_watch.c image/jit_watch.h \
 	image/kallsyms_cache.c image/kallsyms_cache.h \
 	image/kallsyms_match.c image/kallsyms_match.h \
 	image/keeper.c image/keeper.h \

@@ -78,6 +78,11 @@ static bool differs_from_ours(uint32_t pid, const char *name)
 	       (left.st_dev != right.st_dev || left.st_ino != right.st_ino);
 }
 
+bool process_has_own_clock(uint32_t pid)
+{
+	return differs_from_ours(pid, "ns/time");
+}
+
 int process_open_foreign_root(uint32_t pid)
 {
 	if (!differs_from_ours(pid, "root") && !differs_from_ours(pid, "root/tmp"))

@@ -16,6 +16,9 @@ void process_read_identity(uint32_t pid, struct process_identity *identity);
 /* False once it has exited, even if it has not been waited for. */
 bool process_has_memory(uint32_t pid);
 
+/* Whether it is in another time namespace, where CLOCK_MONOTONIC has an offset. */
+bool process_has_own_clock(uint32_t pid);
+
 /* A descriptor of its root folder if it has its own root or mounts; else -1. */
 int process_open_foreign_root(uint32_t pid);
 

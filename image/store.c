@@ -118,6 +118,18 @@ static image_id jit_image(struct image_store *store, uint32_t pid)
 	return id;
 }
 
+image_id image_store_inherit_jit(struct image_store *store, image_id image, uint32_t child,
+				 uint64_t time)
+{
+	struct jit_process *parent = store_entry(store, image)->jit;
+	const bool is_first = !map_get(&store->jit_images, child);
+	const image_id own = jit_image(store, child);
+
+	if (parent && is_first)
+		jit_process_inherit(store_entry(store, own)->jit, parent, time);
+	return own;
+}
+
 void image_store_note_time(struct image_store *store, uint64_t time_ns)
 {
 	store->mapping_time_ns = time_ns;

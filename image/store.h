@@ -41,6 +41,13 @@ void image_store_note_time(struct image_store *store, uint64_t time_ns);
 /* After an exec, or the exit of its last thread: later anonymous code is another image. */
 void image_store_forget_process(struct image_store *store, uint32_t pid);
 
+/* For reports, once all input is read: stores names for the JIT frames of other tools' files. */
+void image_store_read_jit_files(struct image_store *store);
+
+/* The image that JIT code of a parent is in the child that it forks at that time. */
+image_id image_store_inherit_jit(struct image_store *store, image_id image, uint32_t child,
+				 uint64_t time);
+
 /* The image's binary, which lives as long as the store, or NULL. Cheap after the first call. */
 struct binary *image_store_binary(struct image_store *store, image_id image);
 
@@ -52,6 +59,9 @@ bool image_store_address(struct image_store *store, image_id image, uint64_t off
 
 /* Opens a program before it is run, in case it deletes or replaces itself at once. */
 void image_store_preload(struct image_store *store, const char *path);
+
+/* Call it after each sample, so that the names of JIT code get their times. */
+void image_store_note_sample(struct image_store *store, uint32_t pid, uint64_t time);
 
 /* The image of an address in the running kernel, its modules or BPF programs. Never slow. */
 image_id image_store_locate_kernel(struct image_store *store, uint64_t address, uint64_t *offset);

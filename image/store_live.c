@@ -324,7 +324,7 @@ static void release_pages(struct image_store *store)
 			binary_release_pages(entry->binary);
 }
 
-void image_store_save_names(struct image_store *store, bool wait)
+static void note_new_frames(struct image_store *store)
 {
 	struct live_store *live = store->live;
 	const struct catalog *catalog = store->catalog;
@@ -334,6 +334,24 @@ void image_store_save_names(struct image_store *store, bool wait)
 	live->generation = catalog->generation;
 	for (; live->next_frame < key_set_count(&catalog->frames); live->next_frame++)
 		note_frame(store, *catalog_frame(catalog, live->next_frame));
+}
+
+void image_store_note_sample(struct image_store *store, uint32_t pid, uint64_t time)
+{
+	const image_id image = (image_id)map_get(&store->jit_images, pid);
+	struct jit_process *process = image ? store_entry(store, image)->jit : NULL;
+
+	if (!process || !jit_process_is_behind(process, time))
+		return;
+	note_new_frames(store);
+	jit_process_read(process, false);
+}
+
+void image_store_save_names(struct image_store *store, bool wait)
+{
+	struct live_store *live = store->live;
+
+	note_new_frames(store);
 	keeper_continue(&live->keeper);
 	save_jit_names(store, wait);
 	if (live->kernel)

@@ -31,6 +31,7 @@ struct image_store {
 
 	string_id host; /* of the input, where it says */
 	string_id release;
+	bool is_monotonic;
 
 	struct live_store *live; /* NULL in a store for reports */
 	const struct store_mode *mode;

@@ -18,6 +18,23 @@ void image_store_note_fact(struct image_store *store, const struct fact *fact)
 		store->host = catalog_intern_text(store->catalog, fact->text);
 	else if (text_equal(fact->key, FACT_KERNEL))
 		store->release = catalog_intern_text(store->catalog, fact->text);
+	else if (text_equal(fact->key, FACT_MONOTONIC))
+		store->is_monotonic = fact->number;
+}
+
+void image_store_read_jit_files(struct image_store *store)
+{
+	for (frame_id id = 0; id < key_set_count(&store->catalog->frames); id++) {
+		const struct frame *frame = catalog_frame(store->catalog, id);
+		struct jit_process *process = store_entry(store, frame->image)->jit;
+
+		if (process)
+			jit_process_note_hit(process, frame_code_offset(frame));
+	}
+	for (image_id id = 0; id < store->entries.count; id++)
+		if (store->entries.items[id].jit)
+			jit_process_save_names(store->entries.items[id].jit, store->catalog, id,
+					       true);
 }
 
 bool store_was_recorded_here(const struct image_store *store)
@@ -100,7 +117,7 @@ static image_id identify_vdso(struct image_store *store, uint32_t pid,
 static struct jit_process *start_jit(struct image_store *store, uint32_t pid, image_id image)
 {
 	(void)image;
-	return jit_process_new_recorded(pid, store->search.symfs);
+	return jit_process_new_recorded(pid, store->search.symfs, store->is_monotonic);
 }
 
 /* With no build-ID, a kernel or module must have its functions as far apart as was recorded. */

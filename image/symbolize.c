@@ -50,18 +50,7 @@ static void add_lookup(struct symbolizer *symbolizer, const struct frame *frame,
 				     .query = query });
 }
 
-static void read_jit_files(struct image_store *store, const struct image_job *job)
-{
-	struct jit_process *process = store_entry(store, job->image)->jit;
-
-	if (!process)
-		return;
-	vector_for_each(lookup, &job->naming.lookups)
-		jit_process_note_hit(process, lookup->offset);
-	jit_process_save_names(process, store->catalog, job->image, true);
-}
-
-/* In order of arrival, so that the later of two holds. */
+/* In order of arrival, so that the later of two holds. JIT code was named by time before. */
 static void apply_stored_symbols(const struct symbolizer *symbolizer)
 {
 	const struct catalog *catalog = symbolizer->store->catalog;
@@ -70,7 +59,8 @@ static void apply_stored_symbols(const struct symbolizer *symbolizer)
 		const struct stored_symbol *symbol = catalog_symbol(catalog, number);
 		struct image_job *job = find_job(symbolizer, symbol->image);
 
-		if (!job || !symbol->name)
+		if (!job || !symbol->name ||
+		    catalog_image(catalog, symbol->image)->kind == IMAGE_JIT)
 			continue;
 		for (size_t i = sorted_count_below(&job->naming.lookups, symbol->offset);
 		     i < job->naming.lookups.count; i++) {
@@ -328,10 +318,8 @@ void symbolize_frames(struct image_store *store, const struct symbolize_options 
 	}
 	/* No entry may move while the threads run. */
 	store_entry(store, key_set_count(&catalog->images));
-	vector_for_each(job, &symbolizer.jobs) {
+	vector_for_each(job, &symbolizer.jobs)
 		sorted_sort(&job->naming.lookups);
-		read_jit_files(store, job);
-	}
 	apply_stored_symbols(&symbolizer);
 	map_fini(&symbolizer.job_numbers);
 	vector_sort(&symbolizer.jobs, compare_sizes);

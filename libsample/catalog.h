@@ -97,12 +97,21 @@ struct image {
 	uint32_t pid;	   /* the owner of IMAGE_JIT code, as its map file names it */
 };
 
-/* A name that only the profiled machine knew. Where two overlap, the later one holds. */
+/*
+ * A name that only the profiled machine knew. Where two overlap, the later one holds; but JIT code
+ * is named by time, as libsample/symbol_times.h does it.
+ */
 struct stored_symbol {
 	image_id image;
 	string_id name;
 	uint64_t offset;
 	uint64_t size;
+	/*
+	 * JIT code took its place between these times, of which 0 is no bound. With no name, they
+	 * bound a span in which the code is unknown.
+	 */
+	uint64_t earliest;
+	uint64_t latest;
 };
 
 /* A frame's ready-made name, from text input or a packed recording. */

@@ -22,6 +22,7 @@
 #define FACT_BIG_ENDIAN "big-endian"	 /* 1 if payloads and dumps are */
 #define FACT_POINTER_MASK "pointer-mask" /* bits that authentication may set in a code pointer */
 #define FACT_WALL_CLOCK "wall-clock"	 /* ns since 1970 at this event's time */
+#define FACT_MONOTONIC "monotonic"	 /* in perf's files: 1 if times are CLOCK_MONOTONIC's */
 #define FACT_WHOLE_SYSTEM "whole-system" /* 1 if CPUs were watched, rather than tasks */
 #define FACT_INCOMPLETE "incomplete"	 /* 1 if it was packed from a cut or damaged file */
 #define FACT_DURATION "duration"	 /* ns for which the recording ran */

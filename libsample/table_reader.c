@@ -145,12 +145,16 @@ static void define_place(struct table_reader *tables, struct cursor *in)
 
 static void define_symbol(struct table_reader *tables, struct cursor *in)
 {
-	struct stored_symbol symbol;
+	struct stored_symbol symbol = { 0 };
 
 	symbol.image = read_id(in, &tables->images);
 	symbol.name = read_name(tables, in);
 	symbol.offset = cursor_varint(in);
 	symbol.size = cursor_varint(in);
+	if (cursor_left(in)) {
+		symbol.earliest = cursor_varint(in);
+		symbol.latest = symbol.earliest + cursor_varint(in);
+	}
 	if (!in->failed)
 		catalog_add_symbol(tables->catalog, &symbol);
 }

@@ -235,7 +235,8 @@ static void add_new_symbols(struct writer *writer)
 		RECORD_APPEND_NUMBERS(&writer->records, RECORD_SYMBOL,
 				      table_writer_image(&writer->tables, symbol->image),
 				      table_writer_string(&writer->tables, symbol->name),
-				      symbol->offset, symbol->size);
+				      symbol->offset, symbol->size, symbol->earliest,
+				      symbol->latest - symbol->earliest);
 	}
 }
 

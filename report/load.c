@@ -7,6 +7,7 @@
 #include "report/facts.h"
 #include "report/feed.h"
 #include "report/filter.h"
+#include "report/jit_samples.h"
 #include "report/namer.h"
 #include "report/not_sampled.h"
 #include "report/phase.h"
@@ -60,26 +61,34 @@ static bool may_be_pattern(const struct options *options, const char *path)
 	       access(path, F_OK) != 0;
 }
 
-static bool read_input(struct loader *loader, const char *path, struct tally *tally,
-		       struct error *error)
+static bool add_samples(struct loader *loader, struct source *source, struct jit_samples *waiting,
+			struct tally *tally, struct error *error)
 {
-	struct profile *profile = loader->profile;
-	CLEANUP(source_freep)
-	struct source *feed = feed_open(path, profile, loader->options, loader->details, error);
 	string_id host = 0;
 	struct event event;
 	enum pull pull;
 
-	if (!feed && may_be_pattern(loader->options, path))
-		return error_remedy(error, "to pick functions, write --butterfly=%s", path);
-	if (!feed)
-		return false;
-	while ((pull = source_next(feed, &event, error)) == PULL_EVENT)
+	while ((pull = source_next(source, &event, error)) == PULL_EVENT) {
+		if (jit_samples_hold(waiting, &event))
+			continue;
 		if (LIKELY(event.kind == EVENT_SAMPLE))
 			tally_add(tally, &event, host, loader->details);
 		else if (event.kind == EVENT_FACT && text_equal(event.fact.key, FACT_HOST))
-			host = catalog_intern_text(profile->catalog, event.fact.text);
+			host = catalog_intern_text(loader->profile->catalog, event.fact.text);
+	}
 	return pull == PULL_END;
+}
+
+static bool read_input(struct loader *loader, const char *path, struct jit_samples *waiting,
+		       struct tally *tally, struct error *error)
+{
+	CLEANUP(source_freep)
+	struct source *feed =
+		feed_open(path, loader->profile, loader->options, loader->details, error);
+
+	if (!feed && may_be_pattern(loader->options, path))
+		return error_remedy(error, "to pick functions, write --butterfly=%s", path);
+	return feed && add_samples(loader, feed, waiting, tally, error);
 }
 
 /* Those that the sort keys and filters cannot do without. */
@@ -106,13 +115,19 @@ static void forgo_details(struct loader *loader, struct tally *tally)
 static bool read_inputs(struct loader *loader, const text_list *paths, struct side *side,
 			struct error *error)
 {
+	CLEANUP(jit_samples_freep)
+	struct jit_samples *waiting =
+		jit_samples_new(loader->profile->images, loader->details & DETAIL_MOMENTS);
+
 	vector_for_each(path, paths) {
-		if (!read_input(loader, *path, &side->tally, error))
+		if (!read_input(loader, *path, waiting, &side->tally, error))
 			return false;
 		if (loader->details & DETAIL_FEW_HOSTS &&
 		    loader->profile->facts.hosts.count > FEW_HOSTS)
 			forgo_details(loader, &side->tally);
 	}
+	if (!add_samples(loader, jit_samples_release(waiting), waiting, &side->tally, error))
+		return false;
 	tally_flush(&side->tally);
 	return true;
 }

@@ -14,6 +14,7 @@ libreport_a_SOURCES += \
 	report/feed.c report/feed.h \
 	report/filter.c report/filter.h \
 	report/header.c report/header.h \
+	report/jit_samples.c report/jit_samples.h \
 	report/json.c report/json.h \
 	report/load.c report/load.h \
 	report/measure.c report/measure.h \

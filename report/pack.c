@@ -6,6 +6,7 @@
 #include "report/event_plan.h"
 #include "report/feed.h"
 #include "report/filter.h"
+#include "report/jit_samples.h"
 #include "report/namer.h"
 #include "report/not_sampled.h"
 #include "report/phase.h"
@@ -20,6 +21,7 @@ struct packer {
 	struct writer *writer;
 	struct buffer bytes; /* what the writer has made */
 	struct chunk chunk;
+	struct jit_samples *waiting;
 	struct tally tally;
 	struct event_plan plan;
 	struct namer *namer;
@@ -34,6 +36,7 @@ static void packer_fini(struct packer *packer)
 	writer_free(packer->writer);
 	buffer_fini(&packer->bytes);
 	chunk_fini(&packer->chunk);
+	jit_samples_free(packer->waiting);
 	tally_fini(&packer->tally);
 	event_plan_fini(&packer->plan);
 	namer_free(packer->namer);
@@ -63,6 +66,29 @@ static void add_event(struct packer *packer, const struct event *event)
 		take_chunk(packer, false);
 }
 
+static void hold_event(struct packer *packer, struct event event)
+{
+	if (event.kind == EVENT_SAMPLE) {
+		event.sample.user = NULL;
+		tally_add(&packer->tally, &event, 0, 0);
+		if (event_is_not_sampled(&event))
+			event.sample.stack = 0;
+	}
+	if (event.kind == EVENT_SAMPLE || event.kind == EVENT_FACT || event.kind == EVENT_LOSS)
+		add_event(packer, &event);
+}
+
+static bool hold_jit_samples(struct packer *packer, struct error *error)
+{
+	struct source *source = jit_samples_release(packer->waiting);
+	struct event event;
+	enum pull pull;
+
+	while ((pull = source_next(source, &event, error)) == PULL_EVENT)
+		hold_event(packer, event);
+	return pull == PULL_END;
+}
+
 static bool hold_input(struct packer *packer, const char *path, struct error *error)
 {
 	CLEANUP(source_freep)
@@ -76,16 +102,9 @@ static bool hold_input(struct packer *packer, const char *path, struct error *er
 		return false;
 	while ((pull = source_next(feed, &event, error)) == PULL_EVENT) {
 		has_trace |= event.kind == EVENT_TRACE;
-		if (event.kind == EVENT_SAMPLE) {
-			has_payloads |= event.sample.payload_size != 0;
-			event.sample.user = NULL;
-			tally_add(&packer->tally, &event, 0, 0);
-			if (event_is_not_sampled(&event))
-				event.sample.stack = 0;
-		}
-		if (event.kind == EVENT_SAMPLE || event.kind == EVENT_FACT ||
-		    event.kind == EVENT_LOSS)
-			add_event(packer, &event);
+		has_payloads |= event.kind == EVENT_SAMPLE && event.sample.payload_size;
+		if (!jit_samples_hold(packer->waiting, &event))
+			hold_event(packer, event);
 	}
 	if (pull == PULL_END && has_trace && !has_payloads) {
 		error_set(error, "%s is a kernel trace, whose events a recording cannot hold",
@@ -238,6 +257,7 @@ bool pack_inputs(struct buffer *recording, struct profile *profile, const struct
 	struct packer packer = {
 		.profile = profile,
 		.options = options,
+		.waiting = jit_samples_new(profile->images, true),
 		.filter = filter_new(profile, &options->filter, error),
 	};
 
@@ -247,6 +267,8 @@ bool pack_inputs(struct buffer *recording, struct profile *profile, const struct
 	vector_for_each(path, &options->inputs)
 		if (!hold_input(&packer, *path, error))
 			return false;
+	if (!hold_jit_samples(&packer, error))
+		return false;
 	tally_flush(&packer.tally);
 	add_closing_facts(&packer);
 	take_chunk(&packer, true);

@@ -120,6 +120,8 @@ static bool admit(struct stage *stage, struct event *event)
 		note_fact(resolver, &event->fact);
 	else if (resolver->tasks == &stage->own_tasks)
 		tasks_follow(resolver->tasks, event);
+	if (event->kind == EVENT_SAMPLE && stage->recording)
+		image_store_note_sample(resolver->options.images, event->task.pid, event->time);
 	if (!event->task.comm && event->task.tid != UINT32_MAX)
 		event->task.comm = tasks_comm(resolver->tasks, &event->task);
 	if (event->kind != EVENT_SAMPLE || !event->sample.user)

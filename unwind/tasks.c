@@ -124,7 +124,23 @@ static void follow_mapping(struct tasks *tasks, const struct task *task, struct 
 		process->announced = 0;
 }
 
-static void follow_fork(struct tasks *tasks, const struct task *task, const struct task *parent)
+/* Parent and child may go on to put different code at one address. */
+static void inherit_jit_code(struct tasks *tasks, struct process *child, uint64_t time)
+{
+	for (size_t i = 0; i < child->space->regions.count; i++) {
+		struct region region = child->space->regions.items[i];
+
+		if (catalog_image(image_store_catalog(tasks->images), region.image)->kind !=
+		    IMAGE_JIT)
+			continue;
+		region.image =
+			image_store_inherit_jit(tasks->images, region.image, child->pid, time);
+		space_map(&child->space, region);
+	}
+}
+
+static void follow_fork(struct tasks *tasks, const struct task *task, const struct task *parent,
+			uint64_t time)
 {
 	const string_id comm = tasks_comm(tasks, parent);
 	struct thread *old = tasks_find_thread(tasks, task->tid);
@@ -135,9 +151,11 @@ static void follow_fork(struct tasks *tasks, const struct task *task, const stru
 	if (task->pid != parent->pid && task->pid == task->tid) {
 		const struct process *from = tasks_find_process(tasks, parent->pid);
 		const enum arch_id arch = from ? from->arch : ARCH_UNKNOWN;
+		struct process *child = start_process(
+			tasks, task->pid, from ? space_share(from->space) : space_new());
 
-		start_process(tasks, task->pid, from ? space_share(from->space) : space_new())
-			->arch = arch;
+		child->arch = arch;
+		inherit_jit_code(tasks, child, time);
 	}
 	if (old && !is_listed_again)
 		remove_thread(tasks, old);
@@ -187,7 +205,7 @@ void tasks_follow(struct tasks *tasks, struct event *event)
 		follow_exec(tasks, &event->task);
 		break;
 	case EVENT_FORK:
-		follow_fork(tasks, &event->task, &event->parent);
+		follow_fork(tasks, &event->task, &event->parent, event->time);
 		break;
 	case EVENT_RENAME:
 		tasks_thread(tasks, &event->task)->comm = event->task.comm;

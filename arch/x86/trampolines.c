@@ -37,6 +37,9 @@ static const struct trampoline trampolines[] = {
 	/* Go's runtime.goexit: nop; call goexit1; nop, between the linker's padding */
 	{ ENDS_STACK, 8, "cc90|e8????????90cc" },
 	{ ENDS_STACK, 4, "cc90|e8????????90cc" },
+	/* musl's clone gives the thread's result to exit, whose number it builds in two steps. */
+	{ ENDS_STACK, 8, "|89c731c0b03c0f05" },
+	{ ENDS_STACK, 4, "|89c331c040cd80" },
 	/* glibc's clone and clone3: syscall; test %rax, %rax; jl error; je child; ret */
 	{ STARTS_THREAD, 8, "0f05|4885c0|7c??|7401c3" },
 	/* HotSpot reloads sp from its frame and clears that slot; since Java 21, an index. */

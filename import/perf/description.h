@@ -22,6 +22,7 @@ struct attributes {
 	uint64_t config;
 	uint64_t rate; /* a frequency or a period */
 	bool is_frequency;
+	bool is_monotonic;
 	uint32_t counter_flags;
 	struct record_layout layout;
 	string_id name; /* 0 unless the file spells it */

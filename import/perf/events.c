@@ -5,6 +5,7 @@
 #include "libsample/facts.h"
 
 #include <inttypes.h>
+#include <time.h>
 
 /* Places in the attributes' bit field. */
 enum {
@@ -13,6 +14,7 @@ enum {
 	BIT_EXCLUDE_KERNEL = 5,
 	BIT_FREQUENCY = 10,
 	BIT_SAMPLE_ID_ALL = 18,
+	BIT_USE_CLOCKID = 25,
 };
 
 enum {
@@ -42,7 +44,9 @@ static struct attributes read_attributes(struct cursor bytes)
 	cursor_skip(&bytes, 3 * sizeof(uint64_t)); /* wake-ups and breakpoints */
 	layout->branch_sample_type = cursor_u64(&bytes);
 	layout->sample_regs_user = cursor_u64(&bytes);
-	cursor_u64(&bytes); /* the dump's size and the clock */
+	cursor_u32(&bytes); /* the dump's size */
+	event.is_monotonic = cursor_u32(&bytes) == CLOCK_MONOTONIC &&
+			     has_bit(bits, BIT_USE_CLOCKID, bytes.big_endian);
 	layout->sample_regs_intr = cursor_u64(&bytes);
 	layout->inherit = has_bit(bits, BIT_INHERIT, bytes.big_endian);
 	layout->sample_id_all = has_bit(bits, BIT_SAMPLE_ID_ALL, bytes.big_endian);
@@ -78,6 +82,8 @@ bool description_add_event(struct description *description, struct cursor attrib
 	if (description->event_by_id.count + cursor_left(&ids) / sizeof(uint64_t) > PERF_ID_LIMIT)
 		return error_set(error, "it has more than the limit of %d ids", PERF_ID_LIMIT);
 	event.layout.sample_period = MAX(fixed_period(&event), 1);
+	if (event.is_monotonic && !description->events.count)
+		notices_add_number(&description->notices, FACT_MONOTONIC, true);
 	vector_push(&description->events, event);
 
 	const uint32_t index = perf_decoder_add_layout(description->decoder, &event.layout);

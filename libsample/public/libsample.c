@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "libsample/chunk.h"
 #include "libsample/reader.h"
+#include "libsample/symbol_times.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -15,8 +16,8 @@ struct known_fact {
 };
 
 struct frame_name {
-	string_id name;
-	uint32_t searched; /* how many of the catalog's symbols */
+	symbol_index_list symbols; /* those that hold the frame */
+	uint32_t searched;	   /* how many of the catalog's symbols */
 };
 
 struct cg_recording {
@@ -83,6 +84,8 @@ void cg_recording_close(struct cg_recording *recording)
 	vector_fini(&recording->stack);
 	vector_fini(&recording->frames);
 	vector_fini(&recording->facts);
+	vector_for_each(name, &recording->names)
+		vector_fini(&name->symbols);
 	vector_fini(&recording->names);
 	free(recording->error);
 	free(recording->warning);
@@ -111,7 +114,7 @@ static bool needs_stored_name(const struct catalog *catalog, frame_id id)
 	return !frame->place && (kind == IMAGE_KERNEL || kind == IMAGE_MODULE || kind == IMAGE_JIT);
 }
 
-static string_id stored_name(struct cg_recording *recording, frame_id id)
+static string_id stored_name(struct cg_recording *recording, frame_id id, uint64_t time)
 {
 	const struct catalog *catalog = &recording->catalog;
 	const struct frame *frame = catalog_frame(catalog, id);
@@ -125,12 +128,20 @@ static string_id stored_name(struct cg_recording *recording, frame_id id)
 
 		if (symbol->image == frame->image &&
 		    frame_code_offset(frame) - symbol->offset < symbol->size)
-			known->name = symbol->name;
+			vector_push(&known->symbols, known->searched - 1);
 	}
-	return known->name;
+	if (!known->symbols.count)
+		return 0;
+
+	const struct stored_symbol *symbol =
+		catalog_image(catalog, frame->image)->kind == IMAGE_JIT
+			? symbol_at_time(catalog, &known->symbols, time).symbol
+			: catalog_symbol(catalog, vector_last(&known->symbols));
+
+	return symbol ? symbol->name : 0;
 }
 
-static void add_frames(struct cg_recording *recording, frame_id id)
+static void add_frames(struct cg_recording *recording, frame_id id, uint64_t time)
 {
 	const struct catalog *catalog = &recording->catalog;
 
@@ -143,7 +154,7 @@ static void add_frames(struct cg_recording *recording, frame_id id)
 
 	do {
 		const struct place *place = catalog_place(catalog, next);
-		const string_id name = next ? place->function : stored_name(recording, id);
+		const string_id name = next ? place->function : stored_name(recording, id, time);
 
 		next = place->inlined_into;
 		vector_push(&recording->frames,
@@ -169,7 +180,7 @@ static const struct cg_sample *take_sample(struct cg_recording *recording,
 	 */
 	catalog_unpack_stack(catalog, sample->stack, &recording->stack);
 	for (size_t i = 0; i + sample->stitched_frames < recording->stack.count; i++)
-		add_frames(recording, recording->stack.items[i]);
+		add_frames(recording, recording->stack.items[i], event->time);
 	if (event_is_not_sampled(event))
 		vector_push(&recording->frames, (struct cg_frame){ .image = NOT_SAMPLED_NAME,
 								   .build_id = "",

@@ -55,5 +55,6 @@ name_at() {
 	record ./thread
 	fold
 	assert_share folded ';worker' 50
+	assert_share folded '\[cut\].*;worker' 0 0
 	assert_share folded ';(memset|_*(sig)?setjmp|vfork);.*worker' 0 0
 }

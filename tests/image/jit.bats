@@ -4,9 +4,65 @@ load image
 
 teardown() { [[ ! -s pid ]] || rm -f "/tmp/perf-$(<pid).map"; }
 
+# build_jit [PROGRAM]
 build_jit() {
-	[[ $(uname -m) == x86_64 ]] || skip "the code is for x86-64"
-	cc -O2 "$PROGRAMS/jit.c" -o jit
+	need_x86_64
+	cc -O1 "$PROGRAMS/${1:-jit}.c" -o jit
+}
+
+# assert_versions FIRST SECOND [OPTION]...: no false name, and so many percent of each are named.
+assert_versions() {
+	fold "${@:3}"
+	assert_share folded 'in_first;second|in_second;first' 0 0
+	grep in_first folded >early
+	grep in_second folded >late
+	assert_share early ';in_first;first' "$1"
+	assert_share late ';in_second;second' "$2"
+}
+
+@test "code that is replaced has each name for its own time" {
+	build_jit jit_reuse
+	for how in dump held-dump untimed-dump map; do
+		record ./jit "$how" >pid
+		teardown
+		assert_versions 20 20
+	done
+	cgreport --pack -o packed.data
+	assert_equal "$(cgreport --format=folded packed.data)" "$(<folded)"
+	assert_equal "$(cgreport --format=folded - <cg.data)" "$(<folded)"
+}
+
+@test "a jitdump's times leave no sample unnamed, also where the walk is left to the report" {
+	build_jit jit_reuse
+	record --call-graph dwarf ./jit held-dump
+	assert_versions 80 80
+	assert_share folded '\[JIT\]' 0 0
+}
+
+@test "a map that is written late names no code that was there before" {
+	build_jit jit_reuse
+	record ./jit late-map >pid
+	teardown
+	assert_versions 0 0
+	record ./jit last-only-map >pid
+	assert_versions 0 20
+}
+
+@test "a forked child keeps the names that its parent had then" {
+	build_jit jit_reuse
+	record ./jit fork-dump
+	assert_versions 80 80
+}
+
+@test "perf's recording has timed names only with a jitdump and the monotonic clock" {
+	need perf
+	build_jit jit_reuse
+	perf record -q -N -F 2000 --call-graph dwarf,4096 -k mono ./jit dump || skip "perf cannot record"
+	assert_versions 80 80 perf.data
+	for how in dump map; do
+		perf record -q -N -F 2000 --call-graph dwarf,4096 ./jit "$how" >pid
+		assert_versions 0 0 perf.data
+	done
 }
 
 @test "the later line of a perf map holds, and the recording keeps it" {
@@ -54,7 +110,7 @@ build_jit() {
 @test "perf's recording is named from the map that is still there" {
 	need perf
 	build_jit
-	perf record -q -N -F 2000 ./jit map >pid || skip "perf cannot record"
+	perf record -q -N -F 2000 ./jit one-line >pid || skip "perf cannot record"
 	fold perf.data
 	assert_share folded ';made at run time' 50
 }

@@ -1,5 +1,5 @@
 /*
- * usage: jit map|dump|link|foreign
+ * usage: jit map|one-line|dump|link|foreign
  * Runs x86-64 code from anonymous memory, and names it in a perf map or a jitdump file. The map
  * may also be behind a symbolic link, or belong to another user. Prints its pid.
  */
@@ -50,7 +50,8 @@ static int write_map(uint64_t address, const char *how)
 		return 1;
 	if (strcmp(how, "foreign") == 0 && fchown(fileno(map), 65534, 65534) != 0)
 		return 1;
-	fprintf(map, "%llx 100 replaced\n", (unsigned long long)address);
+	if (strcmp(how, "one-line") != 0)
+		fprintf(map, "%llx 100 replaced\n", (unsigned long long)address);
 	fprintf(map, "%llx %zx %s\n", (unsigned long long)address, sizeof code, name);
 	return fclose(map);
 }
