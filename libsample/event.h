@@ -58,6 +58,13 @@ struct chain {
 	uint32_t count;
 };
 
+/* Stack bytes in the target's byte order, and the run-time address of the first. */
+struct stack_view {
+	const uint8_t *bytes;
+	size_t size;
+	uint64_t address;
+};
+
 /* Where a walk can start: the registers at some frame, and the stack from there upward. */
 struct user_state {
 	enum arch_id arch;
@@ -68,6 +75,8 @@ struct user_state {
 	const uint8_t *dump; /* in the target's byte order */
 	uint32_t dump_size;  /* the bytes that were really copied */
 	uint32_t dump_asked; /* the most that could have been */
+	struct stack_view
+		outer; /* more of the stack, read while the thread was held; never stored */
 };
 
 struct sample {
@@ -130,7 +139,14 @@ struct fact {
 
 struct sampling_change {
 	bool is_on;
-	uint64_t since; /* on the monotonic clock */
+	bool is_from_exec; /* a command is sampled from its start */
+	uint64_t since;	   /* on the monotonic clock */
+};
+
+/* All that a counter has counted so far, whether or not it was sampled. */
+struct counter_total {
+	counter_id counter;
+	uint64_t value; /* scaled up for the time that it had to share the hardware */
 };
 
 struct trace_event;
@@ -149,6 +165,7 @@ enum event_kind {
 	EVENT_SWITCH_IN,
 	EVENT_TRACE,	/* a decoded kernel trace event */
 	EVENT_SAMPLING, /* only while recording: on before the first sample, off after the last */
+	EVENT_TOTAL,	/* only while recording, and after the samples that it covers */
 };
 
 struct event {
@@ -164,6 +181,7 @@ struct event {
 		struct mapping mapping;
 		struct task parent;
 		struct sampling_change sampling;
+		struct counter_total total;
 		bool preempted; /* EVENT_SWITCH_OUT: it could still have run */
 		const struct trace_event *trace;
 		uint64_t due; /* with PULL_WAIT, on the monotonic clock */

@@ -37,13 +37,23 @@ const struct arch *machine_kernel_arch(void)
 	return arch_by_name(name.machine);
 }
 
-void machine_list_cpus(id_list *online)
+static bool read_cpu_list(const char *path, id_list *cpus)
 {
 	struct error ignored;
 	char line[4096];
 
-	if (file_read_line("/sys/devices/system/cpu/online", line, sizeof line) &&
-	    id_list_parse_cpus(line, online, &ignored))
+	return file_read_line(path, line, sizeof line) && id_list_parse_cpus(line, cpus, &ignored);
+}
+
+void machine_list_present_cpus(id_list *present)
+{
+	if (!read_cpu_list("/sys/devices/system/cpu/present", present))
+		machine_list_cpus(present);
+}
+
+void machine_list_cpus(id_list *online)
+{
+	if (read_cpu_list("/sys/devices/system/cpu/online", online))
 		return;
 	online->count = 0;
 	for (long cpu = 0, count = sysconf(_SC_NPROCESSORS_ONLN); cpu < MAX(count, 1); cpu++)

@@ -12,6 +12,9 @@ const struct arch *machine_kernel_arch(void);
 
 void machine_list_cpus(id_list *online);
 
+/* Those too that are offline now, and may come online. */
+void machine_list_present_cpus(id_list *present);
+
 void machine_queue_facts(struct event_queue *queue);
 
 /* The bits that authentication may set in a code pointer, or 0. */

@@ -7,23 +7,27 @@ librecord_a_SOURCES += \
 	record/check.c record/check.h \
 	record/command.c record/command.h \
 	record/cpu_info.c record/cpu_info.h \
-	record/crew.c record/crew.h \
+	record/cpu_time.c record/cpu_time.h \
+	record/cpu_time_stage.c record/cpu_time_stage.h \
 	record/event_queue.c record/event_queue.h \
 	record/folder_list.c record/folder_list.h \
 	record/id_list.c record/id_list.h \
 	record/library.c record/library.h \
 	record/machine.c record/machine.h \
 	record/options.c record/options.h \
-	record/outpost.c record/outpost.h \
-	record/pacer.c record/pacer.h \
 	record/perf/backlog.c record/perf/backlog.h \
 	record/perf/block_pool.c record/perf/block_pool.h \
 	record/perf/cgroup.c record/perf/cgroup.h \
 	record/perf/choice.c record/perf/choice.h \
+	record/perf/deep_stacks.c record/perf/deep_stacks.h \
+	record/perf/drain.c record/perf/drain.h \
+	record/perf/drain_process.c record/perf/drain_process.h \
 	record/perf/event_names.c record/perf/event_names.h \
 	record/perf/event_set.c record/perf/event_set.h \
+	record/perf/holders.c record/perf/holders.h \
 	record/perf/kernel.c record/perf/kernel.h \
 	record/perf/merge.c record/perf/merge.h \
+	record/perf/modes.c record/perf/modes.h \
 	record/perf/plan.c record/perf/plan.h \
 	record/perf/pmu.c record/perf/pmu.h \
 	record/perf/poller.c record/perf/poller.h \
@@ -58,10 +62,10 @@ library_folder.h: Makefile
 	$(AM_V_at)echo '#define LIBRARY_FOLDER "$(pkglibdir)"' >$@.new
 	$(AM_V_at)if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
-unit_tests += tests/record/cpu_info_test tests/record/outpost_test tests/record/poller_test \
+unit_tests += tests/record/cpu_info_test tests/record/poller_test \
 	tests/record/rings_test
 program_tests += tests/record/command.bats tests/record/fallbacks.bats \
-	tests/record/preload.bats \
+	tests/record/cpu_time.bats tests/record/preload.bats \
 	tests/record/refusals.bats tests/record/sampling.bats tests/record/waiting.bats
 EXTRA_DIST += tests/record/programs tests/record/record.bash
 

@@ -1,8 +1,10 @@
 #include "record/pipeline.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "libsample/facts.h"
 #include "record/cgroup_stage.h"
+#include "record/cpu_time_stage.h"
 #include "record/machine.h"
 #include "record/perf/choice.h"
 #include "record/perf/sampler.h"
@@ -12,6 +14,22 @@
 #include "record/waiting/recall.h"
 #include "record/waiting/waits.h"
 #include "unwind/stage.h"
+
+#define TURN_NS (5 * NS_PER_MS)
+/* Code is read from the live process, so samples must not wait long. */
+#define BUSY_SLEEP_NS (50 * NS_PER_MS)
+#define IDLE_SLEEP_NS (100 * NS_PER_MS)
+
+enum {
+	EVENTS_BETWEEN_CLOCKS = 16
+};
+
+static void note_deep_stack(void *context, const struct deep_stack *stack)
+{
+	struct sampler *sampler = context;
+
+	sampler->note_deep_stack(sampler, stack);
+}
 
 static void begin_file(void *context)
 {
@@ -126,23 +144,31 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 
 	struct source *stream = tasks_stage_new(pipeline->sampler, tasks);
 
+	stream = cpu_time_stage_new(stream, tasks, &options->target, catalog);
 	if (options->off_cpu)
 		stream = waits_stage_new(stream, pipeline->sampler, options, catalog);
 	if (pipeline->probes)
 		stream = probes_stage_new(pipeline->probes, stream, tasks, error);
 	if (!stream)
 		return false;
+
+	const struct unwind_options unwinding = {
+		.images = pipeline->images,
+		.tasks = tasks,
+		.recording = true,
+		.keep_dumps = !options->no_dumps,
+		.raw_dumps = options->raw_dumps,
+		.pointer_mask = machine_pointer_mask(),
+		.note_deep_stack = pipeline->sampler->note_deep_stack ? note_deep_stack : NULL,
+		.context = pipeline->sampler,
+	};
+
 	stream = pipeline->unwinding =
-		unwind_stage_new(cgroup_stage_new(stream, tasks, catalog), catalog,
-				 &(struct unwind_options){ .images = pipeline->images,
-							   .tasks = tasks,
-							   .recording = true,
-							   .raw_dumps = options->raw_dumps,
-							   .pointer_mask = machine_pointer_mask(),
-							   .keep_dumps = !options->no_dumps });
+		unwind_stage_new(cgroup_stage_new(stream, tasks, catalog), catalog, &unwinding);
 	if (options->off_cpu)
 		stream = recall_stage_new(stream, catalog);
 	pipeline->stream = stream;
+	pipeline->attached_at = clock_now_ns();
 	return true;
 }
 
@@ -182,6 +208,31 @@ enum pull pipeline_pump(struct pipeline *pipeline, size_t limit, struct error *e
 		deliver(pipeline, &event);
 	}
 	return PULL_EVENT;
+}
+
+bool pipeline_work(struct pipeline *pipeline, struct error *error)
+{
+	const uint64_t end = clock_now_ns() + TURN_NS;
+	enum pull pull;
+
+	pipeline->due = 0;
+	do
+		pull = pipeline_pump(pipeline, EVENTS_BETWEEN_CLOCKS, error);
+	while (pull == PULL_EVENT && clock_now_ns() < end);
+	return pull != PULL_FAILED;
+}
+
+bool pipeline_rest(struct pipeline *pipeline, uint64_t due, int wake_fd)
+{
+	const uint64_t now = clock_now_ns();
+	const bool is_busy = pipeline->time != pipeline->time_at_rest;
+	/* A program's first samples show whether its stack is deep, and its tasks short. */
+	const uint64_t early_sleep = MAX(NS_PER_MS, now - pipeline->attached_at);
+	const uint64_t sleep = MIN(early_sleep, is_busy ? BUSY_SLEEP_NS : IDLE_SLEEP_NS);
+
+	due = MIN(due, pipeline->due);
+	pipeline->time_at_rest = pipeline->time;
+	return pipeline->sampler->wait(pipeline->sampler, wake_fd, MIN(sleep, due - MIN(due, now)));
 }
 
 bool pipeline_finish(struct pipeline *pipeline, struct error *error)

@@ -1,9 +1,10 @@
 /*
  * The road from the target to the file:
  *
- *     sampler -> tasks -> waits -> probes -> cgroups -> unwinding -> recall -> tally and output
+ *     sampler -> tasks -> CPU time -> waits -> probes -> cgroups -> unwinding -> recall -> tally
+ * and output
  *
- * The waits and recall stages are there for --off-cpu. One thread at a time may use it.
+ * The waits and recall stages are there for --off-cpu.
  */
 #pragma once
 
@@ -31,6 +32,8 @@ struct pipeline {
 	struct tally tally;
 	uint64_t time;
 	uint64_t due; /* when a stage next wants to run */
+	uint64_t attached_at;
+	uint64_t time_at_rest; /* `time` as the last rest began */
 };
 
 /* Checks the output. Call it before the command is forked. */
@@ -43,6 +46,13 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 
 /* Moves at most `limit` events to the output. PULL_EVENT means that there may be more. */
 enum pull pipeline_pump(struct pipeline *pipeline, size_t limit, struct error *error);
+
+/* Pumps for a few milliseconds at most, so that signals are seen. False once the stream has failed.
+ */
+bool pipeline_work(struct pipeline *pipeline, struct error *error);
+
+/* Sleeps until there is work, or until `due`. True if `wake_fd` is readable. */
+bool pipeline_rest(struct pipeline *pipeline, uint64_t due, int wake_fd);
 
 /* Lets go of the target, and completes the file. */
 bool pipeline_finish(struct pipeline *pipeline, struct error *error);

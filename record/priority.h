@@ -1,26 +1,16 @@
-/*
- * Getting a CPU in time. The command keeps its own priority; only cgrec's threads change.
- *
- * When hundreds of threads become busy at once, the scheduler runs each of them before any thread
- * that wakes among them, and that can take a second. No ring lasts so long.
- */
+/* Getting a CPU in time. The command keeps its own priority; only cgrec's threads change. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Asks for a short time slice, and for a high priority if that is allowed. */
-void priority_hurry_this_thread(void);
-
-enum escape {
-	ESCAPE_NONE,
-	ESCAPE_LEFT_TO_CHILD, /* a session would help, but this process cannot start one */
-	ESCAPE_BY_SESSION,
-	ESCAPE_BY_REAL_TIME, /* which no crowd can hold up */
+enum priority {
+	PRIORITY_MAIN,	/* a short time slice, and the highest nice level if that is allowed */
+	PRIORITY_DRAIN, /* the shortest slice, or real-time priority if that is allowed */
+	PRIORITY_HOLD,	/* the same, and before the drain */
 };
 
 /*
- * Takes the calling thread out of the crowd: by real-time priority where that is allowed, and by
- * a new session, since the scheduler shares time among sessions first (see autogroup in sched(7)).
- * The terminal's signals then reach only the command, and a process group's leader cannot do it.
+ * True if the calling thread now runs before all ordinary ones. It is left alone if the user gave
+ * cgrec a scheduling policy of their own.
  */
-enum escape priority_leave_crowd(bool may_leave_session);
+bool priority_raise_thread(enum priority priority);

@@ -137,6 +137,22 @@ bool procfs_keep_code_lines(struct buffer *text)
 	return kept;
 }
 
+bool procfs_find_mapping(uint32_t tid, uint64_t address, struct address_range *range)
+{
+	CLEANUP(buffer_fini) struct buffer text = { 0 };
+	struct error ignored;
+
+	if (!file_read_all(procfs_path(tid, 0, "maps").text, MAP_SIZE_LIMIT, &text, &ignored))
+		return false;
+	for (char *rest = buffer_text(&text), *line; (line = strsep(&rest, "\n")) && *line;) {
+		range->start = strtoull(line, &line, 16);
+		range->end = strtoull(line + 1, NULL, 16);
+		if (address < range->end)
+			return address >= range->start;
+	}
+	return false;
+}
+
 bool procfs_parse_mapping(const char *line, struct mapping *mapping)
 {
 	unsigned major, minor;

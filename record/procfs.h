@@ -18,6 +18,11 @@ struct task_status {
 	uint64_t stack_start; /* sp as the program started, or 0 if that is hidden */
 };
 
+struct address_range {
+	uint64_t start;
+	uint64_t end;
+};
+
 /* /proc/PID/NAME, or /proc/PID/task/TID/NAME unless `tid` is 0. */
 struct proc_path procfs_path(uint32_t pid, uint32_t tid, const char *name);
 
@@ -41,6 +46,9 @@ bool procfs_read_code_map(struct task task, struct buffer *text);
 
 /* Cuts the text of a memory map down to those lines. False if there is none. */
 bool procfs_keep_code_lines(struct buffer *text);
+
+/* The mapping of any kind that holds an address. */
+bool procfs_find_mapping(uint32_t tid, uint64_t address, struct address_range *range);
 
 /* Parses one of those lines, without its newline. `mapping->path` may point into it. */
 bool procfs_parse_mapping(const char *line, struct mapping *mapping);

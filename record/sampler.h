@@ -7,6 +7,8 @@
 
 #include "libsample/source.h"
 
+struct deep_stack;
+
 enum sampling {
 	SAMPLING_OFF,
 	SAMPLING_ON,
@@ -21,13 +23,8 @@ struct sampler {
 	/* Sleeps until there is work or the time is up. True if `wake_fd` became readable. */
 	bool (*wait)(struct sampler *sampler, int wake_fd, uint64_t timeout_ns);
 
-	/*
-	 * Saves samples from being overwritten while the stream is held up. Any thread may call it
-	 * at any time. True if more is waiting. NULL if nothing can be lost.
-	 */
-	bool (*rescue)(struct sampler *sampler);
-	uint64_t hold_ns;	    /* how long they last without that */
-	uint32_t reserved_until_ms; /* atomic; see sampler_reserve() */
+	/* Hears from the walker of a stack that dumps do not cover. May be NULL. */
+	void (*note_deep_stack)(struct sampler *sampler, const struct deep_stack *stack);
 
 	/* Lets go of the target. The source gives what is left, then PULL_END. */
 	void (*finish)(struct sampler *sampler);
@@ -41,15 +38,9 @@ struct sampler {
 
 	/* For sampler_next(). */
 	bool is_told_on;
+	bool is_from_exec;
 	uint64_t time;
 };
-
-/*
- * Promises to rescue again within that time, so that other threads leave the rings alone. One that
- * lost its CPU in the middle would keep the caller out.
- */
-void sampler_reserve(struct sampler *sampler, uint64_t nanoseconds);
-bool sampler_is_reserved(const struct sampler *sampler);
 
 void sampler_set(struct sampler *sampler, enum sampling sampling);
 

@@ -3,7 +3,8 @@
 #include "base/clock.h"
 #include "libsample/facts.h"
 #include "record/command.h"
-#include "record/pacer.h"
+#include "record/pipeline.h"
+#include "record/priority.h"
 #include "record/signals.h"
 #include "record/status_line.h"
 #include "record/target.h"
@@ -47,6 +48,7 @@ static void set_sampling(struct session *session, bool sampling)
 		return;
 	target_watch_update(&session->watch, session->sampling);
 	session->sampling = sampling;
+	session->pipeline.due = 0; /* the stages must hear of it at once */
 	sampler_set(session->pipeline.sampler, sampling ? SAMPLING_ON : SAMPLING_OFF);
 }
 
@@ -193,17 +195,18 @@ static uint64_t next_due(const struct session *session)
 
 static void record(struct session *session)
 {
-	CLEANUP(pacer_freep) struct pacer *pacer = pacer_new(&session->pipeline, &session->error);
-
+	priority_raise_thread(PRIORITY_MAIN);
 	for (bool signalled = false; !session->over;) {
-		session->over = session->failed = !pacer_work(pacer);
+		session->over = session->failed =
+			!pipeline_work(&session->pipeline, &session->error);
 
 		const uint64_t now = clock_now_ns();
 
 		if (signalled)
 			take_signals(session, now);
 		keep_schedule(session, now);
-		signalled = pacer_rest(pacer, next_due(session), session->signals.fd);
+		signalled =
+			pipeline_rest(&session->pipeline, next_due(session), session->signals.fd);
 	}
 }
 

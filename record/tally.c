@@ -37,10 +37,6 @@ void tally_count_event(struct tally *tally, const struct event *event)
 {
 	if (event->kind == EVENT_SAMPLE) {
 		count_sample(tally, event);
-	} else if (event->kind == EVENT_FORK) {
-		tally->tasks++;
-	} else if (event->kind == EVENT_EXIT) {
-		tally->tasks -= tally->tasks > 0;
 	} else if (event->kind == EVENT_LOSS && event->loss.cause == LOSS_THROTTLED) {
 		tally->throttled += event->loss.count;
 	} else if (event->kind == EVENT_LOSS && event->loss.cause == LOSS_TRACE_OVERRUN) {

@@ -20,7 +20,6 @@ struct tally {
 	uint64_t unwalked;
 	uint64_t lost;
 	uint64_t throttled;
-	uint64_t tasks; /* that have begun and not ended */
 	uint64_t calls;
 	uint64_t missed; /* calls and hits of probes */
 };

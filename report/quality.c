@@ -13,7 +13,8 @@ static const struct image_lack stack_ends[STACK_END_COUNT] = {
 				   "thread, or build with -fno-omit-frame-pointer" },
 	[STACK_NOT_HELD] = { "the stack was deeper than its dump, and the thread could not be held "
 			     "in time",
-			     "build with -fno-omit-frame-pointer" },
+			     "record as root or on a less busy machine, or build with "
+			     "-fno-omit-frame-pointer" },
 	[STACK_NO_RULE] = { "no unwind rule",
 			    "build it with -fasynchronous-unwind-tables, or " FIND_FILES },
 	[STACK_NO_IMAGE] = { "its file was not found", FIND_FILES },

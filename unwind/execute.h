@@ -3,13 +3,7 @@
 
 #include "arch/arch.h"
 #include "base/string_set.h"
-
-/* Stack bytes, and the run-time address of the first. */
-struct stack_view {
-	const uint8_t *bytes;
-	size_t size;
-	uint64_t address;
-};
+#include "libsample/event.h"
 
 struct machine {
 	const struct arch *arch;

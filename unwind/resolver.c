@@ -135,20 +135,58 @@ static void touch_rest_of_stack(struct job *job)
 	live_touch(job->subject.tid, end, user->dump_asked);
 }
 
+/* `missing` is the address at which the walk first ran out of dump, or 0. */
+static void note_depth(struct job *job, uint64_t missing)
+{
+	struct resolver *resolver = job->resolver;
+	const struct user_state *user = job->sample->user;
+	struct walk *walk = &resolver->walk;
+	const uint64_t sp = user->dump_address, outermost = vector_last(&walk->frames).sp;
+	const bool is_cut = walk->end == STACK_DUMP_EXHAUSTED;
+
+	if (walk->end == STACK_ROOT && outermost)
+		job->thread->root_sp = outermost;
+	/* A stack that comes close will soon go beyond, and holding takes a while to begin. */
+	if (LIKELY(!missing && outermost - sp < user->dump_asked / 4 * 3) ||
+	    (!is_cut && (walk->end != STACK_ROOT || !outermost)) || job->mode != CALL_GRAPH_AUTO ||
+	    catalog_counter(resolver->catalog, job->sample->counter)->kind != COUNTER_SAMPLED)
+		return;
+
+	const struct deep_stack stack = {
+		.tid = job->thread->tid,
+		.sp = sp,
+		.missing = is_cut ? walk->missing : 0,
+		.root = job->thread->root_sp,
+		.has_short_dump = missing && missing - sp < user->dump_asked,
+	};
+
+	resolver->options.note_deep_stack(resolver->options.context, &stack);
+	if (is_cut && !stack.has_short_dump)
+		walk->end = STACK_NOT_HELD;
+}
+
 static void resolve_dump(struct job *job)
 {
 	struct resolver *resolver = job->resolver;
 	struct sample *sample = job->sample;
+	const struct stack_view outer = sample->user->outer;
 	struct walk *walk = &resolver->walk;
+	uint64_t missing = 0;
 
 	walk_dump(job, FRAME_BY_REGISTERS);
 	if (walk->end == STACK_DUMP_EXHAUSTED && !resolver->options.engine) {
+		missing = walk->missing;
 		touch_rest_of_stack(job);
-		chain_extend(&resolver->walker, &job->subject, sample->user, sample->user_chain,
-			     walk);
+		if (outer.size)
+			walk_continue(&resolver->walker, &job->subject, outer, walk);
+		else
+			chain_extend(&resolver->walker, &job->subject, sample->user,
+				     sample->user_chain, walk);
 		if (walk->end == STACK_DUMP_EXHAUSTED && job->mode == CALL_GRAPH_FP)
 			walk->end = STACK_CHAIN_ENDED;
 	}
+	if (resolver->options.note_deep_stack && walk->frames.count)
+		note_depth(job, missing);
 	take_walk(job);
 }
 
@@ -162,7 +200,8 @@ static const struct user_state *keep_dump(struct job *job, uint32_t kernel_frame
 
 	if (!resolver->options.recording || !resolver->options.keep_dumps ||
 	    job->mode != CALL_GRAPH_AUTO || !walk->has_guess || job->sample->end == STACK_ROOT ||
-	    walk->end == STACK_DUMP_EXHAUSTED || walk->end == STACK_TOO_DEEP)
+	    walk->end == STACK_DUMP_EXHAUSTED || walk->end == STACK_NOT_HELD ||
+	    walk->end == STACK_TOO_DEEP)
 		return NULL;
 
 	const uint64_t sp = walk->frames.items[walk->guess.index].sp;

@@ -18,6 +18,15 @@ struct image_store;
 struct tasks;
 struct walk_engine;
 
+/* A sample whose stack went beyond its dump, or nearly did. */
+struct deep_stack {
+	uint32_t tid;
+	uint64_t sp;
+	uint64_t missing;    /* the address that the walk lacked, or 0 if it reached the root */
+	uint64_t root;	     /* the sp of the thread's outermost frame, as last seen; or 0 */
+	bool has_short_dump; /* the kernel could not read a page of it */
+};
+
 struct unwind_options {
 	struct image_store *images; /* borrowed */
 	struct tasks *tasks;   /* that an earlier stage keeps; with NULL this stage keeps its own */
@@ -26,6 +35,10 @@ struct unwind_options {
 	bool raw_dumps;	       /* kept dumps are not scrubbed */
 	uint64_t pointer_mask; /* FACT_POINTER_MASK, where the stream does not bring it */
 	const struct walk_engine *engine; /* NULL for the built-in walker */
+
+	/* So that later samples can come with `user->outer`. May be NULL. */
+	void (*note_deep_stack)(void *context, const struct deep_stack *stack);
+	void *context;
 };
 
 struct source *unwind_stage_new(struct source *inner, struct catalog *catalog,

@@ -14,6 +14,20 @@ struct process_cgroup {
 	uint32_t span; /* of time, in which it was read; or 0 */
 };
 
+/* CPU time, while recording. `covered_ns` is what the profile holds, or was not meant to. */
+struct process_time {
+	uint64_t covered_ns;
+	uint64_t skipped_ns; /* of that, what it had used when sampling was last turned on */
+	uint64_t used_ns;    /* by its clock, at the last look */
+	bool has_ended;
+};
+
+struct thread_time {
+	uint64_t covered_ns;
+	uint64_t ran_ns; /* at least, by its switch records */
+	uint64_t running_since;
+};
+
 struct process {
 	uint32_t pid;
 	uint32_t thread_count;
@@ -21,7 +35,10 @@ struct process {
 	enum arch_id arch;  /* of the first file that it mapped */
 	uint32_t announced; /* the stage's count of files when it last gave the mappings, or 0 */
 	bool is_starting;   /* it has begun an exec, and the new program has not been seen to run */
-	struct process_cgroup cgroup; /* outlasts an exec */
+
+	/* These outlast an exec. */
+	struct process_cgroup cgroup;
+	struct process_time cpu;
 };
 
 struct thread {
@@ -31,7 +48,9 @@ struct thread {
 	bool has_exited;
 	struct process *process;
 	uint64_t touched_end; /* where its dump last stopped short, with the rest then touched */
-	void *waits;	      /* for the stage of waiting time: one block from malloc, or NULL */
+	uint64_t root_sp;     /* of its last whole stack, or else of its parent's; or 0 */
+	struct thread_time cpu;
+	void *waits; /* for the stage of waiting time: one block from malloc, or NULL */
 };
 
 struct exited_thread {

@@ -43,6 +43,11 @@ void perf_decoder_add_id(struct perf_decoder *decoder, uint32_t layout, uint64_t
 	map_set(&decoder->layout_by_id, id, layout + 1ull);
 }
 
+uint32_t perf_decoder_layout_number(const struct perf_decoder *decoder, uint64_t id)
+{
+	return (uint32_t)map_get(&decoder->layout_by_id, id);
+}
+
 void perf_decoder_set_counter(struct perf_decoder *decoder, uint32_t layout, counter_id counter)
 {
 	decoder->layouts.items[layout].counter = counter;
@@ -87,9 +92,14 @@ struct perf_dump perf_decoder_find_dump(const struct perf_decoder *decoder, cons
 	const uint64_t room = cursor_u64(&record.body);
 
 	return (struct perf_dump){
-		(size_t)(record.body.at - (const uint8_t *)bytes), room, fields.stamp.pid,
-		arch_read_perf_sp(kernel, fields.registers_abi == PERF_SAMPLE_REGS_ABI_32,
-				  layout->sample_regs_user, &fields.registers)
+		.offset = (size_t)(record.body.at - (const uint8_t *)bytes),
+		.room = room,
+		.pid = fields.stamp.pid,
+		.tid = fields.stamp.tid,
+		.time = fields.stamp.time,
+		.sp = arch_read_perf_sp(kernel, fields.registers_abi == PERF_SAMPLE_REGS_ABI_32,
+					layout->sample_regs_user, &fields.registers),
+		.wakes = layout->wakes,
 	};
 }
 

@@ -26,6 +26,7 @@ struct record_layout {
 	uint64_t sample_period; /* for samples that hold none */
 	bool sample_id_all;
 	bool inherit;
+	bool wakes; /* `wakeup_events` is 1 */
 };
 
 struct perf_decoder;
@@ -48,6 +49,9 @@ uint32_t perf_decoder_add_layout(struct perf_decoder *decoder, const struct reco
 /* `id` is as PERF_EVENT_IOC_ID gives it. With one layout, none is needed. */
 void perf_decoder_add_id(struct perf_decoder *decoder, uint32_t layout, uint64_t id);
 
+/* The index of the id's layout plus 1, or 0. */
+uint32_t perf_decoder_layout_number(const struct perf_decoder *decoder, uint64_t id);
+
 /* Makes a layout's samples count towards another counter. */
 void perf_decoder_set_counter(struct perf_decoder *decoder, uint32_t layout, counter_id counter);
 
@@ -62,7 +66,10 @@ struct perf_dump {
 	size_t offset;
 	uint64_t room; /* 0 if there is no dump, or the start is too short to tell */
 	uint32_t pid;
+	uint32_t tid;
+	uint64_t time;
 	uint64_t sp; /* or 0 */
+	bool wakes;  /* as its layout says */
 };
 
 struct perf_dump perf_decoder_find_dump(const struct perf_decoder *decoder, const void *bytes,

@@ -1,8 +1,9 @@
 #include "record/perf/backlog.h"
 
 enum {
-	/* What one rescue takes, so that it holds the lock for a fraction of a time slice. */
-	RESCUE_SIZE = 240 * 1024,
+	/* What one call takes ahead of the walker, so that it holds the lock for a fraction of a
+	 * time slice. */
+	AHEAD_SIZE = 240 * 1024,
 	/* What is about to be walked should stay in the CPU's cache. */
 	FILL_SIZE = 32 * 1024,
 	FILL_SIZE_PER_RING = 4096, /* each round looks at every ring */
@@ -113,6 +114,8 @@ static bool take_handful(struct backlog *backlog, size_t limit)
 {
 	const struct ring *ring = backlog->merge.rings;
 
+	if (backlog->is_lent)
+		return true;
 	merge_begin_round(&backlog->merge);
 	for (size_t cost = 0;
 	     cost < limit && backlog->pool.spare_count && (ring = merge_next(&backlog->merge));) {
@@ -133,18 +136,17 @@ bool backlog_fill(struct backlog *backlog)
 
 	pthread_mutex_lock(&backlog->lock);
 
-	const bool emptied = take_handful(backlog, MIN(limit, RESCUE_SIZE));
+	const bool emptied = take_handful(backlog, MIN(limit, AHEAD_SIZE));
 
 	pthread_mutex_unlock(&backlog->lock);
 	return emptied;
 }
 
-bool backlog_rescue(struct backlog *backlog)
+bool backlog_fill_ahead(struct backlog *backlog)
 {
-	if (pthread_mutex_trylock(&backlog->lock) != 0)
-		return false;
+	pthread_mutex_lock(&backlog->lock);
 
-	const bool more = !take_handful(backlog, RESCUE_SIZE) && backlog->pool.spare_count;
+	const bool more = !take_handful(backlog, AHEAD_SIZE) && backlog->pool.spare_count;
 
 	pthread_mutex_unlock(&backlog->lock);
 	return more;
@@ -182,5 +184,31 @@ bool backlog_take(struct backlog *backlog, struct backlog_record *record)
 	*record = (struct backlog_record){ at + sizeof entry, entry.ring, entry.size,
 					   entry.dump_room };
 	backlog->read_size += sizeof entry + entry.size;
+	return true;
+}
+
+void backlog_set_lent(struct backlog *backlog, bool is_lent)
+{
+	pthread_mutex_lock(&backlog->lock);
+	backlog->is_lent = is_lent;
+	if (is_lent)
+		merge_begin_round(&backlog->merge); /* gives back the last record */
+	for (size_t i = 0; i < backlog->merge.ring_count; i++)
+		ring_reload_tail(&backlog->merge.rings[i]);
+	pthread_mutex_unlock(&backlog->lock);
+}
+
+bool backlog_adopt(struct backlog *backlog)
+{
+	pthread_mutex_init(&backlog->lock, NULL);
+	backlog->is_lent = false;
+	backlog->starts = (struct stack_starts){ 0 }; /* nothing here would keep them true */
+	for (size_t i = 0; i < backlog->merge.ring_count; i++) {
+		struct ring *ring = &backlog->merge.rings[i];
+
+		if (ring_init(ring, ring->fd, ring->cpu, ring->size) != 0)
+			return false;
+		ring_reload_tail(ring);
+	}
 	return true;
 }

@@ -3,7 +3,7 @@
  *
  * A ring holds a few hundredths of a second, since a sample takes its dump's full room there. Here
  * it takes only what may hold frames. So while the walker is held up, by a slow file or by the
- * scheduler, any other thread can empty the rings.
+ * scheduler, another thread can empty the rings.
  */
 #pragma once
 
@@ -19,6 +19,7 @@ struct backlog {
 	pthread_mutex_t lock; /* for this group */
 	struct merge merge;
 	struct backlog_block *oldest, *newest;
+	bool is_lent;		/* another process reads the rings */
 	struct block_pool pool; /* once that is used up, the kernel drops samples and counts them */
 
 	struct backlog_block *reading;
@@ -40,8 +41,14 @@ void backlog_fini(struct backlog *backlog);
 /* Takes a handful of records from the rings, if there is room. True if that emptied them. */
 bool backlog_fill(struct backlog *backlog);
 
-/* The same, from any thread, unless another is at it. True if a further call would take more. */
-bool backlog_rescue(struct backlog *backlog);
+/* The same for a larger share, from another thread. True if a further call would take more. */
+bool backlog_fill_ahead(struct backlog *backlog);
 
 /* The oldest record, which lasts until the next call, or false. One thread at a time. */
 bool backlog_take(struct backlog *backlog, struct backlog_record *record);
+
+/* Leaves the rings to another process, or goes on from where that has left them. */
+void backlog_set_lent(struct backlog *backlog, bool is_lent);
+
+/* In the child of a fork, which has a copy of the lent backlog but none of the rings' memory. */
+bool backlog_adopt(struct backlog *backlog);

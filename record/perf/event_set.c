@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "record/machine.h"
 #include "record/perf/cgroup.h"
 #include "record/perf/kernel.h"
 #include "record/perf/refusal.h"
@@ -21,11 +22,14 @@ enum {
 struct place_to_watch {
 	uint32_t tid;
 	const int *cgroup_fd;
+	const id_list *cpus; /* or NULL for all */
 };
 
-/* What read(2) gives with PERF_FORMAT_ID, and with READ_FORMAT_LOST. */
+/* What read(2) gives for the plan's `read_format`. */
 struct reading {
 	uint64_t count;
+	uint64_t enabled_ns;
+	uint64_t running_ns;
 	uint64_t id;
 	uint64_t lost;
 };
@@ -84,6 +88,14 @@ static bool explain(const struct event_set *set, const struct planned_event *eve
 	return false;
 }
 
+static bool is_online(uint32_t cpu)
+{
+	CLEANUP(vector_fini) id_list online = { 0 };
+
+	machine_list_cpus(&online);
+	return id_list_has(&online, cpu);
+}
+
 static bool open_event(struct event_set *set, const struct planned_event *event,
 		       struct place_to_watch place, struct error *error)
 {
@@ -96,13 +108,20 @@ static bool open_event(struct event_set *set, const struct planned_event *event,
 		/* A process may map its code on one CPU and run it on another. */
 		if (!event->is_side && chosen->count && !id_list_has(chosen, ring->cpu))
 			continue;
+		if (place.cpus && !id_list_has(place.cpus, ring->cpu))
+			continue;
 
-		const int fd = open_on_cpu(set, &event->attr, place, ring->cpu);
+		const int fd = open_on_cpu(set, &event->attr, place, ring->cpu), code = errno;
 
+		if (fd < 0 && !is_online(ring->cpu))
+			continue;
 		if (fd < 0)
-			return errno == ESRCH || explain(set, event, place, errno, error);
+			return code == ESRCH || explain(set, event, place, code, error);
 		vector_push(&set->events,
-			    (struct open_event){ fd, event->is_side, event->attr.enable_on_exec });
+			    (struct open_event){ .fd = fd,
+						 .planned = (uint32_t)(event - set->plan.items),
+						 .cpu = ring->cpu,
+						 .is_on_cpu = !place.tid });
 		perf_decoder_add_id(set->decoder, event->layout, read_event(fd).id);
 		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0)
 			return error_set_system(error, errno, "cannot join %s to its ring",
@@ -154,7 +173,7 @@ static bool open_on_threads(struct event_set *set, struct error *error)
 	return true;
 }
 
-static bool open_on_cpus(struct event_set *set, struct error *error)
+static bool open_on_cpus(struct event_set *set, const id_list *cpus, struct error *error)
 {
 	const char *cgroup = set->target->cgroup;
 	CLEANUP(file_closep) const int cgroup_fd = cgroup ? cgroup_open(cgroup, error) : -1;
@@ -165,7 +184,8 @@ static bool open_on_cpus(struct event_set *set, struct error *error)
 		const bool everywhere = event->scope != REQUEST_TARGET;
 		/* A process may map its code before it joins the cgroup. */
 		const struct place_to_watch place = {
-			.cgroup_fd = cgroup && !everywhere && !event->is_side ? &cgroup_fd : NULL
+			.cgroup_fd = cgroup && !everywhere && !event->is_side ? &cgroup_fd : NULL,
+			.cpus = cpus,
 		};
 
 		if ((everywhere || set->target->kind == TARGET_SYSTEM) &&
@@ -183,7 +203,7 @@ bool event_set_open(struct event_set *set, struct error *error)
 		uses_pmu = uses_pmu || event->attr.type != PERF_TYPE_SOFTWARE;
 	if (uses_pmu)
 		core_kinds_find(PMU_DEVICES, &set->core_kinds);
-	return open_on_cpus(set, error) && open_on_threads(set, error);
+	return open_on_cpus(set, NULL, error) && open_on_threads(set, error);
 }
 
 void event_set_fini(struct event_set *set)
@@ -195,14 +215,93 @@ void event_set_fini(struct event_set *set)
 	core_kinds_fini(&set->core_kinds);
 }
 
+static const struct planned_event *plan_of(const struct event_set *set,
+					   const struct open_event *event)
+{
+	return &set->plan.items[event->planned];
+}
+
 void event_set_apply(const struct event_set *set, enum sampling sampling)
 {
-	const unsigned long request =
-		sampling == SAMPLING_OFF ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE;
+	const unsigned modes = sampling == SAMPLING_OFF ? 0 : MODE_BIT(set->mode);
 
+	/* First off, so that no time is sampled twice. Before the exec, all are off. */
 	vector_for_each(event, &set->events)
-		if (!event->is_side && !(sampling == SAMPLING_FROM_EXEC && event->enables_itself))
-			ioctl(event->fd, request, 0);
+		if (sampling != SAMPLING_FROM_EXEC && !plan_of(set, event)->is_side &&
+		    !(plan_of(set, event)->modes & modes))
+			ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
+	vector_for_each(event, &set->events) {
+		const struct planned_event *planned = plan_of(set, event);
+
+		if (!planned->is_side && (planned->modes & modes) &&
+		    !(sampling == SAMPLING_FROM_EXEC && planned->attr.enable_on_exec))
+			ioctl(event->fd, PERF_EVENT_IOC_ENABLE, 0);
+	}
+}
+
+void event_set_list_unwatched(struct event_set *set, id_list *cpus)
+{
+	CLEANUP(vector_fini) id_list online = { 0 };
+	CLEANUP(map_fini) struct map watched = { 0 };
+
+	if (set->target->kind != TARGET_SYSTEM && set->plan.items[0].scope == REQUEST_TARGET)
+		return;
+	vector_for_each(event, &set->events) {
+		if (!plan_of(set, event)->is_side)
+			continue;
+
+		const uint64_t enabled_ns = read_event(event->fd).enabled_ns;
+
+		if (enabled_ns != event->enabled_ns)
+			map_set(&watched, event->cpu, true);
+		event->enabled_ns = enabled_ns;
+	}
+	machine_list_cpus(&online);
+	for (size_t i = 0; i < set->rings->cpu_count; i++) {
+		const uint32_t cpu = ring_set_for_samples(set->rings, i)->cpu;
+
+		if (!map_get(&watched, cpu) && id_list_has(&online, cpu))
+			vector_push(cpus, cpu);
+	}
+}
+
+void event_set_watch(struct event_set *set, const id_list *cpus)
+{
+	struct error ignored; /* the next check tries again */
+	size_t kept = 0;
+
+	vector_for_each(event, &set->events) {
+		if (event->is_on_cpu && id_list_has(cpus, event->cpu))
+			close(event->fd);
+		else
+			set->events.items[kept++] = *event;
+	}
+	set->events.count = kept;
+	open_on_cpus(set, cpus, &ignored);
+}
+
+uint64_t event_set_total(const struct event_set *set, counter_id counter)
+{
+	double total = 0, count = 0, enabled = 0, running = 0;
+
+	vector_for_each(event, &set->events) {
+		if (plan_of(set, event)->counter != counter)
+			continue;
+
+		const struct reading reading = read_event(event->fd);
+
+		if (event->is_on_cpu && reading.running_ns) {
+			total += (double)reading.count * (double)reading.enabled_ns /
+				 (double)reading.running_ns;
+		} else if (!event->is_on_cpu) {
+			/* A task's event for one CPU counts as enabled while it runs on any. */
+			count += (double)reading.count;
+			running += (double)reading.running_ns;
+			if (event->cpu == ring_set_for_samples(set->rings, 0)->cpu)
+				enabled += (double)reading.enabled_ns;
+		}
+	}
+	return (uint64_t)(total + (running > 0 ? count * MAX(enabled / running, 1) : 0));
 }
 
 void event_set_disable_all(const struct event_set *set)
@@ -216,7 +315,7 @@ uint64_t event_set_count_lost(const struct event_set *set)
 	uint64_t lost = 0;
 
 	vector_for_each(event, &set->events)
-		if (!event->is_side)
+		if (!plan_of(set, event)->is_side)
 			lost += read_event(event->fd).lost;
 	return lost;
 }

@@ -12,19 +12,34 @@
 #include "record/perf/ring_set.h"
 #include "record/sampler.h"
 
+/* Each has events of its own; see modes.h. */
+enum mode {
+	MODE_USUAL,
+	MODE_HOLDING, /* each sample wakes whoever polls its ring */
+	MODE_FAST,    /* so too, at several times the rate, and with switch records */
+	MODE_COUNT,
+};
+
+#define MODE_BIT(mode) (1u << (mode))
+#define ALL_MODES (MODE_BIT(MODE_COUNT) - 1)
+
 struct planned_event {
 	struct perf_event_attr attr;
 	const char *name;
 	const char *remedy;
 	enum request_scope scope;
-	bool is_side; /* it carries the side records */
+	bool is_side;	/* it carries the side records */
+	unsigned modes; /* the MODE_BIT()s of those in which it is on */
+	counter_id counter;
 	uint32_t layout;
 };
 
 struct open_event {
 	int fd;
-	bool is_side;
-	bool enables_itself; /* at the command's exec */
+	uint32_t planned; /* its index in the plan */
+	uint32_t cpu;
+	bool is_on_cpu;	     /* it watches a CPU, not a task */
+	uint64_t enabled_ns; /* at the last check for CPUs that went offline */
 };
 
 struct event_set {
@@ -32,8 +47,12 @@ struct event_set {
 	const struct target *target;
 	const struct ring_set *rings;
 	struct perf_decoder *decoder;
-	VECTOR(struct planned_event) plan;
+	VECTOR(struct planned_event) plan; /* the side records first */
+	bool can_hold;
+	unsigned speed_up; /* of MODE_FAST, or 0 if there is none */
+	counter_id fast_counter;
 
+	enum mode mode;
 	core_kind_list core_kinds;
 	VECTOR(struct open_event) events;
 	uint64_t descriptors_needed;
@@ -45,9 +64,19 @@ struct event_set {
 bool event_set_open(struct event_set *set, struct error *error);
 void event_set_fini(struct event_set *set);
 
-/* Turns sampling on or off; the side records go on. */
+/* Turns the events of the set's mode on or off, and all others off. The side records go on. */
 void event_set_apply(const struct event_set *set, enum sampling sampling);
 void event_set_disable_all(const struct event_set *set);
+
+/*
+ * An event that watches a CPU ends for good when that goes offline. Lists the CPUs that are online
+ * and have no working ones; then opens theirs, which is a change to the decoder.
+ */
+void event_set_list_unwatched(struct event_set *set, id_list *cpus);
+void event_set_watch(struct event_set *set, const id_list *cpus);
+
+/* All that a counter has counted, scaled up where it had to share the hardware. */
+uint64_t event_set_total(const struct event_set *set, counter_id counter);
 
 /* Records that found their ring full, where the kernel keeps totals; else 0. */
 uint64_t event_set_count_lost(const struct event_set *set);

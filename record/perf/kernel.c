@@ -13,7 +13,6 @@
 /* Bits of the word of flags after `read_format`, which older headers do not name. */
 enum attr_bit {
 	ATTR_KSYMBOL = 29,
-	ATTR_BUILD_ID = 34,
 };
 
 int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags)
@@ -72,8 +71,6 @@ void perf_attr_add_features(struct perf_event_attr *attr, unsigned features)
 		attr->context_switch = 1;
 	if (features & FEATURE_KERNEL_SYMBOLS)
 		set_attr_bit(attr, ATTR_KSYMBOL);
-	if (features & FEATURE_BUILD_IDS)
-		set_attr_bit(attr, ATTR_BUILD_ID);
 	if (features & FEATURE_LOSS_TOTALS)
 		attr->read_format |= READ_FORMAT_LOST;
 }

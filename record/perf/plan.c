@@ -2,10 +2,15 @@
 
 #include "base/number.h"
 #include "record/perf/sizing.h"
+#include "record/procfs.h"
+
+#include <sys/resource.h>
 
 enum {
 	/* Enough to find the caller that a frame-pointer chain skips in a leaf or a prologue. */
-	LEAF_DUMP_SIZE = 512
+	LEAF_DUMP_SIZE = 512,
+	LARGEST_SPEED_UP = 8,
+	FASTEST_RATE = 10000,
 };
 
 struct planner {
@@ -13,10 +18,10 @@ struct planner {
 	const struct record_options *options;
 	const struct perf_abilities *abilities;
 	struct catalog *catalog;
+	bool has_modes;
 };
 
-static void add_to_plan(const struct planner *planner, struct planned_event event,
-			counter_id counter)
+static void add_to_plan(const struct planner *planner, struct planned_event event, uint64_t period)
 {
 	struct perf_event_attr *attr = &event.attr;
 	const enum target_kind target = planner->options->target.kind;
@@ -24,24 +29,26 @@ static void add_to_plan(const struct planner *planner, struct planned_event even
 
 	attr->sample_type |= COMMON_SAMPLE_TYPE;
 	attr->sample_id_all = 1;
-	attr->read_format = PERF_FORMAT_ID;
+	attr->read_format =
+		PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID;
 	attr->disabled = 1;
 	attr->inherit = on_tasks && (event.is_side || target != TARGET_THREADS);
 	attr->enable_on_exec = on_tasks && target == TARGET_COMMAND &&
+			       (event.modes & MODE_BIT(MODE_USUAL)) &&
 			       (event.is_side || record_options_sample_at_once(planner->options));
 	perf_attr_add_features(attr, planner->abilities->features &
 					     (FEATURE_CLOCK | FEATURE_LOSS_TOTALS));
-	event.layout = perf_decoder_add_layout(
-		planner->set->decoder,
-		&(struct record_layout){
-			.counter = counter,
-			.sample_type = attr->sample_type,
-			.read_format = attr->read_format,
-			.sample_regs_user = attr->sample_regs_user,
-			.sample_period = MAX(1, catalog_counter(planner->catalog, counter)->period),
-			.sample_id_all = true,
-			.inherit = attr->inherit,
-		});
+	event.layout = perf_decoder_add_layout(planner->set->decoder,
+					       &(struct record_layout){
+						       .counter = event.counter,
+						       .sample_type = attr->sample_type,
+						       .read_format = attr->read_format,
+						       .sample_regs_user = attr->sample_regs_user,
+						       .sample_period = MAX(1, period),
+						       .sample_id_all = true,
+						       .inherit = attr->inherit,
+						       .wakes = attr->wakeup_events == 1,
+					       });
 	vector_push(&planner->set->plan, event);
 }
 
@@ -52,12 +59,13 @@ static void plan_side_records(const struct planner *planner, bool every_task)
 		.name = "the side records",
 		.scope = every_task ? REQUEST_EVERY_TASK : REQUEST_TARGET,
 		.is_side = true,
+		.modes = ALL_MODES,
 	};
 
 	event.attr.mmap = event.attr.comm = event.attr.task = 1;
-	perf_attr_add_features(&event.attr,
-			       planner->abilities->features & (FEATURE_MMAP2 | FEATURE_BUILD_IDS |
-							       FEATURE_KERNEL_SYMBOLS));
+	/* No `build_id`: many kernels then mark other recorders' mappings too, and perf aborts. */
+	perf_attr_add_features(&event.attr, planner->abilities->features &
+						    (FEATURE_MMAP2 | FEATURE_KERNEL_SYMBOLS));
 	add_to_plan(planner, event, 0);
 }
 
@@ -105,6 +113,67 @@ static bool ask_for_stacks(const struct planner *planner, const struct perf_requ
 	return true;
 }
 
+/* Only for the first event that follows the clock, and that tasks inherit. */
+static unsigned choose_speed_up(const struct planner *planner, const struct planned_event *event,
+				const struct counter *counter)
+{
+	const enum target_kind target = planner->options->target.kind;
+
+	if (planner->set->speed_up || !event->attr.freq ||
+	    (target != TARGET_COMMAND && target != TARGET_PROCESSES) ||
+	    !((counter->flags & COUNTER_IN_NANOSECONDS) ||
+	      (event->attr.type == PERF_TYPE_HARDWARE &&
+	       event->attr.config == PERF_COUNT_HW_CPU_CYCLES)))
+		return 0;
+
+	const int64_t allowed = perf_setting("max_sample_rate", INT64_MAX) / 2;
+	const uint64_t speed_up = (uint64_t)MIN(allowed, FASTEST_RATE) / event->attr.sample_freq;
+
+	return speed_up < 2 ? 0 : (unsigned)MIN(speed_up, LARGEST_SPEED_UP);
+}
+
+static void add_for_each_mode(const struct planner *planner, struct planned_event usual,
+			      const struct counter *counter)
+{
+	const bool has_modes = planner->has_modes && counter->kind == COUNTER_SAMPLED;
+	const unsigned speed_up = has_modes ? choose_speed_up(planner, &usual, counter) : 0;
+	const unsigned features = planner->abilities->features;
+	struct planned_event waking = usual;
+
+	usual.modes = ALL_MODES & ~(speed_up ? MODE_BIT(MODE_FAST) : 0);
+	waking.attr.wakeup_events = 1;
+	/* A holder compares the sample's time with its own clock. */
+	if (has_modes && counter->call_graph == CALL_GRAPH_AUTO && (features & FEATURE_CLOCK)) {
+		waking.modes = usual.modes & ~MODE_BIT(MODE_USUAL);
+		usual.modes = MODE_BIT(MODE_USUAL);
+		planner->set->can_hold = true;
+		add_to_plan(planner, waking, counter->period);
+	}
+	add_to_plan(planner, usual, counter->period);
+	if (!speed_up)
+		return;
+	planner->set->speed_up = speed_up;
+	planner->set->fast_counter = usual.counter;
+	waking.modes = MODE_BIT(MODE_FAST);
+	waking.attr.sample_freq *= speed_up;
+	perf_attr_add_features(&waking.attr, features & FEATURE_SWITCHES);
+	add_to_plan(planner, waking, counter->period ? NS_PER_SECOND / waking.attr.sample_freq : 0);
+}
+
+/* Attaching takes descriptors for each thread, and the modes are not worth a refusal. */
+static bool has_room_for_modes(const struct event_set *set, const request_list *requests)
+{
+	CLEANUP(vector_fini) id_list tids = { 0 };
+	struct rlimit limit = { 0 };
+
+	if (set->target->kind != TARGET_COMMAND)
+		vector_for_each(task, &set->target->tasks)
+			procfs_list_threads(*task, &tids);
+	getrlimit(RLIMIT_NOFILE, &limit);
+	return (tids.count + 2) * set->rings->cpu_count * (1 + MODE_COUNT * requests->count) <
+	       limit.rlim_cur / 4 * 3;
+}
+
 static bool plan_request(const struct planner *planner, const struct perf_request *request,
 			 struct error *error)
 {
@@ -129,7 +198,8 @@ static bool plan_request(const struct planner *planner, const struct perf_reques
 			     event.attr.freq ? "a frequency of" : "a period of",
 			     number_format_count(event.attr.sample_period).text,
 			     event.attr.sample_stack_user);
-	add_to_plan(planner, event, catalog_intern_counter(planner->catalog, &counter));
+	event.counter = catalog_intern_counter(planner->catalog, &counter);
+	add_for_each_mode(planner, event, &counter);
 	return true;
 }
 
@@ -137,7 +207,11 @@ bool plan_make(struct event_set *set, const request_list *requests,
 	       const struct record_options *options, const struct perf_abilities *abilities,
 	       struct catalog *catalog, struct error *error)
 {
-	const struct planner planner = { set, options, abilities, catalog };
+	const struct planner planner = { .set = set,
+					 .options = options,
+					 .abilities = abilities,
+					 .catalog = catalog,
+					 .has_modes = has_room_for_modes(set, requests) };
 
 	plan_side_records(&planner, requests_watch_every_task(requests));
 	vector_for_each(request, requests)

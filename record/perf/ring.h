@@ -47,6 +47,12 @@ static inline void ring_consume(struct ring *ring, size_t size)
 	*(volatile __u64 *)&ring->control->data_tail = ring->tail;
 }
 
+/* After another process has read the ring. */
+static inline void ring_reload_tail(struct ring *ring)
+{
+	ring->tail = *(volatile const __u64 *)&ring->control->data_tail;
+}
+
 static inline void ring_prefetch(const struct ring *ring, size_t distance)
 {
 	__builtin_prefetch(ring->data + ((size_t)(ring->tail + distance) & (ring->size - 1)));

@@ -5,30 +5,45 @@
 #include "base/number.h"
 #include "libsample/facts.h"
 #include "record/machine.h"
-#include "record/perf/backlog.h"
+#include "record/perf/drain.h"
+#include "record/perf/holders.h"
+#include "record/perf/modes.h"
 #include "record/perf/plan.h"
-#include "record/perf/poller.h"
 #include "record/perf/sizing.h"
 #include "record/procfs.h"
 
+#define CPU_CHECK_INTERVAL_NS (200 * NS_PER_MS)
+#define TOTALS_INTERVAL_NS NS_PER_SECOND
+
 enum {
-	SAMPLE_ID_OFFSET = 32 /* after the header, the pc, the task and the time */
+	SAMPLE_TIME_OFFSET = 24, /* after the header, the pc and the task */
+	SAMPLE_ID_OFFSET = 32,
+	/* Reading an event interrupts each CPU on which it runs. */
+	EVENTS_PER_TOTALS_INTERVAL = 256,
 };
 
 enum phase {
 	PHASE_RECORDING,
-	PHASE_STOPPED, /* the events are off, and the rings need one more round */
+	PHASE_CAUGHT_UP, /* a round has ended, and only the queue comes before PULL_WAIT */
+	PHASE_STOPPED,	 /* the events are off, and the rings need one more round */
 	PHASE_DRAINED,
 };
 
 struct perf_sampler {
 	struct sampler base;
 	enum phase phase;
-	bool emptied; /* the rings have been, and the backlog holds the rest of this round */
 	struct ring_set rings;
 	struct event_set events;
-	struct backlog backlog;
-	struct poller poller;
+	struct drain drain;
+	uint64_t ring_life_ns; /* at the usual rate */
+
+	struct modes modes;
+	bool mode_is_new;
+	struct deep_stacks deep_stacks;
+	struct holders *holders; /* while threads are held; else NULL */
+
+	uint64_t check_cpus_at;
+	uint64_t give_totals_at;
 
 	struct event_queue queue;
 	id_list unlisted; /* running processes whose names and mappings are yet to be given */
@@ -42,7 +57,7 @@ struct perf_sampler {
 	uint64_t side_losses;
 	struct map listed_after; /* pid -> side_losses then */
 
-	struct map chosen_events; /* tid -> a map from CPU and counter to the id that samples it */
+	struct map chosen_events; /* tid -> a map from CPU and layout to the id that samples it */
 };
 
 static void forget_chosen_events(struct perf_sampler *sampler, uint32_t tid)
@@ -60,10 +75,14 @@ static void forget_chosen_events(struct perf_sampler *sampler, uint32_t tid)
 static bool is_repeated(struct perf_sampler *sampler, const struct event *event)
 {
 	struct map *chosen = map_get_pointer(&sampler->chosen_events, event->task.tid);
-	const uint64_t key = (uint64_t)event->sample.counter << 32 | event->cpu;
 	uint64_t id;
 
 	memcpy(&id, sampler->record.bytes + SAMPLE_ID_OFFSET, sizeof id);
+
+	const uint64_t key = (uint64_t)perf_decoder_layout_number(sampler->events.decoder, id)
+				     << 32 |
+			     event->cpu;
+
 	if (!chosen) {
 		chosen = xcalloc(1, sizeof *chosen);
 		map_set_pointer(&sampler->chosen_events, event->task.tid, chosen);
@@ -73,23 +92,49 @@ static bool is_repeated(struct perf_sampler *sampler, const struct event *event)
 	return map_get(chosen, key) != id;
 }
 
+static void complete_user_state(struct perf_sampler *sampler, struct event *event)
+{
+	uint64_t time;
+
+	sampler->user = *event->sample.user;
+	event->sample.user = &sampler->user;
+	if (sampler->record.dump_room) {
+		sampler->user.dump_asked = sampler->record.dump_room;
+		stack_starts_note_sample(&sampler->drain.backlog.starts, event->task.pid);
+	}
+	if (LIKELY(!sampler->holders) || sampler->record.ring >= sampler->rings.cpu_count)
+		return;
+	/* The event's own time may have been moved up to keep the order. */
+	memcpy(&time, sampler->record.bytes + SAMPLE_TIME_OFFSET, sizeof time);
+	sampler->user.outer = holders_take(sampler->holders, sampler->record.ring, time);
+}
+
 static bool admit_sample(struct perf_sampler *sampler, struct event *event)
 {
+	const struct event_set *events = &sampler->events;
 	const uint32_t pid = event->task.pid;
 
-	if (event->sample.user && sampler->record.dump_room) {
-		sampler->user = *event->sample.user;
-		sampler->user.dump_asked = sampler->record.dump_room;
-		event->sample.user = &sampler->user;
-		stack_starts_note_sample(&sampler->backlog.starts, pid);
-	}
+	if (event->sample.user)
+		complete_user_state(sampler, event);
+	modes_note_sample(&sampler->modes, event->sample.counter != events->fast_counter ? 0
+					   : events->mode == MODE_FAST
+						   ? sampler->modes.period_ns / events->speed_up
+						   : sampler->modes.period_ns);
 	if (UNLIKELY(sampler->side_losses) && pid &&
 	    map_get(&sampler->listed_after, pid) != sampler->side_losses) {
 		map_set(&sampler->listed_after, pid, sampler->side_losses);
 		vector_push(&sampler->unlisted, pid);
-		stack_starts_forget(&sampler->backlog.starts, pid);
+		stack_starts_forget(&sampler->drain.backlog.starts, pid);
 	}
 	return !sampler->events.may_overlap || !is_repeated(sampler, event);
+}
+
+static void note_side_loss(struct perf_sampler *sampler)
+{
+	if (!sampler->side_losses++)
+		event_queue_add_note(&sampler->queue,
+				     "records of new code and processes may have been lost, so "
+				     "some of that code may have no name; a lower -F helps");
 }
 
 static bool admit_loss(struct perf_sampler *sampler, const struct event *event)
@@ -99,10 +144,8 @@ static bool admit_loss(struct perf_sampler *sampler, const struct event *event)
 
 	if (event->loss.cause != LOSS_RING_FULL)
 		return true;
-	if (index >= sampler->rings.rings.count - cpu_count && !sampler->side_losses++)
-		event_queue_add_note(&sampler->queue,
-				     "records of new code and processes may have been lost, so "
-				     "some of that code may have no name; a lower -F helps");
+	if (index >= sampler->rings.rings.count - cpu_count)
+		note_side_loss(sampler);
 	if (index >= cpu_count)
 		return false;
 	sampler->lost += event->loss.count;
@@ -116,8 +159,15 @@ static bool admit(struct perf_sampler *sampler, struct event *event)
 	if (event->kind == EVENT_LOSS)
 		return admit_loss(sampler, event);
 	if (event->kind == EVENT_EXEC || event->kind == EVENT_RENAME || event->kind == EVENT_EXIT)
-		stack_starts_forget(&sampler->backlog.starts, event->task.tid);
+		stack_starts_forget(&sampler->drain.backlog.starts, event->task.tid);
+	if (event->kind == EVENT_FORK) {
+		sampler->drain.pace.target_threads++;
+		if (sampler->events.speed_up)
+			modes_note_fork(&sampler->modes, event->parent.tid);
+	}
 	if (event->kind == EVENT_EXIT) {
+		sampler->drain.pace.target_threads -= sampler->drain.pace.target_threads > 0;
+		modes_note_exit(&sampler->modes, event->task.tid);
 		forget_chosen_events(sampler, event->task.tid);
 		map_set(&sampler->listed_after, event->task.tid, 0);
 	}
@@ -142,18 +192,100 @@ static void queue_untold_loss(struct perf_sampler *sampler)
 			(struct loss){ LOSS_RING_FULL, lost - sampler->lost };
 }
 
-/* Feeds the decoder one record, or returns false at the end of a round. */
-static bool feed(struct perf_sampler *sampler)
+static void queue_totals(struct perf_sampler *sampler)
 {
-	while (!backlog_take(&sampler->backlog, &sampler->record)) {
-		if (sampler->emptied)
-			return sampler->emptied = false;
-		sampler->emptied = (sampler->phase == PHASE_RECORDING &&
-				    sampler_is_reserved(&sampler->base)) ||
-				   backlog_fill(&sampler->backlog);
+	counter_id last = 0;
+
+	vector_for_each(event, &sampler->events.plan) {
+		const counter_id counter = event->counter;
+		const bool is_clock = catalog_counter(sampler->queue.catalog, counter)->flags &
+				      COUNTER_IN_NANOSECONDS;
+
+		if (counter == last ||
+		    catalog_counter(sampler->queue.catalog, counter)->kind != COUNTER_SAMPLED ||
+		    (event->attr.type == PERF_TYPE_SOFTWARE && !is_clock) || event->is_side)
+			continue;
+		event_queue_add(&sampler->queue, EVENT_TOTAL, (struct task){ 0 })->total =
+			(struct counter_total){ .counter = counter,
+						.value = event_set_total(&sampler->events,
+									 counter) };
+		last = counter;
 	}
-	perf_decoder_feed(sampler->events.decoder, sampler->record.bytes, sampler->record.size);
-	return true;
+}
+
+static void stop_holding(struct perf_sampler *sampler)
+{
+	holders_free(sampler->holders);
+	sampler->holders = NULL;
+}
+
+static void choose_mode(struct perf_sampler *sampler, uint64_t now)
+{
+	struct event_set *events = &sampler->events;
+	const struct mode_wishes wishes = modes_decide(&sampler->modes, now);
+	const enum mode mode = wishes.fast && events->speed_up ? MODE_FAST
+			       : wishes.holding		       ? MODE_HOLDING
+							       : MODE_USUAL;
+	const bool changes = mode != events->mode;
+
+	if (wishes.holding && !sampler->holders)
+		sampler->holders =
+			holders_new(&sampler->rings, events->decoder, &sampler->deep_stacks);
+	else if (!wishes.holding && sampler->holders)
+		stop_holding(sampler);
+	events->mode = mode;
+	/* Twice, since a task that is born during the change can inherit the old state. */
+	if (changes || sampler->mode_is_new)
+		event_set_apply(events, SAMPLING_ON);
+	sampler->mode_is_new = changes;
+	sampler->drain.pace.is_timed = mode != MODE_USUAL;
+	sampler->drain.pace.ring_life_ns =
+		sampler->ring_life_ns / (mode == MODE_FAST ? events->speed_up : 1);
+}
+
+static void watch_new_cpus(struct perf_sampler *sampler)
+{
+	CLEANUP(vector_fini) id_list cpus = { 0 };
+
+	event_set_list_unwatched(&sampler->events, &cpus);
+	if (!cpus.count)
+		return;
+	if (sampler->drain.process) {
+		drain_recall(&sampler->drain); /* its decoder could not learn of new events */
+		return;
+	}
+	stop_holding(sampler);
+	pthread_mutex_lock(&sampler->drain.backlog.lock);
+	event_set_watch(&sampler->events, &cpus);
+	pthread_mutex_unlock(&sampler->drain.backlog.lock);
+	event_set_apply(&sampler->events, sampler->base.enabled ? SAMPLING_ON : SAMPLING_OFF);
+	/* What was started or mapped there meanwhile went unrecorded. */
+	id_list_read_folder("/proc", &sampler->unlisted);
+}
+
+/* At the end of each round. */
+static void keep_schedule(struct perf_sampler *sampler)
+{
+	const uint64_t now = clock_now_ns();
+
+	if (sampler->drain.has_lost_records) {
+		sampler->drain.has_lost_records = false;
+		note_side_loss(sampler);
+		event_queue_add(&sampler->queue, EVENT_LOSS, (struct task){ 0 })->loss =
+			(struct loss){ .cause = LOSS_RING_FULL };
+	}
+	if (now >= sampler->check_cpus_at) {
+		sampler->check_cpus_at = now + CPU_CHECK_INTERVAL_NS;
+		watch_new_cpus(sampler);
+	}
+	if (sampler->base.enabled)
+		choose_mode(sampler, now);
+	if (now >= sampler->give_totals_at) {
+		sampler->give_totals_at =
+			now + TOTALS_INTERVAL_NS * (1 + sampler->events.events.count /
+								EVENTS_PER_TOTALS_INTERVAL);
+		queue_totals(sampler);
+	}
 }
 
 static enum pull next(struct source *source, struct event *event, struct error *error)
@@ -168,16 +300,26 @@ static enum pull next(struct source *source, struct event *event, struct error *
 				return PULL_EVENT;
 		} else if (UNLIKELY(!event_queue_is_empty(&sampler->queue))) {
 			event_queue_take(&sampler->queue, sampler->time, event);
+			if (event->kind == EVENT_FORK)
+				sampler->drain.pace.target_threads++;
 			return PULL_EVENT;
 		} else if (sampler->unlisted.count) {
 			procfs_queue_process(sampler->unlisted.items[--sampler->unlisted.count],
 					     &sampler->queue);
 		} else if (sampler->phase == PHASE_DRAINED) {
 			return PULL_END;
-		} else if (!feed(sampler)) {
-			if (sampler->phase == PHASE_RECORDING)
-				return PULL_WAIT;
+		} else if (sampler->phase == PHASE_CAUGHT_UP) {
+			sampler->phase = PHASE_RECORDING;
+			return PULL_WAIT;
+		} else if (drain_take(&sampler->drain, &sampler->record)) {
+			perf_decoder_feed(sampler->events.decoder, sampler->record.bytes,
+					  sampler->record.size);
+		} else if (sampler->phase == PHASE_RECORDING) {
+			keep_schedule(sampler);
+			sampler->phase = PHASE_CAUGHT_UP;
+		} else {
 			queue_untold_loss(sampler);
+			queue_totals(sampler);
 			sampler->phase = PHASE_DRAINED;
 		}
 	}
@@ -190,12 +332,24 @@ static void apply(struct sampler *base, enum sampling sampling)
 
 static bool wait_for_rings(struct sampler *base, int wake_fd, uint64_t timeout_ns)
 {
-	return poller_wait(&((struct perf_sampler *)base)->poller, wake_fd, timeout_ns);
+	return drain_wait(&((struct perf_sampler *)base)->drain, wake_fd, timeout_ns);
 }
 
-static bool rescue(struct sampler *base)
+static void note_deep_stack(struct sampler *base, const struct deep_stack *stack)
 {
-	return backlog_rescue(&((struct perf_sampler *)base)->backlog);
+	struct perf_sampler *sampler = (struct perf_sampler *)base;
+
+	if (sampler->events.can_hold && !sampler->modes.hold_until && !holders_are_possible()) {
+		sampler->events.can_hold = false;
+		event_queue_add_note(
+			&sampler->queue,
+			"this kernel cannot hold a thread, so stacks that are deeper than "
+			"their dump are cut; build with -fno-omit-frame-pointer");
+	}
+	if (!sampler->events.can_hold)
+		return;
+	deep_stacks_note(&sampler->deep_stacks, stack);
+	modes_note_deep_stack(&sampler->modes, stack);
 }
 
 static void finish(struct sampler *base)
@@ -204,7 +358,7 @@ static void finish(struct sampler *base)
 
 	event_set_disable_all(&sampler->events);
 	sampler->phase = PHASE_STOPPED;
-	sampler->emptied = false;
+	drain_recall(&sampler->drain);
 }
 
 static void free_sampler(struct source *source)
@@ -218,11 +372,12 @@ static void free_sampler(struct source *source)
 	}
 	map_fini(&sampler->chosen_events);
 	map_fini(&sampler->listed_after);
+	stop_holding(sampler);
+	drain_fini(&sampler->drain);
+	modes_fini(&sampler->modes);
 	event_set_fini(&sampler->events);
 	perf_decoder_free(sampler->events.decoder);
-	backlog_fini(&sampler->backlog);
 	ring_set_fini(&sampler->rings);
-	poller_fini(&sampler->poller);
 	vector_fini(&sampler->unlisted);
 	event_queue_fini(&sampler->queue);
 	free(sampler);
@@ -239,6 +394,9 @@ static bool open_rings(struct perf_sampler *sampler, const struct record_options
 			error_set(error, "CPU %u is not online", *cpu);
 			return error_remedy(error, "see /sys/devices/system/cpu/online");
 		}
+
+	cpus.count = 0;
+	machine_list_present_cpus(&cpus);
 
 	const struct ring_wish wish = {
 		.size = options->ring_size ? (size_t)options->ring_size
@@ -281,10 +439,11 @@ struct sampler *perf_sampler_new(const struct record_options *options, const req
 	struct perf_sampler *sampler = xcalloc(1, sizeof *sampler);
 	const struct arch *kernel = machine_kernel_arch();
 
-	sampler->base =
-		(struct sampler){ { next, free_sampler }, apply,
-				  wait_for_rings,	  rescue,
-				  .finish = finish,	  .sees_kernel = abilities->kernel };
+	sampler->base = (struct sampler){ .source = { .next = next, .free = free_sampler },
+					  .apply = apply,
+					  .wait = wait_for_rings,
+					  .finish = finish,
+					  .sees_kernel = abilities->kernel };
 	sampler->queue.catalog = catalog;
 	sampler->time = abilities->features & FEATURE_CLOCK ? clock_now_ns() : 0;
 	sampler->events = (struct event_set){
@@ -299,12 +458,16 @@ struct sampler *perf_sampler_new(const struct record_options *options, const req
 		source_free(&sampler->base.source);
 		return NULL;
 	}
-	vector_for_each(ring, &sampler->rings.rings)
-		poller_add(&sampler->poller, ring->fd);
-	backlog_init(&sampler->backlog, sampler->rings.rings.items, sampler->rings.rings.count,
-		     sampler->events.decoder);
-	sampler->base.hold_ns =
-		sizing_hold_ns(requests, sampler->rings.rings.items[0].size, options->dump_size);
+	drain_init(&sampler->drain, &sampler->rings, sampler->events.decoder);
+	sampler->drain.pace.ring_life_ns = sampler->ring_life_ns = sizing_ring_life_ns(
+		requests, sampler->rings.rings.items[0].size, options->dump_size);
+	if (sampler->events.can_hold)
+		sampler->base.note_deep_stack = note_deep_stack;
+	if (sampler->events.speed_up)
+		sampler->modes.period_ns =
+			NS_PER_SECOND /
+			catalog_counter(catalog, sampler->events.fast_counter)->frequency;
+	sampler->give_totals_at = clock_now_ns() + TOTALS_INTERVAL_NS;
 	event_queue_add_text(&sampler->queue, FACT_SAMPLER, "perf");
 	list_running(sampler, &options->target, requests_watch_every_task(requests));
 	return &sampler->base;

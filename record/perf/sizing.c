@@ -74,7 +74,7 @@ uint32_t sizing_dump(const struct perf_request *request, size_t ring_size)
 	return (uint32_t)MIN(size, DUMP_SIZE_LIMIT) / 8 * 8;
 }
 
-uint64_t sizing_hold_ns(const request_list *requests, size_t ring_size, uint32_t dump_size)
+uint64_t sizing_ring_life_ns(const request_list *requests, size_t ring_size, uint32_t dump_size)
 {
 	uint64_t bytes_a_second = 1;
 

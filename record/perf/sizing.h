@@ -12,4 +12,4 @@ size_t sizing_ring(const request_list *requests, size_t cpu_count);
 uint32_t sizing_dump(const struct perf_request *request, size_t ring_size);
 
 /* How long a ring lasts on a busy CPU. `dump_size` is the user's choice, or 0. */
-uint64_t sizing_hold_ns(const request_list *requests, size_t ring_size, uint32_t dump_size);
+uint64_t sizing_ring_life_ns(const request_list *requests, size_t ring_size, uint32_t dump_size);

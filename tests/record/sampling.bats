@@ -185,36 +185,32 @@ median_gap() {
 }
 
 # Of the recorder whose id is in the file "recorder".
-find_outpost() { pgrep -x -P "$(<recorder)" cgrec-outpost >outpost; }
+find_drain() { pgrep -x -P "$(<recorder)" cgrec-drain >drain; }
 
-# A shell hears of Ctrl-Z only once every thread has stopped.
-is_wholly_stopped() {
-	local task
-	for task in "/proc/$1/task"/*; do is_stopped "${task#/proc/}" || return; done
-}
+has_own_session() { [[ $(cut -d' ' -f6 "/proc/$1/stat") == "$1" ]]; }
 
-@test "a group's leader drains a crowd from another session, which ends with it" {
+has_more_samples_than() { (($(summary samples 2>/dev/null) > $1)); }
+
+@test "a crowd is drained from another session, and either process may be killed" {
 	need pgrep
 	[[ $(cat /proc/sys/kernel/sched_autogroup_enabled) == 1 ]] || skip "needs autogroup scheduling"
 	cc -O2 -pthread "$SOURCE/bench/programs/crowd.c" -o crowd
-	for signal in TERM KILL; do
+	for victim in none recorder drain; do
 		rm -f cg.data recorder program
 		touch recorder
 		chmod a+w recorder
 		# shellcheck disable=SC2016 # for the inner shell
 		as_user prlimit --rtprio=0 setsid -w cgrec -q -- \
-			sh -c 'echo $$ >program; echo $PPID >recorder; exec ./crowd $((8 * $(nproc) + 8)) 30' 3>&- &
+			sh -c 'echo $$ >program; echo $PPID >recorder; exec ./crowd $((8 * $(nproc) + 16)) 30' 3>&- &
 		wait_until test -s recorder
-		wait_until find_outpost
+		wait_until find_drain
+		wait_until has_own_session "$(<drain)"
 		wait_until has_samples
-		assert_equal "$(cut -d' ' -f6 "/proc/$(<outpost)/stat")" "$(<outpost)"
-		kill -STOP "$(<recorder)"
-		wait_until is_wholly_stopped "$(<recorder)"
-		kill -CONT "$(<recorder)"
-		kill -$signal "$(<recorder)"
+		[[ $victim == none ]] || kill -KILL "$(<$victim)"
+		[[ $victim != drain ]] || wait_until has_more_samples_than $(($(summary samples) + 500))
+		kill "$(<program)"
 		finish $!
-		wait_until has_ended "$(<outpost)"
-		[[ $signal == TERM ]] || kill "$(<program)"
+		wait_until has_ended "$(<drain)"
 		fold_stacks
 		assert_share folded 'clone3?;start_thread;run;work' 80
 	done

@@ -36,7 +36,7 @@ load profile
 	cgrec -q -F 1999 --call-graph dwarf -- \
 		sh -c './kinds interrupted; ./kinds realigned; ./qsort 10' >/dev/null
 	# Only code that has tables: libunwind cannot pass the rest, such as the loader's start.
-	options=(--format script --no-inline --no-stitch --focus '^(inner|sort_once)')
+	options=(--format script --no-inline --focus '^(inner|sort_once)')
 	cgreport "${options[@]}" >builtin
 	cgreport "${options[@]}" --unwinder=libunwind >libunwind
 	diff builtin libunwind

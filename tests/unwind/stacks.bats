@@ -19,17 +19,22 @@ setup_file() {
 	assert_callers leaf '_start;.*;main;realigned;inner'
 }
 
-@test "a frame larger than any dump is stitched, and --no-stitch undoes that" {
+# assert_held LEAF CALLERS: nearly all have these callers, and the rest are cut. Without real-time
+# priority, a thread cannot be held while other tests take its CPU.
+assert_held() {
+	assert_callers "$1" "$2" $((EUID == 0 ? 90 : 10))
+	assert_share under "$2;$1(;|\$)|^[^;]*;\[cut\];" 100
+}
+
+@test "a frame larger than any dump is read from the held thread" {
 	profile -- "$KINDS" huge
-	assert_callers leaf '_start;.*;main;huge;inner' 70
-	assert_between "$(stack_count stitched)" 20 1000000
-	refold --no-stitch
-	assert_callers leaf '\[cut\];huge;inner'
+	assert_held leaf '_start;.*;main;huge;inner'
+	assert_equal "$(stack_count stitched)" 0
 }
 
 @test "so is one that takes turns with another call, and it keeps its own call site" {
 	profile -- "$KINDS" siblings
-	assert_callers leaf_left '_start;.*;main;siblings;roomy' 70
+	assert_held leaf_left '_start;.*;main;siblings;roomy'
 	# From the other call site, the report would restore leaf_right as a tail caller.
 	cgreport --format=folded >folded
 	assert_share folded 'leaf_right;roomy' 0 0
@@ -41,42 +46,50 @@ setup_file() {
 }
 
 @test "a stack that grows far beyond the dump is followed" {
-	profile -- "$KINDS" growing
-	# The stack outgrows a dump in 20 ms, and a sanitized cgrec cannot keep that pace.
+	# A sanitized cgrec walks thousands of frames too slowly to free the copies in time.
 	need_no_sanitizers
-	assert_callers leaf '_start;.*;main;growing;.*sink_fast' 75
+	profile -F 999 -- "$KINDS" growing
+	assert_held leaf '_start;.*;main;growing;.*sink_fast'
 }
 
 @test "a recursion that goes thousands deep once is whole, with every frame" {
-	profile -- "$KINDS" deep
-	assert_callers leaf '_start;.*;main;deep;(descend;)*descend' 70
-	assert_equal "$(grep -m 1 ';main;.*;leaf ' under | grep -o ';descend' | wc -l)" 3001
+	need_no_sanitizers
+	profile -F 999 -- "$KINDS" deep
+	assert_held leaf '_start;.*;main;deep;(descend;)*descend'
+	assert_equal "$(grep ';main;.*;leaf ' under | awk -F ';descend' '{ print NF - 1 }' | sort -u)" 3001
 }
 
-@test "so is one that goes deep again and again" {
-	profile -- "$KINDS" deep_again
-	assert_callers leaf '_start;.*;main;deep_again;(descend;)*descend' 60
+@test "so is one that goes deep again and again, on the stacks of several threads" {
+	need_no_sanitizers
+	profile -F 999 -- "$KINDS" deep_again
+	assert_held leaf '_start;.*;main;deep_again;(descend;)*descend'
+	profile -F 999 -- "$KINDS" deep_threads
+	assert_held leaf "$WHOLE.*;deep_worker;huge;inner"
 }
 
-@test "a brief visit beyond the dump does not keep the recorder waking" {
-	local sleeps
-	sleeps=$(cgrec -q -F 999 -- "$KINDS" deep_briefly)
-	assert_between "$sleeps" 5 250
+@test "after a brief visit beyond the dump, threads are soon held no more" {
+	local seen
+	seen=$(cgrec -q -F 999 -- "$KINDS" deep_briefly)
+	assert_equal "$seen" "held, then left alone"
 }
 
 @test "callers that leave the same stack top never get each other's samples" {
-	for kind in rivals phases; do
-		profile -- "$KINDS" $kind
-		assert_share folded ';leaf_(left|right)' 50
-		assert_share folded ';left;.*;leaf_right|;right;.*;leaf_left' 0 0
+	for runner in env as_user; do
+		for kind in rivals flickers; do
+			rm -f cg.data
+			$runner cgrec -q -F 1999 -- "$KINDS" $kind
+			refold
+			assert_share folded ';leaf_(left|right)' 40
+			assert_share folded ';left[^;]*;.*;leaf_right|;right[^;]*;.*;leaf_left' 0 0
+			assert_share folded ';main;.*;left[^;]*;.*;leaf_left' 1
+		done
 	done
-	assert_callers leaf_left ';main;phases;left;.*descend' 20
 }
 
-@test "a slow descent is stitched in the report from stored dumps" {
-	profile --call-graph dwarf -- "$KINDS" gradual
-	assert_callers leaf '_start;.*;main;gradual;.*sink_slowly' 60
-	assert_between "$(stack_count stitched)" 20 1000000
+@test "stored dumps of a deep stack are cut, with a remedy" {
+	profile --call-graph dwarf -- "$KINDS" huge
+	assert_callers leaf '\[cut\];huge;inner' 100
+	assert_matches "$(cgreport --stdio)" "deeper than its dump.*-g"
 }
 
 @test "a stack beyond the depth limit is cut, not refused" {
@@ -87,7 +100,7 @@ setup_file() {
 @test "the kernel's chain carries a walk past the dump" {
 	cc -O2 -pthread -fno-omit-frame-pointer "$PROGRAMS/kinds.c" -o kinds
 	cgrec -q -F 1999 --call-graph dwarf -- ./kinds huge
-	refold --no-stitch
+	refold
 	assert_callers leaf ';main;huge;inner'
 }
 
@@ -98,7 +111,7 @@ setup_file() {
 
 @test "so does one on an alternate stack" {
 	profile -- "$KINDS" alternate
-	assert_callers leaf '_start;.*;main;alternate;.*;handler;inner' 70
+	assert_held leaf '_start;.*;main;alternate;.*;handler;inner'
 }
 
 @test "a coroutine's stack is whole, and starts at its own root" {
@@ -136,10 +149,9 @@ setup_file() {
 }
 
 @test "hundreds of short threads, and of forks with no exec" {
-	# Each starts a period afresh and lives about a millisecond, so the default rate may miss most.
-	profile -F 4999 -- "$KINDS" threads
+	profile -F 999 -- "$KINDS" threads
 	assert_callers leaf "$WHOLE.*;worker;inner"
-	profile -F 4999 -- "$KINDS" forks
+	profile -F 999 -- "$KINDS" forks
 	assert_callers leaf '_start;.*;main;forks;inner'
 }
 
@@ -147,7 +159,7 @@ setup_file() {
 	# shellcheck disable=SC2016 # for the inner shell
 	profile -- sh -c 'for i in $(seq 150); do "$0"; done; exec "$0" plain' "$KINDS"
 	assert_callers leaf '^kinds;_start;.*;main;plain;inner'
-	assert_share folded "$WHOLE" 95
+	assert_share folded '\[cut\]' 0 4
 }
 
 @test "fp mode is right on a frame-pointer build, and shows no garbage on another" {
@@ -194,6 +206,4 @@ setup_file() {
 	cgreport --pack -o packed.data
 	assert_equal "$(cgreport --format=folded packed.data)" "$(<folded)"
 	assert_equal "$(cgreport --format=folded --no-inline packed.data)" "$(<physical)"
-	assert_equal "$(cgreport --format=folded --no-stitch packed.data)" \
-		"$(cgreport --format=folded --no-stitch)"
 }

@@ -125,31 +125,54 @@ static FRAME void deep_again(void)
 		descend(DEEP, leaf, 2 * WORK_US / 300);
 }
 
-static FRAME void dip(unsigned long us)
-{
-	leaf(3 * us);
-	descend(DEEP / 7, leaf_left, us);
-	STAY();
-}
-
-/* Goes beyond the dump for a moment, and later prints how often its recorder has slept. */
-static FRAME void deep_briefly(void)
+static int count_recorder_threads(void)
 {
 	char line[256];
+	int count = 0;
 
-	leaf_right(WORK_US);
-	descend(DEEP / 10, dip, 3000);
-	/* A call here would overwrite the stack, and so settle the stitch. */
-	BURN(4 * WORK_US);
 	snprintf(line, sizeof line, "/proc/%d/status", getppid());
 
 	FILE *status = fopen(line, "r");
 
 	while (status && fgets(line, sizeof line, status))
-		if (strstr(line, "voluntary_ctxt_switches") == line)
-			fputs(strchr(line, '\t') + 1, stdout);
+		if (strstr(line, "Threads:") == line)
+			count = atoi(strchr(line, ':') + 1);
 	if (status)
 		fclose(status);
+	return count;
+}
+
+/* The recorder has a thread for each CPU while it holds threads. */
+static FRAME void deep_briefly(void)
+{
+	descend(DEEP / 3, leaf, WORK_US);
+
+	const int holding = count_recorder_threads();
+
+	for (int i = 0; i < 600; i++) {
+		usleep(50000);
+		if (count_recorder_threads() <= holding - sysconf(_SC_NPROCESSORS_ONLN)) {
+			puts("held, then left alone");
+			return;
+		}
+	}
+}
+
+static FRAME void *deep_worker(void *unused)
+{
+	huge();
+	STAY();
+	return unused;
+}
+
+static FRAME void deep_threads(void)
+{
+	pthread_t threads[3];
+
+	for (int i = 0; i < 3; i++)
+		pthread_create(&threads[i], NULL, deep_worker, NULL);
+	for (int i = 0; i < 3; i++)
+		pthread_join(threads[i], NULL);
 }
 
 static FRAME void too_deep(void)
@@ -158,29 +181,12 @@ static FRAME void too_deep(void)
 	STAY();
 }
 
-static FRAME void sink_slowly(int depth)
-{
-	char room[2000];
-
-	USE(room);
-	leaf(2 * WORK_US / 200);
-	if (depth)
-		sink_slowly(depth - 1);
-	STAY();
-}
-
-static FRAME void gradual(void)
-{
-	sink_slowly(200);
-	STAY();
-}
-
 static FRAME void sink_fast(int depth)
 {
 	char room[64];
 
 	USE(room);
-	leaf(30);
+	leaf(100);
 	if (depth)
 		sink_fast(depth - 1);
 	STAY();
@@ -188,7 +194,7 @@ static FRAME void sink_fast(int depth)
 
 static FRAME void growing(void)
 {
-	sink_fast(12000);
+	sink_fast(4000);
 	STAY();
 }
 
@@ -211,11 +217,34 @@ static FRAME void rivals(void)
 		(rand() % 2 ? left : right)(2 * WORK_US / 100);
 }
 
-static FRAME void phases(void)
+static FRAME void vast(task *work)
 {
-	left(6 * WORK_US);
-	right(WORK_US);
+	char room[100000];
+
+	USE(room);
+	work(1);
 	STAY();
+}
+
+static FRAME void left_briefly(void)
+{
+	vast(leaf_left);
+	STAY();
+}
+
+static FRAME void right_briefly(void)
+{
+	vast(leaf_right);
+	STAY();
+}
+
+/* The callers change every microsecond, so a thread that ran on at all would show the wrong one. */
+static FRAME void flickers(void)
+{
+	for (int i = 0; i < 2 * WORK_US; i++) {
+		left_briefly();
+		right_briefly();
+	}
 }
 
 static FRAME void handler(int number)
@@ -376,8 +405,8 @@ int main(int argc, char **argv)
 		void (*run)(void);
 	} kinds[] = {
 		KIND(plain),	 KIND(untouched),  KIND(huge),	      KIND(realigned),
-		KIND(deep),	 KIND(deep_again), KIND(too_deep),    KIND(gradual),
-		KIND(rivals),	 KIND(phases),	   KIND(interrupted), KIND(alternate),
+		KIND(deep),	 KIND(deep_again), KIND(too_deep),    KIND(deep_threads),
+		KIND(rivals),	 KIND(flickers),   KIND(interrupted), KIND(alternate),
 		KIND(coroutine), KIND(jumps),	   KIND(split),	      KIND(clocks),
 		KIND(orphan),	 KIND(threads),	   KIND(forks),	      KIND(siblings),
 		KIND(growing),	 KIND(detours),	   KIND(children),    KIND(deep_briefly),

@@ -1,0 +1,313 @@
+#include "record/perf/holders.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "record/machine.h"
+#include "record/priority.h"
+#include "record/procfs.h"
+#include "unwind/live.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/eventfd.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define OWN_SCHEDULING "/proc/thread-self/schedstat"
+/*
+ * A wake-up that preempts at once adds exactly 0 to the time waited for a CPU, since the scheduler
+ * does not read its clock again. With lazy preemption it does, and adds the rest of the interrupt.
+ */
+#define LAZY_WAIT_NS (10 * NS_PER_US)
+/* How long the main thread waits for a holder that is still at work on a sample. */
+#define PATIENCE_NS (2 * NS_PER_MS)
+
+enum {
+	SLOT_COUNT = 128,
+	SLOT_BYTES_LIMIT = 32 * 1024 * 1024, /* for all the slots of one holder */
+	THREAD_STACK_SIZE = 256 * 1024,
+	HEAD_SIZE = 4096, /* of a sample, before its dump */
+	CHECKED_SIZE = 256,
+	/* A rule reads several words near each other, so the copy begins inside the dump. */
+	OVERLAP_SIZE = 4096,
+	/* A thread is held for at most this part of the time. */
+	DUTY_DIVISOR = 3,
+	LAZY_EVIDENCE = 8,
+};
+
+struct slot {
+	bool is_full; /* atomic; the main thread owns a full slot, and the holder any other */
+	uint64_t time;
+	uint64_t address;
+	struct buffer bytes;
+};
+
+/* As /proc gives it for one thread. */
+struct scheduling {
+	uint64_t waited_ns; /* for a CPU */
+	uint64_t turns;	    /* on one */
+};
+
+struct holder {
+	const struct holders *all;
+	pthread_t thread;
+	bool has_thread;
+	struct ring ring; /* a view whose `tail` is the holder's own place; it consumes nothing */
+	uint32_t done_us; /* atomic: the low bits of a time before which every sample is dealt with
+			   */
+	uint64_t resting_until;
+	int lazy_lead; /* how many more wake-ups came almost at once than at once */
+	size_t slot_bytes;
+	struct slot slots[SLOT_COUNT];
+};
+
+struct holders {
+	const struct perf_decoder *decoder;
+	const struct deep_stacks *stacks;
+	int end_fd;
+	size_t count;
+	struct holder each[];
+};
+
+/* The newest sample in a ring. */
+struct newest {
+	struct perf_dump dump;
+	uint64_t filled;
+	uint8_t innermost[CHECKED_SIZE];
+};
+
+static struct scheduling read_scheduling(int fd)
+{
+	char text[80], *at;
+	const ssize_t size = pread(fd, text, sizeof text - 1, 0);
+	struct scheduling scheduling;
+
+	text[MAX(size, 0)] = '\0';
+	strtoull(text, &at, 10);
+	scheduling.waited_ns = strtoull(at, &at, 10);
+	scheduling.turns = strtoull(at, &at, 10);
+	return scheduling;
+}
+
+bool holders_are_possible(void)
+{
+	CLEANUP(file_closep) const int fd = open(OWN_SCHEDULING, O_RDONLY | O_CLOEXEC);
+	const struct arch *kernel = machine_kernel_arch();
+	struct utsname name;
+
+	/* Real-time kernels wake from a thread, and 32-bit ones with one CPU at the next tick. */
+	return read_scheduling(fd).turns && uname(&name) == 0 &&
+	       !strstr(name.version, "PREEMPT_RT") && !strstr(name.version, "PREEMPT RT") &&
+	       kernel && (kernel->word_size == 8 || sysconf(_SC_NPROCESSORS_CONF) > 1);
+}
+
+/* Passes over all that is new in the ring. False if that holds no sample of a waking event. */
+static bool find_newest(struct holder *holder, struct newest *newest)
+{
+	struct ring *ring = &holder->ring, sample = { 0 };
+	const uint64_t head = ring_head(ring);
+	uint8_t start[HEAD_SIZE];
+
+	/* Nothing is known of what was overwritten, so begin again with the next record. */
+	if (head - ring->tail > ring->size)
+		ring->tail = head;
+	while (ring->tail < head && ring_header(ring).size) {
+		if (ring_header(ring).type == PERF_RECORD_SAMPLE)
+			sample = *ring;
+		ring->tail += ring_header(ring).size;
+	}
+	ring->tail = head;
+	if (!sample.size)
+		return false;
+
+	const size_t size = ring_header(&sample).size;
+
+	ring_read(&sample, 0, start, MIN(size, sizeof start));
+	newest->dump = perf_decoder_find_dump(holder->all->decoder, start, MIN(size, sizeof start));
+	if (!newest->dump.wakes || !newest->dump.sp ||
+	    newest->dump.offset + newest->dump.room + sizeof newest->filled != size)
+		return false;
+	ring_read(&sample, size - sizeof newest->filled, &newest->filled, sizeof newest->filled);
+	ring_read(&sample, newest->dump.offset, newest->innermost,
+		  MIN(newest->filled, CHECKED_SIZE));
+	return true;
+}
+
+/* The first free one, so that few are ever used; or NULL. */
+static struct slot *reserve_slot(struct holder *holder, size_t size)
+{
+	for (struct slot *slot = holder->slots; slot < holder->slots + SLOT_COUNT; slot++) {
+		if (__atomic_load_n(&slot->is_full, __ATOMIC_ACQUIRE))
+			continue;
+
+		const size_t others = holder->slot_bytes - slot->bytes.capacity;
+
+		if (size > slot->bytes.capacity && others + size > SLOT_BYTES_LIMIT)
+			continue;
+		buffer_clear(&slot->bytes);
+		buffer_reserve(&slot->bytes, size);
+		holder->slot_bytes = others + slot->bytes.capacity;
+		return slot;
+	}
+	return NULL;
+}
+
+static bool has_stayed(const struct holder *holder, const struct newest *newest)
+{
+	const size_t size = (size_t)MIN(newest->filled, CHECKED_SIZE);
+	uint8_t innermost[CHECKED_SIZE];
+	struct task_status status;
+
+	return live_read(newest->dump.tid, newest->dump.sp, innermost, size) == size &&
+	       memcmp(innermost, newest->innermost, size) == 0 &&
+	       procfs_read_status(newest->dump.pid, newest->dump.tid, &status) &&
+	       status.cpu == holder->ring.cpu;
+}
+
+/* NULL if the dump is enough, or the thread has moved. */
+static struct slot *copy_stack(struct holder *holder, const struct newest *newest)
+{
+	const uint64_t sp = newest->dump.sp, dump_end = sp + newest->filled;
+	const struct address_range wanted = deep_stacks_find(holder->all->stacks, sp);
+	const bool is_in_dump = wanted.start <= sp && sp < wanted.end;
+	const uint64_t start =
+		is_in_dump ? dump_end - MIN(newest->filled, OVERLAP_SIZE) : wanted.start;
+
+	if (start >= wanted.end || (is_in_dump && dump_end >= wanted.end))
+		return NULL;
+
+	const size_t size = (size_t)MIN(wanted.end - start, DEEP_STACK_SIZE_LIMIT);
+	struct slot *slot = reserve_slot(holder, size);
+
+	if (!slot)
+		return NULL;
+	slot->time = newest->dump.time;
+	slot->address = start;
+	slot->bytes.size = live_read(newest->dump.tid, start, slot->bytes.bytes, size);
+	return slot->bytes.size && has_stayed(holder, newest) ? slot : NULL;
+}
+
+/* Whether the holder took the CPU in the interrupt that woke it, and has had it since. */
+static bool was_immediate(struct holder *holder, struct scheduling before, struct scheduling now)
+{
+	const uint64_t waited = now.waited_ns - before.waited_ns;
+
+	if (now.turns != before.turns + 1 || waited > LAZY_WAIT_NS)
+		return false;
+	holder->lazy_lead = MAX(0, MIN(holder->lazy_lead + (waited ? 1 : -1), 2 * LAZY_EVIDENCE));
+	return !waited || holder->lazy_lead >= LAZY_EVIDENCE;
+}
+
+static bool bind_to_cpu(uint32_t cpu)
+{
+	AUTO_FREE cpu_set_t *set = xcalloc(1, CPU_ALLOC_SIZE(cpu + 1));
+
+	CPU_SET_S(cpu, CPU_ALLOC_SIZE(cpu + 1), set);
+	return sched_setaffinity(0, CPU_ALLOC_SIZE(cpu + 1), set) == 0;
+}
+
+static void *run(void *context)
+{
+	struct holder *holder = context;
+	struct pollfd polled[] = { { .fd = holder->ring.fd, .events = POLLIN },
+				   { .fd = holder->all->end_fd, .events = POLLIN } };
+	CLEANUP(file_closep) const int fd = open(OWN_SCHEDULING, O_RDONLY | O_CLOEXEC);
+	struct newest newest;
+
+	priority_raise_thread(PRIORITY_HOLD);
+	if (!bind_to_cpu(holder->ring.cpu))
+		return NULL;
+	holder->ring.tail = ring_head(&holder->ring);
+	for (struct scheduling before = read_scheduling(fd); !polled[1].revents;) {
+		const uint64_t asleep_since = clock_now_ns();
+
+		__atomic_store_n(&holder->done_us, (uint32_t)(asleep_since / NS_PER_US),
+				 __ATOMIC_RELEASE);
+		if (poll(polled, ARRAY_COUNT(polled), -1) < 0)
+			continue;
+
+		const uint64_t began = clock_now_ns(),
+			       used = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+		const bool is_wanted =
+			find_newest(holder, &newest) && began >= holder->resting_until &&
+			newest.dump.time > asleep_since && sched_getcpu() == (int)holder->ring.cpu;
+		struct slot *slot = is_wanted ? copy_stack(holder, &newest) : NULL;
+		const struct scheduling now = read_scheduling(fd);
+
+		if (was_immediate(holder, before, now) && slot)
+			__atomic_store_n(&slot->is_full, true, __ATOMIC_RELEASE);
+		if (slot)
+			holder->resting_until =
+				began +
+				DUTY_DIVISOR * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - used);
+		before = now;
+	}
+	return NULL;
+}
+
+struct holders *holders_new(const struct ring_set *rings, const struct perf_decoder *decoder,
+			    const struct deep_stacks *stacks)
+{
+	struct holders *holders =
+		xcalloc(1, sizeof *holders + rings->cpu_count * sizeof(struct holder));
+	CLEANUP(pthread_attr_destroy) pthread_attr_t attributes;
+
+	*holders = (struct holders){ .decoder = decoder,
+				     .stacks = stacks,
+				     .end_fd = eventfd(0, EFD_CLOEXEC),
+				     .count = rings->cpu_count };
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);
+	for (size_t i = 0; holders->end_fd >= 0 && i < holders->count; i++) {
+		struct holder *holder = &holders->each[i];
+
+		holder->all = holders;
+		holder->ring = *ring_set_for_samples(rings, i);
+		holder->has_thread = pthread_create(&holder->thread, &attributes, run, holder) == 0;
+	}
+	return holders;
+}
+
+void holders_free(struct holders *holders)
+{
+	if (!holders)
+		return;
+	eventfd_write(holders->end_fd, 1);
+	for (struct holder *holder = holders->each; holder < holders->each + holders->count;
+	     holder++) {
+		if (holder->has_thread)
+			pthread_join(holder->thread, NULL);
+		for (size_t i = 0; i < SLOT_COUNT; i++)
+			buffer_fini(&holder->slots[i].bytes);
+	}
+	file_closep(&holders->end_fd);
+	free(holders);
+}
+
+static bool is_done_with(const struct holder *holder, uint64_t time)
+{
+	return (int32_t)(__atomic_load_n(&holder->done_us, __ATOMIC_ACQUIRE) -
+			 (uint32_t)(time / NS_PER_US)) > 0;
+}
+
+struct stack_view holders_take(struct holders *holders, size_t ring, uint64_t time)
+{
+	struct holder *holder = &holders->each[ring];
+	struct stack_view copy = { 0 };
+
+	while (!is_done_with(holder, time) && clock_now_ns() - time < PATIENCE_NS)
+		nanosleep(&(struct timespec){ .tv_nsec = 50 * NS_PER_US }, NULL);
+	for (struct slot *slot = holder->slots; slot < holder->slots + SLOT_COUNT; slot++) {
+		if (!__atomic_load_n(&slot->is_full, __ATOMIC_ACQUIRE))
+			continue;
+		if (slot->time == time)
+			copy = (struct stack_view){ .bytes = slot->bytes.bytes,
+						    .size = slot->bytes.size,
+						    .address = slot->address };
+		else if (slot->time < time)
+			__atomic_store_n(&slot->is_full, false, __ATOMIC_RELEASE);
+	}
+	return copy;
+}

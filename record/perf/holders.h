@@ -1,0 +1,36 @@
+/*
+ * Reads the part of a stack that lies beyond its dump, at the instant of the sample.
+ *
+ * A thread is held by preemption. Each CPU has a holder, a thread of cgrec that is bound to it and
+ * sleeps on its ring. A sample's interrupt wakes the holder, which takes the CPU before the sampled
+ * thread runs another instruction of its own, and copies the stack. There is no signal and no
+ * tracer, so the program sees nothing, and cgrec may be killed at any moment.
+ *
+ * The scheduler promises none of that to an ordinary user, so a copy counts only if the kernel's
+ * own figures show it afterwards: the holder got the CPU without waiting, kept it until it was
+ * done, and the thread was not moved to another CPU. Otherwise the stack stays cut.
+ */
+#pragma once
+
+#include "libsample/perf/decoder.h"
+#include "record/perf/deep_stacks.h"
+#include "record/perf/ring_set.h"
+
+struct holders;
+
+/* Whether this kernel wakes a holder inside the sample's interrupt, and keeps those figures. */
+bool holders_are_possible(void);
+
+/*
+ * Starts the threads. They look only at samples whose layout `wakes`. Until holders_free(), nothing
+ * else may poll the rings of samples, and the decoder must get no new id.
+ */
+struct holders *holders_new(const struct ring_set *rings, const struct perf_decoder *decoder,
+			    const struct deep_stacks *stacks);
+void holders_free(struct holders *holders);
+
+/*
+ * The copy for the sample of that time in that ring, until the next call; or an empty one. Samples
+ * must be asked for in their order.
+ */
+struct stack_view holders_take(struct holders *holders, size_t ring, uint64_t time);
