@@ -2,8 +2,7 @@
  * All that differs between architectures, as one table for each. Every table is built on every
  * host and chosen for each process at run time. Hooks are pure functions of untrusted bytes.
  *
- * The walker asks for a site's rule from signal_rule(), then .eh_frame and .debug_frame, then
- * find_rule(), and caches the first answer.
+ * unwind/rule_choice.c has the order in which the hooks and the tables are asked for a rule.
  */
 #pragma once
 
@@ -24,18 +23,36 @@ struct perf_layout {
 	size_t count;
 };
 
+/* Which frames that save fp just below their return address are in the kernel's chain. */
+enum frame_records {
+	RECORDS_NONE, /* no compiler has the layout that the kernel follows */
+	RECORDS_IF_CFA_FROM_FP,
+	RECORDS_ALWAYS, /* the ABI has fp point there, though the CFA counts from sp */
+};
+
+/* Where the tables of an architecture's usual toolchains are missing or untrue. */
+enum table_fault {
+	TABLES_OMIT_LOADER_ENTRY = 1 << 0,
+	TABLES_SHARE_ROOT_ROW = 1 << 1,	 /* with a thunk that _start calls */
+	TABLES_END_THROW_EARLY = 1 << 2, /* its last rows describe the handler's frame */
+	TABLES_OMIT_GO_FRAME_RECORD = 1 << 3,
+};
+
 struct arch {
 	enum arch_id id;
 	const char *name;     /* as FACT_ARCH spells it */
 	uint16_t elf_machine; /* EM_* */
 	uint8_t word_size;
 
-	/* DWARF numbers. `link` equals `pc` where calls push the return address. */
+	/* DWARF numbers. `link` is the column of the return address. */
 	uint8_t pc, sp, fp, link;
-	uint64_t callee_saved; /* REGISTER_BIT()s, without sp and pc */
-	bool has_thumb;	       /* bit 0 of a return address or symbol marks Thumb code */
+	bool has_link_register; /* or else calls push the return address */
+	uint64_t callee_saved;	/* REGISTER_BIT()s, without sp and pc */
+	bool has_thumb;		/* bit 0 of a return address or symbol marks Thumb code */
 	/* Bits to clear from return addresses, unless the recording has FACT_POINTER_MASK. */
 	uint64_t pointer_mask;
+	enum frame_records frame_records;
+	unsigned table_faults; /* enum table_fault */
 
 	struct perf_layout perf;	/* a task of this architecture under its own kernel */
 	enum arch_id compat;		/* the 32-bit tasks that this kernel can run, or 0 */

@@ -21,7 +21,7 @@ static const struct step *add_return(struct walker *walker, const struct walk_su
 static bool reuses_fp(const struct arch *arch, const struct step *step)
 {
 	return step->fp_at && !(step->flags & (STEP_HAS_FRAME_RECORD | STEP_NEEDS_CHECK)) &&
-	       !arch->has_thumb;
+	       arch->frame_records != RECORDS_NONE;
 }
 
 void chain_walk(struct walker *walker, const struct walk_subject *subject, struct chain chain,

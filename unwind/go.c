@@ -36,8 +36,8 @@ void go_amend_rule(enum go_role role, const struct arch *arch, const struct site
 {
 	const bool is_from_sp = rule->cfa.base == arch->sp;
 
-	if (role == GO_NOT_GO || arch->id != ARCH_X86_64 || rule->flags ||
-	    rule->cfa.kind != RECOVER_SUM)
+	if (role == GO_NOT_GO || !(arch->table_faults & TABLES_OMIT_GO_FRAME_RECORD) ||
+	    rule->flags || rule->cfa.kind != RECOVER_SUM)
 		return;
 	if (role == GO_BORROWS_SYSTEM_STACK && !is_from_sp) {
 		*rule = (struct rule){ RULE_FROM_INSTRUCTIONS,

@@ -131,14 +131,16 @@ static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *v
 		      void *argument)
 {
 	const struct engine *engine = argument;
-	const struct arch *arch = engine->subject->arch;
-	/* libunwind's numbers are DWARF's, except on i386. */
-	static const uint8_t i386_numbers[] = { 0, 2, 1, 3, 6, 7, 5, 4, 8 };
 	unsigned dwarf = (unsigned)number;
 
 	(void)space;
-	if (arch->id == ARCH_I386 && dwarf < ARRAY_COUNT(i386_numbers))
-		dwarf = i386_numbers[dwarf];
+#ifdef UNW_TARGET_X86
+	/* Elsewhere libunwind's numbers are DWARF's. */
+	static const uint8_t dwarf_numbers[] = { 0, 2, 1, 3, 6, 7, 5, 4, 8 };
+
+	if (dwarf < ARRAY_COUNT(dwarf_numbers))
+		dwarf = dwarf_numbers[dwarf];
+#endif
 	if (write || !registers_has(&engine->user->registers, dwarf))
 		return -UNW_EBADREG;
 	*value = (unw_word_t)engine->user->registers.value[dwarf];

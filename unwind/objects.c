@@ -100,20 +100,22 @@ enum finding objects_find_rule(struct objects *objects, const struct code_point 
 			       struct string_set *expressions, struct rule *rule,
 			       struct reach *reach)
 {
-	struct site site;
+	struct rule_query query = {
+		.arch = point->arch,
+		.ignores_tables = point->ignores_tables,
+		.expressions = expressions,
+	};
 
 	if (is_jit(objects, point->image)) {
-		site = jit_site(objects, point, JIT_WINDOW_BEFORE, JIT_WINDOW_SIZE);
-		return rule_choose_from_code(point->arch, &site, rule);
+		query.site = jit_site(objects, point, JIT_WINDOW_BEFORE, JIT_WINDOW_SIZE);
+		return rule_choose(&query, rule, reach);
 	}
-
-	struct object *object = open_object(objects, point);
-
-	if (!object)
+	query.object = open_object(objects, point);
+	if (!query.object)
 		return FOUND_NO_IMAGE;
-	if (!object_site(object, point, &site))
+	if (!object_site(query.object, point, &query.site))
 		return FOUND_NO_RULE;
-	return rule_choose(object, &site, point->ignores_tables, expressions, rule, reach);
+	return rule_choose(&query, rule, reach);
 }
 
 enum call_check objects_check_call(struct objects *objects, const struct code_point *point)

@@ -118,7 +118,7 @@ static bool change_row(struct interpreter *state, uint8_t opcode, struct cursor 
 		cursor_varint(program);
 		return true;
 	case DW_CFA_GNU_window_save: /* on arm64: the return address is signed, or no longer */
-		return state->arch->id == ARCH_ARM64;
+		return state->arch->pointer_mask != 0;
 	default:
 		return change_column(state, opcode, program);
 	}
@@ -167,7 +167,7 @@ static bool make_rule(const struct columns *columns, const struct arch *arch, ui
 	}
 	if (columns->saved & column_bit(pc_column))
 		rule->pc = recover_load(RULE_CFA, columns->offsets[pc_column]);
-	else if (pc_column == arch->link && arch->link != arch->pc)
+	else if (pc_column == arch->link && arch->has_link_register)
 		rule->pc = recover_sum(arch->link, 0);
 	else
 		return false;

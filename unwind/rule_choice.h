@@ -3,9 +3,13 @@
 
 #include "unwind/object.h"
 
-enum finding rule_choose(struct object *object, struct site *site, bool ignores_tables,
-			 struct string_set *expressions, struct rule *rule, struct reach *reach);
+struct rule_query {
+	const struct arch *arch;
+	struct object *object; /* NULL for code that is in no file */
+	struct site site;
+	bool ignores_tables;
+	struct string_set *expressions;
+};
 
-/* For code that is in no file. */
-enum finding rule_choose_from_code(const struct arch *arch, const struct site *site,
-				   struct rule *rule);
+/* Leaves `reach` alone where it cannot tell. */
+enum finding rule_choose(struct rule_query *query, struct rule *rule, struct reach *reach);

@@ -85,6 +85,13 @@ static int16_t slot_below_cfa(const struct arch *arch, const struct rule *rule, 
 	return (int16_t)(offset >= INT16_MIN && offset <= -arch->word_size ? offset : 0);
 }
 
+static bool keeps_frame_record(const struct arch *arch, const struct rule *rule)
+{
+	if (arch->frame_records == RECORDS_IF_CFA_FROM_FP)
+		return rule->cfa.base == arch->fp || (rule->flags & RULE_HAS_FRAME_RECORD);
+	return arch->frame_records == RECORDS_ALWAYS;
+}
+
 static void summarise(const struct arch *arch, const struct rule *rule, struct step *step)
 {
 	const struct recovery *fp = rule_find_saved(rule, arch->fp);
@@ -100,9 +107,7 @@ static void summarise(const struct arch *arch, const struct rule *rule, struct s
 		step->fp_at = slot_below_cfa(arch, rule, *fp);
 	if (!step->pc_at || (fp && !step->fp_at) || rule_find_saved(rule, arch->sp))
 		return;
-	/* arm64 counts its CFA from sp even so. No 32-bit ARM code has its kernel's layout. */
-	if (step->fp_at == step->pc_at - arch->word_size && !arch->has_thumb &&
-	    (from_fp || arch->link != arch->pc || (rule->flags & RULE_HAS_FRAME_RECORD)))
+	if (step->fp_at == step->pc_at - arch->word_size && keeps_frame_record(arch, rule))
 		step->flags |= STEP_HAS_FRAME_RECORD;
 	if (rule->source == RULE_FROM_INSTRUCTIONS)
 		step->flags |= STEP_FROM_INSTRUCTIONS;

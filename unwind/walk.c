@@ -230,11 +230,10 @@ static bool makes_progress(struct run *run, const struct rule *rule, uint64_t ca
 	       caller_sp != last->registers.value[sp] && run->switches++ < STACK_SWITCH_LIMIT;
 }
 
-/* clone gives the child 0. ARM's register 1 still holds the new stack, which a fork lacks. */
-static bool is_new_thread(const struct arch *arch, const struct registers *registers)
+/* clone gives the child 0, in the first register. */
+static bool is_new_thread(const struct registers *registers)
 {
-	return registers_has(registers, 0) && !registers->value[0] &&
-	       (arch->link == arch->pc || registers->value[1] == registers->value[arch->sp]);
+	return registers_has(registers, 0) && !registers->value[0];
 }
 
 /* Takes `*step` with every register, and replaces it with the caller's. 0 unless the walk ends. */
@@ -248,7 +247,7 @@ static enum stack_end run_general_step(struct run *run, struct step **step)
 	steps_rule(&run->walker->steps, (*step)->rule, &rule);
 	if (rule.source != RULE_FROM_TABLE)
 		note_guess(run);
-	if ((rule.flags & RULE_CLONES) && is_new_thread(arch, &last->registers))
+	if ((rule.flags & RULE_CLONES) && is_new_thread(&last->registers))
 		return STACK_ROOT;
 
 	const enum stack_end refused = rule.source == RULE_FROM_FRAME_POINTER ? STACK_CHAIN_ENDED

@@ -101,6 +101,9 @@ const struct arch arch_x86_64 = {
 	.link = 16,
 	.callee_saved = REGISTER_BIT(3) | REGISTER_BIT(6) | REGISTER_BIT(12) | REGISTER_BIT(13) |
 			REGISTER_BIT(14) | REGISTER_BIT(15),
+	.frame_records = RECORDS_IF_CFA_FROM_FP,
+	.table_faults =
+		TABLES_OMIT_LOADER_ENTRY | TABLES_END_THROW_EARLY | TABLES_OMIT_GO_FRAME_RECORD,
 	.perf = { registers_64, ARRAY_COUNT(registers_64) },
 	.compat = ARCH_I386,
 	.compat_perf = { registers_32, ARRAY_COUNT(registers_32) },
@@ -121,6 +124,8 @@ const struct arch arch_i386 = {
 	.fp = 5,
 	.link = 8,
 	.callee_saved = REGISTER_BIT(3) | REGISTER_BIT(5) | REGISTER_BIT(6) | REGISTER_BIT(7),
+	.frame_records = RECORDS_IF_CFA_FROM_FP,
+	.table_faults = TABLES_OMIT_LOADER_ENTRY | TABLES_END_THROW_EARLY | TABLES_SHARE_ROOT_ROW,
 	.perf = { registers_32, ARRAY_COUNT(registers_32) },
 	.decode = decode_32,
 	.follows_call = follows_call_32,
