@@ -12,6 +12,10 @@
 
 #define REGISTER_BIT(number) (UINT64_C(1) << (number))
 
+enum {
+	SYSTEM_CALL_ARGUMENT_COUNT = 6
+};
+
 /* One register of PERF_SAMPLE_REGS_USER: its bit in the kernel's mask, and its DWARF number. */
 struct perf_register {
 	uint8_t perf;
@@ -58,6 +62,9 @@ struct arch {
 	enum arch_id compat;		/* the 32-bit tasks that this kernel can run, or 0 */
 	struct perf_layout compat_perf; /* and their registers under it */
 
+	/* The registers that hold a system call's arguments, and keep them while it waits. */
+	uint8_t call_arguments[SYSTEM_CALL_ARGUMENT_COUNT];
+
 	/* How C libraries enter execve: the bytes that end at the pc. May be empty. */
 	struct code exec_call;
 
@@ -86,6 +93,16 @@ struct arch {
 	 * epilogues that the compiler left undescribed. May be NULL.
 	 */
 	void (*correct_rule)(const struct site *site, struct rule *rule);
+
+	/*
+	 * For a rule whose CFA counts from another register than sp: how far above sp that register
+	 * points. False unless the code proves that this is so on every way to the site.
+	 */
+	bool (*find_frame_base)(const struct site *site, const struct rule *rule,
+				int32_t *above_sp);
+
+	/* The GOT slot through which a PLT entry jumps. Needed only with a link register. */
+	bool (*stub_slot)(const struct code *code, uint64_t address, uint64_t *slot);
 
 	/* Frees what a hook left in `*site->notes`. May be NULL. */
 	void (*free_notes)(void *notes);

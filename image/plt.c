@@ -5,6 +5,7 @@
 #include "image/elf_symbols.h"
 
 #include "arch/arm/op.h"
+#include "arch/arm/stubs.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "image/elf_tables.h"
@@ -131,46 +132,19 @@ static void scan_x86(struct plt_scan *scan, struct cursor code)
 		add_x86_stub(scan, cursor_take(&code, size), address);
 }
 
-/* [bti c;] adrp x16, PAGE; ldr x17, [x16, OFFSET]; add; [autia1716;] br x17 */
 static void scan_arm64(struct plt_scan *scan, struct cursor code)
 {
 	uint64_t address = scan->section->address;
 
-	for (uint32_t previous = 0, word; cursor_left(&code) >= 16; previous = word, address += 4) {
-		word = cursor_u32(&code);
+	for (uint32_t previous = 0; cursor_left(&code);
+	     previous = cursor_u32(&code), address += 4) {
 		struct cursor rest = code;
-		const uint32_t load = cursor_u32(&rest);
+		uint64_t slot;
 
-		if ((word & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
-			continue;
-		const uint32_t pages = (word >> 3 & 0x1ffffc) | (word >> 29 & 3);
-		const uint64_t distance = ((uint64_t)(pages ^ 0x100000) - 0x100000) << 12;
-
-		cursor_skip(&rest, 4);
-		add_stub(scan, previous == 0xd503245f ? address - 4 : address,
-			 address + (cursor_u32(&rest) == 0xd61f0220 ? 16 : 20),
-			 (address & ~UINT64_C(0xfff)) + distance + (load >> 10 & 0xfff) * 8);
+		if (a64_read_stub(&rest, address, &slot))
+			add_stub(scan, previous == A64_BTI_C ? address - 4 : address,
+				 address + (uint64_t)(rest.at - code.at), slot);
 	}
-}
-
-/* Consumes a stub and gives the distance from its start to its slot. */
-static bool read_arm_stub(struct cursor *code, uint32_t *distance)
-{
-	uint32_t word = cursor_u32(code);
-
-	if (word == 0xe59fc004) { /* ldr ip, [pc, #4]; add ip, ip, pc; ldr pc, [ip]; .word */
-		cursor_skip(code, 8);
-		*distance = 12 + cursor_u32(code);
-		return !code->failed;
-	}
-	if (word >> 12 != 0xe28fc) /* add ip, pc, #N */
-		return false;
-	*distance = 8 + a32_immediate(word);
-	for (int i = 0; (word = cursor_u32(code)) >> 12 == 0xe28cc && i < 2;
-	     i++) /* add ip, ip, #N */
-		*distance += a32_immediate(word);
-	*distance += word & 0xfff;
-	return word >> 12 == 0xe5bcf; /* ldr pc, [ip, #N]! */
 }
 
 static void scan_arm(struct plt_scan *scan, struct cursor code)
@@ -179,16 +153,15 @@ static void scan_arm(struct plt_scan *scan, struct cursor code)
 
 	for (uint32_t previous = 0; cursor_left(&code);
 	     previous = cursor_u32(&code), address += 4) {
-		const bool has_thumb_entry = (previous & 0xffff) == 0x4778; /* bx pc */
+		const bool has_thumb_entry = (previous & 0xffff) == THUMB_BX_PC;
 		struct cursor rest = code;
-		uint32_t distance;
+		uint64_t slot;
 
-		if (!read_arm_stub(&rest, &distance) ||
-		    !add_stub(scan, address, address + (uint64_t)(rest.at - code.at),
-			      address + distance) ||
+		if (!a32_read_stub(&rest, address, &slot) ||
+		    !add_stub(scan, address, address + (uint64_t)(rest.at - code.at), slot) ||
 		    !has_thumb_entry)
 			continue;
-		add_stub(scan, address - 4, address, address + distance);
+		add_stub(scan, address - 4, address, slot);
 		vector_last(&scan->stubs).is_thumb = true;
 	}
 }

@@ -38,7 +38,12 @@ enum stack_end {
 	 * the counter's unit. The tid is the pid where only the process is known.
 	 */
 	STACK_NOT_SAMPLED = 11,
-	STACK_NOT_HELD = 12, /* deeper than its dump, and the thread could not be held in time */
+	STACK_NOT_HELD = 12,	/* deeper than its dump, and the thread could not be held in time */
+	STACK_NO_REGISTER = 13, /* the walk began with sp and pc alone, and needed more */
+	/* Time off the CPU whose stack is unknown. */
+	STACK_WAIT_MISSED = 14, /* it was over before the recorder could read it */
+	STACK_WAIT_HIDDEN = 15, /* the recorder may not read the thread */
+	STACK_PREEMPTED = 16,
 	STACK_END_COUNT,
 };
 

@@ -28,6 +28,15 @@ static const struct image_lack stack_ends[STACK_END_COUNT] = {
 				"record with cgrec -g, or build it with -fno-omit-frame-pointer" },
 	[STACK_NO_USER_STATE] = { "the thread had no user stack, as in exec and exit",
 				  "nothing needs to be done" },
+	[STACK_NO_REGISTER] = { "the walk needed a register that /proc does not give for a blocked "
+				"thread",
+				"record as root, from before the wait begins" },
+	[STACK_WAIT_MISSED] = { "the wait was over before cgrec could read its stack",
+				"record as root, or leave a CPU free for cgrec" },
+	[STACK_WAIT_HIDDEN] = { "cgrec may not read the blocked thread",
+				"record as root, or run: sudo sysctl kernel.yama.ptrace_scope=0" },
+	[STACK_PREEMPTED] = { "the thread was ready to run, and only the kernel knew where",
+			      "record as root" },
 	[STACK_NOT_WALKED] = { "its dump could not be walked", FIND_FILES },
 };
 

@@ -4,6 +4,7 @@ libunwinder_a_SOURCES += \
 	unwind/execute.c unwind/execute.h \
 	unwind/expression.c unwind/expression.h \
 	unwind/go.c unwind/go.h \
+	unwind/leaf.c unwind/leaf.h \
 	unwind/libunwind.c unwind/libunwind.h \
 	unwind/live.c unwind/live.h \
 	unwind/object.c unwind/object.h \

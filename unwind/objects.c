@@ -118,6 +118,16 @@ enum finding objects_find_rule(struct objects *objects, const struct code_point 
 	return rule_choose(&query, rule, reach);
 }
 
+bool objects_find_site(struct objects *objects, const struct code_point *point, struct site *site)
+{
+	struct object *object = is_jit(objects, point->image) ? NULL : open_object(objects, point);
+
+	if (!object || !object_site(object, point, site))
+		return false;
+	object_add_function(object, site);
+	return true;
+}
+
 enum call_check objects_check_call(struct objects *objects, const struct code_point *point)
 {
 	struct site site;

@@ -49,6 +49,9 @@ enum finding objects_find_rule(struct objects *objects, const struct code_point 
 			       struct string_set *expressions, struct rule *rule,
 			       struct reach *reach);
 
+/* The site of a point in a file, with its function. It lasts while few other files are opened. */
+bool objects_find_site(struct objects *objects, const struct code_point *point, struct site *site);
+
 /* Whether a call instruction ends at the point. */
 enum call_check objects_check_call(struct objects *objects, const struct code_point *point);
 

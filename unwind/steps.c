@@ -27,6 +27,7 @@ void steps_fini(struct steps *steps)
 	free(steps->slots);
 	string_set_fini(&steps->rules);
 	string_set_fini(&steps->expressions);
+	map_fini(&steps->frame_bases);
 	objects_free(steps->objects);
 }
 
@@ -184,19 +185,53 @@ struct step *steps_get(struct steps *steps, const struct code_point *point)
 	return known->tag ? known : add_step(steps, point, tag);
 }
 
-struct step *steps_get_untabled(struct steps *steps, const struct arch *arch,
-				const struct step *step)
+static struct code_point point_of(const struct arch *arch, const struct step *step)
 {
-	const struct code_point point = {
+	return (struct code_point){
 		.arch = arch,
 		.image = step->tag >> TAG_IMAGE_SHIFT,
 		.offset = step->offset,
 		.is_return = step->tag & TAG_RETURN,
 		.is_thumb = step->tag & TAG_THUMB,
-		.ignores_tables = true,
 	};
+}
 
+struct step *steps_get_untabled(struct steps *steps, const struct arch *arch,
+				const struct step *step)
+{
+	struct code_point point = point_of(arch, step);
+
+	point.ignores_tables = true;
 	return steps_get(steps, &point);
+}
+
+bool steps_find_frame_base(struct steps *steps, const struct arch *arch, const struct step *step,
+			   int32_t *above_sp)
+{
+	enum {
+		UNPROVEN = 1,
+		FIRST_OFFSET
+	};
+	const uint64_t key = (uint64_t)step->tag << 32 | step->offset;
+
+	if (step->offset > UINT32_MAX)
+		return false;
+	if (!map_get(&steps->frame_bases, key)) {
+		const struct code_point point = point_of(arch, step);
+		struct site site;
+		struct rule rule;
+
+		steps_rule(steps, step->rule, &rule);
+
+		const bool is_proven = objects_find_site(steps->objects, &point, &site) &&
+				       arch->find_frame_base(&site, &rule, above_sp) &&
+				       *above_sp >= 0;
+
+		map_set(&steps->frame_bases, key,
+			is_proven ? FIRST_OFFSET + (uint64_t)*above_sp : UNPROVEN);
+	}
+	*above_sp = (int32_t)(map_get(&steps->frame_bases, key) - FIRST_OFFSET);
+	return *above_sp >= 0;
 }
 
 void steps_rule(const struct steps *steps, string_id id, struct rule *rule)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "unwind/objects.h"
 
 enum step_shape {
@@ -68,6 +69,7 @@ struct steps {
 	uint64_t misses;
 	struct string_set rules;
 	struct string_set expressions;
+	struct map frame_bases; /* by tag and offset; see steps_find_frame_base() */
 	struct objects *objects;
 	struct catalog *catalog;
 };
@@ -110,6 +112,10 @@ struct step *steps_get(struct steps *steps, const struct code_point *point);
 /* The step of the same site with its tables ignored. */
 struct step *steps_get_untabled(struct steps *steps, const struct arch *arch,
 				const struct step *step);
+
+/* How far above sp the register points that the step's CFA counts from, if that is proven. */
+bool steps_find_frame_base(struct steps *steps, const struct arch *arch, const struct step *step,
+			   int32_t *above_sp);
 
 /* A rule's id lasts as long as the cache. */
 void steps_rule(const struct steps *steps, string_id id, struct rule *rule);

@@ -5,6 +5,7 @@
  */
 #include "unwind/walk.h"
 
+#include "unwind/leaf.h"
 #include "unwind/throw.h"
 
 enum {
@@ -18,19 +19,14 @@ struct run {
 	struct machine machine;
 	struct walk *walk;
 	unsigned switches;
+	bool has_deduced_link;
 };
-
-static uint64_t pointer_mask(const struct walker *walker, const struct arch *arch)
-{
-	return arch->pointer_mask && walker->pointer_mask ? walker->pointer_mask
-							  : arch->pointer_mask;
-}
 
 struct step *walker_step(struct walker *walker, const struct walk_subject *subject, uint64_t pc,
 			 bool is_return, bool check)
 {
 	const struct arch *arch = subject->arch;
-	const uint64_t address = pc & ~(pointer_mask(walker, arch) | arch->has_thumb);
+	const uint64_t address = pc & ~(walker_pointer_mask(walker, arch) | arch->has_thumb);
 	const struct region *region = space_find(subject->space, address - is_return);
 
 	if (!region)
@@ -66,8 +62,12 @@ frame_id walker_leaf_frame(struct walker *walker, const struct walk_subject *sub
 
 void walk_begin(struct walk *walk, const struct user_state *user, enum frame_method method)
 {
+	const struct arch *arch = arch_by_id(user->arch);
+
 	walk->frames.count = 0;
 	walk->has_guess = false;
+	walk->lacks_registers =
+		!user->pc_is_return && arch && !registers_has(&user->registers, arch->fp);
 	walk->last.registers = user->registers;
 	walk->last.is_return = user->pc_is_return;
 	walk->last.method = method;
@@ -103,7 +103,7 @@ run_plain_steps(struct run *run, struct step *step, const unsigned word)
 	const struct stack_view stack = run->machine.stack;
 	struct steps *steps = &run->walker->steps;
 	const uint64_t stack_end = stack.address + stack.size, thumb_bit = arch->has_thumb;
-	const uint64_t address_mask = ~(pointer_mask(run->walker, arch) | thumb_bit);
+	const uint64_t address_mask = ~(walker_pointer_mask(run->walker, arch) | thumb_bit);
 	struct walk *walk = run->walk;
 	struct walk_frame *out = walk->frames.items + walk->frames.count;
 	const struct walk_frame *const out_end =
@@ -236,11 +236,46 @@ static bool is_new_thread(const struct registers *registers)
 	return registers_has(registers, 0) && !registers->value[0];
 }
 
+static bool needs_unknown_register(const struct registers *registers, struct recovery how)
+{
+	return (how.kind == RECOVER_SUM || how.kind == RECOVER_LOAD) && how.base != RULE_CFA &&
+	       !registers_has(registers, how.base);
+}
+
+/* Works out from the code the frame register or link register that a rule needs. Adds steps. */
+static bool deduce_registers(struct run *run, const struct step *step, const struct rule *rule,
+			     struct leaf_caller *leaf)
+{
+	const struct arch *arch = run->machine.arch;
+	struct registers *registers = &run->walk->last.registers;
+	const uint64_t sp = registers->value[arch->sp];
+	int32_t above_sp;
+
+	if (needs_unknown_register(registers, rule->cfa)) {
+		if (!steps_find_frame_base(&run->walker->steps, arch, step, &above_sp))
+			return false;
+		registers_set(registers, rule->cfa.base, sp + (uint64_t)above_sp);
+		return true;
+	}
+	if (!run->walk->lacks_registers || run->walk->last.is_return ||
+	    rule->pc.base != arch->link || rule->cfa.base != arch->sp ||
+	    rule->cfa.kind != RECOVER_SUM ||
+	    !leaf_find_caller(run->walker, run->subject, &run->machine.stack,
+			      registers->value[arch->pc], sp + (uint64_t)(int64_t)rule->cfa.offset,
+			      leaf))
+		return false;
+	registers_set(registers, arch->link, leaf->return_address);
+	run->has_deduced_link = true;
+	return true;
+}
+
 /* Takes `*step` with every register, and replaces it with the caller's. 0 unless the walk ends. */
 static enum stack_end run_general_step(struct run *run, struct step **step)
 {
 	const struct arch *arch = run->machine.arch;
 	struct walk_point *last = &run->walk->last;
+	bool needs_check = (*step)->flags & STEP_NEEDS_CHECK;
+	struct leaf_caller leaf = { .is_only_call = true };
 	struct registers caller;
 	struct rule rule;
 
@@ -253,6 +288,15 @@ static enum stack_end run_general_step(struct run *run, struct step **step)
 	const enum stack_end refused = rule.source == RULE_FROM_FRAME_POINTER ? STACK_CHAIN_ENDED
 				       : rule.source == RULE_FROM_TABLE	      ? STACK_BAD_ADDRESS
 									      : STACK_NO_RULE;
+
+	if (needs_unknown_register(&last->registers, rule.cfa) ||
+	    needs_unknown_register(&last->registers, rule.pc)) {
+		if (!deduce_registers(run, *step, &rule, &leaf))
+			return run->walk->lacks_registers ? STACK_NO_REGISTER : refused;
+		rule.source = RULE_FROM_INSTRUCTIONS;
+		needs_check = true;
+	}
+
 	const enum execute_result result =
 		rule_execute(&run->machine, &rule, &last->registers, &caller);
 
@@ -266,12 +310,12 @@ static enum stack_end run_general_step(struct run *run, struct step **step)
 	const bool is_return = !(rule.flags & RULE_SIGNAL);
 
 	/* Thread and coroutine libraries end a stack with a null return address. */
-	if (!caller.value[arch->pc] && is_return && !((*step)->flags & STEP_NEEDS_CHECK))
+	if (!caller.value[arch->pc] && is_return && !needs_check)
 		return STACK_ROOT;
 	if (!makes_progress(run, &rule, caller.value[arch->sp]))
 		return rule.source == RULE_FROM_TABLE ? STACK_NO_PROGRESS : refused;
 	*step = walker_step(run->walker, run->subject, caller.value[arch->pc], is_return,
-			    (*step)->flags & STEP_NEEDS_CHECK);
+			    needs_check);
 	if (!*step)
 		return refused;
 	last->registers = caller;
@@ -279,6 +323,10 @@ static enum stack_end run_general_step(struct run *run, struct step **step)
 	last->method = method_of(&rule);
 	last->index++;
 	add_frame(run, *step, caller.value[arch->sp], last->method);
+	/* The function is known, but not the line. */
+	if (!leaf.is_only_call)
+		vector_last(&run->walk->frames).frame =
+			walker_leaf_frame(run->walker, run->subject, leaf.function);
 	return 0;
 }
 
@@ -323,6 +371,17 @@ static enum stack_end run_steps(struct run *run, struct step *step)
 	}
 }
 
+/* Returned frames stay on the stack, but seldom as a chain that leads all the way out. */
+static void confirm_deduced_link(struct walk *walk)
+{
+	if (walk->end == STACK_ROOT || walk->end == STACK_DUMP_EXHAUSTED ||
+	    walk->end == STACK_TOO_DEEP)
+		return;
+	walk->frames.count = 1;
+	walk->has_guess = false;
+	walk->end = STACK_NO_REGISTER;
+}
+
 void walk_continue(struct walker *walker, const struct walk_subject *subject,
 		   struct stack_view stack, struct walk *walk)
 {
@@ -342,6 +401,8 @@ void walk_continue(struct walker *walker, const struct walk_subject *subject,
 	if (step) {
 		add_frame(&run, step, sp, last->method);
 		walk->end = run_steps(&run, step);
+		if (UNLIKELY(run.has_deduced_link))
+			confirm_deduced_link(walk);
 	} else {
 		vector_push(&walk->frames,
 			    (struct walk_frame){ sp, walker_leaf_frame(walker, subject, pc) });

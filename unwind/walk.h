@@ -44,6 +44,7 @@ struct walk {
 	enum stack_end end;
 	struct walk_point last; /* the outermost frame, unless that is the root */
 	uint64_t missing;	/* after STACK_DUMP_EXHAUSTED: the address that was needed */
+	bool lacks_registers;	/* it began with little more than sp and pc */
 	bool has_guess;
 	struct walk_point guess; /* the first frame in a file for which no table had a rule */
 };
@@ -55,6 +56,12 @@ struct walk_engine {
 	void (*walk)(void *state, const struct walk_subject *subject, const struct user_state *user,
 		     struct walk *walk);
 };
+
+static inline uint64_t walker_pointer_mask(const struct walker *walker, const struct arch *arch)
+{
+	return arch->pointer_mask && walker->pointer_mask ? walker->pointer_mask
+							  : arch->pointer_mask;
+}
 
 static inline void walk_fini(struct walk *walk)
 {

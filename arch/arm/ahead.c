@@ -87,6 +87,17 @@ static bool lowers_sp(const struct op *op, const struct arch *arch)
 	       (op->writeback < 0 || (op->kind == OP_ADD && op->rd == arch->sp && op->value < 0));
 }
 
+/* Whether the run has undone the end of a frame, with lr already restored, and now opens one. */
+static bool opens_next_frame(const struct machine *machine, const struct op *op)
+{
+	const struct arch *arch = machine->arch;
+	const struct value sp = machine_sp(machine);
+
+	return machine_keeps(machine, arch->link) && sp.kind == VALUE_SUM && sp.base == arch->sp &&
+	       sp.offset > 0 && lowers_sp(op, arch) &&
+	       (arch->id == ARCH_ARM64 || op_saves_link(op, arch));
+}
+
 static void step(struct lookout *lookout, struct paths *paths)
 {
 	const struct path *path = &paths->path;
@@ -95,7 +106,8 @@ static void step(struct lookout *lookout, struct paths *paths)
 	const struct op *op = &paths->op;
 	const struct value sp = machine_sp(machine);
 
-	if ((lowers_sp(op, arch) || op->kind == OP_LABEL_JUMP) && has_released(machine)) {
+	if (((lowers_sp(op, arch) || op->kind == OP_LABEL_JUMP) && has_released(machine)) ||
+	    opens_next_frame(machine, op)) {
 		/* A tail call has led out of the function. */
 		offer(lookout, OUTLOOK_RETURNS, path, machine_link(machine));
 		return;
@@ -106,7 +118,7 @@ static void step(struct lookout *lookout, struct paths *paths)
 		return;
 	}
 	if (machine_keeps(machine, arch->link) && sp.base == arch->sp &&
-	    ((op_saves_link(op, arch) && sp.offset <= 0) ||
+	    ((op_saves_link(op, arch) && op->writeback && sp.offset <= 0) ||
 	     (op_may_save_link(op, arch) && offset_sum(sp.offset, op->value) < 0)))
 		offer_no_frame(lookout, OUTLOOK_ENTERS, arch);
 	lookout->only_loops &= op->kind != OP_LABEL_JUMP;

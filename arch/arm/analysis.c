@@ -1,5 +1,7 @@
 #include "arch/arm/analysis.h"
 
+#include "arch/arm/machine.h"
+
 #include <limits.h>
 
 static bool same_step(const struct rule *left, const struct rule *right)
@@ -46,6 +48,42 @@ bool analysis_find_rule(const struct site *site, enum isa isa, struct rule *rule
 	return true;
 }
 
+/* How far above the register that its CFA counts from a rule finds the return address. */
+static bool find_link_slot(const struct rule *rule, int32_t *offset)
+{
+	const bool is_from_cfa = rule->pc.base == RULE_CFA && rule->cfa.kind == RECOVER_SUM;
+
+	*offset = offset_sum(rule->pc.offset, is_from_cfa ? rule->cfa.offset : 0);
+	return rule->pc.kind == RECOVER_LOAD && (is_from_cfa || rule->pc.base == rule->cfa.base);
+}
+
+bool analysis_find_frame_base(const struct site *site, enum isa isa, const struct rule *rule,
+			      int32_t *above_sp)
+{
+	const struct arch *arch = isa_arch(isa);
+	struct machine machine;
+	struct rule ahead;
+	int32_t from_base, from_sp;
+
+	if (rule->cfa.base >= arch->pc || !find_link_slot(rule, &from_base))
+		return false;
+	/* An epilogue that counts from sp shows that the compiler knew the size. */
+	if (analysis_look_ahead(site, isa, UINT_MAX, &ahead) == OUTLOOK_RETURNS &&
+	    ahead.cfa.base == arch->sp && find_link_slot(&ahead, &from_sp)) {
+		*above_sp = offset_difference(from_sp, from_base);
+		return true;
+	}
+	if (!analysis_read_fixed_frame(site, isa, &machine))
+		return false;
+
+	const struct value base = machine.registers[rule->cfa.base];
+
+	*above_sp = offset_difference(base.offset, machine_sp(&machine).offset);
+	return base.kind == VALUE_SUM && base.base == arch->sp &&
+	       machine_has_slot(&machine, arch->link) &&
+	       machine.slots[arch->link].address.offset == offset_sum(base.offset, from_base);
+}
+
 static bool is_stale(const struct rule *table, const struct rule *seen, const struct arch *arch)
 {
 	if (table->flags & RULE_ROOT)
@@ -72,10 +110,23 @@ static bool is_in_longjmp(const struct site *site, enum isa isa, const struct ru
 	return !(arch->callee_saved & REGISTER_BIT(table->cfa.base));
 }
 
+/* Whether what was seen ahead outranks a table. Code built with -pg pushes lr twice on 32-bit ARM.
+ */
+static bool is_confirmed(const struct site *site, enum isa isa, enum outlook outlook, bool is_root,
+			 const struct rule *seen)
+{
+	struct rule behind;
+
+	return outlook == OUTLOOK_RETURNS ||
+	       (outlook == OUTLOOK_ENTERS && (is_root || isa == ISA_A64)) ||
+	       (analysis_look_behind(site, isa, &behind) >= HINDSIGHT_PAST_CALLS &&
+		same_step(seen, &behind));
+}
+
 void analysis_correct_rule(const struct site *site, enum isa isa, struct rule *rule)
 {
 	const bool is_root = rule->flags & RULE_ROOT;
-	struct rule seen, behind;
+	struct rule seen;
 
 	if (rule->flags & RULE_SIGNAL ||
 	    (is_root ? analysis_is_in_entry(site, isa, 1) : rule->cfa.kind != RECOVER_SUM))
@@ -97,12 +148,16 @@ void analysis_correct_rule(const struct site *site, enum isa isa, struct rule *r
 		rule->pc = recover_nothing();
 		return;
 	}
-	if (outlook < OUTLOOK_LEAVES || !is_stale(rule, &seen, isa_arch(isa)))
+	if (outlook < OUTLOOK_LEAVES) {
+		/* The rows of a function that never returns can lag behind its prologue too. */
+		if (is_root || rule->pc.kind != RECOVER_SUM || !site->function_end ||
+		    analysis_look_behind(site, isa, &seen) != HINDSIGHT_SURE ||
+		    !is_stale(rule, &seen, isa_arch(isa)))
+			return;
+	} else if (!is_stale(rule, &seen, isa_arch(isa)) ||
+		   !is_confirmed(site, isa, outlook, is_root, &seen)) {
 		return;
-	if (outlook == OUTLOOK_RETURNS || (is_root && outlook == OUTLOOK_ENTERS) ||
-	    (analysis_look_behind(site, isa, &behind) >= HINDSIGHT_PAST_CALLS &&
-	     same_step(&seen, &behind))) {
-		*rule = seen;
-		rule->source = RULE_FROM_TABLE;
 	}
+	*rule = seen;
+	rule->source = RULE_FROM_TABLE;
 }

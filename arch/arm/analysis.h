@@ -33,6 +33,13 @@ enum hindsight {
 
 enum hindsight analysis_look_behind(const struct site *site, enum isa isa, struct rule *rule);
 
+/*
+ * The registers at the site, in terms of those at the function's start. False unless the prologue
+ * alone lowers sp, so that every way to the site leaves a frame of that size.
+ */
+struct machine;
+bool analysis_read_fixed_frame(const struct site *site, enum isa isa, struct machine *at_site);
+
 /* Whether the site is in the code at the file's entry point, past at least `calls`. */
 bool analysis_is_in_entry(const struct site *site, enum isa isa, unsigned calls);
 
@@ -41,6 +48,10 @@ bool analysis_has_switched_stacks(const struct site *site, enum isa isa);
 
 /* Weighs the above. False where they give nothing, or disagree. */
 bool analysis_find_rule(const struct site *site, enum isa isa, struct rule *rule);
+
+/* The hook of that name in struct arch. */
+bool analysis_find_frame_base(const struct site *site, enum isa isa, const struct rule *rule,
+			      int32_t *above_sp);
 
 /* Mends a table's rule for an interrupted pc in a prologue or epilogue that it leaves out. */
 void analysis_correct_rule(const struct site *site, enum isa isa, struct rule *rule);

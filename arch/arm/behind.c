@@ -85,7 +85,24 @@ struct reading {
 	bool sp_varies;	   /* some path moves sp by an unknown amount, so it is no base */
 	bool jumps_inside; /* through a register with its frame up, to code that we cannot list */
 	bool passes_site;  /* also with its frame up */
+	bool is_past_prologue;
+	bool may_grow; /* after the prologue, or in code that was not seen */
 };
+
+static void run_and_watch_sp(struct paths *paths, struct reading *reading)
+{
+	const struct machine *machine = &paths->path.machine;
+	const bool has_frame = machine_has_slot(machine, machine->arch->link);
+	const int32_t before = machine_sp(machine).offset;
+	const bool jumps = paths_run(paths);
+
+	reading->sp_varies |= !is_from_first_sp(machine, machine->arch->sp);
+	reading->may_grow |=
+		(reading->is_past_prologue && has_frame && machine_sp(machine).offset < before) ||
+		((jumps || paths->op.kind == OP_LABEL_JUMP) &&
+		 machine_has_slot(machine, machine->arch->link));
+	reading->is_past_prologue |= has_frame && paths->op.kind >= OP_CALL;
+}
 
 static void read_paths(struct paths *paths, struct reading *reading)
 {
@@ -103,28 +120,28 @@ static void read_paths(struct paths *paths, struct reading *reading)
 			reading->jumps_inside |=
 				paths->op.kind >= OP_JUMP && paths->op.kind <= OP_SWITCH;
 		}
-		paths_run(paths);
-		reading->sp_varies |= !is_from_first_sp(machine, machine->arch->sp);
+		run_and_watch_sp(paths, reading);
 	}
+	reading->may_grow |= paths->unfinished;
 }
 
 static enum hindsight read_function(const struct site *site, enum isa isa, uint64_t start,
-				    struct rule *rule)
+				    struct reading *reading, struct rule *rule)
 {
 	CLEANUP(paths_fini) struct paths paths;
-	struct reading reading = { 0 };
-	struct machine *machine = &reading.at_site;
+	struct machine *machine = &reading->at_site;
 
+	*reading = (struct reading){ 0 };
 	paths_init(&paths, site, isa, start, INSTRUCTION_BUDGET);
-	read_paths(&paths, &reading);
-	if (!reading.reached)
-		return reading.jumps_inside && reading.passes_site ? HINDSIGHT_SURROUNDED
-								   : HINDSIGHT_NONE;
+	read_paths(&paths, reading);
+	if (!reading->reached)
+		return reading->jumps_inside && reading->passes_site ? HINDSIGHT_SURROUNDED
+								     : HINDSIGHT_NONE;
 	if (site->is_return)
 		machine_call(machine);
-	if (reading.sp_varies && make_rule(machine, frame_register(machine, isa), rule))
-		return reading.reached;
-	return make_rule(machine, machine->arch->sp, rule) ? reading.reached : HINDSIGHT_NONE;
+	if (reading->sp_varies && make_rule(machine, frame_register(machine, isa), rule))
+		return reading->reached;
+	return make_rule(machine, machine->arch->sp, rule) ? reading->reached : HINDSIGHT_NONE;
 }
 
 /* 32-bit ARM makes room for arguments before it saves lr; arm64 may make the whole frame. */
@@ -191,7 +208,8 @@ static bool opens_frame(const struct site *site, enum isa isa, uint64_t address)
 	return op_may_save_link(&op, arch) && prologue_start(site, isa, address) != address;
 }
 
-enum hindsight analysis_look_behind(const struct site *site, enum isa isa, struct rule *rule)
+static enum hindsight read_from_prologue(const struct site *site, enum isa isa,
+					 struct reading *reading, struct rule *rule)
 {
 	const unsigned unit = isa_alignment(isa);
 	const uint64_t last =
@@ -201,7 +219,7 @@ enum hindsight analysis_look_behind(const struct site *site, enum isa isa, struc
 	unsigned tries = 0;
 
 	if (site->function_end)
-		return read_function(site, isa, site->function_start, rule);
+		return read_function(site, isa, site->function_start, reading, rule);
 	for (uint64_t back = 0; !reached && back <= reach && tries < PROLOGUE_TRIES; back += unit) {
 		const uint64_t at = last - back;
 
@@ -212,10 +230,28 @@ enum hindsight analysis_look_behind(const struct site *site, enum isa isa, struc
 
 		if (start >= site->address)
 			continue;
-		reached = read_function(site, isa, start, rule);
+		reached = read_function(site, isa, start, reading, rule);
 		tries++;
 	}
 	return reached;
+}
+
+enum hindsight analysis_look_behind(const struct site *site, enum isa isa, struct rule *rule)
+{
+	struct reading reading;
+
+	return read_from_prologue(site, isa, &reading, rule);
+}
+
+bool analysis_read_fixed_frame(const struct site *site, enum isa isa, struct machine *at_site)
+{
+	struct reading reading;
+	struct rule rule;
+
+	if (read_from_prologue(site, isa, &reading, &rule) < HINDSIGHT_PAST_CALLS)
+		return false;
+	*at_site = reading.at_site;
+	return !reading.sp_varies && !reading.may_grow;
 }
 
 bool analysis_has_switched_stacks(const struct site *site, enum isa isa)

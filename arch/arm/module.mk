@@ -19,6 +19,8 @@ libarch_a_SOURCES += \
 	arch/arm/trampolines.h \
 	arch/arm/state.c \
 	arch/arm/state.h \
+	arch/arm/stubs.c \
+	arch/arm/stubs.h \
 	arch/arm/tables.c \
 	arch/arm/thumb.c
 

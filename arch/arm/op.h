@@ -29,6 +29,9 @@ enum {
 	NO_REGISTER = 0xff, /* reads as zero */
 };
 
+#define THUMB_BX_PC 0x4778 /* goes on in ARM state at the next word */
+#define A64_BTI_C 0xd503245fu
+
 /* Below these lie the 14 conditions of the encodings; bit 0 turns one into its opposite. */
 enum {
 	CONDITION_ALWAYS = 14,

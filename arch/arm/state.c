@@ -6,7 +6,6 @@ enum {
 	WORDS_EACH_WAY = 24,
 	CONVINCING = 10,
 	THUMB_BX_LR = 0x4770,
-	THUMB_BX_PC = 0x4778, /* goes on in ARM state at the next word */
 };
 
 /*

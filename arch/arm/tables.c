@@ -3,6 +3,7 @@
 #include "arch/arm/exidx.h"
 #include "arch/arm/pool.h"
 #include "arch/arm/state.h"
+#include "arch/arm/stubs.h"
 #include "arch/arm/trampolines.h"
 
 #include <elf.h>
@@ -125,6 +126,20 @@ static void arm_correct_rule(const struct site *given, struct rule *rule)
 	pool_free_notes(own_notes);
 }
 
+static bool arm_find_frame_base(const struct site *site, const struct rule *rule, int32_t *above_sp)
+{
+	return analysis_find_frame_base(site, state_of_site(site), rule, above_sp);
+}
+
+static bool arm_stub_slot(const struct code *code, uint64_t address, uint64_t *slot)
+{
+	/* Thumb code may enter by a "bx pc" just before. */
+	const uint64_t start = address + (code_u16(code, address) == THUMB_BX_PC ? 4 : 0);
+	struct cursor stub = code_cursor(code, start);
+
+	return a32_read_stub(&stub, start, slot);
+}
+
 const struct arch arch_arm = {
 	.id = ARCH_ARM,
 	.name = "arm",
@@ -139,11 +154,14 @@ const struct arch arch_arm = {
 	.has_thumb = true,
 	.frame_records = RECORDS_NONE,
 	.perf = { arm_registers, ARRAY_COUNT(arm_registers) },
+	.call_arguments = { 0, 1, 2, 3, 4, 5 },
 	.decode = arm_decode,
 	.follows_call = arm_follows_call,
 	.signal_rule = arm_signal_rule,
 	.find_rule = arm_find_rule,
 	.correct_rule = arm_correct_rule,
+	.find_frame_base = arm_find_frame_base,
+	.stub_slot = arm_stub_slot,
 	.free_notes = pool_free_notes,
 };
 
@@ -188,6 +206,20 @@ static void arm64_correct_rule(const struct site *site, struct rule *rule)
 	analysis_correct_rule(site, ISA_A64, rule);
 }
 
+static bool arm64_find_frame_base(const struct site *site, const struct rule *rule,
+				  int32_t *above_sp)
+{
+	return analysis_find_frame_base(site, ISA_A64, rule, above_sp);
+}
+
+static bool arm64_stub_slot(const struct code *code, uint64_t address, uint64_t *slot)
+{
+	const uint64_t start = address + (code_u32(code, address) == A64_BTI_C ? 4 : 0);
+	struct cursor stub = code_cursor(code, start);
+
+	return a64_read_stub(&stub, start, slot);
+}
+
 /* mov x8, #221; svc #0 */
 static const uint8_t arm64_exec_call[] = { 0xa8, 0x1b, 0x80, 0xd2, 0x01, 0, 0, 0xd4 };
 
@@ -208,10 +240,13 @@ const struct arch arch_arm64 = {
 	.perf = { arm64_registers, ARRAY_COUNT(arm64_registers) },
 	.compat = ARCH_ARM,
 	.compat_perf = { compat_registers, ARRAY_COUNT(compat_registers) },
+	.call_arguments = { 0, 1, 2, 3, 4, 5 },
 	.exec_call = { arm64_exec_call, sizeof arm64_exec_call },
 	.decode = arm64_decode,
 	.follows_call = arm64_follows_call,
 	.signal_rule = arm64_signal_rule,
 	.find_rule = arm64_find_rule,
 	.correct_rule = arm64_correct_rule,
+	.find_frame_base = arm64_find_frame_base,
+	.stub_slot = arm64_stub_slot,
 };

@@ -64,6 +64,11 @@ static bool find_rule_64(const struct site *site, struct rule *rule)
 	return x86_find_rule(&arch_x86_64, site, rule);
 }
 
+static bool find_frame_base_64(const struct site *site, const struct rule *rule, int32_t *above_sp)
+{
+	return x86_find_frame_base(&arch_x86_64, site, rule, above_sp);
+}
+
 static bool decode_32(const struct code *code, uint64_t address, bool thumb,
 		      struct instruction *instruction)
 {
@@ -87,6 +92,11 @@ static bool find_rule_32(const struct site *site, struct rule *rule)
 	return x86_find_rule(&arch_i386, site, rule);
 }
 
+static bool find_frame_base_32(const struct site *site, const struct rule *rule, int32_t *above_sp)
+{
+	return x86_find_frame_base(&arch_i386, site, rule, above_sp);
+}
+
 /* mov $59, %eax; syscall */
 static const uint8_t exec_call_64[] = { 0xb8, 0x3b, 0, 0, 0, 0x0f, 0x05 };
 
@@ -107,11 +117,13 @@ const struct arch arch_x86_64 = {
 	.perf = { registers_64, ARRAY_COUNT(registers_64) },
 	.compat = ARCH_I386,
 	.compat_perf = { registers_32, ARRAY_COUNT(registers_32) },
+	.call_arguments = { 5, 4, 1, 10, 8, 9 },
 	.exec_call = { exec_call_64, sizeof exec_call_64 },
 	.decode = decode_64,
 	.follows_call = follows_call_64,
 	.signal_rule = signal_rule_64,
 	.find_rule = find_rule_64,
+	.find_frame_base = find_frame_base_64,
 };
 
 const struct arch arch_i386 = {
@@ -127,8 +139,10 @@ const struct arch arch_i386 = {
 	.frame_records = RECORDS_IF_CFA_FROM_FP,
 	.table_faults = TABLES_OMIT_LOADER_ENTRY | TABLES_END_THROW_EARLY | TABLES_SHARE_ROOT_ROW,
 	.perf = { registers_32, ARRAY_COUNT(registers_32) },
+	.call_arguments = { 3, 1, 2, 6, 7, 5 },
 	.decode = decode_32,
 	.follows_call = follows_call_32,
 	.signal_rule = signal_rule_32,
 	.find_rule = find_rule_32,
+	.find_frame_base = find_frame_base_32,
 };

@@ -4,9 +4,13 @@ load ../support/common
 # check ARCH TRIPLET FLAG...: steps a static, stripped program to its end, which shows that stepping
 # made progress, and sets $whole and $wrong.
 check() {
-	local limit=100000
 	need "$2-gcc" "qemu-${2%%-*}"
 	"$2-gcc" -O2 -static -s "${@:3}" "$SOURCE/tests/truth/programs/shapes.c" -o shapes
+	step_through "$1"
+}
+
+step_through() {
+	local limit=100000
 	run -0 --separate-stderr env -i PATH="$PATH" CGPROF_CACHE="$CGPROF_CACHE" \
 		"$BUILD/tests/arm/truth" $limit 5 "$1" / ./shapes 1 10
 	read -r _ stepped right _ wrong <<<"$output"
@@ -31,4 +35,13 @@ check() {
 		-fno-unwind-tables
 	assert_equal "$wrong" 0
 	assert_between "$whole" 98 100
+}
+
+@test "returned frames under an alloca mislead no walk from sp and pc alone" {
+	need arm-linux-gnueabihf-gcc qemu-arm aarch64-linux-gnu-gcc qemu-aarch64 clang
+	for build in 'armhf arm-linux-gnueabihf-gcc' 'arm64 clang --target=aarch64-linux-gnu'; do
+		${build#* } -O0 -static "$SOURCE/tests/truth/programs/frames.c" -o shapes
+		step_through "${build%% *}"
+		assert_equal "$wrong" 0
+	done
 }

@@ -82,6 +82,21 @@ static const struct frame *walked_frame(const struct checker *checker, size_t in
 	return catalog_frame(&checker->catalog, checker->walk.frames.items[index].frame);
 }
 
+/* Of a leaf's caller, a walk from sp and pc alone may know only the function. */
+static bool is_start_of(const struct checker *checker, const struct frame *frame,
+			struct frame truth)
+{
+	const struct code_point point = { .arch = checker->target->arch,
+					  .image = truth.image,
+					  .offset = truth.offset,
+					  .is_return = true };
+	struct site site;
+
+	return checker->walk.lacks_registers && !(frame->flags & FRAME_IS_RETURN) &&
+	       objects_find_site(checker->walker.steps.objects, &point, &site) &&
+	       site.address - site.function_start == truth.offset - frame->offset;
+}
+
 static enum score judge(const struct checker *checker)
 {
 	const size_t depth = checker->shadows.count + 1, count = checker->walk.frames.count;
@@ -92,7 +107,9 @@ static enum score judge(const struct checker *checker)
 		const struct frame truth = true_frame(checker, i),
 				   *frame = walked_frame(checker, i);
 
-		if (frame->image != truth.image || frame->offset != truth.offset)
+		if (frame->image != truth.image ||
+		    (frame->offset != truth.offset &&
+		     !(i == 1 && is_start_of(checker, frame, truth))))
 			return SCORE_WRONG;
 	}
 	if (checker->walk.end != STACK_ROOT)
@@ -120,6 +137,16 @@ static void describe(const struct checker *checker, enum score score)
 	fputs("\n", stderr);
 }
 
+/* As for a thread that is blocked here. The stack may well be cut, but must not be wrong. */
+static bool errs_from_sp_and_pc(struct checker *checker, const struct walk_subject *subject,
+				struct user_state user)
+{
+	user.registers.known = REGISTER_BIT(subject->arch->sp) | REGISTER_BIT(subject->arch->pc);
+	walk_begin(&checker->walk, &user, FRAME_BY_REGISTERS);
+	walk_continue(&checker->walker, subject, user_stack_view(&user), &checker->walk);
+	return judge(checker) == SCORE_WRONG;
+}
+
 static void check(struct checker *checker)
 {
 	struct target *target = checker->target;
@@ -141,8 +168,10 @@ static void check(struct checker *checker)
 	walk_begin(&checker->walk, &user, FRAME_BY_REGISTERS);
 	walk_continue(&checker->walker, &subject, user_stack_view(&user), &checker->walk);
 
-	const enum score score = judge(checker);
+	enum score score = judge(checker);
 
+	if (score == SCORE_RIGHT && errs_from_sp_and_pc(checker, &subject, user))
+		score = SCORE_WRONG;
 	checker->scores[0][score]++;
 	if (score != SCORE_RIGHT && checker->faults_left) {
 		checker->faults_left--;
@@ -218,6 +247,14 @@ static void enter_handler(struct checker *checker, struct shadow interrupted)
 	vector_push(&checker->shadows, trampoline);
 }
 
+/* A call of the next instruction is how i386 code finds itself, and a real one on arm64. */
+static bool has_called(const struct target *target, const struct instruction *done, uint64_t next)
+{
+	return done->flow == FLOW_CALL &&
+	       (pc_of(target) != next ||
+		(target->arch->has_link_register && done->has_target && done->target == next));
+}
+
 static bool advance(struct checker *checker)
 {
 	struct target *target = checker->target;
@@ -230,7 +267,7 @@ static bool advance(struct checker *checker)
 		return false;
 	if (step == TARGET_ENTERED_HANDLER) {
 		enter_handler(checker, before);
-	} else if (instruction.flow == FLOW_CALL && pc_of(target) != after.pc) {
+	} else if (has_called(target, &instruction, after.pc)) {
 		vector_push(&checker->shadows, after);
 		map_set(&checker->call_depths, call_key(after), checker->shadows.count);
 	} else {

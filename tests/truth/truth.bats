@@ -35,3 +35,13 @@ is_true() {
 	run -0 --separate-stderr env -i CGPROF_CACHE="$CGPROF_CACHE" "$BUILD/tests/truth/truth" 100000 0 ./lie
 	assert_matches "${lines[0]}" '^cgprof [0-9]+ [0-9]+ [0-9]+ 1$'
 }
+
+@test "frames whose size varies mislead no walk from sp and pc alone" {
+	for compiler in 'gcc -O0' 'clang -O2'; do
+		$compiler -fno-omit-frame-pointer -static "$SOURCE/tests/truth/programs/frames.c" -o frames
+		env -i CGPROF_CACHE="$CGPROF_CACHE" "$BUILD/tests/truth/truth" 100000 5 ./frames >scores
+		read -r _ steps _ _ wrong <scores
+		assert_between "$steps" 5000 99999
+		assert_equal "$wrong" 0
+	done
+}
