@@ -7,7 +7,7 @@
 #include "record/cpu_time.h"
 #include "record/event_queue.h"
 
-/* A process's clock ends with it, so it is read often. */
+/* A task's clock ends with it, so it is read often. */
 #define READ_INTERVAL_NS (40 * NS_PER_MS)
 #define SETTLE_INTERVAL_NS NS_PER_SECOND
 /* Switch records come and go with the sampler's mode, so a longer run may hide a wait. */
@@ -18,6 +18,7 @@
 
 enum {
 	LEAST_GAP_DIVISOR = 100,
+	READ_DUTY_DIVISOR = 500,
 	MACHINE_GAP_DIVISOR = 50,
 };
 
@@ -149,7 +150,9 @@ static void skip_to_now(struct stage *stage)
 		struct thread *thread = map_entry_pointer(entry);
 
 		if (cpu_time_of_thread(thread->process->pid, thread->tid, &used))
-			thread->cpu = (struct thread_time){ .covered_ns = used, .ran_ns = used };
+			thread->cpu = (struct thread_time){ .covered_ns = used,
+							    .used_ns = used,
+							    .ran_ns = used };
 	}
 	for (size_t at = 0; (entry = map_next(&stage->tasks->processes, &at));) {
 		struct process *process = map_entry_pointer(entry);
@@ -181,11 +184,24 @@ static void read_processes(struct stage *stage, uint64_t late_ns)
 	}
 }
 
+/* A thread's figure takes a file to read, so only those of processes with a gap are read. */
+static void read_threads(struct stage *stage)
+{
+	const struct map_entry *entry;
+
+	for (size_t at = 0; (entry = map_next(&stage->tasks->threads, &at));) {
+		struct thread *thread = map_entry_pointer(entry);
+
+		if (!thread->has_exited && is_sampled(stage, thread->tid) &&
+		    gap_of_process(stage, thread->process))
+			cpu_time_of_thread(thread->process->pid, thread->tid, &thread->cpu.used_ns);
+	}
+}
+
 static void settle_tasks(struct stage *stage)
 {
 	CLEANUP(map_fini) struct map gaps = { 0 }; /* by pid */
 	const struct map_entry *entry;
-	uint64_t used;
 
 	for (size_t at = 0; (entry = map_next(&stage->tasks->processes, &at));)
 		map_set(&gaps, entry->key, gap_of_process(stage, map_entry_pointer(entry)));
@@ -193,13 +209,11 @@ static void settle_tasks(struct stage *stage)
 		struct thread *thread = map_entry_pointer(entry);
 		const uint32_t pid = thread->process->pid;
 		const uint64_t gap = map_get(&gaps, pid);
-
-		if (!gap || thread->process->cpu.has_ended || !is_sampled(stage, thread->tid) ||
-		    !cpu_time_of_thread(pid, thread->tid, &used))
-			continue;
-
+		const uint64_t used = thread->cpu.used_ns;
 		const uint64_t share = MIN(gap, used - MIN(used, thread->cpu.covered_ns));
 
+		if (!is_sampled(stage, thread->tid))
+			continue;
 		give_time(stage, thread->process, thread, share);
 		map_set(&gaps, pid, gap - share);
 	}
@@ -303,8 +317,10 @@ static void change_sampling(struct stage *stage, const struct sampling_change *c
 
 	const uint64_t used = measure_target(stage), late = clock_now_ns() - change->since;
 
-	if (follows_tasks(stage))
+	if (follows_tasks(stage)) {
 		read_processes(stage, late);
+		read_threads(stage);
+	}
 	settle(stage, used - MIN(used, has_whole_command(stage) ? late * stage->cpu_count : 0));
 	stage->is_settling = false;
 	stage->machine_base = machine - stage->machine_base;
@@ -324,7 +340,8 @@ static void follow_run(struct stage *stage, const struct event *event)
 		cpu->ran_ns += event->time - cpu->running_since;
 	cpu->running_since = event->kind == EVENT_SWITCH_IN ? event->time : 0;
 	if (event->kind == EVENT_EXIT && stage->is_on)
-		give_time(stage, thread->process, thread, gap_of(cpu->ran_ns, cpu->covered_ns, 0));
+		give_time(stage, thread->process, thread,
+			  gap_of(MAX(cpu->ran_ns, cpu->used_ns), cpu->covered_ns, 0));
 }
 
 static void follow(struct stage *stage, const struct event *event)
@@ -365,8 +382,11 @@ static void end_round(struct stage *stage)
 		stage->target_used = measure_target(stage);
 	}
 	if (follows_tasks(stage) && (now >= stage->read_at || stage->is_settling)) {
-		stage->read_at = now + READ_INTERVAL_NS;
 		read_processes(stage, 0);
+		read_threads(stage);
+		stage->read_at =
+			now + MAX(READ_INTERVAL_NS, MIN(READ_DUTY_DIVISOR * (clock_now_ns() - now),
+							SETTLE_INTERVAL_NS));
 	}
 }
 

@@ -24,7 +24,8 @@ struct process_time {
 
 struct thread_time {
 	uint64_t covered_ns;
-	uint64_t ran_ns; /* at least, by its switch records */
+	uint64_t used_ns; /* by its clock, at the last look */
+	uint64_t ran_ns;  /* at least, by its switch records */
 	uint64_t running_since;
 };
 

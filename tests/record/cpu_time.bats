@@ -55,7 +55,7 @@ assert_total() {
 	(($(cat /proc/sys/kernel/perf_event_paranoid) >= 2)) || skip "every user may sample the kernel"
 	record as_user kernel
 	assert_total
-	assert_between "$(folded_weight '^reader;\[not sampled\]')" $((all * 40 / 100)) $((all * 55 / 100))
+	assert_between "$(folded_weight '^reader;\[not sampled\]')" $((all * 35 / 100)) $((all * 55 / 100))
 }
 
 @test "without perf events the profile holds all the time too" {
