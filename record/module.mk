@@ -28,6 +28,7 @@ librecord_a_SOURCES += \
 	record/perf/kernel.c record/perf/kernel.h \
 	record/perf/merge.c record/perf/merge.h \
 	record/perf/modes.c record/perf/modes.h \
+	record/perf/overlap.c record/perf/overlap.h \
 	record/perf/plan.c record/perf/plan.h \
 	record/perf/pmu.c record/perf/pmu.h \
 	record/perf/poller.c record/perf/poller.h \

@@ -80,16 +80,14 @@ void drain_fini(struct drain *drain)
 
 static bool is_crowded(const struct drain *drain)
 {
-	return drain->pace.target_threads >= drain->crowd_size;
+	return drain->pace.target_threads >= drain->crowd_size &&
+	       !__atomic_load_n(&drain->is_real_time, __ATOMIC_RELAXED);
 }
 
 static void start_process(struct drain *drain)
 {
-	if (__atomic_load_n(&drain->is_real_time, __ATOMIC_RELAXED))
-		return;
 	drain->process = drain_process_new(&drain->backlog);
-	if (!drain->process)
-		drain->crowd_size *= 2;
+	drain->is_recalled = !drain->process;
 }
 
 bool drain_take(struct drain *drain, struct backlog_record *record)

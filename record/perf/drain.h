@@ -37,8 +37,8 @@ struct drain {
 
 	uint64_t crowd_size;	       /* of a target that could keep the thread from a CPU */
 	struct drain_process *process; /* or NULL */
-	bool is_recalled;
-	bool has_lost_records; /* with that process; the owner clears it */
+	bool is_recalled;	       /* or it could not start; there is no second one */
+	bool has_lost_records;	       /* with that process; the owner clears it */
 };
 
 void drain_init(struct drain *drain, struct ring_set *rings, const struct perf_decoder *decoder);

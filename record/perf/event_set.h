@@ -49,8 +49,9 @@ struct event_set {
 	struct perf_decoder *decoder;
 	VECTOR(struct planned_event) plan; /* the side records first */
 	bool can_hold;
-	unsigned speed_up; /* of MODE_FAST, or 0 if there is none */
-	counter_id fast_counter;
+	unsigned speed_up;	 /* of MODE_FAST, or 0 if there is none */
+	counter_id fast_counter; /* the one that it speeds up */
+	uint64_t period_ns;	 /* its usual one, or 0 */
 
 	enum mode mode;
 	core_kind_list core_kinds;
@@ -59,6 +60,12 @@ struct event_set {
 	/* Threads began while attaching, so some may have an event of their own and an heir. */
 	bool may_overlap;
 };
+
+/* How many times the usual rate its mode has. */
+static inline unsigned event_set_speed(const struct event_set *set)
+{
+	return set->mode == MODE_FAST ? set->speed_up : 1;
+}
 
 /* Opens the plan, with only the side records enabled. */
 bool event_set_open(struct event_set *set, struct error *error);

@@ -13,6 +13,7 @@ enum {
 	/* A task loses half a period on average, so with fewer than these, over 5% is lost. */
 	PERIODS_PER_EXIT = 10,
 	LEAST_EXITS = 4,
+	WINDOW_PERIODS = 100,
 	PARENT_LIMIT = 256,
 	/* Now and then any dump is short. Threads are held once that is over 1 sample in 100. */
 	SHORT_DUMP_WEIGHT = 100,
@@ -29,22 +30,23 @@ static void release_parents(struct modes *modes)
 	modes->parents = (struct map){ 0 };
 }
 
-void modes_fini(struct modes *modes)
+void modes_stop_holding(struct modes *modes)
 {
-	release_parents(modes);
+	holders_free(modes->holders);
+	modes->holders = NULL;
 }
 
-void modes_note_sample(struct modes *modes, uint64_t period_ns)
+void modes_fini(struct modes *modes)
 {
-	modes->window_ns += period_ns;
-	modes->short_dump_score -= modes->short_dump_score > 0;
+	modes_stop_holding(modes);
+	release_parents(modes);
 }
 
 /*
  * Between tasks whose events are all alike, the kernel switches by swapping the events, so a
  * parent's part-used period would end with its child. One that is not inherited prevents that.
  */
-void modes_note_fork(struct modes *modes, uint32_t parent)
+static void note_fork(struct modes *modes, uint32_t parent)
 {
 	if (!modes->fast_until || modes->parents.count >= PARENT_LIMIT ||
 	    map_get(&modes->parents, parent))
@@ -55,7 +57,7 @@ void modes_note_fork(struct modes *modes, uint32_t parent)
 	map_set(&modes->parents, parent, (uint64_t)(perf_open(&attr, (pid_t)parent, -1, 0) + 1));
 }
 
-void modes_note_exit(struct modes *modes, uint32_t tid)
+static void note_exit(struct modes *modes, uint32_t tid)
 {
 	const uint64_t descriptor = map_get(&modes->parents, tid);
 
@@ -66,26 +68,49 @@ void modes_note_exit(struct modes *modes, uint32_t tid)
 	map_set(&modes->parents, tid, 0);
 }
 
-void modes_note_deep_stack(struct modes *modes, const struct deep_stack *stack)
+void modes_follow(struct modes *modes, const struct event *event)
 {
+	const struct event_set *events = modes->events;
+
+	if (event->kind == EVENT_SAMPLE) {
+		modes->short_dump_score -= modes->short_dump_score > 0;
+		if (event->sample.counter == events->fast_counter)
+			modes->window_ns += events->period_ns / event_set_speed(events);
+	} else if (event->kind == EVENT_FORK) {
+		note_fork(modes, event->parent.tid);
+	} else if (event->kind == EVENT_EXIT) {
+		note_exit(modes, event->task.tid);
+	}
+}
+
+bool modes_note_deep_stack(struct modes *modes, const struct deep_stack *stack)
+{
+	if (!modes->events->can_hold)
+		return true;
+	deep_stacks_note(&modes->deep_stacks, stack);
 	if (stack->has_short_dump) {
 		modes->short_dump_score =
 			MIN(modes->short_dump_score + SHORT_DUMP_WEIGHT, 2 * SHORT_DUMP_THRESHOLD);
 		if (modes->short_dump_score < SHORT_DUMP_THRESHOLD)
-			return;
+			return true;
 	}
+	if (!modes->hold_until && !holders_are_possible())
+		return modes->events->can_hold = false;
 	modes->hold_until = clock_now_ns() + HOLD_NS;
+	return true;
 }
 
-struct mode_wishes modes_decide(struct modes *modes, uint64_t now)
+static bool wants_speed(struct modes *modes, uint64_t now)
 {
-	const bool tasks_are_short = modes->window_exits >= LEAST_EXITS &&
-				     modes->window_ns < (uint64_t)modes->window_exits *
-								PERIODS_PER_EXIT * modes->period_ns;
+	const uint64_t period = modes->events->period_ns;
+	const bool tasks_are_short =
+		modes->window_exits >= LEAST_EXITS &&
+		modes->window_ns < (uint64_t)modes->window_exits * PERIODS_PER_EXIT * period;
 
 	if (tasks_are_short)
 		modes->fast_until = now + FAST_NS;
-	if (tasks_are_short || now - modes->window_start > MAX(WINDOW_NS, 100 * modes->period_ns)) {
+	if (tasks_are_short ||
+	    now - modes->window_start > MAX(WINDOW_NS, WINDOW_PERIODS * period)) {
 		modes->window_start = now;
 		modes->window_ns = modes->window_exits = 0;
 	}
@@ -93,6 +118,25 @@ struct mode_wishes modes_decide(struct modes *modes, uint64_t now)
 		modes->fast_until = 0;
 		release_parents(modes);
 	}
-	return (struct mode_wishes){ .holding = now < modes->hold_until,
-				     .fast = modes->fast_until };
+	return modes->fast_until;
+}
+
+void modes_update(struct modes *modes, uint64_t now)
+{
+	struct event_set *events = modes->events;
+	const bool holds = now < modes->hold_until;
+	const enum mode mode = wants_speed(modes, now) ? MODE_FAST
+			       : holds		       ? MODE_HOLDING
+						       : MODE_USUAL;
+	const bool changes = mode != events->mode;
+
+	if (holds && !modes->holders)
+		modes->holders = holders_new(events->rings, events->decoder, &modes->deep_stacks);
+	else if (!holds && modes->holders)
+		modes_stop_holding(modes);
+	events->mode = mode;
+	/* Twice, since a task that is born during the change can inherit the old state. */
+	if (changes || modes->is_new)
+		event_set_apply(events, SAMPLING_ON);
+	modes->is_new = changes;
 }

@@ -10,11 +10,14 @@
 
 #include "base/map.h"
 #include "record/perf/event_set.h"
-#include "unwind/stage.h"
+#include "record/perf/holders.h"
 
 struct modes {
-	uint64_t period_ns; /* of the usual rate; with this set, all zero is ready for use */
+	struct event_set *events; /* with this set, all zero is ready for use */
+	bool is_new;		  /* the mode changed at the last update */
 
+	struct deep_stacks deep_stacks;
+	struct holders *holders; /* while threads are held; else NULL */
 	uint64_t hold_until;
 	uint32_t short_dump_score;
 
@@ -27,15 +30,14 @@ struct modes {
 
 void modes_fini(struct modes *modes);
 
-/* `period_ns` is the CPU time that the sample stands for. */
-void modes_note_sample(struct modes *modes, uint64_t period_ns);
-void modes_note_fork(struct modes *modes, uint32_t parent);
-void modes_note_exit(struct modes *modes, uint32_t tid);
-void modes_note_deep_stack(struct modes *modes, const struct deep_stack *stack);
+/* Takes note of a sample, fork or exit. */
+void modes_follow(struct modes *modes, const struct event *event);
 
-struct mode_wishes {
-	bool holding;
-	bool fast;
-};
+/* False, the first time, if the kernel turns out unable to hold a thread. */
+bool modes_note_deep_stack(struct modes *modes, const struct deep_stack *stack);
 
-struct mode_wishes modes_decide(struct modes *modes, uint64_t now);
+/* While sampling is on: changes to the mode that is needed now. */
+void modes_update(struct modes *modes, uint64_t now);
+
+/* Until the next update. */
+void modes_stop_holding(struct modes *modes);

@@ -154,6 +154,7 @@ static void add_for_each_mode(const struct planner *planner, struct planned_even
 		return;
 	planner->set->speed_up = speed_up;
 	planner->set->fast_counter = usual.counter;
+	planner->set->period_ns = NS_PER_SECOND / usual.attr.sample_freq;
 	waking.modes = MODE_BIT(MODE_FAST);
 	waking.attr.sample_freq *= speed_up;
 	perf_attr_add_features(&waking.attr, features & FEATURE_SWITCHES);

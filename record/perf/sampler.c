@@ -6,8 +6,8 @@
 #include "libsample/facts.h"
 #include "record/machine.h"
 #include "record/perf/drain.h"
-#include "record/perf/holders.h"
 #include "record/perf/modes.h"
+#include "record/perf/overlap.h"
 #include "record/perf/plan.h"
 #include "record/perf/sizing.h"
 #include "record/procfs.h"
@@ -36,11 +36,8 @@ struct perf_sampler {
 	struct event_set events;
 	struct drain drain;
 	uint64_t ring_life_ns; /* at the usual rate */
-
 	struct modes modes;
-	bool mode_is_new;
-	struct deep_stacks deep_stacks;
-	struct holders *holders; /* while threads are held; else NULL */
+	struct overlap overlap;
 
 	uint64_t check_cpus_at;
 	uint64_t give_totals_at;
@@ -56,70 +53,44 @@ struct perf_sampler {
 	/* After side records were lost, each process is listed again when it is next sampled. */
 	uint64_t side_losses;
 	struct map listed_after; /* pid -> side_losses then */
-
-	struct map chosen_events; /* tid -> a map from CPU and layout to the id that samples it */
 };
 
-static void forget_chosen_events(struct perf_sampler *sampler, uint32_t tid)
+static uint64_t read_sample_word(const struct perf_sampler *sampler, size_t offset)
 {
-	struct map *chosen = map_get_pointer(&sampler->chosen_events, tid);
+	uint64_t word;
 
-	if (!chosen)
-		return;
-	map_fini(chosen);
-	free(chosen);
-	map_set(&sampler->chosen_events, tid, 0);
+	memcpy(&word, sampler->record.bytes + offset, sizeof word);
+	return word;
 }
 
-/* Of two events that watch the same thing, the first to be heard from is believed. */
 static bool is_repeated(struct perf_sampler *sampler, const struct event *event)
 {
-	struct map *chosen = map_get_pointer(&sampler->chosen_events, event->task.tid);
-	uint64_t id;
+	const uint64_t id = read_sample_word(sampler, SAMPLE_ID_OFFSET);
 
-	memcpy(&id, sampler->record.bytes + SAMPLE_ID_OFFSET, sizeof id);
-
-	const uint64_t key = (uint64_t)perf_decoder_layout_number(sampler->events.decoder, id)
-				     << 32 |
-			     event->cpu;
-
-	if (!chosen) {
-		chosen = xcalloc(1, sizeof *chosen);
-		map_set_pointer(&sampler->chosen_events, event->task.tid, chosen);
-	}
-	if (!map_get(chosen, key))
-		map_set(chosen, key, id);
-	return map_get(chosen, key) != id;
+	return overlap_is_repeated(&sampler->overlap, event,
+				   perf_decoder_layout_number(sampler->events.decoder, id), id);
 }
 
 static void complete_user_state(struct perf_sampler *sampler, struct event *event)
 {
-	uint64_t time;
-
 	sampler->user = *event->sample.user;
 	event->sample.user = &sampler->user;
 	if (sampler->record.dump_room) {
 		sampler->user.dump_asked = sampler->record.dump_room;
 		stack_starts_note_sample(&sampler->drain.backlog.starts, event->task.pid);
 	}
-	if (LIKELY(!sampler->holders) || sampler->record.ring >= sampler->rings.cpu_count)
-		return;
 	/* The event's own time may have been moved up to keep the order. */
-	memcpy(&time, sampler->record.bytes + SAMPLE_TIME_OFFSET, sizeof time);
-	sampler->user.outer = holders_take(sampler->holders, sampler->record.ring, time);
+	if (UNLIKELY(sampler->modes.holders))
+		sampler->user.outer = holders_take(sampler->modes.holders, sampler->record.ring,
+						   read_sample_word(sampler, SAMPLE_TIME_OFFSET));
 }
 
 static bool admit_sample(struct perf_sampler *sampler, struct event *event)
 {
-	const struct event_set *events = &sampler->events;
 	const uint32_t pid = event->task.pid;
 
 	if (event->sample.user)
 		complete_user_state(sampler, event);
-	modes_note_sample(&sampler->modes, event->sample.counter != events->fast_counter ? 0
-					   : events->mode == MODE_FAST
-						   ? sampler->modes.period_ns / events->speed_up
-						   : sampler->modes.period_ns);
 	if (UNLIKELY(sampler->side_losses) && pid &&
 	    map_get(&sampler->listed_after, pid) != sampler->side_losses) {
 		map_set(&sampler->listed_after, pid, sampler->side_losses);
@@ -154,21 +125,18 @@ static bool admit_loss(struct perf_sampler *sampler, const struct event *event)
 
 static bool admit(struct perf_sampler *sampler, struct event *event)
 {
+	modes_follow(&sampler->modes, event);
 	if (event->kind == EVENT_SAMPLE)
 		return admit_sample(sampler, event);
 	if (event->kind == EVENT_LOSS)
 		return admit_loss(sampler, event);
 	if (event->kind == EVENT_EXEC || event->kind == EVENT_RENAME || event->kind == EVENT_EXIT)
 		stack_starts_forget(&sampler->drain.backlog.starts, event->task.tid);
-	if (event->kind == EVENT_FORK) {
+	if (event->kind == EVENT_FORK)
 		sampler->drain.pace.target_threads++;
-		if (sampler->events.speed_up)
-			modes_note_fork(&sampler->modes, event->parent.tid);
-	}
 	if (event->kind == EVENT_EXIT) {
 		sampler->drain.pace.target_threads -= sampler->drain.pace.target_threads > 0;
-		modes_note_exit(&sampler->modes, event->task.tid);
-		forget_chosen_events(sampler, event->task.tid);
+		overlap_forget_thread(&sampler->overlap, event->task.tid);
 		map_set(&sampler->listed_after, event->task.tid, 0);
 	}
 	return true;
@@ -213,36 +181,6 @@ static void queue_totals(struct perf_sampler *sampler)
 	}
 }
 
-static void stop_holding(struct perf_sampler *sampler)
-{
-	holders_free(sampler->holders);
-	sampler->holders = NULL;
-}
-
-static void choose_mode(struct perf_sampler *sampler, uint64_t now)
-{
-	struct event_set *events = &sampler->events;
-	const struct mode_wishes wishes = modes_decide(&sampler->modes, now);
-	const enum mode mode = wishes.fast && events->speed_up ? MODE_FAST
-			       : wishes.holding		       ? MODE_HOLDING
-							       : MODE_USUAL;
-	const bool changes = mode != events->mode;
-
-	if (wishes.holding && !sampler->holders)
-		sampler->holders =
-			holders_new(&sampler->rings, events->decoder, &sampler->deep_stacks);
-	else if (!wishes.holding && sampler->holders)
-		stop_holding(sampler);
-	events->mode = mode;
-	/* Twice, since a task that is born during the change can inherit the old state. */
-	if (changes || sampler->mode_is_new)
-		event_set_apply(events, SAMPLING_ON);
-	sampler->mode_is_new = changes;
-	sampler->drain.pace.is_timed = mode != MODE_USUAL;
-	sampler->drain.pace.ring_life_ns =
-		sampler->ring_life_ns / (mode == MODE_FAST ? events->speed_up : 1);
-}
-
 static void watch_new_cpus(struct perf_sampler *sampler)
 {
 	CLEANUP(vector_fini) id_list cpus = { 0 };
@@ -254,7 +192,7 @@ static void watch_new_cpus(struct perf_sampler *sampler)
 		drain_recall(&sampler->drain); /* its decoder could not learn of new events */
 		return;
 	}
-	stop_holding(sampler);
+	modes_stop_holding(&sampler->modes);
 	pthread_mutex_lock(&sampler->drain.backlog.lock);
 	event_set_watch(&sampler->events, &cpus);
 	pthread_mutex_unlock(&sampler->drain.backlog.lock);
@@ -279,7 +217,10 @@ static void keep_schedule(struct perf_sampler *sampler)
 		watch_new_cpus(sampler);
 	}
 	if (sampler->base.enabled)
-		choose_mode(sampler, now);
+		modes_update(&sampler->modes, now);
+	sampler->drain.pace.is_timed = sampler->events.mode != MODE_USUAL;
+	sampler->drain.pace.ring_life_ns =
+		sampler->ring_life_ns / event_set_speed(&sampler->events);
 	if (now >= sampler->give_totals_at) {
 		sampler->give_totals_at =
 			now + TOTALS_INTERVAL_NS * (1 + sampler->events.events.count /
@@ -339,17 +280,11 @@ static void note_deep_stack(struct sampler *base, const struct deep_stack *stack
 {
 	struct perf_sampler *sampler = (struct perf_sampler *)base;
 
-	if (sampler->events.can_hold && !sampler->modes.hold_until && !holders_are_possible()) {
-		sampler->events.can_hold = false;
+	if (!modes_note_deep_stack(&sampler->modes, stack))
 		event_queue_add_note(
 			&sampler->queue,
 			"this kernel cannot hold a thread, so stacks that are deeper than "
 			"their dump are cut; build with -fno-omit-frame-pointer");
-	}
-	if (!sampler->events.can_hold)
-		return;
-	deep_stacks_note(&sampler->deep_stacks, stack);
-	modes_note_deep_stack(&sampler->modes, stack);
 }
 
 static void finish(struct sampler *base)
@@ -364,17 +299,11 @@ static void finish(struct sampler *base)
 static void free_sampler(struct source *source)
 {
 	struct perf_sampler *sampler = (struct perf_sampler *)source;
-	const struct map_entry *entry;
 
-	for (size_t position = 0; (entry = map_next(&sampler->chosen_events, &position));) {
-		map_fini(map_entry_pointer(entry));
-		free(map_entry_pointer(entry));
-	}
-	map_fini(&sampler->chosen_events);
+	overlap_fini(&sampler->overlap);
 	map_fini(&sampler->listed_after);
-	stop_holding(sampler);
-	drain_fini(&sampler->drain);
 	modes_fini(&sampler->modes);
+	drain_fini(&sampler->drain);
 	event_set_fini(&sampler->events);
 	perf_decoder_free(sampler->events.decoder);
 	ring_set_fini(&sampler->rings);
@@ -463,10 +392,7 @@ struct sampler *perf_sampler_new(const struct record_options *options, const req
 		requests, sampler->rings.rings.items[0].size, options->dump_size);
 	if (sampler->events.can_hold)
 		sampler->base.note_deep_stack = note_deep_stack;
-	if (sampler->events.speed_up)
-		sampler->modes.period_ns =
-			NS_PER_SECOND /
-			catalog_counter(catalog, sampler->events.fast_counter)->frequency;
+	sampler->modes.events = &sampler->events;
 	sampler->give_totals_at = clock_now_ns() + TOTALS_INTERVAL_NS;
 	event_queue_add_text(&sampler->queue, FACT_SAMPLER, "perf");
 	list_running(sampler, &options->target, requests_watch_every_task(requests));
