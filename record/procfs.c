@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -24,6 +25,7 @@ enum {
 	STAT_THREADS = 20,
 	STAT_STACK_START = 28,
 	STAT_CPU = 39,
+	STAT_POLICY = 41,
 };
 
 struct proc_path procfs_path(uint32_t pid, uint32_t tid, const char *name)
@@ -42,7 +44,7 @@ bool procfs_read_status(uint32_t pid, uint32_t tid, struct task_status *status)
 	CLEANUP(file_closep)
 	const int fd = open(procfs_path(pid, tid, "stat").text, O_RDONLY | O_CLOEXEC);
 	const uint64_t tick_ns = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
-	uint64_t fields[STAT_CPU + 1] = { 0 };
+	uint64_t fields[STAT_POLICY + 1] = { 0 };
 	char text[1024];
 	const ssize_t size = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
 
@@ -60,6 +62,9 @@ bool procfs_read_status(uint32_t pid, uint32_t tid, struct task_status *status)
 	for (size_t i = STAT_STATE + 1; i < ARRAY_COUNT(fields); i++)
 		fields[i] = strtoull(at, &at, 10);
 	status->cpu = (uint32_t)fields[STAT_CPU];
+	status->is_real_time = fields[STAT_POLICY] != SCHED_OTHER &&
+			       fields[STAT_POLICY] != SCHED_BATCH &&
+			       fields[STAT_POLICY] != SCHED_IDLE;
 	status->thread_count = (uint32_t)fields[STAT_THREADS];
 	status->stack_start = fields[STAT_STACK_START];
 	status->user_ns = (fields[STAT_USER] + fields[STAT_CHILD_USER]) * tick_ns;

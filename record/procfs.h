@@ -12,6 +12,7 @@ struct task_status {
 	char comm[64];
 	char state; /* as ps shows it: R, S, D, T, t, Z, ... */
 	uint32_t cpu;
+	bool is_real_time;
 	uint32_t thread_count;
 	uint64_t user_ns; /* these two include the children that it has waited for */
 	uint64_t kernel_ns;

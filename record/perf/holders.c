@@ -76,6 +76,7 @@ struct newest {
 	struct perf_dump dump;
 	uint64_t filled;
 	uint8_t innermost[CHECKED_SIZE];
+	struct task_status status; /* of its thread, once the stack is copied */
 };
 
 static struct scheduling read_scheduling(int fd)
@@ -154,20 +155,19 @@ static struct slot *reserve_slot(struct holder *holder, size_t size)
 	return NULL;
 }
 
-static bool has_stayed(const struct holder *holder, const struct newest *newest)
+static bool has_stayed(const struct holder *holder, struct newest *newest)
 {
 	const size_t size = (size_t)MIN(newest->filled, CHECKED_SIZE);
 	uint8_t innermost[CHECKED_SIZE];
-	struct task_status status;
 
 	return live_read(newest->dump.tid, newest->dump.sp, innermost, size) == size &&
 	       memcmp(innermost, newest->innermost, size) == 0 &&
-	       procfs_read_status(newest->dump.pid, newest->dump.tid, &status) &&
-	       status.cpu == holder->ring.cpu;
+	       procfs_read_status(newest->dump.pid, newest->dump.tid, &newest->status) &&
+	       newest->status.cpu == holder->ring.cpu;
 }
 
 /* NULL if the dump is enough, or the thread has moved. */
-static struct slot *copy_stack(struct holder *holder, const struct newest *newest)
+static struct slot *copy_stack(struct holder *holder, struct newest *newest)
 {
 	const uint64_t sp = newest->dump.sp, dump_end = sp + newest->filled;
 	const struct address_range wanted = deep_stacks_find(holder->all->stacks, sp);
@@ -189,15 +189,14 @@ static struct slot *copy_stack(struct holder *holder, const struct newest *newes
 	return slot->bytes.size && has_stayed(holder, newest) ? slot : NULL;
 }
 
-/* Whether the holder took the CPU in the interrupt that woke it, and has had it since. */
-static bool was_immediate(struct holder *holder, struct scheduling before, struct scheduling now)
+/* Whether the wait for the CPU shows that the holder got it in the interrupt that woke it. */
+static bool was_immediate(struct holder *holder, uint64_t waited_ns)
 {
-	const uint64_t waited = now.waited_ns - before.waited_ns;
-
-	if (now.turns != before.turns + 1 || waited > LAZY_WAIT_NS)
+	if (waited_ns > LAZY_WAIT_NS)
 		return false;
-	holder->lazy_lead = MAX(0, MIN(holder->lazy_lead + (waited ? 1 : -1), 2 * LAZY_EVIDENCE));
-	return !waited || holder->lazy_lead >= LAZY_EVIDENCE;
+	holder->lazy_lead =
+		MAX(0, MIN(holder->lazy_lead + (waited_ns ? 1 : -1), 2 * LAZY_EVIDENCE));
+	return !waited_ns || holder->lazy_lead >= LAZY_EVIDENCE;
 }
 
 static bool bind_to_cpu(uint32_t cpu)
@@ -215,8 +214,8 @@ static void *run(void *context)
 				   { .fd = holder->all->end_fd, .events = POLLIN } };
 	CLEANUP(file_closep) const int fd = open(OWN_SCHEDULING, O_RDONLY | O_CLOEXEC);
 	struct newest newest;
+	const bool is_real_time = priority_raise_thread(PRIORITY_HOLD);
 
-	priority_raise_thread(PRIORITY_HOLD);
 	if (!bind_to_cpu(holder->ring.cpu))
 		return NULL;
 	holder->ring.tail = ring_head(&holder->ring);
@@ -236,7 +235,11 @@ static void *run(void *context)
 		struct slot *slot = is_wanted ? copy_stack(holder, &newest) : NULL;
 		const struct scheduling now = read_scheduling(fd);
 
-		if (was_immediate(holder, before, now) && slot)
+		/* An ordinary thread never returns to its own code while a real-time one waits. */
+		if (now.turns == before.turns + 1 &&
+		    (was_immediate(holder, now.waited_ns - before.waited_ns) ||
+		     (slot && is_real_time && !newest.status.is_real_time)) &&
+		    slot)
 			__atomic_store_n(&slot->is_full, true, __ATOMIC_RELEASE);
 		if (slot)
 			holder->resting_until =
