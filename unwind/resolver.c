@@ -144,8 +144,6 @@ static void note_depth(struct job *job, uint64_t missing)
 	const uint64_t sp = user->dump_address, outermost = vector_last(&walk->frames).sp;
 	const bool is_cut = walk->end == STACK_DUMP_EXHAUSTED;
 
-	if (walk->end == STACK_ROOT && outermost)
-		job->thread->root_sp = outermost;
 	/* A stack that comes close will soon go beyond, and holding takes a while to begin. */
 	if (LIKELY(!missing && outermost - sp < user->dump_asked / 4 * 3) ||
 	    (!is_cut && (walk->end != STACK_ROOT || !outermost)) || job->mode != CALL_GRAPH_AUTO ||
@@ -156,8 +154,9 @@ static void note_depth(struct job *job, uint64_t missing)
 		.tid = job->thread->tid,
 		.sp = sp,
 		.missing = is_cut ? walk->missing : 0,
-		.root = job->thread->root_sp,
-		.has_short_dump = missing && missing - sp < user->dump_asked,
+		.root = is_cut ? 0 : outermost,
+		.has_short_dump =
+			missing && (is_cut ? walk->missing : outermost) - sp < user->dump_asked,
 	};
 
 	resolver->options.note_deep_stack(resolver->options.context, &stack);

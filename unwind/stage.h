@@ -23,7 +23,7 @@ struct deep_stack {
 	uint32_t tid;
 	uint64_t sp;
 	uint64_t missing;    /* the address that the walk lacked, or 0 if it reached the root */
-	uint64_t root;	     /* the sp of the thread's outermost frame, as last seen; or 0 */
+	uint64_t root;	     /* else the sp of that */
 	bool has_short_dump; /* the kernel could not read a page of it */
 };
 

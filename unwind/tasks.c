@@ -159,13 +159,7 @@ static void follow_fork(struct tasks *tasks, const struct task *task, const stru
 	}
 	if (old && !is_listed_again)
 		remove_thread(tasks, old);
-
-	struct thread *thread = tasks_thread(tasks, task);
-	const struct thread *forker = tasks_find_thread(tasks, parent->tid);
-
-	thread->comm = task->comm ? task->comm : comm;
-	if (forker && task->pid != parent->pid)
-		thread->root_sp = forker->root_sp;
+	tasks_thread(tasks, task)->comm = task->comm ? task->comm : comm;
 }
 
 static void follow_exec(struct tasks *tasks, const struct task *task)
@@ -178,7 +172,6 @@ static void follow_exec(struct tasks *tasks, const struct task *task)
 	process->is_starting = true;
 	process->cgroup = before.cgroup;
 	process->cpu = before.cpu;
-	thread->root_sp = 0;
 	/* A thread that calls exec takes the id of the main thread, which has just exited. */
 	if (thread->has_exited)
 		thread->serial = ++tasks->serial;

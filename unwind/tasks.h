@@ -49,7 +49,6 @@ struct thread {
 	bool has_exited;
 	struct process *process;
 	uint64_t touched_end; /* where its dump last stopped short, with the rest then touched */
-	uint64_t root_sp;     /* of its last whole stack, or else of its parent's; or 0 */
 	struct thread_time cpu;
 	void *waits; /* for the stage of waiting time: one block from malloc, or NULL */
 };

@@ -72,12 +72,8 @@ static bool locate_rest(struct deep_stacks *stacks, const struct deep_stack *sta
 
 	stacks->next_map_read =
 		began + MAP_READ_DUTY_DIVISOR * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - used);
-	if (!is_mapped) {
-		/* The process has ended, but its siblings have the same stack. */
-		*entry = one_stack(sp, stack->root + ROOT_FRAME_SIZE);
-		return sp <= missing && missing <= stack->root &&
-		       stack->root - sp < DEEP_STACK_SIZE_LIMIT;
-	}
+	if (!is_mapped)
+		return false;
 	if (mapping.start <= sp && sp <= missing)
 		*entry = one_stack(sp, MIN(mapping.end, missing + MAX(REACH, 4 * (missing - sp))));
 	else

@@ -170,7 +170,12 @@ static bool has_stayed(const struct holder *holder, struct newest *newest)
 static struct slot *copy_stack(struct holder *holder, struct newest *newest)
 {
 	const uint64_t sp = newest->dump.sp, dump_end = sp + newest->filled;
-	const struct address_range wanted = deep_stacks_find(holder->all->stacks, sp);
+	struct address_range wanted = deep_stacks_find(holder->all->stacks, sp);
+
+	/* A short dump ends at the stack's end, or at a page that only the kernel's copy lacks. */
+	if (!wanted.end)
+		wanted = (struct address_range){ .start = sp, .end = sp + newest->dump.room };
+
 	const bool is_in_dump = wanted.start <= sp && sp < wanted.end;
 	const uint64_t start =
 		is_in_dump ? dump_end - MIN(newest->filled, OVERLAP_SIZE) : wanted.start;
@@ -186,7 +191,9 @@ static struct slot *copy_stack(struct holder *holder, struct newest *newest)
 	slot->time = newest->dump.time;
 	slot->address = start;
 	slot->bytes.size = live_read(newest->dump.tid, start, slot->bytes.bytes, size);
-	return slot->bytes.size && has_stayed(holder, newest) ? slot : NULL;
+	return slot->bytes.size > (is_in_dump ? dump_end - start : 0) && has_stayed(holder, newest)
+		       ? slot
+		       : NULL;
 }
 
 /* Whether the wait for the CPU shows that the holder got it in the interrupt that woke it. */

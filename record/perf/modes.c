@@ -87,8 +87,9 @@ bool modes_note_deep_stack(struct modes *modes, const struct deep_stack *stack)
 {
 	if (!modes->events->can_hold)
 		return true;
-	deep_stacks_note(&modes->deep_stacks, stack);
-	if (stack->has_short_dump) {
+	if (!stack->has_short_dump) {
+		deep_stacks_note(&modes->deep_stacks, stack);
+	} else {
 		modes->short_dump_score =
 			MIN(modes->short_dump_score + SHORT_DUMP_WEIGHT, 2 * SHORT_DUMP_THRESHOLD);
 		if (modes->short_dump_score < SHORT_DUMP_THRESHOLD)
