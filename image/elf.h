@@ -58,6 +58,7 @@ struct elf_file {
 	uint8_t word_size;
 	bool big_endian;
 	bool is_debug_only; /* its code was left out, so its segments have no bytes */
+	bool is_generated;  /* one function of a JIT, from perf inject --jit */
 	uint64_t entry;
 	char build_id[BUILD_ID_TEXT_SIZE]; /* lower-case hexadecimal, or "" */
 	VECTOR(struct elf_segment) segments;

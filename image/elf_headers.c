@@ -176,6 +176,22 @@ static void note_missing_code(struct elf_file *file)
 			segment->file_size = 0;
 }
 
+/* Nothing can load a library with no dynamic segment. Before 6.1, perf wrote no segment at all. */
+static void note_generated_code(struct elf_file *file)
+{
+	const struct elf_section *text = elf_file_section(file, ".text");
+
+	file->is_generated = file->type == ET_DYN && text && text->address == file->entry &&
+			     !elf_file_segment(file, PT_DYNAMIC);
+	if (file->is_generated && !file->segments.count)
+		vector_push(&file->segments, (struct elf_segment){ .type = PT_LOAD,
+								   .flags = PF_R | PF_X,
+								   .offset = text->offset,
+								   .address = text->address,
+								   .file_size = text->size,
+								   .memory_size = text->size });
+}
+
 static bool read_headers(struct elf_file *file, Elf *handle)
 {
 	GElf_Ehdr header;
@@ -195,6 +211,7 @@ static bool read_headers(struct elf_file *file, Elf *handle)
 	read_sections(file, handle);
 	read_build_id(file);
 	note_missing_code(file);
+	note_generated_code(file);
 	if (file->type == ET_REL)
 		lay_out_module(file);
 	else if (!file->sections.count)

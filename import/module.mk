@@ -7,6 +7,7 @@ libimport_a_SOURCES += \
 	import/perf/features.c \
 	import/perf/header.c \
 	import/perf/order.c import/perf/order.h \
+	import/perf/simpleperf.c \
 	import/perf/stream.c import/perf/stream.h \
 	import/perf/tracing.c \
 	import/text/folded.c import/text/folded.h \
@@ -16,5 +17,5 @@ libimport_a_SOURCES += \
 	import/text/span.c import/text/span.h
 
 unit_tests += tests/import/perf_data_test
-program_tests += tests/import/perf.bats tests/import/text.bats
-EXTRA_DIST += tests/import/texts
+program_tests += tests/import/forms.bats tests/import/perf.bats tests/import/text.bats
+EXTRA_DIST += tests/import/programs tests/import/texts

@@ -44,6 +44,8 @@ enum stack_end {
 	STACK_WAIT_MISSED = 14, /* it was over before the recorder could read it */
 	STACK_WAIT_HIDDEN = 15, /* the recorder may not read the thread */
 	STACK_PREEMPTED = 16,
+	STACK_SKIDDED = 17, /* a precise sample, whose callers had changed by the interrupt */
+	STACK_BRANCHES_ENDED = 18, /* the processor's record of calls stopped short of the root */
 	STACK_END_COUNT,
 };
 
@@ -61,6 +63,13 @@ static inline bool stack_end_is_cut(enum stack_end end)
 struct chain {
 	const uint64_t *addresses;
 	uint32_t count;
+};
+
+/* What a user chain holds after its pc. */
+enum chain_kind {
+	CHAIN_OF_RETURNS,
+	CHAIN_OF_BRANCHES, /* the first byte of each call, from the processor (LBR) */
+	CHAIN_OF_CALLS,	   /* some byte of each call, from simpleperf */
 };
 
 /* Stack bytes in the target's byte order, and the run-time address of the first. */
@@ -101,6 +110,8 @@ struct sample {
 	 */
 	struct chain kernel_chain;
 	struct chain user_chain;
+	enum chain_kind user_chain_kind;
+	uint64_t precise_pc; /* of an event in user code that is older than the rest; or 0 */
 	const struct user_state *user;
 
 	const uint8_t *payload; /* a tracepoint's raw record */

@@ -1,6 +1,8 @@
 libunwinder_a_SOURCES += \
+	unwind/call_chain.c unwind/call_chain.h \
 	unwind/cfi.c unwind/cfi.h \
 	unwind/chain.c unwind/chain.h \
+	unwind/edges.c unwind/edges.h \
 	unwind/execute.c unwind/execute.h \
 	unwind/expression.c unwind/expression.h \
 	unwind/go.c unwind/go.h \
@@ -13,6 +15,7 @@ libunwinder_a_SOURCES += \
 	unwind/resolver.c unwind/resolver.h \
 	unwind/rule_choice.c unwind/rule_choice.h \
 	unwind/scrub.c unwind/scrub.h \
+	unwind/skid.c unwind/skid.h \
 	unwind/space.c unwind/space.h \
 	unwind/stack_memo.h \
 	unwind/stage.c unwind/stage.h \

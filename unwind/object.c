@@ -75,7 +75,8 @@ bool object_site(struct object *object, const struct code_point *point, struct s
 	if (!elf_file_offset_to_address(object->file, point->offset - point->is_return, &inside))
 		return false;
 	*site = code_point_site(point, inside + point->is_return);
-	site->entry = object->file->entry;
+	site->is_jit = object->file->is_generated;
+	site->entry = site->is_jit ? 0 : object->file->entry;
 	site->exidx = object->exidx;
 	site->segments = object->segments.items;
 	site->segment_count = object->segments.count;

@@ -1,5 +1,6 @@
 #include "unwind/resolver.h"
 
+#include "unwind/call_chain.h"
 #include "unwind/chain.h"
 #include "unwind/live.h"
 
@@ -29,6 +30,7 @@ void resolver_init(struct resolver *resolver, struct catalog *catalog, struct ta
 		.catalog = catalog,
 		.dump_allowance = DUMP_ALLOWANCE_LIMIT,
 		.tasks = tasks,
+		.edges.images = options->images,
 	};
 	steps_init(&resolver->walker.steps, options->images);
 	if (options->engine)
@@ -41,6 +43,7 @@ void resolver_fini(struct resolver *resolver)
 	if (resolver->engine_state)
 		resolver->options.engine->free_state(resolver->engine_state);
 	steps_fini(&resolver->walker.steps);
+	edges_clear(&resolver->edges);
 	walk_fini(&resolver->walk);
 	scrubber_fini(&resolver->scrubber);
 	for (size_t i = 0; i < RESOLVER_MEMO_COUNT; i++)
@@ -51,6 +54,7 @@ void resolver_fini(struct resolver *resolver)
 void resolver_forget_stacks(struct resolver *resolver)
 {
 	steps_forget_frames(&resolver->walker.steps);
+	edges_clear(&resolver->edges);
 	for (size_t i = 0; i < RESOLVER_MEMO_COUNT; i++)
 		resolver->memos[i].links.count = 0;
 }
@@ -189,6 +193,25 @@ static void resolve_dump(struct job *job)
 	take_walk(job);
 }
 
+static void resolve_chain(struct job *job)
+{
+	struct resolver *resolver = job->resolver;
+	const struct sample *sample = job->sample;
+	struct walker *walker = &resolver->walker;
+	struct walk *walk = &resolver->walk;
+
+	if (sample->user_chain_kind == CHAIN_OF_BRANCHES)
+		call_chain_walk_branches(walker, &resolver->edges, &job->subject,
+					 sample->user_chain, walk);
+	else if (sample->user_chain_kind == CHAIN_OF_CALLS)
+		call_chain_walk_given(walker, &job->subject, sample->user_chain, walk);
+	else
+		chain_walk(walker, &job->subject, sample->user_chain, walk);
+	if (sample->precise_pc)
+		skid_rewind(walker, &resolver->edges, &job->subject, sample->precise_pc, walk);
+	take_walk(job);
+}
+
 /* The rest of the dump, from the first frame that a debug file could have walked better. */
 static const struct user_state *keep_dump(struct job *job, uint32_t kernel_frames)
 {
@@ -309,6 +332,12 @@ static const struct user_state *resolve_fresh(struct job *job)
 		job->thread->process->is_starting = false;
 	if (has_no_user_stack(job)) {
 		sample->end = walks ? STACK_ROOT : STACK_UNJUDGED;
+	} else if (UNLIKELY(sample->precise_pc) && !walks) {
+		take_leaf(job, sample->precise_pc, STACK_UNJUDGED);
+	} else if (UNLIKELY(sample->precise_pc) && user && user->dump_asked) {
+		skid_walk_dump(&resolver->skids, &resolver->walker, &resolver->edges, &job->subject,
+			       sample, &resolver->walk);
+		take_walk(job);
 	} else if (user && job->mode == CALL_GRAPH_DWARF && resolver->options.recording &&
 		   resolver->options.keep_dumps) {
 		touch_rest_of_stack(job);
@@ -320,8 +349,7 @@ static const struct user_state *resolve_fresh(struct job *job)
 		resolve_dump(job);
 		return keep_dump(job, push_kernel_frames(resolver, sample));
 	} else if (chain.count && walks) {
-		chain_walk(&resolver->walker, &job->subject, chain, &resolver->walk);
-		take_walk(job);
+		resolve_chain(job);
 	} else if (chain.count || user) {
 		take_leaf(job,
 			  chain.count ? chain.addresses[0]

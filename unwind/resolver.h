@@ -2,6 +2,7 @@
 #pragma once
 
 #include "unwind/scrub.h"
+#include "unwind/skid.h"
 #include "unwind/stack_memo.h"
 #include "unwind/stage.h"
 #include "unwind/tasks.h"
@@ -15,6 +16,8 @@ struct resolver {
 	struct catalog *catalog;
 	struct tasks *tasks;
 	struct walker walker;
+	struct edges edges;
+	struct skid_history skids;
 	void *engine_state;
 	enum arch_id kernel_arch;
 

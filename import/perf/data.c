@@ -13,6 +13,9 @@ enum {
 	MAGIC_SIZE = 8,
 };
 
+/* perf record --off-cpu writes its sums last, at made-up times from this one on. */
+#define OFF_CPU_SUMS_TIME (UINT64_MAX << 32)
+
 /* The main file, or one of a folder's further files. */
 struct part {
 	struct stream stream;
@@ -193,6 +196,8 @@ static void complete_event(struct perf_data *data, struct event *event)
 {
 	struct description *description = &data->description;
 
+	if (UNLIKELY(event->time >= OFF_CPU_SUMS_TIME))
+		event->time = data->last_event_time;
 	data->last_event_time = event->time;
 	if (event->kind == EVENT_MAP)
 		description_complete_mapping(description, &event->mapping);
@@ -221,6 +226,10 @@ static enum pull perf_data_next(struct source *source, struct event *event, stru
 		if (notices_next(&data->description.notices, data->last_event_time, event))
 			return PULL_EVENT;
 		if (perf_decoder_next(data->description.decoder, event)) {
+			/* The sums of --off-cpu need the names and mappings of tasks that are gone.
+			 */
+			if (event->kind == EVENT_EXIT && data->description.has_bpf_output)
+				continue;
 			complete_event(data, event);
 			return PULL_EVENT;
 		}

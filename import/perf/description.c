@@ -1,5 +1,6 @@
 #include "import/perf/description.h"
 
+#include "arch/arch.h"
 #include "base/text.h"
 #include "libsample/facts.h"
 
@@ -24,6 +25,17 @@ void description_fini(struct description *description)
 	map_fini(&description->formats_by_config);
 	map_fini(&description->build_ids);
 	notices_fini(&description->notices);
+}
+
+void description_set_arch(struct description *description, const char *name)
+{
+	const struct arch *arch = arch_by_name(name);
+
+	description->knows_arch = *name;
+	description->is_x86 = arch == &arch_x86_64 || arch == &arch_i386;
+	notices_add_text(&description->notices, FACT_ARCH, arch ? arch->name : name);
+	if (arch)
+		perf_decoder_set_kernel(description->decoder, arch->id);
 }
 
 /* The offset is the address of the kernel's first symbol. Old versions start far below that. */

@@ -23,6 +23,7 @@ struct attributes {
 	uint64_t rate; /* a frequency or a period */
 	bool is_frequency;
 	bool is_monotonic;
+	bool is_precise;
 	uint32_t counter_flags;
 	struct record_layout layout;
 	string_id name; /* 0 unless the file spells it */
@@ -33,7 +34,10 @@ struct description {
 	struct perf_decoder *decoder;
 	bool big_endian;
 	bool knows_arch;
+	bool is_x86;
 	bool has_hardware_trace;
+	bool has_bpf_output; /* as that of --off-cpu */
+	bool is_simpleperf;
 
 	VECTOR(struct attributes) events;
 	struct map event_by_id; /* the index plus one */
@@ -53,6 +57,9 @@ struct description {
 void description_init(struct description *description, struct catalog *catalog, bool big_endian);
 void description_fini(struct description *description);
 
+/* Takes the name as uname spells it. */
+void description_set_arch(struct description *description, const char *name);
+
 /* Gives a mapping the build-ID that the file lists for its path. */
 void description_complete_mapping(const struct description *description, struct mapping *mapping);
 
@@ -66,6 +73,7 @@ bool description_read_record(struct description *description, struct stream *str
 /* events.c */
 bool description_add_event(struct description *description, struct cursor attributes,
 			   struct cursor ids, struct error *error);
+bool description_add_id(struct description *description, uint64_t event, uint64_t id);
 void description_name_event(struct description *description, uint64_t id, const char *name);
 void description_make_counters(struct description *description);
 
@@ -74,6 +82,11 @@ bool description_wants_feature(uint64_t feature);
 void description_read_feature(struct description *description, uint64_t feature,
 			      struct cursor bytes);
 void description_read_build_id(struct description *description, struct perf_record *record);
+
+/* simpleperf.c */
+void description_note_simpleperf(struct description *description);
+void description_read_simpleperf_record(struct description *description,
+					struct perf_record *record);
 
 /* tracing.c */
 void description_read_tracing_data(struct description *description, struct cursor bytes);

@@ -13,12 +13,14 @@ enum {
 	BIT_EXCLUDE_USER = 4,
 	BIT_EXCLUDE_KERNEL = 5,
 	BIT_FREQUENCY = 10,
+	BIT_PRECISE = 15, /* and the next */
 	BIT_SAMPLE_ID_ALL = 18,
 	BIT_USE_CLOCKID = 25,
 };
 
 enum {
-	SOFTWARE_DUMMY = 9
+	SOFTWARE_DUMMY = 9,
+	SOFTWARE_BPF_OUTPUT = 10,
 };
 
 /* A big-endian compiler lays out bit fields from the top. */
@@ -51,6 +53,11 @@ static struct attributes read_attributes(struct cursor bytes)
 	layout->inherit = has_bit(bits, BIT_INHERIT, bytes.big_endian);
 	layout->sample_id_all = has_bit(bits, BIT_SAMPLE_ID_ALL, bytes.big_endian);
 	event.is_frequency = has_bit(bits, BIT_FREQUENCY, bytes.big_endian);
+	/* Other kinds accept the bits, and ignore them. */
+	event.is_precise = event.type != PERF_TYPE_SOFTWARE && event.type != PERF_TYPE_TRACEPOINT &&
+			   event.type != PERF_TYPE_BREAKPOINT &&
+			   (has_bit(bits, BIT_PRECISE, bytes.big_endian) ||
+			    has_bit(bits, BIT_PRECISE + 1, bytes.big_endian));
 	if (has_bit(bits, BIT_EXCLUDE_USER, bytes.big_endian))
 		event.counter_flags |= COUNTER_NO_USER;
 	if (has_bit(bits, BIT_EXCLUDE_KERNEL, bytes.big_endian))
@@ -71,6 +78,15 @@ static uint64_t fixed_period(const struct attributes *event)
 	return is_clock(event) && event->rate ? NS_PER_SECOND / event->rate : 0;
 }
 
+bool description_add_id(struct description *description, uint64_t event, uint64_t id)
+{
+	if (event >= description->events.count || description->event_by_id.count >= PERF_ID_LIMIT)
+		return false;
+	perf_decoder_add_id(description->decoder, (uint32_t)event, id);
+	map_set(&description->event_by_id, id, event + 1);
+	return true;
+}
+
 bool description_add_event(struct description *description, struct cursor attributes,
 			   struct cursor ids, struct error *error)
 {
@@ -88,12 +104,10 @@ bool description_add_event(struct description *description, struct cursor attrib
 
 	const uint32_t index = perf_decoder_add_layout(description->decoder, &event.layout);
 
-	while (cursor_left(&ids) >= sizeof(uint64_t)) {
-		const uint64_t id = cursor_u64(&ids);
-
-		perf_decoder_add_id(description->decoder, index, id);
-		map_set(&description->event_by_id, id, index + 1ull);
-	}
+	description->has_bpf_output |=
+		event.type == PERF_TYPE_SOFTWARE && event.config == SOFTWARE_BPF_OUTPUT;
+	while (cursor_left(&ids) >= sizeof(uint64_t))
+		description_add_id(description, index, cursor_u64(&ids));
 	return true;
 }
 
@@ -186,7 +200,8 @@ static counter_id make_counter(struct description *description, const struct att
 
 	if (type & PERF_SAMPLE_STACK_USER)
 		counter.call_graph = CALL_GRAPH_DWARF;
-	else if (type & PERF_SAMPLE_CALLCHAIN)
+	else if ((type & PERF_SAMPLE_CALLCHAIN) ||
+		 (event->layout.branch_sample_type & BRANCH_CALL_STACK))
 		counter.call_graph = CALL_GRAPH_FP;
 	if (event->type == PERF_TYPE_TRACEPOINT) {
 		counter.kind = COUNTER_TRACEPOINT;
@@ -196,6 +211,8 @@ static counter_id make_counter(struct description *description, const struct att
 		counter.kind = COUNTER_OFF_CPU;
 		counter.flags |= COUNTER_IN_NANOSECONDS;
 		counter.period = 0;
+		if (type & PERF_SAMPLE_RAW)
+			counter.call_graph = CALL_GRAPH_FP;
 	}
 	return catalog_intern_counter(description->catalog, &counter);
 }
@@ -215,9 +232,7 @@ static void guess_arch(struct description *description, uint64_t register_mask)
 		arch = &arch_x86_64;
 	if (!arch)
 		return;
-	description->knows_arch = true;
-	perf_decoder_set_kernel(description->decoder, arch->id);
-	notices_add_text(&description->notices, FACT_ARCH, arch->name);
+	description_set_arch(description, arch->name);
 }
 
 void description_make_counters(struct description *description)
@@ -229,8 +244,18 @@ void description_make_counters(struct description *description)
 
 		if (!description->knows_arch)
 			guess_arch(description, event->layout.sample_regs_user);
-		if (event->type != PERF_TYPE_SOFTWARE || event->config != SOFTWARE_DUMMY)
-			perf_decoder_set_counter(description->decoder, index,
-						 make_counter(description, event));
+		if (event->type == PERF_TYPE_SOFTWARE && event->config == SOFTWARE_DUMMY)
+			continue;
+
+		struct record_layout *layout =
+			perf_decoder_edit_layout(description->decoder, index);
+
+		layout->counter = make_counter(description, event);
+		layout->skids = event->is_precise && description->is_x86;
+		layout->has_calls_in_chain = description->is_simpleperf;
+		layout->has_wait_as_payload =
+			catalog_counter(description->catalog, layout->counter)->kind ==
+				COUNTER_OFF_CPU &&
+			(layout->sample_type & PERF_SAMPLE_RAW);
 	}
 }

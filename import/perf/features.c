@@ -1,5 +1,4 @@
 /* The "features" of perf.data: what perf noted about the machine and the run. */
-#include "arch/arch.h"
 #include "base/text.h"
 #include "import/perf/description.h"
 #include "libsample/facts.h"
@@ -97,13 +96,7 @@ static void read_version(struct description *description, struct cursor *bytes)
 
 static void read_arch(struct description *description, struct cursor *bytes)
 {
-	const char *name = read_text(bytes);
-	const struct arch *arch = arch_by_name(name);
-
-	description->knows_arch = *name;
-	notices_add_text(&description->notices, FACT_ARCH, arch ? arch->name : name);
-	if (arch)
-		perf_decoder_set_kernel(description->decoder, arch->id);
+	description_set_arch(description, read_text(bytes));
 }
 
 static void read_cpu_count(struct description *description, struct cursor *bytes)

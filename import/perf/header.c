@@ -10,6 +10,7 @@ enum {
 	FEATURE_COUNT = 64, /* of the 256 that there is room for; later ones lie after these */
 	FEATURE_HOST = 3,
 	FEATURE_FOLDER = 24,
+	FEATURE_SIMPLEPERF_META_INFO = 129,
 	ATTRIBUTES_SIZE_LIMIT = 4096,
 	EVENT_UPDATE_NAME = 2,
 };
@@ -143,6 +144,9 @@ static bool read_sections(struct description *description, struct stream *stream
 	const struct section event_types = read_section(&header);
 	const uint64_t features = read_feature_bits(&header);
 
+	cursor_u64(&header);
+	if (cursor_u64(&header) >> (FEATURE_SIMPLEPERF_META_INFO - 2 * FEATURE_COUNT) & 1)
+		description_note_simpleperf(description);
 	if (!read_events(description, stream, events, entry_size, error))
 		return false;
 	read_event_types(description, load(stream, event_types));
@@ -277,6 +281,8 @@ bool description_read_record(struct description *description, struct stream *str
 		description_read_feature(description, feature, *body);
 		break;
 	default:
+		if (record->type >= SIMPLEPERF_FIRST)
+			description_read_simpleperf_record(description, record);
 		break;
 	}
 	return true;

@@ -10,13 +10,19 @@
 
 enum {
 	TYPE_LIMIT = 1024, /* far above any in use, and far below any text */
+	LONG_RECORD_SIZE_LIMIT = 64 * 1024 * 1024,
 	MESSAGE_LENGTH_LIMIT = 1024,
 };
 
 struct header {
 	uint32_t type;
-	uint16_t size;
+	uint32_t size;
 };
+
+static bool is_from_simpleperf(uint32_t type)
+{
+	return type - SIMPLEPERF_FIRST < TYPE_LIMIT;
+}
 
 static struct header read_header(const struct stream *stream, struct cursor bytes)
 {
@@ -24,14 +30,18 @@ static struct header read_header(const struct stream *stream, struct cursor byte
 
 	bytes.big_endian = stream->big_endian;
 	header.type = cursor_u32(&bytes);
-	cursor_u16(&bytes);
-	header.size = cursor_u16(&bytes);
+
+	const uint32_t misc = cursor_u16(&bytes);
+
+	/* simpleperf keeps the upper half of the size there. */
+	header.size = cursor_u16(&bytes) | (is_from_simpleperf(header.type) ? misc << 16 : 0);
 	return header;
 }
 
 static bool is_plausible(struct header header)
 {
-	return header.type < TYPE_LIMIT && header.size >= RECORD_HEADER_SIZE;
+	return (header.type < TYPE_LIMIT || is_from_simpleperf(header.type)) &&
+	       header.size >= RECORD_HEADER_SIZE && header.size <= LONG_RECORD_SIZE_LIMIT;
 }
 
 static enum stream_result fail_damaged(const struct stream *stream, const char *how,

@@ -42,8 +42,7 @@ static void split(struct perf_chains *chains, struct cursor entries, uint64_t co
 	}
 }
 
-/* The processor's own call stack holds the calls; one byte further is inside each, as if after. */
-static void append_branches(struct perf_chains *chains, struct cursor branches, bool in_kernel)
+static void append_branches(struct perf_chains *chains, struct cursor branches)
 {
 	for (bool first = true; cursor_left(&branches); first = false) {
 		struct cursor branch = cursor_take(&branches, BRANCH_ENTRY_SIZE);
@@ -51,31 +50,46 @@ static void append_branches(struct perf_chains *chains, struct cursor branches, 
 		const uint64_t to = cursor_u64(&branch);
 
 		if (first) {
-			if (in_kernel && !chains->user.count)
+			if (!chains->user.count)
 				vector_push(&chains->user, to);
 			chains->user.count = 1;
+			chains->user_kind = CHAIN_OF_BRANCHES;
 		}
-		vector_push(&chains->user, from + 1);
+		vector_push(&chains->user, from);
 	}
 }
 
-void perf_chains_read(struct perf_chains *chains, const struct perf_fields *fields,
-		      const struct record_layout *layout, bool in_kernel)
+/*
+ * A chain starts where the interrupt came, and a precise event's pc is older. Nothing tells the
+ * kernel's functions apart until they are named, so there the chain is kept, as perf script does.
+ */
+static void add_pc(struct perf_chains *chains, uint64_t pc, bool in_kernel, bool skids)
 {
+	if (in_kernel) {
+		if (!chains->kernel.count)
+			vector_push(&chains->kernel, pc);
+		return;
+	}
+	chains->kernel.count = 0;
+	if (!chains->user.count)
+		vector_push(&chains->user, pc);
+	if (skids || chains->user.items[0] != pc)
+		chains->precise_pc = pc;
+}
+
+void perf_chains_read(struct perf_chains *chains, const struct perf_fields *fields,
+		      const struct record_layout *layout, uint16_t misc)
+{
+	const bool in_kernel = (misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+
 	split(chains, fields->chain,
 	      (uint64_t)(in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER));
-
-	/* A precise event's pc is older than its chain, which starts where the interrupt came. */
-	if ((layout->sample_type & PERF_SAMPLE_IP) && in_kernel) {
-		chains->kernel.items[0] = fields->pc;
-		chains->kernel.count = MAX(chains->kernel.count, 1);
-	} else if (layout->sample_type & PERF_SAMPLE_IP) {
-		chains->kernel.count = 0;
-		chains->user.items[0] = fields->pc;
-		chains->user.count = MAX(chains->user.count, 1);
-	}
+	chains->user_kind = layout->has_calls_in_chain ? CHAIN_OF_CALLS : CHAIN_OF_RETURNS;
+	chains->precise_pc = 0;
+	if (layout->sample_type & PERF_SAMPLE_IP)
+		add_pc(chains, fields->pc, in_kernel, layout->skids || (misc & MISC_EXACT_PC));
 	if (layout->branch_sample_type & BRANCH_CALL_STACK)
-		append_branches(chains, fields->branches, in_kernel);
+		append_branches(chains, fields->branches);
 }
 
 void perf_chains_read_deferred(struct perf_chains *chains, struct cursor entries)

@@ -11,15 +11,17 @@
 struct perf_chains {
 	VECTOR(uint64_t) kernel;
 	VECTOR(uint64_t) user;
+	enum chain_kind user_kind;
+	uint64_t precise_pc; /* as in struct sample */
 	bool deferred;
 	uint64_t cookie; /* names the deferred part */
 };
 
 void perf_chains_fini(struct perf_chains *chains);
 
-/* Replaces the chains with the sample's. The innermost address is always the sampled pc. */
+/* Replaces the chains with the sample's. `misc` is that of its header. */
 void perf_chains_read(struct perf_chains *chains, const struct perf_fields *fields,
-		      const struct record_layout *layout, bool in_kernel);
+		      const struct record_layout *layout, uint16_t misc);
 
 /* Replaces them with the entries of a deferred record. */
 void perf_chains_read_deferred(struct perf_chains *chains, struct cursor entries);

@@ -48,9 +48,9 @@ uint32_t perf_decoder_layout_number(const struct perf_decoder *decoder, uint64_t
 	return (uint32_t)map_get(&decoder->layout_by_id, id);
 }
 
-void perf_decoder_set_counter(struct perf_decoder *decoder, uint32_t layout, counter_id counter)
+struct record_layout *perf_decoder_edit_layout(struct perf_decoder *decoder, uint32_t layout)
 {
-	decoder->layouts.items[layout].counter = counter;
+	return &decoder->layouts.items[layout];
 }
 
 /* perf writes the records that it makes up itself in the first layout, with an id of 0. */

@@ -27,6 +27,11 @@ struct record_layout {
 	bool sample_id_all;
 	bool inherit;
 	bool wakes; /* `wakeup_events` is 1 */
+
+	/* These are no attributes. */
+	bool skids; /* a precise event of a processor that notes its pc before the interrupt */
+	bool has_wait_as_payload; /* perf record --off-cpu, from 6.16 on */
+	bool has_calls_in_chain;  /* simpleperf */
 };
 
 struct perf_decoder;
@@ -52,8 +57,8 @@ void perf_decoder_add_id(struct perf_decoder *decoder, uint32_t layout, uint64_t
 /* The index of the id's layout plus 1, or 0. */
 uint32_t perf_decoder_layout_number(const struct perf_decoder *decoder, uint64_t id);
 
-/* Makes a layout's samples count towards another counter. */
-void perf_decoder_set_counter(struct perf_decoder *decoder, uint32_t layout, counter_id counter);
+/* For what a file tells only after the attributes. It lasts until the next layout is added. */
+struct record_layout *perf_decoder_edit_layout(struct perf_decoder *decoder, uint32_t layout);
 
 /*
  * A record's time, to merge by, or 0 where it has none. `bytes` start at its header. Of a sample,

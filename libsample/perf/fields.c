@@ -202,3 +202,18 @@ bool perf_fields_parse(struct perf_fields *fields, struct cursor body,
 		fields->cgroup = read_cgroup(&body, layout);
 	return !body.failed;
 }
+
+/* As __set_offcpu_sample() in perf's util/evsel.c reads it. */
+bool perf_fields_take_wait(struct perf_fields *fields)
+{
+	struct cursor wait = fields->payload;
+
+	fields->payload = cursor_over(NULL, 0);
+	fields->stamp.pid = cursor_u32(&wait);
+	fields->stamp.tid = cursor_u32(&wait);
+	fields->period = cursor_u64(&wait);
+	fields->chain = take_array(&wait, cursor_u64(&wait), WORD);
+	fields->pc = word_at(fields->chain, WORD);
+	fields->cgroup = cursor_u64(&wait);
+	return !wait.failed;
+}

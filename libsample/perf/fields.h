@@ -68,5 +68,8 @@ void perf_fields_parse_head(struct perf_fields *fields, struct cursor *body,
 bool perf_fields_parse(struct perf_fields *fields, struct cursor body,
 		       const struct record_layout *layout);
 
+/* Replaces the task, period and chain with those in the payload. False if that is too short. */
+bool perf_fields_take_wait(struct perf_fields *fields);
+
 bool perf_reading_next(struct cursor *readings, const struct record_layout *layout,
 		       struct perf_reading *reading);

@@ -41,20 +41,23 @@ static stack_id intern_foreign_stack(struct catalog *catalog, unsigned mode, uin
 	return catalog_push_frame(catalog, 0, catalog_intern_frame(catalog, &frame));
 }
 
-static void read_stack(struct perf_decoder *decoder, struct sample *sample, unsigned mode,
+static void read_stack(struct perf_decoder *decoder, struct sample *sample, uint16_t misc,
 		       struct perf_fields *fields, const struct record_layout *layout)
 {
 	struct perf_chains *chains = &decoder->chains;
+	const unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
 
 	if (mode >= PERF_RECORD_MISC_HYPERVISOR) {
 		chains->deferred = false;
 		sample->stack = intern_foreign_stack(decoder->catalog, mode, fields->pc);
 		return;
 	}
-	perf_chains_read(chains, fields, layout, mode == PERF_RECORD_MISC_KERNEL);
+	perf_chains_read(chains, fields, layout, misc);
 	sample->kernel_chain =
 		(struct chain){ chains->kernel.items, (uint32_t)chains->kernel.count };
 	sample->user_chain = (struct chain){ chains->user.items, (uint32_t)chains->user.count };
+	sample->user_chain_kind = chains->user_kind;
+	sample->precise_pc = chains->precise_pc;
 	sample->user = read_user_state(decoder, fields, layout);
 }
 
@@ -94,9 +97,15 @@ bool perf_decode_sample(struct perf_decoder *decoder, const struct perf_record *
 			const struct record_layout *layout)
 {
 	struct perf_fields fields;
+	uint16_t misc = record->misc;
 
 	if (!perf_fields_parse(&fields, record->body, layout))
 		return false;
+	if (UNLIKELY(layout->has_wait_as_payload)) {
+		if (!perf_fields_take_wait(&fields))
+			return false;
+		misc = PERF_RECORD_MISC_USER;
+	}
 
 	struct event event = {
 		.kind = EVENT_SAMPLE,
@@ -107,8 +116,7 @@ bool perf_decode_sample(struct perf_decoder *decoder, const struct perf_record *
 		.sample = { layout->counter, .count = 1, .period = fields.period },
 	};
 
-	read_stack(decoder, &event.sample, record->misc & PERF_RECORD_MISC_CPUMODE_MASK, &fields,
-		   layout);
+	read_stack(decoder, &event.sample, misc, &fields, layout);
 	if (cursor_left(&fields.payload) &&
 	    catalog_counter(decoder->catalog, layout->counter)->kind == COUNTER_TRACEPOINT) {
 		event.sample.payload = fields.payload.at;

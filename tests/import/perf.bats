@@ -70,6 +70,19 @@ assert_same_as_perf() {
 	assert_lacks "$output" '] other'
 }
 
+@test "stacks pass through the code that perf inject --jit has put into files" {
+	[[ $(uname -m) == x86_64 ]] || skip "the code is for x86-64"
+	cc -O2 "$SOURCE/tests/import/programs/jitted.c" -o jitted
+	record -k monotonic --call-graph dwarf -- ./jitted
+	perf inject --jit -i perf.data -o injected.data || skip "this perf cannot inject"
+	cgreport --format folded injected.data >stacks
+	assert_share stacks ';main;generated;spin' 80
+	# Before 6.1 the files had no program header.
+	rm -rf .debug
+	printf '\0\0' | dd of="$(echo jitted-*.so)" bs=1 seek=56 conv=notrunc status=none
+	cgreport --format folded injected.data | diff stacks -
+}
+
 @test "a cut file is walked as far as it goes" {
 	record --no-buildid --call-graph dwarf -- ./qsort 6 >/dev/null
 	head -c $(($(stat -c %s perf.data) * 2 / 3)) perf.data >short

@@ -1,0 +1,66 @@
+# Forms of perf.data that the perf and the processor at hand cannot make, from a single-stepped process.
+# shellcheck disable=SC2154 # run sets $stderr
+load ../support/common
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	[[ $(uname -m) == x86_64 ]] || return 0
+	cc -O2 -g -w "$SOURCE/tests/import/programs/stepped.c" -o stepped
+	./stepped dump 0 | cgreport --symfs / --format folded - >truth
+}
+
+setup() {
+	common_setup
+	[[ $(uname -m) == x86_64 ]] || skip "the stepper is for x86-64"
+	cp "$BATS_FILE_TMPDIR/truth" .
+}
+
+stepped() { "$BATS_FILE_TMPDIR/stepped" "$@"; }
+folded() { stepped "$@" | cgreport --symfs / --format folded -; }
+
+# The stacks from the workload's top, which is all that a chain made while stepping can hold.
+from_work() { sed -E 's/^stepped;(.*;)?work([; ])/work\2/' | sort; }
+leaves() { awk '{ sub(/.*;/, ""); sum[$1] += $2 } END { for (leaf in sum) print leaf, sum[leaf] }' | sort; }
+
+# How many samples of a folded text have callers that the truth lacks, and how many have the right ones.
+judge() {
+	from_work | awk 'NR == FNR { possible[$1]; next } $1 in possible { right += $2; next }
+		$1 !~ /^stepped;\[cut\];[a-z]*$/ { wrong += $2 } END { print wrong + 0, right + 0 }' <(from_work <truth) -
+}
+
+@test "precise samples with no skid are all whole" {
+	assert_contains "$(<truth)" 'main;work;left;wide;jumps;spin '
+	folded precise-dump 0 | diff truth -
+	folded precise-dump-unchained 0 | diff truth -
+}
+
+@test "a precise sample keeps its function, and gets true callers or none" {
+	local form skid wrong right
+	for form in precise-dump{,-early}{,-unchained} precise-chain lbr; do
+		for skid in 2 7 19 50; do
+			folded "$form" "$skid" >stacks
+			assert_equal "$form $skid $(leaves <stacks)" "$form $skid $(leaves <truth)"
+			read -r wrong right < <(judge <stacks)
+			assert_equal "$form $skid $wrong" "$form $skid 0"
+			((skid > 2)) || assert_between "$right" 280 400
+		done
+	done
+	assert_contains "$(stepped precise-dump 19 | cgreport --symfs / --stdio -)" 'without :p'
+}
+
+@test "LBR call stacks have every caller" {
+	folded lbr 0 | from_work | diff <(from_work <truth) -
+}
+
+@test "simpleperf's records are no damage, and its chains point into the calls" {
+	run -0 --separate-stderr folded simpleperf 0
+	assert_equal "$stderr" ''
+	assert_contains "$output" 'work;left;wide;tiny '
+	assert_equal "$(leaves <<<"$output")" "$(leaves <truth)"
+}
+
+@test "the waits of --off-cpu are read from the payload, also after their task's exit" {
+	folded off-cpu 0 | cut -d' ' -f1 | sed 's/$/ /' | from_work | diff <(cut -d' ' -f1 truth | sed 's/$/ /' | from_work) -
+	stepped off-cpu 0 | cgreport --symfs / --format script - >text
+	assert_matches "$(head -1 text)" '^stepped .* 0\.0+: +1000000 offcpu-time'
+}
