@@ -119,7 +119,7 @@ static struct sampler *open_sampler(struct pipeline *pipeline, struct command *c
 		return record_options_sample_time(options) || options->events.count ||
 				       options->trace_groups.count
 			       ? fall_back_to_preload(pipeline, command, error)
-			       : probes_idle_sampler_new();
+			       : probes_idle_sampler_new(pipeline->probes);
 	}
 	if (!choice_make(options, &abilities, &pipeline->own_events, &requests, error))
 		return NULL;

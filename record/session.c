@@ -11,6 +11,7 @@
 
 #include <poll.h>
 
+#define CHILDREN_POLL_NS (5 * NS_PER_MS)
 #define CHORE_INTERVAL_NS (200 * NS_PER_MS)
 /* How long the recording follows a command that was told to end. */
 #define WIND_DOWN_NS NS_PER_SECOND
@@ -38,6 +39,7 @@ struct session {
 	uint64_t enable_at;
 	uint64_t time_limit;
 	uint64_t wind_down_limit;
+	uint64_t ending_at; /* the command has ended, but its children may still be counted */
 	uint64_t chores_at;
 };
 
@@ -115,7 +117,7 @@ static bool begin(struct session *session)
 	session->time_limit = options->duration_ns
 				      ? session->began + options->delay_ns + options->duration_ns
 				      : NEVER;
-	session->wind_down_limit = NEVER;
+	session->wind_down_limit = session->ending_at = NEVER;
 	return output_begin(pipeline->output, &session->error);
 }
 
@@ -133,7 +135,7 @@ static void take_signals(struct session *session, uint64_t now)
 		session->wind_down_limit = MIN(session->wind_down_limit,
 					       now + (session->command.pid ? WIND_DOWN_NS : 0));
 	if (session->options->command && command_has_ended(&session->command))
-		session->over = true;
+		session->ending_at = now;
 }
 
 static void show_status(struct session *session, uint64_t now)
@@ -179,6 +181,11 @@ static void keep_schedule(struct session *session, uint64_t now)
 		set_sampling(session, true);
 	if (now >= session->chores_at)
 		do_chores(session, now);
+	if (now >= session->ending_at) {
+		session->ending_at = now + CHILDREN_POLL_NS;
+		session->over |= !session->pipeline.probes ||
+				 !probes_await_children(session->pipeline.probes);
+	}
 	if (now >= session->time_limit)
 		session->over = session->ends_command = true;
 	if (now >= session->wind_down_limit)
@@ -190,7 +197,8 @@ static uint64_t next_due(const struct session *session)
 {
 	if (session->over)
 		return 0;
-	return MIN(MIN(session->enable_at, session->time_limit), session->wind_down_limit);
+	return MIN(MIN(session->enable_at, session->time_limit),
+		   MIN(session->wind_down_limit, session->ending_at));
 }
 
 static void record(struct session *session)

@@ -6,6 +6,10 @@ enum {
 	REX_R = 4,
 	REX_W = 8,
 	REX_PRESENT = 0x40,
+	REX2 = 0xd5,
+	REX2_MAP_0F = 0x80,
+	APX_MAP = 4,
+	JMPABS = 0xa1, /* after REX2 */
 };
 
 /*
@@ -108,7 +112,34 @@ static unsigned read_vector_prefix(struct decoder *decoder, uint8_t byte)
 	decoder->out->repeat = repeats[last & 3];
 	if (decoder->is_64)
 		decoder->out->rex = (uint8_t)(~first >> 5 & (byte == 0xc5 ? REX_R : 7));
+	if (byte == 0x62 && (first & 7) == APX_MAP) {
+		decoder->out->is_apx = true;
+		decoder->out->operand_size = (last & 3) == 1 && !(last & 0x80) ? 2 : 4;
+	}
 	return byte == 0xc5 ? 1 : first & (byte == 0x62 ? 7u : 0x1fu);
+}
+
+/* EVEX map 4 holds the older integer instructions, with their immediates. */
+static char apx_shape(uint8_t opcode)
+{
+	switch (opcode) {
+	case 0x24:
+	case 0x2c:
+	case 0x6b:
+	case 0x80:
+	case 0x83:
+	case 0xc0:
+	case 0xc1:
+		return 'B';
+	case 0x69:
+	case 0x81:
+		return 'Z';
+	case 0xf6:
+	case 0xf7:
+		return 't';
+	default:
+		return 'm';
+	}
 }
 
 /* Returns the shape of what follows. */
@@ -122,6 +153,13 @@ static char read_opcode(struct decoder *decoder)
 		byte = cursor_u8(&decoder->bytes);
 		if (!map)
 			return 'x';
+	} else if (byte == REX2 && decoder->is_64) {
+		const uint8_t bits = cursor_u8(&decoder->bytes);
+
+		decoder->out->is_apx = true;
+		decoder->out->rex = REX_PRESENT | (bits & 0x0f);
+		map = !!(bits & REX2_MAP_0F);
+		byte = cursor_u8(&decoder->bytes);
 	} else if (byte == 0x0f) {
 		byte = cursor_u8(&decoder->bytes);
 		map = byte == 0x38 ? 2 : byte == 0x3a ? 3 : 1;
@@ -133,9 +171,11 @@ static char read_opcode(struct decoder *decoder)
 		return 'x';
 	if (map <= 1)
 		return (map ? two_byte_shapes : one_byte_shapes)[byte];
+	if (map == APX_MAP)
+		return (char)(decoder->out->is_apx && decoder->is_64 ? apx_shape(byte) : 'x');
 	if (map == 3 || map == 8)
 		return 'B';
-	return (char)(map == 10 ? 'Z' : map <= 9 ? 'm' : 'x');
+	return (char)(map == 7 || map == 10 ? 'Z' : map <= 9 ? 'm' : 'x');
 }
 
 static int64_t read_signed(struct cursor *bytes, unsigned size)
@@ -167,6 +207,7 @@ static void read_modrm(struct decoder *decoder)
 		cursor_skip(&decoder->bytes, mode ? mode : base == 6 ? 2 : 0);
 		return;
 	}
+	out->is_rip_relative = decoder->is_64 && mode == 0 && base == X86_BP;
 	if (out->is_memory && base == X86_SP) {
 		const uint8_t sib = cursor_u8(&decoder->bytes);
 
@@ -210,7 +251,7 @@ static unsigned immediate_size(const struct decoder *decoder, char shape)
 	}
 }
 
-bool x86_decode(struct cursor bytes, bool is_64, struct x86_instruction *out)
+bool x86_measure(struct cursor bytes, bool is_64, struct x86_instruction *out)
 {
 	struct decoder decoder = { cursor_take(&bytes, MIN(cursor_left(&bytes), X86_LENGTH_LIMIT)),
 				   is_64, .out = out };
@@ -222,14 +263,21 @@ bool x86_decode(struct cursor bytes, bool is_64, struct x86_instruction *out)
 
 	if (out->rex & REX_W)
 		out->operand_size = 8;
-	if (shape == 'm' || shape == 'B' || shape == 'Z' || shape == 't')
+	if (shape == 'm' || shape == 'B' || shape == 'Z' || shape == 't') {
+		out->modrm_at = (uint8_t)(decoder.bytes.at - start);
 		read_modrm(&decoder);
-	else
+	} else {
 		out->reg = (uint8_t)((out->opcode & 7) | (out->rex & REX_B ? 8 : 0));
+	}
 	out->immediate = read_signed(&decoder.bytes, immediate_size(&decoder, shape));
 	cursor_skip(&decoder.bytes, shape == 'e' ? 1 : shape == 'f' ? 2 : 0);
 	out->length = (uint8_t)(decoder.bytes.at - start);
 	return shape != 'x' && !decoder.bytes.failed;
+}
+
+bool x86_decode(struct cursor bytes, bool is_64, struct x86_instruction *out)
+{
+	return x86_measure(bytes, is_64, out) && !out->is_apx;
 }
 
 /* Without a REX prefix, byte registers 4 to 7 are the high halves of the first four. */
@@ -378,6 +426,10 @@ struct instruction x86_flow(const struct x86_instruction *instruction, uint64_t 
 	case 0xff:
 		if (extension >= 2 && extension <= 5)
 			flow.flow = extension < 4 ? FLOW_CALL : FLOW_JUMP;
+		break;
+	case JMPABS:
+		if (instruction->is_apx)
+			flow.flow = FLOW_JUMP;
 		break;
 	case 0xc2:
 	case 0xc3:

@@ -39,7 +39,10 @@ struct x86_instruction {
 	uint8_t rex;	      /* the bits W, R, X and B, and 0x40 if there was a prefix */
 	uint8_t repeat;	      /* 0xf2, 0xf3 or 0 */
 	bool is_vector;	      /* VEX, EVEX or XOP */
-	bool has_segment;     /* fs or gs */
+	bool is_apx;	  /* REX2 or EVEX map 4: it may use registers that have no number here */
+	uint8_t modrm_at; /* where ModRM is, or 0 */
+	bool is_rip_relative;
+	bool has_segment; /* fs or gs */
 
 	uint8_t reg; /* ModRM's register, or the one in the opcode; `reg & 7` extends an opcode */
 	bool is_memory; /* whether `rm` is the base of an address, rather than the operand */
@@ -49,7 +52,11 @@ struct x86_instruction {
 	int64_t immediate; /* sign-extended */
 };
 
+/* False for APX, whose effect on registers and the stack is not known. */
 bool x86_decode(struct cursor bytes, bool is_64, struct x86_instruction *out);
+
+/* Takes APX too, for those who need only the length, the flow and the form of an address. */
+bool x86_measure(struct cursor bytes, bool is_64, struct x86_instruction *out);
 
 /* A mask of the general registers that it may change, apart from a push's or call's use of sp. */
 unsigned x86_written(const struct x86_instruction *instruction, bool is_64);

@@ -35,7 +35,7 @@ static bool decode(const struct code *code, uint64_t address, bool is_64, struct
 {
 	struct x86_instruction x86;
 
-	if (!x86_decode(code_cursor(code, address), is_64, &x86))
+	if (!x86_measure(code_cursor(code, address), is_64, &x86))
 		return false;
 	*out = x86_flow(&x86, address, is_64);
 	return true;

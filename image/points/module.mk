@@ -2,6 +2,7 @@ libimage_a_SOURCES += \
 	image/points/body.c image/points/body.h \
 	image/points/calls.c image/points/calls.h \
 	image/points/describe.c image/points/describe.h \
+	image/points/entry.c image/points/entry.h \
 	image/points/excerpt.c image/points/excerpt.h \
 	image/points/function.c image/points/function.h \
 	image/points/matching.c image/points/matching.h \

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "image/demangle.h"
 #include "image/points/calls.h"
+#include "image/points/entry.h"
 #include "image/points/query.h"
 
 #include <fnmatch.h>
@@ -168,6 +169,10 @@ bool points_resolve(struct points *points, const char *spec, site_list *sites, s
 		return false;
 	if (!find_sites(&query, error))
 		return query.spec.kind == SPEC_ENTRY ? false : error_context(error, "%s", spec);
+	vector_for_each(site, &query.sites)
+		if (query.spec.kind == SPEC_ENTRY ||
+		    (query.spec.kind == SPEC_RELATIVE_LINE && !query.spec.number))
+			entry_place_trap(points->survey.binary, site);
 	append_distinct(&query.sites, sites);
 	return true;
 }

@@ -21,8 +21,9 @@ struct probe_site {
 
 /* Follows the SPEC. */
 #define SHARED_SITE_WARNING                                                                        \
-	"has no instruction of its own where paths join, so its hits are an upper bound; "         \
-	"probe the line before it for an exact count"
+	"has no instruction of its own where paths join or a loop begins, so its hits are an "     \
+	"upper "                                                                                   \
+	"bound; probe the line before it, or its call, for an exact count"
 
 typedef VECTOR(struct probe_site) site_list;
 

@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 const char *tracefs_find_events(struct error *error)
@@ -25,6 +26,17 @@ const char *tracefs_find_events(struct error *error)
 		error_remedy(error, "run: sudo mount -t tracefs nodev /sys/kernel/tracing");
 	}
 	return NULL;
+}
+
+int tracefs_open_root(struct error *error)
+{
+	const char *events = tracefs_find_events(error);
+	AUTO_FREE char *root = events ? xasprintf("%s/..", events) : NULL;
+	const int fd = root ? open(root, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+
+	if (root && fd < 0)
+		error_set_system(error, errno, "cannot open %s", root);
+	return fd;
 }
 
 static char *path_of(const char *events, const char *name, const char *file)

@@ -8,6 +8,9 @@
 /* The folder of events, or NULL. */
 const char *tracefs_find_events(struct error *error);
 
+/* A descriptor of the folder above that, or -1. */
+int tracefs_open_root(struct error *error);
+
 /* Adds the SUBSYSTEM:TRACEPOINT names that match a shell pattern, sorted. */
 void tracefs_list(const char *pattern, name_list *names);
 

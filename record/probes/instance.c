@@ -2,26 +2,15 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "record/id_list.h"
 #include "record/perf/tracefs.h"
 #include "record/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <signal.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define NAME_PREFIX "cgrec-"
-
-enum {
-	/* A dying cgrec may close the lifeline before the instance's files. */
-	REMOVAL_TRIES = 500,
-	REMOVAL_PAUSE_US = 20 * 1000,
-};
 
 static void remove_abandoned(const char *root)
 {
@@ -39,50 +28,9 @@ static void remove_abandoned(const char *root)
 	globfree(&found);
 }
 
-static _Noreturn void guard(const char *path, int lifeline)
+static bool remove_instance(int folder, const char *path)
 {
-	id_list open_files = { 0 };
-	sigset_t all;
-	char byte;
-
-	setsid();
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, NULL);
-	/* Those who kill cgrec by its name must not hit this too. */
-	prctl(PR_SET_NAME, "ftrace-guardian");
-	id_list_read_folder("/proc/self/fd", &open_files);
-	vector_for_each(fd, &open_files)
-		if ((int)*fd != lifeline)
-			close((int)*fd);
-	send(lifeline, "", 1, MSG_NOSIGNAL);
-	recv(lifeline, &byte, 1, 0);
-	for (int i = 0; i < REMOVAL_TRIES && rmdir(path) != 0 && errno == EBUSY; i++)
-		usleep(REMOVAL_PAUSE_US);
-	_exit(EXIT_SUCCESS);
-}
-
-static bool start_guardian(struct instance *instance, struct error *error)
-{
-	int ends[2];
-	char ready;
-
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-		return error_set_system(error, errno, "cannot guard the ftrace instance");
-
-	const pid_t pid = fork();
-	const int code = errno;
-
-	if (pid == 0)
-		guard(instance->path, ends[1]);
-	close(ends[1]);
-	if (pid < 0) {
-		close(ends[0]);
-		return error_set_system(error, code, "cannot guard the ftrace instance");
-	}
-	instance->guardian = pid;
-	instance->lifeline = ends[0];
-	recv(instance->lifeline, &ready, 1, 0);
-	return true;
+	return unlinkat(folder, path, AT_REMOVEDIR) == 0 || errno != EBUSY;
 }
 
 bool instance_create(struct instance *instance, struct error *error)
@@ -94,7 +42,7 @@ bool instance_create(struct instance *instance, struct error *error)
 	instance->root = xstrndup(events, (size_t)(text_base_name(events) - events) - 1);
 	instance->path = xasprintf("%s/instances/" NAME_PREFIX "%d", instance->root, getpid());
 	remove_abandoned(instance->root);
-	if (!start_guardian(instance, error))
+	if (!guardian_start(&instance->guardian, remove_instance, AT_FDCWD, instance->path, error))
 		return false;
 	if (mkdir(instance->path, S_IRWXU) == 0)
 		return true;
@@ -104,12 +52,7 @@ bool instance_create(struct instance *instance, struct error *error)
 
 void instance_remove(struct instance *instance)
 {
-	if (instance->guardian) {
-		rmdir(instance->path);
-		shutdown(instance->lifeline, SHUT_RDWR);
-		close(instance->lifeline);
-		TEMP_FAILURE_RETRY(waitpid(instance->guardian, NULL, 0));
-	}
+	guardian_finish(&instance->guardian);
 	free(instance->root);
 	free(instance->path);
 	*instance = (struct instance){ 0 };

@@ -1,22 +1,16 @@
 /*
  * A private ftrace instance, which disturbs no other user of tracefs.
- *
- * Unlike a perf event, an instance is not tied to a descriptor. So a guardian process, in a session
- * of its own, waits for cgrec to end in whatever way and then removes it. One that is left because
- * both were killed is removed by the next cgrec.
+ * A guardian removes it. One that is left because both were killed is removed by the next cgrec.
  */
 #pragma once
 
-#include "base/error.h"
-
-#include <sys/types.h>
+#include "record/probes/guardian.h"
 
 /* All zero is no instance. */
 struct instance {
 	char *root; /* of tracefs */
 	char *path;
-	pid_t guardian;
-	int lifeline; /* the guardian reads its other end */
+	struct guardian guardian;
 };
 
 /* Call it before any thread or other child is started. */

@@ -1,6 +1,7 @@
 #include "record/probes/kernel_calls.h"
 
 #include "base/file.h"
+#include "base/number.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "image/store.h"
@@ -16,7 +17,11 @@
 
 enum {
 	BUFFER_SIZE_LIMIT = 64 * 1024 * 1024, /* for each CPU */
-	MEMORY_SHARE = 8,		      /* all buffers take at most this part of memory */
+	MEMORY_SHARE = 4, /* all buffers take at most this part of what the kernel can spare */
+	LEAST_BUFFER_KB = 16,
+	/* A new instance has a buffer for each CPU, and before Linux 6.6 files for every event. */
+	NEW_BUFFER_SIZE = 1408 * 1024,
+	NEW_INSTANCE_SIZE = 8 * 1024 * 1024,
 	LIST_SIZE_LIMIT = 64 * 1024 * 1024,
 	SMALL_FILE_SIZE_LIMIT = 64 * 1024,
 
@@ -154,6 +159,50 @@ static bool check_tracer(struct error *error)
 	return true;
 }
 
+/*
+ * What the kernel can allocate for itself, or 0. MemAvailable would mislead: it counts the
+ * contiguous area (CMA), which takes only movable pages and is a quarter of a small board's memory,
+ * and the instance's own files, which cannot be reclaimed.
+ */
+static uint64_t spare_memory(void)
+{
+	CLEANUP(buffer_fini) struct buffer info = { 0 };
+	struct error ignored;
+
+	read_text("/proc", "meminfo", SMALL_FILE_SIZE_LIMIT, &info, &ignored);
+
+	const char *text = buffer_text(&info);
+	const uint64_t free_kb = number_after(text, "MemFree:");
+	const uint64_t cached_kb =
+		number_after(text, "Active(file):") + number_after(text, "Inactive(file):");
+	const uint64_t with_cache = free_kb + cached_kb;
+
+	/* All of the area that is in use may be cache. */
+	return 1024 * MAX(free_kb - MIN(free_kb, number_after(text, "CmaFree:")),
+			  with_cache - MIN(with_cache, number_after(text, "CmaTotal:")));
+}
+
+static bool check_memory(struct error *error)
+{
+	const uint64_t spare = spare_memory();
+	const uint64_t needed =
+		NEW_INSTANCE_SIZE + NEW_BUFFER_SIZE * (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+
+	if (spare >= needed)
+		return true;
+	error_set(error, "an ftrace instance needs about %s, and the kernel can spare only %s",
+		  number_format_size(needed).text, number_format_size(spare).text);
+	return error_remedy(error, "free some memory, or count a few functions with -a --probe");
+}
+
+static bool resize_buffers(struct kernel_calls *calls, uint64_t kilobytes, struct error *error)
+{
+	AUTO_FREE char *text = xasprintf("%" PRIu64, kilobytes);
+
+	calls->buffer_size = kilobytes * 1024;
+	return instance_write(&calls->instance, "buffer_size_kb", text, error);
+}
+
 struct kernel_calls *kernel_calls_new(const char *glob, struct catalog *catalog,
 				      struct error *error)
 {
@@ -163,9 +212,12 @@ struct kernel_calls *kernel_calls_new(const char *glob, struct catalog *catalog,
 	calls->counter = edges_intern_counter(catalog, "kernel-calls");
 	calls->page_size = (size_t)sysconf(_SC_PAGESIZE);
 	calls->page = xmalloc(calls->page_size);
-	if (check_tracer(error) && instance_create(&calls->instance, error) &&
+	/* The buffers get their size last, from what the sampler's rings have left. */
+	if (check_tracer(error) && check_memory(error) &&
+	    instance_create(&calls->instance, error) &&
 	    instance_write(&calls->instance, "tracing_on", "0", error) &&
-	    read_format(calls, error) && (!glob || set_filter(calls, error)))
+	    resize_buffers(calls, LEAST_BUFFER_KB, error) && read_format(calls, error) &&
+	    (!glob || set_filter(calls, error)))
 		return calls;
 	kernel_calls_free(calls);
 	return NULL;
@@ -212,15 +264,14 @@ static bool choose_tasks(struct kernel_calls *calls, const struct target *target
 static bool open_buffers(struct kernel_calls *calls, const struct target *target,
 			 struct error *error)
 {
-	const uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * calls->page_size;
 	CLEANUP(vector_fini) id_list cpus = { 0 };
 
 	machine_list_cpus(&cpus);
-	calls->buffer_size = MIN(BUFFER_SIZE_LIMIT, memory / MEMORY_SHARE / MAX(cpus.count, 1));
 
-	AUTO_FREE char *kilobytes = xasprintf("%" PRIu64, calls->buffer_size / 1024);
+	const uint64_t size =
+		MIN(BUFFER_SIZE_LIMIT, spare_memory() / MEMORY_SHARE / MAX(cpus.count, 1));
 
-	if (!instance_write(&calls->instance, "buffer_size_kb", kilobytes, error) ||
+	if (!resize_buffers(calls, MAX(size / 1024, LEAST_BUFFER_KB), error) ||
 	    !instance_write(&calls->instance, "current_tracer", "function", error))
 		return false;
 	vector_for_each(cpu, target->cpus.count ? &target->cpus : &cpus) {

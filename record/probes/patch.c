@@ -1,17 +1,23 @@
 #include "record/probes/patch.h"
 
+#include "record/probes/jump_targets.h"
+
 enum {
 	ROOM_PER_FUNCTION = 64,
 	LARGEST_PAGE_SIZE = 64 * 1024,
 	LOWEST_ADDRESS = 64 * 1024, /* the usual vm.mmap_min_addr */
-	/* The reach of arm64's branch, which is the shortest. */
-	PROGRAM_SIZE_LIMIT = 120 * 1024 * 1024,
+	/* Beyond the gigabyte in which the kernel starts a heap, and below ASan's shadow memory. */
+	HIGH_PLACE_END = 0x70000000,
+	/* Of a direct jump, less a margin. */
+	ARM64_REACH = 120 * 1024 * 1024,
+	X86_REACH = HIGH_PLACE_END,
 };
 
 void patch_plan_fini(struct patch_plan *plan)
 {
 	buffer_fini(&plan->code);
 	vector_fini(&plan->patches);
+	vector_fini(&plan->moves);
 	vector_fini(&plan->looping);
 }
 
@@ -22,56 +28,54 @@ static struct code code_of(const struct elf_file *file, const struct elf_section
 	return (struct code){ bytes.at, cursor_left(&bytes), section->address };
 }
 
-/* Decoding starts afresh at each symbol. Data that is taken for a jump only makes us careful. */
-static void find_entered(const struct arch *arch, struct code code, const struct symbols *symbols,
-			 struct map *entered)
-{
-	size_t next_symbol = symbols_index_from(symbols, code.address);
-
-	for (uint64_t address = code.address; code_contains(&code, address);) {
-		struct instruction instruction = { .length = 1 };
-
-		if (arch->decode(&code, address, false, &instruction) && instruction.has_target)
-			map_set(entered, instruction.target, true);
-		address += MAX(instruction.length, 1);
-		for (; next_symbol < symbols->all.count &&
-		       symbols->all.items[next_symbol].address <= address;
-		     next_symbol++) {
-			address = symbols->all.items[next_symbol].address;
-			map_set(entered, address, true);
-		}
-	}
-}
-
-/* False if the trampolines cannot lie below the program. */
+/*
+ * The trampolines lie just below the program. One at a fixed address leaves only 4 MB there, so on
+ * x86-64, whose jumps reach far enough, a large one has them above the start of its heap.
+ */
 static bool choose_place(struct patch_plan *plan, const struct elf_file *file, size_t count)
 {
 	const struct elf_segment *first = elf_file_segment(file, PT_LOAD);
-	const uint64_t size = PATCH_GATE_SIZE + (uint64_t)count * ROOM_PER_FUNCTION;
+	uint64_t size = PATCH_GATE_SIZE + (uint64_t)count * ROOM_PER_FUNCTION;
 
-	if (!first || (file->type == ET_EXEC && first->address < size + 2 * LOWEST_ADDRESS))
+	if (!first || (file->type == ET_EXEC && first->address < 4 * LOWEST_ADDRESS))
 		return false;
-	plan->code_address = (first->address - size) / LARGEST_PAGE_SIZE * LARGEST_PAGE_SIZE;
+
+	const uint64_t below = file->type == ET_EXEC ? first->address - 2 * LOWEST_ADDRESS : size;
+	const bool goes_above = size > below && file->arch == ARCH_X86_64;
+
+	if (!goes_above)
+		size = MIN(size, below);
+	plan->code_address = ((goes_above ? HIGH_PLACE_END : first->address) - size) /
+			     LARGEST_PAGE_SIZE * LARGEST_PAGE_SIZE;
 	plan->room = size;
 	memset(buffer_reserve(&plan->code, PATCH_GATE_SIZE), 0, PATCH_GATE_SIZE);
 	plan->code.size = PATCH_GATE_SIZE;
 	return true;
 }
 
+static bool is_within_reach(const struct patch_plan *plan, const struct arch *arch,
+			    uint64_t address)
+{
+	const uint64_t reach = arch->id == ARCH_ARM64 ? ARM64_REACH : X86_REACH;
+
+	return MIN(address - plan->code_address, plan->code_address - address) <= reach;
+}
+
 /* Displaces the instructions from `address` through `last`, and any more that the jump needs. */
 static bool add_patch(struct patch_plan *plan, struct patch_job *job, uint64_t address,
 		      uint64_t last)
 {
-	const size_t size_before = plan->code.size;
+	const size_t size_before = plan->code.size, moves_before = plan->moves.count;
 	struct count_patch patch = { address };
 	struct patch_job trial = *job;
 
 	trial.address = address;
 	trial.last = last;
-	if (last - plan->code_address > PROGRAM_SIZE_LIMIT ||
+	if (!is_within_reach(plan, job->arch, last) ||
 	    !(job->arch->id == ARCH_ARM64 ? patch_arm64 : patch_x86_64)(plan, &trial, &patch) ||
 	    plan->code.size > plan->room) {
 		plan->code.size = size_before;
+		plan->moves.count = moves_before;
 		return false;
 	}
 	*job = trial;
@@ -86,7 +90,7 @@ struct loop_end {
 
 typedef VECTOR(struct loop_end) loop_end_list;
 
-/* True if the function has an indirect jump, which may lead to any of its instructions. */
+/* True if the function has an indirect jump, which might lead into the patch of a loop. */
 static bool find_loop_ends(const struct patch_job *job, loop_end_list *ends)
 {
 	struct loop_end recent = { 0 };
@@ -126,7 +130,8 @@ static bool patch_loops(struct patch_plan *plan, struct patch_job *job)
 	return true;
 }
 
-static bool patch_function(struct patch_plan *plan, struct binary *binary, struct patch_job job)
+static bool patch_function(struct patch_plan *plan, struct binary *binary,
+			   const struct probe_site *function, struct patch_job job)
 {
 	const struct elf_file *file = binary_file(binary);
 	const struct elf_section *section = elf_file_code_section(file, job.entry);
@@ -138,8 +143,8 @@ static bool patch_function(struct patch_plan *plan, struct binary *binary, struc
 	job.end = symbol->address + symbol->size;
 	if (!add_patch(plan, &job, job.entry, job.entry))
 		return false;
-	if (!patch_loops(plan, &job))
-		vector_push(&plan->looping, symbol->name);
+	if (!patch_loops(plan, &job) || (map_get(job.entered, job.entry) & JUMP_TARGET_OF_SWITCH))
+		vector_push(&plan->looping, *function);
 	return true;
 }
 
@@ -155,12 +160,10 @@ void patch_plan_make(struct patch_plan *plan, struct binary *binary, site_list *
 	    elf_file_section(file, ".gopclntab") || !choose_place(plan, file, functions->count))
 		return;
 	/* On arm64 one instruction is enough for the jump, so nothing can lead into it. */
-	vector_for_each(section, &file->sections)
-		if (file->arch == ARCH_X86_64 && (section->flags & SHF_EXECINSTR))
-			find_entered(arch, code_of(file, section), binary_symbols(binary),
-				     &entered);
+	if (file->arch == ARCH_X86_64)
+		jump_targets_find(binary, &entered);
 	vector_for_each(function, functions)
-		if (!patch_function(plan, binary,
+		if (!patch_function(plan, binary, function,
 				    (struct patch_job){ arch, .entered = &entered,
 							.entry = function->address }))
 			functions->items[left++] = *function;

@@ -94,5 +94,6 @@ bool patch_arm64(struct patch_plan *plan, struct patch_job *job, struct count_pa
 	job->rest = job->address + WORD;
 	patch->size = sizeof jump;
 	memcpy(patch->bytes, &jump, sizeof jump);
+	patch_plan_add_move(plan, job->address, 0);
 	return append_displaced(plan, job);
 }

@@ -1,6 +1,8 @@
 /* Trampolines for x86-64, where the jump's five bytes may displace several instructions. */
 #include "record/probes/patch.h"
 
+#include "arch/x86/decode.h"
+
 enum {
 	JUMP_SIZE = 5,
 	OPCODE_ESCAPE = 0x0f,
@@ -13,10 +15,9 @@ enum {
 	OPCODE_JUMP = 0xe9,
 	OPCODE_SHORT_JUMP = 0xeb,
 	OPCODE_INDIRECT = 0xff,
-	MODRM_ADDRESS_BITS = 0xc7,
-	MODRM_RIP_RELATIVE = 0x05,
-	MODRM_RM_BITS = 0x07,
-	MODRM_RM_STACK = 0x04, /* rsp, or a SIB byte that may name it */
+	OPCODE_LONG_NOP = X86_MAP_0F + 0x1f,
+	OPCODE_SYSCALL = X86_MAP_0F + 0x05,
+	OPCODE_XBEGIN = 0xc7, /* with the extension 7 */
 	MODRM_CALL_TO_JUMP = 0x30,
 };
 
@@ -24,66 +25,36 @@ struct displaced {
 	struct instruction decoded;
 	uint64_t address;
 	const uint8_t *bytes;
-	size_t opcode_at;
-	size_t modrm_at; /* if it has one; never beyond the length */
+	struct x86_instruction x86;
 };
-
-static bool is_prefix(uint8_t byte)
-{
-	static const uint8_t legacy[] = { 0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65,
-					  0x66, 0x67, 0xf0, 0xf2, 0xf3 };
-
-	return (byte & 0xf0) == 0x40 || memchr(legacy, byte, sizeof legacy);
-}
-
-static size_t opcode_size(const uint8_t *opcode, size_t left)
-{
-	switch (*opcode) {
-	case OPCODE_ESCAPE:
-		return left > 1 && (opcode[1] == 0x38 || opcode[1] == 0x3a) ? 3 : 2;
-	case 0xc5: /* the two VEX forms, and EVEX */
-		return 3;
-	case 0xc4:
-		return 4;
-	case 0x62:
-		return 5;
-	default:
-		return 1;
-	}
-}
 
 static bool read_displaced(const struct patch_job *job, uint64_t address, struct displaced *out)
 {
-	*out = (struct displaced){ .address = address };
-	if (!job->arch->decode(&job->code, address, false, &out->decoded))
+	const struct cursor bytes = code_cursor(&job->code, address);
+
+	*out = (struct displaced){ .address = address, .bytes = bytes.at };
+	if (!x86_measure(bytes, true, &out->x86))
 		return false;
-
-	const size_t length = out->decoded.length;
-
-	out->bytes = job->code.bytes + (address - job->code.address);
-	while (out->opcode_at + 1 < length && is_prefix(out->bytes[out->opcode_at]))
-		out->opcode_at++;
-	out->modrm_at = MIN(length, out->opcode_at + opcode_size(out->bytes + out->opcode_at,
-								 length - out->opcode_at));
+	out->decoded = x86_flow(&out->x86, address, true);
 	return true;
 }
 
-/* Of the opcodes with no ModRM, only the moves of 64-bit constants are long enough to mislead. */
-static bool is_rip_relative(const struct displaced *old)
+static bool has_opcode(const struct displaced *old, unsigned opcode)
 {
-	const uint8_t opcode = old->bytes[old->opcode_at];
-
-	return old->modrm_at + 1 + sizeof(uint32_t) <= old->decoded.length &&
-	       (old->bytes[old->modrm_at] & MODRM_ADDRESS_BITS) == MODRM_RIP_RELATIVE &&
-	       (opcode & 0xf8) != 0xb8 && (opcode & 0xfc) != 0xa0;
+	return !old->x86.is_vector && old->x86.opcode == opcode;
 }
 
 static bool is_padding(const struct displaced *old)
 {
-	const uint8_t *opcode = old->bytes + old->opcode_at;
+	return has_opcode(old, OPCODE_NOP) || has_opcode(old, OPCODE_BREAKPOINT) ||
+	       has_opcode(old, OPCODE_LONG_NOP);
+}
 
-	return *opcode == OPCODE_NOP || *opcode == OPCODE_BREAKPOINT ||
-	       (*opcode == OPCODE_ESCAPE && opcode[1] == 0x1f);
+/* The first two tell the kernel where they are, and the third has a target of its own. */
+static bool is_bound_to_its_place(const struct displaced *old)
+{
+	return has_opcode(old, OPCODE_SYSCALL) || has_opcode(old, OPCODE_BREAKPOINT) ||
+	       (has_opcode(old, OPCODE_XBEGIN) && (old->x86.reg & 7) == 7);
 }
 
 static void append_branch(struct patch_plan *plan, uint8_t opcode, uint64_t target)
@@ -96,14 +67,15 @@ static bool append_copy(struct patch_plan *plan, const struct displaced *old)
 {
 	const int64_t moved = (int64_t)(old->address - patch_plan_here(plan));
 
-	if (!is_rip_relative(old)) {
+	if (!old->x86.is_rip_relative) {
 		buffer_append(&plan->code, old->bytes, old->decoded.length);
 		return true;
 	}
 
 	struct cursor rest = cursor_over(old->bytes, old->decoded.length);
 
-	buffer_append(&plan->code, cursor_bytes(&rest, old->modrm_at + 1), old->modrm_at + 1);
+	buffer_append(&plan->code, cursor_bytes(&rest, old->x86.modrm_at + 1u),
+		      old->x86.modrm_at + 1u);
 
 	const int64_t distance = (int32_t)cursor_u32(&rest) + moved;
 
@@ -128,11 +100,10 @@ static bool append_call(struct patch_plan *plan, const struct displaced *old)
 		return true;
 	}
 
-	const size_t modrm_at = plan->code.size + old->modrm_at;
+	const size_t modrm_at = plan->code.size + old->x86.modrm_at;
 
-	if (old->bytes[old->opcode_at] != OPCODE_INDIRECT ||
-	    (old->bytes[old->modrm_at] & MODRM_RM_BITS) == MODRM_RM_STACK ||
-	    !append_copy(plan, old))
+	patch_plan_add_move(plan, old->address, sizeof pushed);
+	if (!has_opcode(old, OPCODE_INDIRECT) || old->x86.rm == X86_SP || !append_copy(plan, old))
 		return false;
 	plan->code.bytes[modrm_at] ^= MODRM_CALL_TO_JUMP;
 	return true;
@@ -140,19 +111,16 @@ static bool append_call(struct patch_plan *plan, const struct displaced *old)
 
 static bool append_jump(struct patch_plan *plan, const struct displaced *old, uint64_t target)
 {
-	const uint8_t *opcode = old->bytes + old->opcode_at;
+	const unsigned opcode = old->x86.opcode;
 
-	if (*opcode == OPCODE_JUMP || *opcode == OPCODE_SHORT_JUMP) {
+	if (opcode == OPCODE_JUMP || opcode == OPCODE_SHORT_JUMP) {
 		append_branch(plan, OPCODE_JUMP, target);
 		return true;
 	}
-	if (*opcode != OPCODE_ESCAPE && (*opcode & 0xf0) != OPCODE_SHORT_BRANCH)
+	if (opcode < X86_MAP_0F && (opcode & 0xf0) != OPCODE_SHORT_BRANCH)
 		return false;
-
-	const uint8_t condition = opcode[*opcode == OPCODE_ESCAPE] & 0x0f;
-
 	buffer_append_byte(&plan->code, OPCODE_ESCAPE);
-	append_branch(plan, OPCODE_NEAR_BRANCH | condition, target);
+	append_branch(plan, OPCODE_NEAR_BRANCH | (opcode & 0x0f), target);
 	return true;
 }
 
@@ -164,6 +132,9 @@ static uint64_t displaced_until(const struct patch_job *job)
 static bool append_displaced(struct patch_plan *plan, const struct patch_job *job,
 			     const struct displaced *old)
 {
+	if (is_bound_to_its_place(old))
+		return false;
+	patch_plan_add_move(plan, old->address, 0);
 	if (old->decoded.flow == FLOW_CALL)
 		return old->address + old->decoded.length >= displaced_until(job) &&
 		       append_call(plan, old);

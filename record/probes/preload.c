@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "record/library.h"
+#include "record/output/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -90,14 +91,19 @@ static void describe_subject(struct count_table *table, const struct subject *su
 			       (uint64_t)status->st_mtim.tv_nsec,
 		.code_address = plan->code_address,
 		.code_size = (uint32_t)plan->code.size,
+		.move_count = (uint32_t)plan->moves.count,
 		.patch_count = (uint32_t)plan->patches.count,
 		.ignores_mcount =
 			subject->binary && subject_imports(subject, "__cyg_profile_func_enter"),
 	};
 	if (!plan->patches.count)
 		return;
+
+	struct count_move *moves = (struct count_move *)(table->patches + plan->patches.count);
+
 	memcpy(table->patches, plan->patches.items, plan->patches.count * sizeof *table->patches);
-	memcpy(table->patches + plan->patches.count, plan->code.bytes, plan->code.size);
+	memcpy(moves, plan->moves.items, plan->moves.count * sizeof *moves);
+	memcpy(moves + plan->moves.count, plan->code.bytes, plan->code.size);
 }
 
 static void prepend_to_variable(const char *name, const char *value)
@@ -130,7 +136,8 @@ struct preload *preload_new(const struct subject *subject, const struct patch_pl
 {
 	struct preload *preload = xmalloc(sizeof *preload);
 	const size_t size = sizeof(struct count_table) +
-			    plan->patches.count * sizeof(struct count_patch) + plan->code.size;
+			    plan->patches.count * sizeof(struct count_patch) +
+			    plan->moves.count * sizeof(struct count_move) + plan->code.size;
 
 	*preload = (struct preload){ .table_fd = -1, .library_fd = -1, .glob = glob };
 	if (!create_table(preload, size, error) || !set_environment(preload, subject, error)) {
@@ -266,6 +273,11 @@ void preload_collect(struct preload *preload, struct image_store *images, counte
 			edges_add(edges, &edge, calls - preload->collected.items[i]);
 		preload->collected.items[i] = calls;
 	}
+}
+
+bool preload_is_in_use(const struct preload *preload)
+{
+	return lock_is_shared_by_another(preload->table_fd, 0);
 }
 
 uint64_t preload_lost_calls(const struct preload *preload)

@@ -26,6 +26,9 @@ void preload_follow_files(struct preload *preload, struct image_store *images);
 void preload_collect(struct preload *preload, struct image_store *images, counter_id counter,
 		     struct edges *edges);
 
+/* Whether some process has the table mapped. */
+bool preload_is_in_use(const struct preload *preload);
+
 uint64_t preload_lost_calls(const struct preload *preload);
 
 /* How many processes began to run the subject with the library at work. */

@@ -1,6 +1,12 @@
+#include "base/clock.h"
 #include "record/probes/state.h"
 
-void probes_add_shortfall(struct probes *probes, const char *format, ...)
+/* How long counting goes on for processes that outlive the command. */
+#define SURVIVOR_WAIT_NS (2 * NS_PER_SECOND)
+/* How long the command's last forks may take to show, or a child's exec to load the library. */
+#define SETTLE_NS (100 * NS_PER_MS)
+
+void probes_warn(struct probes *probes, const char *format, ...)
 {
 	CLEANUP(buffer_fini) struct buffer text = { 0 };
 	va_list arguments;
@@ -8,7 +14,6 @@ void probes_add_shortfall(struct probes *probes, const char *format, ...)
 	va_start(arguments, format);
 	buffer_vprintf(&text, format, arguments);
 	va_end(arguments);
-	probes_add_loss(probes, 0);
 	event_queue_add_note(&probes->queue, "%s", buffer_text(&text));
 	if (probes->options->quiet)
 		print_notice("%s", buffer_text(&text));
@@ -41,7 +46,7 @@ static bool resolve(struct probes *probes, const struct subject *subject, const 
 	for (size_t i = first; i < sites->count; i++)
 		is_shared |= sites->items[i].is_shared;
 	if (is_shared)
-		event_queue_add_note(&probes->queue, "%s " SHARED_SITE_WARNING, spec);
+		probes_warn(probes, "%s " SHARED_SITE_WARNING, spec);
 	return true;
 }
 
@@ -84,8 +89,9 @@ static bool prepare_probes(struct probes *probes, struct error *error)
 	    !traps_prepare_user(&probes->traps, &probes->subject, &user_sites, error))
 		return false;
 	for (size_t i = 0; i < MIN(user_sites.count, spec_of_site.count); i++)
-		traps_add_user(&probes->traps, &probes->subject, &user_sites.items[i],
-			       request_for(probes, spec_of_site.items[i]));
+		if (!traps_add_user(&probes->traps, &probes->subject, &user_sites.items[i],
+				    request_for(probes, spec_of_site.items[i]), error))
+			return false;
 	return true;
 }
 
@@ -136,6 +142,12 @@ static bool prepare(struct probes *probes, struct error *error)
 	    !prepare_probes(probes, error) ||
 	    (asked->count_calls && !probes_prepare_counting(probes, error)))
 		return false;
+	if (!traps_watch_for_repeats(&probes->traps, &probes->subject))
+		probes_warn(
+			probes,
+			"the counts are upper bounds, since Go can repeat a hit and no hardware "
+			"breakpoint is left to tell; watch one place fewer, or run cgrec with "
+			"sudo");
 	if (probes_need_perf(probes) && probes->options->sampler == SAMPLER_PRELOAD) {
 		error_set(error, "the preload sampler has no probes");
 		return error_remedy(error, "use --sampler perf");
@@ -172,6 +184,7 @@ void probes_free(struct probes *probes)
 		return;
 	kernel_calls_free(probes->kernel_calls);
 	preload_free(probes->preload);
+	survivors_fini(&probes->survivors);
 	vector_fini(&probes->watched);
 	traps_fini(&probes->traps);
 	subject_fini(&probes->kernel);
@@ -189,4 +202,27 @@ void probes_add_requests(const struct probes *probes, request_list *requests)
 bool probes_need_perf(const struct probes *probes)
 {
 	return probes->traps.requests.count;
+}
+
+bool probes_await_children(struct probes *probes)
+{
+	const struct survivors *survivors = &probes->survivors;
+
+	if (probes->options->target.kind != TARGET_COMMAND)
+		return false;
+	if (!probes->command_ended_at)
+		probes->command_ended_at = clock_now_ns();
+
+	const uint64_t waited = clock_now_ns() - probes->command_ended_at;
+	const bool have_all_exited = survivors->has_seen_exit && !survivors->tasks.count;
+
+	return (!have_all_exited && waited < SETTLE_NS) ||
+	       (waited < SURVIVOR_WAIT_NS && probes_have_survivors(probes));
+}
+
+bool probes_have_survivors(const struct probes *probes)
+{
+	return (probes->preload && preload_is_in_use(probes->preload)) ||
+	       (probes_need_perf(probes) ? probes->survivors.tasks.count > 0
+					 : survivors_are_alive(&probes->survivors));
 }

@@ -1,7 +1,7 @@
 /* Keeps the target's hits, sums its calls, and says when either may have been missed. */
 #include "base/clock.h"
 #include "base/text.h"
-#include "record/probes/echoes.h"
+#include "record/probes/repeats.h"
 #include "record/probes/state.h"
 
 #include <unistd.h>
@@ -22,7 +22,7 @@ struct stage {
 	struct image_store *images;
 	struct tasks *tasks;
 	image_id subject_image;
-	struct echoes echoes;
+	struct repeats repeats;
 
 	struct edges edges;
 	bool is_flushing;
@@ -55,17 +55,18 @@ static void check_breakpoints(struct stage *stage, const struct mapping *mapping
 		    mapping->start + distance == entry->key)
 			continue;
 		stage->is_misplaced = true;
-		probes_add_shortfall(stage->probes,
-				     "a process has %s at another address, which the hardware "
-				     "breakpoints miss; run cgrec with sudo",
-				     mapping->path);
+		probes_add_loss(stage->probes, 0);
+		probes_warn(stage->probes,
+			    "a process has %s at another address, which the hardware "
+			    "breakpoints miss; run cgrec with sudo",
+			    mapping->path);
 	}
 }
 
 static void follow(struct stage *stage, struct event *event)
 {
-	if (event->kind == EVENT_EXIT)
-		echoes_forget_thread(&stage->echoes, event->task.tid);
+	if (stage->probes->options->target.kind == TARGET_COMMAND)
+		survivors_follow(&stage->probes->survivors, event);
 	if (event->kind == EVENT_EXEC)
 		map_set(&stage->starting, event->task.pid, true);
 	if (event->kind != EVENT_MAP || event->mapping.in_kernel)
@@ -113,6 +114,19 @@ static bool is_stray(const struct stage *stage, const struct thread *thread,
 	return !is_subject(stage, frame.image) || map_get(offsets, pc) != frame.offset + 1;
 }
 
+static bool is_from_preemption(struct stage *stage, const struct event *hit)
+{
+	const uint64_t address = stage->probes->traps.preemption_address;
+	const struct user_state *user = hit->sample.user;
+
+	if (!address || !user || hit->sample.kernel_chain.count)
+		return false;
+	if (user->registers.value[arch_by_id(user->arch)->pc] != address)
+		return repeats_is_repeat(&stage->repeats, hit);
+	repeats_note_preemption(&stage->repeats, hit);
+	return true;
+}
+
 static struct frame find_caller(const struct thread *thread, const struct user_state *user)
 {
 	const struct arch *arch = arch_by_id(user->arch);
@@ -158,9 +172,7 @@ static bool admit(struct stage *stage, struct event *event)
 
 	const struct thread *thread = find_target_thread(stage, &event->task);
 
-	if (!thread || is_stray(stage, thread, &event->sample) ||
-	    (stage->probes->traps.user_kind == TRAP_UPROBE &&
-	     echoes_is_echo(&stage->echoes, event)))
+	if (!thread || is_stray(stage, thread, &event->sample) || is_from_preemption(stage, event))
 		return false;
 	if (kind == COUNTER_CALLS)
 		count_hit(stage, thread, event);
@@ -201,6 +213,11 @@ static void finish_counts(struct stage *stage)
 {
 	struct probes *probes = stage->probes;
 
+	if (probes->command_ended_at && probes_have_survivors(probes)) {
+		probes_add_loss(probes, 0);
+		probes_warn(probes, "a process that the command started still runs, and its later "
+				    "calls are not counted; make the command wait for it");
+	}
 	if (probes->kernel_calls) {
 		kernel_calls_stop(probes->kernel_calls);
 		kernel_calls_collect(probes->kernel_calls, stage->tasks, &stage->edges);
@@ -209,13 +226,13 @@ static void finish_counts(struct stage *stage)
 	if (!probes->preload || !probes->watched.count ||
 	    preload_subject_starts(probes->preload) >= stage->subject_starts)
 		return;
-	probes_add_shortfall(
-		probes,
-		"%u of the %u runs of %s were not counted: the counting library did "
-		"not load, as after a change of environment or user, or was not allowed "
-		"to change code",
-		stage->subject_starts - preload_subject_starts(probes->preload),
-		stage->subject_starts, text_base_name(probes->subject.real_path));
+	probes_add_loss(probes, 0);
+	probes_warn(probes,
+		    "%u of the %u runs of %s were not counted: the counting library did "
+		    "not load, as after a change of environment or user, or was not allowed "
+		    "to change code",
+		    stage->subject_starts - preload_subject_starts(probes->preload),
+		    stage->subject_starts, text_base_name(probes->subject.real_path));
 }
 
 static enum pull stage_next(struct source *source, struct event *event, struct error *error)
@@ -261,7 +278,7 @@ static void stage_free(struct source *source)
 
 	source_free(stage->inner);
 	edges_fini(&stage->edges);
-	echoes_fini(&stage->echoes);
+	repeats_fini(&stage->repeats);
 	map_fini(&stage->starting);
 	free(stage);
 }

@@ -4,6 +4,7 @@
 #include "record/probes/kernel_calls.h"
 #include "record/probes/preload.h"
 #include "record/probes/probes.h"
+#include "record/probes/survivors.h"
 #include "record/probes/traps.h"
 
 struct probes {
@@ -17,13 +18,19 @@ struct probes {
 	site_list watched;		   /* the subject's functions that are counted */
 	struct preload *preload;	   /* or NULL */
 	struct kernel_calls *kernel_calls; /* likewise */
+
+	struct survivors survivors;
+	uint64_t command_ended_at; /* or 0 */
 };
 
 /* counting.c: chooses how --count-calls counts each function. */
 bool probes_prepare_counting(struct probes *probes, struct error *error);
 
-/* Makes the counts lower bounds by an unknown amount, and says why, even under -q. */
-void probes_add_shortfall(struct probes *probes, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Whether a process that the command started can still make calls that are counted. */
+bool probes_have_survivors(const struct probes *probes);
+
+/* A note on why some count is only a bound, which is printed even under -q. */
+void probes_warn(struct probes *probes, const char *format, ...) PRINTF_LIKE(2, 3);
 
 static inline void probes_add_loss(struct probes *probes, uint64_t count)
 {

@@ -14,7 +14,7 @@
 #define COUNT_TABLE_VARIABLE "CGPROF_COUNT_TABLE"
 
 enum {
-	COUNT_TABLE_VERSION = 1,
+	COUNT_TABLE_VERSION = 2,
 	COUNT_EDGE_LIMIT = 512 * 1024,
 	COUNT_SLOT_COUNT = 2 * COUNT_EDGE_LIMIT,
 	COUNT_NAME_LIMIT = 2048,
@@ -54,6 +54,14 @@ struct count_patch {
 	uint8_t bytes[PATCH_SIZE_LIMIT];
 };
 
+/* An instruction that a patch displaced. Both places count from the trampolines' start. */
+struct count_move {
+	uint32_t copy;
+	int32_t original;
+	uint32_t pushed; /* bytes, by the time that the copy runs: a call becomes a push and a jump
+			  */
+};
+
 /* The program that cgrec was asked about. cgrec alone writes this. */
 struct count_subject {
 	uint64_t device;
@@ -63,7 +71,7 @@ struct count_subject {
 	uint32_t code_size;
 	uint32_t patch_count;
 	uint32_t ignores_mcount; /* it has both kinds of hook, which would count each call twice */
-	uint32_t unused;
+	uint32_t move_count;
 };
 
 struct count_table {
@@ -79,5 +87,5 @@ struct count_table {
 	struct count_edge edges[COUNT_EDGE_LIMIT];
 	uint32_t slots[COUNT_SLOT_COUNT]; /* a hash table of edges: the index plus one */
 	struct count_name names[COUNT_NAME_LIMIT];
-	struct count_patch patches[]; /* and after them the trampolines */
+	struct count_patch patches[]; /* then the moves in order of `copy`, then the trampolines */
 };

@@ -9,6 +9,7 @@
 #include "record/perf/kernel.h"
 #include "record/perf/pmu.h"
 #include "record/probes/placement.h"
+#include "record/probes/repeats.h"
 
 #include <errno.h>
 #include <linux/hw_breakpoint.h>
@@ -17,7 +18,7 @@
 
 enum {
 	BREAKPOINT_LIMIT = 16, /* no processor has more */
-	/* The kernel waits some 60 ms as it removes each descriptor's probe. */
+	/* The kernel waits some 60 ms as it removes each probe. */
 	REMOVAL_MS = 60,
 	REMOVAL_NOTICE_MS = 5000,
 	PROBE_DESCRIPTOR_LIMIT = 8192,
@@ -28,6 +29,7 @@ void traps_fini(struct traps *traps)
 {
 	vector_fini(&traps->requests);
 	map_fini(&traps->breakpoint_offsets);
+	uprobes_fini(&traps->uprobes);
 	if (traps->private_view.at)
 		munmap((void *)traps->private_view.at, cursor_left(&traps->private_view));
 }
@@ -105,9 +107,9 @@ static bool check_cost(size_t site_count, struct error *error)
 			  cpus.count, PROBE_DESCRIPTOR_LIMIT);
 		return error_remedy(error, "choose fewer functions, as in --count-calls='parse_*'");
 	}
-	if (descriptors * REMOVAL_MS > REMOVAL_NOTICE_MS)
+	if (site_count * REMOVAL_MS > REMOVAL_NOTICE_MS)
 		print_notice("at the end the kernel will take about %u s to remove %zu probes",
-			     (unsigned)(descriptors * REMOVAL_MS / 1000), site_count);
+			     (unsigned)(site_count * REMOVAL_MS / 1000), site_count);
 	return true;
 }
 
@@ -129,12 +131,13 @@ static void map_privately(struct traps *traps, const struct subject *subject)
 static bool can_use_uprobes(struct traps *traps, const struct subject *subject, struct error *error)
 {
 	const struct arch *kernel = machine_kernel_arch();
+	uint32_t type;
 
 	if (kernel && kernel->id == ARCH_ARM64 && binary_file(subject->binary)->arch == ARCH_ARM) {
 		error_set(error, "an arm64 kernel has no uprobes for 32-bit programs");
 		return error_remedy(error, "use a 64-bit build");
 	}
-	return find_probe_type("uprobe", &traps->uprobe_type, error);
+	return find_probe_type("uprobe", &type, error) && uprobes_init(&traps->uprobes, error);
 }
 
 bool traps_prepare_user(struct traps *traps, const struct subject *subject, const site_list *sites,
@@ -152,7 +155,7 @@ bool traps_prepare_user(struct traps *traps, const struct subject *subject, cons
 		return true;
 	}
 
-	const size_t available = count_breakpoints();
+	const size_t available = traps->breakpoint_count = count_breakpoints();
 
 	if (sites->count > available) {
 		error_set(error, "%s, and this user has %zu hardware breakpoints for %zu place%s",
@@ -168,12 +171,8 @@ bool traps_prepare_user(struct traps *traps, const struct subject *subject, cons
 	return true;
 }
 
-static void add_probe(struct traps *traps, uint32_t type, const char *name, uint64_t offset,
-		      struct perf_request request)
+static void add_probe(struct traps *traps, struct perf_request request)
 {
-	request.attr.type = type;
-	request.attr.config1 = (uintptr_t)event_queue_keep_text(traps->notes, name);
-	request.attr.config2 = offset;
 	request.attr.sample_period = 1;
 	request.needs_kernel = true;
 	request.scope =
@@ -183,17 +182,48 @@ static void add_probe(struct traps *traps, uint32_t type, const char *name, uint
 	vector_push(&traps->requests, request);
 }
 
-void traps_add_user(struct traps *traps, const struct subject *subject,
-		    const struct probe_site *site, struct perf_request request)
+bool traps_add_user(struct traps *traps, const struct subject *subject,
+		    const struct probe_site *site, struct perf_request request, struct error *error)
 {
 	if (traps->user_kind == TRAP_UPROBE) {
-		add_probe(traps, traps->uprobe_type, subject->path, site->file_offset, request);
-		return;
+		uint64_t id;
+
+		if (!uprobes_add(&traps->uprobes, subject->path, site->file_offset, &id, error))
+			return false;
+		request.attr.type = PERF_TYPE_TRACEPOINT;
+		request.attr.config = id;
+		add_probe(traps, request);
+		return true;
 	}
 	request.attr = breakpoint_at(request.attr, traps->bias + site->address);
 	request.remedy = "run cgrec with sudo, which allows uprobes";
 	map_set(&traps->breakpoint_offsets, request.attr.bp_addr, site->file_offset + 1);
 	vector_push(&traps->requests, request);
+	return true;
+}
+
+bool traps_watch_for_repeats(struct traps *traps, const struct subject *subject)
+{
+	struct perf_request request = { 0 };
+	struct probe_site site;
+	struct error ignored;
+	size_t used = 0;
+
+	if (traps->user_kind != TRAP_BREAKPOINT || !repeats_find_site(subject, &site))
+		return true;
+	vector_for_each(each, &traps->requests) {
+		if (each->attr.type != PERF_TYPE_BREAKPOINT)
+			continue;
+		perf_attr_add_features(&each->attr, FEATURE_DUMPS);
+		request = *each;
+		used++;
+	}
+	if (used == traps->breakpoint_count ||
+	    map_get(&traps->breakpoint_offsets, traps->bias + site.address))
+		return false;
+	request.attr.sample_stack_user = REPEATS_DUMP_SIZE;
+	traps->preemption_address = traps->bias + site.address;
+	return traps_add_user(traps, subject, &site, request, &ignored);
 }
 
 /* As the kernel spells it: up to the first dot, and with no dashes. */
@@ -235,7 +265,10 @@ static bool add_kprobe(struct traps *traps, const char *symbol, uint64_t offset,
 
 	if (!find_probe_type("kprobe", &type, error))
 		return false;
-	add_probe(traps, type, symbol, offset, request);
+	request.attr.type = type;
+	request.attr.config1 = (uintptr_t)event_queue_keep_text(traps->notes, symbol);
+	request.attr.config2 = offset;
+	add_probe(traps, request);
 	return true;
 }
 

@@ -1,9 +1,9 @@
 /*
  * Makes perf events that fire at given instructions: uprobes, kprobes or, without root, hardware
- * breakpoints. All belong to their descriptors, so they end with cgrec however it ends.
+ * breakpoints. All end with cgrec, however it ends.
  *
- * The kernel cannot hand a uprobe on to a new task: it would read the file's name again, from that
- * task's memory. So probes are opened on CPUs, and the hits of other tasks are dropped.
+ * Probes are opened on CPUs, and the hits of other tasks are dropped: the kernel cannot hand a
+ * kprobe on to a new task, and plants a task's uprobe by address space rather than by task.
  */
 #pragma once
 
@@ -11,6 +11,7 @@
 #include "record/event_queue.h"
 #include "record/perf/request.h"
 #include "record/probes/subject.h"
+#include "record/probes/uprobes.h"
 
 enum trap_kind {
 	TRAP_NONE,
@@ -24,9 +25,11 @@ struct traps {
 	request_list requests;
 
 	enum trap_kind user_kind;
-	uint32_t uprobe_type;
+	struct uprobes uprobes;
 	struct cursor private_view; /* of the subject */
 	uint64_t bias;
+	size_t breakpoint_count;       /* that this user has */
+	uint64_t preemption_address;   /* of the breakpoint that repeats.h needs, or 0 */
 	struct map breakpoint_offsets; /* the file offset plus one, by run-time address */
 };
 
@@ -37,8 +40,12 @@ bool traps_prepare_user(struct traps *traps, const struct subject *subject, cons
 			struct error *error);
 
 /* `request` has the counter, and what each hit is to hold. */
-void traps_add_user(struct traps *traps, const struct subject *subject,
-		    const struct probe_site *site, struct perf_request request);
+bool traps_add_user(struct traps *traps, const struct subject *subject,
+		    const struct probe_site *site, struct perf_request request,
+		    struct error *error);
+
+/* Call it after the last of those. False if hits can repeat, and no breakpoint is left to tell. */
+bool traps_watch_for_repeats(struct traps *traps, const struct subject *subject);
 
 /* Fails unless the subject is the running kernel, or one of its loaded modules. */
 bool traps_check_kernel(const struct subject *subject, struct error *error);

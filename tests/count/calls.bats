@@ -147,7 +147,89 @@ play() {
 	printf '%s\n' '.globl main; .type main, @function' 'main: mov $0, %eax; dec %edi; jns main' \
 		'pop %rcx; jmp *%rcx; .size main, . - main' | cc -Wa,--noexecstack -xassembler - -o spin
 	run -0 record --count-calls -- ./spin
-	assert_contains "$output" 'a loop leads to the first instruction of main,'
+	assert_contains "$output" 'the counts of main are upper bounds'
+}
+
+@test "a case of a switch among the first instructions is not patched over" {
+	[[ $(uname -m) == x86_64 ]] || skip "only on x86-64 does a patch take several instructions"
+	need_breakpoints
+	cat >switch.s <<-'END'
+		.globl main; .type main, @function
+		main: xor %eax, %eax
+		1: inc %eax; lea 3f(%rip), %rdx; movslq -4(%rdx,%rax,4), %rcx; add %rdx, %rcx; jmp *%rcx
+		2: ret; .size main, . - main
+		.section .rodata; 3: .long 1b - 3b, 1b - 3b, 2b - 3b
+	END
+	cc -Wa,--noexecstack switch.s -o switch
+	run -3 record --count-calls -- ./switch
+	assert_edge "$(edges)" '.*' main 1
+}
+
+@test "a handler finds a fault in a moved instruction where it would without cgrec" {
+	need_trampolines
+	need g++
+	g++ -O2 -fnon-call-exceptions "$PROGRAMS/faults.cpp" -o faults
+	./faults
+	record -q --count-calls='[lc][oa][al]*' -- ./faults
+	run -0 edges
+	assert_edge "$output" '.*' load 1
+	assert_edge "$output" '.*' load_or_zero 1
+	assert_edge "$output" '.*' call_through 2
+}
+
+@test "a program at a fixed address is counted, however many functions it has" {
+	[[ $(uname -m) == x86_64 ]] || skip "written for x86-64"
+	awk 'BEGIN { for (i = 0; i < 70000; i++)
+		printf ".type f%d, @function; f%d: mov $0, %%eax; ret; .size f%d, 6\n", i, i, i }' >many.s
+	cc -O2 -no-pie -pthread -Wa,--noexecstack many.s "$PROGRAMS/calls.c" -o large
+	run -0 record -v --count-calls -- ./large fib
+	assert_matches "$output" 'counting 700[0-9][0-9] functions through trampolines'
+	assert_scene fib "$(edges)"
+}
+
+@test "a Go function counts once a call, though its stack grows and it is preempted" {
+	need go
+	need_breakpoints
+	GOCACHE=${GOCACHE:-$BATS_FILE_TMPDIR/go} go build -o grows "$PROGRAMS/grows.go"
+	record -q --count-calls='main.[gh]*' -- ./grows
+	assert_edge "$(edges)" '.*' main.grow 2000
+	assert_edge "$(edges)" main.main main.hot 30000
+	record -q --probe main.grow -- ./grows
+	assert_equal "$(hits main.grow 'main.grow ')" 2000
+}
+
+@test "a child that outlives the command is waited for, or makes the counts lower bounds" {
+	need_trampolines
+	local ways=(plain instrumented) program
+	! cc -O2 -static -pthread "$PROGRAMS/calls.c" -o static || { need_breakpoints && ways+=(static); }
+	for program in "${ways[@]}"; do
+		run -0 record --count-calls=leaf -- "./$program" orphan
+		assert_lacks "$output" 'still runs'
+		assert_edge "$(edges)" repeat leaf 1000
+	done
+	run -0 record -q --count-calls -x plain -- sh -c '(until [ -e stop ] || [ ! -e plain ]; do
+		sleep 0.1; done) >&- 2>&- 3>&- & ./plain fib'
+	touch stop
+	assert_contains "$output" 'still runs'
+	assert_contains "$(cgreport --butterfly)" 'lower bound'
+}
+
+@test "functions of an object without hooks are counted too, and the others only once" {
+	need_trampolines
+	printf 'volatile int v; void bare(void) { v += 1000; } void unused(void) { v += 2000; }' |
+		cc -O2 -c -xc - -o bare.o
+	local flags
+	for flags in -pg -finstrument-functions '-finstrument-functions -fno-plt'; do
+		[[ $flags != *plt || $(uname -m) == x86_64 ]] || continue
+		# shellcheck disable=SC2086 # several flags
+		echo 'void bare(void); int main(void) { bare(); bare(); return 0; }' |
+			cc -O2 $flags bare.o -xc - -o mixed
+		record -q --count-calls -- ./mixed
+		assert_edge "$(edges)" main bare 2
+		assert_edge "$(edges)" '.*' main 1
+		run -0 cgreport --coverage
+		assert_contains "$output" 'Of 3 functions that were watched, 2 ran'
+	done
 }
 
 @test "a glob chooses the callees, and a mistyped one gets the nearest" {

@@ -16,6 +16,9 @@ setup_file() {
 	[[ $ARCH == armhf ]] || guest_cc "$PROGRAMS/entries.S" -o entries
 	[[ $ARCH != armhf ]] || guest_cc -O2 -marm -pthread "$PROGRAMS/calls.c" -o arm
 	[[ $ARCH == armhf ]] || guest_cc -O2 -static -pthread "$PROGRAMS/calls.c" -o static
+	[[ $ARCH == armhf ]] || guest_cc -O2 -static -pthread "$BATS_TEST_DIRNAME/programs/moves.c" -o moves
+	[[ $ARCH == armhf ]] || ! command -v "$TRIPLET-g++" ||
+		"$TRIPLET-g++" -O2 -fnon-call-exceptions "$PROGRAMS/faults.cpp" -o faults
 	[[ -z $KERNEL_DEBUG ]] || cp -l "$KERNEL_DEBUG"/boot/vmlinux-* vmlinux ||
 		cp "$KERNEL_DEBUG"/boot/vmlinux-* vmlinux
 	guest_is_short || touch full
@@ -34,23 +37,27 @@ setup_file() {
 		for _ in $(seq 100); do [ -n "$(instances)" ] || break; sleep 0.1; done
 		step after_kill instances
 
-		# The kernel may repeat or miss a uprobe's hit if the thread moves to another CPU.
-		step probe taskset 1 cgrec -o probe.data --probe leaf -- ./plain fork 100
+		step probe cgrec -o probe.data --probe leaf -- ./plain fork 100
 
 		[ -e full ] || exit
 		step system cgrec -o system.data -a --count-kernel-calls='*getpriority*' -- ./syscalls
 		if [ -e static ]; then
-			step threads taskset 1 cgrec -o threads.data --probe leaf -- ./plain threads 100
-			step exec taskset 1 cgrec -o exec.data --probe leaf -- ./plain exec 100
-			step several taskset 1 cgrec -o several.data -F 99 --probe repeat@return \
+			step threads cgrec -o threads.data --probe leaf -- ./plain threads 100
+			step exec cgrec -o exec.data --probe leaf -- ./plain exec 100
+			step several cgrec -o several.data -F 99 --probe repeat@return \
 				--probe repeat@leaf -- ./plain repeat 300
 			for scene in threads exec crash; do
-				step static-$scene taskset 1 cgrec -o static-$scene.data --count-calls=leaf \
+				step static-$scene cgrec -o static-$scene.data --count-calls=leaf \
 					-- ./static $scene
 			done
 
+			step moves cgrec -o moves.data -m 8M --count-calls=leaf -- ./moves
+			umount /sys/kernel/tracing
+			step unmounted cgrec -o unmounted.data --count-calls=leaf -- ./static fork
+			mount -t tracefs trace /sys/kernel/tracing
+
 			mkfifo /tmp/in /tmp/out
-			taskset 1 ./plain wait 100 </tmp/in >/tmp/out &
+			./plain wait 100 </tmp/in >/tmp/out &
 			target=$!
 			exec 5>/tmp/in 6</tmp/out
 			read -r _ <&6
@@ -74,8 +81,9 @@ setup_file() {
 			step code_after code_sum
 			exec 5>&- 6<&-
 		fi
-		[ ! -e arm ] || step arm taskset 1 cgrec -o arm.data --count-calls=leaf -- ./arm fork
-		[ ! -e entries ] || step entries taskset 1 cgrec -o entries.data --count-calls -- ./entries
+		[ ! -e faults ] || step faults cgrec -o faults.data --count-calls='[lc][oa][al]*' -- ./faults
+		[ ! -e arm ] || step arm cgrec -o arm.data --count-calls=leaf -- ./arm fork
+		[ ! -e entries ] || step entries cgrec -o entries.data --count-calls -- ./entries
 		for program in plain instrumented gprof; do
 			for scene in fib threads fork exec longjmp kill arguments; do
 				step $program-$scene cgrec -o $program-$scene.data --count-calls -- \
@@ -88,7 +96,8 @@ setup_file() {
 				sh -c 'sleep 0.1; sleep 0.1'
 		fi
 		step everything cgrec -o everything.data --count-kernel-calls -- ./syscalls
-		step left cat /sys/kernel/debug/kprobes/list /sys/kernel/tracing/enabled_functions
+		step left cat /sys/kernel/debug/kprobes/list /sys/kernel/tracing/enabled_functions \
+			/sys/kernel/tracing/uprobe_events
 	END
 }
 
@@ -165,6 +174,26 @@ assert_thousand_system_calls() {
 	assert_edge "$(guest_edges static-threads)" repeat leaf 4000
 	assert_edge "$(guest_edges static-exec)" repeat leaf 2000
 	assert_scene crash "$(guest_edges static-crash)"
+}
+
+@test "no hit is doubled or dropped when a thread keeps changing CPU" {
+	need_uprobes
+	guest_result moves
+	assert_equal "$(guest_edges moves)" main,leaf,20000
+}
+
+@test "uprobes need no mounted tracefs" {
+	need_uprobes
+	guest_result unmounted
+	assert_lacks "$stderr" breakpoints
+	assert_edge "$(guest_edges unmounted)" repeat leaf 3000
+}
+
+@test "a handler finds a fault in a moved instruction at its own place" {
+	need_uprobes
+	need "$TRIPLET-g++"
+	guest_result faults
+	assert_edge "$(guest_edges faults)" '.*' call_through 2
 }
 
 @test "of a running process, only its own calls count, and those of its later threads" {

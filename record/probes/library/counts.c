@@ -1,5 +1,6 @@
 /* Joins the table, and adds calls to it. */
 #include "base/hash.h"
+#include "record/output/lock.h"
 #include "record/probes/library/library.h"
 
 #include <errno.h>
@@ -51,6 +52,9 @@ static struct count_table *map_table(const char *path)
 
 	if (size >= (long)sizeof *table)
 		table = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	/* The mapping keeps the lock, by which cgrec knows that this process or a child still runs.
+	 */
+	lock_share(fd, 0);
 	syscall(SYS_close, fd);
 	if (table == MAP_FAILED || table->version != COUNT_TABLE_VERSION)
 		return NULL;

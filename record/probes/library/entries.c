@@ -78,6 +78,8 @@ uintptr_t entries_patch(struct count_table *table)
 {
 	const struct count_subject *subject = &table->subject;
 	const struct count_patch *patches = table->patches;
+	const struct count_move *moves =
+		(const struct count_move *)(patches + subject->patch_count);
 
 	if (!runs_subject(subject))
 		return 0;
@@ -86,8 +88,7 @@ uintptr_t entries_patch(struct count_table *table)
 	const uintptr_t trampolines = program.bias + (uintptr_t)subject->code_address;
 
 	if (subject->patch_count) {
-		if (!place_trampolines(trampolines,
-				       (const uint8_t *)(patches + subject->patch_count),
+		if (!place_trampolines(trampolines, (const uint8_t *)(moves + subject->move_count),
 				       subject->code_size) ||
 		    !let_code_be_written(&program, true))
 			return 0;
@@ -95,6 +96,7 @@ uintptr_t entries_patch(struct count_table *table)
 			copy_code(program.bias + (uintptr_t)patches[i].address, patches[i].bytes,
 				  patches[i].size);
 		let_code_be_written(&program, false);
+		faults_watch(trampolines, moves, subject->move_count);
 	}
 	__atomic_fetch_add(&table->subject_starts, 1, __ATOMIC_RELAXED);
 	return trampolines;

@@ -78,6 +78,20 @@ static KEPT void scene_fork(void)
 	sink = 0;
 }
 
+/* The child begins only once its parent has gone. */
+static KEPT void scene_orphan(void)
+{
+	int ends[2];
+	char byte;
+
+	if (pipe(ends) != 0 || fork() != 0)
+		return;
+	close(ends[1]);
+	if (read(ends[0], &byte, 1) == 0 && usleep(150000) == 0)
+		repeat(NULL);
+	_exit(0);
+}
+
 static KEPT void scene_exec(void)
 {
 	repeat(NULL);
@@ -188,6 +202,7 @@ int main(int word_count, char **given)
 		{ "longjmp", scene_longjmp }, { "crash", scene_crash },
 		{ "kill", scene_kill },	      { "signals", scene_signals },
 		{ "wait", scene_wait },	      { "arguments", scene_arguments },
+		{ "orphan", scene_orphan },
 	};
 
 	words = given;

@@ -1,0 +1,41 @@
+#!/usr/bin/env bats
+# A board with 64 MB, a quarter of which the kernel keeps for contiguous allocations.
+# guests: armhf
+# shellcheck disable=SC2154 # guest_result sets $stderr
+load guest
+load ../count/count
+
+setup_file() {
+	guest_prepare
+	guest_cc -O2 "$PROGRAMS/syscalls.c" -o syscalls
+	guest_boot --memory 64 <<-'END'
+		step some cgrec -o some.data --count-kernel-calls='*getpriority*' -- ./syscalls
+		step all cgrec -o all.data -F 99 --count-kernel-calls -- ./syscalls
+		for name in 1 2 3; do
+			cgrec -o full.data --count-kernel-calls='vfs_*' -- true 2>/dev/null || break
+			mkdir /sys/kernel/tracing/instances/$name
+		done
+		step full cgrec -o full.data --count-kernel-calls -- true
+		rmdir /sys/kernel/tracing/instances/[123]
+		step instances ls /sys/kernel/tracing/instances
+		step log dmesg
+	END
+}
+
+@test "the kernel's calls are counted" {
+	guest_result all
+	guest_result some
+	assert_matches "$(edges --symfs "$(guest_sysroot)" "$GUEST/some.data")" $'sys_getpriority,1000(\n|$)'
+}
+
+@test "where memory is too short, that is refused" {
+	guest_result full 125
+	assert_contains "$stderr" 'the kernel can spare only'
+}
+
+@test "nothing is killed, and no instance is left" {
+	guest_result log
+	assert_lacks "$output" 'Out of memory'
+	guest_result instances
+	assert_equal "$output" ''
+}
