@@ -66,8 +66,8 @@ library_folder.h: Makefile
 unit_tests += tests/record/cpu_info_test tests/record/poller_test \
 	tests/record/rings_test
 program_tests += tests/record/command.bats tests/record/fallbacks.bats \
-	tests/record/cpu_time.bats tests/record/preload.bats \
+	tests/record/cpu_time.bats tests/record/harm.bats tests/record/preload.bats \
 	tests/record/refusals.bats tests/record/sampling.bats tests/record/waiting.bats
-EXTRA_DIST += tests/record/programs tests/record/record.bash
+EXTRA_DIST += tests/record/harm.bash tests/record/programs tests/record/record.bash
 
 EXTRA_PROGRAMS += bench/replay_rings

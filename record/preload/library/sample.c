@@ -132,6 +132,56 @@ static void on_timer(const struct thread *thread, const ucontext_t *context)
 		kernel_call(SYS_timer_settime, thread->timer, 0, never, NULL);
 }
 
+#if defined __x86_64__
+#define CALL_INSTRUCTION 0x050f
+#define CALL_INSTRUCTION_SIZE 2
+#define CALL_PC gregs[REG_RIP]
+#define CALL_NUMBER gregs[REG_RAX]
+#define CALL_RESULT gregs[REG_RAX]
+#elif defined __i386__
+#define CALL_INSTRUCTION 0x80cd
+#define CALL_INSTRUCTION_SIZE 2
+#define CALL_PC gregs[REG_EIP]
+#define CALL_NUMBER gregs[REG_EAX]
+#define CALL_RESULT gregs[REG_EAX]
+#elif defined __aarch64__
+#define CALL_INSTRUCTION 0xd4000001
+#define CALL_INSTRUCTION_SIZE 4
+#define CALL_PC pc
+#define CALL_NUMBER regs[8]
+#define CALL_RESULT regs[0]
+#endif
+
+/*
+ * After a stop, the kernel resumes a sleep by sending the thread back to user mode to call
+ * restart_syscall, and a tick can find it there. Returning from a handler would make that call fail
+ * with EINTR, so it is made here. 32-bit ARM restarts without leaving the kernel.
+ */
+static void finish_restart(ucontext_t *context)
+{
+#ifdef CALL_INSTRUCTION
+	mcontext_t *registers = &context->uc_mcontext;
+	uint32_t instruction = 0;
+	const struct iovec here = { .iov_base = &instruction, .iov_len = CALL_INSTRUCTION_SIZE };
+	const struct iovec there = { .iov_base = (void *)registers->CALL_PC,
+				     .iov_len = CALL_INSTRUCTION_SIZE };
+
+	if (registers->CALL_NUMBER != SYS_restart_syscall || !process_enter())
+		return;
+	kernel_call(SYS_process_vm_readv, kernel_call(SYS_gettid), &here, 1, &there, 1, 0);
+	process_leave();
+	if (instruction != CALL_INSTRUCTION)
+		return;
+	kernel_call(SYS_rt_sigprocmask, SIG_SETMASK, &context->uc_sigmask, NULL,
+		    sizeof displaced.mask);
+	registers->CALL_RESULT =
+		(__typeof__(registers->CALL_RESULT))kernel_call(SYS_restart_syscall);
+	registers->CALL_PC += CALL_INSTRUCTION_SIZE;
+#else
+	(void)context;
+#endif
+}
+
 static long exchange_action(const struct kernel_action *action, struct kernel_action *old)
 {
 	return kernel_call(SYS_rt_sigaction, SAMPLE_SIGNAL, action, old, sizeof action->mask);
@@ -144,6 +194,7 @@ static void on_signal(int number, siginfo_t *details, void *context)
 			on_timer(details->si_value.sival_ptr, context);
 			process_leave();
 		}
+		finish_restart(context);
 	} else if (displaced.handler == SIG_DFL) {
 		exchange_action(&displaced, NULL);
 		kernel_call(SYS_tkill, kernel_call(SYS_gettid), number);

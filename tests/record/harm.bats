@@ -1,0 +1,120 @@
+#!/usr/bin/env bats
+# No sampler may change what a program does. Each test demands the results of a plain run.
+load record
+load harm
+
+MILLISECONDS=400
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	mkdir built
+	cd built || return
+	build_harm cc ''
+	local busy=(-O2 -pthread "$HARM/tools/busy.c" -o)
+	# A kind whose tools are absent is left out, and its own test below says so.
+	{
+		cc -fsanitize=address "${busy[@]}" busy-asan
+		clang -fsanitize=address "${busy[@]}" busy-asan-linked-in
+		musl-gcc "${busy[@]}" busy-musl
+		[[ ! -e /lib/ld-linux.so.2 ]] || i686-linux-gnu-gcc "${busy[@]}" busy-32-bit
+		build_go busy-go
+		build_go busy-go-dynamic -ldflags=-linkmode=external
+	} 2>/dev/null || true
+}
+
+setup() {
+	common_setup
+	cp -a "$BATS_FILE_TMPDIR"/built/* .
+}
+
+# assert_unharmed RUNNER DEPTH CGREC-OPTION...
+assert_unharmed() {
+	local plain=$BATS_FILE_TMPDIR/plain-$1 settings=(env -i PATH=/usr/bin:/usr/sbin:/bin:/sbin)
+	[[ -e $plain ]] || "$1" "${settings[@]}" ./everything "$2" 0 | without_folder >"$plain"
+	assert_trials_pass "$plain"
+	"$1" cgrec -q -o "$1.data" "${@:3}" -- \
+		"${settings[@]}" ./everything "$2" $MILLISECONDS | without_folder >recorded
+	diff "$plain" recorded
+	assert_between "$(summary samples "$1.data")" 50 1e9
+}
+
+without_folder() { sed '/^PWD=/d'; }
+
+# assert_all_unharmed DEPTH CGREC-OPTION...: as ourselves, and as an ordinary user if that is another.
+assert_all_unharmed() {
+	assert_unharmed env "$@"
+	((EUID != 0)) || assert_unharmed as_user "$@"
+}
+
+@test "perf events change nothing" {
+	assert_all_unharmed shallow --sampler perf
+}
+
+@test "nor under a deep stack, whose threads are held" {
+	assert_all_unharmed deep --sampler perf
+}
+
+@test "nor with --off-cpu" {
+	assert_all_unharmed shallow --sampler perf --off-cpu
+}
+
+@test "the preloaded library changes nothing" {
+	assert_all_unharmed deep --sampler preload
+}
+
+@test "nor that with --off-cpu" {
+	assert_all_unharmed shallow --sampler preload --off-cpu
+}
+
+@test "a sleep is resumed after each of thousands of stops" {
+	cgrec -q --sampler preload -- ./harm shallow 2000 among_stops
+}
+
+# assert_same_as_command PROGRAM...
+assert_same_as_command() {
+	local program expected
+	for program; do
+		[[ -x $program ]] || skip "$program cannot be built here"
+		run -3 as_user env CGREC_PID=1 "./$program"
+		expected=$output
+		for sampler in perf preload; do
+			run -3 as_user cgrec -q --off-cpu --sampler $sampler -- "./$program"
+			assert_equal "$output" "$expected"
+		done
+	done
+}
+
+@test "a static or set-user-ID command is unchanged" {
+	assert_same_as_command busy-static busy-set-id
+}
+
+@test "so is a sanitized one" { assert_same_as_command busy-asan busy-asan-linked-in; }
+
+@test "so is one in Go" { assert_same_as_command busy-go busy-go-dynamic; }
+
+@test "so is one for musl" { assert_same_as_command busy-musl; }
+
+@test "so is a 32-bit one" { assert_same_as_command busy-32-bit; }
+
+# kill_during RUNNER SECONDS CGREC-OPTION...: prints all that the command did.
+kill_during() {
+	# The pipe stays open until the command and all its children have ended.
+	# shellcheck disable=SC2016 # for the inner shell
+	"$1" sh -c 'seconds=$1; shift; cgrec "$@" & sleep "$seconds"; kill -9 $! 2>/dev/null' - "$2" \
+		-q -o "$1.data" "${@:3}" -- ./harm deep $MILLISECONDS 2>&1 | cat
+}
+
+@test "the program ends as usual, at whatever moment cgrec is killed" {
+	./harm deep 0 >plain
+	local runners=(env as_user) turn=$RANDOM seconds
+	for options in '--sampler perf' '--sampler perf --off-cpu' '--sampler preload --off-cpu'; do
+		for seconds in "0.0$((RANDOM % 3))$((RANDOM % 10))" "0.$((RANDOM % 6))$((RANDOM % 10))"; do
+			echo "$options, after $seconds s"
+			# shellcheck disable=SC2086 # several words
+			kill_during "${runners[turn++ % 2]}" "$seconds" $options >recorded
+			# If cgrec dies before the command's start, that never comes.
+			[[ ! -s recorded ]] || diff plain recorded
+		done
+		turn=$((turn + 1))
+	done
+}
