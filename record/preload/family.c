@@ -1,7 +1,7 @@
 #include "record/preload/family.h"
 
-#include "base/clock.h"
 #include "base/file.h"
+#include "record/cpu_time.h"
 #include "record/procfs.h"
 
 enum {
@@ -265,22 +265,13 @@ static void end_missing_threads(struct family *family, struct member *member)
 	}
 }
 
-/* 0 once the process is gone. */
-static uint64_t read_cpu_time(uint32_t pid)
-{
-	clockid_t clock;
-	struct timespec time;
-
-	return clock_getcpuclockid((pid_t)pid, &clock) == 0 && clock_gettime(clock, &time) == 0
-		       ? (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec
-		       : 0;
-}
-
 static void look_at(struct family *family, struct member *member, id_list *have_run)
 {
-	const uint64_t cpu_ns = read_cpu_time(member->pid);
 	CLEANUP(vector_fini) id_list tids = { 0 };
+	uint64_t cpu_ns;
 
+	if (!cpu_time_of_process(member->pid, &cpu_ns))
+		cpu_ns = 0;
 	if (cpu_ns && cpu_ns == member->cpu_ns && !member->has_leavers)
 		return;
 	if (cpu_ns && cpu_ns != member->cpu_ns)

@@ -29,6 +29,7 @@
 #define ROUND_NS (20 * NS_PER_MS)
 /* While the pool fills fast, or new threads must be found soon. */
 #define QUICK_ROUND_NS (2 * NS_PER_MS)
+#define LONGEST_REST_NS (100 * NS_PER_MS)
 
 enum {
 	POOL_SIZE_PER_CPU = 4 * 1024 * 1024,
@@ -60,7 +61,8 @@ struct preload_sampler {
 	bool has_caught_up; /* however busy we are, the caller gets its turn */
 	uint64_t cutoff;
 	uint64_t time;
-	uint64_t next_round;
+	uint64_t rest_until; /* a pull before this begins no round */
+	uint64_t next_round; /* and by this we ask for one */
 	uint64_t next_look;
 
 	/* What the queued sample points to. */
@@ -244,11 +246,13 @@ static void begin_round(struct preload_sampler *sampler)
 	/* A process that was too quick for that has sent its own by now. */
 	pool_reader_take(reader, &sampler->records);
 	order_records(sampler);
-	sampler->next_round =
+	sampler->rest_until =
 		sampler->cutoff +
-		(lost || fills_fast ? QUICK_ROUND_NS
-				    : MAX(sampler->options->off_cpu ? QUICK_ROUND_NS : ROUND_NS,
-					  MIN(cost * PROC_TIME_SHARE, 5 * ROUND_NS)));
+		(lost || fills_fast ? 0 : MIN(cost * PROC_TIME_SHARE, LONGEST_REST_NS));
+	sampler->next_round = MAX(sampler->rest_until,
+				  sampler->cutoff + (lost || fills_fast || sampler->options->off_cpu
+							     ? QUICK_ROUND_NS
+							     : ROUND_NS));
 	sampler->is_in_round = true;
 }
 
@@ -296,7 +300,7 @@ static void adopt_released_command(struct preload_sampler *sampler)
 	if (!sampler->has_command || sampler->command->channel >= 0)
 		return;
 	sampler->has_command = false;
-	sampler->next_round = 0;
+	sampler->rest_until = sampler->next_round = 0;
 	family_adopt(&sampler->family, sampler->options->target.tasks.items[0]);
 }
 
@@ -316,7 +320,7 @@ static enum pull next(struct source *source, struct event *event, struct error *
 		} else if (sampler->is_finished) {
 			return PULL_END;
 		} else if (!sampler->is_finishing &&
-			   (sampler->has_caught_up || clock_now_ns() < sampler->next_round)) {
+			   (sampler->has_caught_up || clock_now_ns() < sampler->rest_until)) {
 			sampler->has_caught_up = false;
 			return PULL_WAIT;
 		} else {
@@ -330,7 +334,7 @@ static enum pull next(struct source *source, struct event *event, struct error *
 static void set_state(struct preload_sampler *sampler, enum pool_state state)
 {
 	__atomic_store_n(&sampler->reader.pool->state, state, __ATOMIC_RELAXED);
-	sampler->next_round = 0;
+	sampler->rest_until = sampler->next_round = 0;
 	sampler->has_caught_up = false;
 }
 

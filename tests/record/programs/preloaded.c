@@ -26,11 +26,21 @@ static long cpu_us(void)
 	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
+static long rounds_per_us = 1000;
+
+/* It counts, since asking for the CPU time can end a time slice just before each tick. */
 FRAME void burn(long microseconds)
 {
-	for (const long end = cpu_us() + microseconds; cpu_us() < end;)
-		for (int i = 0; i < 100000; i++)
-			STAY(i);
+	for (long i = 0, rounds = microseconds * rounds_per_us; i < rounds; i++)
+		STAY(i);
+}
+
+static void calibrate(void)
+{
+	const long began = cpu_us();
+
+	burn(4000);
+	rounds_per_us = 1 + 4000 * rounds_per_us / (cpu_us() - began + 1);
 }
 
 FRAME void *brief(void *unused)
@@ -186,6 +196,7 @@ int main(int argc, char **argv)
 		{ "swaps", run_swaps },	    { "scribbles", run_scribbles },
 	};
 
+	calibrate();
 	for (size_t i = 0; argc == 2 && i < sizeof modes / sizeof *modes; i++)
 		if (strcmp(argv[1], modes[i].name) == 0)
 			exit(modes[i].run());
