@@ -42,6 +42,18 @@ fold_samples() { fold_stacks --ignore 'not sampled' "$@"; }
 	assert_share folded ';start_thread;lasting;burn' 30 90
 }
 
+@test "the profile holds the time that the kernel measured, sampled or not" {
+	local ms
+	build_preloaded
+	cc -O2 -static -pthread "$PROGRAMS/workload.c" -o static
+	cgrec -q --sampler preload -F 100 -- \
+		bash -c 'TIMEFORMAT="%3U %3S"; time { ./preloaded deep; ./static split 700; }' 2>used
+	ms=$(awk '{ print int(($1 + $2) * 1000) }' used)
+	fold_stacks
+	assert_between $(($(folded_weight .) * 10)) $((ms * 97 / 100 - 10)) $((ms * 103 / 100 + 10))
+	assert_share folded '^static;\[not sampled\]' 40
+}
+
 @test "a stack of a megabyte is whole, with the caller of that instant" {
 	build_preloaded
 	cgrec -q --sampler preload -- ./preloaded deep

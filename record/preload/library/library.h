@@ -13,6 +13,7 @@
 
 #include <signal.h>
 #include <string.h>
+#include <time.h>
 
 /*
  * glibc keeps this one for set*id calls, and musl for cancellation. Neither lets a program catch,
@@ -81,7 +82,8 @@ void process_withdraw(enum obstacle obstacle);
 
 struct thread {
 	struct thread *next, *previous;
-	long timer; /* or -1 */
+	long timer;	     /* or -1 */
+	uint64_t covered_ns; /* by its samples */
 	uintptr_t stack_top;
 	stack_t signal_stack;
 	union {
@@ -134,4 +136,4 @@ void maps_end_epoch(void);
 void maps_begin_change(void);
 void maps_end_change(void);
 
-uint64_t monotonic_ns(void);
+uint64_t read_clock_ns(clockid_t clock);

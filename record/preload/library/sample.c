@@ -116,14 +116,24 @@ static bool take_sample(const struct thread *thread, const ucontext_t *context)
 	return true;
 }
 
-static void on_timer(const struct thread *thread, const ucontext_t *context)
+/* On a busy machine, ticks can meet a thread more often than its time deserves. */
+static bool earns_sample(struct thread *thread)
+{
+	if (thread->covered_ns > read_clock_ns(CLOCK_THREAD_CPUTIME_ID))
+		return false;
+	thread->covered_ns += process.pool->interval_ns;
+	return true;
+}
+
+static void on_timer(struct thread *thread, const ucontext_t *context)
 {
 	struct pool *pool = process.pool;
 	const struct kernel_time never[2] = { 0 };
 	const uint32_t state = __atomic_load_n(&pool->state, __ATOMIC_RELAXED);
 	bool is_over = state == POOL_CLOSED;
 
-	if (state == POOL_SAMPLING && !__atomic_load_n(&process.changing_count, __ATOMIC_SEQ_CST) &&
+	if (earns_sample(thread) && state == POOL_SAMPLING &&
+	    !__atomic_load_n(&process.changing_count, __ATOMIC_SEQ_CST) &&
 	    !take_sample(thread, context)) {
 		__atomic_add_fetch(&pool->lost_samples, 1, __ATOMIC_RELAXED);
 		is_over = kernel_call(SYS_kill, pool->recorder_pid, 0) == -ESRCH;

@@ -72,7 +72,7 @@ static struct kernel_time kernel_time_of(uint64_t nanoseconds)
 static void set_timer(const struct thread *thread, bool runs)
 {
 	const uint64_t interval = MAX(process.pool->interval_ns, UINT64_C(1));
-	const uint64_t random = monotonic_ns() * UINT64_C(0x9e3779b97f4a7c15) >> 16;
+	const uint64_t random = read_clock_ns(CLOCK_MONOTONIC) * UINT64_C(0x9e3779b97f4a7c15) >> 16;
 	const struct kernel_time times[] = { kernel_time_of(interval),
 					     kernel_time_of(runs ? 1 + random % interval : 0) };
 
@@ -101,6 +101,7 @@ static void start_sampling(struct thread *thread)
 	event._sigev_un._tid = (pid_t)kernel_call(SYS_gettid);
 	kernel_call(SYS_timer_create, OWN_USER_TIME_CLOCK, &event, &timer);
 	thread->timer = timer;
+	thread->covered_ns = 0;
 	set_timer(thread, has_room);
 	pthread_mutex_lock(&lock);
 	thread->next = all.next;

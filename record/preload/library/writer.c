@@ -2,13 +2,12 @@
 #include "record/preload/library/library.h"
 
 #include <sys/prctl.h>
-#include <time.h>
 
-uint64_t monotonic_ns(void)
+uint64_t read_clock_ns(clockid_t clock)
 {
 	struct kernel_time now = { 0 };
 
-	kernel_call(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+	kernel_call(SYS_clock_gettime, clock, &now);
 	return (uint64_t)now.seconds * NS_PER_SECOND + (uint64_t)now.nanoseconds;
 }
 
@@ -57,7 +56,7 @@ bool writer_begin(struct writer *writer, enum pool_record_kind kind, size_t want
 		return false;
 	writer->record = (struct pool_record *)writer->at;
 	*writer->record = (struct pool_record){
-		.time = monotonic_ns(),
+		.time = read_clock_ns(CLOCK_MONOTONIC),
 		.kind = kind,
 		.pid = process.pid,
 		.tid = (uint32_t)kernel_call(SYS_gettid),
