@@ -132,7 +132,7 @@ static bool find_newest(struct holder *holder, struct newest *newest)
 		return false;
 	ring_read(&sample, size - sizeof newest->filled, &newest->filled, sizeof newest->filled);
 	ring_read(&sample, newest->dump.offset, newest->innermost,
-		  MIN(newest->filled, CHECKED_SIZE));
+		  (size_t)MIN(newest->filled, CHECKED_SIZE));
 	return true;
 }
 
