@@ -54,10 +54,14 @@ int file_open_regular(const char *path, struct stat *status, struct error *error
 bool file_read_all(const char *path, size_t limit, struct buffer *out, struct error *error)
 {
 	CLEANUP(file_closep) const int fd = file_open_regular(path, NULL, error);
+
+	return fd >= 0 && file_read_rest(fd, path, limit, out, error);
+}
+
+bool file_read_rest(int fd, const char *path, size_t limit, struct buffer *out, struct error *error)
+{
 	const size_t start = out->size;
 
-	if (fd < 0)
-		return false;
 	while (out->size - start <= limit) {
 		const size_t size = MAX(out->size - start, LEAST_READ_SIZE);
 		const ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer_reserve(out, size), size));

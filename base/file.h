@@ -7,6 +7,14 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#define ANY_USER UINT32_MAX
+
+/* The user who decides what a file holds. */
+static inline uint32_t file_author(const struct stat *status)
+{
+	return status->st_mode & S_IWOTH ? ANY_USER : status->st_uid;
+}
+
 /* For `CLEANUP(file_closep) int fd = ...`; ignores a negative descriptor. */
 void file_closep(const int *fd);
 
@@ -21,6 +29,10 @@ int file_open_regular(const char *path, struct stat *status, struct error *error
 
 /* Appends a regular, /proc or /sys file. More than `limit` bytes is an error. */
 bool file_read_all(const char *path, size_t limit, struct buffer *out, struct error *error);
+
+/* The same for an open file. `path` is only a name. */
+bool file_read_rest(int fd, const char *path, size_t limit, struct buffer *out,
+		    struct error *error);
 
 /* The first line of a short file, or false. */
 bool file_read_line(const char *path, char *line, size_t size);

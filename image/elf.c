@@ -16,6 +16,7 @@ static struct elf_file *elf_file_new(const void *bytes, size_t size, const char 
 	file->path = xstrdup(path);
 	file->bytes = bytes;
 	file->size = size;
+	file->author = ANY_USER;
 	return file;
 }
 
@@ -50,6 +51,7 @@ static struct elf_file *map_bytes(int fd, const char *path, struct error *error)
 
 	file->is_mapped = true;
 	file->modified_ns = modified_ns(&status);
+	file->author = file_author(&status);
 	return file;
 }
 

@@ -51,6 +51,7 @@ struct elf_file {
 	size_t size;
 	bool is_mapped;
 	uint64_t modified_ns;
+	uint32_t author; /* a uid, or ANY_USER */
 
 	enum arch_id arch; /* ARCH_UNKNOWN for one that is named but not walked */
 	uint16_t machine;  /* EM_* */

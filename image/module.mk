@@ -34,6 +34,7 @@ libimage_a_SOURCES += \
 	image/process.c image/process.h \
 	image/running_kernel.c image/running_kernel.h \
 	image/search.c image/search.h \
+	image/source_file.c image/source_file.h \
 	image/store.c image/store.h \
 	image/store_download.c \
 	image/store_live.c \

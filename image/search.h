@@ -27,9 +27,3 @@ struct search {
 };
 
 void search_fini(struct search *search);
-
-/*
- * Finds the source file that debug data calls `path`, also under each --source-dir and --symfs,
- * where ever fewer of its leading folders are tried. NULL if there is none; the caller frees it.
- */
-char *search_source_file(const struct search *search, const char *path);

@@ -13,11 +13,15 @@
 
 #define CPU_UNKNOWN UINT32_MAX
 
+/* Of a process with another root folder, as in a container: its ids give it no right here. */
+#define USER_FOREIGN "-"
+
 struct task {
 	uint32_t pid;
 	uint32_t tid;
 	string_id comm;	  /* 0 until the unwinding stage, which follows renames, fills it */
 	string_id cgroup; /* or 0 */
+	string_id user;	  /* "UID:GID,GID,...", USER_FOREIGN, or 0 */
 };
 
 /* Why a walk ended. The image at fault is that of the outermost frame. */

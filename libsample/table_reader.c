@@ -70,6 +70,7 @@ static void define_task(struct table_reader *tables, struct cursor *in)
 	task.tid = read_u32(in);
 	task.comm = read_name(tables, in);
 	task.cgroup = read_name(tables, in);
+	task.user = cursor_left(in) ? read_name(tables, in) : 0;
 	if (!admit_entry(tables, in, tables->tasks.count))
 		return;
 	vector_push(&tables->tasks, task);

@@ -84,7 +84,8 @@ uint32_t table_writer_task(struct table_writer *tables, const struct task *task)
 	if (id == known)
 		RECORD_APPEND_NUMBERS(tables->records, RECORD_TASK, task->pid, task->tid,
 				      table_writer_string(tables, task->comm),
-				      table_writer_string(tables, task->cgroup));
+				      table_writer_string(tables, task->cgroup),
+				      table_writer_string(tables, task->user));
 	return id + 1;
 }
 

@@ -43,10 +43,9 @@ bool print_lines(struct points *points, const char *function, struct error *erro
 	if (!points_list_lines(points, function, &excerpt, error))
 		return false;
 	if (!excerpt.has_source)
-		print_notice(
-			"the source %s is not here, so only the numbers are shown and text cannot "
-			"be matched; give its folder with --source-dir",
-			excerpt.path);
+		print_notice("the source %s %s, so only the numbers are shown and text cannot "
+			     "be matched; give its folder with --source-dir",
+			     excerpt.path, excerpt_explain_absence(&excerpt));
 	buffer_append_byte(&out, '<');
 	text_append_printable(&out, function);
 	buffer_append_byte(&out, '@');

@@ -37,6 +37,14 @@ static string_id read_group(struct cgroup_stage *stage, uint32_t pid, string_id 
 	return best ? catalog_intern_text(stage->catalog, best) : otherwise;
 }
 
+static string_id read_user(struct cgroup_stage *stage, uint32_t pid, string_id otherwise)
+{
+	buffer_clear(&stage->text);
+	return procfs_read_user(pid, &stage->text)
+		       ? catalog_intern_text(stage->catalog, buffer_text(&stage->text))
+		       : otherwise;
+}
+
 static struct process_cgroup look_up(struct cgroup_stage *stage, struct process *process,
 				     uint64_t time)
 {
@@ -46,6 +54,7 @@ static struct process_cgroup look_up(struct cgroup_stage *stage, struct process 
 	if (UNLIKELY(process->cgroup.span != span))
 		process->cgroup = (struct process_cgroup){
 			.name = read_group(stage, process->pid, process->cgroup.name),
+			.user = read_user(stage, process->pid, process->cgroup.user),
 			.span = span,
 		};
 	return process->cgroup;
@@ -60,13 +69,15 @@ static enum pull next(struct source *source, struct event *event, struct error *
 	if (pull != PULL_EVENT || !event->task.pid ||
 	    !(process = tasks_find_process(stage->tasks, event->task.pid)))
 		return pull;
-	if (event->kind == EVENT_SAMPLE)
+	if (event->kind == EVENT_SAMPLE) {
 		event->task.cgroup = look_up(stage, process, event->time).name;
-	else if (event->kind == EVENT_EXEC)
-		process->cgroup.span = 0;
-	else if (event->kind == EVENT_FORK && event->task.pid != event->parent.pid &&
-		 (parent = tasks_find_process(stage->tasks, event->parent.pid)))
+		event->task.user = process->cgroup.user;
+	} else if (event->kind == EVENT_EXEC) {
+		process->cgroup = (struct process_cgroup){ .name = process->cgroup.name };
+	} else if (event->kind == EVENT_FORK && event->task.pid != event->parent.pid &&
+		   (parent = tasks_find_process(stage->tasks, event->parent.pid))) {
 		process->cgroup = look_up(stage, parent, event->time);
+	}
 	return pull;
 }
 

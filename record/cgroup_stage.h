@@ -1,4 +1,5 @@
-/* A stage that fills `task.cgroup` of samples. It reads /proc, which works on every kernel. */
+/* A stage that fills a sample's `task.cgroup` and `task.user` from /proc, which every kernel has.
+ */
 #pragma once
 
 #include "libsample/source.h"

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/seccomp.h>
@@ -86,6 +87,45 @@ bool procfs_read_field(uint32_t tid, const char *name, int base, uint64_t *value
 	if (at)
 		*value = strtoull(at + strlen(label), NULL, base);
 	return at;
+}
+
+/* The real id, or the effective one while that has less right. */
+static unsigned long lesser_id(const char *ids)
+{
+	char *rest;
+	const unsigned long real = strtoul(ids, &rest, 10);
+
+	return real ? real : strtoul(rest, NULL, 10);
+}
+
+bool procfs_read_user(uint32_t pid, struct buffer *user)
+{
+	CLEANUP(buffer_fini) struct buffer text = { 0 };
+	struct stat theirs, ours;
+	struct error ignored;
+	const bool has_root =
+		stat(procfs_path(pid, 0, "root").text, &theirs) == 0 && stat("/", &ours) == 0;
+
+	if (has_root && (theirs.st_dev != ours.st_dev || theirs.st_ino != ours.st_ino)) {
+		buffer_append_text(user, USER_FOREIGN);
+		return true;
+	}
+	if (!file_read_all(procfs_path(pid, 0, "status").text, STATUS_SIZE_LIMIT, &text, &ignored))
+		return false;
+
+	const char *uids = strstr(buffer_text(&text), "\nUid:");
+	const char *gids = strstr(buffer_text(&text), "\nGid:");
+	char *groups = strstr(buffer_text(&text), "\nGroups:");
+
+	/* A zombie has no root folder, and may have been a container's root. */
+	if (!uids || !gids || !groups || (!has_root && !lesser_id(uids + strlen("\nUid:"))))
+		return false;
+	buffer_printf(user, "%lu:%lu", lesser_id(uids + strlen("\nUid:")),
+		      lesser_id(gids + strlen("\nGid:")));
+	for (char *at = groups + strlen("\nGroups:");
+	     isdigit((unsigned char)at[strspn(at, " \t")]);)
+		buffer_printf(user, ",%lu", strtoul(at, &at, 10));
+	return true;
 }
 
 uint32_t procfs_process_of(uint32_t tid)

@@ -33,6 +33,9 @@ bool procfs_read_status(uint32_t pid, uint32_t tid, struct task_status *status);
 /* The number after "NAME:" in /proc/TID/status. */
 bool procfs_read_field(uint32_t tid, const char *name, int base, uint64_t *value);
 
+/* Writes who the process is, as `task.user` spells it, into an empty buffer. */
+bool procfs_read_user(uint32_t pid, struct buffer *user);
+
 /* The process that a thread belongs to, or 0. */
 uint32_t procfs_process_of(uint32_t tid);
 

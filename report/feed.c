@@ -1,9 +1,12 @@
 #include "report/feed.h"
 
+#include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "import/open.h"
 #include "import/trace/stage.h"
+#include "libsample/facts.h"
+#include "report/arguments.h"
 #include "report/facts.h"
 #include "report/not_sampled.h"
 #include "report/phase.h"
@@ -13,6 +16,7 @@
 
 #include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
 	EVENTS_PER_PROGRESS = 1024
@@ -27,6 +31,7 @@ struct feed {
 	unsigned details;
 	struct file_facts facts;
 	uint64_t event_count;
+	bool is_from_cgrec;
 	bool started;
 	uint64_t start; /* of the first sample */
 	struct map not_sampled_ends;
@@ -119,6 +124,23 @@ static bool accept_sample(struct feed *feed, struct event *event)
 	return true;
 }
 
+static void drop_arguments(struct feed *feed, struct fact *fact)
+{
+	if (!fact->text || arguments_are_wanted(feed->options))
+		return;
+	if (text_equal(fact->key, FACT_RECORDER))
+		feed->is_from_cgrec = text_starts_with(fact->text, "cgrec ");
+	if (!text_equal(fact->key, FACT_COMMAND))
+		return;
+
+	/* perf stores its own command line, which does not show which word is the program. */
+	AUTO_FREE char *program =
+		xstrndup(fact->text, feed->is_from_cgrec ? arguments_start(fact->text) : 0);
+
+	fact->text = catalog_text(feed->profile->catalog,
+				  catalog_intern_text(feed->profile->catalog, program));
+}
+
 static enum pull feed_next(struct source *source, struct event *event, struct error *error)
 {
 	struct feed *feed = (struct feed *)source;
@@ -134,6 +156,8 @@ static enum pull feed_next(struct source *source, struct event *event, struct er
 			start_clock(feed, event->time);
 		if (event->kind != EVENT_SAMPLE && feed->profile->trace)
 			timeline_add(feed->profile->trace, event);
+		if (UNLIKELY(event->kind == EVENT_FACT))
+			drop_arguments(feed, &event->fact);
 		facts_note(&feed->facts, feed->profile, event);
 		if (event->kind == EVENT_WARNING) {
 			progress_clear(&feed->profile->progress);
@@ -235,6 +259,15 @@ static bool open_stages(struct feed *feed, struct error *error)
 	return true;
 }
 
+static void note_author(struct feed *feed)
+{
+	struct stat status;
+	const int result = text_equal(feed->path, "-") ? fstat(STDIN_FILENO, &status)
+						       : stat(feed->path, &status);
+
+	vector_push(&feed->profile->input_authors, result == 0 ? file_author(&status) : ANY_USER);
+}
+
 struct source *feed_open(const char *path, struct profile *profile, const struct options *options,
 			 unsigned details, struct error *error)
 {
@@ -247,8 +280,12 @@ struct source *feed_open(const char *path, struct profile *profile, const struct
 		.options = options,
 		.details = details,
 	};
-	if (choose_times(feed, error) && open_stages(feed, error))
+	/* Before and after it is opened, since another file may be put in its place. */
+	note_author(feed);
+	if (choose_times(feed, error) && open_stages(feed, error)) {
+		note_author(feed);
 		return &feed->source;
+	}
 	feed_free(&feed->source);
 	return NULL;
 }

@@ -366,7 +366,7 @@ void header_print_event(FILE *out, const struct profile *profile, const struct p
 			   all_gaps ? quality.gaps.count : brief_gap_count(&quality));
 }
 
-void header_warn(const struct profile *profile)
+void header_warn_of_loss(const struct profile *profile)
 {
 	CLEANUP(header_fini) struct header header = { 0 };
 
@@ -374,6 +374,11 @@ void header_warn(const struct profile *profile)
 	vector_for_each(line, &header.lines)
 		if (line->topic == HEADER_PROBLEM)
 			print_notice("%s", line->text);
+}
+
+void header_warn(const struct profile *profile)
+{
+	header_warn_of_loss(profile);
 	if (!profile_has_samples(profile->events.items)) {
 		AUTO_FREE char *reason = explain_emptiness(profile);
 

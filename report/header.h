@@ -43,3 +43,4 @@ void header_print_event(FILE *out, const struct profile *profile, const struct p
 
 /* For formats that have no header: says on stderr if there are no samples, or if some were lost. */
 void header_warn(const struct profile *profile);
+void header_warn_of_loss(const struct profile *profile);

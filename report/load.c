@@ -357,7 +357,8 @@ static void name_and_filter(struct loader *loader)
 
 	phase_begin(&phase, &profile->progress, "naming functions");
 	loader->namer = namer_new(profile, loader->options, loader->details);
-	vector_push(&profile->threads, (struct thread){ "", "", "" });
+	vector_push(&profile->threads,
+		    (struct thread){ .comm = "", .host = "", .cgroup = "", .user = "" });
 	for (size_t i = 0; i < ARRAY_COUNT(loader->sides); i++) {
 		make_threads(loader, &loader->sides[i]);
 		want_stacks(loader, &loader->sides[i]);

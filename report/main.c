@@ -114,6 +114,8 @@ static void warn_of_omissions(const struct profile *profile, const struct option
 {
 	const struct profile_event *first = &profile->events.items[0];
 
+	if (options->quiet)
+		header_warn_of_loss(profile);
 	if (options->quiet || options->view == VIEW_ANALYSIS ||
 	    dispatch_shows_only_trace(profile, options))
 		return;

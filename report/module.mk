@@ -2,6 +2,7 @@ bin_PROGRAMS += cgreport
 cgreport_SOURCES = report/main.c
 
 libreport_a_SOURCES += \
+	report/arguments.c report/arguments.h \
 	report/call_tree.c report/call_tree.h \
 	report/caller_graph.c report/caller_graph.h \
 	report/change.c report/change.h \
@@ -53,6 +54,7 @@ program_tests += \
 	tests/report/diff.bats \
 	tests/report/filters.bats \
 	tests/report/header.bats \
+	tests/report/privacy.bats \
 	tests/report/recorded.bats \
 	tests/report/table.bats \
 	tests/report/weights.bats

@@ -288,6 +288,8 @@ static bool take_general(struct parser *parser, int id, const char *value, struc
 			return false;
 		options->format = (enum format)format;
 		return parser->format_given = true;
+	case OPTION_WITH_ARGUMENTS:
+		return options->with_arguments = true;
 	case OPTION_STDIO:
 	case OPTION_TUI:
 		options->browser = id == OPTION_TUI ? CHOICE_YES : CHOICE_NO;

@@ -37,6 +37,7 @@ void profile_free(struct profile *profile)
 	free_events(&profile->events);
 	free_events(&profile->base_events);
 	vector_fini(&profile->moments);
+	vector_fini(&profile->input_authors);
 	vector_fini(&profile->functions);
 	vector_fini(&profile->locations);
 	vector_fini(&profile->paths);
@@ -75,6 +76,7 @@ struct thread profile_describe_task(struct profile *profile, const struct task *
 			profile, task->comm ? catalog_text(catalog, task->comm) : stand_in),
 		.host = profile_intern_printable(profile, catalog_text(catalog, host)),
 		.cgroup = profile_intern_printable(profile, catalog_text(catalog, task->cgroup)),
+		.user = profile_intern_printable(profile, catalog_text(catalog, task->user)),
 		.pid = task->pid,
 		.tid = task->tid,
 	};

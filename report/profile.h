@@ -60,9 +60,10 @@ struct path {
 
 /* Without DETAIL_THREADS only `comm` and `marker` are kept, so that merging needs less memory. */
 struct thread {
-	const char *comm; /* printable, as are the next two, which may be empty */
+	const char *comm; /* printable, as are the next three, which may be empty */
 	const char *host;
 	const char *cgroup;
+	const char *user; /* as in struct task; only with DETAIL_LINES */
 	uint32_t pid;
 	uint32_t tid;
 	function_id marker; /* stands for `comm` in trees */
@@ -175,7 +176,8 @@ struct profile {
 	struct timeline *trace; /* of the report's inputs, or NULL */
 	struct profile_facts facts;
 	struct profile_facts base_facts;
-	struct progress progress; /* one for all inputs and steps, which may each be short */
+	VECTOR(uint32_t) input_authors; /* uids, or ANY_USER */
+	struct progress progress;	/* one for all inputs and steps, which may each be short */
 
 	/* At least one. A view of one event shows the first, which is what --event chose. */
 	event_list events;

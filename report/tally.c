@@ -1,6 +1,6 @@
 #include "report/tally.h"
 
-_Static_assert(sizeof(struct tally_key) == 20 && sizeof(struct owner) == 24,
+_Static_assert(sizeof(struct tally_key) == 20 && sizeof(struct owner) == 28,
 	       "keys are compared as bytes");
 
 void tally_fini(struct tally *tally)
@@ -24,6 +24,7 @@ static uint32_t intern_owner(struct tally *tally, const struct task *task, strin
 	} else if (!task->comm) {
 		owner.task.tid = task->tid;
 	}
+	owner.task.user = details & DETAIL_LINES ? task->user : 0;
 	if (!key_set_count(&tally->owners) ||
 	    memcmp(tally_owner(tally, tally->last_owner), &owner, sizeof owner) != 0)
 		tally->last_owner = key_set_intern(&tally->owners, &owner, sizeof owner);

@@ -10,6 +10,7 @@ enum {
 };
 
 struct process_cgroup {
+	string_id user;
 	string_id name;
 	uint32_t span; /* of time, in which it was read; or 0 */
 };

@@ -1,6 +1,5 @@
 #include "image/points/excerpt.h"
 
-#include "base/file.h"
 #include "base/text.h"
 #include "image/points/function.h"
 #include "image/points/statements.h"
@@ -8,7 +7,6 @@
 #include <ctype.h>
 
 enum {
-	SOURCE_SIZE_LIMIT = 64 * 1024 * 1024,
 	FUNCTION_LINE_LIMIT = 1000 * 1000,
 	LINES_AFTER_CODE_LIMIT = 200,
 	MATCHES_SHOWN = 6,
@@ -88,7 +86,6 @@ bool excerpt_init(struct excerpt *excerpt, const struct function *function,
 {
 	const struct position declared = function->declared;
 	uint32_t last = declared.line;
-	struct error unreadable;
 
 	*excerpt = (struct excerpt){ .path = string_set_text(&survey->paths, declared.file),
 				     .first_line = declared.line };
@@ -110,12 +107,20 @@ bool excerpt_init(struct excerpt *excerpt, const struct function *function,
 	}
 	vector_extend_to(&excerpt->lines, MIN(last - declared.line, FUNCTION_LINE_LIMIT) + 1);
 
-	AUTO_FREE char *found = search_source_file(search, excerpt->path);
+	CLEANUP(vector_fini) source_users users = { 0 };
 
-	if (found && file_read_all(found, SOURCE_SIZE_LIMIT, &excerpt->source, &unreadable))
+	source_users_add_authors(&users, survey->binary);
+	excerpt->result = source_file_read(search, excerpt->path, &users, &excerpt->source);
+	if (excerpt->result == SOURCE_READ)
 		attach_source(excerpt);
 	mark_lines_with_code(excerpt, function);
 	return true;
+}
+
+const char *excerpt_explain_absence(const struct excerpt *excerpt)
+{
+	return excerpt->result == SOURCE_REFUSED ? source_result_text(SOURCE_REFUSED)
+						 : "is not here";
 }
 
 void excerpt_fini(struct excerpt *excerpt)
@@ -170,8 +175,8 @@ bool excerpt_find_text(const struct excerpt *excerpt, const char *text, uint32_t
 	unsigned best = 1, count = 0;
 
 	if (!excerpt->has_source) {
-		error_set(error, "text cannot be matched, since the source %s is not here",
-			  excerpt->path);
+		error_set(error, "text cannot be matched, since the source %s %s", excerpt->path,
+			  excerpt_explain_absence(excerpt));
 		return error_remedy(
 			error, "give its folder with --source-dir, or name the line by number");
 	}

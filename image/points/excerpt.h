@@ -3,10 +3,9 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "base/vector.h"
+#include "image/source_file.h"
 
 struct function;
-struct search;
 struct survey;
 
 struct excerpt_line {
@@ -19,6 +18,7 @@ struct excerpt {
 	uint32_t first_line;
 	VECTOR(struct excerpt_line) lines; /* from the first */
 	bool has_source;
+	enum source_result result;
 	struct buffer source;
 };
 
@@ -26,6 +26,9 @@ struct excerpt {
 bool excerpt_init(struct excerpt *excerpt, const struct function *function,
 		  const struct survey *survey, const struct search *search, struct error *error);
 void excerpt_fini(struct excerpt *excerpt);
+
+/* With no source: what follows "the source PATH". */
+const char *excerpt_explain_absence(const struct excerpt *excerpt);
 
 /* Finds the one line, counted from 0, that holds the text, whatever its spacing. */
 bool excerpt_find_text(const struct excerpt *excerpt, const char *text, uint32_t *relative_line,

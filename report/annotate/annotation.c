@@ -23,9 +23,11 @@ struct builder {
 	const struct function *function;
 	annotation_rows code; /* what follows the hottest lines */
 	size_t source_row;    /* the latest in `code`, plus one; or 0 */
-	struct map sources;   /* by the catalog's id of the path */
-	const char *problem;  /* why some code has no disassembly */
-	const char *missing;  /* the function's own source file, if it was not found */
+	struct source_access *access;
+	struct map sources;  /* by the catalog's id of the path */
+	const char *problem; /* why some code has no disassembly */
+	const char *missing; /* the function's own source file, if it was not read */
+	enum source_result why_missing;
 	struct buffer text;
 };
 
@@ -38,6 +40,7 @@ static void builder_fini(struct builder *builder)
 		free(map_entry_pointer(entry));
 	}
 	map_fini(&builder->sources);
+	source_access_free(builder->access);
 	vector_fini(&builder->code);
 	buffer_fini(&builder->text);
 }
@@ -79,10 +82,12 @@ static const char *line_text(struct builder *builder, string_id file, uint32_t l
 
 	if (!source) {
 		source = xcalloc(1, sizeof *source);
-		source_text_load(source, &builder->options->search, path);
+		source_text_load(source, builder->access, path);
 		map_set_pointer(&builder->sources, file, source);
-		if (!source->lines.count && builder->sources.count == 1)
+		if (!source->lines.count && builder->sources.count == 1) {
 			builder->missing = path;
+			builder->why_missing = source->result;
+		}
 	}
 	source_text_append_line(source, line, &text);
 	return keep(builder, buffer_text(&text));
@@ -265,8 +270,8 @@ static void add_title(struct builder *builder, annotation_rows *rows,
 	if (builder->problem)
 		add_text(builder, rows, ANNOTATION_NOTE, "No disassembly: %s.", builder->problem);
 	if (builder->missing)
-		add_text(builder, rows, ANNOTATION_NOTE,
-			 "No source: %s was not found; give --source-dir DIR.", builder->missing);
+		add_text(builder, rows, ANNOTATION_NOTE, "No source: %s %s; give --source-dir DIR.",
+			 builder->missing, source_result_text(builder->why_missing));
 	else if (!builder->sources.count)
 		add_text(builder, rows, ANNOTATION_NOTE,
 			 "No source: there is no debug data; build with -g, or give --debug-dir "
@@ -278,8 +283,11 @@ void annotation_build(struct annotation *annotation, const struct profile *profi
 		      function_id function)
 {
 	CLEANUP(builder_fini)
-	struct builder builder = { annotation, profile, options,
-				   profile_function(profile, function) };
+	struct builder builder = { .annotation = annotation,
+				   .profile = profile,
+				   .options = options,
+				   .function = profile_function(profile, function),
+				   .access = source_access_new(profile, &options->search) };
 	CLEANUP(vector_fini) hit_list hits = { 0 };
 	annotation_rows *rows = &annotation->rows;
 

@@ -1,10 +1,8 @@
 #include "report/annotate/source_text.h"
 
-#include "base/file.h"
 #include "base/text.h"
 
 enum {
-	SOURCE_SIZE_LIMIT = 64 * 1024 * 1024,
 	LINE_LENGTH_LIMIT = 400,
 	TAB_WIDTH = 4,
 };
@@ -15,13 +13,10 @@ void source_text_fini(struct source_text *source)
 	vector_fini(&source->lines);
 }
 
-void source_text_load(struct source_text *source, const struct search *search, const char *path)
+void source_text_load(struct source_text *source, struct source_access *access, const char *path)
 {
-	AUTO_FREE char *found = *path ? search_source_file(search, path) : NULL;
-	struct error ignored;
-
-	if (!found || !file_read_all(found, SOURCE_SIZE_LIMIT, &source->bytes, &ignored))
-		return;
+	source->result =
+		*path ? source_access_read(access, path, &source->bytes) : SOURCE_NOT_FOUND;
 	for (size_t at = 0; at < source->bytes.size; at++)
 		if (!at || source->bytes.bytes[at - 1] == '\n')
 			vector_push(&source->lines, at);

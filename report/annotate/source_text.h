@@ -2,11 +2,12 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "image/search.h"
+#include "report/annotate/source_access.h"
 
 #include <stdint.h>
 
 struct source_text {
+	enum source_result result;
 	struct buffer bytes;
 	VECTOR(size_t) lines; /* where each starts */
 };
@@ -14,7 +15,7 @@ struct source_text {
 void source_text_fini(struct source_text *source);
 
 /* `path` is as the debug data spells it. */
-void source_text_load(struct source_text *source, const struct search *search, const char *path);
+void source_text_load(struct source_text *source, struct source_access *access, const char *path);
 
 /* Appends a line, counted from 1, if there is one: printable, and with its tabs expanded. */
 void source_text_append_line(const struct source_text *source, uint32_t line, struct buffer *out);

@@ -20,7 +20,7 @@ static int compare_places(const void *left, const void *right)
 }
 
 /* `sites` are those of one file, by rising line. */
-static void write_file(struct json *json, const struct options *options, const char *path,
+static void write_file(struct json *json, struct source_access *access, const char *path,
 		       const struct placed_site *sites, size_t count)
 {
 	CLEANUP(source_text_fini) struct source_text source = { 0 };
@@ -28,7 +28,7 @@ static void write_file(struct json *json, const struct options *options, const c
 	CLEANUP(buffer_fini) struct buffer text = { 0 };
 	uint64_t line = 1;
 
-	source_text_load(&source, &options->search, path);
+	source_text_load(&source, access, path);
 	for (size_t i = 0; i < count; i++) {
 		const uint64_t last =
 			MIN((uint64_t)sites[i].line + CONTEXT_LINES, source.lines.count);
@@ -39,6 +39,7 @@ static void write_file(struct json *json, const struct options *options, const c
 	}
 	json_begin_object(json, NULL);
 	json_printable(json, "path", path);
+	json_bool(json, "withheld", source.result == SOURCE_REFUSED);
 	json_begin_array(json, "line");
 	vector_for_each(number, &lines)
 		json_unsigned(json, NULL, *number);
@@ -58,6 +59,8 @@ void page_write_sites(struct json *json, const struct profile *profile,
 {
 	CLEANUP(vector_fini) VECTOR(struct placed_site) placed = { 0 };
 	CLEANUP(string_set_fini) struct string_set paths = { 0 };
+	CLEANUP(source_access_freep)
+	struct source_access *access = source_access_new(profile, &options->search);
 
 	for (uint32_t id = 0; id < key_set_count(sites); id++) {
 		const struct page_site *site = key_set_at(sites, id, sizeof *site);
@@ -80,7 +83,7 @@ void page_write_sites(struct json *json, const struct profile *profile,
 
 		while (end < placed.count && placed.items[end].file == site->file)
 			end++;
-		write_file(json, options, string_set_text(&paths, site->file), site, end - first);
+		write_file(json, access, string_set_text(&paths, site->file), site, end - first);
 	}
 	json_end_array(json);
 }

@@ -90,3 +90,11 @@ load helpers
 	run -0 --separate-stderr folded short.data
 	assert_matches "$stderr" "no samples: .* too short .* -F"
 }
+
+@test "-q hides no loss" {
+	printf 'loss 0 7\n3 main\n' | make_data cg.data
+	for format in text folded; do
+		run -0 --separate-stderr cgreport -q --format $format
+		assert_contains "$stderr" "7 samples were lost"
+	done
+}

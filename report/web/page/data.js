@@ -31,7 +31,7 @@
  * @property {{name: string[], library: number[], kind: number[], inlined: number[]}} functions
  * @property {{function: number[], file: number[], line: number[]}} sites
  * @property {{up: number[], site: number[]}} nodes In preorder; `up` is how far back the parent is.
- * @property {{path: string, line: number[], text: string[]}[]} files
+ * @property {{path: string, withheld: boolean, line: number[], text: string[]}[]} files
  * @property {{comm: string, tid: number}[]} threads
  * @property {ProfileEvent[]} events
  *

@@ -27,14 +27,14 @@ function weighLines({ profile: { sites }, tree, nodes }, id) {
  * @param {Line} hottest
  */
 function fileRows(selection, file, lines, hottest) {
-	const { path, line: numbers, text } = selection.profile.files[file];
+	const { path, withheld, line: numbers, text } = selection.profile.files[file];
 	const texts = new Map(numbers.map((number, i) => [number, text[i]]));
 	const weights = new Map(lines.map((line) => [line.line, line]));
 	const shown = new Set(weights.keys());
 	for (const { line } of lines)
 		for (let near = line - CONTEXT_LINES; near <= line + CONTEXT_LINES; near++) if (texts.has(near)) shown.add(near);
 
-	const name = make("span", "", path.split("/").slice(-2).join("/") + (texts.size ? "" : " (not found; see --source-dir)"));
+	const name = make("span", "", path.split("/").slice(-2).join("/") + (texts.size ? "" : ` (${withheld ? "withheld" : "not found"}; see --source-dir)`));
 	const heading = make("div", "line file", make("span", "", "Self"), make("span", "", "Total"), make("span"), name);
 	name.title = path;
 	return [heading, ...[...shown].sort((a, b) => a - b).map((number, i) => {

@@ -1,0 +1,20 @@
+/*
+ * Who had a say in the path of each of a profile's source files: the owners of the inputs, the
+ * users that the sampled threads ran as, and the authors of the binaries. Where an input gives the
+ * path itself and no binary bears it out, anyone may have.
+ */
+#pragma once
+
+#include "image/source_file.h"
+#include "report/profile.h"
+
+struct source_access;
+
+/* Borrows both. */
+struct source_access *source_access_new(const struct profile *profile, const struct search *search);
+void source_access_free(struct source_access *access);
+DEFINE_FREEP(source_access);
+
+/* Appends the file that a location names, if all of them could read it. */
+enum source_result source_access_read(struct source_access *access, const char *path,
+				      struct buffer *out);
