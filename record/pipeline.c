@@ -81,7 +81,7 @@ void pipeline_fini(struct pipeline *pipeline)
 	image_store_free(pipeline->images);
 	event_queue_fini(&pipeline->own_events);
 	vector_fini(&pipeline->notes);
-	tally_fini(&pipeline->tally);
+	tally_free_weights(&pipeline->tally);
 	catalog_fini(&pipeline->catalog);
 }
 

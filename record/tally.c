@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "base/text.h"
 
-void tally_fini(struct tally *tally)
+void tally_free_weights(struct tally *tally)
 {
 	vector_fini(&tally->weights);
 }

@@ -24,7 +24,7 @@ struct tally {
 	uint64_t missed; /* calls and hits of probes */
 };
 
-void tally_fini(struct tally *tally);
+void tally_free_weights(struct tally *tally);
 
 void tally_count_event(struct tally *tally, const struct event *event);
 

@@ -42,6 +42,7 @@ struct graph {
 	VECTOR(struct box) boxes;
 	uint32_t rows;
 	bool too_deep;
+	bool lacks_boxes;
 };
 
 static void graph_fini(struct graph *graph)
@@ -96,6 +97,7 @@ static void lay_out(struct graph *graph)
 		shown = !node || to_pixels(graph, node_value(graph, node)) >= NARROWEST_BOX;
 		graph->too_deep |= shown && depth == ROW_LIMIT;
 		shown &= depth < ROW_LIMIT;
+		graph->lacks_boxes |= !shown;
 		next_start[depth] += node_value(graph, node);
 		if (shown) {
 			vector_push(&graph->boxes, (struct box){ node, depth, start });
@@ -250,7 +252,7 @@ bool svg_write(FILE *out, const struct profile *profile, const struct options *o
 		"<rect id=\"paper\" width=\"100%%\" height=\"100%%\" fill=\"#ffffff\"/>\n",
 		WIDTH, height, WIDTH, height, WIDTH, asset_svg_style);
 	write_headings(out, &graph, options);
-	fputs("<g id=\"boxes\">\n", out);
+	fprintf(out, "<g id=\"boxes\"%s>\n", graph.lacks_boxes ? " data-partial=\"\"" : "");
 	vector_for_each(box, &graph.boxes)
 		write_box(out, &graph, box);
 	fprintf(out,

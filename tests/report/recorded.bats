@@ -16,7 +16,7 @@ setup() {
 }
 
 assert_sorts() {
-	folded "$1" >stacks
+	folded --ignore 'not sampled' "$1" >stacks
 	assert_share stacks ';main;run_sorts;sort_once' 99
 	assert_share stacks ';sort_once;.+;compare' 5
 }

@@ -83,7 +83,9 @@ function search(text) {
 		weight += box.weight;
 		countedUntil = box.start + box.width;
 	}
-	say("search", text ? `${((100 * weight) / boxes[0].weight).toFixed(1)}% matched` : "Search");
+	// Boxes that were too narrow or too deep to draw may match as well.
+	const bound = document.querySelector("[data-partial]") ? "at least " : "";
+	say("search", text ? `${bound}${((100 * weight) / boxes[0].weight).toFixed(1)}% matched` : "Search");
 }
 
 function ask() {
