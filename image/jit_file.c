@@ -86,7 +86,7 @@ void jit_file_read(struct jit_file *file, struct jit_table *table, const struct 
 	file->modified_ns = modified_ns(&status);
 	/* Java writes its map afresh each time that it is asked for one. */
 	if (!file->is_dump && file->position && hash_tail(file) != file->tail_hash)
-		file->position = 0;
+		file->position = table->line_count = table->odd_line_count = 0;
 
 	AUTO_FREE uint8_t *room = xmalloc(JIT_PIECE_SIZE);
 	const bool was_timely = file->position && !file->is_buffered;

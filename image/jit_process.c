@@ -10,6 +10,7 @@
 #include "image/process.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 /* File times and process start times are both coarse. */
@@ -231,6 +232,19 @@ static void store_names(const struct jit_process *process, const struct jit_proc
 					 .earliest = vector_last(&owner->table.symbols).earliest });
 }
 
+static void warn_of_odd_lines(struct jit_process *process)
+{
+	struct jit_table *table = &process->table;
+
+	if (table->odd_line_count)
+		print_notice("/tmp/perf-%u.map: line %" PRIu64
+			     " is not understood, and is left out (%" PRIu64
+			     " in all); a map is UTF-8 text with lines of START SIZE NAME",
+			     process->identity.inner_pid, table->first_odd_line,
+			     table->odd_line_count);
+	table->odd_line_count = 0;
+}
+
 void jit_process_save_names(struct jit_process *process, struct catalog *catalog, image_id image,
 			    bool is_last)
 {
@@ -243,6 +257,8 @@ void jit_process_save_names(struct jit_process *process, struct catalog *catalog
 		jit_process_read(owner, is_last && owner == process);
 		count += owner->table.symbols.count;
 	}
+	if (is_last)
+		warn_of_odd_lines(process);
 	if (process->keeps_all)
 		process->hits.count = process->saved_hits = 0;
 	if (process->saved_hits == process->hits.count && process->saved_symbols == count)

@@ -40,13 +40,21 @@ static string_id add_symbol(struct jit_table *table, uint64_t address, uint64_t 
 void jit_table_parse_map_line(struct jit_table *table, struct cursor line)
 {
 	uint64_t address, size;
+	const bool is_text = !cursor_left(&line) || !memchr(line.at, 0, cursor_left(&line));
 
-	if (!words_take_hex(&line, &address) || !words_take_hex(&line, &size))
-		return;
+	table->line_count++;
 	words_skip_blanks(&line);
 	while (cursor_left(&line) && line.end[-1] <= ' ')
 		line.end--;
-	add_symbol(table, address, size, line.at, cursor_left(&line));
+	if (!cursor_left(&line) || *line.at == '#')
+		return;
+	if (is_text && words_take_hex(&line, &address) && words_take_hex(&line, &size) &&
+	    cursor_left(&line) && size <= UINT32_MAX) {
+		words_skip_blanks(&line);
+		add_symbol(table, address, size, line.at, cursor_left(&line));
+	} else if (!table->odd_line_count++) {
+		table->first_odd_line = table->line_count;
+	}
 }
 
 uint64_t jit_table_parse_map(struct jit_table *table, struct cursor piece)

@@ -31,6 +31,9 @@ struct jit_table {
 	bool dump_is_big_endian;
 	bool dump_counts_cycles; /* in place of nanoseconds */
 	uint64_t latest_line_ns;
+	uint64_t line_count;
+	uint64_t odd_line_count; /* those of the map that are not understood */
+	uint64_t first_odd_line;
 };
 
 void jit_table_fini(struct jit_table *table);

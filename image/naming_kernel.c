@@ -92,7 +92,8 @@ void naming_read_kallsyms(struct naming *naming, const struct image_store *store
 	}
 	if (*source.problem.cause && image == kernel_of(store, image) &&
 	    (store->search.kallsyms || source.text.size))
-		naming_warn(naming, LOST_NAMES, &source.problem);
+		naming_warn(naming, queries.count ? "perhaps some " LOST_NAMES : LOST_NAMES,
+			    &source.problem);
 	if (!source.is_running) {
 		kallsyms_match(cursor_over(source.text.bytes, source.text.size), &queries);
 		kallsyms_conclude(&queries);

@@ -115,6 +115,19 @@ assert_versions() {
 	assert_share folded ';made at run time' 50
 }
 
+@test "a map may have any line ends, and a line that is not understood is reported" {
+	need perf
+	build_jit
+	perf record -q -N -F 2000 ./jit map >pid || skip "perf cannot record"
+	local map
+	map=/tmp/perf-$(<pid).map
+	{ echo '$ cat map' && tail -n 1 "$map"; } | tr '\n' '\r' >saved
+	cat saved >"$map"
+	cgreport --format folded perf.data >folded 2>said
+	assert_share folded ';made at run time' 50
+	assert_contains "$(<said)" 'line 1 is not understood'
+}
+
 @test "node's functions are named from its map and from its jitdump" {
 	need node
 	for option in --perf-basic-prof --perf-prof; do
