@@ -36,6 +36,7 @@ struct input {
 	size_t position;      /* in the window */
 	uint64_t window_offset;
 	uint64_t size;
+	uint64_t modified_ns;
 };
 
 static size_t read_plain(struct input *input, uint8_t *into, size_t size)
@@ -144,6 +145,9 @@ struct input *input_open(const char *path, struct error *error)
 	input->name = xstrdup(standard ? "standard input" : path);
 	input->fd = fd;
 	input->size = (uint64_t)status.st_size;
+	if (S_ISREG(status.st_mode))
+		input->modified_ns = (uint64_t)status.st_mtim.tv_sec * NS_PER_SECOND +
+				     (uint64_t)status.st_mtim.tv_nsec;
 	/* Files in /proc and tracefs claim a size of 0. */
 	input->seekable = S_ISREG(status.st_mode) && input->size && lseek(fd, 0, SEEK_CUR) == 0;
 	detect_gzip(input);
@@ -321,6 +325,11 @@ bool input_seek(struct input *input, uint64_t offset)
 uint64_t input_size(const struct input *input)
 {
 	return input->seekable ? input->size : 0;
+}
+
+uint64_t input_modified_ns(const struct input *input)
+{
+	return input->modified_ns;
 }
 
 const struct error *input_failure(const struct input *input)

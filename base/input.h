@@ -56,5 +56,8 @@ bool input_seek(struct input *input, uint64_t offset);
 /* The whole length, where the input can seek; else 0. */
 uint64_t input_size(const struct input *input);
 
+/* When a regular file was last written, in ns on the wall clock; 0 for any other input. */
+uint64_t input_modified_ns(const struct input *input);
+
 /* Why the input ended early, or NULL. */
 const struct error *input_failure(const struct input *input);

@@ -76,6 +76,9 @@ static struct elf_file *open_without_build_id(const struct image_store *store,
 
 	if (fd < 0 || status.st_ino != mapping->inode || has_other_generation(fd, mapping))
 		return NULL;
+	/* cp writes into the old file, which keeps its inode. */
+	if (mapping->latest_wall_ns && modified_ns(&status) > mapping->latest_wall_ns)
+		return NULL;
 	return elf_file_map(fd, mapping->path, &ignored);
 }
 

@@ -134,6 +134,7 @@ struct mapping {
 	uint64_t device;      /* as makedev() gives it, or 0 */
 	uint64_t inode;
 	uint64_t inode_generation; /* tells apart files that had one inode number in turn, or 0 */
+	uint64_t latest_wall_ns;   /* by when the file was mapped, or 0 */
 };
 
 enum loss_cause {

@@ -39,6 +39,8 @@ struct perf_data {
 
 	uint64_t last_event_time;
 	uint64_t malformed_count;
+	uint64_t late_mapping_count; /* older than a record that had to go on early */
+	uint64_t relieved_until;
 	bool ended;
 };
 
@@ -109,6 +111,8 @@ static void hold_or_feed(struct perf_data *data, struct part *part, struct curso
 	}
 	order_add(&data->order, time, record,
 		  perf_decoder_find_gap(description->decoder, record.at, size));
+	data->late_mapping_count +=
+		time < data->relieved_until && (type == PERF_RECORD_MMAP || type == RECORD_MMAP2);
 	part->time = time;
 	data->newest_time = MAX(data->newest_time, time);
 	data->relieving = order_size(&data->order) > HELD_SIZE_LIMIT;
@@ -170,6 +174,9 @@ static bool release_record(struct perf_data *data)
 		data->releasing = data->relieving = false;
 		return false;
 	}
+	if (data->relieving)
+		data->relieved_until = perf_decoder_time(data->description.decoder, record.at,
+							 cursor_left(&record));
 	data->relieving &= order_size(&data->order) > HELD_SIZE_LIMIT / 2;
 	feed(data, record);
 	return true;
@@ -188,6 +195,11 @@ static bool finish(struct perf_data *data, struct error *error)
 	if (data->malformed_count)
 		notices_warn(&description->notices, "%s: damaged records that are left out: %s",
 			     data->name, number_format_count(data->malformed_count).text);
+	if (data->late_mapping_count)
+		notices_warn(&description->notices,
+			     "%s: too many records are out of order, so %s mappings come after "
+			     "samples that may need them; record with a smaller -m",
+			     data->name, number_format_count(data->late_mapping_count).text);
 	data->ended = true;
 	return true;
 }
@@ -199,8 +211,10 @@ static void complete_event(struct perf_data *data, struct event *event)
 	if (UNLIKELY(event->time >= OFF_CPU_SUMS_TIME))
 		event->time = data->last_event_time;
 	data->last_event_time = event->time;
-	if (event->kind == EVENT_MAP)
+	if (event->kind == EVENT_MAP) {
 		description_complete_mapping(description, &event->mapping);
+		event->mapping.latest_wall_ns = input_modified_ns(data->main_input);
+	}
 	if (event->kind != EVENT_SAMPLE)
 		return;
 

@@ -29,6 +29,7 @@ struct folded {
 	named_frame_list frames;
 	VECTOR(frame_id) frames_by_name;
 	uint64_t total;
+	const char *note; /* given as a fact, and not yet as a warning */
 	bool rounded;
 	bool ended;
 };
@@ -266,12 +267,15 @@ static enum pull folded_next(struct source *source, struct event *event, struct 
 	if (!folded->ended && next_sample(folded, event))
 		return PULL_EVENT;
 	folded->ended = true;
-	event->kind = EVENT_FACT;
-	event->fact = (struct fact){ FACT_NOTE, next_note(folded) };
-	if (event->fact.text)
+	/* Each note is a warning too, since exports have no header. */
+	if (!folded->note && (folded->note = next_note(folded))) {
+		event->kind = EVENT_FACT;
+		event->fact = (struct fact){ FACT_NOTE, folded->note };
 		return PULL_EVENT;
+	}
 	event->kind = EVENT_WARNING;
-	event->warning = lines_next_warning(folded->lines);
+	event->warning = folded->note ? folded->note : lines_next_warning(folded->lines);
+	folded->note = NULL;
 	return event->warning ? PULL_EVENT : PULL_END;
 }
 

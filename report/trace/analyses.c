@@ -89,7 +89,8 @@ static const struct analysis {
 		  { KIND(TRACE_WAKING), HELPS, TRACE_GROUP_SCHED, "sched_waking",
 		    "a waker on another CPU may look like an interrupt" },
 		  { INTERRUPTS, HELPS, TRACE_GROUP_IRQ, "irq_handler_* and softirq_*",
-		    "timers, disks and the network are hard to tell apart" },
+		    "timers, disks and the network are hard to tell apart, and in text with no "
+		    "flags column an interrupt's wake-up is put down to the thread that it hit" },
 	  } },
 };
 
@@ -206,6 +207,14 @@ static void note_losses(const struct timeline *timeline, struct findings *findin
 			      timeline->lost ? count.text : "some");
 }
 
+static bool knows_processes(const struct timeline *timeline)
+{
+	vector_for_each(thread, &timeline->threads)
+		if ((*thread)->pid)
+			return true;
+	return false;
+}
+
 static struct inquiry begin_inquiry(const struct timeline *timeline, const char *name,
 				    bool is_complete, struct findings *findings)
 {
@@ -217,6 +226,9 @@ static struct inquiry begin_inquiry(const struct timeline *timeline, const char 
 		note_losses(timeline, findings);
 	if (timeline->counts_ticks)
 		findings_note(findings, TRACE_TICKS_NOTE);
+	if (timeline->options->filter.pids.count && !knows_processes(timeline))
+		findings_note(findings, "The trace has no TGIDs, so --pid gives the main thread "
+					"alone; name the others with --tid or --comms.");
 	if (timeline->shift)
 		findings_note(findings, "Traces that overlap in time are put one after the other.");
 	return (struct inquiry){ timeline, findings, extent, is_complete };

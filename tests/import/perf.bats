@@ -70,6 +70,16 @@ assert_same_as_perf() {
 	assert_lacks "$output" '] other'
 }
 
+@test "with no build-ID, a program that was overwritten in place lends no names" {
+	record -o - -- sh -c './qsort 2 >/dev/null' >piped
+	assert_contains "$(cgreport --format folded piped)" ';compare '
+	cc -O1 "$SOURCE/bench/workloads/qsort.c" -Dcompare=other -o new
+	cp new qsort
+	run -0 cgreport --format folded --dsos qsort piped
+	assert_contains "$output" 'qsort+0x'
+	assert_equal "$(grep -c 'other\|sort_once\|run_sorts\|main' <<<"$output")" 0
+}
+
 @test "stacks pass through the code that perf inject --jit has put into files" {
 	[[ $(uname -m) == x86_64 ]] || skip "the code is for x86-64"
 	cc -O2 "$SOURCE/tests/import/programs/jitted.c" -o jitted

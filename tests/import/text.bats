@@ -39,6 +39,7 @@ tmux: server;Ljava/io/File:::größe 1'
 	assert_contains "$(cgreport --stdio in)" 'two counts'
 	printf 'a;b 2.5\n' >in
 	assert_contains "$(cgreport --stdio in)" rounded
+	assert_contains "$(folded in 2>&1)" rounded
 }
 
 @test "every way of saving a text gives the same result, with no warning" {

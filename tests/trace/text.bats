@@ -36,6 +36,7 @@ same_after() {
 	same_after 's/ \[00/ (-----) [00/'
 	sed -E '/-10[03] /s/ \[00/ (     99) [00/' "$TRACE" >tgid.txt
 	assert_equal "$(ask tgid.txt threads '[.threads[].tid]' --pid 99)" '[100,103]'
+	assert_contains "$(ask "$TRACE" threads .notes --pid 100)" 'main thread alone'
 }
 
 @test "task names with spaces, dashes, digits, brackets and parentheses" {
