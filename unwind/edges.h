@@ -39,7 +39,7 @@ static inline bool same_function(struct function_start left, struct function_sta
 	return left.address && left.address == right.address && left.image == right.image;
 }
 
-struct function_start edges_function(const struct edges *edges, frame_id frame);
+struct function_start edges_function(const struct edges *edges, frame_id id);
 
 /* The instruction that starts at an offset of an image. False if it cannot be read. */
 bool edges_decode(const struct edges *edges, const struct arch *arch, image_id image,

@@ -1,5 +1,6 @@
 #include "image/points/excerpt.h"
 
+#include "base/lines.h"
 #include "base/text.h"
 #include "image/points/function.h"
 #include "image/points/statements.h"
@@ -48,20 +49,22 @@ static void nesting_scan(struct nesting *nesting, const char *at)
 static void attach_source(struct excerpt *excerpt)
 {
 	const size_t with_code = excerpt->lines.count;
-	char *rest = buffer_text(&excerpt->source);
+	const char *source = buffer_text(&excerpt->source);
+	struct cursor rest = cursor_over(source, strlen(source));
 	struct nesting nesting = { 0 };
 
-	for (uint32_t line = 1; rest && line < excerpt->first_line; line++)
-		strsep(&rest, "\n");
-	for (size_t i = 0; rest && *rest && (i < with_code || nesting.depth > 0 || !nesting.opened);
-	     i++) {
-		char *text = strsep(&rest, "\n");
+	for (uint32_t line = 1; cursor_left(&rest) && line < excerpt->first_line; line++)
+		line_take(&rest);
+	for (size_t i = 0;
+	     cursor_left(&rest) && (i < with_code || nesting.depth > 0 || !nesting.opened); i++) {
+		const struct cursor line = line_take(&rest);
+		char *text = (char *)line.at;
 
 		if (i == with_code + LINES_AFTER_CODE_LIMIT) {
 			excerpt->lines.count = with_code;
 			return;
 		}
-		text[strcspn(text, "\r")] = '\0';
+		text[cursor_left(&line)] = '\0';
 		nesting_scan(&nesting, text);
 		vector_extend_to(&excerpt->lines, i + 1);
 		excerpt->lines.items[i].text = text;

@@ -31,6 +31,12 @@ address_of() { cgprobe -x "$1" "$2" | cut -f2; }
 	assert_equal "$(cgprobe -x known --list-lines walk)" "$output"
 }
 
+@test "a source file's lines may end in CR, as they may for the compiler" {
+	tr '\n' '\r' <"$PROGRAMS/known.c" >known.c
+	gcc -O2 -g known.c -o carriage
+	assert_equal "$(cgprobe -x carriage --lines walk | tail -n +2)" "$(cgprobe -x known --lines walk | tail -n +2)"
+}
+
 @test "every number that --lines shows resolves, and no other does" {
 	local function number shown
 	for function in classify walk pick split scale; do

@@ -143,7 +143,7 @@ static void describe(const struct perf_event_attr *attr, const char *name)
 
 	fwrite("PERFILE2\20\0\0\0\0\0\0\0", 16, 1, stdout);
 	put(attr, sizeof *attr), PUT(ID), emit(64, 0);
-	PUT(6), put("\7\0\0\0x86_64", 10), emit(80, 0);
+	PUT(6), put(&(uint32_t){ 7 }, 4), put("x86_64", 6), emit(80, 0);
 	PUT(2, ID), put(name, strlen(name)), emit(78, 0);
 	PUT(TASK), put("stepped", 7), emit(PERF_RECORD_COMM, 0);
 	while (fgets(line, sizeof line, maps))
