@@ -67,13 +67,17 @@ void launch_note_obstacle(struct launch *launch, enum obstacle obstacle, const c
 		[OBSTACLE_MEMORY_LIMIT] =
 			"locks all its memory or runs under ulimit -v; lift that, or",
 		[OBSTACLE_SIGNAL_TAKEN] = "takes over the C library's own signal; instead",
+		[OBSTACLE_TRACED] = "runs under a debugger or tracer; run it alone, or",
+		[OBSTACLE_THREAD_LIMIT] =
+			"has more threads than can be given timers; use fewer, or",
 	};
 
 	if (obstacle >= OBSTACLE_COUNT || !texts[obstacle] || launch->noted >> obstacle & 1)
 		return;
 	launch->noted |= 1U << obstacle;
-	event_queue_add_note(launch->queue, "%.200s is not sampled, since it %s " ALLOW_PERF,
-			     program, texts[obstacle]);
+	event_queue_add_note(launch->queue, "%.200s is not %ssampled, since it %s " ALLOW_PERF,
+			     program, obstacle == OBSTACLE_THREAD_LIMIT ? "fully " : "",
+			     texts[obstacle]);
 }
 
 bool launch_prepare(struct launch *launch, struct command *command, int pool_fd,

@@ -47,12 +47,24 @@ static bool read_whole(long fd, uint64_t offset, void *into, size_t size)
 	return read_at(fd, offset, into, size) == (long)size;
 }
 
-static bool text_at_contains(long fd, uint64_t offset, const char *part, const char *other_part)
+static bool starts_with(const char *text, const char *prefix)
 {
-	char text[HEAD_SIZE] = "";
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
 
-	read_at(fd, offset, text, sizeof text - 1);
-	return strstr(text, part) || strstr(text, other_part);
+/* A loader that a program brings along would mix its own libc with parts of the system's. */
+static bool is_system_loader(const char *path)
+{
+	return strstr(path, "/ld-musl-") ||
+	       (strstr(path, GLIBC_LOADER) &&
+		(starts_with(path, "/lib") || starts_with(path, "/usr/lib") ||
+		 starts_with(path, "/nix/store/") || starts_with(path, "/gnu/store/")));
+}
+
+/* ASan's runtime must be the first library, and ends the program if another comes before it. */
+static bool names_sanitizer(const char *text)
+{
+	return strstr(text, "san.so") || strstr(text, "libclang_rt.");
 }
 
 static bool read_segment(long fd, const ElfW(Ehdr) * header, size_t index, ElfW(Phdr) * segment)
@@ -71,8 +83,8 @@ static uint64_t offset_of_address(long fd, const ElfW(Ehdr) * header, uint64_t a
 	return 0;
 }
 
-/* ASan's runtime must be the first library, and ends the program if another comes before it. */
-static bool needs_sanitizer_first(long fd, const ElfW(Ehdr) * header, uint64_t dynamic)
+/* The offset of its name in the file, or 0. */
+static uint64_t find_first_library(long fd, const ElfW(Ehdr) * header, uint64_t dynamic)
 {
 	uint64_t strings = 0, name = 0;
 	ElfW(Dyn) entry = { 0 };
@@ -86,7 +98,7 @@ static bool needs_sanitizer_first(long fd, const ElfW(Ehdr) * header, uint64_t d
 		if (entry.d_tag == DT_NEEDED && !name)
 			name = entry.d_un.d_val;
 	}
-	return strings && name && text_at_contains(fd, strings + name, "san.so", "libclang_rt.");
+	return strings && name ? strings + name : 0;
 }
 
 static enum obstacle examine_elf(long fd, const ElfW(Ehdr) * header)
@@ -102,11 +114,18 @@ static enum obstacle examine_elf(long fd, const ElfW(Ehdr) * header)
 			loader = segment.p_offset;
 		else if (segment.p_type == PT_DYNAMIC)
 			dynamic = segment.p_offset;
-	if (!loader)
+
+	/* With no library, it is in Go or the like, and has threads and signals of its own. */
+	const uint64_t library = loader ? find_first_library(fd, header, dynamic) : 0;
+	char name[HEAD_SIZE] = "";
+
+	if (!library)
 		return OBSTACLE_STATIC;
-	if (!text_at_contains(fd, loader, GLIBC_LOADER, "/ld-musl-"))
+	read_at(fd, loader, name, sizeof name - 1);
+	if (!is_system_loader(name))
 		return OBSTACLE_FOREIGN;
-	return needs_sanitizer_first(fd, header, dynamic) ? OBSTACLE_SANITIZED : OBSTACLE_NONE;
+	read_at(fd, library, name, sizeof name - 1);
+	return names_sanitizer(name) ? OBSTACLE_SANITIZED : OBSTACLE_NONE;
 }
 
 /* The mode, or 0. With 64-bit offsets, libc's struct is the kernel's on these architectures. */
@@ -147,12 +166,11 @@ static enum obstacle examine_file(const char *path, char interpreter[static HEAD
 		return OBSTACLE_PRIVILEGED;
 
 	const long size = read_at(fd, 0, &head, sizeof head - 1);
-	const enum obstacle obstacle = strncmp(head.text, ELFMAG, SELFMAG) == 0
-					       ? examine_elf(fd, &head.elf)
-					       : OBSTACLE_FOREIGN;
+	const enum obstacle obstacle =
+		starts_with(head.text, ELFMAG) ? examine_elf(fd, &head.elf) : OBSTACLE_FOREIGN;
 
 	kernel_call(SYS_close, fd);
-	if (strncmp(head.text, "#!", 2) == 0) {
+	if (starts_with(head.text, "#!")) {
 		const char *at = head.text + 2;
 
 		while (*at == ' ' || *at == '\t')
@@ -172,9 +190,10 @@ enum obstacle program_examine(const char *path, char *const *environment)
 	const long preload = environment_find(environment, PRELOAD_PREFIX);
 	char interpreters[2][HEAD_SIZE];
 
-	if (preload >= 0 && (strstr(environment[preload], "san.so") ||
-			     strstr(environment[preload], "libclang_rt.")))
+	if (preload >= 0 && names_sanitizer(environment[preload]))
 		return OBSTACLE_SANITIZED;
+	if (environment_find(environment, "LD_TRACE_LOADED_OBJECTS=") >= 0)
+		return OBSTACLE_NOT_RUNNABLE;
 	/* The loader then takes the program for a set-ID one. */
 	if (kernel_call(SYS_getuid) != kernel_call(SYS_geteuid) ||
 	    kernel_call(SYS_getgid) != kernel_call(SYS_getegid))
@@ -206,7 +225,7 @@ long environment_find(char *const *environment, const char *prefix)
 {
 	long index = (long)count_entries(environment);
 
-	while (--index >= 0 && strncmp(environment[index], prefix, strlen(prefix)) != 0)
+	while (--index >= 0 && !starts_with(environment[index], prefix))
 		continue;
 	return index;
 }
@@ -252,7 +271,7 @@ void environment_restore(char **environment)
 					     strlen(PRELOAD_PREFIX))
 				    : (char *)POOL_VARIABLE "=";
 	for (; environment[count]; count++)
-		if (strncmp(environment[count], POOL_VARIABLE "=", sizeof POOL_VARIABLE) != 0)
+		if (!starts_with(environment[count], POOL_VARIABLE "="))
 			environment[kept++] = environment[count];
 	environment[kept] = NULL;
 	/* Go and others look for the auxiliary vector right after the end, so the gap joins that.

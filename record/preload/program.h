@@ -14,7 +14,7 @@
 /* Why a program is not sampled. */
 enum obstacle {
 	OBSTACLE_NONE,
-	OBSTACLE_NOT_RUNNABLE, /* exec will say why */
+	OBSTACLE_NOT_RUNNABLE, /* it will not run at all, so this needs no note */
 	OBSTACLE_STATIC,
 	OBSTACLE_FOREIGN,
 	OBSTACLE_PRIVILEGED,
@@ -23,6 +23,8 @@ enum obstacle {
 	OBSTACLE_SECCOMP,
 	OBSTACLE_MEMORY_LIMIT,
 	OBSTACLE_SIGNAL_TAKEN,
+	OBSTACLE_TRACED,
+	OBSTACLE_THREAD_LIMIT,
 	OBSTACLE_COUNT,
 };
 

@@ -127,6 +127,12 @@ fold_samples() { fold_stacks --ignore 'not sampled' "$@"; }
 	assert_matches "$output" "workload is not sampled.*ulimit -v"
 }
 
+@test "so does a child that becomes another user" {
+	need_root
+	run -0 cgrec --sampler preload -- setpriv --reuid=65534 true
+	assert_contains "$output" "true is not sampled, since it runs as another user"
+}
+
 @test "without its library cgrec refuses before the command starts" {
 	run -125 env CGPROF_SAMPLE_LIBRARY=gone.so cgrec --sampler preload -- touch ran
 	assert_contains "$output" "cannot find gone.so"

@@ -9,6 +9,7 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/resource.h>
 
 enum {
@@ -100,7 +101,9 @@ bool process_reaches_pool(void)
 	char target[sizeof "/memfd:" POOL_NAME " "] = "";
 
 	kernel_call(SYS_readlinkat, AT_FDCWD, pool_path(), target, sizeof target - 1);
-	return strncmp(target, "/memfd:" POOL_NAME " ", sizeof target) == 0;
+	/* This check leaves out the capabilities that an exec is about to drop. */
+	return strncmp(target, "/memfd:" POOL_NAME " ", sizeof target) == 0 &&
+	       kernel_call(SYS_faccessat, AT_FDCWD, pool_path(), R_OK | W_OK) == 0;
 }
 
 /* In a pid namespace of its own, the process has ids that mean others to cgrec. */
@@ -138,6 +141,18 @@ static bool map_pool(void)
 	return true;
 }
 
+/* A tracer is shown every signal. */
+static bool is_traced(void)
+{
+	const long fd =
+		kernel_call(SYS_openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
+	char text[512] = "";
+
+	kernel_call(SYS_read, fd, text, sizeof text - 1);
+	kernel_call(SYS_close, fd);
+	return strstr(text, "\nTracerPid:") && !strstr(text, "\nTracerPid:\t0\n");
+}
+
 static enum obstacle find_obstacle(void)
 {
 	uint64_t limits[2] = { UINT64_MAX };
@@ -147,6 +162,8 @@ static enum obstacle find_obstacle(void)
 		return OBSTACLE_SANITIZED;
 	if (limits[0] / ADDRESS_SPACE_SHARE < pool_size)
 		return OBSTACLE_MEMORY_LIMIT;
+	if (is_traced())
+		return OBSTACLE_TRACED;
 	return has_recorders_pids() ? OBSTACLE_NONE : OBSTACLE_ISOLATED;
 }
 
@@ -248,7 +265,7 @@ EXPORTED int prctl(int option, ...)
 	return NEXT(prctl)(option, values[0], values[1], values[2], values[3]);
 }
 
-/* Defined under another name, with fixed arguments, so that it can end in a tail call. */
+/* These are defined under other names, with fixed arguments, so that they end in tail calls. */
 long any_call(long number, long a, long b, long c, long d, long e, long f,
 	      long g) __asm__("syscall");
 
@@ -265,6 +282,15 @@ EXPORTED long any_call(long number, long a, long b, long c, long d, long e, long
 	else if (number == SYS_sigaltstack)
 		return sigaltstack((const stack_t *)a, (stack_t *)b);
 	return NEXT(syscall)(number, a, b, c, d, e, f, g);
+}
+
+long trace(int request, pid_t pid, void *address, void *data) __asm__("ptrace");
+
+EXPORTED long trace(int request, pid_t pid, void *address, void *data)
+{
+	if (request == PTRACE_TRACEME)
+		process_withdraw(OBSTACLE_TRACED);
+	return NEXT(ptrace)((unsigned)request, pid, address, data);
 }
 
 /* The pool would count against the limit on locked memory. */

@@ -12,7 +12,9 @@
 enum {
 	GUARD_SIZE = 64 * 1024, /* a whole number of pages everywhere */
 	/* Generous, since a program's SA_ONSTACK handlers run here if it sets no stack itself. */
-	MAPPING_SIZE = 1024 * 1024,
+	MAPPING_SIZE = sizeof(long) == 8 ? 1024 * 1024 : 256 * 1024,
+	/* The program may need most of the address space, and of the kernel's 65530 mappings. */
+	MAPPING_LIMIT = sizeof(long) == 8 ? 4096 : 512,
 	SMALLEST_SIGNAL_STACK = 8 * 1024, /* for a signal frame and our handler */
 	ROOMY_SIGNAL_STACK = 32 * 1024,	  /* for the program's frame and handler too */
 	LIBC_FRAMES_SIZE = 2048,	  /* of those that call a thread's start routine */
@@ -27,6 +29,14 @@ static struct thread *spare;
 /* The struct lies above its stack, in one mapping. */
 static struct thread *map_thread(void)
 {
+	static uint32_t count;
+	const uint32_t earlier = __atomic_fetch_add(&count, 1, __ATOMIC_RELAXED);
+
+	if (earlier == MAPPING_LIMIT)
+		writer_send(POOL_REFUSAL, OBSTACLE_THREAD_LIMIT, "");
+	if (earlier >= MAPPING_LIMIT)
+		return NULL;
+
 	const long base =
 		kernel_call(SYS_mmap, NULL, MAPPING_SIZE, PROT_READ | PROT_WRITE,
 			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);

@@ -141,11 +141,22 @@ static void ask_for_tracer(void)
 	spin(3000);
 	usleep(6000);
 	EXPECT(ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0);
+	/* The parent would now be told of any signal. */
+	spin(10000);
+	exec_now();
 }
 
 static void debugger_can_attach(void)
 {
-	repeat_in_child(ask_for_tracer, 0);
+	while (goes_on()) {
+		const pid_t child = fork();
+
+		if (child == 0)
+			ask_for_tracer();
+		EXPECT(status_of(child) == W_STOPCODE(SIGTRAP));
+		EXPECT(ptrace(PTRACE_CONT, child, NULL, NULL) == 0);
+		EXPECT(status_of(child) == W_EXITCODE(7, 0));
+	}
 }
 
 static void descriptors_stay_free(void)
