@@ -267,9 +267,10 @@ void environment_restore(char **environment)
 
 	char *rest = strstr(environment[preload], ":");
 
-	environment[preload] = rest ? memcpy(rest + 1 - strlen(PRELOAD_PREFIX), PRELOAD_PREFIX,
-					     strlen(PRELOAD_PREFIX))
-				    : (char *)POOL_VARIABLE "=";
+	/* The user's own list gets the prefix right before it; with none, the entry goes too. */
+	environment[preload] = rest ? rest + 1 - strlen(PRELOAD_PREFIX) : (char *)POOL_VARIABLE "=";
+	if (rest)
+		*stpcpy(environment[preload], "LD_PRELOAD") = '=';
 	for (; environment[count]; count++)
 		if (!starts_with(environment[count], POOL_VARIABLE "="))
 			environment[kept++] = environment[count];

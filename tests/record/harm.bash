@@ -5,7 +5,7 @@ HARM=$SOURCE/tests/record/programs/harm
 build_harm() {
 	local compiler=$1 sysroot=$2 loader
 	# Lazy binding would itself overflow the tiny stacks.
-	"$compiler" -O2 -pthread -Wl,-z,now "$HARM"/*.c -o harm -ldl -lutil
+	"$compiler" -O2 -D_GNU_SOURCE -pthread -Wl,-z,now "$HARM"/*.c -o harm -ldl -lutil
 	cp "$HARM/everything" .
 	"$compiler" -O2 -pthread "$HARM/tools/busy.c" -o busy-plain
 	"$compiler" -O2 -pthread -static "$HARM/tools/busy.c" -o busy-static

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016,SC2154 # inner shells expand these; bats sets $stderr
 load record
 
-build_preloaded() { "${1:-cc}" -O2 -g -pthread "$PROGRAMS/preloaded.c" -o preloaded -ldl; }
+build_preloaded() { "${1:-cc}" -g -O2 -D_GNU_SOURCE -pthread "$PROGRAMS/preloaded.c" -o preloaded -ldl; }
 
 build_libraries() {
 	for name in first second; do
@@ -61,6 +61,16 @@ fold_samples() { fold_stacks --ignore 'not sampled' "$@"; }
 	assert_share folded ';main;run_deep;often;(descend;)+burn' 55 92
 	assert_share folded ';main;run_deep;seldom;(descend;)+burn' 8 45
 	assert_equal "$(folded_weight '\[cut\].*descend')" 0
+}
+
+@test "stacks are whole in a container that forbids process_vm_readv" {
+	build_preloaded
+	cc -DDENIED=SYS_process_vm_readv "$PROGRAMS/deny.c" -o container
+	./container 1 cgrec -q --sampler preload -- sh -c './preloaded deep; ./preloaded threads'
+	fold_samples
+	assert_share folded ';main;run_deep;often;(descend;)+burn' 10
+	assert_share folded ';start_thread;lasting;burn' 10
+	assert_equal "$(folded_weight '\[cut\].*burn')" 0
 }
 
 @test "a new library is seen at once, though the memory map is slow to read" {

@@ -34,6 +34,7 @@ struct process_state process;
 static char library_path[PATH_MAX];
 static char pool_entry[POOL_ENTRY_SIZE];
 static size_t pool_size;
+static bool has_timers;
 
 void *next_function(enum next_function function)
 {
@@ -75,12 +76,13 @@ void process_withdraw(enum obstacle obstacle)
 {
 	const struct kernel_time moment = { .nanoseconds = NS_PER_MS };
 
-	if (!process_is_sampled())
-		return;
 	maps_send();
-	if (!__atomic_exchange_n(&process.is_active, false, __ATOMIC_SEQ_CST))
+	if (__atomic_exchange_n(&process.is_active, false, __ATOMIC_SEQ_CST))
+		writer_send(POOL_REFUSAL, obstacle, "");
+	/* After vfork the timers are the parent's, which will stop them if it must. */
+	if (!has_timers || (uint32_t)kernel_call(SYS_getpid) != process.pid ||
+	    !__atomic_exchange_n(&has_timers, false, __ATOMIC_SEQ_CST))
 		return;
-	writer_send(POOL_REFUSAL, obstacle, "");
 	/* The wait has a limit, since the caller may be a handler that interrupted our own code. */
 	for (int waited = 0; __atomic_load_n(&process.busy_count, __ATOMIC_SEQ_CST); waited++) {
 		if (waited == WITHDRAWAL_WAIT_MS)
@@ -241,7 +243,8 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	else
 		pthread_atfork(NULL, NULL, after_fork);
 	/* The first environment lies just above all frames. */
-	process.is_active = threads_init(is_glibc ? (uintptr_t)initial : (uintptr_t)environment);
+	process.is_active = has_timers =
+		threads_init(is_glibc ? (uintptr_t)initial : (uintptr_t)environment);
 }
 
 /* A filter may kill the process for any system call of ours. */

@@ -1,6 +1,6 @@
 /*
  * The signal handler. It runs with all signals blocked, uses no libc and no thread-local storage,
- * and lets the kernel read the stack, so that it cannot fault.
+ * and reads memory only in ways that cannot fault.
  */
 #include "base/macros.h"
 #include "record/preload/library/library.h"
@@ -12,6 +12,7 @@ enum {
 	/* Where a coroutine's stack ends is not known, and other memory may follow it. */
 	OTHER_STACK_DUMP_SIZE = 128 * 1024,
 	THREAD_STACK_LIMIT = 1024 * 1024 * 1024,
+	SMALLEST_PAGE = 4096,
 	KERNEL_SA_RESTORER = 0x04000000,
 };
 
@@ -64,8 +65,43 @@ static uintptr_t read_registers(const mcontext_t *context, struct registers *reg
 #endif
 }
 
+/* The kernel reads the set before it finds the request invalid. */
+static bool is_readable(uintptr_t address)
+{
+	return kernel_call(SYS_rt_sigprocmask, -1, address & -(uintptr_t)SMALLEST_PAGE, NULL,
+			   sizeof displaced.mask) == -EINVAL &&
+	       address >= SMALLEST_PAGE;
+}
+
+/*
+ * For older containers, which forbid process_vm_readv. Another thread could unmap a page between
+ * the test and the copy, so this reads only up to `top`, or else the page at `sp`.
+ */
+static size_t find_own_extent(uintptr_t sp, uintptr_t top)
+{
+	const size_t first = SMALLEST_PAGE - sp % SMALLEST_PAGE;
+
+	if (!is_readable(sp))
+		return 0;
+	if (top - sp >= THREAD_STACK_LIMIT)
+		return first;
+	for (uintptr_t page = sp + first; page < top; page += SMALLEST_PAGE)
+		if (!is_readable(page))
+			return first;
+	return top - sp;
+}
+
+static bool copy_directly(struct writer *writer, uintptr_t address, size_t size)
+{
+	for (size_t room; (room = writer_room(writer, size)); size -= room, address += room) {
+		memcpy(writer->at, (const void *)address, room);
+		writer_advance(writer, room);
+	}
+	return !size;
+}
+
 /* Stops at the first page that cannot be read. False if the pool ran out first. */
-static bool copy_stack(struct writer *writer, uintptr_t address, size_t size)
+static bool copy_stack(struct writer *writer, uintptr_t address, size_t size, uintptr_t top)
 {
 	/* A small first step, so that a stack that soon ends claims few blocks. */
 	for (size_t step = OTHER_STACK_DUMP_SIZE; size; step *= 2) {
@@ -79,6 +115,11 @@ static bool copy_stack(struct writer *writer, uintptr_t address, size_t size)
 		const long got = kernel_call(SYS_process_vm_readv, writer->record->tid, &here, 1,
 					     &there, 1, 0);
 
+		if (got == -EPERM || got == -ENOSYS) {
+			const size_t extent = find_own_extent(address, top);
+
+			return copy_directly(writer, address, MIN(size, extent));
+		}
 		writer_advance(writer, (size_t)MAX(got, 0));
 		if (got != (long)room)
 			break;
@@ -108,9 +149,10 @@ static bool take_sample(const struct thread *thread, const ucontext_t *context)
 	const bool is_own_stack = depth < THREAD_STACK_LIMIT;
 	const uint32_t asked = is_own_stack ? limit : MIN(limit, (uint32_t)OTHER_STACK_DUMP_SIZE);
 
-	sample->dump_asked = copy_stack(&writer, sp, is_own_stack ? MIN(depth, asked) : asked)
-				     ? asked
-				     : writer.size - header_size;
+	sample->dump_asked =
+		copy_stack(&writer, sp, is_own_stack ? MIN(depth, asked) : asked, thread->stack_top)
+			? asked
+			: writer.size - header_size;
 	__atomic_store_n(&process.owes_maps, true, __ATOMIC_RELAXED);
 	writer_publish(&writer);
 	return true;
@@ -171,14 +213,13 @@ static void finish_restart(ucontext_t *context)
 {
 #ifdef CALL_INSTRUCTION
 	mcontext_t *registers = &context->uc_mcontext;
+	const uintptr_t pc = (uintptr_t)registers->CALL_PC;
 	uint32_t instruction = 0;
-	const struct iovec here = { .iov_base = &instruction, .iov_len = CALL_INSTRUCTION_SIZE };
-	const struct iovec there = { .iov_base = (void *)registers->CALL_PC,
-				     .iov_len = CALL_INSTRUCTION_SIZE };
 
 	if (registers->CALL_NUMBER != SYS_restart_syscall || !process_enter())
 		return;
-	kernel_call(SYS_process_vm_readv, kernel_call(SYS_gettid), &here, 1, &there, 1, 0);
+	if (is_readable(pc) && is_readable(pc + CALL_INSTRUCTION_SIZE - 1))
+		memcpy(&instruction, (const void *)pc, CALL_INSTRUCTION_SIZE);
 	process_leave();
 	if (instruction != CALL_INSTRUCTION)
 		return;

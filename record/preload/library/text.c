@@ -3,7 +3,12 @@
 
 void *memcpy(void *restrict into, const void *restrict from, size_t size)
 {
-	for (size_t i = 0; i < size; i++)
+	typedef unsigned long __attribute__((may_alias, aligned(1))) word;
+	size_t i = 0;
+
+	for (; size - i >= sizeof(word); i += sizeof(word))
+		*(word *)((char *)into + i) = *(const word *)((const char *)from + i);
+	for (; i < size; i++)
 		((char *)into)[i] = ((const char *)from)[i];
 	return into;
 }

@@ -1,5 +1,4 @@
 /* preloaded MODE: what a sampler inside the process could get wrong. */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <pthread.h>
 #include <spawn.h>
@@ -15,8 +14,6 @@
 
 #define FRAME static __attribute__((noinline))
 #define STAY(value) __asm__ volatile("" : : "r"(value) : "memory")
-
-extern char **environ;
 
 static long cpu_us(void)
 {

@@ -5,8 +5,6 @@
 #include <time.h>
 #include <unistd.h>
 
-extern char **environ;
-
 static void *compute(void *unused)
 {
 	for (const clock_t end = clock() + CLOCKS_PER_SEC / 50; clock() < end;)
@@ -15,7 +13,7 @@ static void *compute(void *unused)
 	return unused;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	pthread_t thread;
 	int count = 0;
@@ -23,7 +21,7 @@ int main(void)
 	free(compute(malloc(1)));
 	if (pthread_create(&thread, NULL, compute, NULL) || pthread_join(thread, NULL))
 		return 1;
-	while (environ[count])
+	while (argv[argc + 1 + count])
 		count++;
 	printf("%s, %d variables\n", geteuid() ? "user" : "root", count);
 	return 3;
