@@ -106,3 +106,15 @@ stack_id catalog_push_frames(struct catalog *catalog, stack_id callers, const fr
 		callers = catalog_push_frame(catalog, callers, frames[--count]);
 	return callers;
 }
+
+stack_id catalog_named_stack(struct catalog *catalog, const char *text)
+{
+	const string_id name = catalog_intern_text(catalog, text);
+	const struct frame frame = {
+		.image = catalog_intern_image(catalog,
+					      &(struct image){ .kind = IMAGE_NAMED, .path = name }),
+		.place = catalog_intern_place(catalog, &(struct place){ .function = name }),
+	};
+
+	return catalog_push_frame(catalog, 0, catalog_intern_frame(catalog, &frame));
+}

@@ -193,6 +193,9 @@ stack_id catalog_push_frame(struct catalog *catalog, stack_id callers, frame_id 
 stack_id catalog_push_frames(struct catalog *catalog, stack_id callers, const frame_id *frames,
 			     size_t count);
 
+/* A stack of one frame that is no code, such as "[not sampled]". */
+stack_id catalog_named_stack(struct catalog *catalog, const char *text);
+
 static inline string_id catalog_intern_text(struct catalog *catalog, const char *text)
 {
 	return string_set_intern(&catalog->strings, text);

@@ -51,9 +51,14 @@ librecord_a_SOURCES += \
 	record/tally.c record/tally.h \
 	record/target.c record/target.h \
 	record/tasks_stage.c record/tasks_stage.h \
+	record/waiting/account.c record/waiting/account.h \
+	record/waiting/blocked_stack.c record/waiting/blocked_stack.h \
 	record/waiting/counter.h \
-	record/waiting/peek.c record/waiting/peek.h \
-	record/waiting/recall.c record/waiting/recall.h \
+	record/waiting/polling.c \
+	record/waiting/schedule.h \
+	record/waiting/stage.c record/waiting/stage.h \
+	record/waiting/switches.c \
+	record/waiting/task_files.c record/waiting/task_files.h \
 	record/waiting/waits.c record/waiting/waits.h
 
 # Where cgrec looks last for its libraries. The header is rewritten only when the prefix changes.

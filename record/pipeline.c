@@ -11,8 +11,7 @@
 #include "record/preload/sampler.h"
 #include "record/target.h"
 #include "record/tasks_stage.h"
-#include "record/waiting/recall.h"
-#include "record/waiting/waits.h"
+#include "record/waiting/stage.h"
 #include "unwind/stage.h"
 
 #define TURN_NS (5 * NS_PER_MS)
@@ -145,8 +144,6 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 	struct source *stream = tasks_stage_new(pipeline->sampler, tasks);
 
 	stream = cpu_time_stage_new(stream, tasks, &options->target, catalog);
-	if (options->off_cpu)
-		stream = waits_stage_new(stream, pipeline->sampler, options, catalog);
 	if (pipeline->probes)
 		stream = probes_stage_new(pipeline->probes, stream, tasks, error);
 	if (!stream)
@@ -163,11 +160,10 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 		.context = pipeline->sampler,
 	};
 
-	stream = pipeline->unwinding =
-		unwind_stage_new(cgroup_stage_new(stream, tasks, catalog), catalog, &unwinding);
+	stream = pipeline->unwinding = unwind_stage_new(stream, catalog, &unwinding);
 	if (options->off_cpu)
-		stream = recall_stage_new(stream, catalog);
-	pipeline->stream = stream;
+		stream = waiting_stage_new(stream, pipeline->sampler, tasks, options);
+	pipeline->stream = cgroup_stage_new(stream, tasks, catalog);
 	pipeline->attached_at = clock_now_ns();
 	return true;
 }

@@ -1,10 +1,9 @@
 /*
  * The road from the target to the file:
  *
- *     sampler -> tasks -> CPU time -> waits -> probes -> cgroups -> unwinding -> recall -> tally
- * and output
+ *     sampler -> tasks -> CPU time -> probes -> unwinding -> waiting -> cgroups -> output
  *
- * The waits and recall stages are there for --off-cpu.
+ * The waiting stage is there for --off-cpu.
  */
 #pragma once
 

@@ -7,14 +7,7 @@
 
 stack_id not_sampled_stack(struct catalog *catalog)
 {
-	const string_id name = catalog_intern_text(catalog, NOT_SAMPLED_NAME);
-	const struct frame frame = {
-		.image = catalog_intern_image(catalog,
-					      &(struct image){ .kind = IMAGE_NAMED, .path = name }),
-		.place = catalog_intern_place(catalog, &(struct place){ .function = name }),
-	};
-
-	return catalog_push_frame(catalog, 0, catalog_intern_frame(catalog, &frame));
+	return catalog_named_stack(catalog, NOT_SAMPLED_NAME);
 }
 
 bool not_sampled_is_stack(const struct catalog *catalog, stack_id stack)

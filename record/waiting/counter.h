@@ -13,9 +13,3 @@ static inline struct counter waiting_counter(struct catalog *catalog, enum call_
 		.call_graph = call_graph == CALL_GRAPH_DWARF ? CALL_GRAPH_AUTO : call_graph,
 	};
 }
-
-/* Time spent waiting where the thread was last seen, which the recall stage fills in. */
-static inline struct sample waiting_at_last_stack(counter_id counter, uint64_t nanoseconds)
-{
-	return (struct sample){ .counter = counter, .count = 1, .period = nanoseconds };
-}

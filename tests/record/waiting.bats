@@ -4,6 +4,8 @@ load record
 
 assert_waits() {
 	fold_stacks --event off-cpu --comms "${1:-workload}"
+	# On a crowded machine, it also waits for a CPU elsewhere.
+	sed -i -E '/sleeper|locker/!d' folded
 	assert_share folded ';_start;.*;main;run_waits;sleeper' 25 35
 	assert_share folded ';_start;.*;main;run_waits;locker' 65 75
 	assert_between "$(folded_weight .)" 950000 2000000
@@ -24,6 +26,88 @@ assert_waits() {
 @test "the preload sampler sees the same" {
 	cgrec -q --off-cpu --sampler preload -F 200 -- ./workload waits 1000
 	assert_waits
+}
+
+build_waits() { cc -pthread "$@" "$PROGRAMS/waits.c" -o waits; }
+
+# assert_split NUMBER...: the arguments of "waits alternate". On a crowded machine many waits are
+# missed, but then they say so: no stack ever gets more than 5 points too much.
+assert_split() {
+	local truth
+	rm -f cg.data
+	truth=$(as_user "${recorder[@]}" -q --off-cpu -- ./waits alternate "$@" 1500)
+	fold_stacks --event off-cpu
+	assert_share folded ';main;.*first_wait' 0 $((truth + 5))
+	assert_share folded ';main;.*second_wait' 0 $((100 - truth + 5))
+	assert_share folded 'first_wait|second_wait|wait not seen|waiting for a CPU' 97 100
+	assert_between "$(folded_weight '^waits;_start;.*;first_wait')" 5000 1500000
+}
+
+@test "waits of 100 microseconds go to their own stacks" {
+	local recorder=(cgrec)
+	build_waits -O2
+	assert_split 20 100 3000 1
+	assert_split 0 300 100 3
+}
+
+@test "they do so too where cgrec gets the CPU just as the program blocks" {
+	local recorder=(taskset -c "$(sed -n 's/^Cpus_allowed_list:.*[^0-9]//p' /proc/self/status)" cgrec)
+	build_waits -O2
+	assert_split 400 200 200 1
+	recorder+=(--sampler preload)
+	assert_split 400 200 200 1
+}
+
+assert_blocked_stacks() {
+	local root='^waits;[a-z_0-9]+;start_thread;start' way
+	fold_stacks --event off-cpu
+	for way in in_epoll in_mutex in_futex in_read in_switch 'in_depth;(recurse;)+first_wait'; do
+		assert_between "$(folded_weight "$root;$way;")" 150000 5000000
+	done
+	assert_equal "$(grep -o 'recurse;' <(grep 'in_depth.*first_wait' folded | head -n 1) | wc -l)" 301
+	# Only a register could tell how large this frame is.
+	assert_between "$(folded_weight "($root|^waits;.cut.);in_alloca;")" 150000 5000000
+}
+
+@test "stacks are whole through frame pointers and beyond 64 KB, also from before the attach" {
+	for flags in -O0 '-O1 -fno-omit-frame-pointer'; do
+		# shellcheck disable=SC2086
+		build_waits $flags
+		for runner in env as_user; do
+			rm -f cg.data ready
+			$runner sh -c './waits block 100000 & until test -e ready; do sleep 0.02; done
+				cgrec -q --off-cpu -p $! --duration 0.3; kill $!'
+			assert_blocked_stacks
+		done
+	done
+}
+
+@test "the kernel's stack of a deep wait is finished from the blocked thread" {
+	need_root
+	build_waits -O1
+	cgrec -q --off-cpu -- ./waits block 500
+	assert_blocked_stacks
+	assert_between "$(folded_weight 'in_depth;.*first_wait;.*schedule')" 150000 5000000
+}
+
+@test "time without a CPU is not put under the last wait" {
+	build_waits -O2
+	as_user taskset -c "$(sed -n 's/^Cpus_allowed_list:.*[^0-9]//p' /proc/self/status)" \
+		cgrec -q --off-cpu -- ./waits preempted 1000
+	fold_stacks --event off-cpu
+	assert_between "$(folded_weight 'waiting for a CPU')" 700000 5000000
+	assert_between "$(folded_weight first_wait)" 39000 400000
+}
+
+@test "a crowd of threads has all its time, is never traced, and exits" {
+	build_waits -O2
+	as_user cgrec -q --off-cpu -- sh -c './waits crowd 300 20000 1000 & sleep 0.5
+		grep -h TracerPid /proc/$!/task/*/status | sort -u >tracers; wait $!'
+	assert_equal "$(<tracers)" $'TracerPid:\t0'
+	fold_stacks --event off-cpu --comms waits
+	assert_between "$(folded_weight .)" 280000000 3000000000
+	assert_share folded 'nap;first_wait|wait not seen|waiting for a CPU' 98 100
+	assert_between "$(folded_weight 'nap;first_wait')" 50000000 3000000000
 }
 
 # assert_wall_clock COMMAND...: one thread's running and waiting add up to the time it lived.

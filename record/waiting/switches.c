@@ -1,0 +1,200 @@
+/*
+ * Times waits by the kernel's switch records. Those also tell which wait a tick fell in, and
+ * whether a thread ran while its stack was being read. So it does not matter when cgrec runs: a
+ * late look can only miss a wait, and never take another in its place.
+ */
+#include "record/waiting/waits.h"
+
+/* Waking for a tick takes a part of a shorter wait that matters. */
+#define SHORT_WAIT_NS (4 * NS_PER_MS)
+#define SHORTEST_WAIT_NS (600 * NS_PER_US)
+
+static struct wait_stack stack_of(const struct waiter *waiter)
+{
+	return waiter->has_stack ? waiter->stack : (struct wait_stack){ .end = STACK_WAIT_MISSED };
+}
+
+static bool is_beyond_dump(const struct waiter *waiter)
+{
+	return waiter->has_stack && !waiter->read_by && waiter->stack.end == STACK_DUMP_EXHAUSTED;
+}
+
+static bool needs_stack(const struct waiter *waiter)
+{
+	return waiter->state == WAITER_BLOCKED && (!waiter->has_stack || is_beyond_dump(waiter));
+}
+
+static void count_short_wait(struct waits *waits, struct waiter *waiter, uint64_t length)
+{
+	struct account *account = &waiter->account;
+
+	account->total += length;
+	account->tick_weight =
+		MAX(account->tick_weight, waits->schedule.cell_length * waits->stride);
+	if (!waiter->has_stack)
+		account->missed += waiter->weight;
+	else if (waiter->weight)
+		account_add_ticks(account, waiter->stack, waiter->weight);
+	if (account_is_full(account))
+		waits_give_account(waits, waiter);
+}
+
+static void count_up_to(struct waits *waits, struct waiter *waiter, uint64_t time)
+{
+	const uint64_t length = time - MIN(time, waiter->since);
+
+	if (waiter->state == WAITER_PREEMPTED && !waiter->has_stack)
+		waiter->preempted_ns += length;
+	else if (waiter->state == WAITER_BLOCKED && time < waiter->switches.long_at)
+		count_short_wait(waits, waiter, length);
+	else if (waiter->state >= WAITER_BLOCKED)
+		waits_give(waits, waiter, stack_of(waiter), length);
+	waiter->since += length;
+	waiter->weight = 0;
+}
+
+static void begin_wait(struct waits *waits, struct waiter *waiter, const struct event *event)
+{
+	if (waiter->read_by)
+		waiter_forget_stack(waiter);
+	waiter->state = event->preempted ? WAITER_PREEMPTED : WAITER_BLOCKED;
+	waiter->since = event->time;
+	waiter->weight = 0;
+	waiter->switches.is_new = false;
+	/* Some tick is sure to fall in such a wait. */
+	waiter->switches.long_at =
+		waits->has_switch_samples
+			? 0
+			: event->time + 2 * waits->schedule.cell_length * waits->stride;
+	if (!needs_stack(waiter))
+		return;
+	waits->active_at = event->time;
+	waits_watch(waits, waiter);
+}
+
+static void end_wait(struct waits *waits, struct waiter *waiter, uint64_t time)
+{
+	if (waiter->state == WAITER_UNKNOWN && !waits->target->cgroup)
+		waiter->state = waiter->switches.is_new ? WAITER_PREEMPTED : WAITER_BLOCKED;
+	if (time <= waiter->read_by) {
+		waiter->stack = waiter->sampled;
+		waiter->has_stack = waiter->stack.stack;
+	}
+	if (waiter->state == WAITER_BLOCKED && !waits->has_switch_samples) {
+		if (time - waiter->since < SHORT_WAIT_NS)
+			waits->short_wait_at = time;
+		if (time - waiter->since < SHORTEST_WAIT_NS)
+			waits->shortest_wait_at = time;
+		waits->active_count += waiter->switches.woke_in_cell != waits->schedule.cell_number;
+		waiter->switches.woke_in_cell = waits->schedule.cell_number;
+	}
+	count_up_to(waits, waiter, time);
+	waiter_forget_stack(waiter);
+	waiter->state = WAITER_RUNNING;
+}
+
+static bool follow(struct waits *waits, struct waiter *waiter, const struct event *event)
+{
+	const bool is_switch_sample =
+		event->kind == EVENT_SAMPLE && event->sample.counter == waits->counter;
+
+	if (!waiter)
+		return !is_switch_sample;
+	if (is_switch_sample) {
+		/* The record of the switch comes next. */
+		waiter->state = WAITER_RUNNING;
+		waiter->stack = (struct wait_stack){ .stack = event->sample.stack,
+						     .end = event->sample.end };
+		waiter->has_stack = event->sample.stack;
+		waiter->read_by = 0;
+	} else if (event->kind == EVENT_SWITCH_OUT) {
+		begin_wait(waits, waiter, event);
+	} else if (event->kind == EVENT_SWITCH_IN) {
+		end_wait(waits, waiter, event->time);
+	} else {
+		waiter->switches.is_new |=
+			event->kind == EVENT_FORK && waiter->since == event->time;
+		return true;
+	}
+	return false;
+}
+
+static bool select_wait(struct waits *waits, struct waiter *waiter)
+{
+	if (waiter->state == WAITER_BLOCKED && waits->schedule.tick < waiter->switches.long_at) {
+		waiter->weight +=
+			schedule_weight(&waits->schedule, waiter->thread->tid, waits->stride);
+		return true;
+	}
+	return waiter->state == WAITER_UNKNOWN ? !waits->target->cgroup : needs_stack(waiter);
+}
+
+/* Puts the kernel's frames from the start of the wait on the user's stack that was read later. */
+static stack_id add_kernel_frames(struct catalog *catalog, stack_id user, stack_id sampled)
+{
+	CLEANUP(vector_fini) frame_list frames = { 0 };
+	size_t count = 0;
+
+	catalog_unpack_stack(catalog, sampled, &frames);
+	while (count < frames.count &&
+	       (catalog_frame(catalog, frames.items[count])->flags & FRAME_IN_KERNEL))
+		count++;
+	return catalog_push_frames(catalog, user, frames.items, count);
+}
+
+static bool is_due(const struct waits *waits, const struct waiter *waiter, uint64_t now)
+{
+	/* A cgroup's members are known only once they switch. */
+	if (waiter->state == WAITER_UNKNOWN)
+		return !waits->target->cgroup;
+	return needs_stack(waiter) &&
+	       (waiter->weight || now >= waiter->switches.long_at ||
+		(waits_is_tick_near(waits, now) &&
+		 schedule_weight(&waits->schedule, waiter->thread->tid, waits->stride)));
+}
+
+static bool visit(struct waits *waits, struct waiter *waiter, uint64_t now)
+{
+	struct wait_stack stack;
+	uint64_t read_by;
+
+	if (!is_due(waits, waiter, now))
+		return false;
+
+	const bool is_blocked = stack_reader_read(&waits->reader, waiter->thread, &waiter->root_sp,
+						  &stack, &read_by);
+
+	if (waiter->state == WAITER_UNKNOWN) {
+		waiter->state = is_blocked ? WAITER_BLOCKED : WAITER_RUNNING;
+		waiter->switches.long_at = 0;
+	}
+	if (!is_blocked)
+		return true;
+	waiter->sampled = waiter->has_stack ? waiter->stack : (struct wait_stack){ 0 };
+	if (waiter->has_stack) {
+		if (stack.end == STACK_ROOT || stack.end == STACK_TOO_DEEP)
+			stack.stack = add_kernel_frames(waits->queue.catalog, stack.stack,
+							waiter->stack.stack);
+		else
+			stack = waiter->stack;
+	}
+	waiter->stack = stack;
+	waiter->has_stack = true;
+	waiter->read_by = read_by;
+	return true;
+}
+
+/* A long wait is given in parts, so that a file holds it while it lasts. */
+static void count(struct waits *waits, struct waiter *waiter, uint64_t time, bool is_last)
+{
+	if (is_last ||
+	    (!needs_stack(waiter) && time > MAX(waiter->read_by, waiter->switches.long_at)))
+		count_up_to(waits, waiter, time);
+}
+
+const struct wait_timing timing_by_switches = {
+	.follow = follow,
+	.select = select_wait,
+	.visit = visit,
+	.count = count,
+};
