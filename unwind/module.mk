@@ -24,7 +24,8 @@ libunwinder_a_SOURCES += \
 	unwind/throw.c unwind/throw.h \
 	unwind/walk.c unwind/walk.h
 
-checker_sources = tests/truth/checker.c tests/truth/checker.h tests/truth/target.h
+checker_sources = tests/truth/checker.c tests/truth/checker.h tests/truth/shown.c \
+	tests/truth/shown.h tests/truth/target.h tests/truth/visits.c tests/truth/visits.h
 traced_sources = tests/truth/traced.c tests/truth/traced.h
 check_PROGRAMS += tests/truth/truth
 tests_truth_truth_SOURCES = tests/truth/truth.c $(checker_sources) $(traced_sources)

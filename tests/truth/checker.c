@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "tests/truth/shown.h"
 #include "unwind/libunwind.h"
 #include "unwind/walk.h"
 
@@ -9,7 +10,7 @@
 #include <stdio.h>
 
 enum {
-	DUMP_SIZE = 65528,
+	STACK_SIZE_LIMIT = 8 * 1024 * 1024,
 	ABOVE_FIRST_SP = 64,
 	LONGEST_INSTRUCTION = 16,
 };
@@ -42,7 +43,10 @@ struct checker {
 	bool is_unwinding;	       /* a longjmp or throw has moved sp, but not yet the pc */
 	struct map call_depths;	       /* by call_key(), plus one: where a longjmp can land */
 	uint64_t stack_top;
-	uint8_t dump[DUMP_SIZE];
+	uint8_t dump[STACK_SIZE_LIMIT]; /* all of the stack, as a held thread gives it */
+	bool has_jumped;
+	struct visits visits;
+	struct shown shown;
 	uint64_t scores[2][SCORE_COUNT];
 	unsigned faults_left;
 };
@@ -162,14 +166,22 @@ static void check(struct checker *checker)
 		.dump_address = sp,
 		.dump = checker->dump,
 		.dump_size = (uint32_t)target->read(
-			target, sp, checker->dump, (size_t)MIN(checker->stack_top - sp, DUMP_SIZE)),
+			target, sp, checker->dump,
+			(size_t)MIN(checker->stack_top - sp, STACK_SIZE_LIMIT)),
 	};
 
 	walk_begin(&checker->walk, &user, FRAME_BY_REGISTERS);
 	walk_continue(&checker->walker, &subject, user_stack_view(&user), &checker->walk);
 
 	enum score score = judge(checker);
+	const uint32_t depth = (uint32_t)checker->shadows.count;
 
+	if (!checker->is_unwinding)
+		visits_follow(&checker->visits, checker->images, checker->space, pc_of(target),
+			      depth, checker->has_jumped);
+	if (score != SCORE_WRONG)
+		shown_add(&checker->shown, &checker->catalog, &checker->walk, &checker->visits,
+			  depth);
 	if (score == SCORE_RIGHT && errs_from_sp_and_pc(checker, &subject, user))
 		score = SCORE_WRONG;
 	checker->scores[0][score]++;
@@ -265,6 +277,8 @@ static bool advance(struct checker *checker)
 
 	if (step == TARGET_ENDED)
 		return false;
+	checker->has_jumped = instruction.flow == FLOW_JUMP &&
+			      (!instruction.conditional || pc_of(target) != after.pc);
 	if (step == TARGET_ENTERED_HANDLER) {
 		enter_handler(checker, before);
 	} else if (has_called(target, &instruction, after.pc)) {
@@ -283,7 +297,7 @@ static void print_scores(const char *name, const uint64_t *scores)
 	       scores[SCORE_RIGHT], scores[SCORE_INCOMPLETE], scores[SCORE_WRONG]);
 }
 
-void checker_run(struct target *target, const struct checker_options *options)
+uint64_t checker_run(struct target *target, const struct checker_options *options)
 {
 	AUTO_FREE struct checker *checker = xcalloc(1, sizeof *checker);
 	struct error error;
@@ -307,11 +321,19 @@ void checker_run(struct target *target, const struct checker_options *options)
 			break;
 	}
 
+	const struct shown_scores shown =
+		shown_check(&checker->shown, &checker->catalog, options->faults_shown);
+
+	checker->scores[0][SCORE_RIGHT] -= MIN(shown.wrong_whole, checker->scores[0][SCORE_RIGHT]);
+	checker->scores[0][SCORE_INCOMPLETE] -= shown.wrong_cut;
+	checker->scores[0][SCORE_WRONG] += shown.wrong_whole + shown.wrong_cut;
 	print_scores("cgprof", checker->scores[0]);
 	if (checker->engine) {
 		print_scores("libunwind", checker->scores[1]);
 		checker->engine->free_state(checker->engine_state);
 	}
+	shown_fini(&checker->shown);
+	vector_fini(&checker->visits.open);
 	vector_fini(&checker->shadows);
 	map_fini(&checker->call_depths);
 	walk_fini(&checker->walk);
@@ -319,4 +341,5 @@ void checker_run(struct target *target, const struct checker_options *options)
 	space_release(checker->space);
 	image_store_free(checker->images);
 	catalog_fini(&checker->catalog);
+	return shown.restored;
 }

@@ -1,6 +1,7 @@
 /*
  * Ground truth for the walker. It keeps a shadow stack from the calls and returns that really
- * happen, and before every instruction compares that with a walk of the registers and the stack.
+ * happen, and before every instruction compares that with a walk of the registers and the stack,
+ * as the default report shows it.
  */
 #pragma once
 
@@ -15,5 +16,6 @@ struct checker_options {
 /*
  * Prints a line for each engine: "NAME INSTRUCTIONS RIGHT INCOMPLETE WRONG". An incomplete stack is
  * a true inner part that says it was cut; any false frame or false root makes one wrong.
+ * Returns at how many instructions the report had rightly restored a tail caller.
  */
-void checker_run(struct target *target, const struct checker_options *options);
+uint64_t checker_run(struct target *target, const struct checker_options *options);

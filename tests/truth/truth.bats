@@ -24,6 +24,39 @@ is_true() {
 @test "clang -O2, stripped, with no tables" { is_true 2 clang -O2 -s -fno-asynchronous-unwind-tables; }
 @test "i386" { is_true 3 i686-linux-gnu-gcc -O2; }
 
+@test "stacks deeper than any dump, with restored tail callers" {
+	gcc -O2 -static "$SOURCE/tests/truth/programs/shapes.c" -o shapes
+	env -i CGPROF_CACHE="$CGPROF_CACHE" "$BUILD/tests/truth/truth" 25000 50 ./shapes 4 1000 20 >scores
+	read -r _ steps _ incomplete wrong <scores
+	assert_equal "$steps $wrong" "25000 0"
+	assert_between "$incomplete" 0 75
+	assert_between "$(awk '$1 == "restored" { print $2 }' scores)" 1000 25000
+}
+
+@test "the checker sees a restored tail caller that never ran" {
+	# The file says that `outer` calls `never`, and the running program does not.
+	cat >patched.c <<-'END'
+		#include <sys/mman.h>
+		__asm__(".type never, @function\n never: jmp inner\n .size never, . - never\n"
+			".type inner, @function\n inner: ret\n .size inner, . - inner\n"
+			".type outer, @function\n outer: call never\n ret\n .size outer, . - outer");
+		extern char never[], inner[], outer[];
+		int main(void)
+		{
+			((void (*)(void))outer)();
+			mprotect((void *)((long)outer & -4096), 8192, PROT_READ | PROT_WRITE | PROT_EXEC);
+			*(volatile int *)(outer + 1) += (int)(inner - never);
+			((void (*)(void))outer)();
+			return 0;
+		}
+	END
+	cc -O1 -static patched.c -o patched
+	run -0 --separate-stderr env -i CGPROF_CACHE="$CGPROF_CACHE" "$BUILD/tests/truth/truth" 100000 9 ./patched
+	assert_matches "${lines[0]}" '^cgprof [0-9]+ [0-9]+ [0-9]+ 1$'
+	# shellcheck disable=SC2154 # run sets it
+	assert_matches "$stderr" 'wrong in the report: inner@[^ ]* never@[^ ]*.restored. outer'
+}
+
 @test "the checker sees a table that lies" {
 	cat >lie.c <<-'END'
 		__asm__("inner: .cfi_startproc\n .cfi_def_cfa_offset 16\n ret\n .cfi_endproc\n"

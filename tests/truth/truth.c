@@ -2,6 +2,7 @@
 #include "tests/truth/checker.h"
 #include "tests/truth/traced.h"
 
+#include <inttypes.h>
 #include <sched.h>
 #include <stdio.h>
 
@@ -34,7 +35,7 @@ int main(int argc, char **argv)
 		error_print(&error);
 		return 1;
 	}
-	checker_run(target, &options);
+	printf("restored %" PRIu64 "\n", checker_run(target, &options));
 	target->free(target);
 	return 0;
 }

@@ -1,4 +1,8 @@
-/* shapes SEED ROUNDS: calls functions with every shape of frame, in an order that SEED decides. */
+/*
+ * shapes SEED ROUNDS [DEPTH]: calls functions with every shape of frame, in an order that SEED
+ * decides. With DEPTH it does so under a frame of 100 KB, and that many of 1 KB from callers that
+ * take turns.
+ */
 #define _GNU_SOURCE 1
 #include <alloca.h>
 #include <setjmp.h>
@@ -160,13 +164,43 @@ static FRAME long any(int depth)
 	return depth ? shapes[draw(sizeof shapes / sizeof *shapes)](depth - 1) : 0;
 }
 
+static long descend(int depth);
+
+static FRAME long by_call(int depth)
+{
+	return descend(depth) + 5;
+}
+
+static FRAME long by_jump(int depth)
+{
+	return descend(depth + (int)draw(1));
+}
+
+static FRAME long huge_frame(void)
+{
+	char room[100 * 1000];
+
+	USE(room);
+	return any(6) + any(6) + any(6);
+}
+
+static FRAME long descend(int depth)
+{
+	char room[1000];
+
+	USE(room);
+	if (!depth)
+		return huge_frame() + 6;
+	return (draw(2) ? by_call(depth - 1) : by_jump(depth - 1)) + 7;
+}
+
 int main(int argc, char **argv)
 {
-	if (argc != 3)
+	if (argc < 3)
 		return 2;
 	seed = (unsigned)strtoul(argv[1], NULL, 10);
 	signal(SIGUSR1, handle);
 	for (long rounds = strtol(argv[2], NULL, 10); rounds; rounds--)
-		sink = any(6);
+		sink = argc > 3 ? descend((int)strtol(argv[3], NULL, 10)) : any(6);
 	return 0;
 }
