@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "libsample/facts.h"
 #include "report/facts.h"
 #include "report/not_sampled.h"
 #include "report/quality.h"
@@ -164,6 +165,10 @@ static char *explain_emptiness(const struct profile *profile)
 		return xstrdup("all samples were lost; record with a larger -m");
 	if (counter->kind != COUNTER_SAMPLED)
 		return xstrdup("it never happened during the recording; check that the code ran");
+	if (text_equal(facts->sampler, SAMPLER_NAME_PRELOAD))
+		return xstrdup(
+			"the program was too short, waited, ran in the kernel, or could not be "
+			"sampled without perf events; see the notes, and cgrec --check");
 	if (timed && counter->flags & COUNTER_NO_KERNEL &&
 	    facts->kernel_time > 2 * facts->user_time && facts->kernel_time >= SHORT_RUN_NS / 10)
 		return xstrdup(
@@ -246,6 +251,7 @@ static void add_not_sampled(struct header *header, const struct profile *profile
 			 "%s", text);
 	} else if (!event->has_not_sampled && event->counter.kind == COUNTER_SAMPLED &&
 		   event->counter.flags & COUNTER_NO_KERNEL &&
+		   !text_equal(facts->sampler, SAMPLER_NAME_PRELOAD) &&
 		   (facts->kernel_time || facts->user_time)) {
 		add_line(header, unseen >= NOTABLE_PERCENT ? HEADER_PROBLEM : HEADER_NOTE,
 			 "Unseen in the kernel: %s, %.1f%% of the CPU time; to sample it, record "

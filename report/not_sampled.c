@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "libsample/facts.h"
 
 #define LONGEST_STRETCH_NS (3 * NS_PER_SECOND / 2)
 
@@ -32,6 +33,13 @@ static void append_causes(struct buffer *text, const struct profile_facts *facts
 {
 	const bool lacks_kernel = event->sampled_flags & COUNTER_NO_KERNEL;
 
+	if (text_equal(facts->sampler, SAMPLER_NAME_PRELOAD)) {
+		buffer_append_text(text,
+				   "; without perf events there are no samples of the kernel, "
+				   "between ticks, or of a program that a note names; see "
+				   "cgrec --check");
+		return;
+	}
 	if (event->sampled_flags & COUNTER_NO_USER)
 		buffer_append_text(text, "; the event leaves out user code, so record without :k");
 	if (lacks_kernel && facts->kernel_time)

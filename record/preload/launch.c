@@ -58,7 +58,8 @@ void launch_note_obstacle(struct launch *launch, enum obstacle obstacle, const c
 				    "-ldflags=-linkmode=external), or",
 		[OBSTACLE_FOREIGN] = "is built for another architecture or C library; use a cgrec "
 				     "that matches, or",
-		[OBSTACLE_PRIVILEGED] = "is set-ID or unreadable; record a plain copy, or as root",
+		[OBSTACLE_PRIVILEGED] =
+			"is set-ID or unreadable; record a plain copy, or be root and",
 		[OBSTACLE_SANITIZED] = "is built with a sanitizer; build it without, or",
 		[OBSTACLE_ISOLATED] =
 			"runs as another user, or with another root or pid namespace; "

@@ -409,7 +409,7 @@ static void add_counter(struct preload_sampler *sampler, uint64_t tick_ns)
 		.frequency = options->period
 				     ? 0
 				     : (uint32_t)((NS_PER_SECOND + interval_ns / 2) / interval_ns),
-		.flags = COUNTER_IN_NANOSECONDS,
+		.flags = COUNTER_IN_NANOSECONDS | COUNTER_NO_KERNEL,
 		/* With no kernel to follow the frame pointers, the walker does. */
 		.call_graph = options->call_graph == CALL_GRAPH_FP ? CALL_GRAPH_AUTO
 								   : options->call_graph,
@@ -492,7 +492,7 @@ struct sampler *preload_sampler_new(const struct record_options *options, struct
 		.time = clock_now_ns(),
 	};
 	add_counter(sampler, tick_ns);
-	event_queue_add_text(&sampler->queue, FACT_SAMPLER, "preload");
+	event_queue_add_text(&sampler->queue, FACT_SAMPLER, SAMPLER_NAME_PRELOAD);
 	if (!pool_reader_init(&sampler->reader, choose_pool_size(options), error) ||
 	    !(options->target.kind == TARGET_COMMAND ? start_command(sampler, tick_ns, error)
 						     : attach(sampler, error))) {

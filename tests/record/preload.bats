@@ -133,6 +133,10 @@ fold_samples() { fold_stacks --ignore 'not sampled' "$@"; }
 		run -0 cgrec --sampler preload -- $command
 		assert_contains "$output" "./static is not sampled, since it is static; link it"
 	done
+	cgrec -q --sampler preload -- ./static split 100
+	run -0 cgreport --stdio
+	assert_matches "$output" "Not sampled: [^#]*without perf events"
+	assert_lacks "$output" "raise -F"
 	run -0 cgrec --sampler preload -- sh -c 'ulimit -v 100000; ./workload split 10'
 	assert_matches "$output" "workload is not sampled.*ulimit -v"
 }
