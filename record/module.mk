@@ -43,7 +43,6 @@ librecord_a_SOURCES += \
 	record/pipeline.c record/pipeline.h \
 	record/priority.c record/priority.h \
 	record/procfs.c record/procfs.h \
-	record/ptrace/tracee.c record/ptrace/tracee.h \
 	record/sampler.c record/sampler.h \
 	record/session.c record/session.h \
 	record/signals.c record/signals.h \

@@ -30,8 +30,7 @@ struct sampler {
 	void (*finish)(struct sampler *sampler);
 
 	bool sees_kernel;
-	bool lacks_perf_events; /* so it gives no switches, and finds threads and code a little late
-				 */
+	bool lacks_perf_events; /* so it gives no switches, and finds threads a little late */
 
 	bool enabled;
 	uint64_t changed_at; /* when `enabled` last changed, on the monotonic clock */

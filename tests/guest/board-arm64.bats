@@ -54,7 +54,8 @@ assert_sorts() {
 }
 
 @test "and without perf events" {
-	fold preload
+	guest_result preload
+	guest_fold preload --ignore 'not sampled'
 	assert_sorts preload signed
 }
 

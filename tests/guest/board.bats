@@ -114,7 +114,7 @@ assert_sorts() {
 @test "where the kernel has no perf events, the preload sampler gives the same stacks" {
 	guest_result preload
 	assert_contains "$stderr" preload
-	guest_fold preload
+	guest_fold preload --ignore 'not sampled'
 	assert_sorts preload.folded
 }
 

@@ -2,8 +2,9 @@
 # Old kernels, poor PMUs, and no perf events at all.
 load record
 
+# assert_split [FOLD]
 assert_split() {
-	fold_stacks
+	"${1:-fold_stacks}"
 	assert_share folded '^workload;_start;.*;main;run_split;seventy;burn' 55 82
 	assert_share folded '^workload;_start;.*;main;run_split;' 92
 }
@@ -19,7 +20,7 @@ assert_split() {
 @test "a kernel with no stack dumps gets the preload sampler, unless frame pointers will do" {
 	run -0 on_other_kernel KERNEL=306 cgrec -- ./workload split 500
 	assert_matches "$output" "no stack dumps.*sampling with a preloaded library"
-	assert_split
+	assert_split fold_samples
 	run -0 on_other_kernel KERNEL=306 cgrec --call-graph fp -- ./workload split 50
 	assert_lacks "$output" preload
 }
@@ -28,7 +29,7 @@ assert_split() {
 	for errno in 1 38; do
 		run -0 without_perf $errno cgrec -- ./workload split 500
 		assert_matches "$output" "sampling with a preloaded library.*no time in the kernel"
-		assert_split
+		assert_split fold_samples
 		# The kernel ticks 100 to 1000 times a second.
 		assert_between "$(summary samples)" 30 560
 	done

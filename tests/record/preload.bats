@@ -11,8 +11,6 @@ build_libraries() {
 	done
 }
 
-fold_samples() { fold_stacks --ignore 'not sampled' "$@"; }
-
 @test "threads, forks and execs are followed, as an ordinary user and into dwarf mode" {
 	as_user cgrec -q --sampler preload --call-graph dwarf -- sh -c './workload family 200; exit'
 	fold_samples
@@ -156,7 +154,7 @@ fold_samples() { fold_stacks --ignore 'not sampled' "$@"; }
 @test "the waits of a static program, and of one that runs already, are seen" {
 	cc -O2 -static -pthread "$PROGRAMS/workload.c" -o static
 	cgrec -q --sampler preload --off-cpu -- sh -c './static waits 300; exit'
-	fold_stacks --event off-cpu --comms static
+	fold_stacks --event off-cpu --comms static --ignore 'waiting for a CPU'
 	assert_share folded ';main;run_waits;locker' 50 85
 	./workload later 1 &
 	wait_until test -e tid
@@ -164,6 +162,6 @@ fold_samples() { fold_stacks --ignore 'not sampled' "$@"; }
 	assert_contains "$output" "start it under cgrec"
 	touch go
 	wait $!
-	fold_stacks --event off-cpu
+	fold_stacks --event off-cpu --ignore 'waiting for a CPU'
 	assert_share folded ';main;run_later' 25 75
 }

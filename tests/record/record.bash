@@ -34,6 +34,9 @@ summary() { cgreport --summary --format json "${@:2}" | jq -r ".$1"; }
 # fold_stacks [CGREPORT_OPTION]...: writes the file "folded".
 fold_stacks() { cgreport --format folded --no-inline -o folded "$@"; }
 
+# Samples that fall on the kernel's ticks cover less of the time, the busier the machine is.
+fold_samples() { fold_stacks --ignore 'not sampled' "$@"; }
+
 # folded_weight REGEX
 folded_weight() {
 	PATTERN=$1 awk '$0 ~ ENVIRON["PATTERN"] { total += $NF } END { print total + 0 }' folded

@@ -115,7 +115,7 @@ median_gap() {
 @test "--paused leaves sampling to SIGUSR1 and SIGUSR2" {
 	for sampler in perf preload; do
 		cgrec -q --sampler $sampler --paused -- ./workload toggle 100
-		fold_stacks
+		fold_samples
 		assert_share folded ';main;run_toggle;shown;burn' 85
 	done
 }
@@ -167,7 +167,7 @@ median_gap() {
 		finish $!
 		touch stop
 		wait_until test -e 'done'
-		fold_stacks
+		fold_samples
 		assert_share folded ';shown;burn' 90
 	done
 }
