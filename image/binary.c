@@ -15,6 +15,7 @@ struct binary {
 
 	struct elf_file *debug_file;
 	struct elf_file *mini_debug_file;
+	const struct elf_file *symbol_file;
 	struct symbols symbols;
 	struct extents extents;
 	address_list arm_starts;
@@ -52,6 +53,7 @@ static void forget_symbols(struct binary *binary)
 	symbols_fini(&binary->symbols);
 	elf_file_free(binary->mini_debug_file);
 	binary->mini_debug_file = NULL;
+	binary->symbol_file = NULL;
 	binary->has_symbols = false;
 }
 
@@ -164,9 +166,12 @@ static void read_symbols(struct binary *binary)
 	struct symbols *symbols = &binary->symbols;
 	struct go_table go;
 
+	binary->symbol_file = binary->file;
 	symbols_add_table(symbols, binary->file, ".symtab");
-	if (!has_local_functions(symbols) && binary_debug_file(binary))
+	if (!has_local_functions(symbols) && binary_debug_file(binary)) {
+		binary->symbol_file = binary->debug_file;
 		symbols_add_table(symbols, binary->debug_file, ".symtab");
+	}
 	const bool is_stripped = !has_local_functions(symbols);
 
 	if (is_stripped) {
@@ -187,6 +192,11 @@ const struct symbols *binary_symbols(struct binary *binary)
 		read_symbols(binary);
 	binary->has_symbols = true;
 	return &binary->symbols;
+}
+
+const struct elf_file *binary_symbol_file(const struct binary *binary)
+{
+	return binary->symbol_file ? binary->symbol_file : binary->file;
 }
 
 bool binary_function_bounds(struct binary *binary, uint64_t address, struct function_bounds *bounds)

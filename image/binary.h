@@ -47,6 +47,9 @@ void binary_release_pages(const struct binary *binary);
 /* From .symtab, .dynsym, the debug file, MiniDebugInfo, .gopclntab and the PLT. */
 const struct symbols *binary_symbols(struct binary *binary);
 
+/* After that: the file whose .symtab gave them, if any did. */
+const struct elf_file *binary_symbol_file(const struct binary *binary);
+
 /* The function that holds an address, named or not. */
 bool binary_function_bounds(struct binary *binary, uint64_t address,
 			    struct function_bounds *bounds);

@@ -30,10 +30,13 @@ libimage_a_SOURCES += \
 	image/naming_calls.c \
 	image/naming_dwarf.c \
 	image/naming_kernel.c image/naming_kernel.h \
+	image/naming_shared.c \
+	image/naming_units.c \
 	image/plt.c \
 	image/process.c image/process.h \
 	image/running_kernel.c image/running_kernel.h \
 	image/search.c image/search.h \
+	image/shared_name.c image/shared_name.h \
 	image/source_file.c image/source_file.h \
 	image/store.c image/store.h \
 	image/store_download.c \

@@ -14,6 +14,12 @@ struct level {
 	uint32_t line;
 };
 
+/* What tells a static function from others of its name. */
+struct unit_name {
+	const char *file; /* or NULL */
+	bool has_namesakes;
+};
+
 struct lookup {
 	uint64_t offset;  /* of the instruction: for a return address, one before it */
 	uint64_t address; /* the same as an ELF address, if `has_address` */
@@ -28,6 +34,10 @@ struct lookup {
 	size_t level_count;
 	const char *called; /* the function that a return address's call instruction names */
 	uint64_t called_offset;
+	const char
+		*callee; /* the function that its source calls, which shared code may stand for */
+	struct unit_name unit;
+	struct unit_name called_unit;
 };
 
 struct naming {
@@ -64,8 +74,21 @@ static inline void naming_warn(struct naming *naming, const char *lost, const st
 	naming->lost = lost;
 }
 
-/* Gives levels to the lookups that DWARF covers, reading only the units that they lie in. */
-void naming_read_dwarf(struct naming *naming, struct binary *binary, bool with_inlines);
+enum dwarf_detail {
+	DWARF_LINES,
+	DWARF_INLINES, /* and lines */
+	DWARF_CALLEES, /* alone */
+};
 
-/* Fills `called` for the return addresses of direct calls. */
+/* Gives levels or callees to the lookups that DWARF covers, reading only the units that they lie
+ * in. */
+void naming_read_dwarf(struct naming *naming, struct binary *binary, enum dwarf_detail detail);
+
+/* Fills `called` for the return addresses of direct calls, or `callee` if it is to a PLT stub. */
 void naming_read_calls(struct naming *naming, struct binary *binary);
+
+/* Where `function` or `called` is the code of several functions, makes it a shared name. */
+void naming_find_shared(struct naming *naming, struct binary *binary);
+
+/* Fills `unit` and `called_unit`. */
+void naming_read_units(struct naming *naming, struct binary *binary);

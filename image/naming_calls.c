@@ -60,6 +60,11 @@ void naming_read_calls(struct naming *naming, struct binary *binary)
 
 		const struct symbol *symbol = symbols_find(binary_symbols(binary), target);
 
+		if (symbol && symbol->is_plt) {
+			AUTO_FREE char *name = xstrndup(symbol->name, strcspn(symbol->name, "@"));
+
+			lookup->callee = naming_keep(naming, name);
+		}
 		/* Where a PLT stub leads is decided at run time. */
 		if (!symbol || symbol->address != target || symbol->is_plt ||
 		    symbol->binding == SYMBOL_LABEL ||

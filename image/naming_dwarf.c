@@ -9,6 +9,7 @@
 #include "base/sorted.h"
 #include "base/text.h"
 #include "image/dwarf_names.h"
+#include "image/shared_name.h"
 
 #include <dwarf.h>
 
@@ -36,7 +37,7 @@ struct target {
 struct reading {
 	struct naming *naming;
 	struct binary *binary;
-	bool with_inlines;
+	enum dwarf_detail detail;
 	VECTOR(struct target) targets;
 	VECTOR(struct target *) held; /* by the entry that was last asked */
 	VECTOR(struct holder) scopes;
@@ -149,6 +150,24 @@ static uint32_t enter_scope(struct reading *reading, Dwarf_Die *die, uint32_t ou
 	return id;
 }
 
+/* DWARF 5 names the attributes otherwise than GNU's extension of DWARF 4 did. */
+static void read_call_site(struct reading *reading, Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Addr end;
+	Dwarf_Die callee;
+
+	if ((dwarf_formaddr(dwarf_attr(die, DW_AT_call_return_pc, &attribute), &end) != 0 &&
+	     dwarf_lowpc(die, &end) != 0) ||
+	    (!dwarf_follow(die, DW_AT_call_origin, &callee) &&
+	     !dwarf_follow(die, DW_AT_abstract_origin, &callee)))
+		return;
+	for (size_t i = sorted_count_below(&reading->targets, end - 1);
+	     i < reading->targets.count && reading->targets.items[i].address == end - 1; i++)
+		if (reading->targets.items[i].lookup->is_return)
+			reading->targets.items[i].lookup->callee = function_name(reading, callee);
+}
+
 /* A function may be defined inside one that is elsewhere: a lambda, or a local class's method. */
 static void walk_children(struct reading *reading, Dwarf_Die *parent, uint32_t scope,
 			  unsigned depth)
@@ -172,6 +191,11 @@ static void walk_children(struct reading *reading, Dwarf_Die *parent, uint32_t s
 			if (scope && find_held(reading, &die) &&
 			    (inner = enter_scope(reading, &die, scope)))
 				walk_children(reading, &die, inner, depth + 1);
+			break;
+		case DW_TAG_call_site:
+		case DW_TAG_GNU_call_site:
+			if (scope && reading->detail == DWARF_CALLEES)
+				read_call_site(reading, &die);
 			break;
 		case DW_TAG_lexical_block:
 		case DW_TAG_try_block:
@@ -235,31 +259,33 @@ static void read_unit(struct reading *reading, Dwarf_Die *unit)
 	reading->folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
 	if (dwarf_getsrcfiles(unit, &reading->files, NULL) != 0)
 		reading->files = NULL;
-	if (reading->with_inlines) {
+	if (reading->detail != DWARF_LINES) {
 		Dwarf_Die content = binary_unit_content(reading->binary, unit);
 
 		walk_children(reading, &content, 0, 0);
 	}
 	vector_for_each(target, &own)
-		add_levels(reading, unit, *target);
+		if (reading->detail != DWARF_CALLEES)
+			add_levels(reading, unit, *target);
 }
 
-void naming_read_dwarf(struct naming *naming, struct binary *binary, bool with_inlines)
+void naming_read_dwarf(struct naming *naming, struct binary *binary, enum dwarf_detail detail)
 {
-	struct reading reading = { naming, binary, with_inlines };
+	struct reading reading = { .naming = naming, .binary = binary, .detail = detail };
 	Dwarf *dwarf = binary_dwarf(binary);
 	Dwarf_Die unit;
 	uint8_t type;
 
+	/* What DWARF says of shared code is true of only one of its functions. */
 	vector_for_each(lookup, &naming->lookups)
-		if (lookup->has_address)
+		if (lookup->has_address && !(lookup->function && name_is_shared(lookup->function)))
 			vector_push(&reading.targets, (struct target){ lookup->address, lookup });
 	sorted_sort(&reading.targets);
 	for (Dwarf_CU *at = NULL;
 	     dwarf && dwarf_get_units(dwarf, at, &at, NULL, &type, &unit, NULL) == 0;)
 		if (type == DW_UT_compile || type == DW_UT_skeleton)
 			read_unit(&reading, &unit);
-	if (binary_dwarf_flaw(binary))
+	if (binary_dwarf_flaw(binary) && detail != DWARF_CALLEES)
 		naming_warn(naming, LOST_LINES, binary_dwarf_flaw(binary));
 	vector_fini(&reading.targets);
 	vector_fini(&reading.held);

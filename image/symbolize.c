@@ -165,7 +165,8 @@ static void name_image(void *context, size_t index)
 	struct image_store *store = symbolizer->store;
 	struct image_job *job = &symbolizer->jobs.items[index];
 	const enum image_kind kind = catalog_image(store->catalog, job->image)->kind;
-	const bool wants_dwarf = symbolizer->options->inlines || symbolizer->options->lines;
+	const struct symbolize_options *options = symbolizer->options;
+	const bool wants_dwarf = options->inlines || options->lines;
 
 	if ((kind == IMAGE_KERNEL || kind == IMAGE_MODULE) && lacks_names(&job->naming))
 		naming_read_kallsyms(&job->naming, store, job->image);
@@ -178,10 +179,17 @@ static void name_image(void *context, size_t index)
 		return;
 	}
 	read_symbols(store, job, binary);
-	if (symbolizer->options->inlines && kind == IMAGE_FILE)
+	if ((options->inlines || options->callees) && kind == IMAGE_FILE)
 		naming_read_calls(&job->naming, binary);
-	if (wants_dwarf && binary_dwarf_file(binary))
-		naming_read_dwarf(&job->naming, binary, symbolizer->options->inlines);
+	if (kind == IMAGE_FILE)
+		naming_find_shared(&job->naming, binary);
+	if (options->units && kind == IMAGE_FILE)
+		naming_read_units(&job->naming, binary);
+	if (options->callees)
+		naming_read_dwarf(&job->naming, binary, DWARF_CALLEES);
+	else if (wants_dwarf && binary_dwarf_file(binary))
+		naming_read_dwarf(&job->naming, binary,
+				  options->inlines ? DWARF_INLINES : DWARF_LINES);
 	else if (wants_dwarf)
 		read_go_lines(&job->naming, binary_file(binary));
 }
@@ -246,6 +254,8 @@ static place_id intern_places(struct catalog *catalog, const struct naming *nami
 			.line = level.line,
 			.inlined_into = outer,
 			.function_offset = lookup->function_offset,
+			.unit = is_outermost ? intern_name(catalog, lookup->unit.file) : 0,
+			.has_namesakes = is_outermost && lookup->unit.has_namesakes,
 		};
 
 		outer = catalog_intern_place(catalog, &place);
@@ -260,7 +270,9 @@ static place_id intern_called(struct catalog *catalog, const struct naming *nami
 	const size_t index = sorted_count_below(&naming->lookups, lookup->called_offset);
 	const struct lookup *inside = &naming->lookups.items[MIN(index, naming->lookups.count - 1)];
 	struct place place = { .function = intern_name(catalog, lookup->called),
-			       .function_offset = lookup->called_offset };
+			       .function_offset = lookup->called_offset,
+			       .unit = intern_name(catalog, lookup->called_unit.file),
+			       .has_namesakes = lookup->called_unit.has_namesakes };
 
 	if (inside->function_offset == lookup->called_offset && inside->level_count)
 		place.file = intern_name(
@@ -278,6 +290,8 @@ static place_id without_inlines(struct catalog *catalog, place_id id)
 		const struct place *outer = catalog_place(catalog, place.inlined_into);
 
 		place.function = outer->function;
+		place.unit = outer->unit;
+		place.has_namesakes = outer->has_namesakes;
 		place.inlined_into = outer->inlined_into;
 	}
 	return catalog_intern_place(catalog, &place);
@@ -331,6 +345,7 @@ void symbolize_frames(struct image_store *store, const struct symbolize_options 
 			struct frame_query *query = &queries[lookup->query];
 
 			query->place = intern_places(catalog, &job->naming, lookup);
+			query->callee = options->callees ? intern_name(catalog, lookup->callee) : 0;
 			if (lookup->called)
 				query->called = intern_called(catalog, &job->naming, lookup);
 		}

@@ -9,17 +9,20 @@
 #include "image/store.h"
 
 struct symbolize_options {
-	bool inlines; /* with neither of these, DWARF is never read */
+	bool inlines; /* with neither of these, DWARF is seldom read */
 	bool lines;
+	bool units;	 /* what tells static functions of one name apart, across builds too */
+	bool callees;	 /* in place of inlines and lines */
 	bool debuginfod; /* ask the servers in DEBUGINFOD_URLS for what is missing */
 	bool progress;
 };
 
 struct frame_query {
 	frame_id frame;
-	uint64_t weight; /* any measure of how much it matters; only heavy images are downloaded */
-	place_id place;	 /* the answer; never 0 unless nothing at all is known */
-	place_id called; /* with `inlines`: the function that the frame called directly, or 0 */
+	uint64_t weight;  /* any measure of how much it matters; only heavy images are downloaded */
+	place_id place;	  /* the answer; never 0 unless nothing at all is known */
+	place_id called;  /* with `inlines`: the function that the frame called directly, or 0 */
+	string_id callee; /* with `callees`: the one that its source calls there, or 0 */
 };
 
 /*

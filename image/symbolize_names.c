@@ -5,9 +5,14 @@
 
 #include "base/text.h"
 #include "image/running_kernel.h"
+#include "image/shared_name.h"
 #include "image/store_private.h"
 
 #include <inttypes.h>
+
+enum {
+	SHOWN_MEMBER_LIMIT = 8
+};
 
 void symbolize_append_image_name(struct buffer *out, const struct catalog *catalog, image_id image)
 {
@@ -22,10 +27,30 @@ void symbolize_append_image_name(struct buffer *out, const struct catalog *catal
 		buffer_append_text(out, *text_base_name(path) ? text_base_name(path) : "[unknown]");
 }
 
+/* A large program can fold thousands of small functions into one. */
+static void append_shared_name(struct buffer *out, const char *name, enum name_style style)
+{
+	CLEANUP(buffer_fini) struct buffer member = { 0 };
+	unsigned count = 0;
+
+	for (; shared_name_next(&name, &member); count++) {
+		if (count >= SHOWN_MEMBER_LIMIT && style != NAME_RAW)
+			continue;
+		buffer_append_text(out, count ? SHARED_SEPARATOR : SHARED_PREFIX);
+		demangle_append(out, buffer_text(&member), style);
+	}
+	if (count > SHOWN_MEMBER_LIMIT && style != NAME_RAW)
+		buffer_printf(out, SHARED_SEPARATOR "%u more", count - SHOWN_MEMBER_LIMIT);
+}
+
 void symbolize_append_name(struct buffer *out, const struct catalog *catalog,
 			   const struct frame *frame, const struct place *place,
 			   enum name_style style)
 {
+	if (name_is_shared(catalog_text(catalog, place->function))) {
+		append_shared_name(out, catalog_text(catalog, place->function), style);
+		return;
+	}
 	if (place->function) {
 		demangle_append(out, catalog_text(catalog, place->function), style);
 		return;

@@ -1,6 +1,10 @@
 #include "image/symbols.h"
 
+#include "base/hash.h"
 #include "base/sorted.h"
+#include "base/text.h"
+
+#include <ctype.h>
 
 enum {
 	/* How many entry points and their aliases may lie inside one function. */
@@ -18,6 +22,28 @@ const char *symbols_keep_name(struct symbols *symbols, const char *name, size_t 
 {
 	return string_set_text(&symbols->made_names,
 			       string_set_intern_bytes(&symbols->made_names, name, length));
+}
+
+size_t symbol_stem_length(const char *symbol)
+{
+	static const char *const suffixes[] = { ".constprop.", ".isra.",	".part.",
+						".cold",       ".lto_priv.",	".localalias",
+						".llvm.",      ".specialized.", ".__uniq." };
+
+	for (const char *at = symbol; (at = strpbrk(at, ".@")); at++) {
+		if (*at == '@')
+			return (size_t)(at - symbol);
+		for (size_t i = 0; i < ARRAY_COUNT(suffixes); i++)
+			if (text_starts_with(at, suffixes[i]) &&
+			    !isalpha((unsigned char)at[strlen(suffixes[i])]))
+				return (size_t)(at - symbol);
+	}
+	return strlen(symbol);
+}
+
+uint64_t symbol_hash_stem(const char *name)
+{
+	return hash_bytes(name, symbol_stem_length(name));
 }
 
 /* A weak name is as public as a global one: libc's puts is a weak alias of _IO_puts. */

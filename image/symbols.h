@@ -50,6 +50,16 @@ void symbols_fini(struct symbols *symbols);
 /* A copy of `name` that lives as long as the table. */
 const char *symbols_keep_name(struct symbols *symbols, const char *name, size_t length);
 
+/* The length of a name without what compilers add to its clones and parts, such as ".isra.0". */
+size_t symbol_stem_length(const char *symbol);
+uint64_t symbol_hash_stem(const char *name);
+
+/* By C++'s scheme or either of Rust's. */
+static inline bool symbol_is_mangled(const char *name)
+{
+	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+}
+
 /* Below 0 if `left` is the better of two names for one address. */
 int symbol_compare_names(const struct symbol *left, const struct symbol *right);
 

@@ -1,7 +1,7 @@
 #include "libsample/catalog.h"
 
 _Static_assert(sizeof(struct image) == 40 && sizeof(struct stored_symbol) == 40 &&
-		       sizeof(struct place) == 24 && sizeof(struct frame) == 24,
+		       sizeof(struct place) == 32 && sizeof(struct frame) == 24,
 	       "interned structs have no padding");
 
 static void init_stacks(struct catalog *catalog)

@@ -126,7 +126,7 @@ static void define_image(struct table_reader *tables, struct cursor *in)
 
 static void define_place(struct table_reader *tables, struct cursor *in)
 {
-	struct place place;
+	struct place place = { 0 };
 
 	place.function = read_name(tables, in);
 	place.file = read_name(tables, in);
@@ -137,6 +137,10 @@ static void define_place(struct table_reader *tables, struct cursor *in)
 
 	place.inlined_into = tables->places.items[outer];
 	place.function_offset = cursor_varint(in);
+	if (cursor_left(in)) {
+		place.unit = read_name(tables, in);
+		place.has_namesakes = cursor_varint(in) != 0;
+	}
 	if (!admit(tables, in, depth, INLINE_DEPTH_LIMIT, "the depth of inlining") ||
 	    !admit_entry(tables, in, tables->places.count))
 		return;

@@ -132,7 +132,8 @@ static void define_places(struct table_writer *tables, place_id innermost)
 		RECORD_APPEND_NUMBERS(
 			tables->records, RECORD_PLACE, table_writer_string(tables, place->function),
 			table_writer_string(tables, place->file), place->line,
-			number_of(&tables->places, place->inlined_into), place->function_offset);
+			number_of(&tables->places, place->inlined_into), place->function_offset,
+			table_writer_string(tables, place->unit), place->has_namesakes);
 		define(&tables->places, id);
 	}
 }

@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "image/demangle.h"
+#include "image/shared_name.h"
 
 /* Facts about a function. A path has those of all its functions. */
 enum trait {
@@ -99,6 +100,8 @@ bool filter_function_is_called(const struct function *function, const char *type
 
 	if (text_equal(function->symbol, typed))
 		return true;
+	if (name_is_shared(function->symbol))
+		return shared_name_find(function->symbol, typed, &short_name);
 	if (text_starts_with(function->name, typed)) {
 		const char *rest = function->name + strlen(typed);
 

@@ -1,14 +1,17 @@
 #include "report/namer.h"
 
 #include "base/text.h"
+#include "image/shared_name.h"
 #include "image/symbolize.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 /* A frame's locations are consecutive, outermost first. */
 struct named_frame {
 	place_id place;
 	frame_id called;       /* stands for the function that it called directly, or 0 */
+	string_id callee;      /* the one that its source calls, if that has shared code; or 0 */
 	location_id outermost; /* 0 until it is first used */
 	uint32_t location_count;
 };
@@ -36,6 +39,7 @@ struct namer {
 	const struct options *options;
 	unsigned details;
 	bool inlines;
+	bool labels_namesakes; /* the view knows a function by its name alone */
 	bool across_libraries; /* two builds of a program often have two names */
 	uint32_t stack_count;
 	uint32_t *samples; /* by stack, until they are resolved */
@@ -45,6 +49,9 @@ struct namer {
 	struct key_set functions;
 	struct key_set symbols;
 	struct map starts; /* by image and symbol */
+	struct map
+		namesakes; /* the hashes of the names that several functions of some image have */
+	struct map exact_frames; /* by the frame of shared code and a callee */
 	VECTOR(function_id) symbol_functions;
 	VECTOR(stack_id) pending;
 	struct buffer name;
@@ -79,6 +86,7 @@ struct namer *namer_new(struct profile *profile, const struct options *options, 
 	namer->inlines = !options->no_inline && !(details & DETAIL_NO_INLINES);
 	namer->across_libraries = options->view == VIEW_DIFF && !options->filter.dsos.count &&
 				  !options_sort_by(options, SORT_DSO);
+	namer->labels_namesakes = options->view == VIEW_DIFF || options->view == VIEW_BUTTERFLY;
 	namer->stack_count = (uint32_t)profile->catalog->stacks.count;
 	namer->samples = xcalloc(namer->stack_count, sizeof *namer->samples);
 	vector_extend_to(&namer->frames, key_set_count(&profile->catalog->frames));
@@ -104,6 +112,8 @@ void namer_free(struct namer *namer)
 	key_set_fini(&namer->functions);
 	key_set_fini(&namer->symbols);
 	map_fini(&namer->starts);
+	map_fini(&namer->namesakes);
+	map_fini(&namer->exact_frames);
 	vector_fini(&namer->symbol_functions);
 	vector_fini(&namer->pending);
 	buffer_fini(&namer->name);
@@ -137,12 +147,14 @@ static void note_start(struct namer *namer, frame_id id)
 	const struct catalog *catalog = namer->profile->catalog;
 	const struct frame *frame = catalog_frame(catalog, id);
 	const struct place *place = outermost_place(catalog, namer_place(namer, id));
-	const enum view view = namer->options->view;
 	uint64_t known;
 
-	if (view == VIEW_DIFF || view == VIEW_BUTTERFLY || !place->function ||
-	    !place->function_offset || catalog_image(catalog, frame->image)->kind == IMAGE_JIT)
+	if (!place->function || !place->function_offset ||
+	    catalog_image(catalog, frame->image)->kind == IMAGE_JIT)
 		return;
+	if (place->has_namesakes)
+		map_set(&namer->namesakes, symbol_hash_stem(catalog_text(catalog, place->function)),
+			true);
 	known = map_get(&namer->starts, start_key(frame, place));
 	if (known != place->function_offset)
 		map_set(&namer->starts, start_key(frame, place),
@@ -159,6 +171,16 @@ static uint64_t distinguishing_start(const struct namer *namer, const struct fra
 	return place->function_offset;
 }
 
+static frame_id add_named_frame(struct namer *namer, const struct frame *frame)
+{
+	const frame_id id = catalog_intern_frame(namer->profile->catalog, frame);
+
+	vector_extend_to(&namer->frames, (size_t)id + 1);
+	namer->frames.items[id].place = frame->place;
+	note_start(namer, id);
+	return id;
+}
+
 static void note_called(struct namer *namer, const struct frame_query *query)
 {
 	struct catalog *catalog = namer->profile->catalog;
@@ -169,12 +191,77 @@ static void note_called(struct namer *namer, const struct frame_query *query)
 		.method = FRAME_BY_INSTRUCTIONS,
 		.flags = FRAME_IS_TAIL_CALLER,
 	};
-	const frame_id id = catalog_intern_frame(catalog, &frame);
+	const frame_id id = add_named_frame(namer, &frame);
 
-	vector_extend_to(&namer->frames, (size_t)id + 1);
-	namer->frames.items[id].place = query->called;
 	namer->frames.items[query->frame].called = id;
-	note_start(namer, id);
+}
+
+static const char *frame_symbol(const struct namer *namer, frame_id frame)
+{
+	const struct catalog *catalog = namer->profile->catalog;
+
+	return catalog_text(catalog, catalog_place(catalog, namer_place(namer, frame))->function);
+}
+
+static frame_id caller_frame(const struct catalog *catalog, stack_id stack)
+{
+	return catalog_stack(catalog, catalog_stack(catalog, stack)->callers)->frame;
+}
+
+/* Only the callers of shared code are worth a second look into the debug data. */
+static void resolve_callees(struct namer *namer)
+{
+	const struct catalog *catalog = namer->profile->catalog;
+	CLEANUP(vector_fini) VECTOR(struct frame_query) queries = { 0 };
+	AUTO_FREE bool *is_shared = xcalloc(namer->frames.count, sizeof *is_shared);
+	AUTO_FREE bool *calls_shared = xcalloc(namer->frames.count, sizeof *calls_shared);
+	bool has_shared = false;
+
+	for (frame_id id = 0; id < namer->frames.count; id++)
+		has_shared |= is_shared[id] = name_is_shared(frame_symbol(namer, id));
+	for (stack_id id = 1; has_shared && id < namer->stack_count; id++)
+		if (namer->samples[id] && is_shared[catalog_stack(catalog, id)->frame])
+			calls_shared[caller_frame(catalog, id)] = true;
+	for (frame_id id = 1; has_shared && id < namer->frames.count; id++)
+		if (calls_shared[id] || is_shared[namer->frames.items[id].called])
+			vector_push(&queries, (struct frame_query){ .frame = id });
+	symbolize_frames(namer->profile->images, &(struct symbolize_options){ .callees = true },
+			 queries.items, queries.count);
+	vector_for_each(query, &queries)
+		namer->frames.items[query->frame].callee = query->callee;
+}
+
+/* A frame of shared code, with the one name that its caller's call site gives it, if any. */
+static frame_id exact_frame(struct namer *namer, frame_id id, frame_id caller)
+{
+	struct catalog *catalog = namer->profile->catalog;
+	const string_id callee = namer->frames.items[caller].callee;
+	const uint64_t key = (uint64_t)id << 32 | callee;
+
+	if (!callee || !name_is_shared(frame_symbol(namer, id)))
+		return id;
+	if (map_get(&namer->exact_frames, key))
+		return (frame_id)map_get(&namer->exact_frames, key);
+
+	CLEANUP(buffer_fini) struct buffer member = { 0 };
+	struct frame frame = *catalog_frame(catalog, id);
+	struct place place = *catalog_place(catalog, namer_place(namer, id));
+
+	if (shared_name_find(frame_symbol(namer, id), catalog_text(catalog, callee), &member)) {
+		place.function = catalog_intern_text(catalog, buffer_text(&member));
+		frame.place = catalog_intern_place(catalog, &place);
+		id = add_named_frame(namer, &frame);
+	}
+	map_set(&namer->exact_frames, key, id);
+	return id;
+}
+
+frame_id namer_frame(struct namer *namer, stack_id stack)
+{
+	const struct catalog *catalog = namer->profile->catalog;
+
+	return exact_frame(namer, catalog_stack(catalog, stack)->frame,
+			   caller_frame(catalog, stack));
 }
 
 void namer_resolve(struct namer *namer)
@@ -185,6 +272,7 @@ void namer_resolve(struct namer *namer)
 	const struct symbolize_options wanted = {
 		.inlines = namer->inlines,
 		.lines = namer->details & DETAIL_LINES,
+		.units = namer->labels_namesakes || namer->details & DETAIL_UNITS,
 		.debuginfod = !options->no_debuginfod,
 		.progress = !options->quiet,
 	};
@@ -200,8 +288,6 @@ void namer_resolve(struct namer *namer)
 	for (frame_id id = 0; id < namer->frames.count; id++)
 		if (weights[id])
 			vector_push(&queries, (struct frame_query){ id, weights[id] });
-	free(namer->samples);
-	namer->samples = NULL;
 	symbolize_frames(namer->profile->images, &wanted, queries.items, queries.count);
 	vector_for_each(query, &queries) {
 		namer->frames.items[query->frame].place = query->place;
@@ -209,6 +295,9 @@ void namer_resolve(struct namer *namer)
 		if (query->called)
 			note_called(namer, query);
 	}
+	resolve_callees(namer);
+	free(namer->samples);
+	namer->samples = NULL;
 }
 
 place_id namer_place(const struct namer *namer, frame_id frame)
@@ -232,12 +321,12 @@ static bool is_injected(const char *symbol)
 	       text_starts_with(symbol, "runtime.sigpanic");
 }
 
-frame_id namer_tail_caller(const struct namer *namer, stack_id id)
+frame_id namer_tail_caller(struct namer *namer, stack_id id)
 {
 	const struct catalog *catalog = namer->profile->catalog;
 	const struct stack *stack = catalog_stack(catalog, id);
-	const frame_id called =
-		namer->frames.items[catalog_stack(catalog, stack->callers)->frame].called;
+	const frame_id caller = caller_frame(catalog, id);
+	const frame_id called = namer->frames.items[caller].called;
 
 	if (!called)
 		return 0;
@@ -248,13 +337,13 @@ frame_id namer_tail_caller(const struct namer *namer, stack_id id)
 	const string_id name = catalog_place(catalog, expected->place)->function;
 
 	if (found->image != expected->image)
-		return found->flags & FRAME_IN_KERNEL ? 0 : called;
+		return found->flags & FRAME_IN_KERNEL ? 0 : exact_frame(namer, called, caller);
 	const char *symbol = catalog_text(catalog, place->function);
 
 	if (place->function_offset == expected->offset ||
 	    is_part_of(symbol, catalog_text(catalog, name)) || is_injected(symbol))
 		return 0;
-	return called;
+	return exact_frame(namer, called, caller);
 }
 
 static const char *library_name(struct namer *namer, image_id image)
@@ -286,6 +375,20 @@ static void drop_clone_suffix(struct buffer *name)
 		name->size -= strlen(".cold");
 }
 
+/* Its source file stays the same from build to build. Where that is unknown, its start must do. */
+static void label_namesake(struct namer *namer, const struct frame *frame,
+			   const struct place *place)
+{
+	const struct catalog *catalog = namer->profile->catalog;
+	const uint64_t start = distinguishing_start(namer, frame, place);
+
+	if (place->unit &&
+	    map_get(&namer->namesakes, symbol_hash_stem(catalog_text(catalog, place->function))))
+		buffer_printf(&namer->name, " (%s)", catalog_text(catalog, place->unit));
+	else if (start && !place->has_namesakes)
+		buffer_printf(&namer->name, " (0x%" PRIx64 ")", start);
+}
+
 static function_id make_function(struct namer *namer, const struct frame *frame,
 				 const struct place *place, uint32_t flags)
 {
@@ -301,10 +404,14 @@ static function_id make_function(struct namer *namer, const struct frame *frame,
 			      options_name_style(namer->options));
 	if (namer->options->view == VIEW_DIFF)
 		drop_clone_suffix(&namer->name);
+	if (namer->labels_namesakes)
+		label_namesake(namer, frame, place);
 	function.name = profile_intern_printable(profile, buffer_text(&namer->name));
 	if (!place->function)
 		function.symbol = function.name;
-	return intern_function(namer, &function, distinguishing_start(namer, frame, place));
+	return intern_function(namer, &function,
+			       namer->labels_namesakes ? 0
+						       : distinguishing_start(namer, frame, place));
 }
 
 static function_id find_function(struct namer *namer, const struct frame *frame,
@@ -384,7 +491,7 @@ path_id namer_path(struct namer *namer, stack_id stack, bool inlines)
 
 		if (tail_caller)
 			path = push_frame(namer, path, tail_caller, inlines);
-		path = push_frame(namer, path, catalog_stack(catalog, stack)->frame, inlines);
+		path = push_frame(namer, path, namer_frame(namer, stack), inlines);
 		paths[stack] = path;
 	}
 	return path;

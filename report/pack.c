@@ -172,7 +172,7 @@ static stack_id name_stack(struct packer *packer, stack_id stack)
 	while (packer->pending.count) {
 		stack = packer->pending.items[--packer->pending.count];
 
-		const frame_id id = catalog_stack(catalog, stack)->frame;
+		const frame_id id = namer_frame(packer->namer, stack);
 		const frame_id tail_caller = tail_caller_of(packer, stack);
 		struct frame frame = *catalog_frame(catalog, id);
 
@@ -280,7 +280,7 @@ bool pack_inputs(struct buffer *recording, struct profile *profile, const struct
 	phase_begin(&phase, &profile->progress, "naming functions and packing");
 	vector_extend_to(&packer.named_stacks, profile->catalog->stacks.count);
 	packer.has_room_for_tail_callers = can_double_depths(profile->catalog);
-	packer.namer = namer_new(profile, options, DETAIL_LINES);
+	packer.namer = namer_new(profile, options, DETAIL_LINES | DETAIL_UNITS);
 	vector_for_each(row, &packer.tally.rows)
 		namer_want(packer.namer, row->key.stack, row->weight.samples);
 	namer_resolve(packer.namer);

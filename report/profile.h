@@ -35,7 +35,8 @@ enum function_flag {
 
 /*
  * The name, library and flags identify a function, so it stays one across builds and hosts. Static
- * functions of one name in one image are apart, except in a comparison and in the butterfly.
+ * functions of one name in one image are apart; a comparison and the butterfly add the file to the
+ * name.
  */
 struct function {
 	const char *name;    /* printable; demangled and shortened as the options ask */
@@ -137,6 +138,7 @@ enum detail {
 	DETAIL_NO_INLINES = 1 << 8,    /* nothing would show them, so debug data need not be read */
 	DETAIL_JOINED_PROBES = 1 << 9, /* the hits of all probes are one event */
 	DETAIL_FEW_HOSTS = 1 << 10,    /* among many hosts, it can do without threads and moments */
+	DETAIL_UNITS = 1 << 11,	       /* the source files that tell static functions apart */
 };
 
 /* About all inputs together. Texts are printable, and empty or 0 where no input says. */

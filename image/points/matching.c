@@ -97,23 +97,6 @@ enum symbol_role symbol_role_of(const char *symbol)
 					  : SYMBOL_ENTRY;
 }
 
-size_t symbol_stem_length(const char *symbol)
-{
-	static const char *const suffixes[] = { ".constprop.", ".isra.",       ".part.",
-						".cold",       ".lto_priv.",   ".localalias",
-						".llvm.",      ".specialized." };
-
-	for (const char *at = symbol; (at = strpbrk(at, ".@")); at++) {
-		if (*at == '@')
-			return (size_t)(at - symbol);
-		for (size_t i = 0; i < ARRAY_COUNT(suffixes); i++)
-			if (text_starts_with(at, suffixes[i]) &&
-			    !isalpha((unsigned char)at[strlen(suffixes[i])]))
-				return (size_t)(at - symbol);
-	}
-	return strlen(symbol);
-}
-
 bool path_matches(const char *path, const char *typed)
 {
 	while (text_starts_with(typed, "./") || text_starts_with(typed, "../"))

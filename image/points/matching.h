@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "image/symbols.h"
 
 #include <stdbool.h>
 
@@ -35,9 +36,6 @@ bool typed_name_may_be(const struct typed_name *typed, const char *plain_name);
 enum match typed_name_match(const struct typed_name *typed, const char *symbol);
 
 enum symbol_role symbol_role_of(const char *symbol);
-
-/* The length without the suffix of a clone, part or PLT stub. */
-size_t symbol_stem_length(const char *symbol);
 
 /* Whether `path` ends in `typed`, at a slash. */
 bool path_matches(const char *path, const char *typed);

@@ -1,6 +1,8 @@
 #include "report/views/coverage.h"
 
 #include "base/text.h"
+#include "image/demangle.h"
+#include "image/shared_name.h"
 #include "report/facts.h"
 #include "report/header.h"
 #include "report/views/columns.h"
@@ -10,9 +12,13 @@
 
 struct watched {
 	const struct function *function;
+	const char *name;
 	const char *file; /* its library, where there is no debug data */
 	uint32_t line;
 	uint64_t calls;
+	uint64_t code;	 /* a hash of where it lies */
+	uint64_t count;	 /* of functions: 1, unless it is shared code */
+	uint64_t unsure; /* how many of them may or may not have run */
 };
 
 struct file_share {
@@ -25,12 +31,15 @@ struct coverage {
 	VECTOR(struct watched) functions; /* by file and line */
 	VECTOR(struct file_share) files;
 	struct file_share total;
+	uint64_t unsure;
+	struct string_set names;
 };
 
 static void coverage_fini(struct coverage *coverage)
 {
 	vector_fini(&coverage->functions);
 	vector_fini(&coverage->files);
+	string_set_fini(&coverage->names);
 }
 
 static int compare_watched(const void *left, const void *right)
@@ -40,12 +49,69 @@ static int compare_watched(const void *left, const void *right)
 
 	if (!order)
 		order = COMPARE(a->line, b->line);
-	return order ? order : strcmp(a->function->name, b->function->name);
+	return order ? order : strcmp(a->name, b->name);
+}
+
+static uint64_t hash_member(const struct watched *row, const char *symbol)
+{
+	return row->code ^ hash_bytes(symbol, strlen(symbol));
+}
+
+static const char *keep_name(struct coverage *coverage, const char *symbol,
+			     const struct options *options)
+{
+	CLEANUP(buffer_fini) struct buffer name = { 0 };
+	CLEANUP(buffer_fini) struct buffer shown = { 0 };
+
+	demangle_append(&name, symbol, options_name_style(options));
+	text_append_printable(&shown, buffer_text(&name));
+	return string_set_text(&coverage->names,
+			       string_set_intern(&coverage->names, buffer_text(&shown)));
+}
+
+/*
+ * The row of shared code has the calls that no call site gave to one of its functions. With none,
+ * the functions that lack a row never ran. With some, it is unknown which of them did.
+ */
+static void split_shared(struct coverage *coverage, const struct options *options)
+{
+	CLEANUP(map_fini) struct map own_rows = { 0 };
+	CLEANUP(buffer_fini) struct buffer member = { 0 };
+	CLEANUP(vector_fini) __typeof__(coverage->functions) rows = coverage->functions;
+
+	memset(&coverage->functions, 0, sizeof coverage->functions);
+	vector_for_each(row, &rows)
+		map_set(&own_rows, hash_member(row, row->function->symbol), true);
+	vector_for_each(row, &rows) {
+		bool is_any_known = false;
+
+		if (!name_is_shared(row->function->symbol)) {
+			vector_push(&coverage->functions, *row);
+			continue;
+		}
+		struct watched idle = *row;
+
+		row->count = 0;
+		for (const char *rest = row->function->symbol; shared_name_next(&rest, &member);) {
+			if (map_get(&own_rows, hash_member(row, buffer_text(&member)))) {
+				is_any_known = true;
+			} else if (row->calls) {
+				row->count++;
+			} else {
+				idle.name = keep_name(coverage, buffer_text(&member), options);
+				vector_push(&coverage->functions, idle);
+			}
+		}
+		row->unsure = row->count - (row->count && !is_any_known);
+		coverage->unsure += row->unsure;
+		if (row->calls)
+			vector_push(&coverage->functions, *row);
+	}
 }
 
 /* Static functions of one name are told apart by their files. */
 static void list_functions(struct coverage *coverage, const struct profile *profile,
-			   const struct profile_event *event)
+			   const struct profile_event *event, const struct options *options)
 {
 	CLEANUP(key_set_fini) struct key_set keys = { 0 };
 
@@ -53,26 +119,31 @@ static void list_functions(struct coverage *coverage, const struct profile *prof
 		const struct location *location =
 			profile_location(profile, profile_path(profile, entry->path)->location);
 		const struct function *function = profile_function(profile, location->function);
+		const struct frame *frame = catalog_frame(profile->catalog, location->frame);
 		const uint32_t key[] = { location->function, location->file };
 		const uint32_t index = key_set_intern(&keys, key, sizeof key);
 
 		if (index == coverage->functions.count)
 			vector_push(&coverage->functions,
 				    (struct watched){
-					    function,
-					    location->file
-						    ? catalog_text(profile->catalog, location->file)
-						    : function->library,
-					    location->line });
+					    .function = function,
+					    .name = function->name,
+					    .file = location->file ? catalog_text(profile->catalog,
+										  location->file)
+								   : function->library,
+					    .line = location->line,
+					    .code = hash_u64(frame->offset) + frame->image,
+					    .count = 1 });
 		coverage->functions.items[index].calls += entry->weight.calls;
 	}
+	split_shared(coverage, options);
 	vector_sort(&coverage->functions, compare_watched);
 }
 
 static void count_function(struct file_share *share, const struct watched *function)
 {
-	share->count++;
-	share->ran += function->calls != 0;
+	share->count += function->count;
+	share->ran += function->calls ? function->count - function->unsure : 0;
 }
 
 static void list_files(struct coverage *coverage)
@@ -127,9 +198,25 @@ static void print_uncalled(FILE *out, const struct coverage *coverage,
 	vector_for_each(function, &coverage->functions) {
 		if (function->calls)
 			continue;
-		columns_put(&columns, NULL, "%s", function->function->name);
+		columns_put(&columns, NULL, "%s", function->name);
 		columns_put(&columns, NULL, "%s%s%.0" PRIu32, printable(&room, function->file),
 			    function->line ? ":" : "", function->line);
+	}
+	putc('\n', out);
+	columns_print(out, &columns);
+}
+
+static void print_unsure(FILE *out, const struct coverage *coverage, const struct options *options)
+{
+	CLEANUP(columns_fini) struct columns columns = { options };
+
+	columns_add_number(&columns, "Calls", 0);
+	columns_add_text(&columns, "Ran, but as which function is unknown");
+	vector_for_each(function, &coverage->functions) {
+		if (!function->unsure)
+			continue;
+		columns_put(&columns, NULL, "%" PRIu64, function->calls);
+		columns_put(&columns, NULL, "%s", function->name);
 	}
 	putc('\n', out);
 	columns_print(out, &columns);
@@ -146,17 +233,24 @@ static void write_text(FILE *out, const struct coverage *coverage, const struct 
 			"#\n# Of %" PRIu64 " functions that were watched, %" PRIu64
 			" ran (%.2f%%)\n",
 			total->count, total->ran, percent_ran(total));
+		if (coverage->unsure)
+			fprintf(out,
+				"# Up to %" PRIu64
+				" more may have run, since they share code that did\n",
+				coverage->unsure);
 	}
 	print_files(out, coverage, options);
-	if (total->ran < total->count)
+	if (total->ran + coverage->unsure < total->count)
 		print_uncalled(out, coverage, options);
+	if (coverage->unsure)
+		print_unsure(out, coverage, options);
 }
 
 static void write_functions(struct fields *fields, const struct coverage *coverage)
 {
 	vector_for_each(function, &coverage->functions) {
 		fields_begin(fields);
-		fields_text(fields, "symbol", function->function->name);
+		fields_text(fields, "symbol", function->name);
 		fields_text(fields, "dso", function->function->library);
 		fields_text(fields, "file", function->file);
 		fields_number(fields, "line", function->line);
@@ -183,6 +277,7 @@ static void write_json(FILE *out, const struct coverage *coverage, const struct 
 	json_begin_object(&json, NULL);
 	json_bool(&json, "complete", facts_are_complete(&profile->facts));
 	write_share(&json, "total", &coverage->total);
+	json_unsigned(&json, "may_have_run", coverage->unsure);
 	json_begin_array(&json, "files");
 	vector_for_each(share, &coverage->files)
 		write_share(&json, NULL, share);
@@ -204,7 +299,7 @@ bool coverage_write(FILE *out, const struct profile *profile, const struct optio
 				 "function that ran");
 		return error_remedy(error, "record with 'cgrec --count-calls'");
 	}
-	list_functions(&coverage, profile, event);
+	list_functions(&coverage, profile, event, options);
 	list_files(&coverage);
 	if (options->format == FORMAT_CSV) {
 		fputs("symbol,dso,file,line,calls\n", out);

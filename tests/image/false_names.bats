@@ -58,3 +58,65 @@ name_at() {
 	assert_share folded '\[cut\].*;worker' 0 0
 	assert_share folded ';(memset|_*(sig)?setjmp|vfork);.*worker' 0 0
 }
+
+# build_folded COMPILER LINKER [FLAG]...
+build_folded() {
+	need "$1" "ld.$2"
+	"$1" -O2 -ffunction-sections -fuse-ld="$2" -Wl,--icf=all "${@:3}" "$PROGRAMS/folded.c" -o program
+}
+
+@test "folded functions are told apart by the call site, or else shown with each name" {
+	for tools in 'clang lld -g' 'gcc gold -gdwarf-4' 'gcc gold -g -gsplit-dwarf'; do
+		# shellcheck disable=SC2086 # several words
+		build_folded $tools
+		record ./program
+		cgreport --pack -o packed.data
+		for input in cg.data '--no-inline cg.data' packed.data; do
+			# shellcheck disable=SC2086 # several words
+			fold $input
+			assert_share folded ';main;direct_ran(;|$)' 10
+			assert_share folded ';main;\[shared\] pointer_idle \| pointer_ran(;|$)' 10
+			assert_share folded ';main;(real|nickname)(;|$)' 10
+			assert_share folded 'direct_idle' 0 0
+		done
+	done
+	assert_contains "$(cgreport --stdio --symbols pointer_ran)" '[shared] pointer_idle'
+}
+
+@test "with no debug data folded functions show each name, and an alias does not" {
+	build_folded clang lld -DALIAS=weak,
+	record ./program
+	fold
+	assert_share folded ';main;\[shared\] direct_idle \| direct_ran(;|$)' 10
+	assert_share folded ';main;real(;|$)' 10
+}
+
+@test "static functions that gcc folds are told apart, in C and C++" {
+	need g++
+	for compiler in gcc 'g++ -x c++'; do
+		$compiler -O2 -g -DLINKAGE=static "$PROGRAMS/folded.c" -o program
+		record ./program
+		fold --short-names
+		assert_share folded ';main;direct_ran(;|$)' 10
+		assert_share folded 'direct_idle|shared\]' 0 0
+	done
+}
+
+@test "a library's folded function is named by the stub that its caller used" {
+	build_folded clang lld -shared -fPIC -Dmain=unused
+	echo 'void direct_ran(long); int main(void) { direct_ran(100000000); }' >user.c
+	cc user.c "$PWD/program" -o user
+	record ./user
+	fold
+	assert_share folded ';main;direct_ran(;|$)' 50
+}
+
+@test "calls and coverage claim no function that only shares code with one that ran" {
+	build_folded clang lld -g
+	cgrec -q --count-calls ./program
+	assert_equal "$(cgreport --coverage --format csv | cut -d, -f1,5 | LC_ALL=C sort | xargs)" \
+		'[shared] pointer_idle | pointer_ran,1 direct_idle,0 direct_ran,1 main,1 real,1 symbol,calls unused_one,0 unused_two,0'
+	run -0 cgreport --coverage
+	assert_contains "$output" 'Of 8 functions that were watched, 4 ran'
+	assert_contains "$output" 'Up to 1 more may have run'
+}

@@ -6,13 +6,15 @@ setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	cc -O2 -g "$SOURCE/bench/workloads/qsort.c" -o qsort
 	cc -O2 -g -fno-omit-frame-pointer "$SOURCE/tests/report/programs/split.c" -o split
-	cc -c -DOTHER "$SOURCE/tests/report/programs/namesakes.c" -o other.o
+	cp "$SOURCE/tests/report/programs/namesakes.c" other.c
+	cc -c -DOTHER other.c
 	cc "$SOURCE/tests/report/programs/namesakes.c" other.o -o namesakes
+	cc other.o "$SOURCE/tests/report/programs/namesakes.c" -o relinked
 }
 
 setup() {
 	common_setup
-	cp "$BATS_FILE_TMPDIR"/{qsort,split,namesakes} .
+	cp "$BATS_FILE_TMPDIR"/{qsort,split,namesakes,relinked} .
 }
 
 assert_sorts() {
@@ -79,14 +81,18 @@ assert_sorts() {
 	assert_share stacks ';main;run_sorts;sort_once' 90
 }
 
-@test "static functions of one name have a row each, also once packed, but compare as one" {
+@test "static functions of one name have a row each, also once packed, and compare by file" {
 	cgrec -q -- ./namesakes
 	cgreport --pack -o packed.data
 	for file in cg.data packed.data; do
 		assert_equal "$(body -g none $file | grep -c ' work$')" 2
 	done
-	assert_equal "$(body --diff packed.data | grep -c ' work$')" 1
-	assert_equal "$(body --butterfly | grep -cx work)" 1
+	cgrec -q -o relinked.data -- ./relinked
+	for file in cg.data packed.data; do
+		assert_equal "$(body --butterfly $file | grep '^work' | sort | xargs)" 'work (namesakes.c) work (other.c)'
+		cgreport --diff $file --format json relinked.data >diff.json
+		assert_equal "$(grep -o 'work [^"]*' diff.json | sort | xargs)" 'work (namesakes.c) work (other.c)'
+	done
 }
 
 @test "the flat table equals perf report's, sample for sample" {
