@@ -16,5 +16,8 @@ KEPT=$BATS_TEST_DIRNAME/recordings
 }
 
 @test "a kept packed recording gives the same stacks" {
-	cgreport --format folded "$KEPT/v1-packed.data" | diff - "$KEPT/v1-packed.folded"
+	local version
+	for version in 1 2; do
+		cgreport --format folded "$KEPT/v$version-packed.data" | diff - "$KEPT/v$version-packed.folded"
+	done
 }

@@ -89,6 +89,8 @@ static void describe(const struct catalog *catalog, const struct event *event, s
 
 	buffer_printf(out, "%u %" PRIu64 " %u %u/%u %s:", event->kind, event->time, event->cpu,
 		      event->task.pid, event->task.tid, catalog_text(catalog, event->task.comm));
+	if (event->task.user)
+		buffer_printf(out, "as %s:", catalog_text(catalog, event->task.user));
 	if (event->kind == EVENT_FACT)
 		buffer_printf(out, "%s %s %" PRIu64, event->fact.key, event->fact.text,
 			      event->fact.number);
@@ -213,6 +215,7 @@ static void write_random_event(struct trial *trial, struct writer *writer)
 	event.cpu = pick(trial, 4) - 1;
 	event.task = (struct task){ .pid = 100, .tid = 100 + pick(trial, THREADS) };
 	event.task.comm = pick_name(trial, "worker", 2);
+	event.task.user = pick(trial, 2) ? pick_name(trial, "1000:", 2) : 0;
 	if (event.kind == EVENT_SAMPLE)
 		pick_sample(trial, &event, &user);
 	if (event.kind == EVENT_FACT)
