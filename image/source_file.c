@@ -206,7 +206,7 @@ enum source_result source_file_read(const struct search *search, const char *pat
 	enum source_result result = SOURCE_NOT_FOUND;
 
 	/* The longest ending first, in every folder, since base names repeat. */
-	for (const char *ending = path; ending; ending = strchr(ending, '/')) {
+	for (const char *ending = path; *ending; ending = strchrnul(ending, '/')) {
 		ending += strspn(ending, "/");
 		vector_for_each(folder, &search->source_dirs)
 			if (read_under(search, *folder, ending, users, out) == SOURCE_READ)

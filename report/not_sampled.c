@@ -40,17 +40,17 @@ static void append_causes(struct buffer *text, const struct profile_facts *facts
 				   "cgrec --check");
 		return;
 	}
-	if (event->sampled_flags & COUNTER_NO_USER)
-		buffer_append_text(text, "; the event leaves out user code, so record without :k");
 	if (lacks_kernel && facts->kernel_time)
 		buffer_printf(text, "; the kernel ran for %s",
 			      number_format_duration(facts->kernel_time).text);
 	else if (lacks_kernel)
 		buffer_append_text(text, "; it may be in the kernel");
 	if (lacks_kernel)
-		buffer_append_text(
-			text,
-			", which needs root or 'sysctl kernel.perf_event_paranoid=1', and no :u");
+		buffer_append_text(text, ", which is sampled as root or after 'sysctl "
+					 "kernel.perf_event_paranoid=1'");
+	if (!(event->sampled_flags & COUNTER_IN_NANOSECONDS))
+		buffer_append_text(text,
+				   "; events may have had to share a counter, so record fewer");
 	if (!lacks_kernel || !profile_measures_time(event) ||
 	    facts->kernel_time < value - value / 4)
 		buffer_append_text(text,

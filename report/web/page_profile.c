@@ -67,9 +67,27 @@ static void renumber_in_preorder(struct page_tree *tree, const struct call_tree 
 		vector_push(&tree->entry_nodes, renumbered[*leaf]);
 }
 
+/* By location. The caller frees it. What the filters left out must not reach the page. */
+static bool *find_shown_locations(const struct profile *profile)
+{
+	AUTO_FREE bool *paths = xcalloc(profile->paths.count, sizeof *paths);
+	bool *locations = xcalloc(profile->locations.count, sizeof *locations);
+
+	vector_for_each(event, &profile->events)
+		for (const struct profile_event *side = event; side; side = side->base)
+			vector_for_each(entry, &side->entries)
+				paths[entry->path] = true;
+	for (path_id id = (path_id)profile->paths.count - 1; id; id--) {
+		paths[profile_path(profile, id)->callers] |= paths[id];
+		locations[profile_path(profile, id)->location] |= paths[id];
+	}
+	return locations;
+}
+
 static void page_tree_build(struct page_tree *tree, const struct profile *profile)
 {
 	AUTO_FREE uint32_t *labels = xcalloc(profile->locations.count, sizeof *labels);
+	AUTO_FREE bool *is_shown = find_shown_locations(profile);
 	CLEANUP(vector_fini) VECTOR(struct entry) entries = { 0 };
 	CLEANUP(vector_fini) VECTOR(uint32_t) tops = { 0 };
 	CLEANUP(call_tree_fini) struct call_tree calls = { 0 };
@@ -78,8 +96,9 @@ static void page_tree_build(struct page_tree *tree, const struct profile *profil
 	for (location_id id = 1; id < profile->locations.count; id++) {
 		const struct location *at = profile_location(profile, id);
 
-		labels[id] =
-			intern_site(tree, (struct page_site){ at->function, at->file, at->line });
+		if (is_shown[id])
+			labels[id] = intern_site(
+				tree, (struct page_site){ at->function, at->file, at->line });
 	}
 	vector_for_each(event, &profile->events)
 		for (const struct profile_event *side = event; side; side = side->base)
@@ -103,7 +122,8 @@ static enum page_kind function_kind(const struct function *function)
 	return function->flags & FUNCTION_IN_KERNEL ? KIND_KERNEL : KIND_USER;
 }
 
-static void write_functions(struct json *json, const struct profile *profile)
+static void write_functions(struct json *json, const struct profile *profile,
+			    const struct key_set *sites)
 {
 	struct row {
 		string_id library;
@@ -112,13 +132,19 @@ static void write_functions(struct json *json, const struct profile *profile)
 	};
 	CLEANUP(string_set_fini) struct string_set libraries = { 0 };
 	CLEANUP(vector_fini) VECTOR(struct row) rows = { 0 };
+	AUTO_FREE bool *is_shown = xcalloc(profile->functions.count, sizeof *is_shown);
 
+	for (uint32_t id = 0; id < key_set_count(sites); id++) {
+		const struct page_site *site = key_set_at(sites, id, sizeof *site);
+
+		is_shown[site->function] = true;
+	}
 	json_begin_object(json, "functions");
 	json_begin_array(json, "name");
 	json_string(json, NULL, "all");
 	vector_push(&rows, (struct row){ .kind = KIND_LABEL });
 	for (function_id id = 1; id < profile->functions.count; id++) {
-		const struct function *function = profile_function(profile, id);
+		const struct function *function = profile_function(profile, is_shown[id] ? id : 0);
 
 		json_string(json, NULL, function->name);
 		vector_push(&rows, (struct row){ string_set_intern(&libraries, function->library),
@@ -174,7 +200,7 @@ void page_write_profile(struct json *json, const struct profile *profile,
 
 	page_tree_build(&tree, profile);
 	json_begin_object(json, "profile");
-	write_functions(json, profile);
+	write_functions(json, profile, &tree.sites);
 	write_threads(json, profile);
 	page_write_sites(json, profile, options, &tree.sites);
 	json_begin_object(json, "nodes");

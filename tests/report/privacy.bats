@@ -82,6 +82,15 @@ assert_withheld() {
 	assert_shown packed.data
 }
 
+@test "a page holds neither the names nor the source of what the filters left out" {
+	make_data cg.data <<<"9 main;hidden_job#$PWD/private/file:3"$'\n5 main;open_job'
+	assert_contains "$(cgreport --format html --source-dir private)" SECRET
+	run -0 cgreport --format html --source-dir private --ignore hidden
+	assert_contains "$output" open_job
+	assert_lacks "$output" hidden_job
+	assert_lacks "$output" SECRET
+}
+
 @test "a path that only the recording vouches for must be open to all" {
 	make_data cg.data <<<"9 main#$PWD/private/file:3"
 	assert_withheld

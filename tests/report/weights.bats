@@ -48,6 +48,7 @@ total_of() { awk '{ total += $NF } END { print total + 0 }'; }
 
 @test "the kernel's time is named as the cause, in place of the line of older recordings" {
 	make_data cg.data <<-END
+	fact sampler perf
 	number user-time 30000000
 	number kernel-time 10000000
 	counter 0 3 cpu-clock:u
@@ -55,7 +56,7 @@ total_of() { awk '{ total += $NF } END { print total + 0 }'; }
 	unsampled 10000000
 	END
 	run -0 cgreport
-	assert_contains "$output" "Not sampled: 10.0 ms, 25.00% of the total; the kernel ran for 10.0 ms, which needs root"
+	assert_contains "$output" "Not sampled: 10.0 ms, 25.00% of the total; the kernel ran for 10.0 ms, which is sampled as root"
 	assert_lacks "$output" "Unseen"
 	assert_lacks "$output" "raise -F"
 }
