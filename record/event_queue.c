@@ -31,15 +31,35 @@ void event_queue_add_number(struct event_queue *queue, const char *key, uint64_t
 		(struct fact){ .key = key, .text = "", .number = number };
 }
 
-void event_queue_add_note(struct event_queue *queue, const char *format, ...)
+static PRINTF_LIKE(2, 0) const
+	char *add_note(struct event_queue *queue, const char *format, va_list arguments)
 {
 	CLEANUP(buffer_fini) struct buffer text = { 0 };
+
+	buffer_vprintf(&text, format, arguments);
+	event_queue_add_text(queue, FACT_NOTE, buffer_text(&text));
+	return vector_last(&queue->events).fact.text;
+}
+
+void event_queue_add_note(struct event_queue *queue, const char *format, ...)
+{
 	va_list arguments;
 
 	va_start(arguments, format);
-	buffer_vprintf(&text, format, arguments);
+	add_note(queue, format, arguments);
 	va_end(arguments);
-	event_queue_add_text(queue, FACT_NOTE, buffer_text(&text));
+}
+
+void event_queue_add_warning(struct event_queue *queue, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+
+	const char *text = add_note(queue, format, arguments);
+
+	va_end(arguments);
+	event_queue_add(queue, EVENT_WARNING, (struct task){ 0 })->warning = text;
 }
 
 bool event_queue_take(struct event_queue *queue, uint64_t time, struct event *event)

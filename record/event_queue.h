@@ -20,6 +20,9 @@ void event_queue_add_number(struct event_queue *queue, const char *key, uint64_t
 /* A sentence for the report's header, which cgrec also prints. */
 void event_queue_add_note(struct event_queue *queue, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* The same, for one that tells of something lost or miscounted, which -q does not hide. */
+void event_queue_add_warning(struct event_queue *queue, const char *format, ...) PRINTF_LIKE(2, 3);
+
 /* Takes the oldest event, stamped with `time`, or returns false. */
 bool event_queue_take(struct event_queue *queue, uint64_t time, struct event *event);
 

@@ -115,10 +115,12 @@ static struct sampler *open_sampler(struct pipeline *pipeline, struct command *c
 	    !choice_is_possible(options, &abilities, error)) {
 		if (options->sampler != SAMPLER_ANY || requests.count)
 			return NULL;
+		if (pipeline->probes)
+			probes_note_lack_of_perf(pipeline->probes);
 		return record_options_sample_time(options) || options->events.count ||
 				       options->trace_groups.count
 			       ? fall_back_to_preload(pipeline, command, error)
-			       : probes_idle_sampler_new(pipeline->probes);
+			       : probes_idle_sampler_new();
 	}
 	if (!choice_make(options, &abilities, &pipeline->own_events, &requests, error))
 		return NULL;
@@ -170,7 +172,11 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 
 static void deliver(struct pipeline *pipeline, const struct event *event)
 {
-	if (UNLIKELY(event->kind == EVENT_FACT) && text_equal(event->fact.key, FACT_NOTE))
+	/* Each warning comes as a note too. */
+	if (UNLIKELY(event->kind == EVENT_WARNING) && pipeline->options->quiet)
+		vector_push(&pipeline->notes, event->warning);
+	if (UNLIKELY(event->kind == EVENT_FACT) && text_equal(event->fact.key, FACT_NOTE) &&
+	    !pipeline->options->quiet)
 		vector_push(&pipeline->notes,
 			    event_queue_keep_text(&pipeline->own_events, event->fact.text));
 	pipeline->time = event->time;

@@ -56,7 +56,7 @@ static void set_sampling(struct session *session, bool sampling)
 
 static void print_notes(struct session *session)
 {
-	if (!session->pipeline.notes.count || session->options->quiet)
+	if (!session->pipeline.notes.count)
 		return;
 	status_line_clear(&session->status);
 	vector_for_each(note, &session->pipeline.notes)
@@ -89,10 +89,11 @@ static void examine_program(struct pipeline *pipeline, const char *name)
 		return;
 	image_store_preload(pipeline->images, path);
 	if (!pipeline->sampler->lacks_perf_events && command_hides_from_sampling(path))
-		event_queue_add_note(&pipeline->own_events,
-				     "%s is set-ID or unreadable, so the kernel stops sampling "
-				     "as it starts; record it as its owner, or with sudo cgrec -a",
-				     path);
+		event_queue_add_warning(
+			&pipeline->own_events,
+			"%s is set-ID or unreadable, so the kernel stops sampling "
+			"as it starts; record it as its owner, or with sudo cgrec -a",
+			path);
 }
 
 static bool begin(struct session *session)

@@ -14,8 +14,9 @@ struct probe_site {
 	const char *symbol;   /* the function that holds it, as the symbol table spells it */
 	uint64_t symbol_offset;
 	bool is_thumb;
-	bool is_shared;	  /* other paths may reach it too, so its hits are an upper bound */
-	const char *file; /* NULL with no debug data */
+	bool is_shared;		/* other paths may reach it too, so its hits are an upper bound */
+	bool is_optimised_line; /* the compiler may have moved, merged or dropped runs of it */
+	const char *file;	/* NULL with no debug data */
 	uint32_t line;
 };
 

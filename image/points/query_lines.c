@@ -11,9 +11,12 @@ static void find_line(struct query *query, const struct routine *routine, struct
 
 	statements_find(routine, line, &query->found);
 	query_keep_found(query, routine, &line);
-	for (size_t i = before; i < query->sites.count; i++)
-		query->sites.items[i].is_shared =
-			statements_is_shared(routine, line, query->sites.items[i].address);
+	for (size_t i = before; i < query->sites.count; i++) {
+		struct probe_site *site = &query->sites.items[i];
+
+		site->is_shared = statements_is_shared(routine, line, site->address);
+		site->is_optimised_line = routine->is_optimised;
+	}
 }
 
 /* `lines` have code; they and `line` are shown less `base`, after `prefix`. */

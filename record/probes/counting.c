@@ -27,10 +27,11 @@ static void warn_of_loops(struct probes *probes, const site_list *functions)
 	CLEANUP(buffer_fini) struct buffer names = { 0 };
 
 	if (functions->count)
-		probes_warn(probes,
-			    "the counts of %s are upper bounds, since a loop leads to the first "
-			    "instruction; build with -pg to tell its rounds from calls",
-			    name_functions(functions, &names));
+		event_queue_add_warning(
+			&probes->queue,
+			"the counts of %s are upper bounds, since a loop leads to the first "
+			"instruction; build with -pg to tell its rounds from calls",
+			name_functions(functions, &names));
 }
 
 static bool start_preload(struct probes *probes, const struct patch_plan *plan, struct error *error)
@@ -82,8 +83,9 @@ static void give_up_on(struct probes *probes, const site_list *functions, const 
 	CLEANUP(buffer_fini) struct buffer names = { 0 };
 
 	probes_add_loss(probes, 0);
-	probes_warn(probes, "calls of %s are not counted: no jump fits at the entry, %s; %s",
-		    name_functions(functions, &names), why->cause, why->remedy);
+	event_queue_add_warning(&probes->queue,
+				"calls of %s are not counted: no jump fits at the entry, %s; %s",
+				name_functions(functions, &names), why->cause, why->remedy);
 	stop_watching(probes, functions);
 }
 

@@ -1,4 +1,4 @@
-#include "record/probes/state.h"
+#include "record/probes/probes.h"
 
 #include <poll.h>
 
@@ -34,14 +34,10 @@ static void idle_finish(struct sampler *sampler)
 	((struct idle_sampler *)sampler)->is_finished = true;
 }
 
-struct sampler *probes_idle_sampler_new(struct probes *probes)
+struct sampler *probes_idle_sampler_new(void)
 {
 	struct idle_sampler *idle = xcalloc(1, sizeof *idle);
 
-	if (probes->preload)
-		event_queue_add_note(&probes->queue,
-				     "without perf events, a run with a cleared environment or as "
-				     "another user goes unseen, and is not counted");
 	idle->sampler = (struct sampler){ { idle_next, idle_free },
 					  .apply = idle_apply,
 					  .wait = idle_wait,

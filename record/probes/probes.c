@@ -6,19 +6,6 @@
 /* How long the command's last forks may take to show, or a child's exec to load the library. */
 #define SETTLE_NS (100 * NS_PER_MS)
 
-void probes_warn(struct probes *probes, const char *format, ...)
-{
-	CLEANUP(buffer_fini) struct buffer text = { 0 };
-	va_list arguments;
-
-	va_start(arguments, format);
-	buffer_vprintf(&text, format, arguments);
-	va_end(arguments);
-	event_queue_add_note(&probes->queue, "%s", buffer_text(&text));
-	if (probes->options->quiet)
-		print_notice("%s", buffer_text(&text));
-}
-
 static struct perf_request request_for(struct probes *probes, const char *spec)
 {
 	return (struct perf_request){
@@ -39,14 +26,22 @@ static bool resolve(struct probes *probes, const struct subject *subject, const 
 		    site_list *sites, struct error *error)
 {
 	const size_t first = sites->count;
-	bool is_shared = false;
+	bool is_shared = false, is_optimised = false;
 
 	if (!subject->points || !points_resolve(subject->points, spec, sites, error))
 		return false;
-	for (size_t i = first; i < sites->count; i++)
+	for (size_t i = first; i < sites->count; i++) {
 		is_shared |= sites->items[i].is_shared;
+		is_optimised |= sites->items[i].is_optimised_line;
+	}
+	if (is_optimised)
+		event_queue_add_note(
+			&probes->queue,
+			"%s is optimised, so its hits are the runs of its machine code, which may "
+			"be more or fewer than the line's; for those, build with -O0",
+			spec);
 	if (is_shared)
-		probes_warn(probes, "%s " SHARED_SITE_WARNING, spec);
+		event_queue_add_warning(&probes->queue, "%s " SHARED_SITE_WARNING, spec);
 	return true;
 }
 
@@ -143,8 +138,8 @@ static bool prepare(struct probes *probes, struct error *error)
 	    (asked->count_calls && !probes_prepare_counting(probes, error)))
 		return false;
 	if (!traps_watch_for_repeats(&probes->traps, &probes->subject))
-		probes_warn(
-			probes,
+		event_queue_add_warning(
+			&probes->queue,
 			"the counts are upper bounds, since Go can repeat a hit and no hardware "
 			"breakpoint is left to tell; watch one place fewer, or run cgrec with "
 			"sudo");
@@ -202,6 +197,14 @@ void probes_add_requests(const struct probes *probes, request_list *requests)
 bool probes_need_perf(const struct probes *probes)
 {
 	return probes->traps.requests.count;
+}
+
+void probes_note_lack_of_perf(struct probes *probes)
+{
+	if (probes->preload)
+		event_queue_add_note(&probes->queue,
+				     "without perf events, a run with a cleared environment or as "
+				     "another user goes unseen, and is not counted");
 }
 
 bool probes_await_children(struct probes *probes)

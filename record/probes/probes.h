@@ -26,11 +26,13 @@ void probes_add_requests(const struct probes *probes, request_list *requests);
 /* Whether any place is watched through a perf event. */
 bool probes_need_perf(const struct probes *probes);
 
+void probes_note_lack_of_perf(struct probes *probes);
+
 /* Call it often once the command has ended, until it says to stop waiting for what that started. */
 bool probes_await_children(struct probes *probes);
 
 /* A sampler that takes no samples, for counting where there are no perf events. */
-struct sampler *probes_idle_sampler_new(struct probes *probes);
+struct sampler *probes_idle_sampler_new(void);
 
 /* Starts counting. The stage owns `inner`, even if this fails. */
 struct source *probes_stage_new(struct probes *probes, struct source *inner, struct tasks *tasks,

@@ -56,10 +56,10 @@ static void check_breakpoints(struct stage *stage, const struct mapping *mapping
 			continue;
 		stage->is_misplaced = true;
 		probes_add_loss(stage->probes, 0);
-		probes_warn(stage->probes,
-			    "a process has %s at another address, which the hardware "
-			    "breakpoints miss; run cgrec with sudo",
-			    mapping->path);
+		event_queue_add_warning(&stage->probes->queue,
+					"a process has %s at another address, which the hardware "
+					"breakpoints miss; run cgrec with sudo",
+					mapping->path);
 	}
 }
 
@@ -215,8 +215,10 @@ static void finish_counts(struct stage *stage)
 
 	if (probes->command_ended_at && probes_have_survivors(probes)) {
 		probes_add_loss(probes, 0);
-		probes_warn(probes, "a process that the command started still runs, and its later "
-				    "calls are not counted; make the command wait for it");
+		event_queue_add_warning(
+			&probes->queue,
+			"a process that the command started still runs, and its later "
+			"calls are not counted; make the command wait for it");
 	}
 	if (probes->kernel_calls) {
 		kernel_calls_stop(probes->kernel_calls);
@@ -227,12 +229,13 @@ static void finish_counts(struct stage *stage)
 	    preload_subject_starts(probes->preload) >= stage->subject_starts)
 		return;
 	probes_add_loss(probes, 0);
-	probes_warn(probes,
-		    "%u of the %u runs of %s were not counted: the counting library did "
-		    "not load, as after a change of environment or user, or was not allowed "
-		    "to change code",
-		    stage->subject_starts - preload_subject_starts(probes->preload),
-		    stage->subject_starts, text_base_name(probes->subject.real_path));
+	event_queue_add_warning(
+		&probes->queue,
+		"%u of the %u runs of %s were not counted: the counting library did "
+		"not load, as after a change of environment or user, or was not allowed "
+		"to change code",
+		stage->subject_starts - preload_subject_starts(probes->preload),
+		stage->subject_starts, text_base_name(probes->subject.real_path));
 }
 
 static enum pull stage_next(struct source *source, struct event *event, struct error *error)

@@ -29,9 +29,6 @@ bool probes_prepare_counting(struct probes *probes, struct error *error);
 /* Whether a process that the command started can still make calls that are counted. */
 bool probes_have_survivors(const struct probes *probes);
 
-/* A note on why some count is only a bound, which is printed even under -q. */
-void probes_warn(struct probes *probes, const char *format, ...) PRINTF_LIKE(2, 3);
-
 static inline void probes_add_loss(struct probes *probes, uint64_t count)
 {
 	event_queue_add(&probes->queue, EVENT_LOSS, (struct task){ 0 })->loss =

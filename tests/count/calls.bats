@@ -146,8 +146,12 @@ play() {
 	# shellcheck disable=SC2016 # a constant, not a variable
 	printf '%s\n' '.globl main; .type main, @function' 'main: mov $0, %eax; dec %edi; jns main' \
 		'pop %rcx; jmp *%rcx; .size main, . - main' | cc -Wa,--noexecstack -xassembler - -o spin
-	run -0 record --count-calls -- ./spin
+	run -0 record -q --count-calls -- ./spin
 	assert_contains "$output" 'the counts of main are upper bounds'
+	assert_contains "$(cgreport --butterfly)" 'the counts of main are upper bounds'
+	need_breakpoints
+	run -0 record -q --probe main -- ./spin
+	assert_contains "$output" 'upper bound'
 }
 
 @test "a case of a switch among the first instructions is not patched over" {

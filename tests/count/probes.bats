@@ -19,6 +19,7 @@ setup() {
 	assert_equal "$(hits "$line" 'scene_repeat;repeat ')" 300
 	run -0 cgreport --stdio
 	assert_matches "$output" 'cpu-clock|cycles'
+	assert_contains "$output" "$line is optimised"
 }
 
 @test "calls of a running process are counted, in its later threads too" {

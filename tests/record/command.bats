@@ -145,7 +145,7 @@ load record
 	need_root
 	chown 1234 workload
 	chmod u+s workload
-	run -0 cgrec -- ./workload split 1
+	run -0 cgrec -q -- ./workload split 1
 	assert_contains "$output" './workload is set-ID'
 }
 
