@@ -121,7 +121,7 @@ load record
 
 @test "the status line leaves the command's output and its prompt alone" {
 	need tmux
-	terminal new-session -d -x 100 -y 8 env PATH="$PATH" bash --norc
+	terminal new-session -d -x 150 -y 8 env PATH="$PATH" bash --norc
 	echo 'printf "name? "; read -r name; seq 20; echo "hi $name"' >ask
 	terminal send-keys 'cgrec -- sh ask' Enter
 	wait_until screen_has 'recording, .* sample'
