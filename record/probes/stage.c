@@ -1,6 +1,7 @@
 /* Keeps the target's hits, sums its calls, and says when either may have been missed. */
 #include "base/clock.h"
 #include "base/text.h"
+#include "record/machine.h"
 #include "record/probes/repeats.h"
 #include "record/probes/state.h"
 
@@ -32,6 +33,7 @@ struct stage {
 	struct map starting; /* the processes whose next mapping is their program */
 	uint32_t subject_starts;
 	bool is_misplaced;
+	id_list cpus; /* online at the last look, while counts are taken CPU by CPU */
 	uint64_t time;
 	enum pull ending; /* what to return once the queue and the sums are out */
 	uint64_t due;	  /* what came with a PULL_WAIT */
@@ -179,6 +181,36 @@ static bool admit(struct stage *stage, struct event *event)
 	return kind == COUNTER_PROBE;
 }
 
+static bool counts_by_cpu(const struct probes *probes)
+{
+	vector_for_each(request, &probes->traps.requests)
+		if (request->scope == REQUEST_EVERY_CPU ||
+		    probes->options->target.kind == TARGET_SYSTEM)
+			return true;
+	return probes->kernel_calls;
+}
+
+/* Nothing watches a CPU in its first moments. */
+static void check_cpus(struct stage *stage)
+{
+	CLEANUP(vector_fini) id_list before = stage->cpus;
+
+	stage->cpus = (id_list){ 0 };
+	machine_list_cpus(&stage->cpus);
+	vector_for_each(cpu, &stage->cpus) {
+		if (id_list_has(&before, *cpu))
+			continue;
+		probes_add_loss(stage->probes, 0);
+		event_queue_add_warning(&stage->probes->queue,
+					"CPU %u came online, and calls on it may be missing; keep "
+					"it online, or offline, throughout",
+					*cpu);
+		vector_fini(&stage->cpus);
+		stage->cpus = (id_list){ 0 };
+		return;
+	}
+}
+
 static void flush(struct stage *stage)
 {
 	struct probes *probes = stage->probes;
@@ -188,6 +220,8 @@ static void flush(struct stage *stage)
 		preload_collect(probes->preload, stage->images, probes->calls, &stage->edges);
 		lost += preload_lost_calls(probes->preload);
 	}
+	if (stage->cpus.count)
+		check_cpus(stage);
 	if (lost > stage->losses_told)
 		probes_add_loss(probes, lost - stage->losses_told);
 	stage->losses_told = lost;
@@ -282,6 +316,7 @@ static void stage_free(struct source *source)
 	source_free(stage->inner);
 	edges_fini(&stage->edges);
 	repeats_fini(&stage->repeats);
+	vector_fini(&stage->cpus);
 	map_fini(&stage->starting);
 	free(stage);
 }
@@ -323,6 +358,8 @@ struct source *probes_stage_new(struct probes *probes, struct source *inner, str
 		.flush_due = clock_now_ns() + FLUSH_INTERVAL_NS,
 		.ending = PULL_EVENT,
 	};
+	if (counts_by_cpu(probes))
+		machine_list_cpus(&stage->cpus);
 	if (probes->subject.binary)
 		watch_subject(stage);
 	if (!probes->kernel_calls)

@@ -95,6 +95,9 @@ setup_file() {
 			step schedule cgrec -o schedule.data -k vmlinux --probe schedule@return -- \
 				sh -c 'sleep 0.1; sleep 0.1'
 		fi
+		cpu=/sys/devices/system/cpu/cpu1/online
+		echo 0 >$cpu
+		step online cgrec -q -o online.data --count-kernel-calls='vfs_*' -- sh -c "echo 1 >$cpu"
 		step everything cgrec -o everything.data --count-kernel-calls -- ./syscalls
 		step left cat /sys/kernel/debug/kprobes/list /sys/kernel/tracing/enabled_functions \
 			/sys/kernel/tracing/uprobe_events
@@ -127,6 +130,13 @@ assert_thousand_system_calls() {
 	need_full
 	assert_thousand_system_calls system
 	assert_thousand_system_calls everything
+}
+
+@test "a CPU that comes online makes the counts lower bounds" {
+	need_full
+	guest_result online
+	assert_contains "$stderr" 'CPU 1 came online'
+	assert_contains "$(cgreport --butterfly "$GUEST/online.data")" 'lower bound'
 }
 
 @test "the ftrace instance goes, also after a mistake or kill -9" {

@@ -163,7 +163,7 @@ assert_survived() {
 
 @test "recorders that start at once never report more recordings than exist" {
 	for _ in 1 2 3 4; do
-		(cgrec -q -- ./worker 30000 && echo done || echo refused) >>ends 2>/dev/null 3>&- &
+		(cgrec -q -- ./worker 30000 && echo 'done' || echo refused) >>ends 2>/dev/null 3>&- &
 	done
 	three_refused() { (($(grep -c refused ends) >= 3)); }
 	wait_until three_refused

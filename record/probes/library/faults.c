@@ -79,7 +79,9 @@ static void resume_at_copy(const struct count_move *move, ucontext_t *context)
 	for (; move < moved.moves + moved.count && original_of(move) - faulted < PATCH_SIZE_LIMIT;
 	     move++)
 		if (original_of(move) == pc) {
-			CONTEXT_PC(context) = (context_word)(moved.trampolines + move->copy);
+			const uintptr_t copy = moved.trampolines + move->copy;
+
+			CONTEXT_PC(context) = (context_word)copy;
 			return;
 		}
 }
@@ -131,6 +133,7 @@ static void adopt(int number)
 	next_sigaction(number, &action, NULL);
 }
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 EXPORTED int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
 	const int result = next_sigaction(number, action, old);
@@ -166,14 +169,15 @@ EXPORTED sighandler_t signal(int number, sighandler_t handler)
 	return set_handler(next_function(&next, "signal"), number, handler);
 }
 
+#ifdef __GLIBC__
 /* What glibc makes of signal() in a program that is compiled as strict ISO C. */
-EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler);
-
-sighandler_t __sysv_signal(int number, sighandler_t handler)
+EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
 	static void *next;
 
 	return set_handler(next_function(&next, "__sysv_signal"), number, handler);
 }
+#endif
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 #endif
