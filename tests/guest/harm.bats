@@ -37,7 +37,7 @@ setup_file() {
 				step $name-$runner inside $runner cgrec -q -o $name-$runner.data $options -- \
 					./everything $depth 1500
 				cp /work/$name-$runner.data .
-				inside kill_during $options 2>&1 | cat >killed-$name-$runner.out
+				inside kill_during $options 2>&1 | sed '/^cgrec: /d' >killed-$name-$runner.out
 			done <ways
 		done
 	END

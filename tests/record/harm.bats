@@ -40,6 +40,8 @@ assert_unharmed() {
 
 without_folder() { sed '/^PWD=/d'; }
 
+without_notices() { sed '/^cgrec: /d'; }
+
 # assert_all_unharmed DEPTH CGREC-OPTION...: as ourselves, and as an ordinary user if that is another.
 assert_all_unharmed() {
 	assert_unharmed env "$@"
@@ -79,7 +81,7 @@ assert_same_as_command() {
 		expected=$output
 		for sampler in perf preload; do
 			run -3 as_user cgrec -q --off-cpu --sampler $sampler -- "./$program"
-			assert_equal "$output" "$expected"
+			assert_equal "$(without_notices <<<"$output")" "$expected"
 		done
 	done
 }
@@ -101,7 +103,7 @@ kill_during() {
 	# The pipe stays open until the command and all its children have ended.
 	# shellcheck disable=SC2016 # for the inner shell
 	"$1" sh -c 'seconds=$1; shift; cgrec "$@" & sleep "$seconds"; kill -9 $! 2>/dev/null' - "$2" \
-		-q -o "$1.data" "${@:3}" -- ./harm deep $MILLISECONDS 2>&1 | cat
+		-q -o "$1.data" "${@:3}" -- ./harm deep $MILLISECONDS 2>&1 | without_notices
 }
 
 @test "the program ends as usual, at whatever moment cgrec is killed" {
