@@ -56,6 +56,8 @@ struct arch {
 	/* Bits to clear from return addresses, unless the recording has FACT_POINTER_MASK. */
 	uint64_t pointer_mask;
 	enum frame_records frame_records;
+	/* The kernel's unwinder gives its last address unchecked, and it is often a stray word. */
+	bool has_stray_kernel_root;
 	unsigned table_faults; /* enum table_fault */
 
 	struct perf_layout perf;	/* a task of this architecture under its own kernel */
@@ -103,6 +105,9 @@ struct arch {
 
 	/* The GOT slot through which a PLT entry jumps. Needed only with a link register. */
 	bool (*stub_slot)(const struct code *code, uint64_t address, uint64_t *slot);
+
+	/* At a site with RULE_CLONES: whether this is the thread that the call has just made. */
+	bool (*is_new_thread)(const struct registers *registers);
 
 	/* Frees what a hook left in `*site->notes`. May be NULL. */
 	void (*free_notes)(void *notes);

@@ -158,6 +158,7 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 		.keep_dumps = !options->no_dumps,
 		.raw_dumps = options->raw_dumps,
 		.pointer_mask = machine_pointer_mask(),
+		.live_kernel = machine_kernel_arch(),
 		.note_deep_stack = pipeline->sampler->note_deep_stack ? note_deep_stack : NULL,
 		.context = pipeline->sampler,
 	};

@@ -17,11 +17,23 @@ static const struct step *add_return(struct walker *walker, const struct walk_su
 	return step;
 }
 
-/* Whether the frame keeps something else in fp, which the kernel then took for a record. */
-static bool reuses_fp(const struct arch *arch, const struct step *step)
+/*
+ * Whether the frame's rule shows that fp does not point at a record of its own. The kernel has
+ * then passed over its caller, or taken some other value for a record.
+ */
+static bool breaks_chain(const struct walker *walker, const struct arch *arch,
+			 const struct step *step)
 {
-	return step->fp_at && !(step->flags & (STEP_HAS_FRAME_RECORD | STEP_NEEDS_CHECK)) &&
-	       arch->frame_records != RECORDS_NONE;
+	struct rule rule;
+
+	if (!step || step->shape >= STEP_ROOT || arch->frame_records == RECORDS_NONE ||
+	    (step->flags & (STEP_HAS_FRAME_RECORD | STEP_IS_JIT)))
+		return false;
+	/* Reading the instructions may count from sp, though fp is set up. */
+	if (step->fp_at)
+		return !(step->flags & STEP_NEEDS_CHECK);
+	steps_rule(&walker->steps, step->rule, &rule);
+	return (rule.flags & RULE_SIGNAL) || !rule_find_saved(&rule, arch->fp);
 }
 
 void chain_walk(struct walker *walker, const struct walk_subject *subject, struct chain chain,
@@ -33,12 +45,13 @@ void chain_walk(struct walker *walker, const struct walk_subject *subject, struc
 	walk->has_guess = false;
 	walk->end = STACK_CHAIN_ENDED;
 	vector_push(&walk->frames, (struct walk_frame){ .frame = leaf });
-	for (uint32_t i = 1; i < chain.count && walk->end != STACK_ROOT; i++) {
-		const struct step *step = add_return(walker, subject, chain.addresses[i], walk);
 
-		if (!step || reuses_fp(subject->arch, step))
+	const struct step *step = walker_step(walker, subject, chain.addresses[0], false, false);
+
+	for (uint32_t i = 1; i < chain.count && walk->end != STACK_ROOT; i++)
+		if (breaks_chain(walker, subject->arch, step) ||
+		    !(step = add_return(walker, subject, chain.addresses[i], walk)))
 			break;
-	}
 }
 
 /*

@@ -81,7 +81,10 @@ static frame_id kernel_frame(struct resolver *resolver, uint64_t address, bool i
 /* Returns how many frames it put on top of the sample's stack. */
 static uint32_t push_kernel_frames(struct resolver *resolver, struct sample *sample)
 {
-	const uint32_t count = MIN(sample->kernel_chain.count, KERNEL_DEPTH_LIMIT);
+	const struct arch *kernel = resolver->options.live_kernel;
+	const uint32_t given = sample->kernel_chain.count;
+	const bool drops_root = kernel && kernel->has_stray_kernel_root && given > 1;
+	const uint32_t count = MIN(given - drops_root, KERNEL_DEPTH_LIMIT);
 
 	for (uint32_t i = count; i--;)
 		sample->stack = catalog_push_frame(

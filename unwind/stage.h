@@ -34,6 +34,7 @@ struct unwind_options {
 	bool keep_dumps;       /* while recording: false for --no-dumps */
 	bool raw_dumps;	       /* kept dumps are not scrubbed */
 	uint64_t pointer_mask; /* FACT_POINTER_MASK, where the stream does not bring it */
+	const struct arch *live_kernel;	  /* while recording, or NULL */
 	const struct walk_engine *engine; /* NULL for the built-in walker */
 
 	/* So that later samples can come with `user->outer`. May be NULL. */

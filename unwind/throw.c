@@ -2,7 +2,8 @@
 #include "unwind/throw.h"
 
 enum {
-	FRAME_SIZE_LIMIT = 16 * 1024
+	FRAME_SIZE_LIMIT = 16 * 1024,
+	INSTALL_DEPTH = 2, /* uw_install_context_1 and its memcpy */
 };
 
 bool throw_mend_caller(const struct walk_subject *subject, const struct stack_view *stack,
@@ -15,6 +16,9 @@ bool throw_mend_caller(const struct walk_subject *subject, const struct stack_vi
 	uint64_t first_pc = 0;
 	bool is_from_outer_frame = false;
 
+	/* The saved registers are overwritten with the handler's, before the return address is. */
+	if (frame->index <= INSTALL_DEPTH)
+		caller->known &= ~arch->callee_saved;
 	if (cfa - sp > FRAME_SIZE_LIMIT)
 		return true;
 	for (uint64_t at = sp; at + 2 * word < cfa && stack_view_holds(stack, at, 2 * word);

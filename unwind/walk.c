@@ -230,12 +230,6 @@ static bool makes_progress(struct run *run, const struct rule *rule, uint64_t ca
 	       caller_sp != last->registers.value[sp] && run->switches++ < STACK_SWITCH_LIMIT;
 }
 
-/* clone gives the child 0, in the first register. */
-static bool is_new_thread(const struct registers *registers)
-{
-	return registers_has(registers, 0) && !registers->value[0];
-}
-
 static bool needs_unknown_register(const struct registers *registers, struct recovery how)
 {
 	return (how.kind == RECOVER_SUM || how.kind == RECOVER_LOAD) && how.base != RULE_CFA &&
@@ -282,7 +276,7 @@ static enum stack_end run_general_step(struct run *run, struct step **step)
 	steps_rule(&run->walker->steps, (*step)->rule, &rule);
 	if (rule.source != RULE_FROM_TABLE)
 		note_guess(run);
-	if ((rule.flags & RULE_CLONES) && is_new_thread(&last->registers))
+	if ((rule.flags & RULE_CLONES) && arch->is_new_thread(&last->registers))
 		return STACK_ROOT;
 
 	const enum stack_end refused = rule.source == RULE_FROM_FRAME_POINTER ? STACK_CHAIN_ENDED

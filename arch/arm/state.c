@@ -5,6 +5,8 @@
 enum {
 	WORDS_EACH_WAY = 24,
 	CONVINCING = 10,
+	BORDER_WORDS = 8,
+	DOUBTING = 3,
 	THUMB_BX_LR = 0x4770,
 };
 
@@ -73,4 +75,20 @@ enum isa state_of_site(const struct site *site)
 			 (looks_behind ? weigh(code, behind) : 0);
 	}
 	return score > 0 ? ISA_A32 : ISA_THUMB;
+}
+
+bool state_is_near_border(const struct site *site)
+{
+	const int sign = state_of_site(site) == ISA_A32 ? 1 : -1;
+	int ahead = 0, behind = 0;
+
+	if (site->thumb != THUMB_UNKNOWN || site->address % 4)
+		return false;
+	for (unsigned away = 0; away < 4 * BORDER_WORDS; away += 4) {
+		ahead += sign * weigh(&site->code, site->address + away);
+		behind += sign * weigh(&site->code, site->address - away);
+		if (MIN(ahead, behind) <= -DOUBTING)
+			return true;
+	}
+	return false;
 }

@@ -7,6 +7,7 @@
 #include "arch/arm/trampolines.h"
 
 #include <elf.h>
+#include <limits.h>
 
 #define REGISTER_RANGE(first, last) (2 * REGISTER_BIT(last) - REGISTER_BIT(first))
 #define SAME_NUMBER(number)                                                                        \
@@ -58,6 +59,19 @@ static void mark_state(enum isa isa, struct rule *rule)
 		rule->flags |= RULE_THUMB;
 }
 
+static void mark_clone(const struct site *site, enum isa isa, struct rule *rule)
+{
+	if (trampoline_follows_clone(site, isa))
+		rule->flags |= RULE_CLONES;
+}
+
+/* clone gives the child 0. The second register still holds the new stack, which a fork lacks. */
+static bool is_new_thread(const struct registers *registers)
+{
+	return registers_has(registers, 0) && !registers->value[0] && registers_has(registers, 1) &&
+	       registers->value[1];
+}
+
 static bool arm_decode(const struct code *code, uint64_t address, bool thumb,
 		       struct instruction *instruction)
 {
@@ -103,13 +117,27 @@ static bool find_rule_in_state(const struct site *site, enum isa isa, struct rul
 	return isa == ISA_A32 && follow_frame_record(site, &arch_arm, rule);
 }
 
+/* Where Thumb and ARM code adjoin, the state is a guess, so the rule must not depend on it. */
+static bool differs_in_other_state(const struct site *site, enum isa isa, const struct rule *rule)
+{
+	struct rule other;
+
+	return state_is_near_border(site) &&
+	       analysis_look_ahead(site, isa == ISA_THUMB ? ISA_A32 : ISA_THUMB, UINT_MAX,
+				   &other) == OUTLOOK_RETURNS &&
+	       (memcmp(&rule->cfa, &other.cfa, sizeof other.cfa) != 0 ||
+		memcmp(&rule->pc, &other.pc, sizeof other.pc) != 0);
+}
+
 static bool arm_find_rule(const struct site *given, struct rule *rule)
 {
 	void *own_notes = NULL;
 	const struct site site = with_notes(given, &own_notes);
 	const enum isa isa = state_of_site(&site);
-	const bool found = find_rule_in_state(&site, isa, rule);
+	const bool found =
+		find_rule_in_state(&site, isa, rule) && !differs_in_other_state(&site, isa, rule);
 
+	mark_clone(&site, isa, rule);
 	mark_state(isa, rule);
 	pool_free_notes(own_notes);
 	return found;
@@ -122,6 +150,7 @@ static void arm_correct_rule(const struct site *given, struct rule *rule)
 	const enum isa isa = state_of_site(&site);
 
 	analysis_correct_rule(&site, isa, rule);
+	mark_clone(&site, isa, rule);
 	mark_state(isa, rule);
 	pool_free_notes(own_notes);
 }
@@ -153,6 +182,7 @@ const struct arch arch_arm = {
 	.callee_saved = REGISTER_RANGE(4, ARM_FP),
 	.has_thumb = true,
 	.frame_records = RECORDS_NONE,
+	.has_stray_kernel_root = true,
 	.perf = { arm_registers, ARRAY_COUNT(arm_registers) },
 	.call_arguments = { 0, 1, 2, 3, 4, 5 },
 	.decode = arm_decode,
@@ -162,6 +192,7 @@ const struct arch arch_arm = {
 	.correct_rule = arm_correct_rule,
 	.find_frame_base = arm_find_frame_base,
 	.stub_slot = arm_stub_slot,
+	.is_new_thread = is_new_thread,
 	.free_notes = pool_free_notes,
 };
 
@@ -197,13 +228,17 @@ static bool arm64_signal_rule(const struct site *site, struct rule *rule)
 
 static bool arm64_find_rule(const struct site *site, struct rule *rule)
 {
-	return analysis_find_rule(site, ISA_A64, rule) ||
-	       follow_frame_record(site, &arch_arm64, rule);
+	const bool found = analysis_find_rule(site, ISA_A64, rule) ||
+			   follow_frame_record(site, &arch_arm64, rule);
+
+	mark_clone(site, ISA_A64, rule);
+	return found;
 }
 
 static void arm64_correct_rule(const struct site *site, struct rule *rule)
 {
 	analysis_correct_rule(site, ISA_A64, rule);
+	mark_clone(site, ISA_A64, rule);
 }
 
 static bool arm64_find_frame_base(const struct site *site, const struct rule *rule,
@@ -249,4 +284,5 @@ const struct arch arch_arm64 = {
 	.correct_rule = arm64_correct_rule,
 	.find_frame_base = arm64_find_frame_base,
 	.stub_slot = arm64_stub_slot,
+	.is_new_thread = is_new_thread,
 };

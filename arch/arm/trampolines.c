@@ -11,6 +11,10 @@ enum {
 	SIGINFO_SIZE = 128,
 	ARM_REGISTERS_IN_UCONTEXT = 32,
 	ARM64_REGISTERS_IN_UCONTEXT = 184,
+	ARM_CLONE = 120,
+	ARM64_CLONE = 220,
+	CLONE3 = 435,
+	CLONE_NUMBER_REACH = 40,
 };
 
 static const struct trampoline trampolines[] = {
@@ -72,8 +76,73 @@ static bool is_root(const struct site *site, enum isa isa)
 	return false;
 }
 
+/* Inside sigreturn, some registers are the handler's and some are restored already. */
+static bool is_in_sigreturn(const struct site *site, enum isa isa)
+{
+	const unsigned call_length = isa_alignment(isa);
+	uint64_t call_at;
+
+	for (unsigned back = 2 * call_length; !site->is_return && back <= 4 + call_length;
+	     back += 2)
+		if (trampoline_at(&site->code, isa, site->address - back, &call_at) &&
+		    call_at + call_length == site->address)
+			return true;
+	return false;
+}
+
+static bool sets_clone_number(const struct code *code, enum isa isa, uint64_t address)
+{
+	struct op op;
+
+	if (!op_decode(isa, code, address, &op) || op.rd != (isa == ISA_A64 ? 8 : ARM_R7))
+		return false;
+
+	const int32_t number = op.kind == OP_LITERAL ? (int32_t)code_u32(code, op.target)
+			       : op.kind == OP_ADD && op.rn == NO_REGISTER ? op.value
+									   : 0;
+
+	return number == (isa == ISA_A64 ? ARM64_CLONE : ARM_CLONE) || number == CLONE3;
+}
+
+/* Whether the instruction tests the first register against zero: cmp, tst or cbz. */
+static bool tests_result(const struct code *code, enum isa isa, uint64_t address)
+{
+	const uint32_t word = code_u32(code, address);
+
+	if (isa == ISA_THUMB)
+		return (uint16_t)word == 0x2800 || (uint16_t)word == 0x4200 ||
+		       (word & 0xf507) == 0xb100;
+	if (isa == ISA_A32)
+		return word == 0xe3500000 || word == 0xe1100000;
+	return (word & 0x7fffffff) == 0x7100001f || (word & 0x7e00001f) == 0x34000000;
+}
+
+bool trampoline_follows_clone(const struct site *site, enum isa isa)
+{
+	const struct code *code = &site->code;
+	const unsigned unit = isa_alignment(isa);
+	struct op op;
+
+	/* The site is the test of the result, or the branch on it. */
+	for (uint64_t test = site->address; !site->is_return && site->address - test <= unit;
+	     test -= unit) {
+		if (!tests_result(code, isa, test) || !op_decode(isa, code, test - unit, &op) ||
+		    op.kind != OP_SYSTEM_CALL)
+			continue;
+		for (unsigned back = 2 * unit; back <= CLONE_NUMBER_REACH; back += unit)
+			if (sets_clone_number(code, isa, test - back))
+				return true;
+	}
+	return false;
+}
+
 bool trampoline_find_rule(const struct site *site, enum isa isa, struct rule *rule)
 {
+	if (is_in_sigreturn(site, isa)) {
+		*rule = (struct rule){ .source = RULE_FROM_INSTRUCTIONS };
+		return true;
+	}
+
 	const struct arch *arch = isa_arch(isa);
 	uint64_t call_at;
 	const struct trampoline *found = trampoline_at(&site->code, isa, site->address, &call_at);

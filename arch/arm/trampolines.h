@@ -7,3 +7,7 @@
 #include "arch/arm/op.h"
 
 bool trampoline_find_rule(const struct site *site, enum isa isa, struct rule *rule);
+
+/* Whether the site is where a C library has made a thread, and not yet told that from its parent.
+ */
+bool trampoline_follows_clone(const struct site *site, enum isa isa);

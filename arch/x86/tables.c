@@ -97,6 +97,12 @@ static bool find_frame_base_32(const struct site *site, const struct rule *rule,
 	return x86_find_frame_base(&arch_i386, site, rule, above_sp);
 }
 
+/* clone gives the child 0. */
+static bool is_new_thread(const struct registers *registers)
+{
+	return registers_has(registers, 0) && !registers->value[0];
+}
+
 /* mov $59, %eax; syscall */
 static const uint8_t exec_call_64[] = { 0xb8, 0x3b, 0, 0, 0, 0x0f, 0x05 };
 
@@ -124,6 +130,7 @@ const struct arch arch_x86_64 = {
 	.signal_rule = signal_rule_64,
 	.find_rule = find_rule_64,
 	.find_frame_base = find_frame_base_64,
+	.is_new_thread = is_new_thread,
 };
 
 const struct arch arch_i386 = {
@@ -145,4 +152,5 @@ const struct arch arch_i386 = {
 	.signal_rule = signal_rule_32,
 	.find_rule = find_rule_32,
 	.find_frame_base = find_frame_base_32,
+	.is_new_thread = is_new_thread,
 };

@@ -10,6 +10,7 @@ enum {
 enum trampoline_kind {
 	ENDS_STACK,
 	ENDS_SIGNAL,
+	RESTORES_REGISTERS, /* in sigreturn, where they are of two frames at once */
 	RESUMES_INTERPRETER,
 	STARTS_THREAD,
 };
@@ -30,6 +31,10 @@ static const struct trampoline trampolines[] = {
 	{ ENDS_SIGNAL, 4, "|58|b877000000|cd80", { 4, 0 } },
 	/* mov $rt_sigreturn, %eax; int $0x80 */
 	{ ENDS_SIGNAL, 4, "|b8ad000000|cd80", { 160, 160 } },
+	{ RESTORES_REGISTERS, 8, "48c7c00f0000000f05|" },
+	{ RESTORES_REGISTERS, 8, "b80f0000000f05|" },
+	{ RESTORES_REGISTERS, 4, "b877000000cd80|" },
+	{ RESTORES_REGISTERS, 4, "b8ad000000cd80|" },
 	/* glibc's makecontext returns to: mov %rbx, %rsp; mov (%rsp), %rdi; test %rdi, %rdi */
 	{ ENDS_STACK, 8, "|4889dc|488b3c24|4885ff" },
 	/* and on i386 to: lea (%esp,%ebx,4), %esp; cmpl $0, (%esp) */
@@ -65,6 +70,8 @@ static bool matches(const char *pattern, const char *mark, const struct code *co
 
 	for (const char *at = pattern; *at; at += 2) {
 		at += *at == '|';
+		if (!*at)
+			break;
 
 		const uint8_t byte = cursor_u8(&cursor);
 
@@ -108,6 +115,9 @@ static void make_rule(const struct arch *arch, const struct trampoline *trampoli
 		break;
 	case ENDS_SIGNAL:
 		restore_context(arch, trampoline->context_at[!at_start], rule);
+		break;
+	case RESTORES_REGISTERS:
+		rule->source = RULE_FROM_INSTRUCTIONS;
 		break;
 	case STARTS_THREAD:
 		*rule = (struct rule){ RULE_FROM_INSTRUCTIONS, RULE_CLONES };

@@ -333,8 +333,10 @@ TEST(thumb_signal_trampolines_give_the_interrupted_registers)
 	static const struct line lines[] = {
 		{ 0xf04f0777, "mov.w r7, #119", "signal [sp+84] [sp+92] r7=[sp+60]" },
 		{ 0xdf00, "svc #0", "signal [sp+84] [sp+92] r7=[sp+60]" },
-		{ 0xf04f07ad, "mov.w r7, #173", "signal [sp+212] [sp+220] r7=[sp+188]" },
-		{ 0xdf00, "svc #0" },
+		/* This is also the pc of a thread inside the call before. */
+		{ 0xf04f07ad, "mov.w r7, #173", "lost lost" },
+		{ 0xdf00, "svc #0", "signal [sp+212] [sp+220] r7=[sp+188]" },
+		{ 0x4770, "bx lr", "lost lost" },
 	};
 
 	check(ISA_THUMB, lines, ARRAY_COUNT(lines));
@@ -345,9 +347,31 @@ TEST(so_does_the_arm64_one)
 	static const struct line lines[] = {
 		{ 0xd2801168, "mov x8, #139", "signal [sp+560] [sp+568] r29=[sp+544]" },
 		{ 0xd4000001, "svc #0", "signal [sp+560] [sp+568] r29=[sp+544]" },
+		{ 0xd65f03c0, "ret", "lost lost" },
 	};
 
 	check(ISA_A64, lines, ARRAY_COUNT(lines));
+}
+
+TEST(after_clone_lr_may_be_the_parents)
+{
+	static const struct line arm64[] = {
+		{ 0xd2801b88, "mov x8, #220", "sp+0 lr" },
+		{ 0xd4000001, "svc #0", "sp+0 lr" },
+		{ 0xf100001f, "cmp x0, #0", "clone sp+0 lr" },
+		{ 0x54000040, "b.eq child", "clone sp+0 lr" },
+		{ 0xd65f03c0, "ret", "sp+0 lr" },
+	};
+	static const struct line arm[] = {
+		{ 0xe3a07078, "mov r7, #120" },
+		{ 0xef000000, "svc #0", "sp+0 lr" },
+		{ 0xe3500000, "cmp r0, #0", "clone sp+0 lr" },
+		{ 0x0a000000, "beq child", "clone sp+0 lr" },
+		{ 0xe12fff1e, "bx lr", "sp+0 lr" },
+	};
+
+	check(ISA_A64, arm64, ARRAY_COUNT(arm64));
+	check(ISA_A32, arm, ARRAY_COUNT(arm));
 }
 
 int main(void)
@@ -373,6 +397,7 @@ int main(void)
 		cmocka_unit_test(arm64_finds_a_frame_with_no_frame_record_that_never_returns),
 		cmocka_unit_test(thumb_signal_trampolines_give_the_interrupted_registers),
 		cmocka_unit_test(so_does_the_arm64_one),
+		cmocka_unit_test(after_clone_lr_may_be_the_parents),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -35,6 +35,7 @@ static inline void rule_text(struct buffer *out, const struct arch *arch, const 
 		buffer_append_text(out, "root");
 		return;
 	}
+	buffer_append_text(out, rule->flags & RULE_CLONES ? "clone " : "");
 	buffer_append_text(out, is_signal ? "signal " : "");
 	recovery_text(out, arch, rule->cfa);
 	buffer_append_byte(out, ' ');

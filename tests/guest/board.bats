@@ -22,6 +22,7 @@ setup_file() {
 		echo "$name" >>variants
 	done < <(variants)
 	guest_cc -O2 "$SOURCE/tests/arm/programs/kinds.c" -o kinds -lm
+	guest_cc -O0 -pthread "$SOURCE/tests/record/programs/waits.c" -o waits
 	guest_cc -O2 "$SOURCE/tests/record/programs/deny.c" -o deny
 	if guest_is_short; then echo 'rate=499 rounds=3'; else echo 'rate=99 rounds=60'; fi >length
 	guest_boot --timeout 3000 --memory 128 <<-'END'
@@ -35,6 +36,11 @@ setup_file() {
 		step kinds cgrec -F 299 -o kinds.data -- ./kinds 20
 		step memory cgrec -o memory.data -- sh -c './plain 1; grep VmHWM /proc/$PPID/status'
 		step module cgrec -F 499 -o module.data -- dd if=/dev/zero of=/root/zeros bs=1k count=3000
+		./waits block 100000 &
+		until test -e ready; do sleep 0.1; done
+		sleep 0.3
+		step blocked cgrec --off-cpu -o blocked.data -p $! --duration 0.5
+		kill $!
 		step preload ./deny 38 cgrec -F 199 -o preload.data -- ./plain 3
 		cgrec -q -F 499 -o - -- ./plain 2 | cat >piped.data
 		sysctl -qw kernel.kptr_restrict=2
@@ -103,6 +109,20 @@ assert_sorts() {
 	guest_result module
 	run -0 cgreport --stdio -g none --symfs "$(guest_sysroot)" "$GUEST/module.data"
 	assert_matches "$output" '\[ext4\] +\[k\] ext4_[a-z_]+'
+}
+
+@test "no stray word is taken for a frame of the kernel" {
+	guest_fold module
+	assert_share module.folded '_[[]k[]]' 20
+	assert_share module.folded 'kernel[.]jit' 0 0
+}
+
+@test "blocked threads are walked from sp and pc alone" {
+	guest_result blocked
+	guest_fold blocked --event off-cpu --debug-dir "$GUEST"
+	for way in in_epoll in_mutex in_read in_switch 'in_futex;wait_for_word' 'in_depth;(recurse;)+first_wait'; do
+		assert_share blocked.folded "^waits;[^[].*;start;$way;" 8
+	done
 }
 
 @test "hidden kernel addresses give one note" {

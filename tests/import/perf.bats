@@ -121,3 +121,21 @@ assert_same_as_perf() {
 		assert_equal "$(samples text 2>&1)" "$count"
 	done
 }
+
+@test "a frame-pointer chain is cut where it would skip the caller of a function with no frame" {
+	cat >skip.c <<-'END'
+		static volatile long sink;
+		#define FRAME __attribute__((noinline))
+		#define SPIN for (long i = 0; i < 100000000; i++) sink++
+		FRAME void frameless(void) { SPIN; }
+		FRAME void framed(void) { SPIN; frameless(); sink++; }
+		FRAME void outer(void) { framed(); sink++; }
+		int main(void) { outer(); return 0; }
+	END
+	cc -O1 -fno-omit-frame-pointer -momit-leaf-frame-pointer skip.c -o skip
+	record -g -- ./skip
+	cgreport --format folded perf.data >stacks
+	assert_share stacks ';main;outer;framed( |$)' 10
+	assert_share stacks '^skip;[[]cut[]];frameless' 10
+	assert_share stacks 'outer;frameless' 0 0
+}

@@ -78,3 +78,19 @@ is_true() {
 		assert_equal "$wrong" 0
 	done
 }
+
+@test "a throw through frame pointers skips no caller" {
+	cat >throw.cpp <<-'END'
+		struct guard { ~guard() {} };
+		void inner() { guard held; throw 1; }
+		void middle() { inner(); }
+		void outer() { try { middle(); } catch (int) {} }
+		int main() { outer(); }
+	END
+	g++ -O0 -static-libstdc++ -static-libgcc throw.cpp -o throw
+	env -i CGPROF_CACHE="$CGPROF_CACHE" "$BUILD/tests/truth/truth" 400000 0 ./throw >scores
+	read -r _ steps _ incomplete wrong <scores
+	assert_between "$steps" 20000 399999
+	assert_equal "$wrong" 0
+	assert_between "$incomplete" 0 100
+}

@@ -100,11 +100,17 @@ static FRAME void *in_mutex(void *unused)
 	return unused;
 }
 
-static FRAME void *in_futex(void *unused)
+/* On ARM, syscall() leaves its return address in a register. */
+static FRAME void wait_for_word(void)
 {
 	int word = 0;
 
 	sink = (int)syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, 0, NULL);
+}
+
+static FRAME void *in_futex(void *unused)
+{
+	wait_for_word();
 	return unused;
 }
 
