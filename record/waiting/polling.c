@@ -138,7 +138,8 @@ static bool select_thread(struct waits *waits, struct waiter *waiter)
 		schedule_weight(&waits->schedule, waiter->thread->tid, stride_of(waits, waiter));
 
 	waits->idle_count += waiter->polling.is_idle;
-	waits->active_count += !waiter->polling.is_idle;
+	waits->demand.waits += !waiter->polling.is_idle;
+	waits->demand.thread_ns += waiter->polling.is_idle ? 0 : waits->schedule.cell_length;
 	if (weight && waiter->state != WAITER_UNKNOWN) {
 		waiter->weight += weight;
 		waiter->polling.tick_count++;

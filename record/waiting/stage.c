@@ -39,7 +39,7 @@ struct waiting_stage {
 	bool is_resting;      /* a PULL_WAIT with `due` follows the queue */
 	uint64_t due;
 	uint64_t accounts_due;
-	uint32_t load; /* LOAD_SMOOTHING times the usual `active_count` */
+	struct look_demand load; /* LOAD_SMOOTHING times that of a usual cell */
 	size_t next_watched;
 };
 
@@ -99,6 +99,26 @@ static uint64_t next_cell_length(const struct waiting_stage *stage)
 	return MIN(MAX((time - stage->on_since) / WANTED_TICKS, SHORTEST_CELL_NS), LONGEST_CELL_NS);
 }
 
+/* So that a tick needs only a few looks, however many threads there are. */
+static void choose_strides(struct waiting_stage *stage)
+{
+	struct waits *waits = &stage->waits;
+	struct look_demand *load = &stage->load;
+
+	load->waits += waits->demand.waits - load->waits / LOAD_SMOOTHING;
+	load->thread_ns += waits->demand.thread_ns - load->thread_ns / LOAD_SMOOTHING;
+
+	const uint64_t threads = load->thread_ns / LOAD_SMOOTHING / waits->schedule.cell_length;
+
+	waits->stride = load->waits / LOAD_SMOOTHING > THREADS_PER_TICK
+				? 1 + (uint32_t)MIN(threads, stage->tasks->threads.count) /
+						  (THREADS_PER_TICK + 1)
+				: 1;
+	waits->idle_stride = 1 + waits->idle_count / (THREADS_PER_TICK + 1);
+	waits->demand = (struct look_demand){ 0 };
+	waits->idle_count = 0;
+}
+
 static void pass_tick(struct waiting_stage *stage)
 {
 	struct waits *waits = &stage->waits;
@@ -116,10 +136,7 @@ static void pass_tick(struct waiting_stage *stage)
 			waits->watched.items[kept++] = *tid;
 	}
 	waits->watched.count = kept;
-	stage->load += waits->active_count - stage->load / LOAD_SMOOTHING;
-	waits->stride = 1 + stage->load / LOAD_SMOOTHING / (THREADS_PER_TICK + 1);
-	waits->idle_stride = 1 + waits->idle_count / (THREADS_PER_TICK + 1);
-	waits->active_count = waits->idle_count = 0;
+	choose_strides(stage);
 	waits->last_tick = waits->schedule.tick;
 	waits->lead_in = waits->last_tick < waits->short_wait_at + QUIET_NS ? LEAD_IN_NS : 0;
 	schedule_advance(&waits->schedule, next_cell_length(stage));

@@ -85,8 +85,8 @@ static void end_wait(struct waits *waits, struct waiter *waiter, uint64_t time)
 			waits->short_wait_at = time;
 		if (time - waiter->since < SHORTEST_WAIT_NS)
 			waits->shortest_wait_at = time;
-		waits->active_count += waiter->switches.woke_in_cell != waits->schedule.cell_number;
-		waiter->switches.woke_in_cell = waits->schedule.cell_number;
+		waits->demand.waits++;
+		waits->demand.thread_ns += time - MIN(time, waiter->since);
 	}
 	count_up_to(waits, waiter, time);
 	waiter_forget_stack(waiter);

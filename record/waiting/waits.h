@@ -45,7 +45,6 @@ struct waiter {
 	union {
 		struct {
 			uint64_t long_at; /* a wait that lasts until then needs no tick */
-			uint32_t woke_in_cell;
 			bool is_new;
 		} switches;
 		struct {
@@ -83,6 +82,12 @@ struct wait_timing {
 
 extern const struct wait_timing timing_by_switches, timing_by_polling;
 
+/* What it would take to look at every thread at every tick. */
+struct look_demand {
+	uint64_t waits;	    /* none needs a second look */
+	uint64_t thread_ns; /* and only one look falls to each cell of this */
+};
+
 struct waits {
 	const struct target *target;
 	counter_id counter;
@@ -95,9 +100,9 @@ struct waits {
 	struct schedule schedule;
 	uint64_t lead_in; /* how long before the next tick stacks are read already */
 	uint64_t last_tick;
-	uint32_t stride;       /* a thread takes one tick in so many */
-	uint32_t idle_stride;  /* likewise, for an idle thread that must be polled */
-	uint32_t active_count; /* the threads that have run in this cell, for `stride` */
+	uint32_t stride;	   /* a thread takes one tick in so many */
+	uint32_t idle_stride;	   /* likewise, for an idle thread that must be polled */
+	struct look_demand demand; /* in this cell, for `stride` */
 	uint32_t idle_count;
 	uint64_t active_at;	   /* when a thread last needed ticks */
 	uint64_t short_wait_at;	   /* when a wait last needed the lead-in */

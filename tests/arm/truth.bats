@@ -39,9 +39,9 @@ step_through() {
 
 @test "returned frames under an alloca mislead no walk from sp and pc alone" {
 	need arm-linux-gnueabihf-gcc qemu-arm aarch64-linux-gnu-gcc qemu-aarch64 clang
-	for build in 'armhf arm-linux-gnueabihf-gcc' 'arm64 clang --target=aarch64-linux-gnu'; do
-		${build#* } -O0 -static "$SOURCE/tests/truth/programs/frames.c" -o shapes
-		step_through "${build%% *}"
+	for recipe in 'armhf arm-linux-gnueabihf-gcc' 'arm64 clang --target=aarch64-linux-gnu'; do
+		${recipe#* } -O0 -static "$SOURCE/tests/truth/programs/frames.c" -o shapes
+		step_through "${recipe%% *}"
 		assert_equal "$wrong" 0
 	done
 }
