@@ -17,11 +17,12 @@
 
 enum {
 	BUFFER_SIZE_LIMIT = 64 * 1024 * 1024, /* for each CPU */
-	MEMORY_SHARE = 4, /* all buffers take at most this part of what the kernel can spare */
+	MEMORY_SHARE = 8, /* all buffers take at most this part of what the kernel can spare */
 	LEAST_BUFFER_KB = 16,
 	/* A new instance has a buffer for each CPU, and before Linux 6.6 files for every event. */
 	NEW_BUFFER_SIZE = 1408 * 1024,
 	NEW_INSTANCE_SIZE = 8 * 1024 * 1024,
+	SAMPLER_RINGS_SIZE = 4 * 1024 * 1024, /* on a small machine */
 	LIST_SIZE_LIMIT = 64 * 1024 * 1024,
 	SMALL_FILE_SIZE_LIMIT = 64 * 1024,
 
@@ -182,17 +183,19 @@ static uint64_t spare_memory(void)
 			  with_cache - MIN(with_cache, number_after(text, "CmaTotal:")));
 }
 
-static bool check_memory(struct error *error)
+static bool check_memory(bool beside_sampling, struct error *error)
 {
 	const uint64_t spare = spare_memory();
-	const uint64_t needed =
-		NEW_INSTANCE_SIZE + NEW_BUFFER_SIZE * (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+	const uint64_t needed = NEW_INSTANCE_SIZE + (beside_sampling ? SAMPLER_RINGS_SIZE : 0u) +
+				NEW_BUFFER_SIZE * (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
 
 	if (spare >= needed)
 		return true;
-	error_set(error, "an ftrace instance needs about %s, and the kernel can spare only %s",
+	error_set(error, "counting kernel calls needs about %s, and the kernel can spare only %s",
 		  number_format_size(needed).text, number_format_size(spare).text);
-	return error_remedy(error, "free some memory, or count a few functions with -a --probe");
+	return error_remedy(error, "free some memory, or %s",
+			    beside_sampling ? "sample time in another recording"
+					    : "count a few functions with -a --probe");
 }
 
 static bool resize_buffers(struct kernel_calls *calls, uint64_t kilobytes, struct error *error)
@@ -203,17 +206,18 @@ static bool resize_buffers(struct kernel_calls *calls, uint64_t kilobytes, struc
 	return instance_write(&calls->instance, "buffer_size_kb", text, error);
 }
 
-struct kernel_calls *kernel_calls_new(const char *glob, struct catalog *catalog,
+struct kernel_calls *kernel_calls_new(const struct record_options *options, struct catalog *catalog,
 				      struct error *error)
 {
 	struct kernel_calls *calls = xcalloc(1, sizeof *calls);
+	const char *glob = options->probes.kernel_glob;
 
 	calls->glob = glob;
 	calls->counter = edges_intern_counter(catalog, "kernel-calls");
 	calls->page_size = (size_t)sysconf(_SC_PAGESIZE);
 	calls->page = xmalloc(calls->page_size);
 	/* The buffers get their size last, from what the sampler's rings have left. */
-	if (check_tracer(error) && check_memory(error) &&
+	if (check_tracer(error) && check_memory(record_options_sample_time(options), error) &&
 	    instance_create(&calls->instance, error) &&
 	    instance_write(&calls->instance, "tracing_on", "0", error) &&
 	    resize_buffers(calls, LEAST_BUFFER_KB, error) && read_format(calls, error) &&

@@ -7,8 +7,8 @@
 
 struct kernel_calls;
 
-/* Call it before the command is forked. `glob` may be NULL. */
-struct kernel_calls *kernel_calls_new(const char *glob, struct catalog *catalog,
+/* Call it before the command is forked. */
+struct kernel_calls *kernel_calls_new(const struct record_options *options, struct catalog *catalog,
 				      struct error *error);
 void kernel_calls_free(struct kernel_calls *calls);
 

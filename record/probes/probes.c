@@ -153,7 +153,7 @@ static bool prepare(struct probes *probes, struct error *error)
 			"a tail call counts for the caller of the function that made it");
 	if (!asked->count_kernel_calls)
 		return true;
-	probes->kernel_calls = kernel_calls_new(asked->kernel_glob, probes->queue.catalog, error);
+	probes->kernel_calls = kernel_calls_new(probes->options, probes->queue.catalog, error);
 	return probes->kernel_calls;
 }
 

@@ -10,15 +10,10 @@ setup_file() {
 	guest_cc -O2 "$PROGRAMS/syscalls.c" -o syscalls
 	guest_boot --memory 64 <<-'END'
 		step some cgrec -o some.data --count-kernel-calls='*getpriority*' -- ./syscalls
-		step all cgrec -o all.data -F 99 --count-kernel-calls -- ./syscalls
-		for name in 1 2 3; do
-			cgrec -o full.data --count-kernel-calls='vfs_*' -- true 2>/dev/null || break
-			mkdir /sys/kernel/tracing/instances/$name
-		done
-		step full cgrec -o full.data --count-kernel-calls -- true
-		rmdir /sys/kernel/tracing/instances/[123]
+		step all cgrec -o all.data --count-kernel-calls -- ./syscalls
+		step full cgrec -o full.data -F 99 --count-kernel-calls -- true
 		step instances ls /sys/kernel/tracing/instances
-		step log dmesg
+		step log sh -c "dmesg | sed -n '/Out of memory/p'"
 	END
 }
 
@@ -35,7 +30,7 @@ setup_file() {
 
 @test "nothing is killed, and no instance is left" {
 	guest_result log
-	assert_lacks "$output" 'Out of memory'
+	assert_equal "$output" ''
 	guest_result instances
 	assert_equal "$output" ''
 }
