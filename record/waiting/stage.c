@@ -4,6 +4,7 @@
 #include "record/waiting/counter.h"
 #include "record/waiting/waits.h"
 
+#include <sched.h>
 #include <sys/prctl.h>
 
 /* Ticks grow rarer as a recording gathers them, and when no thread has run for a while. */
@@ -15,6 +16,8 @@
 #define LEAD_IN_NS (250 * NS_PER_US)
 /* It sleeps between looks, so that a thread on the same CPU can run. */
 #define LEAD_IN_STEP_NS (15 * NS_PER_US)
+/* After so long without a very short wait, it spins no more. */
+#define SPIN_NS (10 * NS_PER_MS)
 #define ACCOUNT_NS (250 * NS_PER_MS)
 
 enum {
@@ -41,6 +44,7 @@ struct waiting_stage {
 	uint64_t accounts_due;
 	struct look_demand load; /* LOAD_SMOOTHING times that of a usual cell */
 	size_t next_watched;
+	uint32_t switch_cpu; /* of the last switch */
 };
 
 static struct waiter *find_waiter(const struct waiting_stage *stage, uint32_t tid)
@@ -221,6 +225,8 @@ static bool follow(struct waiting_stage *stage, const struct event *event)
 	if (!stage->is_on)
 		return stage->timing->follow(waits, NULL, event);
 	pass_ticks(stage, event->time);
+	if (event->kind == EVENT_SWITCH_OUT || event->kind == EVENT_SWITCH_IN)
+		stage->switch_cpu = event->cpu;
 	if (event->kind == EVENT_LOSS && event->loss.cause == LOSS_RING_FULL &&
 	    stage->timing == &timing_by_switches)
 		forget_states(stage, event->time);
@@ -270,6 +276,13 @@ static void give_accounts(struct waiting_stage *stage, uint64_t time)
 	}
 }
 
+/* A sleep and its wake-up take half of a short wait. On another CPU, cgrec need not sleep. */
+static bool may_spin(const struct waiting_stage *stage, uint64_t now)
+{
+	return now < stage->waits.shortest_wait_at + SPIN_NS && stage->switch_cpu != CPU_UNKNOWN &&
+	       (uint32_t)sched_getcpu() != stage->switch_cpu;
+}
+
 /* The stream has caught up, so what it says of each thread is fresh. Returns when to look again. */
 static uint64_t end_round(struct waiting_stage *stage)
 {
@@ -292,6 +305,8 @@ static uint64_t end_round(struct waiting_stage *stage)
 		return stage->accounts_due;
 	if (!waits_is_tick_near(waits, now))
 		return tick - waits->lead_in;
+	if (may_spin(stage, now))
+		return now;
 	return now < waits->shortest_wait_at + QUIET_NS ? MIN(now + LEAD_IN_STEP_NS, tick) : tick;
 }
 
@@ -359,6 +374,7 @@ struct source *waiting_stage_new(struct source *inner, const struct sampler *sam
 			   .has_switch_samples = sampler->sees_kernel,
 			   .run_counts.name = "schedstat",
 			   .queue.catalog = catalog },
+		.switch_cpu = CPU_UNKNOWN,
 		.generation = catalog->generation,
 		.time = clock_now_ns(),
 	};
