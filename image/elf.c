@@ -3,11 +3,13 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "image/elf_headers.h"
+#include "image/embedded.h"
 #include "image/unpack.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 static struct elf_file *elf_file_new(const void *bytes, size_t size, const char *path)
 {
@@ -29,25 +31,38 @@ static struct elf_file *read_or_free(struct elf_file *file, struct error *error)
 	return NULL;
 }
 
+bool elf_starts_at(int fd, uint64_t offset)
+{
+	char magic[SELFMAG];
+
+	return pread(fd, magic, SELFMAG, (off_t)offset) == SELFMAG &&
+	       memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
+/* An embedded file runs to the end of the outer one, unless `fd` is a copy of it alone. */
 static struct elf_file *map_bytes(int fd, const char *path, struct error *error)
 {
+	size_t outer_length;
+	const uint64_t offset = embedded_offset(path, &outer_length);
+	const off_t start = offset && elf_starts_at(fd, offset) ? (off_t)offset : 0;
 	struct stat status;
 
-	if (fstat(fd, &status) != 0 || status.st_size < EI_NIDENT ||
-	    (uint64_t)status.st_size > SIZE_MAX / 2) {
+	if (fstat(fd, &status) != 0 || status.st_size - start < EI_NIDENT ||
+	    (uint64_t)(status.st_size - start) > SIZE_MAX / 2) {
 		error_set(error, "%s is not an ELF file", path);
 		return NULL;
 	}
+	const size_t size = (size_t)(status.st_size - start);
 	/* The kernel plants a uprobe's breakpoint in every private mapping of the probed file. */
-	const void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0);
+	const void *bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, start);
 
 	if (bytes == MAP_FAILED)
-		bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+		bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, start);
 	if (bytes == MAP_FAILED) {
 		error_set_system(error, errno, "cannot map %s", path);
 		return NULL;
 	}
-	struct elf_file *file = elf_file_new(bytes, (size_t)status.st_size, path);
+	struct elf_file *file = elf_file_new(bytes, size, path);
 
 	file->is_mapped = true;
 	file->modified_ns = modified_ns(&status);
@@ -80,7 +95,11 @@ struct elf_file *elf_file_unpack(struct cursor packed, const char *name, struct 
 
 struct elf_file *elf_file_open(const char *path, struct error *error)
 {
-	CLEANUP(file_closep) const int fd = file_open_regular(path, NULL, error);
+	size_t length;
+	const bool is_embedded = embedded_offset(path, &length) && access(path, F_OK) != 0;
+	AUTO_FREE char *outer = xstrndup(path, length);
+	CLEANUP(file_closep)
+	const int fd = file_open_regular(is_embedded ? outer : path, NULL, error);
 	struct elf_file *file = fd < 0 ? NULL : map_bytes(fd, path, error);
 
 	if (!file)

@@ -69,7 +69,9 @@ struct elf_file {
 /* Also unpacks a file compressed with gzip, xz or zstd, as kernel modules often are. */
 struct elf_file *elf_file_open(const char *path, struct error *error);
 
-/* Borrows the descriptor for the call. `path` is only a name. */
+bool elf_starts_at(int fd, uint64_t offset);
+
+/* Borrows the descriptor for the call. `path` is only a name, but see embedded.h. */
 struct elf_file *elf_file_map(int fd, const char *path, struct error *error);
 
 /* Takes over `bytes`, which came from malloc, even on failure. */

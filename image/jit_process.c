@@ -16,6 +16,12 @@
 /* File times and process start times are both coarse. */
 #define TIME_SLACK_NS (2 * NS_PER_SECOND)
 
+struct code_file {
+	uint64_t start;
+	uint64_t length;
+	image_id image;
+};
+
 struct jit_process {
 	uint32_t pid;
 	uint32_t references;
@@ -32,6 +38,7 @@ struct jit_process {
 	struct jit_process *parent; /* or NULL */
 	uint64_t forked_ns;
 
+	VECTOR(struct code_file) files;
 	address_list hits;
 	size_t saved_hits;
 	size_t saved_symbols; /* its ancestors' included */
@@ -89,6 +96,7 @@ void jit_process_free(struct jit_process *process)
 		file_closep(&process->dump.fd);
 		jit_table_fini(&process->table);
 		jit_watch_fini(&process->watch);
+		vector_fini(&process->files);
 		vector_fini(&process->hits);
 		free(process);
 	}
@@ -145,6 +153,16 @@ void jit_process_open_dump(struct jit_process *process, const char *path)
 		process->dump.fd = open_trusted(process, path);
 }
 
+void jit_process_add_file(struct jit_process *process, image_id image, uint64_t start,
+			  uint64_t length)
+{
+	vector_for_each(file, &process->files)
+		if (file->image == image && file->start == start && file->length == length)
+			return;
+	vector_push(&process->files,
+		    (struct code_file){ .start = start, .length = length, .image = image });
+}
+
 void jit_process_note_hit(struct jit_process *process, uint64_t address)
 {
 	vector_push(&process->hits, address);
@@ -196,6 +214,17 @@ static bool is_wanted(const struct jit_process *process, const struct jit_symbol
 				      process->hits.items[first] - symbol->address < symbol->size);
 }
 
+static void store(const struct jit_process *process, struct catalog *catalog,
+		  struct stored_symbol symbol)
+{
+	catalog_add_symbol(catalog, &symbol);
+	vector_for_each(file, &process->files) {
+		symbol.image = file->image;
+		if (symbol.offset - file->start < file->length)
+			catalog_add_symbol(catalog, &symbol);
+	}
+}
+
 /* Those that `owner`, the process or an ancestor, may have had by the time `until`. */
 static void store_names(const struct jit_process *process, const struct jit_process *owner,
 			uint64_t until, size_t first, struct catalog *catalog, image_id image)
@@ -215,13 +244,13 @@ static void store_names(const struct jit_process *process, const struct jit_proc
 			.latest = symbol->latest <= until ? symbol->latest : 0,
 		};
 
-		catalog_add_symbol(catalog, &stored);
+		store(process, catalog, stored);
 		stored.name = 0;
 		stored.latest =
 			MIN(symbol->latest,
 			    jit_watch_last_change(&owner->watch, symbol->address, symbol->size));
 		if (!stored.earliest && stored.latest)
-			catalog_add_symbol(catalog, &stored);
+			store(process, catalog, stored);
 	}
 	/* What a full table has missed may have replaced any code. */
 	if (owner->table.symbols.count == JIT_SYMBOL_LIMIT)

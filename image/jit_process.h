@@ -25,6 +25,10 @@ void jit_process_inherit(struct jit_process *child, struct jit_process *parent, 
 bool jit_is_dump_path(const char *path);
 void jit_process_open_dump(struct jit_process *process, const char *path);
 
+/* Has the names of code in a range stored under `image` too, which is that of a file. */
+void jit_process_add_file(struct jit_process *process, image_id image, uint64_t start,
+			  uint64_t length);
+
 void jit_process_note_hit(struct jit_process *process, uint64_t address);
 
 /* Has every name stored, whether it is hit or not. */

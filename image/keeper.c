@@ -3,7 +3,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "image/cache.h"
+#include "image/embedded.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
@@ -55,13 +57,48 @@ static bool keep_debug_file(const struct keeping *keeping)
 	       cache_add(&keeping->build, CACHE_DEBUG_FILE, fd);
 }
 
+/* Sections and their headers come last, and the outer file may go on for gigabytes. */
+static size_t own_size(const struct elf_file *file)
+{
+	struct cursor header =
+		elf_file_at_offset(file, file->word_size == 8 ? offsetof(Elf64_Ehdr, e_shoff)
+							      : offsetof(Elf32_Ehdr, e_shoff));
+	uint64_t end =
+		cursor_word(&header, file->word_size) + file->sections.count * sizeof(Elf64_Shdr);
+
+	vector_for_each(section, &file->sections)
+		if (section->type != SHT_NOBITS)
+			end = MAX(end, section->offset + section->size);
+	vector_for_each(segment, &file->segments)
+		end = MAX(end, segment->offset + segment->file_size);
+	return (size_t)MIN(end, file->size);
+}
+
+/* With no build-ID, the size up to the outer file's end is part of its identity. */
+static bool keep_embedded(const struct keeping *keeping, const struct stat *outer)
+{
+	struct error ignored;
+	CLEANUP(elf_file_freep)
+	struct elf_file *file = elf_file_map(keeping->fd, keeping->build.path, &ignored);
+	CLEANUP(file_closep) const int copy = memfd_create("embedded", MFD_CLOEXEC);
+
+	return file && copy >= 0 &&
+	       file_write_all(copy, file->bytes, *file->build_id ? own_size(file) : file->size) ==
+		       0 &&
+	       futimens(copy, (struct timespec[]){ outer->st_atim, outer->st_mtim }) == 0 &&
+	       cache_add(&keeping->build, CACHE_BINARY, copy);
+}
+
 static bool keep(const struct keeping *keeping)
 {
 	struct stat status;
+	size_t outer_length;
 
 	/* A file that was written over in place is no longer the build that ran. */
 	if (fstat(keeping->fd, &status) != 0 || modified_ns(&status) != keeping->build.modified_ns)
 		return false;
+	if (embedded_offset(keeping->build.path, &outer_length))
+		return keep_embedded(keeping, &status);
 	if (is_packaged(keeping->build.path, &status))
 		return status.st_size <= PACKAGED_SIZE_LIMIT &&
 		       cache_add(&keeping->build, CACHE_BINARY, keeping->fd);

@@ -19,13 +19,16 @@ struct hunt {
 	bool is_over;
 };
 
-static bool has_same_identity(const struct hunt *hunt, const struct elf_file *file)
+bool build_is_file(const struct build *build, const struct elf_file *file)
 {
-	const struct build *build = hunt->build;
-
 	if (*build->build_id)
 		return build_id_matches(build->build_id, file->build_id);
 	return file->size == build->size && file->modified_ns == build->modified_ns;
+}
+
+static bool has_same_identity(const struct hunt *hunt, const struct elf_file *file)
+{
+	return build_is_file(hunt->build, file);
 }
 
 static bool has_same_checksum(const struct hunt *hunt, const struct elf_file *file)

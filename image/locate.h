@@ -12,6 +12,8 @@ struct build {
 	uint64_t modified_ns;
 };
 
+bool build_is_file(const struct build *build, const struct elf_file *file);
+
 struct located {
 	struct elf_file *file; /* or NULL; the caller's to free */
 	bool saw_other_build;

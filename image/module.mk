@@ -14,6 +14,7 @@ libimage_a_SOURCES += \
 	image/elf_headers.c image/elf_headers.h \
 	image/elf_symbols.c image/elf_symbols.h \
 	image/elf_tables.c image/elf_tables.h \
+	image/embedded.c image/embedded.h \
 	image/errand.c image/errand.h \
 	image/extents.c image/extents.h \
 	image/folder_index.c image/folder_index.h \
@@ -26,6 +27,7 @@ libimage_a_SOURCES += \
 	image/kallsyms_match.c image/kallsyms_match.h \
 	image/keeper.c image/keeper.h \
 	image/locate.c image/locate.h \
+	image/moved_text.c image/moved_text.h \
 	image/naming.h \
 	image/naming_calls.c \
 	image/naming_dwarf.c \
@@ -57,5 +59,6 @@ program_tests += \
 	tests/image/false_names.bats \
 	tests/image/debuginfod.bats \
 	tests/image/finding.bats \
-	tests/image/jit.bats
+	tests/image/jit.bats \
+	tests/image/mappings.bats
 EXTRA_DIST += tests/image/image.bash tests/image/programs

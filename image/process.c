@@ -8,15 +8,22 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <link.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
 #include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
 #include <unistd.h>
+
+/* A mapping that seems older has a time from another clock, as on kernels before 4.1. */
+#define MAPPING_AGE_LIMIT_NS (60 * NS_PER_SECOND)
 
 enum {
 	STATUS_SIZE_LIMIT = 1024 * 1024,
 	VDSO_SIZE_LIMIT = 256 * 1024,
 	START_TIME_FIELD = 22, /* of /proc/PID/stat */
 	DESCRIPTOR_SCAN_LIMIT = 1024,
-	ELF_HEAD_SIZE = 4096,
 };
 
 static const char *read_proc_file(uint32_t pid, const char *name, struct buffer *text)
@@ -95,40 +102,35 @@ int process_open_foreign_root(uint32_t pid)
 void mapped_file_fini(struct mapped_file *file)
 {
 	file_closep(&file->fd);
-	elf_file_free(file->elf);
 	*file = (struct mapped_file){ .fd = -1 };
 }
 
-/* Linkers put the build-ID in the first page, which costs far less to read than to map. */
-static struct elf_file *read_through_build_id(int fd, const char *path)
+/* btrfs, overlayfs and their like show stat() an anonymous device, and perf another. */
+static bool has_other_device(int fd, const struct stat *status, const struct mapping *mapping)
 {
-	void *bytes = xmalloc(ELF_HEAD_SIZE);
-	const ssize_t got = pread(fd, bytes, ELF_HEAD_SIZE, 0);
-	struct error ignored;
-	struct elf_file *head = elf_file_adopt(bytes, (size_t)MAX(got, 0), path, &ignored);
+	struct statfs system;
 
-	if (head && *head->build_id)
-		return head;
-	elf_file_free(head);
-	return elf_file_map(fd, path, &ignored);
+	return mapping->device && mapping->device != status->st_dev &&
+	       (major(status->st_dev) ||
+		(fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC));
 }
 
-bool mapped_file_accept(struct mapped_file *file, int fd, const struct mapping *mapping)
+bool mapped_file_has_inode(int fd, const struct stat *status, const struct mapping *mapping)
 {
-	bool is_it = fd >= 0;
+	uint32_t generation[2] = { 0 }; /* the request asks for a long, and gets an int */
 
-	*file = (struct mapped_file){ .fd = fd };
-	is_it = is_it && fstat(fd, &file->status) == 0;
-	if (is_it && mapping->build_id) {
-		file->elf = read_through_build_id(fd, mapping->path);
-		is_it = file->elf && build_id_matches(mapping->build_id, file->elf->build_id);
-	} else if (is_it) {
-		/* Not the device: btrfs and overlayfs show stat() another than they show perf. */
-		is_it = !mapping->inode || mapping->inode == file->status.st_ino;
-	}
-	if (!is_it)
-		mapped_file_fini(file);
-	return is_it;
+	return status->st_ino == mapping->inode &&
+	       (!mapping->inode_generation || ioctl(fd, FS_IOC_GETVERSION, generation) != 0 ||
+		generation[0] == (uint32_t)mapping->inode_generation);
+}
+
+bool file_time_is_after(struct timespec time, uint64_t mapped_ns)
+{
+	const uint64_t mapping_age = clock_now_ns() - mapped_ns;
+	const uint64_t age = clock_read_ns(CLOCK_REALTIME) - (uint64_t)time.tv_sec * NS_PER_SECOND -
+			     (uint64_t)time.tv_nsec;
+
+	return mapped_ns && mapping_age < MAPPING_AGE_LIMIT_NS && age < mapping_age;
 }
 
 static bool try_path(struct mapped_file *file, const struct mapping *mapping, char *made_path)
@@ -136,7 +138,12 @@ static bool try_path(struct mapped_file *file, const struct mapping *mapping, ch
 	AUTO_FREE char *path = made_path;
 	struct error ignored;
 
-	return mapped_file_accept(file, file_open_regular(path, NULL, &ignored), mapping);
+	file->fd = file_open_regular(path, &file->status, &ignored);
+	if (file->fd >= 0 && mapping->inode &&
+	    (!mapped_file_has_inode(file->fd, &file->status, mapping) ||
+	     has_other_device(file->fd, &file->status, mapping)))
+		mapped_file_fini(file);
+	return file->fd >= 0;
 }
 
 /* An ordinary user may not open map_files, but a memfd or deleted library is often still open. */
@@ -161,38 +168,60 @@ static bool try_descriptors(uint32_t pid, const struct mapping *mapping, struct 
 	return is_found;
 }
 
-/* Whether the kernel says that the file is still mapped, and still has this name. */
-static bool is_still_mapped(uint32_t pid, const struct mapping *mapping)
+/* Whether the kernel says that the inode is still mapped; with `by_name`, under the same name. */
+static bool is_still_mapped(uint32_t pid, const struct mapping *mapping, bool by_name)
 {
 	CLEANUP(buffer_fini) struct buffer text = { 0 };
 	AUTO_FREE char *inode = xasprintf(" %" PRIu64 " ", mapping->inode);
 	const char *at = strstr(read_proc_file(pid, "maps", &text), inode);
 
-	if (!at)
-		return false;
+	if (!at || !by_name)
+		return at;
 	at += strlen(inode);
 	at += strspn(at, " ");
 	return text_starts_with(at, mapping->path) && at[strlen(mapping->path)] == '\n';
 }
 
-bool process_open_mapped_file(uint32_t pid, const struct mapping *mapping, struct mapped_file *file)
+/* A container that is a snapshot of our own root has our inode numbers too. */
+static bool try_own_root(uint32_t pid, const struct mapping *mapping, struct mapped_file *file)
+{
+	if (try_path(file, mapping, xstrdup(mapping->path)) &&
+	    file->status.st_dev != mapping->device && differs_from_ours(pid, "root"))
+		mapped_file_fini(file);
+	return file->fd >= 0;
+}
+
+static bool find_mapped_file(uint32_t pid, const struct mapping *mapping, struct mapped_file *file)
 {
 	const struct mapping by_path = { .path = mapping->path };
 
 	if (try_path(file, mapping, xasprintf("/proc/%u/root%s", pid, mapping->path)) ||
-	    try_path(file, mapping, xstrdup(mapping->path)) ||
+	    try_own_root(pid, mapping, file) ||
 	    try_path(file, mapping,
 		     xasprintf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, pid, mapping->start,
 			       mapping->start + mapping->length)))
 		return true;
-	if (!mapping->build_id && !mapping->inode)
+	if (!mapping->inode)
 		return false;
 	if (try_path(file, mapping, xasprintf("/proc/%u/exe", pid)) ||
 	    try_descriptors(pid, mapping, file))
 		return true;
 	/* Stacked file systems can give stat() another inode too. */
-	return !mapping->build_id && is_still_mapped(pid, mapping) &&
+	return is_still_mapped(pid, mapping, true) &&
 	       try_path(file, &by_path, xasprintf("/proc/%u/root%s", pid, mapping->path));
+}
+
+bool process_open_mapped_file(uint32_t pid, const struct mapping *mapping, uint64_t mapped_ns,
+			      struct mapped_file *file)
+{
+	if (!find_mapped_file(pid, mapping, file))
+		return false;
+	/* cp -p and tar set the time of modification back. A rename or chmod looks the same. */
+	if (file_time_is_after(file->status.st_ctim, mapped_ns) && file->status.st_nlink &&
+	    (file_time_is_after(file->status.st_mtim, mapped_ns) ||
+	     !is_still_mapped(pid, mapping, false)))
+		mapped_file_fini(file);
+	return file->fd >= 0;
 }
 
 struct elf_file *process_own_vdso(void)

@@ -26,16 +26,21 @@ int process_open_foreign_root(uint32_t pid);
 struct mapped_file {
 	int fd;
 	struct stat status;
-	struct elf_file *elf; /* only to compare build-IDs, and perhaps only its start */
 };
 
 void mapped_file_fini(struct mapped_file *file);
 
-/* Takes over `fd`, and keeps it if it has the mapping's build-ID, or else its inode. */
-bool mapped_file_accept(struct mapped_file *file, int fd, const struct mapping *mapping);
+/* Whether the file has the mapping's inode, and not merely its number. */
+bool mapped_file_has_inode(int fd, const struct stat *status, const struct mapping *mapping);
 
-/* Opens the mapping's file even if it is deleted, replaced, in a memfd or in a container. */
-bool process_open_mapped_file(uint32_t pid, const struct mapping *mapping,
+/* Whether a file's time lies after `mapped_ns`, which is on CLOCK_MONOTONIC, or 0 if unknown. */
+bool file_time_is_after(struct timespec time, uint64_t mapped_ns);
+
+/*
+ * Opens the mapping's file even if it is deleted, replaced, in a memfd or in a container. It is
+ * refused if it may have changed since `mapped_ns`.
+ */
+bool process_open_mapped_file(uint32_t pid, const struct mapping *mapping, uint64_t mapped_ns,
 			      struct mapped_file *file);
 
 /* Only a 64-bit process has its vDSO above 4 GB. */

@@ -3,14 +3,15 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "image/elf_tables.h"
+#include "image/embedded.h"
 #include "image/folder_index.h"
+#include "image/moved_text.h"
 #include "image/running_kernel.h"
 
 #define DELETED_SUFFIX " (deleted)"
 
 struct mapping_key {
-	string_id path;
-	string_id build_id;
+	uint64_t path; /* a string_id */
 	struct file_key file;
 };
 
@@ -56,6 +57,13 @@ struct store_entry *store_entry(struct image_store *store, image_id image)
 	return &store->entries.items[image];
 }
 
+struct jit_process *store_jit_process(struct image_store *store, image_id image)
+{
+	const image_id owner = store_entry(store, image)->jit_image;
+
+	return store_entry(store, owner ? owner : image)->jit;
+}
+
 struct build store_build(const struct image_store *store, image_id image)
 {
 	const struct image *known = catalog_image(store->catalog, image);
@@ -65,11 +73,10 @@ struct build store_build(const struct image_store *store, image_id image)
 			       known->stamp };
 }
 
-image_id *store_remembered_image(struct image_store *store, const char *path, const char *build_id,
-				 struct file_key file)
+image_id *store_remembered_image(struct image_store *store, const char *path, struct file_key file)
 {
-	const struct mapping_key key = { catalog_intern_text(store->catalog, path),
-					 catalog_intern_text(store->catalog, build_id), file };
+	const struct mapping_key key = { .path = catalog_intern_text(store->catalog, path),
+					 .file = file };
 	const uint32_t id = key_set_intern(&store->mapping_keys, &key, sizeof key);
 
 	vector_extend_to(&store->mapping_images, (size_t)id + 1);
@@ -80,10 +87,15 @@ image_id store_intern_image(struct image_store *store, enum image_kind kind,
 			    const struct mapping *mapping, const struct elf_file *file)
 {
 	struct catalog *catalog = store->catalog;
+	size_t outer_length;
 	struct image image = {
 		.kind = kind,
 		.arch = file ? file->arch : ARCH_UNKNOWN,
-		.path = catalog_intern_text(catalog, mapping->path),
+		.path = catalog_intern_text(
+			catalog,
+			file && kind == IMAGE_FILE && embedded_offset(file->path, &outer_length)
+				? file->path
+				: mapping->path),
 		.build_id = catalog_intern_text(catalog, file ? file->build_id : mapping->build_id),
 	};
 
@@ -118,9 +130,29 @@ static image_id jit_image(struct image_store *store, uint32_t pid)
 	return id;
 }
 
+/* Such code is walked and named as a JIT's, but reports still show its file. */
+static image_id foreign_code_image(struct image_store *store, uint32_t pid,
+				   const struct mapping *mapping)
+{
+	const image_id owner = jit_image(store, pid);
+	struct image image = *catalog_image(store->catalog, owner);
+
+	image.path = catalog_intern_text(store->catalog, mapping->path);
+	image.size = mapping->start - mapping->offset;
+
+	const image_id id = catalog_intern_image(store->catalog, &image);
+
+	store_entry(store, id)->jit_image = owner;
+	jit_process_add_file(store_entry(store, owner)->jit, id, mapping->start, mapping->length);
+	return id;
+}
+
 image_id image_store_inherit_jit(struct image_store *store, image_id image, uint32_t child,
 				 uint64_t time)
 {
+	if (store_entry(store, image)->jit_image)
+		return image;
+
 	struct jit_process *parent = store_entry(store, image)->jit;
 	const bool is_first = !map_get(&store->jit_images, child);
 	const image_id own = jit_image(store, child);
@@ -184,6 +216,60 @@ static void identify_in_kernel(struct image_store *store, struct mapping *mappin
 	store_entry(store, mapping->image)->load_address = address;
 }
 
+/* Leaves the image 0 where the file is only a JIT compiler's way to shared memory. */
+static void identify_in_file(struct image_store *store, uint32_t pid, struct mapping *mapping,
+			     bool is_deleted)
+{
+	size_t outer_length;
+
+	mapping->image = store->mode->identify_file(store, pid, mapping);
+	if (mapping->image) {
+		const uint64_t start =
+			embedded_offset(store_build(store, mapping->image).path, &outer_length);
+
+		mapping->offset -= outer_length == strlen(mapping->path) ? start : 0;
+	} else if (!is_deleted && !text_starts_with(mapping->path, "/memfd:")) {
+		mapping->image = foreign_code_image(store, pid, mapping);
+		mapping->offset = mapping->start;
+	}
+}
+
+static void identify_moved_text(struct image_store *store, uint32_t pid, struct mapping *mapping)
+{
+	struct mapping origin = *mapping;
+	AUTO_FREE char *path = store->mode->find_moved_text(pid, &origin);
+	const image_id image = path ? store->mode->identify_file(store, pid, &origin) : 0;
+
+	if (image) {
+		mapping->image = image;
+		mapping->offset = origin.offset;
+	}
+}
+
+bool image_store_is_moved_text(struct image_store *store, uint32_t pid,
+			       const struct mapping *anonymous, const struct mapping *old)
+{
+	const uint64_t old_end = old->start + old->length;
+	const uint64_t start = MAX(anonymous->start, old->start);
+	const struct mapping overlap = {
+		.start = start,
+		.length = MIN(anonymous->start + anonymous->length, old_end) - start,
+		.offset = old->offset + (start - old->start)
+	};
+	const struct binary *binary = store->live ? image_store_binary(store, old->image) : NULL;
+	const enum likeness likeness =
+		binary ? moved_text_compare(pid, &overlap, binary_file(binary)) : LIKENESS_UNKNOWN;
+
+	if (likeness != LIKENESS_UNKNOWN)
+		return likeness == LIKENESS_SAME;
+	/* Other memory can land where a library was unloaded, but not as the huge pages of its
+	 * code. */
+	return mapping_fits_huge_pages(anonymous) &&
+	       anonymous->start + HUGE_PAGE_SIZE > old->start &&
+	       anonymous->start + anonymous->length < old_end + HUGE_PAGE_SIZE &&
+	       overlap.length >= anonymous->length / 2;
+}
+
 void image_store_identify(struct image_store *store, uint32_t pid, struct mapping *mapping)
 {
 	if (mapping->image)
@@ -207,10 +293,13 @@ void image_store_identify(struct image_store *store, uint32_t pid, struct mappin
 		const image_id image = jit_image(store, pid);
 
 		jit_process_open_dump(store_entry(store, image)->jit, path);
+	} else if (!is_anonymous(path) && path[0] == '/') {
+		identify_in_file(store, pid, &plain, !text_equal(given, path));
 	} else if (!is_anonymous(path)) {
-		plain.image = path[0] == '/' ? store->mode->identify_file(store, pid, &plain)
-					     : store_intern_image(store, IMAGE_FILE, &plain, NULL);
+		plain.image = store_intern_image(store, IMAGE_FILE, &plain, NULL);
 	}
+	if (!plain.image && store->mode->find_moved_text && mapping_fits_huge_pages(&plain))
+		identify_moved_text(store, pid, &plain);
 	mapping->image = plain.image ? plain.image : jit_image(store, pid);
 	mapping->offset = plain.image ? plain.offset : mapping->start;
 }

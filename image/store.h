@@ -32,9 +32,13 @@ void image_store_note_fact(struct image_store *store, const struct fact *fact);
  */
 void image_store_identify(struct image_store *store, uint32_t pid, struct mapping *mapping);
 
+/* Whether code with no ELF file, which has replaced some of `old`, is a copy of what was there. */
+bool image_store_is_moved_text(struct image_store *store, uint32_t pid,
+			       const struct mapping *anonymous, const struct mapping *old);
+
 /*
- * Tells a live store when, on CLOCK_MONOTONIC, the next mappings were made. Where the kernel gives
- * no build-ID, that shows whether a file has been replaced by one with the same inode number.
+ * Tells a live store when, on CLOCK_MONOTONIC, the next mappings were made. That shows whether a
+ * file has been written since, or replaced by one with the same inode number.
  */
 void image_store_note_time(struct image_store *store, uint64_t time_ns);
 

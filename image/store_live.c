@@ -7,16 +7,18 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "image/embedded.h"
 #include "image/keeper.h"
+#include "image/moved_text.h"
 #include "image/process.h"
 #include "image/running_kernel.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
-/* A mapping that seems older has a time from another clock, as on kernels before 4.1. */
-#define MAPPING_AGE_LIMIT_NS (10 * NS_PER_SECOND)
 #define RELEASE_INTERVAL_NS (10 * NS_PER_SECOND)
 
 enum {
@@ -37,7 +39,8 @@ struct live_store {
 	image_id held[HELD_FILE_LIMIT];
 	size_t next_held;
 	VECTOR(int) preloaded;
-	image_id vdso[2]; /* by whether the process has our word size */
+	struct map root_pids; /* by device: a process that has lasted, and sees its files */
+	image_id vdso[2];     /* by whether the process has our word size */
 
 	struct keeper keeper;
 	struct running_kernel *kernel; /* NULL until a frame lies in it */
@@ -78,42 +81,80 @@ static void hold(struct live_store *live, image_id image, struct mapped_file *ma
 	mapped->fd = -1;
 }
 
-static bool open_mapped(const struct live_store *live, uint32_t pid, const struct mapping *mapping,
-			struct mapped_file *file)
+/* Its inode was held from before the run, so only writing can have changed it. */
+static bool open_preloaded(const struct live_store *live, const struct mapping *mapping,
+			   uint64_t mapped_ns, struct mapped_file *file)
 {
-	if (process_open_mapped_file(pid, mapping, file))
-		return true;
-	vector_for_each(fd, &live->preloaded)
-		if ((mapping->build_id || mapping->inode) &&
-		    mapped_file_accept(file, dup(*fd), mapping))
-			return true;
-	return false;
+	vector_for_each(fd, &live->preloaded) {
+		if (fstat(*fd, &file->status) == 0 &&
+		    mapped_file_has_inode(*fd, &file->status, mapping) &&
+		    (file->status.st_dev == mapping->device || !major(file->status.st_dev)) &&
+		    !file_time_is_after(file->status.st_mtim, mapped_ns)) {
+			file->fd = fcntl(*fd, F_DUPFD_CLOEXEC, 0);
+			break;
+		}
+	}
+	return file->fd >= 0;
 }
 
-/* A running process holds its inodes, but once it is gone a rebuild may be given the same one. */
-static bool was_written_since(uint64_t mapped_ns, uint32_t pid, const struct stat *status)
+/* A brief process of a container is gone by now, but the one that started it has the same root. */
+static bool open_mapped(struct live_store *live, uint32_t pid, const struct mapping *mapping,
+			uint64_t mapped_ns, struct mapped_file *file)
 {
-	const uint64_t mapping_age = clock_now_ns() - mapped_ns;
-	const uint64_t file_age = clock_read_ns(CLOCK_REALTIME) - modified_ns(status);
+	const uint32_t other = (uint32_t)map_get(&live->root_pids, mapping->device);
 
-	return mapped_ns && mapping_age < MAPPING_AGE_LIMIT_NS && file_age < mapping_age &&
-	       !process_has_memory(pid);
+	if (process_open_mapped_file(pid, mapping, mapped_ns, file)) {
+		if (other != pid && (!other || !process_has_memory(other)))
+			map_set(&live->root_pids, mapping->device, pid);
+		return true;
+	}
+	return mapping->inode && (open_preloaded(live, mapping, mapped_ns, file) ||
+				  (other && !process_has_memory(pid) &&
+				   process_open_mapped_file(other, mapping, mapped_ns, file)));
+}
+
+static image_id *remembered_image(struct image_store *store, const struct mapping *mapping,
+				  const struct stat *status)
+{
+	const struct file_key key = {
+		.device = status->st_dev,
+		.inode = status->st_ino,
+		.size = (uint64_t)status->st_size,
+		.version = (uint64_t)status->st_ctim.tv_sec * NS_PER_SECOND +
+			   (uint64_t)status->st_ctim.tv_nsec,
+		.offset = mapping->offset,
+	};
+
+	return store_remembered_image(store, mapping->path, key);
+}
+
+/* Most mappings are of a file that was seen before, which one stat() shows. Otherwise 0. */
+static image_id identify_known(struct image_store *store, const struct mapping *mapping,
+			       uint64_t mapped_ns)
+{
+	struct stat status;
+
+	if (stat(mapping->path, &status) != 0 || status.st_dev != mapping->device ||
+	    status.st_ino != mapping->inode || file_time_is_after(status.st_ctim, mapped_ns))
+		return 0;
+
+	const image_id image = *remembered_image(store, mapping, &status);
+
+	return image == NOT_ELF || !needs_file(store->live, image) ? image : 0;
 }
 
 static image_id identify_opened(struct image_store *store, const struct mapping *mapping,
 				struct mapped_file *file)
 {
-	const struct file_key key = { file->status.st_dev, file->status.st_ino,
-				      (uint64_t)file->status.st_size, modified_ns(&file->status) };
-	image_id *image = store_remembered_image(store, mapping->path, mapping->build_id,
-						 mapping->build_id ? (struct file_key){ 0 } : key);
-	struct error ignored;
+	image_id *image = remembered_image(store, mapping, &file->status);
 
-	if (!*image && !file->elf)
-		file->elf = elf_file_map(file->fd, mapping->path, &ignored);
-	if (!*image && file->elf)
-		*image = store_intern_image(store, IMAGE_FILE, mapping, file->elf);
-	if (*image && needs_file(store->live, *image))
+	if (!*image) {
+		CLEANUP(elf_file_freep)
+		struct elf_file *head = embedded_find(file->fd, mapping->path, mapping->offset);
+
+		*image = head ? store_intern_image(store, IMAGE_FILE, mapping, head) : NOT_ELF;
+	}
+	if (*image != NOT_ELF && needs_file(store->live, *image))
 		hold(store->live, *image, file);
 	return *image;
 }
@@ -121,19 +162,14 @@ static image_id identify_opened(struct image_store *store, const struct mapping 
 static image_id identify_file(struct image_store *store, uint32_t pid,
 			      const struct mapping *mapping)
 {
+	/* One with no length only names a file, and has no time. */
+	const uint64_t mapped_ns = mapping->length ? store->mapping_time_ns : 0;
 	CLEANUP(mapped_file_fini) struct mapped_file file = { .fd = -1 };
-	image_id image = mapping->build_id
-				 ? *store_remembered_image(store, mapping->path, mapping->build_id,
-							   (struct file_key){ 0 })
-				 : 0;
+	image_id image = identify_known(store, mapping, mapped_ns);
 
-	if ((!image || needs_file(store->live, image)) &&
-	    open_mapped(store->live, pid, mapping, &file) &&
-	    (mapping->build_id || !was_written_since(store->mapping_time_ns, pid, &file.status)))
+	if (!image && open_mapped(store->live, pid, mapping, mapped_ns, &file))
 		image = identify_opened(store, mapping, &file);
-	/* Code in shared memory that is not ELF comes from a JIT compiler. */
-	if (!image && !mapping->build_id &&
-	    (text_starts_with(mapping->path, "/memfd:") || (file.fd >= 0 && !file.status.st_nlink)))
+	if (image == NOT_ELF || (!image && text_starts_with(mapping->path, "/memfd:")))
 		return 0;
 	if (!image)
 		image = store_intern_image(store, IMAGE_FILE, mapping, NULL);
@@ -164,16 +200,19 @@ static struct jit_process *start_jit(struct image_store *store, uint32_t pid, im
 	return jit_process_new_live(pid, store->live->started_ns);
 }
 
+/* By its path alone, so locate() must check what it is. */
 static void reopen(struct image_store *store, image_id image, const struct build *build)
 {
-	const struct mapping mapping = { .path = build->path,
-					 .build_id = *build->build_id ? build->build_id : NULL };
 	CLEANUP(mapped_file_fini) struct mapped_file file = { .fd = -1 };
 	const uint32_t pid = live_file(store->live, image)->pid;
+	size_t length;
 
-	if (build->path[0] == '/' && open_mapped(store->live, pid, &mapping, &file) &&
-	    (mapping.build_id || (modified_ns(&file.status) == build->modified_ns &&
-				  (uint64_t)file.status.st_size == build->size)))
+	embedded_offset(build->path, &length);
+
+	AUTO_FREE char *path = xstrndup(build->path, length);
+
+	if (path[0] == '/' &&
+	    process_open_mapped_file(pid, &(struct mapping){ .path = path }, 0, &file))
 		hold(store->live, image, &file);
 	live_file(store->live, image)->pid = pid;
 }
@@ -192,7 +231,7 @@ static struct located locate(struct image_store *store, image_id image)
 	struct elf_file *file = held->is_open ? elf_file_map(held->fd, build.path, &ignored) : NULL;
 
 	held->is_hit = true;
-	if (!file || file->modified_ns != held->modified_ns) {
+	if (!file || file->modified_ns != held->modified_ns || !build_is_file(&build, file)) {
 		/* It is gone or was written over, but an earlier recording may have kept it. */
 		elf_file_free(file);
 		let_go(held);
@@ -216,6 +255,7 @@ static void finish(struct image_store *store)
 		close(*fd);
 	vector_fini(&live->files);
 	vector_fini(&live->preloaded);
+	map_fini(&live->root_pids);
 	vector_fini(&live->jit_images);
 	free(live);
 }
@@ -236,8 +276,12 @@ static void replace_lost_page(int number, siginfo_t *details, void *context)
 
 struct image_store *image_store_new_live(struct catalog *catalog)
 {
-	static const struct store_mode mode = { identify_file, identify_vdso, start_jit, locate,
-						finish };
+	static const struct store_mode mode = { .identify_file = identify_file,
+						.identify_vdso = identify_vdso,
+						.start_jit = start_jit,
+						.locate = locate,
+						.finish = finish,
+						.find_moved_text = moved_text_find_origin };
 	const struct sigaction action = { .sa_sigaction = replace_lost_page,
 					  .sa_flags = SA_SIGINFO };
 	struct image_store *store = store_new(catalog, &mode);
@@ -272,7 +316,7 @@ bool image_store_kernel_is_hidden(const struct image_store *store)
 
 void image_store_keep(struct image_store *store, image_id image)
 {
-	struct jit_process *process = store_entry(store, image)->jit;
+	struct jit_process *process = store_jit_process(store, image);
 
 	if (process)
 		jit_process_keep_all(process);
@@ -282,7 +326,7 @@ void image_store_keep(struct image_store *store, image_id image)
 static void note_frame(struct image_store *store, struct frame frame)
 {
 	const uint64_t offset = frame_code_offset(&frame);
-	struct jit_process *process = store_entry(store, frame.image)->jit;
+	struct jit_process *process = store_jit_process(store, frame.image);
 
 	if (process)
 		jit_process_note_hit(process, offset);

@@ -17,6 +17,7 @@ struct store_entry {
 	uint64_t anchor;       /* the ELF address that a kernel's or module's offsets count from */
 	uint64_t load_address; /* of a kernel or module in another tool's recording, or 0 */
 	struct jit_process *jit;
+	image_id jit_image; /* for code in a file that is not ELF: its process's JIT image */
 };
 
 struct image_store {
@@ -39,14 +40,15 @@ struct image_store {
 
 /* What recording and reporting do differently. A program links only the one that it uses. */
 struct store_mode {
-	/* 0 if the mapping turns out to hold anonymous code. */
+	/* 0 if the file turns out not to be ELF. */
 	image_id (*identify_file)(struct image_store *store, uint32_t pid,
 				  const struct mapping *mapping);
 	image_id (*identify_vdso)(struct image_store *store, uint32_t pid,
 				  const struct mapping *mapping);
 	struct jit_process *(*start_jit)(struct image_store *store, uint32_t pid, image_id image);
 	struct located (*locate)(struct image_store *store, image_id image);
-	void (*finish)(struct image_store *store); /* may be NULL */
+	void (*finish)(struct image_store *store); /* may be NULL, as may the next */
+	char *(*find_moved_text)(uint32_t pid, struct mapping *mapping);
 };
 
 struct image_store *store_new(struct catalog *catalog, const struct store_mode *mode);
@@ -54,22 +56,28 @@ struct image_store *store_new(struct catalog *catalog, const struct store_mode *
 /* Moves earlier entries only if the image is newer than all that were asked for before. */
 struct store_entry *store_entry(struct image_store *store, image_id image);
 
+/* The process whose names a JIT image has, or NULL. */
+struct jit_process *store_jit_process(struct image_store *store, image_id image);
+
 struct build store_build(const struct image_store *store, image_id image);
 
 /* Gives an image the file that was found for it. */
 void store_adopt_file(struct image_store *store, image_id image, struct elf_file *file);
 
-/* One state of one file; all zero where a build-ID says more. */
+/* Remembered for a file that is not ELF. */
+#define NOT_ELF UINT32_MAX
+
+/* A place in one state of one file. */
 struct file_key {
 	uint64_t device;
 	uint64_t inode;
 	uint64_t size;
-	uint64_t version; /* its time of modification, or its inode's generation */
+	uint64_t version; /* its time of change, or its inode's generation */
+	uint64_t offset;
 };
 
 /* Where the image that was found for a key is remembered; 0 at first. Valid until the next call. */
-image_id *store_remembered_image(struct image_store *store, const char *path, const char *build_id,
-				 struct file_key file);
+image_id *store_remembered_image(struct image_store *store, const char *path, struct file_key file);
 
 /* The image of an ELF file, or with NULL of what the mapping alone says. */
 image_id store_intern_image(struct image_store *store, enum image_kind kind,

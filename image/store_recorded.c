@@ -4,13 +4,13 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "image/elf_symbols.h"
+#include "image/embedded.h"
 #include "image/folder_index.h"
 #include "image/process.h"
 #include "libsample/facts.h"
 
-#include <linux/fs.h>
-#include <sys/ioctl.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 void image_store_note_fact(struct image_store *store, const struct fact *fact)
 {
@@ -26,7 +26,7 @@ void image_store_read_jit_files(struct image_store *store)
 {
 	for (frame_id id = 0; id < key_set_count(&store->catalog->frames); id++) {
 		const struct frame *frame = catalog_frame(store->catalog, id);
-		struct jit_process *process = store_entry(store, frame->image)->jit;
+		struct jit_process *process = store_jit_process(store, frame->image);
 
 		if (process)
 			jit_process_note_hit(process, frame_code_offset(frame));
@@ -46,62 +46,62 @@ bool store_was_recorded_here(const struct image_store *store)
 	       text_equal(catalog_text(store->catalog, store->release), system.release);
 }
 
-/* A rebuilt file is often given the inode number of the one that it replaced. */
-static bool has_other_generation(int fd, const struct mapping *mapping)
-{
-	uint32_t generation[2] = { 0 }; /* the request asks for a long, and gets an int */
-
-	return mapping->inode_generation && ioctl(fd, FS_IOC_GETVERSION, generation) == 0 &&
-	       generation[0] != (uint32_t)mapping->inode_generation;
-}
-
 /*
  * perf gives no build-ID in a pipe, nor for a file that only callers lie in. The inode must then
  * prove the file, unless the user vouches for it with --symfs.
  */
-static struct elf_file *open_without_build_id(const struct image_store *store,
-					      const struct mapping *mapping)
+static int open_without_build_id(const struct image_store *store, const struct mapping *mapping)
 {
+	AUTO_FREE char *vouched =
+		store->search.symfs ? xasprintf("%s%s", store->search.symfs, mapping->path) : NULL;
 	struct error ignored;
 	struct stat status;
+	int fd = vouched ? file_open_regular(vouched, NULL, &ignored) : -1;
 
-	if (store->search.symfs) {
-		AUTO_FREE char *path = xasprintf("%s%s", store->search.symfs, mapping->path);
-		struct elf_file *file = elf_file_open(path, &ignored);
+	if (fd >= 0)
+		return fd;
+	fd = file_open_regular(mapping->path, &status, &ignored);
+	if (fd < 0 || mapped_file_has_inode(fd, &status, mapping))
+		return fd;
+	close(fd);
+	return -1;
+}
 
-		if (file)
-			return file;
-	}
-	CLEANUP(file_closep) const int fd = file_open_regular(mapping->path, &status, &ignored);
+static image_id identify_without_build_id(struct image_store *store, const struct mapping *mapping)
+{
+	CLEANUP(file_closep) const int fd = open_without_build_id(store, mapping);
+	CLEANUP(elf_file_freep)
+	struct elf_file *head = fd < 0 ? NULL : embedded_find(fd, mapping->path, mapping->offset);
+	struct error ignored;
 
-	if (fd < 0 || status.st_ino != mapping->inode || has_other_generation(fd, mapping))
-		return NULL;
-	/* cp writes into the old file, which keeps its inode. */
-	if (mapping->latest_wall_ns && modified_ns(&status) > mapping->latest_wall_ns)
-		return NULL;
-	return elf_file_map(fd, mapping->path, &ignored);
+	if (fd >= 0 && !head)
+		return NOT_ELF;
+
+	struct elf_file *file = head ? elf_file_map(fd, head->path, &ignored) : NULL;
+	const image_id image = store_intern_image(store, IMAGE_FILE, mapping, file);
+
+	store_adopt_file(store, image, file);
+	return image;
 }
 
 static image_id identify_file(struct image_store *store, uint32_t pid,
 			      const struct mapping *mapping)
 {
-	const struct file_key identity = { mapping->device, mapping->inode,
-					   .version = mapping->inode_generation };
+	const struct file_key key = { .device = mapping->device,
+				      .inode = mapping->inode,
+				      .version = mapping->inode_generation,
+				      .offset = mapping->offset };
 
 	(void)pid;
 	if (mapping->build_id)
 		return store_intern_image(store, IMAGE_FILE, mapping, NULL);
 	if (text_starts_with(mapping->path, "/memfd:"))
 		return 0;
-	image_id *image = store_remembered_image(store, mapping->path, NULL, identity);
+	image_id *image = store_remembered_image(store, mapping->path, key);
 
-	if (!*image) {
-		struct elf_file *file = open_without_build_id(store, mapping);
-
-		*image = store_intern_image(store, IMAGE_FILE, mapping, file);
-		store_adopt_file(store, *image, file);
-	}
-	return *image;
+	if (!*image)
+		*image = identify_without_build_id(store, mapping);
+	return *image == NOT_ELF ? 0 : *image;
 }
 
 static image_id identify_vdso(struct image_store *store, uint32_t pid,

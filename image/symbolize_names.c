@@ -14,12 +14,17 @@ enum {
 	SHOWN_MEMBER_LIMIT = 8
 };
 
+static bool is_anonymous_code(const struct image *image)
+{
+	return image->kind == IMAGE_JIT && !image->size;
+}
+
 void symbolize_append_image_name(struct buffer *out, const struct catalog *catalog, image_id image)
 {
 	const struct image *known = catalog_image(catalog, image);
 	const char *path = catalog_text(catalog, known->path);
 
-	if (known->kind == IMAGE_JIT)
+	if (is_anonymous_code(known))
 		buffer_printf(out, "[JIT] tid %u", known->pid);
 	else if (text_starts_with(path, KERNEL_PATH))
 		buffer_append_text(out, KERNEL_PATH);
@@ -55,14 +60,16 @@ void symbolize_append_name(struct buffer *out, const struct catalog *catalog,
 		demangle_append(out, catalog_text(catalog, place->function), style);
 		return;
 	}
-	const uint64_t start = place->function_offset ? place->function_offset : frame->offset;
+	const struct image *image = catalog_image(catalog, frame->image);
+	const uint64_t start = (place->function_offset ? place->function_offset : frame->offset) -
+			       (image->kind == IMAGE_JIT ? image->size : 0);
 
 	/* Without the pid, so that the name is one word. */
-	if (catalog_image(catalog, frame->image)->kind == IMAGE_JIT)
+	if (is_anonymous_code(image))
 		buffer_append_text(out, "[JIT]");
 	else
 		symbolize_append_image_name(out, catalog, frame->image);
-	if (start || catalog_image(catalog, frame->image)->kind != IMAGE_NAMED)
+	if (start || image->kind != IMAGE_NAMED)
 		buffer_printf(out, "+0x%" PRIx64, start);
 }
 
@@ -119,6 +126,11 @@ struct image_lack symbolize_explain(struct image_store *store, image_id image)
 	case IMAGE_MODULE:
 		return explain_kernel(store, image);
 	case IMAGE_JIT:
+		if (!is_anonymous_code(catalog_image(store->catalog, image)))
+			return (struct image_lack){
+				"not an ELF file",
+				"have the runtime write a jitdump file: DOTNET_PerfMapEnabled=1"
+			};
 		return (struct image_lack){
 			"no JIT map",
 			"have the runtime write /tmp/perf-PID.map as its own user: node "

@@ -80,7 +80,7 @@ enum image_kind {
 	IMAGE_VDSO = 2,	  /* an offset in `content` */
 	IMAGE_KERNEL = 3, /* from the kernel's _text, so that it survives KASLR */
 	IMAGE_MODULE = 4, /* from the start of the module's text, or of the BPF program */
-	IMAGE_JIT = 5,	  /* a run-time address in the anonymous code of one process */
+	IMAGE_JIT = 5,	  /* a run-time address in code of one process that is not ELF */
 	IMAGE_NAMED = 6,  /* only a name from text input: whatever that printed, or 0 */
 	IMAGE_KIND_COUNT,
 };
@@ -90,7 +90,7 @@ struct image {
 	uint32_t arch;	    /* enum arch_id */
 	string_id path;	    /* as the process saw it, or "[vdso]", "[kernel.kallsyms]", "[ext4]" */
 	string_id build_id; /* lower-case hexadecimal, or 0 */
-	uint64_t size;	    /* of the file, or 0 */
+	uint64_t size;	    /* of the file, or 0; for JIT code in a file, where that would start */
 	/* Tells apart images with no build-ID: a file's mtime in ns, or any unique number. */
 	uint64_t stamp;
 	string_id content; /* the bytes themselves, where no file will have them */

@@ -19,8 +19,7 @@ void space_release(struct space *space)
 	free(space);
 }
 
-/* The index of the first region that ends above the address. */
-static size_t first_above(const struct space *space, uint64_t address)
+size_t space_first_above(const struct space *space, uint64_t address)
 {
 	size_t low = 0;
 
@@ -36,7 +35,7 @@ static size_t first_above(const struct space *space, uint64_t address)
 
 const struct region *space_find(const struct space *space, uint64_t address)
 {
-	const size_t index = first_above(space, address);
+	const size_t index = space_first_above(space, address);
 
 	if (index == space->regions.count || space->regions.items[index].start > address)
 		return NULL;
@@ -84,7 +83,7 @@ bool space_map(struct space **shared, struct region region)
 
 	struct space *space = *shared = unshare(*shared);
 	const struct region *old = space->regions.items;
-	const size_t first = first_above(space, region.start);
+	const size_t first = space_first_above(space, region.start);
 	size_t last = first, count = 0;
 	struct region pieces[3];
 

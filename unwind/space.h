@@ -44,3 +44,6 @@ static inline uint64_t region_offset(const struct region *region, uint64_t addre
 
 /* The region that holds an address, until the space changes, or NULL. */
 const struct region *space_find(const struct space *space, uint64_t address);
+
+/* The index of the first region that ends above the address. */
+size_t space_first_above(const struct space *space, uint64_t address);

@@ -97,8 +97,43 @@ static void remove_thread(struct tasks *tasks, struct thread *thread)
 	thread_free(tasks, thread);
 }
 
+/* Anonymous code leaves in place the parts of files of which it is a copy, as on huge pages. */
+static bool map_around_moved_text(struct tasks *tasks, struct process *process,
+				  const struct mapping *mapping)
+{
+	const struct catalog *catalog = image_store_catalog(tasks->images);
+	const struct space *space = process->space;
+	const uint64_t end = mapping->start + mapping->length;
+	CLEANUP(vector_fini) VECTOR(struct region) copied = { 0 };
+
+	for (size_t i = space_first_above(space, mapping->start);
+	     i < space->regions.count && space->regions.items[i].start < end; i++) {
+		const struct region old = space->regions.items[i];
+
+		if (catalog_image(catalog, old.image)->kind == IMAGE_FILE &&
+		    image_store_is_moved_text(tasks->images, process->pid, mapping,
+					      &(struct mapping){ .start = old.start,
+								 .length = old.end - old.start,
+								 .offset = old.offset,
+								 .image = old.image }))
+			vector_push(&copied, old);
+	}
+
+	const bool has_changed =
+		space_map(&process->space, (struct region){ .start = mapping->start,
+							    .end = end,
+							    .offset = mapping->offset,
+							    .image = mapping->image });
+
+	vector_for_each(region, &copied)
+		space_map(&process->space, *region);
+	return has_changed;
+}
+
 static void follow_mapping(struct tasks *tasks, const struct task *task, struct mapping *mapping)
 {
+	const bool is_new = !mapping->image;
+
 	image_store_identify(tasks->images, task->pid, mapping);
 
 	const struct region region = { mapping->start, mapping->start + mapping->length,
@@ -120,7 +155,8 @@ static void follow_mapping(struct tasks *tasks, const struct task *task, struct 
 
 	if (!process->arch && image->kind == IMAGE_FILE)
 		process->arch = image->arch;
-	if (space_map(&process->space, region))
+	if (is_new && image->kind == IMAGE_JIT ? map_around_moved_text(tasks, process, mapping)
+					       : space_map(&process->space, region))
 		process->announced = 0;
 }
 
