@@ -2,22 +2,46 @@
 
 #include "base/memory.h"
 #include "record/procfs.h"
-#include "record/ptrace/tracee.h"
 #include "unwind/live.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* The size of NT_PRSTATUS tells the architectures apart. `slots` are by DWARF number. */
+static const struct register_set {
+	const struct arch *arch;
+	size_t size;
+	uint8_t slots[17];
+} register_sets[] = {
+	{ &arch_x86_64, 27 * 8, { 10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16 } },
+	{ &arch_i386, 17 * 4, { 6, 1, 2, 0, 15, 5, 3, 4, 12 } },
+};
+
 static bool read_registers(struct target *target)
 {
-	struct user_state state;
+	uint8_t bytes[27 * 8];
+	struct iovec room = { .iov_base = bytes, .iov_len = sizeof bytes };
+	const struct register_set *set = register_sets;
 
-	if (!tracee_read_registers(target->pid, &state))
+	if (ptrace(PTRACE_GETREGSET, (pid_t)target->pid, (void *)NT_PRSTATUS, &room) != 0)
 		return false;
-	target->arch = arch_by_id(state.arch);
-	target->registers = state.registers;
+	while (set->size != room.iov_len)
+		if (++set == register_sets + ARRAY_COUNT(register_sets))
+			return false;
+	target->arch = set->arch;
+	target->registers.known = 0;
+	for (unsigned number = 0; number <= set->arch->pc; number++) {
+		struct cursor values = cursor_over(bytes, room.iov_len);
+
+		cursor_skip(&values, (size_t)set->slots[number] * set->arch->word_size);
+		registers_set(&target->registers, number,
+			      cursor_word(&values, set->arch->word_size));
+	}
 	return true;
 }
 
