@@ -22,6 +22,9 @@ DEFINE_FREEP(image_store);
 
 struct catalog *image_store_catalog(const struct image_store *store);
 
+/* Tells a store for reports when the next input was last written, on the wall clock; or 0. */
+void image_store_note_input(struct image_store *store, uint64_t written_ns);
+
 /* Tells a store for reports where the input was recorded; it takes every fact. */
 void image_store_note_fact(struct image_store *store, const struct fact *fact);
 

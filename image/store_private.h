@@ -33,6 +33,7 @@ struct image_store {
 	string_id host; /* of the input, where it says */
 	string_id release;
 	bool is_monotonic;
+	uint64_t input_written_ns;
 
 	struct live_store *live; /* NULL in a store for reports */
 	const struct store_mode *mode;

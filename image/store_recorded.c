@@ -12,6 +12,12 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+void image_store_note_input(struct image_store *store, uint64_t written_ns)
+{
+	store->input_written_ns = written_ns;
+	store->is_monotonic = false;
+}
+
 void image_store_note_fact(struct image_store *store, const struct fact *fact)
 {
 	if (text_equal(fact->key, FACT_HOST))
@@ -47,8 +53,8 @@ bool store_was_recorded_here(const struct image_store *store)
 }
 
 /*
- * perf gives no build-ID in a pipe, nor for a file that only callers lie in. The inode must then
- * prove the file, unless the user vouches for it with --symfs.
+ * perf gives no build-ID in a pipe, nor for a file that only callers lie in. The inode and its time
+ * must then prove the file, unless the user vouches for it with --symfs.
  */
 static int open_without_build_id(const struct image_store *store, const struct mapping *mapping)
 {
@@ -61,7 +67,9 @@ static int open_without_build_id(const struct image_store *store, const struct m
 	if (fd >= 0)
 		return fd;
 	fd = file_open_regular(mapping->path, &status, &ignored);
-	if (fd < 0 || mapped_file_has_inode(fd, &status, mapping))
+	if (fd < 0 ||
+	    (mapped_file_has_inode(fd, &status, mapping) &&
+	     (!store->input_written_ns || modified_ns(&status) <= store->input_written_ns)))
 		return fd;
 	close(fd);
 	return -1;

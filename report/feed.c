@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "image/store.h"
 #include "import/open.h"
 #include "import/trace/stage.h"
 #include "libsample/facts.h"
@@ -247,9 +248,14 @@ static bool open_stages(struct feed *feed, struct error *error)
 {
 	struct unwind_options unwinding = { .images = feed->profile->images };
 	struct source *input;
+	struct stat status;
 
 	if (feed->options->use_libunwind && !(unwinding.engine = libunwind_engine(error)))
 		return false;
+	image_store_note_input(feed->profile->images,
+			       stat(feed->path, &status) == 0 && S_ISREG(status.st_mode)
+				       ? modified_ns(&status)
+				       : 0);
 	input = import_open(feed->path, feed->profile->catalog, error);
 	if (!input)
 		return false;

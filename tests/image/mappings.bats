@@ -97,3 +97,14 @@ build_bundle() {
 		assert_share folded ';other(;|$)' 0 0
 	done
 }
+
+@test "a file that was written over after perf recorded it lends no names" {
+	need perf
+	build_chain program
+	perf record -q -N -B -F 999 ./program || skip "perf cannot record"
+	fold perf.data
+	assert_share folded ';leaf' 50
+	build_chain other -Dleaf=new_leaf
+	cp other program
+	assert_unnamed perf.data
+}

@@ -3,7 +3,7 @@
 	linkage __attribute__((noinline)) void name(long count)                                    \
 	{                                                                                          \
 		for (long i = 0; i < count; i++)                                                   \
-			sink += step;                                                              \
+			sink += (step);                                                            \
 	}
 
 #ifndef ALIAS
