@@ -22,7 +22,8 @@
 #define RELEASE_INTERVAL_NS (10 * NS_PER_SECOND)
 
 enum {
-	HELD_FILE_LIMIT = 256
+	HELD_FILE_LIMIT = 256,
+	OTHER_ROOT_LIMIT = 16,
 };
 
 struct live_file {
@@ -97,20 +98,38 @@ static bool open_preloaded(const struct live_store *live, const struct mapping *
 	return file->fd >= 0;
 }
 
-/* A brief process of a container is gone by now, but the one that started it has the same root. */
+/* A brief process of a container is gone by now, but the one that started it has the same mounts.
+ */
+static bool open_through_others(const struct live_store *live, const struct mapping *mapping,
+				uint64_t mapped_ns, struct mapped_file *file)
+{
+	const uint32_t likeliest = (uint32_t)map_get(&live->root_pids, mapping->device);
+	const struct map_entry *entry;
+	size_t at = 0;
+
+	if (likeliest && process_open_mapped_file(likeliest, mapping, mapped_ns, file))
+		return true;
+	for (unsigned left = OTHER_ROOT_LIMIT; left && (entry = map_next(&live->root_pids, &at));
+	     left--)
+		if (entry->value != likeliest &&
+		    process_open_mapped_file((uint32_t)entry->value, mapping, mapped_ns, file))
+			return true;
+	return false;
+}
+
 static bool open_mapped(struct live_store *live, uint32_t pid, const struct mapping *mapping,
 			uint64_t mapped_ns, struct mapped_file *file)
 {
-	const uint32_t other = (uint32_t)map_get(&live->root_pids, mapping->device);
+	const uint32_t known = (uint32_t)map_get(&live->root_pids, mapping->device);
 
 	if (process_open_mapped_file(pid, mapping, mapped_ns, file)) {
-		if (other != pid && (!other || !process_has_memory(other)))
+		if (known != pid && (!known || !process_has_memory(known)))
 			map_set(&live->root_pids, mapping->device, pid);
 		return true;
 	}
-	return mapping->inode && (open_preloaded(live, mapping, mapped_ns, file) ||
-				  (other && !process_has_memory(pid) &&
-				   process_open_mapped_file(other, mapping, mapped_ns, file)));
+	return mapping->inode &&
+	       (open_preloaded(live, mapping, mapped_ns, file) ||
+		(!process_has_memory(pid) && open_through_others(live, mapping, mapped_ns, file)));
 }
 
 static image_id *remembered_image(struct image_store *store, const struct mapping *mapping,

@@ -108,3 +108,17 @@ build_bundle() {
 	cp other program
 	assert_unnamed perf.data
 }
+
+@test "a brief program in a container is named after it has gone" {
+	unshare -rm true || skip "namespaces are not allowed"
+	echo '__attribute__((noinline)) void brief(void) { for (volatile int i = 0; i < 30000000; i++); }
+		int main(void) { brief(); }' >program.c
+	cc -O1 program.c -o program
+	mkdir inside
+	# The shell outlasts the recorder's stop, and waits until the program is in the cache.
+	record unshare -rm sh -c "mount -t tmpfs none inside && cp program inside
+		kill -STOP \$PPID; inside/program; kill -CONT \$PPID
+		for try in \$(seq 300); do grep -rqs inside/program '$CGPROF_CACHE' && break; sleep 0.1; done"
+	fold --comms program --percentage relative
+	assert_share folded ';main;brief' 50
+}
