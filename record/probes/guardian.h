@@ -1,6 +1,7 @@
 /*
- * Unlike a perf event, what is made in tracefs is not tied to a descriptor. So a guardian process,
- * in a session of its own, waits for cgrec to end in whatever way and then removes it.
+ * Unlike a perf event, what is made in tracefs or set in /proc is not tied to a descriptor. So a
+ * guardian process, in a session of its own, waits for cgrec to end in whatever way and then undoes
+ * it.
  */
 #pragma once
 

@@ -1,13 +1,13 @@
 #include "record/probes/kernel_calls.h"
 
 #include "base/file.h"
-#include "base/number.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "image/store.h"
 #include "libsample/kallsyms.h"
 #include "record/machine.h"
 #include "record/probes/instance.h"
+#include "record/probes/kernel_memory.h"
 #include "record/procfs.h"
 
 #include <errno.h>
@@ -19,10 +19,6 @@ enum {
 	BUFFER_SIZE_LIMIT = 64 * 1024 * 1024, /* for each CPU */
 	MEMORY_SHARE = 8, /* all buffers take at most this part of what the kernel can spare */
 	LEAST_BUFFER_KB = 16,
-	/* A new instance has a buffer for each CPU, and before Linux 6.6 files for every event. */
-	NEW_BUFFER_SIZE = 1408 * 1024,
-	NEW_INSTANCE_SIZE = 8 * 1024 * 1024,
-	SAMPLER_RINGS_SIZE = 4 * 1024 * 1024, /* on a small machine */
 	LIST_SIZE_LIMIT = 64 * 1024 * 1024,
 	SMALL_FILE_SIZE_LIMIT = 64 * 1024,
 
@@ -53,6 +49,7 @@ struct cpu_buffer {
 
 struct kernel_calls {
 	struct instance instance;
+	struct guardian boost_restorer;
 	const char *glob;
 	counter_id counter;
 	struct field tid, callee, caller;
@@ -160,44 +157,6 @@ static bool check_tracer(struct error *error)
 	return true;
 }
 
-/*
- * What the kernel can allocate for itself, or 0. MemAvailable would mislead: it counts the
- * contiguous area (CMA), which takes only movable pages and is a quarter of a small board's memory,
- * and the instance's own files, which cannot be reclaimed.
- */
-static uint64_t spare_memory(void)
-{
-	CLEANUP(buffer_fini) struct buffer info = { 0 };
-	struct error ignored;
-
-	read_text("/proc", "meminfo", SMALL_FILE_SIZE_LIMIT, &info, &ignored);
-
-	const char *text = buffer_text(&info);
-	const uint64_t free_kb = number_after(text, "MemFree:");
-	const uint64_t cached_kb =
-		number_after(text, "Active(file):") + number_after(text, "Inactive(file):");
-	const uint64_t with_cache = free_kb + cached_kb;
-
-	/* All of the area that is in use may be cache. */
-	return 1024 * MAX(free_kb - MIN(free_kb, number_after(text, "CmaFree:")),
-			  with_cache - MIN(with_cache, number_after(text, "CmaTotal:")));
-}
-
-static bool check_memory(bool beside_sampling, struct error *error)
-{
-	const uint64_t spare = spare_memory();
-	const uint64_t needed = NEW_INSTANCE_SIZE + (beside_sampling ? SAMPLER_RINGS_SIZE : 0u) +
-				NEW_BUFFER_SIZE * (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
-
-	if (spare >= needed)
-		return true;
-	error_set(error, "counting kernel calls needs about %s, and the kernel can spare only %s",
-		  number_format_size(needed).text, number_format_size(spare).text);
-	return error_remedy(error, "free some memory, or %s",
-			    beside_sampling ? "sample time in another recording"
-					    : "count a few functions with -a --probe");
-}
-
 static bool resize_buffers(struct kernel_calls *calls, uint64_t kilobytes, struct error *error)
 {
 	AUTO_FREE char *text = xasprintf("%" PRIu64, kilobytes);
@@ -217,7 +176,7 @@ struct kernel_calls *kernel_calls_new(const struct record_options *options, stru
 	calls->page_size = (size_t)sysconf(_SC_PAGESIZE);
 	calls->page = xmalloc(calls->page_size);
 	/* The buffers get their size last, from what the sampler's rings have left. */
-	if (check_tracer(error) && check_memory(record_options_sample_time(options), error) &&
+	if (check_tracer(error) && kernel_memory_prepare(options, &calls->boost_restorer, error) &&
 	    instance_create(&calls->instance, error) &&
 	    instance_write(&calls->instance, "tracing_on", "0", error) &&
 	    resize_buffers(calls, LEAST_BUFFER_KB, error) && read_format(calls, error) &&
@@ -234,6 +193,7 @@ void kernel_calls_free(struct kernel_calls *calls)
 	vector_for_each(buffer, &calls->buffers)
 		close(buffer->fd);
 	instance_remove(&calls->instance);
+	guardian_finish(&calls->boost_restorer);
 	vector_fini(&calls->buffers);
 	key_set_fini(&calls->calls);
 	vector_fini(&calls->counts);
@@ -273,7 +233,7 @@ static bool open_buffers(struct kernel_calls *calls, const struct target *target
 	machine_list_cpus(&cpus);
 
 	const uint64_t size =
-		MIN(BUFFER_SIZE_LIMIT, spare_memory() / MEMORY_SHARE / MAX(cpus.count, 1));
+		MIN(BUFFER_SIZE_LIMIT, kernel_memory_spare() / MEMORY_SHARE / MAX(cpus.count, 1));
 
 	if (!resize_buffers(calls, MAX(size / 1024, LEAST_BUFFER_KB), error) ||
 	    !instance_write(&calls->instance, "current_tracer", "function", error))

@@ -7,6 +7,7 @@ librecord_a_SOURCES += \
 	record/probes/instance.c record/probes/instance.h \
 	record/probes/jump_targets.c record/probes/jump_targets.h \
 	record/probes/kernel_calls.c record/probes/kernel_calls.h \
+	record/probes/kernel_memory.c record/probes/kernel_memory.h \
 	record/probes/patch.c record/probes/patch.h \
 	record/probes/patch_arm64.c \
 	record/probes/patch_x86_64.c \

@@ -9,9 +9,11 @@ setup_file() {
 	guest_prepare
 	guest_cc -O2 "$PROGRAMS/syscalls.c" -o syscalls
 	guest_boot --memory 64 <<-'END'
+		step boost_before cat /proc/sys/vm/watermark_boost_factor
 		step some cgrec -o some.data --count-kernel-calls='*getpriority*' -- ./syscalls
 		step all cgrec -o all.data --count-kernel-calls -- ./syscalls
 		step full cgrec -o full.data -F 99 --count-kernel-calls -- true
+		step boost_after cat /proc/sys/vm/watermark_boost_factor
 		step instances ls /sys/kernel/tracing/instances
 		step log sh -c "dmesg | sed -n '/Out of memory/p'"
 	END
@@ -28,7 +30,8 @@ setup_file() {
 	assert_contains "$stderr" 'the kernel can spare only'
 }
 
-@test "nothing is killed, and no instance is left" {
+@test "nothing is killed, and nothing is left changed" {
+	cmp "$GUEST/boost_before.out" "$GUEST/boost_after.out"
 	guest_result log
 	assert_equal "$output" ''
 	guest_result instances
