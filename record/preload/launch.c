@@ -71,6 +71,8 @@ void launch_note_obstacle(struct launch *launch, enum obstacle obstacle, const c
 		[OBSTACLE_TRACED] = "runs under a debugger or tracer; run it alone, or",
 		[OBSTACLE_THREAD_LIMIT] =
 			"has more threads than can be given timers; use fewer, or",
+		[OBSTACLE_VIRTUAL_MACHINE] =
+			"runs a KVM guest, which a sample would interrupt; instead",
 	};
 
 	if (obstacle >= OBSTACLE_COUNT || !texts[obstacle] || launch->noted >> obstacle & 1)

@@ -139,6 +139,14 @@ build_libraries() {
 	assert_matches "$output" "workload is not sampled.*ulimit -v"
 }
 
+@test "so does a program that makes a KVM guest" {
+	cc -O2 -D_GNU_SOURCE "$PROGRAMS/makes_guest.c" -o makes_guest
+	for way in ioctl syscall; do
+		run -0 cgrec --sampler preload -- ./makes_guest $way
+		assert_contains "$output" "makes_guest is not sampled, since it runs a KVM guest"
+	done
+}
+
 @test "so does a child that becomes another user" {
 	need_root
 	run -0 cgrec --sampler preload -- setpriv --reuid=65534 true

@@ -33,9 +33,9 @@
 
 // clang-format off
 #define NEXT_FUNCTIONS(X) \
-	X(_exit) X(dlclose) X(execve) X(execvpe) X(fexecve) X(mlockall) X(popen) X(posix_spawn) \
-	X(posix_spawnp) X(prctl) X(pthread_create) X(sigaction) X(sigaltstack) X(syscall) \
-	X(system) X(ptrace) X(thrd_create)
+	X(_exit) X(dlclose) X(execve) X(execvpe) X(fexecve) X(ioctl) X(mlockall) X(popen) \
+	X(posix_spawn) X(posix_spawnp) X(prctl) X(pthread_create) X(sigaction) X(sigaltstack) \
+	X(syscall) X(system) X(ptrace) X(thrd_create)
 // clang-format on
 
 enum next_function {

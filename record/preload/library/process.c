@@ -7,6 +7,7 @@
 #include <linux/limits.h>
 #include <linux/seccomp.h>
 #include <stdarg.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -17,6 +18,7 @@ enum {
 	/* Under a limit on address space, we take no more than this part of it. */
 	ADDRESS_SPACE_SHARE = 64,
 	SET_SYSCALL_USER_DISPATCH = 59,
+	CREATE_KVM_GUEST = 0xae01, /* KVM_CREATE_VM; 32-bit ARM has no header for it */
 	WITHDRAWAL_WAIT_MS = 1000,
 };
 
@@ -268,6 +270,16 @@ EXPORTED int prctl(int option, ...)
 	return NEXT(prctl)(option, values[0], values[1], values[2], values[3]);
 }
 
+/*
+ * A guest's time counts as user time, so the signal would end KVM_RUN with EINTR. Only the process
+ * that made a guest can run it.
+ */
+static void before_ioctl(unsigned long request)
+{
+	if ((uint32_t)request == CREATE_KVM_GUEST)
+		process_withdraw(OBSTACLE_VIRTUAL_MACHINE);
+}
+
 /* These are defined under other names, with fixed arguments, so that they end in tail calls. */
 long any_call(long number, long a, long b, long c, long d, long e, long f,
 	      long g) __asm__("syscall");
@@ -280,11 +292,21 @@ EXPORTED long any_call(long number, long a, long b, long c, long d, long e, long
 		process_withdraw(OBSTACLE_SECCOMP);
 	else if (number == SYS_prctl)
 		before_prctl(a, b, c);
+	else if (number == SYS_ioctl)
+		before_ioctl((unsigned long)b);
 	else if (number == SYS_rt_sigaction && a == SAMPLE_SIGNAL && b)
 		process_withdraw(OBSTACLE_SIGNAL_TAKEN);
 	else if (number == SYS_sigaltstack)
 		return sigaltstack((const stack_t *)a, (stack_t *)b);
 	return NEXT(syscall)(number, a, b, c, d, e, f, g);
+}
+
+int control_device(int fd, unsigned long request, void *argument) __asm__("ioctl");
+
+EXPORTED int control_device(int fd, unsigned long request, void *argument)
+{
+	before_ioctl(request);
+	return NEXT(ioctl)(fd, request, argument);
 }
 
 long trace(int request, pid_t pid, void *address, void *data) __asm__("ptrace");
