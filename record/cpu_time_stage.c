@@ -382,11 +382,16 @@ static void end_round(struct stage *stage)
 		stage->target_used = measure_target(stage);
 	}
 	if (follows_tasks(stage) && (now >= stage->read_at || stage->is_settling)) {
+		const uint64_t used = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+
 		read_processes(stage, 0);
 		read_threads(stage);
-		stage->read_at =
-			now + MAX(READ_INTERVAL_NS, MIN(READ_DUTY_DIVISOR * (clock_now_ns() - now),
-							SETTLE_INTERVAL_NS));
+
+		/* Not the time that passed, or one preemption would stop the reading for long. */
+		const uint64_t cost = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - used;
+
+		stage->read_at = now + MAX(READ_INTERVAL_NS,
+					   MIN(READ_DUTY_DIVISOR * cost, SETTLE_INTERVAL_NS));
 	}
 }
 
