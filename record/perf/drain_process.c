@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@ enum {
 	BATCH_SIZE = 128 * 1024,
 	SOCKET_SIZE = 4 * 1024 * 1024, /* or as much as is allowed */
 	FIRST_INTERVAL_MS = 5,
+	PATIENCE_MS = 100, /* after which the child may have been stopped */
 };
 
 /*
@@ -131,6 +133,8 @@ struct drain_process *drain_process_new(struct backlog *backlog)
 	    !has_autogroup || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
 		return NULL;
 	setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &(int){ SOCKET_SIZE }, sizeof(int));
+	setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO,
+		   &(struct timeval){ .tv_usec = PATIENCE_MS * 1000 }, sizeof(struct timeval));
 	backlog_set_lent(backlog, true);
 
 	const pid_t pid = fork();
@@ -170,6 +174,20 @@ bool drain_process_free(struct drain_process *process)
 	return !status;
 }
 
+/* False once the child has ended. One that is stopped would hold up cgrec for ever. */
+static bool receive(struct drain_process *process, void *into, size_t size)
+{
+	size_t got = 0;
+
+	while ((got += fread((char *)into + got, 1, size - got, process->channel)) < size) {
+		if (feof(process->channel) || (errno != EAGAIN && errno != EINTR))
+			return false;
+		clearerr(process->channel);
+		kill(process->pid, SIGCONT);
+	}
+	return true;
+}
+
 enum delivery drain_process_take(struct drain_process *process, uint64_t interval_ns,
 				 struct backlog_record *record)
 {
@@ -177,8 +195,8 @@ enum delivery drain_process_take(struct drain_process *process, uint64_t interva
 
 	if (!process->is_in_round)
 		send(fileno(process->channel), &interval_ms, sizeof interval_ms, MSG_NOSIGNAL);
-	if (fread(record, sizeof *record, 1, process->channel) != 1 ||
-	    fread(process->bytes, 1, record->size, process->channel) != record->size)
+	if (!receive(process, record, sizeof *record) ||
+	    !receive(process, process->bytes, record->size))
 		return DELIVERY_ENDED;
 	record->bytes = process->bytes;
 	process->is_in_round = record->size;

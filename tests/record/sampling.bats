@@ -191,11 +191,11 @@ has_own_session() { [[ $(cut -d' ' -f6 "/proc/$1/stat") == "$1" ]]; }
 
 has_more_samples_than() { (($(summary samples 2>/dev/null) > $1)); }
 
-@test "a crowd is drained from another session, and either process may be killed" {
+@test "a crowd is drained from another session, which may be stopped, and either process killed" {
 	need pgrep
 	[[ $(cat /proc/sys/kernel/sched_autogroup_enabled) == 1 ]] || skip "needs autogroup scheduling"
 	cc -O2 -pthread "$SOURCE/bench/programs/crowd.c" -o crowd
-	for victim in none recorder drain; do
+	for victim in none recorder drain stopped; do
 		rm -f cg.data recorder program
 		touch recorder
 		chmod a+w recorder
@@ -206,8 +206,12 @@ has_more_samples_than() { (($(summary samples 2>/dev/null) > $1)); }
 		wait_until find_drain
 		wait_until has_own_session "$(<drain)"
 		wait_until has_samples
-		[[ $victim == none ]] || kill -KILL "$(<$victim)"
-		[[ $victim != drain ]] || wait_until has_more_samples_than $(($(summary samples) + 500))
+		case $victim in
+		recorder | drain) kill -KILL "$(<$victim)" ;;
+		stopped) kill -STOP "$(<drain)" ;;
+		esac
+		[[ $victim == none || $victim == recorder ]] ||
+			wait_until has_more_samples_than $(($(summary samples) + 500))
 		kill "$(<program)"
 		finish $!
 		wait_until has_ended "$(<drain)"
