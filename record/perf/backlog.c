@@ -198,6 +198,22 @@ void backlog_set_lent(struct backlog *backlog, bool is_lent)
 	pthread_mutex_unlock(&backlog->lock);
 }
 
+bool backlog_ended_full(const struct backlog *backlog)
+{
+	for (size_t i = 0; i < backlog->merge.ring_count; i++)
+		if (ring_ended_full(&backlog->merge.rings[i]))
+			return true;
+	return false;
+}
+
+void backlog_note_full(struct backlog *backlog)
+{
+	pthread_mutex_lock(&backlog->lock);
+	for (size_t i = 0; i < backlog->merge.ring_count; i++)
+		backlog->merge.rings[i].full_at = ring_head(&backlog->merge.rings[i]);
+	pthread_mutex_unlock(&backlog->lock);
+}
+
 bool backlog_adopt(struct backlog *backlog)
 {
 	pthread_mutex_init(&backlog->lock, NULL);

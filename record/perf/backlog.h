@@ -52,3 +52,9 @@ void backlog_set_lent(struct backlog *backlog, bool is_lent);
 
 /* In the child of a fork, which has a copy of the lent backlog but none of the rings' memory. */
 bool backlog_adopt(struct backlog *backlog);
+
+/* Whether a ring may have dropped records, and had no later one to tell of that with. */
+bool backlog_ended_full(const struct backlog *backlog);
+
+/* The process that had the rings found that so. */
+void backlog_note_full(struct backlog *backlog);

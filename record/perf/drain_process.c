@@ -17,7 +17,8 @@ enum {
 	BATCH_SIZE = 128 * 1024,
 	SOCKET_SIZE = 4 * 1024 * 1024, /* or as much as is allowed */
 	FIRST_INTERVAL_MS = 5,
-	PATIENCE_MS = 100, /* after which the child may have been stopped */
+	PATIENCE_MS = 100,   /* after which the child may have been stopped */
+	EXIT_ENDED_FULL = 2, /* all is sent, but a ring may have a loss yet to tell */
 };
 
 /*
@@ -95,7 +96,7 @@ static _Noreturn void serve(struct child *child)
 
 		if (is_sent && child->is_stopping) {
 			backlog_set_lent(child->backlog, true);
-			_exit(0);
+			_exit(backlog_ended_full(child->backlog) ? EXIT_ENDED_FULL : 0);
 		}
 		if (poll(&polled, 1, child->interval_ms) <= 0 || !(polled.revents & ~POLLOUT))
 			continue;
@@ -170,8 +171,13 @@ bool drain_process_free(struct drain_process *process)
 	kill(process->pid, SIGCONT);
 	TEMP_FAILURE_RETRY(waitpid(process->pid, &status, 0));
 	backlog_set_lent(process->backlog, false);
+
+	const bool ended_full = WIFEXITED(status) && WEXITSTATUS(status) == EXIT_ENDED_FULL;
+
+	if (ended_full)
+		backlog_note_full(process->backlog);
 	free(process);
-	return !status;
+	return !status || ended_full;
 }
 
 /* False once the child has ended. One that is stopped would hold up cgrec for ever. */

@@ -148,11 +148,7 @@ static bool admit(struct perf_sampler *sampler, struct event *event)
  */
 static void queue_untold_loss(struct perf_sampler *sampler)
 {
-	bool ended_full = false;
-
-	vector_for_each(ring, &sampler->rings.rings)
-		ended_full = ended_full || ring_ended_full(ring);
-
+	const bool ended_full = backlog_ended_full(&sampler->drain.backlog);
 	const uint64_t lost = ended_full ? event_set_count_lost(&sampler->events) : 0;
 
 	if (lost > sampler->lost)

@@ -219,3 +219,26 @@ has_more_samples_than() { (($(summary samples 2>/dev/null) > $1)); }
 		assert_share folded 'clone3?;start_thread;run;work' 80
 	done
 }
+
+user_ticks() { cut -d' ' -f14 "/proc/$1/stat"; }
+
+has_used_ticks() { (($(user_ticks "$1") >= $2)); }
+
+@test "samples that a crowd loses at its very end are counted" {
+	need pgrep
+	[[ $(cat /proc/sys/kernel/sched_autogroup_enabled) == 1 ]] || skip "needs autogroup scheduling"
+	cc -O2 -pthread "$SOURCE/bench/programs/crowd.c" -o crowd
+	# shellcheck disable=SC2016 # for the inner shell
+	as_user prlimit --rtprio=0 setsid -w cgrec -q --timer -m 64 -- \
+		sh -c 'echo $$ >program; echo $PPID >recorder; exec ./crowd $((8 * $(nproc) + 16)) 30' 3>&- &
+	wait_until test -s recorder
+	wait_until find_drain
+	wait_until has_own_session "$(<drain)"
+	kill -STOP "$(<recorder)" "$(<drain)"
+	wait_until has_used_ticks "$(<program)" $(($(user_ticks "$(<program)") + 60))
+	kill "$(<program)"
+	wait_until has_ended "$(<program)"
+	kill -CONT "$(<recorder)"
+	finish $!
+	assert_between "$(summary lost)" 300 1000000
+}
