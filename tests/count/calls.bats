@@ -198,7 +198,7 @@ play() {
 	record -q --count-calls='main.[gh]*' -- ./grows
 	assert_edge "$(edges)" '.*' main.grow 2000
 	assert_edge "$(edges)" main.main main.hot 30000
-	record -q --probe main.grow -- ./grows
+	record -q --call-graph fp --probe main.grow -- ./grows
 	assert_equal "$(hits main.grow 'main.grow ')" 2000
 }
 

@@ -40,10 +40,11 @@ load record
 			--block-signal=USR1 "$@" 9</dev/null
 	}
 	prepared bash -c "$show" >plain
-	for sampler in perf preload; do
-		prepared cgrec -q --sampler $sampler -- bash -c "$show" >recorded
-		diff plain recorded
-	done
+	prepared cgrec -q --sampler perf -- bash -c "$show" >recorded
+	diff plain recorded
+	# Signal 33 is the C library's, which make leaves ignored and any second thread catches.
+	prepared cgrec -q --sampler preload -- bash -c "$show" >recorded
+	diff <(sed -E '/^SigIgn/s/1(.{8})$/0\1/' plain) recorded
 }
 
 @test "the command has cgrec's input and output, and cgrec's pid in CGREC_PID" {

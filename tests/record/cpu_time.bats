@@ -75,10 +75,13 @@ assert_total() {
 }
 
 @test "time before an attach or during a pause is not missed" {
-	as_user sh -c './workload until 5 & until test -e ready; do sleep 0.02; done; sleep 0.5
-		cgrec -q --timer -p $! --duration 0.6; touch stop; wait'
+	# shellcheck disable=SC2016 # for the inner shell
+	as_user sh -c './workload until 5 &
+		until [ "$(cut -d" " -f14 /proc/$!/stat)" -ge 50 ]; do sleep 0.05; done
+		cgrec -q --timer -p $! -- ./workload split 300; touch stop; wait'
 	fold_stacks
-	assert_share folded 'not sampled' 0 8
+	assert_between "$(folded_weight 'not sampled')" 0 50
+	assert_between "$(folded_weight ';shown;')" 1 100000
 	rm cg.data
 	cgrec -q --timer --paused -- ./workload toggle 300
 	fold_stacks

@@ -59,6 +59,9 @@ refused() {
 
 @test "the limit on locked memory: rings shrink to fit, unless -m insists" {
 	(($(</proc/sys/kernel/perf_event_paranoid) >= 0)) || skip "the limit is not enforced"
+	# The kernel's allowance is for each user, and other tests use that of nobody.
+	# shellcheck disable=SC2034 # for as_user
+	local TEST_UID=65533
 	run -125 as_user prlimit --memlock=65536 cgrec -m 256M true
 	assert_contains "$output" "sudo sysctl kernel.perf_event_mlock_kb="
 	run -0 as_user prlimit --memlock=65536 cgrec -v -- ./workload split 100

@@ -177,7 +177,7 @@ median_gap() {
 	for runner in env as_user; do
 		rm -f cg.data ready used
 		# shellcheck disable=SC2016 # for the inner shell
-		run -0 $runner cgrec -q --timer -- \
+		run -0 --separate-stderr $runner cgrec -q --timer -c 1000000 -- \
 			sh -c './workload spawning 5; cut -d" " -f5,6,19,41 /proc/$$/stat'
 		assert_equal "$output" "$(cut -d' ' -f5,6,19,41 /proc/$$/stat)"
 		assert_between $(($(summary lost) + $(summary samples))) 200 420

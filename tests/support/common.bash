@@ -92,7 +92,7 @@ as_user() {
 			folder=${folder%/*}
 		done
 	done
-	setpriv --reuid=65534 --regid=65534 --clear-groups \
+	setpriv --reuid="${TEST_UID:-65534}" --regid=65534 --clear-groups \
 		env HOME="$PWD" CGPROF_CACHE="$PWD/user-cache" PATH="$copies:$PATH" "$@"
 }
 

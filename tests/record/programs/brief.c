@@ -23,8 +23,8 @@ enum {
 	BRIEF_NS = 600000
 };
 
-static struct {
-	long brief_ns, long_ns;
+static volatile struct {
+	long brief_ns, long_ns, untimed_ns;
 } * spent;
 
 static long thread_ns(void)
@@ -81,6 +81,7 @@ static void run_once(const char *kind)
 	if (strcmp(kind, "between") == 0)
 		brief_job(NULL);
 	if (fork() == 0) {
+		spent->untimed_ns = thread_ns(); /* takes the page faults before the job does */
 		if (strcmp(kind, "forks") == 0)
 			brief_job(NULL);
 		_exit(0);

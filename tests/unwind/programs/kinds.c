@@ -269,6 +269,7 @@ static FRAME void interrupted(void)
 	handle(SIGALRM, 0);
 	setitimer(ITIMER_REAL, &often, NULL);
 	leaf_left(WORK_US);
+	signal(SIGALRM, SIG_IGN);
 	STAY();
 }
 

@@ -1,5 +1,6 @@
 /* Spins in code that no rule can leave, with a secret on the stack, in a register and behind fp. */
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 void spin(uint64_t in_register, const void *false_record);
@@ -22,6 +23,9 @@ int main(void)
 	char password[32];
 	uint64_t word;
 
+	/* A dump stops at an untouched page, and a random gap lies below the environment. */
+	for (const volatile char *at = password; at < getenv("TOKEN"); at += 1024)
+		(void)*at;
 	strcpy(password, "ON-THE-STACK");
 	memcpy(record + 8, "BEHINDFP", 8);
 	memcpy(&word, "REGISTER", sizeof word);
