@@ -53,8 +53,10 @@ static void note_fork(struct modes *modes, uint32_t parent)
 		return;
 
 	const struct perf_event_attr attr = perf_silent_attr();
+	const int fd = perf_open(&attr, (pid_t)parent, -1, 0);
 
-	map_set(&modes->parents, parent, (uint64_t)(perf_open(&attr, (pid_t)parent, -1, 0) + 1));
+	if (fd >= 0)
+		map_set(&modes->parents, parent, (uint64_t)fd + 1);
 }
 
 static void note_exit(struct modes *modes, uint32_t tid)

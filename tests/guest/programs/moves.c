@@ -1,5 +1,5 @@
 /* Calls leaf() 20,000 times in one state, while another thread keeps moving it between two CPUs. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <pthread.h>
 #include <sched.h>
 #include <unistd.h>

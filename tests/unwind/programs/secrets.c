@@ -19,7 +19,7 @@ __asm__(".text\n"
 
 int main(void)
 {
-	static char record[16];
+	static char record[17];
 	char password[32];
 	uint64_t word;
 
@@ -27,7 +27,7 @@ int main(void)
 	for (const volatile char *at = password; at < getenv("TOKEN"); at += 1024)
 		(void)*at;
 	strcpy(password, "ON-THE-STACK");
-	memcpy(record + 8, "BEHINDFP", 8);
+	strcpy(record + 8, "BEHINDFP");
 	memcpy(&word, "REGISTER", sizeof word);
 	__asm__ volatile("" : : "r"(password) : "memory");
 	spin(word, record);
