@@ -1,6 +1,8 @@
 #include "report/quality.h"
 
+#include "base/text.h"
 #include "image/symbolize.h"
+#include "libsample/facts.h"
 #include "report/start_up.h"
 
 #include <math.h>
@@ -154,6 +156,10 @@ static struct image_lack explain(const struct profile *profile, image_id image, 
 		return symbolize_explain(profile->images, image);
 	if (end == STACK_NO_IMAGE && kind != IMAGE_FILE)
 		return stack_ends[STACK_BAD_ADDRESS];
+	/* That sampler holds no thread, and has no chain from the kernel. */
+	if (end == STACK_DUMP_EXHAUSTED && text_equal(profile->facts.sampler, SAMPLER_NAME_PRELOAD))
+		return (struct image_lack){ stack_ends[end].cause,
+					    "record with perf events; see cgrec --check" };
 	return stack_ends[end];
 }
 

@@ -61,6 +61,13 @@ build_libraries() {
 	assert_equal "$(folded_weight '\[cut\].*descend')" 0
 }
 
+@test "a stack that is cut is not blamed on -g or frame pointers" {
+	build_preloaded
+	cgrec -q --sampler preload --call-graph dwarf,8192 -- ./preloaded deep
+	run -0 cgreport --summary
+	assert_contains "$output" "deeper than its dump; record with perf events"
+}
+
 @test "stacks are whole in a container that forbids process_vm_readv" {
 	build_preloaded
 	cc -DDENIED=SYS_process_vm_readv "$PROGRAMS/deny.c" -o container
