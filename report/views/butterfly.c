@@ -8,6 +8,7 @@
 #include "report/views/fields.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #define RULE "==================================================\n"
 
@@ -42,7 +43,11 @@ static uint64_t count_of(const struct profile_event *event, const struct weight 
 {
 	if (profile_counts_calls(event))
 		return weight->calls;
-	return event->unit == UNIT_PERIODS ? weight->samples : profile_amount(event, weight);
+	if (event->unit != UNIT_PERIODS)
+		return profile_amount(event, weight);
+	/* The periods vary, so these are the samples that the mean period would have given. */
+	return (uint64_t)llround(percent_of(weight->value, event->total.value) / 100 *
+				 (double)event->total.samples);
 }
 
 /* For exact counts a function's total is that of its callees as well, which means nothing. */

@@ -34,6 +34,14 @@ total_of() { awk '{ total += $NF } END { print total + 0 }'; }
 	assert_contains "$(cgreport --butterfly --format csv)" 'start,short_job,20'
 }
 
+@test "the butterfly weighs the samples of an event whose period varies" {
+	{
+		printf 'app 7 1.0: %s cycles:\n\t10 light (/a)\n\t20 main (/a)\n\n' 100 100 100 100 100 100 100 100 100
+		printf 'app 7 1.0: 8100 cycles:\n\t30 heavy (/a)\n\t20 main (/a)\n\n'
+	} >text
+	assert_equal "$(cgreport --butterfly --format csv text | sort | xargs)" 'caller,callee,count main,heavy,9 main,light,1'
+}
+
 @test "the header gives its share, and it is no sample and neither whole nor cut" {
 	need jq
 	run -0 cgreport
