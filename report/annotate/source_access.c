@@ -115,13 +115,18 @@ static bool binary_names_file(const struct profile *profile, const struct mentio
 	return false;
 }
 
-/* A copy in a cache belongs to whoever recorded, so it says nothing of the program's user. */
-static bool is_original(const struct source_access *access, const struct image *image,
-			const struct binary *binary)
+/*
+ * A copy in a cache belongs to whoever recorded, and root owns whatever it copied or installed, so
+ * neither says who ran the program.
+ */
+static bool owner_stands_for_user(const struct source_access *access, const struct image *image,
+				  const struct binary *binary)
 {
 	const struct search *search = access->search;
 	const char *path = binary_file(binary)->path;
 
+	if (!binary_file(binary)->author)
+		return false;
 	vector_for_each(folder, &search->debug_dirs)
 		if (text_starts_with(path, *folder))
 			return true;
@@ -157,8 +162,8 @@ static void add_users(const struct source_access *access, const struct mention *
 			continue;
 		if (*access->users.items[i])
 			vector_push(users, parse_user(access->users.items[i]));
-		else if (!is_original(access, catalog_image(profile->catalog, mention->image),
-				      binary))
+		else if (!owner_stands_for_user(
+				 access, catalog_image(profile->catalog, mention->image), binary))
 			source_users_add(users, ANY_USER);
 	}
 	source_users_add_authors(users, binary);

@@ -171,7 +171,8 @@ assert_withheld() {
 	build "$PWD/private/file"
 	export HOME=$PWD
 	perf record -q --no-bpf-event -e cpu-clock:u ./program || skip "perf cannot record here"
-	assert_shown perf.data
+	assert_withheld perf.data
+	assert_shown --source-dir private perf.data
 	rm program
 	assert_withheld perf.data
 }
