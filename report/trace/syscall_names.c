@@ -19,15 +19,20 @@ static bool is_common(const char *name)
 	return strstr(common_calls, word) != NULL;
 }
 
-static int64_t score(const struct map *counts, enum arch_id arch)
+static void count_numbers(const struct trace_thread *thread, struct map *counts)
 {
-	CLEANUP(syscall_table_fini) struct syscall_table table;
+	vector_for_each(use, &thread->syscalls)
+		if (use->key && !(use->key & SYSCALL_NAMED))
+			map_add(counts, use->key & ~SYSCALL_IN_DOUBT, use->entries + 1);
+}
+
+static int64_t score(const struct map *counts, const struct syscall_table *table)
+{
 	const struct map_entry *entry;
 	int64_t sum = 0;
 
-	syscall_table_init(&table, arch);
 	for (size_t position = 0; (entry = map_next(counts, &position));) {
-		const char *name = syscall_table_name(&table, (uint32_t)entry->key - 1);
+		const char *name = syscall_table_name(table, (uint32_t)entry->key - 1);
 		const int64_t weight = 64 - __builtin_clzll(entry->value);
 
 		sum += !name ? -weight : is_common(name) ? weight : 0;
@@ -42,11 +47,13 @@ static enum arch_id guess_arch(const struct timeline *timeline)
 	int64_t best_score = INT64_MIN;
 
 	vector_for_each(thread, &timeline->threads)
-		vector_for_each(use, &(*thread)->syscalls)
-			if (use->key && !(use->key & SYSCALL_NAMED))
-				map_add(&counts, use->key, use->entries + 1);
+		count_numbers(*thread, &counts);
 	for (enum arch_id arch = ARCH_X86_64; arch < ARCH_COUNT; arch++) {
-		const int64_t fit = score(&counts, arch);
+		CLEANUP(syscall_table_fini) struct syscall_table table;
+
+		syscall_table_init(&table, arch);
+
+		const int64_t fit = score(&counts, &table);
 
 		if (fit > best_score &&
 		    (!timeline->word_size || timeline->word_size == arch_by_id(arch)->word_size)) {
@@ -89,8 +96,56 @@ const char *syscall_names_find(struct syscall_names *names, syscall_key key)
 
 	if (name)
 		return name;
-	snprintf(names->numbered, sizeof names->numbered, "syscall_%u", key - 1);
+	snprintf(names->numbered, sizeof names->numbered, "syscall_%u",
+		 (key & ~SYSCALL_IN_DOUBT) - 1);
 	return names->numbered;
+}
+
+static void doubt_key(syscall_key *key)
+{
+	if (*key && !(*key & SYSCALL_NAMED))
+		*key |= SYSCALL_IN_DOUBT;
+}
+
+static void doubt_thread(struct trace_thread *thread)
+{
+	vector_for_each(use, &thread->syscalls)
+		doubt_key(&use->key);
+	vector_for_each(span, &thread->syscall_spans)
+		doubt_key(&span->key);
+	vector_for_each(stretch, &thread->stretches)
+		doubt_key(&stretch->syscall);
+}
+
+void syscall_names_mark_doubts(struct timeline *timeline)
+{
+	static const enum arch_id others[ARCH_COUNT] = {
+		[ARCH_X86_64] = ARCH_I386,
+		[ARCH_I386] = ARCH_X86_64,
+		[ARCH_ARM64] = ARCH_ARM,
+		[ARCH_ARM] = ARCH_ARM64,
+	};
+
+	if (timeline->options->arch || !timeline->syscall_counts[SYSCALLS_NUMBERED])
+		return;
+
+	CLEANUP(syscall_names_fini) struct syscall_names names;
+	CLEANUP(syscall_table_fini) struct syscall_table other;
+
+	syscall_names_init(&names, timeline);
+	syscall_table_init(&other, others[names.arch]);
+	/* A 32-bit kernel runs one kind of program. */
+	if (!names.arch || (!names.is_guessed && arch_by_id(names.arch)->word_size == 4))
+		return;
+	vector_for_each(thread, &timeline->threads) {
+		CLEANUP(map_fini) struct map counts = { 0 };
+
+		count_numbers(*thread, &counts);
+		if (score(&counts, &other) > score(&counts, &names.table)) {
+			doubt_thread(*thread);
+			timeline->doubted_arch = others[names.arch];
+		}
+	}
 }
 
 void syscall_names_warn(const struct timeline *timeline)
@@ -100,6 +155,12 @@ void syscall_names_warn(const struct timeline *timeline)
 	syscall_names_init(&names, timeline);
 	if (names.family == SYSCALLS_NAMED || !timeline->syscall_counts[SYSCALLS_NUMBERED])
 		return;
+	if (timeline->doubted_arch)
+		print_notice(
+			"threads whose system calls fit %s better show them by number; name them "
+			"with --arch %s and --tid",
+			arch_by_id(timeline->doubted_arch)->name,
+			arch_by_id(timeline->doubted_arch)->name);
 	if (names.is_guessed)
 		print_notice("the trace names no architecture, and its system call numbers fit %s "
 			     "best; --arch picks another",

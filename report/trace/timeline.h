@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include "arch/id.h"
 #include "base/map.h"
 #include "libsample/trace.h"
 #include "report/trace/histogram.h"
@@ -54,6 +55,8 @@ struct wake {
 /* A system call's number plus one, or SYSCALL_NAMED with the string_id of its name; 0 for none. */
 typedef uint32_t syscall_key;
 #define SYSCALL_NAMED (UINT32_C(1) << 31)
+/* Added to a number that may be from the table for the other word size. */
+#define SYSCALL_IN_DOUBT (UINT32_C(1) << 29)
 
 /* A trace may have raw_syscalls' events and those named after each call, for the same calls. */
 enum syscall_family {
@@ -271,6 +274,8 @@ struct timeline {
 	struct map interrupt_index;
 	struct map syscall_index;
 	uint64_t syscall_counts[SYSCALL_FAMILY_COUNT];
+	enum arch_id
+		doubted_arch; /* what the threads with SYSCALL_IN_DOUBT fit, if there are any */
 	VECTOR(struct disk) disks;
 	struct map disk_index;
 	struct map requests;

@@ -1,6 +1,7 @@
 /* Hands each event to the state machine that it concerns, and keeps track of gaps. */
 #include "base/text.h"
 #include "libsample/facts.h"
+#include "report/trace/syscall_names.h"
 #include "report/trace/timeline.h"
 
 enum {
@@ -269,5 +270,6 @@ void timeline_finish(struct timeline *timeline)
 	timeline->is_finished = true;
 	scheduler_finish(timeline);
 	requests_finish(timeline);
+	syscall_names_mark_doubts(timeline);
 	count_events_of_named_threads(timeline);
 }

@@ -41,6 +41,22 @@ thread_times() {
 		'[8000,16000,1]'
 }
 
+@test "syscalls: a 32-bit program among 64-bit ones gets no names from their table" {
+	local native compat arch number
+	for arch in '0 1 257 9 202 231,3 4 295 192 243,i386' '63 64 56 222 98 94,3 4 322 192 983045,arm'; do
+		IFS=, read -r native compat arch <<<"$arch"
+		{
+			for number in $native $native $native; do echo "sh-1 [000] 1.000000: sys_enter: NR $number (0, 0)"; done
+			for number in $compat; do echo "old-2 [001] 1.000000: sys_enter: NR $number (0, 0)"; done
+		} >calls.txt
+		assert_equal "$(ask calls.txt syscalls '[.syscalls[].name] | sort | join(" ")' --tid 1)" 'exit_group futex mmap openat read write'
+		assert_equal "$(ask calls.txt syscalls '[.syscalls[].name | ltrimstr("syscall_") | tonumber] | sort' --tid 2)" \
+			"$(jq -cs sort <<<"$compat")"
+		assert_contains "$(cgreport --analysis syscalls calls.txt 2>&1)" "--arch $arch and --tid"
+		assert_contains "$(ask calls.txt syscalls '[.syscalls[].name]' --tid 2 --arch "$arch")" mmap2
+	done
+}
+
 @test "syscalls: each architecture's numbers, given or guessed" {
 	local arch numbers number
 	for arch in 'x86_64 0 257 9 202' 'i386 3 295 192 243' 'arm64 63 56 222 98' 'arm 3 322 192 983045'; do
