@@ -10,6 +10,7 @@ libbase_a_SOURCES += \
 	base/input.c base/input.h \
 	base/key_set.h \
 	base/lines.c base/lines.h \
+	base/lock.h base/lock_name.h \
 	base/macros.h \
 	base/map.c base/map.h \
 	base/memory.c base/memory.h \

@@ -1,6 +1,7 @@
 #include "report/destination.h"
 
 #include "base/file.h"
+#include "base/lock_name.h"
 #include "base/text.h"
 #include "libsample/chunk.h"
 
@@ -39,6 +40,20 @@ static bool is_recording(const char *path)
 		memcmp(start, "PERFILE2", 8) == 0);
 }
 
+static bool is_being_recorded(const char *path)
+{
+	AUTO_FREE char *real = realpath(path, NULL);
+
+	if (!real)
+		return false;
+
+	const char *name = text_base_name(real);
+	AUTO_FREE char *folder = xasprintf("%.*s", (int)(name - real), real);
+	CLEANUP(file_closep) const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return lock_is_shared_by_another(fd, lock_byte_of_name(name));
+}
+
 bool destination_check(const struct options *options, struct error *error)
 {
 	const char *path = options->output;
@@ -62,6 +77,10 @@ bool destination_check(const struct options *options, struct error *error)
 	if (options->view != VIEW_PACK && is_recording(path)) {
 		error_set(error, "%s is a recording, and would be overwritten", path);
 		return error_remedy(error, "to read it use -i, or else give -o another name");
+	}
+	if (is_being_recorded(path)) {
+		error_set(error, "cgrec is writing %s", path);
+		return error_remedy(error, "give -o another name");
 	}
 	return access(path, W_OK) == 0 || error_set_system(error, errno, "cannot write %s", path);
 }

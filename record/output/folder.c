@@ -1,15 +1,14 @@
 #include "record/output/folder.h"
 
 #include "base/file.h"
+#include "base/lock_name.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "record/output/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
-#include <zlib.h>
 
 bool folder_open(struct folder *folder, const char *path, struct error *error)
 {
@@ -38,11 +37,11 @@ void folder_fini(struct folder *folder)
 
 /*
  * A folder takes only read locks, so each recorder locks the byte that stands for its name and then
- * looks for another's lock there. The byte is the name's CRC, which every build agrees on.
+ * looks for another's lock there.
  */
 bool folder_claim(const struct folder *folder, const char *name, int *claims)
 {
-	const off_t byte = (off_t)(crc32(0, (const Bytef *)name, (uInt)strlen(name)) >> 1);
+	const off_t byte = lock_byte_of_name(name);
 
 	if (*claims < 0)
 		*claims = openat(folder->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);

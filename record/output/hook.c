@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "record/command.h"
-#include "record/output/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,7 +4,6 @@ librecord_a_SOURCES += \
 	record/output/control_file.c record/output/control_file.h \
 	record/output/folder.c record/output/folder.h \
 	record/output/hook.c record/output/hook.h \
-	record/output/lock.h \
 	record/output/old_symbols.c record/output/old_symbols.h \
 	record/output/output.c record/output/output.h \
 	record/output/file_series.c record/output/file_series.h \

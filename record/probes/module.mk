@@ -34,7 +34,7 @@ count_library_sources = \
 	record/probes/library/instrumented.c \
 	record/probes/library/locations.c \
 	record/probes/library/stubs.S
-count_library_headers = record/probes/library/library.h record/probes/table.h record/output/lock.h
+count_library_headers = record/probes/library/library.h record/probes/table.h base/lock.h
 EXTRA_DIST += $(count_library_sources) record/probes/library/library.h
 CLEANFILES += libcgprof-count.so
 

@@ -1,9 +1,9 @@
 #include "record/probes/preload.h"
 
 #include "base/file.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "record/library.h"
-#include "record/output/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>

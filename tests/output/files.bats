@@ -154,6 +154,8 @@ assert_survived() {
 	run -125 cgrec --rotate 1 -- ./worker 1 ran
 	[[ ! -e ran && ! -e cg.data.old ]]
 	cgrec -q -o other.data -- true
+	run -1 cgreport --pack -o here/cg.data other.data
+	assert_contains "$output" 'cgrec is writing here/cg.data'
 
 	# The command runs on, and holds nothing.
 	kill -9 "$recorder"

@@ -1,6 +1,6 @@
 /* Joins the table, and adds calls to it. */
 #include "base/hash.h"
-#include "record/output/lock.h"
+#include "base/lock.h"
 #include "record/probes/library/library.h"
 
 #include <errno.h>
