@@ -48,10 +48,16 @@ void chain_walk(struct walker *walker, const struct walk_subject *subject, struc
 
 	const struct step *step = walker_step(walker, subject, chain.addresses[0], false, false);
 
-	for (uint32_t i = 1; i < chain.count && walk->end != STACK_ROOT; i++)
+	for (uint32_t i = 1; i < chain.count && walk->end != STACK_ROOT; i++) {
+		/* Without its file, nothing shows whether the chain skips this frame's caller. */
+		if (step && step->shape == STEP_NO_IMAGE && !(step->flags & STEP_IS_JIT)) {
+			walk->end = STACK_NO_IMAGE;
+			break;
+		}
 		if (breaks_chain(walker, subject->arch, step) ||
 		    !(step = add_return(walker, subject, chain.addresses[i], walk)))
 			break;
+	}
 }
 
 /*

@@ -138,4 +138,10 @@ assert_same_as_perf() {
 	assert_share stacks ';main;outer;framed( |$)' 10
 	assert_share stacks '^skip;[[]cut[]];frameless' 10
 	assert_share stacks 'outer;frameless' 0 0
+
+	# Without the file, no frame of it gets a caller.
+	rm -rf skip .debug
+	HOME=$PWD cgreport --format folded perf.data >stacks
+	assert_share stacks '^skip;[[]cut[]];skip[+]0x' 50
+	assert_share stacks '[^]];skip[+]0x' 0 0
 }
