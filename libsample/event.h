@@ -16,6 +16,9 @@
 /* Of a process with another root folder, as in a container: its ids give it no right here. */
 #define USER_FOREIGN "-"
 
+/* Stands for a pid or tid that the input does not give. 0 would be the idle task. */
+#define TASK_NOT_GIVEN UINT32_MAX
+
 struct task {
 	uint32_t pid;
 	uint32_t tid;
@@ -115,7 +118,8 @@ struct sample {
 	struct chain kernel_chain;
 	struct chain user_chain;
 	enum chain_kind user_chain_kind;
-	uint64_t precise_pc; /* of an event in user code that is older than the rest; or 0 */
+	uint64_t precise_pc;   /* of an event in user code that is older than the rest; or 0 */
+	uint64_t interrupt_pc; /* with it, where the rest was taken; 0 if no chain tells */
 	const struct user_state *user;
 
 	const uint8_t *payload; /* a tracepoint's raw record */

@@ -338,8 +338,8 @@ static const struct user_state *resolve_fresh(struct job *job)
 	} else if (UNLIKELY(sample->precise_pc) && !walks) {
 		take_leaf(job, sample->precise_pc, STACK_UNJUDGED);
 	} else if (UNLIKELY(sample->precise_pc) && user && user->dump_asked) {
-		skid_walk_dump(&resolver->skids, &resolver->walker, &resolver->edges, &job->subject,
-			       sample, &resolver->walk);
+		skid_walk_dump(&resolver->walker, &resolver->edges, &job->subject, sample,
+			       &resolver->walk);
 		take_walk(job);
 	} else if (user && job->mode == CALL_GRAPH_DWARF && resolver->options.recording &&
 		   resolver->options.keep_dumps) {

@@ -17,7 +17,6 @@ struct resolver {
 	struct tasks *tasks;
 	struct walker walker;
 	struct edges edges;
-	struct skid_history skids;
 	void *engine_state;
 	enum arch_id kernel_arch;
 

@@ -3,8 +3,6 @@
 enum {
 	SKID_CALL_LIMIT = 8, /* calls that may have been made between the event and the interrupt */
 	CONVINCING_EDGES = 2,
-	CONVINCING_WALKS = 64,
-	WALKS_PER_FAILURE = 16,
 };
 
 static void cut_to_leaf(struct walk *walk, frame_id leaf)
@@ -93,23 +91,13 @@ static bool walk_alike(struct walker *walker, const struct edges *edges,
 			     edges_function(edges, walker_leaf_frame(walker, subject, other_pc)));
 }
 
-/*
- * An indirect call could have led anywhere, so a walk that read the wrong word can pass. That is
- * several times rarer than one that is refuted, and harmless for as long as those are rare.
- */
-static bool seldom_fails(const struct skid_history *history)
-{
-	return history->failures * WALKS_PER_FAILURE <= history->walks;
-}
-
-void skid_walk_dump(struct skid_history *history, struct walker *walker, struct edges *edges,
-		    const struct walk_subject *subject, const struct sample *sample,
-		    struct walk *walk)
+void skid_walk_dump(struct walker *walker, struct edges *edges, const struct walk_subject *subject,
+		    const struct sample *sample, struct walk *walk)
 {
 	const struct user_state *user = sample->user;
 	const uint64_t pc = sample->precise_pc, own_pc = user->registers.value[subject->arch->pc];
-	/* perf asks for no user chain beside its dumps, so this may be the event's pc again. */
-	const uint64_t interrupt_pc = sample->user_chain.addresses[0];
+	/* perf asks for no user chain beside its dumps, so this is often unknown. */
+	const uint64_t interrupt_pc = sample->interrupt_pc;
 	const enum edge_verdict verdict = walk_from(walker, edges, subject, user, own_pc, walk);
 
 	if (own_pc != pc) { /* all the registers are the interrupt's */
@@ -117,15 +105,13 @@ void skid_walk_dump(struct skid_history *history, struct walker *walker, struct 
 		return;
 	}
 
-	const bool is_known = interrupt_pc != pc;
-	const bool has_moved = is_known && !walk_alike(walker, edges, subject, pc, interrupt_pc);
+	const bool is_known = interrupt_pc != 0;
+	const bool has_moved = is_known && interrupt_pc != pc &&
+			       !walk_alike(walker, edges, subject, pc, interrupt_pc);
 
-	history->walks++;
-	history->failures += verdict == EDGE_REFUTED;
+	/* An indirect call could have led anywhere, so a walk that read the wrong word passes it.
+	 */
 	if (verdict == EDGE_PROVEN || (verdict == EDGE_OPEN && is_known && !has_moved))
-		return;
-	if (verdict == EDGE_OPEN && seldom_fails(history) &&
-	    (!has_moved || history->walks >= CONVINCING_WALKS))
 		return;
 	if (has_moved && walk_from(walker, edges, subject, user, interrupt_pc, walk) == EDGE_PROVEN)
 		skid_rewind(walker, edges, subject, pc, walk);

@@ -8,16 +8,9 @@
 
 #include "unwind/edges.h"
 
-/* How walks from the event's pc have fared. All zero is the start. */
-struct skid_history {
-	uint64_t walks;
-	uint64_t failures;
-};
-
 /* Replaces the walk with that of the sample's dump. */
-void skid_walk_dump(struct skid_history *history, struct walker *walker, struct edges *edges,
-		    const struct walk_subject *subject, const struct sample *sample,
-		    struct walk *walk);
+void skid_walk_dump(struct walker *walker, struct edges *edges, const struct walk_subject *subject,
+		    const struct sample *sample, struct walk *walk);
 
 /*
  * Turns the stack at the interrupt into that at the event. It stays as it is where the function of

@@ -71,7 +71,9 @@ static void add_pc(struct perf_chains *chains, uint64_t pc, bool in_kernel, bool
 		return;
 	}
 	chains->kernel.count = 0;
-	if (!chains->user.count)
+	if (chains->user.count)
+		chains->interrupt_pc = chains->user.items[0];
+	else
 		vector_push(&chains->user, pc);
 	if (skids || chains->user.items[0] != pc)
 		chains->precise_pc = pc;
@@ -86,6 +88,7 @@ void perf_chains_read(struct perf_chains *chains, const struct perf_fields *fiel
 	      (uint64_t)(in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER));
 	chains->user_kind = layout->has_calls_in_chain ? CHAIN_OF_CALLS : CHAIN_OF_RETURNS;
 	chains->precise_pc = 0;
+	chains->interrupt_pc = 0;
 	if (layout->sample_type & PERF_SAMPLE_IP)
 		add_pc(chains, fields->pc, in_kernel, layout->skids || (misc & MISC_EXACT_PC));
 	if (layout->branch_sample_type & BRANCH_CALL_STACK)

@@ -13,6 +13,7 @@ struct perf_chains {
 	VECTOR(uint64_t) user;
 	enum chain_kind user_kind;
 	uint64_t precise_pc; /* as in struct sample */
+	uint64_t interrupt_pc;
 	bool deferred;
 	uint64_t cookie; /* names the deferred part */
 };

@@ -58,6 +58,7 @@ static void read_stack(struct perf_decoder *decoder, struct sample *sample, uint
 	sample->user_chain = (struct chain){ chains->user.items, (uint32_t)chains->user.count };
 	sample->user_chain_kind = chains->user_kind;
 	sample->precise_pc = chains->precise_pc;
+	sample->interrupt_pc = chains->interrupt_pc;
 	sample->user = read_user_state(decoder, fields, layout);
 }
 

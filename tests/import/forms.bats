@@ -64,3 +64,13 @@ judge() {
 	stepped off-cpu 0 | cgreport --symfs / --format script - >text
 	assert_matches "$(head -1 text)" '^stepped .* 0\.0+: +1000000 offcpu-time'
 }
+
+@test "a call through a pointer is believed only where a chain shows where the interrupt came" {
+	cc -O2 -g -w -DTHROUGH_POINTER "$SOURCE/tests/import/programs/stepped.c" -o stepped
+	./stepped precise-dump 0 | cgreport --symfs / --format folded - >stacks
+	assert_contains "$(<stacks)" 'work;left;tiny '
+	./stepped precise-dump-unchained 0 | cgreport --symfs / --format folded - >stacks
+	assert_lacks "$(<stacks)" 'left;tiny '
+	assert_contains "$(<stacks)" '[cut];tiny '
+	assert_contains "$(<stacks)" 'wide;tiny '
+}

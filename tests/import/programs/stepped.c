@@ -58,7 +58,13 @@ FRAME static void wide(void)
 FRAME static void left(void)
 {
 	wide();
+#ifdef THROUGH_POINTER
+	void (*volatile pointer)(void) = tiny;
+
+	pointer();
+#else
 	tiny();
+#endif
 	sink++;
 }
 
