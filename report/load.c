@@ -147,6 +147,27 @@ static bool read_base(struct loader *loader, struct error *error)
 					    loader->options->filter.event, error);
 }
 
+/* Where the text names threads alone, --pid would pick the main thread and pass it off as all. */
+static bool check_pids(const struct loader *loader, struct error *error)
+{
+	for (size_t i = 0; loader->options->filter.pids.count && i < ARRAY_COUNT(loader->sides);
+	     i++) {
+		const struct tally *tally = &loader->sides[i].tally;
+
+		for (uint32_t id = 0; id < key_set_count(&tally->owners); id++) {
+			const struct task *task = &tally_owner(tally, id)->task;
+
+			if (task->pid != TASK_NOT_GIVEN || task->tid == TASK_NOT_GIVEN)
+				continue;
+			error_set(error,
+				  "--pid: the input does not say which process a thread is of");
+			return error_remedy(
+				error, "use --tid, or make the text with 'perf script -F +pid'");
+		}
+	}
+	return true;
+}
+
 static void make_threads(struct loader *loader, struct side *side)
 {
 	struct profile *profile = loader->profile;
@@ -393,6 +414,8 @@ bool load_profile(struct profile *profile, const struct options *options, unsign
 	timeline_finish(profile->trace);
 	if (options->bases.count && !read_base(&loader, error))
 		return error_context(error, "--diff");
+	if (!check_pids(&loader, error))
+		return false;
 	compare_like_with_like(&loader);
 	name_and_filter(&loader);
 	if (options->bases.count && !change_is_of_values(profile->events.items)) {

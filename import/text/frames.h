@@ -3,9 +3,6 @@
 
 #include "libsample/event.h"
 
-/* Stands for a pid or tid that the text does not give. 0 would be the idle task. */
-#define TASK_NOT_GIVEN UINT32_MAX
-
 struct named_frame {
 	uint64_t address;
 	image_id image;

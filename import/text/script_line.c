@@ -36,17 +36,19 @@ static bool read_id(struct span word, uint32_t *id)
 	return true;
 }
 
-/* A lone number is the tid by default. It stands for the pid too. */
+/* A lone number is the tid by default, and says nothing of the process. */
 static bool read_task(struct span word, struct script_header *header)
 {
 	uint32_t pid, tid;
 
 	if (!read_id(span_cut_until(&word, '/'), &pid))
 		return false;
-	if (span_is_empty(word))
+	if (span_is_empty(word)) {
 		tid = pid;
-	else if (!read_id(word, &tid))
+		pid = tid ? TASK_NOT_GIVEN : 0;
+	} else if (!read_id(word, &tid)) {
 		return false;
+	}
 	header->pid = pid;
 	header->tid = tid;
 	return true;

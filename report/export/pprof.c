@@ -137,7 +137,7 @@ static void add_id_label(struct pprof *pprof, const char *key, uint32_t id)
 	char text[sizeof "4294967295"];
 
 	snprintf(text, sizeof text, "%u", id);
-	add_label(pprof, key, id ? text : "");
+	add_label(pprof, key, id && id != TASK_NOT_GIVEN ? text : "");
 }
 
 static void add_stack(struct pprof *pprof, const location_list *stack)

@@ -74,7 +74,10 @@ static void number_threads(struct timed_threads *threads)
 		const struct thread *holder = map_get_pointer(&holders, thread->tid);
 
 		timed->tid = thread->tid && thread == holder ? thread->tid : spare++;
-		timed->pid = thread->pid && thread->host == holder->host ? thread->pid : timed->tid;
+		timed->pid =
+			thread->pid && thread->pid != TASK_NOT_GIVEN && thread->host == holder->host
+				? thread->pid
+				: timed->tid;
 		if (timed->pid == timed->tid || !map_get(&names, timed->pid))
 			map_set_pointer(&names, timed->pid, thread->comm);
 	}

@@ -63,7 +63,7 @@ static enum style describe_line(struct pane *pane, const struct browser *browser
 	if (choice->is_command)
 		buffer_printf(text, "%17s", "all threads of");
 	else
-		buffer_printf(text, "%8u %8u", choice->thread->pid, choice->thread->tid);
+		buffer_printf(text, "%8d %8d", (int)choice->thread->pid, (int)choice->thread->tid);
 	buffer_printf(text, "  %s", choice->thread->comm);
 	return STYLE_PLAIN;
 }

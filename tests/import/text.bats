@@ -22,6 +22,18 @@ tmux: server;Ljava/io/File:::größe 1'
 	assert_equal "$(folded in 2>&1)" $'sh;g 1\ntmux: server;f 1'
 }
 
+@test "a lone number is a thread of no known process" {
+	printf 'app %s 1.0: 1 cycles:\n\t10 f (/a)\n\n' 7 8 >in
+	assert_equal "$(folded --tid 8 in)" 'app;f 1'
+	run -1 folded --pid 7 in
+	assert_contains "$output" 'perf script -F +pid'
+	cgreport --format script -o again in
+	assert_equal "$(folded --tid 8 again)" 'app;f 1'
+	run -1 folded --pid 7 again
+	sed -i 's|^app |app 7/|' in
+	assert_equal "$(folded --pid 7 in)" 'app;f 2'
+}
+
 @test "folded stacks come out as they went in" {
 	folded "$TEXTS/sample.folded" | diff "$TEXTS/sample.folded" -
 }
