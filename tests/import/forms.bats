@@ -7,15 +7,24 @@ setup_file() {
 	[[ $(uname -m) == x86_64 ]] || return 0
 	cc -O2 -g -w "$SOURCE/tests/import/programs/stepped.c" -o stepped
 	./stepped dump 0 | cgreport --symfs / --format folded - >truth
+	# A chain is believed only through functions that keep a frame.
+	mkdir framed
+	cc -O0 -g -w "$SOURCE/tests/import/programs/stepped.c" -o framed/stepped
+	framed/stepped dump 0 | cgreport --symfs / --format folded - >framed/truth
 }
 
 setup() {
 	common_setup
 	[[ $(uname -m) == x86_64 ]] || skip "the stepper is for x86-64"
-	cp "$BATS_FILE_TMPDIR/truth" .
+	use_stepper .
 }
 
-stepped() { "$BATS_FILE_TMPDIR/stepped" "$@"; }
+use_stepper() {
+	STEPPER=$BATS_FILE_TMPDIR/$1
+	cp "$STEPPER/truth" .
+}
+
+stepped() { "$STEPPER/stepped" "$@"; }
 folded() { stepped "$@" | cgreport --symfs / --format folded -; }
 
 # The stacks from the workload's top, which is all that a chain made while stepping can hold.
@@ -36,7 +45,8 @@ judge() {
 
 @test "a precise sample keeps its function, and gets true callers or none" {
 	local form skid wrong right
-	for form in precise-dump{,-early}{,-unchained} precise-chain lbr; do
+	for form in precise-dump{,-early}{,-unchained} lbr precise-chain; do
+		[[ $form != precise-chain ]] || use_stepper framed
 		for skid in 2 7 19 50; do
 			folded "$form" "$skid" >stacks
 			assert_equal "$form $skid $(leaves <stacks)" "$form $skid $(leaves <truth)"
@@ -45,6 +55,7 @@ judge() {
 			((skid > 2)) || assert_between "$right" 280 400
 		done
 	done
+	use_stepper .
 	assert_contains "$(stepped precise-dump 19 | cgreport --symfs / --stdio -)" 'without :p'
 }
 
@@ -60,7 +71,10 @@ judge() {
 }
 
 @test "the waits of --off-cpu are read from the payload, also after their task's exit" {
-	folded off-cpu 0 | cut -d' ' -f1 | sed 's/$/ /' | from_work | diff <(cut -d' ' -f1 truth | sed 's/$/ /' | from_work) -
+	use_stepper framed
+	# Steps in a prologue or an epilogue are cut to their function.
+	folded off-cpu 0 | cut -d' ' -f1 | sed 's/$/ /' | from_work | grep -v '^stepped;.cut.;[a-z]* $' |
+		diff <(cut -d' ' -f1 truth | sed 's/$/ /' | from_work) -
 	stepped off-cpu 0 | cgreport --symfs / --format script - >text
 	assert_matches "$(head -1 text)" '^stepped .* 0\.0+: +1000000 offcpu-time'
 }
