@@ -36,6 +36,14 @@ static bool breaks_chain(const struct walker *walker, const struct arch *arch,
 	return (rule.flags & RULE_SIGNAL) || !rule_find_saved(&rule, arch->fp);
 }
 
+static bool lacks_file(const struct walker *walker, const struct walk *walk)
+{
+	const struct frame *frame =
+		catalog_frame(walker->steps.catalog, vector_last(&walk->frames).frame);
+
+	return !objects_have_file(walker->steps.objects, frame->image);
+}
+
 void chain_walk(struct walker *walker, const struct walk_subject *subject, struct chain chain,
 		struct walk *walk)
 {
@@ -50,7 +58,7 @@ void chain_walk(struct walker *walker, const struct walk_subject *subject, struc
 
 	for (uint32_t i = 1; i < chain.count && walk->end != STACK_ROOT; i++) {
 		/* Without its file, nothing shows whether the chain skips this frame's caller. */
-		if (step && step->shape == STEP_NO_IMAGE && !(step->flags & STEP_IS_JIT)) {
+		if (step && step->shape == STEP_NO_IMAGE && lacks_file(walker, walk)) {
 			walk->end = STACK_NO_IMAGE;
 			break;
 		}
