@@ -11,6 +11,7 @@
 /* Since Linux 6.12, a thread with a shorter slice than others runs soon after it wakes. */
 #define MAIN_SLICE_NS (600 * NS_PER_US)
 #define SHORTEST_SLICE_NS (100 * NS_PER_US)
+#define LONGEST_SLICE_NS (100 * NS_PER_MS)
 
 enum {
 	HIGHEST_PRIORITY = -20,
@@ -49,4 +50,16 @@ bool priority_raise_thread(enum priority priority)
 		syscall(SYS_sched_setattr, 0, &wish, 0);
 	}
 	return false;
+}
+
+bool priority_take_longest_slice(void)
+{
+	struct scheduling wish = { .size = sizeof wish,
+				   .policy = SCHED_OTHER,
+				   .nice = getpriority(PRIO_PROCESS, 0),
+				   .runtime = LONGEST_SLICE_NS };
+
+	return syscall(SYS_sched_setattr, 0, &wish, 0) == 0 &&
+	       syscall(SYS_sched_getattr, 0, &wish, sizeof wish, 0) == 0 &&
+	       wish.runtime == LONGEST_SLICE_NS;
 }

@@ -14,3 +14,6 @@ enum priority {
  * cgrec a scheduling policy of their own.
  */
 bool priority_raise_thread(enum priority priority);
+
+/* For the calling thread. False before Linux 6.12, where a thread cannot choose its slice. */
+bool priority_take_longest_slice(void);

@@ -11,6 +11,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -214,24 +215,53 @@ static bool bind_to_cpu(uint32_t cpu)
 	return sched_setaffinity(0, CPU_ALLOC_SIZE(cpu + 1), set) == 0;
 }
 
-static void *run(void *context)
+/*
+ * From Linux 6.12 a thread that wakes preempts for certain only if it is owed CPU time, and a
+ * holder never is. This thread is woken just before it, waits behind it with a far longer slice,
+ * and sleeps again without leaving the kernel. So it is always owed time, and its wake-up frees the
+ * CPU.
+ */
+static void *preempt(void *context)
 {
-	struct holder *holder = context;
-	struct pollfd polled[] = { { .fd = holder->ring.fd, .events = POLLIN },
+	const struct holder *holder = context;
+	struct pollfd polled[] = { { .fd = holder->ring.fd },
 				   { .fd = holder->all->end_fd, .events = POLLIN } };
-	CLEANUP(file_closep) const int fd = open(OWN_SCHEDULING, O_RDONLY | O_CLOEXEC);
-	struct newest newest;
-	const bool is_real_time = priority_raise_thread(PRIORITY_HOLD);
 
-	if (!bind_to_cpu(holder->ring.cpu))
-		return NULL;
+	if (priority_take_longest_slice())
+		while (poll(polled, ARRAY_COUNT(polled), -1) < 0)
+			continue;
+	return NULL;
+}
+
+static bool start_thread(pthread_t *thread, void *(*function)(void *), struct holder *holder)
+{
+	CLEANUP(pthread_attr_destroy) pthread_attr_t attributes;
+
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);
+	return pthread_create(thread, &attributes, function, holder) == 0;
+}
+
+static bool watch(int epoll, int fd)
+{
+	return epoll_ctl(epoll, EPOLL_CTL_ADD, fd,
+			 &(struct epoll_event){ .events = EPOLLIN, .data.fd = fd }) == 0;
+}
+
+static void serve(struct holder *holder, int epoll, bool is_real_time)
+{
+	CLEANUP(file_closep) const int fd = open(OWN_SCHEDULING, O_RDONLY | O_CLOEXEC);
+	struct epoll_event ready = { .data.fd = -1 };
+	struct newest newest;
+
 	holder->ring.tail = ring_head(&holder->ring);
-	for (struct scheduling before = read_scheduling(fd); !polled[1].revents;) {
+	for (struct scheduling before = read_scheduling(fd);
+	     ready.data.fd != holder->all->end_fd;) {
 		const uint64_t asleep_since = clock_now_ns();
 
 		__atomic_store_n(&holder->done_us, (uint32_t)(asleep_since / NS_PER_US),
 				 __ATOMIC_RELEASE);
-		if (poll(polled, ARRAY_COUNT(polled), -1) < 0)
+		if (epoll_wait(epoll, &ready, 1, -1) < 0)
 			continue;
 
 		const uint64_t began = clock_now_ns(),
@@ -254,6 +284,25 @@ static void *run(void *context)
 				DUTY_DIVISOR * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - used);
 		before = now;
 	}
+}
+
+static void *run(void *context)
+{
+	struct holder *holder = context;
+	const bool is_real_time = priority_raise_thread(PRIORITY_HOLD);
+	CLEANUP(file_closep) const int epoll = epoll_create1(EPOLL_CLOEXEC);
+	pthread_t preemptor;
+
+	if (!bind_to_cpu(holder->ring.cpu) || !watch(epoll, holder->ring.fd) ||
+	    !watch(epoll, holder->all->end_fd))
+		return NULL;
+
+	/* The last to wait on a ring is woken first, and epoll keeps the holder's place. */
+	const bool has_preemptor = !is_real_time && start_thread(&preemptor, preempt, holder);
+
+	serve(holder, epoll, is_real_time);
+	if (has_preemptor)
+		pthread_join(preemptor, NULL);
 	return NULL;
 }
 
@@ -262,20 +311,17 @@ struct holders *holders_new(const struct ring_set *rings, const struct perf_deco
 {
 	struct holders *holders =
 		xcalloc(1, sizeof *holders + rings->cpu_count * sizeof(struct holder));
-	CLEANUP(pthread_attr_destroy) pthread_attr_t attributes;
 
 	*holders = (struct holders){ .decoder = decoder,
 				     .stacks = stacks,
 				     .end_fd = eventfd(0, EFD_CLOEXEC),
 				     .count = rings->cpu_count };
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);
 	for (size_t i = 0; holders->end_fd >= 0 && i < holders->count; i++) {
 		struct holder *holder = &holders->each[i];
 
 		holder->all = holders;
 		holder->ring = *ring_set_for_samples(rings, i);
-		holder->has_thread = pthread_create(&holder->thread, &attributes, run, holder) == 0;
+		holder->has_thread = start_thread(&holder->thread, run, holder);
 	}
 	return holders;
 }

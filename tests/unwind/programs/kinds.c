@@ -12,6 +12,7 @@
 
 enum {
 	DEEP = 3000,
+	DEEP_WORK_US = 8 * WORK_US, /* the first 50 ms may pass before a thread is held */
 	SIDE_STACK_SIZE = 256 * 1024,
 };
 
@@ -54,7 +55,7 @@ static FRAME void huge(void)
 
 	memset(room, 1, sizeof room);
 	USE(room);
-	inner(2 * WORK_US);
+	inner(DEEP_WORK_US);
 	STAY();
 }
 
@@ -70,7 +71,7 @@ static FRAME void roomy(task *work)
 /* Each call overwrites the return address of the last, far beyond any dump. */
 static FRAME void siblings(void)
 {
-	for (int i = 0; i < 1000; i++) {
+	for (int i = 0; i < 2000; i++) {
 		roomy(leaf_left);
 		leaf_right(300);
 	}
@@ -115,14 +116,14 @@ static FRAME void descend(int depth, task *work, unsigned long us)
 
 static FRAME void deep(void)
 {
-	descend(DEEP, leaf, 2 * WORK_US);
+	descend(DEEP, leaf, DEEP_WORK_US);
 	STAY();
 }
 
 static FRAME void deep_again(void)
 {
 	for (int i = 0; i < 300; i++)
-		descend(DEEP, leaf, 2 * WORK_US / 300);
+		descend(DEEP, leaf, DEEP_WORK_US / 300);
 }
 
 static int count_recorder_threads(void)
@@ -186,7 +187,7 @@ static FRAME void sink_fast(int depth)
 	char room[64];
 
 	USE(room);
-	leaf(100);
+	leaf(DEEP_WORK_US / 4000);
 	if (depth)
 		sink_fast(depth - 1);
 	STAY();
@@ -214,7 +215,7 @@ static FRAME void right(unsigned long us)
 static FRAME void rivals(void)
 {
 	for (int i = 0; i < 100; i++)
-		(rand() % 2 ? left : right)(2 * WORK_US / 100);
+		(rand() % 2 ? left : right)(DEEP_WORK_US / 100);
 }
 
 static FRAME void vast(task *work)
@@ -249,7 +250,7 @@ static FRAME void flickers(void)
 
 static FRAME void handler(int number)
 {
-	inner(number == SIGUSR1 ? 2 * WORK_US : 1000);
+	inner(number == SIGUSR1 ? DEEP_WORK_US : 1000);
 	STAY();
 }
 
