@@ -36,12 +36,31 @@ static bool breaks_chain(const struct walker *walker, const struct arch *arch,
 	return (rule.flags & RULE_SIGNAL) || !rule_find_saved(&rule, arch->fp);
 }
 
-static bool lacks_file(const struct walker *walker, const struct walk *walk)
+/*
+ * A leaf with no frame leaves fp alone, so the chain goes on from its caller's record and lacks
+ * only that caller. If the next frame keeps a record too, fp held no stray value.
+ */
+static bool passes_over_caller(struct walker *walker, const struct walk_subject *subject,
+			       const struct step *leaf, uint64_t next)
 {
-	const struct frame *frame =
-		catalog_frame(walker->steps.catalog, vector_last(&walk->frames).frame);
+	if (leaf->fp_at || (leaf->flags & STEP_IS_TRAMPOLINE))
+		return false;
 
-	return !objects_have_file(walker->steps.objects, frame->image);
+	const struct step *step = walker_step(walker, subject, next, true, true);
+
+	return step && (step->flags & STEP_HAS_FRAME_RECORD);
+}
+
+static frame_id gap_frame(struct catalog *catalog)
+{
+	const string_id name = catalog_intern_text(catalog, "[gap]");
+	const struct image image = { .kind = IMAGE_NAMED,
+				     .path = catalog_intern_text(catalog, "[unknown]") };
+
+	return catalog_intern_frame(
+		catalog, &(struct frame){ .image = catalog_intern_image(catalog, &image),
+					  .place = catalog_intern_place(
+						  catalog, &(struct place){ .function = name }) });
 }
 
 void chain_walk(struct walker *walker, const struct walk_subject *subject, struct chain chain,
@@ -55,17 +74,22 @@ void chain_walk(struct walker *walker, const struct walk_subject *subject, struc
 	vector_push(&walk->frames, (struct walk_frame){ .frame = leaf });
 
 	const struct step *step = walker_step(walker, subject, chain.addresses[0], false, false);
+	bool has_gap = false;
 
 	for (uint32_t i = 1; i < chain.count && walk->end != STACK_ROOT; i++) {
-		/* Without its file, nothing shows whether the chain skips this frame's caller. */
-		if (step && step->shape == STEP_NO_IMAGE && lacks_file(walker, walk)) {
-			walk->end = STACK_NO_IMAGE;
-			break;
+		if (breaks_chain(walker, subject->arch, step)) {
+			if (i > 1 || !passes_over_caller(walker, subject, step, chain.addresses[i]))
+				break;
+			has_gap = true;
+			vector_push(
+				&walk->frames,
+				(struct walk_frame){ .frame = gap_frame(walker->steps.catalog) });
 		}
-		if (breaks_chain(walker, subject->arch, step) ||
-		    !(step = add_return(walker, subject, chain.addresses[i], walk)))
+		if (!(step = add_return(walker, subject, chain.addresses[i], walk)))
 			break;
 	}
+	if (has_gap)
+		walk->end = STACK_CHAIN_ENDED;
 }
 
 /*

@@ -7,8 +7,9 @@
 #include "unwind/walk.h"
 
 /*
- * Replaces the walk with the chain, up to the first function that is known to keep no frame record
- * or whose file is missing, or the first address that no call can have left.
+ * Replaces the walk with the chain, up to the first function that is known to keep no frame record,
+ * or the first address that no call can have left. A frame named [gap] stands where the chain skips
+ * the caller of a leaf with no frame.
  */
 void chain_walk(struct walker *walker, const struct walk_subject *subject, struct chain chain,
 		struct walk *walk);

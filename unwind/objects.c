@@ -96,11 +96,6 @@ static bool is_jit(const struct objects *objects, image_id image)
 	return catalog_image(image_store_catalog(objects->images), image)->kind == IMAGE_JIT;
 }
 
-bool objects_have_file(const struct objects *objects, image_id image)
-{
-	return image_store_binary(objects->images, image) != NULL;
-}
-
 enum finding objects_find_rule(struct objects *objects, const struct code_point *point,
 			       struct string_set *expressions, struct rule *rule,
 			       struct reach *reach)

@@ -60,6 +60,3 @@ bool objects_follows_exec_call(struct objects *objects, const struct code_point 
 
 /* Keeps the recorder small: gives back the file pages that look-ups made resident. */
 void objects_release_pages(struct objects *objects);
-
-/* Also for an architecture that is not walked, whose rules are FOUND_NO_IMAGE. */
-bool objects_have_file(const struct objects *objects, image_id image);

@@ -72,8 +72,8 @@ judge() {
 
 @test "the waits of --off-cpu are read from the payload, also after their task's exit" {
 	use_stepper framed
-	# Steps in a prologue or an epilogue are cut to their function.
-	folded off-cpu 0 | cut -d' ' -f1 | sed 's/$/ /' | from_work | grep -v '^stepped;.cut.;[a-z]* $' |
+	# Steps in a prologue or an epilogue are cut to their function, or show a gap.
+	folded off-cpu 0 | cut -d' ' -f1 | sed 's/$/ /' | from_work | grep -vE '^stepped;.cut.;[a-z]* $|.gap.;' |
 		diff <(cut -d' ' -f1 truth | sed 's/$/ /' | from_work) -
 	stepped off-cpu 0 | cgreport --symfs / --format script - >text
 	assert_matches "$(head -1 text)" '^stepped .* 0\.0+: +1000000 offcpu-time'

@@ -122,7 +122,7 @@ assert_same_as_perf() {
 	done
 }
 
-@test "a frame-pointer chain is cut where it would skip the caller of a function with no frame" {
+@test "a frame-pointer chain shows where it skips the caller of a function with no frame" {
 	cat >skip.c <<-'END'
 		static volatile long sink;
 		#define FRAME __attribute__((noinline))
@@ -136,12 +136,6 @@ assert_same_as_perf() {
 	record -g -- ./skip
 	cgreport --format folded perf.data >stacks
 	assert_share stacks ';main;outer;framed( |$)' 10
-	assert_share stacks '^skip;[[]cut[]];frameless' 10
+	assert_share stacks ';main;outer;framed;[[]gap[]];frameless' 10
 	assert_share stacks 'outer;frameless' 0 0
-
-	# Without the file, no frame of it gets a caller.
-	rm -rf skip .debug
-	HOME=$PWD cgreport --format folded perf.data >stacks
-	assert_share stacks '^skip;[[]cut[]];skip[+]0x' 50
-	assert_share stacks '[^]];skip[+]0x' 0 0
 }
