@@ -64,7 +64,7 @@ static frame_id gap_frame(struct catalog *catalog)
 }
 
 void chain_walk(struct walker *walker, const struct walk_subject *subject, struct chain chain,
-		struct walk *walk)
+		bool allows_gap, struct walk *walk)
 {
 	const frame_id leaf = walker_leaf_frame(walker, subject, chain.addresses[0]);
 
@@ -78,7 +78,8 @@ void chain_walk(struct walker *walker, const struct walk_subject *subject, struc
 
 	for (uint32_t i = 1; i < chain.count && walk->end != STACK_ROOT; i++) {
 		if (breaks_chain(walker, subject->arch, step)) {
-			if (i > 1 || !passes_over_caller(walker, subject, step, chain.addresses[i]))
+			if (i > 1 || !allows_gap ||
+			    !passes_over_caller(walker, subject, step, chain.addresses[i]))
 				break;
 			has_gap = true;
 			vector_push(

@@ -8,11 +8,11 @@
 
 /*
  * Replaces the walk with the chain, up to the first function that is known to keep no frame record,
- * or the first address that no call can have left. A frame named [gap] stands where the chain skips
- * the caller of a leaf with no frame.
+ * or the first address that no call can have left. With `allows_gap`, a frame named [gap] stands
+ * where the chain skips the caller of a leaf with no frame.
  */
 void chain_walk(struct walker *walker, const struct walk_subject *subject, struct chain chain,
-		struct walk *walk);
+		bool allows_gap, struct walk *walk);
 
 /*
  * Carries on a walk that ran out of dump, if the chain passed through its outermost frame, and for
