@@ -5,6 +5,7 @@
 #include "image/naming.h"
 
 #include "base/map.h"
+#include "base/text.h"
 #include "image/dwarf_names.h"
 #include "image/shared_name.h"
 #include "libsample/catalog.h"
@@ -106,6 +107,16 @@ static bool looks_like_alias(const struct symbol *symbol)
 	       (name[0] == '_' && (name[1] == '_' || (name[1] >= 'A' && name[1] <= 'Z')));
 }
 
+/* Inside a library the weak name is local, as in the loader, where mmap stands beside __mmap. */
+static bool has_reserved_twin(const symbol_list *candidates, const struct symbol *symbol)
+{
+	vector_for_each(other, candidates)
+		if (text_starts_with((*other)->name, "__") &&
+		    text_equal((*other)->name + 2, symbol->name))
+			return true;
+	return false;
+}
+
 /* A compiler folds only functions whose address nobody outside can compare. */
 static void choose_by_symbols(const struct sharing *sharing, const symbol_list *candidates,
 			      symbol_list *members)
@@ -116,7 +127,7 @@ static void choose_by_symbols(const struct sharing *sharing, const symbol_list *
 		if (!symbol_is_mangled((*symbol)->name)) {
 			const bool is_global = (*symbol)->binding == SYMBOL_GLOBAL;
 
-			if (looks_like_alias(*symbol) ||
+			if (looks_like_alias(*symbol) || has_reserved_twin(candidates, *symbol) ||
 			    (is_global && has_global && sharing->folding == FOLDING_NEVER))
 				continue;
 			has_global |= is_global;
