@@ -13,10 +13,9 @@ static const struct image_lack stack_ends[STACK_END_COUNT] = {
 	[STACK_DUMP_EXHAUSTED] = { "the stack was deeper than its dump",
 				   "record with cgrec -g, which reads deep stacks from the held "
 				   "thread, or build with -fno-omit-frame-pointer" },
-	[STACK_NOT_HELD] = { "the stack was deeper than its dump, and the thread could not be held "
-			     "in time",
-			     "record as root or on a less busy machine, or build with "
-			     "-fno-omit-frame-pointer" },
+	[STACK_NOT_HELD] = { "the stack was deeper than its dump, and the thread was not held",
+			     "build with -fno-omit-frame-pointer; if there are many, record as "
+			     "root" },
 	[STACK_NO_RULE] = { "no unwind rule",
 			    "build it with -fasynchronous-unwind-tables, or " FIND_FILES },
 	[STACK_NO_IMAGE] = { "its file was not found", FIND_FILES },

@@ -162,6 +162,7 @@ static void note_depth(struct job *job, uint64_t missing)
 		.sp = sp,
 		.missing = is_cut ? walk->missing : 0,
 		.root = is_cut ? 0 : outermost,
+		.is_beyond_dump = missing,
 		.has_short_dump =
 			missing && (is_cut ? walk->missing : outermost) - sp < user->dump_asked,
 	};

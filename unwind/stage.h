@@ -22,8 +22,9 @@ struct walk_engine;
 struct deep_stack {
 	uint32_t tid;
 	uint64_t sp;
-	uint64_t missing;    /* the address that the walk lacked, or 0 if it reached the root */
-	uint64_t root;	     /* else the sp of that */
+	uint64_t missing; /* the address that the walk lacked, or 0 if it reached the root */
+	uint64_t root;	  /* else the sp of that */
+	bool is_beyond_dump;
 	bool has_short_dump; /* the kernel could not read a page of it */
 };
 

@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-#define HOLD_NS (3 * NS_PER_SECOND)
+#define HOLD_NS (2 * NS_PER_SECOND)
 #define FAST_NS (500 * NS_PER_MS)
 #define WINDOW_NS (250 * NS_PER_MS)
 
@@ -15,9 +15,15 @@ enum {
 	LEAST_EXITS = 4,
 	WINDOW_PERIODS = 100,
 	PARENT_LIMIT = 256,
-	/* Now and then any dump is short. Threads are held once that is over 1 sample in 100. */
-	SHORT_DUMP_WEIGHT = 100,
-	SHORT_DUMP_THRESHOLD = 4 * SHORT_DUMP_WEIGHT,
+	/*
+	 * Holding costs every sample, so it must mend enough of them. Each sample takes 1 from a
+	 * score, and these add to it: threads are held once 1 stack in 200 is deeper than its dump.
+	 */
+	DEEP_WEIGHT = 200,
+	SHORT_DUMP_WEIGHT =
+		100, /* now and then any dump is short, and few of those can be mended */
+	NEARLY_DEEP_WEIGHT = 50,
+	HOLD_THRESHOLD = 3 * DEEP_WEIGHT,
 };
 
 static void release_parents(struct modes *modes)
@@ -75,7 +81,7 @@ void modes_follow(struct modes *modes, const struct event *event)
 	const struct event_set *events = modes->events;
 
 	if (event->kind == EVENT_SAMPLE) {
-		modes->short_dump_score -= modes->short_dump_score > 0;
+		modes->hold_score -= modes->hold_score > 0;
 		if (event->sample.counter == events->fast_counter)
 			modes->window_ns += events->period_ns / event_set_speed(events);
 	} else if (event->kind == EVENT_FORK) {
@@ -89,14 +95,14 @@ bool modes_note_deep_stack(struct modes *modes, const struct deep_stack *stack)
 {
 	if (!modes->events->can_hold)
 		return true;
-	if (!stack->has_short_dump) {
+	if (!stack->has_short_dump)
 		deep_stacks_note(&modes->deep_stacks, stack);
-	} else {
-		modes->short_dump_score =
-			MIN(modes->short_dump_score + SHORT_DUMP_WEIGHT, 2 * SHORT_DUMP_THRESHOLD);
-		if (modes->short_dump_score < SHORT_DUMP_THRESHOLD)
-			return true;
-	}
+	modes->hold_score += stack->has_short_dump   ? SHORT_DUMP_WEIGHT
+			     : stack->is_beyond_dump ? DEEP_WEIGHT
+						     : NEARLY_DEEP_WEIGHT;
+	modes->hold_score = MIN(modes->hold_score, 2 * HOLD_THRESHOLD);
+	if (modes->hold_score < HOLD_THRESHOLD)
+		return true;
 	if (!modes->hold_until && !holders_are_possible())
 		return modes->events->can_hold = false;
 	modes->hold_until = clock_now_ns() + HOLD_NS;

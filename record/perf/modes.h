@@ -19,7 +19,7 @@ struct modes {
 	struct deep_stacks deep_stacks;
 	struct holders *holders; /* while threads are held; else NULL */
 	uint64_t hold_until;
-	uint32_t short_dump_score;
+	uint32_t hold_score;
 
 	uint64_t fast_until;
 	uint64_t window_start;

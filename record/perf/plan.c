@@ -143,7 +143,8 @@ static void add_for_each_mode(const struct planner *planner, struct planned_even
 	usual.modes = ALL_MODES & ~(speed_up ? MODE_BIT(MODE_FAST) : 0);
 	waking.attr.wakeup_events = 1;
 	/* A holder compares the sample's time with its own clock. */
-	if (has_modes && counter->call_graph == CALL_GRAPH_AUTO && (features & FEATURE_CLOCK)) {
+	if (has_modes && counter->call_graph == CALL_GRAPH_AUTO && (features & FEATURE_CLOCK) &&
+	    (!usual.attr.freq || usual.attr.sample_freq <= FASTEST_RATE)) {
 		waking.modes = usual.modes & ~MODE_BIT(MODE_USUAL);
 		usual.modes = MODE_BIT(MODE_USUAL);
 		planner->set->can_hold = true;
