@@ -381,7 +381,9 @@ static void end_round(struct stage *stage)
 		stage->settle_at = now + SETTLE_INTERVAL_NS;
 		stage->target_used = measure_target(stage);
 	}
-	if (follows_tasks(stage) && (now >= stage->read_at || stage->is_settling)) {
+	/* A lone thread needs no look in between, since all of the target's time is its own. */
+	if (follows_tasks(stage) &&
+	    (stage->is_settling || (now >= stage->read_at && stage->tasks->threads.count > 1))) {
 		const uint64_t used = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 
 		read_processes(stage, 0);
