@@ -42,17 +42,19 @@ setup_file() {
 		step blocked cgrec --off-cpu -o blocked.data -p $! --duration 0.5
 		kill $!
 		step preload ./deny 38 cgrec -F 199 -o preload.data -- ./plain 3
-		cgrec -q -F 499 -o - -- ./plain 2 | cat >piped.data
+		cgrec -q -F 499 -o - -- ./plain 8 | cat >piped.data
 		sysctl -qw kernel.kptr_restrict=2
 		step hidden cgrec -o hidden.data -- dd if=/dev/zero of=/dev/null count=2000
 	END
 }
 
 # Under emulation, starting and ending take a good share of a short run, and main a little.
+# An emulator that loses its CPU also drops timer interrupts, so only samples are judged.
 assert_sorts() {
+	grep -vF '[not sampled]' "$1" >sampled.folded
 	grep -E ';main;|\[cut\]' "$1" >running.folded
 	assert_share running.folded ';main;run_sorts;sort_once' 99
-	assert_share "$1" ';main;run_sorts;sort_once' 75
+	assert_share sampled.folded ';main;run_sorts;sort_once' 75
 }
 
 @test "cgrec is one static file of at most 1.5 MB" {
@@ -69,7 +71,7 @@ assert_sorts() {
 			assert_sorts "$GUEST/$name-$mode-board.out"
 			guest_fold "$name-$mode"
 			assert_sorts "$name-$mode.folded"
-			guest_is_short || assert_share "$name-$mode.folded" ';main;run_sorts;sort_once' 99
+			guest_is_short || assert_share sampled.folded ';main;run_sorts;sort_once' 99
 		done
 	done
 }

@@ -4,6 +4,7 @@
 # guests: amd64 arm64 armhf
 load guest
 
+export GUEST_KEEPS_UNSAMPLED=yes
 GUEST_PACKAGES=()
 [[ $ARCH != amd64 ]] || GUEST_PACKAGES=(-p linux-perf)
 

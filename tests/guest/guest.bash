@@ -62,10 +62,12 @@ guest_result() {
 guest_is_short() { [[ ${GUEST_SET:-full} == short ]]; }
 
 # guest_fold NAME [OPTION]...: reports $GUEST/NAME.data on the host, into ./NAME.folded. A file that
-# boots with -p options keeps them in GUEST_PACKAGES.
+# boots with -p options keeps them in GUEST_PACKAGES. An emulator that loses its CPU drops timer
+# interrupts, so time that was not sampled is left out, unless GUEST_KEEPS_UNSAMPLED is set.
 guest_fold() {
 	local name=$1
 	shift
 	cgreport --symfs "$(guest_sysroot "${GUEST_PACKAGES[@]}")" --format folded -o "$name.folded" \
-		"$@" "$GUEST/$name.data"
+		"$@" "$GUEST/$name.data" || return
+	[[ -n ${GUEST_KEEPS_UNSAMPLED:-} ]] || sed -i '/;\[not sampled\] /d' "$name.folded"
 }
