@@ -23,8 +23,9 @@ setup_file() {
 		online=/sys/devices/system/cpu/cpu1/online
 		sysctl -qw kernel.perf_event_paranoid=2
 
-		step root cgrec --timer -F 199 -o root.data -- kinds rivals
-		step user as_nobody env HOME=$PWD cgrec --timer -F 199 -o user.data -- kinds rivals
+		# An emulated hold takes milliseconds, in which an idle CPU would take the thread.
+		step root cgrec --timer -F 199 -o root.data -- taskset 2 kinds rivals
+		step user as_nobody env HOME=$PWD cgrec --timer -F 199 -o user.data -- taskset 2 kinds rivals
 		echo 0 >$online
 		step command cgrec --timer -F 100 -o command.data -- \
 			sh -c "echo 1 >$online; taskset 2 workload split 2000"
@@ -52,7 +53,7 @@ weight() { PATTERN=$2 awk '$0 ~ ENVIRON["PATTERN"] { n += $NF } END { print n + 
 	local who
 	for who in root user; do
 		guest_result $who
-		guest_fold $who --no-inline --focus '^leaf_'
+		guest_fold $who --debug-dir "$GUEST" --no-inline --focus '^leaf_'
 		echo "# $(folded_share $who.folded '[[]cut[]]')% are cut for $who" >&3
 		assert_share $who.folded ';main;rivals;(left;.*leaf_left|right;.*leaf_right)' 70
 		assert_share $who.folded ';left;.*leaf_right|;right;.*leaf_left' 0 0
@@ -61,13 +62,13 @@ weight() { PATTERN=$2 awk '$0 ~ ENVIRON["PATTERN"] { n += $NF } END { print n + 
 
 @test "a command is sampled on a CPU that comes online" {
 	guest_result command
-	guest_fold command
+	guest_fold command --debug-dir "$GUEST"
 	assert_between "$(weight command ';main;run_split;')" 180 230
 }
 
 @test "so is the whole system, again after the CPU was offline for a moment" {
 	guest_result all
-	guest_fold all
+	guest_fold all --debug-dir "$GUEST"
 	assert_between "$(weight all '^workload;.*;main;run_split;')" 320 450
 	assert_between "$(weight all '^workload;|not sampled')" 380 520
 }
