@@ -5,6 +5,7 @@
 #include "record/priority.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -57,8 +58,15 @@ void drain_init(struct drain *drain, struct ring_set *rings, const struct perf_d
 		if (i >= rings->cpu_count)
 			poller_add(&drain->side_rings, rings->rings.items[i].fd);
 	}
+
+	sigset_t all, saved;
+
+	/* A signal that the output holds back around a temporary file must not land here. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &saved);
 	drain->has_thread =
 		drain->timer >= 0 && pthread_create(&drain->thread, NULL, run, drain) == 0;
+	pthread_sigmask(SIG_SETMASK, &saved, NULL);
 	if (!drain->has_thread && drain->timer >= 0)
 		close(drain->timer);
 }

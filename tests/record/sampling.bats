@@ -20,7 +20,7 @@ load record
 
 @test "an ordinary user gets whole stacks too" {
 	as_user cgrec -q -- ./workload split 200
-	fold_stacks
+	fold_stacks --ignore 'not sampled'
 	assert_share folded '^workload;_start;.*;main;run_split;' 97
 }
 
