@@ -150,6 +150,6 @@ assert_sorts() {
 	assert_matches "$output" '[Mm]issing.*libc\.so\.6'
 	cgreport --symfs "$(guest_sysroot)" --pack -o packed.data "$GUEST/plain-dwarf.data"
 	CGPROF_CACHE=$PWD/empty cgreport --format folded -o packed.folded packed.data
-	guest_fold plain-dwarf
+	GUEST_KEEPS_UNSAMPLED=1 guest_fold plain-dwarf
 	diff plain-dwarf.folded packed.folded
 }
