@@ -2,7 +2,7 @@
  * All that differs between architectures, as one table for each. Every table is built on every
  * host and chosen for each process at run time. Hooks are pure functions of untrusted bytes.
  *
- * unwind/rule_choice.c has the order in which the hooks and the tables are asked for a rule.
+ * unwind/rules/choice.c has the order in which the hooks and the tables are asked for a rule.
  */
 #pragma once
 

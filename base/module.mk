@@ -8,6 +8,7 @@ libbase_a_SOURCES += \
 	base/hash.h \
 	base/id_index.c base/id_index.h \
 	base/input.c base/input.h \
+	base/job.c base/job.h \
 	base/key_set.h \
 	base/lines.c base/lines.h \
 	base/lock.h base/lock_name.h \

@@ -5,12 +5,12 @@
  * encoded file in a second of its CPU time. The kernel's part, filling the rings, is not timed.
  */
 #include "base/clock.h"
-#include "image/store.h"
-#include "record/command.h"
-#include "record/machine.h"
+#include "image/store/store.h"
 #include "record/perf/backlog.h"
 #include "record/perf/choice.h"
 #include "record/perf/plan.h"
+#include "record/system/machine.h"
+#include "record/target/command.h"
 #include "unwind/stage.h"
 
 #include <signal.h>

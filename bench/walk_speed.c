@@ -1,9 +1,9 @@
 /* walk_speed FILE: walks a dwarf recording's dumps with both engines, and prints ns a frame. */
 #include "base/clock.h"
 #include "libsample/reader.h"
-#include "unwind/libunwind.h"
-#include "unwind/tasks.h"
-#include "unwind/walk.h"
+#include "unwind/tasks/tasks.h"
+#include "unwind/walk/libunwind.h"
+#include "unwind/walk/walk.h"
 
 #include <stdio.h>
 

@@ -4,7 +4,7 @@
  * lists the addresses where they differ.
  */
 #include "image/binary.h"
-#include "unwind/cfi.h"
+#include "unwind/rules/cfi.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,12 +1,12 @@
 #include "image/binary.h"
 
 #include "base/sorted.h"
-#include "image/arm_starts.h"
-#include "image/debug_sections.h"
-#include "image/elf_symbols.h"
-#include "image/go_table.h"
-#include "image/locate.h"
-#include "image/unsized.h"
+#include "image/elf/debug_sections.h"
+#include "image/files/locate.h"
+#include "image/symbols/arm_starts.h"
+#include "image/symbols/elf_symbols.h"
+#include "image/symbols/go_table.h"
+#include "image/symbols/unsized.h"
 
 struct binary {
 	struct elf_file *file;

@@ -5,10 +5,10 @@
  */
 #pragma once
 
-#include "image/dwarf_file.h"
-#include "image/extents.h"
-#include "image/search.h"
-#include "image/symbols.h"
+#include "image/elf/dwarf_file.h"
+#include "image/files/search.h"
+#include "image/symbols/extents.h"
+#include "image/symbols/symbols.h"
 
 struct binary;
 

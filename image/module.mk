@@ -1,55 +1,54 @@
 libimage_a_SOURCES += \
-	image/arm_starts.c image/arm_starts.h \
 	image/binary.c image/binary.h \
-	image/build_id.c image/build_id.h \
-	image/cache.c image/cache.h \
-	image/cache_folder.c image/cache_folder.h \
-	image/debug_sections.c image/debug_sections.h \
-	image/debuginfod.c image/debuginfod.h \
-	image/demangle.c image/demangle.h \
-	image/dwarf_file.c image/dwarf_file.h \
-	image/dwarf_names.c image/dwarf_names.h \
-	image/eh_frame.c image/eh_frame.h \
-	image/elf.c image/elf.h \
-	image/elf_headers.c image/elf_headers.h \
-	image/elf_symbols.c image/elf_symbols.h \
-	image/elf_tables.c image/elf_tables.h \
-	image/embedded.c image/embedded.h \
-	image/errand.c image/errand.h \
-	image/extents.c image/extents.h \
-	image/folder_index.c image/folder_index.h \
-	image/go_table.c image/go_table.h \
-	image/jit_file.c image/jit_file.h \
-	image/jit_process.c image/jit_process.h \
-	image/jit_table.c image/jit_table.h \
-	image/jit_watch.c image/jit_watch.h \
-	image/kallsyms_cache.c image/kallsyms_cache.h \
-	image/kallsyms_match.c image/kallsyms_match.h \
-	image/keeper.c image/keeper.h \
-	image/locate.c image/locate.h \
-	image/moved_text.c image/moved_text.h \
-	image/naming.h \
-	image/naming_calls.c \
-	image/naming_dwarf.c \
-	image/naming_kernel.c image/naming_kernel.h \
-	image/naming_shared.c \
-	image/naming_units.c \
-	image/plt.c \
-	image/process.c image/process.h \
-	image/running_kernel.c image/running_kernel.h \
-	image/search.c image/search.h \
-	image/shared_name.c image/shared_name.h \
-	image/source_file.c image/source_file.h \
-	image/store.c image/store.h \
-	image/store_download.c \
-	image/store_live.c \
-	image/store_private.h \
-	image/store_recorded.c \
-	image/symbolize.c image/symbolize.h \
-	image/symbolize_names.c \
-	image/symbols.c image/symbols.h \
-	image/unpack.c image/unpack.h \
-	image/unsized.c image/unsized.h
+	image/elf/build_id.c image/elf/build_id.h \
+	image/elf/debug_sections.c image/elf/debug_sections.h \
+	image/elf/dwarf_file.c image/elf/dwarf_file.h \
+	image/elf/dwarf_names.c image/elf/dwarf_names.h \
+	image/elf/eh_frame.c image/elf/eh_frame.h \
+	image/elf/elf.c image/elf/elf.h \
+	image/elf/embedded.c image/elf/embedded.h \
+	image/elf/headers.c image/elf/headers.h \
+	image/elf/tables.c image/elf/tables.h \
+	image/elf/unpack.c image/elf/unpack.h \
+	image/files/cache.c image/files/cache.h \
+	image/files/cache_folder.c image/files/cache_folder.h \
+	image/files/cache_writer.c image/files/cache_writer.h \
+	image/files/debuginfod.c image/files/debuginfod.h \
+	image/files/folder_index.c image/files/folder_index.h \
+	image/files/locate.c image/files/locate.h \
+	image/files/search.c image/files/search.h \
+	image/files/source_file.c image/files/source_file.h \
+	image/jit/file.c image/jit/file.h \
+	image/jit/process.c image/jit/process.h \
+	image/jit/table.c image/jit/table.h \
+	image/jit/watch.c image/jit/watch.h \
+	image/kernel/kallsyms_cache.c image/kernel/kallsyms_cache.h \
+	image/kernel/kallsyms_match.c image/kernel/kallsyms_match.h \
+	image/kernel/running_kernel.c image/kernel/running_kernel.h \
+	image/naming/calls.c \
+	image/naming/dwarf.c \
+	image/naming/kernel.c image/naming/kernel.h \
+	image/naming/names.c \
+	image/naming/naming.h \
+	image/naming/shared.c \
+	image/naming/symbolize.c image/naming/symbolize.h \
+	image/naming/units.c \
+	image/store/download.c \
+	image/store/live.c \
+	image/store/moved_text.c image/store/moved_text.h \
+	image/store/private.h \
+	image/store/process.c image/store/process.h \
+	image/store/recorded.c \
+	image/store/store.c image/store/store.h \
+	image/symbols/arm_starts.c image/symbols/arm_starts.h \
+	image/symbols/demangle.c image/symbols/demangle.h \
+	image/symbols/elf_symbols.c image/symbols/elf_symbols.h \
+	image/symbols/extents.c image/symbols/extents.h \
+	image/symbols/go_table.c image/symbols/go_table.h \
+	image/symbols/plt.c \
+	image/symbols/shared_name.c image/symbols/shared_name.h \
+	image/symbols/symbols.c image/symbols/symbols.h \
+	image/symbols/unsized.c image/symbols/unsized.h
 
 check_PROGRAMS += tests/image/name_addresses
 unit_tests += tests/image/demangle_test tests/image/tables_test

@@ -1,8 +1,8 @@
 /* cgprobe's three outputs, on stdout. docs/cgprobe.md gives their shapes. */
 #pragma once
 
-#include "image/demangle.h"
 #include "image/points/points.h"
+#include "image/symbols/demangle.h"
 
 bool print_lines(struct points *points, const char *function, struct error *error);
 bool print_functions(struct points *points, const char *glob, enum name_style style,

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/number.h"
-#include "record/machine.h"
 #include "record/perf/choice.h"
 #include "record/perf/pmu.h"
 #include "record/perf/refusal.h"
@@ -10,6 +9,7 @@
 #include "record/perf/sizing.h"
 #include "record/perf/tracefs.h"
 #include "record/preload/launch.h"
+#include "record/system/machine.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 #include "record/check.h"
-#include "record/command.h"
 #include "record/output/control.h"
 #include "record/perf/choice.h"
 #include "record/session.h"
+#include "record/target/command.h"
 
 #include <fcntl.h>
 #include <unistd.h>

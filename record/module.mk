@@ -3,17 +3,7 @@ cgrec_SOURCES = record/main.c
 cgrec_LDADD = $(folder_libraries) $(RECORDER_LIBS) -lm
 
 librecord_a_SOURCES += \
-	record/cgroup_stage.c record/cgroup_stage.h \
 	record/check.c record/check.h \
-	record/command.c record/command.h \
-	record/cpu_info.c record/cpu_info.h \
-	record/cpu_time.c record/cpu_time.h \
-	record/cpu_time_stage.c record/cpu_time_stage.h \
-	record/event_queue.c record/event_queue.h \
-	record/folder_list.c record/folder_list.h \
-	record/id_list.c record/id_list.h \
-	record/library.c record/library.h \
-	record/machine.c record/machine.h \
 	record/options.c record/options.h \
 	record/perf/backlog.c record/perf/backlog.h \
 	record/perf/block_pool.c record/perf/block_pool.h \
@@ -41,15 +31,25 @@ librecord_a_SOURCES += \
 	record/perf/stack_starts.c record/perf/stack_starts.h \
 	record/perf/tracefs.c record/perf/tracefs.h \
 	record/pipeline.c record/pipeline.h \
-	record/priority.c record/priority.h \
-	record/procfs.c record/procfs.h \
 	record/sampler.c record/sampler.h \
 	record/session.c record/session.h \
-	record/signals.c record/signals.h \
-	record/status_line.c record/status_line.h \
-	record/tally.c record/tally.h \
-	record/target.c record/target.h \
-	record/tasks_stage.c record/tasks_stage.h \
+	record/stages/cgroup.c record/stages/cgroup.h \
+	record/stages/cpu_time.c record/stages/cpu_time.h \
+	record/stages/event_queue.c record/stages/event_queue.h \
+	record/stages/tasks.c record/stages/tasks.h \
+	record/status/status_line.c record/status/status_line.h \
+	record/status/tally.c record/status/tally.h \
+	record/system/cpu_info.c record/system/cpu_info.h \
+	record/system/cpu_time.c record/system/cpu_time.h \
+	record/system/folder_list.c record/system/folder_list.h \
+	record/system/id_list.c record/system/id_list.h \
+	record/system/library.c record/system/library.h \
+	record/system/machine.c record/system/machine.h \
+	record/system/priority.c record/system/priority.h \
+	record/system/procfs.c record/system/procfs.h \
+	record/target/command.c record/target/command.h \
+	record/target/signals.c record/target/signals.h \
+	record/target/target.c record/target/target.h \
 	record/waiting/account.c record/waiting/account.h \
 	record/waiting/blocked_stack.c record/waiting/blocked_stack.h \
 	record/waiting/counter.h \
@@ -61,7 +61,7 @@ librecord_a_SOURCES += \
 	record/waiting/waits.c record/waiting/waits.h
 
 # Where cgrec looks last for its libraries. The header is rewritten only when the prefix changes.
-record/library.$(OBJEXT): library_folder.h
+record/system/library.$(OBJEXT): library_folder.h
 CLEANFILES += library_folder.h
 library_folder.h: Makefile
 	$(AM_V_at)echo '#define LIBRARY_FOLDER "$(pkglibdir)"' >$@.new

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/cli.h"
-#include "record/id_list.h"
 #include "record/output/background.h"
 #include "record/output/output.h"
+#include "record/system/id_list.h"
 
 enum {
 	DEFAULT_FREQUENCY = 999,

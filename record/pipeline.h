@@ -7,14 +7,14 @@
  */
 #pragma once
 
-#include "image/store.h"
-#include "record/command.h"
-#include "record/event_queue.h"
+#include "image/store/store.h"
 #include "record/options.h"
 #include "record/probes/probes.h"
 #include "record/sampler.h"
-#include "record/tally.h"
-#include "unwind/tasks.h"
+#include "record/stages/event_queue.h"
+#include "record/status/tally.h"
+#include "record/target/command.h"
+#include "unwind/tasks/tasks.h"
 
 struct pipeline {
 	const struct record_options *options;

@@ -2,12 +2,12 @@
 
 #include "base/clock.h"
 #include "libsample/facts.h"
-#include "record/command.h"
 #include "record/pipeline.h"
-#include "record/priority.h"
-#include "record/signals.h"
-#include "record/status_line.h"
-#include "record/target.h"
+#include "record/status/status_line.h"
+#include "record/system/priority.h"
+#include "record/target/command.h"
+#include "record/target/signals.h"
+#include "record/target/target.h"
 
 #include <poll.h>
 

@@ -2,42 +2,42 @@ bin_PROGRAMS += cgreport
 cgreport_SOURCES = report/main.c
 
 libreport_a_SOURCES += \
-	report/arguments.c report/arguments.h \
-	report/call_tree.c report/call_tree.h \
-	report/caller_graph.c report/caller_graph.h \
-	report/change.c report/change.h \
-	report/color.h \
-	report/csv.c report/csv.h \
-	report/destination.c report/destination.h \
-	report/dispatch.c report/dispatch.h \
-	report/event_plan.c report/event_plan.h \
-	report/facts.c report/facts.h \
-	report/feed.c report/feed.h \
-	report/filter.c report/filter.h \
-	report/header.c report/header.h \
-	report/jit_samples.c report/jit_samples.h \
-	report/json.c report/json.h \
-	report/load.c report/load.h \
-	report/measure.c report/measure.h \
-	report/namer.c report/namer.h \
-	report/not_sampled.c report/not_sampled.h \
-	report/option_values.c report/option_values.h \
-	report/options.c report/options.h \
-	report/pack.c report/pack.h \
-	report/phase.c report/phase.h \
-	report/profile.c report/profile.h \
-	report/quality.c report/quality.h \
-	report/rows.c report/rows.h \
-	report/start_up.c report/start_up.h \
-	report/tally.c report/tally.h \
-	report/tracks.c report/tracks.h \
-	report/usage.c report/usage.h \
+	report/cli/destination.c report/cli/destination.h \
+	report/cli/dispatch.c report/cli/dispatch.h \
+	report/cli/option_values.c report/cli/option_values.h \
+	report/cli/options.c report/cli/options.h \
+	report/cli/phase.c report/cli/phase.h \
+	report/cli/usage.c report/cli/usage.h \
+	report/format/color.h \
+	report/format/columns.c report/format/columns.h \
+	report/format/csv.c report/format/csv.h \
+	report/format/fields.c report/format/fields.h \
+	report/format/json.c report/format/json.h \
+	report/load/arguments.c report/load/arguments.h \
+	report/load/event_plan.c report/load/event_plan.h \
+	report/load/facts.c report/load/facts.h \
+	report/load/feed.c report/load/feed.h \
+	report/load/filter.c report/load/filter.h \
+	report/load/jit_samples.c report/load/jit_samples.h \
+	report/load/load.c report/load/load.h \
+	report/load/namer.c report/load/namer.h \
+	report/load/not_sampled.c report/load/not_sampled.h \
+	report/load/pack.c report/load/pack.h \
+	report/load/tally.c report/load/tally.h \
+	report/profile/call_tree.c report/profile/call_tree.h \
+	report/profile/caller_graph.c report/profile/caller_graph.h \
+	report/profile/change.c report/profile/change.h \
+	report/profile/header.c report/profile/header.h \
+	report/profile/measure.c report/profile/measure.h \
+	report/profile/profile.c report/profile/profile.h \
+	report/profile/quality.c report/profile/quality.h \
+	report/profile/rows.c report/profile/rows.h \
+	report/profile/start_up.c report/profile/start_up.h \
+	report/profile/tracks.c report/profile/tracks.h \
 	report/views/brief_trees.c report/views/brief_trees.h \
 	report/views/butterfly.c report/views/butterfly.h \
-	report/views/columns.c report/views/columns.h \
 	report/views/coverage.c report/views/coverage.h \
 	report/views/diff.c report/views/diff.h \
-	report/views/fields.c report/views/fields.h \
 	report/views/folded.c report/views/folded.h \
 	report/views/overhead.c report/views/overhead.h report/views/overhead_text.c \
 	report/views/row_trees.c report/views/row_trees.h \

@@ -1,28 +1,28 @@
 libunwinder_a_SOURCES += \
-	unwind/call_chain.c unwind/call_chain.h \
-	unwind/cfi.c unwind/cfi.h \
-	unwind/chain.c unwind/chain.h \
-	unwind/edges.c unwind/edges.h \
-	unwind/execute.c unwind/execute.h \
-	unwind/expression.c unwind/expression.h \
-	unwind/go.c unwind/go.h \
-	unwind/leaf.c unwind/leaf.h \
-	unwind/libunwind.c unwind/libunwind.h \
-	unwind/live.c unwind/live.h \
-	unwind/object.c unwind/object.h \
-	unwind/objects.c unwind/objects.h \
-	unwind/plain_row.c unwind/plain_row.h \
+	unwind/chains/call_chain.c unwind/chains/call_chain.h \
+	unwind/chains/chain.c unwind/chains/chain.h \
+	unwind/chains/edges.c unwind/chains/edges.h \
+	unwind/chains/skid.c unwind/chains/skid.h \
 	unwind/resolver.c unwind/resolver.h \
-	unwind/rule_choice.c unwind/rule_choice.h \
-	unwind/scrub.c unwind/scrub.h \
-	unwind/skid.c unwind/skid.h \
-	unwind/space.c unwind/space.h \
-	unwind/stack_memo.h \
+	unwind/rules/cache.c unwind/rules/cache.h \
+	unwind/rules/cfi.c unwind/rules/cfi.h \
+	unwind/rules/choice.c unwind/rules/choice.h \
+	unwind/rules/execute.c unwind/rules/execute.h \
+	unwind/rules/expression.c unwind/rules/expression.h \
+	unwind/rules/go.c unwind/rules/go.h \
+	unwind/rules/object.c unwind/rules/object.h \
+	unwind/rules/objects.c unwind/rules/objects.h \
+	unwind/rules/plain_row.c unwind/rules/plain_row.h \
+	unwind/rules/throw.c unwind/rules/throw.h \
 	unwind/stage.c unwind/stage.h \
-	unwind/steps.c unwind/steps.h \
-	unwind/tasks.c unwind/tasks.h \
-	unwind/throw.c unwind/throw.h \
-	unwind/walk.c unwind/walk.h
+	unwind/tasks/space.c unwind/tasks/space.h \
+	unwind/tasks/tasks.c unwind/tasks/tasks.h \
+	unwind/walk/leaf.c unwind/walk/leaf.h \
+	unwind/walk/libunwind.c unwind/walk/libunwind.h \
+	unwind/walk/live.c unwind/walk/live.h \
+	unwind/walk/scrub.c unwind/walk/scrub.h \
+	unwind/walk/stack_memo.h \
+	unwind/walk/walk.c unwind/walk/walk.h
 
 checker_sources = tests/truth/checker.c tests/truth/checker.h tests/truth/shown.c \
 	tests/truth/shown.h tests/truth/target.h tests/truth/visits.c tests/truth/visits.h

@@ -1,8 +1,8 @@
 #include "unwind/resolver.h"
 
-#include "unwind/call_chain.h"
-#include "unwind/chain.h"
-#include "unwind/live.h"
+#include "unwind/chains/call_chain.h"
+#include "unwind/chains/chain.h"
+#include "unwind/walk/live.h"
 
 enum {
 	/* Before delta coding and compression, which shrink dumps some fifty times. */

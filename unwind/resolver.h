@@ -1,11 +1,11 @@
 /* Gives one sample its stack, from whatever it came with: chains, a dump, or a stored part. */
 #pragma once
 
-#include "unwind/scrub.h"
-#include "unwind/skid.h"
-#include "unwind/stack_memo.h"
+#include "unwind/chains/skid.h"
 #include "unwind/stage.h"
-#include "unwind/tasks.h"
+#include "unwind/tasks/tasks.h"
+#include "unwind/walk/scrub.h"
+#include "unwind/walk/stack_memo.h"
 
 enum {
 	RESOLVER_MEMO_COUNT = 16,

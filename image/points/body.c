@@ -2,7 +2,7 @@
 
 #include "arch/arch.h"
 #include "base/sorted.h"
-#include "image/elf_tables.h"
+#include "image/elf/tables.h"
 
 #include <inttypes.h>
 
@@ -37,7 +37,7 @@ static bool decode_range(struct body *body, struct binary *binary, struct addres
 		const enum code_kind kind = arch->has_thumb || arch->id == ARCH_ARM64
 						    ? binary_code_kind(binary, address)
 						    : CODE_NATIVE;
-		struct step step = { .address = address };
+		struct flow_node step = { .address = address };
 
 		if (kind == CODE_DATA ||
 		    !arch->decode(&code, address, kind == CODE_THUMB, &step.instruction)) {
@@ -50,7 +50,7 @@ static bool decode_range(struct body *body, struct binary *binary, struct addres
 	return true;
 }
 
-static void relocate_step(const struct elf_file *file, struct step *step,
+static void relocate_step(const struct elf_file *file, struct flow_node *step,
 			  const struct elf_relocation *relocation, uint64_t place,
 			  struct elf_symbol symbol)
 {
@@ -118,7 +118,7 @@ struct visit {
 static void reach_from(struct body *body, uint32_t root, bool *on_path)
 {
 	CLEANUP(vector_fini) VECTOR(struct visit) path = { 0 };
-	struct step *steps = body->steps.items;
+	struct flow_node *steps = body->steps.items;
 
 	steps[root].is_root = steps[root].is_reached = on_path[root] = true;
 	body->root_count++;
@@ -147,7 +147,7 @@ static void reach_from(struct body *body, uint32_t root, bool *on_path)
 }
 
 /* The forms of no-op with which assemblers align code, after any x86 prefixes. */
-static bool is_padding(const struct elf_file *file, const struct step *step)
+static bool is_padding(const struct elf_file *file, const struct flow_node *step)
 {
 	struct cursor bytes = elf_file_at_address(file, step->address);
 

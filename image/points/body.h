@@ -18,7 +18,7 @@ struct edge {
 	bool is_back; /* it closes a loop */
 };
 
-struct step {
+struct flow_node {
 	uint64_t address;
 	struct instruction instruction;
 	const char *outside_target; /* in a module, the undefined symbol that it calls */
@@ -30,7 +30,7 @@ struct step {
 };
 
 struct body {
-	VECTOR(struct step) steps; /* by address */
+	VECTOR(struct flow_node) steps; /* by address */
 	uint32_t root_count;
 };
 
@@ -43,7 +43,7 @@ void body_fini(struct body *body);
 uint32_t body_step_at(const struct body *body, uint64_t address);
 
 /* Whether the step is a direct jump to another function. */
-static inline bool step_jumps_out(const struct step *step)
+static inline bool step_jumps_out(const struct flow_node *step)
 {
 	return step->instruction.flow == FLOW_JUMP && step->edges[1].to == NO_STEP &&
 	       (step->instruction.has_target || step->outside_target);

@@ -1,6 +1,6 @@
 #include "image/points/calls.h"
 
-#include "image/demangle.h"
+#include "image/symbols/demangle.h"
 
 #include <inttypes.h>
 
@@ -79,7 +79,8 @@ void calls_find_entries(struct copy copy, address_list *entries)
 	once_find_starts(&copy.routine->body, marks, entries);
 }
 
-static const struct call_site *call_site_of(const struct routine *routine, const struct step *step)
+static const struct call_site *call_site_of(const struct routine *routine,
+					    const struct flow_node *step)
 {
 	vector_for_each(call, &routine->calls)
 		if (call->address ==
@@ -88,7 +89,7 @@ static const struct call_site *call_site_of(const struct routine *routine, const
 	return NULL;
 }
 
-static bool is_indirect_tail_call(const struct routine *routine, const struct step *step)
+static bool is_indirect_tail_call(const struct routine *routine, const struct flow_node *step)
 {
 	if (step->instruction.flow != FLOW_JUMP || step->instruction.has_target ||
 	    step->outside_target)
@@ -108,7 +109,7 @@ struct callee {
 
 static struct callee callee_of(struct binary *binary, struct copy copy, uint32_t index)
 {
-	const struct step *step = &copy.routine->body.steps.items[index];
+	const struct flow_node *step = &copy.routine->body.steps.items[index];
 
 	if (copy.routine->step_scopes[index] != copy.scope || !step->is_reached ||
 	    (step->instruction.flow != FLOW_CALL && !step_jumps_out(step) &&

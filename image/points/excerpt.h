@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "image/source_file.h"
+#include "image/files/source_file.h"
 
 struct function;
 struct survey;

@@ -2,8 +2,8 @@
 
 #include "base/suggest.h"
 #include "base/text.h"
-#include "image/demangle.h"
 #include "image/points/describe.h"
+#include "image/symbols/demangle.h"
 
 #include <dwarf.h>
 #include <inttypes.h>

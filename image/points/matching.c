@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "image/demangle.h"
+#include "image/symbols/demangle.h"
 
 #include <ctype.h>
 

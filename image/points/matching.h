@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "image/symbols.h"
+#include "image/symbols/symbols.h"
 
 #include <stdbool.h>
 

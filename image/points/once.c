@@ -68,7 +68,7 @@ static bool is_counted_later(const struct body *body, const uint8_t *marks, cons
 	vector_push(&open, start);
 	while (open.count) {
 		const uint32_t from = open.items[--open.count];
-		const struct step *step = &body->steps.items[from];
+		const struct flow_node *step = &body->steps.items[from];
 
 		if ((marks[from] & MARK_ENDS_AFTER) || step_jumps_out(step) ||
 		    (step->edges[0].to == NO_STEP && step->edges[1].to == NO_STEP))
@@ -115,7 +115,7 @@ static bool is_only_ours(const struct region *region, uint32_t step)
 
 static void region_take(struct region *region, size_t position, bool is_start)
 {
-	const struct step *step = &region->body->steps.items[region->frontier.items[position]];
+	const struct flow_node *step = &region->body->steps.items[region->frontier.items[position]];
 
 	region->frontier.items[position] = region->frontier.items[--region->frontier.count];
 	region->open_loops += is_start ? 0 : step->back_edges_in;

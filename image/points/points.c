@@ -3,10 +3,10 @@
 #include "base/sorted.h"
 #include "base/suggest.h"
 #include "base/text.h"
-#include "image/demangle.h"
 #include "image/points/calls.h"
 #include "image/points/entry.h"
 #include "image/points/query.h"
+#include "image/symbols/demangle.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -110,7 +110,7 @@ static bool find_offset(struct query *query, struct error *error)
 		return error_remedy(error, "give a smaller offset");
 	}
 
-	const struct step *step = &routine->body.steps.items[through - 1];
+	const struct flow_node *step = &routine->body.steps.items[through - 1];
 	const uint64_t offset = step->address - symbol->address;
 
 	if (step->address == address) {

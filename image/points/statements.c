@@ -55,11 +55,11 @@ static uint32_t scope_on_line(const struct routine *routine, uint32_t step, stru
 static bool find_repeated_calls(const struct routine *routine, const uint8_t *marks,
 				address_list *starts)
 {
-	const struct step *first = NULL;
+	const struct flow_node *first = NULL;
 	const size_t before = starts->count;
 
 	for (uint32_t i = 0; i < routine->body.steps.count; i++) {
-		const struct step *step = &routine->body.steps.items[i];
+		const struct flow_node *step = &routine->body.steps.items[i];
 
 		if (marks[i] != MARK_BELONGS || !step->is_reached ||
 		    (step->instruction.flow != FLOW_CALL && !step_jumps_out(step)))
@@ -110,7 +110,7 @@ void statements_find(const struct routine *routine, struct position line, addres
 
 bool statements_is_shared(const struct routine *routine, struct position line, uint64_t start)
 {
-	const struct step *steps = routine->body.steps.items;
+	const struct flow_node *steps = routine->body.steps.items;
 	uint32_t step = body_step_at(&routine->body, start);
 
 	if (!routine->has_markers || !step || !steps[step - 1].is_reached ||
@@ -147,7 +147,7 @@ uint32_t statements_last_line(const struct routine *routine, uint32_t scope)
 	uint32_t last = declared.line;
 
 	for (uint32_t step = 0; step < routine->body.steps.count; step++) {
-		const struct step *at = &routine->body.steps.items[step];
+		const struct flow_node *at = &routine->body.steps.items[step];
 		const struct row *row = routine_row_at(routine, at->address);
 
 		if (routine->step_scopes[step] == scope && at->is_reached && row &&

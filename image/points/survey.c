@@ -1,7 +1,7 @@
 #include "image/points/survey.h"
 
 #include "base/text.h"
-#include "image/dwarf_names.h"
+#include "image/elf/dwarf_names.h"
 #include "image/points/describe.h"
 
 #include <dwarf.h>

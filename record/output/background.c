@@ -5,8 +5,8 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "record/command.h"
 #include "record/output/control_file.h"
+#include "record/target/command.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/lock.h"
 #include "base/text.h"
-#include "record/command.h"
+#include "record/target/command.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "record/procfs.h"
+#include "record/system/procfs.h"
 #include "unwind/stage.h"
 
 enum {

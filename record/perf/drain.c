@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/parallel.h"
-#include "record/priority.h"
+#include "record/system/priority.h"
 
 #include <errno.h>
 #include <signal.h>

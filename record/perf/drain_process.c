@@ -1,8 +1,8 @@
 #include "record/perf/drain_process.h"
 
 #include "base/file.h"
-#include "record/id_list.h"
-#include "record/priority.h"
+#include "record/system/id_list.h"
+#include "record/system/priority.h"
 
 #include <errno.h>
 #include <poll.h>

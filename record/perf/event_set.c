@@ -3,11 +3,11 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/text.h"
-#include "record/machine.h"
 #include "record/perf/cgroup.h"
 #include "record/perf/kernel.h"
 #include "record/perf/refusal.h"
-#include "record/procfs.h"
+#include "record/system/machine.h"
+#include "record/system/procfs.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>

@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "record/machine.h"
-#include "record/priority.h"
-#include "record/procfs.h"
-#include "unwind/live.h"
+#include "record/system/machine.h"
+#include "record/system/priority.h"
+#include "record/system/procfs.h"
+#include "unwind/walk/live.h"
 
 #include <fcntl.h>
 #include <poll.h>

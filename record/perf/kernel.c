@@ -1,8 +1,8 @@
 #include "record/perf/kernel.h"
 
 #include "base/file.h"
-#include "record/machine.h"
 #include "record/perf/refusal.h"
+#include "record/system/machine.h"
 
 #include <errno.h>
 #include <fcntl.h>

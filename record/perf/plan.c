@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "record/perf/sizing.h"
-#include "record/procfs.h"
+#include "record/system/procfs.h"
 
 #include <sys/resource.h>
 

@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "record/folder_list.h"
 #include "record/perf/kernel.h"
 #include "record/perf/ring.h"
+#include "record/system/folder_list.h"
 
 #include <errno.h>
 #include <unistd.h>

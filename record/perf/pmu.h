@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "record/id_list.h"
+#include "record/system/id_list.h"
 
 #include <linux/perf_event.h>
 

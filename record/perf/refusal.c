@@ -1,7 +1,7 @@
 #include "record/perf/refusal.h"
 
 #include "record/perf/kernel.h"
-#include "record/procfs.h"
+#include "record/system/procfs.h"
 
 #include <errno.h>
 #include <inttypes.h>

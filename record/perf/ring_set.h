@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "record/id_list.h"
 #include "record/perf/ring.h"
+#include "record/system/id_list.h"
 
 struct ring_set {
 	VECTOR(struct ring) rings; /* for samples in the order of the CPUs, then for side records */

@@ -4,13 +4,13 @@
 #include "base/map.h"
 #include "base/number.h"
 #include "libsample/facts.h"
-#include "record/machine.h"
 #include "record/perf/drain.h"
 #include "record/perf/modes.h"
 #include "record/perf/overlap.h"
 #include "record/perf/plan.h"
 #include "record/perf/sizing.h"
-#include "record/procfs.h"
+#include "record/system/machine.h"
+#include "record/system/procfs.h"
 
 #define CPU_CHECK_INTERVAL_NS (200 * NS_PER_MS)
 #define TOTALS_INTERVAL_NS NS_PER_SECOND

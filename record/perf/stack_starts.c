@@ -1,6 +1,6 @@
 #include "record/perf/stack_starts.h"
 
-#include "record/procfs.h"
+#include "record/system/procfs.h"
 
 enum {
 	/* By then, reading /proc costs less than it will save. */

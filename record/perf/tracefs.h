@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "record/folder_list.h"
 #include "record/perf/request.h"
+#include "record/system/folder_list.h"
 
 /* The folder of events, or NULL. */
 const char *tracefs_find_events(struct error *error);

@@ -1,8 +1,8 @@
 #include "record/preload/family.h"
 
 #include "base/file.h"
-#include "record/cpu_time.h"
-#include "record/procfs.h"
+#include "record/system/cpu_time.h"
+#include "record/system/procfs.h"
 
 enum {
 	CHILDREN_SIZE_LIMIT = 1024 * 1024

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/map.h"
-#include "record/event_queue.h"
 #include "record/options.h"
+#include "record/stages/event_queue.h"
 
 struct member {
 	uint32_t pid;

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "record/library.h"
 #include "record/preload/pool.h"
+#include "record/system/library.h"
 
 #include <ctype.h>
 #include <stdio.h>

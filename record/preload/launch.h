@@ -1,9 +1,9 @@
 /* Gets the library into the command, and says why a program goes without it. */
 #pragma once
 
-#include "record/command.h"
-#include "record/event_queue.h"
 #include "record/preload/program.h"
+#include "record/stages/event_queue.h"
+#include "record/target/command.h"
 
 struct launch {
 	struct event_queue *queue;

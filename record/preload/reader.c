@@ -1,7 +1,7 @@
 #include "record/preload/reader.h"
 
 #include "base/file.h"
-#include "record/id_list.h"
+#include "record/system/id_list.h"
 
 #include <errno.h>
 #include <fcntl.h>

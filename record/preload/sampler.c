@@ -4,11 +4,11 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "libsample/facts.h"
-#include "record/machine.h"
 #include "record/preload/family.h"
 #include "record/preload/launch.h"
 #include "record/preload/reader.h"
-#include "record/procfs.h"
+#include "record/system/machine.h"
+#include "record/system/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "record/command.h"
 #include "record/options.h"
 #include "record/sampler.h"
+#include "record/target/command.h"
 
 struct sampler *preload_sampler_new(const struct record_options *options, struct command *command,
 				    struct catalog *catalog, struct error *error);

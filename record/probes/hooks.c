@@ -3,7 +3,7 @@
 #include "arch/arch.h"
 #include "base/map.h"
 #include "base/text.h"
-#include "image/elf_tables.h"
+#include "image/elf/tables.h"
 
 static const char *const hook_names[] = { "__cyg_profile_func_enter", "mcount", "_mcount",
 					  "__fentry__", "__gnu_mcount_nc" };

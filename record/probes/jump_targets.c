@@ -1,7 +1,7 @@
 #include "record/probes/jump_targets.h"
 
 #include "arch/x86/decode.h"
-#include "image/elf_tables.h"
+#include "image/elf/tables.h"
 
 enum {
 	OPCODE_LEA = 0x8d,

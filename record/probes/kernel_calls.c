@@ -3,12 +3,12 @@
 #include "base/file.h"
 #include "base/suggest.h"
 #include "base/text.h"
-#include "image/store.h"
+#include "image/store/store.h"
 #include "libsample/kallsyms.h"
-#include "record/machine.h"
 #include "record/probes/instance.h"
 #include "record/probes/kernel_memory.h"
-#include "record/procfs.h"
+#include "record/system/machine.h"
+#include "record/system/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 
 #include "record/options.h"
 #include "record/probes/edges.h"
-#include "unwind/tasks.h"
+#include "unwind/tasks/tasks.h"
 
 struct kernel_calls;
 

@@ -1,7 +1,7 @@
 #include "record/probes/placement.h"
 
 #include "base/text.h"
-#include "record/procfs.h"
+#include "record/system/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>

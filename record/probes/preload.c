@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/lock.h"
 #include "base/text.h"
-#include "record/library.h"
+#include "record/system/library.h"
 
 #include <errno.h>
 #include <fcntl.h>

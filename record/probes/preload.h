@@ -1,7 +1,7 @@
 /* cgrec's side of the preloaded library: it makes the shared table and reads its counts. */
 #pragma once
 
-#include "image/store.h"
+#include "image/store/store.h"
 #include "record/probes/edges.h"
 #include "record/probes/patch.h"
 #include "record/probes/subject.h"

@@ -5,12 +5,12 @@
  */
 #pragma once
 
-#include "image/store.h"
-#include "record/event_queue.h"
+#include "image/store/store.h"
 #include "record/options.h"
 #include "record/perf/request.h"
 #include "record/sampler.h"
-#include "unwind/tasks.h"
+#include "record/stages/event_queue.h"
+#include "unwind/tasks/tasks.h"
 
 struct probes;
 

@@ -1,9 +1,9 @@
 /* Keeps the target's hits, sums its calls, and says when either may have been missed. */
 #include "base/clock.h"
 #include "base/text.h"
-#include "record/machine.h"
 #include "record/probes/repeats.h"
 #include "record/probes/state.h"
+#include "record/system/machine.h"
 
 #include <unistd.h>
 

@@ -2,8 +2,8 @@
 
 #include "base/suggest.h"
 #include "base/text.h"
-#include "record/command.h"
-#include "record/procfs.h"
+#include "record/system/procfs.h"
+#include "record/target/command.h"
 
 #include <errno.h>
 

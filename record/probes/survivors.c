@@ -1,6 +1,6 @@
 #include "record/probes/survivors.h"
 
-#include "record/procfs.h"
+#include "record/system/procfs.h"
 
 void survivors_fini(struct survivors *survivors)
 {

@@ -3,13 +3,13 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "image/elf_tables.h"
-#include "image/running_kernel.h"
-#include "record/machine.h"
+#include "image/elf/tables.h"
+#include "image/kernel/running_kernel.h"
 #include "record/perf/kernel.h"
 #include "record/perf/pmu.h"
 #include "record/probes/placement.h"
 #include "record/probes/repeats.h"
+#include "record/system/machine.h"
 
 #include <errno.h>
 #include <linux/hw_breakpoint.h>

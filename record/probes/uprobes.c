@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "record/perf/tracefs.h"
-#include "record/procfs.h"
+#include "record/system/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 #include "record/waiting/blocked_stack.h"
 
 #include "base/clock.h"
-#include "record/machine.h"
-#include "record/procfs.h"
-#include "unwind/live.h"
+#include "record/system/machine.h"
+#include "record/system/procfs.h"
+#include "unwind/walk/live.h"
 
 enum {
 	FIRST_READ_SIZE = 16 * 1024,

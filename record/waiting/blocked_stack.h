@@ -7,7 +7,7 @@
 #pragma once
 
 #include "record/waiting/task_files.h"
-#include "unwind/stack_memo.h"
+#include "unwind/walk/stack_memo.h"
 
 struct wait_stack {
 	stack_id stack; /* 0 where `end` says why there is none */

@@ -1,7 +1,7 @@
 #include "record/waiting/task_files.h"
 
 #include "base/file.h"
-#include "record/procfs.h"
+#include "record/system/procfs.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* Keeps a file of /proc open for the threads last read, since opening takes longer than reading. */
 #pragma once
 
-#include "unwind/tasks.h"
+#include "unwind/tasks/tasks.h"
 
 enum {
 	TASK_FILE_COUNT = 32

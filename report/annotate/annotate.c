@@ -3,11 +3,11 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "report/annotate/annotation.h"
-#include "report/caller_graph.h"
-#include "report/color.h"
-#include "report/filter.h"
-#include "report/header.h"
-#include "report/views/fields.h"
+#include "report/format/color.h"
+#include "report/format/fields.h"
+#include "report/load/filter.h"
+#include "report/profile/caller_graph.h"
+#include "report/profile/header.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 /* --annotate FUNCTION: every function of that name that has samples, heaviest first. */
 #pragma once
 
-#include "report/options.h"
-#include "report/profile.h"
+#include "report/cli/options.h"
+#include "report/profile/profile.h"
 
 #include <stdio.h>
 

@@ -5,7 +5,7 @@
 #include "report/annotate/hits.h"
 #include "report/annotate/listing.h"
 #include "report/annotate/source_text.h"
-#include "report/measure.h"
+#include "report/profile/measure.h"
 
 #include <inttypes.h>
 

@@ -8,8 +8,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "report/options.h"
-#include "report/profile.h"
+#include "report/cli/options.h"
+#include "report/profile/profile.h"
 
 enum annotation_kind {
 	ANNOTATION_HEADING,

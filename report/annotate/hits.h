@@ -1,7 +1,7 @@
 /* The addresses within one function at which samples were taken, or calls were under way. */
 #pragma once
 
-#include "report/profile.h"
+#include "report/profile/profile.h"
 
 struct hit {
 	struct frame frame; /* a return address is moved back into its call instruction */

@@ -2,7 +2,7 @@
 
 #include "arch/arch.h"
 #include "base/text.h"
-#include "image/symbolize.h"
+#include "image/naming/symbolize.h"
 #include "report/annotate/disassembler.h"
 
 #include <inttypes.h>

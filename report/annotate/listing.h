@@ -1,8 +1,8 @@
 /* The instructions of the function that holds an address, each with its place in the source. */
 #pragma once
 
-#include "report/options.h"
-#include "report/profile.h"
+#include "report/cli/options.h"
+#include "report/profile/profile.h"
 
 struct listed_instruction {
 	uint64_t offset; /* in the image, as frames count */

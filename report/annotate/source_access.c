@@ -1,7 +1,7 @@
 #include "report/annotate/source_access.h"
 
 #include "base/text.h"
-#include "image/symbolize.h"
+#include "image/naming/symbolize.h"
 
 enum {
 	USER_LIMIT = 63 /* the next bit of a user_set stands for all further ones */

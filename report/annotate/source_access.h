@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "image/source_file.h"
-#include "report/profile.h"
+#include "image/files/source_file.h"
+#include "report/profile/profile.h"
 
 struct source_access;
 

@@ -4,9 +4,9 @@
  * were counted.
  */
 #include "base/text.h"
-#include "report/call_tree.h"
 #include "report/export/export.h"
-#include "report/measure.h"
+#include "report/profile/call_tree.h"
+#include "report/profile/measure.h"
 
 #include <config.h>
 #include <inttypes.h>
@@ -32,7 +32,7 @@ struct costs {
 };
 
 /* A node on the walk's path. */
-struct step {
+struct open_node {
 	location_id owner;  /* the innermost location that is a function of its own here */
 	function_id callee; /* of the call that it opened, or 0 */
 };
@@ -63,11 +63,12 @@ static struct cost *find_cost(struct costs *costs, location_id at, function_id c
 	return &costs->list.items[id];
 }
 
-static struct step add_node(struct costs *costs, const struct call_node *node, location_id caller)
+static struct open_node add_node(struct costs *costs, const struct call_node *node,
+				 location_id caller)
 {
 	const function_id function = profile_location(costs->profile, node->function)->function;
 	const bool inlined = profile_function(costs->profile, function)->flags & FUNCTION_INLINED;
-	struct step step = { node->function };
+	struct open_node step = { node->function };
 
 	if (caller && inlined && !profile_counts_calls(costs->event)) {
 		step.owner = caller;
@@ -90,7 +91,7 @@ static void add_costs(struct costs *costs)
 	const struct profile *profile = costs->profile;
 	AUTO_FREE uint32_t *labels = xcalloc(profile->locations.count, sizeof *labels);
 	CLEANUP(call_tree_fini) struct call_tree tree = { 0 };
-	CLEANUP(vector_fini) VECTOR(struct step) path = { 0 };
+	CLEANUP(vector_fini) VECTOR(struct open_node) path = { 0 };
 	uint32_t depth = 0;
 
 	for (location_id id = 0; id < profile->locations.count; id++)
@@ -103,8 +104,8 @@ static void add_costs(struct costs *costs)
 			if (vector_last(&path).callee)
 				costs->open_calls[vector_last(&path).callee]--;
 
-		const struct step step = add_node(costs, call_tree_node(&tree, id),
-						  path.count ? vector_last(&path).owner : 0);
+		const struct open_node step = add_node(costs, call_tree_node(&tree, id),
+						       path.count ? vector_last(&path).owner : 0);
 
 		vector_push(&path, step);
 	}

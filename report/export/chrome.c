@@ -3,9 +3,9 @@
 #include "base/text.h"
 #include "report/export/export.h"
 #include "report/export/threads.h"
-#include "report/json.h"
+#include "report/format/json.h"
+#include "report/profile/tracks.h"
 #include "report/trace/trace.h"
-#include "report/tracks.h"
 
 #include <float.h>
 

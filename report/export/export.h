@@ -1,8 +1,8 @@
 /* The profile in other tools' formats. Each writes the first event, unless it says otherwise. */
 #pragma once
 
-#include "report/options.h"
-#include "report/profile.h"
+#include "report/cli/options.h"
+#include "report/profile/profile.h"
 
 #include <stdio.h>
 

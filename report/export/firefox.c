@@ -5,8 +5,8 @@
 #include "base/map.h"
 #include "report/export/export.h"
 #include "report/export/threads.h"
-#include "report/json.h"
-#include "report/measure.h"
+#include "report/format/json.h"
+#include "report/profile/measure.h"
 
 enum {
 	GECKO_VERSION = 24,

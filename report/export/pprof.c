@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "report/export/export.h"
 #include "report/export/protobuf.h"
-#include "report/measure.h"
+#include "report/profile/measure.h"
 
 #include <zlib.h>
 

@@ -1,7 +1,7 @@
 #include "report/export/threads.h"
 
 #include "base/map.h"
-#include "report/measure.h"
+#include "report/profile/measure.h"
 
 void timed_threads_fini(struct timed_threads *threads)
 {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "report/profile.h"
+#include "report/profile/profile.h"
 
 struct timed_sample {
 	uint64_t start;	 /* in ns; never before the end of the one before */

@@ -1,6 +1,6 @@
 /* The timeline as tracks, for the web page and the Chrome export. */
-#include "report/trace/path.h"
-#include "report/trace/syscall_names.h"
+#include "report/trace/analyses/path.h"
+#include "report/trace/timeline/syscall_names.h"
 
 enum {
 	/* Only so many threads, those that allocated most, get a track of their pages. */

@@ -1,28 +1,28 @@
 libreport_a_SOURCES += \
-	report/trace/analyses.c report/trace/analyses.h \
-	report/trace/cpu_time.c \
-	report/trace/cpus.c \
-	report/trace/critical_path.c \
+	report/trace/analyses/analyses.c report/trace/analyses/analyses.h \
+	report/trace/analyses/analysis.c report/trace/analyses/analysis.h \
+	report/trace/analyses/cpus.c \
+	report/trace/analyses/critical_path.c \
+	report/trace/analyses/findings.c report/trace/analyses/findings.h \
+	report/trace/analyses/findings_text.c \
+	report/trace/analyses/io.c \
+	report/trace/analyses/memory.c \
+	report/trace/analyses/overview.c \
+	report/trace/analyses/path.c report/trace/analyses/path.h \
+	report/trace/analyses/syscalls.c \
+	report/trace/analyses/threads.c \
 	report/trace/draw.c \
-	report/trace/findings.c report/trace/findings.h \
-	report/trace/findings_text.c \
-	report/trace/histogram.c report/trace/histogram.h \
-	report/trace/inquiry.c report/trace/inquiry.h \
-	report/trace/io.c \
-	report/trace/memory.c \
-	report/trace/overview.c \
-	report/trace/path.c report/trace/path.h \
-	report/trace/requests.c \
-	report/trace/scheduler.c \
-	report/trace/selection.c \
-	report/trace/series.c report/trace/series.h \
-	report/trace/syscall_names.c report/trace/syscall_names.h \
 	report/trace/syscall_tables.c report/trace/syscall_tables.h \
-	report/trace/syscall_time.c \
-	report/trace/syscalls.c \
-	report/trace/threads.c \
-	report/trace/timeline.c report/trace/timeline.h \
-	report/trace/timeline_events.c \
+	report/trace/timeline/cpu_time.c \
+	report/trace/timeline/events.c \
+	report/trace/timeline/histogram.c report/trace/timeline/histogram.h \
+	report/trace/timeline/requests.c \
+	report/trace/timeline/scheduler.c \
+	report/trace/timeline/selection.c \
+	report/trace/timeline/series.c report/trace/timeline/series.h \
+	report/trace/timeline/syscall_names.c report/trace/timeline/syscall_names.h \
+	report/trace/timeline/syscall_time.c \
+	report/trace/timeline/timeline.c report/trace/timeline/timeline.h \
 	report/trace/trace.h \
 	report/trace/views.c
 

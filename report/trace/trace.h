@@ -5,10 +5,10 @@
 #pragma once
 
 #include "libsample/event.h"
-#include "report/json.h"
-#include "report/options.h"
-#include "report/trace/findings.h"
-#include "report/tracks.h"
+#include "report/cli/options.h"
+#include "report/format/json.h"
+#include "report/profile/tracks.h"
+#include "report/trace/analyses/findings.h"
 
 enum {
 	TRACE_FINDINGS_LIMIT = 7

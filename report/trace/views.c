@@ -1,9 +1,9 @@
 /* The overview and the analyses as cgreport's views. */
 #include "base/suggest.h"
 #include "base/text.h"
-#include "report/profile.h"
-#include "report/trace/analyses.h"
-#include "report/trace/syscall_names.h"
+#include "report/profile/profile.h"
+#include "report/trace/analyses/analyses.h"
+#include "report/trace/timeline/syscall_names.h"
 
 static void warn_of_command(const struct timeline *timeline, const char *comm)
 {

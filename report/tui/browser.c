@@ -1,7 +1,7 @@
 #include "report/tui/browser.h"
 
-#include "report/facts.h"
-#include "report/measure.h"
+#include "report/load/facts.h"
+#include "report/profile/measure.h"
 
 void browser_init(struct browser *browser, const struct profile *profile,
 		  const struct options *options)

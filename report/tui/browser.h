@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "report/options.h"
-#include "report/quality.h"
+#include "report/cli/options.h"
+#include "report/profile/quality.h"
 #include "report/tui/terminal.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* One function, with its callers above it and its callees below. */
 #include "base/number.h"
-#include "report/caller_graph.h"
+#include "report/profile/caller_graph.h"
 #include "report/tui/list.h"
 #include "report/tui/panes.h"
 

@@ -1,6 +1,6 @@
 /* A flame graph in character cells, with its root at the top. */
-#include "report/call_tree.h"
-#include "report/measure.h"
+#include "report/profile/call_tree.h"
+#include "report/profile/measure.h"
 #include "report/tui/panes.h"
 
 struct flame_box {

@@ -1,7 +1,7 @@
 /* The overhead table's rows as lines of text, in columns that are narrow enough for a screen. */
 #pragma once
 
-#include "report/rows.h"
+#include "report/profile/rows.h"
 
 struct table_layout {
 	const struct profile_event *event;

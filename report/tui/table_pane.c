@@ -1,4 +1,4 @@
-#include "report/call_tree.h"
+#include "report/profile/call_tree.h"
 #include "report/tui/list.h"
 #include "report/tui/panes.h"
 #include "report/tui/table_layout.h"

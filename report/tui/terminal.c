@@ -1,6 +1,6 @@
 #include "report/tui/terminal.h"
 
-#include "report/color.h"
+#include "report/format/color.h"
 #include "report/tui/glyph.h"
 
 #include <errno.h>

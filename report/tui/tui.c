@@ -1,7 +1,7 @@
 /* The browser's loop, and the keys that work in every pane. */
 #include "report/tui/tui.h"
 
-#include "report/header.h"
+#include "report/profile/header.h"
 #include "report/tui/panes.h"
 
 #include <limits.h>

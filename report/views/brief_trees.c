@@ -1,7 +1,7 @@
 #include "report/views/brief_trees.h"
 
-#include "report/caller_graph.h"
-#include "report/color.h"
+#include "report/format/color.h"
+#include "report/profile/caller_graph.h"
 
 enum {
 	MAIN_CALLER_PERCENT = 90,
@@ -17,7 +17,7 @@ struct drawing {
 	struct map nodes; /* for each function whose callees are drawn: its tree and node */
 };
 
-struct step {
+struct path_node {
 	function_id function;
 	node_id node;
 	uint32_t forks;
@@ -31,7 +31,7 @@ struct brief_trees {
 	VECTOR(struct drawing) drawings; /* by top */
 	struct text_tree tree;
 	uint32_t tree_number;
-	VECTOR(struct step) steps;
+	VECTOR(struct path_node) steps;
 };
 
 struct brief_trees *brief_trees_new(struct rows *rows, const struct profile_event *event,
@@ -123,7 +123,7 @@ static node_id find_above(const struct brief_trees *trees, const struct drawing 
 	return node == (node_id)place ? node : 0;
 }
 
-static void begin_step(struct brief_trees *trees, struct drawing *drawing, struct step step)
+static void begin_step(struct brief_trees *trees, struct drawing *drawing, struct path_node step)
 {
 	map_set(&drawing->nodes, step.function, (uint64_t)trees->tree_number << 32 | step.node);
 	vector_push(&trees->steps, step);
@@ -149,7 +149,7 @@ static node_id add_node(struct brief_trees *trees, node_id parent, function_id i
 			     0);
 }
 
-static void draw_callees(struct brief_trees *trees, struct drawing *drawing, struct step step,
+static void draw_callees(struct brief_trees *trees, struct drawing *drawing, struct path_node step,
 			 const struct tree_style *style)
 {
 	const struct vertex *vertex = &drawing->graph.vertices.items[step.function];
@@ -172,7 +172,7 @@ static void draw_callees(struct brief_trees *trees, struct drawing *drawing, str
 		if (may_continue(edge, callee, foreign, style) &&
 		    !map_get(&drawing->nodes, edge->callee) && (forks < FORK_LIMIT || !branches))
 			begin_step(trees, drawing,
-				   (struct step){ edge->callee, node, forks, foreign });
+				   (struct path_node){ edge->callee, node, forks, foreign });
 		else if (branches)
 			trees->tree.marks.items[node] |= MARK_CONTINUED;
 	}
@@ -230,7 +230,7 @@ bool brief_trees_print(FILE *out, struct brief_trees *trees, const struct row *r
 	trees->tree_number++;
 	text_tree_clear(&trees->tree, &vertex->total);
 	begin_step(trees, drawing,
-		   (struct step){ function, add_node(trees, 0, function, &vertex->total) });
+		   (struct path_node){ function, add_node(trees, 0, function, &vertex->total) });
 	while (trees->steps.count)
 		draw_callees(trees, drawing, trees->steps.items[--trees->steps.count], style);
 	return text_tree_print(out, &trees->tree, style);

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "report/rows.h"
-#include "report/start_up.h"
+#include "report/profile/rows.h"
+#include "report/profile/start_up.h"
 #include "report/views/text_tree.h"
 
 struct brief_trees;

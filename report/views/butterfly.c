@@ -1,11 +1,11 @@
 #include "report/views/butterfly.h"
 
 #include "base/number.h"
-#include "report/caller_graph.h"
-#include "report/facts.h"
-#include "report/filter.h"
-#include "report/header.h"
-#include "report/views/fields.h"
+#include "report/format/fields.h"
+#include "report/load/facts.h"
+#include "report/load/filter.h"
+#include "report/profile/caller_graph.h"
+#include "report/profile/header.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 /* --butterfly: for each function, its callers above and its callees below. */
 #pragma once
 
-#include "report/options.h"
-#include "report/profile.h"
+#include "report/cli/options.h"
+#include "report/profile/profile.h"
 
 #include <stdio.h>
 

@@ -1,12 +1,12 @@
 #include "report/views/coverage.h"
 
 #include "base/text.h"
-#include "image/demangle.h"
-#include "image/shared_name.h"
-#include "report/facts.h"
-#include "report/header.h"
-#include "report/views/columns.h"
-#include "report/views/fields.h"
+#include "image/symbols/demangle.h"
+#include "image/symbols/shared_name.h"
+#include "report/format/columns.h"
+#include "report/format/fields.h"
+#include "report/load/facts.h"
+#include "report/profile/header.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 /* --coverage: which of the counted functions never ran, and the shares by file. */
 #pragma once
 
-#include "report/options.h"
-#include "report/profile.h"
+#include "report/cli/options.h"
+#include "report/profile/profile.h"
 
 #include <stdio.h>
 

@@ -1,11 +1,11 @@
 #include "report/views/diff.h"
 
 #include "base/number.h"
-#include "report/change.h"
-#include "report/facts.h"
-#include "report/header.h"
-#include "report/views/columns.h"
-#include "report/views/fields.h"
+#include "report/format/columns.h"
+#include "report/format/fields.h"
+#include "report/load/facts.h"
+#include "report/profile/change.h"
+#include "report/profile/header.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 /* --diff: what got slower or faster since the base, and the gate of --fail-above. */
 #pragma once
 
-#include "report/options.h"
-#include "report/profile.h"
+#include "report/cli/options.h"
+#include "report/profile/profile.h"
 
 #include <stdio.h>
 

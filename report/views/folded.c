@@ -1,6 +1,6 @@
 #include "report/views/folded.h"
 
-#include "report/call_tree.h"
+#include "report/profile/call_tree.h"
 
 #include <inttypes.h>
 

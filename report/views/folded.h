@@ -1,8 +1,8 @@
 /* Folded stacks: "COMM;OUTERMOST;...;INNERMOST COUNT", a line a distinct stack, in byte order. */
 #pragma once
 
-#include "report/options.h"
-#include "report/profile.h"
+#include "report/cli/options.h"
+#include "report/profile/profile.h"
 
 #include <stdio.h>
 

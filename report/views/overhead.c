@@ -1,7 +1,7 @@
 #include "report/views/overhead.h"
 
-#include "report/filter.h"
-#include "report/views/fields.h"
+#include "report/format/fields.h"
+#include "report/load/filter.h"
 
 bool overhead_has_callers(const struct profile *profile, const struct profile_event *event)
 {

@@ -1,7 +1,7 @@
 /* The overhead table: perf report's, as text with its trees, or as CSV or JSON without them. */
 #pragma once
 
-#include "report/rows.h"
+#include "report/profile/rows.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 #include "base/number.h"
-#include "report/header.h"
-#include "report/start_up.h"
+#include "report/format/columns.h"
+#include "report/profile/header.h"
+#include "report/profile/start_up.h"
 #include "report/views/brief_trees.h"
-#include "report/views/columns.h"
 #include "report/views/overhead.h"
 #include "report/views/row_trees.h"
 

@@ -1,6 +1,6 @@
 #include "report/views/row_trees.h"
 
-#include "report/start_up.h"
+#include "report/profile/start_up.h"
 
 typedef VECTOR(uint32_t) entry_indexes;
 

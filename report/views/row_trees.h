@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "report/rows.h"
+#include "report/profile/rows.h"
 #include "report/views/text_tree.h"
 
 struct row_trees;

@@ -1,12 +1,12 @@
 #include "report/views/summary.h"
 
-#include "report/csv.h"
-#include "report/facts.h"
-#include "report/header.h"
-#include "report/json.h"
-#include "report/quality.h"
+#include "report/format/csv.h"
+#include "report/format/fields.h"
+#include "report/format/json.h"
+#include "report/load/facts.h"
+#include "report/profile/header.h"
+#include "report/profile/quality.h"
 #include "report/trace/trace.h"
-#include "report/views/fields.h"
 
 /* Over all events. */
 struct summary {

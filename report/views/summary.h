@@ -1,8 +1,8 @@
 /* --summary: what the inputs hold, how good it is, and what is missing. */
 #pragma once
 
-#include "report/options.h"
-#include "report/profile.h"
+#include "report/cli/options.h"
+#include "report/profile/profile.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "report/views/text_tree.h"
 
-#include "report/color.h"
+#include "report/format/color.h"
 
 #include <inttypes.h>
 

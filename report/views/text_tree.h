@@ -1,8 +1,8 @@
 /* The tree under a row of the table, and how perf draws it. Nodes are texts with a weight. */
 #pragma once
 
-#include "report/call_tree.h"
-#include "report/options.h"
+#include "report/cli/options.h"
+#include "report/profile/call_tree.h"
 
 #include <stdio.h>
 

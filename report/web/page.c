@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "report/facts.h"
-#include "report/header.h"
+#include "report/load/facts.h"
+#include "report/profile/header.h"
 #include "report/trace/trace.h"
 #include "report/web/assets.h"
 #include "report/web/page_data.h"

@@ -1,11 +1,11 @@
 /* The parts of the JSON inside the page, whose shape page/data.js describes. */
 #pragma once
 
-#include "report/json.h"
-#include "report/options.h"
-#include "report/profile.h"
-#include "report/trace/findings.h"
-#include "report/tracks.h"
+#include "report/cli/options.h"
+#include "report/format/json.h"
+#include "report/profile/profile.h"
+#include "report/profile/tracks.h"
+#include "report/trace/analyses/findings.h"
 
 /* One member of each item of a vector, as an array of whole numbers. */
 #define page_write_column(json, key, vector, member)                                               \

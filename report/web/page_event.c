@@ -1,10 +1,10 @@
 /* An event's weights for the page: by thread, node and slot of time. */
 #include "base/map.h"
-#include "report/change.h"
-#include "report/header.h"
-#include "report/measure.h"
-#include "report/not_sampled.h"
-#include "report/quality.h"
+#include "report/load/not_sampled.h"
+#include "report/profile/change.h"
+#include "report/profile/header.h"
+#include "report/profile/measure.h"
+#include "report/profile/quality.h"
 #include "report/web/page_data.h"
 
 enum {

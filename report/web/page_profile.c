@@ -1,5 +1,5 @@
 /* The page's one tree of sites, which all events share, and the names in it. */
-#include "report/call_tree.h"
+#include "report/profile/call_tree.h"
 #include "report/web/page_data.h"
 
 /* As `Kind` in page/data.js. */

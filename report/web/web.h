@@ -1,8 +1,8 @@
 /* The views for a browser. Each is one file that needs no server and no network. */
 #pragma once
 
-#include "report/options.h"
-#include "report/profile.h"
+#include "report/cli/options.h"
+#include "report/profile/profile.h"
 
 #include <stdio.h>
 

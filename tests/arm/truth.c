@@ -11,7 +11,7 @@
 #include "base/vector.h"
 #include "tests/arm/stub.h"
 #include "tests/truth/checker.h"
-#include "unwind/live.h"
+#include "unwind/walk/live.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 /* The input is a table of frames, behind an index that is made to lead to each of its entries. */
-#include "unwind/plain_row.h"
+#include "unwind/rules/plain_row.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

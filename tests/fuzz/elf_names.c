@@ -1,6 +1,6 @@
 /* Everything that names read from an ELF file: headers, symbols, stubs, tables and DWARF. */
-#include "image/go_table.h"
-#include "image/naming.h"
+#include "image/naming/naming.h"
+#include "image/symbols/go_table.h"
 
 enum {
 	SECTION_LIMIT = 32,

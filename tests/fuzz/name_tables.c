@@ -1,7 +1,7 @@
 /* The names that come as text or records: kallsyms, perf maps, jitdump and mangled symbols. */
-#include "image/demangle.h"
-#include "image/jit_table.h"
-#include "image/kallsyms_match.h"
+#include "image/jit/table.h"
+#include "image/kernel/kallsyms_match.h"
+#include "image/symbols/demangle.h"
 
 static void read_kallsyms(struct cursor input)
 {

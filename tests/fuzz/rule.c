@@ -1,5 +1,5 @@
 /* The input is a rule, a DWARF expression that it may use, registers, and a stack. */
-#include "unwind/expression.h"
+#include "unwind/rules/expression.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -5,7 +5,7 @@
  */
 #include "import/open.h"
 #include "import/trace/stage.h"
-#include "report/trace/analyses.h"
+#include "report/trace/analyses/analyses.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

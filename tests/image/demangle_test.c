@@ -1,6 +1,6 @@
 #include "tests/support/unit.h"
 
-#include "image/demangle.h"
+#include "image/symbols/demangle.h"
 
 static void expect(const char *symbol, enum name_style style, const char *expected)
 {

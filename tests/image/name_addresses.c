@@ -5,7 +5,7 @@
  * "ADDRESS", then for each function from the innermost a tab and "NAME FILE:LINE".
  */
 #include "base/text.h"
-#include "image/symbolize.h"
+#include "image/naming/symbolize.h"
 
 #include <inttypes.h>
 #include <stdio.h>

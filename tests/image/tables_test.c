@@ -2,9 +2,9 @@
 #include "tests/support/unit.h"
 
 #include "base/sorted.h"
-#include "image/eh_frame.h"
-#include "image/jit_table.h"
-#include "image/kallsyms_cache.h"
+#include "image/elf/eh_frame.h"
+#include "image/jit/table.h"
+#include "image/kernel/kallsyms_cache.h"
 
 #include <unistd.h>
 

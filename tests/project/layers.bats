@@ -32,7 +32,7 @@ strays() {
 
 @test "an include against the rule is found" {
 	mkdir record base
-	echo '#include "report/profile.h"' >record/a.c
+	echo '#include "report/profile/profile.h"' >record/a.c
 	echo '#include "base/../image/elf.h"' >base/b.h
 	run -0 strays .
 	assert_equal "${#lines[@]}" 2

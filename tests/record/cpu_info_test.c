@@ -1,4 +1,4 @@
-#include "record/cpu_info.h"
+#include "record/system/cpu_info.h"
 #include "tests/support/unit.h"
 
 TEST(x86_has_a_name_and_a_speed)

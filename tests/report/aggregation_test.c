@@ -1,9 +1,9 @@
 /* The call tree, the caller graph and the rows agree with plain counting over random profiles. */
 #include "tests/support/unit.h"
 
-#include "report/call_tree.h"
-#include "report/caller_graph.h"
-#include "report/rows.h"
+#include "report/profile/call_tree.h"
+#include "report/profile/caller_graph.h"
+#include "report/profile/rows.h"
 
 enum {
 	FUNCTION_COUNT = 7,

@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "report/phase.h"
+#include "report/cli/phase.h"
 
 #include <poll.h>
 #include <unistd.h>

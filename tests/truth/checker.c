@@ -3,8 +3,8 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "tests/truth/shown.h"
-#include "unwind/libunwind.h"
-#include "unwind/walk.h"
+#include "unwind/walk/libunwind.h"
+#include "unwind/walk/walk.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "libsample/writer.h"
-#include "report/dispatch.h"
-#include "report/load.h"
+#include "report/cli/dispatch.h"
+#include "report/load/load.h"
 
 #include <inttypes.h>
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "tests/truth/visits.h"
-#include "unwind/walk.h"
+#include "unwind/walk/walk.h"
 
 /* All zero is empty. */
 struct shown {

@@ -1,8 +1,8 @@
 #include "tests/truth/traced.h"
 
 #include "base/memory.h"
-#include "record/procfs.h"
-#include "unwind/live.h"
+#include "record/system/procfs.h"
+#include "unwind/walk/live.h"
 
 #include <elf.h>
 #include <errno.h>

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "image/store.h"
-#include "unwind/space.h"
+#include "image/store/store.h"
+#include "unwind/tasks/space.h"
 
 /* Has no padding, so that lists can be compared as bytes. */
 struct visit {

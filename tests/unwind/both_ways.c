@@ -3,7 +3,7 @@
  * in auto.data, walked at once, and in dwarf.data, with their dumps.
  */
 #include "base/file.h"
-#include "image/store.h"
+#include "image/store/store.h"
 #include "libsample/writer.h"
 #include "tests/truth/traced.h"
 #include "unwind/stage.h"

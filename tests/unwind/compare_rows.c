@@ -2,7 +2,7 @@
  * compare_rows FILE: at both ends of every row of .eh_frame, compares our own reader with libdw.
  * Prints how many rows there are, how many of them it read, and how many differ.
  */
-#include "unwind/plain_row.h"
+#include "unwind/rules/plain_row.h"
 
 #include <inttypes.h>
 #include <stdio.h>

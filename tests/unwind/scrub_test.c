@@ -1,7 +1,7 @@
 #include "tests/support/unit.h"
 
 #include "arch/arch.h"
-#include "unwind/scrub.h"
+#include "unwind/walk/scrub.h"
 
 #define CODE UINT64_C(0x55500000)
 #define CODE_END (CODE + 0x100000)

@@ -1,6 +1,6 @@
 #include "tests/support/unit.h"
 
-#include "unwind/space.h"
+#include "unwind/tasks/space.h"
 
 enum {
 	MODEL_SIZE = 200

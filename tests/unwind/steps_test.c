@@ -1,7 +1,7 @@
 /* Whatever the cache has seen before, it gives the step that a look in the tables would. */
 #include "tests/support/unit.h"
 
-#include "unwind/steps.h"
+#include "unwind/rules/cache.h"
 
 #include <dlfcn.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* Histories that a test cannot ask a real kernel for, such as the reuse of a pid. */
 #include "tests/support/unit.h"
 
-#include "unwind/tasks.h"
+#include "unwind/tasks/tasks.h"
 
 enum {
 	CODE_ADDRESS = 0x1000

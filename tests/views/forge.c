@@ -2,7 +2,7 @@
  * forge BINARY ADDRESS...: writes a recording with one sample at each hexadecimal address of a
  * binary, so that code of other architectures can be annotated without running it.
  */
-#include "image/elf.h"
+#include "image/elf/elf.h"
 #include "libsample/writer.h"
 
 #include <stdio.h>

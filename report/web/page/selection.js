@@ -6,7 +6,7 @@ import { numbersIn } from "./state.js";
 /** @import { State } from "./state.js" */
 /** @import { CallTree, Filter } from "./tree.js" */
 
-// A change is noise unless it is beyond this many standard deviations, as in report/change.c.
+// A change is noise unless it is beyond this many standard deviations, as in report/profile/change.c.
 const NOISE_DEVIATIONS = 3;
 
 export class Selection {

@@ -1,0 +1,143 @@
+/* The formats are those of jit-interface.txt and jitdump-specification.txt in perf's manual. */
+#include "image/jit/table.h"
+
+#include "base/words.h"
+#include "libsample/catalog.h"
+
+enum {
+	DUMP_MAGIC = 0x4a695444,
+	DUMP_HEADER_SIZE = 40,
+	JITDUMP_FLAGS_ARCH_TIMESTAMP = 1,
+	JIT_RECORD_HEADER_SIZE = 16,
+	JIT_CODE_LOAD = 0,
+	JIT_CODE_MOVE = 1,
+};
+
+void jit_table_fini(struct jit_table *table)
+{
+	vector_fini(&table->symbols);
+	string_set_fini(&table->names);
+	map_fini(&table->dumped);
+}
+
+static bool has_room(const struct jit_table *table, uint64_t size)
+{
+	return size && size <= UINT32_MAX && table->symbols.count < JIT_SYMBOL_LIMIT;
+}
+
+static string_id add_symbol(struct jit_table *table, uint64_t address, uint64_t size,
+			    const void *name, size_t length)
+{
+	length = strnlen(name, MIN(length, NAME_LENGTH_LIMIT - 1));
+	if (!length || !has_room(table, size))
+		return 0;
+	const string_id id = string_set_intern_bytes(&table->names, name, length);
+
+	vector_push(&table->symbols, (struct jit_symbol){ address, (uint32_t)size, id });
+	return id;
+}
+
+void jit_table_parse_map_line(struct jit_table *table, struct cursor line)
+{
+	uint64_t address, size;
+	const bool is_text = !cursor_left(&line) || !memchr(line.at, 0, cursor_left(&line));
+
+	table->line_count++;
+	words_skip_blanks(&line);
+	while (cursor_left(&line) && line.end[-1] <= ' ')
+		line.end--;
+	if (!cursor_left(&line) || *line.at == '#')
+		return;
+	if (is_text && words_take_hex(&line, &address) && words_take_hex(&line, &size) &&
+	    cursor_left(&line) && size <= UINT32_MAX) {
+		words_skip_blanks(&line);
+		add_symbol(table, address, size, line.at, cursor_left(&line));
+	} else if (!table->odd_line_count++) {
+		table->first_odd_line = table->line_count;
+	}
+}
+
+uint64_t jit_table_parse_map(struct jit_table *table, struct cursor piece)
+{
+	struct cursor lines = words_whole_lines(piece);
+	const size_t size = cursor_left(&lines);
+
+	while (cursor_left(&lines))
+		jit_table_parse_map_line(table, line_take(&lines));
+	return !size && cursor_left(&piece) >= JIT_PIECE_SIZE ? cursor_left(&piece) : size;
+}
+
+static uint64_t parse_dump_header(struct jit_table *table, struct cursor piece)
+{
+	const uint32_t magic = cursor_u32(&piece);
+
+	piece.big_endian = magic != DUMP_MAGIC;
+	cursor_skip(&piece, 4); /* version */
+	const uint32_t size = cursor_u32(&piece);
+
+	if (size < DUMP_HEADER_SIZE || (piece.big_endian && __builtin_bswap32(magic) != DUMP_MAGIC))
+		return 0;
+	cursor_skip(&piece, 20); /* machine, padding, pid and time */
+	table->dump_counts_cycles = cursor_u64(&piece) & JITDUMP_FLAGS_ARCH_TIMESTAMP;
+	if (piece.failed)
+		return 0;
+	table->has_dump_header = true;
+	table->dump_is_big_endian = piece.big_endian;
+	return size;
+}
+
+/* False if the record has not been written as far as it is needed. */
+static bool parse_record(struct jit_table *table, uint32_t kind, uint64_t time, struct cursor body)
+{
+	if (kind != JIT_CODE_LOAD && kind != JIT_CODE_MOVE)
+		return true;
+	/* pid, tid and the address of the mapping; then where moved code was before */
+	cursor_skip(&body, kind == JIT_CODE_LOAD ? 16 : 24);
+	const uint64_t address = cursor_u64(&body);
+	const uint64_t size = cursor_u64(&body);
+	const uint64_t index = cursor_u64(&body);
+	const char *name =
+		kind == JIT_CODE_LOAD
+			? cursor_string(&body)
+			: string_set_text(&table->names, (string_id)map_get(&table->dumped, index));
+
+	if (body.failed)
+		return false;
+	const string_id id = add_symbol(table, address, size, name, strlen(name));
+
+	map_set(&table->dumped, index, id);
+	if (id && !table->dump_counts_cycles)
+		vector_last(&table->symbols).latest = time;
+	return true;
+}
+
+uint64_t jit_table_parse_dump(struct jit_table *table, struct cursor piece)
+{
+	const size_t piece_size = cursor_left(&piece);
+	uint64_t position = 0;
+
+	if (!table->has_dump_header)
+		return parse_dump_header(table, piece);
+	piece.big_endian = table->dump_is_big_endian;
+	while (position + JIT_RECORD_HEADER_SIZE <= piece_size) {
+		struct cursor rest = piece;
+
+		cursor_skip(&rest, position);
+		const uint32_t kind = cursor_u32(&rest);
+		const uint32_t size = cursor_u32(&rest);
+		const uint64_t time = cursor_u64(&rest);
+
+		if (size < JIT_RECORD_HEADER_SIZE)
+			break;
+		const size_t wanted = size - JIT_RECORD_HEADER_SIZE;
+		const bool may_grow =
+			wanted > cursor_left(&rest) && (position || piece_size < JIT_PIECE_SIZE);
+
+		if (!parse_record(table, kind, time,
+				  cursor_take(&rest, MIN(wanted, cursor_left(&rest)))) &&
+		    may_grow)
+			break;
+		position += size;
+	}
+	return position;
+}

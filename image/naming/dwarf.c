@@ -1,0 +1,295 @@
+/*
+ * libdw's own address lookups search from the top each time, and fail where .debug_aranges is
+ * missing. Here all addresses of an image go down the tree together: each unit is asked which of
+ * them it holds, and so is each function and inlined call of a unit that holds any.
+ */
+#include "image/naming/naming.h"
+
+#include "base/map.h"
+#include "base/sorted.h"
+#include "base/text.h"
+#include "image/elf/dwarf_names.h"
+#include "image/symbols/shared_name.h"
+
+#include <dwarf.h>
+
+enum {
+	TREE_DEPTH_LIMIT = 512
+};
+
+/* A function or an inlined call that holds some of the addresses. */
+struct holder {
+	const void *origin; /* the entry of the function's definition */
+	const char *function;
+	const char *call_file;
+	uint32_t call_line;
+	uint32_t outer; /* index + 1, or 0 */
+	bool is_own_tail;
+};
+
+struct target {
+	uint64_t address;
+	struct lookup *lookup;
+	uint32_t unit;	/* the number of the unit that holds it, from 1 */
+	uint32_t scope; /* the innermost so far: index + 1 */
+};
+
+struct reading {
+	struct naming *naming;
+	struct binary *binary;
+	enum dwarf_detail detail;
+	VECTOR(struct target) targets;
+	VECTOR(struct target *) held; /* by the entry that was last asked */
+	VECTOR(struct holder) scopes;
+	struct map names; /* the address of an origin's entry -> its name */
+	struct buffer room;
+
+	uint32_t unit;
+	const char *folder;
+	Dwarf_Files *files;
+};
+
+/* Fills `held`. False if the entry has no code at all. */
+static bool find_held(struct reading *reading, Dwarf_Die *die)
+{
+	Dwarf_Addr base, start, end;
+	bool has_code = false;
+
+	reading->held.count = 0;
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		size_t i = sorted_count_below(&reading->targets, start);
+
+		has_code = true;
+		/* Code that the linker dropped claims to be at about address 0. */
+		if (i == reading->targets.count || reading->targets.items[i].address >= end ||
+		    !elf_file_code_section(binary_file(reading->binary), start))
+			continue;
+		for (; i < reading->targets.count && reading->targets.items[i].address < end; i++)
+			vector_push(&reading->held, &reading->targets.items[i]);
+	}
+	return has_code;
+}
+
+static const char *full_path(struct reading *reading, const char *path)
+{
+	if (!path || path[0] == '/' || !reading->folder || text_starts_with(path, reading->folder))
+		return path;
+	buffer_clear(&reading->room);
+	buffer_printf(&reading->room, "%s/%s", reading->folder, path);
+	return naming_keep(reading->naming, buffer_text(&reading->room));
+}
+
+static Dwarf_Die origin_of(Dwarf_Die *die)
+{
+	Dwarf_Die origin;
+
+	return dwarf_follow(die, DW_AT_abstract_origin, &origin) ? origin : *die;
+}
+
+static const char *function_name(struct reading *reading, Dwarf_Die origin)
+{
+	const char *name = map_get_pointer(&reading->names, (uintptr_t)origin.addr);
+
+	if (!name && (name = dwarf_function_name(&origin, &reading->room))) {
+		name = naming_keep(reading->naming, name);
+		map_set_pointer(&reading->names, (uintptr_t)origin.addr, name);
+	}
+	return name;
+}
+
+static bool read_number(Dwarf_Die *die, unsigned name, Dwarf_Word *value)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formudata(dwarf_attr(die, name, &attribute), value) == 0;
+}
+
+/*
+ * gcc splits a function in two and may inline the tail back, as if it were called from the
+ * function's own name. That is no call in the source.
+ */
+static bool is_own_tail(Dwarf_Die *call, Dwarf_Die *origin, const struct holder *outer)
+{
+	Dwarf_Word call_line, call_column;
+	int line, column;
+
+	return outer->origin == origin->addr && read_number(call, DW_AT_call_line, &call_line) &&
+	       read_number(call, DW_AT_call_column, &call_column) &&
+	       dwarf_decl_line(origin, &line) == 0 && dwarf_decl_column(origin, &column) == 0 &&
+	       call_line == (Dwarf_Word)line && call_column == (Dwarf_Word)column;
+}
+
+static uint32_t enter_scope(struct reading *reading, Dwarf_Die *die, uint32_t outer)
+{
+	struct holder scope = { .outer = outer };
+	const uint32_t id = (uint32_t)reading->scopes.count + 1;
+	bool is_entered = false, lacks_symbol = false;
+	Dwarf_Word number;
+
+	vector_for_each(held, &reading->held) {
+		if ((*held)->unit != reading->unit || (*held)->scope != outer)
+			continue;
+		(*held)->scope = id;
+		is_entered = true;
+		lacks_symbol |= !(*held)->lookup->function;
+	}
+	if (!is_entered)
+		return 0;
+	Dwarf_Die origin = origin_of(die);
+
+	scope.origin = origin.addr;
+	scope.is_own_tail = outer && is_own_tail(die, &origin, &reading->scopes.items[outer - 1]);
+	if (outer || lacks_symbol)
+		scope.function = function_name(reading, origin);
+	if (read_number(die, DW_AT_call_file, &number))
+		scope.call_file = full_path(
+			reading, dwarf_filesrc(reading->files, (size_t)number, NULL, NULL));
+	if (read_number(die, DW_AT_call_line, &number))
+		scope.call_line = (uint32_t)number;
+	vector_push(&reading->scopes, scope);
+	return id;
+}
+
+/* DWARF 5 names the attributes otherwise than GNU's extension of DWARF 4 did. */
+static void read_call_site(struct reading *reading, Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Addr end;
+	Dwarf_Die callee;
+
+	if ((dwarf_formaddr(dwarf_attr(die, DW_AT_call_return_pc, &attribute), &end) != 0 &&
+	     dwarf_lowpc(die, &end) != 0) ||
+	    (!dwarf_follow(die, DW_AT_call_origin, &callee) &&
+	     !dwarf_follow(die, DW_AT_abstract_origin, &callee)))
+		return;
+	for (size_t i = sorted_count_below(&reading->targets, end - 1);
+	     i < reading->targets.count && reading->targets.items[i].address == end - 1; i++)
+		if (reading->targets.items[i].lookup->is_return)
+			reading->targets.items[i].lookup->callee = function_name(reading, callee);
+}
+
+/* A function may be defined inside one that is elsewhere: a lambda, or a local class's method. */
+static void walk_children(struct reading *reading, Dwarf_Die *parent, uint32_t scope,
+			  unsigned depth)
+{
+	Dwarf_Die die;
+
+	if (depth > TREE_DEPTH_LIMIT || dwarf_child(parent, &die) != 0)
+		return;
+	do {
+		uint32_t inner;
+
+		switch (dwarf_tag(&die)) {
+		case DW_TAG_subprogram:
+			if (dwarf_hasattr(&die, DW_AT_declaration))
+				break;
+			find_held(reading, &die);
+			inner = enter_scope(reading, &die, 0);
+			walk_children(reading, &die, inner, depth + 1);
+			break;
+		case DW_TAG_inlined_subroutine:
+			if (scope && find_held(reading, &die) &&
+			    (inner = enter_scope(reading, &die, scope)))
+				walk_children(reading, &die, inner, depth + 1);
+			break;
+		case DW_TAG_call_site:
+		case DW_TAG_GNU_call_site:
+			if (scope && reading->detail == DWARF_CALLEES)
+				read_call_site(reading, &die);
+			break;
+		case DW_TAG_lexical_block:
+		case DW_TAG_try_block:
+		case DW_TAG_catch_block:
+		case DW_TAG_namespace:
+		case DW_TAG_module:
+		case DW_TAG_class_type:
+		case DW_TAG_structure_type:
+		case DW_TAG_union_type:
+			walk_children(reading, &die, scope, depth + 1);
+			break;
+		default:
+			break;
+		}
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static void add_levels(struct reading *reading, Dwarf_Die *unit, const struct target *target)
+{
+	struct naming *naming = reading->naming;
+	Dwarf_Line *row = dwarf_getsrc_die(unit, target->address);
+	struct level level = { .file = full_path(reading, dwarf_linesrc(row, NULL, NULL)) };
+	int line;
+
+	if (dwarf_lineno(row, &line) == 0)
+		level.line = (uint32_t)line;
+	target->lookup->first_level = naming->levels.count;
+	for (uint32_t id = target->scope; id;) {
+		const struct holder *scope = &reading->scopes.items[id - 1];
+
+		level.function = scope->function;
+		id = scope->outer;
+		if (!id)
+			break;
+		if (scope->is_own_tail)
+			continue;
+		/* An inlined function with no name is left as part of its caller. */
+		if (level.function)
+			vector_push(&naming->levels, level);
+		level = (struct level){ NULL, scope->call_file, scope->call_line };
+	}
+	vector_push(&naming->levels, level);
+	target->lookup->level_count = naming->levels.count - target->lookup->first_level;
+}
+
+static void read_unit(struct reading *reading, Dwarf_Die *unit)
+{
+	CLEANUP(vector_fini) VECTOR(struct target *) own = { 0 };
+	Dwarf_Attribute attribute;
+
+	reading->unit++;
+	find_held(reading, unit);
+	vector_for_each(held, &reading->held) {
+		if ((*held)->unit)
+			continue;
+		(*held)->unit = reading->unit;
+		vector_push(&own, *held);
+	}
+	if (!own.count)
+		return;
+	reading->folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	if (dwarf_getsrcfiles(unit, &reading->files, NULL) != 0)
+		reading->files = NULL;
+	if (reading->detail != DWARF_LINES) {
+		Dwarf_Die content = binary_unit_content(reading->binary, unit);
+
+		walk_children(reading, &content, 0, 0);
+	}
+	vector_for_each(target, &own)
+		if (reading->detail != DWARF_CALLEES)
+			add_levels(reading, unit, *target);
+}
+
+void naming_read_dwarf(struct naming *naming, struct binary *binary, enum dwarf_detail detail)
+{
+	struct reading reading = { .naming = naming, .binary = binary, .detail = detail };
+	Dwarf *dwarf = binary_dwarf(binary);
+	Dwarf_Die unit;
+	uint8_t type;
+
+	/* What DWARF says of shared code is true of only one of its functions. */
+	vector_for_each(lookup, &naming->lookups)
+		if (lookup->has_address && !(lookup->function && name_is_shared(lookup->function)))
+			vector_push(&reading.targets, (struct target){ lookup->address, lookup });
+	sorted_sort(&reading.targets);
+	for (Dwarf_CU *at = NULL;
+	     dwarf && dwarf_get_units(dwarf, at, &at, NULL, &type, &unit, NULL) == 0;)
+		if (type == DW_UT_compile || type == DW_UT_skeleton)
+			read_unit(&reading, &unit);
+	if (binary_dwarf_flaw(binary) && detail != DWARF_CALLEES)
+		naming_warn(naming, LOST_LINES, binary_dwarf_flaw(binary));
+	vector_fini(&reading.targets);
+	vector_fini(&reading.held);
+	vector_fini(&reading.scopes);
+	map_fini(&reading.names);
+	buffer_fini(&reading.room);
+}

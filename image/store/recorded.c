@@ -1,0 +1,193 @@
+/* The image store of a report, where the processes are gone and files must be searched for. */
+#include "image/store/private.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "image/elf/embedded.h"
+#include "image/files/folder_index.h"
+#include "image/store/process.h"
+#include "image/symbols/elf_symbols.h"
+#include "libsample/facts.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+void image_store_note_input(struct image_store *store, uint64_t written_ns)
+{
+	store->input_written_ns = written_ns;
+	store->is_monotonic = false;
+}
+
+void image_store_note_fact(struct image_store *store, const struct fact *fact)
+{
+	if (text_equal(fact->key, FACT_HOST))
+		store->host = catalog_intern_text(store->catalog, fact->text);
+	else if (text_equal(fact->key, FACT_KERNEL))
+		store->release = catalog_intern_text(store->catalog, fact->text);
+	else if (text_equal(fact->key, FACT_MONOTONIC))
+		store->is_monotonic = fact->number;
+}
+
+void image_store_read_jit_files(struct image_store *store)
+{
+	for (frame_id id = 0; id < key_set_count(&store->catalog->frames); id++) {
+		const struct frame *frame = catalog_frame(store->catalog, id);
+		struct jit_process *process = store_jit_process(store, frame->image);
+
+		if (process)
+			jit_process_note_hit(process, frame_code_offset(frame));
+	}
+	for (image_id id = 0; id < store->entries.count; id++)
+		if (store->entries.items[id].jit)
+			jit_process_save_names(store->entries.items[id].jit, store->catalog, id,
+					       true);
+}
+
+bool store_was_recorded_here(const struct image_store *store)
+{
+	struct utsname system;
+
+	return uname(&system) == 0 &&
+	       text_equal(catalog_text(store->catalog, store->host), system.nodename) &&
+	       text_equal(catalog_text(store->catalog, store->release), system.release);
+}
+
+/*
+ * perf gives no build-ID in a pipe, nor for a file that only callers lie in. The inode and its time
+ * must then prove the file, unless the user vouches for it with --symfs.
+ */
+static int open_without_build_id(const struct image_store *store, const struct mapping *mapping)
+{
+	AUTO_FREE char *vouched =
+		store->search.symfs ? xasprintf("%s%s", store->search.symfs, mapping->path) : NULL;
+	struct error ignored;
+	struct stat status;
+	int fd = vouched ? file_open_regular(vouched, NULL, &ignored) : -1;
+
+	if (fd >= 0)
+		return fd;
+	fd = file_open_regular(mapping->path, &status, &ignored);
+	if (fd < 0 ||
+	    (mapped_file_has_inode(fd, &status, mapping) &&
+	     (!store->input_written_ns || modified_ns(&status) <= store->input_written_ns)))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static image_id identify_without_build_id(struct image_store *store, const struct mapping *mapping)
+{
+	CLEANUP(file_closep) const int fd = open_without_build_id(store, mapping);
+	CLEANUP(elf_file_freep)
+	struct elf_file *head = fd < 0 ? NULL : embedded_find(fd, mapping->path, mapping->offset);
+	struct error ignored;
+
+	if (fd >= 0 && !head)
+		return NOT_ELF;
+
+	struct elf_file *file = head ? elf_file_map(fd, head->path, &ignored) : NULL;
+	const image_id image = store_intern_image(store, IMAGE_FILE, mapping, file);
+
+	store_adopt_file(store, image, file);
+	return image;
+}
+
+static image_id identify_file(struct image_store *store, uint32_t pid,
+			      const struct mapping *mapping)
+{
+	const struct file_key key = { .device = mapping->device,
+				      .inode = mapping->inode,
+				      .version = mapping->inode_generation,
+				      .offset = mapping->offset };
+
+	(void)pid;
+	if (mapping->build_id)
+		return store_intern_image(store, IMAGE_FILE, mapping, NULL);
+	if (text_starts_with(mapping->path, "/memfd:"))
+		return 0;
+	image_id *image = store_remembered_image(store, mapping->path, key);
+
+	if (!*image)
+		*image = identify_without_build_id(store, mapping);
+	return *image == NOT_ELF ? 0 : *image;
+}
+
+static image_id identify_vdso(struct image_store *store, uint32_t pid,
+			      const struct mapping *mapping)
+{
+	const bool has_our_word_size = vdso_has_our_word_size(mapping);
+	CLEANUP(elf_file_freep) struct elf_file *own = process_own_vdso();
+	const bool is_ours =
+		own && (mapping->build_id ? build_id_matches(mapping->build_id, own->build_id)
+					  : has_our_word_size && store_was_recorded_here(store));
+
+	(void)pid;
+	return store_intern_image(store, IMAGE_VDSO, mapping, is_ours ? own : NULL);
+}
+
+static struct jit_process *start_jit(struct image_store *store, uint32_t pid, image_id image)
+{
+	(void)image;
+	return jit_process_new_recorded(pid, store->search.symfs, store->is_monotonic);
+}
+
+/* With no build-ID, a kernel or module must have its functions as far apart as was recorded. */
+static bool agrees_with_stored_symbols(const struct catalog *catalog, image_id image,
+				       const struct elf_file *file)
+{
+	CLEANUP(symbols_fini) struct symbols symbols = { 0 };
+	CLEANUP(map_fini) struct map votes = { 0 };
+	CLEANUP(map_fini) struct map offsets = { 0 };
+	uint64_t most = 0;
+
+	for (uint32_t i = 0; i < key_set_count(&catalog->symbols); i++) {
+		const struct stored_symbol *stored = catalog_symbol(catalog, i);
+		const char *name = catalog_text(catalog, stored->name);
+
+		if (stored->image == image)
+			map_set(&offsets, hash_bytes(name, strlen(name)), stored->offset + 1);
+	}
+	symbols_add_table(&symbols, file, ".symtab");
+	vector_for_each(symbol, &symbols.all) {
+		const uint64_t offset =
+			map_get(&offsets, hash_bytes(symbol->name, strlen(symbol->name)));
+		const uint64_t base = symbol->address - offset;
+
+		if (offset) {
+			map_add(&votes, base, 1);
+			most = MAX(most, map_get(&votes, base));
+		}
+	}
+	return most >= offsets.count;
+}
+
+static struct located locate(struct image_store *store, image_id image)
+{
+	const enum image_kind kind = catalog_image(store->catalog, image)->kind;
+	const struct build build = store_build(store, image);
+	struct located located = { 0 };
+
+	if (kind == IMAGE_FILE || kind == IMAGE_VDSO)
+		return locate_program(&store->search, &build);
+	if (kind == IMAGE_KERNEL)
+		located = locate_kernel(&store->search, &build,
+					catalog_text(store->catalog, store->release));
+	else if (kind == IMAGE_MODULE)
+		located = locate_module(&store->search, &build);
+	if (located.file && !*build.build_id &&
+	    !agrees_with_stored_symbols(store->catalog, image, located.file)) {
+		elf_file_free(located.file);
+		return (struct located){ .saw_other_build = true };
+	}
+	return located;
+}
+
+struct image_store *image_store_new(struct catalog *catalog, const struct search *search)
+{
+	static const struct store_mode mode = { identify_file, identify_vdso, start_jit, locate };
+	struct image_store *store = store_new(catalog, &mode);
+
+	store->search = *search;
+	store->search.index = folder_index_new();
+	return store;
+}

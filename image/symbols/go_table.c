@@ -1,0 +1,214 @@
+/* The layouts are those of pcHeader, functab and _func in Go's runtime package. */
+#include "image/symbols/go_table.h"
+
+#include "image/elf/tables.h"
+
+static struct cursor from(struct cursor bytes, uint64_t offset)
+{
+	cursor_skip(&bytes, offset);
+	return bytes;
+}
+
+static unsigned version_of(uint32_t magic)
+{
+	switch (magic) {
+	case 0xfffffffb:
+		return 2;
+	case 0xfffffffa:
+		return 16;
+	case 0xfffffff0:
+		return 18;
+	case 0xfffffff1:
+		return 20;
+	default:
+		return 0;
+	}
+}
+
+enum {
+	/* In moduledata: the header's address, six slices, findfunctab, minpc and maxpc. */
+	WORDS_BEFORE_TEXT = 22
+};
+
+/* A position-independent program may leave a pointer to a relocation. 0 if there is neither. */
+static uint64_t read_pointer(const struct elf_file *file, struct cursor field)
+{
+	const struct elf_section *relocations = elf_file_section(file, ".rela.dyn");
+	struct cursor entries = elf_file_section_bytes(file, relocations);
+	const uint64_t offset = (uintptr_t)field.at - (uintptr_t)file->bytes;
+	const uint64_t value = cursor_word(&field, file->word_size);
+	struct elf_relocation entry;
+	uint64_t address;
+
+	if (!value && !field.failed && relocations &&
+	    elf_file_offset_to_address(file, offset, &address))
+		while (elf_relocation_next(file, relocations, &entries, &entry))
+			if (entry.offset == address)
+				return entry.addend;
+	return value;
+}
+
+/* It is not the start of .text where a C linker made the program. Go 1.26 moved the field. */
+static uint64_t find_text_start(const struct elf_file *file, struct cursor header_field)
+{
+	const struct elf_section *module = elf_file_section(file, ".go.module");
+
+	return read_pointer(file, module ? from(elf_file_section_bytes(file, module),
+						(uint64_t)WORDS_BEFORE_TEXT * file->word_size)
+					 : header_field);
+}
+
+static bool read_header(struct go_table *table, const struct elf_file *file, struct cursor whole)
+{
+	struct cursor header = whole;
+	struct cursor *const parts[] = { &table->names, &table->units, &table->files,
+					 &table->values, &table->functions };
+
+	*table = (struct go_table){ .version = version_of(cursor_u32(&header)) };
+	const uint16_t padding = cursor_u16(&header);
+
+	table->instruction_size = cursor_u8(&header);
+	table->word_size = cursor_u8(&header);
+	if (!table->version || padding || table->word_size != file->word_size)
+		return false;
+	table->function_count = cursor_word(&header, table->word_size);
+	if (table->version == 2) {
+		table->names = table->functions = whole;
+		table->index = header;
+	} else {
+		cursor_skip(&header, table->word_size); /* the number of files */
+		if (table->version >= 18 &&
+		    !(table->text_start =
+			      find_text_start(file, cursor_take(&header, table->word_size))))
+			return false;
+		for (size_t i = 0; i < ARRAY_COUNT(parts); i++)
+			*parts[i] = from(whole, cursor_word(&header, table->word_size));
+		table->index = table->functions;
+	}
+	return table->function_count && table->function_count < cursor_left(&table->index) / 8;
+}
+
+bool go_table_open(struct go_table *table, const struct elf_file *file)
+{
+	const struct elf_section *section = elf_file_section(file, ".gopclntab");
+
+	section = section ? section : elf_file_section(file, ".data.rel.ro.gopclntab");
+	if (section)
+		return read_header(table, file, elf_file_section_bytes(file, section));
+	if (!elf_file_section(file, ".go.buildinfo"))
+		return false;
+	/* An external linker merges the table into other data. */
+	for (struct cursor data =
+		     elf_file_section_bytes(file, elf_file_section(file, ".data.rel.ro"));
+	     cursor_left(&data); cursor_skip(&data, file->word_size))
+		if (read_header(table, file, data))
+			return true;
+	return false;
+}
+
+static unsigned field_size(const struct go_table *table)
+{
+	return table->version >= 18 ? 4 : table->word_size;
+}
+
+/* The index has one more start than there are functions. `record` begins after the start. */
+static uint64_t function_start(const struct go_table *table, uint64_t number, struct cursor *record)
+{
+	const unsigned size = field_size(table);
+	struct cursor entry = from(table->index, number * 2 * size);
+	const uint64_t start = table->text_start + cursor_word(&entry, size);
+
+	if (record)
+		*record = from(from(table->functions, cursor_word(&entry, size)), size);
+	return start;
+}
+
+void go_table_add_symbols(const struct go_table *table, struct symbols *symbols)
+{
+	for (uint64_t i = 0; i < table->function_count; i++) {
+		struct cursor record;
+		const uint64_t start = function_start(table, i, &record);
+		const uint64_t size = function_start(table, i + 1, NULL) - start;
+		struct cursor name = from(table->names, cursor_u32(&record));
+		const struct symbol symbol = { .address = start,
+					       .name = cursor_string(&name),
+					       .size = (uint32_t)size };
+
+		if (!record.failed && *symbol.name && size <= UINT32_MAX)
+			vector_push(&symbols->all, symbol);
+	}
+}
+
+/* Runs a table of (value delta, pc delta) pairs up to a distance from the function's start. */
+static bool value_at(const struct go_table *table, uint32_t offset, uint64_t distance,
+		     uint64_t *value)
+{
+	struct cursor pairs = from(table->values, offset);
+	uint64_t end = 0;
+
+	*value = UINT64_MAX;
+	while (offset && cursor_left(&pairs) && (!end || *pairs.at)) {
+		*value = cursor_delta(&pairs, *value);
+		end += cursor_varint(&pairs) * table->instruction_size;
+		if (distance < end)
+			return true;
+	}
+	return false;
+}
+
+/* The last function that starts at or before the address, or else the first. */
+static uint64_t find_function(const struct go_table *table, uint64_t address)
+{
+	uint64_t low = 0;
+
+	for (uint64_t high = table->function_count; high - low > 1;) {
+		const uint64_t middle = low + (high - low) / 2;
+
+		*(function_start(table, middle, NULL) <= address ? &low : &high) = middle;
+	}
+	return low;
+}
+
+const char *go_table_function_at(const struct go_table *table, uint64_t address)
+{
+	const uint64_t number = find_function(table, address);
+	struct cursor record;
+
+	if (address < function_start(table, number, &record) ||
+	    address >= function_start(table, number + 1, NULL))
+		return NULL;
+
+	struct cursor name = from(table->names, cursor_u32(&record));
+
+	return cursor_string(&name);
+}
+
+bool go_table_find_line(const struct go_table *table, uint64_t address, const char **file,
+			uint32_t *line)
+{
+	uint64_t file_number, line_number;
+	struct cursor record;
+
+	if (table->version < 16)
+		return false;
+
+	const uint64_t distance =
+		address - function_start(table, find_function(table, address), &record);
+
+	cursor_skip(&record, 16); /* name, arguments, deferreturn, pcsp */
+	const uint32_t files = cursor_u32(&record);
+	const uint32_t lines = cursor_u32(&record);
+
+	cursor_skip(&record, 4);
+	const uint32_t unit = cursor_u32(&record);
+
+	if (!value_at(table, files, distance, &file_number) ||
+	    !value_at(table, lines, distance, &line_number))
+		return false;
+	struct cursor slot = from(table->units, (unit + file_number) * 4);
+	struct cursor name = from(table->files, cursor_u32(&slot));
+
+	*file = cursor_string(&name);
+	*line = (uint32_t)line_number;
+	return !slot.failed && **file;
+}

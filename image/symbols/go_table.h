@@ -1,0 +1,32 @@
+/* Go's own table of functions and lines (.gopclntab), which even a stripped program keeps. */
+#pragma once
+
+#include "image/elf/elf.h"
+#include "image/symbols/symbols.h"
+
+/* The parts that the header points to, each running to the end of the table. */
+struct go_table {
+	unsigned version; /* the minor number of the Go release that began the layout */
+	unsigned word_size;
+	unsigned instruction_size; /* the unit of pc deltas */
+	uint64_t text_start;
+	uint64_t function_count;
+	struct cursor names;
+	struct cursor units;
+	struct cursor files;
+	struct cursor values;
+	struct cursor index;
+	struct cursor functions;
+};
+
+/* False unless the file is a Go program, of version 1.2 or later. */
+bool go_table_open(struct go_table *table, const struct elf_file *file);
+
+void go_table_add_symbols(const struct go_table *table, struct symbols *symbols);
+
+/* The name of the function that holds an address, or NULL. It points into the table. */
+const char *go_table_function_at(const struct go_table *table, uint64_t address);
+
+/* The line of the innermost code at an address, since Go 1.16. `*file` points into the table. */
+bool go_table_find_line(const struct go_table *table, uint64_t address, const char **file,
+			uint32_t *line);

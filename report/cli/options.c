@@ -1,0 +1,400 @@
+#include "report/cli/options.h"
+
+#include "base/text.h"
+#include "report/cli/option_values.h"
+#include "report/cli/usage.h"
+#include "report/load/filter.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DEFAULT_INPUT "cg.data"
+#define DEFAULT_TREE_PERCENT 0.5
+
+const char *const format_names[FORMAT_COUNT] = {
+	[FORMAT_TEXT] = "text",		  [FORMAT_CSV] = "csv",
+	[FORMAT_JSON] = "json",		  [FORMAT_FOLDED] = "folded",
+	[FORMAT_SCRIPT] = "script",	  [FORMAT_PPROF] = "pprof",
+	[FORMAT_CALLGRIND] = "callgrind", [FORMAT_FIREFOX] = "firefox",
+	[FORMAT_CHROME] = "chrome",	  [FORMAT_SVG] = "svg",
+	[FORMAT_HTML] = "html",
+};
+
+const char *const sort_key_names[SORT_KEY_COUNT] = {
+	[SORT_COMM] = "comm",	    [SORT_PID] = "pid",		[SORT_TID] = "tid",
+	[SORT_CPU] = "cpu",	    [SORT_DSO] = "dso",		[SORT_SYMBOL] = "symbol",
+	[SORT_SRCLINE] = "srcline", [SORT_SRCFILE] = "srcfile", [SORT_ADDRESS] = "address",
+	[SORT_HOST] = "host",	    [SORT_CGROUP] = "cgroup",
+};
+
+const char *const view_names[VIEW_COUNT] = {
+	[VIEW_TABLE] = "the table",	[VIEW_BUTTERFLY] = "--butterfly",
+	[VIEW_ANNOTATE] = "--annotate", [VIEW_DIFF] = "--diff",
+	[VIEW_COVERAGE] = "--coverage", [VIEW_SUMMARY] = "--summary",
+	[VIEW_ANALYSIS] = "--analysis", [VIEW_PACK] = "--pack",
+	[VIEW_CACHE] = "--cache",
+};
+
+/* What matters only until all options are read. */
+struct parser {
+	struct options *options;
+	bool format_given;
+	size_t color; /* enum choice */
+};
+
+void options_fini(struct options *options)
+{
+	struct filter_options *filter = &options->filter;
+	void *vectors[] = { &options->inputs, &options->bases,	     &options->sort_keys,
+			    &filter->comms,   &filter->dsos,	     &filter->symbols,
+			    &filter->pids,    &filter->tids,	     &filter->cpus,
+			    &filter->times,   &filter->time_offsets, &filter->time_shares };
+
+	for (size_t i = 0; i < ARRAY_COUNT(vectors); i++)
+		vector_fini(vectors[i]);
+	vector_for_each(text, &options->owned)
+		free(*text);
+	vector_fini(&options->owned);
+	search_fini(&options->search);
+	cli_free(options->cli);
+}
+
+static bool choose_view(struct options *options, enum view view, struct error *error)
+{
+	if (options->view != VIEW_TABLE && options->view != view) {
+		error_set(error, "cannot be used with %s", view_names[options->view]);
+		return error_remedy(error, "choose one view");
+	}
+	options->view = view;
+	return true;
+}
+
+static bool check_pattern(const char *pattern, struct error *error)
+{
+	regex_t regex;
+
+	if (!filter_compile(&regex, pattern, error))
+		return false;
+	regfree(&regex);
+	return true;
+}
+
+/* Given again, a pattern matches either. */
+static bool add_pattern(struct options *options, const char **pattern, const char *text,
+			struct error *error)
+{
+	if (*pattern)
+		vector_push(&options->owned, xasprintf("%s|%s", *pattern, text));
+	*pattern = *pattern ? vector_last(&options->owned) : text;
+	return check_pattern(text, error);
+}
+
+/* A mistyped path would otherwise only show as missing names. */
+static bool check_path(const char *path, bool folder, struct error *error)
+{
+	struct stat status;
+
+	if (stat(path, &status) != 0)
+		return error_set_system(error, errno, "%s", path);
+	if (folder != S_ISDIR(status.st_mode))
+		return error_set(error, folder ? "%s is not a folder" : "%s is a folder", path);
+	return true;
+}
+
+static bool add_folder(path_list *folders, const char *path, struct error *error)
+{
+	vector_push(folders, path);
+	return check_path(path, true, error);
+}
+
+/* Sets `*second` if the value is the second of two words. */
+static bool choose_of_two(const char *value, const char *first_word, const char *second_word,
+			  bool *second, struct error *error)
+{
+	const char *const words[] = { first_word, second_word };
+	size_t index;
+
+	if (!cli_choose(value, words, ARRAY_COUNT(words), &index, error))
+		return false;
+	*second = index;
+	return true;
+}
+
+static bool take_view(struct options *options, int id, const char *value, struct error *error)
+{
+	static const char *const actions[] = {
+		[CACHE_LIST] = "list", [CACHE_PRUNE] = "prune", [CACHE_CLEAR] = "clear"
+	};
+	size_t action;
+
+	switch (id) {
+	case OPTION_BUTTERFLY:
+		return choose_view(options, VIEW_BUTTERFLY, error) &&
+		       (!value || add_pattern(options, &options->butterfly, value, error));
+	case OPTION_ANNOTATE:
+		options->annotate = value;
+		return choose_view(options, VIEW_ANNOTATE, error);
+	case OPTION_DIFF:
+		vector_push(&options->bases, value);
+		return choose_view(options, VIEW_DIFF, error);
+	case OPTION_FAIL_ABOVE:
+		options->gated = true;
+		return option_parse_percent(value, UINT32_MAX, &options->fail_above, error);
+	case OPTION_COVERAGE:
+		return choose_view(options, VIEW_COVERAGE, error);
+	case OPTION_SUMMARY:
+		return choose_view(options, VIEW_SUMMARY, error);
+	case OPTION_ANALYSIS:
+		options->analysis = value;
+		return choose_view(options, VIEW_ANALYSIS, error);
+	case OPTION_TABLE:
+		options->table = value;
+		return true;
+	case OPTION_ARCH:
+		options->arch = value;
+		return true;
+	case OPTION_PACK:
+		return choose_view(options, VIEW_PACK, error);
+	default:
+		if (!cli_choose(value, actions, ARRAY_COUNT(actions), &action, error))
+			return false;
+		options->cache_action = (enum cache_action)action;
+		return choose_view(options, VIEW_CACHE, error);
+	}
+}
+
+static bool take_table(struct options *options, int id, const char *value, struct error *error)
+{
+	switch (id) {
+	case OPTION_SORT:
+		return option_parse_sort(options, value, error);
+	case OPTION_CHILDREN:
+	case OPTION_NO_CHILDREN:
+		options->children = id == OPTION_CHILDREN ? CHOICE_YES : CHOICE_NO;
+		return true;
+	case OPTION_CALL_GRAPH:
+		options->tree.given = true;
+		if (value && option_is_tree_value(value))
+			return option_parse_tree(options, value, error);
+		if (value)
+			vector_push(&options->inputs, value);
+		return true;
+	case OPTION_INVERTED:
+		options->tree.callers_first = CHOICE_YES;
+		return true;
+	case OPTION_SHOW_SAMPLES:
+		return options->show_samples = true;
+	case OPTION_SHOW_PERIOD:
+		return options->show_period = true;
+	case OPTION_PERCENT_LIMIT:
+		options->limit_given = true;
+		return option_parse_percent(value, 100, &options->percent_limit, error);
+	case OPTION_PERCENTAGE:
+		return choose_of_two(value, "absolute", "relative", &options->filter.relative,
+				     error);
+	default:
+		options->separator = text_equal(value, "\\t") ? "\t" : value;
+		return *value || error_set(error, "the separator is empty");
+	}
+}
+
+static bool take_filter(struct options *options, int id, const char *value, struct error *error)
+{
+	struct filter_options *filter = &options->filter;
+
+	switch (id) {
+	case OPTION_COMMS:
+		return option_parse_names(options, value, &filter->comms, error);
+	case OPTION_DSOS:
+		return option_parse_names(options, value, &filter->dsos, error);
+	case OPTION_SYMBOLS:
+		return option_parse_names(options, value, &filter->symbols, error);
+	case OPTION_PID:
+		return option_parse_numbers(options, value, &filter->pids, error);
+	case OPTION_TID:
+		return option_parse_numbers(options, value, &filter->tids, error);
+	case OPTION_CPU:
+		return option_parse_numbers(options, value, &filter->cpus, error);
+	case OPTION_TIME:
+		return option_parse_time(options, value, error);
+	case OPTION_EVENT:
+		filter->event = value;
+		return true;
+	case OPTION_FOCUS:
+		return add_pattern(options, &filter->focus, value, error);
+	case OPTION_IGNORE:
+		return add_pattern(options, &filter->ignore, value, error);
+	default:
+		return filter->keep_idle = true;
+	}
+}
+
+static bool take_naming(struct options *options, int id, const char *value, struct error *error)
+{
+	struct search *search = &options->search;
+
+	switch (id) {
+	case OPTION_SYMFS:
+		return check_path(search->symfs = value, true, error);
+	case OPTION_DEBUG_DIR:
+		return add_folder(&search->debug_dirs, value, error);
+	case OPTION_VMLINUX:
+		return check_path(search->vmlinux = value, false, error);
+	case OPTION_KALLSYMS:
+		return check_path(search->kallsyms = value, false, error);
+	case OPTION_MODULE_PATH:
+		return add_folder(&search->module_paths, value, error);
+	case OPTION_SOURCE_DIR:
+		return add_folder(&search->source_dirs, value, error);
+	case OPTION_NO_DEBUGINFOD:
+		return options->no_debuginfod = true;
+	case OPTION_SHORT_NAMES:
+		return options->short_names = true;
+	case OPTION_INLINE:
+	case OPTION_NO_INLINE:
+		options->no_inline = id == OPTION_NO_INLINE;
+		return true;
+	case OPTION_DEMANGLE:
+	case OPTION_NO_DEMANGLE:
+		options->no_demangle = id == OPTION_NO_DEMANGLE;
+		return true;
+	case OPTION_STITCH:
+	case OPTION_NO_STITCH:
+		options->stitch = id == OPTION_STITCH;
+		return true;
+	default:
+		return choose_of_two(value, "builtin", "libunwind", &options->use_libunwind, error);
+	}
+}
+
+static bool take_general(struct parser *parser, int id, const char *value, struct error *error)
+{
+	static const char *const colors[] = {
+		[CHOICE_DEFAULT] = "auto", [CHOICE_NO] = "never", [CHOICE_YES] = "always"
+	};
+	struct options *options = parser->options;
+	size_t format;
+
+	switch (id) {
+	case OPTION_INPUT:
+		vector_push(&options->inputs, value);
+		return true;
+	case OPTION_OUTPUT:
+		options->output = value;
+		return *value || error_set(error, "the file's name is empty");
+	case OPTION_FORMAT:
+		if (!cli_choose(value, format_names, FORMAT_COUNT, &format, error))
+			return false;
+		options->format = (enum format)format;
+		return parser->format_given = true;
+	case OPTION_WITH_ARGUMENTS:
+		return options->with_arguments = true;
+	case OPTION_STDIO:
+	case OPTION_TUI:
+		options->browser = id == OPTION_TUI ? CHOICE_YES : CHOICE_NO;
+		return true;
+	case OPTION_COLOR:
+		return cli_choose(value ? value : "always", colors, ARRAY_COUNT(colors),
+				  &parser->color, error);
+	case OPTION_NO_PAGER:
+		return options->no_pager = true;
+	case OPTION_QUIET:
+		return options->quiet = true;
+	default:
+		return true;
+	}
+}
+
+static bool take_option(struct parser *parser, int id, const char *value, struct error *error)
+{
+	if (id >= OPTION_FIRST_NAMING)
+		return take_naming(parser->options, id, value, error);
+	if (id >= OPTION_FIRST_FILTER)
+		return take_filter(parser->options, id, value, error);
+	if (id >= OPTION_FIRST_TABLE)
+		return take_table(parser->options, id, value, error);
+	if (id >= OPTION_FIRST_VIEW)
+		return take_view(parser->options, id, value, error);
+	return take_general(parser, id, value, error);
+}
+
+static bool check_combination(const struct parser *parser, struct error *error)
+{
+	const struct options *options = parser->options;
+
+	if (options->gated && options->view != VIEW_DIFF) {
+		error_set(error, "--fail-above has nothing to compare with");
+		return error_remedy(error, "add --diff BASE");
+	}
+	if (options->view == VIEW_PACK && (!options->output || parser->format_given)) {
+		error_set(error, "--pack writes a recording");
+		return error_remedy(error, "give it -o FILE and no --format");
+	}
+	if (options->output && !parser->format_given && options->view != VIEW_PACK &&
+	    option_path_misleads(options->output)) {
+		error_set(error, "-o: cgreport writes no format that %s would name",
+			  options->output);
+		return error_remedy(error,
+				    "end it in .svg, .html, .txt or .pb.gz, or give --format");
+	}
+	if (options->browser == CHOICE_YES &&
+	    (options->view != VIEW_TABLE || options->output || options->format != FORMAT_TEXT)) {
+		error_set(error, "--tui shows no other view, and writes no file or format");
+		return error_remedy(error, "leave it out");
+	}
+	return true;
+}
+
+static bool terminal_wants_color(void)
+{
+	const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
+
+	return isatty(STDOUT_FILENO) && !(no_color && *no_color) && terminal &&
+	       !text_equal(terminal, "dumb");
+}
+
+static void fill_defaults(const struct parser *parser)
+{
+	struct options *options = parser->options;
+	const bool to_file = options->output && !text_equal(options->output, "-");
+
+	for (const char *const *word = cli_operands(options->cli); *word; word++)
+		vector_push(&options->inputs, *word);
+	if (!options->inputs.count)
+		vector_push(&options->inputs, DEFAULT_INPUT);
+	if (options->output && !parser->format_given && options->view != VIEW_PACK)
+		option_format_of_path(options->output, &options->format);
+	if (!options->tree.least_given)
+		options->tree.least_percent =
+			options->limit_given ? options->percent_limit : DEFAULT_TREE_PERCENT;
+	options->color =
+		parser->color ? parser->color == CHOICE_YES : !to_file && terminal_wants_color();
+	/* Asking for a format or a file is asking for no browser. */
+	if (!options->browser && (parser->format_given || options->output || options->separator))
+		options->browser = CHOICE_NO;
+	if (!to_file)
+		options->output = NULL;
+}
+
+enum cli_result options_parse(struct options *options, int argc, char *const *argv,
+			      struct error *error)
+{
+	struct parser parser = { .options = options };
+	const struct cli_option *option;
+	enum cli_result result;
+	const char *value;
+
+	*options = (struct options){ .cli = cli_new(&report_usage, argc, argv) };
+	while ((result = cli_next(options->cli, &option, &value, error)) == CLI_OPTION)
+		if (!take_option(&parser, option->id, value, error)) {
+			cli_blame(option, error);
+			return CLI_FAILED;
+		}
+	if (result != CLI_DONE)
+		return result;
+	if (!check_combination(&parser, error))
+		return CLI_FAILED;
+	fill_defaults(&parser);
+	return CLI_DONE;
+}

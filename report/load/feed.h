@@ -1,0 +1,13 @@
+/*
+ * One input as cgreport wants it: opened whatever its kind, with every stack walked, and without
+ * the samples that --cpu and --time leave out. It prints the input's warnings and its own progress.
+ */
+#pragma once
+
+#include "libsample/source.h"
+#include "report/cli/options.h"
+#include "report/profile/profile.h"
+
+/* Borrows everything. It adds to `profile->facts` as it is read. `details` are DETAIL_ bits. */
+struct source *feed_open(const char *path, struct profile *profile, const struct options *options,
+			 unsigned details, struct error *error);

@@ -1,0 +1,393 @@
+#include "report/profile/header.h"
+
+#include "base/number.h"
+#include "base/text.h"
+#include "libsample/facts.h"
+#include "report/load/facts.h"
+#include "report/load/not_sampled.h"
+#include "report/profile/quality.h"
+#include "report/trace/trace.h"
+
+#include <inttypes.h>
+
+enum {
+	BRIEF_GAP_COUNT = 6,
+	COMMAND_WIDTH = 200,
+	BUILD_ID_WIDTH = 12,
+	SHORT_RUN_NS = 100 * NS_PER_MS,
+};
+
+/* Less than this is not worth a reader's attention. */
+#define NOTABLE_PERCENT 0.1
+
+void header_fini(struct header *header)
+{
+	vector_for_each(line, &header->lines)
+		free(line->text);
+	vector_fini(&header->lines);
+}
+
+PRINTF_LIKE(3, 4)
+static void add_line(struct header *header, enum header_topic topic, const char *format, ...)
+{
+	struct buffer text = { 0 };
+	va_list arguments;
+
+	va_start(arguments, format);
+	buffer_vprintf(&text, format, arguments);
+	va_end(arguments);
+	vector_push(&header->lines, (struct header_line){ topic, buffer_text(&text) });
+}
+
+PRINTF_LIKE(2, 3)
+static void append_item(struct buffer *list, const char *format, ...)
+{
+	va_list arguments;
+
+	buffer_append_text(list, list->size ? ", " : "");
+	va_start(arguments, format);
+	buffer_vprintf(list, format, arguments);
+	va_end(arguments);
+}
+
+static void add_command(struct header *header, const struct profile_facts *facts)
+{
+	const char *command =
+		facts->whole_system && !*facts->command ? "the whole system" : facts->command;
+	int length = (int)strnlen(command, COMMAND_WIDTH);
+
+	while ((command[length] & 0xc0) == 0x80)
+		length--;
+	if (length)
+		add_line(header, HEADER_RECORDING, "Profile of: %.*s%s%s%s", length, command,
+			 command[length] ? "..." : "", facts->duration ? ", for " : "",
+			 facts->duration ? number_format_duration(facts->duration).text : "");
+}
+
+static void add_machine(struct header *header, const struct profile_facts *facts)
+{
+	CLEANUP(buffer_fini) struct buffer text = { 0 };
+
+	if (*facts->cpu_model)
+		append_item(&text, "%s", facts->cpu_model);
+	if (facts->cpu_khz >= 1000)
+		append_item(&text, "%" PRIu64 " MHz", facts->cpu_khz / 1000);
+	if (facts->cpu_count)
+		append_item(&text, "%" PRIu64 " CPU%s", facts->cpu_count,
+			    facts->cpu_count == 1 ? "" : "s");
+	if (*facts->arch)
+		append_item(&text, "%s", facts->arch);
+	if (*facts->kernel)
+		append_item(&text, "Linux %s", facts->kernel);
+	if (*facts->host)
+		append_item(&text, "host %s", facts->host);
+	if (text.size)
+		add_line(header, HEADER_RECORDING, "CPU: %s", buffer_text(&text));
+}
+
+static bool counts_exactly(const struct profile *profile)
+{
+	vector_for_each(event, &profile->events)
+		if (profile_counts_calls(event) || event->counter.kind == COUNTER_PROBE)
+			return true;
+	return false;
+}
+
+static void add_loss_causes(struct header *header, const struct profile_facts *facts,
+			    const char *where)
+{
+	for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
+		const uint64_t count = facts->lost[cause];
+		const bool has_more = facts->lost_uncounted & 1u << cause;
+
+		if (count || has_more)
+			add_line(header, HEADER_PROBLEM, "%s%s %s%s; %s",
+				 count && has_more ? "Over " : "",
+				 count ? number_format_count(count).text : "Some",
+				 loss_texts[cause].cause, where, loss_texts[cause].remedy);
+	}
+}
+
+static void add_losses(struct header *header, const struct profile *profile)
+{
+	const struct profile_facts *facts = &profile->facts;
+
+	add_line(header, HEADER_RECORDING, "Total Lost Samples: %" PRIu64, facts_lost(facts));
+	add_loss_causes(header, facts, "");
+	add_loss_causes(header, &profile->base_facts, ", in the base");
+	if (counts_exactly(profile) && !facts_are_complete(facts))
+		add_line(header, HEADER_PROBLEM, "Since %s, the counts are lower bounds",
+			 facts->partly_read ? "the input is incomplete" : "events were lost");
+}
+
+void header_add_recording(struct header *header, const struct profile *profile)
+{
+	const struct profile_facts *facts = &profile->facts;
+
+	if (facts->hosts.count > 1)
+		add_line(header, HEADER_RECORDING, "Merged from %" PRIu32 " files of %zu hosts",
+			 facts->file_count, facts->hosts.count);
+	else if (facts->file_count > 1)
+		add_line(header, HEADER_RECORDING, "Merged from %" PRIu32 " files",
+			 facts->file_count);
+	else
+		add_command(header, facts);
+	if (facts->hosts.count <= 1)
+		add_machine(header, facts);
+	add_losses(header, profile);
+	vector_for_each(note, &facts->notes)
+		add_line(header, HEADER_NOTE, "Note: %s", *note);
+}
+
+/* Why the first event has no entry, as "cause; remedy". */
+static char *explain_emptiness(const struct profile *profile)
+{
+	const struct profile_facts *facts = &profile->facts;
+	const struct counter *counter = &profile->events.items[0].counter;
+	const uint64_t seen_time =
+		facts->user_time + (counter->flags & COUNTER_NO_KERNEL ? 0 : facts->kernel_time);
+	const bool timed = facts->user_time || facts->kernel_time;
+
+	if (profile->events.items[0].idle.samples)
+		return xstrdup("the CPUs were idle; --idle shows those samples");
+	if (facts->samples_read && facts->last_time)
+		return xasprintf("the filters pass none of the %" PRIu64
+				 " samples, whose times are from %.6f to %.6f; widen them",
+				 facts->samples_read, (double)facts->first_time / NS_PER_SECOND,
+				 (double)facts->last_time / NS_PER_SECOND);
+	if (facts->samples_read)
+		return xasprintf("the filters pass none of the %" PRIu64 " samples; widen them",
+				 facts->samples_read);
+	if (timeline_has_events(profile->trace))
+		return xstrdup(
+			"this trace has events, and no function calls or stacks; see --analysis");
+	if (facts_lost(facts))
+		return xstrdup("all samples were lost; record with a larger -m");
+	if (counter->kind != COUNTER_SAMPLED)
+		return xstrdup("it never happened during the recording; check that the code ran");
+	if (text_equal(facts->sampler, SAMPLER_NAME_PRELOAD))
+		return xstrdup(
+			"the program was too short, waited, ran in the kernel, or could not be "
+			"sampled without perf events; see the notes, and cgrec --check");
+	if (timed && counter->flags & COUNTER_NO_KERNEL &&
+	    facts->kernel_time > 2 * facts->user_time && facts->kernel_time >= SHORT_RUN_NS / 10)
+		return xstrdup(
+			"the program ran in the kernel, which was not sampled; record as root");
+	if (timed && seen_time < facts->duration / 10)
+		return xasprintf("the program mostly waited, and used %s of CPU time; cgrec "
+				 "--off-cpu shows where it waits",
+				 number_format_duration(seen_time).text);
+	if (!timed && facts->duration && facts->duration < SHORT_RUN_NS)
+		return xasprintf("the program ran for only %s, too short to be sampled; run it "
+				 "longer, or raise -F",
+				 number_format_duration(facts->duration).text);
+	if (timed && seen_time < SHORT_RUN_NS)
+		return xasprintf("the program used only %s of CPU time, too short to be sampled; "
+				 "run it longer, or raise -F",
+				 number_format_duration(seen_time).text);
+	return xstrdup(
+		"the program ended too soon or only waited, sampling was paused or delayed, or "
+		"the event never fired; run it longer, raise -F, or try --timer or --off-cpu");
+}
+
+static void add_totals(struct header *header, const struct profile_event *event)
+{
+	const struct weight *total = &event->total;
+
+	if (event->unit == UNIT_CALLS) {
+		add_line(header, HEADER_EVENT, "Calls: %" PRIu64 ", counted", total->calls);
+	} else if (event->counter.kind == COUNTER_FUNCTION_TIME) {
+		add_line(header, HEADER_EVENT, "Calls: %" PRIu64 ", traced, which took %s",
+			 total->calls, number_format_duration(total->value).text);
+	} else if (event->counter.kind == COUNTER_PROBE) {
+		add_line(header, HEADER_EVENT, "Hits: %" PRIu64 "  of probe '%s'", total->samples,
+			 event->name);
+	} else {
+		add_line(header, HEADER_EVENT, "Samples: %" PRIu64 "  of event '%s'",
+			 total->samples, event->name);
+		if (profile_measures_time(event))
+			add_line(header, HEADER_EVENT, "Event count (approx.): %" PRIu64 " (%s)",
+				 total->value, number_format_duration(total->value).text);
+		else
+			add_line(header, HEADER_EVENT, "Event count (approx.): %" PRIu64,
+				 total->value);
+	}
+}
+
+static void add_context(struct header *header, const struct profile_event *event)
+{
+	const uint64_t waiting = profile_value_with(event, ENTRY_WAITING);
+
+	if (waiting && waiting < event->total.value)
+		add_line(header, HEADER_EVENT, "Running: %s; waiting: %s",
+			 number_format_duration(event->total.value - waiting).text,
+			 number_format_duration(waiting).text);
+	if (event->total.value < event->full_value)
+		add_line(header, HEADER_EVENT,
+			 "The filters pass %.2f%%; --percentage relative makes that 100%%",
+			 profile_percent(event, event->total.value));
+	if (event->idle.samples)
+		add_line(header, HEADER_EVENT,
+			 "Idle: %.2f%% of the time (%" PRIu64
+			 " more samples), left out below; --idle adds it",
+			 percent_of(event->idle.value, event->idle.value + event->full_value),
+			 event->idle.samples);
+}
+
+static void add_not_sampled(struct header *header, const struct profile *profile,
+			    const struct profile_event *event)
+{
+	const struct profile_facts *facts = &profile->facts;
+	const double unseen = percent_of(facts->kernel_time, facts->kernel_time + facts->user_time);
+	const uint64_t value = profile_value_with(event, ENTRY_NOT_SAMPLED);
+
+	if (value) {
+		AUTO_FREE char *text = not_sampled_describe(profile, event, value);
+
+		add_line(header,
+			 profile_percent(event, value) >= NOT_SAMPLED_NOTABLE_PERCENT
+				 ? HEADER_PROBLEM
+				 : HEADER_NOTE,
+			 "%s", text);
+	} else if (!event->has_not_sampled && event->counter.kind == COUNTER_SAMPLED &&
+		   event->counter.flags & COUNTER_NO_KERNEL &&
+		   !text_equal(facts->sampler, SAMPLER_NAME_PRELOAD) &&
+		   (facts->kernel_time || facts->user_time)) {
+		add_line(header, unseen >= NOTABLE_PERCENT ? HEADER_PROBLEM : HEADER_NOTE,
+			 "Unseen in the kernel: %s, %.1f%% of the CPU time; to sample it, record "
+			 "as root or after 'sysctl kernel.perf_event_paranoid=1'",
+			 number_format_duration(facts->kernel_time).text, unseen);
+	}
+	if ((event->hides_not_sampled && event->has_not_sampled) ||
+	    (event->base && event->base->hides_not_sampled && event->base->has_not_sampled))
+		add_line(header, HEADER_NOTE,
+			 "Only one side measured the time that was not sampled, so it is left out");
+}
+
+static void add_stacks(struct header *header, const struct stack_counts *stacks)
+{
+	const uint64_t judged = stack_counts_judged(stacks);
+	CLEANUP(buffer_fini) struct buffer text = { 0 };
+
+	if (!judged)
+		return;
+	buffer_printf(&text, "Stacks: %.2f%% whole", stack_counts_whole_percent(stacks));
+	if (stacks->stitched.value)
+		buffer_printf(&text, ", %.2f%% stitched",
+			      percent_of(stacks->stitched.value, judged));
+	if (stacks->cut.value)
+		buffer_printf(&text, ", %.2f%% cut", percent_of(stacks->cut.value, judged));
+	add_line(header, HEADER_QUALITY, "%s", buffer_text(&text));
+}
+
+static void add_all_but_gaps(struct header *header, const struct profile *profile,
+			     const struct profile_event *event, struct quality *quality)
+{
+	quality_assess(quality, profile, event);
+	add_totals(header, event);
+	add_context(header, event);
+	add_not_sampled(header, profile, event);
+	add_stacks(header, &quality->stacks);
+	if (event == profile->events.items && !profile_has_samples(event)) {
+		AUTO_FREE char *reason = explain_emptiness(profile);
+
+		add_line(header, HEADER_PROBLEM, "No samples: %s", reason);
+	}
+}
+
+static size_t brief_gap_count(const struct quality *quality)
+{
+	size_t count = 0;
+
+	while (count < MIN(quality->gaps.count, BRIEF_GAP_COUNT) &&
+	       (count < BRIEF_GAP_COUNT / 2 ||
+		quality_gap_percent(quality, &quality->gaps.items[count]) >= NOTABLE_PERCENT))
+		count++;
+	return count;
+}
+
+void header_add_event(struct header *header, const struct profile *profile,
+		      const struct profile_event *event)
+{
+	CLEANUP(quality_fini) struct quality quality = { 0 };
+
+	add_all_but_gaps(header, profile, event, &quality);
+	for (size_t i = 0; i < brief_gap_count(&quality); i++) {
+		const struct gap *gap = &quality.gaps.items[i];
+
+		add_line(header, HEADER_PROBLEM, "%.2f%% of samples lack %s in %s: %s; %s",
+			 quality_gap_percent(&quality, gap), gap->missing, gap->library, gap->cause,
+			 gap->remedy);
+	}
+}
+
+static void print_lines(FILE *out, const struct header *header)
+{
+	vector_for_each(line, &header->lines)
+		fprintf(out, "# %s\n", line->text);
+}
+
+void header_print_recording(FILE *out, const struct profile *profile)
+{
+	CLEANUP(header_fini) struct header header = { 0 };
+
+	header_add_recording(&header, profile);
+	print_lines(out, &header);
+}
+
+static void print_gaps(FILE *out, const struct quality *quality, size_t count)
+{
+	int width = (int)strlen("Library");
+
+	for (size_t i = 0; i < count; i++)
+		width = MAX(width, (int)strlen(quality->gaps.items[i].library));
+	fprintf(out, "#\n# Missing  Samples    Share  %-*s  %-*s  Cause; remedy\n", width,
+		"Library", BUILD_ID_WIDTH, "Build-ID");
+	for (size_t i = 0; i < count; i++) {
+		const struct gap *gap = &quality->gaps.items[i];
+		const int digits =
+			(int)MIN(strspn(gap->build_id, "0123456789abcdef"), BUILD_ID_WIDTH);
+
+		fprintf(out, "# %-7s  %7" PRIu64 "  %6.2f%%  %-*s  %-*.*s  %s; %s\n", gap->missing,
+			gap->weight.samples, quality_gap_percent(quality, gap), width, gap->library,
+			BUILD_ID_WIDTH, MAX(digits, 1), digits ? gap->build_id : "-", gap->cause,
+			gap->remedy);
+	}
+	if (count < quality->gaps.count)
+		fprintf(out, "# and %zu more, which --summary lists\n",
+			quality->gaps.count - count);
+}
+
+void header_print_event(FILE *out, const struct profile *profile, const struct profile_event *event,
+			bool all_gaps)
+{
+	CLEANUP(header_fini) struct header header = { 0 };
+	CLEANUP(quality_fini) struct quality quality = { 0 };
+
+	add_all_but_gaps(&header, profile, event, &quality);
+	fputs("#\n", out);
+	print_lines(out, &header);
+	if (quality.gaps.count)
+		print_gaps(out, &quality,
+			   all_gaps ? quality.gaps.count : brief_gap_count(&quality));
+}
+
+void header_warn_of_loss(const struct profile *profile)
+{
+	CLEANUP(header_fini) struct header header = { 0 };
+
+	add_losses(&header, profile);
+	vector_for_each(line, &header.lines)
+		if (line->topic == HEADER_PROBLEM)
+			print_notice("%s", line->text);
+}
+
+void header_warn(const struct profile *profile)
+{
+	header_warn_of_loss(profile);
+	if (!profile_has_samples(profile->events.items)) {
+		AUTO_FREE char *reason = explain_emptiness(profile);
+
+		print_notice("no samples: %s", reason);
+	}
+}

@@ -1,0 +1,51 @@
+/* How many stacks are whole, and the gaps: what each library lacks, and what that costs. */
+#pragma once
+
+#include "report/profile/profile.h"
+
+/* Time that was not sampled has no stack, and is in none of these. */
+struct stack_counts {
+	struct weight whole;
+	struct weight stitched; /* they reach their root with frames from other samples */
+	struct weight cut;
+	struct weight unjudged; /* the input does not say */
+};
+
+struct gap {
+	const char *library;
+	const char *path;     /* printable only once escaped */
+	const char *build_id; /* or "" */
+	const char *missing;  /* "callers" or "names" */
+	const char *cause;
+	const char *remedy;
+	struct weight weight;
+};
+
+/* All zero is empty. */
+struct quality {
+	struct stack_counts stacks;
+	VECTOR(struct gap) gaps; /* the costliest first */
+};
+
+void quality_fini(struct quality *quality);
+
+/* Fills an empty `quality` for one event, or with NULL for all samples, idle ones included. */
+void quality_assess(struct quality *quality, const struct profile *profile,
+		    const struct profile_event *only);
+
+/* Shares are of values, as the table's are, so they have a meaning only within one event. */
+static inline uint64_t stack_counts_judged(const struct stack_counts *counts)
+{
+	return counts->whole.value + counts->stitched.value + counts->cut.value;
+}
+
+static inline double quality_gap_percent(const struct quality *quality, const struct gap *gap)
+{
+	return percent_of(gap->weight.value,
+			  stack_counts_judged(&quality->stacks) + quality->stacks.unjudged.value);
+}
+
+/* Rounded down to a hundredth, so that 100 means all. */
+double stack_counts_whole_percent(const struct stack_counts *counts);
+
+void stack_counts_add(struct stack_counts *counts, const struct entry *entry);

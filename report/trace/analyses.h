@@ -1,9 +1,0 @@
-/* The list of analyses, with the events that each needs and what to say when they are missing. */
-#pragma once
-
-#include "report/trace/timeline.h"
-
-/* Both fill all-zero findings. `is_complete` adds the rows that a person sees only on request. */
-bool analyses_run(const struct timeline *timeline, const char *name, bool is_complete,
-		  struct findings *findings, struct error *error);
-void analyses_overview(const struct timeline *timeline, struct findings *findings);

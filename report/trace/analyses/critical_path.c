@@ -1,0 +1,258 @@
+/* Shows a critical path as a tree of who waited for whom, as totals, and step by step. */
+#include "report/trace/analyses/analysis.h"
+#include "report/trace/analyses/path.h"
+#include "report/trace/timeline/syscall_names.h"
+
+enum {
+	/* A brief tree leaves out what is less than this part of the whole. */
+	BRIEF_FRACTION = 200,
+	INDENT = 2,
+};
+
+static const struct column chain_columns[] = {
+	{ "percent", "Share", COLUMN_PERCENT }, { "total_ns", "Time", COLUMN_DURATION },
+	{ "tree", "", COLUMN_CHART },		{ "depth", NULL, COLUMN_COUNT },
+	{ "what", NULL, COLUMN_TEXT },		{ "tid", NULL, COLUMN_ID },
+	{ "comm", NULL, COLUMN_TEXT },		{ "interrupt", NULL, COLUMN_TEXT },
+	{ "syscall", NULL, COLUMN_TEXT },
+};
+
+static const struct column total_columns[] = {
+	{ "percent", "Share", COLUMN_PERCENT },
+	{ "total_ns", "Time", COLUMN_DURATION },
+	{ "what", "", COLUMN_TEXT },
+};
+
+static const struct column step_columns[] = {
+	{ "start_ns", "Start", COLUMN_TIME },	   { "duration_ns", "Duration", COLUMN_DURATION },
+	{ "depth", "Depth", COLUMN_COUNT },	   THREAD_COLUMNS,
+	{ "what", "What", COLUMN_TEXT },	   { "interrupt", "Interrupt", COLUMN_TEXT },
+	{ "syscall", "System call", COLUMN_TEXT },
+};
+
+/* What tells the branches of a link apart. */
+struct branch_key {
+	uint32_t link;
+	uint32_t waited_for; /* a further link, or 0 for what the link's own thread did */
+	uint32_t activity;
+	uint32_t interrupt;
+	syscall_key syscall;
+};
+
+struct branch {
+	struct branch_key key;
+	uint64_t time;
+	size_t order;
+};
+
+struct path_view {
+	const struct inquiry *inquiry;
+	struct critical_path path;
+	struct syscall_names names;
+	VECTOR(struct branch) branches; /* by link, and then longest first */
+	VECTOR(size_t) first_branches;	/* by link, as an index plus one */
+	uint64_t total;
+	struct table *chain;
+};
+
+static void path_view_fini(struct path_view *view)
+{
+	critical_path_fini(&view->path);
+	syscall_names_fini(&view->names);
+	vector_fini(&view->branches);
+	vector_fini(&view->first_branches);
+}
+
+static const struct trace_thread *thread_of(const struct path_view *view, uint32_t link)
+{
+	return view->inquiry->timeline->threads.items[critical_path_link(&view->path, link).thread];
+}
+
+static uint64_t step_time(const struct path_view *view, const struct path_step *step)
+{
+	return timeline_overlap(view->inquiry->timeline, step->start, step->end);
+}
+
+static int compare_branches(const void *left, const void *right)
+{
+	const struct branch *a = left, *b = right;
+
+	if (a->key.link != b->key.link)
+		return COMPARE(a->key.link, b->key.link);
+	return a->time != b->time ? COMPARE(b->time, a->time) : COMPARE(a->order, b->order);
+}
+
+static void make_branches(struct path_view *view)
+{
+	const uint32_t link_count = key_set_count(&view->path.links);
+	AUTO_FREE uint64_t *link_times = xcalloc(link_count, sizeof *link_times);
+	CLEANUP(key_set_fini) struct key_set keys = { 0 };
+
+	vector_for_each(step, &view->path.steps) {
+		const struct branch_key key = { step->link, 0, step->activity, step->interrupt,
+						step->syscall };
+		const uint32_t id = key_set_intern(&keys, &key, sizeof key);
+
+		if (id == view->branches.count)
+			vector_push(&view->branches, (struct branch){ key, 0, id });
+		view->branches.items[id].time += step_time(view, step);
+		link_times[step->link] += step_time(view, step);
+	}
+	for (uint32_t link = link_count - 1; link; link--) {
+		const uint32_t waiter = critical_path_link(&view->path, link).waiter;
+
+		link_times[waiter] += link_times[link];
+		if (link_times[link])
+			vector_push(&view->branches, (struct branch){ { waiter, link },
+								      link_times[link],
+								      view->branches.count });
+	}
+	view->total = link_times[0];
+	vector_sort(&view->branches, compare_branches);
+	vector_extend_to(&view->first_branches, link_count);
+	for (size_t i = view->branches.count; i; i--)
+		view->first_branches.items[view->branches.items[i - 1].key.link] = i;
+}
+
+static uint64_t interrupt_cell(const struct path_view *view, uint32_t interrupt)
+{
+	const struct timeline *timeline = view->inquiry->timeline;
+	AUTO_FREE char *name =
+		interrupt ? interrupt_describe(timeline, &timeline->interrupts.items[interrupt - 1])
+			  : NULL;
+
+	return if_known(interrupt, findings_text(view->inquiry->findings, name));
+}
+
+static uint64_t syscall_cell(struct path_view *view, syscall_key key)
+{
+	return key ? findings_text(view->inquiry->findings, syscall_names_find(&view->names, key))
+		   : NO_VALUE;
+}
+
+static void add_activity(struct path_view *view, const struct branch *branch, unsigned depth)
+{
+	static const char *const phrases[PATH_ACTIVITY_COUNT] = {
+		"ran",
+		"waited for a CPU",
+		"waited for a timer",
+		"waited for a disk",
+		"waited for the network",
+		"waited for an interrupt",
+		"was blocked, with no wake-up in the trace",
+		"is not known to the trace",
+	};
+	struct findings *findings = view->inquiry->findings;
+	const uint64_t interrupt = interrupt_cell(view, branch->key.interrupt);
+	const uint64_t syscall = syscall_cell(view, branch->key.syscall);
+	CLEANUP(buffer_fini) struct buffer line = { 0 };
+
+	buffer_printf(&line, "%*s%s", (int)(depth * INDENT), "", phrases[branch->key.activity]);
+	if (interrupt != NO_VALUE)
+		buffer_printf(&line, " (%s)",
+			      string_set_text(&findings->strings, (string_id)interrupt));
+	if (syscall != NO_VALUE)
+		buffer_printf(&line, ", in %s",
+			      string_set_text(&findings->strings, (string_id)syscall));
+	table_add_row(view->chain, percent_cell(branch->time, view->total), branch->time,
+		      findings_text(findings, buffer_text(&line)), depth,
+		      findings_text(findings, path_activity_names[branch->key.activity]),
+		      THREAD_CELLS(view->inquiry, thread_of(view, branch->key.link)), interrupt,
+		      syscall);
+}
+
+static void add_link(struct path_view *view, uint32_t link, uint64_t time, unsigned depth)
+{
+	const struct inquiry *inquiry = view->inquiry;
+	const struct trace_thread *thread = thread_of(view, link);
+	AUTO_FREE char *line =
+		xasprintf("%*s%s%s (%u)", (int)(depth * INDENT), "", link ? "waited for " : "",
+			  timeline_thread_name(inquiry->timeline, thread), thread->tid);
+
+	table_add_row(view->chain, percent_cell(time, view->total), time,
+		      findings_text(inquiry->findings, line), depth,
+		      findings_text(inquiry->findings, "thread"), THREAD_CELLS(inquiry, thread),
+		      NO_VALUE, NO_VALUE);
+	for (size_t i = view->first_branches.items[link]; i && i <= view->branches.count; i++) {
+		const struct branch *branch = &view->branches.items[i - 1];
+
+		if (branch->key.link != link ||
+		    (!inquiry->is_complete && branch->time < view->total / BRIEF_FRACTION))
+			break;
+		if (branch->key.waited_for)
+			add_link(view, branch->key.waited_for, branch->time, depth + 1);
+		else
+			add_activity(view, branch, depth + 1);
+	}
+}
+
+static void add_totals(struct path_view *view)
+{
+	struct findings *findings = view->inquiry->findings;
+	struct table *table =
+		findings_add_table(findings, TABLE_SHAPE("totals", total_columns, SIZE_MAX),
+				   "Over all threads on the path");
+	uint64_t times[PATH_ACTIVITY_COUNT] = { 0 };
+
+	vector_for_each(step, &view->path.steps)
+		times[step->activity] += step_time(view, step);
+	for (size_t i = 0; i < PATH_ACTIVITY_COUNT; i++)
+		if (times[i])
+			table_add_row(table, percent_cell(times[i], view->total), times[i],
+				      findings_text(findings, path_activity_names[i]));
+	table_sort(table, "total_ns");
+}
+
+static void add_step(struct path_view *view, const struct path_step *step, struct table *table)
+{
+	table_add_row(table, step->start, step_time(view, step), step->depth,
+		      THREAD_CELLS(view->inquiry, thread_of(view, step->link)),
+		      findings_text(view->inquiry->findings, path_activity_names[step->activity]),
+		      interrupt_cell(view, step->interrupt), syscall_cell(view, step->syscall));
+}
+
+static void add_steps(struct path_view *view)
+{
+	struct findings *findings = view->inquiry->findings;
+	struct table *longest = findings_add_table(
+		findings, TABLE_SHAPE("longest", step_columns, BRIEF_DETAIL_ROWS),
+		"The longest steps");
+	struct table *all =
+		findings_add_table(findings, TABLE_SHAPE("steps", step_columns, 0), "Every step");
+	uint64_t least = 0;
+
+	vector_for_each(step, &view->path.steps) {
+		if (view->inquiry->is_complete)
+			add_step(view, step, all);
+		if (step_time(view, step) <= least)
+			continue;
+		add_step(view, step, longest);
+		table_sort(longest, "duration_ns");
+		table_keep_first(longest, BRIEF_DETAIL_ROWS);
+		if (table_row_count(longest) == BRIEF_DETAIL_ROWS)
+			least = (uint64_t)table_row(longest, BRIEF_DETAIL_ROWS - 1)[1];
+	}
+}
+
+bool critical_path_analyse(const struct inquiry *inquiry, struct error *error)
+{
+	CLEANUP(path_view_fini) struct path_view view = { inquiry };
+
+	if (!critical_path_find(&view.path, inquiry->timeline, error))
+		return false;
+	if (view.path.steps.count) {
+		inquiry->findings->start = view.path.steps.items[0].start;
+		inquiry->findings->end = vector_last(&view.path.steps).end;
+	}
+	syscall_names_init(&view.names, inquiry->timeline);
+	inquiry->findings->names_syscalls = true;
+
+	make_branches(&view);
+	view.chain = findings_add_table(
+		inquiry->findings, TABLE_SHAPE("chain", chain_columns, SIZE_MAX),
+		"What it really waited for%s", inquiry->is_complete ? "" : ", down to 0.5%");
+	add_link(&view, 0, view.total, 0);
+	add_totals(&view);
+	add_steps(&view);
+	return true;
+}

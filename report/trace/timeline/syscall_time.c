@@ -1,0 +1,101 @@
+/* Pairs each thread's entries into system calls with its exits. */
+#include "report/trace/timeline/timeline.h"
+
+enum {
+	ERRNO_LIMIT = 4095
+};
+
+static enum syscall_family family_of(const struct trace_event *event)
+{
+	return event->syscall.name ? SYSCALLS_NAMED : SYSCALLS_NUMBERED;
+}
+
+static syscall_key key_of(const struct trace_event *event)
+{
+	return event->syscall.name ? SYSCALL_NAMED | event->syscall.name
+				   : (event->syscall.number + 1) & ~SYSCALL_NAMED;
+}
+
+static uint32_t find_use(struct timeline *timeline, struct trace_thread *thread, syscall_key key)
+{
+	const uint64_t index_key = (uint64_t)thread->index << 32 | key;
+	const uint64_t position = map_get(&timeline->syscall_index, index_key);
+
+	if (position)
+		return (uint32_t)position - 1;
+	vector_push(&thread->syscalls, (struct syscall_use){ key });
+	map_set(&timeline->syscall_index, index_key, thread->syscalls.count);
+	return (uint32_t)thread->syscalls.count - 1;
+}
+
+/* False if a gap may hide the exit, and the entry of another call. */
+static bool end_call(struct timeline *timeline, struct trace_thread *thread,
+		     struct open_syscall *open)
+{
+	const bool ran_throughout = thread->state == THREAD_RUNNING && thread->since <= open->start;
+	const uint64_t end =
+		ran_throughout ? timeline->now : timeline_known_until(timeline, open->start);
+
+	if (LIKELY(!timeline->options->filter.cpus.count) ||
+	    timeline_selects_cpu(timeline, thread->cpu))
+		thread->syscalls.items[open->use].time +=
+			timeline_overlap(timeline, open->start, end);
+	if (timeline->keeps_all)
+		vector_push(&thread->syscall_spans,
+			    (struct syscall_span){ open->start, end, open->key });
+	open->key = 0;
+	return end == timeline->now;
+}
+
+void syscall_abandon(struct timeline *timeline, struct trace_thread *thread)
+{
+	for (size_t family = 0; family < SYSCALL_FAMILY_COUNT; family++)
+		if (thread->open_syscalls[family].key && timeline->kind_counts[TRACE_SYSCALL_EXIT])
+			end_call(timeline, thread, &thread->open_syscalls[family]);
+}
+
+void syscall_enter(struct timeline *timeline, const struct happening *happening)
+{
+	const enum syscall_family family = family_of(happening->event);
+	const syscall_key key = key_of(happening->event);
+	struct trace_thread *thread = happening->thread;
+	const uint32_t use = find_use(timeline, thread, key);
+
+	timeline->syscall_counts[family]++;
+	thread->open_syscalls[family] = (struct open_syscall){ key, use, timeline->now };
+	thread->syscalls.items[use].entries += happening->is_selected;
+	if (happening->cpu)
+		happening->cpu->has_completed_request = false;
+}
+
+/* Text from a 32-bit kernel shows a negative result in 32 bits. */
+static bool is_error(uint64_t result)
+{
+	return 0 - result - 1 < ERRNO_LIMIT || UINT32_MAX - result < ERRNO_LIMIT;
+}
+
+/* After rt_sigreturn the kernel no longer knows the number, and the result is not the call's. */
+void syscall_exit(struct timeline *timeline, const struct happening *happening)
+{
+	const enum syscall_family family = family_of(happening->event);
+	const syscall_key key = key_of(happening->event);
+	const uint64_t result = happening->event->syscall.result;
+	struct trace_thread *thread = happening->thread;
+	struct open_syscall *open = &thread->open_syscalls[family];
+	const bool is_paired = open->key && (open->key == key || !key);
+	const uint32_t index = is_paired ? open->use : find_use(timeline, thread, key);
+	const bool is_timed = is_paired && end_call(timeline, thread, open);
+	struct syscall_use *use = &thread->syscalls.items[index];
+
+	timeline->syscall_counts[family]++;
+	open->key = 0;
+	if (!happening->is_selected)
+		return;
+	use->exits++;
+	if (is_timed && timeline->keeps_syscall_latency)
+		histogram_add(&use->latency, timeline->now - open->start);
+	if (key && is_error(result))
+		use->errors++;
+	else if (key)
+		use->results += result;
+}

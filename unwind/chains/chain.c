@@ -1,0 +1,136 @@
+#include "unwind/chains/chain.h"
+
+/* Adds the frame of a return address and gives its step, or NULL. */
+static const struct step *add_return(struct walker *walker, const struct walk_subject *subject,
+				     uint64_t address, struct walk *walk)
+{
+	struct step *step = walker_step(walker, subject, address, true, true);
+
+	if (!step || walk->frames.count >= WALK_DEPTH_LIMIT)
+		return NULL;
+
+	const frame_id frame = steps_intern_frame(&walker->steps, step, FRAME_BY_KERNEL);
+
+	vector_push(&walk->frames, (struct walk_frame){ .frame = frame });
+	if (step->shape == STEP_ROOT)
+		walk->end = STACK_ROOT;
+	return step;
+}
+
+/*
+ * Whether the frame's rule shows that fp does not point at a record of its own. The kernel has
+ * then passed over its caller, or taken some other value for a record.
+ */
+static bool breaks_chain(const struct walker *walker, const struct arch *arch,
+			 const struct step *step)
+{
+	struct rule rule;
+
+	if (!step || step->shape >= STEP_ROOT || arch->frame_records == RECORDS_NONE ||
+	    (step->flags & (STEP_HAS_FRAME_RECORD | STEP_IS_JIT)))
+		return false;
+	/* Reading the instructions may count from sp, though fp is set up. */
+	if (step->fp_at)
+		return !(step->flags & STEP_NEEDS_CHECK);
+	steps_rule(&walker->steps, step->rule, &rule);
+	return (rule.flags & RULE_SIGNAL) || !rule_find_saved(&rule, arch->fp);
+}
+
+/*
+ * A leaf with no frame leaves fp alone, so the chain goes on from its caller's record and lacks
+ * only that caller. If the next frame keeps a record too, fp held no stray value.
+ */
+static bool passes_over_caller(struct walker *walker, const struct walk_subject *subject,
+			       const struct step *leaf, uint64_t next)
+{
+	if (leaf->fp_at || (leaf->flags & STEP_IS_TRAMPOLINE))
+		return false;
+
+	const struct step *step = walker_step(walker, subject, next, true, true);
+
+	return step && (step->flags & STEP_HAS_FRAME_RECORD);
+}
+
+static frame_id gap_frame(struct catalog *catalog)
+{
+	const string_id name = catalog_intern_text(catalog, "[gap]");
+	const struct image image = { .kind = IMAGE_NAMED,
+				     .path = catalog_intern_text(catalog, "[unknown]") };
+
+	return catalog_intern_frame(
+		catalog, &(struct frame){ .image = catalog_intern_image(catalog, &image),
+					  .place = catalog_intern_place(
+						  catalog, &(struct place){ .function = name }) });
+}
+
+void chain_walk(struct walker *walker, const struct walk_subject *subject, struct chain chain,
+		bool allows_gap, struct walk *walk)
+{
+	const frame_id leaf = walker_leaf_frame(walker, subject, chain.addresses[0]);
+
+	walk->frames.count = 0;
+	walk->has_guess = false;
+	walk->end = STACK_CHAIN_ENDED;
+	vector_push(&walk->frames, (struct walk_frame){ .frame = leaf });
+
+	const struct step *step = walker_step(walker, subject, chain.addresses[0], false, false);
+	bool has_gap = false;
+
+	for (uint32_t i = 1; i < chain.count && walk->end != STACK_ROOT; i++) {
+		if (breaks_chain(walker, subject->arch, step)) {
+			if (i > 1 || !allows_gap ||
+			    !passes_over_caller(walker, subject, step, chain.addresses[i]))
+				break;
+			has_gap = true;
+			vector_push(
+				&walk->frames,
+				(struct walk_frame){ .frame = gap_frame(walker->steps.catalog) });
+		}
+		if (!(step = add_return(walker, subject, chain.addresses[i], walk)))
+			break;
+	}
+	if (has_gap)
+		walk->end = STACK_CHAIN_ENDED;
+}
+
+/*
+ * Follows the records in the dump as the kernel did, to find which address of the chain came from
+ * the record at `wanted`. Comparing addresses alone would lose count in a recursion. 0 for none.
+ */
+static uint32_t index_of_record(const struct arch *arch, const struct user_state *user,
+				struct chain chain, uint64_t wanted)
+{
+	const struct stack_view stack = user_stack_view(user);
+	const unsigned word = arch->word_size;
+	const uint64_t address_mask = ~arch->pointer_mask;
+	uint64_t record = user->registers.value[arch->fp];
+
+	for (uint32_t index = 1; index < chain.count; index++) {
+		if (record == wanted)
+			return index;
+		if (!stack_view_holds(&stack, record, 2 * word) ||
+		    (stack_view_word(&stack, record + word, word) ^ chain.addresses[index]) &
+			    address_mask)
+			break;
+		record = stack_view_word(&stack, record, word);
+	}
+	return 0;
+}
+
+void chain_extend(struct walker *walker, const struct walk_subject *subject,
+		  const struct user_state *user, struct chain chain, struct walk *walk)
+{
+	const struct arch *arch = subject->arch;
+	const struct registers *last = &walk->last.registers;
+
+	if (chain.count < 2 || !registers_has(last, arch->fp) ||
+	    !registers_has(&user->registers, arch->fp))
+		return;
+
+	const struct step *step =
+		walker_step(walker, subject, last->value[arch->pc], walk->last.is_return, false);
+	uint32_t index = index_of_record(arch, user, chain, last->value[arch->fp]);
+
+	while (index && index < chain.count && step && (step->flags & STEP_HAS_FRAME_RECORD))
+		step = add_return(walker, subject, chain.addresses[index++], walk);
+}

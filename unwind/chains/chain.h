@@ -1,0 +1,22 @@
+/*
+ * The frame-pointer chain that the kernel follows for user code. The kernel checks nothing, so
+ * past the first function that keeps no frame pointer a chain is garbage.
+ */
+#pragma once
+
+#include "unwind/walk/walk.h"
+
+/*
+ * Replaces the walk with the chain, up to the first function that is known to keep no frame record,
+ * or the first address that no call can have left. With `allows_gap`, a frame named [gap] stands
+ * where the chain skips the caller of a leaf with no frame.
+ */
+void chain_walk(struct walker *walker, const struct walk_subject *subject, struct chain chain,
+		bool allows_gap, struct walk *walk);
+
+/*
+ * Carries on a walk that ran out of dump, if the chain passed through its outermost frame, and for
+ * as long as each further frame is known to keep a frame record. Added frames have no sp.
+ */
+void chain_extend(struct walker *walker, const struct walk_subject *subject,
+		  const struct user_state *user, struct chain chain, struct walk *walk);

@@ -1,0 +1,56 @@
+#include "unwind/rules/go.h"
+
+#include "base/text.h"
+
+enum {
+	RECORD_SIZE = 16 /* on x86-64: the caller's fp, then the return address */
+};
+
+enum go_role go_role_at(const struct go_table *table, uint64_t address)
+{
+	static const struct {
+		const char *name;
+		enum go_role role;
+	} known[] = {
+		{ "runtime.systemstack", GO_ENTERS_SYSTEM_STACK },
+		{ "runtime.mcall", GO_ENTERS_SYSTEM_STACK },
+		{ "runtime.morestack", GO_ENTERS_SYSTEM_STACK },
+		{ "runtime.asmcgocall", GO_ENTERS_SYSTEM_STACK },
+		{ "gogo", GO_ENTERS_SYSTEM_STACK },
+		{ "time.now", GO_BORROWS_SYSTEM_STACK },
+		{ "runtime.nanotime1", GO_BORROWS_SYSTEM_STACK },
+		{ "runtime.walltime", GO_BORROWS_SYSTEM_STACK },
+		{ "runtime.walltime1", GO_BORROWS_SYSTEM_STACK },
+		{ "runtime.vgetrandom1", GO_BORROWS_SYSTEM_STACK },
+	};
+	const char *name = go_table_function_at(table, address);
+
+	for (size_t i = 0; name && i < ARRAY_COUNT(known); i++)
+		if (text_equal(name, known[i].name))
+			return known[i].role;
+	return name ? GO_PLAIN : GO_NOT_GO;
+}
+
+void go_amend_rule(enum go_role role, const struct arch *arch, const struct site *site,
+		   struct rule *rule)
+{
+	const bool is_from_sp = rule->cfa.base == arch->sp;
+
+	if (role == GO_NOT_GO || !(arch->table_faults & TABLES_OMIT_GO_FRAME_RECORD) ||
+	    rule->flags || rule->cfa.kind != RECOVER_SUM)
+		return;
+	if (role == GO_BORROWS_SYSTEM_STACK && !is_from_sp) {
+		*rule = (struct rule){ RULE_FROM_INSTRUCTIONS,
+				       RULE_LEAVES_STACK | RULE_HAS_FRAME_RECORD,
+				       .cfa = recover_sum(arch->fp, RECORD_SIZE),
+				       .pc = recover_load(RULE_CFA, -arch->word_size) };
+		rule_save(rule, arch->fp, recover_load(RULE_CFA, -RECORD_SIZE));
+	} else if (is_from_sp && rule->cfa.offset >= RECORD_SIZE && site->is_return) {
+		rule->flags = RULE_HAS_FRAME_RECORD;
+		rule_save(rule, arch->fp, recover_load(RULE_CFA, -RECORD_SIZE));
+	} else if (is_from_sp && rule->cfa.offset >= RECORD_SIZE &&
+		   !rule_find_saved(rule, arch->fp)) {
+		/* In a prologue or an epilogue, the table does not say whose it is. */
+		rule_save(rule, arch->fp, recover_nothing());
+	}
+}

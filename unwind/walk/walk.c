@@ -1,0 +1,405 @@
+/*
+ * Nearly every step needs only sp, fp and the return address, so those are followed in a tight
+ * loop. The other registers are brought up to date, by running the skipped rules in full, only
+ * when some step asks for more.
+ */
+#include "unwind/walk/walk.h"
+
+#include "unwind/rules/throw.h"
+#include "unwind/walk/leaf.h"
+
+enum {
+	STACK_SWITCH_LIMIT = 16,	   /* steps to a lower address, before it is a cycle */
+	FRAME_POINTER_REACH = 1024 * 1024, /* a "frame" larger than this is a stray value in fp */
+};
+
+struct run {
+	struct walker *walker;
+	const struct walk_subject *subject;
+	struct machine machine;
+	struct walk *walk;
+	unsigned switches;
+	bool has_deduced_link;
+};
+
+struct step *walker_step(struct walker *walker, const struct walk_subject *subject, uint64_t pc,
+			 bool is_return, bool check)
+{
+	const struct arch *arch = subject->arch;
+	const uint64_t address = pc & ~(walker_pointer_mask(walker, arch) | arch->has_thumb);
+	const struct region *region = space_find(subject->space, address - is_return);
+
+	if (!region)
+		return NULL;
+
+	const struct code_point point = {
+		.arch = arch,
+		.image = region->image,
+		.offset = region_offset(region, address),
+		.is_return = is_return,
+		.is_thumb = is_return && (pc & arch->has_thumb),
+		.tid = subject->tid,
+	};
+	struct step *step = steps_get(&walker->steps, &point);
+
+	if (!check || !is_return || (step->flags & STEP_IS_TRAMPOLINE))
+		return step;
+	if (step->call == CALL_UNCHECKED)
+		step->call = (uint8_t)objects_check_call(walker->steps.objects, &point);
+	return step->call == CALL_ABSENT ? NULL : step;
+}
+
+frame_id walker_leaf_frame(struct walker *walker, const struct walk_subject *subject, uint64_t pc)
+{
+	const struct region *region = space_find(subject->space, pc);
+	struct frame frame = { .offset = pc };
+
+	if (region)
+		frame = (struct frame){ .offset = region_offset(region, pc),
+					.image = region->image };
+	return catalog_intern_frame(walker->steps.catalog, &frame);
+}
+
+void walk_begin(struct walk *walk, const struct user_state *user, enum frame_method method)
+{
+	const struct arch *arch = arch_by_id(user->arch);
+
+	walk->frames.count = 0;
+	walk->has_guess = false;
+	walk->lacks_registers =
+		!user->pc_is_return && arch && !registers_has(&user->registers, arch->fp);
+	walk->last.registers = user->registers;
+	walk->last.is_return = user->pc_is_return;
+	walk->last.method = method;
+	walk->last.index = 0;
+}
+
+static void add_frame(struct run *run, struct step *step, uint64_t sp, enum frame_method method)
+{
+	const frame_id frame = steps_intern_frame(&run->walker->steps, step, method);
+
+	vector_push(&run->walk->frames, (struct walk_frame){ sp, frame, step->rule });
+}
+
+/* Whether the caller's frame is interned as this step would find it, and checked if need be. */
+static inline bool is_ready(const struct step *step, const struct step *caller)
+{
+	if (LIKELY(!(step->flags & STEP_NEEDS_CHECK)))
+		return caller->frame && caller->method == FRAME_BY_TABLE;
+	return caller->frame && caller->call == CALL_PRESENT &&
+	       caller->method == (step->flags & STEP_FROM_INSTRUCTIONS ? FRAME_BY_INSTRUCTIONS
+								       : FRAME_BY_TABLE);
+}
+
+/*
+ * Adds frames for as long as their steps are plain, and returns the step of the outermost. `word`
+ * is a constant, so that each size gets its own loop.
+ */
+static inline __attribute__((always_inline)) struct step *
+run_plain_steps(struct run *run, struct step *step, const unsigned word)
+{
+	const struct arch *arch = run->machine.arch;
+	const struct registers *registers = &run->walk->last.registers;
+	const struct stack_view stack = run->machine.stack;
+	struct steps *steps = &run->walker->steps;
+	const uint64_t stack_end = stack.address + stack.size, thumb_bit = arch->has_thumb;
+	const uint64_t address_mask = ~(walker_pointer_mask(run->walker, arch) | thumb_bit);
+	struct walk *walk = run->walk;
+	struct walk_frame *out = walk->frames.items + walk->frames.count;
+	const struct walk_frame *const out_end =
+		walk->frames.items + MIN(walk->frames.capacity, WALK_DEPTH_LIMIT);
+	struct region region = { 0 };
+	uint64_t sp = registers->value[arch->sp];
+	/* An unknown fp gives a CFA that fails the checks below. */
+	uint64_t fp = registers_has(registers, arch->fp) ? registers->value[arch->fp] : 0;
+
+	if (sp < stack.address || stack_end < stack.address)
+		return step;
+	while (step->shape <= STEP_FROM_FP && out < out_end) {
+		const uint64_t cfa = (step->shape == STEP_FROM_FP ? fp : sp) +
+				     (uint64_t)(int64_t)step->cfa_offset;
+		const uint64_t depth = (uint64_t) - (int64_t)MIN(step->pc_at, step->fp_at);
+
+		if (UNLIKELY(cfa > stack_end || cfa < sp || cfa - sp < depth))
+			break;
+
+		const uint64_t pc = stack_view_word(&stack, cfa + (uint64_t)step->pc_at, word);
+		const uint64_t address = pc & address_mask;
+
+		if (UNLIKELY(!region_contains(&region, address - 1))) {
+			const struct region *found = space_find(run->subject->space, address - 1);
+
+			if (!found)
+				break;
+			region = *found;
+		}
+
+		const uint32_t tag = region.image << TAG_IMAGE_SHIFT | TAG_RETURN |
+				     (pc & thumb_bit ? TAG_THUMB : 0u);
+		struct step *caller = steps_find(steps, tag, region_offset(&region, address));
+		/* Reads a word either way, since a branch here would be mispredicted. */
+		const uint64_t saved_fp = stack_view_word(
+			&stack, cfa + (uint64_t)(step->fp_at ? step->fp_at : step->pc_at), word);
+
+		fp = step->fp_at ? saved_fp : fp;
+		if (UNLIKELY(!is_ready(step, caller))) {
+			if (step->flags & STEP_NEEDS_CHECK)
+				break;
+			caller = walker_step(run->walker, run->subject, pc, true, false);
+			steps_intern_frame(steps, caller, FRAME_BY_TABLE);
+		}
+		sp = cfa;
+		step = caller;
+		*out++ = (struct walk_frame){ sp, step->frame, step->rule };
+	}
+	walk->frames.count = (size_t)(out - walk->frames.items);
+	return step;
+}
+
+static enum frame_method method_of(const struct rule *rule)
+{
+	if (rule->source == RULE_FROM_TABLE)
+		return FRAME_BY_TABLE;
+	return rule->source == RULE_FROM_INSTRUCTIONS ? FRAME_BY_INSTRUCTIONS
+						      : FRAME_BY_FRAME_POINTER;
+}
+
+/* No later walk can do better in JIT code, which will be gone. */
+static void note_guess(struct run *run)
+{
+	const struct catalog *catalog = run->walker->steps.catalog;
+	struct walk *walk = run->walk;
+	const frame_id frame = walk->frames.items[walk->last.index].frame;
+
+	if (walk->has_guess ||
+	    catalog_image(catalog, catalog_frame(catalog, frame)->image)->kind == IMAGE_JIT)
+		return;
+	walk->has_guess = true;
+	walk->guess = walk->last;
+}
+
+/* Brings `walk->last` to the outermost frame. False if the rules no longer lead there. */
+static bool catch_up(struct run *run)
+{
+	struct walk *walk = run->walk;
+
+	for (struct walk_point *last = &walk->last; last->index + 1 < walk->frames.count;) {
+		struct registers caller;
+		struct rule rule;
+
+		steps_rule(&run->walker->steps, walk->frames.items[last->index].rule, &rule);
+		if (rule.source != RULE_FROM_TABLE)
+			note_guess(run);
+		if (rule_execute(&run->machine, &rule, &last->registers, &caller) != EXECUTE_DONE)
+			return false;
+		last->registers = caller;
+		last->is_return = true;
+		last->method = method_of(&rule);
+		last->index++;
+	}
+	return true;
+}
+
+static enum stack_end why_unreadable(struct run *run, const struct rule *rule)
+{
+	const struct stack_view *stack = &run->machine.stack;
+	const uint64_t sp = run->walk->last.registers.value[run->machine.arch->sp];
+	const uint64_t missing = run->walk->missing = run->machine.missing;
+
+	if (rule->source == RULE_FROM_FRAME_POINTER && missing - sp > FRAME_POINTER_REACH)
+		return STACK_CHAIN_ENDED;
+	if (rule->flags & RULE_LEAVES_STACK)
+		return STACK_DUMP_EXHAUSTED;
+	/* An sp outside the dump is on the stack that a handler on an alternate one interrupted. */
+	return missing >= sp || !stack_view_holds(stack, sp, 0) ? STACK_DUMP_EXHAUSTED
+								: STACK_BAD_ADDRESS;
+}
+
+static bool makes_progress(struct run *run, const struct rule *rule, uint64_t caller_sp)
+{
+	const struct walk_point *last = &run->walk->last;
+	const unsigned sp = run->machine.arch->sp;
+
+	if (caller_sp > last->registers.value[sp])
+		return true;
+	if (caller_sp == last->registers.value[sp] && !last->is_return &&
+	    !(rule->flags & RULE_SIGNAL))
+		return true;
+	/* Only a table can say that the caller is on another stack. */
+	return (rule->source == RULE_FROM_TABLE || (rule->flags & RULE_SIGNAL)) &&
+	       caller_sp != last->registers.value[sp] && run->switches++ < STACK_SWITCH_LIMIT;
+}
+
+static bool needs_unknown_register(const struct registers *registers, struct recovery how)
+{
+	return (how.kind == RECOVER_SUM || how.kind == RECOVER_LOAD) && how.base != RULE_CFA &&
+	       !registers_has(registers, how.base);
+}
+
+/* Works out from the code the frame register or link register that a rule needs. Adds steps. */
+static bool deduce_registers(struct run *run, const struct step *step, const struct rule *rule,
+			     struct leaf_caller *leaf)
+{
+	const struct arch *arch = run->machine.arch;
+	struct registers *registers = &run->walk->last.registers;
+	const uint64_t sp = registers->value[arch->sp];
+	int32_t above_sp;
+
+	if (needs_unknown_register(registers, rule->cfa)) {
+		if (!steps_find_frame_base(&run->walker->steps, arch, step, &above_sp))
+			return false;
+		registers_set(registers, rule->cfa.base, sp + (uint64_t)above_sp);
+		return true;
+	}
+	if (!run->walk->lacks_registers || run->walk->last.is_return ||
+	    rule->pc.base != arch->link || rule->cfa.base != arch->sp ||
+	    rule->cfa.kind != RECOVER_SUM ||
+	    !leaf_find_caller(run->walker, run->subject, &run->machine.stack,
+			      registers->value[arch->pc], sp + (uint64_t)(int64_t)rule->cfa.offset,
+			      leaf))
+		return false;
+	registers_set(registers, arch->link, leaf->return_address);
+	run->has_deduced_link = true;
+	return true;
+}
+
+/* Takes `*step` with every register, and replaces it with the caller's. 0 unless the walk ends. */
+static enum stack_end run_general_step(struct run *run, struct step **step)
+{
+	const struct arch *arch = run->machine.arch;
+	struct walk_point *last = &run->walk->last;
+	bool needs_check = (*step)->flags & STEP_NEEDS_CHECK;
+	struct leaf_caller leaf = { .is_only_call = true };
+	struct registers caller;
+	struct rule rule;
+
+	steps_rule(&run->walker->steps, (*step)->rule, &rule);
+	if (rule.source != RULE_FROM_TABLE)
+		note_guess(run);
+	if ((rule.flags & RULE_CLONES) && arch->is_new_thread(&last->registers))
+		return STACK_ROOT;
+
+	const enum stack_end refused = rule.source == RULE_FROM_FRAME_POINTER ? STACK_CHAIN_ENDED
+				       : rule.source == RULE_FROM_TABLE	      ? STACK_BAD_ADDRESS
+									      : STACK_NO_RULE;
+
+	if (needs_unknown_register(&last->registers, rule.cfa) ||
+	    needs_unknown_register(&last->registers, rule.pc)) {
+		if (!deduce_registers(run, *step, &rule, &leaf))
+			return run->walk->lacks_registers ? STACK_NO_REGISTER : refused;
+		rule.source = RULE_FROM_INSTRUCTIONS;
+		needs_check = true;
+	}
+
+	const enum execute_result result =
+		rule_execute(&run->machine, &rule, &last->registers, &caller);
+
+	if (result != EXECUTE_DONE)
+		return result == EXECUTE_OUTSIDE ? why_unreadable(run, &rule) : refused;
+
+	if ((rule.flags & RULE_THROWS) &&
+	    !throw_mend_caller(run->subject, &run->machine.stack, last, &caller))
+		return refused;
+
+	const bool is_return = !(rule.flags & RULE_SIGNAL);
+
+	/* Thread and coroutine libraries end a stack with a null return address. */
+	if (!caller.value[arch->pc] && is_return && !needs_check)
+		return STACK_ROOT;
+	if (!makes_progress(run, &rule, caller.value[arch->sp]))
+		return rule.source == RULE_FROM_TABLE ? STACK_NO_PROGRESS : refused;
+	*step = walker_step(run->walker, run->subject, caller.value[arch->pc], is_return,
+			    needs_check);
+	if (!*step)
+		return refused;
+	last->registers = caller;
+	last->is_return = is_return;
+	last->method = method_of(&rule);
+	last->index++;
+	add_frame(run, *step, caller.value[arch->sp], last->method);
+	/* The function is known, but not the line. */
+	if (!leaf.is_only_call)
+		vector_last(&run->walk->frames).frame =
+			walker_leaf_frame(run->walker, run->subject, leaf.function);
+	return 0;
+}
+
+/* Where a doubtful table leads nowhere, the instructions get a try. */
+static enum stack_end run_step_or_retry(struct run *run, struct step **step)
+{
+	const struct step first = **step;
+	const bool had_guess = run->walk->has_guess;
+	const enum stack_end end = run_general_step(run, step);
+
+	if ((end != STACK_BAD_ADDRESS && end != STACK_ROOT) || !(first.flags & STEP_MAY_RETRY))
+		return end;
+	*step = steps_get_untabled(&run->walker->steps, run->machine.arch, &first);
+	if ((*step)->shape == STEP_ROOT)
+		return STACK_ROOT;
+	if ((*step)->shape <= STEP_GENERAL && !run_general_step(run, step))
+		return 0;
+	run->walk->has_guess = had_guess;
+	return end;
+}
+
+static enum stack_end run_steps(struct run *run, struct step *step)
+{
+	for (;;) {
+		step = run->machine.arch->word_size == 8 ? run_plain_steps(run, step, 8)
+							 : run_plain_steps(run, step, 4);
+		if (step->shape == STEP_ROOT)
+			return STACK_ROOT;
+		if (run->walk->frames.count >= WALK_DEPTH_LIMIT)
+			return STACK_TOO_DEEP;
+		if (!catch_up(run))
+			return STACK_BAD_ADDRESS;
+		if (step->shape == STEP_NO_RULE || step->shape == STEP_NO_IMAGE) {
+			note_guess(run);
+			return step->shape == STEP_NO_RULE ? STACK_NO_RULE : STACK_NO_IMAGE;
+		}
+
+		const enum stack_end end = run_step_or_retry(run, &step);
+
+		if (end)
+			return end;
+	}
+}
+
+/* Returned frames stay on the stack, but seldom as a chain that leads all the way out. */
+static void confirm_deduced_link(struct walk *walk)
+{
+	if (walk->end == STACK_ROOT || walk->end == STACK_DUMP_EXHAUSTED ||
+	    walk->end == STACK_TOO_DEEP)
+		return;
+	walk->frames.count = 1;
+	walk->has_guess = false;
+	walk->end = STACK_NO_REGISTER;
+}
+
+void walk_continue(struct walker *walker, const struct walk_subject *subject,
+		   struct stack_view stack, struct walk *walk)
+{
+	const struct arch *arch = subject->arch;
+	const struct walk_point *last = &walk->last;
+	struct run run = { walker, subject, { arch, stack, &walker->steps.expressions }, walk };
+
+	walk->frames.count = last->index;
+	walk->end = STACK_NO_USER_STATE;
+	if (!registers_has(&last->registers, arch->pc) ||
+	    !registers_has(&last->registers, arch->sp))
+		return;
+
+	const uint64_t pc = last->registers.value[arch->pc], sp = last->registers.value[arch->sp];
+	struct step *step = walker_step(walker, subject, pc, last->is_return, false);
+
+	if (step) {
+		add_frame(&run, step, sp, last->method);
+		walk->end = run_steps(&run, step);
+		if (UNLIKELY(run.has_deduced_link))
+			confirm_deduced_link(walk);
+	} else {
+		vector_push(&walk->frames,
+			    (struct walk_frame){ sp, walker_leaf_frame(walker, subject, pc) });
+		walk->end = STACK_NO_IMAGE;
+	}
+}

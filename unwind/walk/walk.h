@@ -1,0 +1,91 @@
+/*
+ * The walker: from registers and a copy of the stack to frames, and the reason why they end. A
+ * frame is added only once the step that found it has passed its checks.
+ */
+#pragma once
+
+#include "unwind/rules/cache.h"
+#include "unwind/rules/execute.h"
+#include "unwind/tasks/space.h"
+
+enum {
+	WALK_DEPTH_LIMIT = STACK_DEPTH_LIMIT - 1024, /* leaves room for the kernel's frames */
+};
+
+struct walker {
+	struct steps steps;
+	uint64_t pointer_mask; /* from the recording, or 0 for each architecture's default */
+};
+
+/* Whose stack it is. */
+struct walk_subject {
+	const struct arch *arch;
+	const struct space *space;
+	uint32_t tid; /* while the thread can still be read; else 0 */
+};
+
+struct walk_frame {
+	uint64_t sp; /* 0 where it is unknown */
+	frame_id frame;
+	string_id rule;
+};
+
+/* A frame, with all that is needed to walk on from it. */
+struct walk_point {
+	struct registers registers;
+	bool is_return;
+	enum frame_method method;
+	size_t index; /* in the walk's frames */
+};
+
+/* All zero is an empty walk, which can be used again and again. */
+struct walk {
+	VECTOR(struct walk_frame) frames; /* innermost first */
+	enum stack_end end;
+	struct walk_point last; /* the outermost frame, unless that is the root */
+	uint64_t missing;	/* after STACK_DUMP_EXHAUSTED: the address that was needed */
+	bool lacks_registers;	/* it began with little more than sp and pc */
+	bool has_guess;
+	struct walk_point guess; /* the first frame in a file for which no table had a rule */
+};
+
+/* Another way to fill a walk's `frames` and `end`. */
+struct walk_engine {
+	void *(*new_state)(struct walker *walker, struct image_store *images);
+	void (*free_state)(void *state);
+	void (*walk)(void *state, const struct walk_subject *subject, const struct user_state *user,
+		     struct walk *walk);
+};
+
+static inline uint64_t walker_pointer_mask(const struct walker *walker, const struct arch *arch)
+{
+	return arch->pointer_mask && walker->pointer_mask ? walker->pointer_mask
+							  : arch->pointer_mask;
+}
+
+static inline void walk_fini(struct walk *walk)
+{
+	vector_fini(&walk->frames);
+}
+
+static inline struct stack_view user_stack_view(const struct user_state *user)
+{
+	return (struct stack_view){ user->dump, user->dump_size, user->dump_address };
+}
+
+/* Empties the walk, so that walk_continue() starts from the user state. */
+void walk_begin(struct walk *walk, const struct user_state *user, enum frame_method method);
+
+/* Walks on from `walk->last`, as far as this view of the stack allows. */
+void walk_continue(struct walker *walker, const struct walk_subject *subject,
+		   struct stack_view stack, struct walk *walk);
+
+/*
+ * The step for a pc as it was stored, or NULL if no code is mapped there. With `check`, also NULL
+ * if the code shows that no call can have left that return address.
+ */
+struct step *walker_step(struct walker *walker, const struct walk_subject *subject, uint64_t pc,
+			 bool is_return, bool check);
+
+/* The frame of an interrupted pc, without looking for its rule. */
+frame_id walker_leaf_frame(struct walker *walker, const struct walk_subject *subject, uint64_t pc);
