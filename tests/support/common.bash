@@ -24,12 +24,24 @@ fail() {
 	return 1
 }
 
+# missing_tool REASON: skips the test, or fails it where CGPROF_REQUIRE_TOOLS is set, as in CI.
+missing_tool() {
+	[[ -n ${CGPROF_REQUIRE_TOOLS:-} ]] || skip "$1"
+	fail "$1"
+}
+
 # need PROGRAM...
 need() {
 	local program
 	for program; do
-		command -v "$program" >/dev/null || skip "$program is not installed"
+		command -v "$program" >/dev/null || missing_tool "$program is not installed" || return
 	done
+}
+
+# Debian's perf is a wrapper that may find no program, and a container may forbid perf events.
+need_perf() {
+	need perf || return
+	perf stat -e cpu-clock:u true &>/dev/null || missing_tool "perf cannot open events here"
 }
 
 need_shared() { [[ -d $SHARED ]] || skip "the shared material is not in $SHARED"; }
@@ -37,7 +49,7 @@ need_shared() { [[ -d $SHARED ]] || skip "the shared material is not in $SHARED"
 need_root() { ((EUID == 0)) || skip "needs root"; }
 
 # need_library NAME: as in config.h's HAVE_NAME.
-need_library() { grep -q "define HAVE_$1 1" "$BUILD/config.h" || skip "built without $1"; }
+need_library() { grep -q "define HAVE_$1 1" "$BUILD/config.h" || missing_tool "built without $1"; }
 
 # The sanitizers reserve terabytes of address space, and distort time and memory.
 need_no_sanitizers() { ! grep -q '^CFLAGS = .*-fsanitize' "$BUILD/Makefile" || skip "built with sanitizers"; }
