@@ -107,7 +107,7 @@ int main(int argc, char **argv)
 
 	catalog_init(&bench.catalog);
 	bench.images = image_store_new(&bench.catalog, &bench.search);
-	steps_init(&bench.walker.steps, bench.images);
+	rule_cache_init(&bench.walker.cache, bench.images);
 	if (!libunwind || !load(&bench, argv[1], &error)) {
 		error_print(&error);
 		return 1;

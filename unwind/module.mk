@@ -35,7 +35,7 @@ program_tests += tests/truth/truth.bats tests/unwind/builds.bats tests/unwind/ca
 	tests/unwind/stacks.bats
 EXTRA_DIST += tests/unwind/profile.bash tests/unwind/programs
 
-unit_tests += tests/unwind/space_test tests/unwind/steps_test tests/unwind/tasks_test
+unit_tests += tests/unwind/space_test tests/unwind/rule_cache_test tests/unwind/tasks_test
 unit_tests += tests/unwind/scrub_test
 check_PROGRAMS += tests/unwind/stored_words
 program_tests += tests/unwind/privacy.bats

@@ -32,7 +32,7 @@ void resolver_init(struct resolver *resolver, struct catalog *catalog, struct ta
 		.tasks = tasks,
 		.edges.images = options->images,
 	};
-	steps_init(&resolver->walker.steps, options->images);
+	rule_cache_init(&resolver->walker.cache, options->images);
 	if (options->engine)
 		resolver->engine_state =
 			options->engine->new_state(&resolver->walker, options->images);
@@ -42,7 +42,7 @@ void resolver_fini(struct resolver *resolver)
 {
 	if (resolver->engine_state)
 		resolver->options.engine->free_state(resolver->engine_state);
-	steps_fini(&resolver->walker.steps);
+	rule_cache_fini(&resolver->walker.cache);
 	edges_clear(&resolver->edges);
 	walk_fini(&resolver->walk);
 	scrubber_fini(&resolver->scrubber);
@@ -53,7 +53,7 @@ void resolver_fini(struct resolver *resolver)
 
 void resolver_forget_stacks(struct resolver *resolver)
 {
-	steps_forget_frames(&resolver->walker.steps);
+	rule_cache_forget_frames(&resolver->walker.cache);
 	edges_clear(&resolver->edges);
 	for (size_t i = 0; i < RESOLVER_MEMO_COUNT; i++)
 		resolver->memos[i].links.count = 0;
@@ -292,7 +292,7 @@ static bool is_leaving_program(const struct job *job, const struct region *regio
 	const struct code_point point = { job->subject.arch, region->image,
 					  region_offset(region, pc) };
 
-	return objects_follows_exec_call(job->resolver->walker.steps.objects, &point);
+	return objects_follows_exec_call(job->resolver->walker.cache.objects, &point);
 }
 
 /*

@@ -50,7 +50,7 @@ static bool should_forget_stacks(const struct stage *stage)
 static void bound_memory(struct stage *stage)
 {
 	struct resolver *resolver = &stage->resolver;
-	struct steps *steps = &resolver->walker.steps;
+	struct rule_cache *cache = &resolver->walker.cache;
 
 	if (should_forget_stacks(stage)) {
 		stage->renewed_at = clock_now_ns();
@@ -58,12 +58,12 @@ static void bound_memory(struct stage *stage)
 		catalog_forget_stacks(resolver->catalog);
 		resolver_forget_stacks(resolver);
 	}
-	if (steps->misses - stage->misses_at_release > MISSES_PER_RELEASE) {
-		objects_release_pages(steps->objects);
-		stage->misses_at_release = steps->misses;
+	if (cache->misses - stage->misses_at_release > MISSES_PER_RELEASE) {
+		objects_release_pages(cache->objects);
+		stage->misses_at_release = cache->misses;
 	}
 	if (stage->newest_time - stage->jit_forgotten_at > JIT_LIFE_MS * NS_PER_MS) {
-		steps_forget_jit(steps);
+		rule_cache_forget_jit(cache);
 		stage->jit_forgotten_at = stage->newest_time;
 	}
 }

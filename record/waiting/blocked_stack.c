@@ -23,12 +23,12 @@ void stack_reader_init(struct stack_reader *reader, struct image_store *images, 
 		.walker.pointer_mask = machine_pointer_mask(),
 		.window = xmalloc(WINDOW_SIZE),
 	};
-	steps_init(&reader->walker.steps, images);
+	rule_cache_init(&reader->walker.cache, images);
 }
 
 void stack_reader_fini(struct stack_reader *reader)
 {
-	steps_fini(&reader->walker.steps);
+	rule_cache_fini(&reader->walker.cache);
 	task_files_fini(&reader->calls);
 	walk_fini(&reader->walk);
 	stack_memo_fini(&reader->memo);
@@ -37,16 +37,16 @@ void stack_reader_fini(struct stack_reader *reader)
 
 void stack_reader_forget_stacks(struct stack_reader *reader)
 {
-	steps_forget_frames(&reader->walker.steps);
+	rule_cache_forget_frames(&reader->walker.cache);
 	reader->memo.links.count = 0;
 }
 
 void stack_reader_trim(struct stack_reader *reader)
 {
-	steps_forget_jit(&reader->walker.steps);
-	if (reader->walker.steps.misses > MISSES_PER_RELEASE) {
-		objects_release_pages(reader->walker.steps.objects);
-		reader->walker.steps.misses = 0;
+	rule_cache_forget_jit(&reader->walker.cache);
+	if (reader->walker.cache.misses > MISSES_PER_RELEASE) {
+		objects_release_pages(reader->walker.cache.objects);
+		reader->walker.cache.misses = 0;
 	}
 }
 

@@ -11,8 +11,8 @@ static void begin(struct walker *walker, const struct walk_subject *subject, uin
 }
 
 /* Where the code cannot be read, one byte further still names the call. */
-static struct step *step_after_call(struct walker *walker, const struct edges *edges,
-				    const struct walk_subject *subject, uint64_t call)
+static struct rule_entry *entry_after_call(struct walker *walker, const struct edges *edges,
+					   const struct walk_subject *subject, uint64_t call)
 {
 	const struct region *region = space_find(subject->space, call);
 	struct instruction instruction;
@@ -22,7 +22,7 @@ static struct step *step_after_call(struct walker *walker, const struct edges *e
 	if (!edges_decode(edges, subject->arch, region->image, region_offset(region, call),
 			  &instruction))
 		instruction.length = 1;
-	return walker_step(walker, subject, call + instruction.length, true, false);
+	return walker_look_up(walker, subject, call + instruction.length, true, false);
 }
 
 void call_chain_walk_branches(struct walker *walker, struct edges *edges,
@@ -31,18 +31,20 @@ void call_chain_walk_branches(struct walker *walker, struct edges *edges,
 {
 	begin(walker, subject, chain.addresses[0], STACK_BRANCHES_ENDED, walk);
 	for (uint32_t i = 1; i < chain.count && walk->end != STACK_ROOT; i++) {
-		struct step *step = step_after_call(walker, edges, subject, chain.addresses[i]);
+		struct rule_entry *entry =
+			entry_after_call(walker, edges, subject, chain.addresses[i]);
 
-		if (!step)
+		if (!entry)
 			return;
 
-		const frame_id frame = steps_intern_frame(&walker->steps, step, FRAME_BY_KERNEL);
+		const frame_id frame =
+			rule_cache_intern_frame(&walker->cache, entry, FRAME_BY_KERNEL);
 
 		if (edges_judge(edges, subject->arch, frame, vector_last(&walk->frames).frame) ==
 		    EDGE_REFUTED)
 			return;
 		vector_push(&walk->frames, (struct walk_frame){ .frame = frame });
-		if (step->shape == STEP_ROOT)
+		if (entry->shape == SHAPE_ROOT)
 			walk->end = STACK_ROOT;
 	}
 }

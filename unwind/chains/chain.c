@@ -1,20 +1,21 @@
 #include "unwind/chains/chain.h"
 
-/* Adds the frame of a return address and gives its step, or NULL. */
-static const struct step *add_return(struct walker *walker, const struct walk_subject *subject,
-				     uint64_t address, struct walk *walk)
+/* Adds the frame of a return address and gives its entry, or NULL. */
+static const struct rule_entry *add_return(struct walker *walker,
+					   const struct walk_subject *subject, uint64_t address,
+					   struct walk *walk)
 {
-	struct step *step = walker_step(walker, subject, address, true, true);
+	struct rule_entry *entry = walker_look_up(walker, subject, address, true, true);
 
-	if (!step || walk->frames.count >= WALK_DEPTH_LIMIT)
+	if (!entry || walk->frames.count >= WALK_DEPTH_LIMIT)
 		return NULL;
 
-	const frame_id frame = steps_intern_frame(&walker->steps, step, FRAME_BY_KERNEL);
+	const frame_id frame = rule_cache_intern_frame(&walker->cache, entry, FRAME_BY_KERNEL);
 
 	vector_push(&walk->frames, (struct walk_frame){ .frame = frame });
-	if (step->shape == STEP_ROOT)
+	if (entry->shape == SHAPE_ROOT)
 		walk->end = STACK_ROOT;
-	return step;
+	return entry;
 }
 
 /*
@@ -22,17 +23,17 @@ static const struct step *add_return(struct walker *walker, const struct walk_su
  * then passed over its caller, or taken some other value for a record.
  */
 static bool breaks_chain(const struct walker *walker, const struct arch *arch,
-			 const struct step *step)
+			 const struct rule_entry *entry)
 {
 	struct rule rule;
 
-	if (!step || step->shape >= STEP_ROOT || arch->frame_records == RECORDS_NONE ||
-	    (step->flags & (STEP_HAS_FRAME_RECORD | STEP_IS_JIT)))
+	if (!entry || entry->shape >= SHAPE_ROOT || arch->frame_records == RECORDS_NONE ||
+	    (entry->flags & (ENTRY_HAS_FRAME_RECORD | ENTRY_IS_JIT)))
 		return false;
 	/* Reading the instructions may count from sp, though fp is set up. */
-	if (step->fp_at)
-		return !(step->flags & STEP_NEEDS_CHECK);
-	steps_rule(&walker->steps, step->rule, &rule);
+	if (entry->fp_at)
+		return !(entry->flags & ENTRY_NEEDS_CHECK);
+	rule_cache_rule(&walker->cache, entry->rule, &rule);
 	return (rule.flags & RULE_SIGNAL) || !rule_find_saved(&rule, arch->fp);
 }
 
@@ -41,14 +42,14 @@ static bool breaks_chain(const struct walker *walker, const struct arch *arch,
  * only that caller. If the next frame keeps a record too, fp held no stray value.
  */
 static bool passes_over_caller(struct walker *walker, const struct walk_subject *subject,
-			       const struct step *leaf, uint64_t next)
+			       const struct rule_entry *leaf, uint64_t next)
 {
-	if (leaf->fp_at || (leaf->flags & STEP_IS_TRAMPOLINE))
+	if (leaf->fp_at || (leaf->flags & ENTRY_IS_TRAMPOLINE))
 		return false;
 
-	const struct step *step = walker_step(walker, subject, next, true, true);
+	const struct rule_entry *entry = walker_look_up(walker, subject, next, true, true);
 
-	return step && (step->flags & STEP_HAS_FRAME_RECORD);
+	return entry && (entry->flags & ENTRY_HAS_FRAME_RECORD);
 }
 
 static frame_id gap_frame(struct catalog *catalog)
@@ -73,20 +74,21 @@ void chain_walk(struct walker *walker, const struct walk_subject *subject, struc
 	walk->end = STACK_CHAIN_ENDED;
 	vector_push(&walk->frames, (struct walk_frame){ .frame = leaf });
 
-	const struct step *step = walker_step(walker, subject, chain.addresses[0], false, false);
+	const struct rule_entry *entry =
+		walker_look_up(walker, subject, chain.addresses[0], false, false);
 	bool has_gap = false;
 
 	for (uint32_t i = 1; i < chain.count && walk->end != STACK_ROOT; i++) {
-		if (breaks_chain(walker, subject->arch, step)) {
+		if (breaks_chain(walker, subject->arch, entry)) {
 			if (i > 1 || !allows_gap ||
-			    !passes_over_caller(walker, subject, step, chain.addresses[i]))
+			    !passes_over_caller(walker, subject, entry, chain.addresses[i]))
 				break;
 			has_gap = true;
 			vector_push(
 				&walk->frames,
-				(struct walk_frame){ .frame = gap_frame(walker->steps.catalog) });
+				(struct walk_frame){ .frame = gap_frame(walker->cache.catalog) });
 		}
-		if (!(step = add_return(walker, subject, chain.addresses[i], walk)))
+		if (!(entry = add_return(walker, subject, chain.addresses[i], walk)))
 			break;
 	}
 	if (has_gap)
@@ -127,10 +129,10 @@ void chain_extend(struct walker *walker, const struct walk_subject *subject,
 	    !registers_has(&user->registers, arch->fp))
 		return;
 
-	const struct step *step =
-		walker_step(walker, subject, last->value[arch->pc], walk->last.is_return, false);
+	const struct rule_entry *entry =
+		walker_look_up(walker, subject, last->value[arch->pc], walk->last.is_return, false);
 	uint32_t index = index_of_record(arch, user, chain, last->value[arch->fp]);
 
-	while (index && index < chain.count && step && (step->flags & STEP_HAS_FRAME_RECORD))
-		step = add_return(walker, subject, chain.addresses[index++], walk);
+	while (index && index < chain.count && entry && (entry->flags & ENTRY_HAS_FRAME_RECORD))
+		entry = add_return(walker, subject, chain.addresses[index++], walk);
 }

@@ -38,7 +38,7 @@ static bool is_never_a_caller(const struct walker *walker, const struct walk_fra
 	struct rule rule = { 0 };
 
 	if (frame->rule)
-		steps_rule(&walker->steps, frame->rule, &rule);
+		rule_cache_rule(&walker->cache, frame->rule, &rule);
 	return rule.flags & (RULE_SIGNAL | RULE_ROOT | RULE_CLONES);
 }
 
@@ -82,11 +82,11 @@ static enum edge_verdict walk_from(struct walker *walker, struct edges *edges,
 static bool walk_alike(struct walker *walker, const struct edges *edges,
 		       const struct walk_subject *subject, uint64_t pc, uint64_t other_pc)
 {
-	const struct step *step = walker_step(walker, subject, pc, false, false);
-	const string_id rule = step ? step->rule : 0;
+	const struct rule_entry *entry = walker_look_up(walker, subject, pc, false, false);
+	const string_id rule = entry ? entry->rule : 0;
 
-	step = walker_step(walker, subject, other_pc, false, false);
-	return step && step->rule == rule &&
+	entry = walker_look_up(walker, subject, other_pc, false, false);
+	return entry && entry->rule == rule &&
 	       same_function(edges_function(edges, walker_leaf_frame(walker, subject, pc)),
 			     edges_function(edges, walker_leaf_frame(walker, subject, other_pc)));
 }

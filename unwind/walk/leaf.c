@@ -32,7 +32,7 @@ static bool reader_open(struct reader *reader, const struct leaf_search *search,
 
 	*reader = (struct reader){ .arch = search->subject->arch, .budget = search->budget };
 	if (!region ||
-	    !objects_find_site(search->walker->steps.objects,
+	    !objects_find_site(search->walker->cache.objects,
 			       &(struct code_point){ .arch = reader->arch,
 						     .image = region->image,
 						     .offset = region_offset(region, address) },
@@ -146,21 +146,22 @@ enum fit {
 static enum fit fit_of_call(const struct leaf_search *search, const struct reader *reader,
 			    int64_t distance)
 {
-	struct steps *steps = &search->walker->steps;
+	struct rule_cache *cache = &search->walker->cache;
 	const struct arch *arch = reader->arch;
-	const struct step *step =
-		walker_step(search->walker, search->subject, return_address(reader), true, false);
+	const struct rule_entry *entry = walker_look_up(search->walker, search->subject,
+							return_address(reader), true, false);
 	int32_t above_sp = 0;
 	struct rule rule;
 
-	if (!step || step->shape > STEP_GENERAL)
+	if (!entry || entry->shape > SHAPE_GENERAL)
 		return FITS_IN_DOUBT;
-	steps_rule(steps, step->rule, &rule);
+	rule_cache_rule(cache, entry->rule, &rule);
 
 	const bool is_from_cfa = rule.pc.base == RULE_CFA && rule.cfa.kind == RECOVER_SUM;
 
 	if (rule.pc.kind != RECOVER_LOAD || (!is_from_cfa && rule.pc.base != rule.cfa.base) ||
-	    (rule.cfa.base != arch->sp && !steps_find_frame_base(steps, arch, step, &above_sp)))
+	    (rule.cfa.base != arch->sp &&
+	     !rule_cache_find_frame_base(cache, arch, entry, &above_sp)))
 		return FITS_IN_DOUBT;
 	return distance - rule.pc.offset - above_sp == (is_from_cfa ? rule.cfa.offset : 0)
 		       ? FITS
@@ -182,13 +183,13 @@ static bool leaves_through_register(const struct leaf_search *search, const stru
 	if (jump->flow != FLOW_JUMP || jump->has_target)
 		return false;
 
-	const struct step *step =
-		walker_step(search->walker, search->subject,
-			    reader->next - jump->length + reader->bias, false, false);
+	const struct rule_entry *entry =
+		walker_look_up(search->walker, search->subject,
+			       reader->next - jump->length + reader->bias, false, false);
 
-	if (!step || step->shape > STEP_GENERAL)
+	if (!entry || entry->shape > SHAPE_GENERAL)
 		return true;
-	steps_rule(&search->walker->steps, step->rule, &rule);
+	rule_cache_rule(&search->walker->cache, entry->rule, &rule);
 	return rule.pc.kind != RECOVER_LOAD;
 }
 

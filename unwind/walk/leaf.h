@@ -16,7 +16,7 @@ struct leaf_caller {
 	bool is_only_call; /* else it is one of several that the function makes to the leaf */
 };
 
-/* `sp` is the caller's. False unless exactly one function fits. Steps may be added. */
+/* `sp` is the caller's. False unless exactly one function fits. Entries may be added. */
 bool leaf_find_caller(struct walker *walker, const struct walk_subject *subject,
 		      const struct stack_view *stack, uint64_t pc, uint64_t sp,
 		      struct leaf_caller *caller);

@@ -214,7 +214,7 @@ static bool is_host(const struct arch *arch)
 	return arch == arch_by_name(SPELLED(UNW_TARGET));
 }
 
-/* Our own steps only name the frames, and say which follow a signal. */
+/* Our own entries only name the frames, and say which follow a signal. */
 static void engine_walk(void *state, const struct walk_subject *subject,
 			const struct user_state *user, struct walk *walk)
 {
@@ -241,21 +241,23 @@ static void engine_walk(void *state, const struct walk_subject *subject,
 
 		unw_get_reg(&cursor, UNW_REG_IP, &pc);
 
-		struct step *step = walker_step(engine->walker, subject, pc, is_return, false);
+		struct rule_entry *entry =
+			walker_look_up(engine->walker, subject, pc, is_return, false);
 
-		if (!step) {
+		if (!entry) {
 			walk->end = STACK_BAD_ADDRESS;
 			return;
 		}
 
-		const frame_id frame = steps_intern_frame(&engine->walker->steps, step, method);
+		const frame_id frame =
+			rule_cache_intern_frame(&engine->walker->cache, entry, method);
 
 		vector_push(&walk->frames, (struct walk_frame){ .frame = frame });
 		method = FRAME_BY_TABLE;
-		is_return = !(step->flags & STEP_IS_TRAMPOLINE);
+		is_return = !(entry->flags & ENTRY_IS_TRAMPOLINE);
 		stepped = unw_step(&cursor);
 		/* libunwind also says 0 where it merely lost the trail. */
-		if (step->shape == STEP_ROOT && stepped <= 0) {
+		if (entry->shape == SHAPE_ROOT && stepped <= 0) {
 			walk->end = STACK_ROOT;
 			return;
 		}

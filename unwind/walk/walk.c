@@ -22,8 +22,8 @@ struct run {
 	bool has_deduced_link;
 };
 
-struct step *walker_step(struct walker *walker, const struct walk_subject *subject, uint64_t pc,
-			 bool is_return, bool check)
+struct rule_entry *walker_look_up(struct walker *walker, const struct walk_subject *subject,
+				  uint64_t pc, bool is_return, bool check)
 {
 	const struct arch *arch = subject->arch;
 	const uint64_t address = pc & ~(walker_pointer_mask(walker, arch) | arch->has_thumb);
@@ -40,13 +40,13 @@ struct step *walker_step(struct walker *walker, const struct walk_subject *subje
 		.is_thumb = is_return && (pc & arch->has_thumb),
 		.tid = subject->tid,
 	};
-	struct step *step = steps_get(&walker->steps, &point);
+	struct rule_entry *entry = rule_cache_get(&walker->cache, &point);
 
-	if (!check || !is_return || (step->flags & STEP_IS_TRAMPOLINE))
-		return step;
-	if (step->call == CALL_UNCHECKED)
-		step->call = (uint8_t)objects_check_call(walker->steps.objects, &point);
-	return step->call == CALL_ABSENT ? NULL : step;
+	if (!check || !is_return || (entry->flags & ENTRY_IS_TRAMPOLINE))
+		return entry;
+	if (entry->call == CALL_UNCHECKED)
+		entry->call = (uint8_t)objects_check_call(walker->cache.objects, &point);
+	return entry->call == CALL_ABSENT ? NULL : entry;
 }
 
 frame_id walker_leaf_frame(struct walker *walker, const struct walk_subject *subject, uint64_t pc)
@@ -57,7 +57,7 @@ frame_id walker_leaf_frame(struct walker *walker, const struct walk_subject *sub
 	if (region)
 		frame = (struct frame){ .offset = region_offset(region, pc),
 					.image = region->image };
-	return catalog_intern_frame(walker->steps.catalog, &frame);
+	return catalog_intern_frame(walker->cache.catalog, &frame);
 }
 
 void walk_begin(struct walk *walk, const struct user_state *user, enum frame_method method)
@@ -74,34 +74,35 @@ void walk_begin(struct walk *walk, const struct user_state *user, enum frame_met
 	walk->last.index = 0;
 }
 
-static void add_frame(struct run *run, struct step *step, uint64_t sp, enum frame_method method)
+static void add_frame(struct run *run, struct rule_entry *entry, uint64_t sp,
+		      enum frame_method method)
 {
-	const frame_id frame = steps_intern_frame(&run->walker->steps, step, method);
+	const frame_id frame = rule_cache_intern_frame(&run->walker->cache, entry, method);
 
-	vector_push(&run->walk->frames, (struct walk_frame){ sp, frame, step->rule });
+	vector_push(&run->walk->frames, (struct walk_frame){ sp, frame, entry->rule });
 }
 
 /* Whether the caller's frame is interned as this step would find it, and checked if need be. */
-static inline bool is_ready(const struct step *step, const struct step *caller)
+static inline bool is_ready(const struct rule_entry *entry, const struct rule_entry *caller)
 {
-	if (LIKELY(!(step->flags & STEP_NEEDS_CHECK)))
+	if (LIKELY(!(entry->flags & ENTRY_NEEDS_CHECK)))
 		return caller->frame && caller->method == FRAME_BY_TABLE;
 	return caller->frame && caller->call == CALL_PRESENT &&
-	       caller->method == (step->flags & STEP_FROM_INSTRUCTIONS ? FRAME_BY_INSTRUCTIONS
-								       : FRAME_BY_TABLE);
+	       caller->method == (entry->flags & ENTRY_FROM_INSTRUCTIONS ? FRAME_BY_INSTRUCTIONS
+									 : FRAME_BY_TABLE);
 }
 
 /*
- * Adds frames for as long as their steps are plain, and returns the step of the outermost. `word`
+ * Adds frames for as long as their steps are plain, and returns the outermost's entry. `word`
  * is a constant, so that each size gets its own loop.
  */
-static inline __attribute__((always_inline)) struct step *
-run_plain_steps(struct run *run, struct step *step, const unsigned word)
+static inline __attribute__((always_inline)) struct rule_entry *
+run_plain_steps(struct run *run, struct rule_entry *entry, const unsigned word)
 {
 	const struct arch *arch = run->machine.arch;
 	const struct registers *registers = &run->walk->last.registers;
 	const struct stack_view stack = run->machine.stack;
-	struct steps *steps = &run->walker->steps;
+	struct rule_cache *cache = &run->walker->cache;
 	const uint64_t stack_end = stack.address + stack.size, thumb_bit = arch->has_thumb;
 	const uint64_t address_mask = ~(walker_pointer_mask(run->walker, arch) | thumb_bit);
 	struct walk *walk = run->walk;
@@ -114,16 +115,16 @@ run_plain_steps(struct run *run, struct step *step, const unsigned word)
 	uint64_t fp = registers_has(registers, arch->fp) ? registers->value[arch->fp] : 0;
 
 	if (sp < stack.address || stack_end < stack.address)
-		return step;
-	while (step->shape <= STEP_FROM_FP && out < out_end) {
-		const uint64_t cfa = (step->shape == STEP_FROM_FP ? fp : sp) +
-				     (uint64_t)(int64_t)step->cfa_offset;
-		const uint64_t depth = (uint64_t) - (int64_t)MIN(step->pc_at, step->fp_at);
+		return entry;
+	while (entry->shape <= SHAPE_FROM_FP && out < out_end) {
+		const uint64_t cfa = (entry->shape == SHAPE_FROM_FP ? fp : sp) +
+				     (uint64_t)(int64_t)entry->cfa_offset;
+		const uint64_t depth = (uint64_t) - (int64_t)MIN(entry->pc_at, entry->fp_at);
 
 		if (UNLIKELY(cfa > stack_end || cfa < sp || cfa - sp < depth))
 			break;
 
-		const uint64_t pc = stack_view_word(&stack, cfa + (uint64_t)step->pc_at, word);
+		const uint64_t pc = stack_view_word(&stack, cfa + (uint64_t)entry->pc_at, word);
 		const uint64_t address = pc & address_mask;
 
 		if (UNLIKELY(!region_contains(&region, address - 1))) {
@@ -136,24 +137,25 @@ run_plain_steps(struct run *run, struct step *step, const unsigned word)
 
 		const uint32_t tag = region.image << TAG_IMAGE_SHIFT | TAG_RETURN |
 				     (pc & thumb_bit ? TAG_THUMB : 0u);
-		struct step *caller = steps_find(steps, tag, region_offset(&region, address));
+		struct rule_entry *caller =
+			rule_cache_find(cache, tag, region_offset(&region, address));
 		/* Reads a word either way, since a branch here would be mispredicted. */
 		const uint64_t saved_fp = stack_view_word(
-			&stack, cfa + (uint64_t)(step->fp_at ? step->fp_at : step->pc_at), word);
+			&stack, cfa + (uint64_t)(entry->fp_at ? entry->fp_at : entry->pc_at), word);
 
-		fp = step->fp_at ? saved_fp : fp;
-		if (UNLIKELY(!is_ready(step, caller))) {
-			if (step->flags & STEP_NEEDS_CHECK)
+		fp = entry->fp_at ? saved_fp : fp;
+		if (UNLIKELY(!is_ready(entry, caller))) {
+			if (entry->flags & ENTRY_NEEDS_CHECK)
 				break;
-			caller = walker_step(run->walker, run->subject, pc, true, false);
-			steps_intern_frame(steps, caller, FRAME_BY_TABLE);
+			caller = walker_look_up(run->walker, run->subject, pc, true, false);
+			rule_cache_intern_frame(cache, caller, FRAME_BY_TABLE);
 		}
 		sp = cfa;
-		step = caller;
-		*out++ = (struct walk_frame){ sp, step->frame, step->rule };
+		entry = caller;
+		*out++ = (struct walk_frame){ sp, entry->frame, entry->rule };
 	}
 	walk->frames.count = (size_t)(out - walk->frames.items);
-	return step;
+	return entry;
 }
 
 static enum frame_method method_of(const struct rule *rule)
@@ -167,7 +169,7 @@ static enum frame_method method_of(const struct rule *rule)
 /* No later walk can do better in JIT code, which will be gone. */
 static void note_guess(struct run *run)
 {
-	const struct catalog *catalog = run->walker->steps.catalog;
+	const struct catalog *catalog = run->walker->cache.catalog;
 	struct walk *walk = run->walk;
 	const frame_id frame = walk->frames.items[walk->last.index].frame;
 
@@ -187,7 +189,7 @@ static bool catch_up(struct run *run)
 		struct registers caller;
 		struct rule rule;
 
-		steps_rule(&run->walker->steps, walk->frames.items[last->index].rule, &rule);
+		rule_cache_rule(&run->walker->cache, walk->frames.items[last->index].rule, &rule);
 		if (rule.source != RULE_FROM_TABLE)
 			note_guess(run);
 		if (rule_execute(&run->machine, &rule, &last->registers, &caller) != EXECUTE_DONE)
@@ -236,9 +238,9 @@ static bool needs_unknown_register(const struct registers *registers, struct rec
 	       !registers_has(registers, how.base);
 }
 
-/* Works out from the code the frame register or link register that a rule needs. Adds steps. */
-static bool deduce_registers(struct run *run, const struct step *step, const struct rule *rule,
-			     struct leaf_caller *leaf)
+/* Works out from the code the frame register or link register that a rule needs. Adds entries. */
+static bool deduce_registers(struct run *run, const struct rule_entry *entry,
+			     const struct rule *rule, struct leaf_caller *leaf)
 {
 	const struct arch *arch = run->machine.arch;
 	struct registers *registers = &run->walk->last.registers;
@@ -246,7 +248,7 @@ static bool deduce_registers(struct run *run, const struct step *step, const str
 	int32_t above_sp;
 
 	if (needs_unknown_register(registers, rule->cfa)) {
-		if (!steps_find_frame_base(&run->walker->steps, arch, step, &above_sp))
+		if (!rule_cache_find_frame_base(&run->walker->cache, arch, entry, &above_sp))
 			return false;
 		registers_set(registers, rule->cfa.base, sp + (uint64_t)above_sp);
 		return true;
@@ -263,17 +265,17 @@ static bool deduce_registers(struct run *run, const struct step *step, const str
 	return true;
 }
 
-/* Takes `*step` with every register, and replaces it with the caller's. 0 unless the walk ends. */
-static enum stack_end run_general_step(struct run *run, struct step **step)
+/* Runs `*entry` with every register, and replaces it with the caller's. 0 unless the walk ends. */
+static enum stack_end run_general_step(struct run *run, struct rule_entry **entry)
 {
 	const struct arch *arch = run->machine.arch;
 	struct walk_point *last = &run->walk->last;
-	bool needs_check = (*step)->flags & STEP_NEEDS_CHECK;
+	bool needs_check = (*entry)->flags & ENTRY_NEEDS_CHECK;
 	struct leaf_caller leaf = { .is_only_call = true };
 	struct registers caller;
 	struct rule rule;
 
-	steps_rule(&run->walker->steps, (*step)->rule, &rule);
+	rule_cache_rule(&run->walker->cache, (*entry)->rule, &rule);
 	if (rule.source != RULE_FROM_TABLE)
 		note_guess(run);
 	if ((rule.flags & RULE_CLONES) && arch->is_new_thread(&last->registers))
@@ -285,7 +287,7 @@ static enum stack_end run_general_step(struct run *run, struct step **step)
 
 	if (needs_unknown_register(&last->registers, rule.cfa) ||
 	    needs_unknown_register(&last->registers, rule.pc)) {
-		if (!deduce_registers(run, *step, &rule, &leaf))
+		if (!deduce_registers(run, *entry, &rule, &leaf))
 			return run->walk->lacks_registers ? STACK_NO_REGISTER : refused;
 		rule.source = RULE_FROM_INSTRUCTIONS;
 		needs_check = true;
@@ -308,15 +310,15 @@ static enum stack_end run_general_step(struct run *run, struct step **step)
 		return STACK_ROOT;
 	if (!makes_progress(run, &rule, caller.value[arch->sp]))
 		return rule.source == RULE_FROM_TABLE ? STACK_NO_PROGRESS : refused;
-	*step = walker_step(run->walker, run->subject, caller.value[arch->pc], is_return,
-			    needs_check);
-	if (!*step)
+	*entry = walker_look_up(run->walker, run->subject, caller.value[arch->pc], is_return,
+				needs_check);
+	if (!*entry)
 		return refused;
 	last->registers = caller;
 	last->is_return = is_return;
 	last->method = method_of(&rule);
 	last->index++;
-	add_frame(run, *step, caller.value[arch->sp], last->method);
+	add_frame(run, *entry, caller.value[arch->sp], last->method);
 	/* The function is known, but not the line. */
 	if (!leaf.is_only_call)
 		vector_last(&run->walk->frames).frame =
@@ -325,40 +327,40 @@ static enum stack_end run_general_step(struct run *run, struct step **step)
 }
 
 /* Where a doubtful table leads nowhere, the instructions get a try. */
-static enum stack_end run_step_or_retry(struct run *run, struct step **step)
+static enum stack_end run_step_or_retry(struct run *run, struct rule_entry **entry)
 {
-	const struct step first = **step;
+	const struct rule_entry first = **entry;
 	const bool had_guess = run->walk->has_guess;
-	const enum stack_end end = run_general_step(run, step);
+	const enum stack_end end = run_general_step(run, entry);
 
-	if ((end != STACK_BAD_ADDRESS && end != STACK_ROOT) || !(first.flags & STEP_MAY_RETRY))
+	if ((end != STACK_BAD_ADDRESS && end != STACK_ROOT) || !(first.flags & ENTRY_MAY_RETRY))
 		return end;
-	*step = steps_get_untabled(&run->walker->steps, run->machine.arch, &first);
-	if ((*step)->shape == STEP_ROOT)
+	*entry = rule_cache_get_untabled(&run->walker->cache, run->machine.arch, &first);
+	if ((*entry)->shape == SHAPE_ROOT)
 		return STACK_ROOT;
-	if ((*step)->shape <= STEP_GENERAL && !run_general_step(run, step))
+	if ((*entry)->shape <= SHAPE_GENERAL && !run_general_step(run, entry))
 		return 0;
 	run->walk->has_guess = had_guess;
 	return end;
 }
 
-static enum stack_end run_steps(struct run *run, struct step *step)
+static enum stack_end run_steps(struct run *run, struct rule_entry *entry)
 {
 	for (;;) {
-		step = run->machine.arch->word_size == 8 ? run_plain_steps(run, step, 8)
-							 : run_plain_steps(run, step, 4);
-		if (step->shape == STEP_ROOT)
+		entry = run->machine.arch->word_size == 8 ? run_plain_steps(run, entry, 8)
+							  : run_plain_steps(run, entry, 4);
+		if (entry->shape == SHAPE_ROOT)
 			return STACK_ROOT;
 		if (run->walk->frames.count >= WALK_DEPTH_LIMIT)
 			return STACK_TOO_DEEP;
 		if (!catch_up(run))
 			return STACK_BAD_ADDRESS;
-		if (step->shape == STEP_NO_RULE || step->shape == STEP_NO_IMAGE) {
+		if (entry->shape == SHAPE_NO_RULE || entry->shape == SHAPE_NO_IMAGE) {
 			note_guess(run);
-			return step->shape == STEP_NO_RULE ? STACK_NO_RULE : STACK_NO_IMAGE;
+			return entry->shape == SHAPE_NO_RULE ? STACK_NO_RULE : STACK_NO_IMAGE;
 		}
 
-		const enum stack_end end = run_step_or_retry(run, &step);
+		const enum stack_end end = run_step_or_retry(run, &entry);
 
 		if (end)
 			return end;
@@ -381,7 +383,7 @@ void walk_continue(struct walker *walker, const struct walk_subject *subject,
 {
 	const struct arch *arch = subject->arch;
 	const struct walk_point *last = &walk->last;
-	struct run run = { walker, subject, { arch, stack, &walker->steps.expressions }, walk };
+	struct run run = { walker, subject, { arch, stack, &walker->cache.expressions }, walk };
 
 	walk->frames.count = last->index;
 	walk->end = STACK_NO_USER_STATE;
@@ -390,11 +392,11 @@ void walk_continue(struct walker *walker, const struct walk_subject *subject,
 		return;
 
 	const uint64_t pc = last->registers.value[arch->pc], sp = last->registers.value[arch->sp];
-	struct step *step = walker_step(walker, subject, pc, last->is_return, false);
+	struct rule_entry *entry = walker_look_up(walker, subject, pc, last->is_return, false);
 
-	if (step) {
-		add_frame(&run, step, sp, last->method);
-		walk->end = run_steps(&run, step);
+	if (entry) {
+		add_frame(&run, entry, sp, last->method);
+		walk->end = run_steps(&run, entry);
 		if (UNLIKELY(run.has_deduced_link))
 			confirm_deduced_link(walk);
 	} else {

@@ -13,7 +13,7 @@ enum {
 };
 
 struct walker {
-	struct steps steps;
+	struct rule_cache cache;
 	uint64_t pointer_mask; /* from the recording, or 0 for each architecture's default */
 };
 
@@ -81,11 +81,11 @@ void walk_continue(struct walker *walker, const struct walk_subject *subject,
 		   struct stack_view stack, struct walk *walk);
 
 /*
- * The step for a pc as it was stored, or NULL if no code is mapped there. With `check`, also NULL
+ * The entry for a pc as it was stored, or NULL if no code is mapped there. With `check`, also NULL
  * if the code shows that no call can have left that return address.
  */
-struct step *walker_step(struct walker *walker, const struct walk_subject *subject, uint64_t pc,
-			 bool is_return, bool check);
+struct rule_entry *walker_look_up(struct walker *walker, const struct walk_subject *subject,
+				  uint64_t pc, bool is_return, bool check);
 
 /* The frame of an interrupted pc, without looking for its rule. */
 frame_id walker_leaf_frame(struct walker *walker, const struct walk_subject *subject, uint64_t pc);

@@ -1,4 +1,4 @@
-/* Whatever the cache has seen before, it gives the step that a look in the tables would. */
+/* Whatever the cache has seen before, it gives the entry that a look in the tables would. */
 #include "tests/support/unit.h"
 
 #include "unwind/rules/cache.h"
@@ -12,29 +12,29 @@ enum {
 	POINTS_PER_WINDOW = 400, /* in all, enough to fill the cache twice */
 };
 
-static void assert_same_step(struct steps *cached, struct steps *fresh,
-			     const struct code_point *point)
+static void assert_same_entry(struct rule_cache *cached, struct rule_cache *fresh,
+			      const struct code_point *point)
 {
-	const struct step *ours = steps_get(cached, point);
+	const struct rule_entry *ours = rule_cache_get(cached, point);
 
-	memset(fresh->stretches, 0, sizeof fresh->stretches);
+	memset(fresh->ranges, 0, sizeof fresh->ranges);
 
-	const struct step *theirs = steps_get(fresh, point);
+	const struct rule_entry *theirs = rule_cache_get(fresh, point);
 	struct rule our_rule = { 0 }, their_rule = { 0 };
 
-	steps_rule(cached, ours->rule, &our_rule);
-	steps_rule(fresh, theirs->rule, &their_rule);
+	rule_cache_rule(cached, ours->rule, &our_rule);
+	rule_cache_rule(fresh, theirs->rule, &their_rule);
 	assert_memory_equal(&our_rule, &their_rule, sizeof our_rule);
 	assert_int_equal(ours->offset, point->offset);
 	assert_int_equal(ours->shape, theirs->shape);
 	assert_int_equal(ours->flags, theirs->flags);
-	assert_ptr_equal(steps_get(cached, point), ours);
+	assert_ptr_equal(rule_cache_get(cached, point), ours);
 }
 
 TEST(points_all_over_the_c_library_get_their_own_rules)
 {
 	CLEANUP(catalog_fini) struct catalog catalog;
-	struct steps cached, fresh;
+	struct rule_cache cached, fresh;
 	uint64_t seed = 1;
 	Dl_info library;
 
@@ -52,14 +52,14 @@ TEST(points_all_over_the_c_library_get_their_own_rules)
 	const struct elf_section *text = elf_file_section(file, ".text");
 	const struct arch *arch = arch_by_id(file->arch);
 
-	steps_init(&cached, images);
-	steps_init(&fresh, images);
+	rule_cache_init(&cached, images);
+	rule_cache_init(&fresh, images);
 	for (unsigned window = 0; window < WINDOW_COUNT; window++) {
 		const uint64_t start =
 			text->offset + random_below(&seed, (uint32_t)text->size - WINDOW_SIZE);
 
 		for (unsigned i = 0; i < POINTS_PER_WINDOW; i++)
-			assert_same_step(
+			assert_same_entry(
 				&cached, &fresh,
 				&(struct code_point){ arch, mapping.image,
 						      start + random_below(&seed, WINDOW_SIZE),
@@ -68,8 +68,8 @@ TEST(points_all_over_the_c_library_get_their_own_rules)
 	assert_true(fresh.misses > fresh.count);
 	if (!arch->correct_rule)
 		assert_true(cached.misses < fresh.misses / 4 * 3);
-	steps_fini(&cached);
-	steps_fini(&fresh);
+	rule_cache_fini(&cached);
+	rule_cache_fini(&fresh);
 	image_store_free(images);
 }
 
