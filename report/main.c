@@ -45,7 +45,7 @@ static void outlive_one_interrupt(const struct options *options)
 		return;
 	action = (struct sigaction){ .sa_handler = note_interrupt,
 				     .sa_flags = (int)(SA_RESETHAND | SA_RESTART) };
-	vector_for_each(path, &options->inputs)
+	vector_for_each(path, &options->load.inputs)
 		if (text_equal(*path, "-"))
 			sigaction(SIGINT, &action, NULL);
 }
@@ -68,7 +68,7 @@ static struct profile *begin_profile(const struct options *options)
 {
 	struct profile *profile = profile_new(&options->search);
 
-	progress_init(&profile->progress, !options->quiet);
+	progress_init(&profile->progress, !options->output.quiet);
 	return profile;
 }
 
@@ -78,7 +78,7 @@ static bool pack(const struct options *options, struct error *error)
 	CLEANUP(destination_fini) struct destination destination = { 0 };
 	CLEANUP(buffer_fini) struct buffer recording = { 0 };
 
-	if (!pack_inputs(&recording, profile, options, error) ||
+	if (!pack_inputs(&recording, profile, &options->load, error) ||
 	    !destination_open(&destination, options, error))
 		return false;
 	fwrite(recording.bytes, 1, recording.size, destination.stream);
@@ -114,18 +114,18 @@ static void warn_of_omissions(const struct profile *profile, const struct option
 {
 	const struct profile_event *first = &profile->events.items[0];
 
-	if (options->quiet)
+	if (options->output.quiet)
 		header_warn_of_loss(profile);
-	if (options->quiet || options->view == VIEW_ANALYSIS ||
+	if (options->output.quiet || options->view == VIEW_ANALYSIS ||
 	    dispatch_shows_only_trace(profile, options))
 		return;
 	if (rendering->events == FIRST_EVENT && profile->events.count > 1)
 		print_notice("this is event '%s'; --event picks another of the %zu, such as '%s'",
 			     first->name, profile->events.count, first[1].name);
-	if (options->format != FORMAT_TEXT &&
-	    (options->view != VIEW_SUMMARY || options->format == FORMAT_CSV))
+	if (options->output.format != FORMAT_TEXT &&
+	    (options->view != VIEW_SUMMARY || options->output.format == FORMAT_CSV))
 		header_warn(profile);
-	warn_of_weights(profile, options->format);
+	warn_of_weights(profile, options->output.format);
 }
 
 /* A recording that failed must not pass for a fast one. */
@@ -138,7 +138,8 @@ static enum status judge(const struct profile *profile, const struct options *op
 		error_remedy(error, "report it alone to see why");
 		return STATUS_FAILURE;
 	}
-	return diff_passes_gate(profile, options, error) ? STATUS_SUCCESS : STATUS_GATE_FAILED;
+	return diff_passes_gate(profile, &options->diff, error) ? STATUS_SUCCESS
+								: STATUS_GATE_FAILED;
 }
 
 /* Any other output than a file may end up on the terminal, as through a pager. */
@@ -150,7 +151,7 @@ static bool render(FILE *out, struct profile *profile, const struct options *opt
 
 	if (fstat(fileno(out), &status) == 0 && S_ISREG(status.st_mode))
 		phase_begin(&phase, &profile->progress, "writing the report");
-	return rendering->write(out, profile, options, error);
+	return dispatch_write(rendering, out, profile, options, error);
 }
 
 static enum status report(const struct options *options, const struct rendering *rendering,
@@ -159,21 +160,21 @@ static enum status report(const struct options *options, const struct rendering 
 	CLEANUP(profile_freep) struct profile *profile = begin_profile(options);
 	CLEANUP(destination_fini) struct destination destination = { 0 };
 
-	if (!load_profile(profile, options, dispatch_details(rendering, options), error))
+	if (!load_profile(profile, &options->load, dispatch_details(rendering, options), error))
 		return STATUS_FAILURE;
 	warn_of_omissions(profile, options, rendering);
 	if (!destination_open(&destination, options, error) ||
 	    !render(destination.stream, profile, options, rendering, error) ||
 	    !destination_commit(&destination, error))
 		return STATUS_FAILURE;
-	return options->gated ? judge(profile, options, error) : STATUS_SUCCESS;
+	return options->diff.gated ? judge(profile, options, error) : STATUS_SUCCESS;
 }
 
 static enum status run(const struct options *options, struct error *error)
 {
 	const struct rendering *rendering = NULL;
 
-	if (!trace_check_options(options, error))
+	if (!trace_check_options(&options->trace, error))
 		return STATUS_USAGE;
 	if (options->view != VIEW_CACHE && options->view != VIEW_PACK &&
 	    !(rendering = dispatch_find(options, error)))

@@ -13,11 +13,12 @@ libreport_a_SOURCES += \
 	report/format/csv.c report/format/csv.h \
 	report/format/fields.c report/format/fields.h \
 	report/format/json.c report/format/json.h \
+	report/format/output.c report/format/output.h \
 	report/load/arguments.c report/load/arguments.h \
 	report/load/event_plan.c report/load/event_plan.h \
 	report/load/facts.c report/load/facts.h \
 	report/load/feed.c report/load/feed.h \
-	report/load/filter.c report/load/filter.h \
+	report/load/filter.c report/load/filter.h report/load/filter_options.h \
 	report/load/jit_samples.c report/load/jit_samples.h \
 	report/load/load.c report/load/load.h \
 	report/load/namer.c report/load/namer.h \
@@ -27,6 +28,7 @@ libreport_a_SOURCES += \
 	report/profile/call_tree.c report/profile/call_tree.h \
 	report/profile/caller_graph.c report/profile/caller_graph.h \
 	report/profile/change.c report/profile/change.h \
+	report/profile/choice.h \
 	report/profile/header.c report/profile/header.h \
 	report/profile/measure.c report/profile/measure.h \
 	report/profile/profile.c report/profile/profile.h \
@@ -59,3 +61,4 @@ program_tests += \
 	tests/report/table.bats \
 	tests/report/weights.bats
 EXTRA_DIST += tests/report/helpers.bash tests/report/programs
+program_tests += tests/project/report_parts.bats

@@ -117,20 +117,20 @@ static void write_instructions(struct fields *fields, const struct annotation *a
 	}
 }
 
-bool annotate_write(FILE *out, const struct profile *profile, const struct options *options,
-		    struct error *error)
+bool annotate_write(FILE *out, const struct profile *profile,
+		    const struct annotate_options *options, struct error *error)
 {
 	CLEANUP(vector_fini) function_list functions = { 0 };
 	struct json json = { out, .line_depth = 2 };
 	struct fields fields = { .csv = { out } };
 
-	if (!find_functions(&functions, profile, options->annotate, error))
+	if (!find_functions(&functions, profile, options->function, error))
 		return false;
-	if (options->format == FORMAT_TEXT && !options->quiet) {
+	if (options->output->format == FORMAT_TEXT && !options->output->quiet) {
 		header_print_recording(out, profile);
 		header_print_event(out, profile, &profile->events.items[0], false);
 	}
-	if (options->format == FORMAT_JSON) {
+	if (options->output->format == FORMAT_JSON) {
 		fields = (struct fields){ .json = &json };
 		json_begin_object(&json, NULL);
 		fields_write_events(&json, "events", profile);
@@ -139,13 +139,13 @@ bool annotate_write(FILE *out, const struct profile *profile, const struct optio
 	vector_for_each(id, &functions) {
 		CLEANUP(annotation_fini) struct annotation annotation = { 0 };
 
-		annotation_build(&annotation, profile, options, &profile->events.items[0], *id);
-		if (options->format == FORMAT_TEXT)
-			write_text(out, &annotation, options->color);
+		annotation_build(&annotation, profile, &profile->events.items[0], *id);
+		if (options->output->format == FORMAT_TEXT)
+			write_text(out, &annotation, options->output->color);
 		else
 			write_instructions(&fields, &annotation, profile_function(profile, *id));
 	}
-	if (options->format == FORMAT_JSON) {
+	if (options->output->format == FORMAT_JSON) {
 		json_end_array(&json);
 		json_end_object(&json);
 	}

@@ -19,7 +19,6 @@ enum {
 struct builder {
 	struct annotation *annotation;
 	const struct profile *profile;
-	const struct options *options;
 	const struct function *function;
 	annotation_rows code; /* what follows the hottest lines */
 	size_t source_row;    /* the latest in `code`, plus one; or 0 */
@@ -183,8 +182,7 @@ static void add_code(struct builder *builder, const hit_list *hits)
 
 		if (failed && failed->frame.image == hit->frame.image) {
 			add_bare_hit(builder, hit++);
-		} else if (listing_build(&listing, builder->profile, builder->options, hit->frame,
-					 &error)) {
+		} else if (listing_build(&listing, builder->profile, hit->frame, &error)) {
 			hit = add_listing(builder, &listing, hit, end);
 			if (hit == first)
 				add_bare_hit(builder, hit++);
@@ -279,15 +277,13 @@ static void add_title(struct builder *builder, annotation_rows *rows,
 }
 
 void annotation_build(struct annotation *annotation, const struct profile *profile,
-		      const struct options *options, const struct profile_event *event,
-		      function_id function)
+		      const struct profile_event *event, function_id function)
 {
 	CLEANUP(builder_fini)
 	struct builder builder = { .annotation = annotation,
 				   .profile = profile,
-				   .options = options,
 				   .function = profile_function(profile, function),
-				   .access = source_access_new(profile, &options->search) };
+				   .access = source_access_new(profile, profile->search) };
 	CLEANUP(vector_fini) hit_list hits = { 0 };
 	annotation_rows *rows = &annotation->rows;
 

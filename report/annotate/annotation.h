@@ -8,7 +8,6 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "report/cli/options.h"
 #include "report/profile/profile.h"
 
 enum annotation_kind {
@@ -43,8 +42,7 @@ void annotation_fini(struct annotation *annotation);
 
 /* `event` may be a copy with only some of its entries. */
 void annotation_build(struct annotation *annotation, const struct profile *profile,
-		      const struct options *options, const struct profile_event *event,
-		      function_id function);
+		      const struct profile_event *event, function_id function);
 
 /* Appends a row as a line of text with no end. */
 void annotation_append_row(const struct annotation *annotation, const struct annotation_row *row,

@@ -128,14 +128,14 @@ static bool explain_missing_binary(const struct image *image, struct error *erro
 							  : "--symfs DIR or --debug-dir DIR");
 }
 
-bool listing_build(struct listing *listing, const struct profile *profile,
-		   const struct options *options, struct frame frame, struct error *error)
+bool listing_build(struct listing *listing, const struct profile *profile, struct frame frame,
+		   struct error *error)
 {
 	CLEANUP(disassembler_freep) struct disassembler *disassembler = NULL;
 	CLEANUP(buffer_fini) struct buffer text = { 0 };
 	struct reader reader = {
 		.binary = image_store_binary(profile->images, frame.image),
-		.style = options_name_style(options),
+		.style = profile->name_style,
 		.sampled_thumb = frame.flags & FRAME_IS_THUMB,
 	};
 	uint64_t sampled;

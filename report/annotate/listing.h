@@ -1,7 +1,6 @@
 /* The instructions of the function that holds an address, each with its place in the source. */
 #pragma once
 
-#include "report/cli/options.h"
 #include "report/profile/profile.h"
 
 struct listed_instruction {
@@ -21,5 +20,5 @@ struct listing {
 void listing_fini(struct listing *listing);
 
 /* Lists the function that holds `frame`'s offset, or says why it cannot. */
-bool listing_build(struct listing *listing, const struct profile *profile,
-		   const struct options *options, struct frame frame, struct error *error);
+bool listing_build(struct listing *listing, const struct profile *profile, struct frame frame,
+		   struct error *error);

@@ -56,10 +56,10 @@ static bool is_being_recorded(const char *path)
 
 bool destination_check(const struct options *options, struct error *error)
 {
-	const char *path = options->output;
+	const char *path = options->output_path;
 	struct stat status;
 
-	if (!path && (options->format == FORMAT_PPROF || options->view == VIEW_PACK) &&
+	if (!path && (options->output.format == FORMAT_PPROF || options->view == VIEW_PACK) &&
 	    isatty(STDOUT_FILENO)) {
 		error_set(error, "this output is binary, and would garble the terminal");
 		return error_remedy(error, "add -o FILE");
@@ -70,7 +70,7 @@ bool destination_check(const struct options *options, struct error *error)
 		return error_set_system(error, EISDIR, "cannot write %s", path);
 	if (!S_ISREG(status.st_mode))
 		return true;
-	if (is_among(&status, &options->inputs) || is_among(&status, &options->bases)) {
+	if (is_among(&status, &options->load.inputs) || is_among(&status, &options->load.bases)) {
 		error_set(error, "%s is an input, and would be overwritten", path);
 		return error_remedy(error, "give -o another name");
 	}
@@ -155,11 +155,11 @@ static void start_pager(struct destination *destination)
 bool destination_open(struct destination *destination, const struct options *options,
 		      struct error *error)
 {
-	if (options->output)
-		return open_file(destination, options->output, error);
+	if (options->output_path)
+		return open_file(destination, options->output_path, error);
 	destination->stream = stdout;
 	destination->name = "standard output";
-	if (options->format == FORMAT_TEXT && !options->no_pager && isatty(STDOUT_FILENO))
+	if (options->output.format == FORMAT_TEXT && !options->no_pager && isatty(STDOUT_FILENO))
 		start_pager(destination);
 	return true;
 }

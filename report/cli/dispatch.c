@@ -19,6 +19,7 @@ enum {
 	TIMED = DETAIL_THREADS | DETAIL_MOMENTS,
 	PAGE = DETAIL_IDLE_APART | TIMED | DETAIL_LINES | DETAIL_FEW_HOSTS,
 	BY_FUNCTION = DETAIL_IDLE_APART | DETAIL_JOINED_INLINES,
+	ACROSS_BUILDS = DETAIL_UNIQUE_NAMES | DETAIL_JOINED_CLONES,
 };
 
 static bool format_is_among(enum format format, unsigned formats)
@@ -30,50 +31,103 @@ static bool format_is_among(enum format format, unsigned formats)
 bool dispatch_shows_only_trace(const struct profile *profile, const struct options *options)
 {
 	if (!timeline_has_events(profile->trace) || options->view != VIEW_TABLE ||
-	    !format_is_among(options->format, AS_TABLES | AS(HTML) | AS(CHROME)))
+	    !format_is_among(options->output.format, AS_TABLES | AS(HTML) | AS(CHROME)))
 		return false;
-	if (!profile->facts.samples_read || options->table)
+	if (!profile->facts.samples_read || options->trace.table)
 		return true;
 	vector_for_each(event, &profile->events)
 		if (event->counter.kind != COUNTER_TRACEPOINT || event->counter.call_graph)
 			return false;
-	return *profile->facts.sampler && !options->sort_keys.count && !options->filter.event;
+	return *profile->facts.sampler && !options->rows.sort_keys.count && !options->filter.event;
 }
 
 static bool write_table(FILE *out, const struct profile *profile, const struct options *options,
 			struct error *error)
 {
 	if (dispatch_shows_only_trace(profile, options))
-		return trace_write_overview(out, profile, options, error);
-	if (options->format == FORMAT_TEXT) {
+		return trace_write_overview(out, profile, &options->trace, error);
+	if (options->output.format == FORMAT_TEXT) {
 		trace_print_heading(out, profile->trace);
-		overhead_write_text(out, profile, options);
+		overhead_write_text(out, profile, &options->overhead);
 	} else {
-		overhead_write_fields(out, profile, options);
+		overhead_write_fields(out, profile, &options->overhead);
 	}
 	return true;
 }
 
+static bool write_svg(FILE *out, const struct profile *profile, const struct options *options,
+		      struct error *error)
+{
+	return svg_write(out, profile, &options->web, error);
+}
+
+static bool write_page(FILE *out, const struct profile *profile, const struct options *options,
+		       struct error *error)
+{
+	return page_write(out, profile, &options->web, error);
+}
+
+static bool write_annotate(FILE *out, const struct profile *profile, const struct options *options,
+			   struct error *error)
+{
+	return annotate_write(out, profile, &options->annotate, error);
+}
+
+static bool write_butterfly(FILE *out, const struct profile *profile, const struct options *options,
+			    struct error *error)
+{
+	return butterfly_write(out, profile, &options->butterfly, error);
+}
+
+static bool write_diff(FILE *out, const struct profile *profile, const struct options *options,
+		       struct error *error)
+{
+	return diff_write(out, profile, &options->diff, error);
+}
+
+static bool write_coverage(FILE *out, const struct profile *profile, const struct options *options,
+			   struct error *error)
+{
+	return coverage_write(out, profile, &options->output, error);
+}
+
+static bool write_analysis(FILE *out, const struct profile *profile, const struct options *options,
+			   struct error *error)
+{
+	return trace_write_analysis(out, profile, &options->trace, error);
+}
+
+static bool write_summary(FILE *out, const struct profile *profile, const struct options *options,
+			  struct error *error)
+{
+	return summary_write(out, profile, &options->trace, error);
+}
+
 static const struct rendering renderings[] = {
-	{ VIEW_TABLE, AS_TABLES, write_table, DETAIL_IDLE_APART, ALL_EVENTS },
-	{ VIEW_TABLE, AS(FOLDED), folded_write, 0, FIRST_EVENT },
-	{ VIEW_TABLE, AS(SCRIPT), script_write, TIMED, ALL_EVENTS },
-	{ VIEW_TABLE, AS(PPROF), pprof_write, DETAIL_THREADS | DETAIL_LINES, FIRST_EVENT },
-	{ VIEW_TABLE, AS(CALLGRIND), callgrind_write, DETAIL_LINES, FIRST_EVENT },
-	{ VIEW_TABLE, AS(FIREFOX), firefox_write, TIMED | DETAIL_LINES, FIRST_EVENT },
-	{ VIEW_TABLE, AS(CHROME), chrome_write, TIMED, FIRST_EVENT },
-	{ VIEW_TABLE, AS(SVG), svg_write, DETAIL_IDLE_APART, FIRST_EVENT },
-	{ VIEW_TABLE, AS(HTML), page_write, PAGE, ALL_EVENTS },
-	{ VIEW_ANNOTATE, AS_TABLES, annotate_write, DETAIL_LINES, FIRST_EVENT },
-	{ VIEW_BUTTERFLY, AS_TABLES, butterfly_write, BY_FUNCTION, FIRST_EVENT },
-	{ VIEW_DIFF, AS_TABLES, diff_write, DETAIL_IDLE_APART, FIRST_EVENT },
-	{ VIEW_DIFF, AS(SVG), svg_write, BY_FUNCTION, FIRST_EVENT },
-	{ VIEW_DIFF, AS(HTML), page_write, BY_FUNCTION | DETAIL_LINES, FIRST_EVENT },
-	{ VIEW_COVERAGE, AS_TABLES, coverage_write, DETAIL_UNCALLED | DETAIL_LINES, FIRST_EVENT },
-	{ VIEW_ANALYSIS, AS_TABLES, trace_write_analysis, 0, ALL_EVENTS },
-	{ VIEW_ANALYSIS, AS(CHROME), chrome_write, TIMED, FIRST_EVENT },
-	{ VIEW_ANALYSIS, AS(HTML), page_write, PAGE, ALL_EVENTS },
-	{ VIEW_SUMMARY, AS_TABLES, summary_write, DETAIL_IDLE_APART, ALL_EVENTS },
+	{ VIEW_TABLE, AS_TABLES, DETAIL_IDLE_APART, ALL_EVENTS, .write = write_table },
+	{ VIEW_TABLE, AS(FOLDED), 0, FIRST_EVENT, .export = folded_write },
+	{ VIEW_TABLE, AS(SCRIPT), TIMED, ALL_EVENTS, .export = script_write },
+	{ VIEW_TABLE, AS(PPROF), DETAIL_THREADS | DETAIL_LINES, FIRST_EVENT,
+	  .export = pprof_write },
+	{ VIEW_TABLE, AS(CALLGRIND), DETAIL_LINES, FIRST_EVENT, .export = callgrind_write },
+	{ VIEW_TABLE, AS(FIREFOX), TIMED | DETAIL_LINES, FIRST_EVENT, .export = firefox_write },
+	{ VIEW_TABLE, AS(CHROME), TIMED, FIRST_EVENT, .export = chrome_write },
+	{ VIEW_TABLE, AS(SVG), DETAIL_IDLE_APART, FIRST_EVENT, .write = write_svg },
+	{ VIEW_TABLE, AS(HTML), PAGE, ALL_EVENTS, .write = write_page },
+	{ VIEW_ANNOTATE, AS_TABLES, DETAIL_LINES, FIRST_EVENT, .write = write_annotate },
+	{ VIEW_BUTTERFLY, AS_TABLES, BY_FUNCTION | DETAIL_UNIQUE_NAMES, FIRST_EVENT,
+	  .write = write_butterfly },
+	{ VIEW_DIFF, AS_TABLES, DETAIL_IDLE_APART | ACROSS_BUILDS, FIRST_EVENT,
+	  .write = write_diff },
+	{ VIEW_DIFF, AS(SVG), BY_FUNCTION | ACROSS_BUILDS, FIRST_EVENT, .write = write_svg },
+	{ VIEW_DIFF, AS(HTML), BY_FUNCTION | DETAIL_LINES | ACROSS_BUILDS, FIRST_EVENT,
+	  .write = write_page },
+	{ VIEW_COVERAGE, AS_TABLES, DETAIL_UNCALLED | DETAIL_LINES, FIRST_EVENT,
+	  .write = write_coverage },
+	{ VIEW_ANALYSIS, AS_TABLES, 0, ALL_EVENTS, .write = write_analysis },
+	{ VIEW_ANALYSIS, AS(CHROME), TIMED, FIRST_EVENT, .export = chrome_write },
+	{ VIEW_ANALYSIS, AS(HTML), PAGE, ALL_EVENTS, .write = write_page },
+	{ VIEW_SUMMARY, AS_TABLES, DETAIL_IDLE_APART, ALL_EVENTS, .write = write_summary },
 };
 
 /* With no samples to browse, the text report says why. */
@@ -82,20 +136,24 @@ static bool browse(FILE *out, const struct profile *profile, const struct option
 {
 	vector_for_each(event, &profile->events)
 		if (profile_has_samples(event) && !dispatch_shows_only_trace(profile, options))
-			return tui_run(out, profile, options, error);
+			return tui_run(out, profile, &options->overhead, error);
 	return write_table(out, profile, options, error);
 }
 
-static const struct rendering browser = { VIEW_TABLE, AS(TEXT), browse,
-					  DETAIL_IDLE_APART | DETAIL_THREADS | DETAIL_LINES |
-						  DETAIL_FEW_HOSTS,
-					  ALL_EVENTS };
+static const struct rendering browser = {
+	.view = VIEW_TABLE,
+	.formats = AS(TEXT),
+	.details = DETAIL_IDLE_APART | DETAIL_THREADS | DETAIL_LINES | DETAIL_FEW_HOSTS,
+	.events = ALL_EVENTS,
+	.write = browse,
+};
 
 void dispatch_choose_browser(struct options *options)
 {
 	if (!options->browser && options->view == VIEW_TABLE && tui_is_possible())
 		options->browser = CHOICE_YES;
-	options->no_pager |= options->browser == CHOICE_YES;
+	options->overhead.is_browsed = options->browser == CHOICE_YES;
+	options->no_pager |= options->overhead.is_browsed;
 }
 
 const struct rendering *dispatch_find(const struct options *options, struct error *error)
@@ -108,7 +166,7 @@ const struct rendering *dispatch_find(const struct options *options, struct erro
 	for (size_t i = 0; i < ARRAY_COUNT(renderings); i++) {
 		if (renderings[i].view != options->view)
 			continue;
-		if (format_is_among(options->format, renderings[i].formats))
+		if (format_is_among(options->output.format, renderings[i].formats))
 			return &renderings[i];
 		formats |= renderings[i].formats;
 	}
@@ -116,9 +174,16 @@ const struct rendering *dispatch_find(const struct options *options, struct erro
 		if (format_is_among(format, formats))
 			buffer_printf(&names, "%s%s", names.size ? ", " : "", format_names[format]);
 	error_set(error, "%s cannot be written as %s", view_names[options->view],
-		  format_names[options->format]);
+		  format_names[options->output.format]);
 	error_remedy(error, "its formats are %s", buffer_text(&names));
 	return NULL;
+}
+
+bool dispatch_write(const struct rendering *rendering, FILE *out, const struct profile *profile,
+		    const struct options *options, struct error *error)
+{
+	return rendering->write ? rendering->write(out, profile, options, error)
+				: rendering->export(out, profile, error);
 }
 
 /* Self goes to the symbol that holds the pc, so a flat table is the same without them. */
@@ -126,25 +191,31 @@ static bool needs_inlines(const struct options *options)
 {
 	const struct filter_options *filter = &options->filter;
 
-	if (!format_is_among(options->format, AS_TABLES) || options->browser == CHOICE_YES ||
+	if (!format_is_among(options->output.format, AS_TABLES) || options->browser == CHOICE_YES ||
 	    filter->focus || filter->ignore || filter->symbols.count ||
-	    rows_details(options) & DETAIL_LINES || options_sort_by(options, SORT_ADDRESS))
+	    options->load.required_details & DETAIL_LINES ||
+	    row_options_sort_by(&options->rows, SORT_ADDRESS))
 		return true;
 	if (options->view == VIEW_TABLE)
-		return options->children != CHOICE_NO ||
-		       (options->format == FORMAT_TEXT && options->tree.type != TREE_NONE);
+		return options->rows.children != CHOICE_NO ||
+		       (options->output.format == FORMAT_TEXT &&
+			options->overhead.tree.type != TREE_NONE);
 	if (options->view == VIEW_DIFF)
-		return options->children == CHOICE_YES;
+		return options->rows.children == CHOICE_YES;
 	return options->view == VIEW_BUTTERFLY || options->view == VIEW_ANNOTATE;
 }
 
 unsigned dispatch_details(const struct rendering *rendering, const struct options *options)
 {
 	const bool is_overhead = rendering->view == VIEW_TABLE && rendering->formats & AS_TABLES;
+	/* Two builds of a program often have two names. */
+	const bool joins_libraries = options->view == VIEW_DIFF && !options->filter.dsos.count &&
+				     !row_options_sort_by(&options->rows, SORT_DSO);
 
-	return rendering->details | (needs_inlines(options) ? 0 : DETAIL_NO_INLINES) |
+	return rendering->details | (joins_libraries ? DETAIL_JOINED_LIBRARIES : 0) |
+	       (needs_inlines(options) ? 0 : DETAIL_NO_INLINES) |
 	       (rendering->events == FIRST_EVENT && options->view != VIEW_DIFF
 			? DETAIL_JOINED_PROBES
 			: 0) |
-	       (is_overhead && overhead_filters_rows(options) ? DETAIL_ALL_LEAVES : 0);
+	       (is_overhead && overhead_filters_rows(&options->overhead) ? DETAIL_ALL_LEAVES : 0);
 }

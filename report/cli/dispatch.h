@@ -14,10 +14,12 @@ enum events_shown {
 struct rendering {
 	enum view view;
 	unsigned formats; /* a bit for each */
-	bool (*write)(FILE *out, const struct profile *profile, const struct options *options,
-		      struct error *error);
 	unsigned details; /* enum detail */
 	enum events_shown events;
+	/* One of these two: an export has no settings. */
+	bool (*write)(FILE *out, const struct profile *profile, const struct options *options,
+		      struct error *error);
+	bool (*export)(FILE *out, const struct profile *profile, struct error *error);
 };
 
 /* Settles whether the terminal browser is used, where the options leave that open. */
@@ -25,6 +27,9 @@ void dispatch_choose_browser(struct options *options);
 
 /* NULL if the view does not come in that format. */
 const struct rendering *dispatch_find(const struct options *options, struct error *error);
+
+bool dispatch_write(const struct rendering *rendering, FILE *out, const struct profile *profile,
+		    const struct options *options, struct error *error);
 
 /* Whether the input is a trace with no profile worth a table, and the format can show a trace. */
 bool dispatch_shows_only_trace(const struct profile *profile, const struct options *options);

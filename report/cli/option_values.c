@@ -118,8 +118,8 @@ static const char *spell_sort_key(const char *word)
 
 static void add_sort_key(struct options *options, enum sort_key key)
 {
-	if (!options_sort_by(options, key))
-		vector_push(&options->sort_keys, key);
+	if (!row_options_sort_by(&options->rows, key))
+		vector_push(&options->rows.sort_keys, key);
 }
 
 bool option_parse_sort(struct options *options, const char *text, struct error *error)
@@ -191,7 +191,7 @@ static bool parse_tree_word(struct tree_options *tree, const char *text, struct 
 /* As in perf, words come in any order; the first number is the threshold, the second a limit. */
 bool option_parse_tree(struct options *options, const char *text, struct error *error)
 {
-	struct tree_options *tree = &options->tree;
+	struct tree_options *tree = &options->overhead.tree;
 	char *rest = own_copy(options, text);
 	const char *word;
 	uint64_t limit;

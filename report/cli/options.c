@@ -12,22 +12,6 @@
 #define DEFAULT_INPUT "cg.data"
 #define DEFAULT_TREE_PERCENT 0.5
 
-const char *const format_names[FORMAT_COUNT] = {
-	[FORMAT_TEXT] = "text",		  [FORMAT_CSV] = "csv",
-	[FORMAT_JSON] = "json",		  [FORMAT_FOLDED] = "folded",
-	[FORMAT_SCRIPT] = "script",	  [FORMAT_PPROF] = "pprof",
-	[FORMAT_CALLGRIND] = "callgrind", [FORMAT_FIREFOX] = "firefox",
-	[FORMAT_CHROME] = "chrome",	  [FORMAT_SVG] = "svg",
-	[FORMAT_HTML] = "html",
-};
-
-const char *const sort_key_names[SORT_KEY_COUNT] = {
-	[SORT_COMM] = "comm",	    [SORT_PID] = "pid",		[SORT_TID] = "tid",
-	[SORT_CPU] = "cpu",	    [SORT_DSO] = "dso",		[SORT_SYMBOL] = "symbol",
-	[SORT_SRCLINE] = "srcline", [SORT_SRCFILE] = "srcfile", [SORT_ADDRESS] = "address",
-	[SORT_HOST] = "host",	    [SORT_CGROUP] = "cgroup",
-};
-
 const char *const view_names[VIEW_COUNT] = {
 	[VIEW_TABLE] = "the table",	[VIEW_BUTTERFLY] = "--butterfly",
 	[VIEW_ANNOTATE] = "--annotate", [VIEW_DIFF] = "--diff",
@@ -40,16 +24,18 @@ const char *const view_names[VIEW_COUNT] = {
 struct parser {
 	struct options *options;
 	bool format_given;
+	bool short_names;
+	bool no_demangle;
 	size_t color; /* enum choice */
 };
 
 void options_fini(struct options *options)
 {
 	struct filter_options *filter = &options->filter;
-	void *vectors[] = { &options->inputs, &options->bases,	     &options->sort_keys,
-			    &filter->comms,   &filter->dsos,	     &filter->symbols,
-			    &filter->pids,    &filter->tids,	     &filter->cpus,
-			    &filter->times,   &filter->time_offsets, &filter->time_shares };
+	void *vectors[] = { &options->load.inputs, &options->load.bases,  &options->rows.sort_keys,
+			    &filter->comms,	   &filter->dsos,	  &filter->symbols,
+			    &filter->pids,	   &filter->tids,	  &filter->cpus,
+			    &filter->times,	   &filter->time_offsets, &filter->time_shares };
 
 	for (size_t i = 0; i < ARRAY_COUNT(vectors); i++)
 		vector_fini(vectors[i]);
@@ -131,28 +117,28 @@ static bool take_view(struct options *options, int id, const char *value, struct
 	switch (id) {
 	case OPTION_BUTTERFLY:
 		return choose_view(options, VIEW_BUTTERFLY, error) &&
-		       (!value || add_pattern(options, &options->butterfly, value, error));
+		       (!value || add_pattern(options, &options->butterfly.pattern, value, error));
 	case OPTION_ANNOTATE:
-		options->annotate = value;
+		options->annotate.function = value;
 		return choose_view(options, VIEW_ANNOTATE, error);
 	case OPTION_DIFF:
-		vector_push(&options->bases, value);
+		vector_push(&options->load.bases, value);
 		return choose_view(options, VIEW_DIFF, error);
 	case OPTION_FAIL_ABOVE:
-		options->gated = true;
-		return option_parse_percent(value, UINT32_MAX, &options->fail_above, error);
+		options->diff.gated = true;
+		return option_parse_percent(value, UINT32_MAX, &options->diff.fail_above, error);
 	case OPTION_COVERAGE:
 		return choose_view(options, VIEW_COVERAGE, error);
 	case OPTION_SUMMARY:
 		return choose_view(options, VIEW_SUMMARY, error);
 	case OPTION_ANALYSIS:
-		options->analysis = value;
+		options->trace.analysis = value;
 		return choose_view(options, VIEW_ANALYSIS, error);
 	case OPTION_TABLE:
-		options->table = value;
+		options->trace.table = value;
 		return true;
 	case OPTION_ARCH:
-		options->arch = value;
+		options->trace.arch = value;
 		return true;
 	case OPTION_PACK:
 		return choose_view(options, VIEW_PACK, error);
@@ -171,30 +157,30 @@ static bool take_table(struct options *options, int id, const char *value, struc
 		return option_parse_sort(options, value, error);
 	case OPTION_CHILDREN:
 	case OPTION_NO_CHILDREN:
-		options->children = id == OPTION_CHILDREN ? CHOICE_YES : CHOICE_NO;
+		options->rows.children = id == OPTION_CHILDREN ? CHOICE_YES : CHOICE_NO;
 		return true;
 	case OPTION_CALL_GRAPH:
-		options->tree.given = true;
+		options->overhead.tree.given = true;
 		if (value && option_is_tree_value(value))
 			return option_parse_tree(options, value, error);
 		if (value)
-			vector_push(&options->inputs, value);
+			vector_push(&options->load.inputs, value);
 		return true;
 	case OPTION_INVERTED:
-		options->tree.callers_first = CHOICE_YES;
+		options->overhead.tree.callers_first = CHOICE_YES;
 		return true;
 	case OPTION_SHOW_SAMPLES:
-		return options->show_samples = true;
+		return options->overhead.show_samples = true;
 	case OPTION_SHOW_PERIOD:
-		return options->show_period = true;
+		return options->overhead.show_period = true;
 	case OPTION_PERCENT_LIMIT:
-		options->limit_given = true;
-		return option_parse_percent(value, 100, &options->percent_limit, error);
+		options->rows.limit_given = true;
+		return option_parse_percent(value, 100, &options->rows.percent_limit, error);
 	case OPTION_PERCENTAGE:
 		return choose_of_two(value, "absolute", "relative", &options->filter.relative,
 				     error);
 	default:
-		options->separator = text_equal(value, "\\t") ? "\t" : value;
+		options->output.separator = text_equal(value, "\\t") ? "\t" : value;
 		return *value || error_set(error, "the separator is empty");
 	}
 }
@@ -230,8 +216,9 @@ static bool take_filter(struct options *options, int id, const char *value, stru
 	}
 }
 
-static bool take_naming(struct options *options, int id, const char *value, struct error *error)
+static bool take_naming(struct parser *parser, int id, const char *value, struct error *error)
 {
+	struct options *options = parser->options;
 	struct search *search = &options->search;
 
 	switch (id) {
@@ -248,23 +235,24 @@ static bool take_naming(struct options *options, int id, const char *value, stru
 	case OPTION_SOURCE_DIR:
 		return add_folder(&search->source_dirs, value, error);
 	case OPTION_NO_DEBUGINFOD:
-		return options->no_debuginfod = true;
+		return options->load.naming.no_debuginfod = true;
 	case OPTION_SHORT_NAMES:
-		return options->short_names = true;
+		return parser->short_names = true;
 	case OPTION_INLINE:
 	case OPTION_NO_INLINE:
-		options->no_inline = id == OPTION_NO_INLINE;
+		options->load.naming.no_inline = id == OPTION_NO_INLINE;
 		return true;
 	case OPTION_DEMANGLE:
 	case OPTION_NO_DEMANGLE:
-		options->no_demangle = id == OPTION_NO_DEMANGLE;
+		parser->no_demangle = id == OPTION_NO_DEMANGLE;
 		return true;
 	case OPTION_STITCH:
 	case OPTION_NO_STITCH:
-		options->stitch = id == OPTION_STITCH;
+		options->load.stitch = id == OPTION_STITCH;
 		return true;
 	default:
-		return choose_of_two(value, "builtin", "libunwind", &options->use_libunwind, error);
+		return choose_of_two(value, "builtin", "libunwind", &options->load.use_libunwind,
+				     error);
 	}
 }
 
@@ -278,18 +266,18 @@ static bool take_general(struct parser *parser, int id, const char *value, struc
 
 	switch (id) {
 	case OPTION_INPUT:
-		vector_push(&options->inputs, value);
+		vector_push(&options->load.inputs, value);
 		return true;
 	case OPTION_OUTPUT:
-		options->output = value;
+		options->output_path = value;
 		return *value || error_set(error, "the file's name is empty");
 	case OPTION_FORMAT:
 		if (!cli_choose(value, format_names, FORMAT_COUNT, &format, error))
 			return false;
-		options->format = (enum format)format;
+		options->output.format = (enum format)format;
 		return parser->format_given = true;
 	case OPTION_WITH_ARGUMENTS:
-		return options->with_arguments = true;
+		return options->load.keep_arguments = true;
 	case OPTION_STDIO:
 	case OPTION_TUI:
 		options->browser = id == OPTION_TUI ? CHOICE_YES : CHOICE_NO;
@@ -300,7 +288,7 @@ static bool take_general(struct parser *parser, int id, const char *value, struc
 	case OPTION_NO_PAGER:
 		return options->no_pager = true;
 	case OPTION_QUIET:
-		return options->quiet = true;
+		return options->output.quiet = true;
 	default:
 		return true;
 	}
@@ -309,7 +297,7 @@ static bool take_general(struct parser *parser, int id, const char *value, struc
 static bool take_option(struct parser *parser, int id, const char *value, struct error *error)
 {
 	if (id >= OPTION_FIRST_NAMING)
-		return take_naming(parser->options, id, value, error);
+		return take_naming(parser, id, value, error);
 	if (id >= OPTION_FIRST_FILTER)
 		return take_filter(parser->options, id, value, error);
 	if (id >= OPTION_FIRST_TABLE)
@@ -323,23 +311,24 @@ static bool check_combination(const struct parser *parser, struct error *error)
 {
 	const struct options *options = parser->options;
 
-	if (options->gated && options->view != VIEW_DIFF) {
+	if (options->diff.gated && options->view != VIEW_DIFF) {
 		error_set(error, "--fail-above has nothing to compare with");
 		return error_remedy(error, "add --diff BASE");
 	}
-	if (options->view == VIEW_PACK && (!options->output || parser->format_given)) {
+	if (options->view == VIEW_PACK && (!options->output_path || parser->format_given)) {
 		error_set(error, "--pack writes a recording");
 		return error_remedy(error, "give it -o FILE and no --format");
 	}
-	if (options->output && !parser->format_given && options->view != VIEW_PACK &&
-	    option_path_misleads(options->output)) {
+	if (options->output_path && !parser->format_given && options->view != VIEW_PACK &&
+	    option_path_misleads(options->output_path)) {
 		error_set(error, "-o: cgreport writes no format that %s would name",
-			  options->output);
+			  options->output_path);
 		return error_remedy(error,
 				    "end it in .svg, .html, .txt or .pb.gz, or give --format");
 	}
 	if (options->browser == CHOICE_YES &&
-	    (options->view != VIEW_TABLE || options->output || options->format != FORMAT_TEXT)) {
+	    (options->view != VIEW_TABLE || options->output_path ||
+	     options->output.format != FORMAT_TEXT)) {
 		error_set(error, "--tui shows no other view, and writes no file or format");
 		return error_remedy(error, "leave it out");
 	}
@@ -357,24 +346,66 @@ static bool terminal_wants_color(void)
 static void fill_defaults(const struct parser *parser)
 {
 	struct options *options = parser->options;
-	const bool to_file = options->output && !text_equal(options->output, "-");
+	const bool to_file = options->output_path && !text_equal(options->output_path, "-");
 
 	for (const char *const *word = cli_operands(options->cli); *word; word++)
-		vector_push(&options->inputs, *word);
-	if (!options->inputs.count)
-		vector_push(&options->inputs, DEFAULT_INPUT);
-	if (options->output && !parser->format_given && options->view != VIEW_PACK)
-		option_format_of_path(options->output, &options->format);
-	if (!options->tree.least_given)
-		options->tree.least_percent =
-			options->limit_given ? options->percent_limit : DEFAULT_TREE_PERCENT;
-	options->color =
+		vector_push(&options->load.inputs, *word);
+	if (!options->load.inputs.count)
+		vector_push(&options->load.inputs, DEFAULT_INPUT);
+	if (options->output_path && !parser->format_given && options->view != VIEW_PACK)
+		option_format_of_path(options->output_path, &options->output.format);
+	if (!options->overhead.tree.least_given)
+		options->overhead.tree.least_percent = options->rows.limit_given
+							       ? options->rows.percent_limit
+							       : DEFAULT_TREE_PERCENT;
+	options->output.color =
 		parser->color ? parser->color == CHOICE_YES : !to_file && terminal_wants_color();
 	/* Asking for a format or a file is asking for no browser. */
-	if (!options->browser && (parser->format_given || options->output || options->separator))
+	if (!options->browser &&
+	    (parser->format_given || options->output_path || options->output.separator))
 		options->browser = CHOICE_NO;
 	if (!to_file)
-		options->output = NULL;
+		options->output_path = NULL;
+}
+
+/* What each part needs to know of the options that are not its own. */
+static void derive_settings(const struct parser *parser)
+{
+	struct options *options = parser->options;
+	struct load_options *load = &options->load;
+	const enum format format = options->output.format;
+
+	load->naming.style = parser->short_names ? NAME_SHORT : NAME_FULL;
+	if (parser->no_demangle)
+		load->naming.style = NAME_RAW;
+	load->naming.quiet = options->output.quiet;
+	load->required_details =
+		rows_details(&options->rows) | (options->overhead.tree.by_line ? DETAIL_LINES : 0);
+	/* Arguments can hold secrets, so they stay out of the formats that are made to be sent. */
+	load->keep_arguments |=
+		options->view != VIEW_PACK &&
+		(format == FORMAT_TEXT || format == FORMAT_CSV || format == FORMAT_JSON);
+	if (options->view == VIEW_BUTTERFLY && !options->butterfly.pattern)
+		load->bare_option = view_names[VIEW_BUTTERFLY];
+	options->web.first_input = load->inputs.items[0];
+}
+
+static void options_init(struct options *options, struct cli *cli)
+{
+	const struct output_options *output = &options->output;
+	const struct filter_options *filter = &options->filter;
+	const struct row_options *rows = &options->rows;
+
+	*options = (struct options){
+		.load = { .filter = filter, .trace = &options->trace },
+		.overhead = { .output = output, .rows = rows, .filter = filter },
+		.butterfly = { .output = output, .rows = rows },
+		.annotate = { .output = output },
+		.diff = { .output = output, .rows = rows, .filter = filter },
+		.trace = { .output = output, .filter = filter },
+		.web = { .filter = filter, .trace = &options->trace },
+		.cli = cli,
+	};
 }
 
 enum cli_result options_parse(struct options *options, int argc, char *const *argv,
@@ -385,7 +416,7 @@ enum cli_result options_parse(struct options *options, int argc, char *const *ar
 	enum cli_result result;
 	const char *value;
 
-	*options = (struct options){ .cli = cli_new(&report_usage, argc, argv) };
+	options_init(options, cli_new(&report_usage, argc, argv));
 	while ((result = cli_next(options->cli, &option, &value, error)) == CLI_OPTION)
 		if (!take_option(&parser, option->id, value, error)) {
 			cli_blame(option, error);
@@ -396,5 +427,6 @@ enum cli_result options_parse(struct options *options, int argc, char *const *ar
 	if (!check_combination(&parser, error))
 		return CLI_FAILED;
 	fill_defaults(&parser);
+	derive_settings(&parser);
 	return CLI_DONE;
 }

@@ -178,8 +178,7 @@ static void write_heading(FILE *out, const struct profile *profile,
 		measure_of_export(event, &event->total));
 }
 
-bool callgrind_write(FILE *out, const struct profile *profile, const struct options *options,
-		     struct error *error)
+bool callgrind_write(FILE *out, const struct profile *profile, struct error *error)
 {
 	const struct profile_event *event = &profile->events.items[0];
 	CLEANUP(costs_fini)
@@ -191,7 +190,7 @@ bool callgrind_write(FILE *out, const struct profile *profile, const struct opti
 	struct names names = { 0 };
 	function_id current = 0;
 
-	(void)options, (void)error;
+	(void)error;
 	add_costs(&costs);
 	vector_sort(&costs.list, compare_costs);
 	write_heading(out, profile, event);

@@ -182,15 +182,14 @@ static void write_tracks(struct json *json, struct tracks *tracks)
 	}
 }
 
-bool chrome_write(FILE *out, const struct profile *profile, const struct options *options,
-		  struct error *error)
+bool chrome_write(FILE *out, const struct profile *profile, struct error *error)
 {
 	CLEANUP(tracks_fini) struct tracks tracks = { 0 };
 	CLEANUP(timed_threads_fini) struct timed_threads threads = { 0 };
 	const uint32_t kind = profile->events.items[0].counter.kind;
 	struct json json = { out, .line_depth = 2 };
 
-	(void)options, (void)error;
+	(void)error;
 	trace_draw(profile->trace, &tracks);
 	/* Tracks already hold the calls and trace events that they were made of. */
 	if (!tracks.list.count || kind == COUNTER_SAMPLED || kind == COUNTER_OFF_CPU)

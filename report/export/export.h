@@ -1,27 +1,21 @@
 /* The profile in other tools' formats. Each writes the first event, unless it says otherwise. */
 #pragma once
 
-#include "report/cli/options.h"
 #include "report/profile/profile.h"
 
 #include <stdio.h>
 
 /* Gzipped profile.proto. Wants threads and lines. */
-bool pprof_write(FILE *out, const struct profile *profile, const struct options *options,
-		 struct error *error);
+bool pprof_write(FILE *out, const struct profile *profile, struct error *error);
 
 /* Wants lines. */
-bool callgrind_write(FILE *out, const struct profile *profile, const struct options *options,
-		     struct error *error);
+bool callgrind_write(FILE *out, const struct profile *profile, struct error *error);
 
 /* The Firefox Profiler's processed format. Wants threads, moments and lines. */
-bool firefox_write(FILE *out, const struct profile *profile, const struct options *options,
-		   struct error *error);
+bool firefox_write(FILE *out, const struct profile *profile, struct error *error);
 
 /* Trace Event JSON, with a trace's tracks. Wants threads and moments. */
-bool chrome_write(FILE *out, const struct profile *profile, const struct options *options,
-		  struct error *error);
+bool chrome_write(FILE *out, const struct profile *profile, struct error *error);
 
 /* The text of `perf script`, for every event. Wants threads and moments. */
-bool script_write(FILE *out, const struct profile *profile, const struct options *options,
-		  struct error *error);
+bool script_write(FILE *out, const struct profile *profile, struct error *error);

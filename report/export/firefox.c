@@ -304,14 +304,13 @@ static void write_libraries(struct json *json, const struct string_set *librarie
 	json_end_array(json);
 }
 
-bool firefox_write(FILE *out, const struct profile *profile, const struct options *options,
-		   struct error *error)
+bool firefox_write(FILE *out, const struct profile *profile, struct error *error)
 {
 	CLEANUP(string_set_fini) struct string_set libraries = { 0 };
 	CLEANUP(timed_threads_fini) struct timed_threads threads;
 	struct json json = { out };
 
-	(void)options, (void)error;
+	(void)error;
 	timed_threads_init(&threads, profile);
 	json_begin_object(&json, NULL);
 	write_meta(&json, profile, threads.interval);

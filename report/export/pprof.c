@@ -257,12 +257,10 @@ static void write_mappings(struct pprof *pprof, bool programs)
 	}
 }
 
-bool pprof_write(FILE *out, const struct profile *profile, const struct options *options,
-		 struct error *error)
+bool pprof_write(FILE *out, const struct profile *profile, struct error *error)
 {
 	CLEANUP(pprof_fini) struct pprof pprof = { profile, out };
 
-	(void)options;
 	if (deflateInit2(&pprof.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
 			 DEFAULT_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
 		return error_set(error, "zlib cannot start compressing");

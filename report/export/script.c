@@ -70,14 +70,13 @@ static void write_heading(FILE *out, const struct thread *thread, const struct m
 		moment->time % NS_PER_SECOND / NS_PER_US, period, event);
 }
 
-bool script_write(FILE *out, const struct profile *profile, const struct options *options,
-		  struct error *error)
+bool script_write(FILE *out, const struct profile *profile, struct error *error)
 {
 	struct frame_lines lines = {
 		.by_location = xcalloc(profile->locations.count, sizeof *lines.by_location),
 	};
 
-	(void)options, (void)error;
+	(void)error;
 	vector_for_each(moment, &profile->moments) {
 		const struct profile_event *event = &profile->events.items[moment->event];
 		const struct entry *entry = &event->entries.items[moment->entry];

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "report/cli/options.h"
 #include "report/format/color.h"
+#include "report/format/output.h"
 #include "report/profile/rows.h"
 
 #include <stdio.h>
@@ -23,7 +23,7 @@ struct text_cell {
 
 /* Start with `struct columns columns = { options };`. */
 struct columns {
-	const struct options *options;
+	const struct output_options *options;
 	VECTOR(struct text_column) list;
 	VECTOR(struct text_cell) cells;
 	struct buffer text;

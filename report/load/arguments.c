@@ -8,15 +8,6 @@
 	"\\([^)]*\\))?"
 #define SHELL_WORD "([^ '\\]|'[^']*'|\\\\.)+"
 
-bool arguments_are_wanted(const struct options *options)
-{
-	const enum format format = options->format;
-
-	return options->with_arguments ||
-	       (options->view != VIEW_PACK &&
-		(format == FORMAT_TEXT || format == FORMAT_CSV || format == FORMAT_JSON));
-}
-
 size_t arguments_start(const char *command)
 {
 	regmatch_t match;

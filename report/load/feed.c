@@ -28,7 +28,7 @@ struct feed {
 	struct source *inner;
 	const char *path;
 	struct profile *profile;
-	const struct options *options;
+	const struct load_options *options;
 	unsigned details;
 	struct file_facts facts;
 	uint64_t event_count;
@@ -60,7 +60,7 @@ static void start_clock(struct feed *feed, uint64_t time)
 {
 	feed->started = true;
 	feed->start = time;
-	vector_for_each(range, &feed->options->filter.time_offsets)
+	vector_for_each(range, &feed->options->filter->time_offsets)
 		vector_push(&feed->times,
 			    (struct number_range){ add_saturating(time, range->first),
 						   add_saturating(time, range->last) });
@@ -112,7 +112,7 @@ static bool accept_sample(struct feed *feed, struct event *event)
 {
 	struct sample *sample = &event->sample;
 
-	if (!range_list_passes(&feed->options->filter.cpus, event->cpu))
+	if (!range_list_passes(&feed->options->filter->cpus, event->cpu))
 		return false;
 	if (UNLIKELY(sample->end == STACK_NOT_SAMPLED))
 		return accept_not_sampled(feed, event);
@@ -127,7 +127,7 @@ static bool accept_sample(struct feed *feed, struct event *event)
 
 static void drop_arguments(struct feed *feed, struct fact *fact)
 {
-	if (!fact->text || arguments_are_wanted(feed->options))
+	if (!fact->text || feed->options->keep_arguments)
 		return;
 	if (text_equal(fact->key, FACT_RECORDER))
 		feed->is_from_cgrec = text_starts_with(fact->text, "cgrec ");
@@ -211,7 +211,7 @@ static uint64_t time_at_share(struct number_range span, uint64_t share)
 
 static bool choose_times(struct feed *feed, struct error *error)
 {
-	const struct filter_options *filter = &feed->options->filter;
+	const struct filter_options *filter = feed->options->filter;
 	struct number_range span;
 
 	vector_for_each(range, &filter->times)
@@ -238,7 +238,7 @@ static enum trace_detail choose_trace_detail(const struct feed *feed)
 	if (timeline_is_drawn(feed->profile->trace))
 		return TRACE_WITH_SPANS;
 	if (feed->details & DETAIL_MOMENTS || feed->times.count ||
-	    feed->options->filter.time_offsets.count ||
+	    feed->options->filter->time_offsets.count ||
 	    timeline_needs_each_call(feed->profile->trace))
 		return TRACE_EACH_CALL;
 	return TRACE_SUMS;
@@ -259,7 +259,7 @@ static bool open_stages(struct feed *feed, struct error *error)
 	input = import_open(feed->path, feed->profile->catalog, error);
 	if (!input)
 		return false;
-	input = trace_stage_new(input, feed->profile->catalog, feed->options->search.kallsyms,
+	input = trace_stage_new(input, feed->profile->catalog, feed->profile->search->kallsyms,
 				choose_trace_detail(feed));
 	feed->inner = unwind_stage_new(input, feed->profile->catalog, &unwinding);
 	return true;
@@ -274,8 +274,8 @@ static void note_author(struct feed *feed)
 	vector_push(&feed->profile->input_authors, result == 0 ? file_author(&status) : ANY_USER);
 }
 
-struct source *feed_open(const char *path, struct profile *profile, const struct options *options,
-			 unsigned details, struct error *error)
+struct source *feed_open(const char *path, struct profile *profile,
+			 const struct load_options *options, unsigned details, struct error *error)
 {
 	struct feed *feed = xmalloc(sizeof *feed);
 

@@ -5,9 +5,9 @@
 #pragma once
 
 #include "libsample/source.h"
-#include "report/cli/options.h"
+#include "report/load/load.h"
 #include "report/profile/profile.h"
 
 /* Borrows everything. It adds to `profile->facts` as it is read. `details` are DETAIL_ bits. */
-struct source *feed_open(const char *path, struct profile *profile, const struct options *options,
-			 unsigned details, struct error *error);
+struct source *feed_open(const char *path, struct profile *profile,
+			 const struct load_options *options, unsigned details, struct error *error);

@@ -11,7 +11,6 @@
 #include "report/load/namer.h"
 #include "report/load/not_sampled.h"
 #include "report/profile/change.h"
-#include "report/profile/rows.h"
 #include "report/trace/trace.h"
 
 #include <unistd.h>
@@ -30,7 +29,7 @@ struct side {
 
 struct loader {
 	struct profile *profile;
-	const struct options *options;
+	const struct load_options *options;
 	unsigned details;
 	struct side sides[2];
 	struct namer *namer;
@@ -55,10 +54,9 @@ static void loader_fini(struct loader *loader)
 }
 
 /* The value of --butterfly is optional, so after a space it is taken for a file. */
-static bool may_be_pattern(const struct options *options, const char *path)
+static bool may_be_pattern(const struct load_options *options, const char *path)
 {
-	return options->view == VIEW_BUTTERFLY && !options->butterfly && !strpbrk(path, "./-") &&
-	       access(path, F_OK) != 0;
+	return options->bare_option && !strpbrk(path, "./-") && access(path, F_OK) != 0;
 }
 
 static bool add_samples(struct loader *loader, struct source *source, struct jit_samples *waiting,
@@ -87,16 +85,17 @@ static bool read_input(struct loader *loader, const char *path, struct jit_sampl
 		feed_open(path, loader->profile, loader->options, loader->details, error);
 
 	if (!feed && may_be_pattern(loader->options, path))
-		return error_remedy(error, "to pick functions, write --butterfly=%s", path);
+		return error_remedy(error, "to pick functions, write %s=%s",
+				    loader->options->bare_option, path);
 	return feed && add_samples(loader, feed, waiting, tally, error);
 }
 
 /* Those that the sort keys and filters cannot do without. */
-static unsigned details_asked(const struct options *options)
+static unsigned details_asked(const struct load_options *options)
 {
-	const struct filter_options *filter = &options->filter;
+	const struct filter_options *filter = options->filter;
 
-	return rows_details(options) |
+	return options->required_details |
 	       (filter->pids.count || filter->tids.count ? DETAIL_THREADS : 0);
 }
 
@@ -144,13 +143,13 @@ static bool read_base(struct loader *loader, struct error *error)
 	profile->base_facts = profile->facts;
 	profile->facts = facts;
 	return read && event_plan_make_base(&base->plan, profile, &base->tally,
-					    loader->options->filter.event, error);
+					    loader->options->filter->event, error);
 }
 
 /* Where the text names threads alone, --pid would pick the main thread and pass it off as all. */
 static bool check_pids(const struct loader *loader, struct error *error)
 {
-	for (size_t i = 0; loader->options->filter.pids.count && i < ARRAY_COUNT(loader->sides);
+	for (size_t i = 0; loader->options->filter->pids.count && i < ARRAY_COUNT(loader->sides);
 	     i++) {
 		const struct tally *tally = &loader->sides[i].tally;
 
@@ -234,7 +233,7 @@ static bool is_idle(struct loader *loader, const struct side *side, const struct
 {
 	const struct profile_facts *facts = &loader->profile->facts;
 
-	return loader->details & DETAIL_IDLE_APART && !loader->options->filter.keep_idle &&
+	return loader->details & DETAIL_IDLE_APART && !loader->options->filter->keep_idle &&
 	       facts->whole_system && *facts->sampler &&
 	       tally_owner(&side->tally, row->key.owner)->is_idle_task &&
 	       catalog_counter(loader->profile->catalog, row->key.counter)->kind ==
@@ -274,7 +273,7 @@ static bool add_entry(struct loader *loader, struct side *side, const struct tal
 			 (loader->details & DETAIL_ALL_LEAVES ||
 			  filter_passes_leaf(loader->filter, entry.path));
 	}
-	if (passes || !loader->options->filter.relative)
+	if (passes || !loader->options->filter->relative)
 		event->full_value += entry.weight.value;
 	if (passes) {
 		weight_add(&event->total, &entry.weight);
@@ -377,7 +376,7 @@ static void name_and_filter(struct loader *loader)
 	struct phase phase;
 
 	phase_begin(&phase, &profile->progress, "naming functions");
-	loader->namer = namer_new(profile, loader->options, loader->details);
+	loader->namer = namer_new(profile, &loader->options->naming, loader->details);
 	vector_push(&profile->threads,
 		    (struct thread){ .comm = "", .host = "", .cgroup = "", .user = "" });
 	for (size_t i = 0; i < ARRAY_COUNT(loader->sides); i++) {
@@ -392,10 +391,10 @@ static void name_and_filter(struct loader *loader)
 		filter_warn_unmatched(loader->filter);
 }
 
-bool load_profile(struct profile *profile, const struct options *options, unsigned details,
+bool load_profile(struct profile *profile, const struct load_options *options, unsigned details,
 		  struct error *error)
 {
-	const struct filter_options *filter = &options->filter;
+	const struct filter_options *filter = options->filter;
 	CLEANUP(loader_fini)
 	struct loader loader = {
 		.profile = profile,
@@ -406,7 +405,7 @@ bool load_profile(struct profile *profile, const struct options *options, unsign
 	};
 	struct side *report = &loader.sides[0];
 
-	profile->trace = timeline_new(profile->catalog, options);
+	profile->trace = timeline_new(profile->catalog, options->trace);
 	report->plan.joins_probes = details & DETAIL_JOINED_PROBES;
 	if (!loader.filter || !read_inputs(&loader, &options->inputs, report, error) ||
 	    !event_plan_make(&report->plan, profile, &report->tally, filter->event, error))

@@ -1,9 +1,24 @@
 /* Reads the inputs that the options name, and makes the profile of them. */
 #pragma once
 
-#include "report/cli/options.h"
+#include "report/load/namer.h"
 #include "report/profile/profile.h"
+#include "report/trace/trace.h"
+
+struct load_options {
+	text_list inputs;
+	text_list bases; /* of a comparison */
+	const struct filter_options *filter;
+	const struct trace_options *trace;
+	struct naming_options naming;
+	unsigned required_details; /* enum detail: kept however many hosts there are */
+	bool keep_arguments;	   /* of the profiled command */
+	bool stitch;
+	bool use_libunwind;
+	/* An option that lacks its value, which a missing input may have been meant as; or NULL. */
+	const char *bare_option;
+};
 
 /* `details` is a set of enum detail. */
-bool load_profile(struct profile *profile, const struct options *options, unsigned details,
+bool load_profile(struct profile *profile, const struct load_options *options, unsigned details,
 		  struct error *error);

@@ -36,11 +36,9 @@ struct function_key {
 
 struct namer {
 	struct profile *profile;
-	const struct options *options;
+	const struct naming_options *options;
 	unsigned details;
 	bool inlines;
-	bool labels_namesakes; /* the view knows a function by its name alone */
-	bool across_libraries; /* two builds of a program often have two names */
 	uint32_t stack_count;
 	uint32_t *samples; /* by stack, until they are resolved */
 	VECTOR(struct named_frame) frames;
@@ -61,8 +59,9 @@ static function_id intern_function(struct namer *namer, const struct function *f
 				   uint64_t start)
 {
 	const struct function_key key = { (uintptr_t)function->name,
-					  namer->across_libraries ? 0
-								  : (uintptr_t)function->library,
+					  namer->details & DETAIL_JOINED_LIBRARIES
+						  ? 0
+						  : (uintptr_t)function->library,
 					  function->flags, start };
 	const function_id id = key_set_intern(&namer->functions, &key, sizeof key);
 
@@ -76,17 +75,16 @@ function_id namer_marker(struct namer *namer, const char *name)
 	return intern_function(namer, &(struct function){ name, "", name, FUNCTION_MARKER }, 0);
 }
 
-struct namer *namer_new(struct profile *profile, const struct options *options, unsigned details)
+struct namer *namer_new(struct profile *profile, const struct naming_options *options,
+			unsigned details)
 {
 	struct namer *namer = xcalloc(1, sizeof *namer);
 
 	namer->profile = profile;
 	namer->options = options;
 	namer->details = details;
+	profile->name_style = options->style;
 	namer->inlines = !options->no_inline && !(details & DETAIL_NO_INLINES);
-	namer->across_libraries = options->view == VIEW_DIFF && !options->filter.dsos.count &&
-				  !options_sort_by(options, SORT_DSO);
-	namer->labels_namesakes = options->view == VIEW_DIFF || options->view == VIEW_BUTTERFLY;
 	namer->stack_count = (uint32_t)profile->catalog->stacks.count;
 	namer->samples = xcalloc(namer->stack_count, sizeof *namer->samples);
 	vector_extend_to(&namer->frames, key_set_count(&profile->catalog->frames));
@@ -268,11 +266,11 @@ void namer_resolve(struct namer *namer)
 {
 	CLEANUP(vector_fini) VECTOR(struct frame_query) queries = { 0 };
 	AUTO_FREE uint64_t *weights = xcalloc(namer->frames.count, sizeof *weights);
-	const struct options *options = namer->options;
+	const struct naming_options *options = namer->options;
 	const struct symbolize_options wanted = {
 		.inlines = namer->inlines,
 		.lines = namer->details & DETAIL_LINES,
-		.units = namer->labels_namesakes || namer->details & DETAIL_UNITS,
+		.units = namer->details & (DETAIL_UNIQUE_NAMES | DETAIL_UNITS),
 		.debuginfod = !options->no_debuginfod,
 		.progress = !options->quiet,
 	};
@@ -400,18 +398,18 @@ static function_id make_function(struct namer *namer, const struct frame *frame,
 	};
 
 	buffer_clear(&namer->name);
-	symbolize_append_name(&namer->name, profile->catalog, frame, place,
-			      options_name_style(namer->options));
-	if (namer->options->view == VIEW_DIFF)
+	symbolize_append_name(&namer->name, profile->catalog, frame, place, namer->options->style);
+	if (namer->details & DETAIL_JOINED_CLONES)
 		drop_clone_suffix(&namer->name);
-	if (namer->labels_namesakes)
+	if (namer->details & DETAIL_UNIQUE_NAMES)
 		label_namesake(namer, frame, place);
 	function.name = profile_intern_printable(profile, buffer_text(&namer->name));
 	if (!place->function)
 		function.symbol = function.name;
 	return intern_function(namer, &function,
-			       namer->labels_namesakes ? 0
-						       : distinguishing_start(namer, frame, place));
+			       namer->details & DETAIL_UNIQUE_NAMES
+				       ? 0
+				       : distinguishing_start(namer, frame, place));
 }
 
 static function_id find_function(struct namer *namer, const struct frame *frame,

@@ -4,12 +4,19 @@
  */
 #pragma once
 
-#include "report/cli/options.h"
 #include "report/profile/profile.h"
+
+struct naming_options {
+	enum name_style style;
+	bool no_inline;
+	bool no_debuginfod;
+	bool quiet;
+};
 
 struct namer;
 
-struct namer *namer_new(struct profile *profile, const struct options *options, unsigned details);
+struct namer *namer_new(struct profile *profile, const struct naming_options *options,
+			unsigned details);
 void namer_free(struct namer *namer);
 
 void namer_want(struct namer *namer, stack_id stack, uint64_t samples);

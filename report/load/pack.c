@@ -17,7 +17,7 @@
  */
 struct packer {
 	struct profile *profile;
-	const struct options *options;
+	const struct load_options *options;
 	struct writer *writer;
 	struct buffer bytes; /* what the writer has made */
 	struct chunk chunk;
@@ -250,15 +250,15 @@ static bool write_named(struct packer *packer, struct error *error)
 	return pull == PULL_END;
 }
 
-bool pack_inputs(struct buffer *recording, struct profile *profile, const struct options *options,
-		 struct error *error)
+bool pack_inputs(struct buffer *recording, struct profile *profile,
+		 const struct load_options *options, struct error *error)
 {
 	CLEANUP(packer_fini)
 	struct packer packer = {
 		.profile = profile,
 		.options = options,
 		.waiting = jit_samples_new(profile->images, true),
-		.filter = filter_new(profile, &options->filter, error),
+		.filter = filter_new(profile, options->filter, error),
 	};
 
 	if (!packer.filter)
@@ -272,7 +272,7 @@ bool pack_inputs(struct buffer *recording, struct profile *profile, const struct
 	tally_flush(&packer.tally);
 	add_closing_facts(&packer);
 	take_chunk(&packer, true);
-	if (!event_plan_make(&packer.plan, profile, &packer.tally, options->filter.event, error))
+	if (!event_plan_make(&packer.plan, profile, &packer.tally, options->filter->event, error))
 		return false;
 
 	CLEANUP(phase_end) struct phase phase;
@@ -280,7 +280,7 @@ bool pack_inputs(struct buffer *recording, struct profile *profile, const struct
 	phase_begin(&phase, &profile->progress, "naming functions and packing");
 	vector_extend_to(&packer.named_stacks, profile->catalog->stacks.count);
 	packer.has_room_for_tail_callers = can_double_depths(profile->catalog);
-	packer.namer = namer_new(profile, options, DETAIL_LINES | DETAIL_UNITS);
+	packer.namer = namer_new(profile, &options->naming, DETAIL_LINES | DETAIL_UNITS);
 	vector_for_each(row, &packer.tally.rows)
 		namer_want(packer.namer, row->key.stack, row->weight.samples);
 	namer_resolve(packer.namer);

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "report/cli/options.h"
+#include "report/load/load.h"
 #include "report/profile/profile.h"
 
 /* Reads the options' inputs through an empty profile, and fills an empty buffer. */
-bool pack_inputs(struct buffer *recording, struct profile *profile, const struct options *options,
-		 struct error *error);
+bool pack_inputs(struct buffer *recording, struct profile *profile,
+		 const struct load_options *options, struct error *error);

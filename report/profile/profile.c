@@ -15,6 +15,7 @@ struct profile *profile_new(const struct search *search)
 	profile->catalog = xmalloc(sizeof *profile->catalog);
 	catalog_init(profile->catalog);
 	profile->images = image_store_new(profile->catalog, search);
+	profile->search = search;
 	facts_init(&profile->facts);
 	facts_init(&profile->base_facts);
 	return profile;

@@ -10,8 +10,10 @@
  */
 #pragma once
 
+#include "base/error.h"
 #include "base/map.h"
 #include "base/progress.h"
+#include "image/symbols/demangle.h"
 #include "libsample/event.h"
 
 typedef uint32_t function_id;
@@ -139,6 +141,9 @@ enum detail {
 	DETAIL_JOINED_PROBES = 1 << 9, /* the hits of all probes are one event */
 	DETAIL_FEW_HOSTS = 1 << 10,    /* among many hosts, it can do without threads and moments */
 	DETAIL_UNITS = 1 << 11,	       /* the source files that tell static functions apart */
+	DETAIL_UNIQUE_NAMES = 1 << 12, /* functions of one name get their files added to it */
+	DETAIL_JOINED_CLONES = 1 << 13,	   /* parse.cold and parse.part.0 are parse */
+	DETAIL_JOINED_LIBRARIES = 1 << 14, /* one name is one function, whichever library has it */
 };
 
 /* About all inputs together. Texts are printable, and empty or 0 where no input says. */
@@ -175,7 +180,9 @@ struct search;
 struct profile {
 	struct catalog *catalog;
 	struct image_store *images;
-	struct timeline *trace; /* of the report's inputs, or NULL */
+	const struct search *search;
+	enum name_style name_style; /* of its functions */
+	struct timeline *trace;	    /* of the report's inputs, or NULL */
 	struct profile_facts facts;
 	struct profile_facts base_facts;
 	VECTOR(uint32_t) input_authors; /* uids, or ANY_USER */

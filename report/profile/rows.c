@@ -24,6 +24,13 @@ struct label_key {
 	uint32_t line;
 };
 
+const char *const sort_key_names[SORT_KEY_COUNT] = {
+	[SORT_COMM] = "comm",	    [SORT_PID] = "pid",		[SORT_TID] = "tid",
+	[SORT_CPU] = "cpu",	    [SORT_DSO] = "dso",		[SORT_SYMBOL] = "symbol",
+	[SORT_SRCLINE] = "srcline", [SORT_SRCFILE] = "srcfile", [SORT_ADDRESS] = "address",
+	[SORT_HOST] = "host",	    [SORT_CGROUP] = "cgroup",
+};
+
 const char *const sort_key_headings[SORT_KEY_COUNT] = {
 	[SORT_COMM] = "Command",	[SORT_PID] = "    Pid:Command",
 	[SORT_TID] = "    Tid:Command", [SORT_CPU] = "CPU",
@@ -33,7 +40,7 @@ const char *const sort_key_headings[SORT_KEY_COUNT] = {
 	[SORT_CGROUP] = "Cgroup",
 };
 
-unsigned rows_details(const struct options *options)
+unsigned rows_details(const struct row_options *options)
 {
 	static const unsigned needs[SORT_KEY_COUNT] = {
 		[SORT_PID] = DETAIL_THREADS,   [SORT_TID] = DETAIL_THREADS,
@@ -41,7 +48,7 @@ unsigned rows_details(const struct options *options)
 		[SORT_CPU] = DETAIL_CPUS,      [SORT_SRCLINE] = DETAIL_LINES,
 		[SORT_SRCFILE] = DETAIL_LINES,
 	};
-	unsigned details = options->tree.by_line ? DETAIL_LINES : 0;
+	unsigned details = 0;
 
 	vector_for_each(key, &options->sort_keys)
 		details |= needs[*key];
@@ -70,7 +77,7 @@ static struct label_key make_label_key(const struct rows *rows, const struct loc
 	return key;
 }
 
-void rows_init(struct rows *rows, const struct profile *profile, const struct options *options,
+void rows_init(struct rows *rows, const struct profile *profile, const struct row_options *options,
 	       const enum sort_key *default_keys, size_t default_count)
 {
 	CLEANUP(key_set_fini) struct key_set label_keys = { 0 };

@@ -5,8 +5,32 @@
  */
 #pragma once
 
-#include "report/cli/options.h"
+#include "report/profile/choice.h"
 #include "report/profile/profile.h"
+
+enum sort_key {
+	SORT_COMM,
+	SORT_PID,
+	SORT_TID,
+	SORT_CPU,
+	SORT_DSO,
+	SORT_SYMBOL,
+	SORT_SRCLINE,
+	SORT_SRCFILE,
+	SORT_ADDRESS,
+	SORT_HOST,
+	SORT_CGROUP,
+	SORT_KEY_COUNT,
+};
+
+extern const char *const sort_key_names[SORT_KEY_COUNT];
+
+struct row_options {
+	VECTOR(enum sort_key) sort_keys; /* empty for the view's default */
+	enum choice children;
+	bool limit_given;
+	double percent_limit;
+};
 
 struct row_weights {
 	struct weight self;
@@ -50,10 +74,10 @@ enum rows_content {
 extern const char *const sort_key_headings[SORT_KEY_COUNT];
 
 /* The details that a profile needs for these options' keys. */
-unsigned rows_details(const struct options *options);
+unsigned rows_details(const struct row_options *options);
 
 /* Takes the keys of -s, or else the defaults, which it borrows. */
-void rows_init(struct rows *rows, const struct profile *profile, const struct options *options,
+void rows_init(struct rows *rows, const struct profile *profile, const struct row_options *options,
 	       const enum sort_key *default_keys, size_t default_count);
 void rows_fini(struct rows *rows);
 
@@ -76,6 +100,14 @@ void rows_append_field(struct buffer *out, const struct rows *rows, const struct
 
 /* "FILE:LINE" with the file's base name, or else where the location is in its image. */
 void rows_append_source_line(struct buffer *out, const struct profile *profile, location_id id);
+
+static inline bool row_options_sort_by(const struct row_options *options, enum sort_key key)
+{
+	vector_for_each(listed, &options->sort_keys)
+		if (*listed == key)
+			return true;
+	return false;
+}
 
 static inline bool rows_use_key(const struct rows *rows, enum sort_key key)
 {

@@ -5,8 +5,9 @@
 #pragma once
 
 #include "libsample/event.h"
-#include "report/cli/options.h"
 #include "report/format/json.h"
+#include "report/format/output.h"
+#include "report/load/filter_options.h"
 #include "report/profile/tracks.h"
 #include "report/trace/analyses/findings.h"
 
@@ -17,11 +18,19 @@ enum {
 struct profile;
 struct timeline;
 
+struct trace_options {
+	const struct output_options *output;
+	const struct filter_options *filter;
+	const char *analysis; /* these three are NULL if not given */
+	const char *table;
+	const char *arch;
+};
+
 /* Checks --analysis, --table and --arch. */
-bool trace_check_options(const struct options *options, struct error *error);
+bool trace_check_options(const struct trace_options *options, struct error *error);
 
 /* Borrows both, and keeps only as much history as the options' view needs. */
-struct timeline *timeline_new(const struct catalog *catalog, const struct options *options);
+struct timeline *timeline_new(const struct catalog *catalog, const struct trace_options *options);
 void timeline_free(struct timeline *timeline);
 
 /* The times that --time lets pass, once they are known; an empty list lets all pass. */
@@ -49,10 +58,10 @@ void trace_write_event_counts(const struct timeline *timeline, struct json *json
 void trace_print_heading(FILE *out, const struct timeline *timeline);
 
 /* Views, as text, CSV or JSON. */
-bool trace_write_overview(FILE *out, const struct profile *profile, const struct options *options,
-			  struct error *error);
-bool trace_write_analysis(FILE *out, const struct profile *profile, const struct options *options,
-			  struct error *error);
+bool trace_write_overview(FILE *out, const struct profile *profile,
+			  const struct trace_options *options, struct error *error);
+bool trace_write_analysis(FILE *out, const struct profile *profile,
+			  const struct trace_options *options, struct error *error);
 
 /* The overview, then each analysis that the events allow. Returns how many it filled. */
 size_t trace_find_all(const struct timeline *timeline, struct findings found[TRACE_FINDINGS_LIMIT]);

@@ -55,44 +55,44 @@ static void say_what_csv_omits(const struct findings *findings)
 			     findings->tables.items[0]->key, buffer_text(&others));
 }
 
-static bool write_findings(struct findings *findings, const struct options *options, FILE *out,
-			   struct error *error)
+static bool write_findings(struct findings *findings, const struct trace_options *options,
+			   FILE *out, struct error *error)
 {
 	if (options->table && !findings_select_table(findings, options->table, error))
 		return false;
-	if (options->format == FORMAT_JSON)
+	if (options->output->format == FORMAT_JSON)
 		findings_write_json(findings, out);
-	else if (options->format == FORMAT_CSV)
+	else if (options->output->format == FORMAT_CSV)
 		findings_write_csv(findings, out);
 	else
-		findings_write_text(findings, options->color, out);
-	if (options->format == FORMAT_CSV && !options->quiet)
+		findings_write_text(findings, options->output->color, out);
+	if (options->output->format == FORMAT_CSV && !options->output->quiet)
 		say_what_csv_omits(findings);
 	return true;
 }
 
-bool trace_write_overview(FILE *out, const struct profile *profile, const struct options *options,
-			  struct error *error)
+bool trace_write_overview(FILE *out, const struct profile *profile,
+			  const struct trace_options *options, struct error *error)
 {
 	CLEANUP(findings_fini) struct findings findings = { 0 };
 
-	if (!options->quiet)
-		warn_of_filters(profile->trace, &options->filter);
+	if (!options->output->quiet)
+		warn_of_filters(profile->trace, options->filter);
 	analyses_overview(profile->trace, &findings);
 	return write_findings(&findings, options, out, error);
 }
 
-bool trace_write_analysis(FILE *out, const struct profile *profile, const struct options *options,
-			  struct error *error)
+bool trace_write_analysis(FILE *out, const struct profile *profile,
+			  const struct trace_options *options, struct error *error)
 {
 	CLEANUP(findings_fini) struct findings findings = { 0 };
-	const bool is_complete = options->table || options->format != FORMAT_TEXT;
+	const bool is_complete = options->table || options->output->format != FORMAT_TEXT;
 
-	if (!options->quiet && timeline_has_events(profile->trace))
-		warn_of_filters(profile->trace, &options->filter);
+	if (!options->output->quiet && timeline_has_events(profile->trace))
+		warn_of_filters(profile->trace, options->filter);
 	if (!analyses_run(profile->trace, options->analysis, is_complete, &findings, error))
 		return false;
-	if (!options->quiet && findings.names_syscalls)
+	if (!options->output->quiet && findings.names_syscalls)
 		syscall_names_warn(profile->trace);
 	return write_findings(&findings, options, out, error);
 }

@@ -6,7 +6,7 @@ bool tui_is_possible(void)
 	return false;
 }
 
-bool tui_run(FILE *out, const struct profile *profile, const struct options *options,
+bool tui_run(FILE *out, const struct profile *profile, const struct overhead_options *options,
 	     struct error *error)
 {
 	(void)out, (void)profile, (void)options;

@@ -96,8 +96,7 @@ static void annotation_pane_fill(struct pane *pane, struct browser *browser)
 
 	annotation_fini(&view->annotation);
 	view->annotation = (struct annotation){ 0 };
-	annotation_build(&view->annotation, browser->profile, browser->options, &browser->scope,
-			 view->annotated);
+	annotation_build(&view->annotation, browser->profile, &browser->scope, view->annotated);
 	list_rows(view);
 	if (!is_new && *browser->search)
 		find_next(view, browser);

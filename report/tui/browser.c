@@ -4,7 +4,7 @@
 #include "report/profile/measure.h"
 
 void browser_init(struct browser *browser, const struct profile *profile,
-		  const struct options *options)
+		  const struct overhead_options *options)
 {
 	*browser = (struct browser){ profile, options };
 	browser_refill(browser);

@@ -5,9 +5,9 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "report/cli/options.h"
 #include "report/profile/quality.h"
 #include "report/tui/terminal.h"
+#include "report/views/overhead.h"
 
 enum {
 	PANE_TOP = 1, /* the first row of the screen that is a pane's */
@@ -37,7 +37,7 @@ struct pane {
 
 struct browser {
 	const struct profile *profile;
-	const struct options *options;
+	const struct overhead_options *options;
 	struct terminal terminal;
 	VECTOR(struct pane *) panes;
 
@@ -54,7 +54,7 @@ struct browser {
 };
 
 void browser_init(struct browser *browser, const struct profile *profile,
-		  const struct options *options);
+		  const struct overhead_options *options);
 void browser_fini(struct browser *browser);
 
 void browser_open(struct browser *browser, struct pane *pane);

@@ -29,7 +29,7 @@ static void widen(struct table_layout *layout, size_t column, const char *value)
 }
 
 void table_layout_init(struct table_layout *layout, const struct profile *profile,
-		       const struct profile_event *event, const struct options *options)
+		       const struct profile_event *event, const struct overhead_options *options)
 {
 	CLEANUP(buffer_fini) struct buffer value = { 0 };
 

@@ -1,7 +1,7 @@
 /* The overhead table's rows as lines of text, in columns that are narrow enough for a screen. */
 #pragma once
 
-#include "report/profile/rows.h"
+#include "report/views/overhead.h"
 
 struct table_layout {
 	const struct profile_event *event;
@@ -14,7 +14,7 @@ struct table_layout {
 
 /* Borrows its arguments. */
 void table_layout_init(struct table_layout *layout, const struct profile *profile,
-		       const struct profile_event *event, const struct options *options);
+		       const struct profile_event *event, const struct overhead_options *options);
 void table_layout_fini(struct table_layout *layout);
 
 /* The heading has room for a mark of one character before each such line. */

@@ -181,7 +181,7 @@ static void press(struct browser *browser, const struct pane *pane, int key)
 	}
 }
 
-bool tui_run(FILE *out, const struct profile *profile, const struct options *options,
+bool tui_run(FILE *out, const struct profile *profile, const struct overhead_options *options,
 	     struct error *error)
 {
 	CLEANUP(browser_fini) struct browser browser;
@@ -191,7 +191,7 @@ bool tui_run(FILE *out, const struct profile *profile, const struct options *opt
 		error_set(error, "the browser needs a terminal for its output");
 		return error_remedy(error, "use --stdio");
 	}
-	if (!terminal_init(&browser.terminal, out, options->color, error))
+	if (!terminal_init(&browser.terminal, out, options->output->color, error))
 		return error_remedy(error, "use --stdio");
 	browser_open(&browser, table_pane_new());
 	while (browser.panes.count) {

@@ -1,8 +1,8 @@
 /* The terminal browser. */
 #pragma once
 
-#include "report/cli/options.h"
 #include "report/profile/profile.h"
+#include "report/views/overhead.h"
 
 #include <stdio.h>
 
@@ -10,5 +10,5 @@
 bool tui_is_possible(void);
 
 /* Runs until the user quits. Shows every event, and wants threads and lines. */
-bool tui_run(FILE *out, const struct profile *profile, const struct options *options,
+bool tui_run(FILE *out, const struct profile *profile, const struct overhead_options *options,
 	     struct error *error);

@@ -1,5 +1,6 @@
 #include "report/views/brief_trees.h"
 
+#include "image/symbols/demangle.h"
 #include "report/format/color.h"
 #include "report/profile/caller_graph.h"
 

@@ -67,11 +67,11 @@ static int compare_blocks(const void *left, const void *right, void *context)
 	return order ? order : strcmp(name_of(butterfly, a), name_of(butterfly, b));
 }
 
-static bool choose_blocks(struct butterfly *butterfly, const struct options *options,
+static bool choose_blocks(struct butterfly *butterfly, const struct butterfly_options *options,
 			  struct error *error)
 {
-	const char *pattern = options->butterfly ? options->butterfly : "^";
-	bool matched = !options->butterfly;
+	const char *pattern = options->pattern ? options->pattern : "^";
+	bool matched = !options->pattern;
 	regex_t regex;
 
 	if (!filter_compile(&regex, pattern, error))
@@ -81,7 +81,7 @@ static bool choose_blocks(struct butterfly *butterfly, const struct options *opt
 			continue;
 		matched = true;
 		if (profile_percent(butterfly->event, weight_of(butterfly, *function)->value) <
-		    options->percent_limit)
+		    options->rows->percent_limit)
 			continue;
 		vector_push(&butterfly->blocks, *function);
 		butterfly->has_block[*function] = true;
@@ -107,11 +107,12 @@ static void print_edges(FILE *out, const struct butterfly *butterfly, struct edg
 	}
 }
 
-static void write_text(FILE *out, const struct butterfly *butterfly, const struct options *options)
+static void write_text(FILE *out, const struct butterfly *butterfly,
+		       const struct butterfly_options *options)
 {
 	const struct profile_event *event = butterfly->event;
 
-	if (!options->quiet) {
+	if (!options->output->quiet) {
 		header_print_recording(out, butterfly->profile);
 		header_print_event(out, butterfly->profile, event, false);
 		fprintf(out,
@@ -204,8 +205,8 @@ static void write_json(FILE *out, const struct butterfly *butterfly)
 	json_end_object(&json);
 }
 
-bool butterfly_write(FILE *out, const struct profile *profile, const struct options *options,
-		     struct error *error)
+bool butterfly_write(FILE *out, const struct profile *profile,
+		     const struct butterfly_options *options, struct error *error)
 {
 	const struct profile_event *event = &profile->events.items[0];
 	CLEANUP(butterfly_fini)
@@ -218,9 +219,9 @@ bool butterfly_write(FILE *out, const struct profile *profile, const struct opti
 	caller_graph_build(&butterfly.graph, profile, event->entries.items, event->entries.count);
 	if (!choose_blocks(&butterfly, options, error))
 		return false;
-	if (options->format == FORMAT_CSV)
+	if (options->output->format == FORMAT_CSV)
 		write_csv(out, &butterfly);
-	else if (options->format == FORMAT_JSON)
+	else if (options->output->format == FORMAT_JSON)
 		write_json(out, &butterfly);
 	else
 		write_text(out, &butterfly, options);

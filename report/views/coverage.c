@@ -57,13 +57,12 @@ static uint64_t hash_member(const struct watched *row, const char *symbol)
 	return row->code ^ hash_bytes(symbol, strlen(symbol));
 }
 
-static const char *keep_name(struct coverage *coverage, const char *symbol,
-			     const struct options *options)
+static const char *keep_name(struct coverage *coverage, const char *symbol, enum name_style style)
 {
 	CLEANUP(buffer_fini) struct buffer name = { 0 };
 	CLEANUP(buffer_fini) struct buffer shown = { 0 };
 
-	demangle_append(&name, symbol, options_name_style(options));
+	demangle_append(&name, symbol, style);
 	text_append_printable(&shown, buffer_text(&name));
 	return string_set_text(&coverage->names,
 			       string_set_intern(&coverage->names, buffer_text(&shown)));
@@ -73,7 +72,7 @@ static const char *keep_name(struct coverage *coverage, const char *symbol,
  * The row of shared code has the calls that no call site gave to one of its functions. With none,
  * the functions that lack a row never ran. With some, it is unknown which of them did.
  */
-static void split_shared(struct coverage *coverage, const struct options *options)
+static void split_shared(struct coverage *coverage, enum name_style style)
 {
 	CLEANUP(map_fini) struct map own_rows = { 0 };
 	CLEANUP(buffer_fini) struct buffer member = { 0 };
@@ -98,7 +97,7 @@ static void split_shared(struct coverage *coverage, const struct options *option
 			} else if (row->calls) {
 				row->count++;
 			} else {
-				idle.name = keep_name(coverage, buffer_text(&member), options);
+				idle.name = keep_name(coverage, buffer_text(&member), style);
 				vector_push(&coverage->functions, idle);
 			}
 		}
@@ -111,7 +110,7 @@ static void split_shared(struct coverage *coverage, const struct options *option
 
 /* Static functions of one name are told apart by their files. */
 static void list_functions(struct coverage *coverage, const struct profile *profile,
-			   const struct profile_event *event, const struct options *options)
+			   const struct profile_event *event)
 {
 	CLEANUP(key_set_fini) struct key_set keys = { 0 };
 
@@ -136,7 +135,7 @@ static void list_functions(struct coverage *coverage, const struct profile *prof
 					    .count = 1 });
 		coverage->functions.items[index].calls += entry->weight.calls;
 	}
-	split_shared(coverage, options);
+	split_shared(coverage, profile->name_style);
 	vector_sort(&coverage->functions, compare_watched);
 }
 
@@ -169,7 +168,8 @@ static const char *printable(struct buffer *room, const char *text)
 	return buffer_text(room);
 }
 
-static void print_files(FILE *out, const struct coverage *coverage, const struct options *options)
+static void print_files(FILE *out, const struct coverage *coverage,
+			const struct output_options *options)
 {
 	CLEANUP(columns_fini) struct columns columns = { options };
 	CLEANUP(buffer_fini) struct buffer room = { 0 };
@@ -188,7 +188,7 @@ static void print_files(FILE *out, const struct coverage *coverage, const struct
 }
 
 static void print_uncalled(FILE *out, const struct coverage *coverage,
-			   const struct options *options)
+			   const struct output_options *options)
 {
 	CLEANUP(columns_fini) struct columns columns = { options };
 	CLEANUP(buffer_fini) struct buffer room = { 0 };
@@ -206,7 +206,8 @@ static void print_uncalled(FILE *out, const struct coverage *coverage,
 	columns_print(out, &columns);
 }
 
-static void print_unsure(FILE *out, const struct coverage *coverage, const struct options *options)
+static void print_unsure(FILE *out, const struct coverage *coverage,
+			 const struct output_options *options)
 {
 	CLEANUP(columns_fini) struct columns columns = { options };
 
@@ -223,7 +224,7 @@ static void print_unsure(FILE *out, const struct coverage *coverage, const struc
 }
 
 static void write_text(FILE *out, const struct coverage *coverage, const struct profile *profile,
-		       const struct options *options)
+		       const struct output_options *options)
 {
 	const struct file_share *total = &coverage->total;
 
@@ -288,7 +289,7 @@ static void write_json(FILE *out, const struct coverage *coverage, const struct 
 	json_end_object(&json);
 }
 
-bool coverage_write(FILE *out, const struct profile *profile, const struct options *options,
+bool coverage_write(FILE *out, const struct profile *profile, const struct output_options *options,
 		    struct error *error)
 {
 	const struct profile_event *event = profile->events.items;
@@ -299,7 +300,7 @@ bool coverage_write(FILE *out, const struct profile *profile, const struct optio
 				 "function that ran");
 		return error_remedy(error, "record with 'cgrec --count-calls'");
 	}
-	list_functions(&coverage, profile, event, options);
+	list_functions(&coverage, profile, event);
 	list_files(&coverage);
 	if (options->format == FORMAT_CSV) {
 		fputs("symbol,dso,file,line,calls\n", out);

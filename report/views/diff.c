@@ -59,20 +59,20 @@ static int compare_differences(const void *left, const void *right, void *rows)
 }
 
 static void comparison_init(struct comparison *comparison, const struct profile *profile,
-			    const struct options *options)
+			    const struct diff_options *options)
 {
 	static const enum sort_key keys[] = { SORT_SYMBOL };
 	const struct profile_event *event = &profile->events.items[0];
-	const unsigned content = options->children == CHOICE_YES && event->unit != UNIT_CALLS
+	const unsigned content = options->rows->children == CHOICE_YES && event->unit != UNIT_CALLS
 					 ? ROWS_TOTALS
 					 : ROWS_SELF;
-	const bool relative = options->filter.relative;
+	const bool relative = options->filter->relative;
 
 	*comparison = (struct comparison){
 		.event = event,
 		.total = change_measure(event, &event->base->total, &event->total, relative),
 	};
-	rows_init(&comparison->rows, profile, options, keys, ARRAY_COUNT(keys));
+	rows_init(&comparison->rows, profile, options->rows, keys, ARRAY_COUNT(keys));
 	rows_add_event(&comparison->rows, event, content);
 	rows_add_event(&comparison->rows, event->base, content | ROWS_BASE);
 	vector_for_each(row, &comparison->rows.all)
@@ -94,10 +94,10 @@ static const char *verdict_of(const struct comparison *comparison, struct change
 	return is_count ? "fewer" : "faster";
 }
 
-static bool is_within_limit(const struct comparison *comparison, const struct options *options,
+static bool is_within_limit(const struct comparison *comparison, const struct diff_options *options,
 			    struct change change)
 {
-	return fabs(growth_of(comparison, change)) >= options->percent_limit;
+	return fabs(growth_of(comparison, change)) >= options->rows->percent_limit;
 }
 
 static struct number_text format_size(const struct comparison *comparison, double size)
@@ -112,7 +112,7 @@ static struct number_text format_size(const struct comparison *comparison, doubl
 }
 
 static void print_header(FILE *out, const struct comparison *comparison,
-			 const struct profile *profile, const struct options *options)
+			 const struct profile *profile, const struct diff_options *options)
 {
 	const struct profile_event *event = comparison->event;
 	const struct change total = comparison->total;
@@ -123,7 +123,7 @@ static void print_header(FILE *out, const struct comparison *comparison,
 		event->base->name);
 	if (!facts_are_complete(&profile->base_facts))
 		fputs("# The base lost samples, so it seems faster than it was\n", out);
-	if (options->filter.relative)
+	if (options->filter->relative)
 		fputs("# The base is scaled to the new total, so only shares are compared\n", out);
 	else
 		fprintf(out, "# Total: %s before, %s now: %+.2f%%, %s\n",
@@ -133,7 +133,8 @@ static void print_header(FILE *out, const struct comparison *comparison,
 	fprintf(out,
 		"# Delta is the change in %s, as a share of the base's total; Change is against "
 		"the row's own base\n",
-		options->children == CHOICE_YES ? "a row with its callees" : "a row's own weight");
+		options->rows->children == CHOICE_YES ? "a row with its callees"
+						      : "a row's own weight");
 }
 
 static void put_difference(struct columns *columns, const struct comparison *comparison,
@@ -157,10 +158,10 @@ static void put_difference(struct columns *columns, const struct comparison *com
 }
 
 static void write_text(FILE *out, const struct comparison *comparison,
-		       const struct options *options)
+		       const struct diff_options *options)
 {
 	static const char *const headings[] = { "Baseline", "Delta", "Before", "Now", "Change" };
-	CLEANUP(columns_fini) struct columns columns = { options };
+	CLEANUP(columns_fini) struct columns columns = { options->output };
 	size_t noise_count = 0;
 
 	for (size_t i = 0; i < ARRAY_COUNT(headings); i++)
@@ -168,13 +169,14 @@ static void write_text(FILE *out, const struct comparison *comparison,
 	columns_add_text(&columns, "Verdict");
 	columns_add_keys(&columns, &comparison->rows);
 	vector_for_each(difference, &comparison->differences) {
-		noise_count += !options->limit_given && !change_exceeds_noise(difference->change);
+		noise_count +=
+			!options->rows->limit_given && !change_exceeds_noise(difference->change);
 		if (noise_count <= BRIEF_NOISE_ROWS &&
 		    is_within_limit(comparison, options, difference->change))
 			put_difference(&columns, comparison, difference);
 	}
 	columns_print(out, &columns);
-	if (noise_count > BRIEF_NOISE_ROWS && !options->quiet)
+	if (noise_count > BRIEF_NOISE_ROWS && !options->output->quiet)
 		fprintf(out,
 			"\n# Left out: %zu more rows with no real change; --percent-limit 0 shows "
 			"them.\n",
@@ -198,7 +200,7 @@ static void write_change(struct fields *fields, const struct comparison *compari
 }
 
 static void write_rows(struct fields *fields, const struct comparison *comparison,
-		       const struct options *options)
+		       const struct diff_options *options)
 {
 	const struct weight none = { 0 };
 
@@ -221,7 +223,7 @@ static void write_rows(struct fields *fields, const struct comparison *compariso
 }
 
 static void write_json(FILE *out, const struct comparison *comparison,
-		       const struct options *options)
+		       const struct diff_options *options)
 {
 	const struct profile_event *event = comparison->event;
 	struct json json = { out, .line_depth = 2 };
@@ -238,26 +240,26 @@ static void write_json(FILE *out, const struct comparison *comparison,
 	json_end_object(&json);
 }
 
-bool diff_write(FILE *out, const struct profile *profile, const struct options *options,
+bool diff_write(FILE *out, const struct profile *profile, const struct diff_options *options,
 		struct error *error)
 {
 	CLEANUP(comparison_fini) struct comparison comparison;
 
 	(void)error;
 	comparison_init(&comparison, profile, options);
-	if (options->format == FORMAT_CSV) {
+	if (options->output->format == FORMAT_CSV) {
 		write_rows(&(struct fields){ .csv = { out } }, &comparison, options);
-	} else if (options->format == FORMAT_JSON) {
+	} else if (options->output->format == FORMAT_JSON) {
 		write_json(out, &comparison, options);
 	} else {
-		if (!options->quiet)
+		if (!options->output->quiet)
 			print_header(out, &comparison, profile, options);
 		write_text(out, &comparison, options);
 	}
 	return true;
 }
 
-static bool check_growth(const struct comparison *comparison, const struct options *options,
+static bool check_growth(const struct comparison *comparison, const struct diff_options *options,
 			 const char *what, struct change change, struct error *error)
 {
 	if (!change_exceeds_noise(change) || growth_of(comparison, change) <= options->fail_above)
@@ -267,7 +269,7 @@ static bool check_growth(const struct comparison *comparison, const struct optio
 			 what, growth_of(comparison, change), options->fail_above);
 }
 
-bool diff_passes_gate(const struct profile *profile, const struct options *options,
+bool diff_passes_gate(const struct profile *profile, const struct diff_options *options,
 		      struct error *error)
 {
 	CLEANUP(comparison_fini) struct comparison comparison;

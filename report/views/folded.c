@@ -128,13 +128,12 @@ static bool round_count(struct folder *folder, struct part *part)
 	return count;
 }
 
-bool folded_write(FILE *out, const struct profile *profile, const struct options *options,
-		  struct error *error)
+bool folded_write(FILE *out, const struct profile *profile, struct error *error)
 {
 	CLEANUP(folder_fini) struct folder folder = { .event = &profile->events.items[0] };
 	struct buffer *line = &folder.line;
 
-	(void)options, (void)error;
+	(void)error;
 	build_tree(&folder, profile);
 	buffer_clear(line);
 	push_children(&folder, 0);

@@ -13,41 +13,41 @@ bool overhead_has_callers(const struct profile *profile, const struct profile_ev
 
 /* Of a counted call or a probe's hit one asks who came there, not what happened below. */
 bool overhead_has_children(const struct profile *profile, const struct profile_event *event,
-			   const struct options *options)
+			   const struct overhead_options *options)
 {
-	if (event->unit == UNIT_CALLS || options->children == CHOICE_NO)
+	if (event->unit == UNIT_CALLS || options->rows->children == CHOICE_NO)
 		return false;
-	return (options->children == CHOICE_YES || event->counter.kind != COUNTER_PROBE) &&
+	return (options->rows->children == CHOICE_YES || event->counter.kind != COUNTER_PROBE) &&
 	       overhead_has_callers(profile, event);
 }
 
 void overhead_make_rows(struct rows *rows, const struct profile *profile,
-			const struct profile_event *event, const struct options *options)
+			const struct profile_event *event, const struct overhead_options *options)
 {
 	static const enum sort_key keys[] = { SORT_COMM, SORT_DSO, SORT_SYMBOL };
 	const bool filtered = overhead_filters_rows(options);
 	size_t count = 0;
 
-	rows_init(rows, profile, options, keys, ARRAY_COUNT(keys));
+	rows_init(rows, profile, options->rows, keys, ARRAY_COUNT(keys));
 	rows_add_event(rows, event,
 		       overhead_has_children(profile, event, options) ? ROWS_TOTALS : ROWS_SELF);
 	vector_for_each(row, &rows->all)
-		if (profile_percent(event, row->now.total.value) >= options->percent_limit &&
+		if (profile_percent(event, row->now.total.value) >= options->rows->percent_limit &&
 		    (!filtered ||
-		     filter_passes_function(&options->filter,
+		     filter_passes_function(options->filter,
 					    profile_function(profile, rows_function(rows, row)))))
 			rows->all.items[count++] = *row;
 	rows->all.count = count;
 	rows_sort(rows);
 }
 
-bool overhead_filters_rows(const struct options *options)
+bool overhead_filters_rows(const struct overhead_options *options)
 {
-	const struct filter_options *filter = &options->filter;
+	const struct filter_options *filter = options->filter;
 
 	return (filter->dsos.count || filter->symbols.count) && !filter->relative &&
-	       options->children != CHOICE_NO && options->browser != CHOICE_YES &&
-	       (!options->sort_keys.count || options_sort_by(options, SORT_SYMBOL));
+	       options->rows->children != CHOICE_NO && !options->is_browsed &&
+	       (!options->rows->sort_keys.count || row_options_sort_by(options->rows, SORT_SYMBOL));
 }
 
 static void write_weights(struct fields *fields, const struct profile_event *event,
@@ -68,9 +68,9 @@ static void write_weights(struct fields *fields, const struct profile_event *eve
 
 /* The columns follow from the options alone, so that a script can rely on them. */
 static void write_rows(struct fields *fields, const struct profile *profile,
-		       const struct options *options)
+		       const struct overhead_options *options)
 {
-	const bool children = options->children != CHOICE_NO;
+	const bool children = options->rows->children != CHOICE_NO;
 
 	vector_for_each(event, &profile->events) {
 		CLEANUP(rows_fini) struct rows rows;
@@ -90,7 +90,8 @@ static void write_rows(struct fields *fields, const struct profile *profile,
 	}
 }
 
-static void write_json(FILE *out, const struct profile *profile, const struct options *options)
+static void write_json(FILE *out, const struct profile *profile,
+		       const struct overhead_options *options)
 {
 	struct json json = { out, .line_depth = 2 };
 
@@ -102,9 +103,10 @@ static void write_json(FILE *out, const struct profile *profile, const struct op
 	json_end_object(&json);
 }
 
-void overhead_write_fields(FILE *out, const struct profile *profile, const struct options *options)
+void overhead_write_fields(FILE *out, const struct profile *profile,
+			   const struct overhead_options *options)
 {
-	if (options->format == FORMAT_JSON)
+	if (options->output->format == FORMAT_JSON)
 		write_json(out, profile, options);
 	else
 		write_rows(&(struct fields){ .csv = { out } }, profile, options);

@@ -18,7 +18,7 @@ enum {
 struct event_table {
 	const struct profile *profile;
 	const struct profile_event *event;
-	const struct options *options;
+	const struct overhead_options *options;
 	struct rows rows;
 	struct tree_style style;
 	bool children;
@@ -81,7 +81,7 @@ static void put_row(struct columns *columns, const struct event_table *table, co
 static void print_in_full(FILE *out, struct event_table *table, bool with_trees)
 {
 	const size_t count = table->rows.all.count;
-	CLEANUP(columns_fini) struct columns columns = { table->options };
+	CLEANUP(columns_fini) struct columns columns = { table->options->output };
 	CLEANUP(row_trees_freep)
 	struct row_trees *trees =
 		with_trees ? row_trees_new(&table->rows, count, &table->style, table->children)
@@ -133,7 +133,7 @@ static uint64_t find_hot_self(const struct event_table *table)
 static bool is_selected(const struct event_table *table, const struct selection *selection,
 			const struct row *row)
 {
-	if (row->now.self.value >= selection->hot_self || table->options->filter.symbols.count)
+	if (row->now.self.value >= selection->hot_self || table->options->filter->symbols.count)
 		return true;
 	return !selection->start_up.functions[rows_function(&table->rows, row)] &&
 	       profile_percent(table->event, row->now.total.value) >=
@@ -144,7 +144,7 @@ static bool is_selected(const struct event_table *table, const struct selection 
 static size_t print_selection(FILE *out, const struct event_table *table,
 			      const struct selection *selection)
 {
-	CLEANUP(columns_fini) struct columns columns = { table->options };
+	CLEANUP(columns_fini) struct columns columns = { table->options->output };
 	size_t line = 0;
 
 	add_columns(&columns, table);
@@ -182,7 +182,7 @@ static void print_in_brief(FILE *out, struct event_table *table)
 {
 	static const double higher_percents[] = { 1, 2, 3, 5, 10 };
 	CLEANUP(selection_fini) struct selection selection = { .hot_self = find_hot_self(table) };
-	const bool limit_given = table->options->limit_given;
+	const bool limit_given = table->options->rows->limit_given;
 	size_t hidden;
 
 	start_up_init(&selection.start_up, table->profile);
@@ -192,7 +192,7 @@ static void print_in_brief(FILE *out, struct event_table *table)
 	     i++)
 		table->style.options.least_percent = higher_percents[i];
 	hidden = print_selection(out, table, &selection);
-	if (hidden && !table->options->quiet)
+	if (hidden && !table->options->output->quiet)
 		fprintf(out,
 			"\n# Left out: %zu row%s of start-up code or below %g%%. --percent-limit "
 			"sets that; -g shows every tree in full.\n",
@@ -200,7 +200,7 @@ static void print_in_brief(FILE *out, struct event_table *table)
 }
 
 static void print_event(FILE *out, const struct profile *profile, const struct profile_event *event,
-			const struct options *options)
+			const struct overhead_options *options)
 {
 	const struct tree_options *tree = &options->tree;
 	CLEANUP(table_fini)
@@ -208,17 +208,18 @@ static void print_event(FILE *out, const struct profile *profile, const struct p
 		.profile = profile,
 		.event = event,
 		.options = options,
-		.style = { event, *tree, options->color, .compact = !tree->given },
+		.style = { event, *tree, options->output->color, .compact = !tree->given },
 		.children = overhead_has_children(profile, event, options),
 	};
-	const bool with_trees = tree->type != TREE_NONE && (tree->given || !options->separator) &&
+	const bool with_trees = tree->type != TREE_NONE &&
+				(tree->given || !options->output->separator) &&
 				overhead_has_callers(profile, event);
 
 	/* Every caller of a probe or a counted function matters, with its exact number. */
 	if (!tree->given && !table.children &&
 	    (event->unit == UNIT_CALLS || event->counter.kind == COUNTER_PROBE)) {
 		table.style.options.value = TREE_COUNT;
-		table.style.options.least_percent = options->percent_limit;
+		table.style.options.least_percent = options->rows->percent_limit;
 		table.style.compact = false;
 	}
 	overhead_make_rows(&table.rows, profile, event, options);
@@ -229,14 +230,15 @@ static void print_event(FILE *out, const struct profile *profile, const struct p
 		print_in_full(out, &table, with_trees);
 }
 
-void overhead_write_text(FILE *out, const struct profile *profile, const struct options *options)
+void overhead_write_text(FILE *out, const struct profile *profile,
+			 const struct overhead_options *options)
 {
-	if (!options->quiet)
+	if (!options->output->quiet)
 		header_print_recording(out, profile);
 	vector_for_each(event, &profile->events) {
 		if (event != profile->events.items)
 			putc('\n', out);
-		if (!options->quiet)
+		if (!options->output->quiet)
 			header_print_event(out, profile, event, false);
 		if (event->entries.count)
 			print_event(out, profile, event, options);

@@ -164,12 +164,12 @@ static void write_text(FILE *out, const struct profile *profile)
 		header_print_event(out, profile, event, true);
 }
 
-bool summary_write(FILE *out, const struct profile *profile, const struct options *options,
+bool summary_write(FILE *out, const struct profile *profile, const struct trace_options *options,
 		   struct error *error)
 {
-	if (options->format == FORMAT_CSV)
+	if (options->output->format == FORMAT_CSV)
 		write_csv(out, profile);
-	else if (options->format == FORMAT_JSON)
+	else if (options->output->format == FORMAT_JSON)
 		write_json(out, profile);
 	else if (timeline_has_events(profile->trace) && !profile->facts.samples_read)
 		return trace_write_overview(out, profile, options, error);

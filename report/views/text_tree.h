@@ -1,10 +1,36 @@
 /* The tree under a row of the table, and how perf draws it. Nodes are texts with a weight. */
 #pragma once
 
-#include "report/cli/options.h"
 #include "report/profile/call_tree.h"
+#include "report/profile/choice.h"
 
 #include <stdio.h>
+
+enum tree_type {
+	TREE_GRAPH,   /* shares of the whole event */
+	TREE_FRACTAL, /* shares of the parent */
+	TREE_FLAT,
+	TREE_FOLDED,
+	TREE_NONE,
+};
+
+enum tree_value {
+	TREE_PERCENT,
+	TREE_PERIOD,
+	TREE_COUNT,
+};
+
+/* -g */
+struct tree_options {
+	bool given; /* then trees are drawn in full, as perf draws them */
+	enum tree_type type;
+	enum tree_value value;
+	enum choice callers_first; /* by default, only beside the Children column */
+	bool by_line;
+	bool least_given;
+	double least_percent;
+	uint32_t chain_limit; /* a row's most chains, or 0 */
+};
 
 enum branch_mark {
 	MARK_RECURSIVE = 1 << 0, /* deeper calls of the function are folded into this one */

@@ -14,14 +14,14 @@ static const char head[] =
 	"script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
 	"<link rel=\"icon\" href=\"data:,\">\n<title>cgprof</title>\n";
 
-char *web_title(const struct profile *profile, const struct options *options)
+char *web_title(const struct profile *profile, const struct web_options *options)
 {
 	struct buffer title = { 0 };
 
 	buffer_append_text(&title, profile->facts.command);
-	if (!title.size && options->inputs.count)
-		text_append_printable(&title, text_base_name(options->inputs.items[0]));
-	if (profile->facts.file_count > 1 && !options->bases.count)
+	if (!title.size)
+		text_append_printable(&title, text_base_name(options->first_input));
+	if (profile->facts.file_count > 1 && !profile->base_events.count)
 		buffer_printf(&title, " (%u files)", profile->facts.file_count);
 	return buffer_text(&title);
 }
@@ -53,13 +53,13 @@ static void write_trace(struct json *json, const struct profile *profile)
 	json_end_array(json);
 }
 
-static bool is_about_trace(const struct profile *profile, const struct options *options)
+static bool is_about_trace(const struct profile *profile, const struct web_options *options)
 {
-	return options->view == VIEW_ANALYSIS ||
+	return options->trace->analysis ||
 	       profile->events.items[0].counter.kind == COUNTER_TRACEPOINT;
 }
 
-bool page_write(FILE *out, const struct profile *profile, const struct options *options,
+bool page_write(FILE *out, const struct profile *profile, const struct web_options *options,
 		struct error *error)
 {
 	AUTO_FREE char *title = web_title(profile, options);

@@ -1,11 +1,11 @@
 /* The parts of the JSON inside the page, whose shape page/data.js describes. */
 #pragma once
 
-#include "report/cli/options.h"
 #include "report/format/json.h"
 #include "report/profile/profile.h"
 #include "report/profile/tracks.h"
 #include "report/trace/analyses/findings.h"
+#include "report/web/web.h"
 
 /* One member of each item of a vector, as an array of whole numbers. */
 #define page_write_column(json, key, vector, member)                                               \
@@ -25,16 +25,16 @@ struct page_site {
 
 /* Writes "profile". */
 void page_write_profile(struct json *json, const struct profile *profile,
-			const struct options *options);
+			const struct web_options *options);
 
 /* Writes the members of an event. `nodes` has a node for each entry, then each of the base's. */
 void page_write_event(struct json *json, const struct profile *profile,
-		      const struct options *options, const struct profile_event *event,
+		      const struct web_options *options, const struct profile_event *event,
 		      const uint32_t *nodes);
 
 /* Writes "sites", and "files" with the source text around each site. */
 void page_write_sites(struct json *json, const struct profile *profile,
-		      const struct options *options, const struct key_set *sites);
+		      const struct key_set *sites);
 
 /* Writes "tracks", where there are any. */
 void page_write_tracks(struct json *json, struct tracks *tracks);

@@ -196,7 +196,7 @@ static void write_base(struct json *json, const struct profile_event *event, con
 }
 
 void page_write_event(struct json *json, const struct profile *profile,
-		      const struct options *options, const struct profile_event *event,
+		      const struct web_options *options, const struct profile_event *event,
 		      const uint32_t *nodes)
 {
 	const struct slots slots = choose_slots(profile, event);
@@ -216,5 +216,5 @@ void page_write_event(struct json *json, const struct profile *profile,
 	if (!event->base)
 		return;
 	write_sample_size(json, event, event);
-	write_base(json, event, nodes + event->entries.count, options->filter.relative);
+	write_base(json, event, nodes + event->entries.count, options->filter->relative);
 }

@@ -176,7 +176,7 @@ static void write_threads(struct json *json, const struct profile *profile)
 }
 
 static void write_events(struct json *json, const struct profile *profile,
-			 const struct options *options, const uint32_t *nodes)
+			 const struct web_options *options, const uint32_t *nodes)
 {
 	json_begin_array(json, "events");
 	vector_for_each(event, &profile->events) {
@@ -194,7 +194,7 @@ static void write_events(struct json *json, const struct profile *profile,
 }
 
 void page_write_profile(struct json *json, const struct profile *profile,
-			const struct options *options)
+			const struct web_options *options)
 {
 	CLEANUP(page_tree_fini) struct page_tree tree = { 0 };
 
@@ -202,7 +202,7 @@ void page_write_profile(struct json *json, const struct profile *profile,
 	json_begin_object(json, "profile");
 	write_functions(json, profile, &tree.sites);
 	write_threads(json, profile);
-	page_write_sites(json, profile, options, &tree.sites);
+	page_write_sites(json, profile, &tree.sites);
 	json_begin_object(json, "nodes");
 	page_write_column(json, "up", &tree.nodes, up);
 	page_write_column(json, "site", &tree.nodes, site);

@@ -54,13 +54,12 @@ static void write_file(struct json *json, struct source_access *access, const ch
 	json_end_object(json);
 }
 
-void page_write_sites(struct json *json, const struct profile *profile,
-		      const struct options *options, const struct key_set *sites)
+void page_write_sites(struct json *json, const struct profile *profile, const struct key_set *sites)
 {
 	CLEANUP(vector_fini) VECTOR(struct placed_site) placed = { 0 };
 	CLEANUP(string_set_fini) struct string_set paths = { 0 };
 	CLEANUP(source_access_freep)
-	struct source_access *access = source_access_new(profile, &options->search);
+	struct source_access *access = source_access_new(profile, profile->search);
 
 	for (uint32_t id = 0; id < key_set_count(sites); id++) {
 		const struct page_site *site = key_set_at(sites, id, sizeof *site);

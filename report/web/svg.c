@@ -203,7 +203,7 @@ static void write_box(FILE *out, const struct graph *graph, const struct box *bo
 	fputs("</text></g>\n", out);
 }
 
-static void write_headings(FILE *out, const struct graph *graph, const struct options *options)
+static void write_headings(FILE *out, const struct graph *graph, const struct web_options *options)
 {
 	AUTO_FREE char *title = web_title(graph->profile, options);
 	CLEANUP(header_fini) struct header header = { 0 };
@@ -233,11 +233,11 @@ static void write_headings(FILE *out, const struct graph *graph, const struct op
 		WIDTH - 130, WIDTH - MARGIN);
 }
 
-bool svg_write(FILE *out, const struct profile *profile, const struct options *options,
+bool svg_write(FILE *out, const struct profile *profile, const struct web_options *options,
 	       struct error *error)
 {
 	CLEANUP(graph_fini)
-	struct graph graph = { profile, &profile->events.items[0], options->filter.relative };
+	struct graph graph = { profile, &profile->events.items[0], options->filter->relative };
 	uint32_t height;
 
 	(void)error;

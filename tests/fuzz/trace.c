@@ -50,9 +50,11 @@ static void analyse(const struct timeline *timeline, size_t choice)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct number_range tid = { 100, 100 };
-	struct options options = { .format = FORMAT_HTML,
-				   .filter.tids = { &tid, size % 2, 1 },
-				   .arch = size % 11 ? "arm64" : NULL };
+	const struct output_options output = { .format = FORMAT_HTML };
+	const struct filter_options filter = { .tids = { &tid, size % 2, 1 } };
+	const struct trace_options options = { .output = &output,
+					       .filter = &filter,
+					       .arch = size % 11 ? "arm64" : NULL };
 	CLEANUP(catalog_fini) struct catalog catalog;
 	struct error error;
 	struct event event;

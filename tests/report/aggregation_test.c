@@ -95,7 +95,7 @@ TEST(rows_count_recursion_once_for_each_command)
 		CLEANUP(profile_freep) struct profile *profile = random_profile(seed);
 		CLEANUP(rows_fini) struct rows rows;
 
-		rows_init(&rows, profile, &(struct options){ 0 }, keys, ARRAY_COUNT(keys));
+		rows_init(&rows, profile, &(struct row_options){ 0 }, keys, ARRAY_COUNT(keys));
 		rows_add_event(&rows, &profile->events.items[0], ROWS_TOTALS);
 		assert_true(rows.all.count > FUNCTION_COUNT);
 		vector_for_each(row, &rows.all)

@@ -213,7 +213,7 @@ struct shown_scores shown_check(const struct shown *shown, struct catalog *catal
 	CLEANUP(profile_freep) struct profile *profile = profile_new(&options.search);
 	const unsigned details = dispatch_details(dispatch_find(&options, &error), &options);
 
-	require(load_profile(profile, &options, details | DETAIL_MOMENTS, &error), &error);
+	require(load_profile(profile, &options.load, details | DETAIL_MOMENTS, &error), &error);
 	require(profile->moments.count == shown->counts.count ||
 			error_set(&error, "the report lacks some of the stacks"),
 		&error);

@@ -1,6 +1,7 @@
 #include "report/trace/analyses/analyses.h"
 
 #include "arch/arch.h"
+#include "base/cli.h"
 #include "base/text.h"
 #include "libsample/trace_groups.h"
 #include "report/trace/analyses/analysis.h"
@@ -104,9 +105,9 @@ static const struct analysis *find_analysis(const char *name, struct error *erro
 	return cli_choose(name, names, ARRAY_COUNT(names), &index, error) ? &analyses[index] : NULL;
 }
 
-bool trace_check_options(const struct options *options, struct error *error)
+bool trace_check_options(const struct trace_options *options, struct error *error)
 {
-	const struct filter_options *filter = &options->filter;
+	const struct filter_options *filter = options->filter;
 
 	if (options->arch && !arch_by_name(options->arch)) {
 		error_set(error, "--arch: no system calls are known for '%s'", options->arch);
@@ -226,7 +227,7 @@ static struct inquiry begin_inquiry(const struct timeline *timeline, const char 
 		note_losses(timeline, findings);
 	if (timeline->counts_ticks)
 		findings_note(findings, TRACE_TICKS_NOTE);
-	if (timeline->options->filter.pids.count && !knows_processes(timeline))
+	if (timeline->options->filter->pids.count && !knows_processes(timeline))
 		findings_note(findings, "The trace has no TGIDs, so --pid gives the main thread "
 					"alone; name the others with --tid or --comms.");
 	if (timeline->shift)

@@ -205,7 +205,7 @@ static void count_event_of(struct timeline *timeline, const struct trace_thread 
 {
 	const uint64_t key = (uint64_t)thread->index << 32 | name;
 
-	if (timeline->options->filter.comms.count)
+	if (timeline->options->filter->comms.count)
 		map_add(&timeline->thread_event_counts, key, 1);
 	else if (!timeline->filters_threads || timeline_selects_thread(timeline, thread))
 		count_events(timeline, name, 1);

@@ -84,9 +84,9 @@ static void count(struct timeline *timeline, const struct trace_event *event,
 
 	if (!timeline_selects_time(timeline, timeline->now) ||
 	    (request ? !timeline_selects_cpu(timeline, request->cpu)
-		     : timeline->options->filter.cpus.count > 0))
+		     : timeline->options->filter->cpus.count > 0))
 		return;
-	if (timeline->options->filter.comms.count)
+	if (timeline->options->filter->comms.count)
 		vector_push(&timeline->disk_entries, entry);
 	else
 		enter(timeline, &entry);

@@ -13,7 +13,7 @@ static void add_stretch(struct timeline *timeline, struct trace_thread *thread,
 
 	if (end <= thread->since)
 		return;
-	if (LIKELY(!timeline->options->filter.cpus.count) ||
+	if (LIKELY(!timeline->options->filter->cpus.count) ||
 	    timeline_selects_cpu(timeline, thread->cpu))
 		thread->times[state] += timeline_overlap(timeline, thread->since, end);
 	if (timeline->keeps_stretches && (state != THREAD_ABSENT || wake.cause))

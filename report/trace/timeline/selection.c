@@ -33,13 +33,13 @@ bool timeline_selects_time(const struct timeline *timeline, uint64_t time)
 
 bool timeline_selects_cpu(const struct timeline *timeline, uint32_t cpu)
 {
-	return range_list_passes(&timeline->options->filter.cpus, cpu);
+	return range_list_passes(&timeline->options->filter->cpus, cpu);
 }
 
 /* With no TGID in the trace, only a process's main thread can be told. */
 bool timeline_selects_thread(const struct timeline *timeline, const struct trace_thread *thread)
 {
-	const struct filter_options *filter = &timeline->options->filter;
+	const struct filter_options *filter = timeline->options->filter;
 
 	if (!range_list_passes(&filter->tids, thread->tid) ||
 	    !range_list_passes(&filter->pids, thread->pid ? thread->pid : thread->tid))

@@ -36,7 +36,7 @@ static bool end_call(struct timeline *timeline, struct trace_thread *thread,
 	const uint64_t end =
 		ran_throughout ? timeline->now : timeline_known_until(timeline, open->start);
 
-	if (LIKELY(!timeline->options->filter.cpus.count) ||
+	if (LIKELY(!timeline->options->filter->cpus.count) ||
 	    timeline_selects_cpu(timeline, thread->cpu))
 		thread->syscalls.items[open->use].time +=
 			timeline_overlap(timeline, open->start, end);

@@ -32,7 +32,7 @@ void timeline_set_window(struct timeline *timeline, const range_list *times)
 	}
 }
 
-struct timeline *timeline_new(const struct catalog *catalog, const struct options *options)
+struct timeline *timeline_new(const struct catalog *catalog, const struct trace_options *options)
 {
 	struct timeline *timeline = xcalloc(1, sizeof *timeline);
 	const char *analysis = options->analysis ? options->analysis : "";
@@ -40,13 +40,14 @@ struct timeline *timeline_new(const struct catalog *catalog, const struct option
 	timeline->catalog = catalog;
 	timeline->options = options;
 	timeline->page_size = USUAL_PAGE_SIZE;
-	timeline->keeps_all = options->format == FORMAT_HTML || options->format == FORMAT_CHROME;
+	timeline->keeps_all =
+		options->output->format == FORMAT_HTML || options->output->format == FORMAT_CHROME;
 	timeline->keeps_wakeups = timeline->keeps_all || text_equal(analysis, "threads");
 	timeline->keeps_syscall_latency = timeline->keeps_all || text_equal(analysis, "syscalls");
 	timeline->keeps_slices = timeline->keeps_all || text_equal(analysis, "cpus");
 	timeline->keeps_stretches = timeline->keeps_all || text_equal(analysis, "critical-path");
-	timeline->filters_threads = options->filter.comms.count || options->filter.pids.count ||
-				    options->filter.tids.count;
+	timeline->filters_threads = options->filter->comms.count || options->filter->pids.count ||
+				    options->filter->tids.count;
 
 	return timeline;
 }
@@ -170,5 +171,5 @@ bool timeline_is_drawn(const struct timeline *timeline)
 bool timeline_needs_each_call(const struct timeline *timeline)
 {
 	return timeline && (timeline->options->analysis || timeline->filters_threads ||
-			    timeline->options->filter.cpus.count);
+			    timeline->options->filter->cpus.count);
 }

@@ -245,7 +245,7 @@ struct call_track {
 
 struct timeline {
 	const struct catalog *catalog;
-	const struct options *options;
+	const struct trace_options *options;
 	range_list window; /* --time, sorted and disjoint */
 	bool filters_threads;
 	bool keeps_stretches, keeps_slices, keeps_wakeups, keeps_syscall_latency, keeps_all;

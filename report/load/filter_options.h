@@ -1,0 +1,45 @@
+/* Which samples and trace events a report keeps. Texts are borrowed, and NULL means not given. */
+#pragma once
+
+#include "image/files/search.h"
+
+#include <stdint.h>
+
+typedef path_list text_list;
+
+struct number_range {
+	uint64_t first;
+	uint64_t last;
+};
+
+typedef VECTOR(struct number_range) range_list;
+
+/* An empty list lets everything pass. */
+struct filter_options {
+	text_list comms;
+	text_list dsos;
+	text_list symbols;
+	range_list pids;
+	range_list tids;
+	range_list cpus;
+	range_list times;	 /* in ns, on the input's clock */
+	range_list time_offsets; /* in ns after the first sample */
+	range_list time_shares;	 /* in TIME_SHARE_WHOLEths of the time that the samples span */
+	const char *event;
+	const char *focus;
+	const char *ignore;
+	bool relative; /* 100% is what passes */
+	bool keep_idle;
+};
+
+enum {
+	TIME_SHARE_WHOLE = 1000000000
+};
+
+static inline bool range_list_passes(const range_list *ranges, uint64_t number)
+{
+	vector_for_each(range, ranges)
+		if (number >= range->first && number <= range->last)
+			return true;
+	return !ranges->count;
+}
