@@ -1,6 +1,7 @@
 /* The call tree, the caller graph and the rows agree with plain counting over random profiles. */
 #include "tests/support/unit.h"
 
+#include "image/files/search.h"
 #include "report/profile/call_tree.h"
 #include "report/profile/caller_graph.h"
 #include "report/profile/rows.h"
