@@ -77,6 +77,13 @@ static inline struct cursor take_until(struct cursor *text, const uint8_t *end)
 	return line;
 }
 
+struct cursor lines_whole(struct cursor piece)
+{
+	while (piece.end > piece.at && piece.end[-1] != '\n' && piece.end[-1] != '\r')
+		piece.end--;
+	return piece;
+}
+
 struct cursor line_take(struct cursor *text)
 {
 	return take_until(text, find_end(text->at, text->end));

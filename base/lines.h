@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/input.h"
+#include "base/scan.h"
 
 enum {
 	LINE_LENGTH_LIMIT = 16 * 1024 * 1024,
@@ -20,6 +21,14 @@ struct line {
 	uint64_t number;   /* from 1 */
 	bool unterminated; /* the input ended inside it, so it may be cut */
 };
+
+static inline struct scan line_scan(const struct line *line)
+{
+	return scan_over(line->text, line->length);
+}
+
+/* The whole lines at the start of a piece of a file. */
+struct cursor lines_whole(struct cursor piece);
 
 /* Consumes the first line of text in memory, and gives it without its end or a byte-order mark. */
 struct cursor line_take(struct cursor *text);

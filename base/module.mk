@@ -18,11 +18,13 @@ libbase_a_SOURCES += \
 	base/number.c base/number.h \
 	base/parallel.c base/parallel.h \
 	base/progress.c base/progress.h \
+	base/scan.h \
 	base/sorted.c base/sorted.h \
 	base/string_set.c base/string_set.h \
 	base/suggest.c base/suggest.h \
 	base/text.c base/text.h \
-	base/vector.c base/vector.h \
-	base/words.h
+	base/time_heap.h \
+	base/vector.c base/vector.h
 
-unit_tests += tests/base/containers_test tests/base/input_test tests/base/text_test
+unit_tests += tests/base/containers_test tests/base/input_test \
+	tests/base/scan_test tests/base/text_test

@@ -13,8 +13,7 @@ libimport_a_SOURCES += \
 	import/text/folded.c import/text/folded.h \
 	import/text/frames.c import/text/frames.h \
 	import/text/script.c import/text/script.h \
-	import/text/script_line.c import/text/script_line.h \
-	import/text/span.c import/text/span.h
+	import/text/script_line.c import/text/script_line.h
 
 unit_tests += tests/import/perf_data_test
 program_tests += tests/import/forms.bats tests/import/perf.bats tests/import/text.bats

@@ -1,24 +1,26 @@
 #include "libsample/kallsyms.h"
 
-#include "base/words.h"
+#include "base/lines.h"
 
 bool kallsyms_parse(struct cursor text, struct kallsyms_line *line)
 {
-	if (!words_take_hex(&text, &line->address))
+	struct scan rest = scan_of_cursor(text);
+
+	if (!scan_hex_word(&rest, &line->address))
 		return false;
 
-	const struct cursor type = words_take(&text);
-	const struct cursor name = words_take(&text);
-	const struct cursor module = words_take(&text);
+	const struct scan type = scan_next_word(&rest);
+	const struct scan name = scan_next_word(&rest);
+	const struct scan module = scan_next_word(&rest);
 
-	if (cursor_left(&type) != 1 || !cursor_left(&name) ||
-	    (cursor_left(&module) && (*module.at != '[' || module.end[-1] != ']')))
+	if (scan_length(type) != 1 || scan_is_empty(name) ||
+	    (!scan_is_empty(module) && (*module.at != '[' || module.end[-1] != ']')))
 		return false;
-	line->type = (char)*type.at;
-	line->name = (const char *)name.at;
-	line->name_length = MIN(cursor_left(&name), KERNEL_NAME_SIZE - 1);
-	line->module = (const char *)module.at;
-	line->module_length = cursor_left(&module);
+	line->type = *type.at;
+	line->name = name.at;
+	line->name_length = MIN(scan_length(name), KERNEL_NAME_SIZE - 1);
+	line->module = module.at;
+	line->module_length = scan_length(module);
 	return true;
 }
 

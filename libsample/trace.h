@@ -17,6 +17,7 @@
 
 enum {
 	TRACE_CPU_LIMIT = 8192,
+	TRACE_NAME_LIMIT = 1024,  /* longer names are cut */
 	TRACE_DEPTH_LIMIT = 1024, /* of a function graph; the kernel's own limit is lower */
 };
 

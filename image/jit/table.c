@@ -1,7 +1,7 @@
 /* The formats are those of jit-interface.txt and jitdump-specification.txt in perf's manual. */
 #include "image/jit/table.h"
 
-#include "base/words.h"
+#include "base/lines.h"
 #include "libsample/catalog.h"
 
 enum {
@@ -39,19 +39,16 @@ static string_id add_symbol(struct jit_table *table, uint64_t address, uint64_t 
 
 void jit_table_parse_map_line(struct jit_table *table, struct cursor line)
 {
+	struct scan text = scan_trim(scan_of_cursor(line));
 	uint64_t address, size;
-	const bool is_text = !cursor_left(&line) || !memchr(line.at, 0, cursor_left(&line));
 
 	table->line_count++;
-	words_skip_blanks(&line);
-	while (cursor_left(&line) && line.end[-1] <= ' ')
-		line.end--;
-	if (!cursor_left(&line) || *line.at == '#')
+	if (scan_is_empty(text) || *text.at == '#')
 		return;
-	if (is_text && words_take_hex(&line, &address) && words_take_hex(&line, &size) &&
-	    cursor_left(&line) && size <= UINT32_MAX) {
-		words_skip_blanks(&line);
-		add_symbol(table, address, size, line.at, cursor_left(&line));
+	if (!memchr(text.at, 0, scan_length(text)) && scan_hex_word(&text, &address) &&
+	    scan_hex_word(&text, &size) && !scan_is_empty(text) && size <= UINT32_MAX) {
+		scan_blanks(&text);
+		add_symbol(table, address, size, text.at, scan_length(text));
 	} else if (!table->odd_line_count++) {
 		table->first_odd_line = table->line_count;
 	}
@@ -59,7 +56,7 @@ void jit_table_parse_map_line(struct jit_table *table, struct cursor line)
 
 uint64_t jit_table_parse_map(struct jit_table *table, struct cursor piece)
 {
-	struct cursor lines = words_whole_lines(piece);
+	struct cursor lines = lines_whole(piece);
 	const size_t size = cursor_left(&lines);
 
 	while (cursor_left(&lines))

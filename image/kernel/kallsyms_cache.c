@@ -6,9 +6,9 @@
 #include "image/kernel/kallsyms_cache.h"
 
 #include "base/file.h"
+#include "base/lines.h"
 #include "base/sorted.h"
 #include "base/text.h"
-#include "base/words.h"
 #include "image/files/cache_folder.h"
 
 #include <errno.h>
@@ -65,7 +65,7 @@ static bool pieces_next(struct pieces *pieces, struct cursor *lines)
 		read(pieces->fd, buffer_reserve(bytes, pieces->piece_size), pieces->piece_size));
 
 	bytes->size += (size_t)MAX(got, 0);
-	*lines = words_whole_lines(cursor_over(bytes->bytes, bytes->size));
+	*lines = lines_whole(cursor_over(bytes->bytes, bytes->size));
 	pieces->given = cursor_left(lines);
 	return got > 0;
 }
@@ -221,10 +221,10 @@ static struct cursor read_blocks(const struct kallsyms_copy *copy, size_t first,
 
 static uint64_t take_address(struct cursor *lines)
 {
-	struct cursor line = line_take(lines);
+	struct scan line = scan_of_cursor(line_take(lines));
 	uint64_t address;
 
-	return words_take_hex(&line, &address) ? address : UINT64_MAX;
+	return scan_hex_word(&line, &address) ? address : UINT64_MAX;
 }
 
 /* The lines that concern an address: the names of its function, and those of the next. */

@@ -12,74 +12,15 @@ void order_fini(struct order *order)
 	buffer_fini(&order->held);
 	buffer_fini(&order->whole);
 	vector_fini(&order->runs);
+	vector_fini(&order->oldest);
 }
 
 size_t order_size(const struct order *order)
 {
-	return order->held.size - order->taken_size +
-	       2 * order->runs.count * sizeof(struct order_run);
-}
+	const size_t run_size = sizeof(struct order_run) + sizeof(struct heap_entry);
 
-static int compare_positions(const void *left, const void *right)
-{
-	return COMPARE(((const struct order_run *)left)->position,
-		       ((const struct order_run *)right)->position);
-}
-
-/* Moving waits until a third is free, so that each byte is moved only a few times. */
-static void reclaim(struct order *order)
-{
-	uint32_t size = 0;
-
-	if (order->taken_size < order->held.size / 3)
-		return;
-	vector_sort(&order->runs, compare_positions);
-	vector_for_each(run, &order->runs) {
-		const uint32_t length = run->end - run->position;
-
-		memmove(order->held.bytes + size, order->held.bytes + run->position, length);
-		run->position = size;
-		run->end = size += length;
-	}
-	order->held.size = size;
-	order->taken_size = 0;
-}
-
-void order_add(struct order *order, uint64_t time, struct cursor record, struct perf_gap gap)
-{
-	const struct label label = { time, (uint32_t)cursor_left(&record) - gap.size, gap };
-
-	if (order->merging)
-		reclaim(order);
-	if (order->merging || !order->runs.count || time < order->last_time)
-		vector_push(&order->runs, (struct order_run){ time, (uint32_t)order->held.size });
-	order->merging = false;
-	order->last_time = time;
-	buffer_append(&order->held, &label, sizeof label);
-	buffer_append(&order->held, record.at, gap.offset);
-	buffer_append(&order->held, record.at + gap.offset + gap.size, label.size - gap.offset);
-	vector_last(&order->runs).end = (uint32_t)order->held.size;
-}
-
-/* Records of one time keep the order of the file. */
-static bool is_before(const struct order_run *left, const struct order_run *right)
-{
-	return left->time != right->time ? left->time < right->time
-					 : left->position < right->position;
-}
-
-static void sift_down(struct order *order, size_t index)
-{
-	struct order_run *runs = order->runs.items;
-	const struct order_run run = runs[index];
-
-	for (size_t child; (child = 2 * index + 1) < order->runs.count; index = child) {
-		child += child + 1 < order->runs.count && is_before(&runs[child + 1], &runs[child]);
-		if (!is_before(&runs[child], &run))
-			break;
-		runs[index] = runs[child];
-	}
-	runs[index] = run;
+	/* A vector may have twice the room that it uses. */
+	return order->held.size - order->taken_size + 2 * order->oldest.count * run_size;
 }
 
 static struct label label_at(const struct order *order, uint32_t position)
@@ -88,6 +29,50 @@ static struct label label_at(const struct order *order, uint32_t position)
 
 	memcpy(&label, order->held.bytes + position, sizeof label);
 	return label;
+}
+
+/* Drops the records that were given, and the runs that have no others. */
+static void compact(struct order *order)
+{
+	uint32_t size = 0;
+
+	order->oldest.count = 0;
+	vector_for_each(run, &order->runs) {
+		const uint32_t length = run->end - run->position;
+		const size_t index = order->oldest.count;
+
+		if (!length)
+			continue;
+		memmove(order->held.bytes + size, order->held.bytes + run->position, length);
+		time_heap_add(&order->oldest, label_at(order, size).time, index);
+		order->runs.items[index] =
+			(struct order_run){ .position = size, .end = size + length };
+		size += length;
+	}
+	order->runs.count = order->oldest.count;
+	order->held.size = size;
+	order->taken_size = 0;
+}
+
+void order_add(struct order *order, uint64_t time, struct cursor record, struct perf_gap gap)
+{
+	const struct label label = { time, (uint32_t)cursor_left(&record) - gap.size, gap };
+	const bool is_first = !order->is_adding;
+
+	/* Waiting until a third is free moves each byte only a few times. */
+	if (is_first && order->taken_size >= order->held.size / 3)
+		compact(order);
+	if (is_first || time < order->last_time) {
+		time_heap_add(&order->oldest, time, order->runs.count);
+		vector_push(&order->runs,
+			    (struct order_run){ .position = (uint32_t)order->held.size });
+	}
+	order->is_adding = true;
+	order->last_time = time;
+	buffer_append(&order->held, &label, sizeof label);
+	buffer_append(&order->held, record.at, gap.offset);
+	buffer_append(&order->held, record.at + gap.offset + gap.size, label.size - gap.offset);
+	vector_last(&order->runs).end = (uint32_t)order->held.size;
 }
 
 static struct cursor restore(struct order *order, const uint8_t *bytes, struct label label)
@@ -106,13 +91,11 @@ static struct cursor restore(struct order *order, const uint8_t *bytes, struct l
 
 bool order_take(struct order *order, uint64_t limit, struct cursor *record)
 {
-	for (size_t i = order->merging ? 0 : order->runs.count / 2; i--;)
-		sift_down(order, i);
-	order->merging = true;
-	if (!order->runs.count || order->runs.items[0].time > limit)
+	order->is_adding = false;
+	if (!order->oldest.count || order->oldest.items[0].time > limit)
 		return false;
 
-	struct order_run *run = &order->runs.items[0];
+	struct order_run *run = &order->runs.items[order->oldest.items[0].run];
 	const struct label label = label_at(order, run->position);
 	const uint32_t size = (uint32_t)sizeof label + label.size;
 
@@ -120,9 +103,8 @@ bool order_take(struct order *order, uint64_t limit, struct cursor *record)
 	order->taken_size += size;
 	run->position += size;
 	if (run->position < run->end)
-		run->time = label_at(order, run->position).time;
+		time_heap_advance_first(&order->oldest, label_at(order, run->position).time);
 	else
-		*run = order->runs.items[--order->runs.count];
-	sift_down(order, 0);
+		time_heap_remove_first(&order->oldest);
 	return true;
 }

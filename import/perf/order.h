@@ -6,21 +6,22 @@
  */
 #pragma once
 
+#include "base/time_heap.h"
 #include "libsample/perf/decoder.h"
 
 struct order_run {
-	uint64_t time;	   /* of its first record */
-	uint32_t position; /* of that record, in `held` */
+	uint32_t position; /* in `held`, of its next record; `end` once all are given */
 	uint32_t end;
 };
 
 /* All zero is empty. */
 struct order {
 	struct buffer held;
-	size_t taken_size; /* of the records in `held` that have been given */
-	VECTOR(struct order_run) runs;
-	bool merging;	    /* `runs` is a heap; else it is in the order of arrival */
-	uint64_t last_time; /* of the last record that was added */
+	size_t taken_size;	       /* of the records in `held` that have been given */
+	VECTOR(struct order_run) runs; /* in the file's order, which records of one time keep */
+	time_heap oldest;	       /* the runs that have records left */
+	bool is_adding;		       /* nothing was taken since the last record was added */
+	uint64_t last_time;	       /* of the last record that was added */
 	struct buffer whole;
 };
 

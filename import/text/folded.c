@@ -1,13 +1,12 @@
 #include "import/text/folded.h"
 
 #include "import/text/frames.h"
-#include "import/text/span.h"
 #include "libsample/facts.h"
 
 #define TOTAL_LIMIT (UINT64_C(1) << 62)
 
 struct folded_line {
-	struct span stack;
+	struct scan stack;
 	uint64_t count;
 	bool rounded;
 };
@@ -34,24 +33,24 @@ struct folded {
 	bool ended;
 };
 
-static bool cut_count(struct span *text, struct folded_line *parsed)
+static bool cut_count(struct scan *text, struct folded_line *parsed)
 {
-	struct span fraction = span_cut_last_word(text);
-	const struct span whole = span_cut_until(&fraction, '.');
+	struct scan fraction = scan_back_word(text);
+	const struct scan whole = scan_field(&fraction, '.');
 	uint64_t digits = 0;
 
-	if (!span_read_decimal(whole, &parsed->count) || parsed->count >= TOTAL_LIMIT ||
-	    (!span_is_empty(fraction) && !span_read_decimal(fraction, &digits)))
+	if (!scan_is_decimal(whole, &parsed->count) || parsed->count >= TOTAL_LIMIT ||
+	    (!scan_is_empty(fraction) && !scan_is_decimal(fraction, &digits)))
 		return false;
 	parsed->rounded = digits;
-	parsed->count += digits && *fraction.start >= '5';
-	*text = span_trim(*text);
-	return !span_is_empty(*text);
+	parsed->count += digits && *fraction.at >= '5';
+	*text = scan_trim(*text);
+	return !scan_is_empty(*text);
 }
 
 static bool parse_line(const struct line *line, struct folded_line *parsed)
 {
-	parsed->stack = span_of_line(line);
+	parsed->stack = line_scan(line);
 	return cut_count(&parsed->stack, parsed) && !memchr(line->text, 0, line->length);
 }
 
@@ -59,8 +58,8 @@ static bool parse_line(const struct line *line, struct folded_line *parsed)
 static bool parse_stack(const struct line *line, struct folded_line *parsed)
 {
 	return parse_line(line, parsed) &&
-	       (LIKELY(*parsed->stack.start != '#') ||
-		(span_contains(parsed->stack, ";") && !span_contains(parsed->stack, "; ")));
+	       (LIKELY(*parsed->stack.at != '#') ||
+		(scan_contains(parsed->stack, ";") && !scan_contains(parsed->stack, "; ")));
 }
 
 /* One that ends in a number may be a stack, so it cannot be passed over without a word. */
@@ -83,12 +82,12 @@ bool folded_recognise(struct lines *preview)
 			continue;
 		}
 		stacks++;
-		nested += span_contains(parsed.stack, ";");
+		nested += scan_contains(parsed.stack, ";");
 	}
 	return nested ? stacks * 2 >= others : stacks && !others;
 }
 
-static bool starts_thread(struct span name)
+static bool starts_thread(struct scan name)
 {
 	static const char *const roots[] = {
 		"_start",	  "[cut]",
@@ -100,19 +99,19 @@ static bool starts_thread(struct span name)
 		"runtime.goexit", "runtime.goexit.abi0",
 	};
 
-	span_cut_suffix(&name, "_[k]");
-	if (span_starts_with(name, "__"))
-		name.start += 2;
+	scan_back_text(&name, "_[k]");
+	if (scan_starts_with(name, "__"))
+		name.at += 2;
 	for (size_t i = 0; i < ARRAY_COUNT(roots); i++)
-		if (span_equals(name, roots[i]))
+		if (scan_equals(name, roots[i]))
 			return true;
-	return span_starts_with(name, "libc.so.6+0x");
+	return scan_starts_with(name, "libc.so.6+0x");
 }
 
 /* As "Profile of May 3" does. "<module> (a.py:1) 3" ends as only a function can. */
-static bool reads_as_prose(struct span stack)
+static bool reads_as_prose(struct scan stack)
 {
-	return span_contains(stack, " ") && !span_contains(stack, ";") && stack.end[-1] != ')' &&
+	return scan_contains(stack, " ") && !scan_contains(stack, ";") && stack.end[-1] != ')' &&
 	       stack.end[-1] != ']';
 }
 
@@ -132,8 +131,8 @@ static uint64_t find_first_line(struct lines *lines, bool two_counts)
 			continue;
 
 		const bool is_title = !first && reads_as_prose(parsed.stack);
-		const struct span root = span_cut_until(&parsed.stack, ';');
-		const string_id id = string_set_intern_bytes(&roots, root.start, span_length(root));
+		const struct scan root = scan_field(&parsed.stack, ';');
+		const string_id id = string_set_intern_bytes(&roots, root.at, scan_length(root));
 
 		if (is_title) {
 			last_title = MAX(last_title, id);
@@ -142,7 +141,7 @@ static uint64_t find_first_line(struct lines *lines, bool two_counts)
 		if (id && id <= last_title)
 			return 0;
 		first = first ? first : line.number;
-		nests |= !span_is_empty(parsed.stack);
+		nests |= !scan_is_empty(parsed.stack);
 	}
 	return nests ? first : 0;
 }
@@ -159,13 +158,13 @@ static struct habits learn_habits(struct lines *lines)
 		if (!parse_stack(&line, &parsed))
 			continue;
 
-		struct span rest = parsed.stack;
+		struct scan rest = parsed.stack;
 
 		stacks++;
 		with_two_counts += cut_count(&rest, &parsed);
-		if (starts_thread(span_cut_until(&parsed.stack, ';')))
+		if (starts_thread(scan_field(&parsed.stack, ';')))
 			roots_first++;
-		else if (starts_thread(span_cut_until(&parsed.stack, ';')))
+		else if (starts_thread(scan_field(&parsed.stack, ';')))
 			roots_second++;
 	}
 
@@ -176,14 +175,14 @@ static struct habits learn_habits(struct lines *lines)
 				.first_line = find_first_line(lines, two_counts) };
 }
 
-static struct named_frame read_frame(struct folded *folded, struct span name)
+static struct named_frame read_frame(struct folded *folded, struct scan name)
 {
 	struct named_frame frame = { .image = folded->image };
 
-	frame.inlined = span_cut_suffix(&name, "_[i]");
-	frame.in_kernel = span_cut_suffix(&name, "_[k]");
-	frame.inlined |= span_cut_suffix(&name, "_[i]");
-	frame.function = span_intern(name, folded->catalog);
+	frame.inlined = scan_back_text(&name, "_[i]");
+	frame.in_kernel = scan_back_text(&name, "_[k]");
+	frame.inlined |= scan_back_text(&name, "_[i]");
+	frame.function = name_intern(name, folded->catalog);
 	if (frame.in_kernel || frame.inlined)
 		return frame;
 	vector_extend_to(&folded->frames_by_name, frame.function + 1u);
@@ -196,23 +195,23 @@ static struct named_frame read_frame(struct folded *folded, struct span name)
 	return frame;
 }
 
-static void read_stack(struct folded *folded, struct span stack, struct event *event)
+static void read_stack(struct folded *folded, struct scan stack, struct event *event)
 {
 	if (folded->habits.command_first) {
-		event->task.comm = span_intern(span_cut_until(&stack, ';'), folded->catalog);
-		if (span_starts_with(stack, "[cut];")) {
-			span_cut_until(&stack, ';');
+		event->task.comm = name_intern(scan_field(&stack, ';'), folded->catalog);
+		if (scan_starts_with(stack, "[cut];")) {
+			scan_field(&stack, ';');
 			event->sample.end = STACK_CHAIN_ENDED;
 		}
 	}
 	folded->frames.count = 0;
-	while (!span_is_empty(stack) && folded->frames.count <= STACK_DEPTH_LIMIT) {
-		const char *separator = memrchr(stack.start, ';', span_length(stack));
-		const struct span name = { separator ? separator + 1 : stack.start, stack.end };
+	while (!scan_is_empty(stack) && folded->frames.count <= STACK_DEPTH_LIMIT) {
+		const char *separator = memrchr(stack.at, ';', scan_length(stack));
+		const struct scan name = { separator ? separator + 1 : stack.at, stack.end };
 
-		if (!span_is_empty(name))
+		if (!scan_is_empty(name))
 			vector_push(&folded->frames, read_frame(folded, name));
-		stack.end = separator ? separator : stack.start;
+		stack.end = separator ? separator : stack.at;
 	}
 	named_frames_make_stack(&folded->frames, folded->catalog, &event->sample);
 }

@@ -1,6 +1,7 @@
 /* Builds a stack from frames that a text has named, joining inlined functions to their hosts. */
 #pragma once
 
+#include "base/scan.h"
 #include "libsample/event.h"
 
 struct named_frame {
@@ -22,3 +23,8 @@ frame_id named_frame_intern(const struct named_frame *frame, struct catalog *cat
 /* Sets the sample's stack from frames that are innermost first. */
 void named_frames_make_stack(const named_frame_list *frames, struct catalog *catalog,
 			     struct sample *sample);
+
+static inline string_id name_intern(struct scan name, struct catalog *catalog)
+{
+	return scan_intern(name, &catalog->strings, NAME_LENGTH_LIMIT);
+}

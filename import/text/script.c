@@ -56,9 +56,9 @@ struct script {
 	bool ended;
 };
 
-static bool is_indented(struct span text)
+static bool is_indented(struct scan text)
 {
-	return *text.start == ' ' || *text.start == '\t';
+	return *text.at == ' ' || *text.at == '\t';
 }
 
 static bool ends_in_image(const struct line *line)
@@ -67,42 +67,42 @@ static bool ends_in_image(const struct line *line)
 }
 
 /* What -F +srccode adds, as in "|12   return 0;". */
-static bool is_source_code(struct span text)
+static bool is_source_code(struct scan text)
 {
 	uint64_t line;
 
-	return *text.start++ == '|' && span_read_decimal(span_cut_first_word(&text), &line);
+	return *text.at++ == '|' && scan_is_decimal(scan_next_word(&text), &line);
 }
 
 /* `header` is filled for LINE_HEADER, LINE_COMMENT and LINE_OTHER. */
 static enum line_kind classify(const struct line *line, bool has_stacks,
 			       struct script_header *header)
 {
-	const struct span text = span_of_line(line);
+	const struct scan text = line_scan(line);
 	struct script_source source;
-	struct span rest = text;
+	struct scan rest = text;
 	uint64_t address;
 
 	if (!line->length)
 		return LINE_BLANK;
 
-	const bool has_address = span_read_hex(span_cut_first_word(&rest), &address);
+	const bool has_address = scan_is_hex(scan_next_word(&rest), &address);
 
-	if (LIKELY(has_address && *text.start == '\t'))
+	if (LIKELY(has_address && *text.at == '\t'))
 		return LINE_FRAME;
 	script_parse_header(text, header);
 	/* A command's name can start like either. */
-	if (UNLIKELY(*text.start == '#' || is_source_code(text)) && !header->has_full_time)
+	if (UNLIKELY(*text.at == '#' || is_source_code(text)) && !header->has_full_time)
 		return LINE_COMMENT;
 	if (header->certain)
 		return LINE_HEADER;
 	/* A short tid is padded, and reads as an address too. */
-	if (header->tid != TASK_NOT_GIVEN && span_is_empty(header->comm) &&
-	    span_is_empty(header->frame))
+	if (header->tid != TASK_NOT_GIVEN && scan_is_empty(header->comm) &&
+	    scan_is_empty(header->frame))
 		return LINE_OTHER;
 	if (has_address && has_stacks && is_indented(text))
 		return LINE_FRAME;
-	if (!span_is_empty(header->frame))
+	if (!scan_is_empty(header->frame))
 		return LINE_HEADER;
 	return script_parse_source(text, &source) ? LINE_SOURCE : LINE_OTHER;
 }
@@ -120,7 +120,7 @@ static struct habits learn_habits(struct lines *preview)
 
 		if (kind == LINE_HEADER) {
 			habits.headers++;
-			has_stacks = span_is_empty(header.frame);
+			has_stacks = scan_is_empty(header.frame);
 		}
 		habits.frames += kind == LINE_FRAME;
 		habits.frames_with_image += kind == LINE_FRAME && ends_in_image(&line);
@@ -143,27 +143,27 @@ bool script_recognise(struct lines *preview)
 
 static bool is_kernel(const struct script_frame *frame)
 {
-	struct span image = frame->image;
+	struct scan image = frame->image;
 
-	if (span_equals(image, "[vsyscall]"))
+	if (scan_equals(image, "[vsyscall]"))
 		return false;
 	return (frame->address >= KERNEL_START && frame->address < (uint64_t)-4096) ||
-	       span_starts_with(image, "[kernel.") || span_contains(image, "/vmlinux") ||
-	       span_cut_suffix(&image, ".ko") || span_contains(image, ".ko.");
+	       scan_starts_with(image, "[kernel.") || scan_contains(image, "/vmlinux") ||
+	       scan_back_text(&image, ".ko") || scan_contains(image, ".ko.");
 }
 
-static struct named_frame name_frame(struct span text, struct catalog *catalog)
+static struct named_frame name_frame(struct scan text, struct catalog *catalog)
 {
 	struct script_frame parsed = { 0 };
 
 	script_parse_frame(text, &parsed);
-	span_cut_suffix(&parsed.image, " (deleted)");
+	scan_back_text(&parsed.image, " (deleted)");
 
-	const struct image image = { IMAGE_NAMED, .path = span_intern(parsed.image, catalog) };
+	const struct image image = { IMAGE_NAMED, .path = name_intern(parsed.image, catalog) };
 	struct named_frame frame = {
 		.address = parsed.address,
 		.image = catalog_intern_image(catalog, &image),
-		.function = span_intern(parsed.symbol, catalog),
+		.function = name_intern(parsed.symbol, catalog),
 		.in_kernel = is_kernel(&parsed),
 		.inlined = parsed.inlined,
 	};
@@ -172,10 +172,10 @@ static struct named_frame name_frame(struct span text, struct catalog *catalog)
 	return frame;
 }
 
-static void add_frame(struct script *script, struct span text)
+static void add_frame(struct script *script, struct scan text)
 {
 	const string_id id =
-		string_set_intern_bytes(&script->frame_texts, text.start, span_length(text));
+		string_set_intern_bytes(&script->frame_texts, text.at, scan_length(text));
 
 	if (id > script->frames_by_text.count)
 		vector_push(&script->frames_by_text, name_frame(text, script->catalog));
@@ -183,13 +183,13 @@ static void add_frame(struct script *script, struct span text)
 		vector_push(&script->frames, script->frames_by_text.items[id - 1]);
 }
 
-static void add_source(struct script *script, struct span text)
+static void add_source(struct script *script, struct scan text)
 {
 	struct named_frame *frame = &vector_last(&script->frames);
 	struct script_source source;
 
 	script_parse_source(text, &source);
-	frame->file = span_intern(source.file, script->catalog);
+	frame->file = name_intern(source.file, script->catalog);
 	frame->line = source.line;
 	frame->inlined |= source.inlined;
 	frame->alone = 0;
@@ -198,11 +198,11 @@ static void add_source(struct script *script, struct span text)
 static void start_sample(struct script *script, const struct script_header *header)
 {
 	struct catalog *catalog = script->catalog;
-	const bool is_clock = span_starts_with(header->event, "cpu-clock") ||
-			      span_starts_with(header->event, "task-clock");
+	const bool is_clock = scan_starts_with(header->event, "cpu-clock") ||
+			      scan_starts_with(header->event, "task-clock");
 	const struct counter counter = {
-		.name = span_is_empty(header->event) ? script->default_event
-						     : span_intern(header->event, catalog),
+		.name = scan_is_empty(header->event) ? script->default_event
+						     : name_intern(header->event, catalog),
 		.period = MAX(header->period, 1),
 		.flags = is_clock && header->period ? COUNTER_IN_NANOSECONDS : 0,
 		.call_graph = script->habits.frames ? CALL_GRAPH_GIVEN : CALL_GRAPH_NONE,
@@ -213,12 +213,12 @@ static void start_sample(struct script *script, const struct script_header *head
 		.kind = EVENT_SAMPLE,
 		.time = script->time,
 		.cpu = header->cpu,
-		.task = { header->pid, header->tid, span_intern(header->comm, catalog) },
+		.task = { header->pid, header->tid, name_intern(header->comm, catalog) },
 		.sample = { catalog_intern_counter(catalog, &counter), 1, counter.period },
 	};
 	script->in_sample = true;
 	script->frames.count = 0;
-	script->has_header_frame = !span_is_empty(header->frame);
+	script->has_header_frame = !scan_is_empty(header->frame);
 	if (script->has_header_frame)
 		add_frame(script, header->frame);
 }
@@ -245,7 +245,7 @@ static void read_frame_line(struct script *script)
 	struct script_header header;
 
 	if (!script->in_sample && (script->doubtful.length || !script->habits.names_samples)) {
-		script_parse_header(span_of_line(&script->doubtful), &header);
+		script_parse_header(line_scan(&script->doubtful), &header);
 		script->doubtful.length = 0;
 		start_sample(script, &header);
 	}
@@ -260,16 +260,16 @@ static void read_frame_line(struct script *script)
 	if (script->has_header_frame)
 		script->frames.count = 0;
 	script->has_header_frame = false;
-	add_frame(script, span_of_line(&script->line));
+	add_frame(script, line_scan(&script->line));
 }
 
 /* Of the lines that --show-lost-events and its like add, only losses matter. */
-static bool read_loss(const struct script *script, struct span record, struct event *event)
+static bool read_loss(const struct script *script, struct scan record, struct event *event)
 {
 	uint64_t count;
 
-	if (!span_starts_with(record, "PERF_RECORD_LOST") ||
-	    !span_read_decimal(span_cut_last_word(&record), &count))
+	if (!scan_starts_with(record, "PERF_RECORD_LOST") ||
+	    !scan_is_decimal(scan_back_word(&record), &count))
 		return false;
 	*event = (struct event){ EVENT_LOSS, script->time, CPU_UNKNOWN,
 				 .loss = { LOSS_RING_FULL, count } };
@@ -277,7 +277,7 @@ static bool read_loss(const struct script *script, struct span record, struct ev
 }
 
 /* The lines of --header, such as "# hostname : box". */
-static bool read_comment(struct script *script, struct span text, struct event *event)
+static bool read_comment(struct script *script, struct scan text, struct event *event)
 {
 	static const char *const keys[][2] = {
 		{ "# hostname : ", FACT_HOST },
@@ -288,17 +288,17 @@ static bool read_comment(struct script *script, struct span text, struct event *
 	static const char event_key[] = "# event : name = ";
 	struct catalog *catalog = script->catalog;
 
-	if (span_starts_with(text, event_key) && !span_contains(text, "= dummy")) {
-		text.start += strlen(event_key);
-		script->default_event = span_intern(span_cut_until(&text, ','), catalog);
+	if (scan_starts_with(text, event_key) && !scan_contains(text, "= dummy")) {
+		text.at += strlen(event_key);
+		script->default_event = name_intern(scan_field(&text, ','), catalog);
 		return false;
 	}
 	for (size_t i = 0; i < ARRAY_COUNT(keys); i++) {
-		if (!span_starts_with(text, keys[i][0]))
+		if (!scan_starts_with(text, keys[i][0]))
 			continue;
-		text.start += strlen(keys[i][0]);
+		text.at += strlen(keys[i][0]);
 
-		const char *value = catalog_text(catalog, span_intern(text, catalog));
+		const char *value = catalog_text(catalog, name_intern(text, catalog));
 		const struct arch *arch = arch_by_name(value);
 
 		if (arch && text_equal(keys[i][1], FACT_ARCH))
@@ -338,19 +338,19 @@ static bool ends_sample(const struct script *script, enum line_kind kind)
 }
 
 /* Where the text has no times. The last line of --header is a lone #. */
-static bool may_be_header(const struct script *script, struct span text,
+static bool may_be_header(const struct script *script, struct scan text,
 			  const struct script_header *header)
 {
 	const struct habits *habits = &script->habits;
 
-	return !habits->has_times && habits->names_samples && !span_equals(text, "#") &&
+	return !habits->has_times && habits->names_samples && !scan_equals(text, "#") &&
 	       (header->certain || header->tid != TASK_NOT_GIVEN || !script->doubtful.length);
 }
 
 /* As the list of namespaces, which has lines of its own. */
-static bool continues_record(const struct script *script, struct span text)
+static bool continues_record(const struct script *script, struct scan text)
 {
-	return script->in_record && is_indented(text) && *span_trim(text).start == '[';
+	return script->in_record && is_indented(text) && *scan_trim(text).at == '[';
 }
 
 /* The last line may simply lack its end, but then it has all that the one before had. */
@@ -361,14 +361,14 @@ static bool is_cut_header(const struct script *script, const struct script_heade
 		catalog_counter(script->catalog, last)->name != script->default_event;
 
 	return script->line.unterminated && last &&
-	       (script->habits.frames || (had_event && span_is_empty(header->event)) ||
-		(script->has_header_frame && span_is_empty(header->frame)));
+	       (script->habits.frames || (had_event && scan_is_empty(header->event)) ||
+		(script->has_header_frame && scan_is_empty(header->frame)));
 }
 
 /* True if the line gave an event. */
 static bool read_line(struct script *script, struct event *event)
 {
-	const struct span text = span_of_line(&script->line);
+	const struct scan text = line_scan(&script->line);
 	struct script_header header;
 	const enum line_kind kind = classify(&script->line, script->habits.frames, &header);
 
@@ -382,7 +382,7 @@ static bool read_line(struct script *script, struct event *event)
 		read_frame_line(script);
 	} else if (kind == LINE_HEADER && !is_cut_header(script, &header)) {
 		reject_doubtful(script);
-		script->in_record = !span_is_empty(header.record);
+		script->in_record = !scan_is_empty(header.record);
 		if (script->in_record)
 			return read_loss(script, header.record, event);
 		start_sample(script, &header);

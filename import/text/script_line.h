@@ -5,13 +5,13 @@
  */
 #pragma once
 
-#include "import/text/span.h"
+#include "base/scan.h"
 
 /* "ADDRESS SYMBOL+0xOFFSET (IMAGE)". A part that is missing is empty. */
 struct script_frame {
 	uint64_t address;
-	struct span symbol;
-	struct span image;
+	struct scan symbol;
+	struct scan image;
 	bool inlined;
 };
 
@@ -19,24 +19,24 @@ struct script_frame {
 struct script_header {
 	bool certain;	    /* else it is a header only if it has a frame, or frames follow */
 	bool has_full_time; /* with as many digits as perf gives it */
-	struct span comm;
+	struct scan comm;
 	uint32_t pid;
 	uint32_t tid;
 	uint32_t cpu;
 	uint64_t time;
 	uint64_t period; /* 0 where there is none */
-	struct span event;
-	struct span record; /* "PERF_RECORD_...": the line is not a sample */
-	struct span frame;
+	struct scan event;
+	struct scan record; /* "PERF_RECORD_...": the line is not a sample */
+	struct scan frame;
 };
 
 /* "FILE:LINE", under a frame. */
 struct script_source {
-	struct span file; /* empty where perf did not know */
+	struct scan file; /* empty where perf did not know */
 	uint32_t line;
 	bool inlined;
 };
 
-void script_parse_header(struct span text, struct script_header *header);
-bool script_parse_frame(struct span text, struct script_frame *frame);
-bool script_parse_source(struct span text, struct script_source *source);
+void script_parse_header(struct scan text, struct script_header *header);
+bool script_parse_frame(struct scan text, struct script_frame *frame);
+bool script_parse_source(struct scan text, struct script_source *source);

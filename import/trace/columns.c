@@ -12,13 +12,13 @@ static void skip_instance(struct scan *text)
 {
 	struct scan rest = *text;
 
-	if (LIKELY(scan_left(text) <= COMM_WIDTH))
+	if (LIKELY(scan_length(*text) <= COMM_WIDTH))
 		return;
 	scan_spaces(&rest);
 
 	struct scan word = scan_word(&rest);
 
-	if (scan_back_text(&word, ":") && scan_left(&rest) > COMM_WIDTH)
+	if (scan_back_text(&word, ":") && scan_length(rest) > COMM_WIDTH)
 		*text = rest;
 }
 
@@ -26,7 +26,7 @@ bool line_parse_task(struct line_parser *parser, struct scan text, struct trace_
 {
 	uint64_t tid;
 
-	scan_back_spaces(&text);
+	scan_back_blanks(&text);
 	if (!scan_back_decimal(&text, &tid) || !scan_back_text(&text, "-") || tid > INT32_MAX)
 		return false;
 	skip_instance(&text);
@@ -42,7 +42,7 @@ static uint32_t take_tgid(struct scan *text)
 	struct scan rest = *text;
 	uint64_t tgid;
 
-	scan_back_spaces(&rest);
+	scan_back_blanks(&rest);
 	if (!scan_back_text(&rest, ")"))
 		return 0;
 	scan_back_decimal(&rest, &tgid);
@@ -57,14 +57,15 @@ static uint32_t take_tgid(struct scan *text)
 bool line_parse_flags(struct scan *line, struct trace_event *event)
 {
 	struct scan rest = *line;
-	const char first = scan_peek(line);
+	const char first = scan_peek(*line);
 
 	if (first != '.' && first != 'd' && first != 'b' && first != 'D' && first != 'X')
 		return false;
 
 	const struct scan flags = scan_word(&rest);
 
-	if (scan_left(&flags) < FLAGS_LEAST || scan_left(&flags) > FLAGS_MOST || !scan_left(&rest))
+	if (scan_length(flags) < FLAGS_LEAST || scan_length(flags) > FLAGS_MOST ||
+	    scan_is_empty(rest))
 		return false;
 
 	/* Real-time kernels put a second need-resched flag before the one that matters here. */
@@ -96,13 +97,13 @@ static bool parse_time(struct line_parser *parser, struct scan *line, uint64_t *
 
 	if (!scan_decimal(line, time))
 		return false;
-	if (LIKELY(scan_peek(line) == '.')) {
+	if (LIKELY(scan_peek(*line) == '.')) {
 		scan_fixed(&fraction, SECOND_DECIMALS, time);
 		*line = fraction;
-	} else if (scan_text(line, "us") && scan_left(line)) {
+	} else if (scan_text(line, "us") && scan_length(*line)) {
 		*time *= NS_PER_US;
 		line->at += *line->at != ':';
-	} else if (scan_peek(line) == ':') {
+	} else if (scan_peek(*line) == ':') {
 		parser->counts_ticks = true;
 	}
 	if (!scan_char(line, ':'))
@@ -143,7 +144,7 @@ bool line_parse_columns(struct line_parser *parser, struct scan *line, struct tr
 	enum {
 		TASK_COLUMNS_LIMIT = 256
 	};
-	const char *limit = line->at + MIN(scan_left(line), TASK_COLUMNS_LIMIT);
+	const char *limit = line->at + MIN(scan_length(*line), TASK_COLUMNS_LIMIT);
 
 	for (const char *at = line->at; (at = memchr(at, '[', (size_t)(limit - at))); at++) {
 		struct scan rest = { at + 1, line->end };

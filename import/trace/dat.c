@@ -1,9 +1,9 @@
 #include "import/trace/dat.h"
 
 #include "base/number.h"
+#include "base/time_heap.h"
 #include "import/trace/dat_pages.h"
 #include "import/trace/layout.h"
-#include "import/trace/merge.h"
 #include "import/trace/record.h"
 
 #include <inttypes.h>
@@ -31,7 +31,7 @@ struct dat_source {
 	bool has_read_kallsyms;
 	VECTOR(struct dat_type) types; /* by id */
 	VECTOR(struct dat_cpu) cpus;
-	merge_heap heads;
+	time_heap heads;
 	bool must_advance; /* the first head was given */
 	string_id idle_name;
 	uint64_t fault_count;
@@ -135,14 +135,13 @@ static void fill_record(struct dat_source *dat, const struct dat_cpu *cpu)
 
 static void advance_first(struct dat_source *dat)
 {
-	const size_t index = dat->heads.items[0].run;
-	struct dat_cpu *cpu = &dat->cpus.items[index];
+	struct dat_cpu *cpu = &dat->cpus.items[dat->heads.items[0].run];
 
 	advance(dat, cpu);
 	if (cpu->step == DAT_END)
-		merge_remove_first(&dat->heads);
+		time_heap_remove_first(&dat->heads);
 	else
-		merge_replace_first(&dat->heads, (struct merge_head){ cpu->time, index });
+		time_heap_advance_first(&dat->heads, cpu->time);
 	if (!dat->heads.count && dat->fault_count > FAULTS_SHOWN)
 		notices_warn(&dat->notices, "%s is damaged in %s places in all",
 			     input_name(dat->file.input),
@@ -193,7 +192,7 @@ static void start_streams(struct dat_source *dat)
 		dat_pages_init(&cpu->pages, &dat->file, &dat->file.streams.items[i]);
 		advance(dat, cpu);
 		if (cpu->step != DAT_END)
-			merge_add(&dat->heads, (struct merge_head){ cpu->time, i });
+			time_heap_add(&dat->heads, cpu->time, i);
 	}
 }
 

@@ -3,11 +3,11 @@
 #include "import/trace/dat_file.h"
 
 #include "arch/arch.h"
+#include "base/scan.h"
 #include "base/text.h"
 #include "import/trace/dat.h"
 #include "import/trace/layout.h"
 #include "import/trace/record.h"
-#include "import/trace/scan.h"
 #include "libsample/facts.h"
 
 #include <inttypes.h>
@@ -128,7 +128,7 @@ bool dat_read_headers(struct dat_file *file, struct input *part)
 	if (!name || !text_equal(name, "header_page"))
 		return false;
 
-	struct scan page = scan_over(dat_take_sized(file, part, sizeof(uint64_t))), before;
+	struct scan page = scan_of_cursor(dat_take_sized(file, part, sizeof(uint64_t))), before;
 	uint64_t size;
 
 	if (scan_until(&page, " commit;", &before) && scan_until(&page, "size:", &before) &&
@@ -171,12 +171,13 @@ bool dat_read_formats(struct dat_file *file, struct input *part)
 bool dat_read_comms(struct dat_file *file, struct input *part)
 {
 	const struct cursor bytes = dat_take_sized(file, part, sizeof(uint64_t));
-	struct scan text = scan_over(bytes), line;
+	struct scan text = scan_of_cursor(bytes), line;
 	uint64_t tid;
 
 	while (scan_until(&text, "\n", &line))
 		if (scan_decimal(&line, &tid) && scan_char(&line, ' '))
-			map_set(&file->comms, tid, scan_intern(line, file->strings));
+			map_set(&file->comms, tid,
+				scan_intern(line, file->strings, TRACE_NAME_LIMIT));
 	return !bytes.failed;
 }
 
@@ -186,9 +187,9 @@ static void read_uname(struct dat_file *file, const char *uname)
 	static const char *const keys[] = { NULL, FACT_HOST, FACT_KERNEL, FACT_ARCH };
 	struct scan text = { uname, uname + strlen(uname) };
 
-	for (size_t i = 0; i < ARRAY_COUNT(keys) && scan_left(&text); i++) {
+	for (size_t i = 0; i < ARRAY_COUNT(keys) && scan_length(text); i++) {
 		const struct scan word = scan_word(&text);
-		AUTO_FREE char *value = xstrndup(word.at, scan_left(&word));
+		AUTO_FREE char *value = xstrndup(word.at, scan_length(word));
 		const struct arch *arch = i + 1 == ARRAY_COUNT(keys) ? arch_by_name(value) : NULL;
 
 		if (keys[i])

@@ -9,7 +9,7 @@ enum {
 static bool find_field(struct scan *text, const char *start, const struct schema_field *field,
 		       const char **key)
 {
-	if (scan_left(text) <= field->length)
+	if (scan_length(*text) <= field->length)
 		return false;
 	for (const char *at = text->at + field->length; at < text->end; at++) {
 		if (*at != '=' && !(at = memchr(at, '=', (size_t)(text->end - at))))
@@ -27,7 +27,7 @@ static bool find_field(struct scan *text, const char *start, const struct schema
 
 static bool parse_state(struct scan *text, uint64_t *state)
 {
-	const char letter = scan_peek(text);
+	const char letter = scan_peek(*text);
 
 	if (scan_is_digit(letter))
 		return scan_number(text, state);
@@ -116,7 +116,7 @@ static bool parse_plugin_task(struct line_parser *parser, struct scan text, uint
 /* Cuts the text after its last ']', and gives what followed. */
 static struct scan split_after_bracket(struct scan *text)
 {
-	const char *bracket = memrchr(text->at, ']', scan_left(text));
+	const char *bracket = memrchr(text->at, ']', scan_length(*text));
 	struct scan rest = { bracket ? bracket + 1 : text->end, text->end };
 
 	text->end = rest.at;
@@ -203,7 +203,7 @@ static bool parse_other_spelling(struct line_parser *parser, const struct schema
 static bool may_be_cut(const struct line_parser *parser, const struct schema *schema,
 		       const struct scan *rest)
 {
-	return parser->unterminated && !scan_left(rest) &&
+	return parser->unterminated && scan_is_empty(*rest) &&
 	       (schema->kind == TRACE_SWITCH || schema->kind == TRACE_WAKING ||
 		schema->kind == TRACE_WAKEUP);
 }

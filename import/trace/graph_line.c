@@ -3,6 +3,7 @@
  *
  *   384.905 |   12 us |   1)  ping-15  |  d..2 | + 15.986 us  |    finish_task_switch();
  */
+#include "base/text.h"
 #include "import/trace/line.h"
 
 enum {
@@ -77,9 +78,9 @@ static bool take_task(struct line_parser *parser, struct scan *line, struct trac
 {
 	struct task_column *latest = &parser->task_columns[record->cpu % TASK_COLUMNS_KEPT];
 
-	if (!latest->length || latest->length > scan_left(line) ||
+	if (!latest->length || latest->length > scan_length(*line) ||
 	    memcmp(line->at, latest->text, latest->length) != 0) {
-		const char *bar = memchr(line->at, '|', MIN(scan_left(line), TASK_COLUMN_LIMIT));
+		const char *bar = memchr(line->at, '|', MIN(scan_length(*line), TASK_COLUMN_LIMIT));
 
 		if (!bar || !line_parse_task(parser, (struct scan){ line->at, bar }, &latest->task))
 			return false;
@@ -108,7 +109,7 @@ static bool take_flags(struct scan *line, struct trace_event *event)
 		if (*at == '(')
 			return false;
 	event->context = flagged.context;
-	if (scan_starts_with(rest, " |") && scan_left(&rest) > 2)
+	if (scan_starts_with(rest, " |") && scan_length(rest) > 2)
 		rest.at += 2;
 	*line = rest;
 	return true;
@@ -126,7 +127,7 @@ static bool take_duration(struct scan *line, uint64_t *duration)
 	uint64_t value = DURATION_UNKNOWN;
 
 	scan_spaces(&rest);
-	if (is_delay_mark(scan_peek(&rest))) {
+	if (is_delay_mark(scan_peek(rest))) {
 		rest.at++;
 		scan_spaces(&rest);
 	}
@@ -147,7 +148,7 @@ static string_id parse_returning_name(struct line_parser *parser, struct scan te
 	if (!scan_text(&text, " /* "))
 		return 0;
 	scan_char(&text, '.');
-	if (!text_is_name_part(scan_peek(&text)) || scan_starts_with(text, "ret="))
+	if (!text_is_name_part(scan_peek(text)) || scan_starts_with(text, "ret="))
 		return 0;
 
 	struct scan name = scan_word(&text);
@@ -161,7 +162,7 @@ static string_id parse_returning_name(struct line_parser *parser, struct scan te
 static enum trace_kind kind_of_call(struct scan text)
 {
 	for (struct scan arguments; scan_char(&text, ')') || scan_until(&text, ")", &arguments);) {
-		if (scan_peek(&text) == ';')
+		if (scan_peek(text) == ';')
 			return TRACE_LEAF_CALL;
 		if (scan_starts_with(text, " {"))
 			return TRACE_CALL;
@@ -176,7 +177,7 @@ static bool parse_call(struct line_parser *parser, struct scan text, struct trac
 
 	struct scan name = text, module;
 
-	if (!text_is_name_part(scan_peek(&text)))
+	if (!text_is_name_part(scan_peek(text)))
 		return false;
 	scan_to_either(&text, '(', ' ');
 	if (!scan_char(&text, '(') &&

@@ -2,8 +2,9 @@
 
 #include "import/trace/layout.h"
 
+#include "base/scan.h"
+#include "base/text.h"
 #include "import/trace/record.h"
-#include "import/trace/scan.h"
 
 #ifdef HAVE_TRACEEVENT
 #include <traceevent/event-parse.h>
@@ -11,7 +12,7 @@
 
 bool layout_peek_id(struct cursor format, uint32_t *id)
 {
-	struct scan text = scan_over(format), name;
+	struct scan text = scan_of_cursor(format), name;
 	uint64_t value;
 
 	if (!scan_until(&text, "\nID: ", &name) || !scan_decimal(&text, &value) ||
@@ -65,7 +66,7 @@ static bool take_identifier(struct scan *text)
 {
 	const char *start = text->at;
 
-	while (text_is_name_part(scan_peek(text)))
+	while (text_is_name_part(scan_peek(*text)))
 		text->at++;
 	return text->at > start;
 }
@@ -80,7 +81,7 @@ static bool is_plain_field(struct scan line)
 		return false;
 	words += scan_text(&line, "__data_loc char[] ") || scan_text(&line, "__rel_loc char[] ");
 	do {
-		if (scan_is_digit(scan_peek(&line)) || scan_starts_with(line, "__attribute__") ||
+		if (scan_is_digit(scan_peek(line)) || scan_starts_with(line, "__attribute__") ||
 		    !take_identifier(&line))
 			return false;
 		words++;
@@ -92,9 +93,9 @@ static bool is_plain_field(struct scan line)
 	    !scan_text(&line, ";\tsize:") || !scan_decimal(&line, &number) ||
 	    !scan_char(&line, ';'))
 		return false;
-	return !scan_left(&line) ||
+	return scan_is_empty(line) ||
 	       ((scan_text(&line, "\tsigned:0;") || scan_text(&line, "\tsigned:1;")) &&
-		!scan_left(&line));
+		scan_is_empty(line));
 }
 
 /*
@@ -108,14 +109,14 @@ static void trim_format(struct scan format, struct buffer *text)
 	buffer_append_text(text, "name: event\nID: 1\nformat:\n");
 	while (scan_until(&format, "\n", &line) && !scan_starts_with(line, "print fmt:"))
 		if (is_plain_field(line))
-			buffer_append(text, line.at, scan_left(&line) + 1);
+			buffer_append(text, line.at, scan_length(line) + 1);
 	buffer_append_text(text, "\n\nprint fmt: \"\"\n");
 }
 
 bool layout_parse(struct layout *layout, struct cursor format, struct string_set *strings)
 {
 	CLEANUP(buffer_fini) struct buffer text = { 0 };
-	struct scan rest = scan_over(format), name;
+	struct scan rest = scan_of_cursor(format), name;
 	struct tep_event *event = NULL;
 
 	if (!scan_text(&rest, "name: ") || !scan_until(&rest, "\n", &name))
@@ -133,7 +134,8 @@ bool layout_parse(struct layout *layout, struct cursor format, struct string_set
 		event;
 
 	if (is_parsed) {
-		*layout = (struct layout){ schema_find(strings, scan_intern(name, strings)) };
+		*layout = (struct layout){ schema_find(
+			strings, scan_intern(name, strings, TRACE_NAME_LIMIT)) };
 		find_places(layout, event);
 	}
 	tep_free(library);

@@ -82,7 +82,7 @@ static string_id parse_function(struct line_parser *parser, struct scan *text)
 	scan_to_either(text, ' ', '(');
 	name.end = text->at;
 
-	const char *offset = memchr(name.at, '+', scan_left(&name));
+	const char *offset = memchr(name.at, '+', scan_length(name));
 	const char *module = text->at;
 	string_id function;
 
@@ -97,9 +97,9 @@ static string_id parse_function(struct line_parser *parser, struct scan *text)
 	}
 	if (scan_starts_with(*text, " <") && !scan_starts_with(*text, " <-"))
 		scan_until(text, ">", &unused);
-	if (scan_peek(text) == '(' && scan_until(text, ") <-", &unused))
+	if (scan_peek(*text) == '(' && scan_until(text, ") <-", &unused))
 		text->at = unused.end + 1;
-	else if (scan_peek(text) == '(' && text->end[-1] == ')')
+	else if (scan_peek(*text) == '(' && text->end[-1] == ')')
 		text->at = text->end;
 	return function;
 }
@@ -115,7 +115,7 @@ static enum line_result parse_function_call(struct line_parser *parser, struct s
 		values[1] = parse_function(parser, &text);
 		if (scan_text(&text, " (repeats: "))
 			scan_decimal(&text, &values[2]);
-	} else if (scan_left(&text)) {
+	} else if (scan_length(text)) {
 		return LINE_NOT_UNDERSTOOD;
 	}
 	schema_build(parser->function, values, event);
@@ -132,7 +132,7 @@ static bool parse_tracer_task(struct scan *text, uint64_t *tid, char *state)
 	if (!scan_decimal(text, tid) || !scan_char(text, ':'))
 		return false;
 	scan_spaces(text);
-	if (!scan_number(text, &priority) || !scan_char(text, ':') || !scan_left(text))
+	if (!scan_number(text, &priority) || !scan_char(text, ':') || scan_is_empty(*text))
 		return false;
 	*state = *text->at++;
 	scan_spaces(text);
@@ -217,7 +217,7 @@ static enum line_result parse_unnamed(struct line_parser *parser, struct scan me
 	if (parse_tracer_switch(parser, message, event))
 		return LINE_RECORD;
 
-	if (!text_is_name_part(scan_peek(&message)))
+	if (!text_is_name_part(scan_peek(message)))
 		return LINE_NOT_UNDERSTOOD;
 	return parse_function_call(parser, message, 0, event);
 }
@@ -225,8 +225,8 @@ static enum line_result parse_unnamed(struct line_parser *parser, struct scan me
 /* Not a number, though a name such as "9p_client_req" starts like one. */
 static bool is_event_name(struct scan word)
 {
-	return scan_left(&word) &&
-	       (!scan_is_digit(*word.at) || memchr(word.at, '_', scan_left(&word)));
+	return scan_length(word) &&
+	       (!scan_is_digit(*word.at) || memchr(word.at, '_', scan_length(word)));
 }
 
 enum line_result line_parse_message(struct line_parser *parser, struct scan message,
@@ -253,7 +253,7 @@ enum line_result line_parse_message(struct line_parser *parser, struct scan mess
 			return parse_event(parser, &name->syscall_exit, rest, event);
 	}
 	/* Old kernels put the address of the caller, or 0, before a marker's text. */
-	if (scan_starts_with(rest, ": ") && !memchr(word.at, '.', scan_left(&word)) &&
+	if (scan_starts_with(rest, ": ") && !memchr(word.at, '.', scan_length(word)) &&
 	    scan_starts_with(word, "0"))
 		return count_as(parser, "print", event);
 	return parse_unnamed(parser, message, event);

@@ -15,12 +15,10 @@ libimport_a_SOURCES += \
 	import/trace/layout.c import/trace/layout.h \
 	import/trace/line.h \
 	import/trace/lookahead.c import/trace/lookahead.h \
-	import/trace/merge.h \
 	import/trace/message.c \
 	import/trace/payloads.c import/trace/payloads.h \
 	import/trace/recent_names.h \
 	import/trace/record.h \
-	import/trace/scan.h \
 	import/trace/schema.c import/trace/schema.h \
 	import/trace/spool.c import/trace/spool.h \
 	import/trace/stage.c import/trace/stage.h \

@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "import/trace/scan.h"
+#include "base/scan.h"
+#include "libsample/trace.h"
 
 enum {
 	RECENT_NAME_BITS = 11
@@ -45,7 +46,7 @@ static inline struct recent_name recent_name_key(const char *text, size_t length
 static inline string_id recent_names_intern(struct recent_names *names, struct string_set *strings,
 					    struct scan text)
 {
-	const size_t length = scan_left(&text);
+	const size_t length = scan_length(text);
 	struct recent_name key = recent_name_key(text.at, length);
 	const uint64_t hash = (key.head * 0x9e3779b97f4a7c15u + key.tail) * 0xbf58476d1ce4e5b9u;
 	struct recent_name *slot = &names->slots[hash >> (64 - RECENT_NAME_BITS)];
@@ -55,7 +56,7 @@ static inline string_id recent_names_intern(struct recent_names *names, struct s
 	     memcmp(string_set_text(strings, slot->id), text.at,
 		    string_set_length(strings, slot->id)) == 0))
 		return slot->id;
-	key.id = scan_intern(text, strings);
+	key.id = scan_intern(text, strings, TRACE_NAME_LIMIT);
 	*slot = key;
 	return key.id;
 }

@@ -1,7 +1,7 @@
 #include "import/trace/spool.h"
 
 #include "base/file.h"
-#include "import/trace/merge.h"
+#include "base/time_heap.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -31,7 +31,7 @@ struct spool {
 	size_t open_count;
 	uint8_t packed[RUN_LENGTH * PACKED_SIZE_LIMIT + WORD_SIZE];
 	VECTOR(struct run) runs;
-	merge_heap heads;
+	time_heap heads;
 	size_t memory_size;
 	int file;
 	bool file_failed; /* then the runs stay in memory */
@@ -113,9 +113,9 @@ static const uint8_t *unpack(const uint8_t *at, struct trace_record *record)
 
 static int compare_heads(const void *left, const void *right)
 {
-	const struct merge_head *a = left, *b = right;
+	const struct heap_entry *a = left, *b = right;
 
-	return merge_is_before(*b, *a) - merge_is_before(*a, *b);
+	return heap_entry_is_before(*b, *a) - heap_entry_is_before(*a, *b);
 }
 
 static bool write_run(struct spool *spool, size_t size)
@@ -134,12 +134,12 @@ static bool write_run(struct spool *spool, size_t size)
 static void close_run(struct spool *spool)
 {
 	const size_t count = spool->open_count;
-	struct merge_head order[RUN_LENGTH];
+	struct heap_entry order[RUN_LENGTH];
 	uint8_t *end = spool->packed;
 	bool is_sorted = true;
 
 	for (size_t i = 0; i < count; i++) {
-		order[i] = (struct merge_head){ spool->open[i].time, i };
+		order[i] = (struct heap_entry){ spool->open[i].time, i };
 		is_sorted &= !i || order[i].time >= order[i - 1].time;
 	}
 	if (!is_sorted)
@@ -157,7 +157,7 @@ static void close_run(struct spool *spool)
 		run.packed = xmemdup(spool->packed, run.size + WORD_SIZE);
 		spool->memory_size += run.size;
 	}
-	merge_add(&spool->heads, (struct merge_head){ order[0].time, spool->runs.count });
+	time_heap_add(&spool->heads, order[0].time, spool->runs.count);
 	vector_push(&spool->runs, run);
 	spool->open_count = 0;
 }
@@ -195,7 +195,7 @@ enum pull spool_next(struct spool *spool, struct trace_record *record, struct er
 	if (!spool->heads.count)
 		return PULL_END;
 
-	const struct merge_head head = spool->heads.items[0];
+	const struct heap_entry head = spool->heads.items[0];
 	struct run *run = &spool->runs.items[head.run];
 
 	if (!run->packed && !read_run(spool, run, error))
@@ -203,11 +203,9 @@ enum pull spool_next(struct spool *spool, struct trace_record *record, struct er
 	run->given = (size_t)(unpack(run->packed + run->given, record) - run->packed);
 	if (run->given < run->size) {
 		if (record->time)
-			merge_replace_first(
-				&spool->heads,
-				(struct merge_head){ head.time + record->time, head.run });
+			time_heap_advance_first(&spool->heads, head.time + record->time);
 	} else {
-		merge_remove_first(&spool->heads);
+		time_heap_remove_first(&spool->heads);
 		free(run->packed);
 		run->packed = NULL;
 	}

@@ -52,9 +52,9 @@ static inline struct text_cpu *find_cpu(struct text_source *text, uint32_t cpu)
 }
 
 /* Old systrace pages hold the trace as a JavaScript string. */
-static inline struct scan scan_line(const struct line *line)
+static inline struct scan unquoted_line(const struct line *line)
 {
-	struct scan scan = { line->text, line->text + line->length };
+	struct scan scan = line_scan(line);
 
 	if (UNLIKELY(line->length && (scan.end[-1] == '\\' || scan.end[-1] == ';')) &&
 	    !scan_back_text(&scan, "\\n\\"))
@@ -118,7 +118,7 @@ static void read_comment(struct text_source *text, struct scan line)
 		    scan_text(&line, " buffer started"))
 			add_loss(text, (uint32_t)cpu, 0);
 	} else if (scan_text(&line, "# tracer: ")) {
-		text->has_function_tracer = scan_text(&line, "function") && !scan_left(&line);
+		text->has_function_tracer = scan_text(&line, "function") && scan_is_empty(line);
 	} else if (scan_text(&line, "# entries-in-buffer/entries-written: ") ||
 		   (scan_text(&line, "# latency: ") && scan_until(&line, " #", &before))) {
 		if (scan_decimal(&line, &kept) && scan_char(&line, '/') &&
@@ -156,8 +156,8 @@ static bool is_decoration(struct scan line)
 		if (scan_starts_with(line, starts[i]))
 			return true;
 	if (scan_text(&line, "done") || scan_text(&line, "*/"))
-		return !scan_left(&line);
-	return !scan_left(&line) || scan_back_text(&line, " is empty");
+		return scan_is_empty(line);
+	return scan_is_empty(line) || scan_back_text(&line, " is empty");
 }
 
 /* Whether the latest record was text from a program or a driver, which may hold line ends. */
@@ -171,20 +171,20 @@ static bool follows_free_text(const struct text_source *text)
 
 static bool read_other_line(struct text_source *text, const struct line *line)
 {
-	struct scan scan = scan_line(line);
+	struct scan scan = unquoted_line(line);
 
 	if (read_graph_switch(text, scan))
 		return true;
 	scan_spaces(&scan);
-	if (scan_peek(&scan) == '#') {
+	if (scan_peek(scan) == '#') {
 		read_comment(text, scan);
 		/* Among the records, an indented sign starts a task's name or marks a duration. */
 		return *line->text == '#' || !text->latest_name;
 	}
 	if (is_decoration(scan) || read_loss(text, scan))
 		return true;
-	if (!follows_free_text(text) || line->unterminated || scan_peek(&scan) == '<' ||
-	    memchr(scan.at, '[', scan_left(&scan)))
+	if (!follows_free_text(text) || line->unterminated || scan_peek(scan) == '<' ||
+	    memchr(scan.at, '[', scan_length(scan)))
 		return false;
 	if (!text->continued_count++)
 		text->continued_line = line->number;
@@ -208,7 +208,7 @@ static bool read_line(struct text_source *text, const struct line *line)
 	struct trace_record *record = spool_place(text->spool);
 
 	text->parser.unterminated = line->unterminated;
-	switch (parse_record(&text->parser, scan_line(line), &text->is_graph, record)) {
+	switch (parse_record(&text->parser, unquoted_line(line), &text->is_graph, record)) {
 	case LINE_NOT_UNDERSTOOD:
 		return read_other_line(text, line);
 	case LINE_NOTHING:
@@ -243,7 +243,7 @@ bool trace_text_is_page(struct cursor start)
 /* A systrace page has a viewer and other data around the trace, which is inside a script. */
 static bool skip_markup(struct text_source *text, const struct line *line)
 {
-	struct scan scan = scan_line(line);
+	struct scan scan = unquoted_line(line);
 
 	scan_spaces(&scan);
 	if (text->is_in_markup)
@@ -343,10 +343,10 @@ void trace_text_unwrap(struct input *input)
 		ZLIB_METHOD = 0x78,
 		ZLIB_CHECK = 31,
 	};
-	struct scan start = scan_over(input_peek(input, PREAMBLE_LIMIT)), before;
+	struct scan start = scan_of_cursor(input_peek(input, PREAMBLE_LIMIT)), before;
 
-	start.end = start.at + MIN(scan_left(&start), PREAMBLE_LIMIT);
-	if (!scan_until(&start, "TRACE:\n", &before) || scan_left(&start) < 2 ||
+	start.end = start.at + MIN(scan_length(start), PREAMBLE_LIMIT);
+	if (!scan_until(&start, "TRACE:\n", &before) || scan_length(start) < 2 ||
 	    *start.at != ZLIB_METHOD || (ZLIB_METHOD << 8 | (uint8_t)start.at[1]) % ZLIB_CHECK)
 		return;
 	input_consume(input, (size_t)(start.at - before.at));
@@ -366,14 +366,14 @@ bool trace_text_recognise(struct lines *preview)
 
 	line_parser_init(&parser, &strings);
 	for (struct line line; fitting < others + CONVINCING_LINES && lines_next(preview, &line);) {
-		struct scan scan = scan_line(&line);
+		struct scan scan = unquoted_line(&line);
 		struct trace_record record;
 
 		if (scan_starts_with(scan, "# tracer: ") ||
 		    trace_text_is_page(cursor_over(line.text, line.length)))
 			return true;
 		if (parse_record(&parser, scan, &is_graph, &record) == LINE_RECORD &&
-		    (record.cpu != CPU_UNKNOWN || memchr(scan.at, '|', scan_left(&scan)))) {
+		    (record.cpu != CPU_UNKNOWN || memchr(scan.at, '|', scan_length(scan)))) {
 			fitting++;
 			continue;
 		}

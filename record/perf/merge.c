@@ -7,23 +7,27 @@ enum {
 void merge_init(struct merge *merge, struct ring *rings, size_t ring_count,
 		const struct perf_decoder *decoder)
 {
-	*merge = (struct merge){ decoder, rings, ring_count,
-				 xcalloc(ring_count, sizeof *merge->heap) };
+	*merge = (struct merge){ .decoder = decoder,
+				 .rings = rings,
+				 .ring_count = ring_count,
+				 .limits = xcalloc(ring_count, sizeof *merge->limits) };
 	/* So that a round never waits for malloc. */
+	vector_reserve(&merge->oldest, ring_count);
 	buffer_reserve(&merge->spare, UINT16_MAX);
 }
 
 void merge_fini(struct merge *merge)
 {
-	free(merge->heap);
+	free(merge->limits);
+	vector_fini(&merge->oldest);
 	buffer_fini(&merge->spare);
 }
 
-/* Finds the time of the lane's oldest record, or returns false if it has none. */
-static bool load(struct merge *merge, struct merge_lane *lane)
+/* Finds the time of the ring's oldest record, or returns false if it has none. */
+static bool find_time(struct merge *merge, size_t index, uint64_t *time)
 {
-	struct ring *ring = lane->ring;
-	const size_t waiting = (size_t)(lane->head - ring->tail);
+	struct ring *ring = &merge->rings[index];
+	const size_t waiting = (size_t)(merge->limits[index].head - ring->tail);
 
 	if (!waiting)
 		return false;
@@ -38,75 +42,60 @@ static bool load(struct merge *merge, struct merge_lane *lane)
 	const size_t size = header.type == PERF_RECORD_SAMPLE ? MIN(header.size, SAMPLE_STAMP_SIZE)
 							      : header.size;
 
-	lane->time = perf_decoder_time(merge->decoder, ring_peek(ring, size, &merge->spare), size);
+	*time = perf_decoder_time(merge->decoder, ring_peek(ring, size, &merge->spare), size);
 	return true;
 }
 
-static void sift_down(struct merge *merge, size_t at)
+static bool is_due(const struct merge *merge, size_t index)
 {
-	struct merge_lane *heap = merge->heap;
-	const struct merge_lane moved = heap[at];
-
-	for (size_t child; (child = 2 * at + 1) < merge->heap_size; at = child) {
-		child += child + 1 < merge->heap_size && heap[child + 1].time < heap[child].time;
-		if (moved.time <= heap[child].time)
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = moved;
-}
-
-static bool is_due(const struct merge_lane *lane)
-{
-	return lane->ring->tail < lane->due;
+	return merge->rings[index].tail < merge->limits[index].due;
 }
 
 void merge_begin_round(struct merge *merge)
 {
 	if (merge->lent_size)
-		ring_consume(merge->heap[0].ring, merge->lent_size);
-	merge->lent_size = 0;
+		ring_consume(&merge->rings[merge->oldest.items[0].run], merge->lent_size);
+	merge->lent_size = merge->oldest.count = merge->rings_due = 0;
 	for (size_t i = 0; i < merge->ring_count; i++)
-		merge->heap[i] = (struct merge_lane){ .ring = &merge->rings[i],
-						      .due = ring_head(&merge->rings[i]) };
-	merge->heap_size = merge->lanes_due = 0;
+		merge->limits[i].due = ring_head(&merge->rings[i]);
 	for (size_t i = 0; i < merge->ring_count; i++) {
-		struct merge_lane lane = merge->heap[i];
+		struct ring *ring = &merge->rings[i];
+		const uint64_t head = merge->limits[i].head = ring_head(ring);
+		uint64_t time;
 
-		lane.head = ring_head(lane.ring);
-		if (lane.head - lane.ring->tail > lane.ring->size / 2)
-			lane.ring->full_at = lane.head;
-		if (load(merge, &lane)) {
-			merge->heap[merge->heap_size++] = lane;
-			merge->lanes_due += is_due(&lane);
+		if (head - ring->tail > ring->size / 2)
+			ring->full_at = head;
+		if (find_time(merge, i, &time)) {
+			time_heap_add(&merge->oldest, time, i);
+			merge->rings_due += is_due(merge, i);
 		}
 	}
-	for (size_t i = merge->heap_size / 2; i--;)
-		sift_down(merge, i);
 }
 
-static void take_back_record(struct merge *merge)
+static void consume_lent_record(struct merge *merge)
 {
-	struct merge_lane *lane = &merge->heap[0];
+	const size_t index = merge->oldest.items[0].run;
+	uint64_t time;
 
-	merge->lanes_due -= is_due(lane);
-	ring_consume(lane->ring, merge->lent_size);
+	merge->rings_due -= is_due(merge, index);
+	ring_consume(&merge->rings[index], merge->lent_size);
 	merge->lent_size = 0;
-	if (load(merge, lane))
-		merge->lanes_due += is_due(lane);
-	else
-		*lane = merge->heap[--merge->heap_size];
-	sift_down(merge, 0);
+	if (find_time(merge, index, &time)) {
+		merge->rings_due += is_due(merge, index);
+		time_heap_advance_first(&merge->oldest, time);
+	} else {
+		time_heap_remove_first(&merge->oldest);
+	}
 }
 
 const struct ring *merge_next(struct merge *merge)
 {
 	if (merge->lent_size)
-		take_back_record(merge);
-	if (!merge->lanes_due)
+		consume_lent_record(merge);
+	if (!merge->rings_due)
 		return NULL;
 
-	const struct ring *ring = merge->heap[0].ring;
+	const struct ring *ring = &merge->rings[merge->oldest.items[0].run];
 
 	merge->lent_size = ring_header(ring).size;
 	return ring;

@@ -8,24 +8,24 @@
  */
 #pragma once
 
+#include "base/time_heap.h"
 #include "libsample/perf/decoder.h"
 #include "record/perf/ring.h"
 
-struct merge_lane {
-	uint64_t time; /* of the ring's oldest record */
-	struct ring *ring;
-	uint64_t due;  /* the first reading of its head */
-	uint64_t head; /* the second */
+/* The two readings of a ring's head in this round. */
+struct merge_limits {
+	uint64_t due;
+	uint64_t head;
 };
 
 struct merge {
 	const struct perf_decoder *decoder;
 	struct ring *rings;
 	size_t ring_count;
-	struct merge_lane *heap; /* the rings with records, the oldest first */
-	size_t heap_size;
-	size_t lanes_due;
-	size_t lent_size; /* of the record that was given last */
+	struct merge_limits *limits; /* for each ring */
+	time_heap oldest;	     /* the rings that have records */
+	size_t rings_due;	     /* those with records before the first reading */
+	size_t lent_size;	     /* of the record that was given last */
 	struct buffer spare;
 };
 

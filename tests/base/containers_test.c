@@ -3,6 +3,7 @@
 #include "base/key_set.h"
 #include "base/map.h"
 #include "base/string_set.h"
+#include "base/time_heap.h"
 #include "tests/support/unit.h"
 
 TEST(map_agrees_with_an_array_through_sets_and_removals)
@@ -89,12 +90,41 @@ TEST(a_cursor_reads_zero_past_the_end_and_remembers)
 	assert_true(cursor.failed);
 }
 
+TEST(a_time_heap_merges_runs_by_time_and_then_by_number)
+{
+	enum {
+		RUNS = 37,
+		RUN_LENGTH = 50
+	};
+	CLEANUP(vector_fini) time_heap heap = { 0 };
+	struct heap_entry last = { 0 };
+	size_t given[RUNS] = { 0 };
+	uint64_t seed = 1;
+
+	for (size_t run = RUNS; run--;)
+		time_heap_add(&heap, random_below(&seed, 20), run);
+	while (heap.count) {
+		const struct heap_entry first = heap.items[0];
+
+		assert_true(first.time > last.time ||
+			    (first.time == last.time && first.run >= last.run));
+		last = first;
+		if (++given[first.run] < RUN_LENGTH)
+			time_heap_advance_first(&heap, first.time + random_below(&seed, 4));
+		else
+			time_heap_remove_first(&heap);
+	}
+	for (size_t run = 0; run < RUNS; run++)
+		assert_int_equal(given[run], RUN_LENGTH);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(map_agrees_with_an_array_through_sets_and_removals),
 		cmocka_unit_test(key_set_numbers_keys_in_order_of_arrival),
 		cmocka_unit_test(strings_keep_their_address_and_their_inner_nuls),
+		cmocka_unit_test(a_time_heap_merges_runs_by_time_and_then_by_number),
 		cmocka_unit_test(varints_and_deltas_come_back),
 		cmocka_unit_test(a_cursor_reads_zero_past_the_end_and_remembers),
 	};

@@ -1,9 +1,12 @@
-/* Steps through one line of text. A step that does not match moves nothing and returns false. */
+/*
+ * The one scanner of text: a range of characters, which need not end in a NUL, and steps that take
+ * from its start or, as scan_back_*(), from its end. Questions take the range by value. A step that
+ * does not match moves nothing and returns false. A blank is a space or a tab.
+ */
 #pragma once
 
 #include "base/cursor.h"
 #include "base/string_set.h"
-#include "base/text.h"
 
 #include <endian.h>
 
@@ -12,19 +15,35 @@ struct scan {
 	const char *end;
 };
 
-static inline struct scan scan_over(struct cursor bytes)
+static inline struct scan scan_over(const void *text, size_t length)
+{
+	return (struct scan){ text, (const char *)text + length };
+}
+
+static inline struct scan scan_of_cursor(struct cursor bytes)
 {
 	return (struct scan){ (const char *)bytes.at, (const char *)bytes.end };
 }
 
-static inline size_t scan_left(const struct scan *scan)
+static inline size_t scan_length(struct scan scan)
 {
-	return (size_t)(scan->end - scan->at);
+	return (size_t)(scan.end - scan.at);
 }
 
-static inline char scan_peek(const struct scan *scan)
+static inline bool scan_is_empty(struct scan scan)
 {
-	return scan->at < scan->end ? *scan->at : '\0';
+	return scan.at == scan.end;
+}
+
+/* The next character, or NUL at the end. */
+static inline char scan_peek(struct scan scan)
+{
+	return scan.at < scan.end ? *scan.at : '\0';
+}
+
+static inline bool scan_is_blank(char character)
+{
+	return character == ' ' || character == '\t';
 }
 
 static inline bool scan_is_digit(char character)
@@ -32,6 +51,13 @@ static inline bool scan_is_digit(char character)
 	return (unsigned char)(character - '0') < 10;
 }
 
+static inline void scan_blanks(struct scan *scan)
+{
+	while (scan->at < scan->end && scan_is_blank(*scan->at))
+		scan->at++;
+}
+
+/* Spaces alone, for formats that pad columns and indent. Counts them. */
 static inline size_t scan_spaces(struct scan *scan)
 {
 	const char *start = scan->at, *at = start;
@@ -62,7 +88,7 @@ static inline bool scan_text(struct scan *scan, const char *wanted)
 {
 	const size_t length = strlen(wanted);
 
-	if (scan_left(scan) < length || memcmp(scan->at, wanted, length) != 0)
+	if (scan_length(*scan) < length || memcmp(scan->at, wanted, length) != 0)
 		return false;
 	scan->at += length;
 	return true;
@@ -73,17 +99,41 @@ static inline bool scan_starts_with(struct scan scan, const char *wanted)
 	return scan_text(&scan, wanted);
 }
 
-/* Too many digits wrap around. */
+static inline bool scan_equals(struct scan scan, const char *wanted)
+{
+	return scan_length(scan) == strlen(wanted) && scan_starts_with(scan, wanted);
+}
+
+static inline bool scan_contains(struct scan scan, const char *part)
+{
+	return !scan_is_empty(scan) && memmem(scan.at, scan_length(scan), part, strlen(part));
+}
+
+/* Whether the digits stand for no more than `most`, which has no leading zero. */
+static inline bool scan_digits_fit(struct scan digits, const char *most)
+{
+	while (scan_length(digits) > strlen(most))
+		if (!scan_char(&digits, '0'))
+			return false;
+	return scan_length(digits) < strlen(most) || memcmp(digits.at, most, strlen(most)) <= 0;
+}
+
+/* This and scan_hex() do not match a number beyond 64 bits. With no digit, the value is 0. */
 static inline bool scan_decimal(struct scan *scan, uint64_t *value)
 {
+	static const char most[] = "18446744073709551615";
 	const char *start = scan->at, *at = start;
 	uint64_t sum = 0;
 
 	for (; at < scan->end && scan_is_digit(*at); at++)
 		sum = sum * 10 + (uint64_t)(*at - '0');
 	*value = sum;
+	/* One comparison finds both no digit and very many. */
+	if (UNLIKELY((size_t)(at - start) - 1 >= strlen(most) - 1) &&
+	    (at == start || !scan_digits_fit((struct scan){ start, at }, most)))
+		return false;
 	scan->at = at;
-	return at > start;
+	return true;
 }
 
 static inline bool scan_hex(struct scan *scan, uint64_t *value)
@@ -92,16 +142,42 @@ static inline bool scan_hex(struct scan *scan, uint64_t *value)
 	uint64_t sum = 0;
 
 	for (; at < scan->end; at++) {
+		const unsigned letter = (unsigned char)((*at | ('a' - 'A')) - 'a');
+
 		if (scan_is_digit(*at))
 			sum = sum << 4 | (uint64_t)(*at - '0');
-		else if (*at >= 'a' && *at <= 'f')
-			sum = sum << 4 | (uint64_t)(*at - 'a' + 10);
+		else if (letter < 6)
+			sum = sum << 4 | (letter + 10);
 		else
 			break;
 	}
 	*value = sum;
+	for (const char *excess = start; at - excess > 16; excess++)
+		if (*excess != '0')
+			return false;
 	scan->at = at;
 	return at > start;
+}
+
+/* Whether all of the text is one number. */
+static inline bool scan_is_decimal(struct scan scan, uint64_t *value)
+{
+	uint64_t number;
+
+	if (!scan_decimal(&scan, &number) || !scan_is_empty(scan))
+		return false;
+	*value = number;
+	return true;
+}
+
+static inline bool scan_is_hex(struct scan scan, uint64_t *value)
+{
+	uint64_t number;
+
+	if (!scan_hex(&scan, &number) || !scan_is_empty(scan))
+		return false;
+	*value = number;
+	return true;
 }
 
 /* Decimal, hexadecimal after "0x", or negative, which gives two's complement. */
@@ -124,7 +200,7 @@ static inline unsigned scan_some_digits(struct scan *scan, unsigned most, uint64
 	uint64_t word;
 
 	*value = 0;
-	if (scan_left(scan) < sizeof word)
+	if (scan_length(*scan) < sizeof word)
 		return 0;
 	memcpy(&word, scan->at, sizeof word);
 	word = le64toh(word) ^ 0x3030303030303030u;
@@ -148,7 +224,7 @@ static inline bool scan_fixed(struct scan *scan, unsigned decimals, uint64_t *va
 {
 	static const uint32_t powers[] = { 1,	   10,	    100,      1000,	 10000,
 					   100000, 1000000, 10000000, 100000000, 1000000000 };
-	uint64_t fraction, unused;
+	uint64_t fraction;
 
 	if (!scan_decimal(scan, value))
 		return false;
@@ -163,8 +239,9 @@ static inline bool scan_fixed(struct scan *scan, unsigned decimals, uint64_t *va
 	for (; decimals && at < scan->end && scan_is_digit(*at); decimals--)
 		fraction = fraction * 10 + (uint64_t)(*at++ - '0');
 	*value += fraction * powers[decimals];
+	while (at < scan->end && scan_is_digit(*at))
+		at++;
 	scan->at = at;
-	scan_decimal(scan, &unused);
 	return true;
 }
 
@@ -193,13 +270,44 @@ static inline void scan_to_either(struct scan *scan, char one, char other)
 	scan->at = at;
 }
 
-/* All up to the next space. */
+/* All up to the next blank. */
 static inline struct scan scan_word(struct scan *scan)
 {
 	const char *start = scan->at;
 
-	scan_to_either(scan, ' ', ' ');
+	scan_to_either(scan, ' ', '\t');
 	return (struct scan){ start, scan->at };
+}
+
+/* The word after any blanks. Empty at the end. */
+static inline struct scan scan_next_word(struct scan *scan)
+{
+	scan_blanks(scan);
+	return scan_word(scan);
+}
+
+/* Such a word as a hexadecimal number, with or without "0x". */
+static inline bool scan_hex_word(struct scan *scan, uint64_t *value)
+{
+	struct scan rest = *scan;
+
+	scan_blanks(&rest);
+	scan_text(&rest, "0x");
+	if (!scan_hex(&rest, value) || !(scan_is_empty(rest) || scan_is_blank(*rest.at)))
+		return false;
+	*scan = rest;
+	return true;
+}
+
+/* Gives all before the first `separator` and moves past that; or gives all, if there is none. */
+static inline struct scan scan_field(struct scan *scan, char separator)
+{
+	const char *found =
+		scan_is_empty(*scan) ? NULL : memchr(scan->at, separator, scan_length(*scan));
+	const struct scan field = { scan->at, found ? found : scan->end };
+
+	scan->at = found ? found + 1 : scan->end;
+	return field;
 }
 
 /* Gives all before the first `wanted`, and moves past that. */
@@ -220,19 +328,29 @@ static inline bool scan_until(struct scan *scan, const char *wanted, struct scan
 	return false;
 }
 
-/* The steps below take from the end. */
-
-static inline void scan_back_spaces(struct scan *scan)
+static inline void scan_back_blanks(struct scan *scan)
 {
-	while (scan->end > scan->at && scan->end[-1] == ' ')
+	while (scan->end > scan->at && scan_is_blank(scan->end[-1]))
 		scan->end--;
+}
+
+/* The word before any blanks at the end. */
+static inline struct scan scan_back_word(struct scan *scan)
+{
+	scan_back_blanks(scan);
+
+	const char *end = scan->end;
+
+	while (scan->end > scan->at && !scan_is_blank(scan->end[-1]))
+		scan->end--;
+	return (struct scan){ scan->end, end };
 }
 
 static inline bool scan_back_text(struct scan *scan, const char *wanted)
 {
 	const size_t length = strlen(wanted);
 
-	if (scan_left(scan) < length || memcmp(scan->end - length, wanted, length) != 0)
+	if (scan_length(*scan) < length || memcmp(scan->end - length, wanted, length) != 0)
 		return false;
 	scan->end -= length;
 	return true;
@@ -244,15 +362,27 @@ static inline bool scan_back_decimal(struct scan *scan, uint64_t *value)
 
 	while (digits.at > scan->at && scan_is_digit(digits.at[-1]))
 		digits.at--;
-	scan->end = digits.at;
-	return scan_decimal(&digits, value);
+
+	const char *start = digits.at;
+
+	if (!scan_decimal(&digits, value))
+		return false;
+	scan->end = start;
+	return true;
 }
 
-static inline string_id scan_intern(struct scan scan, struct string_set *strings)
+static inline struct scan scan_trim(struct scan scan)
 {
-	enum {
-		LONGEST_NAME = 1024
-	};
+	scan_blanks(&scan);
+	scan_back_blanks(&scan);
+	return scan;
+}
 
-	return string_set_intern_bytes(strings, scan.at, MIN(scan_left(&scan), LONGEST_NAME));
+/* As a name, which is cut at a NUL and at `limit` bytes. Empty text gives 0. */
+static inline string_id scan_intern(struct scan scan, struct string_set *strings, size_t limit)
+{
+	if (scan_is_empty(scan))
+		return 0;
+	return string_set_intern_bytes(strings, scan.at,
+				       strnlen(scan.at, MIN(scan_length(scan), limit)));
 }
