@@ -1,12 +1,9 @@
 #include "record/output/file_series.h"
 
-#include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "libsample/chunk.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 static char *name_of(const struct folder *folder, uint32_t number)
@@ -29,22 +26,6 @@ static bool parse_name(const struct folder *folder, const char *name, uint32_t *
 	return text_equal(name, expected);
 }
 
-static bool is_recording(const struct folder *folder, const char *name)
-{
-	uint8_t start[FILE_HEADER_SIZE];
-	struct stat status;
-
-	if (fstatat(folder->fd, name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
-	    !S_ISREG(status.st_mode))
-		return false;
-
-	CLEANUP(file_closep)
-	const int fd = openat(folder->fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-
-	return fd >= 0 && read(fd, start, sizeof start) == sizeof start &&
-	       chunk_is_file_header(cursor_over(start, sizeof start));
-}
-
 static int compare_numbers(const void *left, const void *right)
 {
 	return COMPARE(((const struct series_file *)left)->number,
@@ -62,7 +43,7 @@ void file_series_init(struct file_series *series, const struct folder *folder)
 
 		if (parse_name(folder, entries[i]->d_name, &number)) {
 			series->next = MAX(series->next, number + 1);
-			if (is_recording(folder, entries[i]->d_name))
+			if (folder_examine(folder, entries[i]->d_name) == ENTRY_RECORDING)
 				vector_push(&series->files,
 					    (struct series_file){ .number = number });
 		}

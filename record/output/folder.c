@@ -5,10 +5,18 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "libsample/chunk.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#define PERF_MAGIC "PERFILE2"
+
+enum {
+	PRIVATE_MODE = 0600
+};
 
 bool folder_open(struct folder *folder, const char *path, struct error *error)
 {
@@ -49,6 +57,27 @@ bool folder_claim(const struct folder *folder, const char *name, int *claims)
 	return !lock_is_shared_by_another(*claims, byte);
 }
 
+enum entry_kind folder_examine(const struct folder *folder, const char *name)
+{
+	uint8_t start[FILE_HEADER_SIZE] = { 0 };
+	struct stat status;
+
+	if (fstatat(folder->fd, name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+	    !S_ISREG(status.st_mode) || !status.st_size)
+		return ENTRY_NO_DATA;
+
+	CLEANUP(file_closep)
+	const int fd = openat(folder->fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+	if (read(fd, start, sizeof start) < 0)
+		return (status.st_mode & ALLPERMS) == PRIVATE_MODE ? ENTRY_LIKELY_RECORDING
+								   : ENTRY_OTHER_FILE;
+	if (chunk_is_file_header(cursor_over(start, sizeof start)))
+		return ENTRY_RECORDING;
+	return memcmp(start, PERF_MAGIC, strlen(PERF_MAGIC)) == 0 ? ENTRY_LIKELY_RECORDING
+								  : ENTRY_OTHER_FILE;
+}
+
 static bool read_sudo_id(const char *variable, uint64_t *id)
 {
 	const char *text = getenv(variable);
@@ -59,7 +88,8 @@ static bool read_sudo_id(const char *variable, uint64_t *id)
 
 int folder_create(const struct folder *folder, const char *name)
 {
-	const int fd = openat(folder->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	const int fd =
+		openat(folder->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_MODE);
 	uint64_t user, group;
 
 	/* File systems with no owners, such as FAT, refuse; the file is good all the same. */

@@ -21,5 +21,14 @@ void folder_fini(struct folder *folder);
  */
 bool folder_claim(const struct folder *folder, const char *name, int *claims);
 
+enum entry_kind {
+	ENTRY_NO_DATA, /* absent, empty, or not a regular file */
+	ENTRY_RECORDING,
+	ENTRY_LIKELY_RECORDING, /* perf's, or unreadable and with the mode that we give ours */
+	ENTRY_OTHER_FILE,
+};
+
+enum entry_kind folder_examine(const struct folder *folder, const char *name);
+
 /* Creates a new, private file to write. Under sudo it belongs to the user who ran that. */
 int folder_create(const struct folder *folder, const char *name);

@@ -154,6 +154,25 @@ static bool claim_name(struct sink *sink, struct error *error)
 	return error_remedy(error, "choose another file with -o, or wait until it has ended");
 }
 
+/* Only a recording may be moved to FILE.old, or be replaced there. */
+static bool spares_other_files(const struct sink *sink, struct error *error)
+{
+	const struct folder *folder = &sink->folder;
+	AUTO_FREE char *old = xasprintf("%s.old", folder->name);
+	const enum entry_kind earlier = folder_examine(folder, folder->name);
+
+	if (sink->options->rotate_ns || earlier == ENTRY_NO_DATA)
+		return true;
+	if (earlier == ENTRY_OTHER_FILE)
+		error_set(error, "%s exists and is not a recording", sink->path);
+	else if (folder_examine(folder, old) == ENTRY_OTHER_FILE)
+		error_set(error, "%s would be moved over %s.old, which is not a recording",
+			  sink->path, sink->path);
+	else
+		return true;
+	return error_remedy(error, "choose another file with -o, or remove that one");
+}
+
 static bool open_place(struct sink *sink, struct error *error)
 {
 	const struct output_options *options = sink->options;
@@ -170,7 +189,8 @@ static bool open_place(struct sink *sink, struct error *error)
 	}
 	if (fstatat(sink->folder.fd, sink->folder.name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
 	    S_ISREG(status.st_mode))
-		return claim_name(sink, error) && try_folder(sink, error);
+		return claim_name(sink, error) && spares_other_files(sink, error) &&
+		       try_folder(sink, error);
 	return (!S_ISFIFO(status.st_mode) || claim_name(sink, error)) &&
 	       open_stream(sink, status.st_mode, error);
 }
@@ -217,10 +237,8 @@ static bool keep_earlier_file(const struct sink *sink, struct error *error)
 {
 	const struct folder *folder = &sink->folder;
 	AUTO_FREE char *old = xasprintf("%s.old", folder->name);
-	struct stat status;
 
-	if (fstatat(folder->fd, folder->name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
-	    !S_ISREG(status.st_mode) || !status.st_size ||
+	if (folder_examine(folder, folder->name) == ENTRY_NO_DATA ||
 	    renameat(folder->fd, folder->name, folder->fd, old) == 0)
 		return true;
 	error_set_system(error, errno, "cannot move %s to %s.old", sink->path, sink->path);

@@ -11,6 +11,26 @@ load output
 	assert_equal "$(stat -c %a cg.data)" 600
 }
 
+@test "a file that is not a recording is neither moved nor replaced" {
+	cp worker copy
+	run -125 cgrec -o worker -- ./worker 1 ran
+	assert_contains "$output" 'worker exists and is not a recording; choose another file with -o'
+	cmp worker copy
+	[[ ! -e worker.old ]]
+
+	echo precious >cg.data.old
+	: >cg.data
+	cgrec -q -- true
+	run -125 cgrec -- ./worker 1 ran
+	assert_contains "$output" 'cg.data.old, which is not a recording'
+	assert_equal "$(<cg.data.old)" precious
+	[[ ! -e ran ]]
+
+	echo PERFILE2 >perf.data
+	cgrec -q -o perf.data -- true
+	assert_equal "$(<perf.data.old)" PERFILE2
+}
+
 @test "a failed start leaves the earlier recording, and nothing else" {
 	cgrec -q -- ./worker 30
 	cp cg.data first
