@@ -1,11 +1,11 @@
 #include "record/stages/cpu_time.h"
 
 #include "base/clock.h"
-#include "base/parallel.h"
 #include "base/text.h"
 #include "libsample/facts.h"
 #include "record/stages/event_queue.h"
 #include "record/system/cpu_time.h"
+#include "record/system/machine.h"
 
 /* A task's clock ends with it, so it is read often. */
 #define READ_INTERVAL_NS (40 * NS_PER_MS)
@@ -28,15 +28,13 @@ struct stage {
 	struct tasks *tasks;
 	const struct target *target;
 	struct event_queue queue;
-	uint64_t due;
-	bool is_waiting; /* a PULL_WAIT with `due` follows the queue */
 
 	counter_id clock; /* the counter whose periods are all the CPU time, or 0 */
 	uint64_t period;
 	uint64_t clock_total; /* as the sampler last gave it */
 	struct map covered; /* by counter: the weight of its samples, and of what was given here */
 
-	size_t cpu_count;
+	size_t cpu_count; /* of the machine, since the target need not share our affinity */
 	bool is_on;
 	bool has_paused;
 	bool lists_other_tasks; /* than those that are sampled */
@@ -401,27 +399,21 @@ static enum pull next(struct source *source, struct event *event, struct error *
 {
 	struct stage *stage = (struct stage *)source;
 
-	while (LIKELY(event_queue_is_empty(&stage->queue))) {
-		if (stage->is_waiting) {
-			stage->is_waiting = false;
-			event->due = stage->due;
-			return PULL_WAIT;
-		}
+	for (;;) {
+		enum pull pull = event_queue_pull(&stage->queue, stage->time, event);
 
-		const enum pull pull = source_next(stage->inner, event, error);
-
+		if (pull != PULL_END)
+			return pull;
+		pull = source_next(stage->inner, event, error);
 		if (pull == PULL_EVENT) {
 			stage->time = event->time;
 			follow(stage, event);
 		}
 		if (pull != PULL_WAIT || !stage->is_on)
 			return pull;
-		stage->is_waiting = true;
-		stage->due = event->due;
 		end_round(stage);
+		event_queue_end_with_wait(&stage->queue, event->due);
 	}
-	event_queue_take(&stage->queue, stage->time, event);
-	return PULL_EVENT;
 }
 
 static void free_stage(struct source *source)
@@ -438,12 +430,14 @@ struct source *cpu_time_stage_new(struct source *inner, struct tasks *tasks,
 				  const struct target *target, struct catalog *catalog)
 {
 	struct stage *stage = xmalloc(sizeof *stage);
+	CLEANUP(vector_fini) id_list cpus = { 0 };
 
+	machine_list_cpus(&cpus);
 	*stage = (struct stage){ .source = { .next = next, .free = free_stage },
 				 .inner = inner,
 				 .tasks = tasks,
 				 .target = target,
-				 .cpu_count = parallel_width(),
+				 .cpu_count = cpus.count,
 				 .queue.catalog = catalog };
 	return &stage->source;
 }

@@ -62,6 +62,12 @@ void event_queue_add_warning(struct event_queue *queue, const char *format, ...)
 	event_queue_add(queue, EVENT_WARNING, (struct task){ 0 })->warning = text;
 }
 
+void event_queue_end_with_wait(struct event_queue *queue, uint64_t due)
+{
+	queue->ends_with_wait = true;
+	queue->due = due;
+}
+
 bool event_queue_take(struct event_queue *queue, uint64_t time, struct event *event)
 {
 	if (event_queue_is_empty(queue))

@@ -1,12 +1,14 @@
 /* Events that cgrec makes itself, waiting for their turn. Their texts live in the catalog. */
 #pragma once
 
-#include "libsample/event.h"
+#include "libsample/source.h"
 
 struct event_queue {
 	struct catalog *catalog;
 	VECTOR(struct event) events;
 	size_t taken;
+	bool ends_with_wait;
+	uint64_t due; /* of that wait */
 };
 
 void event_queue_fini(struct event_queue *queue);
@@ -25,6 +27,22 @@ void event_queue_add_warning(struct event_queue *queue, const char *format, ...)
 
 /* Takes the oldest event, stamped with `time`, or returns false. */
 bool event_queue_take(struct event_queue *queue, uint64_t time, struct event *event);
+
+/* For a stage that has events to give before it passes on a PULL_WAIT. */
+void event_queue_end_with_wait(struct event_queue *queue, uint64_t due);
+
+/* Gives the oldest event, and after the last one the wait, if any. Then PULL_END. */
+static inline enum pull event_queue_pull(struct event_queue *queue, uint64_t time,
+					 struct event *event)
+{
+	if (UNLIKELY(queue->events.count) && event_queue_take(queue, time, event))
+		return PULL_EVENT;
+	if (LIKELY(!queue->ends_with_wait))
+		return PULL_END;
+	queue->ends_with_wait = false;
+	event->due = queue->due;
+	return PULL_WAIT;
+}
 
 static inline bool event_queue_is_empty(const struct event_queue *queue)
 {

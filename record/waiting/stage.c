@@ -39,8 +39,6 @@ struct waiting_stage {
 	uint32_t generation; /* of the catalog */
 	uint64_t time;
 	uint64_t round_began; /* a round gives every event from before this; 0 between rounds */
-	bool is_resting;      /* a PULL_WAIT with `due` follows the queue */
-	uint64_t due;
 	uint64_t accounts_due;
 	struct look_demand load; /* LOAD_SMOOTHING times that of a usual cell */
 	size_t next_watched;
@@ -314,24 +312,20 @@ static enum pull next(struct source *source, struct event *event, struct error *
 {
 	struct waiting_stage *stage = (struct waiting_stage *)source;
 
-	while (!event_queue_take(&stage->waits.queue, stage->time, event)) {
-		if (stage->is_resting) {
-			event->due = stage->due;
-			stage->is_resting = false;
-			stage->round_began = 0;
-			return PULL_WAIT;
-		}
+	for (;;) {
+		enum pull pull = event_queue_pull(&stage->waits.queue, stage->time, event);
+
+		if (pull != PULL_END)
+			return pull;
 		stage->round_began = stage->round_began ?: clock_now_ns();
-
-		const enum pull pull = source_next(stage->inner, event, error);
-
+		pull = source_next(stage->inner, event, error);
 		if (UNLIKELY(stage->generation != stage->waits.queue.catalog->generation))
 			forget_stacks(stage);
 		if (pull == PULL_WAIT) {
 			const uint64_t due = stage->is_on ? end_round(stage) : NEVER;
 
-			stage->due = MIN(event->due, due);
-			stage->is_resting = true;
+			event_queue_end_with_wait(&stage->waits.queue, MIN(event->due, due));
+			stage->round_began = 0;
 		} else if (pull != PULL_EVENT) {
 			return pull;
 		} else {
@@ -339,10 +333,9 @@ static enum pull next(struct source *source, struct event *event, struct error *
 
 			event->time = stage->time = MAX(stage->time, event->time);
 			if (passes)
-				break;
+				return PULL_EVENT;
 		}
 	}
-	return PULL_EVENT;
 }
 
 static void free_stage(struct source *source)
