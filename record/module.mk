@@ -37,8 +37,7 @@ librecord_a_SOURCES += \
 	record/stages/cpu_time.c record/stages/cpu_time.h \
 	record/stages/event_queue.c record/stages/event_queue.h \
 	record/stages/tasks.c record/stages/tasks.h \
-	record/status/status_line.c record/status/status_line.h \
-	record/status/tally.c record/status/tally.h \
+	record/statistics.c record/statistics.h \
 	record/system/cpu_info.c record/system/cpu_info.h \
 	record/system/cpu_time.c record/system/cpu_time.h \
 	record/system/folder_list.c record/system/folder_list.h \

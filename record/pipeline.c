@@ -52,7 +52,7 @@ bool pipeline_init(struct pipeline *pipeline, const struct record_options *optio
 	*pipeline =
 		(struct pipeline){ .options = options, .own_events.catalog = &pipeline->catalog };
 	catalog_init(&pipeline->catalog);
-	pipeline->tally.catalog = &pipeline->catalog;
+	pipeline->statistics.catalog = &pipeline->catalog;
 	output.background = background;
 	output.file_begun = begin_file;
 	output.names_wanted = save_names;
@@ -80,7 +80,7 @@ void pipeline_fini(struct pipeline *pipeline)
 	image_store_free(pipeline->images);
 	event_queue_fini(&pipeline->own_events);
 	vector_fini(&pipeline->notes);
-	tally_free_weights(&pipeline->tally);
+	statistics_fini(&pipeline->statistics);
 	catalog_fini(&pipeline->catalog);
 }
 
@@ -181,7 +181,7 @@ static void deliver(struct pipeline *pipeline, const struct event *event)
 		vector_push(&pipeline->notes,
 			    event_queue_keep_text(&pipeline->own_events, event->fact.text));
 	pipeline->time = event->time;
-	tally_count_event(&pipeline->tally, event);
+	statistics_count_event(&pipeline->statistics, event);
 	output_add(pipeline->output, event);
 }
 

@@ -12,7 +12,7 @@
 #include "record/probes/probes.h"
 #include "record/sampler.h"
 #include "record/stages/event_queue.h"
-#include "record/status/tally.h"
+#include "record/statistics.h"
 #include "record/target/command.h"
 #include "unwind/tasks/tasks.h"
 
@@ -28,7 +28,7 @@ struct pipeline {
 	struct source *stream;
 	struct event_queue own_events; /* facts and notes from outside the stream */
 	VECTOR(const char *) notes;    /* yet to be printed */
-	struct tally tally;
+	struct statistics statistics;
 	uint64_t time;
 	uint64_t due; /* when a stage next wants to run */
 	uint64_t attached_at;

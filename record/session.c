@@ -1,9 +1,9 @@
 #include "record/session.h"
 
 #include "base/clock.h"
+#include "base/progress.h"
 #include "libsample/facts.h"
 #include "record/pipeline.h"
-#include "record/status/status_line.h"
 #include "record/system/priority.h"
 #include "record/target/command.h"
 #include "record/target/signals.h"
@@ -12,7 +12,7 @@
 #include <poll.h>
 
 #define CHILDREN_POLL_NS (5 * NS_PER_MS)
-#define CHORE_INTERVAL_NS (200 * NS_PER_MS)
+#define CHECK_INTERVAL_NS (200 * NS_PER_MS)
 /* How long the recording follows a command that was told to end. */
 #define WIND_DOWN_NS NS_PER_SECOND
 
@@ -26,7 +26,7 @@ struct session {
 	struct command command;
 	struct signals signals;
 	struct target_watch watch;
-	struct status_line status;
+	struct progress status;
 	struct error error;
 
 	bool sampling;
@@ -40,7 +40,7 @@ struct session {
 	uint64_t time_limit;
 	uint64_t wind_down_limit;
 	uint64_t ending_at; /* the command has ended, but its children may still be counted */
-	uint64_t chores_at;
+	uint64_t check_at;
 };
 
 static void set_sampling(struct session *session, bool sampling)
@@ -58,7 +58,7 @@ static void print_notes(struct session *session)
 {
 	if (!session->pipeline.notes.count)
 		return;
-	status_line_clear(&session->status);
+	progress_clear(&session->status);
 	vector_for_each(note, &session->pipeline.notes)
 		print_notice("%s", *note);
 	session->pipeline.notes.count = 0;
@@ -101,9 +101,8 @@ static bool begin(struct session *session)
 	const struct record_options *options = session->options;
 	struct pipeline *pipeline = &session->pipeline;
 
-	progress_init(&session->status.plain, !options->quiet);
-	if (session->status.plain.enabled)
-		signals_defer_suspension(&session->signals);
+	/* A command writes to the same terminal, and a line that is redrawn would garble that. */
+	progress_init(&session->status, !options->quiet && !options->command);
 	if (options->target.kind == TARGET_COMMAND)
 		examine_program(pipeline, options->command[0]);
 	print_notes(session);
@@ -113,7 +112,7 @@ static bool begin(struct session *session)
 	if (options->command && !command_release(&session->command, &session->error))
 		return false;
 	session->began = clock_now_ns();
-	session->chores_at = session->began + CHORE_INTERVAL_NS;
+	session->check_at = session->began + CHECK_INTERVAL_NS;
 	session->enable_at = options->delay_ns ? session->began + options->delay_ns : NEVER;
 	session->time_limit = options->duration_ns
 				      ? session->began + options->delay_ns + options->duration_ns
@@ -128,10 +127,6 @@ static void take_signals(struct session *session, uint64_t now)
 
 	if (news.enable || news.disable)
 		set_sampling(session, news.enable);
-	if (news.suspend) {
-		status_line_clear(&session->status);
-		signals_suspend_self();
-	}
 	if (news.end)
 		session->wind_down_limit = MIN(session->wind_down_limit,
 					       now + (session->command.pid ? WIND_DOWN_NS : 0));
@@ -145,15 +140,16 @@ static void show_status(struct session *session, uint64_t now)
 
 	buffer_printf(&text, "%s, %u s: ", session->sampling ? "recording" : "paused",
 		      (unsigned)((now - session->began) / NS_PER_SECOND));
-	tally_describe(&session->pipeline.tally, output_totals(session->pipeline.output), &text);
-	status_line_show(&session->status, buffer_text(&text));
+	statistics_describe(&session->pipeline.statistics, output_totals(session->pipeline.output),
+			    &text);
+	progress_show(&session->status, "%s", buffer_text(&text));
 }
 
-static void do_chores(struct session *session, uint64_t now)
+static void check_periodically(struct session *session, uint64_t now)
 {
-	session->chores_at = now + CHORE_INTERVAL_NS;
+	session->check_at = now + CHECK_INTERVAL_NS;
 	print_notes(session);
-	if (session->status.plain.enabled)
+	if (session->status.enabled)
 		show_status(session, now);
 	if (session->options->target.kind != TARGET_COMMAND &&
 	    !target_watch_update(&session->watch, session->sampling))
@@ -168,7 +164,7 @@ static void check_output(struct session *session)
 		return;
 	session->over = true;
 	session->ends_command = state == OUTPUT_SHUT_DOWN;
-	status_line_clear(&session->status);
+	progress_clear(&session->status);
 	if (state == OUTPUT_FULL && !output_totals(session->pipeline.output).samples)
 		print_notice("no sample fits within --max-size, so the recording is empty; give "
 			     "32K or more, or 256K with --call-graph dwarf");
@@ -180,8 +176,8 @@ static void keep_schedule(struct session *session, uint64_t now)
 {
 	if (now >= session->enable_at)
 		set_sampling(session, true);
-	if (now >= session->chores_at)
-		do_chores(session, now);
+	if (now >= session->check_at)
+		check_periodically(session, now);
 	if (now >= session->ending_at) {
 		session->ending_at = now + CHILDREN_POLL_NS;
 		session->over |= !session->pipeline.probes ||
@@ -224,7 +220,7 @@ static void finish(struct session *session)
 	struct event_queue *facts = &session->pipeline.own_events;
 	struct error later;
 
-	status_line_clear(&session->status);
+	progress_clear(&session->status);
 	event_queue_add_number(facts, FACT_DURATION, clock_now_ns() - session->began);
 	if (session->watch.tasks.count) {
 		target_watch_update(&session->watch, session->sampling);
@@ -248,8 +244,7 @@ static void await_command(struct session *session)
 	}
 	while (!command_has_ended(command)) {
 		poll(&(struct pollfd){ session->signals.fd, POLLIN }, 1, -1);
-		if (signals_take(&session->signals).suspend)
-			signals_suspend_self();
+		signals_take(&session->signals);
 	}
 	command_reap(command);
 	if (ending && command->status == EXIT_TERMINATED)
@@ -271,9 +266,9 @@ static int run(struct session *session, struct background *background)
 	if (session->failed)
 		return EXIT_CGREC_FAILED;
 	output_await_hooks(session->pipeline.output);
-	tally_print_losses(&session->pipeline.tally, session->pipeline.output);
+	statistics_print_losses(&session->pipeline.statistics, session->pipeline.output);
 	if (!session->options->quiet)
-		tally_print_summary(&session->pipeline.tally, session->pipeline.output);
+		statistics_print_summary(&session->pipeline.statistics, session->pipeline.output);
 	return session->command.status;
 }
 

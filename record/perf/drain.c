@@ -95,12 +95,12 @@ static bool is_crowded(const struct drain *drain)
 static void start_process(struct drain *drain)
 {
 	drain->process = drain_process_new(&drain->backlog);
-	drain->is_recalled = !drain->process;
+	drain->is_process_over = !drain->process;
 }
 
 bool drain_take(struct drain *drain, struct backlog_record *record)
 {
-	if (UNLIKELY(is_crowded(drain)) && !drain->process && !drain->is_recalled)
+	if (UNLIKELY(is_crowded(drain)) && !drain->process && !drain->is_process_over)
 		start_process(drain);
 	while (UNLIKELY(drain->process)) {
 		const enum delivery delivery =
@@ -108,12 +108,12 @@ bool drain_take(struct drain *drain, struct backlog_record *record)
 
 		if (delivery == DELIVERY_RECORD)
 			return true;
-		if (delivery == DELIVERY_CAUGHT_UP && !drain->is_recalled)
+		if (delivery == DELIVERY_CAUGHT_UP && !drain->is_process_over)
 			return false;
 		if (delivery == DELIVERY_ENDED) {
 			drain->has_lost_records |= !drain_process_free(drain->process);
 			drain->process = NULL;
-			drain->is_recalled = true;
+			drain->is_process_over = true;
 			drain->is_emptied = false;
 		}
 	}
@@ -125,9 +125,9 @@ bool drain_take(struct drain *drain, struct backlog_record *record)
 	return drain->has_taken = true;
 }
 
-void drain_recall(struct drain *drain)
+void drain_stop_process(struct drain *drain)
 {
-	drain->is_recalled = true;
+	drain->is_process_over = true;
 	drain->is_emptied = false;
 	if (drain->process)
 		drain_process_stop(drain->process);

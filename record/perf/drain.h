@@ -37,7 +37,7 @@ struct drain {
 
 	uint64_t crowd_size;	       /* of a target that could keep the thread from a CPU */
 	struct drain_process *process; /* or NULL */
-	bool is_recalled;	       /* or it could not start; there is no second one */
+	bool is_process_over;	       /* stopped, or it could not start; there is no second one */
 	bool has_lost_records;	       /* with that process; the owner clears it */
 };
 
@@ -50,7 +50,7 @@ void drain_fini(struct drain *drain);
 bool drain_take(struct drain *drain, struct backlog_record *record);
 
 /* Begins a new round, by the end of which any process has ended for good. */
-void drain_recall(struct drain *drain);
+void drain_stop_process(struct drain *drain);
 
 /* Sleeps until the rings need emptying or the time is up. True if `wake_fd` is readable. */
 bool drain_wait(struct drain *drain, int wake_fd, uint64_t timeout_ns);

@@ -57,7 +57,8 @@ struct event_set {
 	core_kind_list core_kinds;
 	VECTOR(struct open_event) events;
 	uint64_t descriptors_needed;
-	/* Threads began while attaching, so some may have an event of their own and an heir. */
+	/* Threads began while attaching, so some may have both their own events and inherited ones.
+	 */
 	bool may_overlap;
 };
 

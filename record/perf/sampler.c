@@ -185,7 +185,7 @@ static void watch_new_cpus(struct perf_sampler *sampler)
 	if (!cpus.count)
 		return;
 	if (sampler->drain.process) {
-		drain_recall(&sampler->drain); /* its decoder could not learn of new events */
+		drain_stop_process(&sampler->drain); /* its decoder could not learn of new events */
 		return;
 	}
 	modes_stop_holding(&sampler->modes);
@@ -289,7 +289,7 @@ static void finish(struct sampler *base)
 
 	event_set_disable_all(&sampler->events);
 	sampler->phase = PHASE_STOPPED;
-	drain_recall(&sampler->drain);
+	drain_stop_process(&sampler->drain);
 }
 
 static void free_sampler(struct source *source)

@@ -32,7 +32,7 @@ void family_fini(struct family *family)
 	for (size_t at = 0; (entry = map_next(&family->members, &at));)
 		member_free(map_entry_pointer(entry));
 	map_fini(&family->members);
-	map_fini(&family->strangers);
+	map_fini(&family->earlier_children);
 }
 
 static struct task leader_of(const struct member *member)
@@ -64,7 +64,7 @@ void family_note_thread(struct family *family, struct member *member, uint32_t t
 		event_queue_add(family->queue, EVENT_RENAME, task);
 	thread->comm = task.comm;
 	/* Its process may now sleep for good, and the thread's end must still be seen. */
-	member->has_leavers = true;
+	member->may_have_exits = true;
 }
 
 struct member *family_member(struct family *family, uint32_t pid, uint32_t parent, const char *comm)
@@ -207,7 +207,7 @@ void family_adopt(struct family *family, uint32_t pid)
 	vector_for_each(tid, &tids)
 		list_children(pid, *tid, &children);
 	vector_for_each(child, &children)
-		map_set(&family->strangers, *child, true);
+		map_set(&family->earlier_children, *child, true);
 }
 
 static void adopt_children(struct family *family, uint32_t pid, uint32_t tid)
@@ -217,7 +217,8 @@ static void adopt_children(struct family *family, uint32_t pid, uint32_t tid)
 
 	list_children(pid, tid, &children);
 	vector_for_each(child, &children)
-		if (!map_get(&family->members, *child) && !map_get(&family->strangers, *child) &&
+		if (!map_get(&family->members, *child) &&
+		    !map_get(&family->earlier_children, *child) &&
 		    procfs_read_status(*child, *child, &status) &&
 		    task_status_is_alive(&status, true))
 			family_member(family, *child, pid, status.comm);
@@ -246,14 +247,14 @@ static void end_missing_threads(struct family *family, struct member *member)
 	CLEANUP(vector_fini) id_list ended = { 0 };
 	const struct map_entry *entry;
 
-	member->has_leavers = false;
+	member->may_have_exits = false;
 	for (size_t at = 0; (entry = map_next(&member->threads, &at));) {
 		struct member_thread *thread = map_entry_pointer(entry);
 
 		if (!thread->is_listed && thread->was_missing)
 			vector_push(&ended, (uint32_t)entry->key);
 		else if (!thread->is_listed)
-			member->has_leavers = true;
+			member->may_have_exits = true;
 		thread->was_missing = !thread->is_listed;
 		thread->is_listed = false;
 	}
@@ -272,7 +273,7 @@ static void look_at(struct family *family, struct member *member, id_list *have_
 
 	if (!cpu_time_of_process(member->pid, &cpu_ns))
 		cpu_ns = 0;
-	if (cpu_ns && cpu_ns == member->cpu_ns && !member->has_leavers)
+	if (cpu_ns && cpu_ns == member->cpu_ns && !member->may_have_exits)
 		return;
 	if (cpu_ns && cpu_ns != member->cpu_ns)
 		vector_push(have_run, member->pid);

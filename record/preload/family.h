@@ -12,7 +12,7 @@ struct member {
 	uint32_t pid;
 	struct map threads;   /* by tid: struct member_thread */
 	uint64_t cpu_ns;      /* at the last look */
-	bool has_leavers;     /* a thread was missing then */
+	bool may_have_exits;  /* a thread was missing then */
 	uint64_t stack_start; /* changes at an exec; 0 until it is read */
 
 	/* The code that later stages know of, and when it was so. */
@@ -25,8 +25,8 @@ struct member {
 struct family {
 	struct event_queue *queue;
 	const struct target *target;
-	struct map members;   /* by pid */
-	struct map strangers; /* children that a target of -p had already */
+	struct map members;	     /* by pid */
+	struct map earlier_children; /* children that a target of -p had already */
 };
 
 void family_fini(struct family *family);

@@ -26,7 +26,7 @@ struct pending {
 	int last_toggle;       /* SIGUSR1, SIGUSR2 or 0 */
 };
 
-/* The witness is cat where it can be, so that pidof and pkill do not take it for cgrec. */
+/* The monitor is cat where it can be, so that pidof and pkill do not take it for cgrec. */
 static bool spawn_cat(int input, pid_t *pid)
 {
 	CLEANUP(posix_spawn_file_actions_destroy) posix_spawn_file_actions_t actions;
@@ -39,7 +39,7 @@ static bool spawn_cat(int input, pid_t *pid)
 			   (char *[]){ NULL }) == 0;
 }
 
-static void start_witness(struct signals *signals)
+static void start_monitor(struct signals *signals)
 {
 	sigset_t all, saved;
 	int ends[2];
@@ -62,18 +62,18 @@ static void start_witness(struct signals *signals)
 		close(ends[1]);
 		return;
 	}
-	signals->witness = pid;
-	signals->witness_input = ends[1];
+	signals->monitor = pid;
+	signals->monitor_input = ends[1];
 }
 
-static void dismiss_witness(struct signals *signals)
+static void stop_monitor(struct signals *signals)
 {
-	if (!signals->witness)
+	if (!signals->monitor)
 		return;
-	kill(signals->witness, SIGKILL);
-	TEMP_FAILURE_RETRY(waitpid(signals->witness, NULL, 0));
-	close(signals->witness_input);
-	signals->witness = 0;
+	kill(signals->monitor, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(signals->monitor, NULL, 0));
+	close(signals->monitor_input);
+	signals->monitor = 0;
 }
 
 static void fill_taken(const struct signals *signals, sigset_t *taken)
@@ -110,41 +110,15 @@ bool signals_init(struct signals *signals, pid_t command, struct error *error)
 	pthread_sigmask(SIG_BLOCK, &taken, NULL);
 	/* The leader of a session shares its group with none but its own children. */
 	if (command || getsid(0) != getpid())
-		start_witness(signals);
+		start_monitor(signals);
 	return true;
 }
 
 void signals_fini(struct signals *signals)
 {
-	dismiss_witness(signals);
+	stop_monitor(signals);
 	if (signals->fd >= 0)
 		close(signals->fd);
-}
-
-static void mask_suspension(int how)
-{
-	sigset_t set;
-
-	sigemptyset(&set);
-	sigaddset(&set, SIGTSTP);
-	pthread_sigmask(how, &set, NULL);
-}
-
-void signals_defer_suspension(struct signals *signals)
-{
-	sigset_t taken;
-
-	fill_taken(signals, &taken);
-	sigaddset(&taken, SIGTSTP);
-	mask_suspension(SIG_BLOCK);
-	signalfd(signals->fd, &taken, 0);
-}
-
-void signals_suspend_self(void)
-{
-	raise(SIGTSTP);
-	mask_suspension(SIG_UNBLOCK);
-	mask_suspension(SIG_BLOCK);
 }
 
 static uint64_t bit_of(int number)
@@ -183,55 +157,54 @@ static void read_pending(const struct signals *signals, struct pending *pending)
 	}
 }
 
-static uint64_t read_witnessed(const struct signals *signals)
+static uint64_t read_group_signals(const struct signals *signals)
 {
-	uint64_t witnessed = 0;
+	uint64_t to_group = 0;
 
-	if (signals->witness)
-		procfs_read_field((uint32_t)signals->witness, "ShdPnd", 16, &witnessed);
-	return witnessed;
+	if (signals->monitor)
+		procfs_read_field((uint32_t)signals->monitor, "ShdPnd", 16, &to_group);
+	return to_group;
 }
 
 /*
- * A pending signal stays so, and the next one needs a new witness. That starts before the old one
+ * A pending signal stays so, and the next one needs a new monitor. That starts before the old one
  * is read, so that no signal to the group falls between the two.
  */
-static uint64_t take_witnessed(struct signals *signals, struct pending *pending)
+static uint64_t take_group_signals(struct signals *signals, struct pending *pending)
 {
-	uint64_t witnessed = 0;
+	uint64_t to_group = 0;
 
-	for (int i = 0; i < RENEWAL_LIMIT && (read_witnessed(signals) & pending->all); i++) {
+	for (int i = 0; i < RENEWAL_LIMIT && (read_group_signals(signals) & pending->all); i++) {
 		struct signals old = *signals;
 
-		signals->witness = 0;
-		start_witness(signals);
+		signals->monitor = 0;
+		start_monitor(signals);
 		read_pending(signals, pending);
-		witnessed |= read_witnessed(&old) | read_witnessed(signals);
-		dismiss_witness(&old);
+		to_group |= read_group_signals(&old) | read_group_signals(signals);
+		stop_monitor(&old);
 	}
-	return witnessed;
+	return to_group;
 }
 
 struct signal_news signals_take(struct signals *signals)
 {
 	const uint64_t toggles = bit_of(SIGUSR1) | bit_of(SIGUSR2);
-	const uint64_t own = toggles | bit_of(SIGTSTP);
 	const uint64_t requests_to_end =
 		bit_of(SIGINT) | bit_of(SIGTERM) | bit_of(SIGHUP) | bit_of(SIGQUIT);
 	struct pending pending = { 0 };
 
 	read_pending(signals, &pending);
-	if (signals->command && (pending.all & ~own & ~pending.from_terminal)) {
+	if (signals->command && (pending.all & ~toggles & ~pending.from_terminal)) {
 		nanosleep(&(struct timespec){ .tv_nsec = SENDER_PATIENCE_NS }, NULL);
 		read_pending(signals, &pending);
 	}
 
 	const uint64_t to_group =
-		(pending.all ? take_witnessed(signals, &pending) : 0) | pending.from_terminal;
+		(pending.all ? take_group_signals(signals, &pending) : 0) | pending.from_terminal;
 	const uint64_t to_us = pending.all & ~to_group;
 	const bool enable = (to_us & toggles) == toggles ? pending.last_toggle == SIGUSR1
 							 : to_us & bit_of(SIGUSR1);
-	uint64_t to_pass = signals->command ? pending.all & ~own : 0;
+	uint64_t to_pass = signals->command ? pending.all & ~toggles : 0;
 
 	if (to_pass && getpgid(signals->command) == signals->group)
 		to_pass &= to_us;
@@ -239,9 +212,8 @@ struct signal_news signals_take(struct signals *signals)
 		if (to_pass & 1)
 			kill(signals->command, number);
 	return (struct signal_news){
-		.end = (to_us & ~own) || (pending.from_outside & requests_to_end),
+		.end = (to_us & ~toggles) || (pending.from_outside & requests_to_end),
 		.enable = enable,
 		.disable = !enable && (to_us & bit_of(SIGUSR2)),
-		.suspend = pending.all & bit_of(SIGTSTP),
 	};
 }

@@ -3,7 +3,7 @@
  *
  * The command shares our process group, so a signal from the terminal or to the group reaches it
  * without our help, and one to cgrec alone does not. The kernel does not say which kind kill(2)
- * sent. So a witness stands in the group with every signal blocked: what is pending there was sent
+ * sent. So a monitor process in the group blocks every signal: what is pending there was sent
  * to the group. Such a signal is the command's business, except a request to end that comes from
  * outside the command.
  */
@@ -17,24 +17,19 @@ struct signals {
 	int fd;
 	pid_t command; /* to pass signals on to, or 0 */
 	pid_t group;   /* in which cgrec began */
-	pid_t witness; /* or 0 */
-	int witness_input;
+	pid_t monitor; /* or 0 */
+	int monitor_input;
 };
 
 struct signal_news {
 	bool end;     /* a signal that would have ended cgrec */
 	bool enable;  /* SIGUSR1 to cgrec alone came last */
 	bool disable; /* likewise SIGUSR2 */
-	bool suspend; /* SIGTSTP, after signals_defer_suspension() */
 };
 
 /* Blocks the signals. Call it after the command is forked, and before any thread starts. */
 bool signals_init(struct signals *signals, pid_t command, struct error *error);
 void signals_fini(struct signals *signals);
-
-/* Makes Ctrl-Z news too, for one who has to deliver it, or tidy the terminal, before it stops. */
-void signals_defer_suspension(struct signals *signals);
-void signals_suspend_self(void);
 
 /* Takes the pending signals, and passes on those that the command has not had. */
 struct signal_news signals_take(struct signals *signals);

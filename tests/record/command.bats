@@ -107,11 +107,11 @@ load record
 	assert_equal "$status" 3
 }
 
-@test "on a terminal there is a status line, and Ctrl-C reaches the command once" {
+@test "on a terminal, Ctrl-C reaches the command once" {
 	need tmux
 	terminal new-session -d -x 150 env PATH="$PATH" bash --norc
 	terminal send-keys 'cgrec -- ./workload signals 100; echo "status $?"' Enter
-	wait_until screen_has 'recording, .* samples'
+	wait_until test -e ready
 	terminal send-keys C-c
 	wait_until screen_has 'status [0-9]'
 	run terminal capture-pane -p
@@ -120,13 +120,24 @@ load record
 	assert_contains "$output" "view with: cgreport"
 }
 
-@test "the status line leaves the command's output and its prompt alone" {
+@test "a status line shows the recording, and after kill -9 the terminal is as it was" {
+	need tmux
+	local modes='#{scroll_region_upper} #{scroll_region_lower} #{wrap_flag}' before
+	terminal new-session -d -x 150 -y 8 env PATH="$PATH" bash --norc
+	before=$(terminal display-message -p "$modes")
+	terminal send-keys "sh -c 'echo \$\$ >pid; exec cgrec -p $$'" Enter
+	wait_until screen_has 'recording, .* sample'
+	kill -9 "$(<pid)"
+	wait_until screen_has Killed
+	assert_equal "$(terminal display-message -p "$modes")" "$before"
+}
+
+@test "nothing is drawn over a command's output or its prompt" {
 	need tmux
 	terminal new-session -d -x 150 -y 8 env PATH="$PATH" bash --norc
-	echo 'printf "name? "; read -r name; seq 20; echo "hi $name"' >ask
+	echo 'printf "name? "; sleep 1; touch ready; read -r name; seq 20; echo "hi $name"' >ask
 	terminal send-keys 'cgrec -- sh ask' Enter
-	wait_until screen_has 'recording, .* sample'
-	screen_has '^name?$'
+	wait_until test -e ready
 	terminal send-keys me Enter
 	wait_until screen_has 'view with'
 	run terminal capture-pane -p -S -
