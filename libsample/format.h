@@ -1,4 +1,4 @@
-/* What the writer and the reader agree on. docs/file-format.md describes each record. */
+/* What the writer and the reader agree on. docs/reference/file-format.md describes each record. */
 #pragma once
 
 #include "libsample/dump_coder.h"

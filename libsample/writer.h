@@ -1,5 +1,5 @@
 /*
- * Turns events into the recording that docs/file-format.md describes.
+ * Turns events into the recording that docs/reference/file-format.md describes.
  *
  * Writing has two steps, so that the slow one can run on another thread: the writer encodes
  * events into chunks, and chunk_pack() compresses a chunk into bytes for the file. A file is

@@ -13,12 +13,15 @@ dist_zshcompletion_DATA = packaging/completion/_cgprof
 completions = $(DESTDIR)$(datadir)/bash-completion/completions
 
 install-data-local:
-	$(MKDIR_P) '$(completions)' '$(DESTDIR)$(docdir)/docs/images'
+	$(MKDIR_P) '$(completions)'
 	for program in cgrec cgreport cgprobe; do \
 		$(INSTALL_DATA) $(srcdir)/packaging/completion/cgprof.bash '$(completions)'/$$program; \
 	done
-	$(INSTALL_DATA) $(srcdir)/docs/*.md '$(DESTDIR)$(docdir)/docs'
-	$(INSTALL_DATA) $(srcdir)/docs/images/* '$(DESTDIR)$(docdir)/docs/images'
+	for part in guides reference internals images; do \
+		$(MKDIR_P) '$(DESTDIR)$(docdir)/docs'/$$part && \
+		$(INSTALL_DATA) $(srcdir)/docs/$$part/* '$(DESTDIR)$(docdir)/docs'/$$part || exit; \
+	done
+	$(INSTALL_DATA) $(srcdir)/docs/architecture.md '$(DESTDIR)$(docdir)/docs'
 
 uninstall-local:
 	rm -f '$(completions)'/cgrec '$(completions)'/cgreport '$(completions)'/cgprobe

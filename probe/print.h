@@ -1,4 +1,4 @@
-/* cgprobe's three outputs, on stdout. docs/cgprobe.md gives their shapes. */
+/* cgprobe's three outputs, on stdout. docs/reference/cgprobe.md gives their shapes. */
 #pragma once
 
 #include "image/points/points.h"

@@ -1,6 +1,6 @@
 /*
  * Probe points: from the way people name a place in their source to instructions in a binary.
- * docs/cgprobe.md describes the forms. Nothing here touches the kernel.
+ * docs/reference/cgprobe.md describes the forms. Nothing here touches the kernel.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* The text of a probe point, taken apart. docs/cgprobe.md describes the forms. */
+/* The text of a probe point, taken apart. docs/reference/cgprobe.md describes the forms. */
 #pragma once
 
 #include "base/error.h"

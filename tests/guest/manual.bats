@@ -11,7 +11,7 @@ setup_file() {
 	sed 's/: 60;/: 2;/' "$SOURCE/bench/workloads/qsort.c" >qsort.c
 	guest_cc -O2 -g qsort.c -o qsort
 	while read -r page; do
-		name=$(basename "$page" .md)
+		name=$(page_name "$page")
 		blocks_of "$page" 'sh guest' >"$name.sh"
 		[[ -s $name.sh ]] || continue
 		mkdir "$name" && cp qsort qsort.c "$name"

@@ -58,3 +58,7 @@ installed() { find "$ROOT" -name "$1" -print -quit | grep .; }
 	done
 	installed _cgprof
 }
+
+@test "the whole manual is installed" {
+	diff -r "$SOURCE/docs" "$(dirname "$(installed architecture.md)")"
+}

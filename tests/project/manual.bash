@@ -6,4 +6,10 @@ blocks_of() {
 	awk -v fence="\`\`\`$2" '/^```/ { inside = $0 == fence; next } inside' "$1"
 }
 
-manual_pages() { printf '%s\n' "$SOURCE/README.md" "$SOURCE"/docs/*.md; }
+manual_pages() { printf '%s\n' "$SOURCE/README.md" "$SOURCE"/docs/*.md "$SOURCE"/docs/*/*.md; }
+
+# page_name PAGE: a name that no other page has, such as guides-traces.
+page_name() {
+	local path=${1%.md}
+	echo "$(basename "${path%/*}")-${path##*/}"
+}

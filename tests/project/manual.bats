@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The commands in the README and the guides work, and the manual agrees with --help.
+# The commands in the README and the manual work, and the manual agrees with --help.
 load ../support/common
 load manual
 
@@ -10,8 +10,10 @@ options_of() { "$1" --help | grep -oP '^  (-\w, |    )\K--[a-z-]+' | sort; }
 
 # run_page PAGE: its blocks, in a folder that has what the examples take for granted.
 run_page() (
-	mkdir "${1##*/}.d" && cd "${1##*/}.d" || return
+	name=$(page_name "$1")
+	mkdir "$name.d" && cd "$name.d" || return
 	blocks_of "$1" sh >script
+	[[ -s script ]] || return 0
 	# A sixth of the work shows the same.
 	sed 's/: 60;/: 10;/' "$SOURCE/bench/workloads/qsort.c" >qsort.c
 	gcc -O2 -g qsort.c -o qsort
@@ -21,7 +23,7 @@ run_page() (
 		export PID=$!
 		trap 'kill "$PID"' EXIT
 	fi
-	bash -ex script >log 2>&1 </dev/null 3>&- || fail "${1##*/}: $(tail -n 8 log)"
+	bash -ex script >log 2>&1 </dev/null 3>&- || fail "$name: $(tail -n 8 log)"
 )
 
 @test "the commands of every page run" {
@@ -53,16 +55,56 @@ run_page() (
 	done
 }
 
-@test "every link in the manual leads to a file" {
-	local page target
-	while read -r page; do
-		while read -r target; do
-			[[ -e ${page%/*}/$target ]] || fail "${page##*/} links to $target"
-		done < <(grep -oP '\]\(\K(?!https?:|#)[^)#]+' "$page")
-	done < <(manual_pages)
-	for page in "$SOURCE"/docs/*.md; do
-		grep -qF "docs/${page##*/}" "$SOURCE/README.md" || fail "the README does not list $page"
+# anchors_of PAGE: the link targets that its headings make.
+anchors_of() {
+	awk '/^```/ { fenced = !fenced }
+		!fenced && sub(/^#+ /, "") { gsub(/[^[:alnum:] _-]/, ""); gsub(/ /, "-"); print tolower($0) }' "$1"
+}
+
+# broken_links PAGE
+broken_links() {
+	local link file
+	while read -r link; do
+		file=${1%/*}/${link%%#*}
+		[[ $link != '#'* ]] || file=$1
+		if [[ ! -e $file ]] || { [[ $link == *'#'* ]] && ! grep -qxF "${link#*#}" <(anchors_of "$file"); }; then
+			echo "${1##*/}: $link"
+		fi
+	done < <(grep -oP '\]\(\K(?!https?:)[^)]+' "$1")
+}
+
+@test "every link in the manual leads to a file, and to a heading in it" {
+	local page
+	while read -r page; do broken_links "$page"; done < <(manual_pages) >broken
+	assert_equal "$(<broken)" ''
+}
+
+@test "a link to a missing file or heading is caught" {
+	printf '%s\n' '# A title' '[a](#a-title) [b](#none) [c](a.md#a-title) [d](b.md)' >a.md
+	assert_equal "$(broken_links "$PWD/a.md" | xargs)" 'a.md: #none a.md: b.md'
+}
+
+@test "the README lists every page for users, and the architecture every other" {
+	local page
+	cd "$SOURCE/docs"
+	for page in ./*.md guides/*.md reference/*.md; do
+		grep -qF "(docs/${page#./})" ../README.md || fail "the README does not list $page"
 	done
+	for page in internals/*.md; do
+		grep -qF "($page)" architecture.md || fail "architecture.md does not list $page"
+	done
+}
+
+@test "the sources that the manual names exist, and so do the pages that the sources name" {
+	local path folders=(arch base bench image import libsample probe record report scripts tests unwind)
+	local pattern=${folders[*]}
+	cd "$SOURCE"
+	while read -r path; do
+		[[ -e $path || -e $path.c ]] || fail "there is no $path"
+	done < <({
+		manual_pages | xargs grep -ohP "\`\K(${pattern// /|})/[\w./-]+(?=[\` ])"
+		grep -rohIP '\bdocs/[\w/-]+\.md' "${folders[@]}" packaging
+	} | sort -u)
 }
 
 @test "each man page has the options of --help, and no others" {
