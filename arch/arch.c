@@ -1,5 +1,6 @@
 #include "arch/arch.h"
 
+#include <elf.h>
 #include <fnmatch.h>
 
 static const struct arch *const arches[ARCH_COUNT] = {
@@ -24,25 +25,55 @@ const struct arch *arch_by_elf_machine(unsigned machine)
 
 const struct arch *arch_by_name(const char *name)
 {
-	static const struct {
-		const char *pattern;
-		enum arch_id id;
-	} spellings[] = {
-		{ "x86_64", ARCH_X86_64 }, { "amd64", ARCH_X86_64 },  { "i[3-6]86", ARCH_I386 },
-		{ "x86", ARCH_I386 },	   { "aarch64", ARCH_ARM64 }, { "arm64", ARCH_ARM64 },
-		{ "arm*", ARCH_ARM },
-	};
+	for (size_t id = ARCH_UNKNOWN + 1; id < ARCH_COUNT; id++) {
+		const struct arch *arch = arches[id];
 
-	for (size_t i = 0; i < ARRAY_COUNT(spellings); i++)
-		if (fnmatch(spellings[i].pattern, name, 0) == 0)
-			return arches[spellings[i].id];
+		for (size_t i = 0; i < ARRAY_COUNT(arch->name_patterns); i++)
+			if (arch->name_patterns[i] && fnmatch(arch->name_patterns[i], name, 0) == 0)
+				return arch;
+	}
 	return NULL;
+}
+
+const struct arch *arch_by_perf_mask(uint64_t mask)
+{
+	for (size_t id = ARCH_UNKNOWN + 1; id < ARCH_COUNT; id++)
+		if (arches[id]->owns_perf_mask && arches[id]->owns_perf_mask(mask))
+			return arches[id];
+	return NULL;
+}
+
+const struct arch *arch_traits(enum arch_id id)
+{
+	static const struct arch unknown;
+
+	return arch_by_id(id) ?: &unknown;
+}
+
+const struct arch *arch_fallback(void)
+{
+	return &arch_x86_64;
+}
+
+enum arch_id arch_sibling(enum arch_id id)
+{
+	for (enum arch_id kernel = ARCH_UNKNOWN + 1; id && kernel < ARCH_COUNT; kernel++)
+		if (arches[kernel]->compat == id)
+			return kernel;
+	return arch_traits(id)->compat;
+}
+
+bool arch_has_mapping_symbols(unsigned machine)
+{
+	const struct arch *arch = arch_by_elf_machine(machine);
+
+	return arch ? arch->has_mapping_symbols : machine == EM_RISCV;
 }
 
 bool arch_call_target(const struct arch *arch, const struct code *code, uint64_t address,
 		      bool thumb, uint64_t *target)
 {
-	const unsigned length = LONGEST_DIRECT_CALL - (arch->link != arch->pc);
+	const unsigned length = arch->direct_call_size;
 	struct instruction call;
 
 	if (!arch->decode(code, address - length, thumb, &call) || call.length != length ||

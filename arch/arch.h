@@ -2,18 +2,24 @@
  * All that differs between architectures, as one table for each. Every table is built on every
  * host and chosen for each process at run time. Hooks are pure functions of untrusted bytes.
  *
+ * Code outside arch/ reads a table, and never asks which one it is. What only cgreport needs is in
+ * a second table (display.h), so that cgrec does not link it.
+ *
  * unwind/rules/choice.c has the order in which the hooks and the tables are asked for a rule.
  */
 #pragma once
 
 #include "arch/id.h"
+#include "arch/program.h"
 #include "arch/rule.h"
 #include "arch/site.h"
 
 #define REGISTER_BIT(number) (UINT64_C(1) << (number))
 
 enum {
-	SYSTEM_CALL_ARGUMENT_COUNT = 6
+	SYSTEM_CALL_ARGUMENT_COUNT = 6,
+	LONGEST_PLAIN_CALL = 7, /* in bytes, on any architecture, without prefixes */
+	NAMED_SLOT_LIMIT = 2,
 };
 
 /* One register of PERF_SAMPLE_REGS_USER: its bit in the kernel's mask, and its DWARF number. */
@@ -42,11 +48,44 @@ enum table_fault {
 	TABLES_OMIT_GO_FRAME_RECORD = 1 << 3,
 };
 
+struct patcher;
+
+/* R_* numbers; 0 where there is none. */
+struct relocation_types {
+	uint16_t absolute_32, absolute_64;
+	uint16_t relative;
+	uint16_t indirect; /* IRELATIVE */
+};
+
+/* How Linux behaves on an architecture. */
+struct kernel_traits {
+	bool runs_where_linked; /* it has no KASLR */
+	bool has_modules_near_text;
+	/* Its unwinder gives the last address unchecked, and that is often a stray word. */
+	bool has_stray_root;
+	bool has_conditional_probes; /* a probe fires only if its instruction's condition holds */
+	bool lacks_compat_uprobes;
+	bool defers_cpu_timers; /* POSIX_CPU_TIMERS_TASK_WORK, since 5.16 */
+	/* A precise event's registers may be those of a later instruction than its address. */
+	bool precise_samples_skid;
+	uint8_t breakpoint_length; /* perf_event_attr.bp_len, for an instruction */
+};
+
 struct arch {
 	enum arch_id id;
-	const char *name;     /* as FACT_ARCH spells it */
-	uint16_t elf_machine; /* EM_* */
+	const char *name;	      /* as FACT_ARCH spells it */
+	const char *name_patterns[3]; /* globs for that name, uname's and perf's */
 	uint8_t word_size;
+	uint8_t instruction_alignment;
+	uint8_t direct_call_size;
+
+	uint16_t elf_machine; /* EM_* */
+	struct relocation_types relocations;
+	bool branches_count_from_end; /* of the instruction, so addends make up for its length */
+	bool has_mapping_symbols;     /* $x, $d and the like, which part code from data */
+	bool has_exidx;		      /* PT_ARM_EXIDX */
+
+	struct kernel_traits kernel;
 
 	/* DWARF numbers. `link` is the column of the return address. */
 	uint8_t pc, sp, fp, link;
@@ -56,13 +95,14 @@ struct arch {
 	/* Bits to clear from return addresses, unless the recording has FACT_POINTER_MASK. */
 	uint64_t pointer_mask;
 	enum frame_records frame_records;
-	/* The kernel's unwinder gives its last address unchecked, and it is often a stray word. */
-	bool has_stray_kernel_root;
 	unsigned table_faults; /* enum table_fault */
 
 	struct perf_layout perf;	/* a task of this architecture under its own kernel */
 	enum arch_id compat;		/* the 32-bit tasks that this kernel can run, or 0 */
 	struct perf_layout compat_perf; /* and their registers under it */
+
+	/* Whether this kernel alone has such a sample_regs_user. May be NULL. */
+	bool (*owns_perf_mask)(uint64_t mask);
 
 	/* The registers that hold a system call's arguments, and keep them while it waits. */
 	uint8_t call_arguments[SYSTEM_CALL_ARGUMENT_COUNT];
@@ -73,6 +113,9 @@ struct arch {
 	/* False if the bytes are cut short or are no instruction. */
 	bool (*decode)(const struct code *code, uint64_t address, bool thumb,
 		       struct instruction *instruction);
+
+	/* Whether the instruction at the start of `bytes` is a no-op that assemblers align with. */
+	bool (*is_padding)(struct cursor bytes, unsigned length);
 
 	/* Whether a call instruction ends just before `address`. */
 	bool (*follows_call)(const struct code *code, uint64_t address, bool thumb);
@@ -106,6 +149,26 @@ struct arch {
 	/* The GOT slot through which a PLT entry jumps. Needed only with a link register. */
 	bool (*stub_slot)(const struct code *code, uint64_t address, uint64_t *slot);
 
+	/* Reports every entry of a PLT section. */
+	void (*find_stubs)(struct stub_scan *scan);
+
+	/*
+	 * The GOT slots that the instruction which ends at `end` may read. Returns how many. NULL
+	 * where it takes several instructions to name one.
+	 */
+	unsigned (*named_slots)(const struct code *code, uint64_t end, uint64_t got,
+				uint64_t slots[NAMED_SLOT_LIMIT]);
+
+	/*
+	 * Fills an empty list with the likely starts of functions, sorted. That keeps an unnamed
+	 * function's samples together, but no walk relies on it. NULL where .eh_frame lists them
+	 * all.
+	 */
+	void (*guess_starts)(const struct program *program, address_list *starts);
+
+	/* NULL where calls cannot be counted by patching. */
+	const struct patcher *patcher;
+
 	/* At a site with RULE_CLONES: whether this is the thread that the call has just made. */
 	bool (*is_new_thread)(const struct registers *registers);
 
@@ -121,9 +184,35 @@ const struct arch *arch_by_elf_machine(unsigned machine);
 /* Takes our names and uname's: aarch64, armv7l, i686 and so on. */
 const struct arch *arch_by_name(const char *name);
 
-enum {
-	LONGEST_DIRECT_CALL = 5 /* x86's; ARM's take 4 bytes */
-};
+/* NULL unless the mask tells the kernel's architecture. */
+const struct arch *arch_by_perf_mask(uint64_t mask);
+
+/* Like arch_by_id(), but for an unknown architecture a table of zeroes, with no hooks. */
+const struct arch *arch_traits(enum arch_id id);
+
+/* A 64-bit table with no quirks, for when nothing tells the architecture and any will do. */
+const struct arch *arch_fallback(void);
+
+/* The other architecture whose tasks can share a kernel with this one's, or ARCH_UNKNOWN. */
+enum arch_id arch_sibling(enum arch_id id);
+
+/* By EM_*, since code that cannot be walked is still named. */
+bool arch_has_mapping_symbols(unsigned machine);
+
+/* A symbol's or a pointer's value as an address of code: without the Thumb bit. */
+static inline uint64_t arch_code_address(const struct arch *arch, uint64_t value)
+{
+	return value & ~(uint64_t)arch->has_thumb;
+}
+
+/* At a function's first instruction, with `stack` at its sp. */
+static inline uint64_t arch_entry_return_address(const struct arch *arch,
+						 const struct registers *registers,
+						 struct cursor stack)
+{
+	return arch->has_link_register ? registers->value[arch->link]
+				       : cursor_word(&stack, arch->word_size);
+}
 
 /* Where the call that ends just before `address` goes, if the instruction says. */
 bool arch_call_target(const struct arch *arch, const struct code *code, uint64_t address,

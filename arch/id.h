@@ -9,3 +9,9 @@ enum arch_id {
 	ARCH_ARM = 4,
 	ARCH_COUNT,
 };
+
+/* For the installed library, which links no table. An unknown architecture counts as 64-bit. */
+static inline unsigned arch_id_word_size(enum arch_id id)
+{
+	return id == ARCH_I386 || id == ARCH_ARM ? 4 : 8;
+}

@@ -1,9 +1,9 @@
 #include "image/binary.h"
 
+#include "arch/arch.h"
 #include "base/sorted.h"
 #include "image/elf/debug_sections.h"
 #include "image/files/locate.h"
-#include "image/symbols/arm_starts.h"
 #include "image/symbols/elf_symbols.h"
 #include "image/symbols/go_table.h"
 #include "image/symbols/unsized.h"
@@ -18,14 +18,14 @@ struct binary {
 	const struct elf_file *symbol_file;
 	struct symbols symbols;
 	struct extents extents;
-	address_list arm_starts;
+	address_list guessed_starts;
 	struct dwarf_file *dwarf;
 	struct elf_file *frame_file;
 	VECTOR(Elf *) frame_handles;
 
 	bool has_sought_debug_file;
 	bool has_symbols;
-	bool has_arm_starts;
+	bool has_guessed_starts;
 	bool has_sought_dwarf;
 };
 
@@ -67,7 +67,7 @@ void binary_free(struct binary *binary)
 	elf_file_free(binary->frame_file);
 	dwarf_file_free(binary->dwarf);
 	extents_fini(&binary->extents);
-	vector_fini(&binary->arm_starts);
+	vector_fini(&binary->guessed_starts);
 	forget_symbols(binary);
 	elf_file_free(binary->debug_file);
 	elf_file_free(binary->file);
@@ -221,21 +221,48 @@ static uint64_t end_of_named_code(const struct symbols *symbols, uint64_t addres
 	return symbol ? MIN(symbol->address + symbol->size, address) : 0;
 }
 
+static struct code code_from(struct cursor bytes, uint64_t address)
+{
+	return (struct code){ .bytes = bytes.at, .size = cursor_left(&bytes), .address = address };
+}
+
+static void guess_starts(const struct elf_file *file, address_list *starts)
+{
+	const struct elf_section *text = elf_file_section(file, ".text");
+	struct program program = { .big_endian = file->big_endian };
+
+	if (!text)
+		return;
+	program.text = code_from(elf_file_section_bytes(file, text), text->address);
+	vector_for_each(segment, &file->segments) {
+		const struct cursor bytes = elf_file_at_address(file, segment->address);
+
+		if (segment->type == PT_LOAD)
+			vector_push(&program.segments,
+				    (struct program_segment){
+					    .bytes = code_from(bytes, segment->address),
+					    .is_writable = segment->flags & PF_W });
+	}
+	arch_by_id(file->arch)->guess_starts(&program, starts);
+	vector_fini(&program.segments);
+}
+
 bool binary_unnamed_start(struct binary *binary, uint64_t address, uint64_t *start)
 {
 	struct function_bounds extent = { 0 };
 	const bool is_known = extents_find(&binary->extents, binary->file, address, &extent);
 
 	*start = extent.start;
-	if (binary->file->arch != ARCH_ARM || (is_known && extent.source == BOUNDS_FROM_EH_FRAME))
+	if (!arch_traits(binary->file->arch)->guess_starts ||
+	    (is_known && extent.source == BOUNDS_FROM_EH_FRAME))
 		return is_known;
-	if (!binary->has_arm_starts)
-		arm_starts_find(&binary->arm_starts, binary->file);
-	binary->has_arm_starts = true;
-	const size_t count = sorted_count_through(&binary->arm_starts, address);
+	if (!binary->has_guessed_starts)
+		guess_starts(binary->file, &binary->guessed_starts);
+	binary->has_guessed_starts = true;
+	const size_t count = sorted_count_through(&binary->guessed_starts, address);
 
 	if (count)
-		*start = MAX(*start, binary->arm_starts.items[count - 1]);
+		*start = MAX(*start, binary->guessed_starts.items[count - 1]);
 	*start = MAX(*start, end_of_named_code(binary_symbols(binary), address));
 	return *start;
 }
@@ -248,7 +275,7 @@ enum code_kind binary_code_kind(struct binary *binary, uint64_t address)
 
 	if (mark && (!symbol || mark->address >= symbol->address))
 		return mark->kind;
-	if (binary->file->machine != EM_ARM)
+	if (!arch_traits(binary->file->arch)->has_thumb)
 		return CODE_NATIVE;
 	if (!symbol || symbol->binding == SYMBOL_LABEL)
 		return mark ? mark->kind : CODE_UNKNOWN;

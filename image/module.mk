@@ -40,7 +40,6 @@ libimage_a_SOURCES += \
 	image/store/process.c image/store/process.h \
 	image/store/recorded.c \
 	image/store/store.c image/store/store.h \
-	image/symbols/arm_starts.c image/symbols/arm_starts.h \
 	image/symbols/demangle.c image/symbols/demangle.h \
 	image/symbols/elf_symbols.c image/symbols/elf_symbols.h \
 	image/symbols/extents.c image/symbols/extents.h \

@@ -67,7 +67,7 @@ static struct words words_start(struct dump_coder *coder, size_t slot, enum arch
 		coder->history = xcalloc(1, sizeof *coder->history);
 	return (struct words){ .slot = coder->slots[slot],
 			       .history = coder->history,
-			       .size = arch == ARCH_I386 || arch == ARCH_ARM ? 4 : 8 };
+			       .size = arch_id_word_size(arch) };
 }
 
 static uint64_t load_word(const uint8_t *bytes, unsigned size)

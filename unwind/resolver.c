@@ -83,7 +83,7 @@ static uint32_t push_kernel_frames(struct resolver *resolver, struct sample *sam
 {
 	const struct arch *kernel = resolver->options.live_kernel;
 	const uint32_t given = sample->kernel_chain.count;
-	const bool drops_root = kernel && kernel->has_stray_kernel_root && given > 1;
+	const bool drops_root = kernel && kernel->kernel.has_stray_root && given > 1;
 	const uint32_t count = MIN(given - drops_root, KERNEL_DEPTH_LIMIT);
 
 	for (uint32_t i = count; i--;)
@@ -374,7 +374,7 @@ static const struct arch *arch_of(const struct resolver *resolver, const struct 
 	for (size_t i = 0; i < ARRAY_COUNT(candidates); i++)
 		if (arch_by_id(candidates[i]))
 			return arch_by_id(candidates[i]);
-	return &arch_x86_64;
+	return arch_fallback();
 }
 
 void resolver_resolve(struct resolver *resolver, struct event *event)

@@ -5,18 +5,22 @@ libarch_a_SOURCES += \
 	arch/arm/analysis.c \
 	arch/arm/analysis.h \
 	arch/arm/behind.c \
+	arch/arm/display.c \
 	arch/arm/exidx.c \
 	arch/arm/exidx.h \
 	arch/arm/machine.c \
 	arch/arm/machine.h \
 	arch/arm/op.c \
 	arch/arm/op.h \
+	arch/arm/patch.c \
 	arch/arm/paths.c \
 	arch/arm/paths.h \
 	arch/arm/pool.c \
 	arch/arm/pool.h \
 	arch/arm/trampolines.c \
 	arch/arm/trampolines.h \
+	arch/arm/starts.c \
+	arch/arm/starts.h \
 	arch/arm/state.c \
 	arch/arm/state.h \
 	arch/arm/stubs.c \

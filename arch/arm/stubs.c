@@ -2,8 +2,11 @@
 
 #include "arch/arm/op.h"
 
+/* Each reader consumes an entry that lies at `address`, and gives the slot that it jumps through.
+ */
+
 /* adrp x16, PAGE; ldr x17, [x16, OFFSET]; add; [autia1716;] br x17 */
-bool a64_read_stub(struct cursor *code, uint64_t address, uint64_t *slot)
+static bool a64_read_stub(struct cursor *code, uint64_t address, uint64_t *slot)
 {
 	const uint32_t word = cursor_u32(code), load = cursor_u32(code);
 	const uint32_t pages = bits(word, 23, 5) << 2 | bits(word, 30, 29);
@@ -18,7 +21,7 @@ bool a64_read_stub(struct cursor *code, uint64_t address, uint64_t *slot)
 	return !code->failed;
 }
 
-bool a32_read_stub(struct cursor *code, uint64_t address, uint64_t *slot)
+static bool a32_read_stub(struct cursor *code, uint64_t address, uint64_t *slot)
 {
 	uint32_t word = cursor_u32(code);
 
@@ -34,4 +37,57 @@ bool a32_read_stub(struct cursor *code, uint64_t address, uint64_t *slot)
 		address += a32_immediate(word); /* add ip, ip, #N */
 	*slot = (uint32_t)(address + bits(word, 11, 0));
 	return word >> 12 == 0xe5bcf; /* ldr pc, [ip, #N]! */
+}
+
+bool arm_stub_slot(const struct code *code, uint64_t address, uint64_t *slot)
+{
+	/* Thumb code may enter by a "bx pc" just before. */
+	const uint64_t start = address + (code_u16(code, address) == THUMB_BX_PC ? 4 : 0);
+	struct cursor stub = code_cursor(code, start);
+
+	return a32_read_stub(&stub, start, slot);
+}
+
+bool arm64_stub_slot(const struct code *code, uint64_t address, uint64_t *slot)
+{
+	const uint64_t start = address + (code_u32(code, address) == A64_BTI_C ? 4 : 0);
+	struct cursor stub = code_cursor(code, start);
+
+	return a64_read_stub(&stub, start, slot);
+}
+
+void arm64_find_stubs(struct stub_scan *scan)
+{
+	const struct code *code = &scan->code;
+
+	for (uint64_t address = code->address; code_contains(code, address); address += 4) {
+		struct cursor rest = code_cursor(code, address);
+		struct stub stub = { .start = address };
+
+		if (!a64_read_stub(&rest, address, &stub.slot))
+			continue;
+		if (code_u32(code, address - 4) == A64_BTI_C)
+			stub.start -= 4;
+		stub.end = code->address + code->size - cursor_left(&rest);
+		scan->add(scan, stub);
+	}
+}
+
+void arm_find_stubs(struct stub_scan *scan)
+{
+	const struct code *code = &scan->code;
+
+	for (uint64_t address = code->address; code_contains(code, address); address += 4) {
+		struct cursor rest = code_cursor(code, address);
+		struct stub stub = { .start = address };
+
+		if (!a32_read_stub(&rest, address, &stub.slot))
+			continue;
+		stub.end = code->address + code->size - cursor_left(&rest);
+		if (scan->add(scan, stub) && code_u16(code, address - 4) == THUMB_BX_PC)
+			scan->add(scan, (struct stub){ .start = address - 4,
+						       .end = address,
+						       .slot = stub.slot,
+						       .is_thumb = true });
+	}
 }

@@ -1,8 +1,11 @@
-/* PLT entries, as the linkers of arm64 and 32-bit ARM write them. */
+/* PLT entries, as the linkers of arm64 and 32-bit ARM write them. These are hooks of struct arch.
+ */
 #pragma once
 
-#include "base/cursor.h"
+#include "arch/program.h"
 
-/* Each consumes an entry that lies at `address`, and gives the GOT slot that it jumps through. */
-bool a64_read_stub(struct cursor *code, uint64_t address, uint64_t *slot);
-bool a32_read_stub(struct cursor *code, uint64_t address, uint64_t *slot);
+bool arm_stub_slot(const struct code *code, uint64_t address, uint64_t *slot);
+bool arm64_stub_slot(const struct code *code, uint64_t address, uint64_t *slot);
+
+void arm_find_stubs(struct stub_scan *scan);
+void arm64_find_stubs(struct stub_scan *scan);

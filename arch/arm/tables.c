@@ -2,9 +2,11 @@
 #include "arch/arm/analysis.h"
 #include "arch/arm/exidx.h"
 #include "arch/arm/pool.h"
+#include "arch/arm/starts.h"
 #include "arch/arm/state.h"
 #include "arch/arm/stubs.h"
 #include "arch/arm/trampolines.h"
+#include "arch/patch.h"
 
 #include <elf.h>
 #include <limits.h>
@@ -76,6 +78,14 @@ static bool arm_decode(const struct code *code, uint64_t address, bool thumb,
 		       struct instruction *instruction)
 {
 	return op_describe(thumb ? ISA_THUMB : ISA_A32, code, address, instruction);
+}
+
+/* nop in Thumb and in ARM state, and nop.w */
+static bool arm_is_padding(struct cursor bytes, unsigned length)
+{
+	const uint32_t word = length == 2 ? cursor_u16(&bytes) : cursor_u32(&bytes);
+
+	return length == 2 ? word == 0xbf00 : word == 0xe320f000 || word == 0x8000f3af;
 }
 
 static bool arm_follows_call(const struct code *code, uint64_t address, bool thumb)
@@ -160,20 +170,23 @@ static bool arm_find_frame_base(const struct site *site, const struct rule *rule
 	return analysis_find_frame_base(site, state_of_site(site), rule, above_sp);
 }
 
-static bool arm_stub_slot(const struct code *code, uint64_t address, uint64_t *slot)
-{
-	/* Thumb code may enter by a "bx pc" just before. */
-	const uint64_t start = address + (code_u16(code, address) == THUMB_BX_PC ? 4 : 0);
-	struct cursor stub = code_cursor(code, start);
-
-	return a32_read_stub(&stub, start, slot);
-}
-
 const struct arch arch_arm = {
 	.id = ARCH_ARM,
 	.name = "arm",
-	.elf_machine = EM_ARM,
+	.name_patterns = { "arm*" }, /* arm64 is asked first */
 	.word_size = 4,
+	.instruction_alignment = 2,
+	.direct_call_size = 4,
+	.elf_machine = EM_ARM,
+	.relocations = { .absolute_32 = R_ARM_ABS32,
+			 .relative = R_ARM_RELATIVE,
+			 .indirect = R_ARM_IRELATIVE },
+	.has_mapping_symbols = true,
+	.has_exidx = true,
+	.kernel = { .runs_where_linked = true,
+		    .has_stray_root = true,
+		    .has_conditional_probes = true,
+		    .breakpoint_length = 4 },
 	.pc = ARM_PC,
 	.sp = ARM_SP,
 	.fp = ARM_FP,
@@ -182,16 +195,18 @@ const struct arch arch_arm = {
 	.callee_saved = REGISTER_RANGE(4, ARM_FP),
 	.has_thumb = true,
 	.frame_records = RECORDS_NONE,
-	.has_stray_kernel_root = true,
 	.perf = { arm_registers, ARRAY_COUNT(arm_registers) },
 	.call_arguments = { 0, 1, 2, 3, 4, 5 },
 	.decode = arm_decode,
+	.is_padding = arm_is_padding,
 	.follows_call = arm_follows_call,
 	.signal_rule = arm_signal_rule,
 	.find_rule = arm_find_rule,
 	.correct_rule = arm_correct_rule,
 	.find_frame_base = arm_find_frame_base,
 	.stub_slot = arm_stub_slot,
+	.find_stubs = arm_find_stubs,
+	.guess_starts = arm_guess_starts,
 	.is_new_thread = is_new_thread,
 	.free_notes = pool_free_notes,
 };
@@ -200,6 +215,17 @@ static bool arm64_decode(const struct code *code, uint64_t address, bool thumb,
 			 struct instruction *instruction)
 {
 	return !thumb && op_describe(ISA_A64, code, address, instruction);
+}
+
+static bool arm64_is_padding(struct cursor bytes, unsigned length)
+{
+	(void)length;
+	return cursor_u32(&bytes) == 0xd503201f; /* nop */
+}
+
+static bool arm64_owns_perf_mask(uint64_t mask)
+{
+	return mask & REGISTER_BIT(ARM64_PC);
 }
 
 static bool arm64_follows_call(const struct code *code, uint64_t address, bool thumb)
@@ -247,22 +273,26 @@ static bool arm64_find_frame_base(const struct site *site, const struct rule *ru
 	return analysis_find_frame_base(site, ISA_A64, rule, above_sp);
 }
 
-static bool arm64_stub_slot(const struct code *code, uint64_t address, uint64_t *slot)
-{
-	const uint64_t start = address + (code_u32(code, address) == A64_BTI_C ? 4 : 0);
-	struct cursor stub = code_cursor(code, start);
-
-	return a64_read_stub(&stub, start, slot);
-}
-
 /* mov x8, #221; svc #0 */
 static const uint8_t arm64_exec_call[] = { 0xa8, 0x1b, 0x80, 0xd2, 0x01, 0, 0, 0xd4 };
 
 const struct arch arch_arm64 = {
 	.id = ARCH_ARM64,
 	.name = "arm64",
-	.elf_machine = EM_AARCH64,
+	.name_patterns = { "arm64", "aarch64" },
 	.word_size = 8,
+	.instruction_alignment = 4,
+	.direct_call_size = 4,
+	.elf_machine = EM_AARCH64,
+	.relocations = { .absolute_32 = R_AARCH64_ABS32,
+			 .absolute_64 = R_AARCH64_ABS64,
+			 .relative = R_AARCH64_RELATIVE,
+			 .indirect = R_AARCH64_IRELATIVE },
+	.has_mapping_symbols = true,
+	.kernel = { .has_modules_near_text = true,
+		    .lacks_compat_uprobes = true,
+		    .defers_cpu_timers = true,
+		    .breakpoint_length = 4 },
 	.pc = ARM64_PC,
 	.sp = ARM64_SP,
 	.fp = ARM64_FP,
@@ -275,14 +305,18 @@ const struct arch arch_arm64 = {
 	.perf = { arm64_registers, ARRAY_COUNT(arm64_registers) },
 	.compat = ARCH_ARM,
 	.compat_perf = { compat_registers, ARRAY_COUNT(compat_registers) },
+	.owns_perf_mask = arm64_owns_perf_mask,
 	.call_arguments = { 0, 1, 2, 3, 4, 5 },
 	.exec_call = { arm64_exec_call, sizeof arm64_exec_call },
 	.decode = arm64_decode,
+	.is_padding = arm64_is_padding,
 	.follows_call = arm64_follows_call,
 	.signal_rule = arm64_signal_rule,
 	.find_rule = arm64_find_rule,
 	.correct_rule = arm64_correct_rule,
 	.find_frame_base = arm64_find_frame_base,
 	.stub_slot = arm64_stub_slot,
+	.find_stubs = arm64_find_stubs,
+	.patcher = &patcher_arm64,
 	.is_new_thread = is_new_thread,
 };

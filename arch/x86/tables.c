@@ -1,6 +1,8 @@
 /* The tables of x86-64 and i386. */
+#include "arch/patch.h"
 #include "arch/x86/analysis.h"
 #include "arch/x86/decode.h"
+#include "arch/x86/stubs.h"
 
 #include <elf.h>
 
@@ -97,6 +99,35 @@ static bool find_frame_base_32(const struct site *site, const struct rule *rule,
 	return x86_find_frame_base(&arch_i386, site, rule, above_sp);
 }
 
+static bool is_padding(struct cursor bytes, bool is_64)
+{
+	uint8_t byte = cursor_u8(&bytes);
+
+	while (byte == 0x66 || byte == 0x2e) /* prefixes */
+		byte = cursor_u8(&bytes);
+	if (byte == 0x8d && !is_64)
+		return (cursor_u8(&bytes) & 0x38) == 0x30; /* lea into %esi */
+	return byte == 0x90 || byte == 0xcc || (byte == 0x0f && cursor_u8(&bytes) == 0x1f);
+}
+
+static bool is_padding_64(struct cursor bytes, unsigned length)
+{
+	(void)length;
+	return is_padding(bytes, true);
+}
+
+static bool is_padding_32(struct cursor bytes, unsigned length)
+{
+	(void)length;
+	return is_padding(bytes, false);
+}
+
+/* Its last register is r15. */
+static bool owns_perf_mask_64(uint64_t mask)
+{
+	return mask >> (PERF_R8 + 7) == 1;
+}
+
 /* clone gives the child 0. */
 static bool is_new_thread(const struct registers *registers)
 {
@@ -109,8 +140,19 @@ static const uint8_t exec_call_64[] = { 0xb8, 0x3b, 0, 0, 0, 0x0f, 0x05 };
 const struct arch arch_x86_64 = {
 	.id = ARCH_X86_64,
 	.name = "x86_64",
-	.elf_machine = EM_X86_64,
+	.name_patterns = { "x86_64", "amd64" },
 	.word_size = 8,
+	.instruction_alignment = 1,
+	.direct_call_size = 5,
+	.elf_machine = EM_X86_64,
+	.relocations = { .absolute_32 = R_X86_64_32,
+			 .absolute_64 = R_X86_64_64,
+			 .relative = R_X86_64_RELATIVE,
+			 .indirect = R_X86_64_IRELATIVE },
+	.branches_count_from_end = true,
+	.kernel = { .defers_cpu_timers = true,
+		    .precise_samples_skid = true,
+		    .breakpoint_length = 8 },
 	.pc = 16,
 	.sp = 7,
 	.fp = 6,
@@ -123,21 +165,34 @@ const struct arch arch_x86_64 = {
 	.perf = { registers_64, ARRAY_COUNT(registers_64) },
 	.compat = ARCH_I386,
 	.compat_perf = { registers_32, ARRAY_COUNT(registers_32) },
+	.owns_perf_mask = owns_perf_mask_64,
 	.call_arguments = { 5, 4, 1, 10, 8, 9 },
 	.exec_call = { exec_call_64, sizeof exec_call_64 },
 	.decode = decode_64,
+	.is_padding = is_padding_64,
 	.follows_call = follows_call_64,
 	.signal_rule = signal_rule_64,
 	.find_rule = find_rule_64,
 	.find_frame_base = find_frame_base_64,
+	.find_stubs = x86_64_find_stubs,
+	.named_slots = x86_64_named_slots,
+	.patcher = &patcher_x86_64,
 	.is_new_thread = is_new_thread,
 };
 
 const struct arch arch_i386 = {
 	.id = ARCH_I386,
 	.name = "i386",
-	.elf_machine = EM_386,
+	.name_patterns = { "i[3-6]86", "x86" },
 	.word_size = 4,
+	.instruction_alignment = 1,
+	.direct_call_size = 5,
+	.elf_machine = EM_386,
+	.relocations = { .absolute_32 = R_386_32,
+			 .relative = R_386_RELATIVE,
+			 .indirect = R_386_IRELATIVE },
+	.branches_count_from_end = true,
+	.kernel = { .precise_samples_skid = true, .breakpoint_length = 4 },
 	.pc = 8,
 	.sp = 4,
 	.fp = 5,
@@ -148,9 +203,12 @@ const struct arch arch_i386 = {
 	.perf = { registers_32, ARRAY_COUNT(registers_32) },
 	.call_arguments = { 3, 1, 2, 6, 7, 5 },
 	.decode = decode_32,
+	.is_padding = is_padding_32,
 	.follows_call = follows_call_32,
 	.signal_rule = signal_rule_32,
 	.find_rule = find_rule_32,
 	.find_frame_base = find_frame_base_32,
+	.find_stubs = i386_find_stubs,
+	.named_slots = i386_named_slots,
 	.is_new_thread = is_new_thread,
 };

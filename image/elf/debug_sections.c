@@ -1,5 +1,6 @@
 #include "image/elf/debug_sections.h"
 
+#include "arch/arch.h"
 #include "base/number.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -76,18 +77,11 @@ static uint8_t *put(const struct elf_file *file, uint8_t *at, unsigned size, uin
 /* DWARF needs only absolute relocations. Gives their size, or 0 for any other type. */
 static unsigned relocation_size(enum arch_id arch, uint32_t type)
 {
-	switch (arch) {
-	case ARCH_X86_64:
-		return type == R_X86_64_64 ? 8 : type == R_X86_64_32 ? 4 : 0;
-	case ARCH_I386:
-		return type == R_386_32 ? 4 : 0;
-	case ARCH_ARM64:
-		return type == R_AARCH64_ABS64 ? 8 : type == R_AARCH64_ABS32 ? 4 : 0;
-	case ARCH_ARM:
-		return type == R_ARM_ABS32 ? 4 : 0;
-	default:
+	const struct relocation_types *types = &arch_traits(arch)->relocations;
+
+	if (!type)
 		return 0;
-	}
+	return type == types->absolute_64 ? 8 : type == types->absolute_32 ? 4 : 0;
 }
 
 static void relocate(const struct elf_file *file, const struct elf_section *relocations,

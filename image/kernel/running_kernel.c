@@ -154,8 +154,8 @@ image_id running_kernel_locate(struct running_kernel *kernel, uint64_t address, 
 	const uint64_t page = address >> 12;
 
 	*offset = address - kernel->anchor;
-	/* Only arm64 puts modules so near to the kernel. */
-	if (kernel->is_hidden || (is_near && kernel->arch != ARCH_ARM64))
+	if (kernel->is_hidden ||
+	    (is_near && !arch_traits(kernel->arch)->kernel.has_modules_near_text))
 		return kernel->image;
 	if (kernel->modules_are_stale ||
 	    (!is_near && !find_module(kernel, address) && !map_get(&kernel->unlisted_pages, page)))

@@ -4,8 +4,7 @@
 #include "arch/arch.h"
 
 enum {
-	LONGEST_INDIRECT_CALL = 7, /* x86's, without the prefixes that change nothing here */
-	SWEEP_LIMIT = 1024 * 1024,
+	SWEEP_LIMIT = 1024 * 1024
 };
 
 static bool indirect_call_may_end(const struct arch *arch, const struct code *code, uint64_t end,
@@ -13,7 +12,7 @@ static bool indirect_call_may_end(const struct arch *arch, const struct code *co
 {
 	struct instruction call;
 
-	for (unsigned length = 2; length <= LONGEST_INDIRECT_CALL; length++)
+	for (unsigned length = 2; length <= LONGEST_PLAIN_CALL; length++)
 		if (arch->decode(code, end - length, is_thumb, &call) && call.length == length &&
 		    call.flow == FLOW_CALL && !call.has_target)
 			return true;

@@ -1,6 +1,7 @@
 /* Finds the source file of each static function, which STT_FILE entries give without DWARF. */
 #include "image/naming/naming.h"
 
+#include "arch/arch.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "image/elf/tables.h"
@@ -34,7 +35,7 @@ static void read_definitions(const struct elf_file *file, const struct map *list
 			entry.binding == STB_LOCAL && *local.file && !entry.is_hidden;
 		struct definition found = is_static ? local : (struct definition){ .file = "" };
 
-		found.address = entry.address - (file->machine == EM_ARM && (entry.address & 1));
+		found.address = arch_code_address(arch_traits(file->arch), entry.address);
 		found.is_clone = entry.name[symbol_stem_length(entry.name)];
 		if (list)
 			vector_push(list, found);

@@ -34,14 +34,13 @@ static bool decode_range(struct body *body, struct binary *binary, struct addres
 		return error_remedy(error, "give the binary itself rather than its debug file");
 	}
 	for (uint64_t address = range.address; address < range.end;) {
-		const enum code_kind kind = arch->has_thumb || arch->id == ARCH_ARM64
-						    ? binary_code_kind(binary, address)
-						    : CODE_NATIVE;
+		const enum code_kind kind =
+			arch->has_mapping_symbols ? binary_code_kind(binary, address) : CODE_NATIVE;
 		struct flow_node step = { .address = address };
 
 		if (kind == CODE_DATA ||
 		    !arch->decode(&code, address, kind == CODE_THUMB, &step.instruction)) {
-			address += arch->id == ARCH_ARM64 ? 4 : arch->has_thumb ? 2 : 1;
+			address += arch->instruction_alignment;
 			continue;
 		}
 		vector_push(&body->steps, step);
@@ -55,16 +54,17 @@ static void relocate_step(const struct elf_file *file, struct flow_node *step,
 			  struct elf_symbol symbol)
 {
 	struct instruction *instruction = &step->instruction;
-	const bool is_x86 = file->arch == ARCH_X86_64 || file->arch == ARCH_I386;
+	const struct arch *arch = arch_by_id(file->arch);
+	const uint64_t end = step->address + instruction->length;
 
-	if (!instruction->has_target || place >= step->address + instruction->length)
+	if (!instruction->has_target || place >= end)
 		return;
-	/* x86 counts from the instruction's end; without an addend, the bytes held it. */
+	/* Without an addend, the instruction's bytes held it. */
 	if (relocation->has_addend)
 		instruction->target = symbol.address + relocation->addend +
-				      (is_x86 ? step->address + instruction->length - place : 0);
+				      (arch->branches_count_from_end ? end - place : 0);
 	else
-		instruction->target += symbol.address - (is_x86 ? 0 : symbol.address & 1) - place;
+		instruction->target += arch_code_address(arch, symbol.address) - place;
 	instruction->has_target = symbol.is_defined;
 	step->outside_target = symbol.is_defined ? NULL : symbol.name;
 }
@@ -146,28 +146,10 @@ static void reach_from(struct body *body, uint32_t root, bool *on_path)
 	}
 }
 
-/* The forms of no-op with which assemblers align code, after any x86 prefixes. */
 static bool is_padding(const struct elf_file *file, const struct flow_node *step)
 {
-	struct cursor bytes = elf_file_at_address(file, step->address);
-
-	if (file->arch == ARCH_ARM64)
-		return cursor_u32(&bytes) == 0xd503201f;
-	if (file->arch == ARCH_ARM && step->instruction.length == 2)
-		return cursor_u16(&bytes) == 0xbf00;
-	if (file->arch == ARCH_ARM) {
-		const uint32_t word = cursor_u32(&bytes);
-
-		return word == 0xe320f000 || word == 0x8000f3af;
-	}
-
-	uint8_t byte = cursor_u8(&bytes);
-
-	while (byte == 0x66 || byte == 0x2e)
-		byte = cursor_u8(&bytes);
-	if (byte == 0x8d && file->arch == ARCH_I386)
-		return (cursor_u8(&bytes) & 0x38) == 0x30; /* lea into %esi */
-	return byte == 0x90 || byte == 0xcc || (byte == 0x0f && cursor_u8(&bytes) == 0x1f);
+	return arch_by_id(file->arch)
+		->is_padding(elf_file_at_address(file, step->address), step->instruction.length);
 }
 
 bool body_init(struct body *body, struct binary *binary, const range_list *ranges,

@@ -1,5 +1,6 @@
 #include "image/points/calls.h"
 
+#include "arch/arch.h"
 #include "image/symbols/demangle.h"
 
 #include <inttypes.h>
@@ -214,8 +215,8 @@ bool calls_find_returns(const struct binary *binary, struct copy copy, address_l
 		    (step->instruction.flow != FLOW_RETURN && !step_jumps_out(step) &&
 		     !is_indirect_tail_call(copy.routine, step)))
 			continue;
-		/* Only on 32-bit ARM does a probe take on the condition of its instruction. */
-		if (step->instruction.conditional && binary_file(binary)->arch != ARCH_ARM) {
+		if (step->instruction.conditional &&
+		    !arch_traits(binary_file(binary)->arch)->kernel.has_conditional_probes) {
 			error_set(error,
 				  "it leaves by a conditional jump at 0x%" PRIx64
 				  ", where a probe would also count the times that it stays",

@@ -1,5 +1,6 @@
 #include "image/points/describe.h"
 
+#include "arch/arch.h"
 #include "base/sorted.h"
 #include "base/text.h"
 
@@ -84,7 +85,7 @@ static string_id read_file(struct survey *survey, Dwarf_Die *die, unsigned attri
 
 static uint64_t without_thumb_bit(const struct survey *survey, uint64_t address)
 {
-	return binary_file(survey->binary)->arch == ARCH_ARM ? address & ~UINT64_C(1) : address;
+	return arch_code_address(arch_traits(binary_file(survey->binary)->arch), address);
 }
 
 static struct scope read_scope(struct survey *survey, Dwarf_Die *die, uint32_t parent)

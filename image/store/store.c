@@ -1,5 +1,6 @@
 #include "image/store/private.h"
 
+#include "arch/arch.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "image/elf/embedded.h"
@@ -321,9 +322,8 @@ static bool find_anchor(const struct image_store *store, image_id image,
 	*address = kind == IMAGE_MODULE ? MODULE_TEXT_ADDRESS : 0;
 	if (kind != IMAGE_KERNEL)
 		return true;
-	/* Of our architectures, only 32-bit ARM always runs where it was linked. */
 	if (text_equal(store_kernel_anchor(store, image), KERNEL_ANCHOR_NONE))
-		return file->arch == ARCH_ARM;
+		return arch_traits(file->arch)->kernel.runs_where_linked;
 	return elf_symbol_find(file, store_kernel_anchor(store, image), address);
 }
 

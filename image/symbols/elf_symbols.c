@@ -1,16 +1,12 @@
 #include "image/symbols/elf_symbols.h"
 
+#include "arch/arch.h"
 #include "base/text.h"
 #include "image/elf/tables.h"
 
 enum {
 	VERSION_IS_HIDDEN = 0x8000
 };
-
-static bool has_mapping_symbols(const struct elf_file *file)
-{
-	return file->machine == EM_ARM || file->machine == EM_AARCH64 || file->machine == EM_RISCV;
-}
 
 static void add_mark(struct symbols *symbols, const struct elf_symbol *entry)
 {
@@ -46,7 +42,7 @@ static void strip_version(struct symbols *symbols, struct symbol *symbol)
 static bool make_symbol(const struct elf_file *file, const struct elf_symbol *entry,
 			struct symbol *symbol)
 {
-	const bool is_thumb = file->machine == EM_ARM && (entry->address & 1);
+	const bool is_thumb = (entry->address & 1) && arch_traits(file->arch)->has_thumb;
 	uint64_t size = entry->size;
 
 	*symbol = (struct symbol){
@@ -109,7 +105,8 @@ void symbols_add_table(struct symbols *symbols, const struct elf_file *file, con
 		 */
 		if (is_static && entry.binding == STB_LOCAL && (is_past_sources || entry.is_hidden))
 			entry.binding = STB_GLOBAL;
-		if (entry.type == STT_NOTYPE && entry.name[0] == '$' && has_mapping_symbols(file)) {
+		if (entry.type == STT_NOTYPE && entry.name[0] == '$' &&
+		    arch_has_mapping_symbols(file->machine)) {
 			add_mark(symbols, &entry);
 		} else if (make_symbol(file, &entry, &symbol) && (is_dynamic || *symbol.name)) {
 			/* Unlike .symtab, .dynsym can be read without touching its strings. */

@@ -1,5 +1,6 @@
 #include "image/symbols/extents.h"
 
+#include "arch/arch.h"
 #include "base/sorted.h"
 
 static void read_eh_frame(struct extents *extents)
@@ -16,7 +17,7 @@ static void read_exidx(struct extents *extents, const struct elf_file *file)
 {
 	const struct elf_segment *segment = elf_file_segment(file, PT_ARM_EXIDX);
 
-	if (!segment || file->machine != EM_ARM)
+	if (!segment || !arch_traits(file->arch)->has_exidx)
 		return;
 	struct cursor rest = elf_file_at_address(file, segment->address);
 	struct cursor entries = cursor_take(&rest, segment->file_size);

@@ -4,31 +4,18 @@
  */
 #include "image/symbols/elf_symbols.h"
 
-#include "arch/arm/op.h"
-#include "arch/arm/stubs.h"
+#include "arch/arch.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "image/elf/tables.h"
 
 struct plt_scan {
+	struct stub_scan section; /* first, so that add_stub() finds the rest */
 	const struct elf_file *file;
 	struct symbols *symbols;
 	struct map targets; /* GOT slot -> name */
 	VECTOR(struct symbol) stubs;
-	const struct elf_section *section;
 };
-
-static bool is_indirect_relocation(const struct elf_file *file, uint32_t type)
-{
-	static const uint32_t types[ARCH_COUNT] = {
-		[ARCH_X86_64] = R_X86_64_IRELATIVE,
-		[ARCH_I386] = R_386_IRELATIVE,
-		[ARCH_ARM64] = R_AARCH64_IRELATIVE,
-		[ARCH_ARM] = R_ARM_IRELATIVE,
-	};
-
-	return type == types[file->arch];
-}
 
 /* The slot of a local IFUNC has no symbol, only the address of the resolver. */
 static const char *indirect_name(const struct plt_scan *scan, const struct elf_relocation *entry)
@@ -51,15 +38,33 @@ static void read_targets(struct plt_scan *scan, const struct elf_section *sectio
 		if (entry.symbol)
 			map_set_pointer(&scan->targets, entry.offset,
 					elf_symbol_at(&table, entry.symbol).name);
-		else if (is_indirect_relocation(scan->file, entry.type))
+		else if (entry.type == arch_by_id(scan->file->arch)->relocations.indirect)
 			map_set_pointer(&scan->targets, entry.offset, indirect_name(scan, &entry));
 	}
 }
 
-static bool add_stub(struct plt_scan *scan, uint64_t start, uint64_t end, uint64_t slot)
+static bool find_numbered_slot(const struct elf_file *file, uint64_t index, uint64_t *slot)
 {
+	const struct elf_section *table = elf_file_section(file, ".rela.plt");
+	struct cursor entries = elf_file_section_bytes(file, table);
+	struct elf_relocation entry;
+
+	cursor_skip(&entries, index * sizeof(Elf64_Rela));
+	if (!table || !elf_relocation_next(file, table, &entries, &entry))
+		return false;
+	*slot = entry.offset;
+	return true;
+}
+
+static bool add_stub(struct stub_scan *section, struct stub stub)
+{
+	struct plt_scan *scan = (struct plt_scan *)section;
+
+	if (stub.is_numbered && !find_numbered_slot(scan->file, stub.slot, &stub.slot))
+		return false;
+
 	const char *target =
-		map_get_pointer(&scan->targets, scan->file->word_size == 4 ? (uint32_t)slot : slot);
+		map_get_pointer(&scan->targets, stub.slot & word_mask(scan->file->word_size));
 
 	if (!target || !*target)
 		return false;
@@ -67,15 +72,15 @@ static bool add_stub(struct plt_scan *scan, uint64_t start, uint64_t end, uint64
 
 	vector_push(&scan->stubs,
 		    (struct symbol){
-			    .address = start,
+			    .address = stub.start,
 			    .name = symbols_keep_name(scan->symbols, name, strlen(name)),
-			    .size = (uint32_t)(end - start),
+			    .size = (uint32_t)(stub.end - stub.start),
+			    .is_thumb = stub.is_thumb,
 			    .is_plt = true,
 		    });
 	return true;
 }
 
-/* Where %ebx points in i386's position-independent code. */
 static uint64_t got_address(const struct elf_file *file)
 {
 	const struct elf_section *got = elf_file_section(file, ".got.plt");
@@ -84,110 +89,26 @@ static uint64_t got_address(const struct elf_file *file)
 	return got ? got->address : 0;
 }
 
-/* With branch protection, the half of a stub that binds it lazily only pushes its number. */
-static void add_lazy_x86_stub(struct plt_scan *scan, struct cursor code, uint64_t address)
-{
-	const struct elf_section *table = elf_file_section(scan->file, ".rela.plt");
-	struct cursor entries = elf_file_section_bytes(scan->file, table);
-	const uint64_t end = address + cursor_left(&code);
-	struct elf_relocation entry;
-
-	if (!table || cursor_u32(&code) != 0xfa1e0ff3 ||
-	    cursor_u8(&code) != 0x68) /* endbr64; push */
-		return;
-	cursor_skip(&entries, (uint64_t)cursor_u32(&code) * sizeof(Elf64_Rela));
-	if (elf_relocation_next(scan->file, table, &entries, &entry))
-		add_stub(scan, address, end, entry.offset);
-}
-
-static void add_x86_stub(struct plt_scan *scan, struct cursor stub, uint64_t address)
-{
-	const uint64_t end = address + cursor_left(&stub);
-
-	for (struct cursor rest = stub; cursor_left(&rest) >= 6; rest.at++) {
-		struct cursor jump = rest;
-		const uint16_t opcode = cursor_u16(&jump);
-		uint64_t slot = (uint64_t)(int32_t)cursor_u32(&jump);
-
-		if (opcode == 0xa3ff) /* jmp *slot(%ebx) */
-			slot += got_address(scan->file);
-		else if (opcode != 0x25ff) /* jmp *slot, or jmp *slot(%rip) */
-			continue;
-		if (scan->file->arch == ARCH_X86_64)
-			slot += end - cursor_left(&jump);
-		if (add_stub(scan, address, end, slot))
-			return;
-	}
-	add_lazy_x86_stub(scan, stub, address);
-}
-
-static void scan_x86(struct plt_scan *scan, struct cursor code)
-{
-	/* A stub that is never bound lazily is a jump and a nop, in 8 bytes. */
-	const bool is_short = cursor_left(&code) >= 8 && code.at[1] != 0x35 && code.at[7] == 0x90 &&
-			      (code.at[0] == 0xff || code.at[0] == 0xf2);
-	const size_t size = is_short ? 8 : 16;
-
-	for (uint64_t address = scan->section->address; cursor_left(&code) >= size; address += size)
-		add_x86_stub(scan, cursor_take(&code, size), address);
-}
-
-static void scan_arm64(struct plt_scan *scan, struct cursor code)
-{
-	uint64_t address = scan->section->address;
-
-	for (uint32_t previous = 0; cursor_left(&code);
-	     previous = cursor_u32(&code), address += 4) {
-		struct cursor rest = code;
-		uint64_t slot;
-
-		if (a64_read_stub(&rest, address, &slot))
-			add_stub(scan, previous == A64_BTI_C ? address - 4 : address,
-				 address + (uint64_t)(rest.at - code.at), slot);
-	}
-}
-
-static void scan_arm(struct plt_scan *scan, struct cursor code)
-{
-	uint64_t address = scan->section->address;
-
-	for (uint32_t previous = 0; cursor_left(&code);
-	     previous = cursor_u32(&code), address += 4) {
-		const bool has_thumb_entry = (previous & 0xffff) == THUMB_BX_PC;
-		struct cursor rest = code;
-		uint64_t slot;
-
-		if (!a32_read_stub(&rest, address, &slot) ||
-		    !add_stub(scan, address, address + (uint64_t)(rest.at - code.at), slot) ||
-		    !has_thumb_entry)
-			continue;
-		add_stub(scan, address - 4, address, slot);
-		vector_last(&scan->stubs).is_thumb = true;
-	}
-}
-
 void symbols_add_plt(struct symbols *symbols, const struct elf_file *file)
 {
-	static void (*const scanners[ARCH_COUNT])(struct plt_scan *, struct cursor) = {
-		[ARCH_X86_64] = scan_x86,
-		[ARCH_I386] = scan_x86,
-		[ARCH_ARM64] = scan_arm64,
-		[ARCH_ARM] = scan_arm,
-	};
-	struct plt_scan scan = { .file = file, .symbols = symbols };
+	const struct arch *arch = arch_by_id(file->arch);
+	struct plt_scan scan = { .section = { .got = got_address(file), .add = add_stub },
+				 .file = file,
+				 .symbols = symbols };
 
-	if (!scanners[file->arch] || file->type == ET_REL)
+	if (!arch || file->type == ET_REL)
 		return;
 	vector_for_each(section, &file->sections)
 		if (elf_section_has_relocations(section) && (section->flags & SHF_ALLOC))
 			read_targets(&scan, section);
 	vector_for_each(section, &file->sections) {
-		struct cursor code = elf_file_section_bytes(file, section);
+		const struct cursor bytes = elf_file_section_bytes(file, section);
 
-		scan.section = section;
-		code.big_endian = false;
+		scan.section.code = (struct code){ .bytes = bytes.at,
+						   .size = cursor_left(&bytes),
+						   .address = section->address };
 		if (text_starts_with(section->name, ".plt") || text_equal(section->name, ".iplt"))
-			scanners[file->arch](&scan, code);
+			arch->find_stubs(&scan.section);
 	}
 	vector_for_each(stub, &scan.stubs)
 		vector_push(&symbols->all, *stub);

@@ -32,7 +32,7 @@ void description_set_arch(struct description *description, const char *name)
 	const struct arch *arch = arch_by_name(name);
 
 	description->knows_arch = *name;
-	description->is_x86 = arch == &arch_x86_64 || arch == &arch_i386;
+	description->precise_samples_skid = arch && arch->kernel.precise_samples_skid;
 	notices_add_text(&description->notices, FACT_ARCH, arch ? arch->name : name);
 	if (arch)
 		perf_decoder_set_kernel(description->decoder, arch->id);

@@ -34,7 +34,7 @@ struct description {
 	struct perf_decoder *decoder;
 	bool big_endian;
 	bool knows_arch;
-	bool is_x86;
+	bool precise_samples_skid;
 	bool has_hardware_trace;
 	bool has_bpf_output; /* as that of --off-cpu */
 	bool is_simpleperf;

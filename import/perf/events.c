@@ -220,19 +220,10 @@ static counter_id make_counter(struct description *description, const struct att
 /* A file that was cut has lost the name of its machine, but the registers give the 64-bit ones. */
 static void guess_arch(struct description *description, uint64_t register_mask)
 {
-	enum {
-		X86_64_LAST_REGISTER = 23,
-		ARM64_PC = 32
-	};
-	const struct arch *arch = NULL;
+	const struct arch *arch = arch_by_perf_mask(register_mask);
 
-	if (register_mask >> ARM64_PC & 1)
-		arch = &arch_arm64;
-	else if (register_mask >> X86_64_LAST_REGISTER == 1)
-		arch = &arch_x86_64;
-	if (!arch)
-		return;
-	description_set_arch(description, arch->name);
+	if (arch)
+		description_set_arch(description, arch->name);
 }
 
 void description_make_counters(struct description *description)
@@ -251,7 +242,7 @@ void description_make_counters(struct description *description)
 			perf_decoder_edit_layout(description->decoder, index);
 
 		layout->counter = make_counter(description, event);
-		layout->skids = event->is_precise && description->is_x86;
+		layout->skids = event->is_precise && description->precise_samples_skid;
 		layout->has_calls_in_chain = description->is_simpleperf;
 		layout->has_wait_as_payload =
 			catalog_counter(description->catalog, layout->counter)->kind ==

@@ -1,5 +1,6 @@
 #include "record/preload/launch.h"
 
+#include "arch/arch.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "record/preload/pool.h"
@@ -16,9 +17,10 @@
 static bool defers_timers_to_user_mode(void)
 {
 	struct utsname system;
+	const struct arch *kernel = uname(&system) == 0 ? arch_by_name(system.machine) : NULL;
 
-	return uname(&system) == 0 && strverscmp(system.release, "5.16") >= 0 &&
-	       (strcmp(system.machine, "x86_64") == 0 || strcmp(system.machine, "aarch64") == 0);
+	return kernel && kernel->kernel.defers_cpu_timers &&
+	       strverscmp(system.release, "5.16") >= 0;
 }
 
 /* On such a CPU user time also grows between ticks, so a timer may expire at one in the kernel. */

@@ -13,7 +13,7 @@ struct hook_ways {
 	struct binary *binary;
 	struct map stubs; /* in the PLT */
 	struct map slots; /* in the GOT, which code may read without a stub */
-	uint64_t got;	  /* from which i386 code counts */
+	uint64_t got;
 };
 
 static void hook_ways_fini(struct hook_ways *ways)
@@ -67,20 +67,19 @@ static void find_ways(struct hook_ways *ways)
 			find_slots(ways, section);
 }
 
-/* x86 names a slot in an instruction's last four bytes. ARM takes several instructions. */
+/* Where no single instruction names a slot, any indirect call may go through one. */
 static bool may_use_slot(const struct hook_ways *ways, const struct code *code, uint64_t next,
 			 const struct instruction *instruction)
 {
-	const enum arch_id arch = binary_file(ways->binary)->arch;
-	struct cursor tail = code_cursor(code, next - sizeof(int32_t));
-	const uint64_t distance = (uint64_t)(int32_t)cursor_u32(&tail);
+	const struct arch *arch = arch_by_id(binary_file(ways->binary)->arch);
+	uint64_t slots[NAMED_SLOT_LIMIT];
 
-	if (arch == ARCH_X86_64)
-		return map_get(&ways->slots, next + distance);
-	if (arch == ARCH_I386)
-		return map_get(&ways->slots, ways->got + distance) ||
-		       map_get(&ways->slots, distance);
-	return ways->slots.count && instruction->flow == FLOW_CALL;
+	if (!arch->named_slots)
+		return ways->slots.count && instruction->flow == FLOW_CALL;
+	for (unsigned left = arch->named_slots(code, next, ways->got, slots); left; left--)
+		if (map_get(&ways->slots, slots[left - 1]))
+			return true;
+	return false;
 }
 
 static bool is_stub(const struct hook_ways *ways, uint64_t target)

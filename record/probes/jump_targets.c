@@ -1,15 +1,15 @@
 #include "record/probes/jump_targets.h"
 
-#include "arch/x86/decode.h"
+#include "arch/patch.h"
 #include "image/elf/tables.h"
 
 enum {
-	OPCODE_LEA = 0x8d,
-	TABLE_LENGTH_LIMIT = 4096,
+	TABLE_LENGTH_LIMIT = 4096
 };
 
 struct scan {
 	const struct elf_file *file;
+	const struct arch *arch;
 	struct map *targets;
 	struct code code; /* from one symbol to the next */
 };
@@ -36,41 +36,35 @@ static void mark_table(const struct scan *scan, uint64_t table, bool is_relative
 	}
 }
 
-/* An address in an operand may be that of a label, or of a switch's table. */
-static void mark_operand(const struct scan *scan, const struct x86_instruction *x86, uint64_t next)
+static void mark_reference(const struct scan *scan, struct reference reference)
 {
-	const uint64_t displacement = (uint64_t)(int64_t)x86->displacement;
+	const bool is_inside = code_contains(&scan->code, reference.address);
 
-	if (x86->is_rip_relative && x86->opcode == OPCODE_LEA) {
-		if (code_contains(&scan->code, next + displacement))
-			mark(scan->targets, next + displacement, 0);
-		else
-			mark_table(scan, next + displacement, true);
-	} else if (x86->is_memory && x86->rm == X86_NO_BASE && x86->has_index) {
-		mark_table(scan, displacement, false);
-	} else if (code_contains(&scan->code, (uint64_t)x86->immediate) &&
-		   scan->file->type == ET_EXEC) {
-		mark(scan->targets, (uint64_t)x86->immediate, 0);
-	}
+	if (reference.kind == REFERENCE_TABLE)
+		mark_table(scan, reference.address, false);
+	else if (reference.kind == REFERENCE_RELATIVE && !is_inside)
+		mark_table(scan, reference.address, true);
+	else if (reference.kind == REFERENCE_RELATIVE || (reference.kind == REFERENCE_IMMEDIATE &&
+							  is_inside && scan->file->type == ET_EXEC))
+		mark(scan->targets, reference.address, 0);
 }
 
 static void scan_code(const struct scan *scan)
 {
 	for (uint64_t address = scan->code.address; code_contains(&scan->code, address);) {
-		struct x86_instruction x86;
+		struct instruction instruction;
+		struct reference reference;
 
-		if (!x86_measure(code_cursor(&scan->code, address), true, &x86)) {
-			address++;
+		if (!scan->arch->patcher->read_reference(&scan->code, address, &instruction,
+							 &reference)) {
+			address += scan->arch->instruction_alignment;
 			continue;
 		}
-
-		const struct instruction flow = x86_flow(&x86, address, true);
-
-		address += x86.length;
-		if (flow.has_target)
-			mark(scan->targets, flow.target, 0);
+		address += instruction.length;
+		if (instruction.has_target)
+			mark(scan->targets, instruction.target, 0);
 		else
-			mark_operand(scan, &x86, address);
+			mark_reference(scan, reference);
 	}
 }
 
@@ -103,14 +97,16 @@ static void mark_relocated(const struct scan *scan, const struct elf_section *se
 	struct elf_relocation relocation;
 
 	while (elf_relocation_next(scan->file, section, &entries, &relocation))
-		if (relocation.type == R_X86_64_RELATIVE &&
+		if (relocation.type == scan->arch->relocations.relative &&
 		    elf_file_code_section(scan->file, relocation.addend))
 			mark(scan->targets, relocation.addend, 0);
 }
 
 void jump_targets_find(struct binary *binary, struct map *targets)
 {
-	struct scan scan = { .file = binary_file(binary), .targets = targets };
+	struct scan scan = { .file = binary_file(binary),
+			     .arch = arch_by_id(binary_file(binary)->arch),
+			     .targets = targets };
 
 	vector_for_each(section, &scan.file->sections) {
 		if (elf_section_is_code(section))

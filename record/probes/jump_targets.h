@@ -1,5 +1,5 @@
 /*
- * The x86-64 addresses at which control can arrive other than from the instruction before. A patch
+ * The addresses at which control can arrive other than from the instruction before. A patch
  * must cover none but its first. Data that is taken for a jump only makes the patching careful.
  */
 #pragma once
@@ -12,5 +12,5 @@ enum jump_target {
 	JUMP_TARGET_OF_SWITCH = 1 << 1, /* a jump table of its own function holds it */
 };
 
-/* Gives each such ELF address its flags. */
+/* Gives each such ELF address its flags. The patcher must have read_reference(). */
 void jump_targets_find(struct binary *binary, struct map *targets);

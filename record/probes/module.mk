@@ -9,8 +9,6 @@ librecord_a_SOURCES += \
 	record/probes/kernel_calls.c record/probes/kernel_calls.h \
 	record/probes/kernel_memory.c record/probes/kernel_memory.h \
 	record/probes/patch.c record/probes/patch.h \
-	record/probes/patch_arm64.c \
-	record/probes/patch_x86_64.c \
 	record/probes/placement.c record/probes/placement.h \
 	record/probes/preload.c record/probes/preload.h \
 	record/probes/probes.c record/probes/probes.h \
@@ -34,7 +32,8 @@ count_library_sources = \
 	record/probes/library/instrumented.c \
 	record/probes/library/locations.c \
 	record/probes/library/stubs.S
-count_library_headers = record/probes/library/library.h record/probes/table.h base/lock.h
+count_library_headers = record/probes/library/library.h record/probes/table.h base/lock.h \
+	arch/patch_records.h
 EXTRA_DIST += $(count_library_sources) record/probes/library/library.h
 CLEANFILES += libcgprof-count.so
 

@@ -8,16 +8,13 @@ enum {
 	LOWEST_ADDRESS = 64 * 1024, /* the usual vm.mmap_min_addr */
 	/* Beyond the gigabyte in which the kernel starts a heap, and below ASan's shadow memory. */
 	HIGH_PLACE_END = 0x70000000,
-	/* Of a direct jump, less a margin. */
-	ARM64_REACH = 120 * 1024 * 1024,
-	X86_REACH = HIGH_PLACE_END,
 };
 
 void patch_plan_fini(struct patch_plan *plan)
 {
-	buffer_fini(&plan->code);
+	buffer_fini(&plan->trampolines.code);
 	vector_fini(&plan->patches);
-	vector_fini(&plan->moves);
+	vector_fini(&plan->trampolines.moves);
 	vector_fini(&plan->looping);
 }
 
@@ -29,8 +26,8 @@ static struct code code_of(const struct elf_file *file, const struct elf_section
 }
 
 /*
- * The trampolines lie just below the program. One at a fixed address leaves only 4 MB there, so on
- * x86-64, whose jumps reach far enough, a large one has them above the start of its heap.
+ * The trampolines lie just below the program. One at a fixed address leaves only 4 MB there, so
+ * where jumps reach far enough, a large one has them above the start of its heap.
  */
 static bool choose_place(struct patch_plan *plan, const struct elf_file *file, size_t count)
 {
@@ -41,41 +38,42 @@ static bool choose_place(struct patch_plan *plan, const struct elf_file *file, s
 		return false;
 
 	const uint64_t below = file->type == ET_EXEC ? first->address - 2 * LOWEST_ADDRESS : size;
-	const bool goes_above = size > below && file->arch == ARCH_X86_64;
+	const bool goes_above =
+		size > below && arch_by_id(file->arch)->patcher->reach >= HIGH_PLACE_END;
 
 	if (!goes_above)
 		size = MIN(size, below);
-	plan->code_address = ((goes_above ? HIGH_PLACE_END : first->address) - size) /
-			     LARGEST_PAGE_SIZE * LARGEST_PAGE_SIZE;
+	plan->trampolines.address = ((goes_above ? HIGH_PLACE_END : first->address) - size) /
+				    LARGEST_PAGE_SIZE * LARGEST_PAGE_SIZE;
 	plan->room = size;
-	memset(buffer_reserve(&plan->code, PATCH_GATE_SIZE), 0, PATCH_GATE_SIZE);
-	plan->code.size = PATCH_GATE_SIZE;
+	memset(buffer_reserve(&plan->trampolines.code, PATCH_GATE_SIZE), 0, PATCH_GATE_SIZE);
+	plan->trampolines.code.size = PATCH_GATE_SIZE;
 	return true;
 }
 
 static bool is_within_reach(const struct patch_plan *plan, const struct arch *arch,
 			    uint64_t address)
 {
-	const uint64_t reach = arch->id == ARCH_ARM64 ? ARM64_REACH : X86_REACH;
-
-	return MIN(address - plan->code_address, plan->code_address - address) <= reach;
+	return MIN(address - plan->trampolines.address, plan->trampolines.address - address) <=
+	       arch->patcher->reach;
 }
 
 /* Displaces the instructions from `address` through `last`, and any more that the jump needs. */
 static bool add_patch(struct patch_plan *plan, struct patch_job *job, uint64_t address,
 		      uint64_t last)
 {
-	const size_t size_before = plan->code.size, moves_before = plan->moves.count;
-	struct count_patch patch = { address };
+	const size_t size_before = plan->trampolines.code.size,
+		     moves_before = plan->trampolines.moves.count;
+	struct code_patch patch = { .address = address };
 	struct patch_job trial = *job;
 
 	trial.address = address;
 	trial.last = last;
 	if (!is_within_reach(plan, job->arch, last) ||
-	    !(job->arch->id == ARCH_ARM64 ? patch_arm64 : patch_x86_64)(plan, &trial, &patch) ||
-	    plan->code.size > plan->room) {
-		plan->code.size = size_before;
-		plan->moves.count = moves_before;
+	    !job->arch->patcher->add_trampoline(&plan->trampolines, &trial, &patch) ||
+	    plan->trampolines.code.size > plan->room) {
+		plan->trampolines.code.size = size_before;
+		plan->trampolines.moves.count = moves_before;
 		return false;
 	}
 	*job = trial;
@@ -122,7 +120,7 @@ static bool patch_loop_end(struct patch_plan *plan, struct patch_job *job,
 static bool patch_loops(struct patch_plan *plan, struct patch_job *job)
 {
 	CLEANUP(vector_fini) loop_end_list ends = { 0 };
-	const bool is_risky = find_loop_ends(job, &ends) && job->arch->id != ARCH_ARM64;
+	const bool is_risky = find_loop_ends(job, &ends) && job->arch->patcher->read_reference;
 
 	vector_for_each(end, &ends)
 		if (end->starts[0] >= job->rest && (is_risky || !patch_loop_end(plan, job, end)))
@@ -156,15 +154,15 @@ void patch_plan_make(struct patch_plan *plan, struct binary *binary, site_list *
 	size_t left = 0;
 
 	/* Go runs on small stacks, and moves them by what it knows of each return address. */
-	if ((file->arch != ARCH_X86_64 && file->arch != ARCH_ARM64) || file->big_endian ||
-	    elf_file_section(file, ".gopclntab") || !choose_place(plan, file, functions->count))
+	if (!arch || !arch->patcher || file->big_endian || elf_file_section(file, ".gopclntab") ||
+	    !choose_place(plan, file, functions->count))
 		return;
-	/* On arm64 one instruction is enough for the jump, so nothing can lead into it. */
-	if (file->arch == ARCH_X86_64)
+	if (arch->patcher->read_reference)
 		jump_targets_find(binary, &entered);
 	vector_for_each(function, functions)
 		if (!patch_function(plan, binary, function,
-				    (struct patch_job){ arch, .entered = &entered,
+				    (struct patch_job){ .arch = arch,
+							.entered = &entered,
 							.entry = function->address }))
 			functions->items[left++] = *function;
 	functions->count = left;

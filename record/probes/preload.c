@@ -1,5 +1,6 @@
 #include "record/probes/preload.h"
 
+#include "arch/arch.h"
 #include "base/file.h"
 #include "base/lock.h"
 #include "base/text.h"
@@ -89,9 +90,9 @@ static void describe_subject(struct count_table *table, const struct subject *su
 		.inode = status->st_ino,
 		.modified_ns = (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND +
 			       (uint64_t)status->st_mtim.tv_nsec,
-		.code_address = plan->code_address,
-		.code_size = (uint32_t)plan->code.size,
-		.move_count = (uint32_t)plan->moves.count,
+		.code_address = plan->trampolines.address,
+		.code_size = (uint32_t)plan->trampolines.code.size,
+		.move_count = (uint32_t)plan->trampolines.moves.count,
 		.patch_count = (uint32_t)plan->patches.count,
 		.ignores_mcount =
 			subject->binary && subject_imports(subject, "__cyg_profile_func_enter"),
@@ -99,11 +100,12 @@ static void describe_subject(struct count_table *table, const struct subject *su
 	if (!plan->patches.count)
 		return;
 
-	struct count_move *moves = (struct count_move *)(table->patches + plan->patches.count);
+	struct code_move *moves = (struct code_move *)(table->patches + plan->patches.count);
 
 	memcpy(table->patches, plan->patches.items, plan->patches.count * sizeof *table->patches);
-	memcpy(moves, plan->moves.items, plan->moves.count * sizeof *moves);
-	memcpy(moves + plan->moves.count, plan->code.bytes, plan->code.size);
+	memcpy(moves, plan->trampolines.moves.items, plan->trampolines.moves.count * sizeof *moves);
+	memcpy(moves + plan->trampolines.moves.count, plan->trampolines.code.bytes,
+	       plan->trampolines.code.size);
 }
 
 static void prepend_to_variable(const char *name, const char *value)
@@ -136,8 +138,9 @@ struct preload *preload_new(const struct subject *subject, const struct patch_pl
 {
 	struct preload *preload = xmalloc(sizeof *preload);
 	const size_t size = sizeof(struct count_table) +
-			    plan->patches.count * sizeof(struct count_patch) +
-			    plan->moves.count * sizeof(struct count_move) + plan->code.size;
+			    plan->patches.count * sizeof(struct code_patch) +
+			    plan->trampolines.moves.count * sizeof(struct code_move) +
+			    plan->trampolines.code.size;
 
 	*preload = (struct preload){ .table_fd = -1, .library_fd = -1, .glob = glob };
 	if (!create_table(preload, size, error) || !set_environment(preload, subject, error)) {
@@ -208,7 +211,7 @@ static struct known_name *read_location(struct preload *preload, struct image_st
 	frame->image = file->image;
 	frame->offset = location & ((UINT64_C(1) << LOCATION_OFFSET_BITS) - 1);
 	frame->flags = location & LOCATION_IS_RETURN ? FRAME_IS_RETURN : 0;
-	if (catalog_image(image_store_catalog(images), file->image)->arch == ARCH_ARM &&
+	if (arch_traits(catalog_image(image_store_catalog(images), file->image)->arch)->has_thumb &&
 	    (frame->offset & 1)) {
 		frame->offset--;
 		frame->flags |= FRAME_IS_THUMB;

@@ -54,8 +54,7 @@ void repeats_note_preemption(struct repeats *repeats, const struct event *hit)
 
 	cursor_skip(&stack, arch->word_size); /* what the first instruction pushed */
 
-	const uint64_t interrupted = arch->link == arch->pc ? cursor_word(&stack, arch->word_size)
-							    : user->registers.value[arch->link];
+	const uint64_t interrupted = arch_entry_return_address(arch, &user->registers, stack);
 
 	if (map_get(&repeats->last_states, hit->task.tid) == hash_state(user, interrupted))
 		map_set(&repeats->expected, map_get(&repeats->last_places, hit->task.tid), true);

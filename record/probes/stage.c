@@ -133,8 +133,7 @@ static struct frame find_caller(const struct thread *thread, const struct user_s
 {
 	const struct arch *arch = arch_by_id(user->arch);
 	struct cursor stack = cursor_over(user->dump, user->dump_size);
-	const uint64_t address = arch->link == arch->pc ? cursor_word(&stack, arch->word_size)
-							: user->registers.value[arch->link];
+	const uint64_t address = arch_entry_return_address(arch, &user->registers, stack);
 
 	if (arch->has_thumb && (address & 1))
 		return locate(thread, address - 1, FRAME_IS_RETURN | FRAME_IS_THUMB);

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include <stdint.h>
+#include "arch/patch_records.h"
 
 /* Holds the path by which the library opens the table. */
 #define COUNT_TABLE_VARIABLE "CGPROF_COUNT_TABLE"
@@ -21,7 +21,6 @@ enum {
 	COUNT_NAME_SIZE = 2048 - 24,
 	/* Threads that run at once count in different edges, and so in different cache lines. */
 	COUNT_LANE_COUNT = 8,
-	PATCH_SIZE_LIMIT = 7,
 	/* The trampolines begin with this much room for a jump into the library. */
 	PATCH_GATE_SIZE = 16,
 };
@@ -46,21 +45,6 @@ struct count_edge {
 	uint32_t command; /* a name's index plus one */
 	uint32_t lane;
 } __attribute__((aligned(64)));
-
-/* Bytes to write at a function's entry. */
-struct count_patch {
-	uint64_t address; /* ELF address */
-	uint8_t size;
-	uint8_t bytes[PATCH_SIZE_LIMIT];
-};
-
-/* An instruction that a patch displaced. Both places count from the trampolines' start. */
-struct count_move {
-	uint32_t copy;
-	int32_t original;
-	uint32_t pushed; /* bytes, by the time that the copy runs: a call becomes a push and a jump
-			  */
-};
 
 /* The program that cgrec was asked about. cgrec alone writes this. */
 struct count_subject {
@@ -87,5 +71,5 @@ struct count_table {
 	struct count_edge edges[COUNT_EDGE_LIMIT];
 	uint32_t slots[COUNT_SLOT_COUNT]; /* a hash table of edges: the index plus one */
 	struct count_name names[COUNT_NAME_LIMIT];
-	struct count_patch patches[]; /* then the moves in order of `copy`, then the trampolines */
+	struct code_patch patches[]; /* then the moves in order of `copy`, then the trampolines */
 };

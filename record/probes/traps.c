@@ -22,7 +22,6 @@ enum {
 	REMOVAL_MS = 60,
 	REMOVAL_NOTICE_MS = 5000,
 	PROBE_DESCRIPTOR_LIMIT = 8192,
-	ARM_INSTRUCTION_SIZE = 4,
 };
 
 void traps_fini(struct traps *traps)
@@ -56,12 +55,11 @@ static bool find_probe_type(const char *kind, uint32_t *type, struct error *erro
 static struct perf_event_attr breakpoint_at(struct perf_event_attr attr, uint64_t address)
 {
 	const struct arch *kernel = machine_kernel_arch();
-	const bool is_arm = kernel && (kernel->id == ARCH_ARM || kernel->id == ARCH_ARM64);
 
 	attr.type = PERF_TYPE_BREAKPOINT;
 	attr.bp_type = HW_BREAKPOINT_X;
 	attr.bp_addr = address;
-	attr.bp_len = is_arm || !kernel ? ARM_INSTRUCTION_SIZE : kernel->word_size;
+	attr.bp_len = kernel ? kernel->kernel.breakpoint_length : HW_BREAKPOINT_LEN_4;
 	attr.sample_period = 1;
 	attr.exclude_kernel = attr.exclude_hv = 1;
 	return attr;
@@ -133,8 +131,9 @@ static bool can_use_uprobes(struct traps *traps, const struct subject *subject, 
 	const struct arch *kernel = machine_kernel_arch();
 	uint32_t type;
 
-	if (kernel && kernel->id == ARCH_ARM64 && binary_file(subject->binary)->arch == ARCH_ARM) {
-		error_set(error, "an arm64 kernel has no uprobes for 32-bit programs");
+	if (kernel && kernel->kernel.lacks_compat_uprobes &&
+	    binary_file(subject->binary)->arch == kernel->compat) {
+		error_set(error, "an %s kernel has no uprobes for 32-bit programs", kernel->name);
 		return error_remedy(error, "use a 64-bit build");
 	}
 	return find_probe_type("uprobe", &type, error) && uprobes_init(&traps->uprobes, error);

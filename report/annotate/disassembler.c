@@ -1,5 +1,6 @@
 #include "report/annotate/disassembler.h"
 
+#include "arch/display.h"
 #include "base/memory.h"
 
 #include <config.h>
@@ -39,21 +40,21 @@ static bool load(struct disassembler *disassembler, struct error *error)
 
 static bool open_handles(struct disassembler *disassembler, enum arch_id arch)
 {
-	switch (arch) {
-	case ARCH_X86_64:
-	case ARCH_I386:
-		return !disassembler->open(CS_ARCH_X86, arch == ARCH_I386 ? CS_MODE_32 : CS_MODE_64,
-					   &disassembler->native) &&
-		       !disassembler->option(disassembler->native, CS_OPT_SYNTAX,
-					     CS_OPT_SYNTAX_ATT);
-	case ARCH_ARM64:
-		return !disassembler->open(CS_ARCH_ARM64, CS_MODE_ARM, &disassembler->native);
-	case ARCH_ARM:
-		return !disassembler->open(CS_ARCH_ARM, CS_MODE_ARM, &disassembler->native) &&
-		       !disassembler->open(CS_ARCH_ARM, CS_MODE_THUMB, &disassembler->thumb);
-	default:
+	const struct arch_display *display = arch_display_by_id(arch);
+
+	if (!display)
 		return false;
-	}
+
+	const struct capstone_modes modes = display->capstone;
+
+	if (disassembler->open((cs_arch)modes.arch, (cs_mode)modes.mode, &disassembler->native))
+		return false;
+	if (modes.has_att_syntax &&
+	    disassembler->option(disassembler->native, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT))
+		return false;
+	return !modes.thumb_mode ||
+	       !disassembler->open((cs_arch)modes.arch, (cs_mode)modes.thumb_mode,
+				   &disassembler->thumb);
 }
 
 struct disassembler *disassembler_new(enum arch_id arch, struct error *error)

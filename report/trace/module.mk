@@ -12,7 +12,6 @@ libreport_a_SOURCES += \
 	report/trace/analyses/syscalls.c \
 	report/trace/analyses/threads.c \
 	report/trace/draw.c \
-	report/trace/syscall_tables.c report/trace/syscall_tables.h \
 	report/trace/timeline/cpu_time.c \
 	report/trace/timeline/events.c \
 	report/trace/timeline/histogram.c report/trace/timeline/histogram.h \

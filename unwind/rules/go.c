@@ -2,10 +2,6 @@
 
 #include "base/text.h"
 
-enum {
-	RECORD_SIZE = 16 /* on x86-64: the caller's fp, then the return address */
-};
-
 enum go_role go_role_at(const struct go_table *table, uint64_t address)
 {
 	static const struct {
@@ -34,21 +30,22 @@ enum go_role go_role_at(const struct go_table *table, uint64_t address)
 void go_amend_rule(enum go_role role, const struct arch *arch, const struct site *site,
 		   struct rule *rule)
 {
+	const int32_t record_size = 2 * arch->word_size; /* the caller's fp, then the pc */
 	const bool is_from_sp = rule->cfa.base == arch->sp;
 
 	if (role == GO_NOT_GO || !(arch->table_faults & TABLES_OMIT_GO_FRAME_RECORD) ||
 	    rule->flags || rule->cfa.kind != RECOVER_SUM)
 		return;
 	if (role == GO_BORROWS_SYSTEM_STACK && !is_from_sp) {
-		*rule = (struct rule){ RULE_FROM_INSTRUCTIONS,
-				       RULE_LEAVES_STACK | RULE_HAS_FRAME_RECORD,
-				       .cfa = recover_sum(arch->fp, RECORD_SIZE),
+		*rule = (struct rule){ .source = RULE_FROM_INSTRUCTIONS,
+				       .flags = RULE_LEAVES_STACK | RULE_HAS_FRAME_RECORD,
+				       .cfa = recover_sum(arch->fp, record_size),
 				       .pc = recover_load(RULE_CFA, -arch->word_size) };
-		rule_save(rule, arch->fp, recover_load(RULE_CFA, -RECORD_SIZE));
-	} else if (is_from_sp && rule->cfa.offset >= RECORD_SIZE && site->is_return) {
+		rule_save(rule, arch->fp, recover_load(RULE_CFA, -record_size));
+	} else if (is_from_sp && rule->cfa.offset >= record_size && site->is_return) {
 		rule->flags = RULE_HAS_FRAME_RECORD;
-		rule_save(rule, arch->fp, recover_load(RULE_CFA, -RECORD_SIZE));
-	} else if (is_from_sp && rule->cfa.offset >= RECORD_SIZE &&
+		rule_save(rule, arch->fp, recover_load(RULE_CFA, -record_size));
+	} else if (is_from_sp && rule->cfa.offset >= record_size &&
 		   !rule_find_saved(rule, arch->fp)) {
 		/* In a prologue or an epilogue, the table does not say whose it is. */
 		rule_save(rule, arch->fp, recover_nothing());

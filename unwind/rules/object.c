@@ -17,7 +17,7 @@ struct object *object_new(image_id image, struct binary *binary, const struct ar
 	vector_for_each(segment, &file->segments) {
 		if (segment->type == PT_LOAD)
 			vector_push(&object->segments, segment_code(file, segment));
-		if (segment->type == PT_ARM_EXIDX && file->machine == EM_ARM)
+		if (segment->type == PT_ARM_EXIDX && arch_traits(file->arch)->has_exidx)
 			object->exidx = segment_code(file, segment);
 	}
 	object->is_go = go_table_open(&object->go, file);

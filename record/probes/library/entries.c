@@ -77,9 +77,8 @@ static bool place_trampolines(uintptr_t address, const uint8_t *code, size_t siz
 uintptr_t entries_patch(struct count_table *table)
 {
 	const struct count_subject *subject = &table->subject;
-	const struct count_patch *patches = table->patches;
-	const struct count_move *moves =
-		(const struct count_move *)(patches + subject->patch_count);
+	const struct code_patch *patches = table->patches;
+	const struct code_move *moves = (const struct code_move *)(patches + subject->patch_count);
 
 	if (!runs_subject(subject))
 		return 0;

@@ -20,11 +20,11 @@
 /* Written once, before main(). */
 static struct {
 	uintptr_t trampolines;
-	const struct count_move *moves;
+	const struct code_move *moves;
 	uint32_t count;
 } moved;
 
-void faults_watch(uintptr_t trampolines, const struct count_move *moves, uint32_t count)
+void faults_watch(uintptr_t trampolines, const struct code_move *moves, uint32_t count)
 {
 	moved.trampolines = trampolines;
 	moved.moves = moves;
@@ -47,7 +47,7 @@ static bool is_fault(int number)
 	return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL;
 }
 
-static const struct count_move *find_move(uintptr_t pc)
+static const struct code_move *find_move(uintptr_t pc)
 {
 	uint32_t low = 0;
 
@@ -64,13 +64,13 @@ static const struct count_move *find_move(uintptr_t pc)
 		       : NULL;
 }
 
-static uintptr_t original_of(const struct count_move *move)
+static uintptr_t original_of(const struct code_move *move)
 {
 	return moved.trampolines + (uintptr_t)(intptr_t)move->original;
 }
 
 /* A patch has replaced the bytes at its instructions, so the program goes on at their copies. */
-static void resume_at_copy(const struct count_move *move, ucontext_t *context)
+static void resume_at_copy(const struct code_move *move, ucontext_t *context)
 {
 	const uintptr_t pc = (uintptr_t)CONTEXT_PC(context), faulted = original_of(move);
 
@@ -90,7 +90,7 @@ static void relay(int number, siginfo_t *info, void *argument)
 {
 	ucontext_t *context = argument;
 	/* A later handler that calls the one before it may have no context to give. */
-	const struct count_move *move = context ? find_move((uintptr_t)CONTEXT_PC(context)) : NULL;
+	const struct code_move *move = context ? find_move((uintptr_t)CONTEXT_PC(context)) : NULL;
 
 	if (!move) {
 		own[number].call(number, info, argument);

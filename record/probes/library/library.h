@@ -36,4 +36,4 @@ uint32_t name_intern(struct count_table *table, const char *text, uint64_t devic
 uintptr_t entries_patch(struct count_table *table);
 
 /* faults.c: from now on, the program's handlers see a fault in a copy at the original's address. */
-void faults_watch(uintptr_t trampolines, const struct count_move *moves, uint32_t count);
+void faults_watch(uintptr_t trampolines, const struct code_move *moves, uint32_t count);

@@ -43,12 +43,12 @@ static int64_t score(const struct map *counts, const struct syscall_table *table
 static enum arch_id guess_arch(const struct timeline *timeline)
 {
 	CLEANUP(map_fini) struct map counts = { 0 };
-	enum arch_id best = ARCH_X86_64;
+	enum arch_id best = arch_fallback()->id;
 	int64_t best_score = INT64_MIN;
 
 	vector_for_each(thread, &timeline->threads)
 		count_numbers(*thread, &counts);
-	for (enum arch_id arch = ARCH_X86_64; arch < ARCH_COUNT; arch++) {
+	for (enum arch_id arch = ARCH_UNKNOWN + 1; arch < ARCH_COUNT; arch++) {
 		CLEANUP(syscall_table_fini) struct syscall_table table;
 
 		syscall_table_init(&table, arch);
@@ -119,13 +119,6 @@ static void doubt_thread(struct trace_thread *thread)
 
 void syscall_names_mark_doubts(struct timeline *timeline)
 {
-	static const enum arch_id others[ARCH_COUNT] = {
-		[ARCH_X86_64] = ARCH_I386,
-		[ARCH_I386] = ARCH_X86_64,
-		[ARCH_ARM64] = ARCH_ARM,
-		[ARCH_ARM] = ARCH_ARM64,
-	};
-
 	if (timeline->options->arch || !timeline->syscall_counts[SYSCALLS_NUMBERED])
 		return;
 
@@ -133,7 +126,7 @@ void syscall_names_mark_doubts(struct timeline *timeline)
 	CLEANUP(syscall_table_fini) struct syscall_table other;
 
 	syscall_names_init(&names, timeline);
-	syscall_table_init(&other, others[names.arch]);
+	syscall_table_init(&other, arch_sibling(names.arch));
 	/* A 32-bit kernel runs one kind of program. */
 	if (!names.arch || (!names.is_guessed && arch_by_id(names.arch)->word_size == 4))
 		return;
@@ -143,7 +136,7 @@ void syscall_names_mark_doubts(struct timeline *timeline)
 		count_numbers(*thread, &counts);
 		if (score(&counts, &other) > score(&counts, &names.table)) {
 			doubt_thread(*thread);
-			timeline->doubted_arch = others[names.arch];
+			timeline->doubted_arch = arch_sibling(names.arch);
 		}
 	}
 }

@@ -1,7 +1,7 @@
 /* Names the system calls of a finished timeline. */
 #pragma once
 
-#include "report/trace/syscall_tables.h"
+#include "arch/syscall_table.h"
 #include "report/trace/timeline/timeline.h"
 
 struct syscall_names {

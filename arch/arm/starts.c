@@ -1,6 +1,4 @@
-#include "image/symbols/arm_starts.h"
-
-#include "base/sorted.h"
+#include "arch/arm/starts.h"
 
 enum {
 	/* A function may test its arguments and leave early, before it saves anything. */
@@ -9,8 +7,8 @@ enum {
 };
 
 struct start_scan {
-	const struct elf_file *file;
-	const struct elf_section *text;
+	const struct program *program;
+	const struct code *text;
 	address_list *starts;
 	address_list prologues;
 	uint32_t literals[LOW_REGISTER_COUNT]; /* what each was last loaded with from a pool */
@@ -18,14 +16,14 @@ struct start_scan {
 
 static uint32_t word_at(const struct start_scan *scan, uint32_t address)
 {
-	struct cursor bytes = elf_file_at_address(scan->file, address);
+	struct cursor bytes = program_cursor(scan->program, address);
 
 	return cursor_u32(&bytes);
 }
 
 static void add_start(struct start_scan *scan, uint32_t address)
 {
-	if (address - scan->text->address < scan->text->size)
+	if (code_contains(scan->text, address))
 		vector_push(scan->starts, address);
 }
 
@@ -110,10 +108,10 @@ static void scan_as_arm(struct start_scan *scan, struct cursor code)
 
 static void scan_data(struct start_scan *scan)
 {
-	vector_for_each(segment, &scan->file->segments) {
-		struct cursor data = elf_file_at_address(scan->file, segment->address);
+	vector_for_each(segment, &scan->program->segments) {
+		struct cursor data = program_cursor(scan->program, segment->bytes.address);
 
-		if (segment->type == PT_LOAD && (segment->flags & PF_W))
+		if (segment->is_writable)
 			while (cursor_left(&data))
 				add_pointer(scan, cursor_u32(&data));
 	}
@@ -136,14 +134,11 @@ static void add_lone_prologues(struct start_scan *scan)
 		vector_push(scan->starts, *prologue);
 }
 
-void arm_starts_find(address_list *starts, const struct elf_file *file)
+void arm_guess_starts(const struct program *program, address_list *starts)
 {
-	struct start_scan scan = { file, elf_file_section(file, ".text"), starts };
-	struct cursor code = elf_file_section_bytes(file, scan.text);
+	struct start_scan scan = { .program = program, .text = &program->text, .starts = starts };
+	const struct cursor code = code_cursor(scan.text, scan.text->address);
 
-	if (file->arch != ARCH_ARM || !scan.text)
-		return;
-	code.big_endian = false;
 	scan_as_thumb(&scan, code);
 	scan_as_arm(&scan, code);
 	scan_data(&scan);
