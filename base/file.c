@@ -4,7 +4,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum {
@@ -120,4 +122,33 @@ int file_write_all(int fd, const void *bytes, size_t size)
 		size -= (size_t)written;
 	}
 	return 0;
+}
+
+uint64_t file_birth_ns(int fd)
+{
+#ifdef STATX_BTIME
+	struct statx status;
+
+	if (statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) == 0 &&
+	    (status.stx_mask & STATX_BTIME))
+		return (uint64_t)status.stx_btime.tv_sec * NS_PER_SECOND + status.stx_btime.tv_nsec;
+#else
+	(void)fd;
+#endif
+	return 0;
+}
+
+uint64_t file_identity(int fd)
+{
+	struct stat status;
+	long generation = 0;
+
+	if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
+		return 0;
+	if (ioctl(fd, FS_IOC_GETVERSION, &generation) != 0)
+		generation = 0;
+
+	const uint64_t unforeseeable = file_birth_ns(fd) ^ (uint64_t)generation;
+
+	return unforeseeable ? unforeseeable ^ (uint64_t)status.st_ino << 32 : 0;
 }

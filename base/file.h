@@ -27,6 +27,15 @@ void file_fclosep(FILE **stream);
  */
 int file_open_regular(const char *path, struct stat *status, struct error *error);
 
+/* When the file was created, on the wall clock; 0 where the file system does not say. */
+uint64_t file_birth_ns(int fd);
+
+/*
+ * A number that a file keeps when it is renamed, that no copy of it has, and that nobody can know
+ * before the file exists. 0 where the file system offers none.
+ */
+uint64_t file_identity(int fd);
+
 /* Appends a regular, /proc or /sys file. More than `limit` bytes is an error. */
 bool file_read_all(const char *path, size_t limit, struct buffer *out, struct error *error);
 

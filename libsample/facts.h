@@ -18,14 +18,15 @@
 #define FACT_CPU_COUNT "cpus"
 #define FACT_CPU_KHZ "cpu-khz"
 #define FACT_PAGE_SIZE "page-size"
-#define FACT_WORD_SIZE "word-size"	 /* the kernel's, in bytes, for tracepoint payloads */
-#define FACT_BIG_ENDIAN "big-endian"	 /* 1 if payloads and dumps are */
-#define FACT_POINTER_MASK "pointer-mask" /* bits that authentication may set in a code pointer */
-#define FACT_WALL_CLOCK "wall-clock"	 /* ns since 1970 at this event's time */
-#define FACT_MONOTONIC "monotonic"	 /* in perf's files: 1 if times are CLOCK_MONOTONIC's */
-#define FACT_WHOLE_SYSTEM "whole-system" /* 1 if CPUs were watched, rather than tasks */
-#define FACT_INCOMPLETE "incomplete"	 /* 1 if it was packed from a cut or damaged file */
-#define FACT_DURATION "duration"	 /* ns for which the recording ran */
+#define FACT_WORD_SIZE "word-size"	   /* the kernel's, in bytes, for tracepoint payloads */
+#define FACT_BIG_ENDIAN "big-endian"	   /* 1 if payloads and dumps are */
+#define FACT_POINTER_MASK "pointer-mask"   /* bits that authentication may set in a code pointer */
+#define FACT_WALL_CLOCK "wall-clock"	   /* ns since 1970 at this event's time */
+#define FACT_MONOTONIC "monotonic"	   /* in perf's files: 1 if times are CLOCK_MONOTONIC's */
+#define FACT_WHOLE_SYSTEM "whole-system"   /* 1 if CPUs were watched, rather than tasks */
+#define FACT_INCOMPLETE "incomplete"	   /* 1 if it was packed from a cut or damaged file */
+#define FACT_FILE_IDENTITY "file-identity" /* file_identity() of the file that cgrec wrote */
+#define FACT_DURATION "duration"	   /* ns for which the recording ran */
 #define FACT_USER_TIME "user-time" /* ns of CPU that the profiled tasks used outside the kernel */
 #define FACT_KERNEL_TIME "kernel-time" /* and inside it, whether or not that was sampled */
 

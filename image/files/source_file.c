@@ -37,7 +37,7 @@ static void lookup_fini(struct lookup *lookup)
 const char *source_result_text(enum source_result result)
 {
 	return result == SOURCE_REFUSED
-		       ? "is withheld, as the program's user may have no right to read it"
+		       ? "is withheld, as whoever named it may have no right to read it"
 		       : "was not found";
 }
 

@@ -1,6 +1,7 @@
 #include "record/output/output.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "libsample/facts.h"
@@ -128,10 +129,31 @@ void output_free(struct output *output)
 	free(output);
 }
 
+static void add_fact(struct output *output, uint64_t time, struct fact fact)
+{
+	writer_add(output->file.writer,
+		   &(struct event){
+			   .kind = EVENT_FACT, .time = time, .cpu = CPU_UNKNOWN, .fact = fact });
+}
+
+/* Lets a report tell this file from a copy or a forgery, which must not reveal private sources. */
+static void add_file_identity(struct output *output)
+{
+	struct error ignored;
+	CLEANUP(file_closep) const int fd = file_open_regular(output->options.path, NULL, &ignored);
+
+	if (fd >= 0 && !output->options.rotate_ns)
+		add_fact(output, output->event_time,
+			 (struct fact){ .key = FACT_FILE_IDENTITY,
+					.text = "",
+					.number = file_identity(fd) });
+}
+
 bool output_begin(struct output *output, struct error *error)
 {
 	if (!sink_publish(output->sink, error) || !write_queue_start(output->queue, error))
 		return false;
+	add_file_identity(output);
 	output->begun = true;
 	output->file.begun_ns = clock_now_ns();
 	output->flush_due_ns = output->names_due_ns = output->file.begun_ns + FLUSH_AGE_NS;
@@ -188,13 +210,6 @@ static void flush(struct output *output, bool last)
 	}
 	file->pending_samples = file->pending_drops = 0;
 	output->behind = write_queue_status(output->queue).queued_bytes > QUEUE_LIMIT;
-}
-
-static void add_fact(struct output *output, uint64_t time, struct fact fact)
-{
-	writer_add(output->file.writer,
-		   &(struct event){
-			   .kind = EVENT_FACT, .time = time, .cpu = CPU_UNKNOWN, .fact = fact });
 }
 
 static void store_drops(struct output *output)

@@ -16,6 +16,7 @@
 #include "unwind/walk/libunwind.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,6 +33,9 @@ struct feed {
 	unsigned details;
 	struct file_facts facts;
 	uint64_t event_count;
+	uint64_t identity;   /* file_identity() of the input, or 0 */
+	size_t author_index; /* of its entry in the profile's `input_authors` */
+	uint32_t owner;
 	bool is_from_cgrec;
 	bool started;
 	uint64_t start; /* of the first sample */
@@ -142,12 +146,27 @@ static void drop_arguments(struct feed *feed, struct fact *fact)
 				  catalog_intern_text(feed->profile->catalog, program));
 }
 
+/*
+ * Anyone may have written an input, whoever owns it now, unless it is the very file that cgrec
+ * created. True for the fact that says so, which goes no further.
+ */
+static bool take_identity(struct feed *feed, const struct fact *fact)
+{
+	if (!text_equal(fact->key, FACT_FILE_IDENTITY))
+		return false;
+	feed->profile->input_authors.items[feed->author_index] =
+		feed->identity && fact->number == feed->identity ? feed->owner : ANY_USER;
+	return true;
+}
+
 static enum pull feed_next(struct source *source, struct event *event, struct error *error)
 {
 	struct feed *feed = (struct feed *)source;
 	enum pull pull;
 
 	while ((pull = source_next(feed->inner, event, error)) == PULL_EVENT) {
+		if (UNLIKELY(event->kind == EVENT_FACT) && take_identity(feed, &event->fact))
+			continue;
 		if (feed->event_count++ % EVENTS_PER_PROGRESS == 0)
 			progress_show(&feed->profile->progress, "reading %s: %s samples",
 				      text_base_name(feed->path),
@@ -265,13 +284,26 @@ static bool open_stages(struct feed *feed, struct error *error)
 	return true;
 }
 
-static void note_author(struct feed *feed)
+static int open_again(const struct feed *feed)
 {
-	struct stat status;
-	const int result = text_equal(feed->path, "-") ? fstat(STDIN_FILENO, &status)
-						       : stat(feed->path, &status);
+	struct error ignored;
 
-	vector_push(&feed->profile->input_authors, result == 0 ? file_author(&status) : ANY_USER);
+	return text_equal(feed->path, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+					   : file_open_regular(feed->path, NULL, &ignored);
+}
+
+/* `fd` was opened before the input, and another file may have been put in its place since. */
+static void note_identity(struct feed *feed, int fd)
+{
+	CLEANUP(file_closep) const int later_fd = open_again(feed);
+	struct stat status;
+
+	feed->author_index = feed->profile->input_authors.count;
+	vector_push(&feed->profile->input_authors, ANY_USER);
+	if (fstat(fd, &status) != 0 || file_identity(fd) != file_identity(later_fd))
+		return;
+	feed->identity = file_identity(fd);
+	feed->owner = file_author(&status);
 }
 
 struct source *feed_open(const char *path, struct profile *profile,
@@ -286,10 +318,11 @@ struct source *feed_open(const char *path, struct profile *profile,
 		.options = options,
 		.details = details,
 	};
-	/* Before and after it is opened, since another file may be put in its place. */
-	note_author(feed);
+
+	CLEANUP(file_closep) const int fd = open_again(feed);
+
 	if (choose_times(feed, error) && open_stages(feed, error)) {
-		note_author(feed);
+		note_identity(feed, fd);
 		return &feed->source;
 	}
 	feed_free(&feed->source);

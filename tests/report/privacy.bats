@@ -74,12 +74,21 @@ assert_withheld() {
 	assert_contains "$(sent_text --with-arguments perf.data)" HUNTER3
 }
 
-@test "a user's own private source is shown, also from a pack while its binary bears the path out" {
+@test "a private source is shown from the file that cgrec wrote, and from no copy, whoever owns it" {
 	build "$PWD/private/file"
 	cgrec -q -- ./program
 	assert_shown
-	cgreport --pack -o packed.data
-	assert_shown packed.data
+	mv cg.data renamed.data
+	assert_shown renamed.data
+	cp -a renamed.data copied.data
+	assert_withheld copied.data
+	assert_withheld renamed.data copied.data
+	assert_shown --source-dir private copied.data
+	cgreport --pack -o packed.data renamed.data
+	assert_withheld packed.data
+	cgrec -q -- true
+	cat renamed.data >cg.data
+	assert_withheld
 }
 
 @test "a page holds neither the names nor the source of what the filters left out" {
