@@ -19,3 +19,12 @@ libarch_a_SOURCES += \
 	arch/x86/stubs.c arch/x86/stubs.h \
 	arch/x86/tables.c \
 	arch/x86/trampolines.c
+
+# What the preloaded libraries include.
+host_headers = \
+	arch/count_stubs.inc arch/host.h arch/host_unknown.h \
+	arch/arm/count_arm.inc arch/arm/host_arm.h \
+	arch/arm/count_arm64.inc arch/arm/host_arm64.h \
+	arch/x86/count_i386.inc arch/x86/host_i386.h \
+	arch/x86/count_x86_64.inc arch/x86/host_x86_64.h
+EXTRA_DIST += $(host_headers)

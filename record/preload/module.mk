@@ -24,7 +24,8 @@ EXTRA_DIST += $(sample_library_sources) record/preload/library/library.h
 CLEANFILES += libcgprof-sample.so
 
 libcgprof-sample.so: $(sample_library_sources) record/preload/program.c record/preload/program.h \
-		record/preload/library/library.h record/preload/kernel_call.h record/preload/pool.h
+		record/preload/library/library.h record/preload/kernel_call.h record/preload/pool.h \
+		$(host_headers)
 	$(AM_V_GEN)case '$(host_cpu)' in aarch64) machine=-mno-outline-atomics ;; *) machine= ;; esac; \
 	for flag in $(LDFLAGS); do \
 		case $$flag in -static* | -pie | *-z,defs*) ;; *) linking="$$linking $$flag" ;; esac; \

@@ -1,5 +1,6 @@
 #include "record/preload/program.h"
 
+#include "arch/host.h"
 #include "record/preload/kernel_call.h"
 #include "record/preload/pool.h"
 
@@ -7,26 +8,6 @@
 #include <link.h>
 #include <string.h>
 #include <sys/stat.h>
-
-#if defined __x86_64__
-#define OWN_MACHINE EM_X86_64
-#elif defined __i386__
-#define OWN_MACHINE EM_386
-#elif defined __aarch64__
-#define OWN_MACHINE EM_AARCH64
-#elif defined __arm__
-#define OWN_MACHINE EM_ARM
-#else
-#define OWN_MACHINE EM_NONE
-#endif
-
-#ifdef __ARM_PCS_VFP
-#define GLIBC_LOADER "/ld-linux-armhf."
-#elif defined __arm__
-#define GLIBC_LOADER "/ld-linux.so"
-#else
-#define GLIBC_LOADER "/ld-linux"
-#endif
 
 enum {
 	HEAD_SIZE = 256, /* what the kernel reads of a script */
@@ -56,7 +37,7 @@ static bool starts_with(const char *text, const char *prefix)
 static bool is_system_loader(const char *path)
 {
 	return strstr(path, "/ld-musl-") ||
-	       (strstr(path, GLIBC_LOADER) &&
+	       (strstr(path, HOST_GLIBC_LOADER) &&
 		(starts_with(path, "/lib") || starts_with(path, "/usr/lib") ||
 		 starts_with(path, "/nix/store/") || starts_with(path, "/gnu/store/")));
 }
@@ -106,7 +87,7 @@ static enum obstacle examine_elf(long fd, const ElfW(Ehdr) * header)
 	uint64_t loader = 0, dynamic = 0;
 	ElfW(Phdr) segment = { 0 };
 
-	if (header->e_machine != OWN_MACHINE ||
+	if (header->e_machine != HOST_ELF_MACHINE ||
 	    header->e_ident[EI_CLASS] != (sizeof(long) == 8 ? ELFCLASS64 : ELFCLASS32))
 		return OBSTACLE_FOREIGN;
 	for (size_t i = 0; !(loader && dynamic) && read_segment(fd, header, i, &segment); i++)

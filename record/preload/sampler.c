@@ -1,5 +1,6 @@
 #include "record/preload/sampler.h"
 
+#include "arch/host.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -13,18 +14,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-
-#if defined __x86_64__
-#define OWN_ARCH ARCH_X86_64
-#elif defined __i386__
-#define OWN_ARCH ARCH_I386
-#elif defined __aarch64__
-#define OWN_ARCH ARCH_ARM64
-#elif defined __arm__
-#define OWN_ARCH ARCH_ARM
-#else
-#define OWN_ARCH ARCH_UNKNOWN
-#endif
 
 #define ROUND_NS (20 * NS_PER_MS)
 /* While the pool fills fast, or new threads must be found soon. */
@@ -117,7 +106,7 @@ static bool has_code_for(struct preload_sampler *sampler, struct member *member,
 static void give_sample(struct preload_sampler *sampler, struct member *member,
 			const struct taken_record *record)
 {
-	const struct arch *arch = arch_by_id(OWN_ARCH);
+	const struct arch *arch = arch_by_id(HOST_ARCH);
 	struct pool_sample sample;
 
 	if (record->body.size < sizeof sample || !has_code_for(sampler, member, record))
@@ -384,7 +373,7 @@ static bool check_options(const struct record_options *options, struct error *er
 	vector_for_each(name, &options->events)
 		timer_only = timer_only &&
 			     (text_equal(*name, "cpu-clock") || text_equal(*name, "cpu-clock:u"));
-	if (OWN_ARCH == ARCH_UNKNOWN)
+	if (HOST_ARCH == ARCH_UNKNOWN)
 		error_set(error, "the preload sampler does not know this architecture");
 	else if (options->target.kind == TARGET_SYSTEM)
 		error_set(error, "the preload sampler cannot watch whole CPUs");

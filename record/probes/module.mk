@@ -33,7 +33,7 @@ count_library_sources = \
 	record/probes/library/locations.c \
 	record/probes/library/stubs.S
 count_library_headers = record/probes/library/library.h record/probes/table.h base/lock.h \
-	arch/patch_records.h
+	arch/patch_records.h $(host_headers)
 EXTRA_DIST += $(count_library_sources) record/probes/library/library.h
 CLEANFILES += libcgprof-count.so
 

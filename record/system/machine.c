@@ -1,5 +1,6 @@
 #include "record/system/machine.h"
 
+#include "arch/host.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "libsample/facts.h"
@@ -60,15 +61,10 @@ void machine_list_cpus(id_list *online)
 		vector_push(online, (uint32_t)cpu);
 }
 
-/* The bits that stripping a signature clears. The instruction does nothing on older cores. */
 uint64_t machine_pointer_mask(void)
 {
-#ifdef __aarch64__
-	const uint64_t user_pointer = (UINT64_C(1) << 55) - 1;
-	register uint64_t link __asm__("x30") = user_pointer;
-
-	__asm__("hint #7" /* xpaclri */ : "+r"(link));
-	return user_pointer ^ link;
+#ifdef HOST_SIGNS_POINTERS
+	return host_pointer_mask();
 #else
 	return 0;
 #endif

@@ -38,10 +38,57 @@ strays() {
 	assert_equal "${#lines[@]}" 2
 }
 
-@test "only record/ asks which machine it is built for" {
-	cd "$SOURCE"
-	run -1 grep -rnE --include='*.[ch]' '^\s*#\s*(if|elif).*__(x86_64|i386|aarch64|arm)__' \
-		base arch libsample image unwind import report probe --exclude='libunwind*'
+# The ways to ask which architecture: its id or table, its headers, ELF's and capstone's numbers
+# for it, uname's name, the compiler's macros, and x86's lack of a link register.
+ARCH_BRANCHES=(
+	'\b(ARCH|arch|patcher|display)_(X86|x86|I386|i386|ARM|arm|RISCV|riscv|MIPS|mips|PPC|ppc)'
+	'"arch/[^"]*/'
+	'\b(EM_[A-Z0-9]|R_(X86_64|386|ARM|AARCH64|RISCV|MIPS|PPC)|CS_(ARCH|MODE)_)'
+	'"(x86_64|i[3-6]86|aarch64|arm|arm64|riscv64)"'
+	'\b__(x86_64|i386|aarch64|arm|thumb|ARM|riscv|mips|powerpc)'
+	'>(link [=!]= [a-z_.>-]*>pc|pc [=!]= [a-z_.>-]*>link)\b'
+)
+
+# arch_branches ROOT: the lines outside arch/ that ask which architecture they deal with.
+arch_branches() {
+	local folder
+	for folder in "${!MAY_INCLUDE[@]}"; do
+		[[ $folder == arch ]] ||
+			grep -rnsE --include='*.[chS]' "${ARCH_BRANCHES[@]/#/-e}" "$1/$folder" || true
+		[[ $folder == record ]] ||
+			grep -rnsE --include='*.[chS]' '#\s*include "arch/(host\.h|count_stubs)' "$1/$folder" || true
+	done
+}
+
+@test "only arch/ asks which architecture, and only record/ which it is built for" {
+	run -0 arch_branches "$SOURCE"
+	assert_equal "$output" ''
+}
+
+@test "each kind of branch on the architecture is found" {
+	mkdir arch image record
+	cat >image/a.c <<-'END'
+		if (file->arch == ARCH_ARM)
+		return &arch_x86_64;
+		#include "arch/x86/decode.h"
+		case EM_AARCH64:
+		if (type == R_386_32)
+		strcmp(system.machine, "aarch64")
+		#ifdef __riscv
+		if (arch->link == arch->pc)
+		#include "arch/host.h"
+	END
+	echo 'if (id == ARCH_ARM)' >arch/allowed.c
+	printf '%s\n' '#include "arch/host.h"' 'if (id == ARCH_UNKNOWN || arch->has_thumb)' >record/allowed.c
+	run -0 arch_branches .
+	assert_equal "$(cut -d: -f1,2 <<<"$output")" "$(seq -f ./image/a.c:%g 9)"
+}
+
+@test "cgrec links no table that only cgreport reads" {
+	nm "$BUILD/cgreport" | grep -q ' display_arm64$'
+	nm "$BUILD/cgrec" >symbols
+	grep -q ' arch_arm64$' symbols
+	run -1 grep -E ' (display_arm64|arm64_calls)$' symbols
 }
 
 @test "no two folders define one symbol, which the linker would settle in silence" {

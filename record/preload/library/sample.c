@@ -2,6 +2,7 @@
  * The signal handler. It runs with all signals blocked, uses no libc and no thread-local storage,
  * and reads memory only in ways that cannot fault.
  */
+#include "arch/host.h"
 #include "base/macros.h"
 #include "record/preload/library/library.h"
 
@@ -32,37 +33,7 @@ static struct kernel_action displaced;
 static uintptr_t read_registers(const mcontext_t *context, struct registers *registers)
 {
 	registers->known = 0;
-#if defined __x86_64__ || defined __i386__
-#ifdef __x86_64__
-	static const uint8_t slots[] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
-					 REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
-					 REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP };
-	const unsigned sp = 7;
-#else
-	static const uint8_t slots[] = { REG_EAX, REG_ECX, REG_EDX, REG_EBX, REG_ESP,
-					 REG_EBP, REG_ESI, REG_EDI, REG_EIP };
-	const unsigned sp = 4;
-#endif
-	for (unsigned i = 0; i < ARRAY_COUNT(slots); i++)
-		registers_set(registers, i, (uintptr_t)context->gregs[slots[i]]);
-	return (uintptr_t)registers->value[sp];
-#elif defined __aarch64__
-	for (unsigned i = 0; i < ARRAY_COUNT(context->regs); i++)
-		registers_set(registers, i, context->regs[i]);
-	registers_set(registers, 31, context->sp);
-	registers_set(registers, 32, context->pc);
-	return context->sp;
-#elif defined __arm__
-	unsigned long values[16];
-
-	memcpy(values, (const char *)context + offsetof(mcontext_t, arm_r0), sizeof values);
-	for (unsigned i = 0; i < ARRAY_COUNT(values); i++)
-		registers_set(registers, i, values[i]);
-	return context->arm_sp;
-#else
-	(void)context;
-	return 0;
-#endif
+	return host_read_registers(context, registers);
 }
 
 /* The kernel reads the set before it finds the request invalid. */
@@ -184,26 +155,6 @@ static void on_timer(struct thread *thread, const ucontext_t *context)
 		kernel_call(SYS_timer_settime, thread->timer, 0, never, NULL);
 }
 
-#if defined __x86_64__
-#define CALL_INSTRUCTION 0x050f
-#define CALL_INSTRUCTION_SIZE 2
-#define CALL_PC gregs[REG_RIP]
-#define CALL_NUMBER gregs[REG_RAX]
-#define CALL_RESULT gregs[REG_RAX]
-#elif defined __i386__
-#define CALL_INSTRUCTION 0x80cd
-#define CALL_INSTRUCTION_SIZE 2
-#define CALL_PC gregs[REG_EIP]
-#define CALL_NUMBER gregs[REG_EAX]
-#define CALL_RESULT gregs[REG_EAX]
-#elif defined __aarch64__
-#define CALL_INSTRUCTION 0xd4000001
-#define CALL_INSTRUCTION_SIZE 4
-#define CALL_PC pc
-#define CALL_NUMBER regs[8]
-#define CALL_RESULT regs[0]
-#endif
-
 /*
  * After a stop, the kernel resumes a sleep by sending the thread back to user mode to call
  * restart_syscall, and a tick can find it there. Returning from a handler would make that call fail
@@ -211,23 +162,22 @@ static void on_timer(struct thread *thread, const ucontext_t *context)
  */
 static void finish_restart(ucontext_t *context)
 {
-#ifdef CALL_INSTRUCTION
-	mcontext_t *registers = &context->uc_mcontext;
-	const uintptr_t pc = (uintptr_t)registers->CALL_PC;
+#ifdef HOST_CALL_INSTRUCTION
+	const uintptr_t pc = (uintptr_t)HOST_PC(context);
 	uint32_t instruction = 0;
 
-	if (registers->CALL_NUMBER != SYS_restart_syscall || !process_enter())
+	if (HOST_CALL_NUMBER(context) != SYS_restart_syscall || !process_enter())
 		return;
-	if (is_readable(pc) && is_readable(pc + CALL_INSTRUCTION_SIZE - 1))
-		memcpy(&instruction, (const void *)pc, CALL_INSTRUCTION_SIZE);
+	if (is_readable(pc) && is_readable(pc + HOST_CALL_INSTRUCTION_SIZE - 1))
+		memcpy(&instruction, (const void *)pc, HOST_CALL_INSTRUCTION_SIZE);
 	process_leave();
-	if (instruction != CALL_INSTRUCTION)
+	if (instruction != HOST_CALL_INSTRUCTION)
 		return;
 	kernel_call(SYS_rt_sigprocmask, SIG_SETMASK, &context->uc_sigmask, NULL,
 		    sizeof displaced.mask);
-	registers->CALL_RESULT =
-		(__typeof__(registers->CALL_RESULT))kernel_call(SYS_restart_syscall);
-	registers->CALL_PC += CALL_INSTRUCTION_SIZE;
+	HOST_CALL_RESULT(context) =
+		(__typeof__(HOST_CALL_RESULT(context)))kernel_call(SYS_restart_syscall);
+	HOST_PC(context) += HOST_CALL_INSTRUCTION_SIZE;
 #else
 	(void)context;
 #endif
@@ -254,22 +204,19 @@ static void on_signal(int number, siginfo_t *details, void *context)
 	}
 }
 
-#ifdef __x86_64__
-/* Here the kernel has none of its own. Unwinders know it by these very instructions. */
+#ifdef HOST_SIGNAL_RETURN
 void sample_return(void);
 __asm__(".pushsection .text\n"
 	"nop\n"
 	".hidden sample_return\n"
-	"sample_return: movq $15, %rax\n"
-	"syscall\n"
-	".popsection");
+	"sample_return:\n" HOST_SIGNAL_RETURN ".popsection");
 #endif
 
 void sample_claim_signal(void)
 {
 	const struct kernel_action ours = {
 		.action = on_signal,
-#ifdef __x86_64__
+#ifdef HOST_SIGNAL_RETURN
 		.flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK | KERNEL_SA_RESTORER,
 		.restorer = sample_return,
 #else

@@ -3,19 +3,12 @@
  * A handler may throw from there, unwind, look the pc up in a table or step over the instruction,
  * and knows nothing of the trampolines. So its handlers for faults are called through one of ours.
  */
+#include "arch/host.h"
 #include "record/probes/library/library.h"
 
 #include <dlfcn.h>
 #include <signal.h>
 #include <ucontext.h>
-
-#if defined(__x86_64__)
-#define CONTEXT_PC(context) ((context)->uc_mcontext.gregs[REG_RIP])
-#define CONTEXT_SP(context) ((context)->uc_mcontext.gregs[REG_RSP])
-#elif defined(__aarch64__)
-#define CONTEXT_PC(context) ((context)->uc_mcontext.pc)
-#define CONTEXT_SP(context) ((context)->uc_mcontext.sp)
-#endif
 
 /* Written once, before main(). */
 static struct {
@@ -31,9 +24,9 @@ void faults_watch(uintptr_t trampolines, const struct code_move *moves, uint32_t
 	moved.count = count;
 }
 
-#ifdef CONTEXT_PC
+#ifdef HOST_HAS_PATCHER
 
-typedef __typeof__(CONTEXT_PC((ucontext_t *)0)) context_word;
+typedef __typeof__(HOST_PC((ucontext_t *)0)) context_word;
 typedef void full_handler(int, siginfo_t *, void *);
 
 /* What the program set, for each signal for which the kernel has relay() instead. */
@@ -72,16 +65,16 @@ static uintptr_t original_of(const struct code_move *move)
 /* A patch has replaced the bytes at its instructions, so the program goes on at their copies. */
 static void resume_at_copy(const struct code_move *move, ucontext_t *context)
 {
-	const uintptr_t pc = (uintptr_t)CONTEXT_PC(context), faulted = original_of(move);
+	const uintptr_t pc = (uintptr_t)HOST_PC(context), faulted = original_of(move);
 
 	if (pc == faulted)
-		CONTEXT_SP(context) -= move->pushed;
+		HOST_SP(context) -= move->pushed;
 	for (; move < moved.moves + moved.count && original_of(move) - faulted < PATCH_SIZE_LIMIT;
 	     move++)
 		if (original_of(move) == pc) {
 			const uintptr_t copy = moved.trampolines + move->copy;
 
-			CONTEXT_PC(context) = (context_word)copy;
+			HOST_PC(context) = (context_word)copy;
 			return;
 		}
 }
@@ -90,16 +83,16 @@ static void relay(int number, siginfo_t *info, void *argument)
 {
 	ucontext_t *context = argument;
 	/* A later handler that calls the one before it may have no context to give. */
-	const struct code_move *move = context ? find_move((uintptr_t)CONTEXT_PC(context)) : NULL;
+	const struct code_move *move = context ? find_move((uintptr_t)HOST_PC(context)) : NULL;
 
 	if (!move) {
 		own[number].call(number, info, argument);
 		return;
 	}
-	if (info->si_code > 0 && (uintptr_t)info->si_addr == (uintptr_t)CONTEXT_PC(context))
+	if (info->si_code > 0 && (uintptr_t)info->si_addr == (uintptr_t)HOST_PC(context))
 		info->si_addr = (void *)original_of(move);
-	CONTEXT_PC(context) = (context_word)original_of(move);
-	CONTEXT_SP(context) += move->pushed;
+	HOST_PC(context) = (context_word)original_of(move);
+	HOST_SP(context) += move->pushed;
 	own[number].call(number, info, argument);
 	resume_at_copy(move, context);
 }

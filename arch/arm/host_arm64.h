@@ -1,0 +1,47 @@
+/* For a build that runs on arm64. See arch/host.h. */
+#pragma once
+
+#define HOST_ARCH ARCH_ARM64
+#define HOST_ELF_MACHINE EM_AARCH64
+#define HOST_HAS_PATCHER
+#define HOST_SIGNS_POINTERS
+
+#define HOST_PC(context) ((context)->uc_mcontext.pc)
+#define HOST_SP(context) ((context)->uc_mcontext.sp)
+
+#define HOST_CALL_INSTRUCTION 0xd4000001
+#define HOST_CALL_INSTRUCTION_SIZE 4
+#define HOST_CALL_NUMBER(context) ((context)->uc_mcontext.regs[8])
+#define HOST_CALL_RESULT(context) ((context)->uc_mcontext.regs[0])
+
+static inline long host_system_call(long number, long a, long b, long c, long d, long e, long f)
+{
+	register long x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c;
+	register long x3 __asm__("x3") = d, x4 __asm__("x4") = e, x5 __asm__("x5") = f;
+	register long x8 __asm__("x8") = number;
+
+	__asm__ volatile("svc 0"
+			 : "+r"(x0)
+			 : "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5), "r"(x8)
+			 : "memory");
+	return x0;
+}
+
+static inline uintptr_t host_read_registers(const mcontext_t *context, struct registers *registers)
+{
+	for (unsigned i = 0; i < ARRAY_COUNT(context->regs); i++)
+		registers_set(registers, i, context->regs[i]);
+	registers_set(registers, 31, context->sp);
+	registers_set(registers, 32, context->pc);
+	return context->sp;
+}
+
+/* The bits that stripping a signature clears. The instruction does nothing on older cores. */
+static inline uint64_t host_pointer_mask(void)
+{
+	const uint64_t user_pointer = (UINT64_C(1) << 55) - 1;
+	register uint64_t link __asm__("x30") = user_pointer;
+
+	__asm__("hint #7" /* xpaclri */ : "+r"(link));
+	return user_pointer ^ link;
+}
