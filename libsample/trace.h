@@ -9,6 +9,7 @@
 
 #define TID_UNKNOWN UINT32_MAX
 #define DURATION_UNKNOWN UINT64_MAX
+#define TIMESTAMP_UNKNOWN UINT64_MAX
 
 /* How the FACT_NOTE starts for messages of several lines. */
 #define TRACE_CONTINUED_NOTE "Lines that are taken for more of the message above them: "
@@ -73,7 +74,18 @@ enum trace_span_mark {
 	TRACE_SPAN_OPEN_AT_END = 1 << 1,
 	TRACE_SPAN_INTERRUPT = 1 << 2,
 	TRACE_SPAN_SWITCHED_OUT = 1 << 3,
-	TRACE_SPAN_UNTIMED = 1 << 4, /* placed by durations or by order alone */
+};
+
+/* One call of a function trace. A thread's spans come in order of their ends, callees first. */
+struct trace_span {
+	/* About when it ran, as far as that is inside the trace. Neighbours may overlap. */
+	uint64_t start;
+	uint64_t end;
+	uint64_t timestamp; /* of its entry, as the trace gives it; or TIMESTAMP_UNKNOWN */
+	uint64_t duration;  /* as the trace gives it, or DURATION_UNKNOWN */
+	string_id function;
+	uint16_t depth;
+	uint16_t marks; /* enum trace_span_mark */
 };
 
 struct trace_task {
@@ -122,13 +134,7 @@ struct trace_event {
 			uint32_t depth;	    /* unless `caller` is known */
 			uint32_t repeats; /* how many further calls the function tracer left out */
 		} call;
-		struct {
-			uint64_t start;
-			uint64_t end;
-			string_id function;
-			uint16_t depth;
-			uint16_t marks; /* enum trace_span_mark */
-		} span;
+		const struct trace_span *span;
 		uint64_t tally;
 	};
 };

@@ -130,19 +130,17 @@ static struct call_output *add_output(struct calls *calls, enum event_kind kind,
 	return output;
 }
 
-void calls_add_span(struct calls *calls, const struct call_thread *thread, string_id name,
-		    uint64_t start, uint64_t end, unsigned marks)
+void calls_add_span(struct calls *calls, const struct call_thread *thread, struct trace_span span)
 {
 	if (!calls->wants_spans)
 		return;
-	if (!calls->now)
-		marks |= TRACE_SPAN_UNTIMED;
-	add_output(calls, EVENT_TRACE, calls->now, thread->task, thread->cpu)->trace =
-		(struct trace_event){
-			.kind = TRACE_SPAN,
-			.span = { start, end, name, (uint16_t)calls_depth(thread),
-				  (uint16_t)marks },
-		};
+
+	struct call_output *output =
+		add_output(calls, EVENT_TRACE, calls->now, thread->task, thread->cpu);
+
+	span.depth = (uint16_t)calls_depth(thread);
+	output->trace = (struct trace_event){ .kind = TRACE_SPAN };
+	output->span = span;
 }
 
 static counter_id find_counter(struct calls *calls, const struct call_thread *thread)
@@ -233,6 +231,7 @@ struct open_call *calls_open(struct calls *calls, struct call_thread *thread, st
 							.stack = callers,
 							.context = caller->context,
 							.in_interrupt = caller->in_interrupt,
+							.timestamp = calls->now,
 							.start = start,
 							.cursor = start });
 	return &vector_last(&thread->calls);
@@ -244,7 +243,24 @@ static string_id name_call(struct calls *calls, const struct open_call *call)
 			      : catalog_intern_text(calls->catalog, "[unknown]");
 }
 
-void calls_close(struct calls *calls, struct call_thread *thread, uint64_t total)
+static void add_call_span(struct calls *calls, const struct call_thread *thread,
+			  const struct open_call *call, uint64_t end, uint64_t duration)
+{
+	struct trace_span span = { .start = call->start,
+				   .end = end,
+				   .timestamp = call->calls ? call->timestamp : TIMESTAMP_UNKNOWN,
+				   .duration = duration,
+				   .function = name_call(calls, call),
+				   .marks = call->marks };
+
+	if (call->calls && call->timestamp)
+		span.start = call->timestamp;
+	if (call->calls && duration != DURATION_UNKNOWN)
+		span.end = span.start + MIN(duration, UINT64_MAX - span.start);
+	calls_add_span(calls, thread, span);
+}
+
+void calls_close(struct calls *calls, struct call_thread *thread, uint64_t total, uint64_t duration)
 {
 	const struct open_call *call = &thread->calls.items[--thread->calls.count];
 	struct open_call *caller = &vector_last(&thread->calls);
@@ -256,8 +272,7 @@ void calls_close(struct calls *calls, struct call_thread *thread, uint64_t total
 		add_sample(calls, thread, calls_push_mark(calls, call->stack, MARK_SWITCHED_OUT),
 			   away, 0);
 	if (calls->wants_spans)
-		calls_add_span(calls, thread, name_call(calls, call), call->start, end,
-			       call->marks);
+		add_call_span(calls, thread, call, end, duration);
 	caller->callees += call->callees + self;
 	caller->start = MIN(caller->start, call->start);
 	caller->cursor = MAX(caller->cursor, end);
@@ -276,7 +291,7 @@ void calls_abandon(struct calls *calls, struct call_thread *thread, size_t depth
 				total = MAX(MAX(thread->time, call->cursor), call->start) -
 					call->start;
 		}
-		calls_close(calls, thread, total);
+		calls_close(calls, thread, total, DURATION_UNKNOWN);
 	}
 }
 

@@ -29,11 +29,12 @@ struct open_call {
 	uint16_t marks; /* enum trace_span_mark */
 	uint8_t context;
 	bool in_interrupt;
-	uint64_t start;
-	uint64_t cursor;  /* where its next callee can start at the earliest */
-	uint64_t callees; /* their time */
-	uint64_t own;	  /* the function tracer's estimate of its self time */
-	uint64_t away;	  /* the part of its self time for which it was switched out */
+	uint64_t timestamp; /* of its entry, if `calls` is not 0 */
+	uint64_t start;	    /* no earlier than the end of the call before it */
+	uint64_t cursor;    /* where its next callee can start at the earliest */
+	uint64_t callees;   /* their time */
+	uint64_t own;	    /* the function tracer's estimate of its self time */
+	uint64_t away;	    /* the part of its self time for which it was switched out */
 };
 
 struct call_thread {
@@ -57,6 +58,7 @@ struct call_cpu {
 struct call_output {
 	struct event event;
 	struct trace_event trace;
+	struct trace_span span;
 };
 
 /* All zero is ready once `catalog` and `notices` are set. */
@@ -98,11 +100,14 @@ static inline bool calls_next(struct calls *calls, struct event *event)
 	if (calls->outputs_given == calls->outputs.count)
 		return false;
 
-	const struct call_output *output = &calls->outputs.items[calls->outputs_given++];
+	struct call_output *output = &calls->outputs.items[calls->outputs_given++];
 
 	*event = output->event;
-	if (event->kind == EVENT_TRACE)
+	if (event->kind == EVENT_TRACE) {
 		event->trace = &output->trace;
+		if (output->trace.kind == TRACE_SPAN)
+			output->trace.span = &output->span;
+	}
 	if (calls->outputs_given == calls->outputs.count)
 		calls->outputs_given = calls->outputs.count = 0;
 	return true;
@@ -131,14 +136,18 @@ stack_id calls_push_mark(struct calls *calls, stack_id callers, const char *mark
 struct open_call *calls_open(struct calls *calls, struct call_thread *thread, string_id function,
 			     stack_id callers);
 
-/* Ends the innermost call, which took `total` with its callees. */
-void calls_close(struct calls *calls, struct call_thread *thread, uint64_t total);
+/*
+ * Ends the innermost call, of which `total` is counted, with its callees. `duration` is what the
+ * trace itself gives, or DURATION_UNKNOWN.
+ */
+void calls_close(struct calls *calls, struct call_thread *thread, uint64_t total,
+		 uint64_t duration);
 
 /* Ends calls whose exits are not in the trace, until `depth` are left. */
 void calls_abandon(struct calls *calls, struct call_thread *thread, size_t depth);
 
-void calls_add_span(struct calls *calls, const struct call_thread *thread, string_id name,
-		    uint64_t start, uint64_t end, unsigned marks);
+/* Sets its depth to that of a callee of the innermost open call. */
+void calls_add_span(struct calls *calls, const struct call_thread *thread, struct trace_span span);
 
 static inline size_t calls_depth(const struct call_thread *thread)
 {

@@ -81,9 +81,17 @@ static void note_switch(struct calls *calls, struct call_thread *thread, uint64_
 	} else if (calls->now > since) {
 		call->away += calls->now - since;
 		call->cursor = calls->now;
-		calls_add_span(calls, thread,
-			       catalog_intern_text(calls->catalog, MARK_SWITCHED_OUT), since,
-			       calls->now, TRACE_SPAN_SWITCHED_OUT);
+
+		const struct trace_span span = {
+			.start = since,
+			.end = calls->now,
+			.timestamp = since,
+			.duration = calls->now - since,
+			.function = catalog_intern_text(calls->catalog, MARK_SWITCHED_OUT),
+			.marks = TRACE_SPAN_SWITCHED_OUT,
+		};
+
+		calls_add_span(calls, thread, span);
 	}
 }
 
@@ -105,20 +113,24 @@ static void enter(struct calls *calls, struct call_thread *thread, const struct 
 	call->marks = interrupts ? TRACE_SPAN_INTERRUPT : 0;
 }
 
-static void finish(struct calls *calls, struct call_thread *thread, uint64_t duration)
+static void finish(struct calls *calls, struct call_thread *thread, const struct trace_event *event)
 {
 	struct open_call *call = &vector_last(&thread->calls);
 	const uint64_t elapsed = calls->now - MIN(calls->now, call->start);
+	uint64_t duration = event->call.duration, total = duration;
 
 	if (duration == DURATION_UNKNOWN) {
-		duration = calls->has_times ? elapsed : call->callees + UNTIMED_WIDTH;
+		total = calls->has_times ? elapsed : call->callees + UNTIMED_WIDTH;
+		/* A leaf has one line, and so no second timestamp. */
+		if (event->kind == TRACE_RETURN && call->calls && calls->now)
+			duration = calls->now - MIN(calls->now, call->timestamp);
 	} else if (!call->calls && calls->now) {
 		const uint64_t earliest = MAX(calls_seen_since(calls, thread), call[-1].cursor);
 
-		duration = MIN(duration, calls->now - MIN(calls->now, earliest));
-		call->start = MIN(call->start, calls->now - duration);
+		total = MIN(total, calls->now - MIN(calls->now, earliest));
+		call->start = MIN(call->start, calls->now - total);
 	}
-	calls_close(calls, thread, duration);
+	calls_close(calls, thread, total, duration);
 }
 
 static void leave(struct calls *calls, struct call_thread *thread, const struct trace_event *event)
@@ -135,7 +147,7 @@ static void leave(struct calls *calls, struct call_thread *thread, const struct 
 		go_to_depth(calls, thread, depth);
 		open_unentered(calls, thread, function);
 	}
-	finish(calls, thread, event->call.duration);
+	finish(calls, thread, event);
 }
 
 void graph_calls_add(struct calls *calls, struct call_thread *thread,
@@ -152,5 +164,5 @@ void graph_calls_add(struct calls *calls, struct call_thread *thread,
 	}
 	enter(calls, thread, event);
 	if (event->kind == TRACE_LEAF_CALL)
-		finish(calls, thread, event->call.duration);
+		finish(calls, thread, event);
 }

@@ -24,13 +24,34 @@ enum span_tone {
 	TONE_UNKNOWN,
 };
 
+/* For a timestamp or duration that the trace does not give. */
+#define SPAN_TIME_UNKNOWN UINT64_MAX
+
+/* Which ends of a span --time has cut off. */
+enum span_cut {
+	SPAN_CUT_AT_START = 1 << 0,
+	SPAN_CUT_AT_END = 1 << 1,
+};
+
+/* What positions and widths mean. */
+enum track_axis {
+	AXIS_TIME,	/* the trace's clock */
+	AXIS_DURATIONS, /* no timestamps: calls lie end to end from 0, at their true widths */
+	AXIS_ORDER,	/* no durations either: widths only show nesting, and are no times */
+};
+
 struct track_span {
+	/* Where it is drawn. A view shows `timestamp` and `duration` as its figures, never these.
+	 */
 	uint64_t start;
-	uint64_t end;	  /* never before `start` */
-	string_id name;	  /* in the tracks' own strings */
-	string_id detail; /* a remark, such as "still open at the end", or 0 */
-	uint32_t depth;	  /* 0, or how many spans of the track enclose this one */
-	uint32_t tone;	  /* enum span_tone */
+	uint64_t end;	    /* never before `start` */
+	uint64_t timestamp; /* of its start, as the trace gives it; or SPAN_TIME_UNKNOWN */
+	uint64_t duration;  /* all of it, even if it is cut; or SPAN_TIME_UNKNOWN */
+	string_id name;	    /* in the tracks' own strings */
+	string_id detail;   /* a remark, such as "still open at the end", or 0 */
+	uint32_t depth;	    /* 0, or how many spans of the track enclose this one */
+	uint16_t tone;	    /* enum span_tone */
+	uint16_t cut;	    /* enum span_cut */
 };
 
 /* The value holds until the next point. */
@@ -50,6 +71,7 @@ struct track {
 };
 
 struct tracks {
+	enum track_axis axis;
 	struct string_set strings;
 	VECTOR(struct track *) list;
 };

@@ -41,19 +41,55 @@ static struct track *add_thread_track(struct painter *painter, const char *group
 	return tracks_add(painter->tracks, group, name);
 }
 
+/* Cuts the span to --time. False if nothing is left. */
+static bool cut_to_window(const range_list *window, struct track_span *span)
+{
+	if (!window->count)
+		return true;
+
+	const uint64_t first = window->items[0].first, last = vector_last(window).last;
+
+	if ((span->start < first && span->end <= first) || span->start > last ||
+	    (span->start == last && span->end > last))
+		return false;
+	span->cut = (span->start < first ? SPAN_CUT_AT_START : 0) |
+		    (span->end > last ? SPAN_CUT_AT_END : 0);
+	span->start = MAX(span->start, first);
+	span->end = MIN(span->end, last);
+	return true;
+}
+
 /* `detail` may be NULL. */
 static void add_span(struct painter *painter, struct track *track, struct track_span span,
 		     const char *name, const char *detail)
 {
-	if (painter->timeline->window.count) {
-		if (span.end < painter->extent.first || span.start > painter->extent.last)
-			return;
-		span.start = MAX(span.start, painter->extent.first);
-		span.end = MIN(span.end, painter->extent.last);
-	}
+	static const char *const cuts[] = {
+		[SPAN_CUT_AT_START] = "--time cuts off its start",
+		[SPAN_CUT_AT_END] = "--time cuts off its end",
+		[SPAN_CUT_AT_START | SPAN_CUT_AT_END] = "--time cuts off its start and its end",
+	};
+
+	if (!cut_to_window(&painter->timeline->window, &span))
+		return;
+
+	AUTO_FREE char *both =
+		span.cut && detail ? xasprintf("%s; %s", detail, cuts[span.cut]) : NULL;
+
 	span.name = tracks_intern(painter->tracks, name);
-	span.detail = tracks_intern(painter->tracks, detail);
+	span.detail = tracks_intern(painter->tracks, both     ? both
+						     : detail ? detail
+							      : cuts[span.cut]);
 	vector_push(&track->spans, span);
+}
+
+/* A span that is drawn just where the trace has it. */
+static struct track_span span_between(uint64_t start, uint64_t end, enum span_tone tone)
+{
+	return (struct track_span){ .start = start,
+				    .end = end,
+				    .timestamp = start,
+				    .duration = end - start,
+				    .tone = tone };
 }
 
 static void add_counter(struct painter *painter, struct track *track, const struct series *series,
@@ -68,8 +104,10 @@ static void add_counter(struct painter *painter, struct track *track, const stru
 									    point->values[1]) });
 }
 
-static const char *describe_marks(unsigned marks)
+static const char *describe_call(const struct painter *painter, const struct trace_span *call)
 {
+	const unsigned marks = call->marks;
+
 	if (marks & TRACE_SPAN_OPEN_AT_START)
 		return marks & TRACE_SPAN_OPEN_AT_END
 			       ? "neither its entry nor its exit is in the trace"
@@ -80,31 +118,51 @@ static const char *describe_marks(unsigned marks)
 		return "an interrupt";
 	if (marks & TRACE_SPAN_SWITCHED_OUT)
 		return "other threads had the CPU";
-	return marks & TRACE_SPAN_UNTIMED ? "the trace has no timestamps, so calls lie end to end"
-					  : NULL;
+	if (painter->tracks->axis == AXIS_ORDER)
+		return "the trace has no times, only the order of calls";
+	if (painter->tracks->axis == AXIS_DURATIONS)
+		return "the trace has no timestamps, so calls lie end to end";
+	return call->duration == DURATION_UNKNOWN ? "the trace does not give its duration" : NULL;
+}
+
+static struct track *add_call_track(struct painter *painter, const struct call_track *calls)
+{
+	static const char group[] = "Function calls";
+
+	if (thread_is_real(calls->thread) || calls->cpu == CPU_UNKNOWN)
+		return add_thread_track(painter, group, calls->thread);
+	return add_track(painter, group, "%s on CPU %u",
+			 timeline_thread_name(painter->timeline, calls->thread), calls->cpu);
 }
 
 static void draw_calls(struct painter *painter, const struct call_track *calls)
 {
-	static const char group[] = "Function calls";
-	struct track *track =
-		thread_is_real(calls->thread) || calls->cpu == CPU_UNKNOWN
-			? add_thread_track(painter, group, calls->thread)
-			: add_track(painter, group, "%s on CPU %u",
-				    timeline_thread_name(painter->timeline, calls->thread),
-				    calls->cpu);
+	_Static_assert(TIMESTAMP_UNKNOWN == SPAN_TIME_UNKNOWN &&
+			       DURATION_UNKNOWN == SPAN_TIME_UNKNOWN,
+		       "an unknown time stays unknown");
+	const bool has_timestamps = painter->tracks->axis == AXIS_TIME;
+	struct track *track = NULL;
 
-	vector_for_each(event, &calls->spans) {
-		const unsigned marks = event->span.marks;
-		struct track_span span = { event->span.start, event->span.end,
-					   .depth = event->span.depth };
+	vector_for_each(placed, &calls->calls) {
+		const struct trace_span *call = &placed->span;
+		const struct track_span span = {
+			.start = call->start,
+			.end = call->end,
+			.timestamp = has_timestamps ? call->timestamp : SPAN_TIME_UNKNOWN,
+			.duration = call->duration,
+			.depth = call->depth,
+			.tone = call->marks & TRACE_SPAN_INTERRUPT	? TONE_INTERRUPT
+				: call->marks & TRACE_SPAN_SWITCHED_OUT ? TONE_BLOCKED
+									: TONE_BY_NAME,
+		};
 
-		span.tone = marks & TRACE_SPAN_INTERRUPT      ? TONE_INTERRUPT
-			    : marks & TRACE_SPAN_SWITCHED_OUT ? TONE_BLOCKED
-							      : TONE_BY_NAME;
+		if (!timeline_selects_cpu(painter->timeline, placed->cpu))
+			continue;
+		if (!track)
+			track = add_call_track(painter, calls);
 		add_span(painter, track, span,
-			 catalog_text(painter->timeline->catalog, event->span.function),
-			 describe_marks(marks));
+			 catalog_text(painter->timeline->catalog, call->function),
+			 describe_call(painter, call));
 	}
 }
 
@@ -121,9 +179,8 @@ static void draw_cpu(struct painter *painter, const struct trace_cpu *cpu)
 
 			if (!thread->tid || timeline_selects_thread(timeline, thread))
 				add_span(painter, track,
-					 (struct track_span){ slice->start, slice->end,
-							      .tone = thread->tid ? TONE_BY_NAME
-										  : TONE_IDLE },
+					 span_between(slice->start, slice->end,
+						      thread->tid ? TONE_BY_NAME : TONE_IDLE),
 					 name, NULL);
 		}
 	}
@@ -132,12 +189,11 @@ static void draw_cpu(struct painter *painter, const struct trace_cpu *cpu)
 		vector_for_each(slice, &cpu->interrupt_slices) {
 			AUTO_FREE char *name = interrupt_describe(
 				timeline, &timeline->interrupts.items[slice->index]);
+			struct track_span span =
+				span_between(slice->start, slice->end, TONE_INTERRUPT);
 
-			add_span(painter, track,
-				 (struct track_span){ slice->start, slice->end,
-						      .depth = slice->depth,
-						      .tone = TONE_INTERRUPT },
-				 name, NULL);
+			span.depth = slice->depth;
+			add_span(painter, track, span, name, NULL);
 		}
 	}
 	if (cpu->frequency.points.count)
@@ -190,8 +246,8 @@ static void draw_states(struct painter *painter, const struct trace_thread *thre
 		if (stretch->state != THREAD_ABSENT &&
 		    timeline_selects_cpu(painter->timeline, stretch->cpu))
 			add_span(painter, track,
-				 (struct track_span){ stretch->start, stretch->end,
-						      .tone = looks[stretch->state].tone },
+				 span_between(stretch->start, stretch->end,
+					      looks[stretch->state].tone),
 				 looks[stretch->state].name, detail);
 	}
 }
@@ -206,11 +262,16 @@ static void draw_thread(struct painter *painter, const struct trace_thread *thre
 	AUTO_FREE char *name = describe_thread(painter, thread);
 	struct track *track = add_track(painter, "Threads", "%s system calls", name);
 
-	vector_for_each(call, &thread->syscall_spans)
+	vector_for_each(call, &thread->syscall_spans) {
+		struct track_span span = span_between(call->start, call->end, TONE_KERNEL);
+
+		if (!call->has_exit)
+			span.duration = SPAN_TIME_UNKNOWN;
 		if (syscall_names_cover(&painter->names, call->key))
-			add_span(painter, track,
-				 (struct track_span){ call->start, call->end, .tone = TONE_KERNEL },
-				 syscall_names_find(&painter->names, call->key), NULL);
+			add_span(painter, track, span,
+				 syscall_names_find(&painter->names, call->key),
+				 call->has_exit ? NULL : "its exit is not in the trace");
+	}
 }
 
 static void draw_path(struct painter *painter)
@@ -235,8 +296,7 @@ static void draw_path(struct painter *painter)
 					add_thread_track(painter, "Critical path",
 							 timeline->threads.items[index]));
 		add_span(painter, map_get_pointer(&tracks, index),
-			 (struct track_span){ step->start, step->end,
-					      .tone = tones[step->activity] },
+			 span_between(step->start, step->end, tones[step->activity]),
 			 path_activity_names[step->activity],
 			 step->syscall ? syscall_names_find(&painter->names, step->syscall) : NULL);
 	}
@@ -289,9 +349,20 @@ static void draw_gaps(struct painter *painter)
 
 	vector_for_each(gap, &timeline->gaps)
 		add_span(painter, track,
-			 (struct track_span){ MAX(gap->first, timeline->first),
-					      MIN(gap->last, timeline->now), .tone = TONE_UNKNOWN },
+			 span_between(MAX(gap->first, timeline->first),
+				      MIN(gap->last, timeline->now), TONE_UNKNOWN),
 			 "gap", NULL);
+}
+
+static enum track_axis choose_axis(const struct timeline *timeline)
+{
+	if (timeline->now)
+		return AXIS_TIME;
+	vector_for_each(track, &timeline->call_tracks)
+		vector_for_each(call, &track->calls)
+			if (call->span.duration != DURATION_UNKNOWN)
+				return AXIS_DURATIONS;
+	return AXIS_ORDER;
 }
 
 void trace_draw(const struct timeline *timeline, struct tracks *tracks)
@@ -301,6 +372,7 @@ void trace_draw(const struct timeline *timeline, struct tracks *tracks)
 
 	struct painter painter = { timeline, tracks, timeline_selected_extent(timeline) };
 
+	tracks->axis = choose_axis(timeline);
 	syscall_names_init(&painter.names, timeline);
 	if (timeline->gaps.count && timeline->now)
 		draw_gaps(&painter);

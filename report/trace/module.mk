@@ -12,6 +12,7 @@ libreport_a_SOURCES += \
 	report/trace/analyses/syscalls.c \
 	report/trace/analyses/threads.c \
 	report/trace/draw.c \
+	report/trace/timeline/call_layout.c \
 	report/trace/timeline/cpu_time.c \
 	report/trace/timeline/events.c \
 	report/trace/timeline/histogram.c report/trace/timeline/histogram.h \

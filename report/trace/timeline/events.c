@@ -93,9 +93,12 @@ static void add_span(struct timeline *timeline, const struct event *event)
 	}
 
 	struct call_track *track = &timeline->call_tracks.items[position - 1];
+	struct placed_call call = { .span = *event->trace->span, .cpu = event->cpu };
 
 	track->thread = timeline_thread(timeline, (struct trace_task){ event->task.tid });
-	vector_push(&track->spans, *event->trace);
+	call.span.start = MIN(call.span.start, TIME_LIMIT) + timeline->shift;
+	call.span.end = MIN(call.span.end, TIME_LIMIT) + timeline->shift;
+	vector_push(&track->calls, call);
 }
 
 static void change_pages(struct timeline *timeline, const struct happening *happening)
@@ -256,8 +259,7 @@ void timeline_add(struct timeline *timeline, const struct event *event)
 		add_trace_event(timeline, event);
 	else if (event->kind == EVENT_TRACE && event->trace->kind == TRACE_TALLY)
 		add_tally(timeline, event);
-	else if (event->kind == EVENT_TRACE && timeline->keeps_all &&
-		 timeline_selects_cpu(timeline, event->cpu))
+	else if (event->kind == EVENT_TRACE && timeline->keeps_all)
 		add_span(timeline, event);
 	else if (event->kind == EVENT_LOSS)
 		add_loss(timeline, event);
@@ -270,6 +272,8 @@ void timeline_finish(struct timeline *timeline)
 	timeline->is_finished = true;
 	scheduler_finish(timeline);
 	requests_finish(timeline);
+	vector_for_each(track, &timeline->call_tracks)
+		call_track_lay_out(track);
 	syscall_names_mark_doubts(timeline);
 	count_events_of_named_threads(timeline);
 }

@@ -30,7 +30,7 @@ static uint32_t find_use(struct timeline *timeline, struct trace_thread *thread,
 
 /* False if a gap may hide the exit, and the entry of another call. */
 static bool end_call(struct timeline *timeline, struct trace_thread *thread,
-		     struct open_syscall *open)
+		     struct open_syscall *open, bool has_exit)
 {
 	const bool ran_throughout = thread->state == THREAD_RUNNING && thread->since <= open->start;
 	const uint64_t end =
@@ -42,7 +42,10 @@ static bool end_call(struct timeline *timeline, struct trace_thread *thread,
 			timeline_overlap(timeline, open->start, end);
 	if (timeline->keeps_all)
 		vector_push(&thread->syscall_spans,
-			    (struct syscall_span){ open->start, end, open->key });
+			    (struct syscall_span){ .start = open->start,
+						   .end = end,
+						   .key = open->key,
+						   .has_exit = has_exit && end == timeline->now });
 	open->key = 0;
 	return end == timeline->now;
 }
@@ -51,7 +54,7 @@ void syscall_abandon(struct timeline *timeline, struct trace_thread *thread)
 {
 	for (size_t family = 0; family < SYSCALL_FAMILY_COUNT; family++)
 		if (thread->open_syscalls[family].key && timeline->kind_counts[TRACE_SYSCALL_EXIT])
-			end_call(timeline, thread, &thread->open_syscalls[family]);
+			end_call(timeline, thread, &thread->open_syscalls[family], false);
 }
 
 void syscall_enter(struct timeline *timeline, const struct happening *happening)
@@ -84,7 +87,7 @@ void syscall_exit(struct timeline *timeline, const struct happening *happening)
 	struct open_syscall *open = &thread->open_syscalls[family];
 	const bool is_paired = open->key && (open->key == key || !key);
 	const uint32_t index = is_paired ? open->use : find_use(timeline, thread, key);
-	const bool is_timed = is_paired && end_call(timeline, thread, open);
+	const bool is_timed = is_paired && end_call(timeline, thread, open, true);
 	struct syscall_use *use = &thread->syscalls.items[index];
 
 	timeline->syscall_counts[family]++;

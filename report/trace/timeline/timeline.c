@@ -93,7 +93,7 @@ void timeline_free(struct timeline *timeline)
 		histogram_fini(&disk->queueing);
 	}
 	vector_for_each(track, &timeline->call_tracks)
-		vector_fini(&track->spans);
+		vector_fini(&track->calls);
 	vector_fini(&timeline->window);
 	vector_fini(&timeline->event_counts);
 	vector_fini(&timeline->gaps);

@@ -94,6 +94,7 @@ struct syscall_span {
 	uint64_t start;
 	uint64_t end;
 	syscall_key key;
+	bool has_exit;
 };
 
 struct open_syscall {
@@ -237,10 +238,16 @@ struct disk_entry {
 	uint8_t direction; /* enum direction */
 };
 
+struct placed_call {
+	struct trace_span span;
+	uint64_t width_before; /* of the earlier calls of its caller, together */
+	uint32_t cpu;	       /* where it ended */
+};
+
 struct call_track {
 	const struct trace_thread *thread;
-	uint32_t cpu; /* tells idle tasks apart */
-	VECTOR(struct trace_event) spans;
+	uint32_t cpu;			  /* tells idle tasks apart */
+	VECTOR(struct placed_call) calls; /* in order of their ends */
 };
 
 struct timeline {
@@ -356,6 +363,9 @@ char *interrupt_describe(const struct timeline *timeline, const struct interrupt
 void syscall_enter(struct timeline *timeline, const struct happening *happening);
 void syscall_exit(struct timeline *timeline, const struct happening *happening);
 void syscall_abandon(struct timeline *timeline, struct trace_thread *thread);
+
+/* call_layout.c */
+void call_track_lay_out(struct call_track *track);
 
 /* requests.c */
 void requests_add(struct timeline *timeline, const struct happening *happening);
