@@ -22,6 +22,7 @@ struct stage {
 	struct resolver resolver;
 	struct tasks own_tasks; /* unless an earlier stage keeps them */
 	bool recording;
+	uint64_t oldest_time; /* that is not 0 */
 	uint64_t newest_time;
 
 	/* A sample that keeps its dump, while the mappings that a later walk needs go before it. */
@@ -113,6 +114,7 @@ static bool admit(struct stage *stage, struct event *event)
 {
 	struct resolver *resolver = &stage->resolver;
 
+	stage->oldest_time = stage->oldest_time ?: event->time;
 	stage->newest_time = MAX(stage->newest_time, event->time);
 	if (event->kind == EVENT_SAMPLE)
 		resolver_resolve(resolver, event);
@@ -141,6 +143,9 @@ static enum pull stage_next(struct source *source, struct event *event, struct e
 
 		const enum pull pull = source_next(stage->inner, event, error);
 
+		if (pull == PULL_END && !stage->recording)
+			image_store_end_input(stage->resolver.options.images, stage->oldest_time,
+					      stage->newest_time);
 		if (pull != PULL_EVENT || admit(stage, event))
 			return pull;
 	}

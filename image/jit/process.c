@@ -13,8 +13,9 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-/* File times and process start times are both coarse. */
-#define TIME_SLACK_NS (2 * NS_PER_SECOND)
+/* File times follow the kernel's tick, and some file systems keep only every other second. */
+#define FINE_TIME_SLACK_NS (20 * NS_PER_MS)
+#define COARSE_TIME_SLACK_NS (2 * NS_PER_SECOND)
 
 struct code_file {
 	uint64_t start;
@@ -30,6 +31,8 @@ struct jit_process {
 	int root; /* a descriptor, where it is not ours */
 	int tmp;  /* its /tmp likewise: a mount there leaves the root when the container ends */
 	bool keeps_all;
+	struct map_times map_times;
+	bool saw_stale_map;
 
 	struct jit_file map;
 	struct jit_file dump;
@@ -52,6 +55,7 @@ static struct jit_process *jit_process_new(uint32_t pid, uint64_t since_ns)
 	process->references = 1;
 	process->dump.is_dump = true;
 	process->identity = (struct process_identity){ pid, geteuid(), since_ns };
+	process->map_times.latest_ns = NEVER;
 	process->root = process->tmp = process->map.fd = process->dump.fd = -1;
 	return process;
 }
@@ -61,10 +65,11 @@ struct jit_process *jit_process_new_live(uint32_t pid, uint64_t since_ns)
 	struct jit_process *process = jit_process_new(pid, since_ns);
 
 	process_read_identity(pid, &process->identity);
+	process->map_times.earliest_ns = process->identity.started_ns;
 
 	const uint64_t now = clock_now_ns();
 	const uint64_t age =
-		clock_read_ns(CLOCK_REALTIME) + TIME_SLACK_NS - process->identity.started_ns;
+		clock_read_ns(CLOCK_REALTIME) + COARSE_TIME_SLACK_NS - process->identity.started_ns;
 
 	process->clock = (struct jit_clock){ .is_live = true,
 					     .stamps_dumps = !process_has_own_clock(pid),
@@ -84,6 +89,11 @@ struct jit_process *jit_process_new_recorded(uint32_t pid, const char *symfs, bo
 	if (symfs)
 		process->root = open(symfs, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	return process;
+}
+
+void jit_process_set_map_times(struct jit_process *process, struct map_times times)
+{
+	process->map_times = times;
 }
 
 void jit_process_free(struct jit_process *process)
@@ -118,8 +128,21 @@ static bool is_trusted(const struct jit_process *process, const struct stat *sta
 		process_read_identity(process->pid, &now);
 	return S_ISREG(status->st_mode) &&
 	       (status->st_uid == 0 || status->st_uid == process->identity.user ||
-		status->st_uid == now.user) &&
-	       modified_ns(status) + TIME_SLACK_NS >= process->identity.started_ns;
+		status->st_uid == now.user);
+}
+
+/* Maps outlive their processes, and pids are given out again. */
+static bool is_stale(const struct jit_process *process, int fd)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) != 0)
+		return true;
+
+	const uint64_t slack = status.st_mtim.tv_nsec ? FINE_TIME_SLACK_NS : COARSE_TIME_SLACK_NS;
+
+	return modified_ns(&status) + slack < process->map_times.earliest_ns ||
+	       modified_ns(&status) > process->map_times.latest_ns;
 }
 
 static int open_trusted(const struct jit_process *process, const char *path)
@@ -182,13 +205,22 @@ bool jit_process_is_behind(const struct jit_process *process, uint64_t time)
 	return process->map.checked_ns < time;
 }
 
+static void open_map(struct jit_process *process)
+{
+	AUTO_FREE char *path = xasprintf("/tmp/perf-%u.map", process->identity.inner_pid);
+	const int fd = open_trusted(process, path);
+
+	process->saw_stale_map = fd >= 0 && is_stale(process, fd);
+	if (process->saw_stale_map)
+		close(fd);
+	else
+		process->map.fd = fd;
+}
+
 void jit_process_read(struct jit_process *process, bool is_last)
 {
-	if (process->map.fd < 0) {
-		AUTO_FREE char *path = xasprintf("/tmp/perf-%u.map", process->identity.inner_pid);
-
-		process->map.fd = open_trusted(process, path);
-	}
+	if (process->map.fd < 0)
+		open_map(process);
 	jit_file_read(&process->dump, &process->table, &process->clock, is_last);
 	jit_file_read(&process->map, &process->table, &process->clock, is_last);
 	if (!process->map.position || process->map.is_buffered)
@@ -288,6 +320,10 @@ void jit_process_save_names(struct jit_process *process, struct catalog *catalog
 	}
 	if (is_last)
 		warn_of_odd_lines(process);
+	if (is_last && process->saw_stale_map && !process->clock.is_live && process->dump.fd < 0)
+		print_notice("/tmp/perf-%u.map is left out, since by its time it may be of another "
+			     "process with that pid; if it is the right one, give --symfs /",
+			     process->identity.inner_pid);
 	if (process->keeps_all)
 		process->hits.count = process->saved_hits = 0;
 	if (process->saved_hits == process->hits.count && process->saved_symbols == count)

@@ -15,6 +15,15 @@ struct jit_process *jit_process_new_live(uint32_t pid, uint64_t since_ns);
 /* For one in another tool's recording, whose map must be this user's or root's. */
 struct jit_process *jit_process_new_recorded(uint32_t pid, const char *symfs, bool is_monotonic);
 
+/* When, on the wall clock, the process's own map can have been last written. */
+struct map_times {
+	uint64_t earliest_ns;
+	uint64_t latest_ns;
+};
+
+/* For a recorded process, before its names are read. Any other map is that of another process. */
+void jit_process_set_map_times(struct jit_process *process, struct map_times times);
+
 /* Gives up one reference: a child holds another. */
 void jit_process_free(struct jit_process *process);
 

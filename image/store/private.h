@@ -20,6 +20,11 @@ struct store_entry {
 	image_id jit_image; /* for code in a file that is not ELF: its process's JIT image */
 };
 
+struct jit_start {
+	image_id image;
+	uint64_t time; /* on the input's clock; 0 if the process is older than the input */
+};
+
 struct image_store {
 	struct catalog *catalog;
 	struct search search;
@@ -33,7 +38,10 @@ struct image_store {
 	string_id host; /* of the input, where it says */
 	string_id release;
 	bool is_monotonic;
+	uint64_t input_born_ns; /* this and the next: on the wall clock, or 0 */
 	uint64_t input_written_ns;
+	struct map start_times;		     /* pid -> time of its last fork or exec in the input */
+	VECTOR(struct jit_start) jit_starts; /* of the input's processes with JIT code */
 
 	struct live_store *live; /* NULL in a store for reports */
 	const struct store_mode *mode;

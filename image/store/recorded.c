@@ -1,6 +1,7 @@
 /* The image store of a report, where the processes are gone and files must be searched for. */
 #include "image/store/private.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "image/elf/embedded.h"
@@ -12,10 +13,62 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-void image_store_note_input(struct image_store *store, uint64_t written_ns)
+/* For a time that is inferred from when an input was last written, or from today's clocks. */
+#define ESTIMATE_SLACK_NS (2 * NS_PER_SECOND)
+
+void image_store_note_input(struct image_store *store, uint64_t born_ns, uint64_t written_ns)
 {
+	store->input_born_ns = born_ns;
 	store->input_written_ns = written_ns;
 	store->is_monotonic = false;
+}
+
+static uint64_t subtract_saturating(uint64_t left, uint64_t right)
+{
+	return left - MIN(left, right);
+}
+
+/* A wall-clock time shortly before the input's first event. perf does not store one. */
+static uint64_t estimate_beginning(const struct image_store *store, uint64_t first, uint64_t last)
+{
+	const uint64_t now = clock_read_ns(CLOCK_REALTIME);
+	uint64_t latest = subtract_saturating(store->input_written_ns ?: now, last - first);
+
+	/* A copy is written in less time than its events took. */
+	if (store->input_born_ns && store->input_born_ns <= latest)
+		return store->input_born_ns;
+	if (store_was_recorded_here(store) && last <= clock_now_ns())
+		latest = MIN(latest, now - (clock_now_ns() - first));
+	return subtract_saturating(latest, ESTIMATE_SLACK_NS);
+}
+
+static void bound_map_times(struct image_store *store, struct jit_start start, uint64_t began_ns,
+			    uint64_t first)
+{
+	struct map_times times = { .earliest_ns = began_ns + subtract_saturating(start.time, first),
+				   .latest_ns = NEVER };
+	struct process_identity running = { 0 };
+
+	/* The process that has the pid today is the recorded one, or else a later one. */
+	if (store_was_recorded_here(store))
+		process_read_identity(catalog_image(store->catalog, start.image)->pid, &running);
+	if (store->input_written_ns && running.started_ns > store->input_written_ns)
+		times.latest_ns = running.started_ns;
+	else if (running.started_ns && !start.time)
+		times.earliest_ns = running.started_ns;
+	jit_process_set_map_times(store_entry(store, start.image)->jit, times);
+}
+
+void image_store_end_input(struct image_store *store, uint64_t first, uint64_t last)
+{
+	/* The user vouches for what is under --symfs, and copies may have any times. */
+	if (!store->search.symfs)
+		vector_for_each(start, &store->jit_starts)
+			bound_map_times(store, *start, estimate_beginning(store, first, last),
+					first);
+	store->jit_starts.count = 0;
+	map_fini(&store->start_times);
+	store->start_times = (struct map){ 0 };
 }
 
 void image_store_note_fact(struct image_store *store, const struct fact *fact)
@@ -127,7 +180,10 @@ static image_id identify_vdso(struct image_store *store, uint32_t pid,
 
 static struct jit_process *start_jit(struct image_store *store, uint32_t pid, image_id image)
 {
-	(void)image;
+	const struct jit_start start = { .image = image,
+					 .time = map_get(&store->start_times, pid) };
+
+	vector_push(&store->jit_starts, start);
 	return jit_process_new_recorded(pid, store->search.symfs, store->is_monotonic);
 }
 
@@ -184,7 +240,10 @@ static struct located locate(struct image_store *store, image_id image)
 
 struct image_store *image_store_new(struct catalog *catalog, const struct search *search)
 {
-	static const struct store_mode mode = { identify_file, identify_vdso, start_jit, locate };
+	static const struct store_mode mode = { .identify_file = identify_file,
+						.identify_vdso = identify_vdso,
+						.start_jit = start_jit,
+						.locate = locate };
 	struct image_store *store = store_new(catalog, &mode);
 
 	store->search = *search;

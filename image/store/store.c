@@ -38,6 +38,8 @@ void image_store_free(struct image_store *store)
 	}
 	vector_fini(&store->entries);
 	map_fini(&store->jit_images);
+	map_fini(&store->start_times);
+	vector_fini(&store->jit_starts);
 	key_set_fini(&store->mapping_keys);
 	vector_fini(&store->mapping_images);
 	folder_index_free(store->search.index);
@@ -166,6 +168,12 @@ image_id image_store_inherit_jit(struct image_store *store, image_id image, uint
 void image_store_note_time(struct image_store *store, uint64_t time_ns)
 {
 	store->mapping_time_ns = time_ns;
+}
+
+void image_store_note_start(struct image_store *store, uint32_t pid, uint64_t time)
+{
+	if (!store->live)
+		map_set(&store->start_times, pid, time);
 }
 
 void image_store_forget_process(struct image_store *store, uint32_t pid)

@@ -22,8 +22,11 @@ DEFINE_FREEP(image_store);
 
 struct catalog *image_store_catalog(const struct image_store *store);
 
-/* Tells a store for reports when the next input was last written, on the wall clock; or 0. */
-void image_store_note_input(struct image_store *store, uint64_t written_ns);
+/* Tells a store for reports when the next input was created and last written; each may be 0. */
+void image_store_note_input(struct image_store *store, uint64_t born_ns, uint64_t written_ns);
+
+/* Ends that input, whose events had times from `first` to `last` on its own clock. */
+void image_store_end_input(struct image_store *store, uint64_t first, uint64_t last);
 
 /* Tells a store for reports where the input was recorded; it takes every fact. */
 void image_store_note_fact(struct image_store *store, const struct fact *fact);
@@ -44,6 +47,9 @@ bool image_store_is_moved_text(struct image_store *store, uint32_t pid,
  * file has been written since, or replaced by one with the same inode number.
  */
 void image_store_note_time(struct image_store *store, uint64_t time_ns);
+
+/* After a fork or exec at that time, which is 0 for a process that was found running. */
+void image_store_note_start(struct image_store *store, uint32_t pid, uint64_t time);
 
 /* After an exec, or the exit of its last thread: later anonymous code is another image. */
 void image_store_forget_process(struct image_store *store, uint32_t pid);

@@ -263,7 +263,7 @@ static enum trace_detail choose_trace_detail(const struct feed *feed)
 	return TRACE_SUMS;
 }
 
-static bool open_stages(struct feed *feed, struct error *error)
+static bool open_stages(struct feed *feed, int fd, struct error *error)
 {
 	struct unwind_options unwinding = { .images = feed->profile->images };
 	struct source *input;
@@ -271,10 +271,9 @@ static bool open_stages(struct feed *feed, struct error *error)
 
 	if (feed->options->use_libunwind && !(unwinding.engine = libunwind_engine(error)))
 		return false;
-	image_store_note_input(feed->profile->images,
-			       stat(feed->path, &status) == 0 && S_ISREG(status.st_mode)
-				       ? modified_ns(&status)
-				       : 0);
+	image_store_note_input(
+		feed->profile->images, file_birth_ns(fd),
+		fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? modified_ns(&status) : 0);
 	input = import_open(feed->path, feed->profile->catalog, error);
 	if (!input)
 		return false;
@@ -321,7 +320,7 @@ struct source *feed_open(const char *path, struct profile *profile,
 
 	CLEANUP(file_closep) const int fd = open_again(feed);
 
-	if (choose_times(feed, error) && open_stages(feed, error)) {
+	if (choose_times(feed, error) && open_stages(feed, fd, error)) {
 		note_identity(feed, fd);
 		return &feed->source;
 	}

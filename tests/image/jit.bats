@@ -113,6 +113,33 @@ assert_versions() {
 	perf record -q -N -F 2000 ./jit one-line >pid || skip "perf cannot record"
 	fold perf.data
 	assert_share folded ';made at run time' 50
+	cp perf.data copied.data
+	fold copied.data
+	assert_share folded ';made at run time' 50
+}
+
+# Runs ./jit with no map of its own, beside a true one of its code from just before it started.
+# shellcheck disable=SC2016 # for the inner shell
+STALE_MAP='setarch -R ./jit one-line >other; mv "/tmp/perf-$(cat other).map" /tmp/perf-$$.map
+	touch -r before /tmp/perf-$$.map; exec setarch -R ./jit none'
+
+@test "the map of an earlier process with the pid names nothing, in our recording or perf's" {
+	need_perf
+	build_jit
+	setarch -R true || missing_tool "addresses cannot be fixed here"
+	touch -d '0.1 seconds ago' before
+	record sh -c "$STALE_MAP" >pid
+	fold --pid "$(<pid)"
+	assert_share folded '\[JIT\]' 50
+	teardown
+
+	touch -d '0.1 seconds ago' before
+	perf record -q -N -F 2000 sh -c "$STALE_MAP" >pid
+	fold --pid "$(<pid)" perf.data 2>said
+	assert_share folded '\[JIT\]' 50
+	assert_contains "$(<said)" "/tmp/perf-$(<pid).map is left out"
+	fold --pid "$(<pid)" --symfs / perf.data
+	assert_share folded ';made at run time' 50
 }
 
 @test "a map may have any line ends, and a line that is not understood is reported" {

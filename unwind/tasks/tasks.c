@@ -191,6 +191,7 @@ static void follow_fork(struct tasks *tasks, const struct task *task, const stru
 			tasks, task->pid, from ? space_share(from->space) : space_new());
 
 		child->arch = arch;
+		image_store_note_start(tasks->images, task->pid, time);
 		inherit_jit_code(tasks, child, time);
 	}
 	if (old && !is_listed_again)
@@ -240,6 +241,7 @@ void tasks_follow(struct tasks *tasks, struct event *event)
 		break;
 	case EVENT_EXEC:
 		follow_exec(tasks, &event->task);
+		image_store_note_start(tasks->images, event->task.pid, event->time);
 		break;
 	case EVENT_FORK:
 		follow_fork(tasks, &event->task, &event->parent, event->time);

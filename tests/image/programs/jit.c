@@ -1,5 +1,5 @@
 /*
- * usage: jit map|one-line|dump|link|foreign
+ * usage: jit map|one-line|dump|link|foreign|none
  * Runs x86-64 code from anonymous memory, and names it in a perf map or a jitdump file. The map
  * may also be behind a symbolic link, or belong to another user. Prints its pid.
  */
@@ -64,7 +64,8 @@ int main(int argc, char **argv)
 	memcpy(page, code, sizeof code);
 	if (strcmp(argv[argc - 1], "dump") == 0)
 		write_dump((uintptr_t)page);
-	else if (write_map((uintptr_t)page, argv[argc - 1]) != 0)
+	else if (strcmp(argv[argc - 1], "none") != 0 &&
+		 write_map((uintptr_t)page, argv[argc - 1]) != 0)
 		return 1;
 	while (clock() < CLOCKS_PER_SEC / 4)
 		((void (*)(void))page)();
