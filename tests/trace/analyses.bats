@@ -130,6 +130,51 @@ thread_times() {
 	assert_contains "$output" "did you mean 'client'?"
 }
 
+@test "a window starts with the state that it finds" {
+	local window=(--time '50.0042,50.0048')
+	assert_equal "$(ask "$TRACE" io '.queues[0] | [.busy_percent, .mean_depth, .max_depth]' "${window[@]}")" '[100,1.83,2]'
+	assert_equal "$(ask "$TRACE" io '.queues[0] | [.mean_depth, .max_depth]' --time 50.002,50.003)" '[2,2]'
+	assert_equal "$(ask "$TRACE" cpus '[.cpus[0].mean_mhz, .interrupts[][]]' "${window[@]}")" '[1000,"irq 30 disk",0,600000,600000]'
+	assert_equal "$(ask "$TRACE" syscalls '[.syscalls[] | .name, .calls, .total_ns]' "${window[@]}")" '["read",0,600000,"write",0,600000]'
+	cgreport --format chrome "${window[@]}" "$TRACE" >chrome.json
+	assert_equal "$(jq -c '[.traceEvents[] | select(.ph == "C" and (.name | test("frequency|flight"))) | [.ts, .args[]]]' chrome.json)" \
+		'[[50004200,1000000],[50004200,2],[50004700,1]]'
+	assert_equal "$(jq -c '.traceEvents[] | select(.name == "irq 30 disk") | [.ts, .dur]' chrome.json)" '[50004200,600]'
+}
+
+# figures FILE PATTERN WINDOW...: sums, over the windows, each figure whose key matches.
+figures() {
+	local window analysis
+	for window in "${@:3}"; do
+		for analysis in "${ANALYSES[@]}"; do
+			cgreport -q --analysis "$analysis" --format json --time "$window" "$1" |
+				jq --arg analysis "$analysis" '{($analysis): del(.schedule, .over_time, .worst_wakeups)}'
+		done
+	done | jq -rs --arg keys "^($2)\$" '[.[] | to_entries[] | .key as $analysis | .value | to_entries[] | .key as $table |
+		.value | arrays[] | objects | ([$analysis, $table, .tid, .cpu, .name, .disk, .khz, .from_ns] | tojson) as $row |
+		to_entries[] | select((.key | test($keys)) and .value > 0) | .key = "\($row) \(.key)"] |
+		group_by(.key)[] | "\(.[0].key) \(map(.value) | add)"'
+}
+
+@test "times and counts over adjacent windows add up to those of the whole" {
+	local times='(running|runnable|blocked|uninterruptible|unknown|syscall|threads|idle|irq|softirq|total)_ns'
+	local counts='runs|wakeups|switches|count|calls|errors|reads|writes|(disk_)?(read|written)_bytes|(allocated|freed)_pages'
+	local cut last=0 touching=() apart=()
+	"$BUILD/tests/trace/synthesize" -l -n 3000 >machine.txt
+	for cut in $(grep -oP '[0-9]+\.[0-9]{6}(?=: )' machine.txt | sort -nu | awk 'NR == 400 || NR == 403 || NR == 1201') 999999.000000; do
+		touching+=("$last,$cut")
+		apart+=("$last,$(printf '%s' $((10#${cut/./} - 1)) | sed -E 's/.{6}$/.&/')")
+		last=$cut
+	done
+	assert_equal "${#touching[@]}" 4
+	figures machine.txt "$times" 0,999999 >whole
+	assert_matches "$(<whole)" 'idle_ns.*interrupts.*syscalls.*blocked_ns'
+	figures machine.txt "$times" "${touching[@]}" | diff whole -
+	figures machine.txt "$counts" 0,999999 >whole
+	assert_matches "$(<whole)" 'switches.*written_bytes.*allocated_pages.*calls.*runs'
+	figures machine.txt "$counts" "${apart[@]}" | diff whole -
+}
+
 @test "--comms takes all that a thread did under earlier names, and nothing of one that left the name" {
 	sed 's/^/x-7 [000] 1.00000/' >renamed.txt <<-'END'
 		0: sched_wakeup: comm=sh pid=7 prio=120 target_cpu=000

@@ -248,7 +248,7 @@ static void add_interrupts(const struct inquiry *inquiry)
 	vector_for_each(interrupt, &inquiry->timeline->interrupts) {
 		AUTO_FREE char *name = interrupt_describe(inquiry->timeline, interrupt);
 
-		if (interrupt->count)
+		if (interrupt->count || interrupt->time)
 			table_add_row(table, findings_text(inquiry->findings, name),
 				      interrupt->count, interrupt->time, interrupt->longest);
 	}

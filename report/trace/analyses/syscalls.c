@@ -46,6 +46,7 @@ static void add_use(struct call_sums *sums, const struct syscall_use *use)
 	sum->entries += use->entries;
 	sum->exits += use->exits;
 	sum->errors += use->errors;
+	sum->paired_time += use->paired_time;
 	histogram_merge(&sum->latency, &use->latency);
 	histogram_merge(&sums->all, &use->latency);
 }
@@ -59,7 +60,7 @@ static uint64_t count_calls(const struct timeline *timeline, const struct syscal
 	findings_text((inquiry)->findings, syscall_names_find(names, (use)->key)),                 \
 		count_calls((inquiry)->timeline, use),                                             \
 		if_known((inquiry)->timeline->kind_counts[TRACE_SYSCALL_EXIT], (use)->errors),     \
-		if_known((use)->latency.count, (use)->latency.total)
+		if_known((use)->latency.count || (use)->paired_time, (use)->paired_time)
 
 bool syscalls_analyse(const struct inquiry *inquiry, struct error *error)
 {
@@ -84,7 +85,8 @@ bool syscalls_analyse(const struct inquiry *inquiry, struct error *error)
 			continue;
 		vector_for_each(use, &(*thread)->syscalls) {
 			if (!syscall_names_cover(&names, use->key) ||
-			    !(count_calls(timeline, use) || use->errors || use->latency.count))
+			    !(count_calls(timeline, use) || use->errors || use->latency.count ||
+			      use->paired_time))
 				continue;
 			add_use(&sums, use);
 			table_add_row(threads, THREAD_CELLS(inquiry, *thread),

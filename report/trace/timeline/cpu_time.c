@@ -101,6 +101,19 @@ void cpu_enter_interrupt(struct timeline *timeline, const struct happening *happ
 	timeline->interrupts.items[index].count += happening->is_selected;
 }
 
+static void note_interrupt(struct timeline *timeline, struct trace_cpu *cpu,
+			   const struct slice *slice)
+{
+	struct interrupt *interrupt = &timeline->interrupts.items[slice->index];
+
+	if (!cpu->is_selected || !timeline_selects_part(timeline, slice->start, slice->end))
+		return;
+	interrupt->longest =
+		MAX(interrupt->longest, timeline_overlap(timeline, slice->start, slice->end));
+	if (timeline->keeps_all)
+		vector_push(&cpu->interrupt_slices, *slice);
+}
+
 void cpu_leave_interrupt(struct timeline *timeline, const struct happening *happening)
 {
 	struct trace_cpu *cpu = happening->cpu;
@@ -115,15 +128,11 @@ void cpu_leave_interrupt(struct timeline *timeline, const struct happening *happ
 	cpu_count_until(timeline, cpu, timeline->now);
 	for (uint32_t depth = cpu->interrupt_depth; depth--;) {
 		struct slice *slice = &cpu->open_interrupts[depth];
-		struct interrupt *interrupt = &timeline->interrupts.items[slice->index];
 
-		if (is_soft != !interrupt->name)
+		if (is_soft != !timeline->interrupts.items[slice->index].name)
 			continue;
 		slice->end = timeline->now;
-		if (happening->is_selected)
-			interrupt->longest = MAX(interrupt->longest, slice->end - slice->start);
-		if (happening->is_selected && timeline->keeps_all)
-			vector_push(&cpu->interrupt_slices, *slice);
+		note_interrupt(timeline, cpu, slice);
 		cpu->interrupt_depth = depth;
 		cpu->has_completed_request = false;
 		return;
@@ -141,7 +150,7 @@ void cpu_set_frequency(struct timeline *timeline, struct trace_cpu *cpu, uint32_
 			timeline_overlap(timeline, cpu->khz_since, known));
 	}
 	if (khz)
-		series_set(&cpu->frequency, (struct series_point){ timeline->now, { khz } });
+		timeline_set_level(timeline, &cpu->frequency, khz);
 	cpu->khz = khz;
 	cpu->khz_since = timeline->now;
 }

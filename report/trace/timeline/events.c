@@ -236,9 +236,10 @@ static void add_trace_event(struct timeline *timeline, const struct event *event
 	advance_time(timeline, event->time);
 	happening.cpu = timeline_cpu(timeline, event->cpu);
 	happening.thread = find_current(timeline, happening.cpu, &event->task);
+	happening.is_on_selected_cpu = happening.cpu ? happening.cpu->is_selected
+						     : timeline_selects_cpu(timeline, event->cpu);
 	happening.is_selected =
-		(happening.cpu ? happening.cpu->is_selected
-			       : timeline_selects_cpu(timeline, event->cpu)) &&
+		happening.is_on_selected_cpu &&
 		(!timeline->window.count || timeline_selects_time(timeline, timeline->now));
 	timeline->kind_counts[event->trace->kind]++;
 	if (happening.is_selected)

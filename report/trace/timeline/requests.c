@@ -45,12 +45,13 @@ static void set_depth(struct timeline *timeline, struct disk *disk, uint64_t dep
 
 	disk->depth_time += (double)disk->depth * (double)time;
 	disk->busy_time += disk->depth ? time : 0;
+	if (time)
+		disk->deepest = MAX(disk->deepest, disk->depth);
+	if (timeline_selects_time(timeline, timeline->now))
+		disk->deepest = MAX(disk->deepest, depth);
 	disk->depth = depth;
 	disk->depth_since = timeline->now;
-	if (!timeline_selects_time(timeline, timeline->now))
-		return;
-	disk->deepest = MAX(disk->deepest, depth);
-	series_set(&disk->depths, (struct series_point){ timeline->now, { depth } });
+	timeline_set_level(timeline, &disk->depths, depth);
 }
 
 static void enter(struct timeline *timeline, const struct disk_entry *entry)

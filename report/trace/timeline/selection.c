@@ -31,6 +31,26 @@ bool timeline_selects_time(const struct timeline *timeline, uint64_t time)
 	return range_list_passes(&timeline->window, time);
 }
 
+bool timeline_selects_part(const struct timeline *timeline, uint64_t start, uint64_t end)
+{
+	return start < end ? timeline_overlap(timeline, start, end) > 0
+			   : timeline_selects_time(timeline, start);
+}
+
+void timeline_set_level(const struct timeline *timeline, struct series *levels, uint64_t level)
+{
+	const range_list *window = &timeline->window;
+	struct series_point point = { .time = timeline->now, .values = { level } };
+
+	if (window->count) {
+		if (point.time > vector_last(window).last)
+			return;
+		/* A series keeps only the last point of one time. */
+		point.time = MAX(point.time, window->items[0].first);
+	}
+	series_set(levels, point);
+}
+
 bool timeline_selects_cpu(const struct timeline *timeline, uint32_t cpu)
 {
 	return range_list_passes(&timeline->options->filter->cpus, cpu);

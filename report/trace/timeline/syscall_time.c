@@ -92,6 +92,8 @@ void syscall_exit(struct timeline *timeline, const struct happening *happening)
 
 	timeline->syscall_counts[family]++;
 	open->key = 0;
+	if (is_timed && happening->is_on_selected_cpu)
+		use->paired_time += timeline_overlap(timeline, open->start, timeline->now);
 	if (!happening->is_selected)
 		return;
 	use->exits++;

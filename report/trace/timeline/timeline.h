@@ -6,6 +6,10 @@
  * that the text and the binary form of a trace give the same numbers. The filters of time and CPU
  * apply as events arrive. Those of threads apply afterwards, when names and processes are known.
  *
+ * Every event changes state, whatever --time says, so a window starts with the state that it finds.
+ * A total of time takes the part inside the window. A count takes the events inside it, and a
+ * latency is taken whole, where it ends. So totals and counts over adjacent windows add up.
+ *
  * Where a CPU lost events there is a gap. Any thread that was not seen running on another CPU may
  * have run there, so its state is unknown from the start of the gap until its next event.
  */
@@ -85,8 +89,9 @@ struct wakeup {
 struct syscall_use {
 	syscall_key key;
 	uint64_t entries, exits, errors;
-	uint64_t results; /* the sum of those that are no errors */
-	uint64_t time;	  /* with calls that had not returned at the end */
+	uint64_t results;     /* the sum of those that are no errors */
+	uint64_t time;	      /* with calls that had not returned at the end */
+	uint64_t paired_time; /* of the calls whose entry and exit are both known */
 	struct histogram latency;
 };
 
@@ -308,6 +313,12 @@ uint64_t timeline_overlap(const struct timeline *timeline, uint64_t start, uint6
 /* From the first to the last time of the trace that the filter lets pass. */
 struct number_range timeline_selected_extent(const struct timeline *timeline);
 
+/* Whether the filter lets pass any of that time; or that moment, if it has no length. */
+bool timeline_selects_part(const struct timeline *timeline, uint64_t start, uint64_t end);
+
+/* Sets a level from now on. Of the levels before the window, the one that lasts into it is kept. */
+void timeline_set_level(const struct timeline *timeline, struct series *levels, uint64_t level);
+
 bool timeline_selects_time(const struct timeline *timeline, uint64_t time);
 bool timeline_selects_cpu(const struct timeline *timeline, uint32_t cpu);
 bool timeline_selects_thread(const struct timeline *timeline, const struct trace_thread *thread);
@@ -338,7 +349,8 @@ struct happening {
 	const struct trace_event *event;
 	struct trace_thread *thread;
 	struct trace_cpu *cpu; /* or NULL */
-	bool is_selected;      /* by time and CPU */
+	bool is_on_selected_cpu;
+	bool is_selected; /* by time and CPU */
 };
 
 /* scheduler.c */
