@@ -53,6 +53,7 @@ enum stack_end {
 	STACK_PREEMPTED = 16,
 	STACK_SKIDDED = 17, /* a precise sample, whose callers had changed by the interrupt */
 	STACK_BRANCHES_ENDED = 18, /* the processor's record of calls stopped short of the root */
+	STACK_UNCHECKED = 19,	   /* a chain passed through code that could not be read */
 	STACK_END_COUNT,
 };
 

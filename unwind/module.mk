@@ -31,7 +31,7 @@ check_PROGRAMS += tests/truth/truth
 tests_truth_truth_SOURCES = tests/truth/truth.c $(checker_sources) $(traced_sources)
 EXTRA_DIST += tests/truth/programs tests/truth/run
 
-program_tests += tests/truth/truth.bats tests/unwind/builds.bats tests/unwind/cases.bats \
+program_tests += tests/truth/truth.bats tests/unwind/builds.bats tests/unwind/cases.bats tests/unwind/chains.bats \
 	tests/unwind/stacks.bats
 EXTRA_DIST += tests/unwind/profile.bash tests/unwind/programs
 

@@ -210,7 +210,8 @@ static void resolve_chain(struct job *job)
 	else if (sample->user_chain_kind == CHAIN_OF_CALLS)
 		call_chain_walk_given(walker, &job->subject, sample->user_chain, walk);
 	else
-		chain_walk(walker, &job->subject, sample->user_chain, !sample->precise_pc, walk);
+		chain_walk(walker, &resolver->edges, &job->subject, sample->user_chain,
+			   !sample->precise_pc, walk);
 	if (sample->precise_pc)
 		skid_rewind(walker, &resolver->edges, &job->subject, sample->precise_pc, walk);
 	take_walk(job);

@@ -27,10 +27,14 @@ static const struct image_lack stack_ends[STACK_END_COUNT] = {
 			     "the inner frames are still right" },
 	[STACK_CHAIN_ENDED] = { "the frame-pointer chain ended",
 				"record with cgrec -g, or build it with -fno-omit-frame-pointer" },
-	[STACK_SKIDDED] = { "a precise event's function had returned before its callers were read",
+	[STACK_SKIDDED] = { "a precise event's function may have returned before its callers were "
+			    "read",
 			    "record the event without :p or :P, as with -e cycles" },
 	[STACK_BRANCHES_ENDED] = { "the processor's record of calls (LBR) ended",
 				   "record with cgrec -g, or with perf's --call-graph dwarf" },
+	[STACK_UNCHECKED] = { "the chain passed through JIT code or a missing file, where it may "
+			      "skip callers",
+			      "record with cgrec -g, or " FIND_FILES },
 	[STACK_NO_USER_STATE] = { "the thread had no user stack, as in exec and exit",
 				  "nothing needs to be done" },
 	[STACK_NO_REGISTER] = { "the walk needed a register that /proc does not give for a blocked "

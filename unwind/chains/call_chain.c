@@ -30,7 +30,7 @@ void call_chain_walk_branches(struct walker *walker, struct edges *edges,
 			      struct walk *walk)
 {
 	begin(walker, subject, chain.addresses[0], STACK_BRANCHES_ENDED, walk);
-	for (uint32_t i = 1; i < chain.count && walk->end != STACK_ROOT; i++) {
+	for (uint32_t i = 1; i < chain.count; i++) {
 		struct rule_entry *entry =
 			entry_after_call(walker, edges, subject, chain.addresses[i]);
 
@@ -44,8 +44,13 @@ void call_chain_walk_branches(struct walker *walker, struct edges *edges,
 		    EDGE_REFUTED)
 			return;
 		vector_push(&walk->frames, (struct walk_frame){ .frame = frame });
-		if (entry->shape == SHAPE_ROOT)
+		if (entry->shape == SHAPE_NO_IMAGE || (entry->flags & ENTRY_IS_JIT))
+			walk->end = STACK_UNCHECKED;
+		if (entry->shape != SHAPE_ROOT)
+			continue;
+		if (walk->end != STACK_UNCHECKED)
 			walk->end = STACK_ROOT;
+		return;
 	}
 }
 

@@ -18,6 +18,13 @@ static const struct rule_entry *add_return(struct walker *walker,
 	return entry;
 }
 
+/* Whether a rule says if the frame keeps a record. `entry` is NULL where nothing is mapped. */
+static bool can_be_checked(const struct arch *arch, const struct rule_entry *entry)
+{
+	return entry && entry->shape < SHAPE_ROOT && !(entry->flags & ENTRY_IS_JIT) &&
+	       arch->frame_records != RECORDS_NONE;
+}
+
 /*
  * Whether the frame's rule shows that fp does not point at a record of its own. The kernel has
  * then passed over its caller, or taken some other value for a record.
@@ -27,8 +34,7 @@ static bool breaks_chain(const struct walker *walker, const struct arch *arch,
 {
 	struct rule rule;
 
-	if (!entry || entry->shape >= SHAPE_ROOT || arch->frame_records == RECORDS_NONE ||
-	    (entry->flags & (ENTRY_HAS_FRAME_RECORD | ENTRY_IS_JIT)))
+	if (entry->flags & ENTRY_HAS_FRAME_RECORD)
 		return false;
 	/* Reading the instructions may count from sp, though fp is set up. */
 	if (entry->fp_at)
@@ -64,8 +70,16 @@ static frame_id gap_frame(struct catalog *catalog)
 						  catalog, &(struct place){ .function = name }) });
 }
 
-void chain_walk(struct walker *walker, const struct walk_subject *subject, struct chain chain,
-		bool allows_gap, struct walk *walk)
+static bool is_last_edge_refuted(struct edges *edges, const struct arch *arch,
+				 const struct walk *walk)
+{
+	const struct walk_frame *caller = &vector_last(&walk->frames);
+
+	return edges_judge(edges, arch, caller->frame, caller[-1].frame) == EDGE_REFUTED;
+}
+
+void chain_walk(struct walker *walker, struct edges *edges, const struct walk_subject *subject,
+		struct chain chain, bool allows_gap, struct walk *walk)
 {
 	const frame_id leaf = walker_leaf_frame(walker, subject, chain.addresses[0]);
 
@@ -76,10 +90,12 @@ void chain_walk(struct walker *walker, const struct walk_subject *subject, struc
 
 	const struct rule_entry *entry =
 		walker_look_up(walker, subject, chain.addresses[0], false, false);
-	bool has_gap = false;
+	bool has_gap = false, has_unchecked_edge = false;
 
 	for (uint32_t i = 1; i < chain.count && walk->end != STACK_ROOT; i++) {
-		if (breaks_chain(walker, subject->arch, entry)) {
+		const bool is_checked = can_be_checked(subject->arch, entry);
+
+		if (is_checked && breaks_chain(walker, subject->arch, entry)) {
 			if (i > 1 || !allows_gap ||
 			    !passes_over_caller(walker, subject, entry, chain.addresses[i]))
 				break;
@@ -90,8 +106,16 @@ void chain_walk(struct walker *walker, const struct walk_subject *subject, struc
 		}
 		if (!(entry = add_return(walker, subject, chain.addresses[i], walk)))
 			break;
+		if (!is_checked && is_last_edge_refuted(edges, subject->arch, walk)) {
+			walk->frames.count--;
+			walk->end = STACK_CHAIN_ENDED;
+			break;
+		}
+		has_unchecked_edge |= !is_checked;
 	}
-	if (has_gap)
+	if (has_unchecked_edge)
+		walk->end = STACK_UNCHECKED;
+	else if (has_gap)
 		walk->end = STACK_CHAIN_ENDED;
 }
 

@@ -1,0 +1,43 @@
+#!/usr/bin/env bats
+# perf's chains, which come with no dump to check them against.
+load profile
+
+perf_profile() {
+	HOME=$PWD perf record -q -N --no-bpf-event -e cpu-clock:u -F 1999 -g -- "$@"
+}
+
+@test "a chain through JIT code is never whole, and is cut where it skips a caller" {
+	need_perf
+	need_x86_64
+	cc -O0 "$PROGRAMS/unreadable.c" -o unreadable
+	perf_profile ./unreadable framed
+	refold perf.data
+	assert_share folded '^unreadable;\[cut\];root;outer;inner;\[JIT\]' 70
+	assert_share folded '^unreadable;root;.*\[JIT\]' 0 0
+	assert_contains "$(cgreport --stdio perf.data)" 'may skip callers'
+
+	perf_profile ./unreadable frameless
+	refold perf.data
+	assert_share folded '^unreadable;\[cut\];\[JIT\]' 70
+	assert_share folded 'outer;\[JIT\]' 0 0
+}
+
+@test "so is one through a file that is missing" {
+	need_perf
+	need_x86_64
+	echo 'void spin(void) { for (volatile int i = 0; i < 1000000; i++) {} }' >spin.c
+	cc -O2 -shared -fomit-frame-pointer spin.c -o libspin.so
+	cat >main.c <<-'END'
+		#include <time.h>
+		void spin(void);
+		void inner(void) { spin(); }
+		void outer(void) { inner(); }
+		int main(void) { while (clock() < CLOCKS_PER_SEC / 5) outer(); return 0; }
+	END
+	cc -O0 main.c "$PWD/libspin.so" -o main
+	perf_profile ./main
+	rm libspin.so
+	refold perf.data
+	assert_share folded '^main;\[cut\];libspin' 70
+	assert_share folded 'outer;libspin' 0 0
+}
