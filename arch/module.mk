@@ -8,6 +8,13 @@ libarch_a_SOURCES += \
 	arch/registers.h \
 	arch/rule.h \
 	arch/site.h \
+	arch/symbolic/ahead.c \
+	arch/symbolic/analysis.c arch/symbolic/analysis.h \
+	arch/symbolic/behind.c \
+	arch/symbolic/isa.c arch/symbolic/isa.h \
+	arch/symbolic/machine.c arch/symbolic/machine.h \
+	arch/symbolic/op.h \
+	arch/symbolic/paths.c arch/symbolic/paths.h \
 	arch/syscall_table.c arch/syscall_table.h \
 	arch/x86/analysis.c arch/x86/analysis.h \
 	arch/x86/decode.c arch/x86/decode.h \

@@ -5,7 +5,7 @@
  * had no symbols and no DWARF, and compares each with the compiler's own call frame information.
  * Prints one Markdown row for each of the two; -v also lists every difference.
  */
-#include "arch/arm/op.h"
+#include "arch/arm/isa.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/vector.h"

@@ -1,5 +1,5 @@
 /* The ARM instruction set, by chapter A5 of the ARMv7-A Architecture Reference Manual. */
-#include "arch/arm/op.h"
+#include "arch/arm/isa.h"
 
 enum {
 	OPCODE_SUB = 2,

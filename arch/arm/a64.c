@@ -1,5 +1,5 @@
 /* The arm64 instruction set, by chapter C4 of the Arm A-profile Architecture Reference Manual. */
-#include "arch/arm/op.h"
+#include "arch/arm/isa.h"
 
 enum {
 	ZERO_OR_SP = 31,

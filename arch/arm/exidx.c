@@ -1,6 +1,7 @@
 #include "arch/arm/exidx.h"
 
-#include "arch/arm/machine.h"
+#include "arch/arm/isa.h"
+#include "arch/symbolic/machine.h"
 
 enum {
 	ENTRY_SIZE = 8,
@@ -125,7 +126,7 @@ bool exidx_find_rule(const struct site *site, struct rule *rule)
 	if (!find_entry(&site->exidx, site->address - site->is_return, &entry) ||
 	    !read_opcodes(site, entry, &opcodes))
 		return false;
-	machine_init(&machine, &arch_arm);
+	machine_init(&machine, &isa_a32);
 	if (site->is_return)
 		machine_call(&machine);
 

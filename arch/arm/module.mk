@@ -1,32 +1,17 @@
 libarch_a_SOURCES += \
 	arch/arm/a32.c \
 	arch/arm/a64.c \
-	arch/arm/ahead.c \
-	arch/arm/analysis.c \
-	arch/arm/analysis.h \
-	arch/arm/behind.c \
 	arch/arm/display.c \
-	arch/arm/exidx.c \
-	arch/arm/exidx.h \
-	arch/arm/machine.c \
-	arch/arm/machine.h \
-	arch/arm/op.c \
-	arch/arm/op.h \
+	arch/arm/exidx.c arch/arm/exidx.h \
+	arch/arm/isa.c arch/arm/isa.h \
 	arch/arm/patch.c \
-	arch/arm/paths.c \
-	arch/arm/paths.h \
-	arch/arm/pool.c \
-	arch/arm/pool.h \
-	arch/arm/trampolines.c \
-	arch/arm/trampolines.h \
-	arch/arm/starts.c \
-	arch/arm/starts.h \
-	arch/arm/state.c \
-	arch/arm/state.h \
-	arch/arm/stubs.c \
-	arch/arm/stubs.h \
+	arch/arm/pool.c arch/arm/pool.h \
+	arch/arm/starts.c arch/arm/starts.h \
+	arch/arm/state.c arch/arm/state.h \
+	arch/arm/stubs.c arch/arm/stubs.h \
 	arch/arm/tables.c \
-	arch/arm/thumb.c
+	arch/arm/thumb.c \
+	arch/arm/trampolines.c arch/arm/trampolines.h
 
 EXTRA_PROGRAMS += bench/arm_rules
 unit_tests += tests/arm/analysis_test tests/arm/exidx_test

@@ -63,7 +63,8 @@ static uint64_t a32_reference(uint64_t address, uint32_t word)
 }
 
 /* Reads the code in order, so that the constants found on the way are not taken for loads. */
-static void scan_page(const struct code *code, enum isa isa, uint64_t start, struct page *page)
+static void scan_page(const struct code *code, const struct isa *isa, uint64_t start,
+		      struct page *page)
 {
 	const uint64_t first = start - LITERAL_REACH, size = LITERAL_REACH + PAGE_BYTES;
 	const uint64_t code_start = code->address - first, end = MIN(code_start + code->size, size);
@@ -71,36 +72,36 @@ static void scan_page(const struct code *code, enum isa isa, uint64_t start, str
 
 	for (uint64_t offset = word_below(code_start < size ? code_start : 0); offset < end;) {
 		const uint64_t at = first + offset;
-		const uint32_t word = isa == ISA_A32 ? code_u32(code, at) : code_u16(code, at);
+		const uint32_t word = isa == &isa_a32 ? code_u32(code, at) : code_u16(code, at);
 
 		if (is_data[offset / 4]) {
 			offset = word_below(offset) + 4;
 			continue;
 		}
 
-		const uint64_t target = isa == ISA_A32 ? a32_reference(at, word)
-						       : thumb_reference(code, at, (uint16_t)word);
+		const uint64_t target = isa == &isa_a32 ? a32_reference(at, word)
+							: thumb_reference(code, at, (uint16_t)word);
 
 		if (target > at && target - first < size)
 			is_data[(target - first) / 4] = true;
-		offset += isa == ISA_A32 || thumb_is_wide((uint16_t)word) ? 4 : 2;
+		offset += isa == &isa_a32 || thumb_is_wide((uint16_t)word) ? 4 : 2;
 	}
 	*page = (struct page){ 0 };
 	for (unsigned i = 0; i < PAGE_WORDS; i++)
 		page->is_data[i / 8] |= (uint8_t)(is_data[LITERAL_REACH / 4 + i] << i % 8);
 }
 
-static const struct page *kept_page(const struct site *site, enum isa isa, uint64_t start)
+static const struct page *kept_page(const struct site *site, const struct isa *isa, uint64_t start)
 {
 	if (!*site->notes)
 		*site->notes = xcalloc(1, sizeof(struct map));
 
-	struct page *page = map_get_pointer(*site->notes, start | isa);
+	struct page *page = map_get_pointer(*site->notes, start | isa->is_thumb);
 
 	if (!page) {
 		page = xmalloc(sizeof *page);
 		scan_page(&site->code, isa, start, page);
-		map_set_pointer(*site->notes, start | isa, page);
+		map_set_pointer(*site->notes, start | isa->is_thumb, page);
 	}
 	return page;
 }
@@ -118,11 +119,11 @@ void pool_free_notes(void *notes)
 }
 
 /* Whether a load in the code before it reads the word that holds `address`. */
-static bool pool_holds(const struct site *site, enum isa isa, uint64_t address)
+static bool pool_holds(const struct site *site, const struct isa *isa, uint64_t address)
 {
 	const unsigned offset = (unsigned)(address % PAGE_BYTES);
 
-	if (isa == ISA_A64 || !code_contains(&site->code, address))
+	if (!code_contains(&site->code, address))
 		return false;
 
 	const struct page *page = kept_page(site, isa, address - offset);
@@ -130,18 +131,18 @@ static bool pool_holds(const struct site *site, enum isa isa, uint64_t address)
 	return bit(page->is_data[offset / 32], offset / 4 % 8);
 }
 
-static unsigned padding_length(enum isa isa, const struct code *code, uint64_t address)
+static unsigned padding_length(const struct isa *isa, const struct code *code, uint64_t address)
 {
 	const uint32_t word = code_u32(code, address);
 
-	if (isa == ISA_A32)
+	if (isa == &isa_a32)
 		return word == 0xe320f000 || word == 0xe1a00000 ? 4 : 0;
 	if ((uint16_t)word == 0xbf00 || (uint16_t)word == 0x46c0)
 		return 2;
 	return word == 0x8000f3af ? 4 : 0;
 }
 
-bool pool_begins(const struct site *site, enum isa isa, uint64_t address)
+bool pool_begins(const struct site *site, const struct isa *isa, uint64_t address)
 {
 	for (uint64_t at = address; at < address + PADDING_LIMIT;) {
 		const unsigned padding = padding_length(isa, &site->code, at);
@@ -155,10 +156,10 @@ bool pool_begins(const struct site *site, enum isa isa, uint64_t address)
 	return false;
 }
 
-bool pool_leaves_as_code(const struct site *site, enum isa isa, uint64_t address)
+bool pool_leaves_as_code(const struct site *site, const struct isa *isa, uint64_t address)
 {
 	if (pool_holds(site, isa, address))
 		return false;
-	return isa != ISA_THUMB || follows_whole_instructions(&site->code, address) ||
+	return !isa->is_thumb || follows_whole_instructions(&site->code, address) ||
 	       (address % 4 == 0 && pool_holds(site, isa, address - 4));
 }

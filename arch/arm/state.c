@@ -51,14 +51,14 @@ static bool ends_arm_code(uint32_t word)
 	return word >> 4 == 0xe12fff1 || word >> 12 == 0xe5bcf || (word & 0xffdf8000) == 0xe89d8000;
 }
 
-enum isa state_of_site(const struct site *site)
+const struct isa *state_of_site(const struct site *site)
 {
 	const struct code *code = &site->code;
 
 	if (site->thumb != THUMB_UNKNOWN)
-		return site->thumb == THUMB_YES ? ISA_THUMB : ISA_A32;
+		return site->thumb == THUMB_YES ? &isa_thumb : &isa_a32;
 	if (site->address % 4 || code_u16(code, site->address) == THUMB_BX_PC)
-		return ISA_THUMB;
+		return &isa_thumb;
 
 	bool looks_ahead = true, looks_behind = true;
 	int score = 2 * weigh(code, site->address); /* surely in the right function */
@@ -70,16 +70,16 @@ enum isa state_of_site(const struct site *site)
 		looks_behind &=
 			behind >= site->function_start && !ends_arm_code(code_u32(code, behind));
 		if (looks_behind && code_u16(code, behind) == THUMB_BX_PC && score >= 0)
-			return ISA_A32;
+			return &isa_a32;
 		score += (looks_ahead ? weigh(code, ahead) : 0) +
 			 (looks_behind ? weigh(code, behind) : 0);
 	}
-	return score > 0 ? ISA_A32 : ISA_THUMB;
+	return score > 0 ? &isa_a32 : &isa_thumb;
 }
 
 bool state_is_near_border(const struct site *site)
 {
-	const int sign = state_of_site(site) == ISA_A32 ? 1 : -1;
+	const int sign = state_of_site(site) == &isa_a32 ? 1 : -1;
 	int ahead = 0, behind = 0;
 
 	if (site->thumb != THUMB_UNKNOWN || site->address % 4)

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "arch/arm/op.h"
+#include "arch/arm/isa.h"
 
-enum isa state_of_site(const struct site *site);
+const struct isa *state_of_site(const struct site *site);
 
 /* Whether that is a guess, with words that look like the other state close by. */
 bool state_is_near_border(const struct site *site);

@@ -1,6 +1,6 @@
 #include "arch/arm/stubs.h"
 
-#include "arch/arm/op.h"
+#include "arch/arm/isa.h"
 
 /* Each reader consumes an entry that lies at `address`, and gives the slot that it jumps through.
  */

@@ -1,5 +1,4 @@
 /* The tables of 32-bit ARM and arm64, and the order in which each trusts its sources of rules. */
-#include "arch/arm/analysis.h"
 #include "arch/arm/exidx.h"
 #include "arch/arm/pool.h"
 #include "arch/arm/starts.h"
@@ -7,6 +6,7 @@
 #include "arch/arm/stubs.h"
 #include "arch/arm/trampolines.h"
 #include "arch/patch.h"
+#include "arch/symbolic/analysis.h"
 
 #include <elf.h>
 #include <limits.h>
@@ -55,13 +55,13 @@ static bool follow_frame_record(const struct site *site, const struct arch *arch
 	return true;
 }
 
-static void mark_state(enum isa isa, struct rule *rule)
+static void mark_state(const struct isa *isa, struct rule *rule)
 {
-	if (isa == ISA_THUMB)
+	if (isa->is_thumb)
 		rule->flags |= RULE_THUMB;
 }
 
-static void mark_clone(const struct site *site, enum isa isa, struct rule *rule)
+static void mark_clone(const struct site *site, const struct isa *isa, struct rule *rule)
 {
 	if (trampoline_follows_clone(site, isa))
 		rule->flags |= RULE_CLONES;
@@ -77,7 +77,7 @@ static bool is_new_thread(const struct registers *registers)
 static bool arm_decode(const struct code *code, uint64_t address, bool thumb,
 		       struct instruction *instruction)
 {
-	return op_describe(thumb ? ISA_THUMB : ISA_A32, code, address, instruction);
+	return op_describe(thumb ? &isa_thumb : &isa_a32, code, address, instruction);
 }
 
 /* nop in Thumb and in ARM state, and nop.w */
@@ -90,17 +90,17 @@ static bool arm_is_padding(struct cursor bytes, unsigned length)
 
 static bool arm_follows_call(const struct code *code, uint64_t address, bool thumb)
 {
-	return op_follows_call(thumb ? ISA_THUMB : ISA_A32, code, address);
+	return op_follows_call(thumb ? &isa_thumb : &isa_a32, code, address);
 }
 
 static bool arm_signal_rule(const struct site *site, struct rule *rule)
 {
 	/* Trampolines of both kinds lie side by side, so the words around one tell nothing. */
-	if (site->thumb != THUMB_NO && trampoline_find_rule(site, ISA_THUMB, rule)) {
-		mark_state(ISA_THUMB, rule);
+	if (site->thumb != THUMB_NO && trampoline_find_rule(site, &isa_thumb, rule)) {
+		mark_state(&isa_thumb, rule);
 		return true;
 	}
-	return site->thumb != THUMB_YES && trampoline_find_rule(site, ISA_A32, rule);
+	return site->thumb != THUMB_YES && trampoline_find_rule(site, &isa_a32, rule);
 }
 
 /* JIT code may change, so what is learnt about its pools lasts for one question. */
@@ -112,7 +112,7 @@ static struct site with_notes(const struct site *given, void **own)
 	return site;
 }
 
-static bool find_rule_in_state(const struct site *site, enum isa isa, struct rule *rule)
+static bool find_rule_in_state(const struct site *site, const struct isa *isa, struct rule *rule)
 {
 	const bool has_entry = exidx_find_rule(site, rule);
 	const struct rule entry = *rule;
@@ -124,17 +124,18 @@ static bool find_rule_in_state(const struct site *site, enum isa isa, struct rul
 		*rule = entry; /* a landing pad, which no branch leads to */
 		return true;
 	}
-	return isa == ISA_A32 && follow_frame_record(site, &arch_arm, rule);
+	return isa == &isa_a32 && follow_frame_record(site, &arch_arm, rule);
 }
 
 /* Where Thumb and ARM code adjoin, the state is a guess, so the rule must not depend on it. */
-static bool differs_in_other_state(const struct site *site, enum isa isa, const struct rule *rule)
+static bool differs_in_other_state(const struct site *site, const struct isa *isa,
+				   const struct rule *rule)
 {
 	struct rule other;
 
 	return state_is_near_border(site) &&
-	       analysis_look_ahead(site, isa == ISA_THUMB ? ISA_A32 : ISA_THUMB, UINT_MAX,
-				   &other) == OUTLOOK_RETURNS &&
+	       analysis_look_ahead(site, isa->is_thumb ? &isa_a32 : &isa_thumb, UINT_MAX, &other) ==
+		       OUTLOOK_RETURNS &&
 	       (memcmp(&rule->cfa, &other.cfa, sizeof other.cfa) != 0 ||
 		memcmp(&rule->pc, &other.pc, sizeof other.pc) != 0);
 }
@@ -143,7 +144,7 @@ static bool arm_find_rule(const struct site *given, struct rule *rule)
 {
 	void *own_notes = NULL;
 	const struct site site = with_notes(given, &own_notes);
-	const enum isa isa = state_of_site(&site);
+	const struct isa *isa = state_of_site(&site);
 	const bool found =
 		find_rule_in_state(&site, isa, rule) && !differs_in_other_state(&site, isa, rule);
 
@@ -157,7 +158,7 @@ static void arm_correct_rule(const struct site *given, struct rule *rule)
 {
 	void *own_notes = NULL;
 	const struct site site = with_notes(given, &own_notes);
-	const enum isa isa = state_of_site(&site);
+	const struct isa *isa = state_of_site(&site);
 
 	analysis_correct_rule(&site, isa, rule);
 	mark_clone(&site, isa, rule);
@@ -214,7 +215,7 @@ const struct arch arch_arm = {
 static bool arm64_decode(const struct code *code, uint64_t address, bool thumb,
 			 struct instruction *instruction)
 {
-	return !thumb && op_describe(ISA_A64, code, address, instruction);
+	return !thumb && op_describe(&isa_a64, code, address, instruction);
 }
 
 static bool arm64_is_padding(struct cursor bytes, unsigned length)
@@ -230,7 +231,7 @@ static bool arm64_owns_perf_mask(uint64_t mask)
 
 static bool arm64_follows_call(const struct code *code, uint64_t address, bool thumb)
 {
-	return !thumb && op_follows_call(ISA_A64, code, address);
+	return !thumb && op_follows_call(&isa_a64, code, address);
 }
 
 /* glibc's table for its lazy resolver leaves out the two words that the PLT's header pushed. */
@@ -247,30 +248,30 @@ static bool returns_to_resolver(const struct site *site)
 
 static bool arm64_signal_rule(const struct site *site, struct rule *rule)
 {
-	return trampoline_find_rule(site, ISA_A64, rule) ||
+	return trampoline_find_rule(site, &isa_a64, rule) ||
 	       (returns_to_resolver(site) &&
-		analysis_look_ahead(site, ISA_A64, 0, rule) == OUTLOOK_RETURNS);
+		analysis_look_ahead(site, &isa_a64, 0, rule) == OUTLOOK_RETURNS);
 }
 
 static bool arm64_find_rule(const struct site *site, struct rule *rule)
 {
-	const bool found = analysis_find_rule(site, ISA_A64, rule) ||
+	const bool found = analysis_find_rule(site, &isa_a64, rule) ||
 			   follow_frame_record(site, &arch_arm64, rule);
 
-	mark_clone(site, ISA_A64, rule);
+	mark_clone(site, &isa_a64, rule);
 	return found;
 }
 
 static void arm64_correct_rule(const struct site *site, struct rule *rule)
 {
-	analysis_correct_rule(site, ISA_A64, rule);
-	mark_clone(site, ISA_A64, rule);
+	analysis_correct_rule(site, &isa_a64, rule);
+	mark_clone(site, &isa_a64, rule);
 }
 
 static bool arm64_find_frame_base(const struct site *site, const struct rule *rule,
 				  int32_t *above_sp)
 {
-	return analysis_find_frame_base(site, ISA_A64, rule, above_sp);
+	return analysis_find_frame_base(site, &isa_a64, rule, above_sp);
 }
 
 /* mov x8, #221; svc #0 */

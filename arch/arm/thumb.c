@@ -1,5 +1,5 @@
 /* The Thumb instruction set, by chapter A6 of the ARMv7-A Architecture Reference Manual. */
-#include "arch/arm/op.h"
+#include "arch/arm/isa.h"
 
 enum {
 	/* How far before a bx the instruction that marks its target as Thumb may be scheduled. */
@@ -34,7 +34,7 @@ static void decode_exchange(const struct code *code, uint64_t address, unsigned 
 	const unsigned add = 0x4400 | (rm & 8) << 4 | bits(load, 31, 28) << 3 | (rm & 7);
 
 	if (rm == ARM_PC)
-		op_set_target(op, OP_TO_ARM, word_below(address + 4));
+		op_set_target(op, OP_EXCHANGE, word_below(address + 4));
 	else if ((load & 0x0ff0ffff) == (0x0020f850 | rm) && code_u16(code, address - 2) == add)
 		op_set_switch(op, bits(load, 19, 16), TABLE_OFFSETS, word_below(address + 4));
 	else if (is_marked_label(code, address, rm))

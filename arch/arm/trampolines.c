@@ -24,7 +24,7 @@ static const struct trampoline trampolines[] = {
 };
 
 /* A trampoline is two instructions: one sets the number, and the next calls the kernel. */
-static const struct trampoline *trampoline_at(const struct code *code, enum isa isa,
+static const struct trampoline *trampoline_at(const struct code *code, const struct isa *isa,
 					      uint64_t address, uint64_t *call_at)
 {
 	struct op number, call;
@@ -35,7 +35,7 @@ static const struct trampoline *trampoline_at(const struct code *code, enum isa 
 		return NULL;
 	*call_at = address + number.length;
 	for (size_t i = 0; i < ARRAY_COUNT(trampolines); i++)
-		if (trampolines[i].arch == isa_arch(isa)->id &&
+		if (trampolines[i].arch == isa->arch->id &&
 		    trampolines[i].number_register == number.rd &&
 		    trampolines[i].system_call == number.value)
 			return &trampolines[i];
@@ -44,23 +44,23 @@ static const struct trampoline *trampoline_at(const struct code *code, enum isa 
 
 /* Three words from `start`, which is relative to the return address; the masks drop targets. */
 static const struct {
-	enum isa isa;
+	const struct isa *isa;
 	int32_t start;
 	uint32_t words[3], masks[3];
 } roots[] = {
 	/* What glibc's makecontext returns to: test the next context, then setcontext or exit. */
-	{ ISA_A32, 0, { 0xe1b00004, 0x1a000000, 0xea000000 }, { ~0u, 0xff000000, 0xff000000 } },
-	{ ISA_A64, 0, { 0xaa1303e0, 0xb5000000, 0x14000000 }, { ~0u, 0xff00001f, 0xfc000000 } },
-	{ ISA_A64,
+	{ &isa_a32, 0, { 0xe1b00004, 0x1a000000, 0xea000000 }, { ~0u, 0xff000000, 0xff000000 } },
+	{ &isa_a64, 0, { 0xaa1303e0, 0xb5000000, 0x14000000 }, { ~0u, 0xff00001f, 0xfc000000 } },
+	{ &isa_a64,
 	  4,
 	  { 0xaa1303e0, 0xb5000000, 0x14000000 },
 	  { ~0u, 0xff00001f, 0xfc000000 } }, /* after a bti */
 	/* Go's runtime.goexit: a move of the first register to itself, and a call. */
-	{ ISA_A32, -4, { 0xe1a00000, 0xeb000000, 0xe1a00000 }, { ~0u, 0xff000000, ~0u } },
-	{ ISA_A64, -4, { 0xaa0003e0, 0x94000000, 0 }, { ~0u, 0xfc000000, 0 } },
+	{ &isa_a32, -4, { 0xe1a00000, 0xeb000000, 0xe1a00000 }, { ~0u, 0xff000000, ~0u } },
+	{ &isa_a64, -4, { 0xaa0003e0, 0x94000000, 0 }, { ~0u, 0xfc000000, 0 } },
 };
 
-static bool is_root(const struct site *site, enum isa isa)
+static bool is_root(const struct site *site, const struct isa *isa)
 {
 	for (size_t i = 0; i < ARRAY_COUNT(roots); i++) {
 		struct cursor cursor =
@@ -77,9 +77,9 @@ static bool is_root(const struct site *site, enum isa isa)
 }
 
 /* Inside sigreturn, some registers are the handler's and some are restored already. */
-static bool is_in_sigreturn(const struct site *site, enum isa isa)
+static bool is_in_sigreturn(const struct site *site, const struct isa *isa)
 {
-	const unsigned call_length = isa_alignment(isa);
+	const unsigned call_length = isa->alignment;
 	uint64_t call_at;
 
 	for (unsigned back = 2 * call_length; !site->is_return && back <= 4 + call_length;
@@ -90,37 +90,37 @@ static bool is_in_sigreturn(const struct site *site, enum isa isa)
 	return false;
 }
 
-static bool sets_clone_number(const struct code *code, enum isa isa, uint64_t address)
+static bool sets_clone_number(const struct code *code, const struct isa *isa, uint64_t address)
 {
 	struct op op;
 
-	if (!op_decode(isa, code, address, &op) || op.rd != (isa == ISA_A64 ? 8 : ARM_R7))
+	if (!op_decode(isa, code, address, &op) || op.rd != (isa == &isa_a64 ? 8 : ARM_R7))
 		return false;
 
 	const int32_t number = op.kind == OP_LITERAL ? (int32_t)code_u32(code, op.target)
 			       : op.kind == OP_ADD && op.rn == NO_REGISTER ? op.value
 									   : 0;
 
-	return number == (isa == ISA_A64 ? ARM64_CLONE : ARM_CLONE) || number == CLONE3;
+	return number == (isa == &isa_a64 ? ARM64_CLONE : ARM_CLONE) || number == CLONE3;
 }
 
 /* Whether the instruction tests the first register against zero: cmp, tst or cbz. */
-static bool tests_result(const struct code *code, enum isa isa, uint64_t address)
+static bool tests_result(const struct code *code, const struct isa *isa, uint64_t address)
 {
 	const uint32_t word = code_u32(code, address);
 
-	if (isa == ISA_THUMB)
+	if (isa->is_thumb)
 		return (uint16_t)word == 0x2800 || (uint16_t)word == 0x4200 ||
 		       (word & 0xf507) == 0xb100;
-	if (isa == ISA_A32)
+	if (isa == &isa_a32)
 		return word == 0xe3500000 || word == 0xe1100000;
 	return (word & 0x7fffffff) == 0x7100001f || (word & 0x7e00001f) == 0x34000000;
 }
 
-bool trampoline_follows_clone(const struct site *site, enum isa isa)
+bool trampoline_follows_clone(const struct site *site, const struct isa *isa)
 {
 	const struct code *code = &site->code;
-	const unsigned unit = isa_alignment(isa);
+	const unsigned unit = isa->alignment;
 	struct op op;
 
 	/* The site is the test of the result, or the branch on it. */
@@ -136,14 +136,14 @@ bool trampoline_follows_clone(const struct site *site, enum isa isa)
 	return false;
 }
 
-bool trampoline_find_rule(const struct site *site, enum isa isa, struct rule *rule)
+bool trampoline_find_rule(const struct site *site, const struct isa *isa, struct rule *rule)
 {
 	if (is_in_sigreturn(site, isa)) {
 		*rule = (struct rule){ .source = RULE_FROM_INSTRUCTIONS };
 		return true;
 	}
 
-	const struct arch *arch = isa_arch(isa);
+	const struct arch *arch = isa->arch;
 	uint64_t call_at;
 	const struct trampoline *found = trampoline_at(&site->code, isa, site->address, &call_at);
 

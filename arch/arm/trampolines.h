@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "arch/arm/op.h"
+#include "arch/arm/isa.h"
 
-bool trampoline_find_rule(const struct site *site, enum isa isa, struct rule *rule);
+bool trampoline_find_rule(const struct site *site, const struct isa *isa, struct rule *rule);
 
 /* Whether the site is where a C library has made a thread, and not yet told that from its parent.
  */
-bool trampoline_follows_clone(const struct site *site, enum isa isa);
+bool trampoline_follows_clone(const struct site *site, const struct isa *isa);

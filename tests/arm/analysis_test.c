@@ -1,5 +1,5 @@
 /* Each test is a listing with no table and no symbols, and the rules that its lines must get. */
-#include "arch/arm/op.h"
+#include "arch/arm/isa.h"
 #include "tests/arm/rule_text.h"
 #include "tests/support/unit.h"
 
@@ -14,20 +14,20 @@ struct line {
 	const char *returning;	 /* the rule while its call is under way */
 };
 
-static void assemble(struct buffer *bytes, enum isa isa, uint32_t encoding)
+static void assemble(struct buffer *bytes, const struct isa *isa, uint32_t encoding)
 {
-	const bool is_narrow = isa == ISA_THUMB && encoding <= UINT16_MAX;
+	const bool is_narrow = isa->is_thumb && encoding <= UINT16_MAX;
 
-	if (isa == ISA_THUMB && !is_narrow)
+	if (isa->is_thumb && !is_narrow)
 		encoding = encoding << 16 | encoding >> 16;
 	encoding = htole32(encoding);
 	buffer_append(bytes, &encoding, is_narrow ? 2 : 4);
 }
 
-static void check_site(enum isa isa, const struct site *site, const char *assembly,
+static void check_site(const struct isa *isa, const struct site *site, const char *assembly,
 		       const char *expected)
 {
-	const struct arch *arch = isa_arch(isa);
+	const struct arch *arch = isa->arch;
 	CLEANUP(buffer_fini) struct buffer text = { 0 };
 	struct rule rule = { 0 };
 
@@ -35,7 +35,7 @@ static void check_site(enum isa isa, const struct site *site, const char *assemb
 		return;
 	if (arch->signal_rule(site, &rule) || arch->find_rule(site, &rule)) {
 		rule_text(&text, arch, &rule);
-		assert_int_equal(!!(rule.flags & RULE_THUMB), isa == ISA_THUMB);
+		assert_int_equal(!!(rule.flags & RULE_THUMB), isa->is_thumb);
 	} else {
 		buffer_append_text(&text, "cut");
 	}
@@ -43,7 +43,7 @@ static void check_site(enum isa isa, const struct site *site, const char *assemb
 		fail_msg("at '%s': '%s', not '%s'", assembly, buffer_text(&text), expected);
 }
 
-static void check(enum isa isa, const struct line *lines, size_t count)
+static void check(const struct isa *isa, const struct line *lines, size_t count)
 {
 	CLEANUP(buffer_fini) struct buffer bytes = { 0 };
 	CLEANUP(buffer_fini) struct buffer passed = { 0 };
@@ -58,11 +58,11 @@ static void check(enum isa isa, const struct line *lines, size_t count)
 		assemble(&passed, isa, lines[i].encoding);
 		site.address = BASE + passed.size;
 		site.is_return = true;
-		site.thumb = isa == ISA_THUMB ? THUMB_YES : THUMB_NO;
+		site.thumb = isa->is_thumb ? THUMB_YES : THUMB_NO;
 		check_site(isa, &site, lines[i].assembly, lines[i].returning);
 		if (lines[i].returning)
-			assert_true(isa_arch(isa)->follows_call(&site.code, site.address,
-								isa == ISA_THUMB));
+			assert_true(
+				isa->arch->follows_call(&site.code, site.address, isa->is_thumb));
 	}
 }
 
@@ -78,7 +78,7 @@ TEST(a_frame_is_followed_as_it_is_built_and_undone)
 		{ 0xbd10, "pop {r4, pc}", "sp+8 [-4]" },
 	};
 
-	check(ISA_THUMB, lines, ARRAY_COUNT(lines));
+	check(&isa_thumb, lines, ARRAY_COUNT(lines));
 }
 
 TEST(alloca_makes_r7_the_base)
@@ -92,7 +92,7 @@ TEST(alloca_makes_r7_the_base)
 		{ 0xbd80, "pop {r7, pc}", "sp+8 [-4] r7=[-8]" },
 	};
 
-	check(ISA_THUMB, lines, ARRAY_COUNT(lines));
+	check(&isa_thumb, lines, ARRAY_COUNT(lines));
 }
 
 TEST(pushed_arguments_lie_above_the_return_address)
@@ -106,7 +106,7 @@ TEST(pushed_arguments_lie_above_the_return_address)
 		{ 0x4770, "bx lr", "sp+0 lr" },
 	};
 
-	check(ISA_THUMB, lines, ARRAY_COUNT(lines));
+	check(&isa_thumb, lines, ARRAY_COUNT(lines));
 }
 
 TEST(a_call_that_never_returns_does_not_borrow_the_next_frame)
@@ -119,7 +119,7 @@ TEST(a_call_that_never_returns_does_not_borrow_the_next_frame)
 		{ 0xbd70, "pop {r4, r5, r6, pc}", "sp+16 [-4]" },
 	};
 
-	check(ISA_THUMB, lines, ARRAY_COUNT(lines));
+	check(&isa_thumb, lines, ARRAY_COUNT(lines));
 }
 
 TEST(a_constant_that_looks_like_a_return_is_not_run)
@@ -133,7 +133,7 @@ TEST(a_constant_that_looks_like_a_return_is_not_run)
 		{ 0x0000 },
 	};
 
-	check(ISA_THUMB, lines, ARRAY_COUNT(lines));
+	check(&isa_thumb, lines, ARRAY_COUNT(lines));
 }
 
 TEST(a_tail_call_through_a_register_keeps_lr)
@@ -147,7 +147,7 @@ TEST(a_tail_call_through_a_register_keeps_lr)
 		{ 0x4718, "bx r3", "sp+0 lr" },
 	};
 
-	check(ISA_THUMB, lines, ARRAY_COUNT(lines));
+	check(&isa_thumb, lines, ARRAY_COUNT(lines));
 }
 
 TEST(a_computed_goto_is_no_tail_call)
@@ -159,7 +159,7 @@ TEST(a_computed_goto_is_no_tail_call)
 		{ 0xbd10, "pop {r4, pc}" },
 	};
 
-	check(ISA_THUMB, lines, ARRAY_COUNT(lines));
+	check(&isa_thumb, lines, ARRAY_COUNT(lines));
 }
 
 TEST(a_switch_table_is_followed)
@@ -176,7 +176,7 @@ TEST(a_switch_table_is_followed)
 		{ 0xde00, "udf #0" },
 	};
 
-	check(ISA_THUMB, lines, ARRAY_COUNT(lines));
+	check(&isa_thumb, lines, ARRAY_COUNT(lines));
 }
 
 TEST(a_conditional_epilogue_is_cut_where_only_the_flags_could_tell)
@@ -191,7 +191,7 @@ TEST(a_conditional_epilogue_is_cut_where_only_the_flags_could_tell)
 		{ 0x4770, "bx lr" },
 	};
 
-	check(ISA_THUMB, lines, ARRAY_COUNT(lines));
+	check(&isa_thumb, lines, ARRAY_COUNT(lines));
 }
 
 TEST(an_endless_loop_has_the_frame_of_its_prologue)
@@ -204,7 +204,7 @@ TEST(an_endless_loop_has_the_frame_of_its_prologue)
 		{ 0xe7fd, "b 2b" },
 	};
 
-	check(ISA_THUMB, lines, ARRAY_COUNT(lines));
+	check(&isa_thumb, lines, ARRAY_COUNT(lines));
 }
 
 TEST(a_new_thread_starts_at_a_root)
@@ -216,7 +216,7 @@ TEST(a_new_thread_starts_at_a_root)
 		{ 0xdf00, "svc #0" },
 	};
 
-	check(ISA_THUMB, lines, ARRAY_COUNT(lines));
+	check(&isa_thumb, lines, ARRAY_COUNT(lines));
 }
 
 TEST(gcc_points_fp_at_the_saved_lr)
@@ -230,7 +230,7 @@ TEST(gcc_points_fp_at_the_saved_lr)
 		{ 0xe8bd8800, "pop {fp, pc}" },
 	};
 
-	check(ISA_A32, lines, ARRAY_COUNT(lines));
+	check(&isa_a32, lines, ARRAY_COUNT(lines));
 }
 
 TEST(clang_points_fp_at_the_saved_fp)
@@ -244,7 +244,7 @@ TEST(clang_points_fp_at_the_saved_fp)
 		{ 0xe8bd8c10, "pop {r4, r10, fp, pc}" },
 	};
 
-	check(ISA_A32, lines, ARRAY_COUNT(lines));
+	check(&isa_a32, lines, ARRAY_COUNT(lines));
 }
 
 TEST(the_old_apcs_frame_saves_sp_itself)
@@ -258,7 +258,7 @@ TEST(the_old_apcs_frame_saves_sp_itself)
 		{ 0xe89da800, "ldm sp, {fp, sp, pc}" },
 	};
 
-	check(ISA_A32, lines, ARRAY_COUNT(lines));
+	check(&isa_a32, lines, ARRAY_COUNT(lines));
 }
 
 TEST(plt_entries_and_their_header)
@@ -276,7 +276,7 @@ TEST(plt_entries_and_their_header)
 		{ 0x00012345, ".word 0x12345" },
 	};
 
-	check(ISA_A32, lines, ARRAY_COUNT(lines));
+	check(&isa_a32, lines, ARRAY_COUNT(lines));
 }
 
 TEST(arm64_signs_its_return_address_and_builds_a_frame)
@@ -292,7 +292,7 @@ TEST(arm64_signs_its_return_address_and_builds_a_frame)
 		{ 0xd65f0bff, "retaa", "sp+0 lr" },
 	};
 
-	check(ISA_A64, lines, ARRAY_COUNT(lines));
+	check(&isa_a64, lines, ARRAY_COUNT(lines));
 }
 
 TEST(arm64_finds_a_large_frame_that_never_returns)
@@ -307,7 +307,7 @@ TEST(arm64_finds_a_large_frame_that_never_returns)
 		{ 0xd65f03c0, "ret" },
 	};
 
-	check(ISA_A64, lines, ARRAY_COUNT(lines));
+	check(&isa_a64, lines, ARRAY_COUNT(lines));
 }
 
 TEST(arm64_finds_a_frame_with_no_frame_record_that_never_returns)
@@ -325,7 +325,7 @@ TEST(arm64_finds_a_frame_with_no_frame_record_that_never_returns)
 		{ 0xd4200000, "brk #0" },
 	};
 
-	check(ISA_A64, lines, ARRAY_COUNT(lines));
+	check(&isa_a64, lines, ARRAY_COUNT(lines));
 }
 
 TEST(thumb_signal_trampolines_give_the_interrupted_registers)
@@ -339,7 +339,7 @@ TEST(thumb_signal_trampolines_give_the_interrupted_registers)
 		{ 0x4770, "bx lr", "lost lost" },
 	};
 
-	check(ISA_THUMB, lines, ARRAY_COUNT(lines));
+	check(&isa_thumb, lines, ARRAY_COUNT(lines));
 }
 
 TEST(so_does_the_arm64_one)
@@ -350,7 +350,7 @@ TEST(so_does_the_arm64_one)
 		{ 0xd65f03c0, "ret", "lost lost" },
 	};
 
-	check(ISA_A64, lines, ARRAY_COUNT(lines));
+	check(&isa_a64, lines, ARRAY_COUNT(lines));
 }
 
 TEST(after_clone_lr_may_be_the_parents)
@@ -370,8 +370,8 @@ TEST(after_clone_lr_may_be_the_parents)
 		{ 0xe12fff1e, "bx lr", "sp+0 lr" },
 	};
 
-	check(ISA_A64, arm64, ARRAY_COUNT(arm64));
-	check(ISA_A32, arm, ARRAY_COUNT(arm));
+	check(&isa_a64, arm64, ARRAY_COUNT(arm64));
+	check(&isa_a32, arm, ARRAY_COUNT(arm));
 }
 
 int main(void)

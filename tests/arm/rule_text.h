@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "arch/arm/op.h"
+#include "arch/arm/isa.h"
 #include "base/buffer.h"
 
 static inline void recovery_text(struct buffer *out, const struct arch *arch, struct recovery how)

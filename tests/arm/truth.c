@@ -5,7 +5,7 @@
  * host may be neither. Registers come through QEMU's debugger stub, and memory straight from its
  * process. Only the first thread is followed.
  */
-#include "arch/arm/op.h"
+#include "arch/arm/isa.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/vector.h"
@@ -110,9 +110,9 @@ static uint64_t after_system_call(struct emulated *emulated)
 	const struct machine_kind *kind = emulated->kind;
 	const uint64_t *values = target->registers.value, pc = values[kind->arch->pc];
 	const uint64_t number = values[kind->call_register];
-	const enum isa isa = target->is_thumb	     ? ISA_THUMB
-			     : kind->arch->has_thumb ? ISA_A32
-						     : ISA_A64;
+	const struct isa *isa = target->is_thumb	? &isa_thumb
+				: kind->arch->has_thumb ? &isa_a32
+							: &isa_a64;
 	uint8_t bytes[4];
 	const struct code code = { bytes, read_memory(target, pc, bytes, sizeof bytes), pc };
 	struct op op;

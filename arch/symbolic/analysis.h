@@ -1,5 +1,6 @@
 /*
- * Rules from the instructions themselves, for code that has no table and no symbols.
+ * Rules from the instructions themselves, for code that has no table and no symbols, on
+ * architectures with a link register.
  *
  * There are two ways to read a frame. Looking ahead runs from the site to a return, and sees what
  * the epilogue undoes; it needs no start of the function, and suits half-built frames. Looking
@@ -8,7 +9,7 @@
  */
 #pragma once
 
-#include "arch/arm/op.h"
+#include "arch/symbolic/isa.h"
 
 enum outlook {
 	OUTLOOK_NONE,
@@ -21,7 +22,7 @@ enum outlook {
 };
 
 /* `calls` is how many calls a path may pass. */
-enum outlook analysis_look_ahead(const struct site *site, enum isa isa, unsigned calls,
+enum outlook analysis_look_ahead(const struct site *site, const struct isa *isa, unsigned calls,
 				 struct rule *rule);
 
 enum hindsight {
@@ -31,27 +32,29 @@ enum hindsight {
 	HINDSIGHT_SURE,
 };
 
-enum hindsight analysis_look_behind(const struct site *site, enum isa isa, struct rule *rule);
+enum hindsight analysis_look_behind(const struct site *site, const struct isa *isa,
+				    struct rule *rule);
 
 /*
  * The registers at the site, in terms of those at the function's start. False unless the prologue
  * alone lowers sp, so that every way to the site leaves a frame of that size.
  */
 struct machine;
-bool analysis_read_fixed_frame(const struct site *site, enum isa isa, struct machine *at_site);
+bool analysis_read_fixed_frame(const struct site *site, const struct isa *isa,
+			       struct machine *at_site);
 
 /* Whether the site is in the code at the file's entry point, past at least `calls`. */
-bool analysis_is_in_entry(const struct site *site, enum isa isa, unsigned calls);
+bool analysis_is_in_entry(const struct site *site, const struct isa *isa, unsigned calls);
 
 /* Whether the instructions up to the site take sp from a scratch register, as in longjmp. */
-bool analysis_has_switched_stacks(const struct site *site, enum isa isa);
+bool analysis_has_switched_stacks(const struct site *site, const struct isa *isa);
 
 /* Weighs the above. False where they give nothing, or disagree. */
-bool analysis_find_rule(const struct site *site, enum isa isa, struct rule *rule);
+bool analysis_find_rule(const struct site *site, const struct isa *isa, struct rule *rule);
 
 /* The hook of that name in struct arch. */
-bool analysis_find_frame_base(const struct site *site, enum isa isa, const struct rule *rule,
-			      int32_t *above_sp);
+bool analysis_find_frame_base(const struct site *site, const struct isa *isa,
+			      const struct rule *rule, int32_t *above_sp);
 
 /* Mends a table's rule for an interrupted pc in a prologue or epilogue that it leaves out. */
-void analysis_correct_rule(const struct site *site, enum isa isa, struct rule *rule);
+void analysis_correct_rule(const struct site *site, const struct isa *isa, struct rule *rule);

@@ -1,4 +1,4 @@
-#include "arch/arm/machine.h"
+#include "arch/symbolic/machine.h"
 
 static const struct value UNKNOWN = { .kind = VALUE_UNKNOWN };
 
@@ -20,10 +20,10 @@ static struct value plus(struct value value, int32_t number)
 	return value;
 }
 
-void machine_init(struct machine *machine, const struct arch *arch)
+void machine_init(struct machine *machine, const struct isa *isa)
 {
-	*machine = (struct machine){ .arch = arch };
-	for (unsigned number = 0; number < arch->pc; number++)
+	*machine = (struct machine){ .isa = isa, .arch = isa->arch };
+	for (unsigned number = 0; number < isa->arch->pc; number++)
 		machine->registers[number] = first_value(number);
 }
 
@@ -54,6 +54,15 @@ void machine_call(struct machine *machine)
 
 	lose(machine,
 	     (REGISTER_BIT(arch->pc) - 1) & ~(arch->callee_saved | REGISTER_BIT(arch->sp)));
+}
+
+bool machine_asks_exit(const struct machine *machine)
+{
+	const struct isa *isa = machine->isa;
+	const struct value number = machine->registers[isa->system_calls.number_register];
+
+	return number.kind == VALUE_CONSTANT && (number.offset == isa->system_calls.exit ||
+						 number.offset == isa->system_calls.exit_group);
 }
 
 bool machine_has_popped(const struct machine *machine, struct value address)
@@ -194,7 +203,7 @@ void machine_run(struct machine *machine, const struct op *op, const struct code
 		transfer(machine, op);
 		break;
 	case OP_SYSTEM_CALL:
-		set(machine, 0, UNKNOWN);
+		set(machine, machine->isa->system_calls.result_register, UNKNOWN);
 		break;
 	default:
 		break;

@@ -1,6 +1,5 @@
-#include "arch/arm/analysis.h"
-#include "arch/arm/paths.h"
-#include "arch/arm/pool.h"
+#include "arch/symbolic/analysis.h"
+#include "arch/symbolic/paths.h"
 
 enum {
 	INSTRUCTION_BUDGET = 30000,
@@ -8,14 +7,7 @@ enum {
 	PROLOGUE_TRIES = 3,
 	ENTRY_REACH = 160,
 	SWITCH_REACH = 96,
-	ARGUMENT_BYTES = 16, /* r0 to r3 */
 };
-
-/* How far before lr is saved a prologue may begin. With no frame record, arm64 saves it last. */
-static unsigned preamble_reach(enum isa isa)
-{
-	return isa == ISA_A64 ? 128 : 32;
-}
 
 static bool is_at_site(const struct paths *paths)
 {
@@ -31,10 +23,10 @@ static bool is_from_first_sp(const struct machine *machine, unsigned number)
 	       machine->registers[number].base == machine->arch->sp;
 }
 
-/* Thumb code keeps its frame in r7, but clang's may use r11 as ARM code does. */
-static unsigned frame_register(const struct machine *machine, enum isa isa)
+static unsigned frame_register(const struct machine *machine, const struct isa *isa)
 {
-	return isa == ISA_THUMB && is_from_first_sp(machine, ARM_R7) ? ARM_R7 : machine->arch->fp;
+	return is_from_first_sp(machine, isa->frame_register) ? isa->frame_register
+							      : machine->arch->fp;
 }
 
 static struct recovery recovery_of(const struct machine *machine, unsigned number)
@@ -125,7 +117,7 @@ static void read_paths(struct paths *paths, struct reading *reading)
 	reading->may_grow |= paths->unfinished;
 }
 
-static enum hindsight read_function(const struct site *site, enum isa isa, uint64_t start,
+static enum hindsight read_function(const struct site *site, const struct isa *isa, uint64_t start,
 				    struct reading *reading, struct rule *rule)
 {
 	CLEANUP(paths_fini) struct paths paths;
@@ -144,40 +136,40 @@ static enum hindsight read_function(const struct site *site, enum isa isa, uint6
 	return make_rule(machine, machine->arch->sp, rule) ? reading->reached : HINDSIGHT_NONE;
 }
 
-/* 32-bit ARM makes room for arguments before it saves lr; arm64 may make the whole frame. */
-static bool is_preamble(const struct op *op, const struct arch *arch)
+/* Whether a prologue may do this before it saves the link register. */
+static bool is_preamble(const struct op *op, const struct isa *isa)
 {
+	const struct arch *arch = isa->arch;
 	const int32_t change = op->kind == OP_ADD && op->rd == arch->sp ? op->value : op->writeback;
 
 	if (op->rn != arch->sp || op->condition != CONDITION_ALWAYS)
 		return false;
-	if (arch->id == ARCH_ARM64)
+	if (!isa_pushes_link(isa))
 		return change < 0 ||
 		       (op->kind == OP_ADD_REGISTER && op->rd == arch->sp && op->value < 0);
-	return change < 0 && change >= -ARGUMENT_BYTES &&
-	       (!op->count || op->list[op->count - 1] == 3);
+	return change < 0 && change >= -isa->arguments_before_push * arch->word_size &&
+	       (!op->count || op->list[op->count - 1] == isa->arguments_before_push - 1);
 }
 
-static bool runs_straight(const struct code *code, enum isa isa, uint64_t from, uint64_t to)
+static bool runs_straight(const struct code *code, const struct isa *isa, uint64_t from,
+			  uint64_t to)
 {
 	struct op op;
 
 	for (; from < to; from += op.length)
-		if (!op_decode(isa, code, from, &op) ||
-		    op_transfers(&op, OP_LOAD, isa_arch(isa)->pc) ||
+		if (!op_decode(isa, code, from, &op) || op_transfers(&op, OP_LOAD, isa->arch->pc) ||
 		    (op.kind >= OP_CALL && op.condition == CONDITION_ALWAYS))
 			return false;
 	return from == to;
 }
 
-static uint64_t prologue_start(const struct site *site, enum isa isa, uint64_t saves_link)
+static uint64_t prologue_start(const struct site *site, const struct isa *isa, uint64_t saves_link)
 {
 	uint64_t start = saves_link;
 	unsigned size_register = NO_REGISTER; /* a large frame's size is loaded first */
 	struct op op;
 
-	for (unsigned back = isa_alignment(isa); back <= preamble_reach(isa);
-	     back += isa_alignment(isa)) {
+	for (unsigned back = isa->alignment; back <= isa->preamble_reach; back += isa->alignment) {
 		const uint64_t at = saves_link - back;
 
 		if (!op_decode(isa, &site->code, at, &op))
@@ -186,9 +178,9 @@ static uint64_t prologue_start(const struct site *site, enum isa isa, uint64_t s
 		const bool loads_size =
 			op.kind == OP_ADD && op.rn == NO_REGISTER && op.rd == size_register;
 
-		if ((loads_size || is_preamble(&op, isa_arch(isa))) &&
+		if ((loads_size || is_preamble(&op, isa)) &&
 		    runs_straight(&site->code, isa, at, start) &&
-		    pool_leaves_as_code(site, isa, at)) {
+		    isa_may_start_instruction(site, isa, at)) {
 			start = at;
 			size_register = op.kind == OP_ADD_REGISTER ? op.rm : NO_REGISTER;
 		}
@@ -196,24 +188,23 @@ static uint64_t prologue_start(const struct site *site, enum isa isa, uint64_t s
 	return start;
 }
 
-static bool opens_frame(const struct site *site, enum isa isa, uint64_t address)
+static bool opens_frame(const struct site *site, const struct isa *isa, uint64_t address)
 {
-	const struct arch *arch = isa_arch(isa);
 	struct op op;
 
 	if (!op_decode(isa, &site->code, address, &op) || op.condition != CONDITION_ALWAYS)
 		return false;
-	if (op_saves_link(&op, arch))
-		return pool_leaves_as_code(site, isa, address);
-	return op_may_save_link(&op, arch) && prologue_start(site, isa, address) != address;
+	if (op_saves_link(&op, isa))
+		return isa_may_start_instruction(site, isa, address);
+	return op_may_save_link(&op, isa) && prologue_start(site, isa, address) != address;
 }
 
-static enum hindsight read_from_prologue(const struct site *site, enum isa isa,
+static enum hindsight read_from_prologue(const struct site *site, const struct isa *isa,
 					 struct reading *reading, struct rule *rule)
 {
-	const unsigned unit = isa_alignment(isa);
+	const unsigned unit = isa->alignment;
 	const uint64_t last =
-		site->address + preamble_reach(isa); /* the site may be in the preamble */
+		site->address + isa->preamble_reach; /* the site may be in the preamble */
 	const uint64_t reach = MIN(last - site->code.address, PROLOGUE_REACH);
 	enum hindsight reached = HINDSIGHT_NONE;
 	unsigned tries = 0;
@@ -236,14 +227,16 @@ static enum hindsight read_from_prologue(const struct site *site, enum isa isa,
 	return reached;
 }
 
-enum hindsight analysis_look_behind(const struct site *site, enum isa isa, struct rule *rule)
+enum hindsight analysis_look_behind(const struct site *site, const struct isa *isa,
+				    struct rule *rule)
 {
 	struct reading reading;
 
 	return read_from_prologue(site, isa, &reading, rule);
 }
 
-bool analysis_read_fixed_frame(const struct site *site, enum isa isa, struct machine *at_site)
+bool analysis_read_fixed_frame(const struct site *site, const struct isa *isa,
+			       struct machine *at_site)
 {
 	struct reading reading;
 	struct rule rule;
@@ -254,16 +247,16 @@ bool analysis_read_fixed_frame(const struct site *site, enum isa isa, struct mac
 	return !reading.sp_varies && !reading.may_grow;
 }
 
-bool analysis_has_switched_stacks(const struct site *site, enum isa isa)
+bool analysis_has_switched_stacks(const struct site *site, const struct isa *isa)
 {
-	const struct arch *arch = isa_arch(isa);
+	const struct arch *arch = isa->arch;
 	struct op op;
 
-	for (unsigned back = 0; back <= SWITCH_REACH; back += isa_alignment(isa)) {
+	for (unsigned back = 0; back <= SWITCH_REACH; back += isa->alignment) {
 		const uint64_t at = site->address - back;
 
 		if (!op_decode(isa, &site->code, at, &op) || !op_moves_sp(&op, arch) ||
-		    !pool_leaves_as_code(site, isa, at))
+		    !isa_may_start_instruction(site, isa, at))
 			continue;
 		return op.kind == OP_ADD && !op.value && op.condition == CONDITION_ALWAYS &&
 		       op.rn < arch->sp && !(arch->callee_saved & REGISTER_BIT(op.rn)) &&
@@ -272,17 +265,15 @@ bool analysis_has_switched_stacks(const struct site *site, enum isa isa)
 	return false;
 }
 
-bool analysis_is_in_entry(const struct site *site, enum isa isa, unsigned calls)
+bool analysis_is_in_entry(const struct site *site, const struct isa *isa, unsigned calls)
 {
 	const uint64_t entry = site->entry & ~UINT64_C(1);
-	const struct arch *arch = isa_arch(isa);
 	CLEANUP(paths_fini) struct paths paths;
 
 	paths_init(&paths, site, isa, entry, ENTRY_REACH);
-	if (!entry || site->address - entry > ENTRY_REACH ||
-	    (isa == ISA_THUMB) != (site->entry & 1))
+	if (!entry || site->address - entry > ENTRY_REACH || isa->is_thumb != (site->entry & 1))
 		return false;
-	while (paths_next(&paths) && !op_saves_link(&paths.op, arch)) {
+	while (paths_next(&paths) && !op_saves_link(&paths.op, isa)) {
 		if (is_at_site(&paths))
 			return paths.calls >= calls;
 		/* _start ends with two calls, the second to abort(), and other code follows. */

@@ -1,15 +1,11 @@
-#include "arch/arm/op.h"
+#include "arch/symbolic/isa.h"
 
-bool op_decode(enum isa isa, const struct code *code, uint64_t address, struct op *op)
+bool op_decode(const struct isa *isa, const struct code *code, uint64_t address, struct op *op)
 {
 	*op = (struct op){
 		.length = 4, .condition = CONDITION_ALWAYS, .rd = NO_REGISTER, .rn = NO_REGISTER
 	};
-	if (address % isa_alignment(isa))
-		return false;
-	if (isa == ISA_THUMB)
-		return thumb_decode(code, address, op);
-	return isa == ISA_A32 ? a32_decode(code, address, op) : a64_decode(code, address, op);
+	return !(address & (isa->alignment - 1u)) && isa->decode(code, address, op);
 }
 
 static enum flow flow_of(const struct op *op, const struct arch *arch)
@@ -22,7 +18,7 @@ static enum flow flow_of(const struct op *op, const struct arch *arch)
 	case OP_LOAD:
 		return op_transfers(op, OP_LOAD, arch->pc) ? FLOW_RETURN : FLOW_NEXT;
 	case OP_BRANCH:
-	case OP_TO_ARM:
+	case OP_EXCHANGE:
 	case OP_STUB_JUMP:
 	case OP_LABEL_JUMP:
 	case OP_SWITCH:
@@ -34,7 +30,7 @@ static enum flow flow_of(const struct op *op, const struct arch *arch)
 	}
 }
 
-bool op_describe(enum isa isa, const struct code *code, uint64_t address,
+bool op_describe(const struct isa *isa, const struct code *code, uint64_t address,
 		 struct instruction *instruction)
 {
 	struct op op;
@@ -42,12 +38,12 @@ bool op_describe(enum isa isa, const struct code *code, uint64_t address,
 	if (!op_decode(isa, code, address, &op))
 		return false;
 
-	const bool direct = op.kind == OP_BRANCH || op.kind == OP_TO_ARM ||
+	const bool direct = op.kind == OP_BRANCH || op.kind == OP_EXCHANGE ||
 			    (op.kind == OP_CALL && op.rn == NO_REGISTER);
 
 	*instruction = (struct instruction){
 		.length = op.length,
-		.flow = flow_of(&op, isa_arch(isa)),
+		.flow = flow_of(&op, isa->arch),
 		.conditional = op.condition != CONDITION_ALWAYS,
 		.has_target = direct,
 		.target = direct ? op.target : 0,
@@ -55,11 +51,11 @@ bool op_describe(enum isa isa, const struct code *code, uint64_t address,
 	return true;
 }
 
-bool op_follows_call(enum isa isa, const struct code *code, uint64_t address)
+bool op_follows_call(const struct isa *isa, const struct code *code, uint64_t address)
 {
 	struct op op;
 
-	for (unsigned length = 4; length >= isa_alignment(isa); length -= 2)
+	for (unsigned length = 4; length >= isa->alignment; length -= 2)
 		if (op_decode(isa, code, address - length, &op) && op.kind == OP_CALL &&
 		    op.length == length)
 			return true;

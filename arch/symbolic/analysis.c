@@ -1,10 +1,10 @@
-#include "arch/arm/analysis.h"
+#include "arch/symbolic/analysis.h"
 
-#include "arch/arm/machine.h"
+#include "arch/symbolic/machine.h"
 
 #include <limits.h>
 
-static bool same_step(const struct rule *left, const struct rule *right)
+static bool same_frame(const struct rule *left, const struct rule *right)
 {
 	return memcmp(&left->cfa, &right->cfa, sizeof left->cfa) == 0 &&
 	       memcmp(&left->pc, &right->pc, sizeof left->pc) == 0;
@@ -16,7 +16,7 @@ static bool make_root(struct rule *rule)
 	return true;
 }
 
-bool analysis_find_rule(const struct site *site, enum isa isa, struct rule *rule)
+bool analysis_find_rule(const struct site *site, const struct isa *isa, struct rule *rule)
 {
 	const enum outlook outlook = analysis_look_ahead(site, isa, UINT_MAX, rule);
 	struct rule behind;
@@ -43,7 +43,7 @@ bool analysis_find_rule(const struct site *site, enum isa isa, struct rule *rule
 	if (hindsight == HINDSIGHT_SURROUNDED)
 		return outlook == OUTLOOK_ENTERS;
 	if (hindsight == HINDSIGHT_PAST_CALLS && outlook >= OUTLOOK_LEAVES)
-		return outlook == OUTLOOK_ENTERS || same_step(rule, &behind);
+		return outlook == OUTLOOK_ENTERS || same_frame(rule, &behind);
 	*rule = behind;
 	return true;
 }
@@ -57,10 +57,10 @@ static bool find_link_slot(const struct rule *rule, int32_t *offset)
 	return rule->pc.kind == RECOVER_LOAD && (is_from_cfa || rule->pc.base == rule->cfa.base);
 }
 
-bool analysis_find_frame_base(const struct site *site, enum isa isa, const struct rule *rule,
-			      int32_t *above_sp)
+bool analysis_find_frame_base(const struct site *site, const struct isa *isa,
+			      const struct rule *rule, int32_t *above_sp)
 {
-	const struct arch *arch = isa_arch(isa);
+	const struct arch *arch = isa->arch;
 	struct machine machine;
 	struct rule ahead;
 	int32_t from_base, from_sp;
@@ -98,10 +98,10 @@ static bool is_stale(const struct rule *table, const struct rule *seen, const st
 }
 
 /* The rows of longjmp give where it is going, first by its argument and then by the new sp. */
-static bool is_in_longjmp(const struct site *site, enum isa isa, const struct rule *table,
+static bool is_in_longjmp(const struct site *site, const struct isa *isa, const struct rule *table,
 			  bool returns_on_sp)
 {
-	const struct arch *arch = isa_arch(isa);
+	const struct arch *arch = isa->arch;
 
 	if (table->flags & RULE_ROOT || table->pc.kind != RECOVER_SUM)
 		return false;
@@ -110,20 +110,19 @@ static bool is_in_longjmp(const struct site *site, enum isa isa, const struct ru
 	return !(arch->callee_saved & REGISTER_BIT(table->cfa.base));
 }
 
-/* Whether what was seen ahead outranks a table. Code built with -pg pushes lr twice on 32-bit ARM.
- */
-static bool is_confirmed(const struct site *site, enum isa isa, enum outlook outlook, bool is_root,
-			 const struct rule *seen)
+/* Whether what was seen ahead outranks a table. Where lr is pushed, -pg pushes it twice. */
+static bool is_confirmed(const struct site *site, const struct isa *isa, enum outlook outlook,
+			 bool is_root, const struct rule *seen)
 {
 	struct rule behind;
 
 	return outlook == OUTLOOK_RETURNS ||
-	       (outlook == OUTLOOK_ENTERS && (is_root || isa == ISA_A64)) ||
+	       (outlook == OUTLOOK_ENTERS && (is_root || !isa_pushes_link(isa))) ||
 	       (analysis_look_behind(site, isa, &behind) >= HINDSIGHT_PAST_CALLS &&
-		same_step(seen, &behind));
+		same_frame(seen, &behind));
 }
 
-void analysis_correct_rule(const struct site *site, enum isa isa, struct rule *rule)
+void analysis_correct_rule(const struct site *site, const struct isa *isa, struct rule *rule)
 {
 	const bool is_root = rule->flags & RULE_ROOT;
 	struct rule seen;
@@ -144,7 +143,7 @@ void analysis_correct_rule(const struct site *site, enum isa isa, struct rule *r
 		return;
 	}
 	if (is_in_longjmp(site, isa, rule,
-			  outlook == OUTLOOK_RETURNS && seen.cfa.base == isa_arch(isa)->sp)) {
+			  outlook == OUTLOOK_RETURNS && seen.cfa.base == isa->arch->sp)) {
 		rule->pc = recover_nothing();
 		return;
 	}
@@ -152,9 +151,9 @@ void analysis_correct_rule(const struct site *site, enum isa isa, struct rule *r
 		/* The rows of a function that never returns can lag behind its prologue too. */
 		if (is_root || rule->pc.kind != RECOVER_SUM || !site->function_end ||
 		    analysis_look_behind(site, isa, &seen) != HINDSIGHT_SURE ||
-		    !is_stale(rule, &seen, isa_arch(isa)))
+		    !is_stale(rule, &seen, isa->arch))
 			return;
-	} else if (!is_stale(rule, &seen, isa_arch(isa)) ||
+	} else if (!is_stale(rule, &seen, isa->arch) ||
 		   !is_confirmed(site, isa, outlook, is_root, &seen)) {
 		return;
 	}

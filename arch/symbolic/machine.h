@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "arch/arm/op.h"
+#include "arch/symbolic/isa.h"
 
 enum value_kind {
 	VALUE_UNKNOWN,
@@ -26,14 +26,15 @@ struct slot {
 };
 
 struct machine {
-	const struct arch *arch;
+	const struct isa *isa;
+	const struct arch *arch;		/* the same as isa->arch */
 	struct value registers[REGISTER_LIMIT]; /* the pc's is what was last loaded into it */
 	struct value link_source;		/* where lr was loaded from, if it was */
 	uint64_t saved;				/* the registers that have a slot */
 	struct slot slots[REGISTER_LIMIT];
 };
 
-void machine_init(struct machine *machine, const struct arch *arch);
+void machine_init(struct machine *machine, const struct isa *isa);
 
 /* Does what `op` does to registers and memory. The flow of control is the caller's business. */
 void machine_run(struct machine *machine, const struct op *op, const struct code *code);
@@ -43,6 +44,9 @@ void machine_maybe_run(struct machine *machine, const struct op *op);
 
 /* Loses the registers that a callee need not keep. */
 void machine_call(struct machine *machine);
+
+/* Whether a system call made now would end the thread. */
+bool machine_asks_exit(const struct machine *machine);
 
 /* Whether sp has risen above the stack word at `address`. */
 bool machine_has_popped(const struct machine *machine, struct value address);

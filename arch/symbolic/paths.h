@@ -7,13 +7,12 @@
  */
 #pragma once
 
-#include "arch/arm/machine.h"
+#include "arch/symbolic/machine.h"
 #include "base/map.h"
 #include "base/vector.h"
 
 struct path {
 	uint64_t address;
-	enum isa isa;
 	uint8_t it_state; /* as in the CPSR */
 	uint8_t assumed;  /* a condition that holds, or CONDITION_ALWAYS */
 	uint8_t compared; /* the register last compared with a number, and the number */
@@ -40,8 +39,8 @@ struct paths {
 };
 
 /* Starts with every register at its first value; the user may then adjust `path`. */
-void paths_init(struct paths *paths, const struct site *site, enum isa isa, uint64_t address,
-		unsigned budget);
+void paths_init(struct paths *paths, const struct site *site, const struct isa *isa,
+		uint64_t address, unsigned budget);
 void paths_fini(struct paths *paths);
 
 /* Moves to the next instruction of this path, or else of another. False when none is left. */
@@ -54,13 +53,13 @@ bool paths_next(struct paths *paths);
 bool paths_run(struct paths *paths);
 
 /* Whether code can go on at `address` after a call that ends there. */
-bool paths_can_resume(const struct site *site, enum isa isa, uint64_t address);
+bool paths_can_resume(const struct site *site, const struct isa *isa, uint64_t address);
 
 /* Whether `op` saves lr as a prologue does. */
-bool op_saves_link(const struct op *op, const struct arch *arch);
+bool op_saves_link(const struct op *op, const struct isa *isa);
 
 /* Whether it stores lr as arm64 does in a frame with no record, but also to spill a value. */
-bool op_may_save_link(const struct op *op, const struct arch *arch);
+bool op_may_save_link(const struct op *op, const struct isa *isa);
 
 /* Whether `op` writes sp. */
 bool op_moves_sp(const struct op *op, const struct arch *arch);

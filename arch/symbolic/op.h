@@ -1,41 +1,19 @@
 /*
- * One Thumb, ARM or arm64 instruction, reduced to what it does to the frame and to the flow of
- * control. The three decoders yield this one form, so one analysis serves them all. Registers go
- * by their DWARF numbers, which are also those of the encodings.
+ * One instruction, reduced to what it does to the frame and to the flow of control. Every decoder
+ * yields this form, so one machine and one explorer serve all. Registers go by DWARF number.
  */
 #pragma once
 
 #include "arch/arch.h"
 
-enum isa {
-	ISA_THUMB,
-	ISA_A32,
-	ISA_A64,
-};
-
 enum {
-	ARM_R7 = 7,
-	ARM_FP = 11,
-	ARM_IP = 12,
-	ARM_SP = 13,
-	ARM_LR = 14,
-	ARM_PC = 15,
-
-	ARM64_FP = 29,
-	ARM64_LR = 30,
-	ARM64_SP = 31,
-	ARM64_PC = 32,
-
-	NO_REGISTER = 0xff, /* reads as zero */
+	NO_REGISTER = 0xff /* reads as zero */
 };
 
-#define THUMB_BX_PC 0x4778 /* goes on in ARM state at the next word */
-#define A64_BTI_C 0xd503245fu
-
-/* Below these lie the 14 conditions of the encodings; bit 0 turns one into its opposite. */
+/* Below these lie ARM's 14 conditions; bit 0 turns one into its opposite. */
 enum {
 	CONDITION_ALWAYS = 14,
-	CONDITION_ON_REGISTER = 15, /* cbz, tbz and their like */
+	CONDITION_ON_REGISTER = 15, /* or any other that says nothing of later instructions */
 };
 
 enum op_kind {
@@ -49,9 +27,11 @@ enum op_kind {
 	OP_COMPARE, /* rn with value */
 	OP_IF_THEN, /* `value` is the new IT state */
 	OP_SYSTEM_CALL,
+
+	/* From here on, they pass control elsewhere. */
 	OP_CALL,       /* to `target`, or through rn */
 	OP_BRANCH,     /* to `target` */
-	OP_TO_ARM,     /* the same, leaving Thumb */
+	OP_EXCHANGE,   /* the same, going on in the other instruction set */
 	OP_JUMP,       /* through rn: a return or a tail call, as a rule */
 	OP_STUB_JUMP,  /* the end of a PLT entry or of a veneer */
 	OP_LABEL_JUMP, /* a computed goto, which stays in its function */
@@ -80,40 +60,6 @@ struct op {
 	uint64_t target;
 };
 
-/* Each fills an op that op_decode() has prepared, or returns false for an undefined encoding. */
-bool thumb_decode(const struct code *code, uint64_t address, struct op *op);
-bool a32_decode(const struct code *code, uint64_t address, struct op *op);
-bool a64_decode(const struct code *code, uint64_t address, struct op *op);
-
-/* The parts that Thumb-2 and ARM share. `pc` is what the instruction reads from that register. */
-void a32_decode_coprocessor(uint32_t word, struct op *op);
-void a32_decode_vector_transfer(uint32_t word, struct op *op);
-void a32_set_add(struct op *op, unsigned rd, unsigned rn, int32_t value, uint64_t pc);
-void a32_set_multiple(struct op *op, bool load, unsigned rn, unsigned mask, bool up, bool before,
-		      bool writes_back);
-
-bool op_decode(enum isa isa, const struct code *code, uint64_t address, struct op *op);
-
-/* The `decode` and `follows_call` hooks of struct arch. */
-bool op_describe(enum isa isa, const struct code *code, uint64_t address,
-		 struct instruction *instruction);
-bool op_follows_call(enum isa isa, const struct code *code, uint64_t address);
-
-static inline const struct arch *isa_arch(enum isa isa)
-{
-	return isa == ISA_A64 ? &arch_arm64 : &arch_arm;
-}
-
-static inline unsigned isa_alignment(enum isa isa)
-{
-	return isa == ISA_THUMB ? 2 : 4;
-}
-
-static inline bool thumb_is_wide(uint16_t first)
-{
-	return first >= 0xe800;
-}
-
 /* Both give 0 outside the code, which no pattern that looks around an instruction matches. */
 static inline uint16_t code_u16(const struct code *code, uint64_t address)
 {
@@ -140,14 +86,6 @@ static inline uint32_t bit(uint32_t word, unsigned number)
 	return word >> number & 1;
 }
 
-/* The rotated byte of an ARM arithmetic instruction. */
-static inline uint32_t a32_immediate(uint32_t word)
-{
-	const uint32_t byte = bits(word, 7, 0), turn = 2 * bits(word, 11, 8);
-
-	return byte >> turn | byte << (-turn & 31);
-}
-
 static inline int32_t sign_extend(uint32_t value, unsigned width)
 {
 	return (int32_t)(value << (32 - width)) >> (32 - width);
@@ -161,11 +99,6 @@ static inline int32_t signed_by(bool positive, uint32_t size)
 static inline uint64_t address_plus(uint64_t address, int32_t offset)
 {
 	return address + (uint64_t)(int64_t)offset;
-}
-
-static inline uint64_t word_below(uint64_t address)
-{
-	return address & ~UINT64_C(3);
 }
 
 static inline void op_clobber(struct op *op, unsigned number)

@@ -1,25 +1,22 @@
-#include "arch/arm/paths.h"
-
-#include "arch/arm/pool.h"
+#include "arch/symbolic/paths.h"
 
 enum {
 	WAITING_LIMIT = 1024,
 	CASE_LIMIT = 1024,
 };
 
-void paths_init(struct paths *paths, const struct site *site, enum isa isa, uint64_t address,
-		unsigned budget)
+void paths_init(struct paths *paths, const struct site *site, const struct isa *isa,
+		uint64_t address, unsigned budget)
 {
 	*paths = (struct paths){
 		.path = { .address = address,
-			  .isa = isa,
 			  .assumed = CONDITION_ALWAYS,
 			  .compared = NO_REGISTER },
 		.site = site,
 		.running = true,
 		.budget = budget,
 	};
-	machine_init(&paths->path.machine, isa_arch(isa));
+	machine_init(&paths->path.machine, isa);
 }
 
 void paths_fini(struct paths *paths)
@@ -29,22 +26,25 @@ void paths_fini(struct paths *paths)
 	map_fini(&paths->seen);
 }
 
-bool paths_can_resume(const struct site *site, enum isa isa, uint64_t address)
+bool paths_can_resume(const struct site *site, const struct isa *isa, uint64_t address)
 {
-	return address != site->function_end && !pool_begins(site, isa, address);
+	return address != site->function_end &&
+	       !(isa->data_begins && isa->data_begins(site, isa, address));
 }
 
-bool op_saves_link(const struct op *op, const struct arch *arch)
+bool op_saves_link(const struct op *op, const struct isa *isa)
 {
+	const struct arch *arch = isa->arch;
+
 	if (op->rn != arch->sp || !op_transfers(op, OP_STORE, arch->link))
 		return false;
-	return op->writeback < 0 || (arch->id == ARCH_ARM64 && op->list[0] == arch->fp);
+	return op->writeback < 0 || (!isa_pushes_link(isa) && op->list[0] == arch->fp);
 }
 
-bool op_may_save_link(const struct op *op, const struct arch *arch)
+bool op_may_save_link(const struct op *op, const struct isa *isa)
 {
-	return arch->id == ARCH_ARM64 && op->rn == arch->sp &&
-	       op_transfers(op, OP_STORE, arch->link);
+	return !isa_pushes_link(isa) && op->rn == isa->arch->sp &&
+	       op_transfers(op, OP_STORE, isa->arch->link);
 }
 
 bool op_moves_sp(const struct op *op, const struct arch *arch)
@@ -135,12 +135,12 @@ static bool enter(struct paths *paths)
 {
 	const struct path *path = &paths->path;
 
-	if (!op_decode(path->isa, &paths->site->code, path->address, &paths->op)) {
+	if (!op_decode(path->machine.isa, &paths->site->code, path->address, &paths->op)) {
 		paths->unfinished = true;
 		return false;
 	}
 	/* A prologue that has no return address to save is another function's. */
-	if (op_saves_link(&paths->op, path->machine.arch) &&
+	if (op_saves_link(&paths->op, path->machine.isa) &&
 	    (path->guessed || machine_link(&path->machine).kind == VALUE_UNKNOWN))
 		return false;
 	settle_condition(paths);
@@ -159,7 +159,8 @@ bool paths_next(struct paths *paths)
 			continue;
 		if (!goes_on && paths->path.after_call) {
 			paths->path.after_call = false;
-			if (!paths_can_resume(paths->site, paths->path.isa, paths->path.address))
+			if (!paths_can_resume(paths->site, paths->path.machine.isa,
+					      paths->path.address))
 				continue;
 		}
 		if (enter(paths)) {
@@ -236,8 +237,8 @@ bool paths_run(struct paths *paths)
 	case OP_IF_THEN:
 		path->it_state = (uint8_t)op->value;
 		break;
-	case OP_TO_ARM:
-		path->isa = ISA_A32;
+	case OP_EXCHANGE:
+		path->machine.isa = path->machine.isa->other;
 		path->address = op->target;
 		break;
 	case OP_BRANCH:
