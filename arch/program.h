@@ -31,7 +31,7 @@ static inline struct cursor program_cursor(const struct program *program, uint64
 }
 
 /* An entry of the PLT. */
-struct stub {
+struct plt_stub {
 	uint64_t start;
 	uint64_t end;
 	uint64_t slot; /* of the GOT, through which it jumps */
@@ -43,5 +43,5 @@ struct stub_scan {
 	struct code code; /* one section */
 	uint64_t got;
 	/* False if no relocation names the slot, so that the bytes were no stub after all. */
-	bool (*add)(struct stub_scan *scan, struct stub stub);
+	bool (*add)(struct stub_scan *scan, struct plt_stub stub);
 };

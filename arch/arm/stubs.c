@@ -62,7 +62,7 @@ void arm64_find_stubs(struct stub_scan *scan)
 
 	for (uint64_t address = code->address; code_contains(code, address); address += 4) {
 		struct cursor rest = code_cursor(code, address);
-		struct stub stub = { .start = address };
+		struct plt_stub stub = { .start = address };
 
 		if (!a64_read_stub(&rest, address, &stub.slot))
 			continue;
@@ -79,15 +79,15 @@ void arm_find_stubs(struct stub_scan *scan)
 
 	for (uint64_t address = code->address; code_contains(code, address); address += 4) {
 		struct cursor rest = code_cursor(code, address);
-		struct stub stub = { .start = address };
+		struct plt_stub stub = { .start = address };
 
 		if (!a32_read_stub(&rest, address, &stub.slot))
 			continue;
 		stub.end = code->address + code->size - cursor_left(&rest);
 		if (scan->add(scan, stub) && code_u16(code, address - 4) == THUMB_BX_PC)
-			scan->add(scan, (struct stub){ .start = address - 4,
-						       .end = address,
-						       .slot = stub.slot,
-						       .is_thumb = true });
+			scan->add(scan, (struct plt_stub){ .start = address - 4,
+							   .end = address,
+							   .slot = stub.slot,
+							   .is_thumb = true });
 	}
 }

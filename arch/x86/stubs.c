@@ -2,7 +2,7 @@
 
 static void add_stub(struct stub_scan *scan, struct cursor bytes, uint64_t address, bool is_64)
 {
-	struct stub stub = { .start = address, .end = address + cursor_left(&bytes) };
+	struct plt_stub stub = { .start = address, .end = address + cursor_left(&bytes) };
 
 	for (struct cursor rest = bytes; cursor_left(&rest) >= 6; rest.at++) {
 		struct cursor jump = rest;

@@ -56,7 +56,7 @@ static bool find_numbered_slot(const struct elf_file *file, uint64_t index, uint
 	return true;
 }
 
-static bool add_stub(struct stub_scan *section, struct stub stub)
+static bool add_stub(struct stub_scan *section, struct plt_stub stub)
 {
 	struct plt_scan *scan = (struct plt_scan *)section;
 

@@ -97,7 +97,7 @@ static bool is_start_of(const struct checker *checker, const struct frame *frame
 	struct site site;
 
 	return checker->walk.lacks_registers && !(frame->flags & FRAME_IS_RETURN) &&
-	       objects_find_site(checker->walker.steps.objects, &point, &site) &&
+	       objects_find_site(checker->walker.cache.objects, &point, &site) &&
 	       site.address - site.function_start == truth.offset - frame->offset;
 }
 
@@ -309,7 +309,7 @@ uint64_t checker_run(struct target *target, const struct checker_options *option
 	catalog_init(&checker->catalog);
 	checker->images = target->pid ? image_store_new_live(&checker->catalog)
 				      : image_store_new(&checker->catalog, &checker->search);
-	steps_init(&checker->walker.steps, checker->images);
+	rule_cache_init(&checker->walker.cache, checker->images);
 	checker->engine = options->with_libunwind ? libunwind_engine(&error) : NULL;
 	if (checker->engine)
 		checker->engine_state =
@@ -337,7 +337,7 @@ uint64_t checker_run(struct target *target, const struct checker_options *option
 	vector_fini(&checker->shadows);
 	map_fini(&checker->call_depths);
 	walk_fini(&checker->walk);
-	steps_fini(&checker->walker.steps);
+	rule_cache_fini(&checker->walker.cache);
 	space_release(checker->space);
 	image_store_free(checker->images);
 	catalog_fini(&checker->catalog);

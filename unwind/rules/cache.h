@@ -17,7 +17,7 @@ enum entry_shape {
 	SHAPE_NO_IMAGE,
 };
 
-enum entry_flag {
+enum cache_entry_flag {
 	ENTRY_IS_TRAMPOLINE = 1 << 0,
 	ENTRY_NEEDS_CHECK = 1 << 1, /* what it finds must follow a call */
 	ENTRY_IS_THUMB = 1 << 2,
@@ -38,7 +38,7 @@ struct rule_entry {
 	int16_t fp_at; /* likewise, or 0 where fp keeps its value */
 
 	uint8_t shape;	/* enum entry_shape */
-	uint8_t flags;	/* enum entry_flag */
+	uint8_t flags;	/* enum cache_entry_flag */
 	uint8_t method; /* enum frame_method of `frame` */
 	uint8_t call;	/* enum call_check */
 };
