@@ -344,16 +344,19 @@ static void decode_chain(struct dump_coder *coder, struct words *words, struct c
 			    decode_word(words, cursor_u8(in), words->first_address, 0, in));
 }
 
-void dump_coder_decode(struct dump_coder *coder, struct cursor *in, struct sample *sample)
+uint32_t dump_coder_decode(struct dump_coder *coder, struct cursor *in, struct sample *sample)
 {
 	const uint64_t number = cursor_varint(in), arch_and_return = cursor_varint(in);
 	const uint64_t inner_frames = cursor_varint(in);
 
-	if (number >= DUMP_SLOT_COUNT || arch_and_return >> 1 >= ARCH_COUNT ||
+	if (number >= DUMP_SLOT_COUNT || arch_and_return > UINT32_MAX ||
 	    inner_frames > STACK_DEPTH_LIMIT) {
 		cursor_fail(in);
-		return;
+		return ARCH_UNKNOWN;
 	}
+	coder->is_out_of_step |= arch_and_return >> 1 >= ARCH_COUNT;
+	if (coder->is_out_of_step)
+		return (uint32_t)(arch_and_return >> 1);
 
 	const enum arch_id arch = (enum arch_id)(arch_and_return >> 1);
 	struct words words = words_start(coder, (size_t)number, arch);
@@ -364,7 +367,7 @@ void dump_coder_decode(struct dump_coder *coder, struct cursor *in, struct sampl
 	slot->asked = (uint32_t)cursor_delta(in, slot->asked);
 	if (slot->end - slot->address > STORED_DUMP_LIMIT) {
 		cursor_fail(in);
-		return;
+		return arch;
 	}
 
 	const uint32_t size = (uint32_t)(slot->end - slot->address);
@@ -382,4 +385,5 @@ void dump_coder_decode(struct dump_coder *coder, struct cursor *in, struct sampl
 					   .dump_asked = slot->asked };
 	sample->user = &coder->user;
 	sample->user_chain = (struct chain){ coder->chain.items, (uint32_t)coder->chain.count };
+	return arch;
 }

@@ -22,6 +22,7 @@ struct dump_coder {
 	uint64_t uses; /* encoding: the clock by which the oldest slot is found */
 	struct word_history *history;
 	struct user_state user; /* decoding: what the last sample points to */
+	bool is_out_of_step;	/* decoding: a dump could not be followed */
 	struct buffer dump;
 	VECTOR(uint64_t) chain;
 };
@@ -32,5 +33,9 @@ void dump_coder_fini(struct dump_coder *coder);
 void dump_coder_encode(struct dump_coder *coder, uint32_t tid, const struct sample *sample,
 		       struct buffer *out);
 
-/* Fills them, borrowed until the next call, or fails the cursor. */
-void dump_coder_decode(struct dump_coder *coder, struct cursor *in, struct sample *sample);
+/*
+ * Fills them, borrowed until the next call, or fails the cursor. Returns the number of the dump's
+ * architecture. If that is unknown, so is the size of its words, and with it the state that later
+ * dumps are coded against: this dump and all later ones then fill nothing.
+ */
+uint32_t dump_coder_decode(struct dump_coder *coder, struct cursor *in, struct sample *sample);

@@ -47,6 +47,13 @@ enum {
 	STRING_SIZE_LIMIT = 256 * 1024,
 	PAYLOAD_SIZE_LIMIT = 64 * 1024,
 	TABLE_SIZE_LIMIT = 4 * 1024 * 1024, /* entries of one table between resets */
+	/*
+	 * All entries but stacks take some 100 bytes of a reader's memory each. Between resets they
+	 * are limited together, so that a file of mere definitions is refused while it has taken
+	 * little. Each sample or symbol raises the limit, for files that do use so many.
+	 */
+	DEFINITION_LIMIT = 768 * 1024,
+	DEFINITIONS_PER_USE = 32,
 };
 
 /* What the next record is written against. Both sides keep it alike, and a reset zeroes it. */

@@ -1,6 +1,5 @@
 libstream_a_SOURCES += \
 	libsample/catalog.c libsample/catalog.h \
-	libsample/census.c libsample/census.h \
 	libsample/chunk.c libsample/chunk.h \
 	libsample/dump_coder.c libsample/dump_coder.h \
 	libsample/event.h \

@@ -1,7 +1,7 @@
 #include "libsample/reader.h"
 
-#include "libsample/census.h"
 #include "libsample/chunk.h"
+#include "libsample/table_reader.h"
 
 #include <inttypes.h>
 
@@ -15,6 +15,8 @@ struct reader {
 	uint32_t next_number;
 	bool complete; /* the newest chunk was marked as the last */
 	bool ended;
+	struct unknown_kinds unknown; /* until they are reported */
+	uint64_t skipped_samples;
 	struct buffer key, text; /* what the current event points to */
 };
 
@@ -73,7 +75,9 @@ static void read_sample_extras(struct table_reader *tables, struct cursor *in, u
 		sample->payload = cursor_bytes(in, sample->payload_size);
 	}
 	if (fields & SAMPLE_USER) {
-		dump_coder_decode(&tables->context.dumps, in, sample);
+		const uint32_t arch = dump_coder_decode(&tables->context.dumps, in, sample);
+
+		table_reader_knows(tables, UNKNOWN_ARCH, arch, ARCH_COUNT);
 		if (sample->user && sample->user->inner_frames > depth)
 			cursor_fail(in);
 	}
@@ -85,6 +89,7 @@ static void read_sample(struct table_reader *tables, struct cursor *in, struct e
 	const uint64_t fields = cursor_varint(in);
 	size_t stack = tables->stacks.count - 1;
 
+	tables->use_count++;
 	read_sample_time(context, in, fields & SAMPLE_EXACT_TIME);
 	if (fields & SAMPLE_OLD_STACK)
 		stack = read_below(in, tables->stacks.count);
@@ -131,7 +136,10 @@ static bool read_record(struct reader *reader, uint64_t kind, struct cursor *in,
 	switch (kind) {
 	case RECORD_SAMPLE:
 		read_sample(tables, in, event);
-		return true;
+		if (LIKELY(event->sample.counter != COUNTER_SKIPPED))
+			return true;
+		reader->skipped_samples += in->failed ? 0 : event->sample.count;
+		return false;
 	case RECORD_FACT:
 		read_event_start(tables, in, EVENT_FACT, event);
 		event->fact.key = read_text(in, &reader->key);
@@ -156,6 +164,15 @@ static bool read_record(struct reader *reader, uint64_t kind, struct cursor *in,
 	}
 }
 
+static enum pull give_warning(struct reader *reader, struct event *event)
+{
+	*event = (struct event){ .kind = EVENT_WARNING,
+				 .time = reader->tables.context.time,
+				 .cpu = CPU_UNKNOWN,
+				 .warning = buffer_text(&reader->text) };
+	return PULL_EVENT;
+}
+
 static enum pull end_with_warning(struct reader *reader, struct event *event, const char *problem,
 				  const char *advice)
 {
@@ -169,12 +186,37 @@ static enum pull end_with_warning(struct reader *reader, struct event *event, co
 		buffer_printf(&reader->text, " of %" PRIu64, size);
 	buffer_printf(&reader->text, " (%s); only what comes before is reported",
 		      failure ? failure->cause : advice);
-	*event = (struct event){ .kind = EVENT_WARNING,
-				 .time = reader->tables.context.time,
-				 .cpu = CPU_UNKNOWN,
-				 .warning = buffer_text(&reader->text) };
 	reader->ended = true;
-	return PULL_EVENT;
+	return give_warning(reader, event);
+}
+
+/* After the last record, gives a warning for each sort of thing that was passed over. */
+static enum pull warn_of_unknown(struct reader *reader, struct event *event)
+{
+	static const struct {
+		const char *name, *result;
+	} sorts[UNKNOWN_KIND_COUNT] = {
+		[UNKNOWN_ARCH] = { "an architecture",
+				   "stored stack dumps from there on are not walked" },
+		[UNKNOWN_EVENT] = { "a kind of event", "its samples are left out" },
+		[UNKNOWN_IMAGE] = { "a kind of image", "its frames may have no names" },
+	};
+	uint32_t *numbers = reader->unknown.numbers;
+	size_t sort = 0;
+
+	while (sort < UNKNOWN_KIND_COUNT && !numbers[sort])
+		sort++;
+	if (sort == UNKNOWN_KIND_COUNT)
+		return PULL_END;
+	buffer_clear(&reader->text);
+	buffer_printf(&reader->text, "%s has %s that this version does not know (number %u), so %s",
+		      input_name(reader->input), sorts[sort].name, numbers[sort],
+		      sorts[sort].result);
+	if (sort == UNKNOWN_EVENT)
+		buffer_printf(&reader->text, " (%" PRIu64 " in all)", reader->skipped_samples);
+	buffer_append_text(&reader->text, "; upgrade cgprof");
+	numbers[sort] = 0;
+	return give_warning(reader, event);
 }
 
 static enum pull end_at_damage(struct reader *reader, struct event *event)
@@ -194,7 +236,7 @@ static enum pull refuse(struct reader *reader, const char *limit, struct error *
 static bool begin_next_recording(struct reader *reader, struct error *error)
 {
 	table_reader_fini(&reader->tables);
-	table_reader_init(&reader->tables, reader->tables.catalog);
+	table_reader_init(&reader->tables, reader->tables.catalog, &reader->unknown);
 	reader->next_number = 0;
 	reader->complete = false;
 	return chunk_read_file_header(reader->input, error);
@@ -241,7 +283,8 @@ static enum pull reader_next(struct source *source, struct event *event, struct 
 		if (!cursor_left(&reader->records)) {
 			const enum pull pull = load_chunk(reader, event, error);
 
-			if (pull != PULL_WAIT)
+			reader->ended |= pull == PULL_END;
+			if (pull != PULL_WAIT && pull != PULL_END)
 				return pull;
 			continue;
 		}
@@ -256,12 +299,8 @@ static enum pull reader_next(struct source *source, struct event *event, struct 
 			return end_at_damage(reader, event);
 		if (is_event)
 			return PULL_EVENT;
-		if (UNLIKELY(census_is_due(&reader->tables)) &&
-		    census_passes_limit(&reader->tables, reader->records,
-					reader->complete ? NULL : reader->input))
-			return refuse(reader, TABLE_SIZE_LIMIT_NAME, error);
 	}
-	return PULL_END;
+	return warn_of_unknown(reader, event);
 }
 
 static void reader_free(struct source *source)
@@ -285,6 +324,6 @@ struct source *reader_new(struct input *input, struct catalog *catalog, struct e
 	reader->source = (struct source){ reader_next, reader_free };
 	reader->input = input;
 	reader->records = cursor_over(NULL, 0);
-	table_reader_init(&reader->tables, catalog);
+	table_reader_init(&reader->tables, catalog, &reader->unknown);
 	return &reader->source;
 }

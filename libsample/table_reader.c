@@ -4,9 +4,10 @@ enum {
 	BUILD_ID_LENGTH_LIMIT = 128
 };
 
-void table_reader_init(struct table_reader *tables, struct catalog *catalog)
+void table_reader_init(struct table_reader *tables, struct catalog *catalog,
+		       struct unknown_kinds *unknown)
 {
-	*tables = (struct table_reader){ .catalog = catalog, .same_stacks = 1 };
+	*tables = (struct table_reader){ .catalog = catalog, .same_stacks = 1, .unknown = unknown };
 
 	id_table *all[] = { &tables->strings, &tables->counters, &tables->images,
 			    &tables->places,  &tables->frames,	 &tables->stacks };
@@ -46,7 +47,17 @@ static bool admit(struct table_reader *tables, struct cursor *in, size_t amount,
 
 static bool admit_entry(struct table_reader *tables, struct cursor *in, size_t table_size)
 {
-	return admit(tables, in, table_size + 1, TABLE_SIZE_LIMIT, TABLE_SIZE_LIMIT_NAME);
+	return admit(tables, in, table_size + 1, TABLE_SIZE_LIMIT, "the size of a table");
+}
+
+static bool admit_definition(struct table_reader *tables, struct cursor *in, size_t table_size)
+{
+	const size_t uses = (size_t)MIN(tables->use_count, TABLE_SIZE_LIMIT);
+
+	return admit(tables, in, ++tables->definition_count,
+		     DEFINITION_LIMIT + uses * DEFINITIONS_PER_USE,
+		     "the size of a table that few samples use") &&
+	       admit_entry(tables, in, table_size);
 }
 
 static string_id read_name(struct table_reader *tables, struct cursor *in)
@@ -57,7 +68,7 @@ static string_id read_name(struct table_reader *tables, struct cursor *in)
 static void define_string(struct table_reader *tables, struct cursor *in)
 {
 	if (admit(tables, in, cursor_left(in), STRING_SIZE_LIMIT, "the length of a name") &&
-	    admit_entry(tables, in, tables->strings.count))
+	    admit_definition(tables, in, tables->strings.count))
 		vector_push(&tables->strings, string_set_intern_bytes(&tables->catalog->strings,
 								      in->at, cursor_left(in)));
 }
@@ -71,7 +82,7 @@ static void define_task(struct table_reader *tables, struct cursor *in)
 	task.comm = read_name(tables, in);
 	task.cgroup = read_name(tables, in);
 	task.user = cursor_left(in) ? read_name(tables, in) : 0;
-	if (!admit_entry(tables, in, tables->tasks.count))
+	if (!admit_definition(tables, in, tables->tasks.count))
 		return;
 	vector_push(&tables->tasks, task);
 	vector_push(&tables->context.task_cpus, 0);
@@ -82,15 +93,20 @@ static void define_counter(struct table_reader *tables, struct cursor *in)
 	struct counter counter;
 
 	counter.name = read_name(tables, in);
-	counter.kind = read_below(in, COUNTER_KIND_COUNT);
+	counter.kind = read_u32(in);
 	counter.period = cursor_varint(in);
 	counter.frequency = read_u32(in);
 	counter.flags = read_u32(in);
-	counter.call_graph = read_below(in, CALL_GRAPH_COUNT);
+
+	const bool is_known =
+		table_reader_knows(tables, UNKNOWN_EVENT, counter.kind, COUNTER_KIND_COUNT);
+
+	counter.call_graph = is_known ? read_below(in, CALL_GRAPH_COUNT) : read_u32(in);
 	counter.format = read_name(tables, in);
-	if (!admit_entry(tables, in, tables->counters.count))
+	if (!admit_definition(tables, in, tables->counters.count))
 		return;
-	vector_push(&tables->counters, catalog_intern_counter(tables->catalog, &counter));
+	vector_push(&tables->counters,
+		    is_known ? catalog_intern_counter(tables->catalog, &counter) : COUNTER_SKIPPED);
 	vector_push(&tables->context.counter_periods, 0);
 }
 
@@ -110,16 +126,23 @@ static void define_image(struct table_reader *tables, struct cursor *in)
 {
 	struct image image;
 
-	image.kind = read_below(in, IMAGE_KIND_COUNT);
-	image.arch = read_below(in, ARCH_COUNT);
+	image.kind = read_u32(in);
+	image.arch = read_u32(in);
 	image.path = read_name(tables, in);
 	image.build_id = read_build_id(tables, in);
 	image.size = cursor_varint(in);
 	image.stamp = cursor_varint(in);
 	image.content = read_name(tables, in);
 	image.pid = read_u32(in);
-	if (!admit_entry(tables, in, tables->images.count))
+	if (!admit_definition(tables, in, tables->images.count))
 		return;
+	if (!table_reader_knows(tables, UNKNOWN_ARCH, image.arch, ARCH_COUNT))
+		image.arch = ARCH_UNKNOWN;
+	/* What its offsets count from is unknown, so no file may be searched for their names. */
+	if (!table_reader_knows(tables, UNKNOWN_IMAGE, image.kind, IMAGE_KIND_COUNT)) {
+		image.kind = IMAGE_NAMED;
+		image.build_id = image.content = 0;
+	}
 	vector_push(&tables->images, catalog_intern_image(tables->catalog, &image));
 	vector_push(&tables->context.image_offsets, 0);
 }
@@ -142,7 +165,7 @@ static void define_place(struct table_reader *tables, struct cursor *in)
 		place.has_namesakes = cursor_varint(in) != 0;
 	}
 	if (!admit(tables, in, depth, INLINE_DEPTH_LIMIT, "the depth of inlining") ||
-	    !admit_entry(tables, in, tables->places.count))
+	    !admit_definition(tables, in, tables->places.count))
 		return;
 	vector_push(&tables->places, catalog_intern_place(tables->catalog, &place));
 	vector_push(&tables->place_depths, (uint16_t)depth);
@@ -160,6 +183,7 @@ static void define_symbol(struct table_reader *tables, struct cursor *in)
 		symbol.earliest = cursor_varint(in);
 		symbol.latest = symbol.earliest + cursor_varint(in);
 	}
+	tables->use_count++;
 	if (!in->failed)
 		catalog_add_symbol(tables->catalog, &symbol);
 }
@@ -182,7 +206,7 @@ static frame_id read_frame(struct table_reader *tables, struct cursor *in)
 		frame.place = read_id(in, &tables->places);
 	if (frame.method >= FRAME_METHOD_COUNT)
 		cursor_fail(in);
-	if (in->failed)
+	if (!admit_definition(tables, in, tables->frames.count))
 		return 0;
 	vector_push(&tables->frames, catalog_intern_frame(tables->catalog, &frame));
 	return vector_last(&tables->frames);
@@ -211,7 +235,7 @@ static void define_stacks(struct table_reader *tables, struct cursor *in)
 static void reset(struct table_reader *tables, struct cursor *in __attribute__((unused)))
 {
 	table_reader_fini(tables);
-	table_reader_init(tables, tables->catalog);
+	table_reader_init(tables, tables->catalog, tables->unknown);
 }
 
 void table_reader_define(struct table_reader *tables, uint64_t kind, struct cursor *body)

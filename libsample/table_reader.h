@@ -6,9 +6,23 @@
 
 #include "libsample/format.h"
 
-#define TABLE_SIZE_LIMIT_NAME "the size of a table"
-
 typedef VECTOR(uint32_t) id_table;
+
+/* What a later version of cgprof may add to the format. */
+enum unknown_kind {
+	UNKNOWN_ARCH,
+	UNKNOWN_EVENT,
+	UNKNOWN_IMAGE,
+	UNKNOWN_KIND_COUNT,
+};
+
+/* The first number of each sort that this version does not know, or 0. */
+struct unknown_kinds {
+	uint32_t numbers[UNKNOWN_KIND_COUNT];
+};
+
+/* In `counters`, for a counter of an unknown kind. It is not in the catalog. */
+#define COUNTER_SKIPPED UINT32_MAX
 
 struct table_reader {
 	struct catalog *catalog;
@@ -19,14 +33,27 @@ struct table_reader {
 	VECTOR(uint16_t) place_depths;
 	size_t same_stacks;	  /* how many of the first numbers equal their ids */
 	const char *limit_passed; /* names the limit, when that is why a cursor failed */
-	bool is_counted;	  /* a census has looked as far as the next reset */
+	size_t definition_count;  /* see DEFINITION_LIMIT */
+	uint64_t use_count;
+	struct unknown_kinds *unknown;
 };
 
-void table_reader_init(struct table_reader *tables, struct catalog *catalog);
+/* Borrows both. */
+void table_reader_init(struct table_reader *tables, struct catalog *catalog,
+		       struct unknown_kinds *unknown);
 void table_reader_fini(struct table_reader *tables);
 
 /* Takes in a record that defines something, and ignores any other. */
 void table_reader_define(struct table_reader *tables, uint64_t kind, struct cursor *body);
+
+/* Notes a number that is none of the `count` known ones. */
+static inline bool table_reader_knows(struct table_reader *tables, enum unknown_kind kind,
+				      uint32_t number, uint32_t count)
+{
+	if (number >= count && !tables->unknown->numbers[kind])
+		tables->unknown->numbers[kind] = number;
+	return number < count;
+}
 
 /* The first file that is read needs no lookup, which in a large table would miss the cache. */
 static inline stack_id table_reader_stack(const struct table_reader *tables, size_t number)

@@ -43,9 +43,11 @@ void table_writer_fini(struct table_writer *tables)
 bool table_writer_needs_reset(const struct table_writer *tables)
 {
 	const uint32_t room = TABLE_SIZE_LIMIT - TABLE_SIZE_LIMIT / 4;
+	const uint32_t definitions = tables->strings.newest + tables->images.newest +
+				     tables->places.newest + tables->frames.newest;
 
-	return tables->stacks.newest > room || tables->places.newest > room ||
-	       tables->strings.newest > room || key_set_count(&tables->tasks) > TASKS_BEFORE_RESET;
+	return tables->stacks.newest > room || definitions > DEFINITION_LIMIT / 2 ||
+	       key_set_count(&tables->tasks) > TASKS_BEFORE_RESET;
 }
 
 static bool is_defined(const struct numbering *numbering, uint32_t id)

@@ -1,7 +1,7 @@
 # The installed library. One small shared object is no reason to put the whole build under libtool.
 libsample_execdir = $(libdir)
 libsample_exec_PROGRAMS = libsample.so.0
-libsample_so_0_SOURCES = libsample/public/libsample.c libsample/catalog.c libsample/census.c \
+libsample_so_0_SOURCES = libsample/public/libsample.c libsample/catalog.c \
 	libsample/chunk.c libsample/dump_coder.c libsample/reader.c libsample/table_reader.c \
 	libsample/symbol_times.c \
 	base/buffer.c base/error.c base/file.c base/id_index.c base/input.c base/map.c \

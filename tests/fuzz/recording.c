@@ -1,6 +1,6 @@
 /* The recording's reader: the input as a file, and as the records of one sound chunk. */
-#include "libsample/census.h"
 #include "libsample/chunk.h"
+#include "libsample/format.h"
 #include "libsample/reader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -21,21 +21,6 @@ static void visit_sample(const struct catalog *catalog, const struct sample *sam
 	(void)sum;
 }
 
-/* The reader counts ahead only once its tables are large, which no short input makes them. */
-static void count_ahead(const uint8_t *data, size_t size)
-{
-	CLEANUP(input_freep) struct input *input = input_over(data, size, "fuzzed");
-	const size_t nearly_full = TABLE_SIZE_LIMIT - 100;
-	struct table_reader tables = { .strings.count = nearly_full, .stacks.count = nearly_full };
-	struct error error;
-
-	if (!chunk_read_file_header(input, &error))
-		return;
-	census_passes_limit(&tables, cursor_over(NULL, 0), input);
-	if (input_offset(input) != FILE_HEADER_SIZE)
-		abort();
-}
-
 static void read_all(const uint8_t *data, size_t size)
 {
 	CLEANUP(input_freep) struct input *input = input_over(data, size, "fuzzed");
@@ -43,7 +28,6 @@ static void read_all(const uint8_t *data, size_t size)
 	struct error error;
 	struct event event;
 
-	count_ahead(data, size);
 	catalog_init(&catalog);
 
 	CLEANUP(source_freep) struct source *source = reader_new(input, &catalog, &error);

@@ -411,9 +411,8 @@ TEST(limits_hold_to_the_byte)
 		       "length of a name");
 	assert_accepted(read_records(1, RECORD_STACK, 1, STACK_DEPTH_LIMIT));
 	assert_refused(read_records(1, RECORD_STACK, 1, STACK_DEPTH_LIMIT + 1), "depth of a stack");
-	/* Entry 0 is always there. */
-	assert_accepted(read_records(TABLE_SIZE_LIMIT - 1, RECORD_STRING, 0, 0));
-	assert_refused(read_records(TABLE_SIZE_LIMIT, RECORD_STRING, 0, 0), "size of a table");
+	assert_accepted(read_records(DEFINITION_LIMIT, RECORD_STRING, 0, 0));
+	assert_refused(read_records(DEFINITION_LIMIT + 1, RECORD_STRING, 0, 0), "few samples use");
 	assert_refused(read_records(1, 99, CHUNK_SIZE_LIMIT, 0), "size of a chunk");
 }
 
@@ -444,13 +443,106 @@ TEST(too_many_frames_are_refused_long_before_they_are_stored)
 	const uint32_t too_many = TABLE_SIZE_LIMIT / STACK_DEPTH_LIMIT;
 	const struct outcome refused = read_new_frames(too_many, too_many);
 
-	assert_in_range(refused.frames, 1, TABLE_SIZE_LIMIT / 6);
+	assert_int_equal(refused.frames, DEFINITION_LIMIT + 1);
 	assert_refused(refused, "size of a table");
 
-	const struct outcome with_resets = read_new_frames(too_many, too_many / 4);
+	const struct outcome with_resets = read_new_frames(too_many, too_many / 8);
 
-	assert_int_equal(with_resets.frames, TABLE_SIZE_LIMIT / 4 + 1);
+	assert_int_equal(with_resets.frames, TABLE_SIZE_LIMIT / 8 + 1);
 	assert_accepted(with_resets);
+}
+
+static struct outcome read_chunk_of(struct buffer *records)
+{
+	CLEANUP(chunk_fini)
+	struct chunk chunk = { .type = CHUNK_LAST_RECORDS, .records = *records };
+	CLEANUP(buffer_fini) struct buffer file = { 0 };
+
+	chunk_append_file_header(&file);
+	chunk_pack(&chunk, &file);
+	return read_back(file.bytes, file.size);
+}
+
+/* A file of so many strings, with a symbol after each 16. */
+static struct outcome read_used_strings(size_t count)
+{
+	struct buffer records = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		record_append(&records, RECORD_STRING, "", 0);
+		if (i % 16 == 0)
+			record_append(&records, RECORD_SYMBOL, "\0\0\0\0", 4);
+	}
+	return read_chunk_of(&records);
+}
+
+TEST(a_table_that_is_used_may_grow_to_its_own_limit)
+{
+	/* Entry 0 is always there. */
+	assert_accepted(read_used_strings(TABLE_SIZE_LIMIT - 1));
+	assert_refused(read_used_strings(TABLE_SIZE_LIMIT), "size of a table at");
+}
+
+/* Strings 1 and 2, an image, counters 1 and 2, and a stack. Then samples of counters 1, 2 and 1. */
+static struct outcome read_kinds(uint32_t image_kind, uint32_t arch, uint32_t second_counter_kind)
+{
+	struct buffer records = { 0 };
+
+	record_append(&records, RECORD_STRING, "a", 1);
+	record_append(&records, RECORD_STRING, "b", 1);
+	RECORD_APPEND_NUMBERS(&records, RECORD_IMAGE, image_kind, arch, 1, 2, 0, 0, 0, 0);
+	RECORD_APPEND_NUMBERS(&records, RECORD_COUNTER, 1, COUNTER_SAMPLED, 7, 0, 0, 0, 0);
+	RECORD_APPEND_NUMBERS(&records, RECORD_COUNTER, 2, second_counter_kind, 0, 0, 0, 0, 0);
+	RECORD_APPEND_NUMBERS(&records, RECORD_STACK, 0, 0, 1, 0, 2 * 0x10);
+	RECORD_APPEND_NUMBERS(&records, RECORD_SAMPLE, SAMPLE_COUNTER, 2, 1);
+	RECORD_APPEND_NUMBERS(&records, RECORD_SAMPLE, SAMPLE_COUNTER | SAMPLE_COUNT, 2, 2, 5);
+	/* With a dump: its slot, architecture and inner frames, and then nothing. */
+	RECORD_APPEND_NUMBERS(&records, RECORD_SAMPLE, SAMPLE_COUNTER | SAMPLE_USER, 2, 1, 0,
+			      2 * (uint64_t)arch, 0, 0, 0, 0, 0, 0, 0);
+	return read_chunk_of(&records);
+}
+
+static void assert_outcome(struct outcome outcome, const char *lines, const char *warning)
+{
+	assert_false(outcome.failed);
+	assert_string_equal(buffer_text(&outcome.lines), lines);
+	assert_string_equal(buffer_text(&outcome.warning), warning);
+	outcome_fini(&outcome);
+}
+
+#define SAMPLE_LINE(time, counter) "2 " #time " 4294967295 0/0 :" counter " 0 0 0 0 0 "
+#define NO_DUMP "\n"
+#define EMPTY_DUMP " user 1 0 0 0 0 0 0 0\n"
+#define FIRST(frame) SAMPLE_LINE(1000, "a 1") frame NO_DUMP
+#define SECOND(frame) SAMPLE_LINE(2000, "b 5") frame NO_DUMP
+#define THIRD(frame) SAMPLE_LINE(3000, "a 1") frame
+#define IN_FILE "a:b:1+10/0/0"
+#define IN_NAMED "a::6+10/0/0"
+
+TEST(an_unknown_kind_of_event_costs_only_its_own_samples)
+{
+	assert_outcome(read_kinds(IMAGE_FILE, ARCH_X86_64, COUNTER_PROBE),
+		       FIRST(IN_FILE) SECOND(IN_FILE) THIRD(IN_FILE) EMPTY_DUMP, "");
+	assert_outcome(read_kinds(IMAGE_FILE, ARCH_X86_64, 200),
+		       FIRST(IN_FILE) THIRD(IN_FILE) EMPTY_DUMP,
+		       "trial has a kind of event that this version does not know (number 200), so "
+		       "its samples are left out (5 in all); upgrade cgprof");
+}
+
+TEST(an_unknown_kind_of_image_keeps_its_path_and_names_no_file)
+{
+	assert_outcome(read_kinds(201, ARCH_X86_64, COUNTER_PROBE),
+		       FIRST(IN_NAMED) SECOND(IN_NAMED) THIRD(IN_NAMED) EMPTY_DUMP,
+		       "trial has a kind of image that this version does not know (number 201), so "
+		       "its frames may have no names; upgrade cgprof");
+}
+
+TEST(an_unknown_architecture_costs_only_its_dumps)
+{
+	assert_outcome(read_kinds(IMAGE_FILE, 202, COUNTER_PROBE),
+		       FIRST(IN_FILE) SECOND(IN_FILE) THIRD(IN_FILE) NO_DUMP,
+		       "trial has an architecture that this version does not know (number 202), so "
+		       "stored stack dumps from there on are not walked; upgrade cgprof");
 }
 
 TEST(unknown_records_are_skipped)
@@ -519,6 +611,10 @@ int main(int argc, char **argv)
 		cmocka_unit_test(joined_recordings_are_read_one_after_the_other),
 		cmocka_unit_test(limits_hold_to_the_byte),
 		cmocka_unit_test(too_many_frames_are_refused_long_before_they_are_stored),
+		cmocka_unit_test(a_table_that_is_used_may_grow_to_its_own_limit),
+		cmocka_unit_test(an_unknown_kind_of_event_costs_only_its_own_samples),
+		cmocka_unit_test(an_unknown_kind_of_image_keeps_its_path_and_names_no_file),
+		cmocka_unit_test(an_unknown_architecture_costs_only_its_dumps),
 		cmocka_unit_test(unknown_records_are_skipped),
 		cmocka_unit_test(a_compression_bomb_is_refused_before_it_is_unpacked),
 		cmocka_unit_test(a_newer_version_asks_for_an_upgrade),
