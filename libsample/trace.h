@@ -69,6 +69,12 @@ enum trace_departure {
 	TRACE_DEAD, /* or parked: kernels use one bit for either, so it may yet be woken */
 };
 
+/* What a system call's six argument registers show of the program that made it. */
+enum trace_argument_hint {
+	TRACE_HAS_64_BIT_VALUE = 1 << 0,   /* so the program is 64-bit */
+	TRACE_HAS_32_BIT_ADDRESS = 1 << 1, /* a value where a 32-bit program has its memory */
+};
+
 enum trace_span_mark {
 	TRACE_SPAN_OPEN_AT_START = 1 << 0,
 	TRACE_SPAN_OPEN_AT_END = 1 << 1,
@@ -116,6 +122,7 @@ struct trace_event {
 			uint64_t result; /* two's complement, of the kernel's word or wider */
 			uint32_t number; /* only where `name` is 0 */
 			string_id name;
+			uint32_t hints; /* enum trace_argument_hint; of a numbered entry */
 		} syscall;
 		struct {
 			uint64_t sector;

@@ -1,4 +1,7 @@
-/* The layout is that of kernel/trace/ring_buffer.c, which a trace's header_event sums up. */
+/*
+ * The layout is that of kernel/trace/ring_buffer.c, which a trace's header_event sums up.
+ * libtraceevent's kbuffer reads it too, but trusts each length: a bad one makes it loop forever.
+ */
 #include "import/trace/dat_pages.h"
 
 enum {

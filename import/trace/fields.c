@@ -45,6 +45,40 @@ static bool parse_state(struct scan *text, uint64_t *state)
 	return true;
 }
 
+/* "(3, 7ffe0babe8fc, 1000, 0, 0, 0)" */
+static unsigned parse_argument_hints(struct scan text)
+{
+	unsigned hints = 0;
+	uint64_t argument;
+
+	if (!scan_text(&text, " ("))
+		return 0;
+	while (!(hints & TRACE_HAS_64_BIT_VALUE) && scan_hex(&text, &argument)) {
+		hints |= schema_argument_hint(argument);
+		scan_text(&text, ", ");
+	}
+	return hints;
+}
+
+/* "ARRAY[03, 00, ...]": their bytes, which are little-endian wherever calls have names here. */
+static unsigned parse_raw_argument_hints(struct scan text)
+{
+	uint64_t arguments[SYSCALL_ARGUMENT_COUNT] = { 0 }, byte;
+	unsigned hints = 0;
+
+	if (!scan_text(&text, "ARRAY["))
+		return 0;
+	for (size_t i = 0; i < sizeof arguments; i++) {
+		if (!scan_hex(&text, &byte))
+			return 0;
+		arguments[i / sizeof *arguments] |= byte << i % sizeof *arguments * 8;
+		scan_text(&text, ", ");
+	}
+	for (size_t i = 0; i < ARRAY_COUNT(arguments); i++)
+		hints |= schema_argument_hint(arguments[i]);
+	return hints;
+}
+
 static bool parse_value(struct line_parser *parser, const struct schema_field *field,
 			const char *start, struct scan *text, uint64_t *value)
 {
@@ -59,6 +93,9 @@ static bool parse_value(struct line_parser *parser, const struct schema_field *f
 		return scan_hex(text, value);
 	case FIELD_STATE:
 		return parse_state(text, value);
+	case FIELD_ARGUMENTS:
+		*value = parse_raw_argument_hints(*text);
+		return true;
 	case FIELD_TEXT:
 		if (!field[1].name)
 			text->at = text->end;
@@ -186,7 +223,10 @@ static bool parse_other_spelling(struct line_parser *parser, const struct schema
 		return !scan_starts_with(text, "comm=") &&
 		       parse_plugin_wakeup(parser, text, values);
 	case TRACE_SYSCALL_ENTRY:
-		return scan_text(&text, "NR ") && scan_number(&text, &values[0]);
+		if (!scan_text(&text, "NR ") || !scan_number(&text, &values[0]))
+			return false;
+		values[1] = parse_argument_hints(text);
+		return true;
 	case TRACE_SYSCALL_EXIT:
 		return parse_syscall_exit(text, values);
 	case TRACE_BLOCK_INSERT:

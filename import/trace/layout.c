@@ -208,6 +208,19 @@ static string_id read_text_at(struct cursor *record, const struct field_place *p
 	return text ? string_set_intern_bytes(strings, text, strnlen(text, (size_t)size)) : 0;
 }
 
+/* A 32-bit kernel's arguments take half the room, and it has only 32-bit programs. */
+static unsigned read_argument_hints(struct cursor record, const struct field_place *place)
+{
+	unsigned hints = 0;
+
+	if (place->size != SYSCALL_ARGUMENT_COUNT * sizeof(uint64_t))
+		return 0;
+	cursor_skip(&record, place->offset);
+	for (size_t i = 0; i < SYSCALL_ARGUMENT_COUNT && !(hints & TRACE_HAS_64_BIT_VALUE); i++)
+		hints |= schema_argument_hint(cursor_u64(&record));
+	return hints;
+}
+
 bool layout_decode(const struct layout *layout, struct cursor record, struct string_set *strings,
 		   struct addresses *addresses, struct trace_event *event, uint32_t *tid)
 {
@@ -220,6 +233,8 @@ bool layout_decode(const struct layout *layout, struct cursor record, struct str
 	for (size_t i = 0; fields[i].name; i++) {
 		if (fields[i].type == FIELD_TEXT || fields[i].type == FIELD_WORD)
 			values[i] = read_text_at(&record, &layout->fields[i], strings);
+		else if (fields[i].type == FIELD_ARGUMENTS)
+			values[i] = read_argument_hints(record, &layout->fields[i]);
 		else
 			values[i] = read_number_at(&record, &layout->fields[i]);
 		if (fields[i].type == FIELD_FUNCTION)

@@ -24,3 +24,5 @@ libimport_a_SOURCES += \
 	import/trace/stage.c import/trace/stage.h \
 	import/trace/sums.h \
 	import/trace/text.c import/trace/text.h
+
+unit_tests += tests/trace/binary_test

@@ -24,7 +24,7 @@ static const field_list fork_fields = { FIELD("child_comm", FIELD_TEXT), NUMBER(
 static const field_list irq_fields = { NUMBER("irq"), OPTIONAL("name", FIELD_TEXT) };
 static const field_list softirq_fields = { NUMBER("vec") };
 static const field_list frequency_fields = { NUMBER("state"), NUMBER("cpu_id") };
-static const field_list entry_fields = { NUMBER("id") };
+static const field_list entry_fields = { NUMBER("id"), OPTIONAL("args", FIELD_ARGUMENTS) };
 static const field_list exit_fields = { NUMBER("ret"), OPTIONAL("id", FIELD_NUMBER) };
 static const field_list block_fields = { NUMBER("dev"), NUMBER("sector"), NUMBER("nr_sector"),
 					 FIELD("rwbs", FIELD_WORD) };
@@ -176,6 +176,7 @@ void schema_build(const struct schema *schema, const uint64_t *values, struct tr
 		break;
 	case TRACE_SYSCALL_ENTRY:
 		event->syscall.number = (uint32_t)values[0];
+		event->syscall.hints = (uint32_t)values[1];
 		event->syscall.name = schema->syscall;
 		break;
 	case TRACE_SYSCALL_EXIT:

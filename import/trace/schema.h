@@ -7,16 +7,18 @@
 #include "libsample/trace.h"
 
 enum {
-	SCHEMA_FIELD_LIMIT = 5
+	SCHEMA_FIELD_LIMIT = 5,
+	SYSCALL_ARGUMENT_COUNT = 6,
 };
 
 enum field_type {
 	FIELD_NUMBER,
-	FIELD_HEX,	/* a number that text may give in hexadecimal with no "0x" */
-	FIELD_STATE,	/* a number, or in text the letters that stand for its bits */
-	FIELD_WORD,	/* its value is a string_id, as with the next two */
-	FIELD_TEXT,	/* may hold spaces: in text, it ends where the next field begins */
-	FIELD_FUNCTION, /* in binary, an address */
+	FIELD_HEX,	 /* a number that text may give in hexadecimal with no "0x" */
+	FIELD_STATE,	 /* a number, or in text the letters that stand for its bits */
+	FIELD_WORD,	 /* its value is a string_id, as with the next two */
+	FIELD_TEXT,	 /* may hold spaces: in text, it ends where the next field begins */
+	FIELD_FUNCTION,	 /* in binary, an address */
+	FIELD_ARGUMENTS, /* of a system call; its value is their enum trace_argument_hint */
 };
 
 struct schema_field {
@@ -38,6 +40,17 @@ struct schema schema_find(struct string_set *strings, string_id name);
 
 /* Takes a value for each field, in their order, and fills all but the event's context. */
 void schema_build(const struct schema *schema, const uint64_t *values, struct trace_event *event);
+
+/* No other hint matters after TRACE_HAS_64_BIT_VALUE. */
+static inline unsigned schema_argument_hint(uint64_t argument)
+{
+	/* Programs start here on i386, and the last page holds small negative numbers. */
+	const uint32_t first_address = 0x08048000, last_page = 0xfffff000;
+
+	if (argument > UINT32_MAX)
+		return TRACE_HAS_64_BIT_VALUE;
+	return argument >= first_address && argument < last_page ? TRACE_HAS_32_BIT_ADDRESS : 0;
+}
 
 /* The bits of sched_switch's prev_state that every kernel agrees on. */
 enum task_state {

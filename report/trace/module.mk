@@ -23,6 +23,7 @@ libreport_a_SOURCES += \
 	report/trace/timeline/syscall_names.c report/trace/timeline/syscall_names.h \
 	report/trace/timeline/syscall_time.c \
 	report/trace/timeline/timeline.c report/trace/timeline/timeline.h \
+	report/trace/timeline/word_size.c \
 	report/trace/trace.h \
 	report/trace/views.c
 

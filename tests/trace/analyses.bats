@@ -57,6 +57,37 @@ thread_times() {
 	done
 }
 
+# calls TID 'NUMBER ARGUMENT [RESULT [NUMBER AT THE EXIT]]'...
+calls() {
+	local call number argument result back
+	for call in "${@:2}"; do
+		read -r number argument result back <<<"$call"
+		echo "p-$1 [000] 1.000000: sys_enter: NR $number (0, $argument, 0, 0, 0, 0)"
+		echo "p-$1 [000] 1.000000: sys_exit: NR ${back:-$number} = ${result:-0}"
+	done
+}
+
+@test "syscalls: arguments tell a program's word size, also across an exec" {
+	local wide=7ffe0babe8fc narrow=ffd3a21c
+	{
+		calls 1 "0 $wide" "1 $wide" "257 $wide" '3 0' "281 $wide" '3 0' "9 $wide" "281 $wide" '3 0'
+		# time() and read(), which the 64-bit table would call rt_sigaction and close.
+		calls 2 "13 $narrow" "13 $narrow" "3 $narrow"
+		calls 3 "13 $wide" "59 $wide 0 11" "13 $narrow"
+		calls 4 "13 $narrow" "11 $narrow 0 59" '12 0 94000000000000' "13 $wide"
+		calls 5 '3 0' "59 $wide -2" '3 0' "59 $wide" '12 0' "9 $wide"
+	} >calls.txt
+	names() { ask calls.txt syscalls '[.threads[] | "\(.name) \(.calls)"] | sort | join(", ")' --tid "$@"; }
+	assert_equal "$(names 1)" 'close 3, epoll_pwait 2, mmap 1, openat 1, read 1, write 1'
+	assert_equal "$(names 2)" 'syscall_13 2, syscall_3 1'
+	assert_equal "$(names 3)" 'execve 1, rt_sigaction 1, syscall_13 1'
+	assert_equal "$(names 3 --arch i386)" 'syscall_13 1, syscall_59 1, time 1'
+	assert_equal "$(names 4)" 'rt_sigaction 1, syscall_11 1, syscall_12 1, syscall_13 1'
+	assert_equal "$(names 5)" 'brk 1, close 2, execve 2, mmap 1'
+	printf 'p-6 [000] 1.000000: sys_enter: id=13 args=ARRAY[%s1c, a2, d3, ff, 00, 00, 00, 00]\n' "$(printf '00, %.0s' {1..40})" >>calls.txt
+	assert_equal "$(names 6)" 'syscall_13 1'
+}
+
 @test "syscalls: each architecture's numbers, given or guessed" {
 	local arch numbers number
 	for arch in 'x86_64 0 257 9 202' 'i386 3 295 192 243' 'arm64 63 56 222 98' 'arm 3 322 192 983045'; do

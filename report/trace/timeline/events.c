@@ -1,7 +1,6 @@
 /* Hands each event to the state machine that it concerns, and keeps track of gaps. */
 #include "base/text.h"
 #include "libsample/facts.h"
-#include "report/trace/timeline/syscall_names.h"
 #include "report/trace/timeline/timeline.h"
 
 enum {
@@ -275,6 +274,6 @@ void timeline_finish(struct timeline *timeline)
 	requests_finish(timeline);
 	vector_for_each(track, &timeline->call_tracks)
 		call_track_lay_out(track);
-	syscall_names_mark_doubts(timeline);
+	word_size_finish(timeline);
 	count_events_of_named_threads(timeline);
 }

@@ -19,10 +19,11 @@ static bool is_common(const char *name)
 	return strstr(common_calls, word) != NULL;
 }
 
-static void count_numbers(const struct trace_thread *thread, struct map *counts)
+/* Of the numbered calls that have all of `flags`. */
+static void count_numbers(const struct trace_thread *thread, syscall_key flags, struct map *counts)
 {
 	vector_for_each(use, &thread->syscalls)
-		if (use->key && !(use->key & SYSCALL_NAMED))
+		if (use->key && !(use->key & SYSCALL_NAMED) && (use->key & flags) == flags)
 			map_add(counts, use->key & ~SYSCALL_IN_DOUBT, use->entries + 1);
 }
 
@@ -47,7 +48,7 @@ static enum arch_id guess_arch(const struct timeline *timeline)
 	int64_t best_score = INT64_MIN;
 
 	vector_for_each(thread, &timeline->threads)
-		count_numbers(*thread, &counts);
+		count_numbers(*thread, 0, &counts);
 	for (enum arch_id arch = ARCH_UNKNOWN + 1; arch < ARCH_COUNT; arch++) {
 		CLEANUP(syscall_table_fini) struct syscall_table table;
 
@@ -101,44 +102,12 @@ const char *syscall_names_find(struct syscall_names *names, syscall_key key)
 	return names->numbered;
 }
 
-static void doubt_key(syscall_key *key)
+int64_t syscall_names_fit(const struct trace_thread *thread, const struct syscall_table *table)
 {
-	if (*key && !(*key & SYSCALL_NAMED))
-		*key |= SYSCALL_IN_DOUBT;
-}
+	CLEANUP(map_fini) struct map counts = { 0 };
 
-static void doubt_thread(struct trace_thread *thread)
-{
-	vector_for_each(use, &thread->syscalls)
-		doubt_key(&use->key);
-	vector_for_each(span, &thread->syscall_spans)
-		doubt_key(&span->key);
-	vector_for_each(stretch, &thread->stretches)
-		doubt_key(&stretch->syscall);
-}
-
-void syscall_names_mark_doubts(struct timeline *timeline)
-{
-	if (timeline->options->arch || !timeline->syscall_counts[SYSCALLS_NUMBERED])
-		return;
-
-	CLEANUP(syscall_names_fini) struct syscall_names names;
-	CLEANUP(syscall_table_fini) struct syscall_table other;
-
-	syscall_names_init(&names, timeline);
-	syscall_table_init(&other, arch_sibling(names.arch));
-	/* A 32-bit kernel runs one kind of program. */
-	if (!names.arch || (!names.is_guessed && arch_by_id(names.arch)->word_size == 4))
-		return;
-	vector_for_each(thread, &timeline->threads) {
-		CLEANUP(map_fini) struct map counts = { 0 };
-
-		count_numbers(*thread, &counts);
-		if (score(&counts, &other) > score(&counts, &names.table)) {
-			doubt_thread(*thread);
-			timeline->doubted_arch = arch_sibling(names.arch);
-		}
-	}
+	count_numbers(thread, SYSCALL_IN_DOUBT, &counts);
+	return score(&counts, table);
 }
 
 void syscall_names_warn(const struct timeline *timeline)

@@ -20,11 +20,8 @@ void syscall_names_fini(struct syscall_names *names);
 /* Lasts until the next call. */
 const char *syscall_names_find(struct syscall_names *names, syscall_key key);
 
-/*
- * A trace does not say which programs are 32-bit. Leaves unnamed the calls of each thread whose
- * numbers fit the other word size better.
- */
-void syscall_names_mark_doubts(struct timeline *timeline);
+/* How well the table explains the thread's calls that are in doubt; more is better. */
+int64_t syscall_names_fit(const struct trace_thread *thread, const struct syscall_table *table);
 
 /* Says so on stderr if the timeline's names rest on a guess, or are missing. */
 void syscall_names_warn(const struct timeline *timeline);

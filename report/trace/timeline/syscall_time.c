@@ -10,10 +10,16 @@ static enum syscall_family family_of(const struct trace_event *event)
 	return event->syscall.name ? SYSCALLS_NAMED : SYSCALLS_NUMBERED;
 }
 
-static syscall_key key_of(const struct trace_event *event)
+static syscall_key key_of(const struct happening *happening)
 {
-	return event->syscall.name ? SYSCALL_NAMED | event->syscall.name
-				   : (event->syscall.number + 1) & ~SYSCALL_NAMED;
+	const struct trace_event *event = happening->event;
+	const syscall_key number =
+		(event->syscall.number + 1) & ~(SYSCALL_NAMED | SYSCALL_IN_DOUBT);
+
+	if (event->syscall.name)
+		return SYSCALL_NAMED | event->syscall.name;
+	return number && !happening->thread->word_size.is_64_bit ? number | SYSCALL_IN_DOUBT
+								 : number;
 }
 
 static uint32_t find_use(struct timeline *timeline, struct trace_thread *thread, syscall_key key)
@@ -60,8 +66,12 @@ void syscall_abandon(struct timeline *timeline, struct trace_thread *thread)
 void syscall_enter(struct timeline *timeline, const struct happening *happening)
 {
 	const enum syscall_family family = family_of(happening->event);
-	const syscall_key key = key_of(happening->event);
 	struct trace_thread *thread = happening->thread;
+
+	if (family == SYSCALLS_NUMBERED)
+		word_size_see_entry(timeline, thread, happening->event->syscall.hints);
+
+	const syscall_key key = key_of(happening);
 	const uint32_t use = find_use(timeline, thread, key);
 
 	timeline->syscall_counts[family]++;
@@ -77,21 +87,33 @@ static bool is_error(uint64_t result)
 	return 0 - result - 1 < ERRNO_LIMIT || UINT32_MAX - result < ERRNO_LIMIT;
 }
 
+/* On x86 an exec that changes the word size returns under its number in the new program's table. */
+static bool is_exec_between_tables(struct timeline *timeline, syscall_key entry, syscall_key exit)
+{
+	return (word_size_may_be_exec(timeline, entry, 8) &&
+		word_size_may_be_exec(timeline, exit, 4)) ||
+	       (word_size_may_be_exec(timeline, entry, 4) &&
+		word_size_may_be_exec(timeline, exit, 8));
+}
+
 /* After rt_sigreturn the kernel no longer knows the number, and the result is not the call's. */
 void syscall_exit(struct timeline *timeline, const struct happening *happening)
 {
 	const enum syscall_family family = family_of(happening->event);
-	const syscall_key key = key_of(happening->event);
+	const syscall_key key = key_of(happening);
 	const uint64_t result = happening->event->syscall.result;
 	struct trace_thread *thread = happening->thread;
 	struct open_syscall *open = &thread->open_syscalls[family];
-	const bool is_paired = open->key && (open->key == key || !key);
+	const bool is_paired = open->key && (open->key == key || !key ||
+					     is_exec_between_tables(timeline, open->key, key));
 	const uint32_t index = is_paired ? open->use : find_use(timeline, thread, key);
 	const bool is_timed = is_paired && end_call(timeline, thread, open, true);
 	struct syscall_use *use = &thread->syscalls.items[index];
 
 	timeline->syscall_counts[family]++;
 	open->key = 0;
+	if (family == SYSCALLS_NUMBERED)
+		word_size_see_exit(timeline, thread, use->key, result);
 	if (is_timed && happening->is_on_selected_cpu)
 		use->paired_time += timeline_overlap(timeline, open->start, timeline->now);
 	if (!happening->is_selected)

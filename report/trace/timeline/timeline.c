@@ -107,6 +107,7 @@ void timeline_free(struct timeline *timeline)
 	map_fini(&timeline->thread_index);
 	map_fini(&timeline->interrupt_index);
 	map_fini(&timeline->syscall_index);
+	map_fini(&timeline->exec_numbers);
 	map_fini(&timeline->disk_index);
 	map_fini(&timeline->call_track_index);
 	free(timeline->arch);

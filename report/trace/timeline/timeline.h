@@ -59,7 +59,10 @@ struct wake {
 /* A system call's number plus one, or SYSCALL_NAMED with the string_id of its name; 0 for none. */
 typedef uint32_t syscall_key;
 #define SYSCALL_NAMED (UINT32_C(1) << 31)
-/* Added to a number that may be from the table for the other word size. */
+/*
+ * Added to a number that may be from the table for the other word size: at first to each call of a
+ * program that has not shown itself to be 64-bit, and once the trace has ended only where it holds.
+ */
 #define SYSCALL_IN_DOUBT (UINT32_C(1) << 29)
 
 /* A trace may have raw_syscalls' events and those named after each call, for the same calls. */
@@ -119,6 +122,17 @@ enum page_change {
 	PAGES_FREED,
 };
 
+/* What a thread's system calls show of the word size of its programs, which an exec can change. */
+struct word_size_evidence {
+	bool is_64_bit; /* its present program has shown that it is */
+	bool has_64_bit_program;
+	bool has_32_bit_address;   /* in a call of its present program */
+	bool had_32_bit_address;   /* in a call of an earlier one that never showed itself 64-bit */
+	bool had_unproven_program; /* an earlier one never did */
+	syscall_key last_success;  /* its latest call, if that gave 0 */
+	syscall_key possible_exec; /* the call that may have ended its latest 64-bit program */
+};
+
 /* The idle tasks of all CPUs are one thread with tid 0, which has no states. */
 struct trace_thread {
 	uint32_t index;
@@ -138,6 +152,7 @@ struct trace_thread {
 	VECTOR(struct stretch) stretches;
 
 	struct open_syscall open_syscalls[SYSCALL_FAMILY_COUNT];
+	struct word_size_evidence word_size;
 	VECTOR(struct syscall_use) syscalls;
 	VECTOR(struct syscall_span) syscall_spans;
 
@@ -285,6 +300,7 @@ struct timeline {
 	VECTOR(struct interrupt) interrupts;
 	struct map interrupt_index;
 	struct map syscall_index;
+	struct map exec_numbers; /* by syscall_key, the word sizes in which that is an exec */
 	uint64_t syscall_counts[SYSCALL_FAMILY_COUNT];
 	enum arch_id
 		doubted_arch; /* what the threads with SYSCALL_IN_DOUBT fit, if there are any */
@@ -375,6 +391,17 @@ char *interrupt_describe(const struct timeline *timeline, const struct interrupt
 void syscall_enter(struct timeline *timeline, const struct happening *happening);
 void syscall_exit(struct timeline *timeline, const struct happening *happening);
 void syscall_abandon(struct timeline *timeline, struct trace_thread *thread);
+
+/* word_size.c */
+void word_size_see_entry(struct timeline *timeline, struct trace_thread *thread, unsigned hints);
+void word_size_see_exit(struct timeline *timeline, struct trace_thread *thread, syscall_key key,
+			uint64_t result);
+
+/* Whether it is an exec on some architecture with words of this many bytes. */
+bool word_size_may_be_exec(struct timeline *timeline, syscall_key key, unsigned word_size);
+
+/* Leaves SYSCALL_IN_DOUBT on the calls that may be of the other word size, and on no others. */
+void word_size_finish(struct timeline *timeline);
 
 /* call_layout.c */
 void call_track_lay_out(struct call_track *track);
