@@ -5,8 +5,8 @@
 #include "import/perf/data.h"
 #include "import/text/folded.h"
 #include "import/text/script.h"
-#include "import/trace/dat.h"
-#include "import/trace/text.h"
+#include "import/trace/dat/reader.h"
+#include "import/trace/text/reader.h"
 #include "libsample/chunk.h"
 #include "libsample/reader.h"
 

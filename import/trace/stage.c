@@ -1,8 +1,8 @@
 #include "import/trace/stage.h"
 
 #include "base/text.h"
-#include "import/trace/calls.h"
-#include "import/trace/payloads.h"
+#include "import/trace/binary/payloads.h"
+#include "import/trace/calls/calls.h"
 #include "libsample/facts.h"
 #include "libsample/kallsyms_file.h"
 

@@ -1,6 +1,6 @@
 /* Binary trace records and ring buffer pages, written by hand. */
-#include "import/trace/dat_pages.h"
-#include "import/trace/layout.h"
+#include "import/trace/binary/layout.h"
+#include "import/trace/dat/pages.h"
 #include "tests/support/unit.h"
 
 static unsigned hints_of(uint64_t last_argument)

@@ -1,4 +1,4 @@
-#include "import/trace/calls.h"
+#include "import/trace/calls/calls.h"
 
 enum {
 	/* How wide a call is drawn in a trace that has neither times nor durations. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "import/notices.h"
-#include "import/trace/layout.h"
+#include "import/trace/binary/layout.h"
 #include "import/trace/record.h"
 
 struct payload_type {

@@ -4,7 +4,7 @@
  *   384.905 |   12 us |   1)  ping-15  |  d..2 | + 15.986 us  |    finish_task_switch();
  */
 #include "base/text.h"
-#include "import/trace/line.h"
+#include "import/trace/text/line.h"
 
 enum {
 	INDENT = 2,

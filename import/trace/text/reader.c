@@ -1,10 +1,10 @@
-#include "import/trace/text.h"
+#include "import/trace/text/reader.h"
 
 #include "base/number.h"
 #include "base/text.h"
 #include "import/notices.h"
-#include "import/trace/line.h"
-#include "import/trace/spool.h"
+#include "import/trace/text/line.h"
+#include "import/trace/text/spool.h"
 #include "libsample/facts.h"
 
 #include <inttypes.h>

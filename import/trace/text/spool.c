@@ -1,4 +1,4 @@
-#include "import/trace/spool.h"
+#include "import/trace/text/spool.h"
 
 #include "base/file.h"
 #include "base/time_heap.h"

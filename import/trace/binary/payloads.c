@@ -1,4 +1,4 @@
-#include "import/trace/payloads.h"
+#include "import/trace/binary/payloads.h"
 
 void payloads_fini(struct payloads *payloads)
 {

@@ -1,12 +1,12 @@
 #include <config.h>
 
-#include "import/trace/dat_file.h"
+#include "import/trace/dat/file.h"
 
 #include "arch/arch.h"
 #include "base/scan.h"
 #include "base/text.h"
-#include "import/trace/dat.h"
-#include "import/trace/layout.h"
+#include "import/trace/binary/layout.h"
+#include "import/trace/dat/reader.h"
 #include "import/trace/record.h"
 #include "libsample/facts.h"
 

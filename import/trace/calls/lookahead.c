@@ -1,4 +1,4 @@
-#include "import/trace/lookahead.h"
+#include "import/trace/calls/lookahead.h"
 
 enum {
 	DISTANCE_LIMIT = 128 * 1024,

@@ -1,7 +1,7 @@
 /* Reads one CPU's stream of a trace.dat: the kernel's ring buffer pages, entry by entry. */
 #pragma once
 
-#include "import/trace/dat_file.h"
+#include "import/trace/dat/file.h"
 
 enum dat_step {
 	DAT_ENTRY,

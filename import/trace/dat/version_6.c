@@ -1,4 +1,4 @@
-#include "import/trace/dat_file.h"
+#include "import/trace/dat/file.h"
 
 #include "base/text.h"
 #include "libsample/trace.h"

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "import/trace/addresses.h"
-#include "import/trace/lookahead.h"
-#include "import/trace/sums.h"
+#include "import/trace/calls/lookahead.h"
+#include "import/trace/calls/sums.h"
 
 /* Frames that stand for no function. */
 #define MARK_EARLIER "[entered before the trace]"

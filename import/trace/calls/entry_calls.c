@@ -4,7 +4,7 @@
  * entry goes to the function that was entered last, unless the thread may have left the kernel or
  * the CPU meanwhile.
  */
-#include "import/trace/calls.h"
+#include "import/trace/calls/calls.h"
 
 enum {
 	/* A function that calls itself in a loop looks like ever deeper recursion. */

@@ -2,7 +2,7 @@
  * The layout is that of kernel/trace/ring_buffer.c, which a trace's header_event sums up.
  * libtraceevent's kbuffer reads it too, but trusts each length: a bad one makes it loop forever.
  */
-#include "import/trace/dat_pages.h"
+#include "import/trace/dat/pages.h"
 
 enum {
 	READ_SIZE = 256 * 1024,

@@ -1,4 +1,4 @@
-#include "import/trace/line.h"
+#include "import/trace/text/line.h"
 
 enum {
 	COMM_WIDTH = 16,

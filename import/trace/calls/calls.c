@@ -1,4 +1,4 @@
-#include "import/trace/calls.h"
+#include "import/trace/calls/calls.h"
 
 #include "base/number.h"
 #include "base/text.h"

@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "import/trace/recent_names.h"
 #include "import/trace/record.h"
 #include "import/trace/schema.h"
+#include "import/trace/text/recent_names.h"
 
 enum line_result {
 	LINE_NOT_UNDERSTOOD,

@@ -1,9 +1,9 @@
-#include "import/trace/dat.h"
+#include "import/trace/dat/reader.h"
 
 #include "base/number.h"
 #include "base/time_heap.h"
-#include "import/trace/dat_pages.h"
-#include "import/trace/layout.h"
+#include "import/trace/binary/layout.h"
+#include "import/trace/dat/pages.h"
 #include "import/trace/record.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "import/trace/line.h"
+#include "import/trace/text/line.h"
 
 static struct schema find_syscall(struct line_parser *parser, const char *prefix, const char *call)
 {

@@ -1,6 +1,6 @@
 #include <config.h>
 
-#include "import/trace/layout.h"
+#include "import/trace/binary/layout.h"
 
 #include "base/scan.h"
 #include "base/text.h"

@@ -1,5 +1,5 @@
 /* The kernel, trace-cmd's plugins and `trace-cmd report -R` spell some events differently. */
-#include "import/trace/line.h"
+#include "import/trace/text/line.h"
 
 enum {
 	DEVICE_MINOR_BITS = 20
