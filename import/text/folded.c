@@ -11,8 +11,8 @@ struct folded_line {
 	bool rounded;
 };
 
-/* What only the lines together can tell. */
-struct habits {
+/* Which variant of the format this is, which only several lines together can tell. */
+struct dialect {
 	bool command_first;
 	bool two_counts;     /* before and after, for a differential flame graph */
 	uint64_t first_line; /* those before it are titles that end in a number */
@@ -22,7 +22,7 @@ struct folded {
 	struct source source;
 	struct lines *lines;
 	struct catalog *catalog;
-	struct habits habits;
+	struct dialect dialect;
 	counter_id counter;
 	image_id image;
 	named_frame_list frames;
@@ -147,7 +147,7 @@ static uint64_t find_first_line(struct lines *lines, bool two_counts)
 }
 
 /* Nothing calls the start of a thread, so a name that often stands above one is a command. */
-static struct habits learn_habits(struct lines *lines)
+static struct dialect detect_dialect(struct lines *lines)
 {
 	CLEANUP(lines_freep) struct lines *preview = lines_preview(lines);
 	uint64_t stacks = 0, with_two_counts = 0, roots_first = 0, roots_second = 0;
@@ -170,9 +170,9 @@ static struct habits learn_habits(struct lines *lines)
 
 	const bool two_counts = stacks > 1 && with_two_counts == stacks;
 
-	return (struct habits){ .command_first = !roots_first && roots_second * 4 > stacks,
-				.two_counts = two_counts,
-				.first_line = find_first_line(lines, two_counts) };
+	return (struct dialect){ .command_first = !roots_first && roots_second * 4 > stacks,
+				 .two_counts = two_counts,
+				 .first_line = find_first_line(lines, two_counts) };
 }
 
 static struct named_frame read_frame(struct folded *folded, struct scan name)
@@ -197,7 +197,7 @@ static struct named_frame read_frame(struct folded *folded, struct scan name)
 
 static void read_stack(struct folded *folded, struct scan stack, struct event *event)
 {
-	if (folded->habits.command_first) {
+	if (folded->dialect.command_first) {
 		event->task.comm = name_intern(scan_field(&stack, ';'), folded->catalog);
 		if (scan_starts_with(stack, "[cut];")) {
 			scan_field(&stack, ';');
@@ -224,9 +224,9 @@ static bool next_sample(struct folded *folded, struct event *event)
 	while (lines_next(folded->lines, &line)) {
 		if (is_comment(&line))
 			continue;
-		if (line.number < folded->habits.first_line || !parse_stack(&line, &parsed) ||
+		if (line.number < folded->dialect.first_line || !parse_stack(&line, &parsed) ||
 		    parsed.count >= TOTAL_LIMIT - folded->total ||
-		    (folded->habits.two_counts && !cut_count(&parsed.stack, &before))) {
+		    (folded->dialect.two_counts && !cut_count(&parsed.stack, &before))) {
 			lines_reject(folded->lines, &line);
 			continue;
 		}
@@ -245,8 +245,8 @@ static bool next_sample(struct folded *folded, struct event *event)
 
 static const char *next_note(struct folded *folded)
 {
-	if (folded->habits.two_counts) {
-		folded->habits.two_counts = false;
+	if (folded->dialect.two_counts) {
+		folded->dialect.two_counts = false;
 		return "Each line has two counts, as for a differential flame graph; the second is "
 		       "reported.";
 	}
@@ -297,7 +297,7 @@ struct source *folded_open(struct lines *lines, struct catalog *catalog)
 		.source = { folded_next, folded_free },
 		.lines = lines,
 		.catalog = catalog,
-		.habits = learn_habits(lines),
+		.dialect = detect_dialect(lines),
 		.counter = catalog_intern_counter(catalog, &counter),
 		.image = catalog_intern_image(catalog, &(struct image){ IMAGE_NAMED }),
 	};

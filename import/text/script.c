@@ -18,7 +18,7 @@ enum line_kind {
 };
 
 /* What the first lines show of the fields that were chosen. */
-struct habits {
+struct dialect {
 	uint64_t headers; /* that cannot be mistaken */
 	uint64_t frames;
 	uint64_t frames_with_image;
@@ -31,7 +31,7 @@ struct script {
 	struct source source;
 	struct lines *lines;
 	struct catalog *catalog;
-	struct habits habits;
+	struct dialect dialect;
 	string_id default_event;
 	uint64_t time;
 
@@ -107,10 +107,10 @@ static enum line_kind classify(const struct line *line, bool has_stacks,
 	return script_parse_source(text, &source) ? LINE_SOURCE : LINE_OTHER;
 }
 
-static struct habits learn_habits(struct lines *preview)
+static struct dialect detect_dialect(struct lines *preview)
 {
 	enum line_kind last = LINE_BLANK;
-	struct habits habits = { 0 };
+	struct dialect dialect = { 0 };
 	struct script_header header;
 	bool has_stacks = false;
 	struct line line;
@@ -119,26 +119,26 @@ static struct habits learn_habits(struct lines *preview)
 		const enum line_kind kind = classify(&line, has_stacks, &header);
 
 		if (kind == LINE_HEADER) {
-			habits.headers++;
+			dialect.headers++;
 			has_stacks = scan_is_empty(header.frame);
 		}
-		habits.frames += kind == LINE_FRAME;
-		habits.frames_with_image += kind == LINE_FRAME && ends_in_image(&line);
-		habits.others += kind == LINE_OTHER;
-		habits.names_samples |=
+		dialect.frames += kind == LINE_FRAME;
+		dialect.frames_with_image += kind == LINE_FRAME && ends_in_image(&line);
+		dialect.others += kind == LINE_OTHER;
+		dialect.names_samples |=
 			kind == LINE_HEADER || (kind == LINE_FRAME && last == LINE_OTHER);
-		habits.has_times |= kind == LINE_HEADER && header.has_full_time;
+		dialect.has_times |= kind == LINE_HEADER && header.has_full_time;
 		last = kind;
 	}
-	return habits;
+	return dialect;
 }
 
 bool script_recognise(struct lines *preview)
 {
-	const struct habits habits = learn_habits(preview);
-	const uint64_t understood = habits.headers + habits.frames;
+	const struct dialect dialect = detect_dialect(preview);
+	const uint64_t understood = dialect.headers + dialect.frames;
 
-	return understood && understood * 2 >= habits.others;
+	return understood && understood * 2 >= dialect.others;
 }
 
 static bool is_kernel(const struct script_frame *frame)
@@ -205,7 +205,7 @@ static void start_sample(struct script *script, const struct script_header *head
 						     : name_intern(header->event, catalog),
 		.period = MAX(header->period, 1),
 		.flags = is_clock && header->period ? COUNTER_IN_NANOSECONDS : 0,
-		.call_graph = script->habits.frames ? CALL_GRAPH_GIVEN : CALL_GRAPH_NONE,
+		.call_graph = script->dialect.frames ? CALL_GRAPH_GIVEN : CALL_GRAPH_NONE,
 	};
 
 	script->time = MAX(script->time, header->time);
@@ -244,14 +244,14 @@ static void read_frame_line(struct script *script)
 {
 	struct script_header header;
 
-	if (!script->in_sample && (script->doubtful.length || !script->habits.names_samples)) {
+	if (!script->in_sample && (script->doubtful.length || !script->dialect.names_samples)) {
 		script_parse_header(line_scan(&script->doubtful), &header);
 		script->doubtful.length = 0;
 		start_sample(script, &header);
 	}
 
 	const bool is_cut = script->line.unterminated && !ends_in_image(&script->line) &&
-			    script->habits.frames_with_image * 2 > script->habits.frames;
+			    script->dialect.frames_with_image * 2 > script->dialect.frames;
 
 	if (!script->in_sample || is_cut) {
 		lines_reject(script->lines, &script->line);
@@ -320,18 +320,18 @@ static void finish_sample(struct script *script, struct event *event)
 /* Frames under a header that is not understood must not join the sample before as its callers. */
 static bool ends_sample(const struct script *script, enum line_kind kind)
 {
-	const struct habits *habits = &script->habits;
+	const struct dialect *dialect = &script->dialect;
 	const bool between_samples = script->after_blank && script->frames.count;
 
 	switch (kind) {
 	case LINE_HEADER:
 		return true;
 	case LINE_OTHER:
-		return !habits->headers || between_samples;
+		return !dialect->headers || between_samples;
 	case LINE_COMMENT:
 		return between_samples;
 	case LINE_BLANK:
-		return !habits->names_samples;
+		return !dialect->names_samples;
 	default:
 		return false;
 	}
@@ -341,9 +341,9 @@ static bool ends_sample(const struct script *script, enum line_kind kind)
 static bool may_be_header(const struct script *script, struct scan text,
 			  const struct script_header *header)
 {
-	const struct habits *habits = &script->habits;
+	const struct dialect *dialect = &script->dialect;
 
-	return !habits->has_times && habits->names_samples && !scan_equals(text, "#") &&
+	return !dialect->has_times && dialect->names_samples && !scan_equals(text, "#") &&
 	       (header->certain || header->tid != TASK_NOT_GIVEN || !script->doubtful.length);
 }
 
@@ -361,7 +361,7 @@ static bool is_cut_header(const struct script *script, const struct script_heade
 		catalog_counter(script->catalog, last)->name != script->default_event;
 
 	return script->line.unterminated && last &&
-	       (script->habits.frames || (had_event && scan_is_empty(header->event)) ||
+	       (script->dialect.frames || (had_event && scan_is_empty(header->event)) ||
 		(script->has_header_frame && scan_is_empty(header->frame)));
 }
 
@@ -370,7 +370,7 @@ static bool read_line(struct script *script, struct event *event)
 {
 	const struct scan text = line_scan(&script->line);
 	struct script_header header;
-	const enum line_kind kind = classify(&script->line, script->habits.frames, &header);
+	const enum line_kind kind = classify(&script->line, script->dialect.frames, &header);
 
 	script->line_waits = script->in_sample && ends_sample(script, kind);
 	if (script->line_waits) {
@@ -392,7 +392,7 @@ static bool read_line(struct script *script, struct event *event)
 		return !script->in_sample && read_comment(script, text, event);
 	} else if (kind == LINE_SOURCE && script->in_sample && script->frames.count) {
 		add_source(script, text);
-	} else if (kind == LINE_OTHER && !script->habits.headers) {
+	} else if (kind == LINE_OTHER && !script->dialect.headers) {
 		keep_doubtful(script, kind);
 	} else if (kind != LINE_BLANK && !continues_record(script, text)) {
 		lines_reject(script->lines, &script->line);
@@ -439,7 +439,7 @@ struct source *script_open(struct lines *lines, struct catalog *catalog)
 		.source = { script_next, script_free },
 		.lines = lines,
 		.catalog = catalog,
-		.habits = learn_habits(preview),
+		.dialect = detect_dialect(preview),
 		.default_event = catalog_intern_text(catalog, "samples"),
 		.doubtful.text = "",
 	};

@@ -10,7 +10,7 @@
 #include <traceevent/event-parse.h>
 #endif
 
-bool layout_peek_id(struct cursor format, uint32_t *id)
+bool layout_read_id(struct cursor format, uint32_t *id)
 {
 	struct scan text = scan_of_cursor(format), name;
 	uint64_t value;

@@ -28,7 +28,7 @@ struct layout {
 bool layout_is_supported(struct error *error);
 
 /* The number on the "ID:" line of a format, without reading the rest. */
-bool layout_peek_id(struct cursor format, uint32_t *id);
+bool layout_read_id(struct cursor format, uint32_t *id);
 
 /* An event that lacks a field that its schema needs becomes one that is only counted. */
 bool layout_parse(struct layout *layout, struct cursor format, struct string_set *strings);

@@ -149,7 +149,7 @@ bool dat_read_ftrace_formats(struct dat_file *file, struct input *part)
 
 		if (text.failed || format.offset + format.size > DAT_PART_LIMIT)
 			return false;
-		if (!layout_peek_id(text, &format.id))
+		if (!layout_read_id(text, &format.id))
 			continue;
 		buffer_append(&file->format_texts, text.at, format.size);
 		vector_push(&file->formats, format);

@@ -75,18 +75,18 @@ static uint32_t find_interrupt(struct timeline *timeline, const struct trace_eve
 	return (uint32_t)timeline->interrupts.count - 1;
 }
 
-void cpu_enter_interrupt(struct timeline *timeline, const struct happening *happening)
+void cpu_enter_interrupt(struct timeline *timeline, const struct timeline_event *input)
 {
-	struct trace_cpu *cpu = happening->cpu;
+	struct trace_cpu *cpu = input->cpu;
 
 	if (!cpu || cpu->interrupt_depth == INTERRUPT_DEPTH_LIMIT)
 		return;
-	if (happening->event->kind == TRACE_TIMER_ENTRY) {
+	if (input->event->kind == TRACE_TIMER_ENTRY) {
 		cpu->is_in_timer = true;
 		return;
 	}
 
-	const uint32_t index = find_interrupt(timeline, happening->event);
+	const uint32_t index = find_interrupt(timeline, input->event);
 
 	cpu_count_until(timeline, cpu, timeline->now);
 	/* None interrupts itself, so its last exit is missing. */
@@ -98,7 +98,7 @@ void cpu_enter_interrupt(struct timeline *timeline, const struct happening *happ
 	cpu->open_interrupts[cpu->interrupt_depth] =
 		(struct slice){ timeline->now, 0, index, cpu->interrupt_depth };
 	cpu->interrupt_depth++;
-	timeline->interrupts.items[index].count += happening->is_selected;
+	timeline->interrupts.items[index].count += input->is_selected;
 }
 
 static void note_interrupt(struct timeline *timeline, struct trace_cpu *cpu,
@@ -114,14 +114,14 @@ static void note_interrupt(struct timeline *timeline, struct trace_cpu *cpu,
 		vector_push(&cpu->interrupt_slices, *slice);
 }
 
-void cpu_leave_interrupt(struct timeline *timeline, const struct happening *happening)
+void cpu_leave_interrupt(struct timeline *timeline, const struct timeline_event *input)
 {
-	struct trace_cpu *cpu = happening->cpu;
-	const bool is_soft = happening->event->kind == TRACE_SOFTIRQ_EXIT;
+	struct trace_cpu *cpu = input->cpu;
+	const bool is_soft = input->event->kind == TRACE_SOFTIRQ_EXIT;
 
 	if (!cpu)
 		return;
-	if (happening->event->kind == TRACE_TIMER_EXIT) {
+	if (input->event->kind == TRACE_TIMER_EXIT) {
 		cpu->is_in_timer = false;
 		return;
 	}
@@ -156,17 +156,16 @@ void cpu_set_frequency(struct timeline *timeline, struct trace_cpu *cpu, uint32_
 }
 
 /* The idle task wakes nobody of its own accord, so there an interrupt needs no other sign. */
-struct wake cpu_explain_wake(const struct timeline *timeline, const struct happening *happening)
+struct wake cpu_explain_wake(const struct timeline *timeline, const struct timeline_event *input)
 {
-	const struct trace_cpu *cpu = happening->cpu;
+	const struct trace_cpu *cpu = input->cpu;
 
-	if (!cpu || happening->thread->tid == TID_UNKNOWN)
+	if (!cpu || input->thread->tid == TID_UNKNOWN)
 		return (struct wake){ WAKE_NONE };
 	if (cpu->is_in_timer)
 		return (struct wake){ WAKE_TIMER };
-	if (!cpu->interrupt_depth && happening->event->context == TRACE_IN_TASK &&
-	    happening->thread->tid)
-		return (struct wake){ WAKE_THREAD, happening->thread->index };
+	if (!cpu->interrupt_depth && input->event->context == TRACE_IN_TASK && input->thread->tid)
+		return (struct wake){ WAKE_THREAD, input->thread->index };
 	if (cpu->has_completed_request)
 		return (struct wake){ WAKE_DISK };
 	if (!cpu->interrupt_depth)

@@ -100,12 +100,12 @@ static void add_span(struct timeline *timeline, const struct event *event)
 	vector_push(&track->calls, call);
 }
 
-static void change_pages(struct timeline *timeline, const struct happening *happening)
+static void change_pages(struct timeline *timeline, const struct timeline_event *input)
 {
-	const struct trace_event *event = happening->event;
-	struct trace_thread *thread = happening->thread;
+	const struct trace_event *event = input->event;
+	struct trace_thread *thread = input->thread;
 
-	if (!happening->is_selected || event->pages.frame == UINT64_MAX ||
+	if (!input->is_selected || event->pages.frame == UINT64_MAX ||
 	    event->pages.order >= PAGE_ORDER_LIMIT)
 		return;
 	series_add(&thread->pages, timeline->now,
@@ -114,20 +114,20 @@ static void change_pages(struct timeline *timeline, const struct happening *happ
 	thread->peak_pages = MAX(thread->peak_pages, pages_held(series_last(&thread->pages)));
 }
 
-static void dispatch(struct timeline *timeline, const struct happening *happening)
+static void dispatch(struct timeline *timeline, const struct timeline_event *input)
 {
-	const struct trace_event *event = happening->event;
+	const struct trace_event *event = input->event;
 
 	switch (event->kind) {
 	case TRACE_SWITCH:
-		scheduler_switch(timeline, happening);
+		scheduler_switch(timeline, input);
 		break;
 	case TRACE_WAKING:
 	case TRACE_WAKEUP:
-		scheduler_wake(timeline, happening);
+		scheduler_wake(timeline, input);
 		break;
 	case TRACE_FORK:
-		scheduler_fork(timeline, happening);
+		scheduler_fork(timeline, input);
 		break;
 	case TRACE_EXIT:
 		timeline_thread(timeline, event->subject);
@@ -135,32 +135,32 @@ static void dispatch(struct timeline *timeline, const struct happening *happenin
 	case TRACE_IRQ_ENTRY:
 	case TRACE_SOFTIRQ_ENTRY:
 	case TRACE_TIMER_ENTRY:
-		cpu_enter_interrupt(timeline, happening);
+		cpu_enter_interrupt(timeline, input);
 		break;
 	case TRACE_IRQ_EXIT:
 	case TRACE_SOFTIRQ_EXIT:
 	case TRACE_TIMER_EXIT:
-		cpu_leave_interrupt(timeline, happening);
+		cpu_leave_interrupt(timeline, input);
 		break;
 	case TRACE_FREQUENCY:
 		cpu_set_frequency(timeline, timeline_cpu(timeline, event->frequency.cpu),
 				  event->frequency.khz);
 		break;
 	case TRACE_SYSCALL_ENTRY:
-		syscall_enter(timeline, happening);
+		syscall_enter(timeline, input);
 		break;
 	case TRACE_SYSCALL_EXIT:
-		syscall_exit(timeline, happening);
+		syscall_exit(timeline, input);
 		break;
 	case TRACE_BLOCK_INSERT:
 	case TRACE_BLOCK_ISSUE:
 	case TRACE_BLOCK_REQUEUE:
 	case TRACE_BLOCK_COMPLETE:
-		requests_add(timeline, happening);
+		requests_add(timeline, input);
 		break;
 	case TRACE_PAGE_ALLOC:
 	case TRACE_PAGE_FREE:
-		change_pages(timeline, happening);
+		change_pages(timeline, input);
 		break;
 	default:
 		break;
@@ -230,25 +230,25 @@ static void add_tally(struct timeline *timeline, const struct event *event)
 
 static void add_trace_event(struct timeline *timeline, const struct event *event)
 {
-	struct happening happening = { .event = event->trace };
+	struct timeline_event input = { .event = event->trace };
 
 	advance_time(timeline, event->time);
-	happening.cpu = timeline_cpu(timeline, event->cpu);
-	happening.thread = find_current(timeline, happening.cpu, &event->task);
-	happening.is_on_selected_cpu = happening.cpu ? happening.cpu->is_selected
-						     : timeline_selects_cpu(timeline, event->cpu);
-	happening.is_selected =
-		happening.is_on_selected_cpu &&
+	input.cpu = timeline_cpu(timeline, event->cpu);
+	input.thread = find_current(timeline, input.cpu, &event->task);
+	input.is_on_selected_cpu =
+		input.cpu ? input.cpu->is_selected : timeline_selects_cpu(timeline, event->cpu);
+	input.is_selected =
+		input.is_on_selected_cpu &&
 		(!timeline->window.count || timeline_selects_time(timeline, timeline->now));
 	timeline->kind_counts[event->trace->kind]++;
-	if (happening.is_selected)
-		count_event_of(timeline, happening.thread, event->trace->name);
-	if (happening.cpu) {
-		if (UNLIKELY(happening.cpu->is_in_gap))
-			close_gap(timeline, happening.cpu);
-		scheduler_see(timeline, &happening);
+	if (input.is_selected)
+		count_event_of(timeline, input.thread, event->trace->name);
+	if (input.cpu) {
+		if (UNLIKELY(input.cpu->is_in_gap))
+			close_gap(timeline, input.cpu);
+		scheduler_see(timeline, &input);
 	}
-	dispatch(timeline, &happening);
+	dispatch(timeline, &input);
 }
 
 void timeline_add(struct timeline *timeline, const struct event *event)

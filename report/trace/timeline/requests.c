@@ -101,17 +101,17 @@ static void take_back(struct timeline *timeline, struct disk *disk, struct reque
 	request->time = timeline->now;
 }
 
-static void issue(struct timeline *timeline, const struct happening *happening, struct disk *disk,
+static void issue(struct timeline *timeline, const struct timeline_event *input, struct disk *disk,
 		  struct request *request)
 {
-	const enum direction direction = direction_of(timeline, happening->event);
+	const enum direction direction = direction_of(timeline, input->event);
 
 	if (request->is_issued)
 		take_back(timeline, disk, request);
 	else if (timeline->kind_counts[TRACE_BLOCK_INSERT])
-		count(timeline, happening->event, request, DISK_QUEUEING,
+		count(timeline, input->event, request, DISK_QUEUEING,
 		      timeline->now - request->time);
-	request->sectors = happening->event->block.sectors;
+	request->sectors = input->event->block.sectors;
 	if (!request->is_counted && direction != DIRECTION_OTHER &&
 	    timeline_selects_time(timeline, timeline->now) &&
 	    timeline_selects_cpu(timeline, request->cpu))
@@ -121,14 +121,14 @@ static void issue(struct timeline *timeline, const struct happening *happening, 
 	set_depth(timeline, disk, disk->depth + 1);
 }
 
-static void complete(struct timeline *timeline, const struct happening *happening,
+static void complete(struct timeline *timeline, const struct timeline_event *input,
 		     struct disk *disk, struct request *request)
 {
-	const struct trace_event *event = happening->event;
+	const struct trace_event *event = input->event;
 	const uint32_t sectors = event->block.sectors;
 
-	if (happening->cpu)
-		happening->cpu->has_completed_request = true;
+	if (input->cpu)
+		input->cpu->has_completed_request = true;
 	if (direction_of(timeline, event) != DIRECTION_OTHER)
 		count(timeline, event, request, DISK_BYTES, (uint64_t)sectors * SECTOR_SIZE);
 	/* A write that needed a flush ends a second time, with no sectors. */
@@ -153,27 +153,26 @@ static void complete(struct timeline *timeline, const struct happening *happenin
 }
 
 /* A request belongs to the thread that inserted it, since a worker often issues it. */
-void requests_add(struct timeline *timeline, const struct happening *happening)
+void requests_add(struct timeline *timeline, const struct timeline_event *input)
 {
-	const struct trace_event *event = happening->event;
+	const struct trace_event *event = input->event;
 	const uint64_t key =
 		request_key(event->block.device, event->block.sector, event->block.sectors);
 	struct disk *disk = find_disk(timeline, event->block.device);
 	struct request *request = map_get_pointer(&timeline->requests, key);
 
 	if (event->kind == TRACE_BLOCK_COMPLETE) {
-		complete(timeline, happening, disk, request);
+		complete(timeline, input, disk, request);
 		return;
 	}
 	if (!request) {
 		request = xcalloc(1, sizeof *request);
-		*request =
-			(struct request){ happening->thread, timeline->now, disk->device,
-					  happening->cpu ? happening->cpu->number : CPU_UNKNOWN };
+		*request = (struct request){ input->thread, timeline->now, disk->device,
+					     input->cpu ? input->cpu->number : CPU_UNKNOWN };
 		map_set_pointer(&timeline->requests, key, request);
 	}
 	if (event->kind == TRACE_BLOCK_ISSUE)
-		issue(timeline, happening, disk, request);
+		issue(timeline, input, disk, request);
 	else
 		take_back(timeline, disk, request);
 }

@@ -99,10 +99,10 @@ static void note_wakeup(struct trace_thread *thread, struct wakeup wakeup)
 }
 
 /* `previous` is NULL where the switch itself is not in the trace. */
-static void start_running(struct timeline *timeline, const struct happening *happening,
+static void start_running(struct timeline *timeline, const struct timeline_event *input,
 			  struct trace_thread *thread, struct trace_thread *previous)
 {
-	struct trace_cpu *cpu = happening->cpu;
+	struct trace_cpu *cpu = input->cpu;
 
 	if (UNLIKELY(thread->state == THREAD_RUNNING))
 		miss_switch(timeline, timeline->cpus.items[thread->cpu]);
@@ -123,49 +123,49 @@ static void start_running(struct timeline *timeline, const struct happening *hap
 	if (!is_blocked(thread->state))
 		thread->cpu = cpu->number;
 	if (change_state(timeline, thread, THREAD_RUNNING, thread->pending) && was_woken &&
-	    previous && happening->is_selected && timeline->keeps_wakeups)
+	    previous && input->is_selected && timeline->keeps_wakeups)
 		note_wakeup(thread, wakeup);
 	thread->cpu = cpu->number;
-	thread->runs += happening->is_selected;
+	thread->runs += input->is_selected;
 	thread->pending = (struct wake){ 0 };
 }
 
-static void expect_running(struct timeline *timeline, const struct happening *happening,
+static void expect_running(struct timeline *timeline, const struct timeline_event *input,
 			   struct trace_thread *thread)
 {
-	struct trace_cpu *cpu = happening->cpu;
+	struct trace_cpu *cpu = input->cpu;
 
 	if (cpu->current == thread)
 		return;
 	if (cpu->current)
 		miss_switch(timeline, cpu);
-	start_running(timeline, happening, thread, NULL);
+	start_running(timeline, input, thread, NULL);
 }
 
 /*
  * Every event shows which thread is on its CPU, though just after a switch that is still the old
  * one. A switch's own fields are trusted over its task column.
  */
-void scheduler_see(struct timeline *timeline, const struct happening *happening)
+void scheduler_see(struct timeline *timeline, const struct timeline_event *input)
 {
-	struct trace_cpu *cpu = happening->cpu;
-	struct trace_thread *thread = happening->thread;
+	struct trace_cpu *cpu = input->cpu;
+	struct trace_thread *thread = input->thread;
 
 	if (UNLIKELY(!cpu->has_events)) {
 		cpu->has_events = true;
 		cpu->counted_until = timeline->first;
 	}
-	if (happening->event->kind == TRACE_SWITCH)
-		expect_running(timeline, happening,
-			       timeline_thread(timeline, happening->event->change.prev));
+	if (input->event->kind == TRACE_SWITCH)
+		expect_running(timeline, input,
+			       timeline_thread(timeline, input->event->change.prev));
 	else if (LIKELY(thread == cpu->current))
 		cpu->previous = NULL;
 	else if (thread != cpu->previous && thread->tid != TID_UNKNOWN)
-		expect_running(timeline, happening, thread);
+		expect_running(timeline, input, thread);
 	cpu->latest = timeline->now;
 }
 
-void scheduler_switch(struct timeline *timeline, const struct happening *happening)
+void scheduler_switch(struct timeline *timeline, const struct timeline_event *input)
 {
 	static const enum thread_state states[] = {
 		[TRACE_PREEMPTED] = THREAD_PREEMPTED,
@@ -173,8 +173,8 @@ void scheduler_switch(struct timeline *timeline, const struct happening *happeni
 		[TRACE_UNINTERRUPTIBLE] = THREAD_UNINTERRUPTIBLE,
 		[TRACE_DEAD] = THREAD_ABSENT,
 	};
-	const struct trace_event *event = happening->event;
-	struct trace_cpu *cpu = happening->cpu;
+	const struct trace_event *event = input->event;
+	struct trace_cpu *cpu = input->cpu;
 
 	if (!cpu)
 		return;
@@ -185,7 +185,7 @@ void scheduler_switch(struct timeline *timeline, const struct happening *happeni
 	timeline->misses_switches |= cpu->has_switched && cpu->has_just_missed;
 	cpu->has_switched = true;
 	cpu->has_just_missed = false;
-	cpu->switches += happening->is_selected;
+	cpu->switches += input->is_selected;
 	cpu->interrupt_depth = 0;
 	cpu->is_in_timer = cpu->has_completed_request = false;
 	timeline->has_sleeping_idle_task |=
@@ -196,7 +196,7 @@ void scheduler_switch(struct timeline *timeline, const struct happening *happeni
 		if (event->change.departure == TRACE_DEAD)
 			syscall_abandon(timeline, previous);
 	}
-	start_running(timeline, happening, timeline_thread(timeline, event->change.next), previous);
+	start_running(timeline, input, timeline_thread(timeline, event->change.next), previous);
 }
 
 static bool may_be_waiting(const struct timeline *timeline, const struct trace_thread *thread)
@@ -210,15 +210,15 @@ static bool may_be_waiting(const struct timeline *timeline, const struct trace_t
  * A wait ends at the first of sched_waking and sched_wakeup. Only the first comes in the waker's
  * context, and it may come before the thread has left its CPU.
  */
-void scheduler_wake(struct timeline *timeline, const struct happening *happening)
+void scheduler_wake(struct timeline *timeline, const struct timeline_event *input)
 {
-	struct trace_thread *thread = timeline_thread(timeline, happening->event->subject);
-	const bool is_waking = happening->event->kind == TRACE_WAKING;
+	struct trace_thread *thread = timeline_thread(timeline, input->event->subject);
+	const bool is_waking = input->event->kind == TRACE_WAKING;
 
 	if (!thread_is_real(thread))
 		return;
 	if (is_waking || !thread->pending.cause)
-		thread->pending = cpu_explain_wake(timeline, happening);
+		thread->pending = cpu_explain_wake(timeline, input);
 	if (may_be_waiting(timeline, thread))
 		change_state(timeline, thread, THREAD_WOKEN, thread->pending);
 	else if (is_waking)
@@ -226,9 +226,9 @@ void scheduler_wake(struct timeline *timeline, const struct happening *happening
 	thread->pending = (struct wake){ 0 };
 }
 
-void scheduler_fork(struct timeline *timeline, const struct happening *happening)
+void scheduler_fork(struct timeline *timeline, const struct timeline_event *input)
 {
-	const struct trace_task task = happening->event->subject;
+	const struct trace_task task = input->event->subject;
 	struct trace_thread *old = map_get_pointer(&timeline->thread_index, task.tid);
 
 	if (old && (!thread_is_real(old) || old->state == THREAD_RUNNING))
@@ -242,7 +242,7 @@ void scheduler_fork(struct timeline *timeline, const struct happening *happening
 	struct trace_thread *child = timeline_add_thread(timeline, task.tid);
 
 	timeline_thread(timeline, task);
-	child->pending = (struct wake){ WAKE_THREAD, happening->thread->index };
+	child->pending = (struct wake){ WAKE_THREAD, input->thread->index };
 }
 
 void scheduler_finish(struct timeline *timeline)

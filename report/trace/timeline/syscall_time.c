@@ -10,16 +10,15 @@ static enum syscall_family family_of(const struct trace_event *event)
 	return event->syscall.name ? SYSCALLS_NAMED : SYSCALLS_NUMBERED;
 }
 
-static syscall_key key_of(const struct happening *happening)
+static syscall_key key_of(const struct timeline_event *input)
 {
-	const struct trace_event *event = happening->event;
+	const struct trace_event *event = input->event;
 	const syscall_key number =
 		(event->syscall.number + 1) & ~(SYSCALL_NAMED | SYSCALL_IN_DOUBT);
 
 	if (event->syscall.name)
 		return SYSCALL_NAMED | event->syscall.name;
-	return number && !happening->thread->word_size.is_64_bit ? number | SYSCALL_IN_DOUBT
-								 : number;
+	return number && !input->thread->word_size.is_64_bit ? number | SYSCALL_IN_DOUBT : number;
 }
 
 static uint32_t find_use(struct timeline *timeline, struct trace_thread *thread, syscall_key key)
@@ -63,22 +62,22 @@ void syscall_abandon(struct timeline *timeline, struct trace_thread *thread)
 			end_call(timeline, thread, &thread->open_syscalls[family], false);
 }
 
-void syscall_enter(struct timeline *timeline, const struct happening *happening)
+void syscall_enter(struct timeline *timeline, const struct timeline_event *input)
 {
-	const enum syscall_family family = family_of(happening->event);
-	struct trace_thread *thread = happening->thread;
+	const enum syscall_family family = family_of(input->event);
+	struct trace_thread *thread = input->thread;
 
 	if (family == SYSCALLS_NUMBERED)
-		word_size_see_entry(timeline, thread, happening->event->syscall.hints);
+		word_size_see_entry(timeline, thread, input->event->syscall.hints);
 
-	const syscall_key key = key_of(happening);
+	const syscall_key key = key_of(input);
 	const uint32_t use = find_use(timeline, thread, key);
 
 	timeline->syscall_counts[family]++;
 	thread->open_syscalls[family] = (struct open_syscall){ key, use, timeline->now };
-	thread->syscalls.items[use].entries += happening->is_selected;
-	if (happening->cpu)
-		happening->cpu->has_completed_request = false;
+	thread->syscalls.items[use].entries += input->is_selected;
+	if (input->cpu)
+		input->cpu->has_completed_request = false;
 }
 
 /* Text from a 32-bit kernel shows a negative result in 32 bits. */
@@ -97,12 +96,12 @@ static bool is_exec_between_tables(struct timeline *timeline, syscall_key entry,
 }
 
 /* After rt_sigreturn the kernel no longer knows the number, and the result is not the call's. */
-void syscall_exit(struct timeline *timeline, const struct happening *happening)
+void syscall_exit(struct timeline *timeline, const struct timeline_event *input)
 {
-	const enum syscall_family family = family_of(happening->event);
-	const syscall_key key = key_of(happening);
-	const uint64_t result = happening->event->syscall.result;
-	struct trace_thread *thread = happening->thread;
+	const enum syscall_family family = family_of(input->event);
+	const syscall_key key = key_of(input);
+	const uint64_t result = input->event->syscall.result;
+	struct trace_thread *thread = input->thread;
 	struct open_syscall *open = &thread->open_syscalls[family];
 	const bool is_paired = open->key && (open->key == key || !key ||
 					     is_exec_between_tables(timeline, open->key, key));
@@ -114,9 +113,9 @@ void syscall_exit(struct timeline *timeline, const struct happening *happening)
 	open->key = 0;
 	if (family == SYSCALLS_NUMBERED)
 		word_size_see_exit(timeline, thread, use->key, result);
-	if (is_timed && happening->is_on_selected_cpu)
+	if (is_timed && input->is_on_selected_cpu)
 		use->paired_time += timeline_overlap(timeline, open->start, timeline->now);
-	if (!happening->is_selected)
+	if (!input->is_selected)
 		return;
 	use->exits++;
 	if (is_timed && timeline->keeps_syscall_latency)

@@ -360,8 +360,8 @@ static inline int64_t pages_held(struct series_point pages)
 	return (int64_t)(pages.values[PAGES_ALLOCATED] - pages.values[PAGES_FREED]);
 }
 
-/* What the state machines get with each event. */
-struct happening {
+/* An event with its thread and CPU looked up: the input of every state machine. */
+struct timeline_event {
 	const struct trace_event *event;
 	struct trace_thread *thread;
 	struct trace_cpu *cpu; /* or NULL */
@@ -370,26 +370,26 @@ struct happening {
 };
 
 /* scheduler.c */
-void scheduler_see(struct timeline *timeline, const struct happening *happening);
-void scheduler_switch(struct timeline *timeline, const struct happening *happening);
-void scheduler_wake(struct timeline *timeline, const struct happening *happening);
-void scheduler_fork(struct timeline *timeline, const struct happening *happening);
+void scheduler_see(struct timeline *timeline, const struct timeline_event *input);
+void scheduler_switch(struct timeline *timeline, const struct timeline_event *input);
+void scheduler_wake(struct timeline *timeline, const struct timeline_event *input);
+void scheduler_fork(struct timeline *timeline, const struct timeline_event *input);
 void scheduler_forget_cpu(struct timeline *timeline, struct trace_cpu *cpu);
 void scheduler_finish(struct timeline *timeline);
 
 /* cpu_time.c */
 void cpu_count_until(struct timeline *timeline, struct trace_cpu *cpu, uint64_t time);
-void cpu_enter_interrupt(struct timeline *timeline, const struct happening *happening);
-void cpu_leave_interrupt(struct timeline *timeline, const struct happening *happening);
+void cpu_enter_interrupt(struct timeline *timeline, const struct timeline_event *input);
+void cpu_leave_interrupt(struct timeline *timeline, const struct timeline_event *input);
 void cpu_set_frequency(struct timeline *timeline, struct trace_cpu *cpu, uint32_t khz);
-struct wake cpu_explain_wake(const struct timeline *timeline, const struct happening *happening);
+struct wake cpu_explain_wake(const struct timeline *timeline, const struct timeline_event *input);
 
 /* Such as "irq 30 ahci" or "softirq NET_RX"; the caller frees it. */
 char *interrupt_describe(const struct timeline *timeline, const struct interrupt *interrupt);
 
 /* syscall_time.c */
-void syscall_enter(struct timeline *timeline, const struct happening *happening);
-void syscall_exit(struct timeline *timeline, const struct happening *happening);
+void syscall_enter(struct timeline *timeline, const struct timeline_event *input);
+void syscall_exit(struct timeline *timeline, const struct timeline_event *input);
 void syscall_abandon(struct timeline *timeline, struct trace_thread *thread);
 
 /* word_size.c */
@@ -407,7 +407,7 @@ void word_size_finish(struct timeline *timeline);
 void call_track_lay_out(struct call_track *track);
 
 /* requests.c */
-void requests_add(struct timeline *timeline, const struct happening *happening);
+void requests_add(struct timeline *timeline, const struct timeline_event *input);
 void requests_forget(struct timeline *timeline);
 void requests_finish(struct timeline *timeline);
 
