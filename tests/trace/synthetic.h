@@ -68,7 +68,7 @@ struct comm {
 };
 
 struct comm synthetic_comm(uint32_t tid);
-void synthetic_print(const struct synthetic_event *event);
+void synthetic_print(const struct synthetic_event *event, unsigned word_size);
 void synthetic_append_format(const struct trace_writer *writer, enum synthetic_type type,
 			     struct buffer *out);
 void synthetic_append_record(const struct trace_writer *writer, const struct synthetic_event *event,

@@ -180,7 +180,7 @@ void synthetic_append_record(const struct trace_writer *writer, const struct syn
 	}
 }
 
-static void print_fields(enum synthetic_type type, const uint64_t *values)
+static void print_fields(unsigned word_size, enum synthetic_type type, const uint64_t *values)
 {
 	const unsigned first = (unsigned)values[0], second = (unsigned)values[1];
 
@@ -200,7 +200,8 @@ static void print_fields(enum synthetic_type type, const uint64_t *values)
 		       : first == 2 ? "NET_TX"
 				    : "NET_RX");
 	else if (type == SYS_ENTER)
-		printf("NR %u (3, 7ffe0babe8fc, 1000, 0, 0, 0)\n", first);
+		printf("NR %u (3, %s, 1000, 0, 0, 0)\n", first,
+		       word_size == 4 ? "bebab8fc" : "7ffe0babe8fc");
 	else if (type == SYS_EXIT)
 		printf("NR %u = %d\n", first, (int)second);
 	else if (type == PAGE_ALLOC || type == PAGE_FREE)
@@ -214,7 +215,7 @@ static void print_fields(enum synthetic_type type, const uint64_t *values)
 		printf("8,0 WS %s() %u + 8 [0]\n", type == BLOCK_ISSUE ? "4096 " : "", second);
 }
 
-void synthetic_print(const struct synthetic_event *event)
+void synthetic_print(const struct synthetic_event *event, unsigned word_size)
 {
 	const uint64_t microseconds = (event->time + NS_PER_US / 2) / NS_PER_US;
 
@@ -226,5 +227,5 @@ void synthetic_print(const struct synthetic_event *event)
 	       : event->flags		    ? 's'
 					    : '.',
 	       microseconds / 1000000, microseconds % 1000000, types[event->type].name);
-	print_fields(event->type, event->values);
+	print_fields(word_size, event->type, event->values);
 }
