@@ -117,7 +117,7 @@ void trace_writer_add(struct trace_writer *writer, const struct synthetic_event 
 	struct synthetic_cpu *cpu = &writer->cpus[event->cpu];
 
 	if (!writer->version) {
-		synthetic_print(event);
+		synthetic_print(event, writer->word_size);
 		return;
 	}
 	synthetic_append_record(writer, event, &record);
