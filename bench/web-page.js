@@ -1,13 +1,13 @@
 // Times profile.html and profile.folded of the current folder, for bench/web-page.
 
 import { fileURLToPath } from "node:url";
-import { newTab, startBrowser } from "../tests/views/chromium.js";
+import { newTab, startBrowser } from "../tests/views/browser.js";
 
 const RUNS = 3;
 
 const browser = await startBrowser();
 const { page, open, press, drawn, faults } = await newTab(browser);
-const session = await browser.newBrowserCDPSession();
+const session = await browser.target().createCDPSession();
 /** @type {Map<string, {wall: number, cpu: number}[]>} */
 const times = new Map();
 
@@ -47,8 +47,8 @@ if (faults.length) throw new Error(faults.join("\n"));
 
 await open(fileURLToPath(import.meta.resolve("speedscope/dist/release/index.html")));
 await time("speedscope opens the folded stacks (one run)", async () => {
-	await page.setInputFiles("input[type=file]", "profile.folded");
-	await page.getByText("Left Heavy").waitFor({ timeout: 0 });
+	await (await page.$("input[type=file]"))?.uploadFile("profile.folded");
+	await page.waitForSelector("::-p-text(Left Heavy)", { timeout: 0 });
 });
 await browser.close();
 

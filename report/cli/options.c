@@ -388,6 +388,7 @@ static void derive_settings(const struct parser *parser)
 	if (options->view == VIEW_BUTTERFLY && !options->butterfly.pattern)
 		load->bare_option = view_names[VIEW_BUTTERFLY];
 	options->web.first_input = load->inputs.items[0];
+	options->web.first_base = load->bases.count ? load->bases.items[0] : NULL;
 }
 
 static void options_init(struct options *options, struct cli *cli)

@@ -51,6 +51,9 @@ bool timeline_is_drawn(const struct timeline *timeline);
 /* Whether an analysis or a filter needs to be shown each call of a function trace. */
 bool timeline_needs_each_call(const struct timeline *timeline);
 
+/* Whether it lacks some task switches, as when only some processes were traced. */
+bool trace_misses_switches(const struct timeline *timeline);
+
 /* Writes a member for each event's name into the open object. */
 void trace_write_event_counts(const struct timeline *timeline, struct json *json);
 

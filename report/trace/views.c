@@ -5,6 +5,12 @@
 #include "report/trace/analyses/analyses.h"
 #include "report/trace/timeline/syscall_names.h"
 
+bool trace_misses_switches(const struct timeline *timeline)
+{
+	return timeline_has_events(timeline) && timeline->kind_counts[TRACE_SWITCH] &&
+	       timeline->misses_switches;
+}
+
 static void warn_of_command(const struct timeline *timeline, const char *comm)
 {
 	struct suggestion nearest = suggestion_for(comm);

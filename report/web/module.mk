@@ -1,6 +1,9 @@
 libreport_a_SOURCES += \
 	report/web/assets.h \
+	report/web/heading.c \
+	report/web/heading.h \
 	report/web/page.c \
+	report/web/page_clock.c \
 	report/web/page_data.h \
 	report/web/page_event.c \
 	report/web/page_profile.c \
@@ -16,10 +19,11 @@ page_body = $(page_folder)/body.html
 # Each follows the modules that it imports.
 page_scripts = \
 	$(page_folder)/data.js $(page_folder)/dom.js $(page_folder)/format.js \
-	$(page_folder)/state.js $(page_folder)/match.js $(page_folder)/colors.js \
-	$(page_folder)/tooltip.js $(page_folder)/surface.js $(page_folder)/table.js \
-	$(page_folder)/tree.js $(page_folder)/selection.js $(page_folder)/search.js \
-	$(page_folder)/branch.js $(page_folder)/flame.js $(page_folder)/timeline.js \
+	$(page_folder)/memo.js $(page_folder)/tooltip.js $(page_folder)/state.js \
+	$(page_folder)/match.js $(page_folder)/search.js $(page_folder)/colors.js \
+	$(page_folder)/surface.js $(page_folder)/table.js $(page_folder)/tree.js \
+	$(page_folder)/selection.js $(page_folder)/matches.js $(page_folder)/branch.js \
+	$(page_folder)/boxes.js $(page_folder)/flame.js $(page_folder)/timeline.js \
 	$(page_folder)/functions.js $(page_folder)/neighbours.js $(page_folder)/source.js \
 	$(page_folder)/summary.js $(page_folder)/profile.js $(page_folder)/bands.js \
 	$(page_folder)/tracks.js $(page_folder)/tables.js $(page_folder)/main.js

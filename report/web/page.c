@@ -1,10 +1,13 @@
+#include "base/hash.h"
 #include "base/text.h"
-#include "report/load/facts.h"
 #include "report/profile/header.h"
-#include "report/trace/trace.h"
+#include "report/trace/analyses/analyses.h"
 #include "report/web/assets.h"
+#include "report/web/heading.h"
 #include "report/web/page_data.h"
-#include "report/web/web.h"
+
+#include <errno.h>
+#include <inttypes.h>
 
 /* The policy lets the page fetch nothing, whatever a profile holds. */
 static const char head[] =
@@ -13,18 +16,6 @@ static const char head[] =
 	"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
 	"script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
 	"<link rel=\"icon\" href=\"data:,\">\n<title>cgprof</title>\n";
-
-char *web_title(const struct profile *profile, const struct web_options *options)
-{
-	struct buffer title = { 0 };
-
-	buffer_append_text(&title, profile->facts.command);
-	if (!title.size)
-		text_append_printable(&title, text_base_name(options->first_input));
-	if (profile->facts.file_count > 1 && !profile->base_events.count)
-		buffer_printf(&title, " (%u files)", profile->facts.file_count);
-	return buffer_text(&title);
-}
 
 static void write_notes(struct json *json, const struct profile *profile)
 {
@@ -37,17 +28,17 @@ static void write_notes(struct json *json, const struct profile *profile)
 	json_end_array(json);
 }
 
-static void write_trace(struct json *json, const struct profile *profile)
+/* The analysis that was asked for, if any, comes first. */
+static void write_tables(struct json *json, const struct page *page, const struct findings *asked)
 {
-	CLEANUP(tracks_fini) struct tracks tracks = { 0 };
 	struct findings findings[TRACE_FINDINGS_LIMIT] = { 0 };
-	const size_t count = trace_find_all(profile->trace, findings);
+	const size_t count = trace_find_all(page->profile->trace, findings);
 
-	trace_draw(profile->trace, &tracks);
-	page_write_tracks(json, &tracks);
 	json_begin_array(json, "tables");
+	page_write_tables(json, &page->clock, asked);
 	for (size_t i = 0; i < count; i++) {
-		page_write_tables(json, &findings[i]);
+		if (!asked->name || !text_equal(asked->name, findings[i].name))
+			page_write_tables(json, &page->clock, &findings[i]);
 		findings_fini(&findings[i]);
 	}
 	json_end_array(json);
@@ -59,24 +50,54 @@ static bool is_about_trace(const struct profile *profile, const struct web_optio
 	       profile->events.items[0].counter.kind == COUNTER_TRACEPOINT;
 }
 
+static void write_data(struct json *json, const struct profile *profile,
+		       const struct web_options *options, const struct findings *asked)
+{
+	CLEANUP(tracks_fini) struct tracks tracks = { 0 };
+	struct page page = { .profile = profile, .options = options };
+	AUTO_FREE char *title = heading_title(profile, options);
+	AUTO_FREE char *filter = heading_filter(options->filter);
+	AUTO_FREE char *gaps = heading_gaps(profile);
+	const char *first_view = is_about_trace(profile, options) ? "tracks" : "profile";
+
+	trace_draw(profile->trace, &tracks);
+	page_clock_init(&page.clock, profile, &tracks);
+	json_begin_object(json, NULL);
+	json_string(json, "title", title);
+	json_string(json, "firstView", asked->name ? "tables" : first_view);
+	json_string(json, "filter", filter);
+	json_string(json, "gaps", gaps);
+	write_notes(json, profile);
+	page_write_clock(json, &page.clock);
+	page_write_profile(json, &page);
+	page_write_tracks(json, &page.clock, &tracks);
+	write_tables(json, &page, asked);
+	json_end_object(json);
+	page_clock_fini(&page.clock);
+}
+
+/* The data's hash is the page's id, by which it knows a link that was made for other data. */
 bool page_write(FILE *out, const struct profile *profile, const struct web_options *options,
 		struct error *error)
 {
-	AUTO_FREE char *title = web_title(profile, options);
-	struct json json = { out };
+	CLEANUP(findings_fini) struct findings asked = { 0 };
+	const char *analysis = options->trace->analysis;
+	AUTO_FREE char *data = NULL;
+	size_t size = 0;
 
-	(void)error;
+	if (analysis && !analyses_run(profile->trace, analysis, false, &asked, error))
+		return false;
+
+	struct json json = { .out = open_memstream(&data, &size) };
+
+	if (json.out)
+		write_data(&json, profile, options, &asked);
+	if (!json.out || (ferror(json.out) | fclose(json.out)))
+		return error_set(error, "cannot hold the page in memory: %s", strerror(errno));
 	fprintf(out, "%s<style>\n%s</style>\n%s", head, asset_page_style, asset_page_body);
-	fputs("<script id=\"data\" type=\"application/json\">\n", out);
-	json_begin_object(&json, NULL);
-	json_string(&json, "title", title);
-	json_string(&json, "firstView", is_about_trace(profile, options) ? "tracks" : "profile");
-	json_bool(&json, "lost",
-		  facts_have_loss(&profile->facts) || facts_have_loss(&profile->base_facts));
-	write_notes(&json, profile);
-	page_write_profile(&json, profile, options);
-	write_trace(&json, profile);
-	json_end_object(&json);
+	fprintf(out, "<script id=\"data\" type=\"application/json\" data-id=\"%08" PRIx32 "\">\n",
+		(uint32_t)hash_bytes(data, size));
+	fwrite(data, 1, size, out);
 	fprintf(out, "</script>\n<script type=\"module\">\n%s</script>\n</html>\n",
 		asset_page_script);
 	return true;

@@ -1,5 +1,6 @@
 /* An event's weights for the page: by thread, node and slot of time. */
 #include "base/map.h"
+#include "base/number.h"
 #include "report/load/not_sampled.h"
 #include "report/profile/change.h"
 #include "report/profile/header.h"
@@ -8,12 +9,11 @@
 #include "report/web/page_data.h"
 
 enum {
-	LEAST_SLOTS = 20,
-	MOST_SLOTS = 1200,
-	SAMPLES_A_SLOT = 6,
 	SCALE_DECIMALS = 12,
-	CELL_BUDGET = 1000 * 1000, /* beyond this, time is told more coarsely */
 };
+
+/* With more stacks cut than this, the page is not marked as good. */
+#define GOOD_CUT_PERCENT 1.0
 
 struct cell {
 	thread_id thread;
@@ -24,38 +24,10 @@ struct cell {
 
 typedef VECTOR(struct cell) cell_list;
 
-struct slots {
-	uint64_t start;
-	uint64_t length;
-	uint32_t count; /* 0 where the event has no times */
-};
-
 static bool is_of_event(const struct profile *profile, const struct moment *moment,
 			const struct profile_event *event)
 {
 	return &profile->events.items[moment->event] == event;
-}
-
-static struct slots choose_slots(const struct profile *profile, const struct profile_event *event)
-{
-	uint64_t start = UINT64_MAX, end = 0, count = 0, value = 0, slots;
-
-	vector_for_each(moment, &profile->moments) {
-		if (!is_of_event(profile, moment, event))
-			continue;
-		start = MIN(start, measure_moment_start(event, moment));
-		end = MAX(end, measure_moment_start(event, moment) +
-				       measure_moment_length(event, moment));
-		value += moment->value;
-		count++;
-	}
-	if (event->base || end <= start || value != event->total.value || !profile->facts.last_time)
-		return (struct slots){ 0 };
-	slots = measure_is_stretch(event) ? MOST_SLOTS : count / SAMPLES_A_SLOT;
-	if (count > CELL_BUDGET)
-		slots = MIN(slots, CELL_BUDGET / event->entries.count);
-	slots = MIN(MAX(slots, LEAST_SLOTS), MOST_SLOTS);
-	return (struct slots){ start, (end - start) / slots + 1, (uint32_t)slots };
 }
 
 static void add_to_slot(struct map *weights, uint32_t entry, uint64_t slot, uint64_t weight)
@@ -67,29 +39,29 @@ static void add_to_slot(struct map *weights, uint32_t entry, uint64_t slot, uint
 
 /* A stretch of time is spread over the slots that it covers. */
 static void add_moment(struct map *weights, const struct profile_event *event,
-		       const struct moment *moment, struct slots slots)
+		       const struct moment *moment, const struct page_clock *clock)
 {
-	uint64_t time = measure_moment_start(event, moment) - slots.start;
-	const uint64_t end = time + measure_moment_length(event, moment);
+	uint64_t time = page_clock_time(clock, measure_moment_start(event, moment));
+	const uint64_t end = MIN(time + measure_moment_length(event, moment), clock->length);
 	uint64_t left = measure_of(event, &(struct weight){ moment->samples, moment->value });
 
-	while (time / slots.length < end / slots.length) {
-		const uint64_t part = slots.length - time % slots.length;
+	while (time / clock->slot_length < end / clock->slot_length) {
+		const uint64_t part = clock->slot_length - time % clock->slot_length;
 
-		add_to_slot(weights, moment->entry, time / slots.length, part);
+		add_to_slot(weights, moment->entry, time / clock->slot_length, part);
 		time += part;
 		left -= part;
 	}
-	add_to_slot(weights, moment->entry, time / slots.length, left);
+	add_to_slot(weights, moment->entry, time / clock->slot_length, left);
 }
 
 static void spread_not_sampled(struct map *weights, const struct moment *moment, uint64_t start,
-			       struct slots slots)
+			       const struct page_clock *clock)
 {
-	const uint64_t last = (moment->time - slots.start) / slots.length;
+	const uint64_t last = (moment->time - clock->origin) / clock->slot_length;
 	uint64_t left = moment->value;
 
-	for (uint64_t slot = (start - slots.start) / slots.length; slot <= last; slot++) {
+	for (uint64_t slot = (start - clock->origin) / clock->slot_length; slot <= last; slot++) {
 		const uint64_t part = left / (last + 1 - slot);
 
 		add_to_slot(weights, moment->entry, slot, part);
@@ -109,7 +81,7 @@ static void write_cells(struct json *json, const char *key, const cell_list *cel
 
 static void write_timed(struct json *json, const struct profile *profile,
 			const struct profile_event *event, const uint32_t *nodes,
-			struct slots slots)
+			const struct page_clock *clock)
 {
 	CLEANUP(map_fini) struct map weights = { 0 };
 	CLEANUP(map_fini) struct map ends = { 0 };
@@ -120,12 +92,12 @@ static void write_timed(struct json *json, const struct profile *profile,
 		if (!is_of_event(profile, moment, event))
 			continue;
 		if (event->entries.items[moment->entry].flags & ENTRY_NOT_SAMPLED)
-			spread_not_sampled(
-				&weights, moment,
-				not_sampled_start(&ends, moment->entry, slots.start, moment->time),
-				slots);
+			spread_not_sampled(&weights, moment,
+					   not_sampled_start(&ends, moment->entry, clock->origin,
+							     moment->time),
+					   clock);
 		else
-			add_moment(&weights, event, moment, slots);
+			add_moment(&weights, event, moment, clock);
 	}
 	for (size_t position = 0; (found = map_next(&weights, &position));) {
 		const uint32_t entry = (uint32_t)(found->key >> 32);
@@ -149,21 +121,42 @@ static void write_untimed(struct json *json, const struct profile_event *event,
 	write_cells(json, calls ? "calls" : "entries", &cells);
 }
 
+static void append_fact(struct buffer *line, double percent, const char *what)
+{
+	if (percent > 0)
+		buffer_printf(line, " \u00b7 %.2f%% %s", percent, what);
+}
+
 static void write_quality(struct json *json, const struct profile *profile,
 			  const struct profile_event *event)
 {
 	CLEANUP(header_fini) struct header header = { 0 };
 	CLEANUP(quality_fini) struct quality quality = { 0 };
+	CLEANUP(buffer_fini) struct buffer summary = { 0 };
+	const struct stack_counts *stacks = &quality.stacks;
+	const uint64_t samples = event->total.samples;
+	const double not_sampled =
+		profile_percent(event, profile_value_with(event, ENTRY_NOT_SAMPLED));
 
 	quality_assess(&quality, profile, event);
-	json_begin_object(json, "quality");
-	json_unsigned(json, "whole", quality.stacks.whole.value);
-	json_unsigned(json, "stitched", quality.stacks.stitched.value);
-	json_unsigned(json, "cut", quality.stacks.cut.value);
-	json_real(json, "notSampled",
-		  profile_percent(event, profile_value_with(event, ENTRY_NOT_SAMPLED)) / 100,
-		  SCALE_DECIMALS);
-	json_end_object(json);
+
+	const uint64_t judged = stack_counts_judged(stacks);
+
+	buffer_append_text(&summary, event->name);
+	if (!profile_counts_calls(event))
+		buffer_printf(&summary, " \u00b7 %s sample%s", number_format_count(samples).text,
+			      samples == 1 ? "" : "s");
+	if (stacks->whole.value < judged)
+		buffer_printf(&summary, " \u00b7 %.2f%% of stacks whole",
+			      stack_counts_whole_percent(stacks));
+	else if (judged)
+		buffer_append_text(&summary, " \u00b7 all stacks whole");
+	append_fact(&summary, percent_of(stacks->stitched.value, judged), "stitched");
+	append_fact(&summary, not_sampled, "not sampled");
+	json_string(json, "quality", buffer_text(&summary));
+	json_bool(json, "doubtful",
+		  percent_of(stacks->cut.value, judged) > GOOD_CUT_PERCENT ||
+			  not_sampled >= NOT_SAMPLED_NOTABLE_PERCENT);
 
 	header_add_event(&header, profile, event);
 	json_begin_array(json, "header");
@@ -195,20 +188,20 @@ static void write_base(struct json *json, const struct profile_event *event, con
 	json_end_object(json);
 }
 
-void page_write_event(struct json *json, const struct profile *profile,
-		      const struct web_options *options, const struct profile_event *event,
+void page_write_event(struct json *json, const struct page *page, const struct profile_event *event,
 		      const uint32_t *nodes)
 {
-	const struct slots slots = choose_slots(profile, event);
+	const struct profile *profile = page->profile;
+	const uint32_t bars =
+		MIN(page->clock.event_bars.items[event - profile->events.items], page->clock.slots);
 
 	json_string(json, "name", event->name);
 	json_string(json, "unit", measure_names[measure_for(event)]);
-	json_unsigned(json, "samples", event->total.samples);
+	json_real(json, "passed", profile_percent(event, event->total.value) / 100, SCALE_DECIMALS);
 	write_quality(json, profile, event);
-	json_unsigned(json, "slots", slots.count);
-	json_unsigned(json, "slotLength", slots.length);
-	if (slots.count)
-		write_timed(json, profile, event, nodes, slots);
+	json_unsigned(json, "bars", bars);
+	if (bars)
+		write_timed(json, profile, event, nodes, &page->clock);
 	else
 		write_untimed(json, event, event, nodes, false);
 	if (profile_counts_calls(event))
@@ -216,5 +209,5 @@ void page_write_event(struct json *json, const struct profile *profile,
 	if (!event->base)
 		return;
 	write_sample_size(json, event, event);
-	write_base(json, event, nodes + event->entries.count, options->filter->relative);
+	write_base(json, event, nodes + event->entries.count, page->options->filter->relative);
 }

@@ -122,6 +122,18 @@ static enum page_kind function_kind(const struct function *function)
 	return function->flags & FUNCTION_IN_KERNEL ? KIND_KERNEL : KIND_USER;
 }
 
+/* Whether debug data could give it lines, which it cannot to a name from text or to JIT code. */
+static bool is_in_file(const struct profile *profile, const struct function *function)
+{
+	if (!function->first || function->flags & FUNCTION_NOT_SAMPLED)
+		return false;
+
+	const struct frame *frame =
+		catalog_frame(profile->catalog, profile_location(profile, function->first)->frame);
+
+	return !frame->place && catalog_image(profile->catalog, frame->image)->kind == IMAGE_FILE;
+}
+
 static void write_functions(struct json *json, const struct profile *profile,
 			    const struct key_set *sites)
 {
@@ -129,6 +141,7 @@ static void write_functions(struct json *json, const struct profile *profile,
 		string_id library;
 		enum page_kind kind;
 		bool inlined;
+		bool in_file;
 	};
 	CLEANUP(string_set_fini) struct string_set libraries = { 0 };
 	CLEANUP(vector_fini) VECTOR(struct row) rows = { 0 };
@@ -147,14 +160,17 @@ static void write_functions(struct json *json, const struct profile *profile,
 		const struct function *function = profile_function(profile, is_shown[id] ? id : 0);
 
 		json_string(json, NULL, function->name);
-		vector_push(&rows, (struct row){ string_set_intern(&libraries, function->library),
-						 function_kind(function),
-						 function->flags & FUNCTION_INLINED });
+		vector_push(&rows, (struct row){ .library = string_set_intern(&libraries,
+									      function->library),
+						 .kind = function_kind(function),
+						 .inlined = function->flags & FUNCTION_INLINED,
+						 .in_file = is_in_file(profile, function) });
 	}
 	json_end_array(json);
 	page_write_column(json, "library", &rows, library);
 	page_write_column(json, "kind", &rows, kind);
 	page_write_column(json, "inlined", &rows, inlined);
+	page_write_column(json, "inFile", &rows, in_file);
 	json_end_object(json);
 
 	json_begin_array(json, "libraries");
@@ -175,27 +191,26 @@ static void write_threads(struct json *json, const struct profile *profile)
 	json_end_array(json);
 }
 
-static void write_events(struct json *json, const struct profile *profile,
-			 const struct web_options *options, const uint32_t *nodes)
+static void write_events(struct json *json, const struct page *page, const uint32_t *nodes)
 {
 	json_begin_array(json, "events");
-	vector_for_each(event, &profile->events) {
+	vector_for_each(event, &page->profile->events) {
 		const size_t count =
 			event->entries.count + (event->base ? event->base->entries.count : 0);
 
 		if (!count)
 			continue;
 		json_begin_object(json, NULL);
-		page_write_event(json, profile, options, event, nodes);
+		page_write_event(json, page, event, nodes);
 		json_end_object(json);
 		nodes += count;
 	}
 	json_end_array(json);
 }
 
-void page_write_profile(struct json *json, const struct profile *profile,
-			const struct web_options *options)
+void page_write_profile(struct json *json, const struct page *page)
 {
+	const struct profile *profile = page->profile;
 	CLEANUP(page_tree_fini) struct page_tree tree = { 0 };
 
 	page_tree_build(&tree, profile);
@@ -207,6 +222,6 @@ void page_write_profile(struct json *json, const struct profile *profile,
 	page_write_column(json, "up", &tree.nodes, up);
 	page_write_column(json, "site", &tree.nodes, site);
 	json_end_object(json);
-	write_events(json, profile, options, tree.entry_nodes.items);
+	write_events(json, page, tree.entry_nodes.items);
 	json_end_object(json);
 }

@@ -1,9 +1,78 @@
 /* The tables of trace analyses, for the page. */
+#include "base/text.h"
 #include "report/web/page_data.h"
+
+#include <inttypes.h>
 
 enum {
 	ROW_LIMIT = 10 * 1000,
 };
+
+/* As `kind` of a table's column in page/data.js. */
+static const char *kind_name(enum column_kind kind)
+{
+	if (kind == COLUMN_TEXT)
+		return "text";
+	if (kind == COLUMN_CHART)
+		return "chart";
+	return kind == COLUMN_TIME ? "time" : "number";
+}
+
+/* The first column of that kind, and with that key unless it is NULL; or the number of columns. */
+static size_t find_column(const struct table *table, enum column_kind kind, const char *key)
+{
+	size_t i = 0;
+
+	while (i < table->column_count &&
+	       (table->columns[i].kind != kind || (key && !text_equal(table->columns[i].key, key))))
+		i++;
+	return i;
+}
+
+static int64_t find_cell(const struct table *table, size_t row, enum column_kind kind,
+			 const char *key)
+{
+	const size_t column = find_column(table, kind, key);
+
+	return column < table->column_count ? table_row(table, row)[column] : CELL_EMPTY;
+}
+
+/* The name of the track that a row is about, or "". The caller frees it. */
+static char *name_track(const struct findings *findings, const struct table *table, size_t row)
+{
+	const int64_t tid = find_cell(table, row, COLUMN_ID, "tid");
+	const int64_t comm = find_cell(table, row, COLUMN_TEXT, "comm");
+	const int64_t cpu = find_cell(table, row, COLUMN_ID, "cpu");
+	const int64_t disk = find_cell(table, row, COLUMN_TEXT, "disk");
+
+	if (disk != CELL_EMPTY)
+		return xasprintf("%s in flight",
+				 string_set_text(&findings->strings, (string_id)disk));
+	if (tid > 0 && comm != CELL_EMPTY)
+		return xasprintf("%s (%" PRId64 ")",
+				 string_set_text(&findings->strings, (string_id)comm), tid);
+	return cpu == CELL_EMPTY ? xstrdup("") : xasprintf("CPU %" PRId64, cpu);
+}
+
+static void write_place(struct json *json, const struct page_clock *clock,
+			const struct findings *findings, const struct table *table, size_t row)
+{
+	const int64_t start = find_cell(table, row, COLUMN_TIME, NULL);
+	const uint64_t duration = (uint64_t)MAX(find_cell(table, row, COLUMN_DURATION, NULL), 0);
+
+	if (start == CELL_EMPTY) {
+		json_string(json, NULL, NULL);
+		return;
+	}
+
+	AUTO_FREE char *track = name_track(findings, table, row);
+
+	json_begin_object(json, NULL);
+	json_unsigned(json, "start", page_clock_time(clock, (uint64_t)start));
+	json_unsigned(json, "end", page_clock_time(clock, (uint64_t)start + duration));
+	json_printable(json, "track", track);
+	json_end_object(json);
+}
 
 static void write_row(struct json *json, const struct findings *findings, const struct table *table,
 		      const size_t *columns, size_t count, size_t row)
@@ -23,14 +92,16 @@ static void write_row(struct json *json, const struct findings *findings, const 
 	json_end_array(json);
 }
 
-static void write_table(struct json *json, const struct findings *findings,
-			const struct table *table)
+static void write_table(struct json *json, const struct page_clock *clock,
+			const struct findings *findings, const struct table *table)
 {
 	CLEANUP(vector_fini) VECTOR(size_t) columns = { 0 };
+	const size_t row_count = MIN(table_row_count(table), ROW_LIMIT);
 
 	json_begin_object(json, NULL);
 	json_string(json, "analysis", findings->name);
 	json_printable(json, "title", string_set_text(&findings->strings, table->title));
+	json_bool(json, "isTree", find_column(table, COLUMN_CHART, "tree") < table->column_count);
 	json_begin_array(json, "notes");
 	if (table == findings->tables.items[0])
 		vector_for_each(note, &findings->notes)
@@ -49,23 +120,28 @@ static void write_table(struct json *json, const struct findings *findings,
 		vector_push(&columns, i);
 		json_begin_object(json, NULL);
 		json_string(json, "title", column->heading);
-		json_bool(json, "numeric",
-			  column->kind != COLUMN_TEXT && column->kind != COLUMN_CHART);
-		json_bool(json, "chart", column->kind == COLUMN_CHART);
+		json_string(json, "kind", kind_name(column->kind));
 		json_end_object(json);
 	}
 	json_end_array(json);
 
 	json_begin_array(json, "rows");
-	for (size_t row = 0; row < MIN(table_row_count(table), ROW_LIMIT); row++)
+	for (size_t row = 0; row < row_count; row++)
 		write_row(json, findings, table, columns.items, columns.count, row);
 	json_end_array(json);
+	if (clock->length && find_column(table, COLUMN_TIME, NULL) < table->column_count) {
+		json_begin_array(json, "places");
+		for (size_t row = 0; row < row_count; row++)
+			write_place(json, clock, findings, table, row);
+		json_end_array(json);
+	}
 	json_end_object(json);
 }
 
-void page_write_tables(struct json *json, const struct findings *findings)
+void page_write_tables(struct json *json, const struct page_clock *clock,
+		       const struct findings *findings)
 {
 	vector_for_each(table, &findings->tables)
 		if (table_row_count(*table) || table == findings->tables.items)
-			write_table(json, findings, *table);
+			write_table(json, clock, findings, *table);
 }

@@ -35,26 +35,15 @@ static int compare_by_lane(const void *left, const void *right)
 	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->end, b->end);
 }
 
-/* Finds the time that the tracks cover, and returns how many spans and points they have. */
-static size_t survey(struct thinning *thinning)
+/* Returns how many spans and points the tracks have. */
+static size_t sort_lanes(struct tracks *tracks)
 {
-	uint64_t start = UINT64_MAX, end = 0;
 	size_t count = 0;
 
-	vector_for_each(track, &thinning->tracks->list) {
+	vector_for_each(track, &tracks->list) {
 		vector_sort(&(*track)->spans, compare_by_lane);
-		vector_for_each(span, &(*track)->spans) {
-			start = MIN(start, span->start);
-			end = MAX(end, span->end);
-		}
-		vector_for_each(point, &(*track)->points) {
-			start = MIN(start, point->time);
-			end = MAX(end, point->time);
-		}
 		count += (*track)->spans.count + (*track)->points.count;
 	}
-	thinning->origin = start;
-	thinning->length = end - start;
 	return count;
 }
 
@@ -79,8 +68,8 @@ static void thin_spans(struct thinning *thinning, const struct track *track, boo
 
 			merged.detail = tracks_intern(thinning->tracks, detail);
 		}
-		merged.start = spans[first].start - thinning->origin;
-		merged.end = spans[end - 1].end - spans[first].start; /* the page takes lengths */
+		merged.start = spans[first].start;
+		merged.end = spans[end - 1].end;
 		vector_push(&thinning->spans, merged);
 	}
 }
@@ -119,7 +108,42 @@ static void choose_grain(struct thinning *thinning, size_t count)
 	}
 }
 
-static void write_lanes(struct json *json, const span_list *spans)
+/* A figure is nearly always what is drawn, so the page gets the difference. */
+static void write_excess(struct json *json, uint64_t figure, uint64_t drawn)
+{
+	if (figure == SPAN_TIME_UNKNOWN)
+		json_string(json, NULL, NULL);
+	else
+		json_signed(json, NULL, (int64_t)(figure - drawn));
+}
+
+static void write_lane(struct json *json, const span_list *lane, uint64_t origin)
+{
+	json_begin_object(json, NULL);
+	json_begin_array(json, "start");
+	vector_for_each(span, lane)
+		json_unsigned(json, NULL, span->start - origin);
+	json_end_array(json);
+	json_begin_array(json, "length");
+	vector_for_each(span, lane)
+		json_unsigned(json, NULL, span->end - span->start);
+	json_end_array(json);
+	json_begin_array(json, "timestampExcess");
+	vector_for_each(span, lane)
+		write_excess(json, span->timestamp, span->start);
+	json_end_array(json);
+	json_begin_array(json, "durationExcess");
+	vector_for_each(span, lane)
+		write_excess(json, span->duration, span->end - span->start);
+	json_end_array(json);
+	page_write_column(json, "name", lane, name);
+	page_write_column(json, "detail", lane, detail);
+	page_write_column(json, "tone", lane, tone);
+	page_write_column(json, "cut", lane, cut);
+	json_end_object(json);
+}
+
+static void write_lanes(struct json *json, const span_list *spans, uint64_t origin)
 {
 	json_begin_array(json, "lanes");
 	for (size_t first = 0; first < spans->count;) {
@@ -128,13 +152,7 @@ static void write_lanes(struct json *json, const span_list *spans)
 		for (; first < spans->count && spans->items[first].depth == lane.items->depth;
 		     first++)
 			lane.count++;
-		json_begin_object(json, NULL);
-		page_write_column(json, "start", &lane, start);
-		page_write_column(json, "length", &lane, end);
-		page_write_column(json, "name", &lane, name);
-		page_write_column(json, "detail", &lane, detail);
-		page_write_column(json, "tone", &lane, tone);
-		json_end_object(json);
+		write_lane(json, &lane, origin);
 	}
 	json_end_array(json);
 }
@@ -147,7 +165,7 @@ static void write_track(struct json *json, struct thinning *thinning, const stru
 	json_unsigned(json, "group", track->group);
 	json_unsigned(json, "name", track->name);
 	json_unsigned(json, "unit", track->unit);
-	write_lanes(json, &thinning->spans);
+	write_lanes(json, &thinning->spans, thinning->origin);
 	json_begin_object(json, "points");
 	json_begin_array(json, "time");
 	vector_for_each(point, &thinning->points)
@@ -161,17 +179,18 @@ static void write_track(struct json *json, struct thinning *thinning, const stru
 	json_end_object(json);
 }
 
-void page_write_tracks(struct json *json, struct tracks *tracks)
+void page_write_tracks(struct json *json, const struct page_clock *clock, struct tracks *tracks)
 {
-	CLEANUP(thinning_fini) struct thinning thinning = { tracks };
-	const size_t count = survey(&thinning);
+	CLEANUP(thinning_fini)
+	struct thinning thinning = { .tracks = tracks,
+				     .origin = clock->origin,
+				     .length = clock->length };
+	const size_t count = sort_lanes(tracks);
 
 	if (!count)
 		return;
 	choose_grain(&thinning, count);
 	json_begin_object(json, "tracks");
-	json_real(json, "origin", (double)thinning.origin / NS_PER_SECOND, 6);
-	json_unsigned(json, "length", thinning.length);
 	json_begin_array(json, "list");
 	vector_for_each(track, &tracks->list)
 		write_track(json, &thinning, *track);

@@ -1,4 +1,7 @@
-/* The flame graph as a picture that is whole without its script, which adds zoom and search. */
+/*
+ * The flame graph as a picture that is whole without its script, which adds zoom and search. Its
+ * root is at the top, as in the page, so that it opens on its wide frames however deep it is.
+ */
 #include "base/hash.h"
 #include "base/number.h"
 #include "base/text.h"
@@ -7,21 +10,25 @@
 #include "report/profile/header.h"
 #include "report/profile/measure.h"
 #include "report/web/assets.h"
-#include "report/web/web.h"
+#include "report/web/heading.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-/* In pixels. svg/flame.js has the same MARGIN, LABEL_PADDING and LETTER_WIDTH. */
+/* In pixels. svg/flame.js has the same MARGIN, LABEL_PADDING, LETTER_WIDTH and
+ * NARROWEST_PARTED. */
 enum {
 	WIDTH = 1200,
 	MARGIN = 10,
 	LABEL_PADDING = 4,
 	ROW_HEIGHT = 17,
-	TOP = 58,
-	BOTTOM = 32,
+	TITLE_HEIGHT = 28,
+	LINE_HEIGHT = 17,
+	BASELINE = 12,	  /* of a row or a line */
 	ROW_LIMIT = 1000, /* browsers draw no picture much taller */
-	TITLE_LETTERS = 110,
+	TITLE_LETTERS = 80,
+	LINE_LETTERS = 175,
+	NARROWEST_PARTED = 3, /* a narrower box leaves no gap to the next */
 };
 
 #define LETTER_WIDTH 6.7
@@ -31,6 +38,8 @@ struct box {
 	node_id node;
 	uint32_t depth;
 	uint64_t start;
+	uint64_t width;
+	uint32_t merged; /* if not 0, it stands for so many narrow siblings, from `node` on */
 };
 
 struct graph {
@@ -40,6 +49,7 @@ struct graph {
 	struct call_tree tree; /* of the event and its base together; values are measures */
 	struct weight *bases;  /* the base's part in each node's total */
 	VECTOR(struct box) boxes;
+	VECTOR(char *) lines; /* below the title */
 	uint32_t rows;
 	bool too_deep;
 	bool lacks_boxes;
@@ -50,6 +60,9 @@ static void graph_fini(struct graph *graph)
 	call_tree_fini(&graph->tree);
 	free(graph->bases);
 	vector_fini(&graph->boxes);
+	vector_for_each(line, &graph->lines)
+		free(*line);
+	vector_fini(&graph->lines);
 }
 
 static void build_tree(struct graph *graph)
@@ -84,27 +97,55 @@ static double to_pixels(const struct graph *graph, uint64_t value)
 	return (WIDTH - 2 * MARGIN) * (double)value / (double)MAX(node_value(graph, 0), 1);
 }
 
+/* Siblings are linked heaviest first, so all that follow a narrow one are narrow. Gives the last.
+ */
+static node_id merge_siblings(const struct graph *graph, struct box *box)
+{
+	node_id last = box->node;
+
+	box->width = 0;
+	for (node_id id = last; id; id = call_tree_node(&graph->tree, id)->next_sibling) {
+		box->width += node_value(graph, id);
+		box->merged++;
+		last = id;
+	}
+	return last;
+}
+
 static void lay_out(struct graph *graph)
 {
 	uint64_t next_start[ROW_LIMIT + 1] = { 0 }; /* by depth */
 	uint32_t depth = 0;
 	node_id node = 0;
-	bool shown;
+	bool descend;
 
 	do {
-		const uint64_t start = next_start[depth];
+		struct box box = { .node = node,
+				   .depth = depth,
+				   .start = next_start[depth],
+				   .width = node_value(graph, node) };
 
-		shown = !node || to_pixels(graph, node_value(graph, node)) >= NARROWEST_BOX;
-		graph->too_deep |= shown && depth == ROW_LIMIT;
-		shown &= depth < ROW_LIMIT;
-		graph->lacks_boxes |= !shown;
-		next_start[depth] += node_value(graph, node);
-		if (shown) {
-			vector_push(&graph->boxes, (struct box){ node, depth, start });
+		if (node && to_pixels(graph, box.width) < NARROWEST_BOX)
+			node = merge_siblings(graph, &box);
+
+		const bool is_wide = !node || to_pixels(graph, box.width) >= NARROWEST_BOX;
+
+		descend = !box.merged && depth < ROW_LIMIT;
+		graph->too_deep |= is_wide && depth == ROW_LIMIT;
+		graph->lacks_boxes |= !descend;
+		next_start[depth] += box.width;
+		if (is_wide && depth < ROW_LIMIT) {
+			vector_push(&graph->boxes, box);
 			graph->rows = MAX(graph->rows, depth + 1);
-			next_start[depth + 1] = start;
+			next_start[depth + 1] = box.start;
 		}
-	} while ((node = call_tree_next(&graph->tree, node, shown, &depth)));
+	} while ((node = call_tree_next(&graph->tree, node, descend, &depth)));
+}
+
+/* The title, its lines, and the line that the script writes to. */
+static uint32_t heading_height(const struct graph *graph)
+{
+	return TITLE_HEIGHT + ((uint32_t)graph->lines.count + 1) * LINE_HEIGHT + MARGIN / 2;
 }
 
 /* Writes printable text as XML, shortened to a number of letters. */
@@ -160,104 +201,170 @@ static void write_change_color(FILE *out, struct change measured)
 		write_rgb(out, pale, (pale + 235) / 2, 250);
 }
 
+/* The part that is not the base's. */
+static struct weight weigh_box(const struct graph *graph, const struct box *box)
+{
+	struct weight now = { 0 };
+	node_id id = box->node;
+
+	for (uint32_t i = 0; i < MAX(box->merged, 1); i++) {
+		const struct call_node *node = call_tree_node(&graph->tree, id);
+
+		now.samples += node->total.samples - graph->bases[id].samples;
+		now.value += node->total.value - graph->bases[id].value;
+		id = node->next_sibling;
+	}
+	return now;
+}
+
 static void write_box(FILE *out, const struct graph *graph, const struct box *box)
 {
-	static const struct function root = { "all", "", .flags = FUNCTION_MARKER };
 	const struct profile_event *event = graph->event;
-	const struct call_node *node = call_tree_node(&graph->tree, box->node);
+	AUTO_FREE char *label =
+		box->merged ? xasprintf("%s narrow boxes", number_format_count(box->merged).text)
+			    : xstrdup("all");
+	const struct function stand_in = { .name = label, .library = "", .flags = FUNCTION_MARKER };
 	const struct function *function =
-		box->node ? profile_function(graph->profile, node->function) : &root;
+		box->node && !box->merged
+			? profile_function(graph->profile,
+					   call_tree_node(&graph->tree, box->node)->function)
+			: &stand_in;
 	const struct weight *base = &graph->bases[box->node];
-	const struct weight now = { node->total.samples - base->samples,
-				    node->total.value - base->value };
-	const struct change change = event->base
-					     ? change_measure(event, base, &now, graph->relative)
-					     : (struct change){ 0 };
+	const struct weight now = weigh_box(graph, box);
+	const bool compares = event->base && !box->merged;
+	const struct change change = compares ? change_measure(event, base, &now, graph->relative)
+					      : (struct change){ 0 };
 	const double x = MARGIN + to_pixels(graph, box->start);
-	const double width = to_pixels(graph, node->total.value);
+	const double width = to_pixels(graph, box->width);
 	const double letters = (width - 2 * LABEL_PADDING) / LETTER_WIDTH;
-	const uint32_t y = TOP + (graph->rows - 1 - box->depth) * ROW_HEIGHT;
+	const uint32_t y = heading_height(graph) + box->depth * ROW_HEIGHT;
 
-	fprintf(out, "<g data-box=\"%" PRIu32 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\"><title>",
-		box->depth, box->start, node->total.value, now.value);
+	fprintf(out, "<g%s data-box=\"%" PRIu32 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\"><title>",
+		box->merged ? " data-merged=\"\"" : "", box->depth, box->start, box->width,
+		now.value);
 	write_text(out, function->name, SIZE_MAX);
 	fprintf(out, "&#10;(%s, %.2f%%", measure_format(event, &now).text,
 		profile_percent(event, event->total.value) * (double)now.value /
 			(double)MAX(measure_of(event, &event->total), 1));
-	if (event->base)
+	if (compares)
 		fprintf(out, "; was %s%s", measure_format(event, base).text,
 			change_exceeds_noise(change) ? "" : ", within noise");
 	fputs(") ", out);
 	write_text(out, function->library, SIZE_MAX);
 	fprintf(out,
-		"%s</title><rect x=\"%.1f\" y=\"%" PRIu32
-		"\" width=\"%.1f\" height=\"%d\" rx=\"2\" fill=\"",
-		function_suffix(function), x, y, width, ROW_HEIGHT - 1);
-	if (event->base)
+		"%s</title><rect x=\"%.2f\" y=\"%" PRIu32
+		"\" width=\"%.2f\" height=\"%d\" rx=\"2\" fill=\"",
+		function_suffix(function), x, y, width > NARROWEST_PARTED ? width - 1 : width,
+		ROW_HEIGHT - 1);
+	if (box->merged)
+		write_rgb(out, 205, 196, 182);
+	else if (compares)
 		write_change_color(out, change);
 	else
 		write_function_color(out, function);
-	fprintf(out, "\"/><text x=\"%.1f\" y=\"%" PRIu32 "\">", x + LABEL_PADDING,
-		y + ROW_HEIGHT - 5);
+	fprintf(out, "\"/><text x=\"%.1f\" y=\"%" PRIu32 "\">", x + LABEL_PADDING, y + BASELINE);
 	write_text(out, function->name, letters < 3 ? 0 : (size_t)letters);
 	fputs("</text></g>\n", out);
 }
 
-static void write_headings(FILE *out, const struct graph *graph, const struct web_options *options)
+/* Starts a new line where the sentence does not fit the last. */
+PRINTF_LIKE(2, 3) static void add_sentence(struct graph *graph, const char *format, ...)
 {
-	AUTO_FREE char *title = web_title(graph->profile, options);
+	CLEANUP(buffer_fini) struct buffer sentence = { 0 };
+	AUTO_FREE char *begun = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	buffer_vprintf(&sentence, format, arguments);
+	va_end(arguments);
+	if (graph->lines.count && strlen(vector_last(&graph->lines)) + sentence.size < LINE_LETTERS)
+		begun = graph->lines.items[--graph->lines.count];
+	vector_push(&graph->lines,
+		    xasprintf("%s%s%s ", begun ? begun : "", buffer_text(&sentence),
+			      text_ends_with(buffer_text(&sentence), ".") ? "" : "."));
+}
+
+static void describe(struct graph *graph, const struct web_options *options)
+{
 	CLEANUP(header_fini) struct header header = { 0 };
-	CLEANUP(buffer_fini) struct buffer subtitle = { 0 };
+	AUTO_FREE char *filter = heading_filter(options->filter);
+	AUTO_FREE char *gaps = heading_gaps(graph->profile);
 	const uint64_t not_sampled = profile_value_with(graph->event, ENTRY_NOT_SAMPLED);
 
 	header_add_event(&header, graph->profile, graph->event);
-	if (graph->too_deep)
-		buffer_printf(&subtitle, "Only the outermost %d frames are drawn. ", ROW_LIMIT);
 	if (graph->event->base)
-		buffer_append_text(&subtitle, "Red is more than in the base, blue is less and grey "
-					      "is within noise; widths add both profiles. ");
+		add_sentence(graph, "Red is more than in the base, blue is less and grey is within "
+				    "noise; widths add both profiles");
+	if (*filter)
+		add_sentence(graph, "Filtered by %s", filter);
 	vector_for_each(line, &header.lines)
 		if (line->topic == HEADER_EVENT || line->topic == HEADER_QUALITY)
-			buffer_printf(&subtitle, "%s%s ", line->text,
-				      text_ends_with(line->text, ".") ? "" : ".");
+			add_sentence(graph, "%s", line->text);
 	if (not_sampled)
-		buffer_printf(&subtitle, "Not sampled: %.2f%%.",
-			      profile_percent(graph->event, not_sampled));
-	fprintf(out, "<text id=\"title\" x=\"%d\" y=\"24\">", MARGIN);
-	write_text(out, title, TITLE_LETTERS);
-	fprintf(out, "</text>\n<text id=\"subtitle\" x=\"%d\" y=\"43\">", MARGIN);
-	write_text(out, buffer_text(&subtitle), SIZE_MAX);
+		add_sentence(graph, "Not sampled: %.2f%%",
+			     profile_percent(graph->event, not_sampled));
+	if (*gaps)
+		add_sentence(graph, "Incomplete: %s", gaps);
+	if (graph->too_deep)
+		add_sentence(graph, "Only the outermost %d frames are drawn", ROW_LIMIT);
+}
+
+/* It is drawn last, since the script keeps it over the boxes as they scroll. */
+static void write_heading(FILE *out, const struct graph *graph, const struct web_options *options)
+{
+	AUTO_FREE char *title = heading_title(graph->profile, options);
+	const int title_y = TITLE_HEIGHT - MARGIN / 2;
+	int y = TITLE_HEIGHT + BASELINE;
+
 	fprintf(out,
-		"</text>\n<text id=\"unzoom\" x=\"%d\" y=\"24\"/>\n"
-		"<text id=\"search\" x=\"%d\" y=\"24\"/>\n",
-		WIDTH - 130, WIDTH - MARGIN);
+		"<g id=\"heading\"><rect class=\"paper\" width=\"100%%\" height=\"%" PRIu32
+		"\" fill=\"#ffffff\"/>\n<text id=\"title\" x=\"%d\" y=\"%d\">",
+		heading_height(graph), MARGIN, title_y);
+	write_text(out, title, TITLE_LETTERS);
+	fputs("</text>\n<g id=\"subtitle\">", out);
+	vector_for_each(line, &graph->lines) {
+		fprintf(out, "<text x=\"%d\" y=\"%d\">", MARGIN, y);
+		write_text(out, *line, LINE_LETTERS + 1);
+		fputs("</text>", out);
+		y += LINE_HEIGHT;
+	}
+	fprintf(out,
+		"</g>\n<text id=\"status\" x=\"%d\" y=\"%d\"/>\n"
+		"<text id=\"controls\" x=\"%d\" y=\"%d\"><tspan id=\"unzoom\"/>"
+		"<tspan id=\"next\" dx=\"24\"/><tspan id=\"search\" dx=\"24\"/></text></g>\n",
+		MARGIN, y, WIDTH - MARGIN, title_y);
 }
 
 bool svg_write(FILE *out, const struct profile *profile, const struct web_options *options,
 	       struct error *error)
 {
 	CLEANUP(graph_fini)
-	struct graph graph = { profile, &profile->events.items[0], options->filter->relative };
+	struct graph graph = { .profile = profile,
+			       .event = &profile->events.items[0],
+			       .relative = options->filter->relative };
 	uint32_t height;
 
 	(void)error;
 	build_tree(&graph);
 	lay_out(&graph);
-	height = TOP + graph.rows * ROW_HEIGHT + BOTTOM;
+	describe(&graph, options);
+	height = heading_height(&graph) + graph.rows * ROW_HEIGHT + MARGIN;
 	fprintf(out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%" PRIu32
-		"\" viewBox=\"0 0 %d %" PRIu32 "\" data-width=\"%d\" font-family=\"monospace\" "
+		"\" viewBox=\"0 0 %d %" PRIu32 "\" data-percent=\"%f\" font-family=\"monospace\" "
 		"font-size=\"11\">\n<style><![CDATA[\n%s]]></style>\n"
-		"<rect id=\"paper\" width=\"100%%\" height=\"100%%\" fill=\"#ffffff\"/>\n",
-		WIDTH, height, WIDTH, height, WIDTH, asset_svg_style);
-	write_headings(out, &graph, options);
-	fprintf(out, "<g id=\"boxes\"%s>\n", graph.lacks_boxes ? " data-partial=\"\"" : "");
+		"<rect class=\"paper\" width=\"100%%\" height=\"100%%\" fill=\"#ffffff\"/>\n"
+		"<g id=\"boxes\"%s>\n",
+		WIDTH, height, WIDTH, height,
+		profile_percent(graph.event, graph.event->total.value), asset_svg_style,
+		graph.lacks_boxes ? " data-partial=\"\"" : "");
 	vector_for_each(box, &graph.boxes)
 		write_box(out, &graph, box);
+	fputs("</g>\n", out);
+	write_heading(out, &graph, options);
 	fprintf(out,
-		"</g>\n<text id=\"status\" x=\"%d\" y=\"%" PRIu32 "\"/>\n"
 		"<script><![CDATA[\n(() => {\n\"use strict\";\n%s})();\n]]></script>\n</svg>\n",
-		MARGIN, height - BOTTOM / 3, asset_svg_script);
+		asset_svg_script);
 	return true;
 }

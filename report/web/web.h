@@ -9,7 +9,8 @@
 struct web_options {
 	const struct filter_options *filter;
 	const struct trace_options *trace;
-	const char *first_input; /* the title, where the inputs name no command */
+	const char *first_input; /* for the title */
+	const char *first_base;	 /* the same, in a comparison */
 };
 
 /* Shows every event, and a trace's tracks and tables. Wants threads, moments and lines. */
@@ -19,6 +20,3 @@ bool page_write(FILE *out, const struct profile *profile, const struct web_optio
 /* A flame graph of the first event; a differential one if that has a base. */
 bool svg_write(FILE *out, const struct profile *profile, const struct web_options *options,
 	       struct error *error);
-
-/* What was profiled, in a few printable words. The caller frees it. */
-char *web_title(const struct profile *profile, const struct web_options *options);

@@ -6,8 +6,8 @@ program_tests += \
 	tests/views/web.bats
 EXTRA_DIST += \
 	bench/web-page bench/web-page.js \
-	tests/views/chromium.js \
+	tests/views/browser.js \
 	tests/views/programs \
 	tests/views/speedscope.js \
 	tests/views/views.bash \
-	tests/views/web.test.js
+	tests/views/web

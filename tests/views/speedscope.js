@@ -1,9 +1,9 @@
 // node speedscope.js FILE...: opens each file in speedscope, and writes FILE.self with the self
 // weight of each function, as speedscope understood it.
 
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { newTab, startBrowser } from "./chromium.js";
+import { newTab, startBrowser } from "./browser.js";
 
 /** @typedef {{events: {type: string, frame: number, at: number}[]}} Evented */
 
@@ -31,10 +31,15 @@ const { page, open, press } = await newTab(browser);
 try {
 	for (const path of process.argv.slice(2)) {
 		await open(fileURLToPath(import.meta.resolve("speedscope/dist/release/index.html")));
-		await page.setInputFiles("input[type=file]", path);
-		await page.getByText("Left Heavy").waitFor();
-		const [download] = await Promise.all([page.waitForEvent("download"), press("Control+s")]);
-		const weights = selfWeights(JSON.parse(readFileSync(await download.path(), "utf8")));
+		await (await page.$("input[type=file]"))?.uploadFile(path);
+		await page.waitForSelector("::-p-text(Left Heavy)");
+		await page.evaluate(() => (URL.createObjectURL = (blob) => {
+			/** @type {Blob} */ (blob).text().then((saved) => (document.body.dataset.saved = saved));
+			return "#";
+		}));
+		await press("Control+s");
+		await page.waitForSelector("body[data-saved]");
+		const weights = selfWeights(JSON.parse(await page.$eval("body", (body) => body.dataset.saved ?? "")));
 		writeFileSync(`${path}.self`, [...weights].map(([name, weight]) => `${name} ${weight}\n`).sort().join(""));
 	}
 } finally {

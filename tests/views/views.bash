@@ -11,7 +11,7 @@ need_node_package() {
 }
 
 need_browser() {
-	need_node_package playwright-core
+	need_node_package puppeteer-core
 	[[ -n ${CHROMIUM-} ]] || need chromium
 }
 

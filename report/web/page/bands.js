@@ -17,7 +17,11 @@ const TRACK_GAP = 5;
  * @property {Lane} [lane]
  * @property {number} [least] The range of a counter, which includes 0.
  * @property {number} [most]
+ *
+ * @typedef {{band?: Band, index: number}} BandItem A span, a point, or the band's label.
  */
+
+export const LABEL_INDEX = -2;
 
 /** @param {Tracks} tracks */
 export function layOutBands({ strings, list }) {
@@ -43,6 +47,23 @@ export function layOutBands({ strings, list }) {
 		}
 	}
 	return { bands, height: top };
+}
+
+/**
+ * The tracks that have a matched name, and then the spans that have one, in order of time.
+ * @param {Band[]} bands
+ * @param {boolean[]} matched By string.
+ * @returns {BandItem[]}
+ */
+export function findItems(bands, matched) {
+	const labels = bands.filter(({ track, label }) => track && label && matched[track.name]);
+	/** @type {{band: Band, index: number, start: number}[]} */
+	const spans = [];
+	for (const band of bands) {
+		const { name = [], start = [] } = band.lane ?? {};
+		name.forEach((id, index) => matched[id] && spans.push({ band, index, start: start[index] }));
+	}
+	return [...labels.map((band) => ({ band, index: LABEL_INDEX })), ...spans.sort((a, b) => a.start - b.start)];
 }
 
 /**

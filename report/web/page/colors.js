@@ -48,6 +48,7 @@ export class Palette {
 		this.accent = read("accent");
 		this.wash = read("wash");
 		this.neutral = read("neutral");
+		this.unknown = read("unknown");
 		this.match = read("match");
 		this.font = `12px ${read("sans")}`;
 		this.chroma = parseFloat(read("box-chroma"));

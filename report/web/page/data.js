@@ -3,6 +3,13 @@
 /**
  * @typedef {"ns" | "samples" | "calls" | "events"} Unit
  *
+ * @typedef {object} Clock Every time in the page is in ns after its origin.
+ * @property {[number, number]} [origin] In s and ns on a trace's clock, if times are shown on that.
+ * @property {number} length
+ * @property {boolean} onlyOrder The trace has no times, so positions and lengths are none.
+ * @property {number} slots Of the threads' strips.
+ * @property {number} slotLength
+ *
  * @typedef {object} Entries Weight by thread, innermost node and slot of time.
  * @property {number[]} thread
  * @property {number[]} node
@@ -11,16 +18,16 @@
  *
  * @typedef {object} Recorded
  * @property {Entries} entries
- * @property {number} samples
  * @property {number} [sampleSize] The weight of a typical sample, in a comparison.
  *
  * @typedef {object} EventFields
  * @property {string} name
  * @property {Unit} unit
  * @property {string[]} header
- * @property {{whole: number, stitched: number, cut: number, notSampled: number}} quality Weights, and a share.
- * @property {number} slots 0 where samples have no times.
- * @property {number} slotLength In ns.
+ * @property {string} quality
+ * @property {boolean} doubtful
+ * @property {number} passed The share of the event that the command line's filters left.
+ * @property {number} bars How many it has samples enough for; 0 where they have no times.
  * @property {Entries} [calls] Exact counts, which have no times.
  * @property {Recorded & {scale: number, exact: boolean}} [base] What this is compared with.
  *
@@ -28,7 +35,7 @@
  *
  * @typedef {object} Profile
  * @property {string[]} libraries
- * @property {{name: string[], library: number[], kind: number[], inlined: number[]}} functions
+ * @property {{name: string[], library: number[], kind: number[], inlined: number[], inFile: number[]}} functions
  * @property {{function: number[], file: number[], line: number[]}} sites
  * @property {{up: number[], site: number[]}} nodes In preorder; `up` is how far back the parent is.
  * @property {{path: string, withheld: boolean, line: number[], text: string[]}[]} files
@@ -36,11 +43,14 @@
  * @property {ProfileEvent[]} events
  *
  * @typedef {object} Lane Spans of one depth, in time order.
- * @property {number[]} start
+ * @property {number[]} start Where it is drawn.
  * @property {number[]} length
+ * @property {(number | null)[]} timestampExcess The trace's own figure less `start`; null if it has none.
+ * @property {(number | null)[]} durationExcess The same, less `length`.
  * @property {number[]} name
  * @property {number[]} detail
  * @property {number[]} tone
+ * @property {number[]} cut
  *
  * @typedef {object} Track
  * @property {number} group
@@ -49,23 +59,25 @@
  * @property {Lane[]} lanes
  * @property {{time: number[], value: number[]}} points
  *
- * @typedef {object} Tracks Names are indexes into `strings`, and times are ns after `origin`.
+ * @typedef {object} Tracks Names are indexes into `strings`.
  * @property {string[]} strings
- * @property {number} origin In seconds.
- * @property {number} length
  * @property {Track[]} list
  *
  * @typedef {object} Table
  * @property {string} analysis
  * @property {string} title
  * @property {string[]} notes
- * @property {{title: string, numeric: boolean, chart: boolean}[]} columns
+ * @property {boolean} isTree
+ * @property {{title: string, kind: "text" | "chart" | "time" | "number"}[]} columns
  * @property {[string, number][][]} rows A cell is its text and the number that it sorts by.
+ * @property {({start: number, end: number, track: string} | null)[]} [places] Where each row is in the tracks.
  *
  * @typedef {object} Page
  * @property {string} title
  * @property {string} firstView
- * @property {boolean} lost The notes say what.
+ * @property {string} filter The options that left samples out.
+ * @property {string} gaps What the input lacks. The notes say more.
+ * @property {Clock} clock
  * @property {string[]} notes
  * @property {Profile} [profile]
  * @property {Tracks} [tracks]
@@ -74,6 +86,9 @@
 
 /** A label is no code: the root, a thread's name, or the mark of a cut stack. */
 export const Kind = { user: 0, kernel: 1, label: 2 };
+
+/** The ends of a span that --time cut off, as bits. */
+export const Cut = { start: 1, end: 2 };
 
 /** @returns {Page} */
 export function loadPage() {

@@ -1,34 +1,35 @@
 // The flame graph, with its root at the top. Clicking a box selects its function and zooms to it.
 
+import { childBoxes, depthOf, describeBox, isSameItem, nameMerged, parentOf, selectable } from "./boxes.js";
 import { Branch } from "./branch.js";
-import { Kind } from "./data.js";
 import { onKeys } from "./dom.js";
-import { choose, numbersIn } from "./state.js";
+import { adjust, choose, numbersIn } from "./state.js";
 import { Surface } from "./surface.js";
 import { announce } from "./tooltip.js";
-/** @import { Matches } from "./search.js" */
+/** @import { Box, Item } from "./boxes.js" */
+/** @import { Matches } from "./matches.js" */
 /** @import { Selection } from "./selection.js" */
 /** @import { State } from "./state.js" */
 /** @import { Point } from "./surface.js" */
 
 const FLAME_ROW = 19;
-const NARROWEST_BOX = 0.75;
+const NARROWEST_MATCH = 80;
 const ROWS_AHEAD = 100;
-
-/** @typedef {{branch: Branch, x: number, width: number}} Box */
 
 export class FlameGraph {
 	/** @type {Branch | undefined} */
 	#root;
 	/** @type {Branch | undefined} */
 	#zoomed;
-	/** @type {Branch | undefined} */
+	/** @type {Item | undefined} */
 	#cursor;
 	/** @type {Matches | undefined} */
 	#matches;
 	/** @type {Box[][]} */
 	#rows = [];
 	#rowsWidth = 0;
+	/** @type {number | undefined} After a zoom to a merged box, the first child that it stood for. */
+	#firstChild;
 	#selected = -1;
 	/** @type {Surface} */
 	#surface;
@@ -36,21 +37,24 @@ export class FlameGraph {
 	/** @param {HTMLElement} element */
 	constructor(element) {
 		this.#surface = new Surface(element, () => this.#paint(), (point) => {
-			const branch = this.#branchAt(point);
-			element.style.cursor = branch ? "pointer" : "";
-			return branch && describeBranch(branch);
+			const box = this.#boxAt(point);
+			element.style.cursor = box ? "pointer" : "";
+			return box && describeBox(box);
 		});
-		this.#surface.onDrag(() => {}, (point) => this.#zoomTo(this.#branchAt(point)));
+		this.#surface.onDrag(() => {}, (point) => this.#zoomTo(this.#boxAt(point)));
 		onKeys(element, {
-			ArrowUp: () => this.#moveTo(this.#cursor?.parent),
-			ArrowDown: () => this.#moveTo(this.#cursor && this.#rows[this.#cursor.depth + 1]
-				?.find((box) => box.branch.parent === this.#cursor)?.branch),
+			ArrowUp: () => this.#moveTo(this.#cursor && this.#boxOf(parentOf(this.#cursor))),
+			ArrowDown: () => this.#moveDown(),
 			ArrowLeft: () => this.#moveBeside(-1),
 			ArrowRight: () => this.#moveBeside(1),
 			Enter: () => this.#zoomTo(this.#cursor),
 			" ": () => choose({ selected: selectable(this.#cursor) }),
-			Backspace: () => this.#zoomTo(this.#zoomed?.parent),
+			Backspace: () => this.#zoomTo(this.#boxOf(this.#firstChild === undefined ? this.#zoomed?.parent : this.#zoomed)),
 		});
+	}
+
+	get root() {
+		return this.#root;
 	}
 
 	/**
@@ -63,16 +67,33 @@ export class FlameGraph {
 		const inverted = Boolean(state.inverted);
 		if (this.#root?.selection !== selection || this.#root.inverted !== inverted)
 			this.#root = new Branch(selection, inverted, 0);
-		const zoomed = this.#root.descend(numbersIn(state.zoom));
+		const address = numbersIn(state.zoom);
+		const zoomed = this.#root.descend(address);
+		const firstChild = zoomed.depth === address[1] && address[2] < zoomed.children.length ? address[2] : undefined;
 		this.#matches = matches;
 		this.#selected = selected;
-		if (zoomed !== this.#zoomed) {
-			this.#zoomed = this.#cursor = zoomed;
+		if (zoomed !== this.#zoomed || firstChild !== this.#firstChild) {
+			this.#cursor = { branch: zoomed };
+			if (this.#zoomed && this.#surface.width) announce(describeBox(this.#cursor));
+			this.#zoomed = zoomed;
+			this.#firstChild = firstChild;
 			this.#rows = [];
 			this.#layOut(zoomed.depth);
 			this.#surface.reveal(zoomed.depth * FLAME_ROW, (zoomed.depth + 8) * FLAME_ROW);
 		}
 		this.#surface.redraw();
+	}
+
+	/**
+	 * Selects a box, and zooms no further than makes it wide enough to read.
+	 * @param {Branch} branch
+	 */
+	goTo(branch) {
+		let around = branch;
+		while (around.parent && branch.width * this.#surface.width >= around.parent.width * NARROWEST_MATCH) around = around.parent;
+		adjust({ zoom: around.address, selected: selectable({ branch }) });
+		this.#moveTo({ branch });
+		this.#surface.showCursor();
 	}
 
 	/**
@@ -90,7 +111,7 @@ export class FlameGraph {
 			this.#rows.reverse();
 		}
 		while (this.#rows.length < depth + ROWS_AHEAD) {
-			const row = this.#rows[this.#rows.length - 1].flatMap(childBoxes);
+			const row = this.#rows[this.#rows.length - 1].flatMap((box) => childBoxes(box, box.branch === this.#zoomed ? this.#firstChild : undefined));
 			if (!row.length) break;
 			this.#rows.push(row);
 		}
@@ -106,24 +127,27 @@ export class FlameGraph {
 	}
 
 	/** @param {Box} box */
-	#paintBox({ branch, x, width }) {
+	#paintBox(box) {
+		const { branch, rest, x, width } = box;
 		const surface = this.#surface;
 		const { context, palette } = surface;
-		const y = branch.depth * FLAME_ROW;
+		const merged = rest === undefined ? undefined : branch.children.slice(rest);
+		const y = depthOf(box) * FLAME_ROW;
 		const inner = width > 3 ? width - 1 : width;
-		const matched = this.#matches?.matched[branch.function];
-		const faded = this.#matches ? !matched : branch.depth < (this.#zoomed?.depth ?? 0);
+		const matched = merged ? merged.some((child) => this.#matches?.areWithin(child)) : this.#matches?.matched[branch.function];
+		const faded = this.#matches ? !matched : depthOf(box) < (this.#zoomed?.depth ?? 0);
 
 		context.globalAlpha = faded ? 0.4 : 1;
-		context.fillStyle = matched ? palette.match : this.#colorOf(branch);
+		if (matched) context.fillStyle = palette.match;
+		else context.fillStyle = merged ? palette.unknown : this.#colorOf(branch);
 		context.beginPath();
 		context.roundRect(x, y, inner, FLAME_ROW - 1, width > 8 ? 2.5 : 0);
 		context.fill();
 		context.globalAlpha = faded ? 0.7 : 1;
-		surface.write(palette.text, branch.selection.name(branch.function), x, y + FLAME_ROW / 2 - 0.5, width);
+		surface.write(palette.text, merged ? nameMerged(merged) : branch.selection.name(branch.function), x, y + FLAME_ROW / 2 - 0.5, width);
 		context.globalAlpha = 1;
-		if (branch === this.#cursor && surface.hasKeyboard) surface.outline(palette.accent, x, y, inner, FLAME_ROW - 1);
-		else if (branch.function === this.#selected && width > 4) surface.outline(palette.text, x, y, inner, FLAME_ROW - 1);
+		if (isSameItem(box, this.#cursor) && surface.showsCursor) surface.outline(palette.accent, x, y, inner, FLAME_ROW - 1);
+		else if (!merged && branch.function === this.#selected && width > 4) surface.outline(palette.text, x, y, inner, FLAME_ROW - 1);
 	}
 
 	/** @param {Branch} branch */
@@ -135,56 +159,41 @@ export class FlameGraph {
 	}
 
 	/** @param {Point} point */
-	#branchAt({ x, y }) {
-		return this.#rows[Math.floor(y / FLAME_ROW)]?.find((box) => x >= box.x && x < box.x + box.width)?.branch;
+	#boxAt({ x, y }) {
+		return this.#rows[Math.floor(y / FLAME_ROW)]?.find((box) => x >= box.x && x < box.x + box.width);
 	}
 
 	/** @param {Branch | undefined} branch */
-	#zoomTo(branch) {
-		if (!branch) return;
-		choose({ zoom: branch.address, selected: selectable(branch) });
-		announce(describeBranch(branch));
+	#boxOf(branch) {
+		return branch && this.#rows[branch.depth]?.find((box) => isSameItem(box, { branch }));
 	}
 
-	/** @param {Branch | undefined} branch */
-	#moveTo(branch) {
-		if (!branch) return;
-		this.#cursor = branch;
-		this.#layOut(branch.depth);
-		this.#surface.reveal(branch.depth * FLAME_ROW, (branch.depth + 1) * FLAME_ROW);
-		announce(describeBranch(branch));
+	/** @param {Item | undefined} item */
+	#zoomTo(item) {
+		if (!item) return;
+		const { branch, rest } = item;
+		choose({ zoom: rest === undefined ? branch.address : `${branch.address || "0-0"}-${rest}`, selected: selectable(item) });
+		announce(describeBox(item));
+	}
+
+	/** @param {Item | undefined} item */
+	#moveTo(item) {
+		if (!item) return;
+		const depth = depthOf(item);
+		this.#cursor = item;
+		this.#layOut(depth);
+		this.#surface.reveal(depth * FLAME_ROW, (depth + 1) * FLAME_ROW);
+		announce(describeBox(item));
+	}
+
+	#moveDown() {
+		const cursor = this.#cursor;
+		if (cursor) this.#moveTo(this.#rows[depthOf(cursor) + 1]?.find((box) => parentOf(box) === cursor.branch));
 	}
 
 	/** @param {number} step */
 	#moveBeside(step) {
-		const row = this.#rows[this.#cursor?.depth ?? 0] ?? [];
-		this.#moveTo(row[row.findIndex((box) => box.branch === this.#cursor) + step]?.branch);
+		const row = (this.#cursor && this.#rows[depthOf(this.#cursor)]) ?? [];
+		this.#moveTo(row[row.findIndex((box) => isSameItem(box, this.#cursor)) + step]);
 	}
-}
-
-/** @param {Box} box */
-function childBoxes({ branch, x, width }) {
-	const boxes = [];
-	for (const child of branch.children) {
-		const childWidth = (width * child.width) / branch.width;
-		if (childWidth < NARROWEST_BOX) break;
-		boxes.push({ branch: child, x, width: childWidth });
-		x += childWidth;
-	}
-	return boxes;
-}
-
-/** @param {Branch | undefined} branch */
-function selectable(branch) {
-	return branch && branch.selection.profile.functions.kind[branch.function] !== Kind.label ? String(branch.function) : "";
-}
-
-/** @param {Branch} branch */
-function describeBranch({ selection, function: id, weight, base }) {
-	return [
-		selection.name(id),
-		selection.describe(weight),
-		selection.baseNodes ? selection.describeChange(weight, base) : "",
-		selection.library(id),
-	];
 }

@@ -1,12 +1,12 @@
 // Numbers as people read them.
 
-/** @import { Unit } from "./data.js" */
+/** @import { Clock, Unit } from "./data.js" */
 
 const grouped = new Intl.NumberFormat("en-US");
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 
 /** @type {[number, string][]} */
-const TIME_UNITS = [[1e9, "s"], [1e6, "ms"], [1e3, "\u00b5s"], [1, "ns"]];
+const TIME_UNITS = [[1e9, "s"], [1e6, "ms"], [1e3, "us"], [1, "ns"]];
 
 /**
  * @param {number} value
@@ -22,10 +22,18 @@ export function formatCount(count) {
 	return grouped.format(count);
 }
 
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function formatCounted(count, noun, plural = `${noun}s`) {
+	return `${formatCount(count)} ${count === 1 ? noun : plural}`;
+}
+
 /** @param {number} share From 0 to 1. */
 export function formatShare(share) {
-	if (share > 0 && share < 0.0005) return "<0.1%";
-	return `${(100 * (share || 0)).toFixed(1)}%`;
+	if (share > 0 && share < 0.00005) return "<0.01%";
+	return `${(100 * (share || 0)).toFixed(2)}%`;
 }
 
 /**
@@ -39,13 +47,35 @@ export function formatTime(time, step) {
 }
 
 /**
+ * With every digit that it has.
+ * @param {number} time In ns.
+ */
+export function formatExactTime(time) {
+	return formatTime(time, 1).replace(/\.0+ /, " ").replace(/(\.\d*?)0+ /, "$1 ");
+}
+
+/**
+ * A point of time, as the trace and its tables give it.
+ * @param {Clock} clock
+ * @param {number} time
+ * @param {number} [step] The smallest difference that must show. Without it, all digits do.
+ */
+export function formatInstant({ origin }, time, step) {
+	if (!origin) return step ? formatTime(time, step) : formatExactTime(time);
+	const nanoseconds = origin[1] + Math.round(time);
+	const digits = clamp(Math.ceil(9 - Math.log10(step ?? (nanoseconds % 1000 ? 1 : 1000))), 1, 9);
+	const seconds = Math.floor(nanoseconds / 1e9);
+	return `${origin[0] + seconds}.${String(nanoseconds - seconds * 1e9).padStart(9, "0").slice(0, digits)}`;
+}
+
+/**
  * @param {number} weight
  * @param {Unit} unit
  */
 export function formatWeight(weight, unit) {
 	if (unit === "ns") return formatTime(weight);
 	if (unit === "events") return `${compact.format(weight)} events`;
-	return `${formatCount(Math.round(weight))} ${weight === 1 ? unit.slice(0, -1) : unit}`;
+	return formatCounted(Math.round(weight), unit.slice(0, -1));
 }
 
 /**

@@ -6,7 +6,7 @@ import { make, meter } from "./dom.js";
 import { formatCount, formatShare } from "./format.js";
 import { adjust, choose } from "./state.js";
 import { SortedTable } from "./table.js";
-/** @import { Matches } from "./search.js" */
+/** @import { Matches } from "./matches.js" */
 /** @import { Selection } from "./selection.js" */
 /** @import { Column } from "./table.js" */
 
@@ -74,7 +74,8 @@ export class FunctionTable {
 
 	/** @param {HTMLElement} element */
 	constructor(element) {
-		this.#table = new SortedTable(element, (sort) => choose({ sort }), (id) => adjust({ selected: String(id) }));
+		this.#table = new SortedTable(element, (sort) => choose({ sort }),
+			(id, byKey) => (byKey ? adjust : choose)({ selected: String(id) }));
 	}
 
 	/**
@@ -93,5 +94,10 @@ export class FunctionTable {
 	/** @param {number} id */
 	select(id) {
 		this.#table.select(id);
+	}
+
+	/** @param {number} id */
+	reveal(id) {
+		this.#table.reveal(id);
 	}
 }

@@ -3,83 +3,97 @@
 import { loadPage } from "./data.js";
 import { button, find, onKeys, part } from "./dom.js";
 import { profileView } from "./profile.js";
-import { adjust, choose, watchState } from "./state.js";
+import { SearchBox } from "./search.js";
+import { choose, refresh, watchState } from "./state.js";
 import { tablesView } from "./tables.js";
 import { TrackChart } from "./tracks.js";
 /** @import { Page } from "./data.js" */
+/** @import { Searchable } from "./search.js" */
 /** @import { State } from "./state.js" */
 
-/** @typedef {{name: string, update: (state: Readonly<State>) => void, tab: HTMLElement}} View */
+/**
+ * @typedef {Searchable & {update: (state: Readonly<State>) => void}} View
+ * @typedef {{name: string, view: View, button: HTMLElement}} Tab
+ */
 
 /** @param {Page} page */
-function createViews({ profile, tracks, tables }) {
-	/** @type {View[]} */
-	const views = [];
-	const add = (/** @type {string} */ name, /** @type {string} */ title, /** @type {View["update"]} */ update) =>
-		views.push({ name, update, tab: button("", () => choose({ view: name }), title) });
+function createTabs({ clock, profile, tracks, tables }) {
+	/** @type {Tab[]} */
+	const tabs = [];
+	const add = (/** @type {string} */ name, /** @type {string} */ title, /** @type {View} */ view) =>
+		tabs.push({ name, view, button: button("", () => choose({ view: name }), title) });
 
-	if (profile?.events.length) add("profile", "Profile", profileView(profile));
-	if (tracks?.list.length) {
-		const chart = new TrackChart(part("chart"), tracks);
-		add("tracks", "Over time", (state) => chart.update(state));
-	}
+	if (profile?.events.length) add("profile", "Profile", profileView(profile, clock));
+	if (tracks?.list.length) add("tracks", "Over time", new TrackChart(part("chart"), tracks, clock));
 	if (tables.length) add("tables", "Tables", tablesView(part("tables"), tables));
-	return views;
+	return tabs;
 }
 
-/** @param {View[]} views */
-function bindControls(views) {
-	const search = find("search", HTMLInputElement);
+/** Esc or a click elsewhere closes the popup, and that Esc does nothing else. */
+function bindPopup() {
+	const about = find("about", HTMLDetailsElement);
+	addEventListener("keydown", (event) => {
+		if (event.key !== "Escape" || !about.open) return;
+		about.open = false;
+		event.stopPropagation();
+	}, { capture: true });
+	addEventListener("pointerdown", ({ target }) => (about.open &&= target instanceof Node && about.contains(target)));
+}
+
+/**
+ * @param {Tab[]} tabs
+ * @param {SearchBox} search
+ */
+function bindControls(tabs, search) {
 	const help = find("help", HTMLDialogElement);
 	const switchTheme = () => choose({ theme: document.documentElement.dataset.theme === "dark" ? "light" : "dark" });
 
-	search.addEventListener("input", () => adjust({ search: search.value }));
+	bindPopup();
 	part("theme").addEventListener("click", switchTheme);
 	part("keys").addEventListener("click", () => help.showModal());
 	help.addEventListener("keydown", (event) => event.stopPropagation());
-	onKeys(search, {
-		Enter: () => search.blur(),
-		Escape: () => {
-			adjust({ search: "" });
-			search.blur();
-		},
-	});
 	onKeys(document.documentElement, {
-		"/": () => search.select(),
+		"/": () => search.focus(),
+		n: () => search.step(1),
+		N: () => search.step(-1),
 		"?": () => help.showModal(),
 		t: switchTheme,
 		f: () => part("tall").click(),
 		i: () => part(part("inverted").ariaPressed === "true" ? "top-down" : "inverted").click(),
-		Escape: () => choose({ zoom: "", time: "", threads: "", search: "", window: "" }),
-		...Object.fromEntries(views.map(({ name }, i) => [i + 1, () => choose({ view: name })])),
+		Escape: () => choose({ zoom: "", time: "", threads: "", search: "", window: "", mark: "", track: "" }),
+		...Object.fromEntries(tabs.map(({ name }, i) => [i + 1, () => choose({ view: name })])),
 	});
 }
 
 function start() {
 	const page = loadPage();
-	const views = createViews(page);
+	const tabs = createTabs(page);
+	const search = new SearchBox();
 	const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
 	document.title = `${page.title} \u2013 cgprof`;
 	part("title").textContent = part("title").title = page.title;
 	part("notes").textContent = page.notes.join("\n");
-	part("lost").hidden = !page.lost;
-	part("nothing").hidden = views.length > 0;
-	part("tabs").hidden = views.length < 2;
-	part("tabs").append(...views.map((view) => view.tab));
-	bindControls(views);
-	prefersDark.addEventListener("change", () => adjust({}));
+	part("gaps").textContent = ` \u00b7 ${page.gaps}`;
+	part("gaps").hidden = !page.gaps;
+	part("filter").textContent = part("filter").title = `Filtered by ${page.filter}`;
+	part("filter").hidden = !page.filter;
+	part("nothing").hidden = tabs.length > 0;
+	part("tabs").hidden = tabs.length < 2;
+	part("tabs").append(...tabs.map((tab) => tab.button));
+	bindControls(tabs, search);
+	prefersDark.addEventListener("change", refresh);
 
-	watchState((state) => {
-		const shown = views.find((view) => view.name === (state.view || page.firstView)) ?? views[0];
+	watchState(part("data").dataset.id ?? "", (state) => {
+		const shown = tabs.find((tab) => tab.name === (state.view || page.firstView)) ?? tabs.at(0);
 		const dark = state.theme ? state.theme === "dark" : prefersDark.matches;
 		document.documentElement.dataset.theme = dark ? "dark" : "light";
-		find("search", HTMLInputElement).value = state.search;
-		for (const view of views) {
-			part(view.name).hidden = view !== shown;
-			view.tab.ariaPressed = String(view === shown);
+		for (const tab of tabs) {
+			part(tab.name).hidden = tab !== shown;
+			tab.button.ariaPressed = String(tab === shown);
 		}
-		for (const view of views) view.update(state);
+		for (const { view } of tabs) view.update(state);
+		search.update(state.search, shown?.view);
 	});
 }
 

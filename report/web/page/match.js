@@ -1,16 +1,23 @@
-// What a search means, on the page and in the SVG flame graph.
+// What a search means, on the page and in the SVG flame graph. Names are full of brackets and
+// stars, so text is plain unless it stands between slashes. Case is ignored.
+
+/** @param {string} search */
+export function isPattern(search) {
+	return search.length > 1 && search.startsWith("/") && search.endsWith("/");
+}
 
 /**
- * A regular expression; or plain text, where it is not one or is found as it stands.
+ * Undefined for a regular expression that is not valid.
  * @param {string} search
- * @returns {(name: string) => boolean}
+ * @returns {((name: string) => boolean) | undefined}
  */
 export function matcher(search) {
 	const text = search.toLowerCase();
+	if (!isPattern(search)) return (name) => name.toLowerCase().includes(text);
 	try {
-		const pattern = new RegExp(search, "i");
-		return (name) => pattern.test(name) || name.toLowerCase().includes(text);
+		const pattern = new RegExp(search.slice(1, -1), "i");
+		return (name) => pattern.test(name);
 	} catch {
-		return (name) => name.toLowerCase().includes(text);
+		return undefined;
 	}
 }

@@ -25,6 +25,7 @@ function listNeighbours(list, selection, neighbourOf) {
 		() => choose({ selected: String(id) }), shareMeter(selection, total[id]), functionLabel(selection, id))));
 	if (!ids.length) list.append(make("p", "empty", "None"));
 	if (ids.length > MOST_NEIGHBOURS) list.append(make("p", "empty", `and ${formatCount(ids.length - MOST_NEIGHBOURS)} more`));
+	list.scrollTop = 0;
 	if (hadFocus) (list.querySelector("button") ?? list).focus();
 }
 

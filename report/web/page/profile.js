@@ -1,34 +1,22 @@
-// The profile's panels, kept in step with the state. Each result is computed again only when
-// something that it depends on has changed.
+// The profile's panels, kept in step with the state.
 
 import { Kind } from "./data.js";
 import { part } from "./dom.js";
 import { FlameGraph } from "./flame.js";
-import { formatShare } from "./format.js";
+import { formatCounted, formatShare } from "./format.js";
 import { FunctionTable } from "./functions.js";
+import { Matches, MOST_MATCHED_BOXES } from "./matches.js";
+import { memo } from "./memo.js";
 import { showNeighbours } from "./neighbours.js";
-import { findMatches } from "./search.js";
+import { searchFor } from "./search.js";
 import { Selection } from "./selection.js";
 import { showSource } from "./source.js";
 import { choose, numbersIn } from "./state.js";
 import { offerEvents, showSummary } from "./summary.js";
 import { Timeline } from "./timeline.js";
 import { CallTree } from "./tree.js";
-/** @import { Profile } from "./data.js" */
-/** @import { State } from "./state.js" */
-
-/**
- * Gives a function that keeps its last result for as long as the inputs stay the same.
- * @returns {<Result>(inputs: unknown[], compute: () => Result) => Result}
- */
-function remembering() {
-	/** @type {{inputs: unknown[], result: unknown} | undefined} */
-	let last;
-	return (inputs, compute) => {
-		if (!last || inputs.some((input, i) => input !== last?.inputs[i])) last = { inputs, result: compute() };
-		return /** @type {ReturnType<typeof compute>} */ (last.result);
-	};
-}
+/** @import { Clock, Profile } from "./data.js" */
+/** @import { View } from "./main.js" */
 
 /**
  * The chosen function, or else the one with the most weight of its own.
@@ -43,14 +31,18 @@ function selectedFunction({ profile, functions: { self } }, chosen) {
 
 /**
  * @param {Profile} profile
- * @returns {(state: Readonly<State>) => void}
+ * @param {Clock} clock
+ * @returns {View}
  */
-export function profileView(profile) {
+export function profileView(profile, clock) {
 	const tree = new CallTree(profile);
-	const timeline = new Timeline(part("timeline"), profile);
+	const timeline = new Timeline(part("timeline"), profile, clock);
 	const flame = new FlameGraph(part("flame"));
 	const table = new FunctionTable(part("functions"));
-	const [select, search, list, detail] = [remembering(), remembering(), remembering(), remembering()];
+	const [select, search, find, list, reveal, detail] = [memo(), memo(), memo(), memo(), memo(), memo()];
+	let matchedShare = 0;
+	/** @type {Matches | undefined} */
+	let matches;
 
 	offerEvents(profile);
 	part("top-down").addEventListener("click", () => choose({ inverted: "", zoom: "" }));
@@ -58,27 +50,47 @@ export function profileView(profile) {
 	part("tall").addEventListener("click", () => choose({ tall: part("tall").ariaPressed === "true" ? "" : "1" }));
 	part("unzoom").addEventListener("click", () => choose({ zoom: "" }));
 
-	return (state) => {
+	/** @type {View["update"]} */
+	const update = (state) => {
 		const selection = select([state.event, state.time, state.threads], () => {
 			const fresh = new Selection(profile, tree, state);
-			showSummary(fresh);
+			showSummary(fresh, clock);
 			return fresh;
 		});
-		const matches = search([selection, state.search], () => (state.search ? findMatches(selection, state.search) : undefined));
+		const test = searchFor(state.search);
 		const selected = selectedFunction(selection, state.selected);
 
-		part("matched").textContent = matches ? `${formatShare(selection.share(matches.weight))} matched` : "";
+		matches = search([selection, state.search], () => test && new Matches(selection, test));
+		matchedShare = selection.share(matches?.weight ?? 0);
 		part("top-down").ariaPressed = String(!state.inverted);
 		part("inverted").ariaPressed = String(Boolean(state.inverted));
 		part("tall").ariaPressed = String(Boolean(state.tall));
 		part("unzoom").hidden = !state.zoom;
-		timeline.update(selection.event, selection.filter);
+		timeline.update(selection, state.search);
 		flame.update(selection, state, matches, state.selected ? selected : -1);
 		list([selection, state.sort, matches], () => table.show(selection, state.sort, matches));
 		table.select(selected);
+		reveal([state.selected, state.zoom, state.tall], () => state.selected && table.reveal(selected));
 		detail([selection, selected], () => {
 			showNeighbours(selection, selected);
 			showSource(selection, selected);
 		});
+	};
+
+	return {
+		update,
+		describeMatches() {
+			const threads = timeline.matches.length;
+			return threads && !matchedShare ? formatCounted(threads, "thread") : `${formatShare(matchedShare)} matched`;
+		},
+		findMatches: () => find([matches, flame.root], () => {
+			const found = matches && flame.root ? matches.boxesUnder(flame.root) : [];
+			const boxes = found.slice(0, MOST_MATCHED_BOXES);
+			return {
+				count: boxes.length + timeline.matches.length,
+				more: found.length > boxes.length,
+				show: (i) => (i < boxes.length ? flame.goTo(boxes[i]) : timeline.goTo(timeline.matches[i - boxes.length])),
+			};
+		}),
 	};
 }

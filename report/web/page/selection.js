@@ -18,17 +18,19 @@ export class Selection {
 	constructor(profile, tree, state) {
 		/** @type {ProfileEvent} */
 		const event = profile.events[numbersIn(state.event)[0]] ?? profile.events[0];
-		const [from = 0, to = Infinity] = numbersIn(state.time);
+		const [from = 0, to = Infinity] = event.bars ? numbersIn(state.time) : [];
 		const { entries, calls, base } = event;
 
 		this.profile = profile;
 		this.tree = tree;
 		this.event = event;
 		/** @type {Filter} */
-		this.filter = { from, to, threads: new Set(numbersIn(state.threads)) };
+		this.filter = { from, to, threads: new Set(base ? [] : numbersIn(state.threads)) };
 		this.nodes = tree.weigh(entries, this.filter);
 		this.functions = tree.sumByFunction(this.nodes);
 		this.total = this.nodes.total[0];
+		/** As in the text report, 100% includes what filters by name hid; a part chosen here is 100% itself. */
+		this.whole = to === Infinity && !this.filter.threads.size ? this.total / event.passed : this.total;
 		this.calls = calls && to === Infinity ? tree.sumByFunction(tree.weigh(calls, this.filter)).self : undefined;
 		this.baseNodes = base && tree.weigh(base.entries, this.filter, base.scale);
 		this.baseFunctions = this.baseNodes && tree.sumByFunction(this.baseNodes);
@@ -38,7 +40,7 @@ export class Selection {
 
 	/** @param {number} weight */
 	share(weight) {
-		return this.total ? weight / this.total : 0;
+		return this.whole ? weight / this.whole : 0;
 	}
 
 	/** @param {number} weight */

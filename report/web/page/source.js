@@ -51,14 +51,25 @@ function fileRows(selection, file, lines, hottest) {
  * @param {Selection} selection
  * @param {number} id
  */
+function explainNoLines({ profile, functions, baseFunctions }, id) {
+	if (!functions.total[id]) return baseFunctions?.total[id] ? "Only the base has samples here." : "It has no samples in this selection.";
+	if (!profile.functions.inFile[id]) return "The input has no source lines for this code.";
+	return "No source lines. They need a build with -g, or its debug file.";
+}
+
+/**
+ * @param {Selection} selection
+ * @param {number} id
+ */
 export function showSource(selection, id) {
 	const view = part("source");
 	const lines = weighLines(selection, id).sort((a, b) => b.total - a.total);
 
 	view.replaceChildren();
-	if (!lines.length) view.append(make("p", "empty", "No source lines. They need a build with -g, or its debug file."));
+	if (!lines.length) view.append(make("p", "empty", explainNoLines(selection, id)));
 	for (const file of new Set(lines.map((line) => line.file)))
 		for (const row of fileRows(selection, file, lines.filter((line) => line.file === file), lines[0])) view.append(row);
 	const hottest = view.querySelector(".hottest");
+	view.scrollTo(0, 0);
 	if (hottest instanceof HTMLElement) view.scrollTop = hottest.offsetTop - view.clientHeight / 2;
 }

@@ -2,15 +2,17 @@
 
 import { Palette } from "./colors.js";
 import { make } from "./dom.js";
-import { formatTime } from "./format.js";
+import { formatInstant } from "./format.js";
 import { showTooltip } from "./tooltip.js";
+/** @import { Clock } from "./data.js" */
 
 export const AXIS_HEIGHT = 20;
 
 const TEXT_PADDING = 5;
 const NARROWEST_TEXT = 22;
 const NARROWEST_LETTER = 3;
-const TICK_SPACING = 110;
+const TICK_SPACING = 90;
+const LABEL_SHARE = 0.38;
 
 /** @typedef {{x: number, y: number}} Point */
 
@@ -18,6 +20,7 @@ export class Surface {
 	#canvas = make("canvas");
 	#spacer = make("div");
 	#frame = 0;
+	#pointedOut = false;
 	#paint;
 
 	/**
@@ -34,6 +37,7 @@ export class Surface {
 		element.append(this.#spacer);
 		new ResizeObserver(() => this.redraw()).observe(element);
 		for (const type of ["scroll", "focus", "blur", "keyup"]) element.addEventListener(type, () => this.redraw());
+		addEventListener("pointerdown", () => (this.#pointedOut = false));
 		element.addEventListener("pointermove", (event) => showTooltip(event, describe(this.point(event))));
 		element.addEventListener("pointerleave", (event) => showTooltip(event, undefined));
 	}
@@ -50,8 +54,22 @@ export class Surface {
 		return this.top + this.element.clientHeight;
 	}
 
-	get hasKeyboard() {
-		return this.element.matches(":focus-visible");
+	get showsCursor() {
+		return this.#pointedOut || this.element.matches(":focus-visible");
+	}
+
+	/** Shows the cursor without the keyboard's focus, until the next click. */
+	showCursor() {
+		this.#pointedOut = true;
+		this.redraw();
+	}
+
+	/**
+	 * The room for labels beside a time axis, which is less on a narrow screen.
+	 * @param {number} most
+	 */
+	labelWidth(most) {
+		return Math.min(most, Math.round(this.width * LABEL_SHARE));
 	}
 
 	/** @param {number} height */
@@ -172,22 +190,27 @@ export class Surface {
 
 	/**
 	 * Draws a time axis that stays at the top, from `left` to the right edge.
+	 * @param {Clock} clock
 	 * @param {number} left
 	 * @param {number} from
 	 * @param {number} to
 	 */
-	drawAxis(left, from, to) {
+	drawAxis(clock, left, from, to) {
 		const scale = (this.width - left) / (to - from);
-		const least = Math.max(1, TICK_SPACING / scale);
+		const longest = formatInstant(clock, to, TICK_SPACING / scale / 10);
+		const least = Math.max(1, Math.max(TICK_SPACING, this.context.measureText(longest).width + 2 * TEXT_PADDING) / scale);
 		const power = 10 ** Math.floor(Math.log10(least));
 		const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
+		// Ticks lie on round numbers of the clock that is shown.
+		const offset = clock.origin ? ((clock.origin[0] % Math.max(1, step / 1e9)) * 1e9 + clock.origin[1]) % step : 0;
 
 		this.fill(this.palette.panel, 0, this.top, this.width, AXIS_HEIGHT);
-		for (let tick = Math.ceil(from / step); tick * step < to; tick++) {
-			const x = Math.round(left + (tick * step - from) * scale);
+		for (let time = Math.ceil((from + offset) / step) * step - offset; time < to; time += step) {
+			const x = Math.round(left + (time - from) * scale);
+			const label = formatInstant(clock, time, step);
 			this.fill(this.palette.line, x, this.top + 4, 1, AXIS_HEIGHT - 4);
-			if (x + TICK_SPACING / 2 < this.width)
-				this.write(this.palette.faint, formatTime(tick * step, step), x, this.top + AXIS_HEIGHT / 2, TICK_SPACING);
+			if (x + this.context.measureText(label).width + TEXT_PADDING < this.width)
+				this.write(this.palette.faint, label, x, this.top + AXIS_HEIGHT / 2, this.width);
 		}
 	}
 }

@@ -1,17 +1,19 @@
 // Each thread's weight over time. Choosing threads or dragging over a time filters the other panels.
 
 import { onKeys } from "./dom.js";
-import { clamp, formatShare, formatTime } from "./format.js";
+import { clamp, formatInstant, formatShare } from "./format.js";
+import { searchFor } from "./search.js";
 import { adjust, choose } from "./state.js";
 import { AXIS_HEIGHT, Surface } from "./surface.js";
 import { announce } from "./tooltip.js";
-/** @import { Profile, ProfileEvent } from "./data.js" */
+/** @import { Clock, Profile, ProfileEvent } from "./data.js" */
+/** @import { Selection } from "./selection.js" */
 /** @import { Point } from "./surface.js" */
 /** @import { Filter } from "./tree.js" */
 
 const STRIP_HEIGHT = 24;
 const STRIP_LABEL = 230;
-const STRIP_SHARE = 58;
+const STRIP_SHARE = 64;
 const BAR_WIDTH = 4;
 const KEY_STEPS = 20;
 
@@ -40,9 +42,14 @@ export class Timeline {
 	#filter = { from: 0, to: Infinity, threads: new Set() };
 	#event;
 	#profile;
+	#clock;
 	/** @type {Surface} */
 	#surface;
-	#total = 0;
+	/** @type {number[]} The strips that the search matches. */
+	matches = [];
+	#search = "";
+	/** @type {number[]} By strip, in the chosen time. */
+	#shares = [];
 	#cursor = 0;
 	#slotsInBar = 0;
 	#tallest = 0;
@@ -50,14 +57,16 @@ export class Timeline {
 	/**
 	 * @param {HTMLElement} element
 	 * @param {Profile} profile
+	 * @param {Clock} clock
 	 */
-	constructor(element, profile) {
+	constructor(element, profile, clock) {
+		this.#clock = clock;
 		this.#profile = profile;
 		this.#event = profile.events[0];
 		this.#surface = new Surface(element, () => this.#paint(), (point) => this.#describe(point));
 		this.#surface.onDrag((from, to, done) => this.#drag(from, to, done), (point, event) => {
 			const strip = this.#stripAt(point);
-			if (strip && point.x < STRIP_LABEL) this.#toggle(strip, event.shiftKey || event.ctrlKey || event.metaKey);
+			if (strip && point.x < this.#left) this.#toggle(strip, event.shiftKey || event.ctrlKey || event.metaKey);
 			else choose({ time: "" });
 		});
 		onKeys(element, {
@@ -73,25 +82,65 @@ export class Timeline {
 	}
 
 	/**
-	 * @param {ProfileEvent} event
-	 * @param {Filter} filter
+	 * @param {Selection} selection
+	 * @param {string} search
 	 */
-	update(event, filter) {
-		if (event !== this.#event || !this.#strips.length) {
+	update({ event, filter }, search) {
+		const isNew = event !== this.#event || !this.#strips.length;
+		if (isNew) {
 			this.#event = event;
 			this.#strips = threadStrips(this.#profile, event);
-			this.#total = this.#strips.reduce((sum, strip) => sum + strip.weight, 0);
 			this.#cursor = this.#slotsInBar = 0;
 			this.#surface.setContentHeight(this.#stripTop(this.#strips.length) + 4);
 		}
-		this.#filter = filter;
-		this.#surface.element.hidden = Boolean(event.base) || (!event.slots && this.#strips.length < 2);
+		if (filter !== this.#filter) this.#setFilter(filter);
+		this.#surface.element.hidden = Boolean(event.base) || (!event.bars && this.#strips.length < 2);
+		if (isNew || search !== this.#search) this.#setSearch(search);
 		this.#surface.redraw();
+	}
+
+	/** @param {number} index Of a strip. */
+	goTo(index) {
+		this.#moveCursor(index - this.#cursor);
+		this.#surface.showCursor();
+	}
+
+	/** @param {Filter} filter */
+	#setFilter(filter) {
+		const { slot, weight } = this.#event.entries;
+		const weights = this.#strips.map(({ entries }) =>
+			entries.reduce((sum, i) => (slot[i] >= filter.from && slot[i] < filter.to ? sum + weight[i] : sum), 0));
+		const whole = weights.reduce((sum, part) => sum + part, 0) / (filter.to === Infinity ? this.#event.passed : 1);
+		this.#filter = filter;
+		this.#shares = weights.map((part) => part / whole);
+	}
+
+	/** @param {string} search */
+	#setSearch(search) {
+		const test = this.#surface.element.hidden ? undefined : searchFor(search);
+		this.#search = search;
+		this.matches = [...this.#strips.keys()].filter((i) => test?.(this.#strips[i].label));
+		if (this.matches.length) this.#reveal(this.matches[0]);
+	}
+
+	/** 0 where the event has no times. */
+	get #slots() {
+		return this.#event.bars && this.#clock.slots;
+	}
+
+	/** Where the labels end and the time begins. */
+	get #left() {
+		return this.#surface.labelWidth(STRIP_LABEL);
+	}
+
+	/** @param {number} index */
+	#reveal(index) {
+		this.#surface.reveal(index * STRIP_HEIGHT, this.#stripTop(index + 1));
 	}
 
 	/** @param {number} index */
 	#stripTop(index) {
-		return (this.#event.slots ? AXIS_HEIGHT : 4) + index * STRIP_HEIGHT;
+		return (this.#slots ? AXIS_HEIGHT : 4) + index * STRIP_HEIGHT;
 	}
 
 	/** @param {Point} point */
@@ -101,12 +150,12 @@ export class Timeline {
 
 	/** @param {number} x */
 	#slotAt(x) {
-		return Math.round(this.#event.slots * clamp((x - STRIP_LABEL) / (this.#surface.width - STRIP_LABEL), 0, 1));
+		return Math.round(this.#slots * clamp((x - this.#left) / (this.#surface.width - this.#left), 0, 1));
 	}
 
 	/** @param {number} slot */
 	#slotX(slot) {
-		return STRIP_LABEL + (this.#surface.width - STRIP_LABEL) * Math.min(1, slot / this.#event.slots);
+		return this.#left + (this.#surface.width - this.#left) * Math.min(1, slot / this.#slots);
 	}
 
 	/**
@@ -114,15 +163,16 @@ export class Timeline {
 	 * @param {Strip} strip
 	 */
 	#bars(strip) {
-		const { entries, slots } = this.#event;
-		const bars = new Float64Array(Math.max(1, Math.ceil(slots / this.#slotsInBar)));
+		const { entries } = this.#event;
+		const bars = new Float64Array(Math.max(1, Math.ceil(this.#slots / this.#slotsInBar)));
 		for (const i of strip.entries) bars[Math.floor(entries.slot[i] / this.#slotsInBar)] += entries.weight[i];
 		return bars;
 	}
 
 	/** All strips share one scale, which follows the width of the window. */
 	#fitBars() {
-		const slotsInBar = Math.max(1, Math.round((this.#event.slots * BAR_WIDTH) / (this.#surface.width - STRIP_LABEL)));
+		const bars = Math.min(this.#event.bars || 1, (this.#surface.width - this.#left) / BAR_WIDTH);
+		const slotsInBar = Math.max(1, Math.round(this.#slots / bars));
 		if (slotsInBar === this.#slotsInBar) return;
 		this.#slotsInBar = slotsInBar;
 		this.#tallest = this.#strips.reduce((tallest, strip) => Math.max(tallest, ...this.#bars(strip)), 0);
@@ -134,24 +184,25 @@ export class Timeline {
 		const { palette } = surface;
 		const strip = this.#strips[index];
 		const { threads } = this.#filter;
-		const share = strip.weight / this.#total;
+		const share = this.#shares[index];
 		const top = this.#stripTop(index);
 		const middle = top + STRIP_HEIGHT / 2;
 		const bars = this.#bars(strip);
-		const { slots } = this.#event;
-		const step = (surface.width - STRIP_LABEL) * (slots ? this.#slotsInBar / slots : share);
+		const slots = this.#slots;
+		const step = (surface.width - this.#left) * (slots ? this.#slotsInBar / slots : share);
 
-		if (threads.has(strip.thread)) surface.fill(palette.wash, 0, top, STRIP_LABEL, STRIP_HEIGHT);
-		if (index === this.#cursor && surface.hasKeyboard) surface.outline(palette.accent, 0, top, STRIP_LABEL, STRIP_HEIGHT);
+		if (threads.has(strip.thread)) surface.fill(palette.wash, 0, top, this.#left, STRIP_HEIGHT);
+		if (this.matches.includes(index)) surface.fill(palette.match, 0, top + 2, this.#left - STRIP_SHARE, STRIP_HEIGHT - 4);
+		if (index === this.#cursor && surface.showsCursor) surface.outline(palette.accent, 0, top, this.#left, STRIP_HEIGHT);
 		surface.context.globalAlpha = threads.size && !threads.has(strip.thread) ? 0.35 : 1;
-		surface.write(palette.text, strip.label, 7, middle, STRIP_LABEL - STRIP_SHARE - 7);
-		surface.write(palette.faint, formatShare(share), STRIP_LABEL - STRIP_SHARE, middle, STRIP_SHARE);
-		surface.fill(palette.line, STRIP_LABEL, top + STRIP_HEIGHT - 2, surface.width, 1);
+		surface.write(palette.text, strip.label, 7, middle, this.#left - STRIP_SHARE - 7);
+		surface.write(palette.faint, formatShare(share), this.#left - STRIP_SHARE, middle, STRIP_SHARE);
+		surface.fill(palette.line, this.#left, top + STRIP_HEIGHT - 2, surface.width, 1);
 		surface.context.globalAlpha *= 0.75;
 		bars.forEach((bar, i) => {
 			const height = bar && Math.max(1, (slots ? bar / this.#tallest : 1) * (STRIP_HEIGHT - 6));
-			const left = Math.round(STRIP_LABEL + i * step);
-			const width = Math.round(STRIP_LABEL + (i + 1) * step) - left;
+			const left = Math.round(this.#left + i * step);
+			const width = Math.round(this.#left + (i + 1) * step) - left;
 			surface.fill(palette.accent, left, top + STRIP_HEIGHT - 2 - height, width, height);
 		});
 		surface.context.globalAlpha = 1;
@@ -159,19 +210,19 @@ export class Timeline {
 
 	#paint() {
 		const surface = this.#surface;
-		const { slots, slotLength } = this.#event;
+		const slots = this.#slots;
 		const first = Math.max(0, Math.floor((surface.top - this.#stripTop(0)) / STRIP_HEIGHT));
 
 		this.#fitBars();
 		for (let i = first; i < this.#strips.length && this.#stripTop(i) < surface.bottom; i++) this.#paintStrip(i);
 		if (!slots) return;
-		surface.drawAxis(STRIP_LABEL, 0, slots * slotLength);
-		surface.write(surface.palette.faint, "Threads", 7, surface.top + AXIS_HEIGHT / 2, STRIP_LABEL);
+		surface.drawAxis(this.#clock, this.#left, 0, slots * this.#clock.slotLength);
+		surface.write(surface.palette.faint, "Threads", 7, surface.top + AXIS_HEIGHT / 2, this.#left);
 		if (this.#filter.to === Infinity) return;
 
 		const [left, right] = [this.#slotX(this.#filter.from), this.#slotX(this.#filter.to)];
 		surface.context.globalAlpha = 0.7;
-		surface.fill(surface.palette.panel, STRIP_LABEL, 0, left - STRIP_LABEL, surface.bottom);
+		surface.fill(surface.palette.panel, this.#left, 0, left - this.#left, surface.bottom);
 		surface.fill(surface.palette.panel, right, 0, surface.width, surface.bottom);
 		surface.context.globalAlpha = 1;
 		for (const x of [left, right]) surface.fill(surface.palette.text, x - 0.5, 0, 1, surface.bottom);
@@ -180,12 +231,13 @@ export class Timeline {
 	/** @param {Point} point */
 	#describe(point) {
 		const strip = this.#stripAt(point);
-		const onLabel = point.x < STRIP_LABEL || !this.#event.slots;
+		const { slotLength } = this.#clock;
+		const onLabel = point.x < this.#left || !this.#slots;
 		this.#surface.element.style.cursor = onLabel ? "pointer" : "col-resize";
 		return strip && [
 			strip.label,
 			onLabel ? "Click to see this thread alone; Shift-click to add it"
-				: `${formatTime(this.#slotAt(point.x) * this.#event.slotLength)}; drag to choose a time`,
+				: `${formatInstant(this.#clock, this.#slotAt(point.x) * slotLength, slotLength)}; drag to choose a time`,
 		];
 	}
 
@@ -197,7 +249,7 @@ export class Timeline {
 	#drag(start, end, done) {
 		const [from, to] = [this.#slotAt(start.x), this.#slotAt(end.x)].sort((a, b) => a - b);
 		if (from === to) return;
-		this.#filter = { ...this.#filter, from, to };
+		this.#setFilter({ ...this.#filter, from, to });
 		this.#surface.redraw();
 		if (done) choose({ time: `${from}-${to}` });
 	}
@@ -217,8 +269,8 @@ export class Timeline {
 	/** @param {number} step */
 	#moveCursor(step) {
 		this.#cursor = clamp(this.#cursor + step, 0, this.#strips.length - 1);
-		this.#surface.reveal(this.#cursor * STRIP_HEIGHT, this.#stripTop(this.#cursor + 1));
-		announce([this.#strips[this.#cursor]?.label]);
+		this.#reveal(this.#cursor);
+		announce([this.#strips[this.#cursor]?.label, formatShare(this.#shares[this.#cursor])]);
 	}
 
 	/**
@@ -227,7 +279,7 @@ export class Timeline {
 	 * @param {number} toSteps
 	 */
 	#moveRange(fromSteps, toSteps) {
-		const { slots } = this.#event;
+		const slots = this.#slots;
 		const step = Math.ceil(slots / KEY_STEPS);
 		const { from, to } = this.#filter;
 		if (!slots) return;
