@@ -2,6 +2,7 @@ libunwinder_a_SOURCES += \
 	unwind/chains/call_chain.c unwind/chains/call_chain.h \
 	unwind/chains/chain.c unwind/chains/chain.h \
 	unwind/chains/edges.c unwind/chains/edges.h \
+	unwind/chains/reentry.c unwind/chains/reentry.h \
 	unwind/chains/skid.c unwind/chains/skid.h \
 	unwind/resolver.c unwind/resolver.h \
 	unwind/rules/cache.c unwind/rules/cache.h \

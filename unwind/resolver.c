@@ -12,7 +12,7 @@ enum {
 };
 
 /* The sample that is being resolved. */
-struct job {
+struct resolution {
 	struct resolver *resolver;
 	struct sample *sample;
 	struct thread *thread;
@@ -44,6 +44,7 @@ void resolver_fini(struct resolver *resolver)
 		resolver->options.engine->free_state(resolver->engine_state);
 	rule_cache_fini(&resolver->walker.cache);
 	edges_clear(&resolver->edges);
+	reentry_fini(&resolver->reentry);
 	walk_fini(&resolver->walk);
 	scrubber_fini(&resolver->scrubber);
 	for (size_t i = 0; i < RESOLVER_MEMO_COUNT; i++)
@@ -55,6 +56,7 @@ void resolver_forget_stacks(struct resolver *resolver)
 {
 	rule_cache_forget_frames(&resolver->walker.cache);
 	edges_clear(&resolver->edges);
+	reentry_forget_frames(&resolver->reentry);
 	for (size_t i = 0; i < RESOLVER_MEMO_COUNT; i++)
 		resolver->memos[i].links.count = 0;
 }
@@ -93,72 +95,73 @@ static uint32_t push_kernel_frames(struct resolver *resolver, struct sample *sam
 	return count;
 }
 
-static struct stack_memo *memo_of(const struct job *job)
+static struct stack_memo *memo_of(const struct resolution *current)
 {
-	return &job->resolver->memos[job->thread->tid % RESOLVER_MEMO_COUNT];
+	return &current->resolver->memos[current->thread->tid % RESOLVER_MEMO_COUNT];
 }
 
-static void take_walk(struct job *job)
+static void take_walk(struct resolution *current)
 {
-	const struct walk *walk = &job->resolver->walk;
+	const struct walk *walk = &current->resolver->walk;
 
-	job->sample->stack = stack_memo_intern(memo_of(job), job->resolver->catalog,
-					       walk->frames.items, walk->frames.count);
-	job->sample->end = walk->end;
+	current->sample->stack = stack_memo_intern(memo_of(current), current->resolver->catalog,
+						   walk->frames.items, walk->frames.count);
+	current->sample->end = walk->end;
 }
 
-static void take_leaf(struct job *job, uint64_t pc, enum stack_end end)
+static void take_leaf(struct resolution *current, uint64_t pc, enum stack_end end)
 {
-	const frame_id frame = walker_leaf_frame(&job->resolver->walker, &job->subject, pc);
+	const frame_id frame = walker_leaf_frame(&current->resolver->walker, &current->subject, pc);
 
-	job->sample->stack = catalog_push_frame(job->resolver->catalog, 0, frame);
-	job->sample->end = end;
+	current->sample->stack = catalog_push_frame(current->resolver->catalog, 0, frame);
+	current->sample->end = end;
 }
 
-static void walk_dump(struct job *job, enum frame_method method)
+static void walk_dump(struct resolution *current, enum frame_method method)
 {
-	struct resolver *resolver = job->resolver;
-	const struct user_state *user = job->sample->user;
+	struct resolver *resolver = current->resolver;
+	const struct user_state *user = current->sample->user;
 
 	walk_begin(&resolver->walk, user, method);
 	if (resolver->options.engine)
-		resolver->options.engine->walk(resolver->engine_state, &job->subject, user,
+		resolver->options.engine->walk(resolver->engine_state, &current->subject, user,
 					       &resolver->walk);
 	else
-		walk_continue(&resolver->walker, &job->subject, user_stack_view(user),
+		walk_continue(&resolver->walker, &current->subject, user_stack_view(user),
 			      &resolver->walk);
 }
 
 /* Once for each place where the thread's dumps stop short of what was asked. */
-static void touch_rest_of_stack(struct job *job)
+static void touch_rest_of_stack(struct resolution *current)
 {
-	const struct user_state *user = job->sample->user;
+	const struct user_state *user = current->sample->user;
 	const uint64_t end = user->dump_address + user->dump_size;
 
-	if (!job->subject.tid || user->dump_size >= user->dump_asked ||
-	    end == job->thread->touched_end)
+	if (!current->subject.tid || user->dump_size >= user->dump_asked ||
+	    end == current->thread->touched_end)
 		return;
-	job->thread->touched_end = end;
-	live_touch(job->subject.tid, end, user->dump_asked);
+	current->thread->touched_end = end;
+	live_touch(current->subject.tid, end, user->dump_asked);
 }
 
 /* `missing` is the address at which the walk first ran out of dump, or 0. */
-static void note_depth(struct job *job, uint64_t missing)
+static void note_depth(struct resolution *current, uint64_t missing)
 {
-	struct resolver *resolver = job->resolver;
-	const struct user_state *user = job->sample->user;
+	struct resolver *resolver = current->resolver;
+	const struct user_state *user = current->sample->user;
 	struct walk *walk = &resolver->walk;
 	const uint64_t sp = user->dump_address, outermost = vector_last(&walk->frames).sp;
 	const bool is_cut = walk->end == STACK_DUMP_EXHAUSTED;
 
 	/* A stack that comes close will soon go beyond, and holding takes a while to begin. */
 	if (LIKELY(!missing && outermost - sp < user->dump_asked / 4 * 3) ||
-	    (!is_cut && (walk->end != STACK_ROOT || !outermost)) || job->mode != CALL_GRAPH_AUTO ||
-	    catalog_counter(resolver->catalog, job->sample->counter)->kind != COUNTER_SAMPLED)
+	    (!is_cut && (walk->end != STACK_ROOT || !outermost)) ||
+	    current->mode != CALL_GRAPH_AUTO ||
+	    catalog_counter(resolver->catalog, current->sample->counter)->kind != COUNTER_SAMPLED)
 		return;
 
 	const struct deep_stack stack = {
-		.tid = job->thread->tid,
+		.tid = current->thread->tid,
 		.sp = sp,
 		.missing = is_cut ? walk->missing : 0,
 		.root = is_cut ? 0 : outermost,
@@ -172,67 +175,78 @@ static void note_depth(struct job *job, uint64_t missing)
 		walk->end = STACK_NOT_HELD;
 }
 
-static void resolve_dump(struct job *job)
+static void resolve_dump(struct resolution *current)
 {
-	struct resolver *resolver = job->resolver;
-	struct sample *sample = job->sample;
+	struct resolver *resolver = current->resolver;
+	struct sample *sample = current->sample;
 	const struct stack_view outer = sample->user->outer;
 	struct walk *walk = &resolver->walk;
 	uint64_t missing = 0;
 
-	walk_dump(job, FRAME_BY_REGISTERS);
+	walk_dump(current, FRAME_BY_REGISTERS);
 	if (walk->end == STACK_DUMP_EXHAUSTED && !resolver->options.engine) {
 		missing = walk->missing;
-		touch_rest_of_stack(job);
+		touch_rest_of_stack(current);
 		if (outer.size)
-			walk_continue(&resolver->walker, &job->subject, outer, walk);
+			walk_continue(&resolver->walker, &current->subject, outer, walk);
 		else
-			chain_extend(&resolver->walker, &job->subject, sample->user,
+			chain_extend(&resolver->walker, &current->subject, sample->user,
 				     sample->user_chain, walk);
-		if (walk->end == STACK_DUMP_EXHAUSTED && job->mode == CALL_GRAPH_FP)
+		if (walk->end == STACK_DUMP_EXHAUSTED && current->mode == CALL_GRAPH_FP)
 			walk->end = STACK_CHAIN_ENDED;
 	}
 	if (resolver->options.note_deep_stack && walk->frames.count)
-		note_depth(job, missing);
-	take_walk(job);
+		note_depth(current, missing);
+	take_walk(current);
 }
 
-static void resolve_chain(struct job *job)
+static struct skid skid_of(const struct resolution *current)
 {
-	struct resolver *resolver = job->resolver;
-	const struct sample *sample = job->sample;
+	return (struct skid){ .walker = &current->resolver->walker,
+			      .edges = &current->resolver->edges,
+			      .reentry = &current->resolver->reentry,
+			      .subject = &current->subject };
+}
+
+static void resolve_chain(struct resolution *current)
+{
+	struct resolver *resolver = current->resolver;
+	const struct sample *sample = current->sample;
 	struct walker *walker = &resolver->walker;
 	struct walk *walk = &resolver->walk;
 
 	if (sample->user_chain_kind == CHAIN_OF_BRANCHES)
-		call_chain_walk_branches(walker, &resolver->edges, &job->subject,
+		call_chain_walk_branches(walker, &resolver->edges, &current->subject,
 					 sample->user_chain, walk);
 	else if (sample->user_chain_kind == CHAIN_OF_CALLS)
-		call_chain_walk_given(walker, &job->subject, sample->user_chain, walk);
+		call_chain_walk_given(walker, &current->subject, sample->user_chain, walk);
 	else
-		chain_walk(walker, &resolver->edges, &job->subject, sample->user_chain,
+		chain_walk(walker, &resolver->edges, &current->subject, sample->user_chain,
 			   !sample->precise_pc, walk);
-	if (sample->precise_pc)
-		skid_rewind(walker, &resolver->edges, &job->subject, sample->precise_pc, walk);
-	take_walk(job);
+	if (sample->precise_pc) {
+		const struct skid skid = skid_of(current);
+
+		skid_rewind(&skid, sample->precise_pc, walk);
+	}
+	take_walk(current);
 }
 
 /* The rest of the dump, from the first frame that a debug file could have walked better. */
-static const struct user_state *keep_dump(struct job *job, uint32_t kernel_frames)
+static const struct user_state *keep_dump(struct resolution *current, uint32_t kernel_frames)
 {
-	struct resolver *resolver = job->resolver;
+	struct resolver *resolver = current->resolver;
 	const struct walk *walk = &resolver->walk;
-	const struct user_state *user = job->sample->user;
+	const struct user_state *user = current->sample->user;
 	const struct stack_view dump = user_stack_view(user);
 
 	if (!resolver->options.recording || !resolver->options.keep_dumps ||
-	    job->mode != CALL_GRAPH_AUTO || !walk->has_guess || job->sample->end == STACK_ROOT ||
-	    walk->end == STACK_DUMP_EXHAUSTED || walk->end == STACK_NOT_HELD ||
-	    walk->end == STACK_TOO_DEEP)
+	    current->mode != CALL_GRAPH_AUTO || !walk->has_guess ||
+	    current->sample->end == STACK_ROOT || walk->end == STACK_DUMP_EXHAUSTED ||
+	    walk->end == STACK_NOT_HELD || walk->end == STACK_TOO_DEEP)
 		return NULL;
 
 	const uint64_t sp = walk->frames.items[walk->guess.index].sp;
-	const uint64_t elapsed_ms = (job->time - resolver->allowance_time) / NS_PER_MS;
+	const uint64_t elapsed_ms = (current->time - resolver->allowance_time) / NS_PER_MS;
 
 	resolver->allowance_time += elapsed_ms * NS_PER_MS;
 	resolver->dump_allowance =
@@ -260,10 +274,10 @@ static const struct user_state *keep_dump(struct job *job, uint32_t kernel_frame
 }
 
 /* Walks on from a stored state, and keeps the stored frames unless that gets further. */
-static void resume(struct job *job)
+static void resume(struct resolution *current)
 {
-	struct resolver *resolver = job->resolver;
-	struct sample *sample = job->sample;
+	struct resolver *resolver = current->resolver;
+	struct sample *sample = current->sample;
 	frame_list *stored = &resolver->frames;
 
 	catalog_unpack_stack(resolver->catalog, sample->stack, stored);
@@ -272,46 +286,47 @@ static void resume(struct job *job)
 
 	if (sample->end == STACK_NOT_WALKED) {
 		inner = MIN(inner, KERNEL_DEPTH_LIMIT);
-		resolve_dump(job);
+		resolve_dump(current);
 	} else {
 		const frame_id first = inner < stored->count ? stored->items[inner] : 0;
 
-		walk_dump(job, catalog_frame(resolver->catalog, first)->method);
+		walk_dump(current, catalog_frame(resolver->catalog, first)->method);
 		if (resolver->walk.end != STACK_ROOT &&
 		    inner + resolver->walk.frames.count <= stored->count)
 			return;
 		if (inner + resolver->walk.frames.count > STACK_DEPTH_LIMIT)
 			return;
-		take_walk(job);
+		take_walk(current);
 	}
 	sample->stack = catalog_push_frames(resolver->catalog, sample->stack, stored->items, inner);
 }
 
 /* The kernel frees the old program's memory before it tells of the exec. */
-static bool is_leaving_program(const struct job *job, const struct region *region, uint64_t pc)
+static bool is_leaving_program(const struct resolution *current, const struct region *region,
+			       uint64_t pc)
 {
-	const struct code_point point = { job->subject.arch, region->image,
+	const struct code_point point = { current->subject.arch, region->image,
 					  region_offset(region, pc) };
 
-	return objects_follows_exec_call(job->resolver->walker.cache.objects, &point);
+	return objects_follows_exec_call(current->resolver->walker.cache.objects, &point);
 }
 
 /*
  * A kernel thread has no user stack. Nor has a process once its exit has freed its memory, which
  * shows in a missing user chain, or while its exec replaces the program.
  */
-static bool has_no_user_stack(const struct job *job)
+static bool has_no_user_stack(const struct resolution *current)
 {
-	const struct sample *sample = job->sample;
+	const struct sample *sample = current->sample;
 	const struct user_state *user = sample->user;
-	const struct process *process = job->thread->process;
+	const struct process *process = current->thread->process;
 
 	if (!sample->kernel_chain.count)
 		return false;
 	if (!user && !sample->user_chain.count)
 		return true;
 
-	const uint64_t pc = user ? user->registers.value[job->subject.arch->pc]
+	const uint64_t pc = user ? user->registers.value[current->subject.arch->pc]
 				 : sample->user_chain.addresses[0];
 
 	const struct region *region = space_find(process->space, pc);
@@ -320,45 +335,47 @@ static bool has_no_user_stack(const struct job *job)
 		return process->is_starting || !process->space->regions.count;
 	if (!user || user->dump_size)
 		return false;
-	return (job->resolver->options.recording && !sample->user_chain.count) ||
-	       (user->dump_asked && is_leaving_program(job, region, pc));
+	return (current->resolver->options.recording && !sample->user_chain.count) ||
+	       (user->dump_asked && is_leaving_program(current, region, pc));
 }
 
 /* Returns the user state to store, or NULL. */
-static const struct user_state *resolve_fresh(struct job *job)
+static const struct user_state *resolve_fresh(struct resolution *current)
 {
-	struct resolver *resolver = job->resolver;
-	struct sample *sample = job->sample;
+	struct resolver *resolver = current->resolver;
+	struct sample *sample = current->sample;
 	const struct user_state *user = sample->user;
 	const struct chain chain = sample->user_chain;
-	const bool walks = job->mode != CALL_GRAPH_NONE;
+	const bool walks = current->mode != CALL_GRAPH_NONE;
 
 	if (!sample->kernel_chain.count)
-		job->thread->process->is_starting = false;
-	if (has_no_user_stack(job)) {
+		current->thread->process->is_starting = false;
+	if (has_no_user_stack(current)) {
 		sample->end = walks ? STACK_ROOT : STACK_UNJUDGED;
 	} else if (UNLIKELY(sample->precise_pc) && !walks) {
-		take_leaf(job, sample->precise_pc, STACK_UNJUDGED);
+		take_leaf(current, sample->precise_pc, STACK_UNJUDGED);
 	} else if (UNLIKELY(sample->precise_pc) && user && user->dump_asked) {
-		skid_walk_dump(&resolver->walker, &resolver->edges, &job->subject, sample,
-			       &resolver->walk);
-		take_walk(job);
-	} else if (user && job->mode == CALL_GRAPH_DWARF && resolver->options.recording &&
+		const struct skid skid = skid_of(current);
+
+		skid_walk_dump(&skid, sample, &resolver->walk);
+		take_walk(current);
+	} else if (user && current->mode == CALL_GRAPH_DWARF && resolver->options.recording &&
 		   resolver->options.keep_dumps) {
-		touch_rest_of_stack(job);
-		take_leaf(job, user->registers.value[job->subject.arch->pc], STACK_NOT_WALKED);
+		touch_rest_of_stack(current);
+		take_leaf(current, user->registers.value[current->subject.arch->pc],
+			  STACK_NOT_WALKED);
 		resolver->kept = *user;
 		resolver->kept.inner_frames = push_kernel_frames(resolver, sample);
 		return &resolver->kept;
 	} else if (user && walks && (user->dump_asked || user->dump_size || !chain.count)) {
-		resolve_dump(job);
-		return keep_dump(job, push_kernel_frames(resolver, sample));
+		resolve_dump(current);
+		return keep_dump(current, push_kernel_frames(resolver, sample));
 	} else if (chain.count && walks) {
-		resolve_chain(job);
+		resolve_chain(current);
 	} else if (chain.count || user) {
-		take_leaf(job,
+		take_leaf(current,
 			  chain.count ? chain.addresses[0]
-				      : user->registers.value[job->subject.arch->pc],
+				      : user->registers.value[current->subject.arch->pc],
 			  STACK_UNJUDGED);
 	}
 	push_kernel_frames(resolver, sample);
@@ -390,7 +407,7 @@ void resolver_resolve(struct resolver *resolver, struct event *event)
 		return;
 
 	struct thread *thread = tasks_thread(resolver->tasks, &event->task);
-	struct job job = {
+	struct resolution current = {
 		.resolver = resolver,
 		.sample = sample,
 		.thread = thread,
@@ -402,14 +419,14 @@ void resolver_resolve(struct resolver *resolver, struct event *event)
 	const struct user_state *kept = NULL;
 
 	if (!sample->stack && sample->end != STACK_NOT_WALKED)
-		kept = resolve_fresh(&job);
+		kept = resolve_fresh(&current);
 	else if (sample->user)
-		resume(&job);
+		resume(&current);
 	sample->user = kept;
 	sample->kernel_chain = (struct chain){ 0 };
 	if (sample->end != STACK_NOT_WALKED || !kept)
 		sample->user_chain = (struct chain){ 0 };
 	if (kept && !resolver->options.raw_dumps)
-		scrubber_scrub(&resolver->scrubber, job.subject.space,
+		scrubber_scrub(&resolver->scrubber, current.subject.space,
 			       resolver->walker.pointer_mask, sample);
 }

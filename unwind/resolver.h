@@ -17,6 +17,7 @@ struct resolver {
 	struct tasks *tasks;
 	struct walker walker;
 	struct edges edges;
+	struct reentry reentry;
 	void *engine_state;
 	enum arch_id kernel_arch;
 

@@ -41,3 +41,30 @@ perf_profile() {
 	assert_share folded '^main;\[cut\];libspin' 70
 	assert_share folded 'outer;libspin' 0 0
 }
+
+# stack_of_each FORM SKID: a line for each sample of the stepped program, from its leaf to "work".
+stack_of_each() {
+	./stepped "$@" | cgreport --symfs / --format script --no-inline - | awk '
+		BEGIN { RS = ""; FS = "\n" }
+		{
+			stack = ""
+			for (i = 2; i <= NF && stack !~ /;work$/; i++) {
+				split($i, words, /[ \t+]+/)
+				stack = stack ";" words[3]
+			}
+			print stack
+		}'
+}
+
+@test "a precise sample does not get the callers of a later call of its function" {
+	need_x86_64
+	cc -O2 -g -w "$SOURCE/tests/import/programs/stepped.c" -o stepped
+	stack_of_each dump 0 >truth
+	assert_contains "$(<truth)" ';tiny;wide;left;work'
+	local form
+	for form in precise-dump precise-dump-early lbr; do
+		stack_of_each $form 19 | paste truth - | awk '$2 ~ /;work$/' >with_callers
+		assert_between "$(wc -l <with_callers)" 20 400
+		assert_equal "$form: $(awk '$1 != $2' with_callers)" "$form: "
+	done
+}

@@ -1,7 +1,6 @@
 #include "unwind/chains/edges.h"
 
 #include "base/text.h"
-#include "image/binary.h"
 
 enum {
 	JUMP_DEPTH_LIMIT = 3,
@@ -35,15 +34,21 @@ static bool find_bounds(struct binary *binary, uint64_t address, struct function
 	       bounds->source != BOUNDS_FROM_EXIDX;
 }
 
-struct function_start edges_function(const struct edges *edges, frame_id id)
+struct binary *edges_locate(const struct edges *edges, frame_id id, uint64_t *address)
 {
 	const struct frame frame = *catalog_frame(image_store_catalog(edges->images), id);
+
+	return locate(edges, frame.image, frame_code_offset(&frame), address);
+}
+
+struct function_start edges_function(const struct edges *edges, frame_id id)
+{
 	struct function_bounds bounds;
 	uint64_t address;
-	struct binary *binary = locate(edges, frame.image, frame_code_offset(&frame), &address);
+	struct binary *binary = edges_locate(edges, id, &address);
 
 	return (struct function_start){
-		.image = frame.image,
+		.image = catalog_frame(image_store_catalog(edges->images), id)->image,
 		.address = binary && find_bounds(binary, address, &bounds) ? bounds.start : 0,
 	};
 }

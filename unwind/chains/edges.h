@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "image/binary.h"
 #include "unwind/walk/walk.h"
 
 enum edge_verdict {
@@ -40,6 +41,9 @@ static inline bool same_function(struct function_start left, struct function_sta
 }
 
 struct function_start edges_function(const struct edges *edges, frame_id id);
+
+/* The binary of a frame, or NULL, and an ELF address inside the frame's instruction. */
+struct binary *edges_locate(const struct edges *edges, frame_id id, uint64_t *address);
 
 /* The instruction that starts at an offset of an image. False if it cannot be read. */
 bool edges_decode(const struct edges *edges, const struct arch *arch, image_id image,

@@ -3,6 +3,7 @@
 enum {
 	SKID_CALL_LIMIT = 8, /* calls that may have been made between the event and the interrupt */
 	CONVINCING_EDGES = 2,
+	STRAIGHT_RUN_LIMIT = 64,
 };
 
 static void cut_to_leaf(struct walk *walk, frame_id leaf)
@@ -12,24 +13,86 @@ static void cut_to_leaf(struct walk *walk, frame_id leaf)
 	walk->end = STACK_SKIDDED;
 }
 
-void skid_rewind(struct walker *walker, struct edges *edges, const struct walk_subject *subject,
-		 uint64_t precise_pc, struct walk *walk)
+/* The fewest instructions that must run from a pc before its frame can move or be left. */
+static uint32_t count_straight_run(const struct skid *skid, uint64_t pc)
 {
-	const frame_id leaf = walker_leaf_frame(walker, subject, precise_pc);
-	const struct function_start function = edges_function(edges, leaf);
+	const struct region *region = space_find(skid->subject->space, pc);
+	string_id first_rule = 0;
+	uint32_t count = 0;
+
+	for (struct instruction instruction = { 0 };
+	     count < STRAIGHT_RUN_LIMIT && instruction.flow == FLOW_NEXT;
+	     pc += instruction.length, count++) {
+		const struct rule_entry *entry =
+			walker_look_up(skid->walker, skid->subject, pc, false, false);
+
+		if (!entry || (count && entry->rule != first_rule))
+			break;
+		first_rule = entry->rule;
+		if (!edges_decode(skid->edges, skid->subject->arch, region->image,
+				  region_offset(region, pc), &instruction))
+			break;
+	}
+	return count;
+}
+
+/* For an event whose call is not in the stack at the interrupt. */
+static void cut_ended_call(const struct skid *skid, uint64_t pc, struct walk *walk)
+{
+	const frame_id leaf = walker_leaf_frame(skid->walker, skid->subject, pc);
+
+	reentry_note_ended(skid->reentry, edges_function(skid->edges, leaf),
+			   count_straight_run(skid, pc));
+	cut_to_leaf(walk, leaf);
+}
+
+/* The index of the function's first frame among a few from `first` on, or SIZE_MAX. */
+static size_t find_function(const struct edges *edges, const struct walk *walk, size_t first,
+			    struct function_start function)
+{
+	for (size_t i = first; i < MIN(walk->frames.count, first + SKID_CALL_LIMIT); i++)
+		if (same_function(function, edges_function(edges, walk->frames.items[i].frame)))
+			return i;
+	return SIZE_MAX;
+}
+
+/* For a walk that starts at the event. `later` is the frame of its function at the interrupt. */
+static void cut_if_reentered(const struct skid *skid, frame_id later, struct walk *walk)
+{
+	const frame_id leaf = walk->frames.items[0].frame;
+	const struct skid_span span = {
+		.event = leaf,
+		.interrupt = later,
+		.is_recursive = find_function(skid->edges, walk, 1,
+					      edges_function(skid->edges, leaf)) != SIZE_MAX,
+	};
+
+	if (reentry_is_possible(skid->reentry, skid->edges, skid->subject->arch, span))
+		cut_to_leaf(walk, leaf);
+}
+
+void skid_rewind(const struct skid *skid, uint64_t precise_pc, struct walk *walk)
+{
+	const frame_id leaf = walker_leaf_frame(skid->walker, skid->subject, precise_pc);
+	const struct function_start function = edges_function(skid->edges, leaf);
 	struct walk_frame *frames = walk->frames.items;
 
 	if (!function.address)
 		return;
-	for (size_t i = 0; i < MIN(walk->frames.count, SKID_CALL_LIMIT); i++) {
-		if (!same_function(function, edges_function(edges, frames[i].frame)))
-			continue;
-		walk->frames.count -= i;
-		memmove(frames, frames + i, walk->frames.count * sizeof *frames);
-		frames[0].frame = leaf;
+
+	const size_t index = find_function(skid->edges, walk, 0, function);
+
+	if (index == SIZE_MAX) {
+		cut_ended_call(skid, precise_pc, walk);
 		return;
 	}
-	cut_to_leaf(walk, leaf);
+
+	const frame_id later = frames[index].frame;
+
+	walk->frames.count -= index;
+	memmove(frames, frames + index, walk->frames.count * sizeof *frames);
+	frames[0].frame = leaf;
+	cut_if_reentered(skid, later, walk);
 }
 
 /* Signal handlers and the roots of threads return to code that called nothing. */
@@ -68,53 +131,65 @@ static enum edge_verdict judge_walk(struct walker *walker, struct edges *edges,
 	return first;
 }
 
-static enum edge_verdict walk_from(struct walker *walker, struct edges *edges,
-				   const struct walk_subject *subject,
-				   const struct user_state *user, uint64_t pc, struct walk *walk)
+static enum edge_verdict walk_from(const struct skid *skid, const struct user_state *user,
+				   uint64_t pc, struct walk *walk)
 {
 	walk_begin(walk, user, FRAME_BY_REGISTERS);
-	walk->last.registers.value[subject->arch->pc] = pc;
-	walk_continue(walker, subject, user_stack_view(user), walk);
-	return judge_walk(walker, edges, subject->arch, walk);
+	walk->last.registers.value[skid->subject->arch->pc] = pc;
+	walk_continue(skid->walker, skid->subject, user_stack_view(user), walk);
+	return judge_walk(skid->walker, skid->edges, skid->subject->arch, walk);
 }
 
-/* Then it does not matter to which of the two the other registers belong. */
-static bool walk_alike(struct walker *walker, const struct edges *edges,
-		       const struct walk_subject *subject, uint64_t pc, uint64_t other_pc)
+static bool share_function(const struct skid *skid, uint64_t pc, uint64_t other_pc)
 {
-	const struct rule_entry *entry = walker_look_up(walker, subject, pc, false, false);
+	return same_function(
+		edges_function(skid->edges, walker_leaf_frame(skid->walker, skid->subject, pc)),
+		edges_function(skid->edges,
+			       walker_leaf_frame(skid->walker, skid->subject, other_pc)));
+}
+
+/* If two pcs are walked alike, it does not matter to which of them the other registers belong. */
+static bool walk_alike(const struct skid *skid, uint64_t pc, uint64_t other_pc)
+{
+	const struct rule_entry *entry =
+		walker_look_up(skid->walker, skid->subject, pc, false, false);
 	const string_id rule = entry ? entry->rule : 0;
 
-	entry = walker_look_up(walker, subject, other_pc, false, false);
-	return entry && entry->rule == rule &&
-	       same_function(edges_function(edges, walker_leaf_frame(walker, subject, pc)),
-			     edges_function(edges, walker_leaf_frame(walker, subject, other_pc)));
+	entry = walker_look_up(skid->walker, skid->subject, other_pc, false, false);
+	return entry && entry->rule == rule && share_function(skid, pc, other_pc);
 }
 
-void skid_walk_dump(struct walker *walker, struct edges *edges, const struct walk_subject *subject,
-		    const struct sample *sample, struct walk *walk)
+void skid_walk_dump(const struct skid *skid, const struct sample *sample, struct walk *walk)
 {
 	const struct user_state *user = sample->user;
-	const uint64_t pc = sample->precise_pc, own_pc = user->registers.value[subject->arch->pc];
+	const uint64_t pc = sample->precise_pc;
+	const uint64_t own_pc = user->registers.value[skid->subject->arch->pc];
 	/* perf asks for no user chain beside its dumps, so this is often unknown. */
 	const uint64_t interrupt_pc = sample->interrupt_pc;
-	const enum edge_verdict verdict = walk_from(walker, edges, subject, user, own_pc, walk);
+	const enum edge_verdict verdict = walk_from(skid, user, own_pc, walk);
 
 	if (own_pc != pc) { /* all the registers are the interrupt's */
-		skid_rewind(walker, edges, subject, pc, walk);
+		skid_rewind(skid, pc, walk);
 		return;
 	}
 
 	const bool is_known = interrupt_pc != 0;
-	const bool has_moved = is_known && interrupt_pc != pc &&
-			       !walk_alike(walker, edges, subject, pc, interrupt_pc);
+	const bool has_moved =
+		is_known && interrupt_pc != pc && !walk_alike(skid, pc, interrupt_pc);
 
-	/* An indirect call could have led anywhere, so a walk that read the wrong word passes it.
-	 */
-	if (verdict == EDGE_PROVEN || (verdict == EDGE_OPEN && is_known && !has_moved))
-		return;
-	if (has_moved && walk_from(walker, edges, subject, user, interrupt_pc, walk) == EDGE_PROVEN)
-		skid_rewind(walker, edges, subject, pc, walk);
-	else
-		cut_to_leaf(walk, walker_leaf_frame(walker, subject, pc));
+	/* A walk that read the wrong word passes an indirect call, which can lead anywhere. */
+	if (verdict == EDGE_PROVEN || (verdict == EDGE_OPEN && is_known && !has_moved)) {
+		const uint64_t later =
+			is_known && share_function(skid, pc, interrupt_pc) ? interrupt_pc : pc;
+
+		if (walk->frames.count)
+			cut_if_reentered(
+				skid, walker_leaf_frame(skid->walker, skid->subject, later), walk);
+	} else if (has_moved && walk_from(skid, user, interrupt_pc, walk) == EDGE_PROVEN) {
+		skid_rewind(skid, pc, walk);
+	} else if (verdict == EDGE_REFUTED) {
+		cut_ended_call(skid, pc, walk);
+	} else {
+		cut_to_leaf(walk, walker_leaf_frame(skid->walker, skid->subject, pc));
+	}
 }
