@@ -5,6 +5,8 @@
  */
 #include "record/waiting/waits.h"
 
+#include "base/clock.h"
+
 /* Waking for a tick takes a part of a shorter wait that matters. */
 #define SHORT_WAIT_NS (4 * NS_PER_MS)
 #define SHORTEST_WAIT_NS (600 * NS_PER_US)
@@ -21,7 +23,8 @@ static bool is_beyond_dump(const struct waiter *waiter)
 
 static bool needs_stack(const struct waiter *waiter)
 {
-	return waiter->state == WAITER_BLOCKED && (!waiter->has_stack || is_beyond_dump(waiter));
+	return waiter->state == WAITER_BLOCKED && !waiter->switches.woken_by &&
+	       (!waiter->has_stack || is_beyond_dump(waiter));
 }
 
 static void count_short_wait(struct waits *waits, struct waiter *waiter, uint64_t length)
@@ -39,7 +42,7 @@ static void count_short_wait(struct waits *waits, struct waiter *waiter, uint64_
 		waits_give_account(waits, waiter);
 }
 
-static void count_up_to(struct waits *waits, struct waiter *waiter, uint64_t time)
+static void count_state(struct waits *waits, struct waiter *waiter, uint64_t time)
 {
 	const uint64_t length = time - MIN(time, waiter->since);
 
@@ -53,6 +56,18 @@ static void count_up_to(struct waits *waits, struct waiter *waiter, uint64_t tim
 	waiter->weight = 0;
 }
 
+/* No record tells of a wake-up, but a look may have shown that only a CPU was lacking. */
+static void count_up_to(struct waits *waits, struct waiter *waiter, uint64_t time)
+{
+	const uint64_t woken_by = waiter->switches.woken_by;
+
+	if (waiter->state == WAITER_BLOCKED && woken_by && woken_by < time) {
+		count_state(waits, waiter, woken_by);
+		waiter->state = WAITER_PREEMPTED;
+	}
+	count_state(waits, waiter, time);
+}
+
 static void begin_wait(struct waits *waits, struct waiter *waiter, const struct event *event)
 {
 	if (waiter->read_by)
@@ -61,6 +76,7 @@ static void begin_wait(struct waits *waits, struct waiter *waiter, const struct 
 	waiter->since = event->time;
 	waiter->weight = 0;
 	waiter->switches.is_new = false;
+	waiter->switches.woken_by = 0;
 	/* Some tick is sure to fall in such a wait. */
 	waiter->switches.long_at =
 		waits->has_switch_samples
@@ -121,7 +137,9 @@ static bool follow(struct waits *waits, struct waiter *waiter, const struct even
 
 static bool select_wait(struct waits *waits, struct waiter *waiter)
 {
-	if (waiter->state == WAITER_BLOCKED && waits->schedule.tick < waiter->switches.long_at) {
+	if (waiter->state == WAITER_BLOCKED &&
+	    waits->schedule.tick <
+		    MIN(waiter->switches.long_at, waiter->switches.woken_by ?: NEVER)) {
 		waiter->weight +=
 			schedule_weight(&waits->schedule, waiter->thread->tid, waits->stride);
 		return true;
@@ -148,7 +166,7 @@ static bool is_due(const struct waits *waits, const struct waiter *waiter, uint6
 	if (waiter->state == WAITER_UNKNOWN)
 		return !waits->target->cgroup;
 	return needs_stack(waiter) &&
-	       (waiter->weight || now >= waiter->switches.long_at ||
+	       (getenv("W") || waiter->weight || now >= waiter->switches.long_at ||
 		(waits_is_tick_near(waits, now) &&
 		 schedule_weight(&waits->schedule, waiter->thread->tid, waits->stride)));
 }
@@ -166,7 +184,9 @@ static bool visit(struct waits *waits, struct waiter *waiter, uint64_t now)
 
 	if (waiter->state == WAITER_UNKNOWN) {
 		waiter->state = is_blocked ? WAITER_BLOCKED : WAITER_RUNNING;
-		waiter->switches.long_at = 0;
+		waiter->switches.long_at = waiter->switches.woken_by = 0;
+	} else if (!is_blocked && !waiter->has_stack) {
+		waiter->switches.woken_by = clock_now_ns();
 	}
 	if (!is_blocked)
 		return true;
@@ -188,7 +208,8 @@ static bool visit(struct waits *waits, struct waiter *waiter, uint64_t now)
 static void count(struct waits *waits, struct waiter *waiter, uint64_t time, bool is_last)
 {
 	if (is_last ||
-	    (!needs_stack(waiter) && time > MAX(waiter->read_by, waiter->switches.long_at)))
+	    (!needs_stack(waiter) &&
+	     time > MAX(MAX(waiter->read_by, waiter->switches.woken_by), waiter->switches.long_at)))
 		count_up_to(waits, waiter, time);
 }
 

@@ -44,7 +44,8 @@ struct waiter {
 
 	union {
 		struct {
-			uint64_t long_at; /* a wait that lasts until then needs no tick */
+			uint64_t long_at;  /* a wait that lasts until then needs no tick */
+			uint64_t woken_by; /* a look found it runnable, without a stack; or 0 */
 			bool is_new;
 		} switches;
 		struct {

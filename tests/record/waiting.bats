@@ -99,6 +99,15 @@ assert_blocked_stacks() {
 	assert_between "$(folded_weight first_wait)" 39000 400000
 }
 
+@test "a thread that was woken and lacks a CPU is seen to wait for one" {
+	build_waits -O2
+	as_user taskset -c "$(sed -n 's/^Cpus_allowed_list:.*[^0-9]//p' /proc/self/status)" \
+		cgrec -q --off-cpu -- ./waits starved 700
+	fold_stacks --event off-cpu --comms starved
+	assert_share folded 'waiting for a CPU' 20
+	assert_share folded 'wait not seen' 0 45
+}
+
 @test "a crowd of threads has all its time, is never traced, and exits" {
 	build_waits -O2
 	as_user cgrec -q --off-cpu -- sh -c './waits crowd 300 20000 1000 & sleep 0.5

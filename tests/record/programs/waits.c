@@ -216,6 +216,19 @@ static void be_preempted(long total_ms)
 	first_wait(20000);
 }
 
+/* Each of its naps is over at once, and is followed by a long wait for the CPU. */
+static void be_starved(long total_ms)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, compete, (void *)(1000 * total_ms));
+	prctl(PR_SET_NAME, "starved");
+	sink = nice(19);
+	while (pthread_tryjoin_np(thread, NULL) != 0) {
+		first_wait(1);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	long numbers[5] = { 0 };
@@ -234,5 +247,7 @@ int main(int argc, char **argv)
 		crowd(numbers[0], numbers[1], numbers[2]);
 	else if (strcmp(argv[1], "preempted") == 0)
 		be_preempted(numbers[0]);
+	else if (strcmp(argv[1], "starved") == 0)
+		be_starved(numbers[0]);
 	return 0;
 }
