@@ -66,7 +66,7 @@ void launch_note_obstacle(struct launch *launch, enum obstacle obstacle, const c
 		[OBSTACLE_ISOLATED] =
 			"runs as another user, or with another root or pid namespace; "
 			"run cgrec there, or",
-		[OBSTACLE_SECCOMP] = "filters its system calls; turn its sandbox off, or",
+		[OBSTACLE_SECCOMP] = "can filter its system calls; turn its sandbox off, or",
 		[OBSTACLE_MEMORY_LIMIT] =
 			"locks all its memory or runs under ulimit -v; lift that, or",
 		[OBSTACLE_SIGNAL_TAKEN] = "takes over the C library's own signal; instead",

@@ -21,8 +21,7 @@ librecord_a_SOURCES += \
 	record/probes/traps.c record/probes/traps.h \
 	record/probes/uprobes.c record/probes/uprobes.h
 
-# The preloaded library. It has a rule of its own because it must undo some of the user's flags: it
-# runs inside other programs, between a call and its callee.
+# The preloaded library runs between a call and its callee, so it leaves vector registers alone.
 countlibdir = $(pkglibdir)
 countlib_SCRIPTS = libcgprof-count.so
 count_library_sources = \
@@ -38,19 +37,9 @@ EXTRA_DIST += $(count_library_sources) record/probes/library/library.h
 CLEANFILES += libcgprof-count.so
 
 libcgprof-count.so: $(count_library_sources) $(count_library_headers)
-	$(AM_V_GEN)case '$(host_cpu)' in \
-		x86_64 | i?86) machine='-mgeneral-regs-only' ;; \
-		aarch64) machine='-mgeneral-regs-only -mno-outline-atomics' ;; \
-		*) machine= ;; \
-	esac; \
-	for flag in $(LDFLAGS); do \
-		case $$flag in -static* | -pie) ;; *) linking="$$linking $$flag" ;; esac; \
-	done; \
-	for source in $(count_library_sources); do sources="$$sources $(srcdir)/$$source"; done; \
-	$(CC) $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) $$linking $$machine -O2 -fPIC \
-		-fasynchronous-unwind-tables \
-		-fvisibility=hidden -fno-builtin -fno-lto -fno-sanitize=all -U_FORTIFY_SOURCE \
-		-shared -Wl,-z,defs,-z,now,-z,initfirst -o $@ $$sources -ldl
+	$(AM_V_GEN)sources='$(count_library_sources)' flags='-fno-builtin -Wl,-z,defs -ldl'; \
+	case '$(host_cpu)' in x86_64 | i?86 | aarch64) flags="$$flags -mgeneral-regs-only" ;; esac; \
+	$(link_preloaded_library)
 
 unit_tests += tests/count/lengths_test
 program_tests += tests/count/calls.bats tests/count/probes.bats

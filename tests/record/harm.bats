@@ -72,6 +72,20 @@ assert_all_unharmed() {
 	cgrec -q --sampler preload -- ./harm shallow 2000 among_stops
 }
 
+@test "a program survives a seccomp filter that it installs without libc" {
+	local flags
+	[[ $(uname -m) == @(x86_64|aarch64) ]] || skip "the program is not written for this machine"
+	for flags in -O{0,2,s}{,' -DBY_PRCTL'} '-O2 -fno-inline'; do
+		# shellcheck disable=SC2086 # several words
+		cc $flags "$PROGRAMS/inline_filter.c" -o filtered
+		run -3 cgrec --sampler preload -- sh -c './filtered; exit'
+		assert_contains "$output" "filtered is not sampled, since it can filter its system calls"
+	done
+	cc -O2 -shared -fPIC "$PROGRAMS/inline_filter.c" -o filtered.so
+	cc ./filtered.so -o filtered
+	run -3 cgrec --sampler preload -- ./filtered
+}
+
 # assert_same_as_command PROGRAM...
 assert_same_as_command() {
 	local program expected

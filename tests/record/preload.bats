@@ -157,7 +157,21 @@ build_libraries() {
 @test "so does a child that becomes another user" {
 	need_root
 	run -0 cgrec --sampler preload -- setpriv --reuid=65534 true
-	assert_contains "$output" "true is not sampled, since it runs as another user"
+	assert_contains "$output" "is not sampled, since it runs as another user"
+}
+
+@test "a process that gives up its user keeps no access to the stacks of the others" {
+	need_root
+	build_preloaded
+	run -0 cgrec --sampler preload -- ./preloaded users
+	assert_contains "$output" "preloaded is not sampled, since it runs as another user"
+}
+
+@test "a child that is started without libc or an environment has its time as not sampled" {
+	build_preloaded
+	cgrec -q --sampler preload -F 100 -- ./preloaded escapes
+	fold_stacks
+	assert_between "$(folded_weight '^workload;\[not sampled\]')" 28 34
 }
 
 @test "without its library cgrec refuses before the command starts" {

@@ -26,6 +26,11 @@
 #define SYS_mmap SYS_mmap2
 #endif
 
+#ifdef SYS_getresuid32
+#undef SYS_getresuid
+#define SYS_getresuid SYS_getresuid32
+#endif
+
 #define EXPORTED __attribute__((visibility("default")))
 
 /* The definition that ours hides. */
@@ -33,9 +38,9 @@
 
 // clang-format off
 #define NEXT_FUNCTIONS(X) \
-	X(_exit) X(dlclose) X(execve) X(execvpe) X(fexecve) X(ioctl) X(mlockall) X(popen) \
-	X(posix_spawn) X(posix_spawnp) X(prctl) X(pthread_create) X(sigaction) X(sigaltstack) \
-	X(syscall) X(system) X(ptrace) X(thrd_create)
+	X(_exit) X(dl_iterate_phdr) X(dlclose) X(execve) X(execvpe) X(fexecve) X(ioctl) X(mlockall) \
+	X(popen) X(posix_spawn) X(posix_spawnp) X(prctl) X(pthread_create) X(setresuid) X(setreuid) \
+	X(setuid) X(sigaction) X(sigaltstack) X(syscall) X(system) X(ptrace) X(thrd_create)
 // clang-format on
 
 enum next_function {
@@ -95,6 +100,9 @@ struct thread {
 
 /* Whether the path still leads to our pool: not after a chroot or setuid, or once cgrec is gone. */
 bool process_reaches_pool(void);
+
+/* Whether the program, or a library of its own, can install a seccomp filter without libc. */
+bool filters_may_come_unseen(void);
 
 bool threads_init(uintptr_t stack_top);
 void threads_restart_after_fork(void);

@@ -37,6 +37,7 @@ static char library_path[PATH_MAX];
 static char pool_entry[POOL_ENTRY_SIZE];
 static size_t pool_size;
 static bool has_timers;
+static uid_t first_user;
 
 void *next_function(enum next_function function)
 {
@@ -168,7 +169,21 @@ static enum obstacle find_obstacle(void)
 		return OBSTACLE_MEMORY_LIMIT;
 	if (is_traced())
 		return OBSTACLE_TRACED;
-	return has_recorders_pids() ? OBSTACLE_NONE : OBSTACLE_ISOLATED;
+	if (!has_recorders_pids())
+		return OBSTACLE_ISOLATED;
+	return filters_may_come_unseen() ? OBSTACLE_SECCOMP : OBSTACLE_NONE;
+}
+
+struct users {
+	uid_t real, effective, saved;
+};
+
+static struct users read_users(void)
+{
+	struct users users = { 0 };
+
+	kernel_call(SYS_getresuid, &users.real, &users.effective, &users.saved);
+	return users;
 }
 
 static void announce(enum pool_record_kind kind)
@@ -186,7 +201,8 @@ static void after_fork(void)
 	/* A parent in another pid namespace has no id here. */
 	if (kernel_call(SYS_getppid) == 0) {
 		writer_send(POOL_REFUSAL, OBSTACLE_ISOLATED, "");
-		process.is_active = false;
+		process.is_active = has_timers = false;
+		kernel_call(SYS_munmap, process.pool, pool_size);
 		return;
 	}
 	process.pid = (uint32_t)kernel_call(SYS_getpid);
@@ -238,6 +254,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 		kernel_call(SYS_munmap, process.pool, pool_size);
 		return;
 	}
+	first_user = read_users().effective;
 	process.is_active = true;
 	announce(POOL_EXEC);
 	if (is_glibc)
@@ -280,6 +297,43 @@ static void before_ioctl(unsigned long request)
 		process_withdraw(OBSTACLE_VIRTUAL_MACHINE);
 }
 
+/* The pool holds the stacks of other processes, which one that gave up their user must not read. */
+static long after_user_change(long result)
+{
+	if (result != 0 || !process_is_sampled())
+		return result;
+
+	const struct users users = read_users();
+
+	if (users.real != first_user && users.effective != first_user && users.saved != first_user)
+		process_withdraw(OBSTACLE_ISOLATED);
+	return result;
+}
+
+EXPORTED int setuid(uid_t user)
+{
+	return (int)after_user_change(NEXT(setuid)(user));
+}
+
+EXPORTED int setreuid(uid_t real, uid_t effective)
+{
+	return (int)after_user_change(NEXT(setreuid)(real, effective));
+}
+
+EXPORTED int setresuid(uid_t real, uid_t effective, uid_t saved)
+{
+	return (int)after_user_change(NEXT(setresuid)(real, effective, saved));
+}
+
+static bool changes_user(long number)
+{
+#ifdef SYS_setuid32
+	if (number == SYS_setuid32 || number == SYS_setreuid32 || number == SYS_setresuid32)
+		return true;
+#endif
+	return number == SYS_setuid || number == SYS_setreuid || number == SYS_setresuid;
+}
+
 /* These are defined under other names, with fixed arguments, so that they end in tail calls. */
 long any_call(long number, long a, long b, long c, long d, long e, long f,
 	      long g) __asm__("syscall");
@@ -298,6 +352,8 @@ EXPORTED long any_call(long number, long a, long b, long c, long d, long e, long
 		process_withdraw(OBSTACLE_SIGNAL_TAKEN);
 	else if (number == SYS_sigaltstack)
 		return sigaltstack((const stack_t *)a, (stack_t *)b);
+	else if (changes_user(number))
+		return after_user_change(NEXT(syscall)(number, a, b, c));
 	return NEXT(syscall)(number, a, b, c, d, e, f, g);
 }
 

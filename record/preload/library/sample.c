@@ -13,6 +13,7 @@ enum {
 	/* Where a coroutine's stack ends is not known, and other memory may follow it. */
 	OTHER_STACK_DUMP_SIZE = 128 * 1024,
 	THREAD_STACK_LIMIT = 1024 * 1024 * 1024,
+	BACKLOG_PERIODS = 3,
 	SMALLEST_PAGE = 4096,
 	KERNEL_SA_RESTORER = 0x04000000,
 };
@@ -129,12 +130,19 @@ static bool take_sample(const struct thread *thread, const ucontext_t *context)
 	return true;
 }
 
-/* On a busy machine, ticks can meet a thread more often than its time deserves. */
+/*
+ * On a busy machine, ticks can meet a thread more often than its time deserves. Nor may they make
+ * up for much earlier time, such as that in the kernel, which cgrec has given as not sampled.
+ */
 static bool earns_sample(struct thread *thread)
 {
-	if (thread->covered_ns > read_clock_ns(CLOCK_THREAD_CPUTIME_ID))
+	const uint64_t used = read_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	const uint64_t interval = process.pool->interval_ns;
+
+	if (thread->covered_ns > used)
 		return false;
-	thread->covered_ns += process.pool->interval_ns;
+	thread->covered_ns =
+		MAX(thread->covered_ns, used - MIN(used, BACKLOG_PERIODS * interval)) + interval;
 	return true;
 }
 

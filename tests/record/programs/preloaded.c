@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <threads.h>
 #include <time.h>
@@ -162,16 +163,68 @@ static int run_swaps(void)
 	return 0;
 }
 
+/* NULL if this process does not have the shared memory. */
+static uint32_t *find_pool(uint32_t **end)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	uint32_t *start = NULL;
+	char line[512];
+
+	if (!maps)
+		exit(1);
+	while (!start && fgets(line, sizeof line, maps))
+		if (strstr(line, "cgprof-samples"))
+			sscanf(line, "%p-%p", (void **)&start, (void **)end);
+	fclose(maps);
+	return start;
+}
+
+static int change_user(int way)
+{
+	switch (way) {
+	case 0:
+		return setuid(1234);
+	case 1:
+		return setreuid(1234, 1234);
+	case 2:
+		return setresuid(1234, 1234, 1234);
+	default:
+		return (int)syscall(SYS_setuid, 1234);
+	}
+}
+
+/* Only a change that cannot be undone takes the shared memory away. */
+static int run_users(void)
+{
+	uint32_t *end;
+	int status = 0;
+
+	for (int way = 0; way < 4 && !status; way++) {
+		if (fork() == 0)
+			_exit(change_user(way) || find_pool(&end));
+		wait(&status);
+	}
+	return status || setreuid((uid_t)-1, 1234) || !find_pool(&end);
+}
+
+static int run_escapes(void)
+{
+	int status = 1;
+
+	if (fork() == 0) {
+		syscall(SYS_execve, "./workload", (char *[]){ "workload", "split", "300", NULL },
+			(char *[]){ NULL });
+		_exit(1);
+	}
+	wait(&status);
+	return status != 0;
+}
+
 /* A wild program, which fills the shared memory with numbers that mostly look like sizes. */
 static int run_scribbles(void)
 {
-	FILE *maps = fopen("/proc/self/maps", "r");
-	uint32_t *start = NULL, *end = NULL, seed = 1;
-	char line[512];
+	uint32_t *end = NULL, *start = find_pool(&end), seed = 1;
 
-	while (maps && !start && fgets(line, sizeof line, maps))
-		if (strstr(line, "cgprof-samples"))
-			sscanf(line, "%p-%p", (void **)&start, (void **)&end);
 	for (int round = 0; start && round < 12; round++) {
 		for (uint32_t *word = start; word < end; word++) {
 			seed = seed * 1664525 + 1013904223;
@@ -191,6 +244,7 @@ int main(int argc, char **argv)
 		{ "threads", run_threads }, { "deep", run_deep },
 		{ "child", run_child },	    { "children", run_children },
 		{ "swaps", run_swaps },	    { "scribbles", run_scribbles },
+		{ "users", run_users },	    { "escapes", run_escapes },
 	};
 
 	calibrate();
