@@ -18,6 +18,7 @@ libbase_a_SOURCES += \
 	base/number.c base/number.h \
 	base/parallel.c base/parallel.h \
 	base/progress.c base/progress.h \
+	base/ranges.c base/ranges.h \
 	base/scan.h \
 	base/sorted.c base/sorted.h \
 	base/string_set.c base/string_set.h \

@@ -113,7 +113,7 @@ static void stage_free(struct source *source)
 }
 
 struct source *trace_stage_new(struct source *input, struct catalog *catalog, const char *kallsyms,
-			       enum trace_detail detail)
+			       enum trace_detail detail, const range_list *window)
 {
 	struct trace_stage *stage = xcalloc(1, sizeof *stage);
 
@@ -121,6 +121,7 @@ struct source *trace_stage_new(struct source *input, struct catalog *catalog, co
 	stage->input.input = input;
 	stage->input.notices = stage->calls.notices = &stage->notices;
 	stage->calls.catalog = catalog;
+	stage->calls.window = window;
 	stage->calls.wants_spans = detail == TRACE_WITH_SPANS;
 	if (detail == TRACE_SUMS)
 		stage->calls.sums = xcalloc(1, sizeof *stage->calls.sums);

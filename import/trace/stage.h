@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/ranges.h"
 #include "libsample/source.h"
 
 enum trace_detail {
@@ -16,6 +17,9 @@ enum trace_detail {
 /*
  * Takes the input over. `kallsyms` is a file that names the functions which a
  * trace gives by address, or NULL.
+ *
+ * Borrows `window`, which is joined, and may be filled until the first event has been pulled. A
+ * call's sample then has only its self time inside the window, and a time that the window passes.
  */
 struct source *trace_stage_new(struct source *input, struct catalog *catalog, const char *kallsyms,
-			       enum trace_detail detail);
+			       enum trace_detail detail, const range_list *window);

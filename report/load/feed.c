@@ -68,6 +68,7 @@ static void start_clock(struct feed *feed, uint64_t time)
 		vector_push(&feed->times,
 			    (struct number_range){ add_saturating(time, range->first),
 						   add_saturating(time, range->last) });
+	range_list_join(&feed->times);
 	if (feed->profile->trace)
 		timeline_set_window(feed->profile->trace, &feed->times);
 }
@@ -277,8 +278,9 @@ static bool open_stages(struct feed *feed, int fd, struct error *error)
 	input = import_open(feed->path, feed->profile->catalog, error);
 	if (!input)
 		return false;
+	range_list_join(&feed->times);
 	input = trace_stage_new(input, feed->profile->catalog, feed->profile->search->kallsyms,
-				choose_trace_detail(feed));
+				choose_trace_detail(feed), &feed->times);
 	feed->inner = unwind_stage_new(input, feed->profile->catalog, &unwinding);
 	return true;
 }

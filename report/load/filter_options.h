@@ -1,18 +1,12 @@
 /* Which samples and trace events a report keeps. Texts are borrowed, and NULL means not given. */
 #pragma once
 
+#include "base/ranges.h"
 #include "image/files/search.h"
 
 #include <stdint.h>
 
 typedef path_list text_list;
-
-struct number_range {
-	uint64_t first;
-	uint64_t last;
-};
-
-typedef VECTOR(struct number_range) range_list;
 
 /* An empty list lets everything pass. */
 struct filter_options {
@@ -35,11 +29,3 @@ struct filter_options {
 enum {
 	TIME_SHARE_WHOLE = 1000000000
 };
-
-static inline bool range_list_passes(const range_list *ranges, uint64_t number)
-{
-	vector_for_each(range, ranges)
-		if (number >= range->first && number <= range->last)
-			return true;
-	return !ranges->count;
-}

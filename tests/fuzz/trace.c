@@ -55,6 +55,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const struct trace_options options = { .output = &output,
 					       .filter = &filter,
 					       .arch = size % 11 ? "arm64" : NULL };
+	struct number_range times = { 10 * NS_PER_SECOND + 12000, 50 * NS_PER_SECOND + 4800000 };
+	const range_list window = { &times, size % 5 == 0, 1 };
 	CLEANUP(catalog_fini) struct catalog catalog;
 	struct error error;
 	struct event event;
@@ -68,10 +70,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 
 	CLEANUP(source_freep)
-	struct source *source =
-		trace_stage_new(input, &catalog, NULL, size % 3 ? TRACE_WITH_SPANS : TRACE_SUMS);
+	struct source *source = trace_stage_new(input, &catalog, NULL,
+						size % 3 ? TRACE_WITH_SPANS : TRACE_SUMS, &window);
 	struct timeline *timeline = timeline_new(&catalog, &options);
 
+	timeline_set_window(timeline, &window);
 	for (uint64_t time = 0; source_next(source, &event, &error) == PULL_EVENT;) {
 		if (event.kind == EVENT_TRACE && event.time < time)
 			abort();

@@ -66,6 +66,33 @@ edges() { cgreport -q --butterfly --format csv "$@" | awk -F, 'NR > 1 && $3' | s
 	done
 }
 
+@test "--time takes the part of each call that lies inside it" {
+	diff - <(folded "$TRACE" --time 10.000012,10.000045) <<-'END'
+		cat;vfs_read 10
+		cat;vfs_read;[interrupt];some_interrupt 2
+		cat;vfs_read;[interrupt];some_interrupt;e1000_intr 4
+		cat;vfs_read;rw_verify_area 2
+		cat;vfs_read;schedule 10
+		cat;vfs_read;schedule;[switched out] 5
+		sh;do_exit 5
+	END
+	assert_equal "$(summary "$TRACE" .calls --time 10.000012,10.000045)" 4
+	assert_equal "$(folded "$TRACE" --time +0.00006,+0.00009)" 'cat;vfs_read;schedule;[switched out] 30'
+}
+
+@test "self times over adjacent windows add up to the whole" {
+	local cut last=0 sum=0 whole
+	"$BUILD/tests/trace/synthesize" -g -l -n 3000 >graph.txt
+	self_time() { cgreport -q "$@" graph.txt --format json | jq '.events[0].period'; }
+	whole=$(self_time)
+	for cut in $(grep -oP '[0-9]+\.[0-9]{6}(?=: )' graph.txt | sort -nu | awk 'NR % 300 == 0') 999999; do
+		((sum += $(self_time --time "$last,$cut")))
+		last=$cut
+	done
+	# Each call that a cut divides is rounded to a nanosecond.
+	assert_between "$sum" $((whole - 100)) $((whole + 100))
+}
+
 @test "callers that the trace never names are marked" {
 	sed '/vfs_write/d' "$TRACE" >unnamed.txt
 	assert_contains "$(folded unnamed.txt)" 'cat;[entered before the trace];rw_verify_area 2'

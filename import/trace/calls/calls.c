@@ -177,7 +177,7 @@ static void give_sum(struct calls *calls, const struct sample_sum *sum)
 
 /* The first sample is never summed, so that the report knows when they begin. */
 static inline void add_sample(struct calls *calls, const struct call_thread *thread, stack_id stack,
-			      uint64_t time, uint64_t entries)
+			      uint64_t time, uint64_t entries, uint64_t when)
 {
 	if (!stack || (!entries && (!time || !calls->has_times)))
 		return;
@@ -186,7 +186,7 @@ static inline void add_sample(struct calls *calls, const struct call_thread *thr
 	const uint64_t period = calls->has_times ? time : entries;
 	struct sample_sum single = { .stack = 0 }, *sum = &single;
 
-	calls->sample_time = calls->now;
+	calls->sample_time = when;
 	if (calls->sums && calls->has_samples)
 		sum = sums_slot(calls->sums, stack, thread->task.tid, thread->cpu);
 	if (sum->stack == stack && sum->cpu == thread->cpu && sum->counter == counter &&
@@ -260,17 +260,62 @@ static void add_call_span(struct calls *calls, const struct call_thread *thread,
 	calls_add_span(calls, thread, span);
 }
 
+/* What a call adds to the profile. */
+struct call_cost {
+	uint64_t running;
+	uint64_t away;
+	uint64_t entries;
+	uint64_t time; /* of its samples */
+};
+
+/* `moment` decides for a length of 0. */
+static uint64_t share_inside(const struct calls *calls, uint64_t amount, struct windowed_time time,
+			     uint64_t moment)
+{
+	if (!time.all)
+		return range_list_passes(calls->window, moment) ? amount : 0;
+	if (time.inside >= time.all)
+		return amount;
+	return (uint64_t)((double)amount * ((double)time.inside / (double)time.all) + 0.5);
+}
+
+/* A call counts where it starts, and its self time is spread over the gaps between its callees. */
+static void cut_to_window(const struct calls *calls, const struct open_call *call, uint64_t end,
+			  struct call_cost *cost)
+{
+	struct windowed_time own = { 0 };
+
+	calls_add_windowed(calls, &own, call->start, end);
+	own.all -= MIN(own.all, call->in_callees.all + call->switched_out.all);
+	own.inside -= MIN(own.inside, call->in_callees.inside + call->switched_out.inside);
+	cost->running = share_inside(calls, cost->running, own, call->start);
+	cost->away = share_inside(calls, cost->away, call->switched_out, call->start);
+	if (!range_list_passes(calls->window, call->timestamp))
+		cost->entries = 0;
+	cost->time = calls->window->items[0].first;
+	vector_for_each(range, calls->window)
+		if (range->first <= calls->now)
+			cost->time = MIN(calls->now, range->last);
+}
+
 void calls_close(struct calls *calls, struct call_thread *thread, uint64_t total, uint64_t duration)
 {
 	const struct open_call *call = &thread->calls.items[--thread->calls.count];
 	struct open_call *caller = &vector_last(&thread->calls);
 	const uint64_t self = total - MIN(total, call->callees), away = MIN(call->away, self);
 	const uint64_t end = MAX(call->start + MIN(total, UINT64_MAX - call->start), call->cursor);
+	struct call_cost cost = {
+		.running = self - away, .away = away, .entries = call->calls, .time = calls->now
+	};
 
-	add_sample(calls, thread, call->stack, self - away, call->calls);
-	if (away)
+	if (UNLIKELY(calls->window->count) && calls->now) {
+		cut_to_window(calls, call, end, &cost);
+		calls_add_windowed(calls, &caller->in_callees, call->start, end);
+	}
+	add_sample(calls, thread, call->stack, cost.running, cost.entries, cost.time);
+	if (cost.away)
 		add_sample(calls, thread, calls_push_mark(calls, call->stack, MARK_SWITCHED_OUT),
-			   away, 0);
+			   cost.away, 0, cost.time);
 	if (calls->wants_spans)
 		add_call_span(calls, thread, call, end, duration);
 	caller->callees += call->callees + self;

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/ranges.h"
 #include "import/trace/addresses.h"
 #include "import/trace/calls/lookahead.h"
 #include "import/trace/calls/sums.h"
@@ -22,6 +23,12 @@ struct traced_function {
 	bool ends_switch; /* the first function that a thread runs when it is switched in */
 };
 
+/* A length of time, and how much of it lies inside the window. */
+struct windowed_time {
+	uint64_t all;
+	uint64_t inside;
+};
+
 struct open_call {
 	string_id function; /* as the trace spelled it; 0 if its name is not known */
 	stack_id stack;
@@ -35,6 +42,8 @@ struct open_call {
 	uint64_t callees;   /* their time */
 	uint64_t own;	    /* the function tracer's estimate of its self time */
 	uint64_t away;	    /* the part of its self time for which it was switched out */
+	/* Only with a window: where its callees lie, and where it was switched out. */
+	struct windowed_time in_callees, switched_out;
 };
 
 struct call_thread {
@@ -61,10 +70,11 @@ struct call_output {
 	struct trace_span span;
 };
 
-/* All zero is ready once `catalog` and `notices` are set. */
+/* All zero is ready once `catalog`, `notices` and `window` are set. */
 struct calls {
 	struct catalog *catalog;
 	struct notices *notices;
+	const range_list *window;
 	struct lookahead *lookahead; /* or NULL */
 	struct sums *sums;	     /* owned; NULL if each call needs its own sample */
 	bool wants_spans;
@@ -148,6 +158,13 @@ void calls_abandon(struct calls *calls, struct call_thread *thread, size_t depth
 
 /* Sets its depth to that of a callee of the innermost open call. */
 void calls_add_span(struct calls *calls, const struct call_thread *thread, struct trace_span span);
+
+static inline void calls_add_windowed(const struct calls *calls, struct windowed_time *time,
+				      uint64_t start, uint64_t end)
+{
+	time->all += end - start;
+	time->inside += range_list_overlap(calls->window, start, end);
+}
 
 static inline size_t calls_depth(const struct call_thread *thread)
 {

@@ -81,6 +81,7 @@ static void note_switch(struct calls *calls, struct call_thread *thread, uint64_
 	} else if (calls->now > since) {
 		call->away += calls->now - since;
 		call->cursor = calls->now;
+		calls_add_windowed(calls, &call->switched_out, since, calls->now);
 
 		const struct trace_span span = {
 			.start = since,

@@ -4,14 +4,7 @@
 
 uint64_t timeline_overlap(const struct timeline *timeline, uint64_t start, uint64_t end)
 {
-	uint64_t sum = 0;
-
-	if (LIKELY(!timeline->window.count))
-		return end - start;
-	vector_for_each(range, &timeline->window)
-		if (range->first < end && range->last > start)
-			sum += MIN(end, range->last) - MAX(start, range->first);
-	return sum;
+	return range_list_overlap(&timeline->window, start, end);
 }
 
 struct number_range timeline_selected_extent(const struct timeline *timeline)

@@ -6,30 +6,17 @@ enum {
 	USUAL_PAGE_SIZE = 4096,
 };
 
-static int compare_ranges(const void *left, const void *right)
-{
-	return COMPARE(((const struct number_range *)left)->first,
-		       ((const struct number_range *)right)->first);
-}
-
 void timeline_set_window(struct timeline *timeline, const range_list *times)
 {
-	CLEANUP(vector_fini) range_list sorted = { 0 };
 	range_list *window = &timeline->window;
 
 	if (timeline->has_events)
 		return;
 	window->count = 0;
 	vector_for_each(range, times)
-		vector_push(&sorted, (struct number_range){ timeline_round(range->first),
-							    timeline_round(range->last) });
-	vector_sort(&sorted, compare_ranges);
-	vector_for_each(range, &sorted) {
-		if (window->count && range->first <= vector_last(window).last)
-			vector_last(window).last = MAX(vector_last(window).last, range->last);
-		else
-			vector_push(window, *range);
-	}
+		vector_push(window, (struct number_range){ timeline_round(range->first),
+							   timeline_round(range->last) });
+	range_list_join(window);
 }
 
 struct timeline *timeline_new(const struct catalog *catalog, const struct trace_options *options)
