@@ -13,6 +13,7 @@
 
 #include "base/key_set.h"
 #include "base/string_set.h"
+#include "libsample/event_kind.h"
 
 typedef uint32_t counter_id;
 typedef uint32_t image_id;
@@ -24,16 +25,6 @@ enum {
 	NAME_LENGTH_LIMIT = 64 * 1024,
 	STACK_DEPTH_LIMIT = 32 * 1024,
 	INLINE_DEPTH_LIMIT = 1024,
-};
-
-enum counter_kind {
-	COUNTER_SAMPLED = 0, /* cycles, the timer and the like */
-	COUNTER_TRACEPOINT = 1,
-	COUNTER_PROBE = 2,	   /* one sample a hit */
-	COUNTER_OFF_CPU = 3,	   /* the period is time spent waiting */
-	COUNTER_CALLS = 4,	   /* exact `calls` of a stack's innermost function, and no time */
-	COUNTER_FUNCTION_TIME = 5, /* exact `calls`, and self time as the period */
-	COUNTER_KIND_COUNT,
 };
 
 enum counter_flag {
@@ -62,15 +53,14 @@ struct counter {
 	string_id format;    /* a tracepoint's tracefs "format" text */
 };
 
-/* The lowest is the one that a report shows first: whoever counts calls wants to see those. */
+static inline const struct event_traits *counter_traits(const struct counter *counter)
+{
+	return &event_kinds[counter->kind];
+}
+
 static inline unsigned counter_rank(const struct counter *counter)
 {
-	static const uint8_t ranks[COUNTER_KIND_COUNT] = {
-		[COUNTER_FUNCTION_TIME] = 0, [COUNTER_CALLS] = 1,   [COUNTER_SAMPLED] = 2,
-		[COUNTER_PROBE] = 3,	     [COUNTER_OFF_CPU] = 4, [COUNTER_TRACEPOINT] = 5,
-	};
-
-	return ranks[counter->kind];
+	return counter_traits(counter)->rank;
 }
 
 /* The kind says what a frame's offset counts from. */

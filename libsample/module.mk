@@ -3,6 +3,7 @@ libstream_a_SOURCES += \
 	libsample/chunk.c libsample/chunk.h \
 	libsample/dump_coder.c libsample/dump_coder.h \
 	libsample/event.h \
+	libsample/event_kind.c libsample/event_kind.h \
 	libsample/facts.h \
 	libsample/format.h \
 	libsample/kallsyms.c libsample/kallsyms.h \

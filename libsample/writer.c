@@ -122,7 +122,7 @@ static unsigned sample_fields(const struct writer *writer, const struct event *e
 	const struct sample *sample = &event->sample;
 	/* Below a microsecond, a timer's sample has only noise, which would not compress. */
 	const bool exact_time =
-		catalog_counter(writer->catalog, sample->counter)->kind != COUNTER_SAMPLED;
+		!counter_traits(catalog_counter(writer->catalog, sample->counter))->is_periodic;
 
 	return (numbers.stack != writer->tables.stacks.newest ? SAMPLE_OLD_STACK : 0) |
 	       (numbers.task != context->task ? SAMPLE_TASK : 0) |

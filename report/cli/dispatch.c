@@ -36,7 +36,7 @@ bool dispatch_shows_only_trace(const struct profile *profile, const struct optio
 	if (!profile->facts.samples_read || options->trace.table)
 		return true;
 	vector_for_each(event, &profile->events)
-		if (event->counter.kind != COUNTER_TRACEPOINT || event->counter.call_graph)
+		if (!profile_traits(event)->is_trace || event->counter.call_graph)
 			return false;
 	return *profile->facts.sampler && !options->rows.sort_keys.count && !options->filter.event;
 }

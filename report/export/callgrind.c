@@ -156,7 +156,7 @@ static void write_function(FILE *out, struct names *names, const struct profile 
 /* A reader takes the cost of 0 calls for the caller's own, so 0 means that the call is left out. */
 static uint64_t call_count(const struct profile_event *event, const struct weight *weight)
 {
-	if (event->counter.kind == COUNTER_CALLS)
+	if (event->unit == UNIT_CALLS)
 		return weight->calls;
 	/* A call that was under way when a trace began was still made once. */
 	return MAX(profile_counts_calls(event) ? weight->calls : weight->samples, 1);

@@ -186,13 +186,13 @@ bool chrome_write(FILE *out, const struct profile *profile, struct error *error)
 {
 	CLEANUP(tracks_fini) struct tracks tracks = { 0 };
 	CLEANUP(timed_threads_fini) struct timed_threads threads = { 0 };
-	const uint32_t kind = profile->events.items[0].counter.kind;
+	const struct event_traits *traits = profile_traits(profile->events.items);
 	struct json json = { out, .line_depth = 2 };
 
 	(void)error;
 	trace_draw(profile->trace, &tracks);
 	/* Tracks already hold the calls and trace events that they were made of. */
-	if (!tracks.list.count || kind == COUNTER_SAMPLED || kind == COUNTER_OFF_CPU)
+	if (!tracks.list.count || traits->is_periodic || traits->is_waiting)
 		timed_threads_init(&threads, profile);
 	json_begin_object(&json, NULL);
 	json_begin_array(&json, "traceEvents");

@@ -95,10 +95,10 @@ static void write_value_type(struct pprof *pprof, unsigned field, const char *ty
 /* Pyroscope and Parca know time on the CPU as "cpu". */
 static const char *value_name(const struct profile_event *event)
 {
-	if (event->counter.kind == COUNTER_CALLS)
+	if (event->unit == UNIT_CALLS)
 		return "calls";
-	return event->counter.kind == COUNTER_SAMPLED && profile_measures_time(event) ? "cpu"
-										      : event->name;
+	return profile_traits(event)->is_periodic && profile_measures_time(event) ? "cpu"
+										  : event->name;
 }
 
 static uint64_t period_of(const struct profile_event *event)
@@ -112,7 +112,7 @@ static uint64_t period_of(const struct profile_event *event)
 static void write_heading(struct pprof *pprof, const struct profile_event *event)
 {
 	const char *unit = profile_measures_time(event) ? "nanoseconds" : "count";
-	const bool timed_calls = event->counter.kind == COUNTER_FUNCTION_TIME;
+	const bool timed_calls = profile_times_calls(event);
 
 	write_value_type(pprof, PROFILE_SAMPLE_TYPE, timed_calls ? "calls" : "samples", "count");
 	write_value_type(pprof, PROFILE_SAMPLE_TYPE, value_name(event), unit);
@@ -169,7 +169,7 @@ static void write_samples(struct pprof *pprof, const struct profile_event *event
 
 		profile_unpack_path(pprof->profile, entry->path, &stack);
 		add_stack(pprof, &stack);
-		buffer_append_varint(&pprof->part, event->counter.kind == COUNTER_FUNCTION_TIME
+		buffer_append_varint(&pprof->part, profile_times_calls(event)
 							   ? entry->weight.calls
 							   : entry->weight.samples);
 		buffer_append_varint(&pprof->part, entry->weight.value);

@@ -34,6 +34,11 @@ static const struct counter *counter_of(const struct planner *planner, counter_i
 	return catalog_counter(planner->profile->catalog, id);
 }
 
+static const struct event_traits *traits_of(const struct planner *planner, counter_id id)
+{
+	return counter_traits(counter_of(planner, id));
+}
+
 static const char *name_of(const struct planner *planner, counter_id id)
 {
 	const char *name = catalog_text(planner->profile->catalog, counter_of(planner, id)->name);
@@ -69,7 +74,7 @@ static void list_counters(struct planner *planner)
 /* Other tools' files are counted as those tools count them, and only cgrec names its sampler. */
 static uint64_t nominal_period(const struct planner *planner, const struct counter *counter)
 {
-	if (counter->kind != COUNTER_SAMPLED || !*planner->facts->sampler)
+	if (!counter_traits(counter)->is_periodic || !*planner->facts->sampler)
 		return 0;
 	if (counter->period)
 		return counter->period <= INT64_MAX ? counter->period : 0;
@@ -84,10 +89,8 @@ static void choose_unit(const struct planner *planner, counter_id id, struct pro
 	const struct tally_counter *seen = seen_of(planner, id);
 	const uint64_t nominal = nominal_period(planner, counter);
 
-	if (counter->kind == COUNTER_CALLS) {
-		event->unit = UNIT_CALLS;
-	} else if (counter->kind == COUNTER_OFF_CPU || counter->kind == COUNTER_FUNCTION_TIME) {
-		event->unit = UNIT_MICROSECONDS;
+	if (counter_traits(counter)->unit != UNIT_SAMPLES) {
+		event->unit = counter_traits(counter)->unit;
 	} else if (nominal) {
 		event->unit = UNIT_SAMPLES;
 		event->is_uneven = seen->period_varies || (seen->period && seen->period != nominal);
@@ -111,7 +114,7 @@ static void route(struct planner *planner, counter_id id, uint64_t time_ns)
 			(double)time_ns * (double)seen->samples / (double)MAX(seen->period_sum, 1),
 	};
 	event->has_not_sampled |= seen->has_not_sampled;
-	if (counter_of(planner, id)->kind == COUNTER_SAMPLED)
+	if (traits_of(planner, id)->is_periodic)
 		event->sampled_flags = counter_of(planner, id)->flags;
 }
 
@@ -133,7 +136,7 @@ static void add_event(struct planner *planner, counter_id id)
 static bool add_waiting(struct planner *planner, struct error *error)
 {
 	vector_for_each(id, &planner->counters)
-		if (counter_of(planner, *id)->kind == COUNTER_OFF_CPU) {
+		if (traits_of(planner, *id)->is_waiting) {
 			add_event(planner, *id);
 			return true;
 		}
@@ -152,7 +155,7 @@ static bool add_wall(struct planner *planner, struct error *error)
 		const struct counter *counter = counter_of(planner, *id);
 		const bool is_time = counter->flags & COUNTER_IN_NANOSECONDS;
 
-		if (counter->kind == COUNTER_SAMPLED && (is_time || counter->frequency)) {
+		if (counter_traits(counter)->is_periodic && (is_time || counter->frequency)) {
 			route(planner, *id, is_time ? 0 : NS_PER_SECOND / counter->frequency);
 			return true;
 		}
@@ -179,7 +182,7 @@ static bool explain_unknown(const struct planner *planner, const char *typed, st
 	vector_for_each(id, &planner->counters) {
 		suggestion_offer(&nearest, name_of(planner, *id));
 		buffer_printf(&names, "%s%s", names.size ? ", " : "", name_of(planner, *id));
-		if (counter_of(planner, *id)->kind == COUNTER_OFF_CPU) {
+		if (traits_of(planner, *id)->is_waiting) {
 			suggestion_offer(&nearest, WALL_NAME);
 			buffer_append_text(&names, ", " WALL_NAME);
 		}
@@ -212,10 +215,10 @@ static bool add_named(struct planner *planner, const char *typed, struct error *
 /* False if it is not a probe that follows another. */
 static bool join_probe(struct planner *planner, counter_id id)
 {
-	if (!planner->plan->joins_probes || counter_of(planner, id)->kind != COUNTER_PROBE)
+	if (!planner->plan->joins_probes || !traits_of(planner, id)->is_requested)
 		return false;
 	vector_for_each(event, planner->events)
-		if (event->counter.kind == COUNTER_PROBE) {
+		if (profile_traits(event)->is_requested) {
 			AUTO_FREE char *names =
 				xasprintf("%s + %s", event->name, name_of(planner, id));
 
@@ -234,7 +237,7 @@ static void add_all(struct planner *planner)
 {
 	vector_for_each(id, &planner->counters)
 		if (!join_probe(planner, *id) &&
-		    (has_samples(planner, *id) || counter_of(planner, *id)->kind == COUNTER_PROBE ||
+		    (has_samples(planner, *id) || traits_of(planner, *id)->is_requested ||
 		     !planner->events->count))
 			add_event(planner, *id);
 	if (!planner->events->count)
@@ -268,7 +271,7 @@ static bool are_alike(const struct profile_event *a, const struct profile_event 
 {
 	const size_t length = strcspn(a->name, ":");
 
-	if (a->counter.kind != COUNTER_SAMPLED || b->counter.kind != COUNTER_SAMPLED)
+	if (!profile_traits(a)->is_periodic || !profile_traits(b)->is_periodic)
 		return false;
 	return a->counter.call_graph == CALL_GRAPH_GIVEN ||
 	       b->counter.call_graph == CALL_GRAPH_GIVEN ||

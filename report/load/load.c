@@ -204,7 +204,8 @@ static struct entry make_entry(const struct loader *loader, const struct side *s
 			       const struct tally_row *row)
 {
 	const struct tally_key *key = &row->key;
-	const uint32_t kind = catalog_counter(loader->profile->catalog, key->counter)->kind;
+	const struct event_traits *traits =
+		counter_traits(catalog_counter(loader->profile->catalog, key->counter));
 	const struct tally_counter *seen = &side->tally.counters.items[key->counter];
 	struct entry entry = {
 		.weight = row->weight,
@@ -212,16 +213,16 @@ static struct entry make_entry(const struct loader *loader, const struct side *s
 		.cpu = key->cpu,
 		.flags = (stack_end_is_cut(key->end) ? ENTRY_CUT : 0) |
 			 (key->is_stitched ? ENTRY_STITCHED : 0) |
-			 (kind == COUNTER_OFF_CPU ? ENTRY_WAITING : 0) |
+			 (traits->is_waiting ? ENTRY_WAITING : 0) |
 			 (key->end == STACK_NOT_SAMPLED ? ENTRY_NOT_SAMPLED : 0),
 		.end = key->end,
 	};
 
 	entry.weight.value = routed_value(&side->plan.routes.items[key->counter],
 					  row->weight.samples, row->weight.value);
-	if (kind == COUNTER_CALLS)
+	if (traits->unit == UNIT_CALLS)
 		entry.weight.value = entry.weight.calls;
-	else if (!seen->period && !seen->period_varies && kind != COUNTER_FUNCTION_TIME &&
+	else if (!seen->period && !seen->period_varies && !traits->has_calls &&
 		 key->end != STACK_NOT_SAMPLED)
 		entry.weight.value = entry.weight.samples;
 	return entry;
@@ -236,8 +237,8 @@ static bool is_idle(struct loader *loader, const struct side *side, const struct
 	return loader->details & DETAIL_IDLE_APART && !loader->options->filter->keep_idle &&
 	       facts->whole_system && *facts->sampler &&
 	       tally_owner(&side->tally, row->key.owner)->is_idle_task &&
-	       catalog_counter(loader->profile->catalog, row->key.counter)->kind ==
-		       COUNTER_SAMPLED &&
+	       counter_traits(catalog_counter(loader->profile->catalog, row->key.counter))
+		       ->is_periodic &&
 	       !filter_is_interrupt(loader->filter, path);
 }
 

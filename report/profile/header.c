@@ -88,7 +88,7 @@ static void add_machine(struct header *header, const struct profile_facts *facts
 static bool counts_exactly(const struct profile *profile)
 {
 	vector_for_each(event, &profile->events)
-		if (profile_counts_calls(event) || event->counter.kind == COUNTER_PROBE)
+		if (profile_counts_calls(event) || profile_traits(event)->is_exact)
 			return true;
 	return false;
 }
@@ -163,7 +163,7 @@ static char *explain_emptiness(const struct profile *profile)
 			"this trace has events, and no function calls or stacks; see --analysis");
 	if (facts_lost(facts))
 		return xstrdup("all samples were lost; record with a larger -m");
-	if (counter->kind != COUNTER_SAMPLED)
+	if (!counter_traits(counter)->is_periodic)
 		return xstrdup("it never happened during the recording; check that the code ran");
 	if (text_equal(facts->sampler, SAMPLER_NAME_PRELOAD))
 		return xstrdup(
@@ -192,19 +192,19 @@ static char *explain_emptiness(const struct profile *profile)
 
 static void add_totals(struct header *header, const struct profile_event *event)
 {
+	const struct event_traits *traits = profile_traits(event);
 	const struct weight *total = &event->total;
 
 	if (event->unit == UNIT_CALLS) {
 		add_line(header, HEADER_EVENT, "Calls: %" PRIu64 ", counted", total->calls);
-	} else if (event->counter.kind == COUNTER_FUNCTION_TIME) {
+	} else if (profile_times_calls(event)) {
 		add_line(header, HEADER_EVENT, "Calls: %" PRIu64 ", traced, which took %s",
 			 total->calls, number_format_duration(total->value).text);
-	} else if (event->counter.kind == COUNTER_PROBE) {
-		add_line(header, HEADER_EVENT, "Hits: %" PRIu64 "  of probe '%s'", total->samples,
-			 event->name);
 	} else {
-		add_line(header, HEADER_EVENT, "Samples: %" PRIu64 "  of event '%s'",
-			 total->samples, event->name);
+		add_line(header, HEADER_EVENT, "%s: %" PRIu64 "  of %s '%s'", traits->count_name,
+			 total->samples, traits->noun, event->name);
+		if (traits->is_exact)
+			return;
 		if (profile_measures_time(event))
 			add_line(header, HEADER_EVENT, "Event count (approx.): %" PRIu64 " (%s)",
 				 total->value, number_format_duration(total->value).text);
@@ -249,7 +249,7 @@ static void add_not_sampled(struct header *header, const struct profile *profile
 				 ? HEADER_PROBLEM
 				 : HEADER_NOTE,
 			 "%s", text);
-	} else if (!event->has_not_sampled && event->counter.kind == COUNTER_SAMPLED &&
+	} else if (!event->has_not_sampled && profile_traits(event)->is_periodic &&
 		   event->counter.flags & COUNTER_NO_KERNEL &&
 		   !text_equal(facts->sampler, SAMPLER_NAME_PRELOAD) &&
 		   (facts->kernel_time || facts->user_time)) {

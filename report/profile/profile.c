@@ -130,7 +130,7 @@ uint64_t profile_amount(const struct profile_event *event, const struct weight *
 	return weight->value;
 }
 
-uint64_t profile_value_with(const struct profile_event *event, enum entry_flag flag)
+uint64_t profile_value_with(const struct profile_event *event, enum profile_entry_flag flag)
 {
 	uint64_t value = 0;
 
@@ -145,16 +145,4 @@ bool profile_has_samples(const struct profile_event *event)
 		if (!(entry->flags & ENTRY_NOT_SAMPLED))
 			return true;
 	return false;
-}
-
-const char *profile_unit_name(const struct profile_event *event)
-{
-	static const char *const names[] = {
-		[UNIT_SAMPLES] = "samples",
-		[UNIT_PERIODS] = "events",
-		[UNIT_MICROSECONDS] = "microseconds",
-		[UNIT_CALLS] = "calls",
-	};
-
-	return names[event->unit];
 }

@@ -72,7 +72,7 @@ struct thread {
 	function_id marker; /* stands for `comm` in trees */
 };
 
-enum entry_flag {
+enum profile_entry_flag {
 	ENTRY_CUT = 1 << 0, /* the path does not reach its root */
 	ENTRY_STITCHED = 1 << 1,
 	ENTRY_WAITING = 1 << 2,	    /* time off the CPU */
@@ -84,21 +84,13 @@ struct entry {
 	thread_id thread;
 	path_id path;	/* never 0 */
 	uint32_t cpu;	/* CPU_UNKNOWN without DETAIL_CPUS */
-	uint16_t flags; /* enum entry_flag */
+	uint16_t flags; /* enum profile_entry_flag */
 	uint16_t end;	/* enum stack_end */
-};
-
-/* How weights are shown as whole numbers. */
-enum unit {
-	UNIT_SAMPLES, /* as many as the nominal rate would have taken */
-	UNIT_PERIODS,
-	UNIT_MICROSECONDS,
-	UNIT_CALLS,
 };
 
 struct profile_event {
 	const char *name;	/* printable */
-	struct counter counter; /* "wall" is of the kind COUNTER_OFF_CPU */
+	struct counter counter; /* "wall" has the kind of waiting time */
 	enum unit unit;
 	/* With UNIT_SAMPLES, the value of one; 0 where the samples can just be counted. */
 	uint64_t nominal_period;
@@ -229,14 +221,21 @@ uint64_t profile_amount(const struct profile_event *event, const struct weight *
 uint64_t profile_next_amount(const struct profile_event *event, const struct weight *weight,
 			     uint64_t *carry);
 
-/* The value of the entries that have an entry_flag. */
-uint64_t profile_value_with(const struct profile_event *event, enum entry_flag flag);
+/* The value of the entries that have the flag. */
+uint64_t profile_value_with(const struct profile_event *event, enum profile_entry_flag flag);
 
 /* Whether it has an entry other than time that was not sampled. */
 bool profile_has_samples(const struct profile_event *event);
 
-/* "samples", "events", "microseconds" or "calls". */
-const char *profile_unit_name(const struct profile_event *event);
+static inline const struct event_traits *profile_traits(const struct profile_event *event)
+{
+	return counter_traits(&event->counter);
+}
+
+static inline const char *profile_unit_name(const struct profile_event *event)
+{
+	return unit_name(event->unit);
+}
 
 static inline double percent_of(uint64_t part, uint64_t whole)
 {
@@ -250,7 +249,13 @@ static inline double profile_percent(const struct profile_event *event, uint64_t
 
 static inline bool profile_counts_calls(const struct profile_event *event)
 {
-	return event->counter.kind == COUNTER_CALLS || event->counter.kind == COUNTER_FUNCTION_TIME;
+	return profile_traits(event)->has_calls;
+}
+
+/* Whether it has both exact calls and the time that they took. */
+static inline bool profile_times_calls(const struct profile_event *event)
+{
+	return profile_counts_calls(event) && event->unit == UNIT_MICROSECONDS;
 }
 
 /* Whether its values are nanoseconds. */

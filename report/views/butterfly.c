@@ -101,7 +101,7 @@ static void print_edges(FILE *out, const struct butterfly *butterfly, struct edg
 	for (const struct edge *edge = edges.items; edges.count--; edge++) {
 		fprintf(out, "%13" PRIu64 " %s", count_of(butterfly->event, &edge->weight),
 			name_of(butterfly, callers ? edge->caller : edge->callee));
-		if (butterfly->event->counter.kind == COUNTER_FUNCTION_TIME)
+		if (profile_times_calls(butterfly->event))
 			fprintf(out, "  (%s)", number_format_duration(edge->weight.value).text);
 		putc('\n', out);
 	}

@@ -84,8 +84,7 @@ static void comparison_init(struct comparison *comparison, const struct profile 
 
 static const char *verdict_of(const struct comparison *comparison, struct change change)
 {
-	const bool is_count = comparison->event->unit == UNIT_CALLS ||
-			      comparison->event->counter.kind == COUNTER_PROBE;
+	const bool is_count = profile_traits(comparison->event)->is_exact;
 
 	if (!change_exceeds_noise(change))
 		return is_count ? "same" : "noise";

@@ -17,7 +17,7 @@ bool overhead_has_children(const struct profile *profile, const struct profile_e
 {
 	if (event->unit == UNIT_CALLS || options->rows->children == CHOICE_NO)
 		return false;
-	return (options->rows->children == CHOICE_YES || event->counter.kind != COUNTER_PROBE) &&
+	return (options->rows->children == CHOICE_YES || !profile_traits(event)->is_exact) &&
 	       overhead_has_callers(profile, event);
 }
 

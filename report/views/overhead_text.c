@@ -31,8 +31,8 @@ static void table_fini(struct event_table *table)
 
 static bool shows_samples(const struct event_table *table)
 {
-	return table->event->counter.kind == COUNTER_PROBE ||
-	       (table->options->show_samples && !profile_counts_calls(table->event));
+	return !profile_counts_calls(table->event) &&
+	       (table->options->show_samples || profile_traits(table->event)->is_exact);
 }
 
 static void add_columns(struct columns *columns, const struct event_table *table)
@@ -43,9 +43,7 @@ static void add_columns(struct columns *columns, const struct event_table *table
 		columns_add_number(columns, "Children", PERCENT_WIDTH);
 	columns_add_number(columns, table->children ? "Self" : "Overhead", PERCENT_WIDTH);
 	if (shows_samples(table))
-		columns_add_number(columns,
-				   event->counter.kind == COUNTER_PROBE ? "Hits" : "Samples",
-				   COUNT_WIDTH);
+		columns_add_number(columns, profile_traits(event)->count_name, COUNT_WIDTH);
 	if (table->options->show_period)
 		columns_add_number(columns, "Period", COUNT_WIDTH);
 	if (event->unit == UNIT_MICROSECONDS && table->children)
@@ -216,8 +214,7 @@ static void print_event(FILE *out, const struct profile *profile, const struct p
 				overhead_has_callers(profile, event);
 
 	/* Every caller of a probe or a counted function matters, with its exact number. */
-	if (!tree->given && !table.children &&
-	    (event->unit == UNIT_CALLS || event->counter.kind == COUNTER_PROBE)) {
+	if (!tree->given && !table.children && profile_traits(event)->is_exact) {
 		table.style.options.value = TREE_COUNT;
 		table.style.options.least_percent = options->rows->percent_limit;
 		table.style.compact = false;

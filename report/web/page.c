@@ -46,8 +46,7 @@ static void write_tables(struct json *json, const struct page *page, const struc
 
 static bool is_about_trace(const struct profile *profile, const struct web_options *options)
 {
-	return options->trace->analysis ||
-	       profile->events.items[0].counter.kind == COUNTER_TRACEPOINT;
+	return options->trace->analysis || profile_traits(profile->events.items)->is_trace;
 }
 
 static void write_data(struct json *json, const struct profile *profile,
