@@ -34,6 +34,7 @@ libreport_a_SOURCES += \
 	report/profile/profile.c report/profile/profile.h \
 	report/profile/quality.c report/profile/quality.h \
 	report/profile/rows.c report/profile/rows.h \
+	report/profile/source_files.c report/profile/source_files.h \
 	report/profile/start_up.c report/profile/start_up.h \
 	report/profile/tracks.c report/profile/tracks.h \
 	report/views/brief_trees.c report/views/brief_trees.h \

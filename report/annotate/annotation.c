@@ -19,6 +19,7 @@ enum {
 struct builder {
 	struct annotation *annotation;
 	const struct profile *profile;
+	function_id id;
 	const struct function *function;
 	annotation_rows code; /* what follows the hottest lines */
 	size_t source_row;    /* the latest in `code`, plus one; or 0 */
@@ -251,6 +252,7 @@ static void add_title(struct builder *builder, annotation_rows *rows,
 		      const struct profile_event *event, const hit_list *hits)
 {
 	const struct function *function = builder->function;
+	const struct weight own = profile_self_weight(builder->profile, event, builder->id);
 	struct weight self = { 0 }, total = { 0 };
 
 	vector_for_each(hit, hits) {
@@ -261,10 +263,17 @@ static void add_title(struct builder *builder, annotation_rows *rows,
 	builder->annotation->total = total.value;
 	add_text(builder, rows, ANNOTATION_HEADING, "%s%s in %s", function->name,
 		 function_suffix(function), function->library);
-	add_text(builder, rows, ANNOTATION_NOTE,
-		 "Self %.2f%% (%s), total %.2f%% (%s). The shares below are of these.",
-		 profile_percent(event, self.value), measure_format(event, &self).text,
-		 profile_percent(event, total.value), measure_format(event, &total).text);
+	if (own.value == self.value)
+		add_text(builder, rows, ANNOTATION_NOTE,
+			 "Self %.2f%% (%s), total %.2f%% (%s). The shares below are of these.",
+			 profile_percent(event, self.value), measure_format(event, &self).text,
+			 profile_percent(event, total.value), measure_format(event, &total).text);
+	else
+		add_text(builder, rows, ANNOTATION_NOTE,
+			 "Self %.2f%% (%s). With all inlined code %.2f%%, and total %.2f%%: the "
+			 "shares below are of these two.",
+			 profile_percent(event, own.value), measure_format(event, &own).text,
+			 profile_percent(event, self.value), profile_percent(event, total.value));
 	if (builder->problem)
 		add_text(builder, rows, ANNOTATION_NOTE, "No disassembly: %s.", builder->problem);
 	if (builder->missing)
@@ -282,6 +291,7 @@ void annotation_build(struct annotation *annotation, const struct profile *profi
 	CLEANUP(builder_fini)
 	struct builder builder = { .annotation = annotation,
 				   .profile = profile,
+				   .id = function,
 				   .function = profile_function(profile, function),
 				   .access = source_access_new(profile, profile->search) };
 	CLEANUP(vector_fini) hit_list hits = { 0 };

@@ -186,7 +186,14 @@ bool dispatch_write(const struct rendering *rendering, FILE *out, const struct p
 				: rendering->export(out, profile, error);
 }
 
-/* Self goes to the symbol that holds the pc, so a flat table is the same without them. */
+/* Scripts rely on that meaning of the fields, and a comparison has one verdict in all formats. */
+static bool gives_self_to_symbol(const struct options *options)
+{
+	return options->view == VIEW_DIFF ||
+	       format_is_among(options->output.format, AS(CSV) | AS(JSON));
+}
+
+/* Where self goes to the symbol that holds the pc, a flat table is the same without them. */
 static bool needs_inlines(const struct options *options)
 {
 	const struct filter_options *filter = &options->filter;
@@ -197,9 +204,7 @@ static bool needs_inlines(const struct options *options)
 	    row_options_sort_by(&options->rows, SORT_ADDRESS))
 		return true;
 	if (options->view == VIEW_TABLE)
-		return options->rows.children != CHOICE_NO ||
-		       (options->output.format == FORMAT_TEXT &&
-			options->overhead.tree.type != TREE_NONE);
+		return options->rows.children != CHOICE_NO || !gives_self_to_symbol(options);
 	if (options->view == VIEW_DIFF)
 		return options->rows.children == CHOICE_YES;
 	return options->view == VIEW_BUTTERFLY || options->view == VIEW_ANNOTATE;
@@ -212,7 +217,8 @@ unsigned dispatch_details(const struct rendering *rendering, const struct option
 	const bool joins_libraries = options->view == VIEW_DIFF && !options->filter.dsos.count &&
 				     !row_options_sort_by(&options->rows, SORT_DSO);
 
-	return rendering->details | (joins_libraries ? DETAIL_JOINED_LIBRARIES : 0) |
+	return rendering->details | (gives_self_to_symbol(options) ? DETAIL_SELF_BY_SYMBOL : 0) |
+	       (joins_libraries ? DETAIL_JOINED_LIBRARIES : 0) |
 	       (needs_inlines(options) ? 0 : DETAIL_NO_INLINES) |
 	       (rendering->events == FIRST_EVENT && options->view != VIEW_DIFF
 			? DETAIL_JOINED_PROBES

@@ -11,6 +11,7 @@
 #include "report/load/namer.h"
 #include "report/load/not_sampled.h"
 #include "report/profile/change.h"
+#include "report/profile/source_files.h"
 #include "report/trace/trace.h"
 
 #include <unistd.h>
@@ -387,6 +388,8 @@ static void name_and_filter(struct loader *loader)
 	namer_resolve(loader->namer);
 	for (size_t i = 0; i < ARRAY_COUNT(loader->sides); i++)
 		make_entries(loader, &loader->sides[i]);
+	if (loader->details & DETAIL_LINES)
+		source_files_shorten(profile);
 	phase_end(&phase);
 	if (profile->facts.samples_read)
 		filter_warn_unmatched(loader->filter);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "image/naming/symbolize.h"
 #include "image/symbols/shared_name.h"
+#include "report/profile/source_files.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -431,6 +432,26 @@ static function_id find_function(struct namer *namer, const struct frame *frame,
 	return namer->symbol_functions.items[index];
 }
 
+static bool is_system_image(const struct catalog *catalog, const struct frame *frame)
+{
+	const struct image *image = catalog_image(catalog, frame->image);
+	const char *path = catalog_text(catalog, image->path);
+
+	return frame->flags & FRAME_IN_KERNEL || image->kind == IMAGE_VDSO ||
+	       text_starts_with(path, "/usr/lib") || text_starts_with(path, "/lib");
+}
+
+/* Code with no known source is not taken for the user's. */
+static bool passes_self(const struct namer *namer, const struct frame *frame,
+			const struct place *place)
+{
+	const struct catalog *catalog = namer->profile->catalog;
+
+	return place->inlined_into && (namer->details & DETAIL_SELF_BY_SYMBOL || !place->file ||
+				       is_system_image(catalog, frame) ||
+				       source_file_is_library(catalog_text(catalog, place->file)));
+}
+
 static void make_locations(struct namer *namer, frame_id id)
 {
 	struct profile *profile = namer->profile;
@@ -449,7 +470,8 @@ static void make_locations(struct namer *namer, frame_id id)
 		const function_id function = find_function(namer, frame, place);
 
 		profile->locations.items[named->outermost + i] =
-			(struct location){ function, id, place->file, place->line };
+			(struct location){ function, id, place->file, place->line,
+					   passes_self(namer, frame, place) };
 		if (!profile->functions.items[function].first)
 			profile->functions.items[function].first = named->outermost + i;
 		place_at = place->inlined_into;

@@ -43,6 +43,7 @@ void profile_free(struct profile *profile)
 	vector_fini(&profile->locations);
 	vector_fini(&profile->paths);
 	vector_fini(&profile->threads);
+	map_fini(&profile->file_name_starts);
 	facts_fini(&profile->facts);
 	facts_fini(&profile->base_facts);
 	timeline_free(profile->trace);
@@ -97,6 +98,25 @@ path_id profile_physical_path(const struct profile *profile, path_id path)
 		       FUNCTION_INLINED)
 		path = profile_path(profile, path)->callers;
 	return path;
+}
+
+path_id profile_self_path(const struct profile *profile, path_id path)
+{
+	while (profile_location(profile, profile_path(profile, path)->location)->passes_self)
+		path = profile_path(profile, path)->callers;
+	return path;
+}
+
+struct weight profile_self_weight(const struct profile *profile, const struct profile_event *event,
+				  function_id function)
+{
+	struct weight self = { 0 };
+
+	vector_for_each(entry, &event->entries)
+		if (profile_path_function(profile, profile_self_path(profile, entry->path)) ==
+		    function)
+			weight_add(&self, &entry->weight);
+	return self;
 }
 
 static uint64_t divide_rounding(uint64_t value, uint64_t unit)

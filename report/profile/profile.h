@@ -50,9 +50,10 @@ struct function {
 
 struct location {
 	function_id function;
-	frame_id frame; /* in the catalog: the image and offset */
-	string_id file; /* in the catalog, as the debug data spelled it; or 0 */
-	uint32_t line;	/* or 0 */
+	frame_id frame;	  /* in the catalog: the image and offset */
+	string_id file;	  /* in the catalog, as the debug data spelled it; or 0 */
+	uint32_t line;	  /* or 0 */
+	bool passes_self; /* it is inlined, and its self time goes to the location that holds it */
 };
 
 /* Two paths may name the same functions, and even the same locations. */
@@ -136,6 +137,8 @@ enum detail {
 	DETAIL_UNIQUE_NAMES = 1 << 12, /* functions of one name get their files added to it */
 	DETAIL_JOINED_CLONES = 1 << 13,	   /* parse.cold and parse.part.0 are parse */
 	DETAIL_JOINED_LIBRARIES = 1 << 14, /* one name is one function, whichever library has it */
+	DETAIL_SELF_BY_SYMBOL =
+		1 << 15, /* self time is always that of the symbol that holds the pc */
 };
 
 /* About all inputs together. Texts are printable, and empty or 0 where no input says. */
@@ -190,6 +193,7 @@ struct profile {
 	VECTOR(struct path) paths;
 	VECTOR(struct thread) threads;
 	function_id cut_marker;
+	struct map file_name_starts; /* see source_files.h */
 };
 
 typedef VECTOR(location_id) location_list;
@@ -210,6 +214,16 @@ void profile_unpack_path(const struct profile *profile, path_id path, location_l
 
 /* The path without the inlined functions at its top: it ends in the symbol that holds the pc. */
 path_id profile_physical_path(const struct profile *profile, path_id path);
+
+/*
+ * The path up to the function that gets its self time, in every view. That is the innermost one of
+ * the user's own in the sampled frame, or else the symbol that holds the pc.
+ */
+path_id profile_self_path(const struct profile *profile, path_id path);
+
+/* A function's self weight by that rule. */
+struct weight profile_self_weight(const struct profile *profile, const struct profile_event *event,
+				  function_id function);
 
 /* The weight as a whole number of the event's unit, as folded stacks give it. */
 uint64_t profile_amount(const struct profile_event *event, const struct weight *weight);

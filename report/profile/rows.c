@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "image/store/store.h"
 #include "report/profile/call_tree.h"
+#include "report/profile/source_files.h"
 
 #include <inttypes.h>
 
@@ -140,7 +141,7 @@ uint32_t rows_self_label(const struct rows *rows, const struct entry *entry)
 {
 	const path_id path = rows_split_functions(rows)
 				     ? entry->path
-				     : profile_physical_path(rows->profile, entry->path);
+				     : profile_self_path(rows->profile, entry->path);
 
 	return rows->labels[profile_path(rows->profile, path)->location];
 }
@@ -263,8 +264,7 @@ static uint64_t location_address(const struct profile *profile, const struct loc
 
 static void append_file(struct buffer *out, const struct profile *profile, string_id file)
 {
-	text_append_printable(out, file ? text_base_name(catalog_text(profile->catalog, file))
-					: "[unknown]");
+	text_append_printable(out, file ? source_file_short_name(profile, file) : "[unknown]");
 }
 
 void rows_append_source_line(struct buffer *out, const struct profile *profile, location_id id)

@@ -88,7 +88,7 @@ void rows_sort(struct rows *rows);
 
 uint32_t rows_top(struct rows *rows, const struct entry *entry);
 
-/* The label that gets an entry's self: as in perf, that of the symbol that holds the pc. */
+/* The label that gets an entry's self: see profile_self_path(). A line gets its own. */
 uint32_t rows_self_label(const struct rows *rows, const struct entry *entry);
 
 /* Orders rows of equal weight. */
@@ -98,7 +98,7 @@ int rows_compare_keys(const struct rows *rows, const struct row *a, const struct
 void rows_append_field(struct buffer *out, const struct rows *rows, const struct row *row,
 		       enum sort_key key, bool decorated);
 
-/* "FILE:LINE" with the file's base name, or else where the location is in its image. */
+/* "FILE:LINE" with the file's short name, or else where the location is in its image. */
 void rows_append_source_line(struct buffer *out, const struct profile *profile, location_id id);
 
 static inline bool row_options_sort_by(const struct row_options *options, enum sort_key key)

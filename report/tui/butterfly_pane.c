@@ -86,10 +86,10 @@ static enum style describe_line(struct pane *pane, const struct browser *browser
 	pane_append_function(text, function);
 	buffer_printf(text, "  [%s]", function->library);
 	if (line->is_centre)
-		buffer_printf(
-			text, "  self %.2f%%",
-			profile_percent(
-				scope, butterfly->graph.vertices.items[line->function].self.value));
+		buffer_printf(text, "  self %.2f%%",
+			      profile_percent(scope, profile_self_weight(browser->profile, scope,
+									 line->function)
+							     .value));
 	return line->is_centre ? STYLE_HOT : STYLE_PLAIN;
 }
 

@@ -140,13 +140,45 @@ load helpers
 	assert_contains "$(body -g graph,srcline)" "next_token parse.c:30"
 }
 
-@test "an inlined function has a row, and its own samples belong to the symbol that holds it" {
-	make_data cg.data <<<'10 main;outer#a.c:3;inner#a.h:7_[i]'
-	assert_text "$(body -g none -s symbol)" <<-END
-	100.00% 0.00% [.] main
-	100.00% 100.00% [.] outer
-	100.00% 0.00% [.] inner (inlined)
+@test "self time goes to the innermost function of the user's own, but in CSV to the symbol" {
+	make_data cg.data <<-'END'
+	60 main;std::invoke#/usr/include/c++/12/functional:9;mine#a.h:7_[i];std::at#/usr/include/c++/12/array:2_[i]
+	20 main;outer#a.rs:3;core::ptr::read#/rustc/1f/library/core/src/ptr.rs:1_[i]
+	10 main;qsort@/usr/lib/libc.so.6#qsort.c:3;msort#msort.c:4_[i]
+	5 main;sys_read#read.c:1_[k];fget#file.h:2_[i]
+	5 main;unsure;no_source_[i]
 	END
+	assert_text "$(body --no-children -g none -s symbol)" <<-END
+	60.00% [.] mine (inlined)
+	20.00% [.] outer
+	10.00% [.] qsort
+	5.00% [k] sys_read
+	5.00% [.] unsure
+	END
+	assert_contains "$(body -g none -s symbol)" "60.00% 60.00% [.] mine (inlined)"
+	assert_contains "$(cgreport --annotate mine)" "Self 60.00% (60 samples), total 60.00%"
+	assert_contains "$(cgreport --annotate std::invoke)" "Self 0.00% (0 samples). With all inlined code 60.00%"
+	assert_contains "$(cgreport --annotate outer)" "Self 20.00% (20 samples), total 20.00%"
+	assert_contains "$(cgreport --format csv -s symbol)" "cpu-clock,60.0000,60,60000000,60.0000,60,60000000,0,std::invoke,false,false"
+	assert_contains "$(body --no-children -g none -s symbol --no-inline)" "60.00% [.] std::invoke"
+}
+
+@test "files of one name show as much of their paths as tells them apart" {
+	make_data cg.data <<-'END'
+	6 a#/src/net/util.c:1
+	5 b#/src/old/disk/util.c:1
+	4 c#/src/new/disk/util.c:1
+	3 d#/src/net/myutil.c:1
+	2 e#/src/inet/util.c:1
+	1 f#util.c:1
+	END
+	assert_equal "$(body -s srcline | cut -d' ' -f2 | xargs)" \
+		"net/util.c:1 old/disk/util.c:1 new/disk/util.c:1 myutil.c:1 inet/util.c:1 util.c:1"
+	assert_contains "$(cgreport -s srcfile --format csv)" ",old/disk/util.c"
+}
+
+@test "an inlined function has its own line and folded frame" {
+	make_data cg.data <<<'10 main;outer#a.c:3;inner#a.h:7_[i]'
 	assert_equal "$(body --no-children -g none -s srcline,symbol)" "100.00% a.h:7 [.] inner (inlined)"
 	assert_equal "$(folded)" "prog;main;outer;inner_[i] 10"
 	assert_equal "$(folded --no-inline)" "prog;main;outer 10"
