@@ -13,17 +13,20 @@ libreport_a_SOURCES += \
 	report/format/csv.c report/format/csv.h \
 	report/format/fields.c report/format/fields.h \
 	report/format/json.c report/format/json.h \
+	report/format/name.c report/format/name.h \
 	report/format/output.c report/format/output.h \
 	report/load/arguments.c report/load/arguments.h \
 	report/load/event_plan.c report/load/event_plan.h \
 	report/load/facts.c report/load/facts.h \
 	report/load/feed.c report/load/feed.h \
 	report/load/filter.c report/load/filter.h report/load/filter_options.h \
+	report/load/idle_threads.c report/load/idle_threads.h \
 	report/load/jit_samples.c report/load/jit_samples.h \
 	report/load/load.c report/load/load.h \
 	report/load/namer.c report/load/namer.h \
 	report/load/not_sampled.c report/load/not_sampled.h \
 	report/load/pack.c report/load/pack.h \
+	report/load/programs.c report/load/programs.h \
 	report/load/tally.c report/load/tally.h \
 	report/profile/call_tree.c report/profile/call_tree.h \
 	report/profile/caller_graph.c report/profile/caller_graph.h \
@@ -50,7 +53,7 @@ libreport_a_SOURCES += \
 EXTRA_PROGRAMS += bench/scale_generate
 
 check_PROGRAMS += tests/report/make_recording
-unit_tests += tests/report/aggregation_test tests/report/phase_test
+unit_tests += tests/report/aggregation_test tests/report/name_test tests/report/phase_test
 program_tests += \
 	tests/report/command_line.bats \
 	tests/report/counts.bats \
@@ -60,6 +63,7 @@ program_tests += \
 	tests/report/privacy.bats \
 	tests/report/recorded.bats \
 	tests/report/table.bats \
+	tests/report/threads.bats \
 	tests/report/weights.bats
 EXTRA_DIST += tests/report/helpers.bash tests/report/programs
 program_tests += tests/project/report_parts.bats

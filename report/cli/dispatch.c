@@ -210,6 +210,23 @@ static bool needs_inlines(const struct options *options)
 	return options->view == VIEW_BUTTERFLY || options->view == VIEW_ANNOTATE;
 }
 
+/* The views that people open first are about programs, until an option asks about threads. */
+static unsigned thread_details(const struct options *options)
+{
+	const struct filter_options *filter = &options->filter;
+
+	if (options->view != VIEW_TABLE || options->output.separator ||
+	    !format_is_among(options->output.format, AS(TEXT) | AS(SVG) | AS(HTML)) ||
+	    filter->comms.count || filter->tids.count)
+		return 0;
+	return (options->rows.sort_keys.count || options->overhead.tree.given ? 0
+									      : DETAIL_PROGRAMS) |
+	       (filter->keep_idle || options->load.inputs.count > 1 || filter->focus ||
+				filter->symbols.count
+			? 0
+			: DETAIL_IDLE_THREADS_APART);
+}
+
 unsigned dispatch_details(const struct rendering *rendering, const struct options *options)
 {
 	const bool is_overhead = rendering->view == VIEW_TABLE && rendering->formats & AS_TABLES;
@@ -217,7 +234,8 @@ unsigned dispatch_details(const struct rendering *rendering, const struct option
 	const bool joins_libraries = options->view == VIEW_DIFF && !options->filter.dsos.count &&
 				     !row_options_sort_by(&options->rows, SORT_DSO);
 
-	return rendering->details | (gives_self_to_symbol(options) ? DETAIL_SELF_BY_SYMBOL : 0) |
+	return rendering->details | thread_details(options) |
+	       (gives_self_to_symbol(options) ? DETAIL_SELF_BY_SYMBOL : 0) |
 	       (joins_libraries ? DETAIL_JOINED_LIBRARIES : 0) |
 	       (needs_inlines(options) ? 0 : DETAIL_NO_INLINES) |
 	       (rendering->events == FIRST_EVENT && options->view != VIEW_DIFF

@@ -74,7 +74,7 @@ static const struct cli_option options[] = {
 	  "one of several events; off-cpu is waiting time, and wall is running plus waiting" },
 	{ OPTION_FOCUS, "focus", 0, "REGEX", "only stacks through a matching function" },
 	{ OPTION_IGNORE, "ignore", 0, "REGEX", "no stacks through a matching function" },
-	{ OPTION_IDLE, "idle", 0, NULL, "count the idle task as a command like any other" },
+	{ OPTION_IDLE, "idle", 0, NULL, "also show the idle task, and idle threads' waiting time" },
 
 	{ .help = "Names and stacks" },
 	{ OPTION_SYMFS, "symfs", 0, "DIR", "the root of the profiled machine's files" },

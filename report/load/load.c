@@ -7,6 +7,7 @@
 #include "report/load/facts.h"
 #include "report/load/feed.h"
 #include "report/load/filter.h"
+#include "report/load/idle_threads.h"
 #include "report/load/jit_samples.h"
 #include "report/load/namer.h"
 #include "report/load/not_sampled.h"
@@ -33,6 +34,9 @@ struct loader {
 	const struct load_options *options;
 	unsigned details;
 	struct side sides[2];
+	struct programs programs;
+	size_t counter_count; /* that have been looked at */
+	bool *idle_owners;    /* of the report's side; NULL unless idle threads are put apart */
 	struct namer *namer;
 	struct filter *filter;
 };
@@ -50,6 +54,8 @@ static void loader_fini(struct loader *loader)
 		event_plan_fini(&loader->sides[i].plan);
 		vector_fini(&loader->sides[i].threads);
 	}
+	programs_fini(&loader->programs);
+	free(loader->idle_owners);
 	namer_free(loader->namer);
 	filter_free(loader->filter);
 }
@@ -60,20 +66,46 @@ static bool may_be_pattern(const struct load_options *options, const char *path)
 	return options->bare_option && !strpbrk(path, "./-") && access(path, F_OK) != 0;
 }
 
+static bool has_waiting_time(const struct catalog *catalog)
+{
+	for (counter_id id = 0; id < catalog->counters.count; id++)
+		if (counter_traits(catalog_counter(catalog, id))->is_waiting)
+			return true;
+	return false;
+}
+
+/* Finding idle threads takes sums by thread, which other recordings are spared. */
+static void note_counters(struct loader *loader)
+{
+	const struct catalog *catalog = loader->profile->catalog;
+
+	loader->counter_count = catalog->counters.count;
+	if (loader->details & DETAIL_IDLE_THREADS_APART && has_waiting_time(catalog))
+		loader->details |= DETAIL_THREADS;
+}
+
 static bool add_samples(struct loader *loader, struct source *source, struct jit_samples *waiting,
 			struct tally *tally, struct error *error)
 {
+	struct catalog *catalog = loader->profile->catalog;
 	string_id host = 0;
 	struct event event;
 	enum pull pull;
 
 	while ((pull = source_next(source, &event, error)) == PULL_EVENT) {
+		const program_id program =
+			loader->details & DETAIL_PROGRAMS
+				? programs_note(&loader->programs, catalog, &event.task, host)
+				: 0;
+
+		if (UNLIKELY(catalog->counters.count != loader->counter_count))
+			note_counters(loader);
 		if (jit_samples_hold(waiting, &event))
 			continue;
 		if (LIKELY(event.kind == EVENT_SAMPLE))
-			tally_add(tally, &event, host, loader->details);
+			tally_add(tally, &event, host, program, loader->details);
 		else if (event.kind == EVENT_FACT && text_equal(event.fact.key, FACT_HOST))
-			host = catalog_intern_text(loader->profile->catalog, event.fact.text);
+			host = catalog_intern_text(catalog, event.fact.text);
 	}
 	return pull == PULL_END;
 }
@@ -171,12 +203,18 @@ static bool check_pids(const struct loader *loader, struct error *error)
 static void make_threads(struct loader *loader, struct side *side)
 {
 	struct profile *profile = loader->profile;
+	CLEANUP(buffer_fini) struct buffer name = { 0 };
 
 	for (uint32_t id = 0; id < key_set_count(&side->tally.owners); id++) {
 		const struct owner *owner = tally_owner(&side->tally, id);
 		struct thread thread = profile_describe_task(profile, &owner->task, owner->host);
 
-		thread.marker = namer_marker(loader->namer, thread.comm);
+		buffer_clear(&name);
+		thread.program = programs_append_name(&name, &loader->programs, profile->catalog,
+						      owner->program)
+					 ? profile_intern_printable(profile, buffer_text(&name))
+					 : thread.comm;
+		thread.marker = namer_marker(loader->namer, thread.program);
 		vector_push(&side->threads, filter_passes_thread(loader->filter, &thread)
 						    ? (thread_id)profile->threads.count
 						    : 0);
@@ -266,7 +304,9 @@ static bool add_entry(struct loader *loader, struct side *side, const struct tal
 			loader->profile->functions
 				.items[profile_path_function(loader->profile, entry.path)]
 				.flags |= FUNCTION_NOT_SAMPLED;
-		if (is_idle(loader, side, row, entry.path)) {
+		if (is_idle(loader, side, row, entry.path) ||
+		    (loader->idle_owners && loader->idle_owners[row->key.owner] &&
+		     profile_traits(event)->is_waiting)) {
 			weight_add(&event->idle, &entry.weight);
 			vector_push(&event->idle_entries, entry);
 			return false;
@@ -379,13 +419,16 @@ static void name_and_filter(struct loader *loader)
 
 	phase_begin(&phase, &profile->progress, "naming functions");
 	loader->namer = namer_new(profile, &loader->options->naming, loader->details);
-	vector_push(&profile->threads,
-		    (struct thread){ .comm = "", .host = "", .cgroup = "", .user = "" });
+	vector_push(
+		&profile->threads,
+		(struct thread){ .comm = "", .program = "", .host = "", .cgroup = "", .user = "" });
 	for (size_t i = 0; i < ARRAY_COUNT(loader->sides); i++) {
 		make_threads(loader, &loader->sides[i]);
 		want_stacks(loader, &loader->sides[i]);
 	}
 	namer_resolve(loader->namer);
+	if (loader->details & DETAIL_IDLE_THREADS_APART && has_waiting_time(profile->catalog))
+		loader->idle_owners = idle_threads_find(&loader->sides[0].tally, profile);
 	for (size_t i = 0; i < ARRAY_COUNT(loader->sides); i++)
 		make_entries(loader, &loader->sides[i]);
 	if (loader->details & DETAIL_LINES)

@@ -70,7 +70,7 @@ static void hold_event(struct packer *packer, struct event event)
 {
 	if (event.kind == EVENT_SAMPLE) {
 		event.sample.user = NULL;
-		tally_add(&packer->tally, &event, 0, 0);
+		tally_add(&packer->tally, &event, 0, 0, 0);
 		if (event_is_not_sampled(&event))
 			event.sample.stack = 0;
 	}

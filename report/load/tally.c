@@ -1,6 +1,6 @@
 #include "report/load/tally.h"
 
-_Static_assert(sizeof(struct tally_key) == 20 && sizeof(struct owner) == 28,
+_Static_assert(sizeof(struct tally_key) == 20 && sizeof(struct owner) == 32,
 	       "keys are compared as bytes");
 
 void tally_fini(struct tally *tally)
@@ -14,9 +14,11 @@ void tally_fini(struct tally *tally)
 }
 
 static uint32_t intern_owner(struct tally *tally, const struct task *task, string_id host,
-			     unsigned details)
+			     program_id program, unsigned details)
 {
-	struct owner owner = { .task.comm = task->comm, .is_idle_task = !task->pid && !task->tid };
+	struct owner owner = { .task.comm = task->comm,
+			       .program = program,
+			       .is_idle_task = !task->pid && !task->tid };
 
 	if (details & DETAIL_THREADS) {
 		owner.task = *task;
@@ -111,7 +113,8 @@ void tally_flush(struct tally *tally)
 	tally->batch_count = 0;
 }
 
-void tally_add(struct tally *tally, const struct event *event, string_id host, unsigned details)
+void tally_add(struct tally *tally, const struct event *event, string_id host, program_id program,
+	       unsigned details)
 {
 	const struct sample *sample = &event->sample;
 
@@ -120,7 +123,7 @@ void tally_add(struct tally *tally, const struct event *event, string_id host, u
 		.key = {
 			.stack = sample->stack,
 			.counter = sample->counter,
-			.owner = intern_owner(tally, &event->task, host, details),
+			.owner = intern_owner(tally, &event->task, host, program, details),
 			.cpu = details & DETAIL_CPUS ? event->cpu : CPU_UNKNOWN,
 			.end = (uint16_t)sample->end,
 			.is_stitched = sample->stitched_frames != 0,
@@ -150,7 +153,8 @@ void tally_coarsen(struct tally *tally, unsigned details)
 	vector_for_each(row, &old.rows) {
 		const struct owner *owner = tally_owner(&old, row->key.owner);
 
-		row->key.owner = intern_owner(tally, &owner->task, owner->host, details);
+		row->key.owner =
+			intern_owner(tally, &owner->task, owner->host, owner->program, details);
 
 		const uint32_t index = intern_row(tally, &row->key);
 

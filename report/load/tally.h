@@ -4,12 +4,14 @@
  */
 #pragma once
 
+#include "report/load/programs.h"
 #include "report/profile/profile.h"
 
 /* Whose sample it was. Fields that no view or filter will ask about are left 0. */
 struct owner {
 	struct task task;
 	string_id host;
+	program_id program;
 	uint32_t is_idle_task;
 };
 
@@ -56,7 +58,8 @@ struct tally {
 void tally_fini(struct tally *tally);
 
 /* `details` is a set of enum detail. */
-void tally_add(struct tally *tally, const struct event *event, string_id host, unsigned details);
+void tally_add(struct tally *tally, const struct event *event, string_id host, program_id program,
+	       unsigned details);
 
 /* Call it after the last sample, before reading the rows or moments. */
 void tally_flush(struct tally *tally);

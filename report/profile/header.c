@@ -226,7 +226,12 @@ static void add_context(struct header *header, const struct profile_event *event
 		add_line(header, HEADER_EVENT,
 			 "The filters pass %.2f%%; --percentage relative makes that 100%%",
 			 profile_percent(event, event->total.value));
-	if (event->idle.samples)
+	if (event->idle.value && profile_traits(event)->is_waiting)
+		add_line(header, HEADER_EVENT,
+			 "Idle: threads that stayed in one wait throughout have %s more, left out "
+			 "below; --idle adds it",
+			 number_format_duration(event->idle.value).text);
+	else if (event->idle.samples)
 		add_line(header, HEADER_EVENT,
 			 "Idle: %.2f%% of the time (%" PRIu64
 			 " more samples), left out below; --idle adds it",

@@ -62,15 +62,17 @@ struct path {
 	location_id location;
 };
 
-/* Without DETAIL_THREADS only `comm` and `marker` are kept, so that merging needs less memory. */
+/* Without DETAIL_THREADS only the names and `marker` are kept, so that merging needs less memory.
+ */
 struct thread {
-	const char *comm; /* printable, as are the next three, which may be empty */
+	const char *comm;    /* printable, as are the next four, which may be empty */
+	const char *program; /* with DETAIL_PROGRAMS its main thread's name, and else `comm` */
 	const char *host;
 	const char *cgroup;
 	const char *user; /* as in struct task; only with DETAIL_LINES */
 	uint32_t pid;
 	uint32_t tid;
-	function_id marker; /* stands for `comm` in trees */
+	function_id marker; /* stands for `program` in trees */
 };
 
 enum profile_entry_flag {
@@ -138,7 +140,10 @@ enum detail {
 	DETAIL_JOINED_CLONES = 1 << 13,	   /* parse.cold and parse.part.0 are parse */
 	DETAIL_JOINED_LIBRARIES = 1 << 14, /* one name is one function, whichever library has it */
 	DETAIL_SELF_BY_SYMBOL =
-		1 << 15, /* self time is always that of the symbol that holds the pc */
+		1 << 15,	   /* self time is always that of the symbol that holds the pc */
+	DETAIL_PROGRAMS = 1 << 16, /* which threads are of one program */
+	DETAIL_IDLE_THREADS_APART =
+		1 << 17, /* in waiting time, as the idle task is in running time */
 };
 
 /* About all inputs together. Texts are printable, and empty or 0 where no input says. */
@@ -205,7 +210,7 @@ DEFINE_FREEP(profile);
 
 const char *profile_intern_printable(struct profile *profile, const char *text);
 
-/* Fills all but the marker. */
+/* Fills all but the program and the marker. */
 struct thread profile_describe_task(struct profile *profile, const struct task *task,
 				    string_id host);
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "image/store/store.h"
+#include "report/format/name.h"
 #include "report/profile/call_tree.h"
 #include "report/profile/source_files.h"
 
@@ -111,11 +112,16 @@ void rows_fini(struct rows *rows)
 	map_fini(&rows->by_key);
 }
 
+static const char *command_of(const struct rows *rows, const struct thread *thread)
+{
+	return rows->by_program ? thread->program : thread->comm;
+}
+
 uint32_t rows_top(struct rows *rows, const struct entry *entry)
 {
 	const struct thread *thread = profile_thread(rows->profile, entry->thread);
 	const struct top_key key = {
-		.comm = rows_use_key(rows, SORT_COMM) ? (uintptr_t)thread->comm : 0,
+		.comm = rows_use_key(rows, SORT_COMM) ? (uintptr_t)command_of(rows, thread) : 0,
 		.host = rows_use_key(rows, SORT_HOST) ? (uintptr_t)thread->host : 0,
 		.cgroup = rows_use_key(rows, SORT_CGROUP) ? (uintptr_t)thread->cgroup : 0,
 		.pid = rows_use_key(rows, SORT_PID) ? thread->pid : 0,
@@ -223,8 +229,9 @@ int rows_compare_keys(const struct rows *rows, const struct row *a, const struct
 	const struct profile *profile = rows->profile;
 	const struct function *left = profile_function(profile, rows_function(rows, a));
 	const struct function *right = profile_function(profile, rows_function(rows, b));
-	int order = strcmp(profile_thread(profile, rows->tops.items[a->top].thread)->comm,
-			   profile_thread(profile, rows->tops.items[b->top].thread)->comm);
+	int order =
+		strcmp(command_of(rows, profile_thread(profile, rows->tops.items[a->top].thread)),
+		       command_of(rows, profile_thread(profile, rows->tops.items[b->top].thread)));
 
 	if (!order)
 		order = strcmp(left->library, right->library);
@@ -250,6 +257,20 @@ static int compare_rows(const void *left, const void *right, void *rows)
 void rows_sort(struct rows *rows)
 {
 	vector_sort_with(&rows->all, compare_rows, rows);
+}
+
+static int compare_rows_by_self(const void *left, const void *right, void *rows)
+{
+	const struct row *a = left, *b = right;
+
+	if (a->now.self.value != b->now.self.value)
+		return COMPARE(b->now.self.value, a->now.self.value);
+	return compare_rows(left, right, rows);
+}
+
+void rows_sort_by_self(struct rows *rows)
+{
+	vector_sort_with(&rows->all, compare_rows_by_self, rows);
 }
 
 static uint64_t location_address(const struct profile *profile, const struct location *location)
@@ -289,11 +310,12 @@ static void append_task(struct buffer *out, uint32_t id, const char *comm, bool 
 		buffer_printf(out, "%" PRId32, (int32_t)id);
 }
 
-static void append_symbol(struct buffer *out, const struct function *function, bool decorated)
+static void append_symbol(struct buffer *out, const struct function *function, bool decorated,
+			  size_t width)
 {
 	if (decorated)
 		buffer_append_text(out, function->flags & FUNCTION_IN_KERNEL ? "[k] " : "[.] ");
-	buffer_append_text(out, function->name);
+	name_append_fitted(out, function->name, decorated && width ? width : SIZE_MAX);
 	if (decorated)
 		buffer_append_text(out, function_suffix(function));
 }
@@ -314,7 +336,7 @@ void rows_append_field(struct buffer *out, const struct rows *rows, const struct
 
 	switch (key) {
 	case SORT_COMM:
-		append_name(out, thread->comm, decorated);
+		append_name(out, command_of(rows, thread), decorated);
 		break;
 	case SORT_HOST:
 		append_name(out, thread->host, decorated);
@@ -334,7 +356,7 @@ void rows_append_field(struct buffer *out, const struct rows *rows, const struct
 		append_name(out, function->library, decorated);
 		break;
 	case SORT_SYMBOL:
-		append_symbol(out, function, decorated);
+		append_symbol(out, function, decorated, rows->name_width);
 		break;
 	case SORT_SRCLINE:
 		rows_append_source_line(out, profile, location);

@@ -55,7 +55,9 @@ struct rows {
 	const struct profile *profile;
 	const enum sort_key *keys;
 	size_t key_count;
-	unsigned key_set; /* a bit for each */
+	unsigned key_set;  /* a bit for each */
+	bool by_program;   /* set it before adding events: the command is a thread's `program` */
+	size_t name_width; /* the most characters of a decorated function's name, or 0 */
 	VECTOR(struct row) all;
 	uint32_t *labels; /* by location */
 
@@ -85,6 +87,9 @@ void rows_add_event(struct rows *rows, const struct profile_event *event, unsign
 
 /* By falling total. After this no event may be added. */
 void rows_sort(struct rows *rows);
+
+/* By falling self, and else as rows_sort(). */
+void rows_sort_by_self(struct rows *rows);
 
 uint32_t rows_top(struct rows *rows, const struct entry *entry);
 

@@ -89,6 +89,18 @@ static void go_to_line(struct annotation_pane *view)
 	}
 }
 
+/* The list of hottest lines has it first. Without source, it is the hottest instruction. */
+static void go_to_hottest_line(struct annotation_pane *view)
+{
+	for (size_t line = 0; line < view->shown.count; line++)
+		if (view->shown.items[line]->kind == ANNOTATION_HOT_LINE) {
+			view->list.cursor = line;
+			go_to_line(view);
+			return;
+		}
+	step_by_heat(view, true, true);
+}
+
 static void annotation_pane_fill(struct pane *pane, struct browser *browser)
 {
 	struct annotation_pane *view = (struct annotation_pane *)pane;
@@ -98,7 +110,9 @@ static void annotation_pane_fill(struct pane *pane, struct browser *browser)
 	view->annotation = (struct annotation){ 0 };
 	annotation_build(&view->annotation, browser->profile, &browser->scope, view->annotated);
 	list_rows(view);
-	if (!is_new && *browser->search)
+	if (is_new)
+		go_to_hottest_line(view);
+	else if (*browser->search)
 		find_next(view, browser);
 }
 

@@ -6,7 +6,9 @@
 void browser_init(struct browser *browser, const struct profile *profile,
 		  const struct overhead_options *options)
 {
-	*browser = (struct browser){ profile, options };
+	*browser = (struct browser){ .profile = profile,
+				     .options = *options,
+				     .by_self = options->rows->children != CHOICE_YES };
 	browser_refill(browser);
 }
 
@@ -39,7 +41,8 @@ static bool is_in_zoom(const struct browser *browser, const struct thread *threa
 	const struct thread *zoomed = browser->zoomed_thread;
 
 	return !zoomed || thread == zoomed ||
-	       (browser->zoomed_to_command && thread->comm == zoomed->comm);
+	       (browser->zoomed_to_command &&
+		browser_command(browser, thread) == browser_command(browser, zoomed));
 }
 
 void browser_refill(struct browser *browser)
@@ -102,7 +105,9 @@ static void append_title(struct buffer *title, const struct browser *browser)
 			      browser->profile->events.count);
 	append_quality(title, browser);
 	if (thread)
-		buffer_printf(title, ", Thread: %s", thread->comm);
+		buffer_printf(title, ", Thread: %s",
+			      browser->zoomed_to_command ? browser_command(browser, thread)
+							 : thread->comm);
 	if (thread && !browser->zoomed_to_command)
 		buffer_printf(title, "(%u)", thread->tid);
 	if (browser->zoomed_library || browser->zoomed_to_kernel)

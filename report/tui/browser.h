@@ -12,6 +12,7 @@
 enum {
 	PANE_TOP = 1, /* the first row of the screen that is a pane's */
 	SEARCH_LENGTH_LIMIT = 200,
+	LEAST_NAME_WIDTH = 24, /* other columns and indents give way to this much of a name */
 };
 
 struct browser;
@@ -37,7 +38,8 @@ struct pane {
 
 struct browser {
 	const struct profile *profile;
-	const struct overhead_options *options;
+	struct overhead_options options; /* as keys have changed them */
+	bool by_self;			 /* the order of the table */
 	struct terminal terminal;
 	VECTOR(struct pane *) panes;
 
@@ -67,6 +69,13 @@ void browser_draw(const struct browser *browser);
 
 /* Whether text holds what is searched for, in either case. */
 bool browser_finds(const struct browser *browser, const char *text);
+
+/* What the table calls a thread. */
+static inline const char *browser_command(const struct browser *browser,
+					  const struct thread *thread)
+{
+	return browser->options.keeps_threads_apart ? thread->comm : thread->program;
+}
 
 static inline int pane_height(void)
 {

@@ -83,7 +83,7 @@ static enum style describe_line(struct pane *pane, const struct browser *browser
 						  : profile_amount(scope, &line->weight))
 			      .text,
 		      line->is_centre ? "" : "    ");
-	pane_append_function(text, function);
+	pane_append_function(text, function, list_width(&butterfly->list));
 	buffer_printf(text, "  [%s]", function->library);
 	if (line->is_centre)
 		buffer_printf(text, "  self %.2f%%",

@@ -138,7 +138,7 @@ static void draw_heading(const struct flame_pane *flame, const struct browser *b
 		buffer_printf(&text, "%.2f%% matched | ", profile_percent(scope, flame->matched));
 	buffer_printf(&text, "%.2f%% (%s) ", profile_percent(scope, weight->value),
 		      measure_format(scope, weight).text);
-	pane_append_function(&text, node_function(flame, browser, flame->cursor));
+	pane_append_function(&text, node_function(flame, browser, flame->cursor), (size_t)COLS);
 	terminal_put(&browser->terminal, STYLE_HEADING, PANE_TOP, 0, COLS, buffer_text(&text), 0);
 }
 
@@ -146,6 +146,7 @@ static void flame_draw(struct pane *pane, const struct browser *browser)
 {
 	struct flame_pane *flame = (struct flame_pane *)pane;
 	const uint32_t height = (uint32_t)MAX(pane_height() - 1, 1);
+	CLEANUP(buffer_fini) struct buffer name = { 0 };
 	uint32_t depth;
 
 	lay_out(flame);
@@ -159,9 +160,12 @@ static void flame_draw(struct pane *pane, const struct browser *browser)
 
 		if (box->depth < flame->top || box->depth >= flame->top + height)
 			continue;
+		buffer_clear(&name);
+		name_append_fitted(&name, node_function(flame, browser, box->node)->name,
+				   (size_t)box->width - 1);
 		terminal_put(&browser->terminal, style, row, box->left, 1, "|", 0);
 		terminal_put(&browser->terminal, style, row, box->left + 1, box->width - 1,
-			     node_function(flame, browser, box->node)->name, 0);
+			     buffer_text(&name), 0);
 	}
 	pane->function = call_tree_node(&flame->tree, flame->cursor)->function;
 }

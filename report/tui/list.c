@@ -12,10 +12,12 @@ void list_draw(struct list *list, struct pane *pane, const struct browser *brows
 	CLEANUP(buffer_fini) struct buffer text = { 0 };
 
 	list->cursor = MIN(list->cursor, MAX(list->count, 1) - 1);
-	if (list->cursor >= list->top + 2 * height)
+	/* A jump, unlike a step or a page, puts its line in the middle. */
+	if (list->cursor >= list->top + (list->was_drawn ? 2 * height : height * 3 / 4))
 		list->top = list->cursor - height / 2;
 	list->top = MIN(list->top, MIN(list->cursor, list->count - MIN(list->count, height)));
 	list->top = MAX(list->top + height, list->cursor + 1) - height;
+	list->was_drawn = true;
 	if (heading)
 		terminal_put(&browser->terminal, STYLE_HEADING, PANE_TOP, 0, COLS, heading,
 			     list->shift);

@@ -8,6 +8,7 @@ struct list {
 	size_t cursor;
 	size_t top;
 	size_t shift; /* columns hidden at the left */
+	bool was_drawn;
 };
 
 /* Appends a line's text and returns its style. */
@@ -17,6 +18,12 @@ typedef enum style list_describe(struct pane *pane, const struct browser *browse
 /* Keeps the cursor within the lines and on the screen. `heading` may be NULL. */
 void list_draw(struct list *list, struct pane *pane, const struct browser *browser,
 	       const char *heading, list_describe *describe);
+
+/* How many columns a line should fit into. Scrolling sideways shows lines in full. */
+static inline size_t list_width(const struct list *list)
+{
+	return list->shift ? SIZE_MAX : (size_t)COLS;
+}
 
 /* False for a key that moves nothing. */
 bool list_press(struct list *list, int key);

@@ -1,6 +1,8 @@
 /* Each kind of pane. */
 #pragma once
 
+#include "base/text.h"
+#include "report/format/name.h"
 #include "report/tui/browser.h"
 
 /* The overhead table, whose rows open into trees. */
@@ -16,7 +18,13 @@ void threads_pane_open(struct browser *browser, const char *command);
 /* Shows a copy of printable lines, and wraps the long ones. */
 struct pane *text_pane_new(const char *text);
 
-static inline void pane_append_function(struct buffer *text, const struct function *function)
+/* Appends the name, fitted into what a line of `width` columns has left. */
+static inline void pane_append_function(struct buffer *text, const struct function *function,
+					size_t width)
 {
-	buffer_printf(text, "%s%s", function->name, function_suffix(function));
+	const size_t used =
+		text_count_characters(buffer_text(text)) + strlen(function_suffix(function));
+
+	name_append_fitted(text, function->name, MAX(width - MIN(width, used), LEAST_NAME_WIDTH));
+	buffer_append_text(text, function_suffix(function));
 }

@@ -1,24 +1,17 @@
 #include "report/tui/table_layout.h"
 
 #include "base/number.h"
+#include "report/tui/browser.h"
 #include "report/tui/glyph.h"
 #include "report/views/overhead.h"
 
 enum {
 	KEY_WIDTH_LIMIT = 20, /* of each column but the last */
 	COUNT_WIDTH = 12,
+	PERCENT_WIDTH = 10,
+	GAP = 2,
+	SYMBOL_PREFIX_WIDTH = 4, /* "[.] " */
 };
-
-static void append_key(const struct table_layout *layout, size_t column, const char *value,
-		       struct buffer *text)
-{
-	const bool is_last = column + 1 == layout->rows.key_count;
-	const char *end;
-	const size_t width = glyph_fit(value, is_last ? SIZE_MAX : layout->widths[column], &end);
-
-	buffer_printf(text, "  %.*s%*s", (int)(end - value), value,
-		      is_last ? 0 : (int)(layout->widths[column] - width), "");
-}
 
 static void widen(struct table_layout *layout, size_t column, const char *value)
 {
@@ -39,31 +32,74 @@ void table_layout_init(struct table_layout *layout, const struct profile *profil
 		.counts = profile_counts_calls(event) || options->show_samples,
 	};
 	overhead_make_rows(&layout->rows, profile, event, options);
-	buffer_append_text(&layout->heading,
-			   layout->children ? "  Children      Self" : "  Overhead");
-	if (layout->counts)
-		buffer_printf(&layout->heading, "%*s", COUNT_WIDTH,
-			      profile_counts_calls(event) ? "Calls" : "Samples");
 	for (size_t i = 0; i < layout->rows.key_count; i++) {
-		const char *heading = sort_key_headings[layout->rows.keys[i]];
-
-		widen(layout, i, heading);
+		widen(layout, i, sort_key_headings[layout->rows.keys[i]]);
 		vector_for_each(row, &layout->rows.all) {
 			buffer_clear(&value);
 			rows_append_field(&value, &layout->rows, row, layout->rows.keys[i], true);
 			widen(layout, i, buffer_text(&value));
 		}
-		append_key(layout, i, heading, &layout->heading);
 	}
 }
 
 void table_layout_fini(struct table_layout *layout)
 {
 	rows_fini(&layout->rows);
-	buffer_fini(&layout->heading);
 }
 
-void table_layout_append_row(const struct table_layout *layout, const struct row *row,
+/* The columns before the last share what its name leaves of the screen. */
+static size_t key_width(const struct table_layout *layout, size_t column, size_t width)
+{
+	const size_t others = layout->rows.key_count - 1;
+	const size_t taken = PERCENT_WIDTH * (layout->children ? 2u : 1u) +
+			     (size_t)(layout->counts ? COUNT_WIDTH : 0) +
+			     GAP * layout->rows.key_count + SYMBOL_PREFIX_WIDTH + LEAST_NAME_WIDTH;
+	const size_t room = width - MIN(width, taken);
+	size_t wanted = 0;
+
+	for (size_t i = 0; i < others; i++)
+		wanted += layout->widths[i];
+	return wanted <= room ? layout->widths[column] : layout->widths[column] * room / wanted;
+}
+
+static void append_key(const struct table_layout *layout, size_t column, const char *value,
+		       size_t width, struct buffer *text)
+{
+	const bool is_last = column + 1 == layout->rows.key_count;
+	const size_t limit = is_last ? SIZE_MAX : key_width(layout, column, width);
+	const char *end;
+	const size_t used = glyph_fit(value, limit, &end);
+
+	if (limit)
+		buffer_printf(text, "%*s%.*s%*s", GAP, "", (int)(end - value), value,
+			      is_last ? 0 : (int)(limit - used), "");
+}
+
+void table_layout_append_heading(const struct table_layout *layout, size_t width,
+				 struct buffer *text)
+{
+	buffer_append_text(text, layout->children ? "  Children      Self" : "  Overhead");
+	if (layout->counts)
+		buffer_printf(text, "%*s", COUNT_WIDTH, profile_traits(layout->event)->count_name);
+	for (size_t i = 0; i < layout->rows.key_count; i++)
+		append_key(layout, i, sort_key_headings[layout->rows.keys[i]], width, text);
+}
+
+/* As rows_append_field(), but a function's name is fitted into its column. */
+static void append_value(const struct table_layout *layout, const struct row *row, size_t column,
+			 size_t room, struct buffer *value)
+{
+	struct rows rows = layout->rows;
+	const struct function *function = profile_function(rows.profile, rows_function(&rows, row));
+	const size_t suffix = strlen(function_suffix(function));
+
+	room -= MIN(room, SYMBOL_PREFIX_WIDTH);
+	rows.name_width = MAX(
+		room >= LEAST_NAME_WIDTH + suffix ? room - suffix : MIN(room, LEAST_NAME_WIDTH), 1);
+	rows_append_field(value, &rows, row, rows.keys[column], true);
+}
+
+void table_layout_append_row(const struct table_layout *layout, const struct row *row, size_t width,
 			     struct buffer *text)
 {
 	const struct weight *self = &row->now.self;
@@ -79,8 +115,13 @@ void table_layout_append_row(const struct table_layout *layout, const struct row
 							  : self->samples)
 				      .text);
 	for (size_t i = 0; i < layout->rows.key_count; i++) {
+		const char *end;
+		const size_t used = glyph_fit(buffer_text(text), SIZE_MAX, &end) + GAP;
+		const size_t room = i + 1 < layout->rows.key_count ? key_width(layout, i, width)
+								   : width - MIN(width, used);
+
 		buffer_clear(&value);
-		rows_append_field(&value, &layout->rows, row, layout->rows.keys[i], true);
-		append_key(layout, i, buffer_text(&value), text);
+		append_value(layout, row, i, room, &value);
+		append_key(layout, i, buffer_text(&value), width, text);
 	}
 }

@@ -9,7 +9,6 @@ struct table_layout {
 	bool children;
 	bool counts; /* a column of exact calls, or of samples for -n */
 	size_t widths[SORT_KEY_COUNT];
-	struct buffer heading;
 };
 
 /* Borrows its arguments. */
@@ -17,6 +16,8 @@ void table_layout_init(struct table_layout *layout, const struct profile *profil
 		       const struct profile_event *event, const struct overhead_options *options);
 void table_layout_fini(struct table_layout *layout);
 
-/* The heading has room for a mark of one character before each such line. */
-void table_layout_append_row(const struct table_layout *layout, const struct row *row,
+/* These fit a line into `width` columns. A row follows a mark of one character in `text`. */
+void table_layout_append_heading(const struct table_layout *layout, size_t width,
+				 struct buffer *text);
+void table_layout_append_row(const struct table_layout *layout, const struct row *row, size_t width,
 			     struct buffer *text);

@@ -5,6 +5,7 @@
 
 enum {
 	INDENT_LIMIT = 200,
+	NODE_PREFIX_WIDTH = 14, /* " + 100.00% <- " */
 	EXPAND_ALL_ROW_LIMIT = 200,
 };
 
@@ -29,6 +30,7 @@ struct table_pane {
 	struct pane pane;
 	struct list list;
 	struct table_layout layout;
+	bool by_self;
 	bool reversed; /* trees lead the other way than they would */
 	VECTOR(struct branch) branches;
 	VECTOR(struct line) lines;
@@ -53,9 +55,10 @@ static void table_fini(struct pane *pane)
 	vector_fini(&table->lines);
 }
 
+/* Of a row with much time of its own one asks who called it. */
 static bool shows_callers(const struct table_pane *table)
 {
-	return table->layout.children == table->reversed;
+	return table->by_self != table->reversed;
 }
 
 static bool is_by_function(const struct table_pane *table)
@@ -154,7 +157,10 @@ static void table_fill(struct pane *pane, struct browser *browser)
 
 	table_fini(pane);
 	*table = (struct table_pane){ { pane->type }, .reversed = table->reversed };
-	table_layout_init(&table->layout, browser->profile, &browser->scope, browser->options);
+	table_layout_init(&table->layout, browser->profile, &browser->scope, &browser->options);
+	table->by_self = browser->by_self || !table->layout.children;
+	if (table->by_self)
+		rows_sort_by_self(&table->layout.rows);
 	vector_for_each(row, &table->layout.rows.all)
 		if (is_wanted(&table->layout.rows, browser, row))
 			vector_push(&table->branches, (struct branch){ row });
@@ -179,26 +185,32 @@ static enum style describe_line(struct pane *pane, const struct browser *browser
 
 	if (!line->node) {
 		buffer_append_byte(text, (uint8_t)fold_mark(branch, branch->top));
-		table_layout_append_row(&table->layout, branch->row, text);
+		table_layout_append_row(&table->layout, branch->row, list_width(&table->list),
+					text);
 		return style_of_percent(
 			profile_percent(&browser->scope, branch->row->now.self.value));
 	}
 
 	const struct call_node *node = call_tree_node(&branch->tree, line->node);
+	const size_t width = list_width(&table->list);
 
-	buffer_printf(text, "%*s%c %6.2f%% %s", 1 + 2 * (int)line->indent, "",
-		      fold_mark(branch, line->node),
+	buffer_printf(text, "%*s%c %6.2f%% %s",
+		      1 + (int)MIN(2 * line->indent,
+				   width - MIN(width, NODE_PREFIX_WIDTH + LEAST_NAME_WIDTH)),
+		      "", fold_mark(branch, line->node),
 		      profile_percent(&browser->scope, node->total.value),
 		      shows_callers(table) ? "<- " : "");
-	pane_append_function(text, profile_function(browser->profile, node->function));
+	pane_append_function(text, profile_function(browser->profile, node->function), width);
 	return STYLE_PLAIN;
 }
 
 static void table_draw(struct pane *pane, const struct browser *browser)
 {
 	struct table_pane *table = (struct table_pane *)pane;
+	CLEANUP(buffer_fini) struct buffer heading = { 0 };
 
-	list_draw(&table->list, pane, browser, buffer_text(&table->layout.heading), describe_line);
+	table_layout_append_heading(&table->layout, list_width(&table->list), &heading);
+	list_draw(&table->list, pane, browser, buffer_text(&heading), describe_line);
 	if (!table->lines.count)
 		return;
 
@@ -261,11 +273,29 @@ static bool fold(struct table_pane *table, struct browser *browser, struct line 
 	return true;
 }
 
+static bool rearrange(struct browser *browser, int key)
+{
+	bool *apart = &browser->options.keeps_threads_apart;
+
+	if (key == 's') {
+		browser->by_self = !browser->by_self;
+		browser->message = browser->by_self ? "Sorted by Self." : "Sorted by Children.";
+	} else if (key == 'm') {
+		*apart = !*apart;
+		browser->message = *apart ? "Threads go by their own names."
+					  : "A program's threads are merged.";
+	} else {
+		return false;
+	}
+	browser_refill(browser);
+	return true;
+}
+
 static bool table_press(struct pane *pane, struct browser *browser, int key)
 {
 	struct table_pane *table = (struct table_pane *)pane;
 
-	if (list_press(&table->list, key))
+	if (list_press(&table->list, key) || rearrange(browser, key))
 		return true;
 	if (!table->lines.count)
 		return false;
@@ -286,7 +316,7 @@ static bool table_press(struct pane *pane, struct browser *browser, int key)
 struct pane *table_pane_new(void)
 {
 	static const struct pane_type type = {
-		"Enter open  b callers  a annotate  f flame  / search  t,d zoom  ? help  q quit",
+		"Enter open  b callers  a annotate  f flame  s sort  / search  ? help  q quit",
 		table_fill,
 		table_draw,
 		table_press,

@@ -42,7 +42,8 @@ static void threads_fill(struct pane *pane, struct browser *browser)
 	for (thread_id id = 0; id < profile->threads.count; id++) {
 		const struct thread *thread = profile_thread(profile, id);
 
-		if (!values[id] || (threads->command && thread->comm != threads->command))
+		if (!values[id] ||
+		    (threads->command && browser_command(browser, thread) != threads->command))
 			continue;
 		vector_push(&threads->choices, (struct thread_choice){ thread, values[id] });
 		all.thread = thread;
@@ -64,7 +65,9 @@ static enum style describe_line(struct pane *pane, const struct browser *browser
 		buffer_printf(text, "%17s", "all threads of");
 	else
 		buffer_printf(text, "%8d %8d", (int)choice->thread->pid, (int)choice->thread->tid);
-	buffer_printf(text, "  %s", choice->thread->comm);
+	buffer_printf(text, "  %s",
+		      choice->is_command ? browser_command(browser, choice->thread)
+					 : choice->thread->comm);
 	return STYLE_PLAIN;
 }
 

@@ -16,6 +16,8 @@ static const char help[] =
 	"  b, c       callers and callees of this function\n"
 	"  a          annotate this function\n"
 	"  f          flame graph\n"
+	"  s          sort the table by Self or by Children\n"
+	"  m          merge a program's threads in the table, or keep them apart\n"
 	"  /          search by name\n"
 	"  t, T       zoom to this row's thread, or out; choose among all threads\n"
 	"  d, k       zoom to this function's library, or out; to the kernel\n"
@@ -122,7 +124,8 @@ static void toggle_thread(struct browser *browser, const struct pane *pane)
 		browser->zoomed_thread = NULL;
 		browser_refill(browser);
 	} else {
-		threads_pane_open(browser, pane->thread ? pane->thread->comm : NULL);
+		threads_pane_open(browser,
+				  pane->thread ? browser_command(browser, pane->thread) : NULL);
 	}
 }
 

@@ -26,11 +26,12 @@ void overhead_make_rows(struct rows *rows, const struct profile *profile,
 {
 	static const enum sort_key keys[] = { SORT_COMM, SORT_DSO, SORT_SYMBOL };
 	const bool filtered = overhead_filters_rows(options);
+	const bool children = overhead_has_children(profile, event, options);
 	size_t count = 0;
 
 	rows_init(rows, profile, options->rows, keys, ARRAY_COUNT(keys));
-	rows_add_event(rows, event,
-		       overhead_has_children(profile, event, options) ? ROWS_TOTALS : ROWS_SELF);
+	rows->by_program = options->is_browsed ? !options->keeps_threads_apart : children;
+	rows_add_event(rows, event, children ? ROWS_TOTALS : ROWS_SELF);
 	vector_for_each(row, &rows->all)
 		if (profile_percent(event, row->now.total.value) >= options->rows->percent_limit &&
 		    (!filtered ||

@@ -15,7 +15,8 @@ struct overhead_options {
 	struct tree_options tree;
 	bool show_samples;
 	bool show_period;
-	bool is_browsed; /* in the terminal browser */
+	bool is_browsed;	  /* in the terminal browser */
+	bool keeps_threads_apart; /* there, on request */
 };
 
 void overhead_write_text(FILE *out, const struct profile *profile,

@@ -13,6 +13,7 @@ enum {
 	COUNT_WIDTH = 12,
 	BRIEF_LINE_COUNT = 160,
 	BRIEF_HOT_COUNT = 25,
+	BRIEF_NAME_WIDTH = 80,
 };
 
 struct event_table {
@@ -183,6 +184,7 @@ static void print_in_brief(FILE *out, struct event_table *table)
 	const bool limit_given = table->options->rows->limit_given;
 	size_t hidden;
 
+	table->rows.name_width = BRIEF_NAME_WIDTH;
 	start_up_init(&selection.start_up, table->profile);
 	selection.trees = brief_trees_new(&table->rows, table->event, &selection.start_up);
 	for (size_t i = 0; !limit_given && i < ARRAY_COUNT(higher_percents) &&
@@ -195,6 +197,17 @@ static void print_in_brief(FILE *out, struct event_table *table)
 			"\n# Left out: %zu row%s of start-up code or below %g%%. --percent-limit "
 			"sets that; -g shows every tree in full.\n",
 			hidden, hidden == 1 ? "" : "s", table->style.options.least_percent);
+}
+
+static bool merges_threads(const struct event_table *table)
+{
+	vector_for_each(entry, &table->event->entries) {
+		const struct thread *thread = profile_thread(table->profile, entry->thread);
+
+		if (thread->program != thread->comm)
+			return table->rows.by_program;
+	}
+	return false;
 }
 
 static void print_event(FILE *out, const struct profile *profile, const struct profile_event *event,
@@ -220,6 +233,9 @@ static void print_event(FILE *out, const struct profile *profile, const struct p
 		table.style.compact = false;
 	}
 	overhead_make_rows(&table.rows, profile, event, options);
+	if (!options->output->quiet && merges_threads(&table))
+		fputs("# A program's threads are shown as one; -s comm,dso,sym keeps them apart\n",
+		      out);
 	if (with_trees && table.children && !tree->given && !tree->callers_first &&
 	    rows_use_key(&table.rows, SORT_SYMBOL) && !rows_split_functions(&table.rows))
 		print_in_brief(out, &table);

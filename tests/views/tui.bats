@@ -47,8 +47,34 @@ see() { wait_until shows "$@" || fail "$screen"; }
 	see 'status 0'
 }
 
-@test "rows expand and collapse, towards callees or callers" {
+@test "the table is sorted by Self with its threads merged, and keys change both" {
 	start "cgreport shop.txt"
+	see 'Symbol[^+]*\+[^+]*next_token[^+]*\+ +30.00% +30.00% +shop +libz.so.1' worker
+	press Enter
+	see '30.00% <- parse.*10.00% <- render'
+	press s
+	see 'Symbol[^+]*\+ +70.00% +0.00%[^+]*main' '<- parse'
+	press m
+	see '30.00% +30.00% +worker +libz.so.1'
+}
+
+@test "a long name keeps its own part beside wide columns and at any depth" {
+	local stack=main i
+	for ((i = 0; i < 40; i++)); do
+		echo "$stack;side 1"
+		stack+=";f$i"
+	done >long
+	echo "$stack;void shop::inventory::Cart<std::vector<Item, std::allocator<Item> > >::add_all<int>(int) 960" >>long
+	start "cgreport long"
+	see '96.00%[^+]*\] shop::inventory::Cart::add_all'
+	terminal resize-window -x 50 -y 90
+	see '96.00%[^+]*\] \.\.::Cart::add_all'
+	press s e
+	see '96.00% \.\.::Cart::add_all'
+}
+
+@test "rows expand and collapse, towards callees or callers" {
+	start "cgreport --children shop.txt"
 	see 'q quit'
 	press Enter
 	see '- +70.00%[^+]*main.*\+ +40.00% parse.*\+ +30.00% render'
@@ -80,7 +106,7 @@ see() { wait_until shows "$@" || fail "$screen"; }
 	see 'Search: COMPRESS.*compress' next_token
 	press d
 	see 'DSO: libz.so.1'
-	press t
+	press m t
 	see '300 samples.*Thread: worker\(101\)'
 	press Escape
 	see 'DSO: libz.so.1.*compress' Search:
@@ -95,7 +121,7 @@ see() { wait_until shows "$@" || fail "$screen"; }
 }
 
 @test "the flame graph zooms, searches, and follows a resize" {
-	start "cgreport shop.txt"
+	start "cgreport -s comm,dso,sym shop.txt"
 	see 'q quit'
 	press f
 	see '\|shop {51}\|worker'
@@ -119,6 +145,9 @@ see() { wait_until shows "$@" || fail "$screen"; }
 	start "cgreport --no-children"
 	see '\] work'
 	press a
+	see 'H hottest.*q back'
+	assert_matches "$(terminal capture-pane -e -p | grep -F $'\e[7m' | grep -F lines.c)" 'lines.c:15 +REPEAT'
+	press Home
 	see 'work in lines.*Hottest lines.*% +lines.c:15 +REPEAT\(300000\)'
 	press s
 	see 'Source and instructions' REPEAT
@@ -136,7 +165,7 @@ see() { wait_until shows "$@" || fail "$screen"; }
 
 @test "a very deep stack is browsed with little of ours" {
 	write_deep >deep
-	start "ulimit -s 512; cgreport deep"
+	start "ulimit -s 512; cgreport --children deep"
 	see 'q quit'
 	press e End
 	see '90.00% bottom'
@@ -147,8 +176,10 @@ see() { wait_until shows "$@" || fail "$screen"; }
 @test "hostile names do not reach the terminal" {
 	record_hostile
 	start "cgreport --no-children -s symbol hostile.data"
-	see '\[\.\] =</script><img'
-	press Right Right
+	see '\[\.\] =</script>'
+	press Right
+	see '</script><img'
+	press Right
 	see '\\x0a\\x1b\]0;owned\\x07\\xff'
 	press a
 	see 'Hottest lines'
@@ -157,7 +188,7 @@ see() { wait_until shows "$@" || fail "$screen"; }
 
 @test "wide characters keep the columns straight" {
 	sed 's/^shop/日本語/' shop.txt >wide
-	start "cgreport wide"
+	start "cgreport -s comm,dso,sym wide"
 	see '日本語   shop.*worker   libz'
 }
 
