@@ -2,6 +2,7 @@
 
 #include "report/annotate/annotate.h"
 #include "report/export/export.h"
+#include "report/trace/analyses/analyses.h"
 #include "report/trace/trace.h"
 #include "report/tui/tui.h"
 #include "report/views/butterfly.h"
@@ -182,6 +183,9 @@ const struct rendering *dispatch_find(const struct options *options, struct erro
 bool dispatch_write(const struct rendering *rendering, FILE *out, const struct profile *profile,
 		    const struct options *options, struct error *error)
 {
+	if (rendering->view == VIEW_ANALYSIS && !(rendering->formats & AS_TABLES) &&
+	    !analyses_check(profile->trace, &options->trace, error))
+		return false;
 	return rendering->write ? rendering->write(out, profile, options, error)
 				: rendering->export(out, profile, error);
 }

@@ -159,3 +159,18 @@ catches_interrupts() { [[ $(<"/proc/$1/comm") == cgreport ]] && grep -q 'SigCgt:
 	run -1 cgreport --butterfly parse
 	assert_contains "$output" "write --butterfly=parse"
 }
+
+@test "an analysis that fails says why in every format, and leaves no file" {
+	local trace=$SOURCE/tests/trace/traces/request.txt request cause format
+	for request in "critical-path --tid 99999 $trace" "threads --table none $trace" "memory cg.data"; do
+		read -ra words <<<"$request"
+		run -1 cgreport -q --analysis "${words[@]}"
+		cause=$output
+		for format in html chrome; do
+			run -1 cgreport -q --analysis "${words[@]}" --format "$format" -o out
+			assert_equal "$output" "$cause"
+			[[ ! -e out ]]
+		done
+	done
+	cgreport --analysis threads "$trace" -o page.html
+}

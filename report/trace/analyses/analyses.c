@@ -342,3 +342,13 @@ bool analyses_run(const struct timeline *timeline, const char *name, bool is_com
 
 	return analysis && analyse(timeline, analysis, is_complete, findings, error);
 }
+
+bool analyses_check(const struct timeline *timeline, const struct trace_options *options,
+		    struct error *error)
+{
+	CLEANUP(findings_fini) struct findings findings = { 0 };
+
+	return analyses_run(timeline, options->analysis, options->table != NULL, &findings,
+			    error) &&
+	       (!options->table || findings_select_table(&findings, options->table, error));
+}

@@ -7,3 +7,7 @@
 bool analyses_run(const struct timeline *timeline, const char *name, bool is_complete,
 		  struct findings *findings, struct error *error);
 void analyses_overview(const struct timeline *timeline, struct findings *findings);
+
+/* Fails as writing the options' analysis would, for a format that leaves out those that fail. */
+bool analyses_check(const struct timeline *timeline, const struct trace_options *options,
+		    struct error *error);
