@@ -42,7 +42,7 @@ bool instance_create(struct instance *instance, struct error *error)
 	instance->root = xstrndup(events, (size_t)(text_base_name(events) - events) - 1);
 	instance->path = xasprintf("%s/instances/" NAME_PREFIX "%d", instance->root, getpid());
 	remove_abandoned(instance->root);
-	if (!guardian_start(&instance->guardian, remove_instance, AT_FDCWD, instance->path, error))
+	if (!watchdog_start(&instance->watchdog, remove_instance, AT_FDCWD, instance->path, error))
 		return false;
 	if (mkdir(instance->path, S_IRWXU) == 0)
 		return true;
@@ -52,7 +52,7 @@ bool instance_create(struct instance *instance, struct error *error)
 
 void instance_remove(struct instance *instance)
 {
-	guardian_finish(&instance->guardian);
+	watchdog_finish(&instance->watchdog);
 	free(instance->root);
 	free(instance->path);
 	*instance = (struct instance){ 0 };

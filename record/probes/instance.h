@@ -1,16 +1,16 @@
 /*
  * A private ftrace instance, which disturbs no other user of tracefs.
- * A guardian removes it. One that is left because both were killed is removed by the next cgrec.
+ * A watchdog removes it. One that is left because both were killed is removed by the next cgrec.
  */
 #pragma once
 
-#include "record/probes/guardian.h"
+#include "record/probes/watchdog.h"
 
 /* All zero is no instance. */
 struct instance {
 	char *root; /* of tracefs */
 	char *path;
-	struct guardian guardian;
+	struct watchdog watchdog;
 };
 
 /* Call it before any thread or other child is started. */

@@ -49,7 +49,7 @@ struct cpu_buffer {
 
 struct kernel_calls {
 	struct instance instance;
-	struct guardian boost_restorer;
+	struct watchdog boost_restorer;
 	const char *glob;
 	counter_id counter;
 	struct field tid, callee, caller;
@@ -193,7 +193,7 @@ void kernel_calls_free(struct kernel_calls *calls)
 	vector_for_each(buffer, &calls->buffers)
 		close(buffer->fd);
 	instance_remove(&calls->instance);
-	guardian_finish(&calls->boost_restorer);
+	watchdog_finish(&calls->boost_restorer);
 	vector_fini(&calls->buffers);
 	key_set_fini(&calls->calls);
 	vector_fini(&calls->counts);

@@ -57,14 +57,14 @@ static bool set_boost(int folder, const char *factor)
  * When the kernel's own memory grows into a new page block, boost_watermark() in mm/page_alloc.c
  * holds back a whole block for a moment. With less than that free, any allocation is out of memory.
  */
-static bool suspend_boost(const struct record_options *options, struct guardian *restorer,
+static bool suspend_boost(const struct record_options *options, struct watchdog *restorer,
 			  struct error *error)
 {
 	char factor[32];
 
 	if (!file_read_line(BOOST_PATH, factor, sizeof factor) || text_equal(factor, "0"))
 		return true;
-	if (!guardian_start(restorer, set_boost, AT_FDCWD, factor, error))
+	if (!watchdog_start(restorer, set_boost, AT_FDCWD, factor, error))
 		return false;
 	if (!set_boost(AT_FDCWD, "0")) {
 		error_set(error, "memory is so short that ftrace could set off the OOM killer");
@@ -76,7 +76,7 @@ static bool suspend_boost(const struct record_options *options, struct guardian 
 	return true;
 }
 
-bool kernel_memory_prepare(const struct record_options *options, struct guardian *restorer,
+bool kernel_memory_prepare(const struct record_options *options, struct watchdog *restorer,
 			   struct error *error)
 {
 	const bool samples = record_options_sample_time(options);

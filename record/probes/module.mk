@@ -1,13 +1,13 @@
 librecord_a_SOURCES += \
 	record/probes/counting.c \
 	record/probes/edges.c record/probes/edges.h \
-	record/probes/guardian.c record/probes/guardian.h \
 	record/probes/hooks.c record/probes/hooks.h \
 	record/probes/idle.c \
 	record/probes/instance.c record/probes/instance.h \
 	record/probes/jump_targets.c record/probes/jump_targets.h \
 	record/probes/kernel_calls.c record/probes/kernel_calls.h \
 	record/probes/kernel_memory.c record/probes/kernel_memory.h \
+	record/probes/live_tasks.c record/probes/live_tasks.h \
 	record/probes/patch.c record/probes/patch.h \
 	record/probes/placement.c record/probes/placement.h \
 	record/probes/preload.c record/probes/preload.h \
@@ -16,10 +16,10 @@ librecord_a_SOURCES += \
 	record/probes/stage.c \
 	record/probes/state.h \
 	record/probes/subject.c record/probes/subject.h \
-	record/probes/survivors.c record/probes/survivors.h \
 	record/probes/table.h \
 	record/probes/traps.c record/probes/traps.h \
-	record/probes/uprobes.c record/probes/uprobes.h
+	record/probes/uprobes.c record/probes/uprobes.h \
+	record/probes/watchdog.c record/probes/watchdog.h
 
 # The preloaded library runs between a call and its callee, so it leaves vector registers alone.
 countlibdir = $(pkglibdir)

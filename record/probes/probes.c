@@ -2,7 +2,7 @@
 #include "record/probes/state.h"
 
 /* How long counting goes on for processes that outlive the command. */
-#define SURVIVOR_WAIT_NS (2 * NS_PER_SECOND)
+#define LIVE_TASK_WAIT_NS (2 * NS_PER_SECOND)
 /* How long the command's last forks may take to show, or a child's exec to load the library. */
 #define SETTLE_NS (100 * NS_PER_MS)
 
@@ -179,7 +179,7 @@ void probes_free(struct probes *probes)
 		return;
 	kernel_calls_free(probes->kernel_calls);
 	preload_free(probes->preload);
-	survivors_fini(&probes->survivors);
+	live_tasks_fini(&probes->live_tasks);
 	vector_fini(&probes->watched);
 	traps_fini(&probes->traps);
 	subject_fini(&probes->kernel);
@@ -209,7 +209,7 @@ void probes_note_lack_of_perf(struct probes *probes)
 
 bool probes_await_children(struct probes *probes)
 {
-	const struct survivors *survivors = &probes->survivors;
+	const struct live_tasks *live_tasks = &probes->live_tasks;
 
 	if (probes->options->target.kind != TARGET_COMMAND)
 		return false;
@@ -217,15 +217,15 @@ bool probes_await_children(struct probes *probes)
 		probes->command_ended_at = clock_now_ns();
 
 	const uint64_t waited = clock_now_ns() - probes->command_ended_at;
-	const bool have_all_exited = survivors->has_seen_exit && !survivors->tasks.count;
+	const bool have_all_exited = live_tasks->has_seen_exit && !live_tasks->tasks.count;
 
 	return (!have_all_exited && waited < SETTLE_NS) ||
-	       (waited < SURVIVOR_WAIT_NS && probes_have_survivors(probes));
+	       (waited < LIVE_TASK_WAIT_NS && probes_have_live_tasks(probes));
 }
 
-bool probes_have_survivors(const struct probes *probes)
+bool probes_have_live_tasks(const struct probes *probes)
 {
 	return (probes->preload && preload_is_in_use(probes->preload)) ||
-	       (probes_need_perf(probes) ? probes->survivors.tasks.count > 0
-					 : survivors_are_alive(&probes->survivors));
+	       (probes_need_perf(probes) ? probes->live_tasks.tasks.count > 0
+					 : live_tasks_still_run(&probes->live_tasks));
 }

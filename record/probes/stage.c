@@ -68,7 +68,7 @@ static void check_breakpoints(struct stage *stage, const struct mapping *mapping
 static void follow(struct stage *stage, struct event *event)
 {
 	if (stage->probes->options->target.kind == TARGET_COMMAND)
-		survivors_follow(&stage->probes->survivors, event);
+		live_tasks_follow(&stage->probes->live_tasks, event);
 	if (event->kind == EVENT_EXEC)
 		map_set(&stage->starting, event->task.pid, true);
 	if (event->kind != EVENT_MAP || event->mapping.in_kernel)
@@ -246,7 +246,7 @@ static void finish_counts(struct stage *stage)
 {
 	struct probes *probes = stage->probes;
 
-	if (probes->command_ended_at && probes_have_survivors(probes)) {
+	if (probes->command_ended_at && probes_have_live_tasks(probes)) {
 		probes_add_loss(probes, 0);
 		event_queue_add_warning(
 			&probes->queue,

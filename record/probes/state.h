@@ -2,9 +2,9 @@
 #pragma once
 
 #include "record/probes/kernel_calls.h"
+#include "record/probes/live_tasks.h"
 #include "record/probes/preload.h"
 #include "record/probes/probes.h"
-#include "record/probes/survivors.h"
 #include "record/probes/traps.h"
 
 struct probes {
@@ -19,7 +19,7 @@ struct probes {
 	struct preload *preload;	   /* or NULL */
 	struct kernel_calls *kernel_calls; /* likewise */
 
-	struct survivors survivors;
+	struct live_tasks live_tasks;
 	uint64_t command_ended_at; /* or 0 */
 };
 
@@ -27,7 +27,7 @@ struct probes {
 bool probes_prepare_counting(struct probes *probes, struct error *error);
 
 /* Whether a process that the command started can still make calls that are counted. */
-bool probes_have_survivors(const struct probes *probes);
+bool probes_have_live_tasks(const struct probes *probes);
 
 static inline void probes_add_loss(struct probes *probes, uint64_t count)
 {

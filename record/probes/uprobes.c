@@ -91,12 +91,12 @@ bool uprobes_init(struct uprobes *uprobes, struct error *error)
 		return error_remedy(error, "run cgrec with sudo, where tracefs can be written");
 	}
 	remove_group(tracefs, NULL);
-	return guardian_start(&uprobes->guardian, remove_group, tracefs, uprobes->group, error);
+	return watchdog_start(&uprobes->watchdog, remove_group, tracefs, uprobes->group, error);
 }
 
 void uprobes_fini(struct uprobes *uprobes)
 {
-	guardian_finish(&uprobes->guardian);
+	watchdog_finish(&uprobes->watchdog);
 	if (uprobes->group)
 		close(uprobes->tracefs);
 	free(uprobes->group);

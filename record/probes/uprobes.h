@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "record/probes/guardian.h"
+#include "record/probes/watchdog.h"
 
 #include <stdint.h>
 
@@ -15,7 +15,7 @@ struct uprobes {
 	char *group;
 	int tracefs;
 	uint32_t count;
-	struct guardian guardian;
+	struct watchdog watchdog;
 };
 
 /* Call it before any thread or other child is started. */

@@ -5,15 +5,15 @@
 #include "libsample/event.h"
 
 /* All zero is none. */
-struct survivors {
+struct live_tasks {
 	struct map tasks; /* the pid, by tid */
 	bool has_seen_exit;
 };
 
-void survivors_fini(struct survivors *survivors);
+void live_tasks_fini(struct live_tasks *live_tasks);
 
 /* Takes every event of the target, in order. */
-void survivors_follow(struct survivors *survivors, const struct event *event);
+void live_tasks_follow(struct live_tasks *live_tasks, const struct event *event);
 
 /* Asks /proc, for a sampler that does not tell of every exit. */
-bool survivors_are_alive(const struct survivors *survivors);
+bool live_tasks_still_run(const struct live_tasks *live_tasks);

@@ -1,4 +1,4 @@
-#include "record/probes/guardian.h"
+#include "record/probes/watchdog.h"
 
 #include "base/file.h"
 #include "record/system/id_list.h"
@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 enum {
-	/* A dying cgrec may close the lifeline long before its other descriptors. */
+	/* A dying cgrec may close the channel long before its other descriptors. */
 	REMOVAL_TRIES = 6000,
 	REMOVAL_PAUSE_US = 100 * 1000,
 };
@@ -25,7 +25,7 @@ static void hide_from_oom_killer(void)
 	file_write_all(fd, "-1000", strlen("-1000"));
 }
 
-static void detach(int lifeline, int folder)
+static void detach(int channel, int folder)
 {
 	CLEANUP(vector_fini) id_list open_files = { 0 };
 	sigset_t all;
@@ -38,55 +38,55 @@ static void detach(int lifeline, int folder)
 	hide_from_oom_killer();
 	id_list_read_folder("/proc/self/fd", &open_files);
 	vector_for_each(fd, &open_files)
-		if ((int)*fd != lifeline && (int)*fd != folder)
+		if ((int)*fd != channel && (int)*fd != folder)
 			close((int)*fd);
 }
 
-static _Noreturn void guard(int lifeline, guardian_removal *remove, int folder, const char *name)
+static _Noreturn void watch(int channel, watchdog_removal *remove, int folder, const char *name)
 {
 	char byte;
 
-	detach(lifeline, folder);
-	send(lifeline, "", 1, MSG_NOSIGNAL);
+	detach(channel, folder);
+	send(channel, "", 1, MSG_NOSIGNAL);
 
 	/* A byte says that cgrec has closed its own, so that only another program can hold it. */
-	const int tries = recv(lifeline, &byte, 1, 0) == 1 ? 1 : REMOVAL_TRIES;
+	const int tries = recv(channel, &byte, 1, 0) == 1 ? 1 : REMOVAL_TRIES;
 
 	for (int i = 1; !remove(folder, name) && i < tries; i++)
 		usleep(REMOVAL_PAUSE_US);
 	_exit(EXIT_SUCCESS);
 }
 
-bool guardian_start(struct guardian *guardian, guardian_removal *remove, int folder,
+bool watchdog_start(struct watchdog *watchdog, watchdog_removal *remove, int folder,
 		    const char *name, struct error *error)
 {
 	int ends[2];
 	char ready;
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-		return error_set_system(error, errno, "cannot start the guardian of tracefs");
+		return error_set_system(error, errno, "cannot start the watchdog of tracefs");
 
 	const pid_t pid = fork();
 	const int code = errno;
 
 	if (pid == 0)
-		guard(ends[1], remove, folder, name);
+		watch(ends[1], remove, folder, name);
 	close(ends[1]);
 	if (pid < 0) {
 		close(ends[0]);
-		return error_set_system(error, code, "cannot start the guardian of tracefs");
+		return error_set_system(error, code, "cannot start the watchdog of tracefs");
 	}
-	*guardian = (struct guardian){ .pid = pid, .lifeline = ends[0] };
-	recv(guardian->lifeline, &ready, 1, 0);
+	*watchdog = (struct watchdog){ .pid = pid, .channel = ends[0] };
+	recv(watchdog->channel, &ready, 1, 0);
 	return true;
 }
 
-void guardian_finish(struct guardian *guardian)
+void watchdog_finish(struct watchdog *watchdog)
 {
-	if (!guardian->pid)
+	if (!watchdog->pid)
 		return;
-	send(guardian->lifeline, "", 1, MSG_NOSIGNAL);
-	close(guardian->lifeline);
-	TEMP_FAILURE_RETRY(waitpid(guardian->pid, NULL, 0));
-	guardian->pid = 0;
+	send(watchdog->channel, "", 1, MSG_NOSIGNAL);
+	close(watchdog->channel);
+	TEMP_FAILURE_RETRY(waitpid(watchdog->pid, NULL, 0));
+	watchdog->pid = 0;
 }
