@@ -31,7 +31,6 @@ struct reading {
 	uint64_t enabled_ns;
 	uint64_t running_ns;
 	uint64_t id;
-	uint64_t lost;
 };
 
 static struct reading read_event(int fd)
@@ -308,14 +307,4 @@ void event_set_disable_all(const struct event_set *set)
 {
 	vector_for_each(event, &set->events)
 		ioctl(event->fd, PERF_EVENT_IOC_DISABLE, 0);
-}
-
-uint64_t event_set_count_lost(const struct event_set *set)
-{
-	uint64_t lost = 0;
-
-	vector_for_each(event, &set->events)
-		if (!plan_of(set, event)->is_side)
-			lost += read_event(event->fd).lost;
-	return lost;
 }

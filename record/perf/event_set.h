@@ -85,6 +85,3 @@ void event_set_watch(struct event_set *set, const id_list *cpus);
 
 /* All that a counter has counted, scaled up where it had to share the hardware. */
 uint64_t event_set_total(const struct event_set *set, counter_id counter);
-
-/* Records that found their ring full, where the kernel keeps totals; else 0. */
-uint64_t event_set_count_lost(const struct event_set *set);

@@ -207,14 +207,6 @@ static bool was_immediate(struct holder *holder, uint64_t waited_ns)
 	return !waited_ns || holder->lazy_lead >= LAZY_EVIDENCE;
 }
 
-static bool bind_to_cpu(uint32_t cpu)
-{
-	AUTO_FREE cpu_set_t *set = xcalloc(1, CPU_ALLOC_SIZE(cpu + 1));
-
-	CPU_SET_S(cpu, CPU_ALLOC_SIZE(cpu + 1), set);
-	return sched_setaffinity(0, CPU_ALLOC_SIZE(cpu + 1), set) == 0;
-}
-
 /*
  * From Linux 6.12 a thread that wakes preempts for certain only if it is owed CPU time, and a
  * holder never is. This thread is woken just before it, waits behind it with a far longer slice,
@@ -293,7 +285,7 @@ static void *run(void *context)
 	CLEANUP(file_closep) const int epoll = epoll_create1(EPOLL_CLOEXEC);
 	pthread_t preemptor;
 
-	if (!bind_to_cpu(holder->ring.cpu) || !watch(epoll, holder->ring.fd) ||
+	if (!priority_bind_to_cpu(holder->ring.cpu) || !watch(epoll, holder->ring.fd) ||
 	    !watch(epoll, holder->all->end_fd))
 		return NULL;
 

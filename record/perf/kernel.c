@@ -71,8 +71,6 @@ void perf_attr_add_features(struct perf_event_attr *attr, unsigned features)
 		attr->context_switch = 1;
 	if (features & FEATURE_KERNEL_SYMBOLS)
 		set_attr_bit(attr, ATTR_KSYMBOL);
-	if (features & FEATURE_LOSS_TOTALS)
-		attr->read_format |= READ_FORMAT_LOST;
 }
 
 static int try_features(unsigned features)

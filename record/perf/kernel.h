@@ -16,8 +16,7 @@ enum perf_feature {
 	FEATURE_CLOCK = 1 << 2,		 /* 4.1 */
 	FEATURE_SWITCHES = 1 << 3,	 /* 4.3 */
 	FEATURE_KERNEL_SYMBOLS = 1 << 4, /* 5.1 */
-	FEATURE_LOSS_TOTALS = 1 << 5,	 /* 6.0 */
-	FEATURE_ALL = (1 << 6) - 1,
+	FEATURE_ALL = (1 << 5) - 1,
 };
 
 struct perf_abilities {

@@ -36,8 +36,7 @@ static void add_to_plan(const struct planner *planner, struct planned_event even
 	attr->enable_on_exec = on_tasks && target == TARGET_COMMAND &&
 			       (event.modes & MODE_BIT(MODE_USUAL)) &&
 			       (event.is_side || record_options_sample_at_once(planner->options));
-	perf_attr_add_features(attr, planner->abilities->features &
-					     (FEATURE_CLOCK | FEATURE_LOSS_TOTALS));
+	perf_attr_add_features(attr, planner->abilities->features & FEATURE_CLOCK);
 	event.layout = perf_decoder_add_layout(planner->set->decoder,
 					       &(struct record_layout){
 						       .counter = event.counter,

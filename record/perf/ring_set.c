@@ -1,10 +1,15 @@
 #include "record/perf/ring_set.h"
 
+#include "base/file.h"
 #include "base/number.h"
 #include "record/perf/kernel.h"
 #include "record/perf/refusal.h"
+#include "record/system/priority.h"
 
 #include <errno.h>
+#include <pthread.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -86,7 +91,7 @@ bool ring_set_init(struct ring_set *set, const id_list *cpus, struct ring_wish w
 	raise_limit(RLIMIT_NOFILE);
 	raise_limit(RLIMIT_MEMLOCK);
 	for (size_t size = wish.size;; size /= 2) {
-		*set = (struct ring_set){ .cpu_count = cpus->count };
+		*set = (struct ring_set){ .cpu_count = cpus->count, .features = wish.features };
 		if (add_rings(set, cpus, size, getenv("W") ? 1 : size / 4 * 3, wish.features,
 			      error)) {
 			if (add_rings(set, cpus, SIDE_RING_SIZE, SIDE_WAKE_SIZE, wish.features,
@@ -101,4 +106,52 @@ bool ring_set_init(struct ring_set *set, const id_list *cpus, struct ring_wish w
 		if (wish.exact || size <= LEAST_SIZE || !is_short_of_memory(error))
 			return false;
 	}
+}
+
+/* Writes one more record, by naming the calling thread on the ring's CPU. */
+static uint64_t provoke_loss_record(struct ring ring, unsigned features)
+{
+	struct perf_event_attr attr = perf_silent_attr();
+	uint64_t id_and_count[2] = { 0 };
+
+	attr.disabled = 0;
+	attr.comm = 1;
+	perf_attr_add_features(&attr, features & FEATURE_CLOCK);
+
+	CLEANUP(file_closep) const int fd = perf_open(&attr, 0, (int)ring.cpu, 0);
+
+	ring.tail = ring_head(&ring);
+	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring.fd) == 0 && priority_bind_to_cpu(ring.cpu) &&
+	    prctl(PR_SET_NAME, "cgrec-loss") == 0 && ring_head(&ring) != ring.tail &&
+	    ring_header(&ring).type == PERF_RECORD_LOST)
+		ring_read(&ring, sizeof(struct perf_event_header), id_and_count,
+			  sizeof id_and_count);
+	return id_and_count[1];
+}
+
+struct loss_count {
+	const struct ring_set *set;
+	uint64_t lost;
+};
+
+static void *count_loss(void *context)
+{
+	struct loss_count *count = context;
+
+	for (size_t i = 0; i < count->set->cpu_count; i++)
+		if (ring_ended_full(ring_set_for_samples(count->set, i)))
+			count->lost += provoke_loss_record(*ring_set_for_samples(count->set, i),
+							   count->set->features);
+	return NULL;
+}
+
+/* On a thread of its own, so that the caller keeps its name and its CPUs. */
+uint64_t ring_set_count_untold_loss(const struct ring_set *set)
+{
+	struct loss_count count = { .set = set };
+	pthread_t thread;
+
+	if (pthread_create(&thread, NULL, count_loss, &count) == 0)
+		pthread_join(thread, NULL);
+	return count.lost;
 }

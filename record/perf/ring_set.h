@@ -11,6 +11,7 @@
 struct ring_set {
 	VECTOR(struct ring) rings; /* for samples in the order of the CPUs, then for side records */
 	size_t cpu_count;
+	unsigned features; /* with which they were opened */
 };
 
 struct ring_wish {
@@ -23,6 +24,12 @@ struct ring_wish {
 bool ring_set_init(struct ring_set *set, const id_list *cpus, struct ring_wish wish,
 		   struct error *error);
 void ring_set_fini(struct ring_set *set);
+
+/*
+ * The samples that the kernel dropped and has not told of, since it tells only with a ring's next
+ * record. Call it once all events are off and the rings are read for the last time.
+ */
+uint64_t ring_set_count_untold_loss(const struct ring_set *set);
 
 static inline const struct ring *ring_set_for_samples(const struct ring_set *set, size_t cpu_index)
 {

@@ -48,7 +48,6 @@ struct perf_sampler {
 
 	struct backlog_record record; /* that is being decoded */
 	struct user_state user;
-	uint64_t lost; /* as the rings have told so far */
 
 	/* After side records were lost, each process is listed again when it is next sampled. */
 	uint64_t side_losses;
@@ -117,10 +116,7 @@ static bool admit_loss(struct perf_sampler *sampler, const struct event *event)
 		return true;
 	if (index >= sampler->rings.rings.count - cpu_count)
 		note_side_loss(sampler);
-	if (index >= cpu_count)
-		return false;
-	sampler->lost += event->loss.count;
-	return true;
+	return index < cpu_count;
 }
 
 static bool admit(struct perf_sampler *sampler, struct event *event)
@@ -142,18 +138,20 @@ static bool admit(struct perf_sampler *sampler, struct event *event)
 	return true;
 }
 
-/*
- * A ring tells of a loss only with its next record, which may never come. The events' own totals
- * serve then, and only then: some kernels add ticks that a stalled virtual CPU never took.
- */
 static void queue_untold_loss(struct perf_sampler *sampler)
 {
-	const bool ended_full = backlog_ended_full(&sampler->drain.backlog);
-	const uint64_t lost = ended_full ? event_set_count_lost(&sampler->events) : 0;
+	struct backlog *backlog = &sampler->drain.backlog;
 
-	if (lost > sampler->lost)
+	if (!backlog_ended_full(backlog))
+		return;
+	/* The drain's thread must leave the new records alone. */
+	backlog_set_lent(backlog, true);
+
+	const uint64_t lost = ring_set_count_untold_loss(&sampler->rings);
+
+	if (lost)
 		event_queue_add(&sampler->queue, EVENT_LOSS, (struct task){ 0 })->loss =
-			(struct loss){ LOSS_RING_FULL, lost - sampler->lost };
+			(struct loss){ .cause = LOSS_RING_FULL, .count = lost };
 }
 
 static void queue_totals(struct perf_sampler *sampler)

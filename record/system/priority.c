@@ -1,9 +1,9 @@
 #include "record/system/priority.h"
 
 #include "base/macros.h"
+#include "base/memory.h"
 
 #include <sched.h>
-#include <stdint.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -50,6 +50,14 @@ bool priority_raise_thread(enum priority priority)
 		syscall(SYS_sched_setattr, 0, &wish, 0);
 	}
 	return false;
+}
+
+bool priority_bind_to_cpu(uint32_t cpu)
+{
+	AUTO_FREE cpu_set_t *set = xcalloc(1, CPU_ALLOC_SIZE(cpu + 1));
+
+	CPU_SET_S(cpu, CPU_ALLOC_SIZE(cpu + 1), set);
+	return sched_setaffinity(0, CPU_ALLOC_SIZE(cpu + 1), set) == 0;
 }
 
 bool priority_take_longest_slice(void)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 enum priority {
 	PRIORITY_MAIN,	/* a short time slice, and the highest nice level if that is allowed */
@@ -14,6 +15,9 @@ enum priority {
  * cgrec a scheduling policy of their own.
  */
 bool priority_raise_thread(enum priority priority);
+
+/* Moves the calling thread to that CPU for good. */
+bool priority_bind_to_cpu(uint32_t cpu);
 
 /* For the calling thread. False before Linux 6.12, where a thread cannot choose its slice. */
 bool priority_take_longest_slice(void);

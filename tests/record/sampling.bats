@@ -140,10 +140,15 @@ median_gap() {
 
 @test "samples that find the ring full are counted, also at the very end" {
 	# shellcheck disable=SC2016 # for the inner shell
-	run -0 cgrec --timer -m 16 -- sh -c 'kill -STOP $PPID; ./workload split 200; kill -CONT $PPID'
-	assert_contains "$output" "the kernel dropped"
-	assert_between "$(summary lost)" 150 260
-	assert_between $(($(summary lost) + $(summary samples))) 170 270
+	local script='kill -STOP $PPID; ./workload split 200; kill -CONT $PPID' runner
+	for runner in env as_user 'on_other_kernel KERNEL=504'; do
+		rm -f cg.data
+		# shellcheck disable=SC2086 # several words
+		run -0 $runner cgrec --timer -m 16 -- sh -c "$script"
+		assert_contains "$output" "the kernel dropped"
+		assert_between "$(summary lost)" 150 260
+		assert_between $(($(summary lost) + $(summary samples))) 170 270
+	done
 }
 
 @test "code that was mapped while the rings were full keeps its names" {
