@@ -151,9 +151,9 @@ load image
 }
 
 @test "perf's own cache names a perf.data file" {
-	need perf
+	need_perf
 	build_chain program
-	HOME=$PWD perf record -q -F 2000 --call-graph dwarf ./program || skip "perf cannot record"
+	HOME=$PWD perf record -q -F 2000 --call-graph dwarf ./program
 	rm program
 	HOME=$PWD assert_named perf.data
 	HOME=/nonexistent assert_unnamed perf.data
@@ -236,9 +236,9 @@ load image
 }
 
 @test "a pipe from perf, which has no build-IDs, is named only from the same inode" {
-	need perf
+	need_perf
 	build_chain program
-	perf record -q -N -F 2000 --call-graph dwarf -o - ./program >piped || skip "perf cannot record"
+	perf record -q -N -F 2000 --call-graph dwarf -o - ./program >piped
 	assert_named piped
 	lsattr -v program || skip "this file system has no inode generations"
 	build_chain other -DLEAF=new_leaf

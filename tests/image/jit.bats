@@ -55,9 +55,9 @@ assert_versions() {
 }
 
 @test "perf's recording has timed names only with a jitdump and the monotonic clock" {
-	need perf
+	need_perf
 	build_jit jit_reuse
-	perf record -q -N -F 2000 --call-graph dwarf,4096 -k mono ./jit dump || skip "perf cannot record"
+	perf record -q -N -F 2000 --call-graph dwarf,4096 -k mono ./jit dump
 	assert_versions 80 80 perf.data
 	for how in dump map; do
 		perf record -q -N -F 2000 --call-graph dwarf,4096 ./jit "$how" >pid
@@ -108,9 +108,9 @@ assert_versions() {
 }
 
 @test "perf's recording is named from the map that is still there" {
-	need perf
+	need_perf
 	build_jit
-	perf record -q -N -F 2000 ./jit one-line >pid || skip "perf cannot record"
+	perf record -q -N -F 2000 ./jit one-line >pid
 	fold perf.data
 	assert_share folded ';made at run time' 50
 	cp perf.data copied.data
@@ -143,9 +143,9 @@ STALE_MAP='setarch -R ./jit one-line >other; mv "/tmp/perf-$(cat other).map" /tm
 }
 
 @test "a map may have any line ends, and a line that is not understood is reported" {
-	need perf
+	need_perf
 	build_jit
-	perf record -q -N -F 2000 ./jit map >pid || skip "perf cannot record"
+	perf record -q -N -F 2000 ./jit map >pid
 	local map
 	map=/tmp/perf-$(<pid).map
 	{ echo '$ cat map' && tail -n 1 "$map"; } | tr '\n' '\r' >saved

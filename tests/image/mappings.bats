@@ -70,12 +70,12 @@ build_bundle() {
 }
 
 @test "perf's recordings of such code are named too" {
-	need perf
+	need_perf
 	get_mapped
 	build_bundle inside.c
 	for run in 'moved huge' "inside library bundle $((1 << 24))"; do
 		# shellcheck disable=SC2086 # several words
-		perf record -q -N -F 999 --call-graph dwarf,4096 ./mapped ${run#* } || skip "perf cannot record"
+		perf record -q -N -F 999 --call-graph dwarf,4096 ./mapped ${run#* }
 		fold perf.data
 		assert_share folded ";main;${run%% *};leaf" 80
 	done
@@ -99,9 +99,9 @@ build_bundle() {
 }
 
 @test "a file that was written over after perf recorded it lends no names" {
-	need perf
+	need_perf
 	build_chain program
-	perf record -q -N -B -F 999 ./program || skip "perf cannot record"
+	perf record -q -N -B -F 999 ./program
 	fold perf.data
 	assert_share folded ';leaf' 50
 	build_chain other -Dleaf=new_leaf

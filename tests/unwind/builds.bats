@@ -6,19 +6,19 @@ NO_TABLES=(-fno-asynchronous-unwind-tables -fno-unwind-tables)
 
 # walks COMPILER FLAG...: the build's stacks are whole through a signal frame.
 walks() {
-	"$@" -pthread "$PROGRAMS/kinds.c" -o kinds 2>/dev/null || skip "cannot build with: $*"
-	./kinds || (($? == 2)) || skip "cannot run what this builds: $*"
+	need "$1"
+	"$@" -pthread "$PROGRAMS/kinds.c" -o kinds
 	profile -- ./kinds interrupted
-	assert_callers leaf "$WHOLE.*;main;interrupted;.*;handler;inner" 98
+	assert_callers leaf "$WHOLE.*;main;interrupted;.*;handler;inner"
 }
 
 @test "static, with no .eh_frame_hdr" { walks cc -O2 -static; }
-@test "gold, not position-independent" { walks cc -Os -no-pie -fuse-ld=gold; }
-@test "clang and lld" { walks clang -O2 -fuse-ld=lld; }
+@test "gold, not position-independent" { need ld.gold && walks cc -Os -no-pie -fuse-ld=gold; }
+@test "clang and lld" { need ld.lld && walks clang -O2 -fuse-ld=lld; }
 @test "only .debug_frame" { walks cc -O2 -g "${NO_TABLES[@]}"; }
 @test "no tables" { walks cc -O2 "${NO_TABLES[@]}"; }
-@test "i386" { walks i686-linux-gnu-gcc -O2 -static; }
-@test "i386 with no tables" { walks i686-linux-gnu-gcc -O2 -static "${NO_TABLES[@]}"; }
+@test "i386" { need_x86_64 && walks i686-linux-gnu-gcc -O2 -static; }
+@test "i386 with no tables" { need_x86_64 && walks i686-linux-gnu-gcc -O2 -static "${NO_TABLES[@]}"; }
 
 @test "hand-written code with no table, with a wrong one, and made at run time" {
 	need_x86_64
@@ -76,7 +76,7 @@ go_build() {
 	for flags in '' '-s -w'; do
 		go_build spin "$flags"
 		profile -- ./spin
-		assert_callers main.leaf '^spin;runtime.goexit[^;]*;.*main.inner' 95
+		assert_callers main.leaf '^spin;runtime.goexit[^;]*;.*main.inner'
 	done
 }
 
@@ -88,7 +88,7 @@ go_build() {
 		profile -- ./garbage
 		assert_callers runtime.gcDrain '^garbage;runtime.systemstack[^;]*(;[^;]+)+'
 		assert_callers runtime.park_m '^garbage;runtime.mcall'
-		assert_callers time.now ';runtime.goexit[^;]*;runtime.main;main.main;time.Now(;time.runtimeNow)?' 90
+		assert_callers time.now ';runtime.goexit[^;]*;runtime.main;main.main;time.Now(;time.runtimeNow)?' 98
 		assert_share folded ';.*;runtime.(mcall|morestack)[.;]' 0 0
 	done
 }
@@ -104,7 +104,7 @@ go_build() {
 	need node
 	need_x86_64
 	profile -- node "$PROGRAMS/spin.js"
-	assert_share folded "$WHOLE" 85
+	assert_share folded "$WHOLE" 92
 }
 
 @test "Java, with no frame pointers" {
@@ -112,5 +112,5 @@ go_build() {
 	need_x86_64
 	javac -d . "$PROGRAMS/Spin.java"
 	profile -- java Spin
-	assert_share folded "$WHOLE" 75
+	assert_share folded "$WHOLE" 90
 }

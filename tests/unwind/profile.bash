@@ -17,10 +17,30 @@ profile() {
 refold() { cgreport --no-inline --format=folded "$@" >folded; }
 
 # assert_callers LEAF CALLERS [LEAST]: of the many samples under LEAF, LEAST% have these callers.
+# Each of the others is marked as cut, and has no frame but those that end one of the right stacks.
 assert_callers() {
 	grep -E ";$1[; ]" folded >under || fail "no sample is in $1"
 	assert_between "$(awk '{ n += $NF } END { print n }' under)" 20 1000000
 	assert_share under "$2;$1(;|\$)" "${3:-99}"
+	assert_equal "false callers: $(false_callers "$1" "$2" | cut -c1-400)" "false callers: "
+}
+
+false_callers() {
+	LEAF=$1 CALLERS=$2 awk '
+		{ sub(/ [0-9]+$/, ";") }
+		$0 ~ ENVIRON["CALLERS"] ";" ENVIRON["LEAF"] ";" { right[$0]; next }
+		{ others[$0] }
+		END {
+			for (stack in others) {
+				inner = stack
+				is_cut = sub(/^[^;]*;\[cut\]/, "", inner) && match(inner, ";" ENVIRON["LEAF"] ";")
+				inner = substr(inner, 1, RSTART + RLENGTH - 1)
+				is_true = 0
+				for (whole in right)
+					if (is_cut && index(whole, inner)) { is_true = 1; break }
+				if (!is_true) print stack
+			}
+		}' under
 }
 
 # stack_count whole|stitched|cut

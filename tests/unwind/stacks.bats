@@ -9,9 +9,9 @@ setup_file() {
 
 @test "stack pages that were never touched do not cut the stack" {
 	profile -- "$KINDS" untouched
-	assert_callers leaf '_start;.*;main;untouched;inner' 70
+	assert_callers leaf '_start;.*;main;untouched;inner'
 	profile --call-graph dwarf -- "$KINDS" untouched
-	assert_callers leaf '_start;.*;main;untouched;inner' 50
+	assert_callers leaf '_start;.*;main;untouched;inner'
 }
 
 @test "a realigned frame with alloca" {
@@ -19,12 +19,9 @@ setup_file() {
 	assert_callers leaf '_start;.*;main;realigned;inner'
 }
 
-# assert_held LEAF CALLERS: nearly all have these callers, and the rest are cut. Without real-time
-# priority, a thread cannot be held while other tests take its CPU.
-assert_held() {
-	assert_callers "$1" "$2" $((EUID == 0 ? 90 : 10))
-	assert_share under "$2;$1(;|\$)|^[^;]*;\[cut\];" 100
-}
+# assert_held LEAF CALLERS: holding starts within 50 ms of the 1,200 that the work takes. Without
+# real-time priority, it also fails whenever another task takes the CPU.
+assert_held() { assert_callers "$1" "$2" $((EUID == 0 ? 90 : 10)); }
 
 @test "a frame larger than any dump is read from the held thread" {
 	profile -- "$KINDS" huge
@@ -164,10 +161,10 @@ assert_held() {
 
 @test "fp mode is right on a frame-pointer build, and shows no garbage on another" {
 	cc -O2 -pthread -fno-omit-frame-pointer "$PROGRAMS/kinds.c" -o kinds
-	profile --call-graph fp -- ./kinds untouched
-	assert_callers leaf ';main;untouched;inner'
-	profile --call-graph fp -- "$KINDS" untouched
-	assert_callers leaf '^kinds;\[cut\];untouched;inner'
+	profile --call-graph fp -- ./kinds wide
+	assert_callers leaf ';main;wide;inner'
+	profile --call-graph fp -- "$KINDS" wide
+	assert_callers leaf '^kinds;\[cut\];wide;inner'
 }
 
 @test "no call graph gives the leaf alone" {

@@ -5,6 +5,8 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdbool.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -40,11 +42,35 @@ static FRAME void plain(void)
 	STAY();
 }
 
+/* Its frame is larger than the dump of fp mode. */
+static FRAME void wide(void)
+{
+	char room[48000];
+
+	USE(room);
+	inner(WORK_US);
+	STAY();
+}
+
+static bool is_resident(const char *bytes, size_t size)
+{
+	const size_t page_size = (size_t)getpagesize();
+	unsigned char state;
+
+	for (size_t at = 0; at < size; at += page_size)
+		if (mincore((void *)((size_t)(bytes + at) & -page_size), 1, &state) || !(state & 1))
+			return false;
+	return true;
+}
+
+/* The work starts once the recorder has read the pages, which takes it a sample that was cut. */
 static FRAME void untouched(void)
 {
 	char room[48000];
 
 	USE(room);
+	while (!is_resident(room, sizeof room) && clock() < 2 * CLOCKS_PER_SEC)
+		leaf_left(1000);
 	inner(WORK_US);
 	STAY();
 }
@@ -412,6 +438,7 @@ int main(int argc, char **argv)
 		KIND(coroutine), KIND(jumps),	   KIND(split),	      KIND(clocks),
 		KIND(orphan),	 KIND(threads),	   KIND(forks),	      KIND(siblings),
 		KIND(growing),	 KIND(detours),	   KIND(children),    KIND(deep_briefly),
+		KIND(wide),
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof kinds / sizeof *kinds; i++) {
