@@ -127,3 +127,9 @@ static inline uint64_t modified_ns(const struct stat *status)
 {
 	return (uint64_t)status->st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_mtim.tv_nsec;
 }
+
+/* Unlike the mtime, no copy or build can set this. */
+static inline uint64_t changed_ns(const struct stat *status)
+{
+	return (uint64_t)status->st_ctim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_ctim.tv_nsec;
+}

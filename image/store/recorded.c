@@ -106,8 +106,8 @@ bool store_was_recorded_here(const struct image_store *store)
 }
 
 /*
- * perf gives no build-ID in a pipe, nor for a file that only callers lie in. The inode and its time
- * must then prove the file, unless the user vouches for it with --symfs.
+ * perf gives no build-ID in a pipe, nor for a file that only callers lie in. The inode and its
+ * ctime must then prove the file, unless the user vouches for it with --symfs.
  */
 static int open_without_build_id(const struct image_store *store, const struct mapping *mapping)
 {
@@ -122,7 +122,7 @@ static int open_without_build_id(const struct image_store *store, const struct m
 	fd = file_open_regular(mapping->path, &status, &ignored);
 	if (fd < 0 ||
 	    (mapped_file_has_inode(fd, &status, mapping) &&
-	     (!store->input_written_ns || modified_ns(&status) <= store->input_written_ns)))
+	     (!store->input_written_ns || changed_ns(&status) <= store->input_written_ns)))
 		return fd;
 	close(fd);
 	return -1;

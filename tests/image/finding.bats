@@ -235,6 +235,17 @@ load image
 	assert_lacks "$(<folded)" never_ran
 }
 
+@test "a pipe from perf is not named from a build that was copied over its file with an old time" {
+	need_perf
+	build_chain other -DLEAF=new_leaf
+	build_chain program
+	perf record -q -N -F 2000 -o - ./program >piped
+	fold piped
+	assert_share folded ';leaf' 50
+	cp -p other program
+	assert_unnamed piped
+}
+
 @test "a pipe from perf, which has no build-IDs, is named only from the same inode" {
 	need_perf
 	build_chain program
