@@ -10,7 +10,7 @@
 #include "report/load/pack.h"
 #include "report/profile/header.h"
 #include "report/trace/trace.h"
-#include "report/views/diff.h"
+#include "report/views/gate.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -128,18 +128,16 @@ static void warn_of_omissions(const struct profile *profile, const struct option
 	warn_of_weights(profile, options->output.format);
 }
 
-/* A recording that failed must not pass for a fast one. */
 static enum status judge(const struct profile *profile, const struct options *options,
 			 struct error *error)
 {
-	if (!profile->facts.samples_read || !profile->base_facts.samples_read) {
-		error_set(error, "--fail-above: the %s has no samples to compare",
-			  profile->facts.samples_read ? "base" : "profile");
-		error_remedy(error, "report it alone to see why");
-		return STATUS_FAILURE;
-	}
-	return diff_passes_gate(profile, &options->diff, error) ? STATUS_SUCCESS
-								: STATUS_GATE_FAILED;
+	static const enum status statuses[] = {
+		[GATE_PASSED] = STATUS_SUCCESS,
+		[GATE_FAILED] = STATUS_GATE_FAILED,
+		[GATE_UNDECIDED] = STATUS_FAILURE,
+	};
+
+	return statuses[gate_judge(profile, &options->diff, error)];
 }
 
 /* Any other output than a file may end up on the terminal, as through a pager. */

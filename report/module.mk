@@ -32,6 +32,7 @@ libreport_a_SOURCES += \
 	report/profile/caller_graph.c report/profile/caller_graph.h \
 	report/profile/change.c report/profile/change.h \
 	report/profile/choice.h \
+	report/profile/comparison.c report/profile/comparison.h \
 	report/profile/header.c report/profile/header.h \
 	report/profile/measure.c report/profile/measure.h \
 	report/profile/profile.c report/profile/profile.h \
@@ -40,11 +41,13 @@ libreport_a_SOURCES += \
 	report/profile/source_files.c report/profile/source_files.h \
 	report/profile/start_up.c report/profile/start_up.h \
 	report/profile/tracks.c report/profile/tracks.h \
+	report/profile/waiter.c report/profile/waiter.h \
 	report/views/brief_trees.c report/views/brief_trees.h \
 	report/views/butterfly.c report/views/butterfly.h \
 	report/views/coverage.c report/views/coverage.h \
 	report/views/diff.c report/views/diff.h \
 	report/views/folded.c report/views/folded.h \
+	report/views/gate.c report/views/gate.h \
 	report/views/overhead.c report/views/overhead.h report/views/overhead_text.c \
 	report/views/row_trees.c report/views/row_trees.h \
 	report/views/summary.c report/views/summary.h \
@@ -53,7 +56,8 @@ libreport_a_SOURCES += \
 EXTRA_PROGRAMS += bench/scale_generate
 
 check_PROGRAMS += tests/report/make_recording
-unit_tests += tests/report/aggregation_test tests/report/name_test tests/report/phase_test
+unit_tests += tests/report/aggregation_test tests/report/gate_test tests/report/name_test \
+	tests/report/phase_test
 program_tests += \
 	tests/report/command_line.bats \
 	tests/report/counts.bats \

@@ -124,6 +124,8 @@ static bool take_view(struct options *options, int id, const char *value, struct
 	case OPTION_DIFF:
 		vector_push(&options->load.bases, value);
 		return choose_view(options, VIEW_DIFF, error);
+	case OPTION_SUM:
+		return options->load.sum_files = true;
 	case OPTION_FAIL_ABOVE:
 		options->diff.gated = true;
 		return option_parse_percent(value, UINT32_MAX, &options->diff.fail_above, error);

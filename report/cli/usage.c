@@ -23,10 +23,14 @@ static const struct cli_option options[] = {
 	  "callers above each function and callees below it", CLI_VALUE_ATTACHED },
 	{ OPTION_ANNOTATE, "annotate", 0, "FUNCTION",
 	  "its source and instructions, with their shares" },
-	{ OPTION_DIFF, "diff", 0, "BASE", "what got slower or faster since that file" },
+	{ OPTION_DIFF, "diff", 0, "BASE",
+	  "what got slower or faster since that file; several files on a side are runs, and are "
+	  "averaged" },
+	{ OPTION_SUM, "sum", 0, NULL,
+	  "with --diff, add up the files of each side as one run, as those of several hosts" },
 	{ OPTION_FAIL_ABOVE, "fail-above", 0, "PERCENT",
 	  "with --diff, exit with 3 if a function or the total grew by more than this share of the "
-	  "base's total, beyond noise" },
+	  "base's total, and with 1 if that cannot be ruled out" },
 	{ OPTION_COVERAGE, "coverage", 0, NULL, "which functions never ran, from exact counts" },
 	{ OPTION_SUMMARY, "summary", 0, NULL, "counts, stack quality and all that is missing" },
 	{ OPTION_ANALYSIS, "analysis", 0, "NAME",

@@ -267,14 +267,18 @@ static bool check_comm(const struct profile *profile, const char *typed, struct 
 	return suggest(&nearest, "comm", error);
 }
 
-static void warn_of_names(const struct profile *profile, const text_list *names,
+static bool warn_of_names(const struct profile *profile, const text_list *names,
 			  bool (*check)(const struct profile *, const char *, struct error *))
 {
 	struct error error;
+	bool warned = false;
 
 	vector_for_each(name, names)
-		if (!check(profile, *name, &error))
+		if (!check(profile, *name, &error)) {
 			error_print(&error);
+			warned = true;
+		}
+	return warned;
 }
 
 static void warn_of_pattern(const struct profile *profile, const char *option, const char *text,
@@ -289,15 +293,17 @@ static void warn_of_pattern(const struct profile *profile, const char *option, c
 	error_print(&error);
 }
 
-void filter_warn_unmatched(struct filter *filter)
+bool filter_warn_unmatched(struct filter *filter)
 {
 	const struct filter_options *options = filter->options;
+	bool warned = false;
 
 	if (options->focus || options->ignore)
 		judge_new_functions(filter);
-	warn_of_names(filter->profile, &options->comms, check_comm);
-	warn_of_names(filter->profile, &options->dsos, check_library);
-	warn_of_names(filter->profile, &options->symbols, check_symbol);
+	warned |= warn_of_names(filter->profile, &options->comms, check_comm);
+	warned |= warn_of_names(filter->profile, &options->dsos, check_library);
+	warned |= warn_of_names(filter->profile, &options->symbols, check_symbol);
 	warn_of_pattern(filter->profile, "--focus", options->focus, &filter->focus);
 	warn_of_pattern(filter->profile, "--ignore", options->ignore, &filter->ignore);
+	return warned || (options->focus && !filter->focus.matched);
 }

@@ -30,8 +30,11 @@ bool filter_passes_function(const struct filter_options *options, const struct f
 /* Whether the path is in the midst of an interrupt, which is work even in the idle task. */
 bool filter_is_interrupt(struct filter *filter, path_id path);
 
-/* Warns of each name that matches nothing in the profile, and gives the nearest that would. */
-void filter_warn_unmatched(struct filter *filter);
+/*
+ * Warns of each name that matches nothing in the profile, and gives the nearest that would. True if
+ * such a name was meant to select something, rather than to leave it out.
+ */
+bool filter_warn_unmatched(struct filter *filter);
 
 /* Compiles an extended regular expression, which the caller frees with regfree() on success. */
 bool filter_compile(regex_t *regex, const char *pattern, struct error *error);

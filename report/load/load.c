@@ -26,6 +26,7 @@ struct side {
 	struct tally tally;
 	struct event_plan plan;
 	event_list *events;
+	text_list runs;		   /* the first file of each */
 	VECTOR(thread_id) threads; /* by owner; 0 for one that the filters leave out */
 };
 
@@ -53,6 +54,7 @@ static void loader_fini(struct loader *loader)
 		tally_fini(&loader->sides[i].tally);
 		event_plan_fini(&loader->sides[i].plan);
 		vector_fini(&loader->sides[i].threads);
+		vector_fini(&loader->sides[i].runs);
 	}
 	programs_fini(&loader->programs);
 	free(loader->idle_owners);
@@ -144,15 +146,17 @@ static void forgo_details(struct loader *loader, struct tally *tally)
 			    "keeps them apart");
 }
 
-static bool read_inputs(struct loader *loader, const text_list *paths, struct side *side,
-			struct error *error)
+static bool read_run(struct loader *loader, const char *const *paths, size_t count,
+		     struct side *side, struct error *error)
 {
 	CLEANUP(jit_samples_freep)
 	struct jit_samples *waiting =
 		jit_samples_new(loader->profile->images, loader->details & DETAIL_MOMENTS);
 
-	vector_for_each(path, paths) {
-		if (!read_input(loader, *path, waiting, &side->tally, error))
+	side->tally.run = (uint16_t)side->runs.count;
+	vector_push(&side->runs, paths[0]);
+	for (size_t i = 0; i < count; i++) {
+		if (!read_input(loader, paths[i], waiting, &side->tally, error))
 			return false;
 		if (loader->details & DETAIL_FEW_HOSTS &&
 		    loader->profile->facts.hosts.count > FEW_HOSTS)
@@ -161,6 +165,21 @@ static bool read_inputs(struct loader *loader, const text_list *paths, struct si
 	if (!add_samples(loader, jit_samples_release(waiting), waiting, &side->tally, error))
 		return false;
 	tally_flush(&side->tally);
+	return true;
+}
+
+static bool read_inputs(struct loader *loader, const text_list *paths, struct side *side,
+			struct error *error)
+{
+	if (!loader->options->bases.count || loader->options->sum_files)
+		return read_run(loader, paths->items, paths->count, side, error);
+	if (paths->count > UINT16_MAX) {
+		error_set(error, "a side of a comparison can have at most %d runs", UINT16_MAX);
+		return error_remedy(error, "if the files are parts of one run, add --sum");
+	}
+	vector_for_each(path, paths)
+		if (!read_run(loader, path, 1, side, error))
+			return false;
 	return true;
 }
 
@@ -346,18 +365,47 @@ static void keep_moments(struct profile *profile, struct side *side, const struc
 	memset(&side->tally.moments, 0, sizeof side->tally.moments);
 }
 
+/* A run that did not measure an event must not lower its mean, but one without hits counts. */
+static void drop_missing_runs(const struct side *side, struct profile_event *event,
+			      const bool *measured)
+{
+	size_t kept = 0, first_entry = 0;
+
+	for (size_t i = 0; i < side->runs.count; i++) {
+		const size_t count = event->runs.items[i].entry_count;
+
+		if (measured[i] || change_is_exact(event))
+			event->runs.items[kept++] =
+				(struct run){ .first_entry = first_entry, .entry_count = count };
+		else
+			event->missing_run = side->runs.items[i];
+		first_entry += count;
+	}
+	event->runs.count = kept;
+}
+
 static void make_entries(struct loader *loader, struct side *side)
 {
 	const bool timed = side->tally.moments.count && side == &loader->sides[0];
 	AUTO_FREE struct row_home *homes =
 		xcalloc(timed ? side->tally.rows.count : 0, sizeof *homes);
+	const size_t run_count = side->runs.count;
+	AUTO_FREE bool *measured = xcalloc(side->events->count * run_count, sizeof *measured);
 
+	vector_for_each(event, side->events)
+		vector_extend_to(&event->runs, run_count);
 	for (size_t i = 0; i < side->tally.rows.count; i++) {
 		const struct tally_row *row = &side->tally.rows.items[i];
 		const struct event_route *route = &side->plan.routes.items[row->key.counter];
 		struct profile_event *event = &side->events->items[route->event];
 
-		if (route->wanted && add_entry(loader, side, row, event) && timed)
+		if (!route->wanted)
+			continue;
+		measured[route->event * run_count + row->key.run] = true;
+		if (!add_entry(loader, side, row, event))
+			continue;
+		event->runs.items[row->key.run].entry_count++;
+		if (timed)
 			homes[i] =
 				(struct row_home){ route->event, (uint32_t)event->entries.count };
 	}
@@ -365,6 +413,8 @@ static void make_entries(struct loader *loader, struct side *side)
 		event->mean_period =
 			(event->total.value - profile_value_with(event, ENTRY_NOT_SAMPLED)) /
 			MAX(event->total.samples, 1);
+	for (size_t i = 0; i < side->events->count; i++)
+		drop_missing_runs(side, &side->events->items[i], &measured[i * run_count]);
 	if (timed)
 		keep_moments(loader->profile, side, homes);
 }
@@ -435,7 +485,7 @@ static void name_and_filter(struct loader *loader)
 		source_files_shorten(profile);
 	phase_end(&phase);
 	if (profile->facts.samples_read)
-		filter_warn_unmatched(loader->filter);
+		profile->has_unmatched_filter = filter_warn_unmatched(loader->filter);
 }
 
 bool load_profile(struct profile *profile, const struct load_options *options, unsigned details,

@@ -8,6 +8,7 @@
 struct load_options {
 	text_list inputs;
 	text_list bases; /* of a comparison */
+	bool sum_files;	 /* the files of each side are one run, and not one each */
 	const struct filter_options *filter;
 	const struct trace_options *trace;
 	struct naming_options naming;

@@ -125,7 +125,8 @@ void tally_add(struct tally *tally, const struct event *event, string_id host, p
 			.counter = sample->counter,
 			.owner = intern_owner(tally, &event->task, host, program, details),
 			.cpu = details & DETAIL_CPUS ? event->cpu : CPU_UNKNOWN,
-			.end = (uint16_t)sample->end,
+			.run = tally->run,
+			.end = (uint8_t)sample->end,
 			.is_stitched = sample->stitched_frames != 0,
 		},
 	};
@@ -146,7 +147,7 @@ void tally_coarsen(struct tally *tally, unsigned details)
 
 	CLEANUP(tally_fini) struct tally old = *tally;
 
-	*tally = (struct tally){ 0 };
+	*tally = (struct tally){ .run = old.run };
 	vector_for_each(counter, &old.counters)
 		vector_push(&tally->counters, *counter);
 	vector_extend_to(&tally->first_rows, old.first_rows.count);

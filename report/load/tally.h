@@ -20,8 +20,9 @@ struct tally_key {
 	counter_id counter;
 	uint32_t owner;
 	uint32_t cpu;
-	uint16_t end;
-	uint16_t is_stitched;
+	uint16_t run;
+	uint8_t end;
+	uint8_t is_stitched;
 };
 
 struct tally_row {
@@ -47,6 +48,7 @@ struct tally {
 	VECTOR(struct tally_counter) counters; /* by counter id */
 	VECTOR(struct moment) moments;	       /* `entry` is an index in `rows` */
 	struct key_set owners;
+	uint16_t run; /* that samples are now added to; the rows of each are consecutive */
 
 	VECTOR(uint32_t) first_rows; /* by stack: its first row plus 1 */
 	struct id_index later_rows;

@@ -26,6 +26,7 @@ static void free_events(event_list *events)
 	vector_for_each(event, events) {
 		vector_fini(&event->entries);
 		vector_fini(&event->idle_entries);
+		vector_fini(&event->runs);
 	}
 	vector_fini(events);
 }

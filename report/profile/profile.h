@@ -91,6 +91,12 @@ struct entry {
 	uint16_t end;	/* enum stack_end */
 };
 
+/* The entries that one run gave. In a comparison each file is a run, unless they are summed. */
+struct run {
+	size_t first_entry;
+	size_t entry_count;
+};
+
 struct profile_event {
 	const char *name;	/* printable */
 	struct counter counter; /* "wall" has the kind of waiting time */
@@ -108,6 +114,8 @@ struct profile_event {
 	struct weight idle;  /* of the next, which is in no other figure */
 	VECTOR(struct entry) idle_entries;
 	const struct profile_event *base; /* the same event in --diff's base, or NULL */
+	VECTOR(struct run) runs;	  /* those that measured it; one, except in a comparison */
+	const char *missing_run;	  /* the file of a run that did not, or NULL */
 };
 
 typedef VECTOR(struct profile_event) event_list;
@@ -199,6 +207,7 @@ struct profile {
 	VECTOR(struct thread) threads;
 	function_id cut_marker;
 	struct map file_name_starts; /* see source_files.h */
+	bool has_unmatched_filter;   /* a name that would select something selects nothing */
 };
 
 typedef VECTOR(location_id) location_list;

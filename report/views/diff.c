@@ -1,178 +1,152 @@
 #include "report/views/diff.h"
 
-#include "base/number.h"
 #include "report/format/columns.h"
 #include "report/format/fields.h"
 #include "report/load/facts.h"
-#include "report/profile/change.h"
+#include "report/profile/comparison.h"
 #include "report/profile/header.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 enum {
-	BRIEF_NOISE_ROWS = 20
+	BRIEF_NOISE_ROWS = 20,
+	AMOUNT_DECIMALS = 3,
+	RATIO_DECIMALS = 6,
 };
 
 struct difference {
 	const struct row *row;
-	struct change change;
+	const struct change *change;
 };
 
-struct comparison {
+struct diff {
+	const struct diff_options *options;
 	const struct profile_event *event;
-	struct rows rows;
-	struct change total;
+	struct comparison comparison;
 	VECTOR(struct difference) differences; /* real ones first, and the largest first */
 };
 
-static void comparison_fini(struct comparison *comparison)
+static void diff_fini(struct diff *diff)
 {
-	rows_fini(&comparison->rows);
-	vector_fini(&comparison->differences);
+	comparison_fini(&diff->comparison);
+	vector_fini(&diff->differences);
 }
 
-static double percent_of_size(double part, double whole)
+static double percent_of_amount(double part, double whole)
 {
 	return whole > 0 ? 100 * part / whole : 0;
 }
 
-/* As a share of the base's total; of the new total if the base is empty. */
-static double growth_of(const struct comparison *comparison, struct change change)
+static double delta_percent(const struct diff *diff, const struct change *change)
 {
-	const struct change total = comparison->total;
-
-	return percent_of_size(change.now - change.base, total.base > 0 ? total.base : total.now);
+	return comparison_percent(&diff->comparison, change->now - change->base);
 }
 
 static int compare_differences(const void *left, const void *right, void *rows)
 {
 	const struct difference *a = left, *b = right;
-	int order = COMPARE(change_exceeds_noise(b->change), change_exceeds_noise(a->change));
+	int order =
+		COMPARE(a->change->verdict == VERDICT_NOISE, b->change->verdict == VERDICT_NOISE);
 
 	if (!order)
-		order = COMPARE(fabs(b->change.now - b->change.base),
-				fabs(a->change.now - a->change.base));
+		order = COMPARE(fabs(b->change->now - b->change->base),
+				fabs(a->change->now - a->change->base));
 	if (!order)
-		order = COMPARE(b->change.now, a->change.now);
+		order = COMPARE(b->change->now, a->change->now);
 	return order ? order : rows_compare_keys(rows, a->row, b->row);
 }
 
-static void comparison_init(struct comparison *comparison, const struct profile *profile,
-			    const struct diff_options *options)
+static void list_differences(struct diff *diff)
 {
-	static const enum sort_key keys[] = { SORT_SYMBOL };
-	const struct profile_event *event = &profile->events.items[0];
-	const unsigned content = options->rows->children == CHOICE_YES && event->unit != UNIT_CALLS
-					 ? ROWS_TOTALS
-					 : ROWS_SELF;
-	const bool relative = options->filter->relative;
+	const struct rows *rows = &diff->comparison.rows;
+	const change_list *changes = comparison_changes(&diff->comparison);
 
-	*comparison = (struct comparison){
-		.event = event,
-		.total = change_measure(event, &event->base->total, &event->total, relative),
-	};
-	rows_init(&comparison->rows, profile, options->rows, keys, ARRAY_COUNT(keys));
-	rows_add_event(&comparison->rows, event, content);
-	rows_add_event(&comparison->rows, event->base, content | ROWS_BASE);
-	vector_for_each(row, &comparison->rows.all)
-		vector_push(&comparison->differences,
-			    (struct difference){ row, change_measure(event, &row->base.total,
-								     &row->now.total, relative) });
-	vector_sort_with(&comparison->differences, compare_differences, &comparison->rows);
+	for (size_t i = 0; i < changes->count; i++)
+		if (fabs(delta_percent(diff, &changes->items[i])) >=
+		    diff->options->rows->percent_limit)
+			vector_push(&diff->differences,
+				    (struct difference){ .row = &rows->all.items[i],
+							 .change = &changes->items[i] });
+	vector_sort_with(&diff->differences, compare_differences, rows);
 }
 
-static const char *verdict_of(const struct comparison *comparison, struct change change)
+static void print_runs(FILE *out, const struct profile_event *event)
 {
-	const bool is_count = profile_traits(comparison->event)->is_exact;
-
-	if (!change_exceeds_noise(change))
-		return is_count ? "same" : "noise";
-	if (change.now > change.base)
-		return is_count ? "more" : "slower";
-	return is_count ? "fewer" : "faster";
+	if (change_has_spread(event))
+		fprintf(out,
+			"# Runs: %zu before, %zu now. Amounts are their means, and their spread is "
+			"the noise\n",
+			event->base->runs.count, event->runs.count);
 }
 
-static bool is_within_limit(const struct comparison *comparison, const struct diff_options *options,
-			    struct change change)
+static void print_header(FILE *out, const struct diff *diff, const struct profile *profile)
 {
-	return fabs(growth_of(comparison, change)) >= options->rows->percent_limit;
-}
-
-static struct number_text format_size(const struct comparison *comparison, double size)
-{
-	const uint64_t whole = size < (double)UINT64_MAX ? (uint64_t)round(size) : UINT64_MAX;
-	struct number_text digits;
-
-	if (change_is_time(comparison->event))
-		return number_format_duration(whole);
-	snprintf(digits.text, sizeof digits.text, "%" PRIu64, whole);
-	return digits;
-}
-
-static void print_header(FILE *out, const struct comparison *comparison,
-			 const struct profile *profile, const struct diff_options *options)
-{
-	const struct profile_event *event = comparison->event;
-	const struct change total = comparison->total;
+	const struct profile_event *event = diff->event;
+	const struct change *total = &diff->comparison.total;
+	const bool has_totals = diff->comparison.totals.count;
 
 	header_print_recording(out, profile);
 	header_print_event(out, profile, event, false);
 	fprintf(out, "#\n# Base: %" PRIu64 " samples of event '%s'\n", event->base->total.samples,
 		event->base->name);
+	print_runs(out, event);
 	if (!facts_are_complete(&profile->base_facts))
 		fputs("# The base lost samples, so it seems faster than it was\n", out);
-	if (options->filter->relative)
+	if (diff->comparison.relative)
 		fputs("# The base is scaled to the new total, so only shares are compared\n", out);
 	else
 		fprintf(out, "# Total: %s before, %s now: %+.2f%%, %s\n",
-			format_size(comparison, total.base).text,
-			format_size(comparison, total.now).text, growth_of(comparison, total),
-			verdict_of(comparison, total));
+			change_format_amount(event, total->base).text,
+			change_format_amount(event, total->now).text, delta_percent(diff, total),
+			change_verdict_name(event, total));
+	if (!has_totals && profile_traits(event)->is_waiting)
+		fputs("# A wait counts for the innermost function outside the kernel and the "
+		      "language's library\n",
+		      out);
 	fprintf(out,
 		"# Delta is the change in %s, as a share of the base's total; Change is against "
 		"the row's own base\n",
-		options->rows->children == CHOICE_YES ? "a row with its callees"
-						      : "a row's own weight");
+		has_totals ? "a row with its callees" : "a row's own weight");
 }
 
-static void put_difference(struct columns *columns, const struct comparison *comparison,
+static void put_difference(struct columns *columns, const struct diff *diff,
 			   const struct difference *difference)
 {
-	const struct change change = difference->change;
-	const char *direction = change.now > change.base ? ANSI_RED : ANSI_GREEN;
-	const char *color = change_exceeds_noise(change) ? direction : ANSI_FAINT;
+	static const char *const colors[VERDICT_COUNT] = {
+		[VERDICT_NOISE] = ANSI_FAINT,
+		[VERDICT_SLOWER] = ANSI_RED,
+		[VERDICT_FASTER] = ANSI_GREEN,
+	};
+	const struct change *change = difference->change;
+	const char *color = colors[change->verdict];
 
-	columns_put(columns, NULL, "%.2f%%", percent_of_size(change.base, comparison->total.base));
-	columns_put(columns, color, "%+.2f%%", growth_of(comparison, change));
-	columns_put(columns, NULL, "%s", format_size(comparison, change.base).text);
-	columns_put(columns, NULL, "%s", format_size(comparison, change.now).text);
-	if (change.base > 0 && change.now > 0)
-		columns_put(columns, color, "%+.1f%%",
-			    percent_of_size(change.now - change.base, change.base));
-	else
-		columns_put(columns, color, "%s", change.now > 0 ? "new" : "gone");
-	columns_put(columns, color, "%s", verdict_of(comparison, change));
-	columns_put_keys(columns, &comparison->rows, difference->row);
+	columns_put(columns, NULL, "%.2f%%",
+		    percent_of_amount(change->base, diff->comparison.total.base));
+	columns_put(columns, color, "%+.2f%%", delta_percent(diff, change));
+	columns_put(columns, NULL, "%s", change_format_amount(diff->event, change->base).text);
+	columns_put(columns, NULL, "%s", change_format_amount(diff->event, change->now).text);
+	columns_put(columns, color, "%s", change_format_ratio(change).text);
+	columns_put(columns, color, "%s", change_verdict_name(diff->event, change));
+	columns_put_keys(columns, &diff->comparison.rows, difference->row);
 }
 
-static void write_text(FILE *out, const struct comparison *comparison,
-		       const struct diff_options *options)
+static void write_text(FILE *out, const struct diff *diff)
 {
 	static const char *const headings[] = { "Baseline", "Delta", "Before", "Now", "Change" };
+	const struct diff_options *options = diff->options;
 	CLEANUP(columns_fini) struct columns columns = { options->output };
 	size_t noise_count = 0;
 
 	for (size_t i = 0; i < ARRAY_COUNT(headings); i++)
 		columns_add_number(&columns, headings[i], strlen(headings[0]));
 	columns_add_text(&columns, "Verdict");
-	columns_add_keys(&columns, &comparison->rows);
-	vector_for_each(difference, &comparison->differences) {
+	columns_add_keys(&columns, &diff->comparison.rows);
+	vector_for_each(difference, &diff->differences) {
 		noise_count +=
-			!options->rows->limit_given && !change_exceeds_noise(difference->change);
-		if (noise_count <= BRIEF_NOISE_ROWS &&
-		    is_within_limit(comparison, options, difference->change))
-			put_difference(&columns, comparison, difference);
+			!options->rows->limit_given && difference->change->verdict == VERDICT_NOISE;
+		if (noise_count <= BRIEF_NOISE_ROWS)
+			put_difference(&columns, diff, difference);
 	}
 	columns_print(out, &columns);
 	if (noise_count > BRIEF_NOISE_ROWS && !options->output->quiet)
@@ -182,109 +156,99 @@ static void write_text(FILE *out, const struct comparison *comparison,
 			noise_count - BRIEF_NOISE_ROWS);
 }
 
-static void write_change(struct fields *fields, const struct comparison *comparison,
-			 const struct weight *base, const struct weight *now, struct change change)
+static uint64_t per_run(uint64_t sum, const struct profile_event *side)
 {
-	fields_number(fields, "base_samples", base->samples);
-	fields_number(fields, "samples", now->samples);
-	fields_number(fields, "base_period", base->value);
-	fields_number(fields, "period", now->value);
-	fields_percent(fields, "base_percent",
-		       percent_of_size(change.base, comparison->total.base));
-	fields_percent(fields, "percent", percent_of_size(change.now, comparison->total.now));
-	fields_percent(fields, "delta_percent", growth_of(comparison, change));
+	const uint64_t runs = MAX(side->runs.count, 1);
+
+	return sum / runs + (2 * (sum % runs) >= runs);
+}
+
+static void write_change(struct fields *fields, const struct diff *diff,
+			 const struct change *change)
+{
+	const struct profile_event *event = diff->event;
+	const struct change *total = &diff->comparison.total;
+
+	fields_number(fields, "base_samples", per_run(change->base_sum.samples, event->base));
+	fields_number(fields, "samples", per_run(change->now_sum.samples, event));
+	fields_number(fields, "base_period", per_run(change->base_sum.value, event->base));
+	fields_number(fields, "period", per_run(change->now_sum.value, event));
+	fields_percent(fields, "base_percent", percent_of_amount(change->base, total->base));
+	fields_percent(fields, "percent", percent_of_amount(change->now, total->now));
+	fields_percent(fields, "delta_percent", delta_percent(diff, change));
 	fields_percent(fields, "noise_percent",
-		       growth_of(comparison, (struct change){ .now = change.noise }));
-	fields_text(fields, "verdict", verdict_of(comparison, change));
+		       comparison_percent(&diff->comparison, change->noise));
+	fields_text(fields, "verdict", change_verdict_name(event, change));
+	/* Scripts count the columns of CSV. */
+	if (fields->json) {
+		json_real(fields->json, "before", change->base, AMOUNT_DECIMALS);
+		json_real(fields->json, "now", change->now, AMOUNT_DECIMALS);
+		json_real(fields->json, "ratio", change_ratio(change), RATIO_DECIMALS);
+	}
 }
 
-static void write_rows(struct fields *fields, const struct comparison *comparison,
-		       const struct diff_options *options)
+static void write_rows(struct fields *fields, const struct diff *diff)
 {
-	const struct weight none = { 0 };
-
 	if (fields_begin_headings(fields)) {
-		fields_keys(fields, &comparison->rows, NULL);
-		write_change(fields, comparison, &none, &none, comparison->total);
+		fields_keys(fields, &diff->comparison.rows, NULL);
+		write_change(fields, diff, &diff->comparison.total);
 		fields_end(fields);
 	}
-	vector_for_each(difference, &comparison->differences) {
-		const struct row *row = difference->row;
-
-		if (!is_within_limit(comparison, options, difference->change))
-			continue;
+	vector_for_each(difference, &diff->differences) {
 		fields_begin(fields);
-		fields_keys(fields, &comparison->rows, row);
-		write_change(fields, comparison, &row->base.total, &row->now.total,
-			     difference->change);
+		fields_keys(fields, &diff->comparison.rows, difference->row);
+		write_change(fields, diff, difference->change);
 		fields_end(fields);
 	}
 }
 
-static void write_json(FILE *out, const struct comparison *comparison,
-		       const struct diff_options *options)
+static void write_json(FILE *out, const struct diff *diff)
 {
-	const struct profile_event *event = comparison->event;
-	struct json json = { out, .line_depth = 2 };
+	struct json json = { .out = out, .line_depth = 2 };
 	struct fields fields = { .json = &json };
 
 	json_begin_object(&json, NULL);
-	json_string(&json, "event", event->name);
+	json_string(&json, "event", diff->event->name);
+	json_unsigned(&json, "base_runs", diff->event->base->runs.count);
+	json_unsigned(&json, "runs", diff->event->runs.count);
 	json_begin_object(&json, "total");
-	write_change(&fields, comparison, &event->base->total, &event->total, comparison->total);
+	write_change(&fields, diff, &diff->comparison.total);
 	json_end_object(&json);
 	json_begin_array(&json, "rows");
-	write_rows(&fields, comparison, options);
+	write_rows(&fields, diff);
 	json_end_array(&json);
 	json_end_object(&json);
+}
+
+static void warn_of_missing_run(const struct profile_event *side)
+{
+	if (side->missing_run && side->runs.count)
+		print_notice("%s has no samples of '%s', and is left out", side->missing_run,
+			     side->name);
 }
 
 bool diff_write(FILE *out, const struct profile *profile, const struct diff_options *options,
 		struct error *error)
 {
-	CLEANUP(comparison_fini) struct comparison comparison;
+	CLEANUP(diff_fini)
+	struct diff diff = { .options = options, .event = &profile->events.items[0] };
 
 	(void)error;
-	comparison_init(&comparison, profile, options);
+	if (!options->gated) {
+		warn_of_missing_run(diff.event->base);
+		warn_of_missing_run(diff.event);
+	}
+	comparison_init(&diff.comparison, profile, diff.event, options->rows,
+			options->filter->relative);
+	list_differences(&diff);
 	if (options->output->format == FORMAT_CSV) {
-		write_rows(&(struct fields){ .csv = { out } }, &comparison, options);
+		write_rows(&(struct fields){ .csv = { .out = out } }, &diff);
 	} else if (options->output->format == FORMAT_JSON) {
-		write_json(out, &comparison, options);
+		write_json(out, &diff);
 	} else {
 		if (!options->output->quiet)
-			print_header(out, &comparison, profile, options);
-		write_text(out, &comparison, options);
+			print_header(out, &diff, profile);
+		write_text(out, &diff);
 	}
 	return true;
-}
-
-static bool check_growth(const struct comparison *comparison, const struct diff_options *options,
-			 const char *what, struct change change, struct error *error)
-{
-	if (!change_exceeds_noise(change) || growth_of(comparison, change) <= options->fail_above)
-		return true;
-	return error_set(error,
-			 "%s grew by %.2f%% of the base's total, and --fail-above allows %g%%",
-			 what, growth_of(comparison, change), options->fail_above);
-}
-
-bool diff_passes_gate(const struct profile *profile, const struct diff_options *options,
-		      struct error *error)
-{
-	CLEANUP(comparison_fini) struct comparison comparison;
-	CLEANUP(buffer_fini) struct buffer name = { 0 };
-
-	comparison_init(&comparison, profile, options);
-	vector_for_each(difference, &comparison.differences) {
-		buffer_clear(&name);
-		for (size_t i = 0; i < comparison.rows.key_count; i++) {
-			buffer_append_text(&name, i ? " " : "");
-			rows_append_field(&name, &comparison.rows, difference->row,
-					  comparison.rows.keys[i], false);
-		}
-		if (!check_growth(&comparison, options, buffer_text(&name), difference->change,
-				  error))
-			return false;
-	}
-	return check_growth(&comparison, options, "the total", comparison.total, error);
 }

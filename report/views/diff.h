@@ -1,4 +1,4 @@
-/* --diff: what got slower or faster since the base, and the gate of --fail-above. */
+/* --diff: what got slower or faster since the base. */
 #pragma once
 
 #include "report/format/output.h"
@@ -19,7 +19,3 @@ struct diff_options {
 /* As text, CSV or JSON, whichever the options name. */
 bool diff_write(FILE *out, const struct profile *profile, const struct diff_options *options,
 		struct error *error);
-
-/* False, with the worst growth as the error, if anything grew beyond noise and --fail-above. */
-bool diff_passes_gate(const struct profile *profile, const struct diff_options *options,
-		      struct error *error);

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # --diff and --fail-above.
-# shellcheck disable=SC2154 # run sets stderr
+# shellcheck disable=SC2154 # run sets stderr, and make_runs its arrays
 load helpers
 
 setup() {
@@ -15,6 +15,17 @@ setup() {
 	500 main@new;grows.isra.0@new
 	3 main@new;rare@new
 	END
+}
+
+# make_runs ARRAY FIRST:SECOND...: a recording for each pair of sample counts, named in the array.
+make_runs() {
+	local -n files=$1
+	local counts
+	files=()
+	for counts in "${@:2}"; do
+		files+=("$1${#files[@]}.data")
+		printf '%s main;first\n%s main;second\n' "${counts%:*}" "${counts#*:}" | make_data "${files[-1]}"
+	done
 }
 
 @test "functions match across builds, and changes within noise are marked" {
@@ -37,8 +48,39 @@ setup() {
 @test "time is compared, whatever the sampling rate, and shares on request" {
 	printf 'set period 10000000\n70 main;steady\n20 main;grows\n10 main;dropped\n' | make_data slow.data
 	assert_equal "$(body --diff base.data slow.data | grep -c '+0.00% .* noise')" 3
-	assert_equal "$(body --diff base.data base.data base.data | grep -c slower)" 3
-	assert_equal "$(body --diff base.data base.data base.data --percentage relative | grep -c noise)" 3
+	assert_equal "$(body --diff base.data --sum base.data base.data | grep -c slower)" 3
+	assert_equal "$(body --diff base.data --sum base.data base.data --percentage relative | grep -c '+0.00% .* noise')" 3
+}
+
+@test "runs are averaged, and their spread is the noise" {
+	need jq
+	make_runs before 1000:500 1002:300 998:700 1001:400 999:600
+	make_runs after 1100:650 1102:850 1098:450
+	assert_text "$(body "${before[@]/#/--diff=}" "${after[@]}")" <<-END
+	66.67% +6.67% 1.00 s 1.10 s +10.0% slower [.] first
+	33.33% +10.00% 500 ms 650 ms +30.0% noise [.] second
+	END
+	assert_equal "$(cgreport "${before[@]/#/--diff=}" "${after[@]}" --format json |
+		jq -c '[.base_runs, .runs, (.rows[0] | .base_samples, .samples, .before, .now, .ratio)]')" \
+		'[5,3,1000,1100,1000000000,1100000000,1.1]'
+}
+
+@test "shares are compared run by run, so a run that was slow throughout is no noise" {
+	make_runs before 1000:1000 2000:2000 3000:3000
+	make_runs after 1100:900 2200:1800 3300:2700
+	assert_text "$(body "${before[@]/#/--diff=}" "${after[@]}" --percentage relative)" <<-END
+	50.00% +5.00% 2.00 s 2.20 s +10.0% slower [.] first
+	50.00% -5.00% 2.00 s 1.80 s -10.0% faster [.] second
+	END
+}
+
+@test "a run that measured something else does not lower the mean" {
+	printf 'counter 0 0 cache-misses\n9 main\n' | make_data other.data
+	run -0 --separate-stderr body --diff base.data --diff other.data base.data
+	assert_equal "$(grep -c '+0.00% .* noise' <<<"$output")" 3
+	assert_contains "$stderr" "other.data has no samples of 'cpu-clock', and is left out"
+	run -1 cgreport --diff base.data --diff other.data --fail-above 50 base.data
+	assert_contains "$output" "cannot judge: other.data has no samples of 'cpu-clock'"
 }
 
 @test "a recording compares with folded stacks by samples" {
@@ -50,9 +92,12 @@ setup() {
 	run -3 --separate-stderr cgreport --diff base.data --fail-above 25
 	assert_contains "$output" slower
 	assert_contains "$stderr" "grows grew by 30.00%"
-	run -0 cgreport --diff base.data --fail-above 31
-	run -0 cgreport --diff base.data --fail-above 0 --focus steady
-	run -0 cgreport --diff cg.data --fail-above 0
+	run -0 cgreport --diff base.data --fail-above 36
+	run -0 cgreport --diff base.data --fail-above 14 --focus steady
+	run -3 cgreport --diff base.data --fail-above 20 --children
+	assert_contains "$output" "grows grew by 30.00%"
+	run -3 cgreport --diff base.data --diff base.data --diff base.data --fail-above 25
+	assert_contains "$output" "grows grew by 30.00%"
 	run -2 cgreport --fail-above 5
 }
 
@@ -63,4 +108,95 @@ setup() {
 	printf 'counter 0 0 cache-misses\n9 main\n' | make_data other.data
 	run -1 cgreport --diff base.data other.data
 	assert_contains "$output" "cannot be compared"
+}
+
+@test "the gate does not pass when a filter matches nothing" {
+	local filter
+	for filter in --symbols=grwos --symbols=steady,grwos --focus=grwos --comms=other --tid=7 \
+		--time=1,2 --symbols=dropped --ignore=main; do
+		run -1 cgreport --diff base.data --fail-above 50 "$filter"
+		assert_contains "$output" "cannot judge"
+	done
+	run -1 cgreport --diff base.data --fail-above 50 --symbols grows --percentage relative
+	assert_contains "$output" "always 100%"
+	run -0 cgreport --diff base.data --fail-above 50 --ignore absent
+}
+
+@test "the gate does not pass a file that is cut, on either side" {
+	{ echo 'number incomplete 1' && echo '1000 main;steady'; } | make_data packed.data
+	head -c -1 cg.data >cut.data
+	run -1 cgreport --diff base.data --fail-above 50 cut.data
+	run -1 cgreport --diff base.data --fail-above 50 base.data packed.data
+	assert_contains "$output" "a file of the profile is cut"
+	run -1 cgreport --diff packed.data --fail-above 50 base.data
+	assert_contains "$output" "a file of the base is cut"
+}
+
+@test "the gate minds lost samples if they could change its outcome" {
+	lossy() { printf 'loss 0 %s\n700 main;steady\n200 main;grows\n100 main;dropped\n' "$1" | make_data lossy.data; }
+	lossy 5
+	run -0 cgreport --diff base.data --fail-above 15 lossy.data
+	lossy 80
+	run -1 cgreport --diff base.data --fail-above 15 lossy.data
+	assert_contains "$output" "in the profile, 80 samples were lost to a full ring, which could change the outcome; record with a larger -m"
+	run -1 cgreport --diff lossy.data --fail-above 25 cg.data
+	assert_contains "$output" "in the base, 80 samples"
+	lossy 0
+	run -1 cgreport --diff base.data --fail-above 50 lossy.data
+	assert_contains "$output" "some samples were lost"
+}
+
+@test "with too few samples the gate says how many it needs, and those are enough" {
+	make_runs few 500:500 565:565
+	run -1 cgreport --diff "${few[0]}" --fail-above 5 "${few[1]}"
+	assert_matches "$output" 'the total changed by \+13.00%.* needs about ([0-9,]+) samples on each side, or ([0-9]+) runs'
+	local half=$((${BASH_REMATCH[1]//,/} / 2)) runs=${BASH_REMATCH[2]} same=() slower=()
+	make_runs many $half:$half $((half * 113 / 100)):$((half * 113 / 100))
+	run -3 cgreport --diff "${many[0]}" --fail-above 5 "${many[1]}"
+	run -0 cgreport --diff "${many[0]}" --fail-above 5 "${many[0]}"
+	while ((runs--)); do same+=("${few[0]}") slower+=("${few[1]}"); done
+	run -3 cgreport "${same[@]/#/--diff=}" --fail-above 5 "${slower[@]}"
+	run -0 cgreport "${same[@]/#/--diff=}" --fail-above 5 "${same[@]}"
+	run -1 cgreport --diff cg.data --fail-above 0
+	assert_contains "$output" "give a limit above 0"
+}
+
+@test "with runs that differ too much the gate says how many it needs, and those are enough" {
+	make_runs some 950:950 1000:1000 1050:1050
+	run -1 cgreport "${some[@]/#/--diff=}" --fail-above 5 "${some[@]}"
+	assert_matches "$output" 'needs about ([0-9]+) runs on each side'
+	local runs=${BASH_REMATCH[1]} more=()
+	while ((${#more[@]} < runs)); do more+=("${some[@]}"); done
+	run -0 cgreport "${more[@]/#/--diff=}" --fail-above 5 "${more[@]}"
+}
+
+@test "exact counts need no margin" {
+	printf 'counter 4 0 calls\n100 main;first\n' | make_data base.data
+	printf 'counter 4 0 calls\n101 main;first\n' | make_data cg.data
+	run -0 cgreport --diff base.data --fail-above 0 base.data
+	run -0 cgreport --diff base.data --fail-above 1
+	run -3 cgreport --diff base.data --fail-above 0.9
+}
+
+@test "waiting time is that of the function that waits" {
+	waits() {
+		make_data "$1" <<-END
+		counter 3 1 off-cpu
+		$2 main;ask_database;read@libc.so.6;ksys_read_[k];schedule_[k];__schedule_[k]
+		$3 main;rest;usleep;__nanosleep;do_nanosleep_[k];schedule_[k];__schedule_[k]
+		100 kthread_[k];worker_thread_[k];schedule_[k];__schedule_[k]
+		END
+	}
+	waits base.data 100 300
+	waits cg.data 300 100
+	assert_text "$(body --diff base.data)" <<-END
+	20.00% +40.00% 100 ms 300 ms +200.0% slower [.] ask_database
+	60.00% -40.00% 300 ms 100 ms -66.7% faster [.] rest
+	20.00% +0.00% 100 ms 100 ms +0.0% noise [k] worker_thread
+	END
+	waits cg.data 300 300
+	run -3 --separate-stderr cgreport --diff base.data --fail-above 10
+	assert_contains "$stderr" "ask_database grew by 40.00%"
+	run -3 --separate-stderr cgreport --diff base.data --fail-above 10 --children
+	assert_contains "$stderr" "ask_database grew by 40.00%"
 }

@@ -170,7 +170,7 @@ total_of() { awk '{ total += $NF } END { print total + 0 }'; }
 		'counter 0 3 cpu-clock:u' '100 main' >old
 	make_data old.data <old
 	{ cat old && echo 'unsampled 90000000'; } | make_data new.data
-	run -0 cgreport --diff old.data --fail-above 1 new.data
+	run -0 cgreport --diff old.data --fail-above 40 new.data
 	assert_contains "$output" "Only one side measured"
 	assert_contains "$output" "100 ms before, 100 ms now"
 }
