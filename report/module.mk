@@ -68,6 +68,7 @@ program_tests += \
 	tests/report/recorded.bats \
 	tests/report/table.bats \
 	tests/report/threads.bats \
+	tests/report/trees.bats \
 	tests/report/weights.bats
-EXTRA_DIST += tests/report/helpers.bash tests/report/programs
+EXTRA_DIST += tests/report/check_trees.awk tests/report/helpers.bash tests/report/programs
 program_tests += tests/project/report_parts.bats

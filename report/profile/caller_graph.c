@@ -1,7 +1,5 @@
 #include "report/profile/caller_graph.h"
 
-#include "report/profile/call_tree.h"
-
 /* A function and an edge that are open on the way from the root to the current node. */
 struct open_call {
 	function_id function;
@@ -22,6 +20,8 @@ void caller_graph_fini(struct caller_graph *graph)
 	vector_fini(&graph->ranked);
 	vector_fini(&graph->by_caller);
 	vector_fini(&graph->by_callee);
+	call_tree_fini(&graph->tree);
+	vector_fini(&graph->next_outermost);
 }
 
 static void walk_fini(struct walk *walk)
@@ -40,9 +40,10 @@ static void add_node(struct weight *sum, const struct call_node *node, bool oute
 		sum->calls += node->total.calls;
 }
 
-static void enter(struct walk *walk, const struct call_node *node)
+static void enter(struct walk *walk, node_id id)
 {
 	struct caller_graph *graph = walk->graph;
+	const struct call_node *node = call_tree_node(&graph->tree, id);
 	struct vertex *vertex = &graph->vertices.items[node->function];
 	const function_id ends[] = { walk->calls.count ? vector_last(&walk->calls).function : 0,
 				     node->function };
@@ -51,6 +52,10 @@ static void enter(struct walk *walk, const struct call_node *node)
 	if (edge == graph->by_caller.count) {
 		vector_push(&graph->by_caller, (struct edge){ ends[0], ends[1] });
 		vector_push(&walk->open_edges, 0);
+	}
+	if (!walk->open_functions.items[node->function]) {
+		graph->next_outermost.items[id] = vertex->outermost;
+		vertex->outermost = id;
 	}
 	weight_add(&vertex->self, &node->self);
 	add_node(&vertex->total, node, !walk->open_functions.items[node->function]++);
@@ -158,7 +163,6 @@ static void rank_functions(struct caller_graph *graph, const struct profile *pro
 void caller_graph_build(struct caller_graph *graph, const struct profile *profile,
 			const struct entry *entries, size_t count)
 {
-	CLEANUP(call_tree_fini) struct call_tree tree = { 0 };
 	CLEANUP(walk_fini) struct walk walk = { .graph = graph };
 	AUTO_FREE function_id *functions = xcalloc(profile->locations.count, sizeof *functions);
 	uint32_t depth = 0;
@@ -168,12 +172,13 @@ void caller_graph_build(struct caller_graph *graph, const struct profile *profil
 	vector_extend_to(&walk.open_functions, profile->functions.count);
 	for (location_id id = 0; id < profile->locations.count; id++)
 		functions[id] = profile_location(profile, id)->function;
-	call_tree_build_labelled(&tree, profile, entries, count,
+	call_tree_build_labelled(&graph->tree, profile, entries, count,
 				 &(struct call_tree_labels){ .of_locations = functions });
-	for (node_id id = 0; (id = call_tree_next(&tree, id, true, &depth));) {
+	vector_extend_to(&graph->next_outermost, graph->tree.nodes.count);
+	for (node_id id = 0; (id = call_tree_next(&graph->tree, id, true, &depth));) {
 		while (walk.calls.count && walk.calls.count >= depth)
 			leave(&walk);
-		enter(&walk, call_tree_node(&tree, id));
+		enter(&walk, id);
 	}
 	index_edges(graph, profile);
 	rank_functions(graph, profile);

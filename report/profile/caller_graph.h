@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "report/profile/profile.h"
+#include "report/profile/call_tree.h"
 
 struct edge {
 	function_id caller;
@@ -24,6 +24,8 @@ struct vertex {
 	struct weight total;
 	struct edge_range callers;
 	struct edge_range callees;
+	node_id outermost; /* the first of its nodes in the tree that are not below another of them
+			    */
 };
 
 /* All zero is an empty graph. */
@@ -32,6 +34,8 @@ struct caller_graph {
 	VECTOR(function_id) ranked;	/* the functions that occur, by falling total */
 	VECTOR(struct edge) by_caller;
 	VECTOR(struct edge) by_callee;
+	struct call_tree tree;		/* that it was made from; siblings may be of one function */
+	VECTOR(node_id) next_outermost; /* by node: continues the list that a vertex begins */
 };
 
 void caller_graph_fini(struct caller_graph *graph);

@@ -1,7 +1,8 @@
 /*
  * The default view's trees, in which each function's callees are drawn once. A function continues
  * the tree of a caller that makes nearly all its calls. Any other gets a tree under its own row,
- * and a line that names its callers. A branch weighs the samples whose stack holds that call.
+ * and a line that names its callers. A branch weighs the samples that came by the way drawn, from
+ * the outermost call of the row's function, with loops folded as MARK_RECURSIVE says.
  */
 #pragma once
 

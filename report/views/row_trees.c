@@ -9,6 +9,12 @@ struct link {
 	unsigned marks;
 };
 
+/* Where a text was last put. */
+struct sighting {
+	uint64_t chain_number;
+	size_t position;
+};
+
 struct row_trees {
 	struct rows *rows;
 	const struct tree_style *style;
@@ -20,8 +26,10 @@ struct row_trees {
 	struct text_tree tree;
 	string_id *texts; /* by location, once needed */
 	location_list locations;
-	VECTOR(struct link) chain;  /* outermost first */
-	VECTOR(uint32_t) positions; /* by text: where in the chain it was last put */
+	VECTOR(struct link) chain; /* in the order in which it is drawn */
+	size_t newest;		   /* where in the chain the last function that was new to it is */
+	uint64_t chain_number;
+	VECTOR(struct sighting) sightings; /* by text */
 };
 
 static void note_entry(struct row_trees *trees, const struct map *numbers, uint64_t key,
@@ -93,7 +101,7 @@ void row_trees_free(struct row_trees *trees)
 	free(trees->texts);
 	vector_fini(&trees->locations);
 	vector_fini(&trees->chain);
-	vector_fini(&trees->positions);
+	vector_fini(&trees->sightings);
 	free(trees);
 }
 
@@ -111,7 +119,7 @@ static string_id name_location(struct row_trees *trees, location_id id)
 	return text_tree_name(&trees->tree, profile, function, buffer_text(&name));
 }
 
-/* When folding, a repeated function takes the chain back to its first call. */
+/* When folding, a loop that brought no new function takes the chain back to where it began. */
 static void extend_chain(struct row_trees *trees, location_id location, bool folding)
 {
 	if (!trees->texts[location])
@@ -119,18 +127,22 @@ static void extend_chain(struct row_trees *trees, location_id location, bool fol
 
 	const string_id text = trees->texts[location];
 
-	vector_extend_to(&trees->positions, (size_t)text + 1);
+	vector_extend_to(&trees->sightings, (size_t)text + 1);
 
-	uint32_t *position = &trees->positions.items[text];
+	struct sighting *last = &trees->sightings.items[text];
 
-	if (folding && *position < trees->chain.count &&
-	    trees->chain.items[*position].text == text) {
-		trees->chain.count = *position + 1;
+	if (last->chain_number != trees->chain_number) {
+		trees->newest = trees->chain.count;
+	} else if (last->position >= trees->newest && last->position < trees->chain.count &&
+		   trees->chain.items[last->position].text == text) {
+		trees->chain.count = last->position + 1;
 		vector_last(&trees->chain).marks = MARK_RECURSIVE;
-	} else {
-		*position = (uint32_t)trees->chain.count;
-		vector_push(&trees->chain, (struct link){ text });
+		return;
 	}
+	if (folding)
+		*last = (struct sighting){ .chain_number = trees->chain_number,
+					   .position = trees->chain.count };
+	vector_push(&trees->chain, (struct link){ .text = text });
 }
 
 /*
@@ -173,21 +185,20 @@ static void make_chain(struct row_trees *trees, const struct row *row, const str
 		       trees->rows->labels[locations->items[first]] != row->label)
 			first++;
 	trees->chain.count = 0;
-	for (size_t i = locations->count; i > first; i--)
-		extend_chain(trees, locations->items[i - 1], trees->folding && i > unfolded);
+	trees->chain_number++;
+	for (size_t i = first; i < locations->count; i++) {
+		const size_t index = trees->callers_first ? locations->count - 1 - (i - first) : i;
+
+		extend_chain(trees, locations->items[index], trees->folding && index >= unfolded);
+	}
 }
 
 static void add_chain(struct row_trees *trees, const struct entry *entry)
 {
-	const size_t count = trees->chain.count;
 	node_id node = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		const struct link *link =
-			&trees->chain.items[trees->callers_first ? i : count - 1 - i];
-
+	vector_for_each(link, &trees->chain)
 		node = text_tree_add(&trees->tree, node, link->text, &entry->weight, link->marks);
-	}
 	text_tree_end_chain(&trees->tree, node, &entry->weight);
 }
 

@@ -33,7 +33,11 @@ struct tree_options {
 };
 
 enum branch_mark {
-	MARK_RECURSIVE = 1 << 0, /* deeper calls of the function are folded into this one */
+	/*
+	 * A later call of the function is folded into this one. That is done only where no function
+	 * that is new to the stack lies between the two, so none is lost, nor changes its place.
+	 */
+	MARK_RECURSIVE = 1 << 0,
 	MARK_CONTINUED = 1 << 1, /* its callees stand under its own row */
 };
 
