@@ -112,7 +112,9 @@ struct place {
 	place_id inlined_into;	  /* the next function outward at the same address, or 0 */
 	uint64_t function_offset; /* where the outermost function starts in the image, or 0 */
 	string_id unit;		  /* the source file of a static outermost function, if asked for */
-	uint32_t has_namesakes;	  /* 1 if its image has another function of that name */
+	uint32_t has_namesakes : 1; /* its image has another function of that name */
+	uint32_t start_line : 31; /* where `function` is declared, or 0; recordings do not store it
+				   */
 };
 
 enum frame_method {

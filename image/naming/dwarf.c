@@ -23,6 +23,7 @@ struct holder {
 	const char *function;
 	const char *call_file;
 	uint32_t call_line;
+	uint32_t start_line;
 	uint32_t outer; /* index + 1, or 0 */
 	bool is_own_tail;
 };
@@ -125,6 +126,7 @@ static uint32_t enter_scope(struct reading *reading, Dwarf_Die *die, uint32_t ou
 	const uint32_t id = (uint32_t)reading->scopes.count + 1;
 	bool is_entered = false, lacks_symbol = false;
 	Dwarf_Word number;
+	int line;
 
 	vector_for_each(held, &reading->held) {
 		if ((*held)->unit != reading->unit || (*held)->scope != outer)
@@ -146,6 +148,8 @@ static uint32_t enter_scope(struct reading *reading, Dwarf_Die *die, uint32_t ou
 			reading, dwarf_filesrc(reading->files, (size_t)number, NULL, NULL));
 	if (read_number(die, DW_AT_call_line, &number))
 		scope.call_line = (uint32_t)number;
+	if (dwarf_decl_line(&origin, &line) == 0)
+		scope.start_line = (uint32_t)line;
 	vector_push(&reading->scopes, scope);
 	return id;
 }
@@ -227,6 +231,7 @@ static void add_levels(struct reading *reading, Dwarf_Die *unit, const struct ta
 		const struct holder *scope = &reading->scopes.items[id - 1];
 
 		level.function = scope->function;
+		level.start_line = scope->start_line;
 		id = scope->outer;
 		if (!id)
 			break;
@@ -235,7 +240,7 @@ static void add_levels(struct reading *reading, Dwarf_Die *unit, const struct ta
 		/* An inlined function with no name is left as part of its caller. */
 		if (level.function)
 			vector_push(&naming->levels, level);
-		level = (struct level){ NULL, scope->call_file, scope->call_line };
+		level = (struct level){ .file = scope->call_file, .line = scope->call_line };
 	}
 	vector_push(&naming->levels, level);
 	target->lookup->level_count = naming->levels.count - target->lookup->first_level;

@@ -12,6 +12,7 @@ struct level {
 	const char *function;
 	const char *file;
 	uint32_t line;
+	uint32_t start_line; /* of the function */
 };
 
 /* What tells a static function from others of its name. */

@@ -132,6 +132,7 @@ static void read_go_lines(struct naming *naming, const struct elf_file *file)
 		if (!lookup->has_address ||
 		    !go_table_find_line(&table, lookup->address, &level.file, &level.line))
 			continue;
+		level.start_line = go_table_start_line(&table, lookup->address);
 		lookup->first_level = naming->levels.count;
 		lookup->level_count = 1;
 		vector_push(&naming->levels, level);
@@ -252,6 +253,7 @@ static place_id intern_places(struct catalog *catalog, const struct naming *nami
 								 : level.function),
 			.file = intern_name(catalog, level.file),
 			.line = level.line,
+			.start_line = level.start_line & INT32_MAX,
 			.inlined_into = outer,
 			.function_offset = lookup->function_offset,
 			.unit = is_outermost ? intern_name(catalog, lookup->unit.file) : 0,
@@ -290,6 +292,7 @@ static place_id without_inlines(struct catalog *catalog, place_id id)
 		const struct place *outer = catalog_place(catalog, place.inlined_into);
 
 		place.function = outer->function;
+		place.start_line = outer->start_line;
 		place.unit = outer->unit;
 		place.has_namesakes = outer->has_namesakes;
 		place.inlined_into = outer->inlined_into;

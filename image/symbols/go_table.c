@@ -212,3 +212,15 @@ bool go_table_find_line(const struct go_table *table, uint64_t address, const ch
 	*line = (uint32_t)line_number;
 	return !slot.failed && **file;
 }
+
+uint32_t go_table_start_line(const struct go_table *table, uint64_t address)
+{
+	struct cursor record;
+
+	if (table->version < 20)
+		return 0;
+	function_start(table, find_function(table, address), &record);
+	cursor_skip(&record,
+		    32); /* name, arguments, deferreturn, pcsp, pcfile, pcln, npcdata, unit */
+	return cursor_u32(&record);
+}

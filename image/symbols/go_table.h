@@ -30,3 +30,6 @@ const char *go_table_function_at(const struct go_table *table, uint64_t address)
 /* The line of the innermost code at an address, since Go 1.16. `*file` points into the table. */
 bool go_table_find_line(const struct go_table *table, uint64_t address, const char **file,
 			uint32_t *line);
+
+/* The line of the `func` keyword of the function that holds an address, since Go 1.20; or 0. */
+uint32_t go_table_start_line(const struct go_table *table, uint64_t address);

@@ -18,7 +18,7 @@ enum { MAPPING_ID = 1, MAPPING_LIMIT = 3, MAPPING_FILE = 5, MAPPING_BUILD_ID, MA
        MAPPING_HAS_FILES, MAPPING_HAS_LINES, MAPPING_HAS_INLINES };
 enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYMBOL, FUNCTION_FILE };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_SYMBOL, FUNCTION_FILE, FUNCTION_START_LINE };
 /* clang-format on */
 
 enum {
@@ -42,6 +42,7 @@ struct pprof {
 	struct string_set strings;
 	struct string_set locations; /* each a run of location ids, from an inlined one outward */
 	struct key_set functions;
+	VECTOR(uint32_t) start_lines; /* of those; Go's compiler counts a call's line from there */
 	struct key_set images;
 };
 
@@ -54,6 +55,7 @@ static void pprof_fini(struct pprof *pprof)
 	string_set_fini(&pprof->strings);
 	string_set_fini(&pprof->locations);
 	key_set_fini(&pprof->functions);
+	vector_fini(&pprof->start_lines);
 	key_set_fini(&pprof->images);
 }
 
@@ -184,6 +186,18 @@ static void write_samples(struct pprof *pprof, const struct profile_event *event
 	}
 }
 
+/* A tail caller has no lines, so any other location of a function may have to give its start. */
+static uint32_t intern_function(struct pprof *pprof, const struct location *location)
+{
+	const struct function_key key = { .function = location->function, .file = location->file };
+	const uint32_t id = key_set_intern(&pprof->functions, &key, sizeof key);
+
+	vector_extend_to(&pprof->start_lines, (size_t)id + 1);
+	if (location->start_line)
+		pprof->start_lines.items[id] = location->start_line;
+	return id;
+}
+
 static void write_location(struct pprof *pprof, string_id id)
 {
 	struct cursor run = cursor_over(string_set_text(&pprof->locations, id),
@@ -193,15 +207,12 @@ static void write_location(struct pprof *pprof, string_id id)
 	protobuf_number(&pprof->message, LOCATION_ID, id);
 	do {
 		const struct location *location;
-		struct function_key key;
 		location_id member;
 
 		cursor_copy(&run, &member, sizeof member);
 		location = profile_location(pprof->profile, member);
-		key = (struct function_key){ location->function, location->file };
 		frame = catalog_frame(pprof->profile->catalog, location->frame);
-		protobuf_number(&pprof->part, LINE_FUNCTION,
-				key_set_intern(&pprof->functions, &key, sizeof key) + 1);
+		protobuf_number(&pprof->part, LINE_FUNCTION, intern_function(pprof, location) + 1);
 		protobuf_number(&pprof->part, LINE_NUMBER, location->line);
 		protobuf_move(&pprof->message, LOCATION_LINE, &pprof->part);
 	} while (cursor_left(&run));
@@ -223,6 +234,7 @@ static void write_function(struct pprof *pprof, uint32_t id)
 	if (!text_equal(function->name, function->symbol))
 		add_text(pprof, message, FUNCTION_SYMBOL, function->symbol);
 	add_text(pprof, message, FUNCTION_FILE, catalog_text(pprof->profile->catalog, key->file));
+	protobuf_number(message, FUNCTION_START_LINE, pprof->start_lines.items[id]);
 	end_message(pprof, PROFILE_FUNCTION);
 }
 

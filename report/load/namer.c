@@ -469,9 +469,14 @@ static void make_locations(struct namer *namer, frame_id id)
 		const struct place *place = catalog_place(profile->catalog, place_at);
 		const function_id function = find_function(namer, frame, place);
 
-		profile->locations.items[named->outermost + i] =
-			(struct location){ function, id, place->file, place->line,
-					   passes_self(namer, frame, place) };
+		profile->locations.items[named->outermost + i] = (struct location){
+			.function = function,
+			.frame = id,
+			.file = place->file,
+			.line = place->line,
+			.start_line = place->start_line,
+			.passes_self = passes_self(namer, frame, place),
+		};
 		if (!profile->functions.items[function].first)
 			profile->functions.items[function].first = named->outermost + i;
 		place_at = place->inlined_into;

@@ -50,9 +50,10 @@ struct function {
 
 struct location {
 	function_id function;
-	frame_id frame;	  /* in the catalog: the image and offset */
-	string_id file;	  /* in the catalog, as the debug data spelled it; or 0 */
-	uint32_t line;	  /* or 0 */
+	frame_id frame;	     /* in the catalog: the image and offset */
+	string_id file;	     /* in the catalog, as the debug data spelled it; or 0 */
+	uint32_t line;	     /* or 0 */
+	uint32_t start_line; /* of the function, or 0 */
 	bool passes_self; /* it is inlined, and its self time goes to the location that holds it */
 };
 

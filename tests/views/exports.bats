@@ -67,6 +67,26 @@ work_and_total() { awk '$1 == "work" { work += $2 } { total += $NF } END { print
 	assert_contains "$output" "$PWD/lines $(readelf -n lines | awk '/Build ID/ { print $3 }')"
 	assert_contains "$output" "host:[$(uname -n)]"
 	assert_matches "$output" 'light [^ ]*lines.c:10[: ].*work [^ ]*lines.c:16'
+	assert_matches "$output" 'light [^ ]*lines.c:10(:0)? s=8.*work [^ ]*lines.c:16(:0)? s=13'
+}
+
+@test "Go's compiler takes the pprof export as a profile, and inlines the hot call" {
+	need go
+	go help build | grep -q -- -pgo || skip "this go is older than 1.20"
+	export GOCACHE=${GOCACHE:-$BATS_FILE_TMPDIR/go}
+	cp "$BATS_TEST_DIRNAME/programs/mixer.go" .
+	run -0 go build -gcflags=-m mixer.go
+	assert_contains "$output" "inlining call to step"
+	assert_lacks "$output" "inlining call to mix"
+	cgrec -q -- ./mixer
+	cgreport -o default.pgo --format pprof
+	# -pgo would also build the standard library again, with the same option.
+	run -0 go build -gcflags="-m -pgoprofile=$PWD/default.pgo" mixer.go
+	assert_contains "$output" "mixer.go:17:12: inlining call to mix"
+	go build -ldflags='-s -w' mixer.go
+	cgrec -q -- ./mixer
+	cgreport -o stripped.pb.gz
+	assert_matches "$(go tool pprof -raw stripped.pb.gz)" 'main.mix [^ ]*mixer.go:[0-9:]+ s=6'
 }
 
 @test "callgrind_annotate reads self and inclusive costs" {
