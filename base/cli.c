@@ -138,27 +138,52 @@ static void print_help(const struct cli *cli)
 	printf("\nExamples:\n%s", cli->program->examples);
 }
 
+/*
+ * Names that merely look alike, as --all-user and --all-cpus do, mean other things. So only a slip
+ * of a letter or two counts, or a name that is cut short or spelled out.
+ */
+static bool may_be_meant(const char *typed, const char *name)
+{
+	const size_t length = strlen(typed);
+	struct suggestion nearest = suggestion_for(typed);
+
+	if (length >= 3 && (text_starts_with(name, typed) ||
+			    (text_starts_with(typed, name) && !strchr(typed + strlen(name), '-'))))
+		return true;
+	suggestion_offer(&nearest, name);
+	return nearest.best && nearest.distance <= MIN(length / 4, 2);
+}
+
+static void advise_on_unknown(const struct cli *cli, const char *name, struct error *error)
+{
+	const struct cli_program *program = cli->program;
+	struct suggestion nearest = { .typed = name, .distance = SIZE_MAX };
+
+	vector_for_each(option, &cli->options)
+		if ((*option)->name && may_be_meant(name, (*option)->name))
+			suggestion_offer(&nearest, (*option)->name);
+	if (nearest.best)
+		error_remedy(error, "did you mean '--%s'?", nearest.best);
+	for (size_t i = 0; i < program->substitute_count; i++)
+		if (text_equal(name, program->substitutes[i].name))
+			error_remedy(error, "%s", program->substitutes[i].remedy);
+}
+
 static void explain_failure(const struct cli *cli, int code, struct error *error)
 {
 	const char *word = poptBadOption(cli->context, POPT_BADOPTION_NOALIAS);
 	const char *bare = word + strspn(word, "-");
 	AUTO_FREE char *name = xstrndup(bare, strcspn(bare, "="));
-	struct suggestion nearest = suggestion_for(name);
 
-	if (code == POPT_ERROR_BADOPT) {
+	if (code == POPT_ERROR_BADOPT)
 		error_set(error, "unknown option '%s'", word);
-		vector_for_each(option, &cli->options)
-			if ((*option)->name && strlen(name) > 1)
-				suggestion_offer(&nearest, (*option)->name);
-	} else if (code == POPT_ERROR_NOARG) {
+	else if (code == POPT_ERROR_NOARG)
 		error_set(error, "%s needs a value", word);
-	} else {
-		error_set(error, "%s: %s", word, poptStrerror(code));
-	}
-	if (nearest.best)
-		error_remedy(error, "did you mean '--%s'?", nearest.best);
 	else
-		error_remedy(error, "see '%s --help'", cli->program->name);
+		error_set(error, "%s: %s", word, poptStrerror(code));
+	error_remedy(error, "see '%s --help'", cli->program->name);
+	if (code == POPT_ERROR_BADOPT)
+		advise_on_unknown(cli, name, error);
 }
 
 static void collect_operands(struct cli *cli)

@@ -24,12 +24,20 @@ struct cli_option {
 	enum cli_value value;
 };
 
+/* An option of perf's that the program lacks, and what to do in its place. */
+struct cli_substitute {
+	const char *name;
+	const char *remedy;
+};
+
 struct cli_program {
 	const char *name;
 	const char *usage;    /* before the options */
 	const char *examples; /* after them */
 	const struct cli_option *options;
 	size_t option_count;
+	const struct cli_substitute *substitutes;
+	size_t substitute_count;
 	bool command_follows; /* the first operand ends the options */
 };
 

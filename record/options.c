@@ -111,6 +111,14 @@ static const struct cli_option option_table[] = {
 	{ OPTION_LIST_EVENTS, "list-events", 0, NULL, "list the events that it can sample" },
 };
 
+static const struct cli_substitute substitutes[] = {
+	{ .name = "all-user", .remedy = "add :u to the event, as in -e cpu-clock:u" },
+	{ .name = "all-kernel", .remedy = "add :k to the event, as in -e cpu-clock:k" },
+	{ .name = "switch-output", .remedy = "use --rotate SECONDS" },
+	{ .name = "switch-max-files", .remedy = "use --keep N, with --rotate SECONDS" },
+	{ .name = "group", .remedy = "leave it out, as each event is sampled alone" },
+};
+
 static const struct cli_program program = {
 	.name = "cgrec",
 	.usage = "Usage: cgrec [OPTION]... [--] COMMAND [ARG]...\n"
@@ -123,6 +131,8 @@ static const struct cli_program program = {
 		    "  sudo cgrec -a -- sleep 5         profile the whole system\n",
 	.options = option_table,
 	.option_count = ARRAY_COUNT(option_table),
+	.substitutes = substitutes,
+	.substitute_count = ARRAY_COUNT(substitutes),
 	.command_follows = true,
 };
 
@@ -390,7 +400,7 @@ static bool check_combination(const struct record_options *options, struct error
 	}
 	if (options->no_dumps && options->call_graph == CALL_GRAPH_DWARF) {
 		error_set(error, "--call-graph dwarf stores the dumps that --no-dumps forbids");
-		return error_remedy(error, "use -g, which walks them while recording");
+		return error_remedy(error, "use -g in its place, which walks them while recording");
 	}
 	return true;
 }

@@ -66,6 +66,7 @@ program_tests += \
 	tests/report/header.bats \
 	tests/report/privacy.bats \
 	tests/report/recorded.bats \
+	tests/report/remedies.bats \
 	tests/report/table.bats \
 	tests/report/threads.bats \
 	tests/report/trees.bats \

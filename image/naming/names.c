@@ -134,7 +134,8 @@ struct image_lack symbolize_explain(struct image_store *store, image_id image)
 		return (struct image_lack){
 			"no JIT map",
 			"have the runtime write /tmp/perf-PID.map as its own user: node "
-			"--perf-basic-prof, java -XX:+DumpPerfMapAtExit"
+			"--perf-basic-prof, java -XX:+UnlockDiagnosticVMOptions "
+			"-XX:+DumpPerfMapAtExit"
 		};
 	case IMAGE_NAMED:
 		return (struct image_lack){ "not named in the input",

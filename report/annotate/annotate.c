@@ -61,7 +61,7 @@ static bool find_functions(function_list *found, const struct profile *profile, 
 	error_set(error, "no function named '%s' has samples", name);
 	if (suggestion.best)
 		return error_remedy(error, "did you mean '%s'?", suggestion.best);
-	return error_remedy(error, "cgreport --stdio lists those that have");
+	return error_remedy(error, "'cgreport --stdio -g none' lists those that have");
 }
 
 static const char *row_color(const struct annotation *annotation, const struct annotation_row *row)

@@ -168,12 +168,15 @@ STALE_MAP='setarch -R ./jit one-line >other; mv "/tmp/perf-$(cat other).map" /tm
 	done
 }
 
-@test "java's methods are named from the map that it writes as it ends" {
+@test "java's methods are named from the map that it writes with the options that the report advises" {
 	need java javac
 	javac -d . "$PROGRAMS/Hot.java"
 	java -XX:+UnlockDiagnosticVMOptions -XX:+PrintFlagsFinal -version 2>&1 | grep -q DumpPerfMapAtExit ||
 		skip "this java writes no map"
-	cgrec -q java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit Hot >pid
+	cgrec -q java Hot >pid
+	local options
+	read -ra options < <(cgreport --summary | grep -m 1 -oP 'no JIT map.* java \K.*')
+	cgrec -q java "${options[@]}" Hot >pid
 	fold
 	assert_share folded 'Hot\.' 20
 }
