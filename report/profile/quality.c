@@ -8,14 +8,19 @@
 #include <math.h>
 
 #define FIND_FILES "name its files with --symfs or --debug-dir"
+#define KEEP_FRAME_POINTERS "build with -fno-omit-frame-pointer"
+#define WALK_WHILE_RECORDING "record with cgrec --call-graph auto"
+
+enum {
+	FASTEST_HELD_RATE = 10000 /* as in record/perf/plan.c */
+};
 
 static const struct image_lack stack_ends[STACK_END_COUNT] = {
 	[STACK_DUMP_EXHAUSTED] = { "the stack was deeper than its dump",
-				   "record with cgrec -g, which reads deep stacks from the held "
-				   "thread, or build with -fno-omit-frame-pointer" },
+				   WALK_WHILE_RECORDING ", which reads deep stacks from the held "
+							"thread, or " KEEP_FRAME_POINTERS },
 	[STACK_NOT_HELD] = { "the stack was deeper than its dump, and the thread was not held",
-			     "build with -fno-omit-frame-pointer; if there are many, record as "
-			     "root" },
+			     KEEP_FRAME_POINTERS "; if there are many, record as root" },
 	[STACK_NO_RULE] = { "no unwind rule",
 			    "build it with -fasynchronous-unwind-tables, or " FIND_FILES },
 	[STACK_NO_IMAGE] = { "its file was not found", FIND_FILES },
@@ -26,15 +31,15 @@ static const struct image_lack stack_ends[STACK_END_COUNT] = {
 	[STACK_TOO_DEEP] = { "the stack has more frames than are kept",
 			     "the inner frames are still right" },
 	[STACK_CHAIN_ENDED] = { "the frame-pointer chain ended",
-				"record with cgrec -g, or build it with -fno-omit-frame-pointer" },
+				WALK_WHILE_RECORDING ", or " KEEP_FRAME_POINTERS },
 	[STACK_SKIDDED] = { "a precise event's function may have returned before its callers were "
 			    "read",
 			    "record the event without :p or :P, as with -e cycles" },
 	[STACK_BRANCHES_ENDED] = { "the processor's record of calls (LBR) ended",
-				   "record with cgrec -g, or with perf's --call-graph dwarf" },
+				   WALK_WHILE_RECORDING ", or with perf's --call-graph dwarf" },
 	[STACK_UNCHECKED] = { "the chain passed through JIT code or a missing file, where it may "
 			      "skip callers",
-			      "record with cgrec -g, or " FIND_FILES },
+			      WALK_WHILE_RECORDING ", or " FIND_FILES },
 	[STACK_NO_USER_STATE] = { "the thread had no user stack, as in exec and exit",
 				  "nothing needs to be done" },
 	[STACK_NO_REGISTER] = { "the walk needed a register that /proc does not give for a blocked "
@@ -55,7 +60,8 @@ enum {
 
 struct image_costs {
 	struct weight weights[STACK_END_COUNT];
-	const struct entry *last_unnamed; /* so that an entry counts once */
+	const struct counter *counters[STACK_END_COUNT]; /* of an event that was cut so */
+	const struct entry *last_unnamed;		 /* so that an entry counts once */
 	const char *library;
 };
 
@@ -131,15 +137,18 @@ void stack_counts_add(struct stack_counts *counts, const struct entry *entry)
 }
 
 static void count_entry(struct stack_counts *counts, const struct assessment *assessment,
-			const struct entry *entry)
+			const struct profile_event *event, const struct entry *entry)
 {
 	const struct profile *profile = assessment->profile;
 
 	stack_counts_add(counts, entry);
-	if (entry->flags & ENTRY_CUT)
-		weight_add(&costs_of(assessment, assessment->outermost[entry->path])
-				    ->weights[entry->end],
-			   &entry->weight);
+	if (entry->flags & ENTRY_CUT) {
+		struct image_costs *costs =
+			costs_of(assessment, assessment->outermost[entry->path]);
+
+		weight_add(&costs->weights[entry->end], &entry->weight);
+		costs->counters[entry->end] = &event->counter;
+	}
 	for (path_id run = assessment->unnamed[entry->path]; run;
 	     run = assessment->unnamed[profile_path(profile, run)->callers]) {
 		struct image_costs *costs =
@@ -151,19 +160,44 @@ static void count_entry(struct stack_counts *counts, const struct assessment *as
 	}
 }
 
-static struct image_lack explain(const struct profile *profile, image_id image, unsigned end)
+/* What is left to do where cgrec did walk while recording. NULL if the usual remedy holds. */
+static const char *remedy_after_walking(const struct profile_facts *facts,
+					const struct counter *counter, unsigned end)
 {
-	const uint32_t kind = catalog_image(profile->catalog, image)->kind;
+	if (end == STACK_CHAIN_ENDED)
+		return "build it with -fasynchronous-unwind-tables, or " FIND_FILES;
+	if (end == STACK_UNCHECKED)
+		return FIND_FILES;
+	if (end != STACK_DUMP_EXHAUSTED)
+		return NULL;
+	/* That sampler holds no thread, and has no chain from the kernel. */
+	if (text_equal(facts->sampler, SAMPLER_NAME_PRELOAD))
+		return "record with perf events; see cgrec --check";
+	if (counter->frequency > FASTEST_HELD_RATE)
+		return "record with -F 10000 or less, or " KEEP_FRAME_POINTERS;
+	return KEEP_FRAME_POINTERS;
+}
+
+static struct image_lack explain(const struct profile *profile, image_id image, unsigned end,
+				 const struct counter *counter)
+{
+	const struct profile_facts *facts = &profile->facts;
+	const char *remedy = NULL;
 
 	if (end == LACKS_NAMES)
 		return symbolize_explain(profile->images, image);
-	if (end == STACK_NO_IMAGE && kind != IMAGE_FILE)
+	if (end == STACK_NO_IMAGE && catalog_image(profile->catalog, image)->kind != IMAGE_FILE)
 		return stack_ends[STACK_BAD_ADDRESS];
-	/* That sampler holds no thread, and has no chain from the kernel. */
-	if (end == STACK_DUMP_EXHAUSTED && text_equal(profile->facts.sampler, SAMPLER_NAME_PRELOAD))
-		return (struct image_lack){ stack_ends[end].cause,
-					    "record with perf events; see cgrec --check" };
-	return stack_ends[end];
+	if (counter->call_graph == CALL_GRAPH_GIVEN && end == STACK_CHAIN_ENDED)
+		return (struct image_lack){ .cause = "the input marks it as cut",
+					    .remedy =
+						    "report from the recording itself to see why" };
+	if (*facts->sampler &&
+	    (counter->call_graph == CALL_GRAPH_AUTO ||
+	     (text_equal(facts->sampler, SAMPLER_NAME_PRELOAD) && end == STACK_DUMP_EXHAUSTED)))
+		remedy = remedy_after_walking(facts, counter, end);
+	return (struct image_lack){ .cause = stack_ends[end].cause,
+				    .remedy = remedy ? remedy : stack_ends[end].remedy };
 }
 
 static void list_gaps(struct quality *quality, const struct assessment *assessment, image_id id)
@@ -175,7 +209,7 @@ static void list_gaps(struct quality *quality, const struct assessment *assessme
 		if (!costs->weights[end].samples && !costs->weights[end].value)
 			continue;
 
-		const struct image_lack lack = explain(profile, id, end);
+		const struct image_lack lack = explain(profile, id, end, costs->counters[end]);
 		const struct image *image = catalog_image(profile->catalog, id);
 
 		vector_push(&quality->gaps,
@@ -222,9 +256,10 @@ void quality_assess(struct quality *quality, const struct profile *profile,
 	index_paths(&assessment);
 	vector_for_each(event, &profile->events) {
 		for (size_t i = 0; (!only || event == only) && i < event->entries.count; i++)
-			count_entry(&quality->stacks, &assessment, &event->entries.items[i]);
+			count_entry(&quality->stacks, &assessment, event, &event->entries.items[i]);
 		for (size_t i = 0; !only && i < event->idle_entries.count; i++)
-			count_entry(&quality->stacks, &assessment, &event->idle_entries.items[i]);
+			count_entry(&quality->stacks, &assessment, event,
+				    &event->idle_entries.items[i]);
 	}
 	for (image_id id = 0; id < image_count; id++)
 		list_gaps(quality, &assessment, id);

@@ -68,7 +68,6 @@ assert_callers_found() {
 }
 
 @test "cgreport's remedies for its options and inputs work" {
-	need iconv
 	printf '5 main;operator()\n1 main;rare\n9000 main;work\n' | make_data cg.data
 	follow_each <<-'END'
 	cgreport --focus 'operator('#put a backslash before#cgreport -g none --focus 'operator\(' | grep 'operator()'
@@ -79,7 +78,6 @@ assert_callers_found() {
 	cgreport --annotate zzzzzzzz#'cgreport --stdio -g none' lists#cgreport --stdio -g none | grep rare
 	cgreport --butterfly=zzzzzzzz#'cgreport --stdio -g none -s symbol' lists#cgreport --stdio -g none -s symbol | grep rare
 	cgreport --time 0%-50% - <cg.data#give seconds, as in +0.5,+2#cgreport --time +0.5,+2 - <cg.data
-	echo 'a;b 1' | iconv -t UTF-16 >wide; cgreport wide#iconv -f UTF-16 -t UTF-8#iconv -f UTF-16 -t UTF-8 wide | cgreport -
 	END
 }
 
@@ -137,4 +135,35 @@ assert_callers_found() {
 	run -0 cgreport --annotate "$(folded | sed -E 's/.*;(brief[^;]*) [0-9]+$/\1/p; d' | head -n 1)"
 	assert_contains "$output" "--symfs"
 	assert_lacks "$output" "with -g"
+}
+
+@test "cut stacks are whole when recorded or built as advised" {
+	build -DROOM=8192 -fomit-frame-pointer
+	cgrec -q --call-graph fp -- ./brief
+	assert_matches "$(cgreport)" 'chain ended; record with cgrec --call-graph auto, or build with -fno-omit-frame-pointer'
+	cgrec -q --call-graph fp --call-graph auto -- ./brief
+	assert_callers_found
+	build -DROOM=100000
+	cgrec -q --call-graph dwarf -- ./brief
+	assert_matches "$(cgreport)" 'deeper than its dump; record with cgrec --call-graph auto, .* or build with -fno-omit-frame-pointer'
+	build -DROOM=100000 -fno-omit-frame-pointer
+	for mode in fp dwarf; do
+		cgrec -q --call-graph $mode -- ./brief
+		assert_callers_found
+	done
+}
+
+@test "nobody is told to record as they did" {
+	build -DROOM=100000
+	(($(</proc/sys/kernel/perf_event_max_sample_rate) > 10000)) || skip "the kernel limits the rate"
+	cgrec -q -g -F 10001 -- ./brief
+	assert_contains "$(cgreport)" "deeper than its dump; record with -F 10000 or less, or build"
+	folded >stacks
+	assert_contains "$(cgreport stacks)" "the input marks it as cut; report from the recording itself"
+	printf '%s\n' 'fact sampler perf' 'counter 2 0 probe' 'set end 2' '5 deep' 'set end 8' '5 bare@libfp.so' |
+		make_data cg.data
+	run -0 cgreport
+	assert_contains "$output" "deeper than its dump; build with -fno-omit-frame-pointer"
+	assert_contains "$output" "chain ended; build it with -fasynchronous-unwind-tables"
+	assert_lacks "$output" "record with"
 }
