@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "image/store/store.h"
 #include "report/annotate/hits.h"
 #include "report/annotate/listing.h"
 #include "report/annotate/source_text.h"
@@ -248,6 +249,12 @@ static void add_hot_lines(struct builder *builder, annotation_rows *rows)
 	}
 }
 
+/* Without its binary, nothing says how a function was built. */
+static bool has_binary(const struct profile *profile, const hit_list *hits)
+{
+	return hits->count && image_store_binary(profile->images, hits->items[0].frame.image);
+}
+
 static void add_title(struct builder *builder, annotation_rows *rows,
 		      const struct profile_event *event, const hit_list *hits)
 {
@@ -279,7 +286,7 @@ static void add_title(struct builder *builder, annotation_rows *rows,
 	if (builder->missing)
 		add_text(builder, rows, ANNOTATION_NOTE, "No source: %s %s; give --source-dir DIR.",
 			 builder->missing, source_result_text(builder->why_missing));
-	else if (!builder->sources.count)
+	else if (!builder->sources.count && has_binary(builder->profile, hits))
 		add_text(builder, rows, ANNOTATION_NOTE,
 			 "No source: there is no debug data; build with -g, or give --debug-dir "
 			 "DIR.");

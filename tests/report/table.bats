@@ -73,7 +73,7 @@ load helpers
 	100.00% 0.00% [.] odd
 	60.00% 60.00% [.] leaf
 	END
-	assert_equal "$(body --no-children --symbols leaf | tail -n 3 | xargs)" "---leaf even (recursive) main"
+	assert_equal "$(body --no-children --symbols leaf | tail -n 5 | xargs)" "---leaf even odd (recursive) even main"
 	assert_contains "$(body --no-children -g folded)" "60.00% leaf;even;odd;even;odd;even;main"
 }
 
