@@ -19,7 +19,7 @@ libbase_a_SOURCES += \
 	base/parallel.c base/parallel.h \
 	base/progress.c base/progress.h \
 	base/ranges.c base/ranges.h \
-	base/scan.h \
+	base/scan.c base/scan.h \
 	base/sorted.c base/sorted.h \
 	base/string_set.c base/string_set.h \
 	base/suggest.c base/suggest.h \

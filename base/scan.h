@@ -109,31 +109,36 @@ static inline bool scan_contains(struct scan scan, const char *part)
 	return !scan_is_empty(scan) && memmem(scan.at, scan_length(scan), part, strlen(part));
 }
 
-/* Whether the digits stand for no more than `most`, which has no leading zero. */
-static inline bool scan_digits_fit(struct scan digits, const char *most)
-{
-	while (scan_length(digits) > strlen(most))
-		if (!scan_char(&digits, '0'))
-			return false;
-	return scan_length(digits) < strlen(most) || memcmp(digits.at, most, strlen(most)) <= 0;
-}
+enum {
+	/* So many digits always fit in 64 bits. */
+	SCAN_SAFE_DECIMAL_DIGITS = 19,
+	SCAN_SAFE_HEX_DIGITS = 16,
+};
+
+/* Whether a longer run of digits fits too. */
+__attribute__((cold, pure)) bool scan_digits_fit(const char *start, const char *end, unsigned base);
 
 /* This and scan_hex() do not match a number beyond 64 bits. With no digit, the value is 0. */
 static inline bool scan_decimal(struct scan *scan, uint64_t *value)
 {
-	static const char most[] = "18446744073709551615";
 	const char *start = scan->at, *at = start;
 	uint64_t sum = 0;
 
 	for (; at < scan->end && scan_is_digit(*at); at++)
 		sum = sum * 10 + (uint64_t)(*at - '0');
 	*value = sum;
-	/* One comparison finds both no digit and very many. */
-	if (UNLIKELY((size_t)(at - start) - 1 >= strlen(most) - 1) &&
-	    (at == start || !scan_digits_fit((struct scan){ start, at }, most)))
+	if (UNLIKELY(at - start > SCAN_SAFE_DECIMAL_DIGITS) && !scan_digits_fit(start, at, 10))
 		return false;
 	scan->at = at;
-	return true;
+	return at > start;
+}
+
+/* Gives 16 or more for any other character. */
+static inline unsigned scan_hex_digit(char character)
+{
+	if (scan_is_digit(character))
+		return (unsigned)(character - '0');
+	return (unsigned char)((character | ('a' - 'A')) - 'a') + 10u;
 }
 
 static inline bool scan_hex(struct scan *scan, uint64_t *value)
@@ -141,20 +146,11 @@ static inline bool scan_hex(struct scan *scan, uint64_t *value)
 	const char *start = scan->at, *at = start;
 	uint64_t sum = 0;
 
-	for (; at < scan->end; at++) {
-		const unsigned letter = (unsigned char)((*at | ('a' - 'A')) - 'a');
-
-		if (scan_is_digit(*at))
-			sum = sum << 4 | (uint64_t)(*at - '0');
-		else if (letter < 6)
-			sum = sum << 4 | (letter + 10);
-		else
-			break;
-	}
+	for (unsigned digit; at < scan->end && (digit = scan_hex_digit(*at)) < 16; at++)
+		sum = sum << 4 | digit;
 	*value = sum;
-	for (const char *excess = start; at - excess > 16; excess++)
-		if (*excess != '0')
-			return false;
+	if (UNLIKELY(at - start > SCAN_SAFE_HEX_DIGITS) && !scan_digits_fit(start, at, 16))
+		return false;
 	scan->at = at;
 	return at > start;
 }
@@ -181,7 +177,7 @@ static inline bool scan_is_hex(struct scan scan, uint64_t *value)
 }
 
 /* Decimal, hexadecimal after "0x", or negative, which gives two's complement. */
-static inline bool scan_number(struct scan *scan, uint64_t *value)
+__attribute__((always_inline)) static inline bool scan_number(struct scan *scan, uint64_t *value)
 {
 	struct scan rest = *scan;
 	const bool negative = scan_char(&rest, '-');
@@ -219,18 +215,17 @@ static inline unsigned scan_some_digits(struct scan *scan, unsigned most, uint64
 	return count;
 }
 
-/* A number with an optional fraction, times 10 to the power of `decimals`, which is at most 9. */
-static inline bool scan_fixed(struct scan *scan, unsigned decimals, uint64_t *value)
+/* Multiplies `*value` by 10 to the power of `decimals`, at most 9, and adds a fraction if one
+ * follows. */
+static inline void scan_fraction(struct scan *scan, unsigned decimals, uint64_t *value)
 {
 	static const uint32_t powers[] = { 1,	   10,	    100,      1000,	 10000,
 					   100000, 1000000, 10000000, 100000000, 1000000000 };
 	uint64_t fraction;
 
-	if (!scan_decimal(scan, value))
-		return false;
 	*value *= powers[decimals];
 	if (!scan_char(scan, '.'))
-		return true;
+		return;
 
 	decimals -= scan_some_digits(scan, decimals, &fraction);
 
@@ -242,6 +237,14 @@ static inline bool scan_fixed(struct scan *scan, unsigned decimals, uint64_t *va
 	while (at < scan->end && scan_is_digit(*at))
 		at++;
 	scan->at = at;
+}
+
+/* A number with an optional fraction, scaled in that way. */
+static inline bool scan_fixed(struct scan *scan, unsigned decimals, uint64_t *value)
+{
+	if (!scan_decimal(scan, value))
+		return false;
+	scan_fraction(scan, decimals, value);
 	return true;
 }
 
@@ -358,14 +361,14 @@ static inline bool scan_back_text(struct scan *scan, const char *wanted)
 
 static inline bool scan_back_decimal(struct scan *scan, uint64_t *value)
 {
-	struct scan digits = { scan->end, scan->end };
+	const char *start = scan->end;
+	uint64_t sum = 0;
 
-	while (digits.at > scan->at && scan_is_digit(digits.at[-1]))
-		digits.at--;
-
-	const char *start = digits.at;
-
-	if (!scan_decimal(&digits, value))
+	for (uint64_t power = 1; start > scan->at && scan_is_digit(start[-1]); power *= 10)
+		sum += (uint64_t)(*--start - '0') * power;
+	*value = sum;
+	if (start == scan->end || (UNLIKELY(scan->end - start > SCAN_SAFE_DECIMAL_DIGITS) &&
+				   !scan_digits_fit(start, scan->end, 10)))
 		return false;
 	scan->end = start;
 	return true;

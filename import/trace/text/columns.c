@@ -62,7 +62,9 @@ bool line_parse_flags(struct scan *line, struct trace_event *event)
 	if (first != '.' && first != 'd' && first != 'b' && first != 'D' && first != 'X')
 		return false;
 
-	const struct scan flags = scan_word(&rest);
+	scan_to_either(&rest, ' ', ' ');
+
+	const struct scan flags = { line->at, rest.at };
 
 	if (scan_length(flags) < FLAGS_LEAST || scan_length(flags) > FLAGS_MOST ||
 	    scan_is_empty(rest))
@@ -93,13 +95,12 @@ static bool take_raw_flags(struct scan *line, struct trace_event *event)
 /* Seconds; a clock's own ticks; or microseconds and a delay mark, as in "  123us+:". */
 static bool parse_time(struct line_parser *parser, struct scan *line, uint64_t *time)
 {
-	struct scan fraction = *line, unused;
+	struct scan unused;
 
 	if (!scan_decimal(line, time))
 		return false;
 	if (LIKELY(scan_peek(*line) == '.')) {
-		scan_fixed(&fraction, SECOND_DECIMALS, time);
-		*line = fraction;
+		scan_fraction(line, SECOND_DECIMALS, time);
 	} else if (scan_text(line, "us") && scan_length(*line)) {
 		*time *= NS_PER_US;
 		line->at += *line->at != ':';
