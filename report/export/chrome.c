@@ -136,6 +136,33 @@ static void write_thread(struct json *json, const struct profile *profile,
 	vector_fini(&calls.functions);
 }
 
+static void write_time_or_null(struct json *json, const char *key, uint64_t time)
+{
+	if (time == SPAN_TIME_UNKNOWN)
+		json_string(json, key, NULL);
+	else
+		write_time(json, key, time);
+}
+
+/* Viewers need spans to nest, so the trace's own figures are added where they differ from that. */
+static void write_span_arguments(struct json *json, const struct tracks *tracks,
+				 const struct track_span *span)
+{
+	const bool is_moved = span->timestamp != span->start;
+	const bool is_resized = span->duration != span->end - span->start;
+
+	if (!span->detail && !is_moved && !is_resized)
+		return;
+	json_begin_object(json, "args");
+	if (span->detail)
+		json_string(json, "detail", tracks_text(tracks, span->detail));
+	if (is_moved)
+		write_time_or_null(json, "timestamp_us", span->timestamp);
+	if (is_resized)
+		write_time_or_null(json, "duration_us", span->duration);
+	json_end_object(json);
+}
+
 static void write_track(struct json *json, const struct tracks *tracks, const struct track *track,
 			struct row row)
 {
@@ -147,8 +174,7 @@ static void write_track(struct json *json, const struct tracks *tracks, const st
 		begin_event(json, "X", tracks_text(tracks, span->name), row);
 		write_time(json, "ts", span->start);
 		write_time(json, "dur", span->end - span->start);
-		if (span->detail)
-			write_argument(json, "detail", tracks_text(tracks, span->detail));
+		write_span_arguments(json, tracks, span);
 		json_end_object(json);
 	}
 	vector_for_each(point, &track->points) {
@@ -173,8 +199,12 @@ static void write_tracks(struct json *json, struct tracks *tracks)
 		const string_id group = (*track)->group;
 
 		if (!map_get(&pids, group)) {
-			write_name(json, "process_name", (struct row){ spare, spare },
-				   tracks_text(tracks, group));
+			AUTO_FREE char *name = xasprintf(
+				"%s%s", tracks_text(tracks, group),
+				tracks->axis == AXIS_ORDER ? " (order only: widths are no times)"
+							   : "");
+
+			write_name(json, "process_name", (struct row){ spare, spare }, name);
 			map_set(&pids, group, spare++);
 		}
 		write_track(json, tracks, *track,

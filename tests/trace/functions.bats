@@ -165,3 +165,62 @@ edges() { cgreport -q --butterfly --format csv "$@" | awk -F, 'NR > 1 && $3' | s
 	cgreport --format chrome "$TRACE" >chrome.json
 	assert_equal "$(jq -c '[.traceEvents[] | select(.name == "schedule" or .name == "vfs_read") | .dur] | sort' chrome.json)" '[110,150]'
 }
+
+# spans FILE [OPTION]...: each call's name, the trace's own timestamp and duration, and its remark.
+spans() {
+	cgreport -q --format chrome "$@" | jq -r '.traceEvents[] | select(.ph == "X") |
+		({timestamp_us: .ts, duration_us: .dur, detail: ""} + .args) as $own |
+		"\(.name) \($own.timestamp_us) \($own.duration_us) \($own.detail)" | rtrimstr(" ")'
+}
+
+@test "a call keeps its own timestamp and duration, though an interrupt delayed its callee's entry" {
+	cat >late.txt <<-'END'
+		1.000010 |   0)  a-1  |               |  outer() {
+		1.000011 |   0)  a-1  |   0.642 us    |    first();
+		1.000011 |   0)  a-1  |   0.200 us    |    second();
+		1.000115 |   0)  a-1  | ! 102.817 us  |    late();
+		1.000118 |   0)  a-1  |   0.647 us    |    last();
+		1.000119 |   0)  a-1  | ! 109.727 us  |  }
+		1.000121 |   0)  a-1  |   1.000 us    |  next();
+	END
+	diff - <(spans late.txt) <<-'END'
+		outer 1000010 109.727
+		first 1000011 0.642
+		second 1000011 0.2
+		late 1000115 102.817
+		last 1000118 0.647
+		next 1000121 1
+	END
+	assert_equal "$(cgreport --format chrome late.txt | jq -c '[.traceEvents[] | select(.ph == "X") | [.ts, .dur]]')" \
+		'[[1000010,109.727],[1000011,0.642],[1000011.642,0.2],[1000015.183,102.817],[1000118,0.647],[1000121,1]]'
+}
+
+@test "each call of a public trace is as wide as the text says" {
+	local file=$SHARED/corpus/ftrace-text/funcgraph-abstime-proc-flags.txt
+	need_shared
+	grep -v '^#' "$file" | grep -oP '[0-9.]+(?= us +\|)' | jq . | jq -s 'map(. + 0) | sort' >expected
+	cgreport -q --format chrome "$file" | jq '[.traceEvents[] | select(.ph == "X" and .name != "[switched out]") |
+		({duration_us: .dur} + .args).duration_us | values + 0] | sort' | diff expected -
+}
+
+@test "a time that the trace does not give is not made up" {
+	spans "$TRACE" >all
+	assert_contains "$(<all)" 'vfs_write null 90 its entry is not in the trace'
+	assert_contains "$(<all)" 'do_exit 10000040 null its exit is not in the trace'
+	printf ' 1) %s\n' 'outer() {' '  inner();' '}' >order.txt
+	assert_equal "$(spans order.txt | cut -d' ' -f1-3 | xargs)" 'outer null null inner null null'
+	printf '1.00000%s\n' '1 |  1) outer() {' '2 |  1)   inner();' '7 |  1) }' >stamps.txt
+	assert_equal "$(spans stamps.txt | cut -d' ' -f1-3 | xargs)" 'outer 1000001 6 inner 1000002 null'
+	echo 'ls-7 [001] .... 1.000000: vfs_read <-ksys_read' >entries.txt
+	assert_equal "$(spans entries.txt | cut -d' ' -f1-3 | xargs)" 'ksys_read null null vfs_read 1000000 null'
+}
+
+@test "calls that --time cuts are marked, and keep their whole duration" {
+	diff - <(spans "$TRACE" --time 10.000012,10.000035) <<-'END'
+		vfs_read 10000010 150 --time cuts off its start and its end
+		rw_verify_area 10000011 3 --time cuts off its start
+		some_interrupt 10000015 6 an interrupt
+		e1000_intr 10000016 4
+		schedule 10000030 110 --time cuts off its end
+	END
+}
