@@ -9,15 +9,22 @@ setup_file() {
 
 setup() {
 	common_setup
-	need perf
+	need_perf
 	need jq
 	export HOME=$PWD # for perf's build-ID cache
 	cp "$BATS_FILE_TMPDIR/qsort" .
-	[[ -e $BATS_FILE_TMPDIR/works ]] || record --no-buildid -- true || skip "perf cannot record here"
-	touch "$BATS_FILE_TMPDIR/works"
 }
 
 record() { perf record -q --no-bpf-event -e cpu-clock:u -F 999 "$@"; }
+
+# need_perf_option COMMAND OPTION
+need_perf_option() { [[ $(perf "$1" -h 2>&1) == *"$2"* ]] || missing_tool "this perf $1 has no $2"; }
+
+# assert_all_under FUNCTION CALLERS: it has samples in `stacks`, and each of them has these callers.
+assert_all_under() {
+	grep ";$1 " stacks >ending
+	assert_equal "$(grep -v -- "$2" ending)" ''
+}
 
 samples() { cgreport --summary --format json "$@" | jq .samples; }
 
@@ -41,6 +48,7 @@ assert_same_as_perf() {
 	assert_same_as_perf perf.data
 	cgreport --format folded --comms qsort perf.data >stacks
 	assert_share stacks 'main;run_sorts;sort_once' 85
+	assert_all_under compare ';main;run_sorts;sort_once;'
 }
 
 @test "so it does with every further field, in a pipe, and gzipped" {
@@ -55,9 +63,11 @@ assert_same_as_perf() {
 
 @test "so it does with zstd, and for a folder of threads" {
 	need_library ZSTD
-	record -z --call-graph dwarf -- ./qsort 4 >/dev/null || skip "this perf has no zstd"
+	[[ $(perf version --build-options) == *'zstd: [ on'* ]] || missing_tool "this perf has no zstd"
+	need_perf_option record --threads
+	record -z --call-graph dwarf -- ./qsort 4 >/dev/null
 	assert_same_as_perf perf.data
-	record --threads -g -o folder -- ./qsort 4 >/dev/null || skip "this perf has no --threads"
+	record --threads -g -o folder -- ./qsort 4 >/dev/null
 	assert_same_as_perf folder
 }
 
@@ -82,11 +92,13 @@ assert_same_as_perf() {
 
 @test "stacks pass through the code that perf inject --jit has put into files" {
 	[[ $(uname -m) == x86_64 ]] || skip "the code is for x86-64"
+	need_perf_option inject --jit
 	cc -O2 "$SOURCE/tests/import/programs/jitted.c" -o jitted
 	record -k monotonic --call-graph dwarf -- ./jitted
-	perf inject --jit -i perf.data -o injected.data || skip "this perf cannot inject"
+	perf inject --jit -i perf.data -o injected.data
 	cgreport --format folded injected.data >stacks
 	assert_share stacks ';main;generated;spin' 80
+	assert_all_under spin ';main;generated;spin '
 	# Before 6.1 the files had no program header.
 	rm -rf .debug
 	printf '\0\0' | dd of="$(echo jitted-*.so)" bs=1 seek=56 conv=notrunc status=none
@@ -137,5 +149,5 @@ assert_same_as_perf() {
 	cgreport --format folded perf.data >stacks
 	assert_share stacks ';main;outer;framed( |$)' 10
 	assert_share stacks ';main;outer;framed;[[]gap[]];frameless' 10
-	assert_share stacks 'outer;frameless' 0 0
+	assert_all_under frameless ';main;outer;framed;[[]gap[]];frameless '
 }

@@ -25,7 +25,7 @@ overwrite() { printf '\377%.0s' {1..16} | dd of="$1" bs=1 seek="$2" conv=notrunc
 		done
 	done
 	assert_equal "$(summary trace.dat .arch)" arm
-	assert_between "$(synthesize -l -v 6 | summary - .lost)" 1 500
+	assert_equal "$(synthesize -l -v 6 | summary - .lost)" 31
 }
 
 @test "zstd, also through a pipe and gzip" {
@@ -57,14 +57,16 @@ overwrite() { printf '\377%.0s' {1..16} | dd of="$1" bs=1 seek="$2" conv=notrunc
 }
 
 @test "a cut file gives the events before the cut, and its offset" {
-	local form size
-	for form in '-v 6' '-v 7' '-v 7 -z zlib'; do
+	local form size least most
+	# Where a chunk ends depends on the version of zlib.
+	for form in '11945 11945 -v 6' '11946 11946 -v 7' '10800 12000 -v 7 -z zlib'; do
+		read -r least most form <<<"$form"
 		# shellcheck disable=SC2086 # several options
 		synthesize -n 20000 $form >whole.dat
 		size=$(($(stat -c %s whole.dat) * 6 / 10))
 		head -c $size whole.dat >cut.dat
 		run -0 --separate-stderr summary cut.dat '[.events[]] | add'
-		assert_between "$output" 9000 12500
+		assert_between "$output" "$least" "$most"
 		assert_contains "$stderr" "offset $size"
 		assert_equal "$(ask cut.dat threads '[.complete, ([.threads[].blocked_ns] | add)]' 2>/dev/null)" '[false,0]'
 		head -c 300 whole.dat >cut.dat
@@ -77,13 +79,13 @@ overwrite() { printf '\377%.0s' {1..16} | dd of="$1" bs=1 seek="$2" conv=notrunc
 	synthesize -n 20000 -v 6 >plain.dat
 	overwrite plain.dat $((4096 * 20))
 	run -0 --separate-stderr summary plain.dat '[.events[]] | add'
-	assert_between "$output" 19800 19999
+	assert_equal "$output" $((20007 - 97))
 	assert_contains "$stderr" "CPU 0's data is damaged, at offset $((4096 * 20))"
 
 	synthesize -n 20000 -v 7 -z zlib >packed.dat
 	overwrite packed.dat 4500
 	run -0 --separate-stderr summary packed.dat '[.events[]] | add'
-	assert_between "$output" 18500 19900
+	assert_equal "$output" $((20007 - 925))
 	assert_contains "$stderr" "CPU 0's data is damaged, at offset 4096"
 }
 

@@ -224,3 +224,16 @@ spans() {
 		schedule 10000030 110 --time cuts off its end
 	END
 }
+
+@test "drawn calls nest, each as wide as its duration and within a microsecond or two of its timestamp" {
+	"$BUILD/tests/trace/synthesize" -g -n 3000 >graph.txt
+	# shellcheck disable=SC2016 # jq's own
+	assert_equal "$(cgreport -q --format chrome graph.txt | jq -c '[.traceEvents[] | select(.ph == "X") |
+		{tid, start: (.ts * 1000 | round), width: (.dur * 1000 | round), args}] as $calls | [
+		($calls | length > 1000),
+		($calls | all(.args.duration_us == null or .args.detail)),
+		($calls | all(.args.timestamp_us == null or (.args.timestamp_us * 1000 - .start | fabs) < 2000)),
+		($calls | group_by(.tid) | all(reduce .[] as $call ({ends: [], nests: true};
+			.ends |= map(select(. > $call.start)) | .nests = (.nests and (.ends | all(. >= $call.start + $call.width))) |
+			.ends += [$call.start + $call.width]) | .nests))]')" '[true,true,true,true]'
+}
