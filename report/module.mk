@@ -9,12 +9,13 @@ libreport_a_SOURCES += \
 	report/cli/phase.c report/cli/phase.h \
 	report/cli/usage.c report/cli/usage.h \
 	report/format/color.h \
-	report/format/columns.c report/format/columns.h \
 	report/format/csv.c report/format/csv.h \
-	report/format/fields.c report/format/fields.h \
 	report/format/json.c report/format/json.h \
 	report/format/name.c report/format/name.h \
 	report/format/output.c report/format/output.h \
+	report/format/table.c report/format/table.h \
+	report/format/table_data.c report/format/table_data.h \
+	report/format/table_text.c report/format/table_text.h \
 	report/load/arguments.c report/load/arguments.h \
 	report/load/event_plan.c report/load/event_plan.h \
 	report/load/facts.c report/load/facts.h \
@@ -46,8 +47,10 @@ libreport_a_SOURCES += \
 	report/views/butterfly.c report/views/butterfly.h \
 	report/views/coverage.c report/views/coverage.h \
 	report/views/diff.c report/views/diff.h \
+	report/views/event_totals.c report/views/event_totals.h \
 	report/views/folded.c report/views/folded.h \
 	report/views/gate.c report/views/gate.h \
+	report/views/key_columns.c report/views/key_columns.h \
 	report/views/overhead.c report/views/overhead.h report/views/overhead_text.c \
 	report/views/row_trees.c report/views/row_trees.h \
 	report/views/summary.c report/views/summary.h \

@@ -4,10 +4,11 @@
 #include "base/text.h"
 #include "report/annotate/annotation.h"
 #include "report/format/color.h"
-#include "report/format/fields.h"
+#include "report/format/table_data.h"
 #include "report/load/filter.h"
 #include "report/profile/caller_graph.h"
 #include "report/profile/header.h"
+#include "report/views/event_totals.h"
 
 #include <inttypes.h>
 
@@ -87,42 +88,41 @@ static void write_text(FILE *out, const struct annotation *annotation, bool colo
 	}
 }
 
-static void write_fields(struct fields *fields, const struct function *function,
-			 const struct annotation_row *row)
-{
-	AUTO_FREE char *address = xasprintf("0x%" PRIx64, row->address);
-
-	fields_text(fields, "symbol", function->name);
-	fields_text(fields, "dso", function->library);
-	fields_bool(fields, "inlined", function->flags & FUNCTION_INLINED);
-	fields_text(fields, "address", address);
-	fields_text(fields, "instruction", row->text);
-	fields_text(fields, "file", row->file);
-	fields_number(fields, "line", row->line);
-	fields_number(fields, "self_period", row->self);
-	fields_number(fields, "total_period", row->total);
-	fields_end(fields);
-}
-
-static void write_instructions(struct fields *fields, const struct annotation *annotation,
-			       const struct function *function)
+static void put_instructions(struct table *table, const struct annotation *annotation,
+			     const struct function *function)
 {
 	vector_for_each(row, &annotation->rows) {
 		if (row->kind != ANNOTATION_INSTRUCTION)
 			continue;
-		if (fields_begin_headings(fields))
-			write_fields(fields, function, row);
-		fields_begin(fields);
-		write_fields(fields, function, row);
+		table_put_text(table, function->name);
+		table_put_text(table, function->library);
+		table_put(table, !!(function->flags & FUNCTION_INLINED));
+		table_put_formatted(table, NULL, "0x%" PRIx64, row->address);
+		table_put_text(table, row->text);
+		table_put_text(table, row->file);
+		table_put(table, row->line);
+		table_put(table, row->self);
+		table_put(table, row->total);
 	}
 }
 
 bool annotate_write(FILE *out, const struct profile *profile,
 		    const struct annotate_options *options, struct error *error)
 {
+	static const struct column columns[] = {
+		{ .key = "symbol", .kind = COLUMN_TEXT },
+		{ .key = "dso", .kind = COLUMN_TEXT },
+		{ .key = "inlined", .kind = COLUMN_BOOL },
+		{ .key = "address", .kind = COLUMN_TEXT },
+		{ .key = "instruction", .kind = COLUMN_TEXT },
+		{ .key = "file", .kind = COLUMN_TEXT },
+		{ .key = "line", .kind = COLUMN_UNSIGNED },
+		{ .key = "self_period", .kind = COLUMN_UNSIGNED },
+		{ .key = "total_period", .kind = COLUMN_UNSIGNED },
+	};
 	CLEANUP(vector_fini) function_list functions = { 0 };
 	struct json json = { out, .line_depth = 2 };
-	struct fields fields = { .csv = { out } };
+	CLEANUP(table_fini) struct table table = { 0 };
 
 	if (!find_functions(&functions, profile, options->function, error))
 		return false;
@@ -130,12 +130,7 @@ bool annotate_write(FILE *out, const struct profile *profile,
 		header_print_recording(out, profile);
 		header_print_event(out, profile, &profile->events.items[0], false);
 	}
-	if (options->output->format == FORMAT_JSON) {
-		fields = (struct fields){ .json = &json };
-		json_begin_object(&json, NULL);
-		fields_write_events(&json, "events", profile);
-		json_begin_array(&json, "rows");
-	}
+	table_add_columns(&table, columns, ARRAY_COUNT(columns));
 	vector_for_each(id, &functions) {
 		CLEANUP(annotation_fini) struct annotation annotation = { 0 };
 
@@ -143,10 +138,14 @@ bool annotate_write(FILE *out, const struct profile *profile,
 		if (options->output->format == FORMAT_TEXT)
 			write_text(out, &annotation, options->output->color);
 		else
-			write_instructions(&fields, &annotation, profile_function(profile, *id));
+			put_instructions(&table, &annotation, profile_function(profile, *id));
 	}
-	if (options->output->format == FORMAT_JSON) {
-		json_end_array(&json);
+	if (options->output->format == FORMAT_CSV) {
+		table_write_csv(out, &table);
+	} else if (options->output->format == FORMAT_JSON) {
+		json_begin_object(&json, NULL);
+		event_totals_write(&json, "events", profile);
+		table_write_json(&json, "rows", &table);
 		json_end_object(&json);
 	}
 	return true;

@@ -4,7 +4,6 @@ libreport_a_SOURCES += \
 	report/trace/analyses/cpus.c \
 	report/trace/analyses/critical_path.c \
 	report/trace/analyses/findings.c report/trace/analyses/findings.h \
-	report/trace/analyses/findings_text.c \
 	report/trace/analyses/io.c \
 	report/trace/analyses/memory.c \
 	report/trace/analyses/overview.c \

@@ -45,7 +45,7 @@ static void close_branches(struct table_pane *table)
 	}
 }
 
-static void table_fini(struct pane *pane)
+static void table_pane_fini(struct pane *pane)
 {
 	struct table_pane *table = (struct table_pane *)pane;
 
@@ -155,7 +155,7 @@ static void table_fill(struct pane *pane, struct browser *browser)
 {
 	struct table_pane *table = (struct table_pane *)pane;
 
-	table_fini(pane);
+	table_pane_fini(pane);
 	*table = (struct table_pane){ { pane->type }, .reversed = table->reversed };
 	table_layout_init(&table->layout, browser->profile, &browser->scope, &browser->options);
 	table->by_self = browser->by_self || !table->layout.children;
@@ -320,7 +320,7 @@ struct pane *table_pane_new(void)
 		table_fill,
 		table_draw,
 		table_press,
-		table_fini,
+		table_pane_fini,
 	};
 
 	return xmemdup(&(struct table_pane){ { &type } }, sizeof(struct table_pane));

@@ -1,7 +1,8 @@
 #include "report/views/butterfly.h"
 
 #include "base/number.h"
-#include "report/format/fields.h"
+#include "report/format/csv.h"
+#include "report/format/json.h"
 #include "report/load/facts.h"
 #include "report/load/filter.h"
 #include "report/profile/caller_graph.h"

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "image/symbols/demangle.h"
 #include "image/symbols/shared_name.h"
-#include "report/format/columns.h"
-#include "report/format/fields.h"
+#include "report/format/table_data.h"
+#include "report/format/table_text.h"
 #include "report/load/facts.h"
 #include "report/profile/header.h"
 
@@ -161,66 +161,66 @@ static double percent_ran(const struct file_share *share)
 	return percent_of(share->ran, share->count);
 }
 
-static const char *printable(struct buffer *room, const char *text)
-{
-	buffer_clear(room);
-	text_append_printable(room, text);
-	return buffer_text(room);
-}
-
 static void print_files(FILE *out, const struct coverage *coverage,
 			const struct output_options *options)
 {
-	CLEANUP(columns_fini) struct columns columns = { options };
-	CLEANUP(buffer_fini) struct buffer room = { 0 };
+	static const struct column columns[] = {
+		{ .heading = "Coverage", .kind = COLUMN_FIGURE },
+		{ .heading = "Ran", .kind = COLUMN_UNSIGNED },
+		{ .heading = "Functions", .kind = COLUMN_UNSIGNED },
+		{ .heading = "File", .kind = COLUMN_TEXT },
+	};
+	CLEANUP(table_fini) struct table table = { 0 };
 
-	columns_add_number(&columns, "Coverage", 0);
-	columns_add_number(&columns, "Ran", 0);
-	columns_add_number(&columns, "Functions", 0);
-	columns_add_text(&columns, "File");
+	table_add_columns(&table, columns, ARRAY_COUNT(columns));
 	vector_for_each(share, &coverage->files) {
-		columns_put(&columns, NULL, "%.2f%%", percent_ran(share));
-		columns_put(&columns, NULL, "%" PRIu64, share->ran);
-		columns_put(&columns, NULL, "%" PRIu64, share->count);
-		columns_put(&columns, NULL, "%s", printable(&room, share->file));
+		table_put_formatted(&table, NULL, "%.2f%%", percent_ran(share));
+		table_put(&table, share->ran);
+		table_put(&table, share->count);
+		table_put_text(&table, share->file);
 	}
-	columns_print(out, &columns);
+	table_print(out, &table, options);
 }
 
 static void print_uncalled(FILE *out, const struct coverage *coverage,
 			   const struct output_options *options)
 {
-	CLEANUP(columns_fini) struct columns columns = { options };
-	CLEANUP(buffer_fini) struct buffer room = { 0 };
+	static const struct column columns[] = {
+		{ .heading = "Never ran", .kind = COLUMN_TEXT },
+		{ .heading = "Where", .kind = COLUMN_TEXT },
+	};
+	CLEANUP(table_fini) struct table table = { 0 };
 
-	columns_add_text(&columns, "Never ran");
-	columns_add_text(&columns, "Where");
+	table_add_columns(&table, columns, ARRAY_COUNT(columns));
 	vector_for_each(function, &coverage->functions) {
 		if (function->calls)
 			continue;
-		columns_put(&columns, NULL, "%s", function->name);
-		columns_put(&columns, NULL, "%s%s%.0" PRIu32, printable(&room, function->file),
-			    function->line ? ":" : "", function->line);
+		table_put_text(&table, function->name);
+		table_put_formatted(&table, NULL, "%s%s%.0" PRIu32, function->file,
+				    function->line ? ":" : "", function->line);
 	}
 	putc('\n', out);
-	columns_print(out, &columns);
+	table_print(out, &table, options);
 }
 
 static void print_unsure(FILE *out, const struct coverage *coverage,
 			 const struct output_options *options)
 {
-	CLEANUP(columns_fini) struct columns columns = { options };
+	static const struct column columns[] = {
+		{ .heading = "Calls", .kind = COLUMN_UNSIGNED },
+		{ .heading = "Ran, but as which function is unknown", .kind = COLUMN_TEXT },
+	};
+	CLEANUP(table_fini) struct table table = { 0 };
 
-	columns_add_number(&columns, "Calls", 0);
-	columns_add_text(&columns, "Ran, but as which function is unknown");
+	table_add_columns(&table, columns, ARRAY_COUNT(columns));
 	vector_for_each(function, &coverage->functions) {
 		if (!function->unsure)
 			continue;
-		columns_put(&columns, NULL, "%" PRIu64, function->calls);
-		columns_put(&columns, NULL, "%s", function->name);
+		table_put(&table, function->calls);
+		table_put_text(&table, function->name);
 	}
 	putc('\n', out);
-	columns_print(out, &columns);
+	table_print(out, &table, options);
 }
 
 static void write_text(FILE *out, const struct coverage *coverage, const struct profile *profile,
@@ -247,16 +247,23 @@ static void write_text(FILE *out, const struct coverage *coverage, const struct 
 		print_unsure(out, coverage, options);
 }
 
-static void write_functions(struct fields *fields, const struct coverage *coverage)
+static void tabulate_functions(struct table *table, const struct coverage *coverage)
 {
+	static const struct column columns[] = {
+		{ .key = "symbol", .kind = COLUMN_TEXT },
+		{ .key = "dso", .kind = COLUMN_TEXT },
+		{ .key = "file", .kind = COLUMN_TEXT },
+		{ .key = "line", .kind = COLUMN_UNSIGNED },
+		{ .key = "calls", .kind = COLUMN_UNSIGNED },
+	};
+
+	table_add_columns(table, columns, ARRAY_COUNT(columns));
 	vector_for_each(function, &coverage->functions) {
-		fields_begin(fields);
-		fields_text(fields, "symbol", function->name);
-		fields_text(fields, "dso", function->function->library);
-		fields_text(fields, "file", function->file);
-		fields_number(fields, "line", function->line);
-		fields_number(fields, "calls", function->calls);
-		fields_end(fields);
+		table_put_text(table, function->name);
+		table_put_text(table, function->function->library);
+		table_put_text(table, function->file);
+		table_put(table, function->line);
+		table_put(table, function->calls);
 	}
 }
 
@@ -273,6 +280,7 @@ static void write_share(struct json *json, const char *key, const struct file_sh
 
 static void write_json(FILE *out, const struct coverage *coverage, const struct profile *profile)
 {
+	CLEANUP(table_fini) struct table table = { 0 };
 	struct json json = { out, .line_depth = 2 };
 
 	json_begin_object(&json, NULL);
@@ -283,9 +291,8 @@ static void write_json(FILE *out, const struct coverage *coverage, const struct 
 	vector_for_each(share, &coverage->files)
 		write_share(&json, NULL, share);
 	json_end_array(&json);
-	json_begin_array(&json, "functions");
-	write_functions(&(struct fields){ .json = &json }, coverage);
-	json_end_array(&json);
+	tabulate_functions(&table, coverage);
+	table_write_json(&json, "functions", &table);
 	json_end_object(&json);
 }
 
@@ -303,8 +310,10 @@ bool coverage_write(FILE *out, const struct profile *profile, const struct outpu
 	list_functions(&coverage, profile, event);
 	list_files(&coverage);
 	if (options->format == FORMAT_CSV) {
-		fputs("symbol,dso,file,line,calls\n", out);
-		write_functions(&(struct fields){ .csv = { out } }, &coverage);
+		CLEANUP(table_fini) struct table table = { 0 };
+
+		tabulate_functions(&table, &coverage);
+		table_write_csv(out, &table);
 	} else if (options->format == FORMAT_JSON) {
 		write_json(out, &coverage, profile);
 	} else {

@@ -1,10 +1,12 @@
 #include "report/views/diff.h"
 
-#include "report/format/columns.h"
-#include "report/format/fields.h"
+#include "report/format/color.h"
+#include "report/format/table_data.h"
+#include "report/format/table_text.h"
 #include "report/load/facts.h"
 #include "report/profile/comparison.h"
 #include "report/profile/header.h"
+#include "report/views/key_columns.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -13,6 +15,7 @@ enum {
 	BRIEF_NOISE_ROWS = 20,
 	AMOUNT_DECIMALS = 3,
 	RATIO_DECIMALS = 6,
+	FIGURE_WIDTH = 8,
 };
 
 struct difference {
@@ -110,7 +113,7 @@ static void print_header(FILE *out, const struct diff *diff, const struct profil
 		has_totals ? "a row with its callees" : "a row's own weight");
 }
 
-static void put_difference(struct columns *columns, const struct diff *diff,
+static void put_difference(struct table *table, const struct diff *diff,
 			   const struct difference *difference)
 {
 	static const char *const colors[VERDICT_COUNT] = {
@@ -121,34 +124,39 @@ static void put_difference(struct columns *columns, const struct diff *diff,
 	const struct change *change = difference->change;
 	const char *color = colors[change->verdict];
 
-	columns_put(columns, NULL, "%.2f%%",
-		    percent_of_amount(change->base, diff->comparison.total.base));
-	columns_put(columns, color, "%+.2f%%", delta_percent(diff, change));
-	columns_put(columns, NULL, "%s", change_format_amount(diff->event, change->base).text);
-	columns_put(columns, NULL, "%s", change_format_amount(diff->event, change->now).text);
-	columns_put(columns, color, "%s", change_format_ratio(change).text);
-	columns_put(columns, color, "%s", change_verdict_name(diff->event, change));
-	columns_put_keys(columns, &diff->comparison.rows, difference->row);
+	table_put_formatted(table, NULL, "%.2f%%",
+			    percent_of_amount(change->base, diff->comparison.total.base));
+	table_put_formatted(table, color, "%+.2f%%", delta_percent(diff, change));
+	table_put_text(table, change_format_amount(diff->event, change->base).text);
+	table_put_text(table, change_format_amount(diff->event, change->now).text);
+	table_put_formatted(table, color, "%s", change_format_ratio(change).text);
+	table_put_formatted(table, color, "%s", change_verdict_name(diff->event, change));
+	key_columns_put(table, &diff->comparison.rows, difference->row);
 }
 
 static void write_text(FILE *out, const struct diff *diff)
 {
-	static const char *const headings[] = { "Baseline", "Delta", "Before", "Now", "Change" };
+	static const struct column columns[] = {
+		{ .heading = "Baseline", .kind = COLUMN_FIGURE, .least_width = FIGURE_WIDTH },
+		{ .heading = "Delta", .kind = COLUMN_FIGURE, .least_width = FIGURE_WIDTH },
+		{ .heading = "Before", .kind = COLUMN_FIGURE, .least_width = FIGURE_WIDTH },
+		{ .heading = "Now", .kind = COLUMN_FIGURE, .least_width = FIGURE_WIDTH },
+		{ .heading = "Change", .kind = COLUMN_FIGURE, .least_width = FIGURE_WIDTH },
+		{ .heading = "Verdict", .kind = COLUMN_TEXT },
+	};
 	const struct diff_options *options = diff->options;
-	CLEANUP(columns_fini) struct columns columns = { options->output };
+	CLEANUP(table_fini) struct table table = { 0 };
 	size_t noise_count = 0;
 
-	for (size_t i = 0; i < ARRAY_COUNT(headings); i++)
-		columns_add_number(&columns, headings[i], strlen(headings[0]));
-	columns_add_text(&columns, "Verdict");
-	columns_add_keys(&columns, &diff->comparison.rows);
+	table_add_columns(&table, columns, ARRAY_COUNT(columns));
+	key_columns_add(&table, &diff->comparison.rows);
 	vector_for_each(difference, &diff->differences) {
 		noise_count +=
 			!options->rows->limit_given && difference->change->verdict == VERDICT_NOISE;
 		if (noise_count <= BRIEF_NOISE_ROWS)
-			put_difference(&columns, diff, difference);
+			put_difference(&table, diff, difference);
 	}
-	columns_print(out, &columns);
+	table_print(out, &table, options->output);
 	if (noise_count > BRIEF_NOISE_ROWS && !options->output->quiet)
 		fprintf(out,
 			"\n# Left out: %zu more rows with no real change; --percent-limit 0 shows "
@@ -163,60 +171,87 @@ static uint64_t per_run(uint64_t sum, const struct profile_event *side)
 	return sum / runs + (2 * (sum % runs) >= runs);
 }
 
-static void write_change(struct fields *fields, const struct diff *diff,
-			 const struct change *change)
+static void add_change_fields(struct table *table)
+{
+	static const struct column columns[] = {
+		{ .key = "base_samples", .kind = COLUMN_UNSIGNED },
+		{ .key = "samples", .kind = COLUMN_UNSIGNED },
+		{ .key = "base_period", .kind = COLUMN_UNSIGNED },
+		{ .key = "period", .kind = COLUMN_UNSIGNED },
+		SHARE_COLUMN("base_percent"),
+		SHARE_COLUMN("percent"),
+		SHARE_COLUMN("delta_percent"),
+		SHARE_COLUMN("noise_percent"),
+		{ .key = "verdict", .kind = COLUMN_TEXT },
+		{ .key = "before",
+		  .kind = COLUMN_REAL,
+		  .is_json_only = true,
+		  .decimals = AMOUNT_DECIMALS },
+		{ .key = "now",
+		  .kind = COLUMN_REAL,
+		  .is_json_only = true,
+		  .decimals = AMOUNT_DECIMALS },
+		{ .key = "ratio",
+		  .kind = COLUMN_REAL,
+		  .is_json_only = true,
+		  .decimals = RATIO_DECIMALS },
+	};
+
+	table_add_columns(table, columns, ARRAY_COUNT(columns));
+}
+
+static void put_change(struct table *table, const struct diff *diff, const struct change *change)
 {
 	const struct profile_event *event = diff->event;
 	const struct change *total = &diff->comparison.total;
 
-	fields_number(fields, "base_samples", per_run(change->base_sum.samples, event->base));
-	fields_number(fields, "samples", per_run(change->now_sum.samples, event));
-	fields_number(fields, "base_period", per_run(change->base_sum.value, event->base));
-	fields_number(fields, "period", per_run(change->now_sum.value, event));
-	fields_percent(fields, "base_percent", percent_of_amount(change->base, total->base));
-	fields_percent(fields, "percent", percent_of_amount(change->now, total->now));
-	fields_percent(fields, "delta_percent", delta_percent(diff, change));
-	fields_percent(fields, "noise_percent",
-		       comparison_percent(&diff->comparison, change->noise));
-	fields_text(fields, "verdict", change_verdict_name(event, change));
-	/* Scripts count the columns of CSV. */
-	if (fields->json) {
-		json_real(fields->json, "before", change->base, AMOUNT_DECIMALS);
-		json_real(fields->json, "now", change->now, AMOUNT_DECIMALS);
-		json_real(fields->json, "ratio", change_ratio(change), RATIO_DECIMALS);
+	table_put(table, per_run(change->base_sum.samples, event->base));
+	table_put(table, per_run(change->now_sum.samples, event));
+	table_put(table, per_run(change->base_sum.value, event->base));
+	table_put(table, per_run(change->now_sum.value, event));
+	table_put_real(table, percent_of_amount(change->base, total->base));
+	table_put_real(table, percent_of_amount(change->now, total->now));
+	table_put_real(table, delta_percent(diff, change));
+	table_put_real(table, comparison_percent(&diff->comparison, change->noise));
+	table_put_text(table, change_verdict_name(event, change));
+	table_put_real(table, change->base);
+	table_put_real(table, change->now);
+	table_put_real(table, change_ratio(change));
+}
+
+static void tabulate_rows(struct table *table, const struct diff *diff)
+{
+	key_fields_add(table, &diff->comparison.rows);
+	add_change_fields(table);
+	vector_for_each(difference, &diff->differences) {
+		key_fields_put(table, &diff->comparison.rows, difference->row);
+		put_change(table, diff, difference->change);
 	}
 }
 
-static void write_rows(struct fields *fields, const struct diff *diff)
+static void write_csv(FILE *out, const struct diff *diff)
 {
-	if (fields_begin_headings(fields)) {
-		fields_keys(fields, &diff->comparison.rows, NULL);
-		write_change(fields, diff, &diff->comparison.total);
-		fields_end(fields);
-	}
-	vector_for_each(difference, &diff->differences) {
-		fields_begin(fields);
-		fields_keys(fields, &diff->comparison.rows, difference->row);
-		write_change(fields, diff, difference->change);
-		fields_end(fields);
-	}
+	CLEANUP(table_fini) struct table rows = { 0 };
+
+	tabulate_rows(&rows, diff);
+	table_write_csv(out, &rows);
 }
 
 static void write_json(FILE *out, const struct diff *diff)
 {
 	struct json json = { .out = out, .line_depth = 2 };
-	struct fields fields = { .json = &json };
+	CLEANUP(table_fini) struct table total = { 0 };
+	CLEANUP(table_fini) struct table rows = { 0 };
 
+	add_change_fields(&total);
+	put_change(&total, diff, &diff->comparison.total);
+	tabulate_rows(&rows, diff);
 	json_begin_object(&json, NULL);
 	json_string(&json, "event", diff->event->name);
 	json_unsigned(&json, "base_runs", diff->event->base->runs.count);
 	json_unsigned(&json, "runs", diff->event->runs.count);
-	json_begin_object(&json, "total");
-	write_change(&fields, diff, &diff->comparison.total);
-	json_end_object(&json);
-	json_begin_array(&json, "rows");
-	write_rows(&fields, diff);
-	json_end_array(&json);
+	table_write_json_row(&json, "total", &total, 0);
+	table_write_json(&json, "rows", &rows);
 	json_end_object(&json);
 }
 
@@ -242,7 +277,7 @@ bool diff_write(FILE *out, const struct profile *profile, const struct diff_opti
 			options->filter->relative);
 	list_differences(&diff);
 	if (options->output->format == FORMAT_CSV) {
-		write_rows(&(struct fields){ .csv = { .out = out } }, &diff);
+		write_csv(out, &diff);
 	} else if (options->output->format == FORMAT_JSON) {
 		write_json(out, &diff);
 	} else {

@@ -1,7 +1,9 @@
 #include "report/views/overhead.h"
 
-#include "report/format/fields.h"
+#include "report/format/table_data.h"
 #include "report/load/filter.h"
+#include "report/views/event_totals.h"
+#include "report/views/key_columns.h"
 
 bool overhead_has_callers(const struct profile *profile, const struct profile_event *event)
 {
@@ -51,64 +53,69 @@ bool overhead_filters_rows(const struct overhead_options *options)
 	       (!options->rows->sort_keys.count || row_options_sort_by(options->rows, SORT_SYMBOL));
 }
 
-static void write_weights(struct fields *fields, const struct profile_event *event,
-			  const struct row *row, bool children)
+/* The columns follow from the options alone, so that a script can rely on them. */
+static void add_fields(struct table *table, const struct rows *rows, bool children)
 {
-	fields_text(fields, "event", event->name);
-	fields_percent(fields, "self_percent", profile_percent(event, row->now.self.value));
-	fields_number(fields, "self_samples", row->now.self.samples);
-	fields_number(fields, "self_period", row->now.self.value);
-	if (children) {
-		fields_percent(fields, "children_percent",
-			       profile_percent(event, row->now.total.value));
-		fields_number(fields, "children_samples", row->now.total.samples);
-		fields_number(fields, "children_period", row->now.total.value);
-	}
-	fields_number(fields, "calls", row->now.self.calls);
+	static const struct column self[] = {
+		{ .key = "event", .kind = COLUMN_TEXT },
+		SHARE_COLUMN("self_percent"),
+		{ .key = "self_samples", .kind = COLUMN_UNSIGNED },
+		{ .key = "self_period", .kind = COLUMN_UNSIGNED },
+	};
+	static const struct column totals[] = {
+		SHARE_COLUMN("children_percent"),
+		{ .key = "children_samples", .kind = COLUMN_UNSIGNED },
+		{ .key = "children_period", .kind = COLUMN_UNSIGNED },
+	};
+
+	table_add_columns(table, self, ARRAY_COUNT(self));
+	if (children)
+		table_add_columns(table, totals, ARRAY_COUNT(totals));
+	table_add_column(table, (struct column){ .key = "calls", .kind = COLUMN_UNSIGNED });
+	key_fields_add(table, rows);
 }
 
-/* The columns follow from the options alone, so that a script can rely on them. */
-static void write_rows(struct fields *fields, const struct profile *profile,
-		       const struct overhead_options *options)
+static void put_weight(struct table *table, const struct profile_event *event,
+		       const struct weight *weight)
+{
+	table_put_real(table, profile_percent(event, weight->value));
+	table_put(table, weight->samples);
+	table_put(table, weight->value);
+}
+
+static void put_event(struct table *table, const struct profile *profile,
+		      const struct profile_event *event, const struct overhead_options *options)
 {
 	const bool children = options->rows->children != CHOICE_NO;
+	CLEANUP(rows_fini) struct rows rows;
 
-	vector_for_each(event, &profile->events) {
-		CLEANUP(rows_fini) struct rows rows;
-
-		overhead_make_rows(&rows, profile, event, options);
-		if (fields_begin_headings(fields)) {
-			write_weights(fields, event, &(struct row){ 0 }, children);
-			fields_keys(fields, &rows, NULL);
-			fields_end(fields);
-		}
-		vector_for_each(row, &rows.all) {
-			fields_begin(fields);
-			write_weights(fields, event, row, children);
-			fields_keys(fields, &rows, row);
-			fields_end(fields);
-		}
+	overhead_make_rows(&rows, profile, event, options);
+	if (!table->columns.count)
+		add_fields(table, &rows, children);
+	vector_for_each(row, &rows.all) {
+		table_put_text(table, event->name);
+		put_weight(table, event, &row->now.self);
+		if (children)
+			put_weight(table, event, &row->now.total);
+		table_put(table, row->now.self.calls);
+		key_fields_put(table, &rows, row);
 	}
-}
-
-static void write_json(FILE *out, const struct profile *profile,
-		       const struct overhead_options *options)
-{
-	struct json json = { out, .line_depth = 2 };
-
-	json_begin_object(&json, NULL);
-	fields_write_events(&json, "events", profile);
-	json_begin_array(&json, "rows");
-	write_rows(&(struct fields){ .json = &json }, profile, options);
-	json_end_array(&json);
-	json_end_object(&json);
 }
 
 void overhead_write_fields(FILE *out, const struct profile *profile,
 			   const struct overhead_options *options)
 {
-	if (options->output->format == FORMAT_JSON)
-		write_json(out, profile, options);
-	else
-		write_rows(&(struct fields){ .csv = { out } }, profile, options);
+	CLEANUP(table_fini) struct table table = { 0 };
+	struct json json = { .out = out, .line_depth = 2 };
+
+	vector_for_each(event, &profile->events)
+		put_event(&table, profile, event, options);
+	if (options->output->format == FORMAT_CSV) {
+		table_write_csv(out, &table);
+		return;
+	}
+	json_begin_object(&json, NULL);
+	event_totals_write(&json, "events", profile);
+	table_write_json(&json, "rows", &table);
+	json_end_object(&json);
 }

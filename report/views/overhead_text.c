@@ -1,8 +1,10 @@
 #include "base/number.h"
-#include "report/format/columns.h"
+#include "report/format/color.h"
+#include "report/format/table_text.h"
 #include "report/profile/header.h"
 #include "report/profile/start_up.h"
 #include "report/views/brief_trees.h"
+#include "report/views/key_columns.h"
 #include "report/views/overhead.h"
 #include "report/views/row_trees.h"
 
@@ -16,7 +18,7 @@ enum {
 	BRIEF_NAME_WIDTH = 80,
 };
 
-struct event_table {
+struct event_view {
 	const struct profile *profile;
 	const struct profile_event *event;
 	const struct overhead_options *options;
@@ -25,73 +27,89 @@ struct event_table {
 	bool children;
 };
 
-static void table_fini(struct event_table *table)
+static void event_view_fini(struct event_view *view)
 {
-	rows_fini(&table->rows);
+	rows_fini(&view->rows);
 }
 
-static bool shows_samples(const struct event_table *table)
+static bool shows_samples(const struct event_view *view)
 {
-	return !profile_counts_calls(table->event) &&
-	       (table->options->show_samples || profile_traits(table->event)->is_exact);
+	return !profile_counts_calls(view->event) &&
+	       (view->options->show_samples || profile_traits(view->event)->is_exact);
 }
 
-static void add_columns(struct columns *columns, const struct event_table *table)
+static void add_number(struct table *table, const char *heading, enum column_kind kind,
+		       uint8_t least_width)
 {
-	const struct profile_event *event = table->event;
+	table_add_column(
+		table,
+		(struct column){ .heading = heading, .kind = kind, .least_width = least_width });
+}
 
-	if (table->children)
-		columns_add_number(columns, "Children", PERCENT_WIDTH);
-	columns_add_number(columns, table->children ? "Self" : "Overhead", PERCENT_WIDTH);
-	if (shows_samples(table))
-		columns_add_number(columns, profile_traits(event)->count_name, COUNT_WIDTH);
-	if (table->options->show_period)
-		columns_add_number(columns, "Period", COUNT_WIDTH);
-	if (event->unit == UNIT_MICROSECONDS && table->children)
-		columns_add_number(columns, "Total time", 0);
+static void put_percent(struct table *table, double percent)
+{
+	table_put_formatted(table, color_of_percent(percent), "%.2f%%", percent);
+}
+
+static void add_columns(struct table *table, const struct event_view *view)
+{
+	const struct profile_event *event = view->event;
+
+	if (view->children)
+		add_number(table, "Children", COLUMN_FIGURE, PERCENT_WIDTH);
+	add_number(table, view->children ? "Self" : "Overhead", COLUMN_FIGURE, PERCENT_WIDTH);
+	if (shows_samples(view))
+		add_number(table, profile_traits(event)->count_name, COLUMN_UNSIGNED, COUNT_WIDTH);
+	if (view->options->show_period)
+		add_number(table, "Period", COLUMN_UNSIGNED, COUNT_WIDTH);
+	if (event->unit == UNIT_MICROSECONDS && view->children)
+		add_number(table, "Total time", COLUMN_FIGURE, 0);
 	if (event->unit == UNIT_MICROSECONDS)
-		columns_add_number(columns, "Self time", 0);
+		add_number(table, "Self time", COLUMN_FIGURE, 0);
 	if (profile_counts_calls(event))
-		columns_add_number(columns, "Calls", COUNT_WIDTH);
-	columns_add_keys(columns, &table->rows);
+		add_number(table, "Calls", COLUMN_UNSIGNED, COUNT_WIDTH);
+	key_columns_add(table, &view->rows);
 }
 
-static void put_row(struct columns *columns, const struct event_table *table, const struct row *row)
+static void put_row(struct table *table, const struct event_view *view, const struct row *row)
 {
-	const struct profile_event *event = table->event;
+	const struct profile_event *event = view->event;
 	const struct row_weights *weights = &row->now;
 
-	if (table->children)
-		columns_put_percent(columns, profile_percent(event, weights->total.value));
-	columns_put_percent(columns, profile_percent(event, weights->self.value));
-	if (shows_samples(table))
-		columns_put(columns, NULL, "%" PRIu64, weights->self.samples);
-	if (table->options->show_period)
-		columns_put(columns, NULL, "%" PRIu64, weights->self.value);
-	if (event->unit == UNIT_MICROSECONDS && table->children)
-		columns_put(columns, NULL, "%s", number_format_duration(weights->total.value).text);
+	if (view->children)
+		put_percent(table, profile_percent(event, weights->total.value));
+	put_percent(table, profile_percent(event, weights->self.value));
+	if (shows_samples(view))
+		table_put(table, weights->self.samples);
+	if (view->options->show_period)
+		table_put(table, weights->self.value);
+	if (event->unit == UNIT_MICROSECONDS && view->children)
+		table_put_text(table, number_format_duration(weights->total.value).text);
 	if (event->unit == UNIT_MICROSECONDS)
-		columns_put(columns, NULL, "%s", number_format_duration(weights->self.value).text);
+		table_put_text(table, number_format_duration(weights->self.value).text);
 	if (profile_counts_calls(event))
-		columns_put(columns, NULL, "%" PRIu64, weights->self.calls);
-	columns_put_keys(columns, &table->rows, row);
+		table_put(table, weights->self.calls);
+	key_columns_put(table, &view->rows, row);
 }
 
-static void print_in_full(FILE *out, struct event_table *table, bool with_trees)
+static void print_in_full(FILE *out, struct event_view *view, bool with_trees)
 {
-	const size_t count = table->rows.all.count;
-	CLEANUP(columns_fini) struct columns columns = { table->options->output };
+	const size_t count = view->rows.all.count;
+	CLEANUP(table_fini) struct table table = { 0 };
 	CLEANUP(row_trees_freep)
 	struct row_trees *trees =
-		with_trees ? row_trees_new(&table->rows, count, &table->style, table->children)
-			   : NULL;
+		with_trees ? row_trees_new(&view->rows, count, &view->style, view->children) : NULL;
 
-	add_columns(&columns, table);
-	vector_for_each(row, &table->rows.all)
-		put_row(&columns, table, row);
-	columns_print_headings(out, &columns);
+	add_columns(&table, view);
+	vector_for_each(row, &view->rows.all)
+		put_row(&table, view, row);
+
+	CLEANUP(table_printer_fini) struct table_printer printer;
+
+	table_printer_init(&printer, &table, view->options->output);
+	table_print_headings(out, &printer);
 	for (size_t i = 0; i < count && !ferror(out); i++) {
-		columns_print_line(out, &columns, i);
+		table_print_row(out, &printer, i);
 		if (trees && row_trees_print(out, trees, i))
 			putc('\n', out);
 	}
@@ -115,13 +133,13 @@ static int compare_falling(const void *left, const void *right)
 	return COMPARE(*(const uint64_t *)right, *(const uint64_t *)left);
 }
 
-static uint64_t find_hot_self(const struct event_table *table)
+static uint64_t find_hot_self(const struct event_view *view)
 {
 	CLEANUP(vector_fini) VECTOR(uint64_t) values = { 0 };
 
-	vector_for_each(row, &table->rows.all)
-		if (row->now.self.value && profile_percent(table->event, row->now.self.value) >=
-						   table->style.options.least_percent)
+	vector_for_each(row, &view->rows.all)
+		if (row->now.self.value && profile_percent(view->event, row->now.self.value) >=
+						   view->style.options.least_percent)
 			vector_push(&values, row->now.self.value);
 	vector_sort(&values, compare_falling);
 	if (values.count > BRIEF_HOT_COUNT)
@@ -129,39 +147,43 @@ static uint64_t find_hot_self(const struct event_table *table)
 	return values.count ? vector_last(&values) : UINT64_MAX;
 }
 
-static bool is_selected(const struct event_table *table, const struct selection *selection,
+static bool is_selected(const struct event_view *view, const struct selection *selection,
 			const struct row *row)
 {
-	if (row->now.self.value >= selection->hot_self || table->options->filter->symbols.count)
+	if (row->now.self.value >= selection->hot_self || view->options->filter->symbols.count)
 		return true;
-	return !selection->start_up.functions[rows_function(&table->rows, row)] &&
-	       profile_percent(table->event, row->now.total.value) >=
-		       table->style.options.least_percent;
+	return !selection->start_up.functions[rows_function(&view->rows, row)] &&
+	       profile_percent(view->event, row->now.total.value) >=
+		       view->style.options.least_percent;
 }
 
 /* Returns the number of rows left out. */
-static size_t print_selection(FILE *out, const struct event_table *table,
+static size_t print_selection(FILE *out, const struct event_view *view,
 			      const struct selection *selection)
 {
-	CLEANUP(columns_fini) struct columns columns = { table->options->output };
+	CLEANUP(table_fini) struct table table = { 0 };
 	size_t line = 0;
 
-	add_columns(&columns, table);
-	vector_for_each(row, &table->rows.all)
-		if (is_selected(table, selection, row))
-			put_row(&columns, table, row);
-	columns_print_headings(out, &columns);
+	add_columns(&table, view);
+	vector_for_each(row, &view->rows.all)
+		if (is_selected(view, selection, row))
+			put_row(&table, view, row);
+
+	CLEANUP(table_printer_fini) struct table_printer printer;
+
+	table_printer_init(&printer, &table, view->options->output);
+	table_print_headings(out, &printer);
 	brief_trees_restart(selection->trees);
-	vector_for_each(row, &table->rows.all)
-		if (is_selected(table, selection, row)) {
-			columns_print_line(out, &columns, line++);
-			if (brief_trees_print(out, selection->trees, row, &table->style))
+	vector_for_each(row, &view->rows.all)
+		if (is_selected(view, selection, row)) {
+			table_print_row(out, &printer, line++);
+			if (brief_trees_print(out, selection->trees, row, &view->style))
 				putc('\n', out);
 		}
-	return table->rows.all.count - line;
+	return view->rows.all.count - line;
 }
 
-static size_t count_lines(const struct event_table *table, const struct selection *selection)
+static size_t count_lines(const struct event_view *view, const struct selection *selection)
 {
 	AUTO_FREE char *text = NULL;
 	size_t size = 0, count = 0;
@@ -169,7 +191,7 @@ static size_t count_lines(const struct event_table *table, const struct selectio
 
 	if (!draft)
 		memory_exhausted();
-	print_selection(draft, table, selection);
+	print_selection(draft, view, selection);
 	fclose(draft);
 	for (size_t i = 0; i < size; i++)
 		count += text[i] == '\n';
@@ -177,35 +199,35 @@ static size_t count_lines(const struct event_table *table, const struct selectio
 }
 
 /* Raises the threshold until the view is short enough to read. */
-static void print_in_brief(FILE *out, struct event_table *table)
+static void print_in_brief(FILE *out, struct event_view *view)
 {
 	static const double higher_percents[] = { 1, 2, 3, 5, 10 };
-	CLEANUP(selection_fini) struct selection selection = { .hot_self = find_hot_self(table) };
-	const bool limit_given = table->options->rows->limit_given;
+	CLEANUP(selection_fini) struct selection selection = { .hot_self = find_hot_self(view) };
+	const bool limit_given = view->options->rows->limit_given;
 	size_t hidden;
 
-	table->rows.name_width = BRIEF_NAME_WIDTH;
-	start_up_init(&selection.start_up, table->profile);
-	selection.trees = brief_trees_new(&table->rows, table->event, &selection.start_up);
+	view->rows.name_width = BRIEF_NAME_WIDTH;
+	start_up_init(&selection.start_up, view->profile);
+	selection.trees = brief_trees_new(&view->rows, view->event, &selection.start_up);
 	for (size_t i = 0; !limit_given && i < ARRAY_COUNT(higher_percents) &&
-			   count_lines(table, &selection) > BRIEF_LINE_COUNT;
+			   count_lines(view, &selection) > BRIEF_LINE_COUNT;
 	     i++)
-		table->style.options.least_percent = higher_percents[i];
-	hidden = print_selection(out, table, &selection);
-	if (hidden && !table->options->output->quiet)
+		view->style.options.least_percent = higher_percents[i];
+	hidden = print_selection(out, view, &selection);
+	if (hidden && !view->options->output->quiet)
 		fprintf(out,
 			"\n# Left out: %zu row%s of start-up code or below %g%%. --percent-limit "
 			"sets that; -g shows every tree in full.\n",
-			hidden, hidden == 1 ? "" : "s", table->style.options.least_percent);
+			hidden, hidden == 1 ? "" : "s", view->style.options.least_percent);
 }
 
-static bool merges_threads(const struct event_table *table)
+static bool merges_threads(const struct event_view *view)
 {
-	vector_for_each(entry, &table->event->entries) {
-		const struct thread *thread = profile_thread(table->profile, entry->thread);
+	vector_for_each(entry, &view->event->entries) {
+		const struct thread *thread = profile_thread(view->profile, entry->thread);
 
 		if (thread->program != thread->comm)
-			return table->rows.by_program;
+			return view->rows.by_program;
 	}
 	return false;
 }
@@ -214,8 +236,8 @@ static void print_event(FILE *out, const struct profile *profile, const struct p
 			const struct overhead_options *options)
 {
 	const struct tree_options *tree = &options->tree;
-	CLEANUP(table_fini)
-	struct event_table table = {
+	CLEANUP(event_view_fini)
+	struct event_view view = {
 		.profile = profile,
 		.event = event,
 		.options = options,
@@ -227,20 +249,20 @@ static void print_event(FILE *out, const struct profile *profile, const struct p
 				overhead_has_callers(profile, event);
 
 	/* Every caller of a probe or a counted function matters, with its exact number. */
-	if (!tree->given && !table.children && profile_traits(event)->is_exact) {
-		table.style.options.value = TREE_COUNT;
-		table.style.options.least_percent = options->rows->percent_limit;
-		table.style.compact = false;
+	if (!tree->given && !view.children && profile_traits(event)->is_exact) {
+		view.style.options.value = TREE_COUNT;
+		view.style.options.least_percent = options->rows->percent_limit;
+		view.style.compact = false;
 	}
-	overhead_make_rows(&table.rows, profile, event, options);
-	if (!options->output->quiet && merges_threads(&table))
+	overhead_make_rows(&view.rows, profile, event, options);
+	if (!options->output->quiet && merges_threads(&view))
 		fputs("# A program's threads are shown as one; -s comm,dso,sym keeps them apart\n",
 		      out);
-	if (with_trees && table.children && !tree->given && !tree->callers_first &&
-	    rows_use_key(&table.rows, SORT_SYMBOL) && !rows_split_functions(&table.rows))
-		print_in_brief(out, &table);
+	if (with_trees && view.children && !tree->given && !tree->callers_first &&
+	    rows_use_key(&view.rows, SORT_SYMBOL) && !rows_split_functions(&view.rows))
+		print_in_brief(out, &view);
 	else
-		print_in_full(out, &table, with_trees);
+		print_in_full(out, &view, with_trees);
 }
 
 void overhead_write_text(FILE *out, const struct profile *profile,

@@ -1,12 +1,12 @@
 #include "report/views/summary.h"
 
 #include "report/format/csv.h"
-#include "report/format/fields.h"
 #include "report/format/json.h"
 #include "report/load/facts.h"
 #include "report/profile/header.h"
 #include "report/profile/quality.h"
 #include "report/trace/trace.h"
+#include "report/views/event_totals.h"
 
 /* Over all events. */
 struct summary {
@@ -149,7 +149,7 @@ static void write_json(FILE *out, const struct profile *profile)
 	json_unsigned(&json, "throttled", facts->lost[LOSS_THROTTLED]);
 	json_bool(&json, "complete", facts_are_complete(facts));
 	json_unsigned(&json, "idle", summary.idle_samples);
-	fields_write_events(&json, "by_event", profile);
+	event_totals_write(&json, "by_event", profile);
 	write_gaps(&json, &summary.quality);
 	write_losses(&json, facts);
 	write_facts(&json, facts);

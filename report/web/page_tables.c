@@ -23,8 +23,8 @@ static size_t find_column(const struct table *table, enum column_kind kind, cons
 {
 	size_t i = 0;
 
-	while (i < table->column_count &&
-	       (table->columns[i].kind != kind || (key && !text_equal(table->columns[i].key, key))))
+	while (i < table->columns.count && (table->columns.items[i].kind != kind ||
+					    (key && !text_equal(table->columns.items[i].key, key))))
 		i++;
 	return i;
 }
@@ -34,7 +34,7 @@ static int64_t find_cell(const struct table *table, size_t row, enum column_kind
 {
 	const size_t column = find_column(table, kind, key);
 
-	return column < table->column_count ? table_row(table, row)[column] : CELL_EMPTY;
+	return column < table->columns.count ? table_row(table, row)[column] : CELL_EMPTY;
 }
 
 /* The name of the track that a row is about, or "". The caller frees it. */
@@ -74,8 +74,8 @@ static void write_place(struct json *json, const struct page_clock *clock,
 	json_end_object(json);
 }
 
-static void write_row(struct json *json, const struct findings *findings, const struct table *table,
-		      const size_t *columns, size_t count, size_t row)
+static void write_row(struct json *json, const struct table *table, const size_t *columns,
+		      size_t count, size_t row)
 {
 	json_begin_array(json, NULL);
 	for (size_t i = 0; i < count; i++) {
@@ -83,9 +83,7 @@ static void write_row(struct json *json, const struct findings *findings, const 
 		struct number_text room;
 
 		json_begin_array(json, NULL);
-		json_printable(json, NULL,
-			       findings_format_cell(findings, table->columns[columns[i]].kind, cell,
-						    &room));
+		json_printable(json, NULL, table_format_cell(table, row, columns[i], &room));
 		json_signed(json, NULL, cell == CELL_EMPTY ? -1 : cell);
 		json_end_array(json);
 	}
@@ -101,7 +99,7 @@ static void write_table(struct json *json, const struct page_clock *clock,
 	json_begin_object(json, NULL);
 	json_string(json, "analysis", findings->name);
 	json_printable(json, "title", string_set_text(&findings->strings, table->title));
-	json_bool(json, "isTree", find_column(table, COLUMN_CHART, "tree") < table->column_count);
+	json_bool(json, "isTree", find_column(table, COLUMN_CHART, "tree") < table->columns.count);
 	json_begin_array(json, "notes");
 	if (table == findings->tables.items[0])
 		vector_for_each(note, &findings->notes)
@@ -112,8 +110,8 @@ static void write_table(struct json *json, const struct page_clock *clock,
 	json_end_array(json);
 
 	json_begin_array(json, "columns");
-	for (size_t i = 0; i < table->column_count; i++) {
-		const struct column *column = &table->columns[i];
+	for (size_t i = 0; i < table->columns.count; i++) {
+		const struct column *column = &table->columns.items[i];
 
 		if (!table_uses_column(table, i))
 			continue;
@@ -127,9 +125,9 @@ static void write_table(struct json *json, const struct page_clock *clock,
 
 	json_begin_array(json, "rows");
 	for (size_t row = 0; row < row_count; row++)
-		write_row(json, findings, table, columns.items, columns.count, row);
+		write_row(json, table, columns.items, columns.count, row);
 	json_end_array(json);
-	if (clock->length && find_column(table, COLUMN_TIME, NULL) < table->column_count) {
+	if (clock->length && find_column(table, COLUMN_TIME, NULL) < table->columns.count) {
 		json_begin_array(json, "places");
 		for (size_t row = 0; row < row_count; row++)
 			write_place(json, clock, findings, table, row);
