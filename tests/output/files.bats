@@ -77,16 +77,17 @@ load output
 }
 
 @test "-o - pipes the recording, and the command's output goes to stderr" {
-	cgrec -q -o - -- sh -c 'echo hello; ./worker 100' 2>errors | cgreport --format folded - >folded
+	cgrec -q -o - -- sh -c 'echo hello; ./worker 100' 2>errors |
+		cgreport --format folded --ignore 'not sampled' - >folded
 	assert_equal "$(<errors)" hello
-	assert_share folded ';main;branch' 70
+	assert_share folded ';main;branch' 85
 }
 
 @test "-o /dev/stdout keeps the command's output out of the recording too" {
 	cgrec -q -o /dev/stdout -- sh -c 'echo hello; ./worker 100' 2>errors | cat >piped
 	assert_equal "$(<errors)" hello
-	cgreport --format folded -o folded piped
-	assert_share folded ';main;branch' 70
+	cgreport --format folded --ignore 'not sampled' -o folded piped
+	assert_share folded ';main;branch' 85
 }
 
 @test "a file can be reported while it grows, and after kill -9 the program runs on" {

@@ -38,7 +38,7 @@ load output
 		done
 		assert_equal "$sum" "$taken"
 		assert_between "$taken" 700 1100
-		cgreport --format folded "$mode.001" "$mode.002" >folded
+		cgreport --format folded --ignore 'not sampled' "$mode.001" "$mode.002" >folded
 		assert_share folded '^worker;_start;.*main' 98
 	done
 }

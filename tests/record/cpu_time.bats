@@ -62,6 +62,8 @@ assert_total() {
 	for kind in kernel threads forks; do
 		record as_user $kind --sampler preload -F 100
 		assert_between $((10 * $(folded_weight .))) $((all * 97 / 100)) $((all * 103 / 100 + stolen))
+		# Samples do not make up for the time in the kernel that came before.
+		assert_between $((10 * $(folded_weight ';long_job'))) 10 $((long + 60))
 	done
 }
 

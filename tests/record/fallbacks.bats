@@ -2,9 +2,8 @@
 # Old kernels, poor PMUs, and no perf events at all.
 load record
 
-# assert_split [FOLD]
 assert_split() {
-	"${1:-fold_stacks}"
+	fold_samples
 	assert_share folded '^workload;_start;.*;main;run_split;seventy;burn' 55 82
 	assert_share folded '^workload;_start;.*;main;run_split;' 92
 }
@@ -20,7 +19,7 @@ assert_split() {
 @test "a kernel with no stack dumps gets the preload sampler, unless frame pointers will do" {
 	run -0 on_other_kernel KERNEL=306 cgrec -- ./workload split 500
 	assert_matches "$output" "no stack dumps.*sampling with a preloaded library"
-	assert_split fold_samples
+	assert_split
 	run -0 on_other_kernel KERNEL=306 cgrec --call-graph fp -- ./workload split 50
 	assert_lacks "$output" preload
 }
@@ -29,7 +28,7 @@ assert_split() {
 	for errno in 1 38; do
 		run -0 without_perf $errno cgrec -- ./workload split 500
 		assert_matches "$output" "sampling with a preloaded library.*no time in the kernel"
-		assert_split fold_samples
+		assert_split
 		# The kernel ticks 100 to 1000 times a second.
 		assert_between "$(summary samples)" 30 560
 	done

@@ -49,15 +49,15 @@ build_libraries() {
 	ms=$(awk '{ print int(($1 + $2) * 1000) }' used)
 	fold_stacks
 	assert_between $(($(folded_weight .) * 10)) $((ms * 97 / 100 - 10)) $((ms * 103 / 100 + 10))
-	assert_share folded '^static;\[not sampled\]' 40
+	assert_between "$(folded_weight '^static;\[not sampled\]')" 62 76
 }
 
 @test "a stack of a megabyte is whole, with the caller of that instant" {
 	build_preloaded
 	cgrec -q --sampler preload -- ./preloaded deep
 	fold_samples
-	assert_share folded ';main;run_deep;often;(descend;)+burn' 55 92
-	assert_share folded ';main;run_deep;seldom;(descend;)+burn' 8 45
+	assert_share folded ';main;run_deep;often;(descend;)+burn' 60 88
+	assert_share folded ';main;run_deep;seldom;(descend;)+burn' 12 40
 	assert_equal "$(folded_weight '\[cut\].*descend')" 0
 }
 

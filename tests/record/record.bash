@@ -34,7 +34,7 @@ summary() { cgreport --summary --format json "${@:2}" | jq -r ".$1"; }
 # fold_stacks [CGREPORT_OPTION]...: writes the file "folded".
 fold_stacks() { cgreport --format folded --no-inline -o folded "$@"; }
 
-# Samples that fall on the kernel's ticks cover less of the time, the busier the machine is.
+# For shares. How much is not sampled depends on the user and the load; cpu_time.bats tests that.
 fold_samples() { fold_stacks --ignore 'not sampled' "$@"; }
 
 # folded_weight REGEX

@@ -66,7 +66,7 @@ refused() {
 	assert_contains "$output" "sudo sysctl kernel.perf_event_mlock_kb="
 	run -0 as_user prlimit --memlock=65536 cgrec -v -- ./workload split 100
 	assert_matches "$output" "rings of (512|256|128|64)(.0)? KB"
-	fold_stacks
+	fold_samples
 	assert_share folded ';main;run_split;' 95
 }
 

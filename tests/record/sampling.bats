@@ -5,22 +5,22 @@ load record
 @test "a 70:30 split is seen so in each call-graph mode" {
 	for mode in auto dwarf dwarf,4096; do
 		cgrec -q --timer --call-graph $mode -- ./workload split 300
-		fold_stacks
+		fold_samples
 		assert_share folded ';main;run_split;seventy;burn' 63 77
 		assert_share folded ';main;run_split;thirty;burn' 23 37
 	done
 	cc -O2 -fno-omit-frame-pointer -pthread "$PROGRAMS/workload.c" -o framed
 	cgrec -q --timer --call-graph fp -- ./framed split 300
-	fold_stacks
+	fold_samples
 	assert_share folded ';main;run_split;seventy;burn' 60 77
 	cgrec -q --timer --call-graph none -- ./workload split 100
-	fold_stacks
+	fold_samples
 	assert_share folded '^workload;burn$' 85
 }
 
 @test "an ordinary user gets whole stacks too" {
 	as_user cgrec -q -- ./workload split 200
-	fold_stacks --ignore 'not sampled'
+	fold_samples --ignore 'not sampled'
 	assert_share folded '^workload;_start;.*;main;run_split;' 97
 }
 
@@ -41,14 +41,14 @@ median_gap() {
 
 @test "threads, forks and execs are followed" {
 	cgrec -q --timer -- sh -c './workload family 100; exit'
-	fold_stacks
+	fold_samples
 	assert_share folded '^workload;.*;thread_main;in_thread;burn' 38 58
 	assert_share folded '^workload;.*;main;run_family;in_child;burn' 38 58
 }
 
 @test "-e takes several events, with modifiers" {
 	cgrec -q -e cpu-clock:u,faults -c 1000000 -- ./workload split 50
-	fold_stacks --event cpu-clock:u
+	fold_samples --event cpu-clock:u
 	assert_share folded '_[[]k[]]' 0 0
 	assert_share folded ';burn' 90
 	cgrec -q -e page-faults -c 1 -- ./workload split 0
@@ -63,7 +63,7 @@ median_gap() {
 	wait_until test -e cg.data
 	touch go
 	wait $!
-	fold_stacks
+	fold_samples
 	assert_share folded '^workload;.*;main;run_later;shown;burn' 30 65
 	assert_share folded '^workload;.*;in_thread;burn' 30 65
 }
@@ -75,7 +75,7 @@ median_gap() {
 	wait_until test -e cg.data
 	touch go
 	wait $!
-	fold_stacks
+	fold_samples
 	assert_share folded ';in_thread;burn' 85
 	assert_share folded shown 0 0
 }
@@ -89,7 +89,7 @@ median_gap() {
 	wait_until test -e cg.data
 	touch go
 	wait $!
-	fold_stacks
+	fold_samples
 	assert_between "$(folded_weight in_thread)" 500 660
 	run -0 cgreport --stdio -s tid -g none --no-children --percent-limit 0 --focus in_thread
 	assert_equal "$(grep -c '^ *[0-9.]*%' <<<"$output")" 60
@@ -100,7 +100,7 @@ median_gap() {
 	local target=$!
 	wait_until test -e ready
 	run -4 cgrec -p $target -- sh -c './workload split 100; exit 4'
-	fold_stacks
+	fold_samples
 	assert_share folded ';shown;burn' 85
 	assert_share folded seventy 0 0
 	rm cg.data
@@ -128,7 +128,7 @@ median_gap() {
 	wait_until has_samples
 	touch stop
 	wait $!
-	fold_stacks
+	fold_samples
 	assert_share folded ';main;run_until_stopped;shown;burn' 90
 }
 
@@ -159,7 +159,7 @@ median_gap() {
 	wait_until has_shown
 	touch stop
 	wait $!
-	fold_stacks --symbols burn --focus shown
+	fold_samples --symbols burn --focus shown
 	assert_share folded ';main;run_until_stopped;shown;burn' 99
 }
 
@@ -220,7 +220,7 @@ has_more_samples_than() { (($(summary samples 2>/dev/null) > $1)); }
 		kill "$(<program)"
 		finish $!
 		wait_until has_ended "$(<drain)"
-		fold_stacks
+		fold_samples
 		assert_share folded 'clone3?;start_thread;run;work' 80
 	done
 }

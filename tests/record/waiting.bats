@@ -2,13 +2,24 @@
 # --off-cpu. Weights are in microseconds.
 load record
 
+# Against the program's own clock. The end of a wait may show as waiting for a CPU.
 assert_waits() {
+	local way took lacked_cpu
 	fold_stacks --event off-cpu --comms "${1:-workload}"
-	# On a crowded machine, it also waits for a CPU elsewhere.
-	sed -i -E '/sleeper|locker/!d' folded
-	assert_share folded ';_start;.*;main;run_waits;sleeper' 25 35
-	assert_share folded ';_start;.*;main;run_waits;locker' 65 75
-	assert_between "$(folded_weight .)" 950000 2000000
+	lacked_cpu=$(folded_weight 'waiting for a CPU')
+	for way in sleeper locker; do
+		took=$(($(<in_$way) * 1000))
+		assert_between "$(folded_weight ";_start;.*;main;run_waits;$way")" \
+			$((took * 95 / 100 - lacked_cpu)) $((took * 102 / 100))
+	done
+}
+
+# On a busy machine, sampling may stop this long after the end that a recording states.
+STOP_US=150000
+
+# assert_whole_time REGEX LEAST: of one thread, which cannot wait for longer than was recorded.
+assert_whole_time() {
+	assert_between "$(folded_weight "$1")" "$2" $(($(summary duration_ns) / 1000 + STOP_US))
 }
 
 @test "a sleep of 300 ms and a lock wait of 700 ms are seen so" {
@@ -62,11 +73,11 @@ assert_blocked_stacks() {
 	local root='^waits;[a-z_0-9]+;start_thread;start' way
 	fold_stacks --event off-cpu
 	for way in in_epoll in_mutex in_futex in_read in_switch 'in_depth;(recurse;)+first_wait'; do
-		assert_between "$(folded_weight "$root;$way;")" 150000 5000000
+		assert_whole_time "$root;$way;" 270000
 	done
 	assert_equal "$(grep -o 'recurse;' <(grep 'in_depth.*first_wait' folded | head -n 1) | wc -l)" 301
 	# Only a register could tell how large this frame is.
-	assert_between "$(folded_weight "($root|^waits;.cut.);in_alloca;")" 150000 5000000
+	assert_whole_time "($root|^waits;.cut.);in_alloca;" 270000
 }
 
 @test "stacks are whole through frame pointers and beyond 64 KB, also from before the attach" {
@@ -87,7 +98,7 @@ assert_blocked_stacks() {
 	build_waits -O1
 	cgrec -q --off-cpu -- ./waits block 500
 	assert_blocked_stacks
-	assert_between "$(folded_weight 'in_depth;.*first_wait;.*schedule')" 150000 5000000
+	assert_whole_time 'in_depth;.*first_wait;.*schedule' 270000
 }
 
 @test "time without a CPU is not put under the last wait" {
@@ -96,7 +107,7 @@ assert_blocked_stacks() {
 		cgrec -q --off-cpu -- ./waits preempted 1000
 	fold_stacks --event off-cpu
 	assert_between "$(folded_weight 'waiting for a CPU')" 700000 5000000
-	assert_between "$(folded_weight first_wait)" 39000 400000
+	assert_between "$(folded_weight first_wait)" 39000 200000
 }
 
 @test "a thread that was woken and lacks a CPU is seen to wait for one" {
@@ -114,7 +125,7 @@ assert_blocked_stacks() {
 		grep -h TracerPid /proc/$!/task/*/status | sort -u >tracers; wait $!'
 	assert_equal "$(<tracers)" $'TracerPid:\t0'
 	fold_stacks --event off-cpu --comms waits
-	assert_between "$(folded_weight .)" 280000000 3000000000
+	assert_between "$(folded_weight .)" 280000000 $((301 * ($(summary duration_ns) / 1000 + STOP_US)))
 	assert_share folded 'nap;first_wait|wait not seen|waiting for a CPU' 98 100
 	assert_between "$(folded_weight 'nap;first_wait')" 50000000 3000000000
 }
@@ -141,8 +152,8 @@ assert_wall_clock() {
 		$runner sh -c './workload waits 100000 & until test -e ready; do sleep 0.02; done
 			cgrec -q --off-cpu -p $! --duration 0.4; kill $!'
 		fold_stacks --event off-cpu
-		assert_between "$(folded_weight '^workload;_start;.*;sleeper')" 300000 1500000
-		assert_between "$(folded_weight '^holder;.*;hold_lock')" 300000 1500000
+		assert_whole_time '^workload;_start;.*;sleeper' 380000
+		assert_whole_time '^holder;.*;hold_lock' 380000
 	done
 }
 
@@ -150,5 +161,6 @@ assert_wall_clock() {
 	cgrec -q --off-cpu -D 1200 -- ./workload waits 2000
 	fold_stacks --event off-cpu --comms workload
 	assert_share folded sleeper 0 0
-	assert_between "$(folded_weight locker)" 300000 1200000
+	# The lock is held for two seconds, of which the last 0.8 are recorded.
+	assert_between "$(folded_weight locker)" 500000 $(($(summary duration_ns) / 1000 + STOP_US - 1200000))
 }

@@ -81,19 +81,20 @@ FRAME void descend(int depth, long microseconds)
 
 FRAME void often(void)
 {
-	descend(100, 9000);
+	descend(100, 8100);
 	STAY(1);
 }
 
 FRAME void seldom(void)
 {
-	descend(100, 3000);
+	descend(100, 2700);
 	STAY(2);
 }
 
+/* A round is no multiple of a tick, so samples do not fall in step with it. */
 static int run_deep(void)
 {
-	for (int i = 0; i < 30; i++) {
+	for (int i = 0; i < 100; i++) {
 		often();
 		seldom();
 	}

@@ -17,7 +17,7 @@
 /* Keeps a call from becoming a jump. */
 #define STAY() __asm__ volatile("")
 
-static long cpu_ms(clockid_t clock)
+static long clock_ms(clockid_t clock)
 {
 	struct timespec now;
 
@@ -27,8 +27,8 @@ static long cpu_ms(clockid_t clock)
 
 static NAMED void burn(long ms)
 {
-	for (long end = cpu_ms(CLOCK_THREAD_CPUTIME_ID) + ms;
-	     cpu_ms(CLOCK_THREAD_CPUTIME_ID) < end;)
+	for (long end = clock_ms(CLOCK_THREAD_CPUTIME_ID) + ms;
+	     clock_ms(CLOCK_THREAD_CPUTIME_ID) < end;)
 		for (volatile int i = 0; i < 100000; i++)
 			continue;
 }
@@ -135,10 +135,10 @@ static int run_spawning(long ms)
 		usleep(400);
 	}
 	await_file("go");
-	before = cpu_ms(CLOCK_PROCESS_CPUTIME_ID);
+	before = clock_ms(CLOCK_PROCESS_CPUTIME_ID);
 	for (size_t i = 0; i < count; i++)
 		pthread_join(threads[i], NULL);
-	announce("used", cpu_ms(CLOCK_PROCESS_CPUTIME_ID) - before);
+	announce("used", clock_ms(CLOCK_PROCESS_CPUTIME_ID) - before);
 	return 0;
 }
 
@@ -213,13 +213,22 @@ static NAMED void locker(void)
 	STAY();
 }
 
+/* Leaves the milliseconds that each wait really took in a file. */
 static int run_waits(long ms)
 {
 	pthread_t thread;
 
 	pthread_create(&thread, NULL, hold_lock, (void *)ms);
+
+	const long began = clock_ms(CLOCK_MONOTONIC);
+
 	sleeper(ms * 3 / 10);
+
+	const long between = clock_ms(CLOCK_MONOTONIC);
+
 	locker();
+	announce("in_locker", clock_ms(CLOCK_MONOTONIC) - between);
+	announce("in_sleeper", between - began);
 	return 0;
 }
 
