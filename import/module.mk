@@ -1,5 +1,4 @@
 libimport_a_SOURCES += \
-	import/notices.c import/notices.h \
 	import/open.c import/open.h \
 	import/perf/data.c import/perf/data.h \
 	import/perf/description.c import/perf/description.h \

@@ -4,6 +4,7 @@ libstream_a_SOURCES += \
 	libsample/dump_coder.c libsample/dump_coder.h \
 	libsample/event.h \
 	libsample/event_kind.c libsample/event_kind.h \
+	libsample/event_queue.c libsample/event_queue.h \
 	libsample/facts.h \
 	libsample/format.h \
 	libsample/kallsyms.c libsample/kallsyms.h \

@@ -8,10 +8,10 @@
 #pragma once
 
 #include "image/store/store.h"
+#include "libsample/event_queue.h"
 #include "record/options.h"
 #include "record/probes/probes.h"
 #include "record/sampler.h"
-#include "record/stages/event_queue.h"
 #include "record/statistics.h"
 #include "record/target/command.h"
 #include "unwind/tasks/tasks.h"

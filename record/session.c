@@ -89,7 +89,7 @@ static void examine_program(struct pipeline *pipeline, const char *name)
 		return;
 	image_store_preload(pipeline->images, path);
 	if (!pipeline->sampler->lacks_perf_events && command_hides_from_sampling(path))
-		event_queue_add_warning(
+		event_queue_add_urgent_note(
 			&pipeline->own_events,
 			"%s is set-ID or unreadable, so the kernel stops sampling "
 			"as it starts; record it as its owner, or with sudo cgrec -a",

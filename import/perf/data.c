@@ -138,15 +138,16 @@ static bool read_record(struct perf_data *data, struct error *error)
 	if (result == STREAM_REFUSED)
 		return false;
 	if (result == STREAM_DAMAGED)
-		notices_warn(&description->notices, "%s; what comes before that is reported",
-			     error->cause);
+		event_queue_add_warning(&description->notices,
+					"%s; what comes before that is reported", error->cause);
 	if (result != STREAM_RECORD) {
 		if (part->stream.skipped_text_size)
-			notices_warn(&description->notices,
-				     "%s holds %s of text among its records, which is left out; "
-				     "keep other output apart from that of perf record -o -",
-				     data->name,
-				     number_format_size(part->stream.skipped_text_size).text);
+			event_queue_add_warning(
+				&description->notices,
+				"%s holds %s of text among its records, which is left out; "
+				"keep other output apart from that of perf record -o -",
+				data->name,
+				number_format_size(part->stream.skipped_text_size).text);
 		close_part(data, part);
 		return true;
 	}
@@ -193,13 +194,15 @@ static bool finish(struct perf_data *data, struct error *error)
 	description_make_counters(description);
 	perf_decoder_finish(description->decoder);
 	if (data->malformed_count)
-		notices_warn(&description->notices, "%s: damaged records that are left out: %s",
-			     data->name, number_format_count(data->malformed_count).text);
+		event_queue_add_warning(&description->notices,
+					"%s: damaged records that are left out: %s", data->name,
+					number_format_count(data->malformed_count).text);
 	if (data->late_mapping_count)
-		notices_warn(&description->notices,
-			     "%s: too many records are out of order, so %s mappings come after "
-			     "samples that may need them; record with a smaller -m",
-			     data->name, number_format_count(data->late_mapping_count).text);
+		event_queue_add_warning(
+			&description->notices,
+			"%s: too many records are out of order, so %s mappings come after "
+			"samples that may need them; record with a smaller -m",
+			data->name, number_format_count(data->late_mapping_count).text);
 	data->ended = true;
 	return true;
 }
@@ -226,8 +229,8 @@ static void complete_event(struct perf_data *data, struct event *event)
 		catalog_intern_counter(description->catalog,
 				       &(struct counter){ counter->name, counter->kind });
 	if (UNLIKELY(description->wall_clock_offset)) {
-		notices_add_number(&description->notices, FACT_WALL_CLOCK,
-				   description->wall_clock_offset + event->time);
+		event_queue_add_number(&description->notices, FACT_WALL_CLOCK,
+				       description->wall_clock_offset + event->time);
 		description->wall_clock_offset = 0;
 	}
 }
@@ -237,7 +240,7 @@ static enum pull perf_data_next(struct source *source, struct event *event, stru
 	struct perf_data *data = (struct perf_data *)source;
 
 	for (;;) {
-		if (notices_next(&data->description.notices, data->last_event_time, event))
+		if (event_queue_take(&data->description.notices, data->last_event_time, event))
 			return PULL_EVENT;
 		if (perf_decoder_next(data->description.decoder, event)) {
 			/* The sums of --off-cpu need the names and mappings of tasks that are gone.

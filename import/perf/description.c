@@ -8,11 +8,12 @@ void description_init(struct description *description, struct catalog *catalog, 
 {
 	*description = (struct description){
 		.catalog = catalog,
+		.notices.catalog = catalog,
 		.decoder = perf_decoder_new(catalog, ARCH_UNKNOWN, big_endian),
 		.big_endian = big_endian,
 	};
-	notices_add_number(&description->notices, FACT_BIG_ENDIAN, big_endian);
-	notices_add_text(&description->notices, FACT_RECORDER, "perf");
+	event_queue_add_number(&description->notices, FACT_BIG_ENDIAN, big_endian);
+	event_queue_add_text(&description->notices, FACT_RECORDER, "perf");
 }
 
 void description_fini(struct description *description)
@@ -24,7 +25,7 @@ void description_fini(struct description *description)
 	map_fini(&description->names_by_config);
 	map_fini(&description->formats_by_config);
 	map_fini(&description->build_ids);
-	notices_fini(&description->notices);
+	event_queue_fini(&description->notices);
 }
 
 void description_set_arch(struct description *description, const char *name)
@@ -33,7 +34,7 @@ void description_set_arch(struct description *description, const char *name)
 
 	description->knows_arch = *name;
 	description->precise_samples_skid = arch && arch->kernel.precise_samples_skid;
-	notices_add_text(&description->notices, FACT_ARCH, arch ? arch->name : name);
+	event_queue_add_text(&description->notices, FACT_ARCH, arch ? arch->name : name);
 	if (arch)
 		perf_decoder_set_kernel(description->decoder, arch->id);
 }

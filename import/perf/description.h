@@ -6,8 +6,8 @@
 #pragma once
 
 #include "base/map.h"
-#include "import/notices.h"
 #include "import/perf/stream.h"
+#include "libsample/event_queue.h"
 #include "libsample/perf/fields.h"
 
 enum {
@@ -51,7 +51,7 @@ struct description {
 	string_id kernel_build_id;
 
 	uint64_t wall_clock_offset; /* or 0 */
-	struct notices notices;
+	struct event_queue notices;
 };
 
 void description_init(struct description *description, struct catalog *catalog, bool big_endian);

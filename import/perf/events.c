@@ -99,7 +99,7 @@ bool description_add_event(struct description *description, struct cursor attrib
 		return error_set(error, "it has more than the limit of %d ids", PERF_ID_LIMIT);
 	event.layout.sample_period = MAX(fixed_period(&event), 1);
 	if (event.is_monotonic && !description->events.count)
-		notices_add_number(&description->notices, FACT_MONOTONIC, true);
+		event_queue_add_number(&description->notices, FACT_MONOTONIC, true);
 	vector_push(&description->events, event);
 
 	const uint32_t index = perf_decoder_add_layout(description->decoder, &event.layout);

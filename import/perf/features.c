@@ -78,12 +78,12 @@ static void read_tracing_data(struct description *description, struct cursor *by
 
 static void read_host(struct description *description, struct cursor *bytes)
 {
-	notices_add_text(&description->notices, FACT_HOST, read_text(bytes));
+	event_queue_add_text(&description->notices, FACT_HOST, read_text(bytes));
 }
 
 static void read_release(struct description *description, struct cursor *bytes)
 {
-	notices_add_text(&description->notices, FACT_KERNEL, read_text(bytes));
+	event_queue_add_text(&description->notices, FACT_KERNEL, read_text(bytes));
 }
 
 static void read_version(struct description *description, struct cursor *bytes)
@@ -91,7 +91,7 @@ static void read_version(struct description *description, struct cursor *bytes)
 	const char *version = read_text(bytes);
 	AUTO_FREE char *recorder = xasprintf("perf%s%s", *version ? " " : "", version);
 
-	notices_add_text(&description->notices, FACT_RECORDER, recorder);
+	event_queue_add_text(&description->notices, FACT_RECORDER, recorder);
 }
 
 static void read_arch(struct description *description, struct cursor *bytes)
@@ -102,12 +102,12 @@ static void read_arch(struct description *description, struct cursor *bytes)
 static void read_cpu_count(struct description *description, struct cursor *bytes)
 {
 	cursor_u32(bytes); /* configured; then those online */
-	notices_add_number(&description->notices, FACT_CPU_COUNT, cursor_u32(bytes));
+	event_queue_add_number(&description->notices, FACT_CPU_COUNT, cursor_u32(bytes));
 }
 
 static void read_cpu_model(struct description *description, struct cursor *bytes)
 {
-	notices_add_text(&description->notices, FACT_CPU_MODEL, read_text(bytes));
+	event_queue_add_text(&description->notices, FACT_CPU_MODEL, read_text(bytes));
 }
 
 /* Where no "--" shows where the command starts, perf's whole command line stands for it. */
@@ -125,14 +125,14 @@ static void read_command(struct description *description, struct cursor *bytes)
 			continue;
 		}
 		if (!in_command && (text_equal(word, "-a") || text_equal(word, "-ag")))
-			notices_add_number(&description->notices, FACT_WHOLE_SYSTEM, 1);
+			event_queue_add_number(&description->notices, FACT_WHOLE_SYSTEM, 1);
 		if (command.size >= NAME_LENGTH_LIMIT)
 			break;
 		if (command.size)
 			buffer_append_byte(&command, ' ');
 		text_append_shell_word(&command, word);
 	}
-	notices_add_text(&description->notices, FACT_COMMAND, buffer_text(&command));
+	event_queue_add_text(&description->notices, FACT_COMMAND, buffer_text(&command));
 }
 
 static void read_event_names(struct description *description, struct cursor *bytes)

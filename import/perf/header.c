@@ -157,15 +157,17 @@ static bool read_sections(struct description *description, struct stream *stream
 	/* perf writes the size, and the features after the records, only when it ends. */
 	stream->end = records.size ? records.offset + records.size : STREAM_TO_THE_END;
 	if (!records.size)
-		notices_warn(&description->notices,
-			     "%s was never finished, as when perf is killed; its samples are "
-			     "reported, but no build-ID can be checked",
-			     name);
+		event_queue_add_warning(
+			&description->notices,
+			"%s was never finished, as when perf is killed; its samples are "
+			"reported, but no build-ID can be checked",
+			name);
 	else if (!read_features(description, stream, features))
-		notices_warn(&description->notices,
-			     "%s lacks its end, where perf names the machine and the build-IDs; "
-			     "copy the file again",
-			     name);
+		event_queue_add_warning(
+			&description->notices,
+			"%s lacks its end, where perf names the machine and the build-IDs; "
+			"copy the file again",
+			name);
 	return input_seek(stream->input, records.offset) ||
 	       error_set(error, "it ends before its first record");
 }
@@ -237,9 +239,9 @@ static void skip_hardware_trace(struct description *description, struct stream *
 				uint64_t size)
 {
 	if (!description->has_hardware_trace)
-		notices_add_text(&description->notices, FACT_NOTE,
-				 "The file holds a hardware trace, which is not decoded; "
-				 "perf inject --itrace turns it into samples.");
+		event_queue_add_text(&description->notices, FACT_NOTE,
+				     "The file holds a hardware trace, which is not decoded; "
+				     "perf inject --itrace turns it into samples.");
 	description->has_hardware_trace = true;
 	input_skip(stream->input, size);
 }
@@ -267,11 +269,11 @@ bool description_read_record(struct description *description, struct stream *str
 		break;
 	case TOOL_THREAD_MAP:
 		if (cursor_u64(body) == 1 && (uint32_t)cursor_u64(body) == UINT32_MAX)
-			notices_add_number(&description->notices, FACT_WHOLE_SYSTEM, 1);
+			event_queue_add_number(&description->notices, FACT_WHOLE_SYSTEM, 1);
 		break;
 	case TOOL_STAT_CONFIG:
-		notices_add_text(&description->notices, FACT_NOTE,
-				 "The file is from perf stat, which takes no samples.");
+		event_queue_add_text(&description->notices, FACT_NOTE,
+				     "The file is from perf stat, which takes no samples.");
 		break;
 	case TOOL_EVENT_UPDATE:
 		read_event_update(description, *body);

@@ -5,9 +5,10 @@
 void description_note_simpleperf(struct description *description)
 {
 	if (!description->is_simpleperf)
-		notices_add_text(&description->notices, FACT_NOTE,
-				 "The file is from simpleperf, whose stored symbols are not read; "
-				 "give the binaries with --symfs or --debug-dir.");
+		event_queue_add_text(
+			&description->notices, FACT_NOTE,
+			"The file is from simpleperf, whose stored symbols are not read; "
+			"give the binaries with --symfs or --debug-dir.");
 	description->is_simpleperf = true;
 }
 

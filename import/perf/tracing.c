@@ -46,7 +46,7 @@ void description_read_tracing_data(struct description *description, struct curso
 
 	const uint8_t tool_word_size = cursor_u8(&bytes);
 
-	notices_add_number(&description->notices, FACT_PAGE_SIZE, cursor_u32(&bytes));
+	event_queue_add_number(&description->notices, FACT_PAGE_SIZE, cursor_u32(&bytes));
 	cursor_string(&bytes);
 
 	/* perf notes its own word size. The kernel's shows in the header of its trace pages. */
@@ -54,7 +54,7 @@ void description_read_tracing_data(struct description *description, struct curso
 	const struct cursor page = take_file(&bytes);
 	const bool is_long = memmem(page.at, cursor_left(&page), long_commit, strlen(long_commit));
 
-	notices_add_number(&description->notices, FACT_WORD_SIZE, is_long ? 8 : tool_word_size);
+	event_queue_add_number(&description->notices, FACT_WORD_SIZE, is_long ? 8 : tool_word_size);
 	cursor_string(&bytes);
 	take_file(&bytes); /* the header of events */
 	read_system(description, "ftrace", &bytes);

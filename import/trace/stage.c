@@ -9,7 +9,7 @@
 struct trace_stage {
 	struct source source;
 	struct lookahead input;
-	struct notices notices;
+	struct event_queue notices;
 	struct payloads payloads;
 	struct calls calls;
 	const char *kallsyms; /* until it is read */
@@ -33,7 +33,7 @@ static bool read_kallsyms(struct trace_stage *stage, struct error *error)
 	if (!kallsyms_read_file(path, &stage->calls.addresses.kallsyms, error))
 		return false;
 	if (*error->cause)
-		notices_warn(&stage->notices, "%s; %s", error->cause, error->remedy);
+		event_queue_add_warning(&stage->notices, "%s; %s", error->cause, error->remedy);
 	return true;
 }
 
@@ -78,7 +78,7 @@ static enum pull stage_next(struct source *source, struct event *event, struct e
 		if (is_decoded)
 			trace_record_present(&stage->decoded, event);
 		else if (calls_next(&stage->calls, event) ||
-			 notices_next(&stage->notices, stage->time, event))
+			 event_queue_take(&stage->notices, stage->time, event))
 			return PULL_EVENT;
 		else
 			pull = stage->has_ended ? PULL_END
@@ -108,7 +108,7 @@ static void stage_free(struct source *source)
 	calls_fini(&stage->calls);
 	payloads_fini(&stage->payloads);
 	lookahead_fini(&stage->input);
-	notices_fini(&stage->notices);
+	event_queue_fini(&stage->notices);
 	free(stage);
 }
 
@@ -120,7 +120,7 @@ struct source *trace_stage_new(struct source *input, struct catalog *catalog, co
 	stage->source = (struct source){ stage_next, stage_free };
 	stage->input.input = input;
 	stage->input.notices = stage->calls.notices = &stage->notices;
-	stage->calls.catalog = catalog;
+	stage->calls.catalog = stage->notices.catalog = catalog;
 	stage->calls.window = window;
 	stage->calls.wants_spans = detail == TRACE_WITH_SPANS;
 	if (detail == TRACE_SUMS)

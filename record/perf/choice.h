@@ -1,10 +1,10 @@
 /* Chooses the perf events that the options ask for. */
 #pragma once
 
+#include "libsample/event_queue.h"
 #include "record/options.h"
 #include "record/perf/kernel.h"
 #include "record/perf/request.h"
-#include "record/stages/event_queue.h"
 
 /* Fails if the kernel is too old for what the options need. */
 bool choice_is_possible(const struct record_options *options,

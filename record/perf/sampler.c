@@ -102,9 +102,9 @@ static bool admit_sample(struct perf_sampler *sampler, struct event *event)
 static void note_side_loss(struct perf_sampler *sampler)
 {
 	if (!sampler->side_losses++)
-		event_queue_add_warning(&sampler->queue,
-					"records of new code and processes may have been lost, so "
-					"some of that code may have no name; a lower -F helps");
+		event_queue_add_urgent_note(
+			&sampler->queue, "records of new code and processes may have been lost, so "
+					 "some of that code may have no name; a lower -F helps");
 }
 
 static bool admit_loss(struct perf_sampler *sampler, const struct event *event)

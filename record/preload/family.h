@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/map.h"
+#include "libsample/event_queue.h"
 #include "record/options.h"
-#include "record/stages/event_queue.h"
 
 struct member {
 	uint32_t pid;

@@ -1,8 +1,8 @@
 /* Gets the library into the command, and says why a program goes without it. */
 #pragma once
 
+#include "libsample/event_queue.h"
 #include "record/preload/program.h"
-#include "record/stages/event_queue.h"
 #include "record/target/command.h"
 
 struct launch {

@@ -27,7 +27,7 @@ static void warn_of_loops(struct probes *probes, const site_list *functions)
 	CLEANUP(buffer_fini) struct buffer names = { 0 };
 
 	if (functions->count)
-		event_queue_add_warning(
+		event_queue_add_urgent_note(
 			&probes->queue,
 			"the counts of %s are upper bounds, since a loop leads to the first "
 			"instruction; build with -pg to tell its rounds from calls",
@@ -83,9 +83,9 @@ static void give_up_on(struct probes *probes, const site_list *functions, const 
 	CLEANUP(buffer_fini) struct buffer names = { 0 };
 
 	probes_add_loss(probes, 0);
-	event_queue_add_warning(&probes->queue,
-				"calls of %s are not counted: no jump fits at the entry, %s; %s",
-				name_functions(functions, &names), why->cause, why->remedy);
+	event_queue_add_urgent_note(
+		&probes->queue, "calls of %s are not counted: no jump fits at the entry, %s; %s",
+		name_functions(functions, &names), why->cause, why->remedy);
 	stop_watching(probes, functions);
 }
 

@@ -41,7 +41,7 @@ static bool resolve(struct probes *probes, const struct subject *subject, const 
 			"be more or fewer than the line's; for those, build with -O0",
 			spec);
 	if (is_shared)
-		event_queue_add_warning(&probes->queue, "%s " SHARED_SITE_WARNING, spec);
+		event_queue_add_urgent_note(&probes->queue, "%s " SHARED_SITE_WARNING, spec);
 	return true;
 }
 
@@ -138,7 +138,7 @@ static bool prepare(struct probes *probes, struct error *error)
 	    (asked->count_calls && !probes_prepare_counting(probes, error)))
 		return false;
 	if (!traps_watch_for_repeats(&probes->traps, &probes->subject))
-		event_queue_add_warning(
+		event_queue_add_urgent_note(
 			&probes->queue,
 			"the counts are upper bounds, since Go can repeat a hit and no hardware "
 			"breakpoint is left to tell; watch one place fewer, or run cgrec with "

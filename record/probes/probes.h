@@ -6,10 +6,10 @@
 #pragma once
 
 #include "image/store/store.h"
+#include "libsample/event_queue.h"
 #include "record/options.h"
 #include "record/perf/request.h"
 #include "record/sampler.h"
-#include "record/stages/event_queue.h"
 #include "unwind/tasks/tasks.h"
 
 struct probes;

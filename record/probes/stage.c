@@ -58,10 +58,11 @@ static void check_breakpoints(struct stage *stage, const struct mapping *mapping
 			continue;
 		stage->is_misplaced = true;
 		probes_add_loss(stage->probes, 0);
-		event_queue_add_warning(&stage->probes->queue,
-					"a process has %s at another address, which the hardware "
-					"breakpoints miss; run cgrec with sudo",
-					mapping->path);
+		event_queue_add_urgent_note(
+			&stage->probes->queue,
+			"a process has %s at another address, which the hardware "
+			"breakpoints miss; run cgrec with sudo",
+			mapping->path);
 	}
 }
 
@@ -200,10 +201,11 @@ static void check_cpus(struct stage *stage)
 		if (id_list_has(&before, *cpu))
 			continue;
 		probes_add_loss(stage->probes, 0);
-		event_queue_add_warning(&stage->probes->queue,
-					"CPU %u came online, and calls on it may be missing; keep "
-					"it online, or offline, throughout",
-					*cpu);
+		event_queue_add_urgent_note(
+			&stage->probes->queue,
+			"CPU %u came online, and calls on it may be missing; keep "
+			"it online, or offline, throughout",
+			*cpu);
 		vector_fini(&stage->cpus);
 		stage->cpus = (id_list){ 0 };
 		return;
@@ -248,7 +250,7 @@ static void finish_counts(struct stage *stage)
 
 	if (probes->command_ended_at && probes_have_live_tasks(probes)) {
 		probes_add_loss(probes, 0);
-		event_queue_add_warning(
+		event_queue_add_urgent_note(
 			&probes->queue,
 			"a process that the command started still runs, and its later "
 			"calls are not counted; make the command wait for it");
@@ -262,7 +264,7 @@ static void finish_counts(struct stage *stage)
 	    preload_subject_starts(probes->preload) >= stage->subject_starts)
 		return;
 	probes_add_loss(probes, 0);
-	event_queue_add_warning(
+	event_queue_add_urgent_note(
 		&probes->queue,
 		"%u of the %u runs of %s were not counted: the counting library did "
 		"not load, as after a change of environment or user, or was not allowed "

@@ -8,10 +8,10 @@
 #pragma once
 
 #include "base/map.h"
+#include "libsample/event_queue.h"
 #include "record/perf/request.h"
 #include "record/probes/subject.h"
 #include "record/probes/uprobes.h"
-#include "record/stages/event_queue.h"
 
 enum trap_kind {
 	TRAP_NONE,

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "libsample/event_queue.h"
 #include "libsample/facts.h"
-#include "record/stages/event_queue.h"
 #include "record/system/cpu_time.h"
 #include "record/system/machine.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/arch.h"
-#include "record/stages/event_queue.h"
+#include "libsample/event_queue.h"
 #include "record/system/id_list.h"
 
 #define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)

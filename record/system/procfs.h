@@ -1,7 +1,7 @@
 /* What /proc says about a task. A task can vanish at any moment, so each call may find nothing. */
 #pragma once
 
-#include "record/stages/event_queue.h"
+#include "libsample/event_queue.h"
 #include "record/system/id_list.h"
 
 struct proc_path {

@@ -1,8 +1,8 @@
 /* What the stage shares with its two ways of timing waits. */
 #pragma once
 
+#include "libsample/event_queue.h"
 #include "record/options.h"
-#include "record/stages/event_queue.h"
 #include "record/system/id_list.h"
 #include "record/waiting/account.h"
 #include "record/waiting/schedule.h"

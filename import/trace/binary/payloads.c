@@ -9,7 +9,7 @@ void payloads_fini(struct payloads *payloads)
 }
 
 static void learn_type(struct payloads *payloads, struct payload_type *type,
-		       struct catalog *catalog, string_id format, struct notices *notices)
+		       struct catalog *catalog, string_id format, struct event_queue *notices)
 {
 	const struct cursor text = cursor_over(catalog_text(catalog, format),
 					       string_set_length(&catalog->strings, format));
@@ -19,7 +19,7 @@ static void learn_type(struct payloads *payloads, struct payload_type *type,
 	type->is_known = true;
 	if (!layout_is_supported(&error)) {
 		if (!payloads->has_named_library)
-			notices_warn(notices, "%s; %s", error.cause, error.remedy);
+			event_queue_add_warning(notices, "%s; %s", error.cause, error.remedy);
 		payloads->has_named_library = type->has_warned = true;
 	} else if (layout_parse(&layout, text, &catalog->strings)) {
 		type->layout = xmemdup(&layout, sizeof layout);
@@ -27,7 +27,7 @@ static void learn_type(struct payloads *payloads, struct payload_type *type,
 }
 
 bool payloads_decode(struct payloads *payloads, struct catalog *catalog, const struct event *event,
-		     struct notices *notices, struct trace_record *record)
+		     struct event_queue *notices, struct trace_record *record)
 {
 	const struct sample *sample = &event->sample;
 	const struct counter counter = *catalog_counter(catalog, sample->counter);
@@ -54,9 +54,10 @@ bool payloads_decode(struct payloads *payloads, struct catalog *catalog, const s
 		return true;
 	}
 	if (!type->has_warned)
-		notices_warn(notices,
-			     "records of %s do not fit its format, so the analyses leave them out",
-			     catalog_text(catalog, counter.name));
+		event_queue_add_warning(
+			notices,
+			"records of %s do not fit its format, so the analyses leave them out",
+			catalog_text(catalog, counter.name));
 	type->has_warned = true;
 	return false;
 }

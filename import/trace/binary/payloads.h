@@ -1,9 +1,9 @@
 /* Decodes the raw records of tracepoint samples, from cgrec or perf. All zero is ready for use. */
 #pragma once
 
-#include "import/notices.h"
 #include "import/trace/binary/layout.h"
 #include "import/trace/record.h"
+#include "libsample/event_queue.h"
 
 struct payload_type {
 	struct layout *layout; /* NULL if there is none that can be read */
@@ -22,4 +22,4 @@ void payloads_fini(struct payloads *payloads);
 
 /* False if the sample is no tracepoint's or cannot be decoded, which it says once. */
 bool payloads_decode(struct payloads *payloads, struct catalog *catalog, const struct event *event,
-		     struct notices *notices, struct trace_record *record);
+		     struct event_queue *notices, struct trace_record *record);

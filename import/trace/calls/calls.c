@@ -436,7 +436,7 @@ void calls_add_loss(struct calls *calls, const struct event *event)
 
 static void note(struct calls *calls, char *text)
 {
-	notices_add_text(calls->notices, FACT_NOTE, text);
+	event_queue_add_text(calls->notices, FACT_NOTE, text);
 	free(text);
 }
 
@@ -453,16 +453,17 @@ void calls_finish(struct calls *calls)
 			       number_format_count(calls->open_at_start).text,
 			       number_format_count(calls->open_at_end).text));
 	if (calls->entry_counter)
-		notices_add_text(calls->notices, FACT_NOTE,
-				 "The function tracer records no exits: calls are exact, and times "
-				 "are estimates. For exact times use function_graph.");
+		event_queue_add_text(
+			calls->notices, FACT_NOTE,
+			"The function tracer records no exits: calls are exact, and times "
+			"are estimates. For exact times use function_graph.");
 	if (calls->addresses_unnamed > calls->addresses_named)
-		notices_add_text(
+		event_queue_add_text(
 			calls->notices, FACT_NOTE,
 			"Functions are given by address; to name them, give --kallsyms with "
 			"a copy of /proc/kallsyms that root took during the same boot.");
 	else if (calls->graph_counter && calls->addresses_doubtful > calls->addresses_named / 4)
-		notices_warn(
+		event_queue_add_warning(
 			calls->notices,
 			"many traced addresses are not the start of a function in --kallsyms, so "
 			"the names are likely wrong; give /proc/kallsyms from the same boot");

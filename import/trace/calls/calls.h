@@ -73,7 +73,7 @@ struct call_output {
 /* All zero is ready once `catalog`, `notices` and `window` are set. */
 struct calls {
 	struct catalog *catalog;
-	struct notices *notices;
+	struct event_queue *notices;
 	const range_list *window;
 	struct lookahead *lookahead; /* or NULL */
 	struct sums *sums;	     /* owned; NULL if each call needs its own sample */

@@ -34,7 +34,7 @@ static void hold(struct lookahead *lookahead, const struct event *event)
 	};
 
 	if (event->kind == EVENT_WARNING)
-		notices_warn(lookahead->notices, "%s", event->warning);
+		event_queue_add_warning(lookahead->notices, "%s", event->warning);
 	if (event->kind != EVENT_TRACE && event->kind != EVENT_LOSS)
 		return;
 	record.is_loss = event->kind == EVENT_LOSS;

@@ -4,13 +4,14 @@
  */
 #pragma once
 
-#include "import/notices.h"
 #include "import/trace/record.h"
+#include "libsample/event_queue.h"
 #include "libsample/source.h"
 
 struct lookahead {
 	struct source *input;
-	struct notices *notices; /* takes the warnings that it passes; facts come first anyway */
+	struct event_queue
+		*notices; /* takes the warnings that it passes; facts come first anyway */
 	VECTOR(struct trace_record) records;
 	size_t given;
 	struct trace_record current;

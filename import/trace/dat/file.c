@@ -193,7 +193,7 @@ static void read_uname(struct dat_file *file, const char *uname)
 		const struct arch *arch = i + 1 == ARRAY_COUNT(keys) ? arch_by_name(value) : NULL;
 
 		if (keys[i])
-			notices_add_text(file->notices, keys[i], arch ? arch->name : value);
+			event_queue_add_text(file->notices, keys[i], arch ? arch->name : value);
 		scan_spaces(&text);
 	}
 }
@@ -311,15 +311,16 @@ bool dat_file_read(struct dat_file *file, struct error *error)
 	if (!input_make_seekable(file->input, error) || !read_start(file, error) ||
 	    !(file->version == 6 ? dat_read_version_6 : dat_read_version_7)(file, error))
 		return false;
-	notices_add_number(file->notices, FACT_CPU_COUNT, file->cpu_count);
-	notices_add_number(file->notices, FACT_PAGE_SIZE, file->page_size);
-	notices_add_number(file->notices, FACT_WORD_SIZE, file->word_size);
+	event_queue_add_number(file->notices, FACT_CPU_COUNT, file->cpu_count);
+	event_queue_add_number(file->notices, FACT_PAGE_SIZE, file->page_size);
+	event_queue_add_number(file->notices, FACT_WORD_SIZE, file->word_size);
 	if (file->counts_ticks && !file->time_multiplier)
-		notices_add_text(file->notices, FACT_NOTE, TRACE_TICKS_NOTE);
+		event_queue_add_text(file->notices, FACT_NOTE, TRACE_TICKS_NOTE);
 	if (file->refused_streams)
-		notices_warn(file->notices,
-			     "%s: %u entries in its table of CPUs are damaged, and are left out",
-			     input_name(file->input), file->refused_streams);
+		event_queue_add_warning(
+			file->notices,
+			"%s: %u entries in its table of CPUs are damaged, and are left out",
+			input_name(file->input), file->refused_streams);
 	return true;
 }
 

@@ -7,7 +7,7 @@
 
 #include "base/input.h"
 #include "base/map.h"
-#include "import/notices.h"
+#include "libsample/event_queue.h"
 
 enum {
 	DAT_PART_LIMIT = 128 * 1024 * 1024, /* after decompression */
@@ -39,7 +39,7 @@ struct dat_format {
 
 struct dat_file {
 	struct input *input;
-	struct notices *notices;
+	struct event_queue *notices;
 	struct string_set *strings;
 	unsigned version;
 	bool big_endian;

@@ -26,7 +26,7 @@ struct dat_type {
 struct dat_source {
 	struct source source;
 	struct dat_file file;
-	struct notices notices;
+	struct event_queue notices;
 	struct addresses addresses;
 	bool has_read_kallsyms;
 	VECTOR(struct dat_type) types; /* by id */
@@ -60,20 +60,20 @@ static void advance(struct dat_source *dat, struct dat_cpu *cpu)
 static void report_fault(struct dat_source *dat, const struct dat_cpu *cpu, const char *fault)
 {
 	if (dat->fault_count++ < FAULTS_SHOWN)
-		notices_warn(&dat->notices, "%s: CPU %u's data %s, at offset %" PRIu64,
-			     input_name(dat->file.input), cpu->pages.stream.cpu, fault,
-			     cpu->step == DAT_CUT ? input_size(dat->file.input)
-						  : dat_pages_offset(&cpu->pages));
+		event_queue_add_warning(&dat->notices, "%s: CPU %u's data %s, at offset %" PRIu64,
+					input_name(dat->file.input), cpu->pages.stream.cpu, fault,
+					cpu->step == DAT_CUT ? input_size(dat->file.input)
+							     : dat_pages_offset(&cpu->pages));
 }
 
 static void read_kallsyms(struct dat_source *dat)
 {
 	dat->has_read_kallsyms = true;
 	if (!dat_file_read_kallsyms(&dat->file, &dat->addresses.kallsyms))
-		notices_warn(&dat->notices,
-			     "%s: the kernel symbols at offset %" PRIu64
-			     " are damaged; give --kallsyms FILE",
-			     input_name(dat->file.input), dat->file.kallsyms_offset);
+		event_queue_add_warning(&dat->notices,
+					"%s: the kernel symbols at offset %" PRIu64
+					" are damaged; give --kallsyms FILE",
+					input_name(dat->file.input), dat->file.kallsyms_offset);
 }
 
 static void make_layout(struct dat_source *dat, struct dat_type *type)
@@ -143,9 +143,9 @@ static void advance_first(struct dat_source *dat)
 	else
 		time_heap_advance_first(&dat->heads, cpu->time);
 	if (!dat->heads.count && dat->fault_count > FAULTS_SHOWN)
-		notices_warn(&dat->notices, "%s is damaged in %s places in all",
-			     input_name(dat->file.input),
-			     number_format_count(dat->fault_count).text);
+		event_queue_add_warning(&dat->notices, "%s is damaged in %s places in all",
+					input_name(dat->file.input),
+					number_format_count(dat->fault_count).text);
 }
 
 static enum pull dat_next(struct source *source, struct event *event, struct error *error)
@@ -156,7 +156,7 @@ static enum pull dat_next(struct source *source, struct event *event, struct err
 	if (dat->must_advance)
 		advance_first(dat);
 	dat->must_advance = false;
-	if (notices_next(&dat->notices, dat->record.time, event))
+	if (event_queue_take(&dat->notices, dat->record.time, event))
 		return PULL_EVENT;
 	if (!dat->heads.count)
 		return PULL_END;
@@ -178,7 +178,7 @@ static void dat_free(struct source *source)
 	vector_fini(&dat->cpus);
 	vector_fini(&dat->heads);
 	addresses_fini(&dat->addresses);
-	notices_fini(&dat->notices);
+	event_queue_fini(&dat->notices);
 	dat_file_fini(&dat->file);
 	free(dat);
 }
@@ -206,6 +206,7 @@ struct source *trace_dat_open(struct input *input, struct catalog *catalog, stru
 	struct dat_source *dat = xcalloc(1, sizeof *dat);
 
 	dat->source = (struct source){ dat_next, dat_free };
+	dat->notices.catalog = catalog;
 	dat->file = (struct dat_file){ input, &dat->notices, &catalog->strings };
 	dat->idle_name = catalog_intern_text(catalog, "<idle>");
 	if (!dat_file_read(&dat->file, error)) {

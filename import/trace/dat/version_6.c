@@ -104,11 +104,11 @@ bool dat_read_version_6(struct dat_file *file, struct error *error)
 	vector_for_each(offset, &instances) {
 		if (input_seek(input, *offset) && read_cpu_table(file, cpu_count))
 			continue;
-		notices_warn(file->notices,
-			     "%s: the ftrace instance at offset %" PRIu64
-			     " is cut or damaged; it and "
-			     "any later ones are left out",
-			     input_name(input), *offset);
+		event_queue_add_warning(file->notices,
+					"%s: the ftrace instance at offset %" PRIu64
+					" is cut or damaged; it and "
+					"any later ones are left out",
+					input_name(input), *offset);
 		break;
 	}
 	return true;

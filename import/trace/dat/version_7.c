@@ -205,10 +205,11 @@ static void recover_sections(struct dat_file *file, uint64_t offset, struct cont
 			break;
 		offset += section.size;
 	}
-	notices_warn(file->notices,
-		     "%s: the trace is cut or damaged in its options, at or before offset %" PRIu64
-		     "; it is read as far as it goes, and its CPUs may be numbered wrongly",
-		     input_name(file->input), file_size);
+	event_queue_add_warning(
+		file->notices,
+		"%s: the trace is cut or damaged in its options, at or before offset %" PRIu64
+		"; it is read as far as it goes, and its CPUs may be numbered wrongly",
+		input_name(file->input), file_size);
 }
 
 static bool read_part(struct dat_file *file, const struct contents *contents, unsigned id,
@@ -248,8 +249,9 @@ bool dat_read_version_7(struct dat_file *file, struct error *error)
 	    !read_part(file, &contents, DAT_OPTION_FORMATS, dat_read_formats))
 		return dat_fail(file, "event formats", error);
 	if (!read_part(file, &contents, DAT_OPTION_COMMS, dat_read_comms))
-		notices_warn(file->notices, "%s: the task names at offset %" PRIu64 " are damaged",
-			     input_name(file->input), contents.offsets[DAT_OPTION_COMMS]);
+		event_queue_add_warning(
+			file->notices, "%s: the task names at offset %" PRIu64 " are damaged",
+			input_name(file->input), contents.offsets[DAT_OPTION_COMMS]);
 	file->kallsyms_offset = contents.offsets[DAT_OPTION_KALLSYMS];
 	return true;
 }

@@ -2,9 +2,9 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "import/notices.h"
 #include "import/trace/text/line.h"
 #include "import/trace/text/spool.h"
+#include "libsample/event_queue.h"
 #include "libsample/facts.h"
 
 #include <inttypes.h>
@@ -25,7 +25,7 @@ struct text_source {
 	struct lines *lines;
 	struct line_parser parser;
 	struct spool *spool;
-	struct notices notices;
+	struct event_queue notices;
 	VECTOR(struct text_cpu) cpus; /* by number plus one, so that CPU_UNKNOWN is first */
 	bool is_read;
 	bool is_page;		  /* of systrace */
@@ -266,23 +266,23 @@ static void read_all(struct text_source *text)
 	}
 	spool_rewind(text->spool);
 	for (const char *warning; (warning = lines_next_warning(text->lines));)
-		notices_warn(&text->notices, "%s", warning);
+		event_queue_add_warning(&text->notices, "%s", warning);
 	if (text->odd_count)
-		notices_warn(&text->notices,
-			     "%s: line %" PRIu64
-			     " has fields that are not understood, so the analyses "
-			     "leave it out (%s in all)",
-			     lines_name(text->lines), text->odd_line,
-			     number_format_count(text->odd_count).text);
+		event_queue_add_warning(&text->notices,
+					"%s: line %" PRIu64
+					" has fields that are not understood, so the analyses "
+					"leave it out (%s in all)",
+					lines_name(text->lines), text->odd_line,
+					number_format_count(text->odd_count).text);
 	if (text->continued_count) {
 		AUTO_FREE char *note = xasprintf(
 			TRACE_CONTINUED_NOTE "%s, from line %" PRIu64 " on.",
 			number_format_count(text->continued_count).text, text->continued_line);
 
-		notices_add_text(&text->notices, FACT_NOTE, note);
+		event_queue_add_text(&text->notices, FACT_NOTE, note);
 	}
 	if (text->parser.counts_ticks)
-		notices_add_text(&text->notices, FACT_NOTE, TRACE_TICKS_NOTE);
+		event_queue_add_text(&text->notices, FACT_NOTE, TRACE_TICKS_NOTE);
 	text->is_read = true;
 }
 
@@ -293,7 +293,7 @@ static enum pull text_next(struct source *source, struct event *event, struct er
 
 	if (UNLIKELY(!text->is_read))
 		read_all(text);
-	if (notices_next(&text->notices, 0, event))
+	if (event_queue_take(&text->notices, 0, event))
 		return PULL_EVENT;
 
 	const enum pull pull = spool_next(text->spool, record, error);
@@ -319,7 +319,7 @@ static void text_free(struct source *source)
 
 	line_parser_fini(&text->parser);
 	spool_free(text->spool);
-	notices_fini(&text->notices);
+	event_queue_fini(&text->notices);
 	vector_fini(&text->cpus);
 	free(text);
 }
@@ -330,6 +330,7 @@ struct source *trace_text_open(struct lines *lines, struct catalog *catalog)
 
 	text->source = (struct source){ text_next, text_free };
 	text->lines = lines;
+	text->notices.catalog = catalog;
 	text->spool = spool_new();
 	text->unknown_name = catalog_intern_text(catalog, "[unknown]");
 	line_parser_init(&text->parser, &catalog->strings);
