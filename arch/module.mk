@@ -19,13 +19,14 @@ libarch_a_SOURCES += \
 	arch/x86/analysis.c arch/x86/analysis.h \
 	arch/x86/decode.c arch/x86/decode.h \
 	arch/x86/display.c \
-	arch/x86/effects.c arch/x86/effects.h \
 	arch/x86/frame_size.c \
+	arch/x86/isa.c arch/x86/isa.h \
 	arch/x86/patch.c \
-	arch/x86/paths.c arch/x86/paths.h \
 	arch/x86/stubs.c arch/x86/stubs.h \
 	arch/x86/tables.c \
 	arch/x86/trampolines.c
+
+unit_tests += tests/x86/analysis_test
 
 # What the preloaded libraries include.
 host_headers = \

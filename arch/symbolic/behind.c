@@ -9,24 +9,10 @@ enum {
 	SWITCH_REACH = 96,
 };
 
-static bool is_at_site(const struct paths *paths)
-{
-	if (!paths->site->is_return)
-		return paths->path.address == paths->site->address;
-	return paths->op.kind == OP_CALL &&
-	       paths->path.address + paths->op.length == paths->site->address;
-}
-
-static bool is_from_first_sp(const struct machine *machine, unsigned number)
-{
-	return machine->registers[number].kind == VALUE_SUM &&
-	       machine->registers[number].base == machine->arch->sp;
-}
-
 static unsigned frame_register(const struct machine *machine, const struct isa *isa)
 {
-	return is_from_first_sp(machine, isa->frame_register) ? isa->frame_register
-							      : machine->arch->fp;
+	return machine_counts_from_sp(machine, isa->frame_register) ? isa->frame_register
+								    : machine->arch->fp;
 }
 
 static struct recovery recovery_of(const struct machine *machine, unsigned number)
@@ -41,7 +27,7 @@ static bool make_rule(const struct machine *machine, unsigned base, struct rule 
 {
 	const struct arch *arch = machine->arch;
 
-	if (!is_from_first_sp(machine, base))
+	if (!machine_counts_from_sp(machine, base))
 		return false;
 	*rule = (struct rule){
 		.source = RULE_FROM_INSTRUCTIONS,
@@ -88,7 +74,7 @@ static void run_and_watch_sp(struct paths *paths, struct reading *reading)
 	const int32_t before = machine_sp(machine).offset;
 	const bool jumps = paths_run(paths);
 
-	reading->sp_varies |= !is_from_first_sp(machine, machine->arch->sp);
+	reading->sp_varies |= !machine_counts_from_sp(machine, machine->arch->sp);
 	reading->may_grow |=
 		(reading->is_past_prologue && has_frame && machine_sp(machine).offset < before) ||
 		((jumps || paths->op.kind == OP_LABEL_JUMP) &&
@@ -101,7 +87,7 @@ static void read_paths(struct paths *paths, struct reading *reading)
 	const struct machine *machine = &paths->path.machine;
 
 	while (paths_next(paths)) {
-		if (!reading->reached && is_at_site(paths)) {
+		if (!reading->reached && paths_are_at_site(paths)) {
 			reading->at_site = *machine;
 			reading->reached = paths->calls ? HINDSIGHT_PAST_CALLS : HINDSIGHT_SURE;
 		}
@@ -274,7 +260,7 @@ bool analysis_is_in_entry(const struct site *site, const struct isa *isa, unsign
 	if (!entry || site->address - entry > ENTRY_REACH || isa->is_thumb != (site->entry & 1))
 		return false;
 	while (paths_next(&paths) && !op_saves_link(&paths.op, isa)) {
-		if (is_at_site(&paths))
+		if (paths_are_at_site(&paths))
 			return paths.calls >= calls;
 		/* _start ends with two calls, the second to abort(), and other code follows. */
 		if (paths.op.kind == OP_CALL &&

@@ -1,13 +1,5 @@
 #include "arch/symbolic/isa.h"
 
-bool op_decode(const struct isa *isa, const struct code *code, uint64_t address, struct op *op)
-{
-	*op = (struct op){
-		.length = 4, .condition = CONDITION_ALWAYS, .rd = NO_REGISTER, .rn = NO_REGISTER
-	};
-	return !(address & (isa->alignment - 1u)) && isa->decode(code, address, op);
-}
-
 static enum flow flow_of(const struct op *op, const struct arch *arch)
 {
 	switch (op->kind) {

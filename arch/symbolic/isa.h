@@ -23,6 +23,15 @@ struct isa {
 	} system_calls;
 
 	/*
+	 * Its code may realign sp, and keep the way back in a local. The machine then remembers
+	 * every stored address and goes on from an unknown sp, where it otherwise has one slot for
+	 * each register: see machine_has_slot().
+	 */
+	bool tracks_locals;
+
+	bool falls_through_first; /* at a conditional branch, which way is explored first */
+
+	/*
 	 * How a prologue saves the link register. If 0, it may first make the whole frame and then
 	 * store into that. Otherwise it pushes it, after at most this many argument registers.
 	 */
@@ -44,7 +53,14 @@ struct isa {
 	bool (*enter_conditional_code)(const struct site *site, struct path *path);
 };
 
-bool op_decode(const struct isa *isa, const struct code *code, uint64_t address, struct op *op);
+static inline bool op_decode(const struct isa *isa, const struct code *code, uint64_t address,
+			     struct op *op)
+{
+	*op = (struct op){
+		.length = 4, .condition = CONDITION_ALWAYS, .rd = NO_REGISTER, .rn = NO_REGISTER
+	};
+	return !(address & (isa->alignment - 1u)) && isa->decode(code, address, op);
+}
 
 /* The `decode` and `follows_call` hooks of struct arch, for instructions of 2 or 4 bytes. */
 bool op_describe(const struct isa *isa, const struct code *code, uint64_t address,
@@ -54,6 +70,33 @@ bool op_follows_call(const struct isa *isa, const struct code *code, uint64_t ad
 static inline bool isa_pushes_link(const struct isa *isa)
 {
 	return isa->arguments_before_push;
+}
+
+static inline bool op_stores_link(const struct op *op, const struct arch *arch)
+{
+	return op->kind == OP_STORE && op->rn == arch->sp && op_transfers(op, OP_STORE, arch->link);
+}
+
+/* Whether `op` saves the link register as only a prologue does. */
+static inline bool op_saves_link(const struct op *op, const struct isa *isa)
+{
+	const struct arch *arch = isa->arch;
+
+	if (!op_stores_link(op, arch))
+		return false;
+	return op->writeback < 0 || (!isa_pushes_link(isa) && op->list[0] == arch->fp);
+}
+
+/* Whether it stores that register as a prologue with no frame record does, but also a spill. */
+static inline bool op_may_save_link(const struct op *op, const struct isa *isa)
+{
+	return op_stores_link(op, isa->arch) && !isa_pushes_link(isa);
+}
+
+static inline bool op_moves_sp(const struct op *op, const struct arch *arch)
+{
+	return op->rd == arch->sp || (op->rn == arch->sp && op->writeback) ||
+	       op->clobbers & REGISTER_BIT(arch->sp) || op_transfers(op, OP_LOAD, arch->sp);
 }
 
 static inline bool isa_may_start_instruction(const struct site *site, const struct isa *isa,

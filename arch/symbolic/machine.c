@@ -7,16 +7,15 @@ static struct value constant(int32_t number)
 	return (struct value){ .kind = VALUE_CONSTANT, .offset = number };
 }
 
-static struct value first_value(unsigned number)
+struct value machine_add(const struct machine *machine, struct value value, int32_t number)
 {
-	return (struct value){ .kind = VALUE_SUM, .base = (uint8_t)number };
-}
-
-static struct value plus(struct value value, int32_t number)
-{
-	if (value.kind == VALUE_LOADED && number)
+	if (value.kind != VALUE_LOADED) {
+		value.offset = offset_sum(value.offset, number);
+		return value;
+	}
+	if ((number && !machine->isa->tracks_locals) ||
+	    __builtin_add_overflow(value.addend, number, &value.addend))
 		return UNKNOWN;
-	value.offset = offset_sum(value.offset, number);
 	return value;
 }
 
@@ -24,7 +23,7 @@ void machine_init(struct machine *machine, const struct isa *isa)
 {
 	*machine = (struct machine){ .isa = isa, .arch = isa->arch };
 	for (unsigned number = 0; number < isa->arch->pc; number++)
-		machine->registers[number] = first_value(number);
+		machine->registers[number] = value_sum(number, 0);
 }
 
 static struct value get(const struct machine *machine, unsigned number)
@@ -34,18 +33,37 @@ static struct value get(const struct machine *machine, unsigned number)
 	return number == machine->arch->pc ? UNKNOWN : machine->registers[number];
 }
 
-static void set(struct machine *machine, unsigned number, struct value value)
+/* Gives an unknown sp a base of its own, if the isa allows and one is left. */
+static struct value fresh_sp(struct machine *machine, struct value unknown)
 {
-	if (number == machine->arch->link)
-		machine->link_source = UNKNOWN;
-	if (number != NO_REGISTER)
-		machine->registers[number] = value;
+	if (!machine->isa->tracks_locals || FIRST_FRESH_BASE + machine->fresh_bases == UINT8_MAX)
+		return unknown;
+	return value_sum(FIRST_FRESH_BASE + machine->fresh_bases++, 0);
 }
 
-static void lose(struct machine *machine, uint64_t registers)
+static inline void set(struct machine *machine, unsigned number, struct value value)
 {
-	for (; registers; registers &= registers - 1)
-		set(machine, (unsigned)__builtin_ctzll(registers), UNKNOWN);
+	if (number == NO_REGISTER)
+		return;
+	if (number == machine->arch->link)
+		machine->link_source = UNKNOWN;
+	if (UNLIKELY(number == machine->arch->sp && value.kind == VALUE_UNKNOWN))
+		value = fresh_sp(machine, value);
+	machine->registers[number] = value;
+}
+
+static inline void lose(struct machine *machine, uint64_t registers)
+{
+	const struct arch *arch = machine->arch;
+
+	if (!registers)
+		return;
+	for (uint64_t left = registers; left; left &= left - 1)
+		machine->registers[__builtin_ctzll(left)] = UNKNOWN;
+	if (registers & REGISTER_BIT(arch->link))
+		set(machine, arch->link, UNKNOWN);
+	if (registers & REGISTER_BIT(arch->sp))
+		set(machine, arch->sp, UNKNOWN);
 }
 
 void machine_call(struct machine *machine)
@@ -86,7 +104,8 @@ static bool is_on_stack(const struct machine *machine, struct value address)
 					     (sp.kind == VALUE_SUM && address.base == sp.base));
 }
 
-static unsigned register_saved_at(const struct machine *machine, struct value address)
+/* The index of the slot at a VALUE_SUM, or NO_REGISTER. */
+static unsigned find_slot(const struct machine *machine, struct value address)
 {
 	for (uint64_t left = machine->saved; left; left &= left - 1) {
 		const unsigned number = (unsigned)__builtin_ctzll(left);
@@ -98,16 +117,18 @@ static unsigned register_saved_at(const struct machine *machine, struct value ad
 	return NO_REGISTER;
 }
 
-static struct value load(const struct machine *machine, struct value address)
+struct value machine_load(const struct machine *machine, struct value address)
 {
 	if (address.kind != VALUE_SUM)
 		return UNKNOWN;
-	if (is_on_stack(machine, address)) {
-		const unsigned number = register_saved_at(machine, address);
+	if (machine->isa->tracks_locals || is_on_stack(machine, address)) {
+		const unsigned number = find_slot(machine, address);
 
 		if (number != NO_REGISTER)
 			return machine->slots[number].value;
-		if (address.base == machine->arch->sp && address.offset < 0)
+		/* What lay below the first sp was no part of the frame. */
+		if ((address.base == machine->arch->sp && address.offset < 0) ||
+		    address.base >= FIRST_FRESH_BASE)
 			return UNKNOWN;
 	}
 	address.kind = VALUE_LOADED;
@@ -124,14 +145,15 @@ bool machine_has_slot(const struct machine *machine, unsigned number)
  * Remembers one word for each register: the first that it is saved in. Later stores are of locals,
  * and what is read back from those never reaches a rule, since epilogues reload all that matters.
  */
-static void store(struct machine *machine, struct value address, unsigned number, bool pushes)
+static void save_register(struct machine *machine, struct value address, unsigned number,
+			  bool pushes)
 {
 	const struct value value = get(machine, number);
 
 	if (!is_on_stack(machine, address))
 		return;
 
-	const unsigned overwritten = register_saved_at(machine, address);
+	const unsigned overwritten = find_slot(machine, address);
 
 	if (overwritten != NO_REGISTER)
 		machine->saved &= ~REGISTER_BIT(overwritten);
@@ -145,32 +167,94 @@ static void store(struct machine *machine, struct value address, unsigned number
 	}
 }
 
+/* Only what could be a saved register or an address is given a slot. */
+static void store_local(struct machine *machine, struct value address, struct value value)
+{
+	if (address.kind != VALUE_SUM)
+		return;
+
+	unsigned index = find_slot(machine, address);
+
+	if (index == NO_REGISTER && (value.kind == VALUE_SUM || value.kind == VALUE_LOADED))
+		index = (unsigned)__builtin_ctzll(~machine->saved);
+	if (index >= ARRAY_COUNT(machine->slots))
+		return;
+	machine->saved |= REGISTER_BIT(index);
+	machine->slots[index] = (struct slot){ .address = address, .value = value };
+}
+
+static inline void store(struct machine *machine, struct value address, unsigned number,
+			 bool pushes)
+{
+	if (machine->isa->tracks_locals)
+		store_local(machine, address, get(machine, number));
+	else
+		save_register(machine, address, number, pushes);
+}
+
+static inline void add_to(struct machine *machine, unsigned target, unsigned source, int32_t number)
+{
+	set(machine, target, machine_add(machine, get(machine, source), number));
+}
+
+static void copy(struct machine *machine, const struct op *op)
+{
+	const struct value from = machine_add(machine, get(machine, op->rm), op->source);
+	const struct value to = machine_add(machine, get(machine, op->rn), op->value);
+
+	if (machine->isa->tracks_locals)
+		store_local(machine, to, machine_load(machine, from));
+	add_to(machine, machine->arch->sp, machine->arch->sp, op->writeback);
+}
+
+static void enter_frame(struct machine *machine, int32_t locals)
+{
+	const struct arch *arch = machine->arch;
+
+	add_to(machine, arch->sp, arch->sp, -arch->word_size);
+	store(machine, machine_sp(machine), arch->fp, true);
+	add_to(machine, arch->fp, arch->sp, 0);
+	add_to(machine, arch->sp, arch->sp, locals);
+}
+
+static void leave_frame(struct machine *machine)
+{
+	const struct arch *arch = machine->arch;
+
+	add_to(machine, arch->sp, arch->fp, 0);
+	set(machine, arch->fp, machine_load(machine, machine_sp(machine)));
+	add_to(machine, arch->sp, arch->sp, arch->word_size);
+}
+
 static void transfer(struct machine *machine, const struct op *op)
 {
 	const struct value base = get(machine, op->rn);
-	struct value address = plus(base, op->value);
+	struct value address = machine_add(machine, base, op->value);
 
 	if (op->kind == OP_LOAD && op->writeback)
-		set(machine, op->rn, plus(base, op->writeback));
+		set(machine, op->rn, machine_add(machine, base, op->writeback));
 	for (unsigned i = 0; i < op->count;
-	     i++, address = plus(address, machine->arch->word_size)) {
+	     i++, address = machine_add(machine, address, machine->arch->word_size)) {
 		if (op->kind == OP_STORE) {
 			store(machine, address, op->list[i], op->writeback < 0);
 			continue;
 		}
-		set(machine, op->list[i], load(machine, address));
+		set(machine, op->list[i], machine_load(machine, address));
 		if (op->list[i] == machine->arch->link && address.kind == VALUE_SUM)
 			machine->link_source = address;
 	}
 	if (op->kind == OP_STORE && op->writeback)
-		set(machine, op->rn, plus(base, op->writeback));
+		set(machine, op->rn, machine_add(machine, base, op->writeback));
 }
 
-static struct value add_register(struct value left, struct value right, int32_t factor)
+static struct value add_register(const struct machine *machine, struct value left,
+				 struct value right, int32_t factor)
 {
 	if (right.kind == VALUE_CONSTANT)
-		return plus(left, (int32_t)((uint32_t)right.offset * (uint32_t)factor));
-	return left.kind == VALUE_CONSTANT && factor == 1 ? plus(right, left.offset) : UNKNOWN;
+		return machine_add(machine, left,
+				   (int32_t)((uint32_t)right.offset * (uint32_t)factor));
+	return left.kind == VALUE_CONSTANT && factor == 1 ? machine_add(machine, right, left.offset)
+							  : UNKNOWN;
 }
 
 static struct value with_top(struct value value, int32_t top)
@@ -184,11 +268,11 @@ void machine_run(struct machine *machine, const struct op *op, const struct code
 {
 	switch (op->kind) {
 	case OP_ADD:
-		set(machine, op->rd, plus(get(machine, op->rn), op->value));
+		add_to(machine, op->rd, op->rn, op->value);
 		break;
 	case OP_ADD_REGISTER:
 		set(machine, op->rd,
-		    add_register(get(machine, op->rn), get(machine, op->rm), op->value));
+		    add_register(machine, get(machine, op->rn), get(machine, op->rm), op->value));
 		break;
 	case OP_SET_TOP:
 		set(machine, op->rd, with_top(get(machine, op->rd), op->value));
@@ -201,6 +285,19 @@ void machine_run(struct machine *machine, const struct op *op, const struct code
 	case OP_LOAD:
 	case OP_STORE:
 		transfer(machine, op);
+		break;
+	case OP_COPY:
+		copy(machine, op);
+		break;
+	case OP_ENTER:
+		enter_frame(machine, op->value);
+		break;
+	case OP_LEAVE:
+		leave_frame(machine);
+		break;
+	case OP_CALL_NEXT:
+		add_to(machine, machine->arch->sp, machine->arch->sp, -machine->arch->word_size);
+		store(machine, machine_sp(machine), NO_REGISTER, true);
 		break;
 	case OP_SYSTEM_CALL:
 		set(machine, machine->isa->system_calls.result_register, UNKNOWN);
@@ -221,15 +318,20 @@ void machine_maybe_run(struct machine *machine, const struct op *op)
 	lose(machine, op->clobbers);
 }
 
+struct recovery value_recovery(struct value value)
+{
+	if (value.kind == VALUE_SUM && value.base < FIRST_FRESH_BASE)
+		return recover_sum(value.base, value.offset);
+	if (value.kind == VALUE_LOADED && !value.addend)
+		return recover_load(value.base, value.offset);
+	return recover_nothing();
+}
+
 static struct recovery recovery_of(struct value value, struct value cfa)
 {
-	if (value.kind == VALUE_SUM)
-		return recover_sum(value.base, value.offset);
-	if (value.kind != VALUE_LOADED)
-		return recover_nothing();
-	if (value.base == cfa.base && cfa.kind == VALUE_SUM)
+	if (value.kind == VALUE_LOADED && value.base == cfa.base && cfa.kind == VALUE_SUM)
 		return recover_load(RULE_CFA, offset_difference(value.offset, cfa.offset));
-	return recover_load(value.base, value.offset);
+	return value_recovery(value);
 }
 
 bool machine_make_rule(const struct machine *machine, struct value target, enum rule_source source,
@@ -242,9 +344,7 @@ bool machine_make_rule(const struct machine *machine, struct value target, enum 
 	if ((cfa.kind != VALUE_SUM && cfa.kind != VALUE_LOADED) ||
 	    (cfa.base == arch->sp && cfa.offset < 0) || pc.kind == RECOVER_NOTHING)
 		return false;
-	*rule = (struct rule){ .source = (uint8_t)source,
-			       .cfa = recovery_of(cfa, UNKNOWN),
-			       .pc = pc };
+	*rule = (struct rule){ .source = (uint8_t)source, .cfa = value_recovery(cfa), .pc = pc };
 	for (unsigned number = 0; number < arch->pc; number++)
 		if (arch->callee_saved & REGISTER_BIT(number) && !machine_keeps(machine, number))
 			rule_save(rule, number, recovery_of(machine->registers[number], cfa));

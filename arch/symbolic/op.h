@@ -24,9 +24,13 @@ enum op_kind {
 	OP_LITERAL,	 /* rd = the word at `target` */
 	OP_LOAD,	 /* `list` from consecutive words at rn + value; then rn += writeback */
 	OP_STORE,
+	OP_COPY,    /* the word at rm + `source` to rn + value; then sp += writeback */
+	OP_ENTER,   /* pushes fp, points it there, and adds `value` to sp */
+	OP_LEAVE,   /* undoes that */
 	OP_COMPARE, /* rn with value */
 	OP_IF_THEN, /* `value` is the new IT state */
 	OP_SYSTEM_CALL,
+	OP_CALL_NEXT, /* only pushes the next address, which is how i386 code finds itself */
 
 	/* From here on, they pass control elsewhere. */
 	OP_CALL,       /* to `target`, or through rn */
@@ -36,6 +40,7 @@ enum op_kind {
 	OP_STUB_JUMP,  /* the end of a PLT entry or of a veneer */
 	OP_LABEL_JUMP, /* a computed goto, which stays in its function */
 	OP_SWITCH,     /* through the table at `target`, indexed by rn; `value` is its form */
+	OP_RETURN,     /* to the word at sp */
 	OP_TRAP,
 };
 
@@ -52,12 +57,16 @@ struct op {
 	uint8_t length;
 	uint8_t condition;
 	uint8_t rd, rn, rm;
+	bool is_padding; /* a no-op of the kind that lies between functions; may be left unset */
 	uint8_t count;
 	uint8_t list[16];
 	int32_t value;
 	int32_t writeback;
 	uint64_t clobbers; /* REGISTER_BIT()s, lost once the rest is done */
-	uint64_t target;
+	union {
+		uint64_t target;
+		int32_t source;
+	};
 };
 
 /* Both give 0 outside the code, which no pattern that looks around an instruction matches. */
@@ -147,7 +156,15 @@ static inline void op_list(struct op *op, unsigned number)
 	op->list[op->count++] = (uint8_t)number;
 }
 
+static inline bool op_is_call(const struct op *op)
+{
+	return op->kind == OP_CALL || op->kind == OP_CALL_NEXT;
+}
+
 static inline bool op_transfers(const struct op *op, enum op_kind kind, unsigned number)
 {
-	return op->kind == kind && memchr(op->list, (int)number, op->count);
+	for (unsigned i = 0; op->kind == kind && i < op->count; i++)
+		if (op->list[i] == number)
+			return true;
+	return false;
 }

@@ -23,6 +23,7 @@ void paths_fini(struct paths *paths)
 {
 	vector_fini(&paths->now);
 	vector_fini(&paths->later);
+	vector_fini(&paths->postponed);
 	map_fini(&paths->seen);
 }
 
@@ -32,30 +33,18 @@ bool paths_can_resume(const struct site *site, const struct isa *isa, uint64_t a
 	       !(isa->data_begins && isa->data_begins(site, isa, address));
 }
 
-bool op_saves_link(const struct op *op, const struct isa *isa)
-{
-	const struct arch *arch = isa->arch;
-
-	if (op->rn != arch->sp || !op_transfers(op, OP_STORE, arch->link))
-		return false;
-	return op->writeback < 0 || (!isa_pushes_link(isa) && op->list[0] == arch->fp);
-}
-
-bool op_may_save_link(const struct op *op, const struct isa *isa)
-{
-	return !isa_pushes_link(isa) && op->rn == isa->arch->sp &&
-	       op_transfers(op, OP_STORE, isa->arch->link);
-}
-
-bool op_moves_sp(const struct op *op, const struct arch *arch)
-{
-	return op->rd == arch->sp || (op->rn == arch->sp && op->writeback) ||
-	       op->clobbers & REGISTER_BIT(arch->sp) || op_transfers(op, OP_LOAD, arch->sp);
-}
-
 static uint64_t seen_key(uint64_t address, unsigned assumed)
 {
 	return address << 4 | assumed;
+}
+
+/* Most of a path is slots, of which few are in use. */
+static void copy_path(struct path *to, const struct path *from)
+{
+	const size_t used =
+		from->machine.saved ? 64 - (size_t)__builtin_clzll(from->machine.saved) : 0;
+
+	memcpy(to, from, offsetof(struct path, machine.slots) + used * sizeof(struct slot));
 }
 
 static void fork_to(struct paths *paths, waiting_paths *list, uint64_t address, unsigned assumed)
@@ -67,23 +56,32 @@ static void fork_to(struct paths *paths, waiting_paths *list, uint64_t address, 
 		return;
 	}
 	vector_reserve(list, list->count + 1);
-	list->items[list->count++] = paths->path;
+	copy_path(&list->items[list->count++], &paths->path);
 	vector_last(list).address = address;
 	vector_last(list).assumed = (uint8_t)assumed;
+}
+
+void paths_postpone(struct paths *paths)
+{
+	const struct path *path = &paths->path;
+
+	map_set(&paths->seen, seen_key(path->address, path->assumed), 0);
+	fork_to(paths, &paths->postponed, path->address, path->assumed);
 }
 
 static bool take_waiting(struct paths *paths)
 {
 	if (!paths->now.count) {
 		const waiting_paths spent = paths->now;
+		waiting_paths *next = paths->later.count ? &paths->later : &paths->postponed;
 
-		if (!paths->later.count)
+		if (!next->count)
 			return false;
-		paths->now = paths->later;
-		paths->later = spent;
+		paths->now = *next;
+		*next = spent;
 		paths->calls++;
 	}
-	paths->path = paths->now.items[--paths->now.count];
+	copy_path(&paths->path, &paths->now.items[--paths->now.count]);
 	return true;
 }
 
@@ -104,7 +102,8 @@ static void settle_condition(struct paths *paths)
 	if (op->condition == CONDITION_ALWAYS || op->condition == path->assumed)
 		return;
 	if (path->assumed == CONDITION_ALWAYS && op->kind == OP_BRANCH) {
-		fork_to(paths, &paths->now, next, CONDITION_ALWAYS);
+		if (!path->machine.isa->falls_through_first)
+			fork_to(paths, &paths->now, next, CONDITION_ALWAYS);
 		return;
 	}
 	if (path->assumed == CONDITION_ALWAYS) {
@@ -133,7 +132,7 @@ static bool is_first_here(struct paths *paths)
 
 static bool enter(struct paths *paths)
 {
-	const struct path *path = &paths->path;
+	struct path *path = &paths->path;
 
 	if (!op_decode(path->machine.isa, &paths->site->code, path->address, &paths->op)) {
 		paths->unfinished = true;
@@ -143,30 +142,36 @@ static bool enter(struct paths *paths)
 	if (op_saves_link(&paths->op, path->machine.isa) &&
 	    (path->guessed || machine_link(&path->machine).kind == VALUE_UNKNOWN))
 		return false;
-	settle_condition(paths);
+	if (path->it_state || paths->op.condition != CONDITION_ALWAYS)
+		settle_condition(paths);
+	else
+		path->assumed = CONDITION_ALWAYS;
 	return true;
+}
+
+/* Whether the path that was waiting is worth following. */
+static bool may_start(struct paths *paths)
+{
+	struct path *path = &paths->path;
+
+	paths->follows_call = path->after_call;
+	path->after_call = false;
+	return is_first_here(paths) &&
+	       (!paths->follows_call ||
+		paths_can_resume(paths->site, path->machine.isa, path->address));
 }
 
 bool paths_next(struct paths *paths)
 {
-	for (; paths->budget; paths->budget--) {
+	while (paths->budget) {
 		const bool goes_on = paths->running;
 
-		paths->running = false;
+		paths->running = paths->follows_call = false;
 		if (!goes_on && !take_waiting(paths))
 			return false;
-		if (!goes_on && !is_first_here(paths))
-			continue;
-		if (!goes_on && paths->path.after_call) {
-			paths->path.after_call = false;
-			if (!paths_can_resume(paths->site, paths->path.machine.isa,
-					      paths->path.address))
-				continue;
-		}
-		if (enter(paths)) {
-			paths->budget--;
+		paths->budget--;
+		if ((goes_on || may_start(paths)) && enter(paths))
 			return true;
-		}
 	}
 	paths->unfinished = true;
 	return false;
@@ -221,13 +226,20 @@ static void resume_later(struct paths *paths, uint64_t address)
 	fork_to(paths, &paths->later, address, CONDITION_ALWAYS);
 }
 
+void paths_start_after_call(struct paths *paths)
+{
+	machine_call(&paths->path.machine);
+	resume_later(paths, paths->path.address);
+	paths->running = false;
+}
+
 bool paths_run(struct paths *paths)
 {
 	struct path *path = &paths->path;
 	const struct op *op = &paths->op;
-	const struct arch *arch = path->machine.arch;
 
-	machine_run(&path->machine, op, &paths->site->code);
+	if (op->kind != OP_OTHER || op->clobbers)
+		machine_run(&path->machine, op, &paths->site->code);
 	path->address += op->length;
 	switch (op->kind) {
 	case OP_COMPARE:
@@ -242,7 +254,10 @@ bool paths_run(struct paths *paths)
 		path->address = op->target;
 		break;
 	case OP_BRANCH:
-		path->address = op->target;
+		if (op->condition != CONDITION_ALWAYS && path->machine.isa->falls_through_first)
+			fork_to(paths, &paths->now, op->target, CONDITION_ALWAYS);
+		else
+			path->address = op->target;
 		path->assumed = CONDITION_ALWAYS;
 		paths->running = is_first_here(paths);
 		return false;
@@ -260,11 +275,12 @@ bool paths_run(struct paths *paths)
 		return false;
 	case OP_JUMP:
 	case OP_STUB_JUMP:
+	case OP_RETURN:
 		return true;
 	case OP_TRAP:
 		return false;
 	default:
-		if (op_transfers(op, OP_LOAD, arch->pc))
+		if (op_transfers(op, OP_LOAD, path->machine.arch->pc))
 			return true;
 	}
 	paths->running = true;

@@ -19,7 +19,13 @@ struct path {
 	uint32_t bound;
 	bool guessed;	 /* it took the next instruction for the target of a jump */
 	bool after_call; /* it is not yet known whether there is code here */
-	struct machine machine;
+	/*
+	 * For the user to keep, where calls push the return address: the highest sp at any call,
+	 * and whether the path has since met padding or a new frame.
+	 */
+	bool may_have_strayed;
+	struct value call_sp;
+	struct machine machine; /* last, as are its slots */
 };
 
 typedef VECTOR(struct path) waiting_paths;
@@ -27,13 +33,15 @@ typedef VECTOR(struct path) waiting_paths;
 struct paths {
 	struct path path; /* about to run `op` */
 	struct op op;
-	unsigned calls;	 /* that this path has passed */
-	bool unfinished; /* some path ran into what is no code, or a limit was reached */
+	unsigned calls;	   /* that this path has passed */
+	bool follows_call; /* `op` is the first after the last of those */
+	bool unfinished;   /* some path ran into what is no code, or a limit was reached */
 
 	const struct site *site;
 	bool running;
 	unsigned budget;
 	waiting_paths now, later; /* with `calls` behind them, and with one more */
+	waiting_paths postponed;
 
 	struct map seen;
 };
@@ -42,6 +50,9 @@ struct paths {
 void paths_init(struct paths *paths, const struct site *site, const struct isa *isa,
 		uint64_t address, unsigned budget);
 void paths_fini(struct paths *paths);
+
+/* After paths_init(): the start is a return address, whose call counts as the first. */
+void paths_start_after_call(struct paths *paths);
 
 /* Moves to the next instruction of this path, or else of another. False when none is left. */
 bool paths_next(struct paths *paths);
@@ -52,17 +63,20 @@ bool paths_next(struct paths *paths);
  */
 bool paths_run(struct paths *paths);
 
+/* In place of running it: shows the instruction again once no other path is left. */
+void paths_postpone(struct paths *paths);
+
+/* Whether the instruction shown is the site, or the call that returns there. */
+static inline bool paths_are_at_site(const struct paths *paths)
+{
+	if (!paths->site->is_return)
+		return paths->path.address == paths->site->address;
+	return op_is_call(&paths->op) &&
+	       paths->path.address + paths->op.length == paths->site->address;
+}
+
 /* Whether code can go on at `address` after a call that ends there. */
 bool paths_can_resume(const struct site *site, const struct isa *isa, uint64_t address);
-
-/* Whether `op` saves lr as a prologue does. */
-bool op_saves_link(const struct op *op, const struct isa *isa);
-
-/* Whether it stores lr as arm64 does in a frame with no record, but also to spill a value. */
-bool op_may_save_link(const struct op *op, const struct isa *isa);
-
-/* Whether `op` writes sp. */
-bool op_moves_sp(const struct op *op, const struct arch *arch);
 
 /* The state of an IT block after one more of its instructions. */
 static inline uint8_t it_state_advance(uint8_t state)

@@ -5,7 +5,8 @@
  */
 #include "arch/x86/analysis.h"
 
-#include "arch/x86/paths.h"
+#include "arch/symbolic/paths.h"
+#include "arch/x86/isa.h"
 
 enum {
 	SEARCH_BUDGET = 4000,
@@ -15,8 +16,6 @@ enum {
 	FUNCTION_ALIGNMENT = 16,
 	STACK_ALIGNMENT = 16,
 	PROLOGUE_REACH = 4, /* instructions */
-	EXIT_64 = 60,	    /* the system call that ends a thread */
-	EXIT_32 = 1,
 };
 
 struct analysis {
@@ -26,65 +25,48 @@ struct analysis {
 	bool ends_thread;
 	bool has_fallback;
 	struct rule fallback;
-	bool saw_return;
 };
 
-static bool is_usable(const struct analysis *analysis, const struct effects *effects, unsigned base)
+static bool is_preserved(const struct arch *arch, unsigned number)
 {
-	return base < X86_REGISTER_COUNT &&
-	       (!analysis->site->is_return || (effects_preserved(effects) >> base & 1));
-}
-
-static struct recovery recovery_of(const struct analysis *analysis, struct value value)
-{
-	const unsigned base = x86_dwarf_number(analysis->arch, value.base);
-
-	if (value.kind == VALUE_SUM && value.base < FIRST_FRESH_BASE)
-		return recover_sum(base, value.offset);
-	if (value.kind == VALUE_LOADED && !value.offset)
-		return recover_load(base, value.slot);
-	return recover_nothing();
+	return number == arch->sp ||
+	       (number < arch->pc && arch->callee_saved & REGISTER_BIT(number));
 }
 
 /* An sp that comes from elsewhere is a switch to another stack, and not a return. */
-static bool is_frame_base(const struct effects *effects, struct value cfa)
+static bool is_frame_base(const struct arch *arch, struct value cfa)
 {
-	const unsigned argument_pointer = effects->word == 8 ? X86_R10 : X86_CX;
+	const unsigned argument_pointer = arch->word_size == 8 ? X86_R10 : X86_CX;
 
 	if (cfa.kind == VALUE_LOADED)
-		return cfa.base == X86_SP || cfa.base == X86_BP;
-	return cfa.kind == VALUE_SUM && cfa.base < FIRST_FRESH_BASE &&
-	       ((effects_preserved(effects) >> cfa.base & 1) ||
-		(cfa.base == argument_pointer && !cfa.offset));
+		return cfa.base == arch->sp || cfa.base == arch->fp;
+	return cfa.kind == VALUE_SUM &&
+	       (is_preserved(arch, cfa.base) ||
+		value_is_first(cfa, x86_dwarf_number(arch, argument_pointer)));
 }
 
-/* `pc` is where the path is about to return to, and `sp` the place from which that comes. */
-static bool rule_at_return(const struct analysis *analysis, const struct effects *effects,
-			   struct value pc, struct value sp)
+/* The rule for where the run started, if it now returns to the word at sp. */
+static bool rule_at_return(const struct machine *machine, struct rule *rule)
 {
-	struct rule *rule = analysis->rule;
-	struct value cfa = value_plus(sp, effects->word);
+	const struct arch *arch = machine->arch;
+	const struct value sp = machine_sp(machine), pc = machine_load(machine, sp);
+	struct value cfa = machine_add(machine, sp, arch->word_size);
 
 	*rule = (struct rule){ .source = RULE_FROM_INSTRUCTIONS };
-	rule->pc = recover_load(RULE_CFA, -effects->word);
+	rule->pc = recover_load(RULE_CFA, -arch->word_size);
 	/* Code that drops its own arguments moves the return address first. */
-	if (pc.kind == VALUE_LOADED && !pc.offset)
-		cfa = value_sum(pc.base, pc.slot + effects->word);
+	if (pc.kind == VALUE_LOADED && !pc.addend)
+		cfa = value_sum(pc.base, offset_sum(pc.offset, arch->word_size));
 	else if (pc.kind == VALUE_SUM)
-		rule->pc = recovery_of(analysis, pc);
+		rule->pc = value_recovery(pc);
 	else if (sp.kind != VALUE_LOADED)
 		return false;
-	rule->cfa = recovery_of(analysis, cfa);
-	if (!is_frame_base(effects, cfa) || rule->cfa.kind == RECOVER_NOTHING)
+	rule->cfa = value_recovery(cfa);
+	if (!is_frame_base(arch, cfa) || rule->cfa.kind == RECOVER_NOTHING)
 		return false;
-	for (unsigned number = 0; number < X86_REGISTER_COUNT; number++) {
-		const struct value value = effects->registers[number];
-
-		if (number != X86_SP && (effects_preserved(effects) >> number & 1) &&
-		    !value_equal(value, value_sum(number, 0)))
-			rule_save(rule, x86_dwarf_number(analysis->arch, number),
-				  recovery_of(analysis, value));
-	}
+	for (unsigned number = 0; number < arch->pc; number++)
+		if (arch->callee_saved & REGISTER_BIT(number) && !machine_keeps(machine, number))
+			rule_save(rule, number, value_recovery(machine->registers[number]));
 	return true;
 }
 
@@ -93,191 +75,203 @@ static bool is_in_function(const struct site *site, uint64_t address)
 	return address >= site->function_start && address < site->function_end;
 }
 
+/* False for addresses that cannot be compared. */
+static bool is_below(struct value left, struct value right)
+{
+	return left.base == right.base &&
+	       (left.kind == VALUE_LOADED ? left.addend : left.offset) <
+		       (right.kind == VALUE_LOADED ? right.addend : right.offset);
+}
+
 /*
  * A path that runs on from a call that never returns ends with the next function's return, and
  * looks like a function that made the call with no frame.
  */
-static bool is_suspect(const struct site *site, const struct path *path)
+static bool is_suspect(const struct paths *paths)
 {
-	return path->calls && !is_in_function(site, path->address) &&
-	       value_equal(path->call_sp, path->effects.registers[X86_SP]);
+	const struct path *path = &paths->path;
+
+	return paths->calls && !is_in_function(paths->site, path->address) &&
+	       value_equal(path->call_sp, machine_sp(&path->machine));
 }
 
-/* A jump through the GOT leaves the function, and so does one that follows an epilogue. */
-static bool is_tail_call(const struct path *path, const struct x86_instruction *x86)
+/* Whether the word just popped went to a register that a function must restore. */
+static bool follows_epilogue(const struct machine *machine)
 {
-	const struct effects *effects = &path->effects;
-	const struct value sp = effects->registers[X86_SP];
+	const struct arch *arch = machine->arch;
+	const struct value sp = machine_sp(machine);
 
-	if (x86->is_memory && !x86->has_index && x86->rm == X86_NO_BASE)
-		return true;
-	for (unsigned number = 0; number < X86_REGISTER_COUNT; number++) {
-		const struct value value = effects->registers[number];
+	for (unsigned number = 0; sp.kind == VALUE_SUM && number < arch->pc; number++) {
+		const struct value value = machine->registers[number];
 
-		if ((effects_preserved(effects) >> number & 1) && value.kind == VALUE_LOADED &&
-		    sp.kind == VALUE_SUM && value.base == sp.base &&
-		    value.slot == sp.offset - effects->word)
+		if (is_preserved(arch, number) && value.kind == VALUE_LOADED &&
+		    value.base == sp.base &&
+		    value.offset == offset_difference(sp.offset, arch->word_size))
 			return true;
 	}
 	return false;
 }
 
-static bool is_thread_exit(const struct path *path, const struct x86_instruction *x86)
+/* Whether the path is about to return or to make a tail call, and its rule can be trusted. */
+static bool judge_exit(struct analysis *analysis, const struct paths *paths)
 {
-	const struct value number = path->effects.registers[X86_AX];
+	const struct path *path = &paths->path;
 
-	if (number.kind != VALUE_CONSTANT)
+	if (paths->op.kind == OP_JUMP && !follows_epilogue(&path->machine))
 		return false;
-	if (path->effects.word == 8)
-		return x86->opcode == X86_MAP_0F + 0x05 && number.offset == EXIT_64;
-	return x86->opcode == 0xcd && number.offset == EXIT_32;
-}
-
-static enum path_verdict seek_return(void *context, const struct path *path,
-				     const struct x86_instruction *x86,
-				     const struct instruction *flow)
-{
-	struct analysis *analysis = context;
-	const struct effects *effects = &path->effects;
-	const struct value sp = effects->registers[X86_SP];
-
-	if (is_thread_exit(path, x86)) {
-		analysis->ends_thread |= analysis->site->is_return && path->calls == 1;
-		return PATH_ENDS;
-	}
-	if (flow->flow != FLOW_RETURN &&
-	    (flow->flow != FLOW_JUMP || flow->has_target || !is_tail_call(path, x86)))
-		return PATH_GOES_ON;
 	/* No frame ends below a call that it made. */
-	if ((path->calls && sp.base == path->call_sp.base && sp.offset < path->call_sp.offset) ||
-	    !rule_at_return(analysis, effects, effects_load(effects, sp), sp))
-		return PATH_ENDS;
-	if (!is_suspect(analysis->site, path))
-		return PATH_FOUND;
+	if ((paths->calls && is_below(machine_sp(&path->machine), path->call_sp)) ||
+	    !rule_at_return(&path->machine, analysis->rule))
+		return false;
+	if (!is_suspect(paths))
+		return true;
 	if (!path->may_have_strayed && !analysis->has_fallback) {
 		analysis->fallback = *analysis->rule;
 		analysis->has_fallback = true;
 	}
-	return PATH_ENDS;
+	return false;
+}
+
+static void note_call(struct path *path, bool is_first)
+{
+	const struct value sp = machine_sp(&path->machine);
+
+	if (is_first || is_below(path->call_sp, sp)) {
+		path->call_sp = sp;
+		path->may_have_strayed = false;
+	}
 }
 
 static bool read_forward(struct analysis *analysis)
 {
 	const struct site *site = analysis->site;
-	struct path_search search = { site, SEARCH_BUDGET, seek_return, analysis };
-	struct path start;
+	CLEANUP(paths_fini) struct paths paths;
+	struct path *path = &paths.path;
+	const struct op *op = &paths.op;
 
-	path_init(&start, site->address, analysis->arch->word_size);
-	if (site->is_return)
-		path_cross_call(&start);
-	return !(site->is_return && site->address == site->function_end) &&
-	       paths_follow(&search, &start);
+	paths_init(&paths, site, x86_isa(analysis->arch), site->address, SEARCH_BUDGET);
+	if (site->is_return) {
+		note_call(path, true);
+		paths_start_after_call(&paths);
+	}
+	while (paths_next(&paths)) {
+		if (op->kind == OP_SYSTEM_CALL && machine_asks_exit(&path->machine)) {
+			analysis->ends_thread |= site->is_return && paths.calls == 1;
+			continue;
+		}
+		if ((op->kind == OP_RETURN || op->kind == OP_STUB_JUMP || op->kind == OP_JUMP) &&
+		    judge_exit(analysis, &paths))
+			return true;
+		/* Both suggest that the call never returns, and that this is other code. */
+		if (paths.follows_call && (op->is_padding || op->kind == OP_CALL)) {
+			path->may_have_strayed |= op->is_padding;
+			paths_postpone(&paths);
+			continue;
+		}
+		if (op->kind == OP_CALL)
+			note_call(path, !paths.calls);
+		paths_run(&paths);
+		if (is_below(machine_sp(&path->machine), path->call_sp))
+			path->may_have_strayed = true;
+	}
+	return false;
 }
 
 /* How the registers at the site give an address that is known in terms of the function's start. */
-static struct recovery locate(const struct analysis *analysis, const struct effects *effects,
+static struct recovery locate(const struct site *site, const struct machine *machine,
 			      struct value address, enum recovery_kind kind)
 {
 	static const uint8_t preferred[] = { X86_SP, X86_BP, X86_BX, X86_SI, X86_DI, 12, 13, 14,
 					     15,     X86_AX, X86_CX, X86_DX, 8,	     9,	 10, 11 };
 
 	for (size_t i = 0; i < ARRAY_COUNT(preferred); i++) {
-		const struct value value = effects->registers[preferred[i]];
+		const unsigned number = x86_dwarf_number(machine->arch, preferred[i]);
+		const struct value value = machine->registers[number];
 
 		if (value.kind == VALUE_SUM && value.base == address.base &&
-		    is_usable(analysis, effects, preferred[i]))
+		    (!site->is_return || is_preserved(machine->arch, number)))
 			return (struct recovery){
 				.kind = (uint8_t)kind,
-				.base = (uint8_t)x86_dwarf_number(analysis->arch, preferred[i]),
-				.offset = address.offset - value.offset,
+				.base = (uint8_t)number,
+				.offset = offset_difference(address.offset, value.offset),
 			};
 	}
 	return recover_nothing();
 }
 
-static struct recovery locate_copy(const struct analysis *analysis, const struct effects *effects,
+static struct recovery locate_copy(const struct site *site, const struct machine *machine,
 				   struct value content)
 {
-	for (size_t i = 0; i < effects->store_count; i++)
-		if (value_equal(effects->stores[i].content, content))
-			return locate(analysis, effects, effects->stores[i].address, RECOVER_LOAD);
+	for (uint64_t left = machine->saved; left; left &= left - 1) {
+		const struct slot *slot = &machine->slots[__builtin_ctzll(left)];
+
+		if (value_equal(slot->value, content))
+			return locate(site, machine, slot->address, RECOVER_LOAD);
+	}
 	return recover_nothing();
 }
 
-static bool rule_at_site(const struct analysis *analysis, const struct effects *effects)
+static bool rule_at_site(const struct site *site, const struct machine *machine, struct rule *rule)
 {
-	const struct value cfa = value_sum(X86_SP, effects->word);
-	struct rule *rule = analysis->rule;
+	const struct arch *arch = machine->arch;
+	const struct value cfa = value_sum(arch->sp, arch->word_size);
 
 	*rule = (struct rule){ .source = RULE_FROM_INSTRUCTIONS };
-	rule->pc = recover_load(RULE_CFA, -effects->word);
-	rule->cfa = locate(analysis, effects, cfa, RECOVER_SUM);
+	rule->pc = recover_load(RULE_CFA, -arch->word_size);
+	rule->cfa = locate(site, machine, cfa, RECOVER_SUM);
 	if (rule->cfa.kind == RECOVER_NOTHING)
-		rule->cfa = locate_copy(analysis, effects, cfa);
-	for (unsigned number = 0; number < X86_REGISTER_COUNT; number++)
-		if (number != X86_SP && (effects_preserved(effects) >> number & 1) &&
-		    !value_equal(effects->registers[number], value_sum(number, 0)))
-			rule_save(rule, x86_dwarf_number(analysis->arch, number),
-				  locate_copy(analysis, effects, value_sum(number, 0)));
+		rule->cfa = locate_copy(site, machine, cfa);
+	for (unsigned number = 0; number < arch->pc; number++)
+		if (arch->callee_saved & REGISTER_BIT(number) && !machine_keeps(machine, number))
+			rule_save(rule, number, locate_copy(site, machine, value_sum(number, 0)));
 	return rule->cfa.kind != RECOVER_NOTHING;
 }
 
-static bool is_push(const struct x86_instruction *x86)
+static bool pushes_register(const struct op *op)
 {
-	return x86->opcode >= 0x50 && x86->opcode <= 0x57;
-}
-
-static bool is_at_site(const struct site *site, const struct path *path,
-		       const struct instruction *flow)
-{
-	if (!site->is_return)
-		return path->address == site->address;
-	return flow->flow == FLOW_CALL && path->address + flow->length == site->address;
+	return op->kind == OP_STORE && op->writeback && op->count == 1 &&
+	       op->list[0] != NO_REGISTER;
 }
 
 /*
  * Whether a path from a guessed start has shown that it began inside a function, or has run into
  * the next. Either puts sp a word out of the alignment that the x86-64 ABI wants at a call.
  */
-static bool betrays_false_start(const struct path *path, const struct x86_instruction *x86,
-				const struct instruction *flow)
+static bool betrays_false_start(const struct paths *paths)
 {
-	const struct value sp = path->effects.registers[X86_SP];
+	const struct arch *arch = paths->path.machine.arch;
+	const struct value sp = machine_sp(&paths->path.machine);
 
-	if (path->effects.word == 8)
-		return flow->flow == FLOW_CALL && sp.kind == VALUE_SUM && sp.base == X86_SP &&
-		       (path->effects.word - sp.offset) % STACK_ALIGNMENT != 0;
-	return path->is_after_call && path->address % FUNCTION_ALIGNMENT == 0 && is_push(x86);
+	if (arch->word_size == 8)
+		return op_is_call(&paths->op) && sp.kind == VALUE_SUM && sp.base == arch->sp &&
+		       offset_difference(arch->word_size, sp.offset) % STACK_ALIGNMENT != 0;
+	return paths->follows_call && paths->path.address % FUNCTION_ALIGNMENT == 0 &&
+	       pushes_register(&paths->op);
 }
 
-static enum path_verdict seek_site(void *context, const struct path *path,
-				   const struct x86_instruction *x86,
-				   const struct instruction *flow)
+/* Runs from a function's start to the site, and takes what it has used from `budget`. */
+static bool read_from(struct analysis *analysis, uint64_t start, unsigned *budget)
 {
-	struct analysis *analysis = context;
 	const struct site *site = analysis->site;
+	CLEANUP(paths_fini) struct paths paths;
 
-	if (site->function_end ? !is_in_function(site, path->address)
-			       : betrays_false_start(path, x86, flow))
-		return PATH_ENDS;
-	if (!is_at_site(site, path, flow))
-		return PATH_GOES_ON;
-	return rule_at_site(analysis, &path->effects) ? PATH_FOUND : PATH_ENDS;
-}
-
-static bool read_from(struct analysis *analysis, struct path_search *search, uint64_t address)
-{
-	struct path start;
-
-	path_init(&start, address, analysis->arch->word_size);
-	return paths_follow(search, &start);
+	paths_init(&paths, site, x86_isa(analysis->arch), start, *budget);
+	while (paths_next(&paths)) {
+		if (site->function_end ? !is_in_function(site, paths.path.address)
+				       : betrays_false_start(&paths))
+			continue;
+		if (!paths_are_at_site(&paths))
+			paths_run(&paths);
+		else if (rule_at_site(site, &paths.path.machine, analysis->rule))
+			return true;
+	}
+	*budget = paths.budget;
+	return false;
 }
 
 static uint8_t byte_at(const struct code *code, uint64_t address)
 {
-	struct cursor cursor = code_cursor(code, address);
-
-	return cursor_u8(&cursor);
+	return code_contains(code, address) ? code->bytes[address - code->address] : 0;
 }
 
 /* Code built for size has no padding: a function follows the last return, jump or call. */
@@ -298,26 +292,26 @@ static bool follows_end(const struct analysis *analysis, uint64_t address)
  * Operands can look like the end of one function and the start of another. Decoding from well
  * before falls into step with the real instructions, and shows whether control runs into `address`.
  */
-static bool is_inside_code(const struct code *code, uint64_t address, bool is_64)
+static bool is_inside_code(const struct isa *isa, const struct code *code, uint64_t address)
 {
-	struct x86_instruction x86;
 	uint64_t at = address - MIN(address - code->address, LEAD_IN_SIZE);
 	bool runs_on = false;
+	struct op op;
 
 	while (at < address) {
-		const bool is_code =
-			byte_at(code, at) && x86_decode(code_cursor(code, at), is_64, &x86);
+		const bool is_code = byte_at(code, at) && op_decode(isa, code, at, &op);
 
-		runs_on = is_code && !x86_is_padding(&x86) &&
-			  x86_flow(&x86, at, is_64).flow == FLOW_NEXT;
-		at += is_code ? x86.length : 1;
+		runs_on = is_code && !op.is_padding && op.kind < OP_CALL_NEXT;
+		at += is_code ? op.length : 1;
 	}
 	return runs_on || at != address;
 }
 
+/* push, endbr, or sub from sp */
 static bool opens_frame(const struct x86_instruction *x86)
 {
-	return is_push(x86) || (x86->opcode == X86_MAP_0F + 0x1e && x86->repeat) ||
+	return (x86->opcode >= 0x50 && x86->opcode <= 0x57) ||
+	       (x86->opcode == X86_MAP_0F + 0x1e && x86->repeat) ||
 	       ((x86->opcode == 0x81 || x86->opcode == 0x83) && x86->reg == 5 && !x86->is_memory &&
 		x86->rm == X86_SP);
 }
@@ -337,7 +331,7 @@ static bool looks_like_start(const struct analysis *analysis, uint64_t address)
 		    x86_flow(&x86, at, is_64).flow != FLOW_NEXT)
 			return false;
 		if (opens_frame(&x86))
-			return !is_inside_code(code, address, is_64);
+			return !is_inside_code(x86_isa(analysis->arch), code, address);
 	}
 	return false;
 }
@@ -345,13 +339,12 @@ static bool looks_like_start(const struct analysis *analysis, uint64_t address)
 static bool read_from_nearest(struct analysis *analysis, uint64_t alignment)
 {
 	const struct site *site = analysis->site;
-	struct path_search search = { site, SEARCH_BUDGET, seek_site, analysis };
+	unsigned budget = SEARCH_BUDGET;
 
 	for (uint64_t start = (site->address - site->is_return) & ~(alignment - 1);
-	     site->address - start < START_SCAN_SIZE && code_contains(&site->code, start) &&
-	     search.budget;
+	     site->address - start < START_SCAN_SIZE && code_contains(&site->code, start) && budget;
 	     start -= alignment)
-		if (looks_like_start(analysis, start) && read_from(analysis, &search, start))
+		if (looks_like_start(analysis, start) && read_from(analysis, start, &budget))
 			return true;
 	return false;
 }
@@ -360,33 +353,28 @@ static bool read_from_nearest(struct analysis *analysis, uint64_t alignment)
 static bool read_from_start(struct analysis *analysis)
 {
 	const struct site *site = analysis->site;
-	struct path_search search = { site, SEARCH_BUDGET, seek_site, analysis };
+	unsigned budget = SEARCH_BUDGET;
 
 	if (site->function_end)
-		return read_from(analysis, &search, site->function_start);
+		return read_from(analysis, site->function_start, &budget);
 	return read_from_nearest(analysis, FUNCTION_ALIGNMENT) || read_from_nearest(analysis, 1);
 }
 
-static enum path_verdict seek_site_from_entry(void *context, const struct path *path,
-					      const struct x86_instruction *x86,
-					      const struct instruction *flow)
+static bool is_entry_code(const struct arch *arch, const struct site *site)
 {
-	struct analysis *analysis = context;
+	if (!site->entry)
+		return false;
 
-	(void)x86;
+	CLEANUP(paths_fini) struct paths paths;
+
+	paths_init(&paths, site, x86_isa(arch), site->entry, ENTRY_BUDGET);
 	/* A library's entry point can be any function. A real one cannot return at once. */
-	analysis->saw_return |= flow->flow == FLOW_RETURN && !path->calls;
-	if (analysis->saw_return)
-		return PATH_ENDS;
-	return is_at_site(analysis->site, path, flow) ? PATH_FOUND : PATH_GOES_ON;
-}
-
-static bool is_entry_code(struct analysis *analysis)
-{
-	const struct site *site = analysis->site;
-	struct path_search search = { site, ENTRY_BUDGET, seek_site_from_entry, analysis };
-
-	return site->entry && read_from(analysis, &search, site->entry);
+	while (paths_next(&paths) && (paths.op.kind != OP_RETURN || paths.calls)) {
+		if (paths_are_at_site(&paths))
+			return true;
+		paths_run(&paths);
+	}
+	return false;
 }
 
 void x86_frame_pointer_rule(const struct arch *arch, struct rule *rule)
@@ -399,8 +387,8 @@ void x86_frame_pointer_rule(const struct arch *arch, struct rule *rule)
 
 bool x86_find_rule(const struct arch *arch, const struct site *site, struct rule *rule)
 {
-	struct analysis analysis = { arch, site, rule };
-	const bool is_entry = is_entry_code(&analysis);
+	struct analysis analysis = { .arch = arch, .site = site, .rule = rule };
+	const bool is_entry = is_entry_code(arch, site);
 
 	if (!is_entry && read_forward(&analysis)) {
 		const struct rule forward = *rule;

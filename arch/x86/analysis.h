@@ -10,11 +10,3 @@ bool x86_find_frame_base(const struct arch *arch, const struct site *site, const
 			 int32_t *above_sp);
 
 void x86_frame_pointer_rule(const struct arch *arch, struct rule *rule);
-
-/* The DWARF number of a register as instructions number it. */
-static inline unsigned x86_dwarf_number(const struct arch *arch, unsigned number)
-{
-	static const uint8_t low_64[] = { 0, 2, 1, 3, 7, 6, 4, 5 };
-
-	return arch->word_size == 8 && number < ARRAY_COUNT(low_64) ? low_64[number] : number;
-}

@@ -53,8 +53,12 @@ static const char two_byte_shapes[] = "mmmmx.....x.xm.B"
 				      "mmmmmmmmmmmmmmmm"
 				      "mmmmmmmmmmmmmmmm";
 
-static const uint8_t only_32_bit[] = { 0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f, 0x27, 0x2f, 0x37,
-				       0x3f, 0x60, 0x61, 0x82, 0x9a, 0xce, 0xd4, 0xd5, 0xea };
+static const bool is_only_32_bit[256] = {
+	[0x06] = true, [0x07] = true, [0x0e] = true, [0x16] = true, [0x17] = true,
+	[0x1e] = true, [0x1f] = true, [0x27] = true, [0x2f] = true, [0x37] = true,
+	[0x3f] = true, [0x60] = true, [0x61] = true, [0x82] = true, [0x9a] = true,
+	[0xce] = true, [0xd4] = true, [0xd5] = true, [0xea] = true,
+};
 
 struct decoder {
 	struct cursor bytes;
@@ -75,6 +79,8 @@ static uint8_t read_prefixes(struct decoder *decoder)
 			out->rex = byte;
 			continue;
 		}
+		if (one_byte_shapes[byte] != 'x') /* which every prefix is */
+			return byte;
 		if (byte == 0x66)
 			out->operand_size = 2;
 		else if (byte == 0x67)
@@ -92,11 +98,16 @@ static uint8_t read_prefixes(struct decoder *decoder)
 /* These bytes are older instructions too, whose ModRM cannot look like what follows here. */
 static bool starts_vector(const struct decoder *decoder, uint8_t byte)
 {
+	static const bool may_start[256] = {
+		[0x62] = true, [0x8f] = true, [0xc4] = true, [0xc5] = true
+	};
+
+	if (!may_start[byte])
+		return false;
+
 	const uint8_t next = cursor_left(&decoder->bytes) ? *decoder->bytes.at : 0;
 
-	if (byte == 0x8f)
-		return (next & 0x1f) >= 8;
-	return (byte == 0xc4 || byte == 0xc5 || byte == 0x62) && (decoder->is_64 || next >= 0xc0);
+	return byte == 0x8f ? (next & 0x1f) >= 8 : decoder->is_64 || next >= 0xc0;
 }
 
 /* Returns the opcode map's number. */
@@ -167,7 +178,7 @@ static char read_opcode(struct decoder *decoder)
 			byte = cursor_u8(&decoder->bytes);
 	}
 	decoder->out->opcode = (uint16_t)(map << 8 | byte);
-	if (map == 0 && decoder->is_64 && memchr(only_32_bit, byte, sizeof only_32_bit))
+	if (map == 0 && decoder->is_64 && is_only_32_bit[byte])
 		return 'x';
 	if (map <= 1)
 		return (map ? two_byte_shapes : one_byte_shapes)[byte];
@@ -178,7 +189,7 @@ static char read_opcode(struct decoder *decoder)
 	return (char)(map == 7 || map == 10 ? 'Z' : map <= 9 ? 'm' : 'x');
 }
 
-static int64_t read_signed(struct cursor *bytes, unsigned size)
+static inline int64_t read_signed(struct cursor *bytes, unsigned size)
 {
 	switch (size) {
 	case 0:
@@ -253,8 +264,11 @@ static unsigned immediate_size(const struct decoder *decoder, char shape)
 
 bool x86_measure(struct cursor bytes, bool is_64, struct x86_instruction *out)
 {
-	struct decoder decoder = { cursor_take(&bytes, MIN(cursor_left(&bytes), X86_LENGTH_LIMIT)),
-				   is_64, .out = out };
+	struct decoder decoder = { .bytes = { .at = bytes.at,
+					      .end = bytes.at +
+						     MIN(cursor_left(&bytes), X86_LENGTH_LIMIT) },
+				   .is_64 = is_64,
+				   .out = out };
 	const uint8_t *start = decoder.bytes.at;
 
 	*out = (struct x86_instruction){ .operand_size = 4 };
@@ -269,15 +283,12 @@ bool x86_measure(struct cursor bytes, bool is_64, struct x86_instruction *out)
 	} else {
 		out->reg = (uint8_t)((out->opcode & 7) | (out->rex & REX_B ? 8 : 0));
 	}
-	out->immediate = read_signed(&decoder.bytes, immediate_size(&decoder, shape));
-	cursor_skip(&decoder.bytes, shape == 'e' ? 1 : shape == 'f' ? 2 : 0);
+	if (shape != 'm' && shape != '.')
+		out->immediate = read_signed(&decoder.bytes, immediate_size(&decoder, shape));
+	if (shape == 'e' || shape == 'f')
+		cursor_skip(&decoder.bytes, shape == 'e' ? 1 : 2);
 	out->length = (uint8_t)(decoder.bytes.at - start);
 	return shape != 'x' && !decoder.bytes.failed;
-}
-
-bool x86_decode(struct cursor bytes, bool is_64, struct x86_instruction *out)
-{
-	return x86_measure(bytes, is_64, out) && !out->is_apx;
 }
 
 /* Without a REX prefix, byte registers 4 to 7 are the high halves of the first four. */

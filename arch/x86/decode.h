@@ -52,11 +52,15 @@ struct x86_instruction {
 	int64_t immediate; /* sign-extended */
 };
 
-/* False for APX, whose effect on registers and the stack is not known. */
-bool x86_decode(struct cursor bytes, bool is_64, struct x86_instruction *out);
-
-/* Takes APX too, for those who need only the length, the flow and the form of an address. */
+/* Takes APX instructions too, for those who need only the length, the flow and the form of an
+ * address. */
 bool x86_measure(struct cursor bytes, bool is_64, struct x86_instruction *out);
+
+/* False for APX, whose effect on registers and the stack is not known. */
+static inline bool x86_decode(struct cursor bytes, bool is_64, struct x86_instruction *out)
+{
+	return x86_measure(bytes, is_64, out) && !out->is_apx;
+}
 
 /* A mask of the general registers that it may change, apart from a push's or call's use of sp. */
 unsigned x86_written(const struct x86_instruction *instruction, bool is_64);

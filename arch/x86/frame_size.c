@@ -5,8 +5,8 @@
  */
 #include "arch/x86/analysis.h"
 
-#include "arch/x86/paths.h"
-#include "base/map.h"
+#include "arch/symbolic/paths.h"
+#include "arch/x86/isa.h"
 
 enum {
 	FUNCTION_SIZE_LIMIT = 256 * 1024,
@@ -15,31 +15,27 @@ enum {
 
 struct survey {
 	const struct site *site;
-	unsigned base;	    /* the frame register, as instructions number it */
+	unsigned base;	    /* the frame register */
+	unsigned budget;    /* in instructions */
 	struct map depths;  /* address -> depth_of() the paths that come to it */
 	struct map visited; /* addresses */
 	bool varies;
 
 	bool has_body;
-	struct effects body; /* the shallowest at a call or indirect jump */
+	struct machine body; /* the shallowest at a call or indirect jump */
 	bool reached;
-	struct effects at_site;
+	struct machine at_site;
 };
 
-static bool is_from_first_sp(struct value value)
+static int32_t sp_of(const struct machine *machine)
 {
-	return value.kind == VALUE_SUM && value.base == X86_SP;
+	return machine_sp(machine).offset;
 }
 
-static int32_t sp_of(const struct effects *effects)
+static uint64_t depth_of(const struct survey *survey, const struct machine *machine)
 {
-	return effects->registers[X86_SP].offset;
-}
-
-static uint64_t depth_of(const struct survey *survey, const struct effects *effects)
-{
-	return is_from_first_sp(effects->registers[survey->base])
-		       ? (uint64_t)(uint32_t)sp_of(effects) << 1 | UINT64_C(1) << 63
+	return machine_counts_from_sp(machine, survey->base)
+		       ? (uint64_t)(uint32_t)sp_of(machine) << 1 | UINT64_C(1) << 63
 		       : NO_FRAME;
 }
 
@@ -55,62 +51,68 @@ static bool arrive(struct survey *survey, uint64_t address, uint64_t depth)
 	return !known || known == depth;
 }
 
-static enum path_verdict visit(void *context, const struct path *path,
-			       const struct x86_instruction *x86, const struct instruction *flow)
+/* Returns whether the path goes on. */
+static bool visit(struct survey *survey, const struct paths *paths)
 {
-	struct survey *survey = context;
 	const struct site *site = survey->site;
-	const struct effects *effects = &path->effects;
-	const uint64_t depth = depth_of(survey, effects), next = path->address + flow->length;
-	const bool is_outside =
-		path->address < site->function_start || path->address >= site->function_end;
-	const bool is_call = flow->flow == FLOW_CALL && !(flow->has_target && flow->target == next);
-	const bool is_switch = flow->flow == FLOW_JUMP && !flow->has_target;
+	const struct machine *machine = &paths->path.machine;
+	const struct op *op = &paths->op;
+	const uint64_t address = paths->path.address, depth = depth_of(survey, machine);
+	const bool is_outside = address < site->function_start || address >= site->function_end;
+	const bool is_call = op->kind == OP_CALL;
+	const bool is_switch = op->kind == OP_JUMP || op->kind == OP_STUB_JUMP;
 
-	(void)x86;
-	survey->varies |= !is_from_first_sp(effects->registers[X86_SP]);
-	if (survey->varies)
-		return PATH_FOUND;
+	survey->varies |= !machine_counts_from_sp(machine, machine->arch->sp);
 	/* A cold part lies outside, and what follows a call there may be another function's. */
-	if (!arrive(survey, path->address, depth) || map_get(&survey->visited, path->address) ||
-	    (is_outside && (depth == NO_FRAME || is_call)))
-		return PATH_ENDS;
-	map_set(&survey->visited, path->address, true);
-	if (site->is_return ? is_call && next == site->address : path->address == site->address) {
+	if (survey->varies || !arrive(survey, address, depth) ||
+	    map_get(&survey->visited, address) || (is_outside && (depth == NO_FRAME || is_call)))
+		return false;
+	map_set(&survey->visited, address, true);
+	if (paths_are_at_site(paths)) {
 		survey->reached = true;
-		survey->at_site = *effects;
+		survey->at_site = *machine;
 	}
 	if (depth != NO_FRAME && (is_call || is_switch) &&
-	    (!survey->has_body || sp_of(effects) > sp_of(&survey->body))) {
+	    (!survey->has_body || sp_of(machine) > sp_of(&survey->body))) {
 		survey->has_body = true;
-		survey->body = *effects;
+		survey->body = *machine;
 	}
 	/* The explorer drops a path that comes to the start of a block for the second time. */
-	if (flow->flow == FLOW_JUMP && flow->has_target)
-		arrive(survey, flow->target, depth);
-	if (is_call || flow->conditional)
-		arrive(survey, next, depth);
-	return PATH_GOES_ON;
+	if (op->kind == OP_BRANCH)
+		arrive(survey, op->target, depth);
+	if (is_call || op->condition != CONDITION_ALWAYS)
+		arrive(survey, address + op->length, depth);
+	return true;
+}
+
+static void explore(struct survey *survey, uint64_t start, const struct machine *machine)
+{
+	CLEANUP(paths_fini) struct paths paths;
+
+	paths_init(&paths, survey->site, machine->isa, start, survey->budget);
+	paths.path.machine = *machine;
+	while (!survey->varies && paths_next(&paths))
+		if (visit(survey, &paths))
+			paths_run(&paths);
+	survey->budget = paths.budget;
 }
 
 /* The cases of a switch and landing pads, to which no branch leads, start with the body's frame. */
-static void explore_rest(struct survey *survey, struct path_search *search, bool is_64)
+static void explore_rest(struct survey *survey, const struct isa *isa)
 {
 	const struct site *site = survey->site;
-	struct x86_instruction x86;
+	struct op op;
 
 	for (uint64_t at = site->function_start; at < site->function_end && !survey->varies;
-	     at += x86.length) {
-		if (!x86_decode(code_cursor(&site->code, at), is_64, &x86)) {
+	     at += op.length) {
+		if (!op_decode(isa, &site->code, at, &op)) {
 			survey->varies = true;
 			return;
 		}
-		if (map_get(&survey->visited, at) || x86_is_padding(&x86) ||
-		    x86_flow(&x86, at, is_64).flow == FLOW_TRAP)
+		if (map_get(&survey->visited, at) || op.is_padding || op.kind == OP_TRAP)
 			continue;
 		if (survey->has_body)
-			paths_follow(search,
-				     &(struct path){ .address = at, .effects = survey->body });
+			explore(survey, at, &survey->body);
 		else
 			survey->varies = true;
 	}
@@ -119,28 +121,26 @@ static void explore_rest(struct survey *survey, struct path_search *search, bool
 bool x86_find_frame_base(const struct arch *arch, const struct site *site, const struct rule *rule,
 			 int32_t *above_sp)
 {
-	struct survey survey = { .site = site };
-	struct path_search search = {
-		.site = site, .budget = FUNCTION_SIZE_LIMIT, .visit = visit, .context = &survey
-	};
-	struct path start;
+	struct survey survey = { .site = site,
+				 .base = rule->cfa.base,
+				 .budget = FUNCTION_SIZE_LIMIT };
+	struct machine first;
 
-	while (survey.base < X86_REGISTER_COUNT &&
-	       x86_dwarf_number(arch, survey.base) != rule->cfa.base)
-		survey.base++;
-	if (survey.base == X86_REGISTER_COUNT || rule->cfa.kind != RECOVER_SUM ||
-	    !site->function_end || site->function_end - site->function_start > FUNCTION_SIZE_LIMIT)
+	if (survey.base >= arch->pc || rule->cfa.kind != RECOVER_SUM || !site->function_end ||
+	    site->function_end - site->function_start > FUNCTION_SIZE_LIMIT)
 		return false;
-	path_init(&start, site->function_start, arch->word_size);
-	paths_follow(&search, &start);
-	explore_rest(&survey, &search, arch->word_size == 8);
+	machine_init(&first, x86_isa(arch));
+	explore(&survey, site->function_start, &first);
+	explore_rest(&survey, first.isa);
 	map_fini(&survey.depths);
 	map_fini(&survey.visited);
+	if (!survey.reached || survey.varies || !survey.budget)
+		return false;
 
 	const struct value base = survey.at_site.registers[survey.base];
 
-	*above_sp = base.offset - sp_of(&survey.at_site);
+	*above_sp = offset_difference(base.offset, sp_of(&survey.at_site));
 	/* The rule must agree about where the function began. */
-	return survey.reached && !survey.varies && search.budget && is_from_first_sp(base) &&
+	return machine_counts_from_sp(&survey.at_site, survey.base) &&
 	       (int64_t)base.offset + rule->cfa.offset == arch->word_size;
 }

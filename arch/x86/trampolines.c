@@ -2,6 +2,7 @@
 #include "arch/x86/analysis.h"
 
 #include "arch/x86/decode.h"
+#include "arch/x86/isa.h"
 
 enum {
 	INTERPRETER_SENDER_SP = -8, /* from fp: Java's interpreter moves a compiled caller's sp */
