@@ -4,7 +4,7 @@
 #include "arch/code.h"
 #include "image/binary.h"
 
-#define NO_STEP UINT32_MAX
+#define NO_NODE UINT32_MAX
 
 struct address_range {
 	uint64_t address;
@@ -14,7 +14,7 @@ struct address_range {
 typedef VECTOR(struct address_range) range_list;
 
 struct edge {
-	uint32_t to;  /* or NO_STEP */
+	uint32_t to;  /* or NO_NODE */
 	bool is_back; /* it closes a loop */
 };
 
@@ -30,7 +30,7 @@ struct flow_node {
 };
 
 struct body {
-	VECTOR(struct flow_node) steps; /* by address */
+	VECTOR(struct flow_node) nodes; /* by address */
 	uint32_t root_count;
 };
 
@@ -39,12 +39,12 @@ bool body_init(struct body *body, struct binary *binary, const range_list *range
 	       struct error *error);
 void body_fini(struct body *body);
 
-/* The instruction that starts exactly there, or NO_STEP. */
-uint32_t body_step_at(const struct body *body, uint64_t address);
+/* The instruction that starts exactly there, or NO_NODE. */
+uint32_t body_node_at(const struct body *body, uint64_t address);
 
-/* Whether the step is a direct jump to another function. */
-static inline bool step_jumps_out(const struct flow_node *step)
+/* Whether the node is a direct jump to another function. */
+static inline bool node_jumps_out(const struct flow_node *node)
 {
-	return step->instruction.flow == FLOW_JUMP && step->edges[1].to == NO_STEP &&
-	       (step->instruction.has_target || step->outside_target);
+	return node->instruction.flow == FLOW_JUMP && node->edges[1].to == NO_NODE &&
+	       (node->instruction.has_target || node->outside_target);
 }

@@ -13,14 +13,14 @@ static bool is_within(const struct routine *routine, uint32_t scope, uint32_t ou
 }
 
 /* To be freed. */
-static uint8_t *mark_steps_within(struct copy copy)
+static uint8_t *mark_nodes_within(struct copy copy)
 {
 	const struct routine *routine = copy.routine;
-	uint8_t *marks = xcalloc(routine->body.steps.count, sizeof *marks);
+	uint8_t *marks = xcalloc(routine->body.nodes.count, sizeof *marks);
 
-	for (size_t step = 0; step < routine->body.steps.count; step++)
-		if (is_within(routine, routine->step_scopes[step], copy.scope))
-			marks[step] = MARK_BELONGS | MARK_INNER;
+	for (size_t node = 0; node < routine->body.nodes.count; node++)
+		if (is_within(routine, routine->node_scopes[node], copy.scope))
+			marks[node] = MARK_BELONGS | MARK_INNER;
 	return marks;
 }
 
@@ -65,38 +65,38 @@ void calls_find_entries(struct copy copy, address_list *entries)
 	vector_for_each(row, &copy.routine->rows)
 		if (copy.scope && copy.routine->has_markers && row->is_statement &&
 		    same_position(row->position, scope->declared) &&
-		    body_step_at(&copy.routine->body, row->address) != NO_STEP &&
+		    body_node_at(&copy.routine->body, row->address) != NO_NODE &&
 		    is_nearest_copy(copy, row->address))
 			vector_push(entries, row->address);
 	if (entries->count > before)
 		return;
-	if (body_step_at(&copy.routine->body, scope->entry) != NO_STEP) {
+	if (body_node_at(&copy.routine->body, scope->entry) != NO_NODE) {
 		vector_push(entries, scope->entry);
 		return;
 	}
 
-	AUTO_FREE uint8_t *marks = mark_steps_within(copy);
+	AUTO_FREE uint8_t *marks = mark_nodes_within(copy);
 
 	once_find_starts(&copy.routine->body, marks, entries);
 }
 
 static const struct call_site *call_site_of(const struct routine *routine,
-					    const struct flow_node *step)
+					    const struct flow_node *node)
 {
 	vector_for_each(call, &routine->calls)
 		if (call->address ==
-		    step->address + (call->address_is_return ? step->instruction.length : 0))
+		    node->address + (call->address_is_return ? node->instruction.length : 0))
 			return call;
 	return NULL;
 }
 
-static bool is_indirect_tail_call(const struct routine *routine, const struct flow_node *step)
+static bool is_indirect_tail_call(const struct routine *routine, const struct flow_node *node)
 {
-	if (step->instruction.flow != FLOW_JUMP || step->instruction.has_target ||
-	    step->outside_target)
+	if (node->instruction.flow != FLOW_JUMP || node->instruction.has_target ||
+	    node->outside_target)
 		return false;
 
-	const struct call_site *call = call_site_of(routine, step);
+	const struct call_site *call = call_site_of(routine, node);
 
 	/* With no code that only such a jump could reach, it is not that of a switch. */
 	return (call && call->is_tail) || routine->body.root_count == 1;
@@ -110,24 +110,24 @@ struct callee {
 
 static struct callee callee_of(struct binary *binary, struct copy copy, uint32_t index)
 {
-	const struct flow_node *step = &copy.routine->body.steps.items[index];
+	const struct flow_node *node = &copy.routine->body.nodes.items[index];
 
-	if (copy.routine->step_scopes[index] != copy.scope || !step->is_reached ||
-	    (step->instruction.flow != FLOW_CALL && !step_jumps_out(step) &&
-	     !is_indirect_tail_call(copy.routine, step)))
+	if (copy.routine->node_scopes[index] != copy.scope || !node->is_reached ||
+	    (node->instruction.flow != FLOW_CALL && !node_jumps_out(node) &&
+	     !is_indirect_tail_call(copy.routine, node)))
 		return (struct callee){ 0 };
 
-	const struct call_site *call = call_site_of(copy.routine, step);
+	const struct call_site *call = call_site_of(copy.routine, node);
 	const struct symbol *symbol =
-		step->instruction.has_target
-			? symbols_find(binary_symbols(binary), step->instruction.target)
+		node->instruction.has_target
+			? symbols_find(binary_symbols(binary), node->instruction.target)
 			: NULL;
 
 	/* The call to a split function began in its first statements, which were inlined here. */
 	if (symbol && symbol_role_of(symbol->name) != SYMBOL_ENTRY && copy.routine->rows.count)
 		return (struct callee){ 0 };
 	return (struct callee){ call ? call->callee : NULL,
-				symbol ? symbol->name : step->outside_target };
+				symbol ? symbol->name : node->outside_target };
 }
 
 static bool is_inlined_callee(struct copy copy, uint32_t scope, struct buffer *name)
@@ -147,9 +147,9 @@ void calls_find_callee(struct binary *binary, struct copy copy, const struct typ
 	CLEANUP(vector_fini) address_list entries = { 0 };
 	CLEANUP(buffer_fini) struct buffer name = { 0 };
 
-	for (uint32_t step = 0; step < routine->body.steps.count; step++) {
-		const struct callee names = callee_of(binary, copy, step);
-		const uint64_t address = routine->body.steps.items[step].address;
+	for (uint32_t node = 0; node < routine->body.nodes.count; node++) {
+		const struct callee names = callee_of(binary, copy, node);
+		const uint64_t address = routine->body.nodes.items[node].address;
 
 		if ((names.by_debug_data && typed_name_match(callee, names.by_debug_data)) ||
 		    (names.by_symbol && typed_name_match(callee, names.by_symbol)))
@@ -180,8 +180,8 @@ void calls_list_callees(struct binary *binary, struct copy copy, struct string_s
 {
 	CLEANUP(buffer_fini) struct buffer name = { 0 };
 
-	for (uint32_t step = 0; step < copy.routine->body.steps.count; step++) {
-		const struct callee callee = callee_of(binary, copy, step);
+	for (uint32_t node = 0; node < copy.routine->body.nodes.count; node++) {
+		const struct callee callee = callee_of(binary, copy, node);
 
 		if (callee.by_symbol || callee.by_debug_data)
 			add_short_name(names,
@@ -195,12 +195,12 @@ void calls_list_callees(struct binary *binary, struct copy copy, struct string_s
 static void find_inlined_returns(struct copy copy, address_list *returns)
 {
 	CLEANUP(vector_fini) address_list entries = { 0 };
-	AUTO_FREE uint8_t *marks = mark_steps_within(copy);
+	AUTO_FREE uint8_t *marks = mark_nodes_within(copy);
 
 	calls_find_entries(copy, &entries);
 	vector_for_each(entry, &entries)
 		once_find_ends(&copy.routine->body, marks,
-			       body_step_at(&copy.routine->body, *entry), returns);
+			       body_node_at(&copy.routine->body, *entry), returns);
 }
 
 bool calls_find_returns(const struct binary *binary, struct copy copy, address_list *returns,
@@ -210,20 +210,20 @@ bool calls_find_returns(const struct binary *binary, struct copy copy, address_l
 		find_inlined_returns(copy, returns);
 		return true;
 	}
-	vector_for_each(step, &copy.routine->body.steps) {
-		if (copy_scope(copy)->is_part || !step->is_reached ||
-		    (step->instruction.flow != FLOW_RETURN && !step_jumps_out(step) &&
-		     !is_indirect_tail_call(copy.routine, step)))
+	vector_for_each(node, &copy.routine->body.nodes) {
+		if (copy_scope(copy)->is_part || !node->is_reached ||
+		    (node->instruction.flow != FLOW_RETURN && !node_jumps_out(node) &&
+		     !is_indirect_tail_call(copy.routine, node)))
 			continue;
-		if (step->instruction.conditional &&
+		if (node->instruction.conditional &&
 		    !arch_traits(binary_file(binary)->arch)->kernel.has_conditional_probes) {
 			error_set(error,
 				  "it leaves by a conditional jump at 0x%" PRIx64
 				  ", where a probe would also count the times that it stays",
-				  step->address);
+				  node->address);
 			return error_remedy(error, "probe its entry, or the line of a return");
 		}
-		vector_push(returns, step->address);
+		vector_push(returns, node->address);
 	}
 	return true;
 }

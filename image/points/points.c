@@ -103,28 +103,28 @@ static bool find_offset(struct query *query, struct error *error)
 		return false;
 
 	const uint64_t address = symbol->address + query->spec.number;
-	const size_t through = sorted_count_through(&routine->body.steps, address);
+	const size_t through = sorted_count_through(&routine->body.nodes, address);
 
 	if (query->spec.number >= symbol->size || !through) {
 		error_set(error, "%s is only %u bytes long", symbol->name, symbol->size);
 		return error_remedy(error, "give a smaller offset");
 	}
 
-	const struct flow_node *step = &routine->body.steps.items[through - 1];
-	const uint64_t offset = step->address - symbol->address;
+	const struct flow_node *node = &routine->body.nodes.items[through - 1];
+	const uint64_t offset = node->address - symbol->address;
 
-	if (step->address == address) {
+	if (node->address == address) {
 		query_keep_site(query, address, routine_position_at(routine, address));
 		return true;
 	}
 	error_set(error, "that offset is inside %s, which a probe would corrupt",
-		  address < step->address + step->instruction.length ? "an instruction" : "data");
-	if (offset + step->instruction.length >= symbol->size ||
-	    address > step->address + step->instruction.length)
+		  address < node->address + node->instruction.length ? "an instruction" : "data");
+	if (offset + node->instruction.length >= symbol->size ||
+	    address > node->address + node->instruction.length)
 		return error_remedy(error, "the nearest instruction is at %s+%" PRIu64,
 				    symbol->name, offset);
 	return error_remedy(error, "the nearest instructions are at %s+%" PRIu64 " and %s+%" PRIu64,
-			    symbol->name, offset, symbol->name, offset + step->instruction.length);
+			    symbol->name, offset, symbol->name, offset + node->instruction.length);
 }
 
 static bool find_sites(struct query *query, struct error *error)

@@ -13,7 +13,7 @@ void routine_free(struct routine *routine)
 	vector_fini(&routine->rows);
 	vector_fini(&routine->calls);
 	body_fini(&routine->body);
-	free(routine->step_scopes);
+	free(routine->node_scopes);
 	free(routine);
 }
 
@@ -43,18 +43,18 @@ bool routine_decode(struct routine *routine, struct binary *binary, struct error
 {
 	struct body *body = &routine->body;
 
-	if (routine->step_scopes)
+	if (routine->node_scopes)
 		return true;
 	body_fini(body);
 	if (!body_init(body, binary, &routine->scopes.items[0].ranges, error))
 		return false;
-	routine->step_scopes = xcalloc(body->steps.count, sizeof *routine->step_scopes);
+	routine->node_scopes = xcalloc(body->nodes.count, sizeof *routine->node_scopes);
 	for (uint32_t scope = 1; scope < routine->scopes.count; scope++)
 		vector_for_each(range, &routine->scopes.items[scope].ranges)
-			for (size_t i = sorted_count_below(&body->steps, range->address);
-			     i < body->steps.count && body->steps.items[i].address < range->end;
+			for (size_t i = sorted_count_below(&body->nodes, range->address);
+			     i < body->nodes.count && body->nodes.items[i].address < range->end;
 			     i++)
-				routine->step_scopes[i] = scope;
+				routine->node_scopes[i] = scope;
 	return true;
 }
 

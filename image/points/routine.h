@@ -51,7 +51,7 @@ struct routine {
 
 	/* After routine_decode(): */
 	struct body body;
-	uint32_t *step_scopes; /* the innermost for each step */
+	uint32_t *node_scopes; /* the innermost for each node */
 };
 
 void routine_free(struct routine *routine);

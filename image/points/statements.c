@@ -18,30 +18,30 @@ static bool is_same_function(const struct routine *routine, struct position row,
 static void find_by_markers(const struct routine *routine, struct position line,
 			    address_list *starts)
 {
-	AUTO_FREE uint8_t *marks = xcalloc(routine->body.steps.count, sizeof *marks);
+	AUTO_FREE uint8_t *marks = xcalloc(routine->body.nodes.count, sizeof *marks);
 
 	vector_for_each(row, &routine->rows) {
-		const uint32_t step = body_step_at(&routine->body, row->address);
+		const uint32_t node = body_node_at(&routine->body, row->address);
 
-		if (!row->is_statement || step == NO_STEP)
+		if (!row->is_statement || node == NO_NODE)
 			continue;
 		if (same_line(row->position, line))
-			marks[step] = (marks[step] & MARK_ENDS_BEFORE) | MARK_BELONGS;
+			marks[node] = (marks[node] & MARK_ENDS_BEFORE) | MARK_BELONGS;
 		else if (is_same_function(routine, row->position, line))
-			marks[step] |=
-				marks[step] & MARK_BELONGS ? MARK_ENDS_AFTER : MARK_ENDS_BEFORE;
+			marks[node] |=
+				marks[node] & MARK_BELONGS ? MARK_ENDS_AFTER : MARK_ENDS_BEFORE;
 	}
 	/* Only markers end a run here: a loop with none of another line is part of this one. */
-	for (size_t step = 0; step < routine->body.steps.count; step++)
-		marks[step] |= marks[step] & MARK_BELONGS ? 0 : MARK_INNER;
+	for (size_t node = 0; node < routine->body.nodes.count; node++)
+		marks[node] |= marks[node] & MARK_BELONGS ? 0 : MARK_INNER;
 	once_find_starts(&routine->body, marks, starts);
 }
 
-/* The scope in which a step is on the line: by its own row, or as part of a call inlined there. */
-static uint32_t scope_on_line(const struct routine *routine, uint32_t step, struct position line)
+/* The scope in which a node is on the line: by its own row, or as part of a call inlined there. */
+static uint32_t scope_on_line(const struct routine *routine, uint32_t node, struct position line)
 {
-	const struct row *row = routine_row_at(routine, routine->body.steps.items[step].address);
-	uint32_t scope = routine->step_scopes[step];
+	const struct row *row = routine_row_at(routine, routine->body.nodes.items[node].address);
+	uint32_t scope = routine->node_scopes[node];
 
 	if (row && same_line(row->position, line))
 		return scope;
@@ -58,17 +58,17 @@ static bool find_repeated_calls(const struct routine *routine, const uint8_t *ma
 	const struct flow_node *first = NULL;
 	const size_t before = starts->count;
 
-	for (uint32_t i = 0; i < routine->body.steps.count; i++) {
-		const struct flow_node *step = &routine->body.steps.items[i];
+	for (uint32_t i = 0; i < routine->body.nodes.count; i++) {
+		const struct flow_node *node = &routine->body.nodes.items[i];
 
-		if (marks[i] != MARK_BELONGS || !step->is_reached ||
-		    (step->instruction.flow != FLOW_CALL && !step_jumps_out(step)))
+		if (marks[i] != MARK_BELONGS || !node->is_reached ||
+		    (node->instruction.flow != FLOW_CALL && !node_jumps_out(node)))
 			continue;
-		first = first ? first : step;
-		if (step->instruction.target == first->instruction.target &&
-		    same_position(routine_row_at(routine, step->address)->position,
+		first = first ? first : node;
+		if (node->instruction.target == first->instruction.target &&
+		    same_position(routine_row_at(routine, node->address)->position,
 				  routine_row_at(routine, first->address)->position))
-			vector_push(starts, step->address);
+			vector_push(starts, node->address);
 	}
 	if (starts->count == before + 1)
 		starts->count = before;
@@ -77,22 +77,22 @@ static bool find_repeated_calls(const struct routine *routine, const uint8_t *ma
 
 static void find_by_rows(const struct routine *routine, struct position line, address_list *starts)
 {
-	const size_t count = routine->body.steps.count;
+	const size_t count = routine->body.nodes.count;
 	AUTO_FREE uint32_t *scopes = xcalloc(count, sizeof *scopes);
 	AUTO_FREE uint8_t *marks = xcalloc(count, sizeof *marks);
 	AUTO_FREE bool *done = xcalloc(routine->scopes.count, sizeof *done);
 
-	for (uint32_t step = 0; step < count; step++)
-		scopes[step] = scope_on_line(routine, step, line);
+	for (uint32_t node = 0; node < count; node++)
+		scopes[node] = scope_on_line(routine, node, line);
 	for (uint32_t first = 0; first < count; first++) {
 		const uint32_t scope = scopes[first];
 
 		if (scope == NO_SCOPE || done[scope])
 			continue;
 		done[scope] = true;
-		for (uint32_t step = 0; step < count; step++)
-			marks[step] = scopes[step] != scope ? 0
-				      : routine->step_scopes[step] == scope
+		for (uint32_t node = 0; node < count; node++)
+			marks[node] = scopes[node] != scope ? 0
+				      : routine->node_scopes[node] == scope
 					      ? MARK_BELONGS
 					      : MARK_BELONGS | MARK_INNER;
 		if (!routine->is_optimised || !find_repeated_calls(routine, marks, starts))
@@ -110,17 +110,17 @@ void statements_find(const struct routine *routine, struct position line, addres
 
 bool statements_is_shared(const struct routine *routine, struct position line, uint64_t start)
 {
-	const struct flow_node *steps = routine->body.steps.items;
-	uint32_t step = body_step_at(&routine->body, start);
+	const struct flow_node *nodes = routine->body.nodes.items;
+	uint32_t node = body_node_at(&routine->body, start);
 
-	if (!routine->has_markers || !step || !steps[step - 1].is_reached ||
-	    steps[step - 1].edges[0].to != step ||
-	    steps[step].forward_edges_in + steps[step].back_edges_in < 2)
+	if (!routine->has_markers || !node || !nodes[node - 1].is_reached ||
+	    nodes[node - 1].edges[0].to != node ||
+	    nodes[node].forward_edges_in + nodes[node].back_edges_in < 2)
 		return false;
-	for (; step != NO_STEP; step = steps[step].edges[0].to) {
-		if (scope_on_line(routine, step, line) != NO_SCOPE)
+	for (; node != NO_NODE; node = nodes[node].edges[0].to) {
+		if (scope_on_line(routine, node, line) != NO_SCOPE)
 			return false;
-		if (steps[step].instruction.flow == FLOW_JUMP)
+		if (nodes[node].instruction.flow == FLOW_JUMP)
 			break;
 	}
 	return true;
@@ -146,11 +146,11 @@ uint32_t statements_last_line(const struct routine *routine, uint32_t scope)
 	const struct position declared = routine->scopes.items[scope].declared;
 	uint32_t last = declared.line;
 
-	for (uint32_t step = 0; step < routine->body.steps.count; step++) {
-		const struct flow_node *at = &routine->body.steps.items[step];
+	for (uint32_t node = 0; node < routine->body.nodes.count; node++) {
+		const struct flow_node *at = &routine->body.nodes.items[node];
 		const struct row *row = routine_row_at(routine, at->address);
 
-		if (routine->step_scopes[step] == scope && at->is_reached && row &&
+		if (routine->node_scopes[node] == scope && at->is_reached && row &&
 		    row->position.file == declared.file)
 			last = MAX(last, row->position.line);
 	}
