@@ -11,6 +11,7 @@
 struct binary {
 	struct elf_file *file;
 	char *origin;
+	struct build build; /* its texts are `origin` and the file's build-ID */
 	const struct search *search;
 
 	struct elf_file *debug_file;
@@ -29,14 +30,25 @@ struct binary {
 	bool has_sought_dwarf;
 };
 
-struct binary *binary_new(struct elf_file *file, const char *origin, const struct search *search)
+struct binary *binary_new_recorded(struct elf_file *file, const struct build *build,
+				   const struct search *search)
 {
 	struct binary *binary = xcalloc(1, sizeof *binary);
 
 	binary->file = file;
-	binary->origin = xstrdup(origin);
+	binary->origin = xstrdup(build->path);
+	binary->build = *build;
+	binary->build.path = binary->origin;
+	binary->build.build_id = file->build_id;
 	binary->search = search;
 	return binary;
+}
+
+struct binary *binary_new(struct elf_file *file, const char *origin, const struct search *search)
+{
+	const struct build build = { .path = origin, .size = file->size, .stamp = file->stamp };
+
+	return binary_new_recorded(file, &build, search);
 }
 
 struct binary *binary_open(const char *path, const struct search *search, struct error *error)
@@ -85,7 +97,7 @@ static const struct elf_file *binary_debug_file(struct binary *binary)
 	if (!binary->has_sought_debug_file) {
 		binary->has_sought_debug_file = true;
 		binary->debug_file =
-			locate_debug_file(binary->search, binary->file, binary->origin);
+			locate_debug_file(binary->search, binary->file, &binary->build);
 	}
 	return binary->debug_file;
 }

@@ -11,9 +11,14 @@
 #include "image/symbols/symbols.h"
 
 struct binary;
+struct build;
 
 /* Takes over the file. `origin` is the path by which the profiled machine knew it. */
 struct binary *binary_new(struct elf_file *file, const char *origin, const struct search *search);
+
+/* The same for a file that was found for a recording's build, which may be another copy of it. */
+struct binary *binary_new_recorded(struct elf_file *file, const struct build *build,
+				   const struct search *search);
 
 /* For a path that the user gave. `search` is borrowed for the life of the binary. */
 struct binary *binary_open(const char *path, const struct search *search, struct error *error);

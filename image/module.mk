@@ -7,6 +7,7 @@ libimage_a_SOURCES += \
 	image/elf/eh_frame.c image/elf/eh_frame.h \
 	image/elf/elf.c image/elf/elf.h \
 	image/elf/embedded.c image/elf/embedded.h \
+	image/elf/fingerprint.c image/elf/fingerprint.h \
 	image/elf/headers.c image/elf/headers.h \
 	image/elf/tables.c image/elf/tables.h \
 	image/elf/unpack.c image/elf/unpack.h \
@@ -35,6 +36,8 @@ libimage_a_SOURCES += \
 	image/naming/units.c \
 	image/store/download.c \
 	image/store/live.c \
+	image/store/live_files.c image/store/live_files.h \
+	image/store/fingerprinter.c image/store/fingerprinter.h \
 	image/store/moved_text.c image/store/moved_text.h \
 	image/store/private.h \
 	image/store/process.c image/store/process.h \

@@ -25,6 +25,8 @@ void catalog_fini(struct catalog *catalog)
 	key_set_fini(&catalog->counter_keys);
 	vector_fini(&catalog->counters);
 	key_set_fini(&catalog->images);
+	vector_fini(&catalog->fingerprints);
+	map_fini(&catalog->fingerprint_numbers);
 	key_set_fini(&catalog->symbols);
 	key_set_fini(&catalog->places);
 	key_set_fini(&catalog->frames);
@@ -56,6 +58,33 @@ counter_id catalog_intern_counter(struct catalog *catalog, const struct counter 
 	if (known->frequency != counter->frequency)
 		known->frequency = 0;
 	return id;
+}
+
+void catalog_add_fingerprint(struct catalog *catalog, image_id image,
+			     struct fingerprint fingerprint)
+{
+	const uint64_t number = map_get(&catalog->fingerprint_numbers, image);
+
+	if (!image || !fingerprint.code)
+		return;
+	if (number) {
+		struct fingerprint *known = &catalog->fingerprints.items[number - 1].fingerprint;
+
+		if (memcmp(known, &fingerprint, sizeof *known) != 0)
+			known->code = UINT64_MAX;
+		return;
+	}
+	vector_push(&catalog->fingerprints,
+		    (struct image_fingerprint){ .image = image, .fingerprint = fingerprint });
+	map_set(&catalog->fingerprint_numbers, image, catalog->fingerprints.count);
+}
+
+struct fingerprint catalog_fingerprint(const struct catalog *catalog, image_id image)
+{
+	const uint64_t number = map_get(&catalog->fingerprint_numbers, image);
+
+	return number ? catalog->fingerprints.items[number - 1].fingerprint
+		      : (struct fingerprint){ 0 };
 }
 
 void catalog_unpack_stack(const struct catalog *catalog, stack_id stack, frame_list *frames)

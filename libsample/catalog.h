@@ -12,6 +12,7 @@
 #pragma once
 
 #include "base/key_set.h"
+#include "base/map.h"
 #include "base/string_set.h"
 #include "libsample/event_kind.h"
 
@@ -81,10 +82,22 @@ struct image {
 	string_id path;	    /* as the process saw it, or "[vdso]", "[kernel.kallsyms]", "[ext4]" */
 	string_id build_id; /* lower-case hexadecimal, or 0 */
 	uint64_t size;	    /* of the file, or 0; for JIT code in a file, where that would start */
-	/* Tells apart images with no build-ID: a file's mtime in ns, or any unique number. */
+	/* Tells apart images with no build-ID: a number for the file's state, or any unique one. */
 	uint64_t stamp;
 	string_id content; /* the bytes themselves, where no file will have them */
 	uint32_t pid;	   /* the owner of IMAGE_JIT code, as its map file names it */
+};
+
+/* Hashes of a file that has no build-ID. The last two are 0 where it was stripped of them. */
+struct fingerprint {
+	uint64_t code; /* 0: there is no fingerprint */
+	uint64_t symbols;
+	uint64_t lines;
+};
+
+struct image_fingerprint {
+	image_id image;
+	struct fingerprint fingerprint;
 };
 
 /*
@@ -161,6 +174,8 @@ struct catalog {
 	struct key_set counter_keys;
 	VECTOR(struct counter) counters;
 	struct key_set images;
+	VECTOR(struct image_fingerprint) fingerprints; /* in order of arrival */
+	struct map fingerprint_numbers;		       /* image -> its index there, plus 1 */
 	struct key_set symbols;
 	struct key_set places;
 	struct key_set frames;
@@ -214,6 +229,13 @@ static inline const struct image *catalog_image(const struct catalog *catalog, i
 {
 	return key_set_at(&catalog->images, id, sizeof(struct image));
 }
+
+/* Ignores an empty one. An image that gets two different ones matches no file. */
+void catalog_add_fingerprint(struct catalog *catalog, image_id image,
+			     struct fingerprint fingerprint);
+
+/* All zero if the image has none. */
+struct fingerprint catalog_fingerprint(const struct catalog *catalog, image_id image);
 
 static inline void catalog_add_symbol(struct catalog *catalog, const struct stored_symbol *symbol)
 {

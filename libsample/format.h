@@ -18,6 +18,7 @@ enum record_kind {
 	RECORD_MAP = 11,
 	RECORD_EXEC = 12,
 	RECORD_RESET = 13,
+	RECORD_FINGERPRINT = 14,
 };
 
 /* The commonest come first, so that they fit a varint's first byte. */

@@ -171,6 +171,18 @@ static void define_place(struct table_reader *tables, struct cursor *in)
 	vector_push(&tables->place_depths, (uint16_t)depth);
 }
 
+static void define_fingerprint(struct table_reader *tables, struct cursor *in)
+{
+	const image_id image = read_id(in, &tables->images);
+	struct fingerprint fingerprint;
+
+	fingerprint.code = cursor_varint(in);
+	fingerprint.symbols = cursor_varint(in);
+	fingerprint.lines = cursor_varint(in);
+	if (!in->failed)
+		catalog_add_fingerprint(tables->catalog, image, fingerprint);
+}
+
 static void define_symbol(struct table_reader *tables, struct cursor *in)
 {
 	struct stored_symbol symbol = { 0 };
@@ -241,10 +253,15 @@ static void reset(struct table_reader *tables, struct cursor *in __attribute__((
 void table_reader_define(struct table_reader *tables, uint64_t kind, struct cursor *body)
 {
 	static void (*const definers[])(struct table_reader *, struct cursor *) = {
-		[RECORD_STACK] = define_stacks,	 [RECORD_STRING] = define_string,
-		[RECORD_TASK] = define_task,	 [RECORD_COUNTER] = define_counter,
-		[RECORD_IMAGE] = define_image,	 [RECORD_PLACE] = define_place,
-		[RECORD_SYMBOL] = define_symbol, [RECORD_RESET] = reset,
+		[RECORD_STACK] = define_stacks,
+		[RECORD_STRING] = define_string,
+		[RECORD_TASK] = define_task,
+		[RECORD_COUNTER] = define_counter,
+		[RECORD_IMAGE] = define_image,
+		[RECORD_PLACE] = define_place,
+		[RECORD_SYMBOL] = define_symbol,
+		[RECORD_RESET] = reset,
+		[RECORD_FINGERPRINT] = define_fingerprint,
 	};
 
 	if (kind < ARRAY_COUNT(definers) && definers[kind])

@@ -105,6 +105,16 @@ uint32_t table_writer_counter(struct table_writer *tables, counter_id id)
 	return define(&tables->counters, id);
 }
 
+static void append_fingerprint(struct table_writer *tables, image_id id)
+{
+	const struct fingerprint fingerprint = catalog_fingerprint(tables->catalog, id);
+
+	if (fingerprint.code)
+		RECORD_APPEND_NUMBERS(tables->records, RECORD_FINGERPRINT,
+				      number_of(&tables->images, id), fingerprint.code,
+				      fingerprint.symbols, fingerprint.lines);
+}
+
 uint32_t table_writer_image(struct table_writer *tables, image_id id)
 {
 	if (is_defined(&tables->images, id))
@@ -117,7 +127,17 @@ uint32_t table_writer_image(struct table_writer *tables, image_id id)
 			      table_writer_string(tables, image->build_id), image->size,
 			      image->stamp, table_writer_string(tables, image->content),
 			      image->pid);
-	return define(&tables->images, id);
+	define(&tables->images, id);
+	append_fingerprint(tables, id);
+	return number_of(&tables->images, id);
+}
+
+void table_writer_fingerprint(struct table_writer *tables, image_id id)
+{
+	if (is_defined(&tables->images, id))
+		append_fingerprint(tables, id);
+	else
+		table_writer_image(tables, id);
 }
 
 static void define_places(struct table_writer *tables, place_id innermost)

@@ -37,6 +37,9 @@ uint32_t table_writer_counter(struct table_writer *tables, counter_id id);
 uint32_t table_writer_image(struct table_writer *tables, image_id id);
 uint32_t table_writer_stack(struct table_writer *tables, stack_id id);
 
+/* For a fingerprint that may have come after its image was written. */
+void table_writer_fingerprint(struct table_writer *tables, image_id id);
+
 void record_append(struct buffer *records, enum record_kind kind, const void *body, size_t size);
 
 /* A record whose body is the given numbers, as varints. */

@@ -15,7 +15,8 @@ struct writer {
 	uint32_t chunk_count;
 	uint32_t counter_count; /* of the catalog's, how many are written */
 	uint32_t symbol_count;
-	number_list repeats; /* skipped symbols that are wanted after all */
+	size_t fingerprint_count; /* earlier ones are written with their images */
+	number_list repeats;	  /* skipped symbols that are wanted after all */
 	size_t repeat_count;
 };
 
@@ -25,6 +26,7 @@ struct writer *writer_new(const struct catalog *catalog)
 
 	writer->catalog = catalog;
 	writer->generation = catalog->generation;
+	writer->fingerprint_count = catalog->fingerprints.count;
 	table_writer_init(&writer->tables, catalog, &writer->records);
 	return writer;
 }
@@ -226,10 +228,21 @@ static const struct stored_symbol *take_symbol(struct writer *writer)
 	return NULL;
 }
 
+static void add_new_fingerprints(struct writer *writer)
+{
+	const struct catalog *catalog = writer->catalog;
+
+	while (writer->fingerprint_count < catalog->fingerprints.count)
+		table_writer_fingerprint(
+			&writer->tables,
+			catalog->fingerprints.items[writer->fingerprint_count++].image);
+}
+
 static void add_new_symbols(struct writer *writer)
 {
 	const struct stored_symbol *symbol;
 
+	add_new_fingerprints(writer);
 	while (writer->records.size < CHUNK_SIZE_LIMIT / 2 && (symbol = take_symbol(writer))) {
 		reset_if_needed(writer);
 		RECORD_APPEND_NUMBERS(&writer->records, RECORD_SYMBOL,

@@ -66,6 +66,7 @@ static struct elf_file *map_bytes(int fd, const char *path, struct error *error)
 
 	file->is_mapped = true;
 	file->modified_ns = modified_ns(&status);
+	file->stamp = file_stamp(&status);
 	file->author = file_author(&status);
 	return file;
 }

@@ -51,6 +51,7 @@ struct elf_file {
 	size_t size;
 	bool is_mapped;
 	uint64_t modified_ns;
+	uint64_t stamp;	 /* file_stamp() */
 	uint32_t author; /* a uid, or ANY_USER */
 
 	enum arch_id arch; /* ARCH_UNKNOWN for one that is named but not walked */
@@ -58,8 +59,9 @@ struct elf_file {
 	uint16_t type;	   /* ET_* */
 	uint8_t word_size;
 	bool big_endian;
-	bool is_debug_only; /* its code was left out, so its segments have no bytes */
-	bool is_generated;  /* one function of a JIT, from perf inject --jit */
+	bool has_section_headers; /* else `sections` are derived from the segments */
+	bool is_debug_only;	  /* its code was left out, so its segments have no bytes */
+	bool is_generated;	  /* one function of a JIT, from perf inject --jit */
 	uint64_t entry;
 	char build_id[BUILD_ID_TEXT_SIZE]; /* lower-case hexadecimal, or "" */
 	VECTOR(struct elf_segment) segments;
@@ -132,4 +134,12 @@ static inline uint64_t modified_ns(const struct stat *status)
 static inline uint64_t changed_ns(const struct stat *status)
 {
 	return (uint64_t)status->st_ctim.tv_sec * NS_PER_SECOND + (uint64_t)status->st_ctim.tv_nsec;
+}
+
+/* A number for one state of one file. */
+static inline uint64_t file_stamp(const struct stat *status)
+{
+	const uint64_t times = changed_ns(status) * 0x9e3779b97f4a7c15u + modified_ns(status);
+
+	return times ^ (uint64_t)status->st_ino << 32;
 }

@@ -209,6 +209,7 @@ static bool read_headers(struct elf_file *file, Elf *handle)
 	file->arch = arch ? arch->id : ARCH_UNKNOWN;
 	read_segments(file, handle);
 	read_sections(file, handle);
+	file->has_section_headers = file->sections.count;
 	read_build_id(file);
 	note_missing_code(file);
 	note_generated_code(file);

@@ -64,7 +64,7 @@ static bool copy_bytes(int from, int to, off_t size)
 	return true;
 }
 
-/* The copy keeps the time of the original, which is its identity if it has no build-ID. */
+/* A file that is written meanwhile is not kept. */
 static bool add_copy(int folder, const char *name, int fd, const struct stat *before)
 {
 	CLEANUP(cache_draft_fini) struct cache_draft draft;

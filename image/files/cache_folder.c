@@ -171,8 +171,8 @@ char *cache_file_name(const struct build *build, enum cache_part part)
 		return xasprintf("%s%s", build->build_id, cache_suffixes[part]);
 	if (*build->build_id || !build->size)
 		return NULL;
-	/* Reproducible builds give every file the same time, so the path counts too. */
-	return xasprintf("%" PRIx64 "-%" PRIx64 "-%08lx%s", build->size, build->modified_ns,
+	/* In older recordings the stamp is only a time, which many files may share. */
+	return xasprintf("%" PRIx64 "-%" PRIx64 "-%08lx%s", build->size, build->stamp,
 			 crc32_z(0, (const Bytef *)build->path, strlen(build->path)),
 			 cache_suffixes[part]);
 }

@@ -43,7 +43,7 @@ static bool keep_debug_file(const struct cache_copy *copy)
 	struct elf_file *file = elf_file_map(copy->fd, copy->build.path, &ignored);
 	CLEANUP(elf_file_freep)
 	struct elf_file *debug_file =
-		file ? locate_debug_file(&(struct search){ .symfs = root }, file, file->path)
+		file ? locate_debug_file(&(struct search){ .symfs = root }, file, &copy->build)
 		     : NULL;
 
 	if (!debug_file)
@@ -74,7 +74,6 @@ static size_t own_size(const struct elf_file *file)
 	return (size_t)MIN(end, file->size);
 }
 
-/* With no build-ID, the size up to the outer file's end is part of its identity. */
 static bool keep_embedded(const struct cache_copy *copy, const struct stat *outer)
 {
 	struct error ignored;
@@ -83,8 +82,7 @@ static bool keep_embedded(const struct cache_copy *copy, const struct stat *oute
 	CLEANUP(file_closep) const int memory_fd = memfd_create("embedded", MFD_CLOEXEC);
 
 	return file && memory_fd >= 0 &&
-	       file_write_all(memory_fd, file->bytes,
-			      *file->build_id ? own_size(file) : file->size) == 0 &&
+	       file_write_all(memory_fd, file->bytes, own_size(file)) == 0 &&
 	       futimens(memory_fd, (struct timespec[]){ outer->st_atim, outer->st_mtim }) == 0 &&
 	       cache_add(&copy->build, CACHE_BINARY, memory_fd);
 }
@@ -95,7 +93,7 @@ static bool keep(const struct cache_copy *copy)
 	size_t outer_length;
 
 	/* A file that was written over in place is no longer the build that ran. */
-	if (fstat(copy->fd, &status) != 0 || modified_ns(&status) != copy->build.modified_ns)
+	if (fstat(copy->fd, &status) != 0 || modified_ns(&status) != copy->modified_ns)
 		return false;
 	if (embedded_offset(copy->build.path, &outer_length))
 		return keep_embedded(copy, &status);
@@ -109,38 +107,38 @@ static bool keep(const struct cache_copy *copy)
 
 static void keep_all(void *context)
 {
-	cache_copy_list *keepings = context;
+	cache_copy_list *copies = context;
 	bool has_grown = false;
 
-	vector_for_each(copy, keepings) {
+	vector_for_each(copy, copies) {
 		has_grown |= keep(copy);
 		close(copy->fd);
 	}
-	keepings->count = 0;
+	copies->count = 0;
 	if (has_grown)
 		cache_enforce_limit();
 }
 
 /* Most files are the system's and were kept long ago, which costs less to see than a thread. */
-static void drop_settled(cache_copy_list *keepings)
+static void drop_settled(cache_copy_list *copies)
 {
 	struct error ignored;
 	struct stat status;
 	size_t left = 0;
 
-	if (!keepings->count)
+	if (!copies->count)
 		return;
 	CLEANUP(file_closep) const int folder = cache_open_builds(CACHE_EXISTING, &ignored);
 
-	vector_for_each(copy, keepings) {
+	vector_for_each(copy, copies) {
 		if (fstat(copy->fd, &status) == 0 && is_packaged(copy->build.path, &status) &&
 		    (status.st_size > PACKAGED_SIZE_LIMIT ||
 		     cache_renew(folder, &copy->build, CACHE_BINARY, status.st_size)))
 			close(copy->fd);
 		else
-			keepings->items[left++] = *copy;
+			copies->items[left++] = *copy;
 	}
-	keepings->count = left;
+	copies->count = left;
 }
 
 static void start_copies(struct cache_writer *writer)

@@ -7,7 +7,8 @@
 struct cache_copy {
 	struct build build; /* its strings outlive the writer */
 	int fd;
-	uint32_t pid; /* of a process that mapped it */
+	uint64_t modified_ns; /* when it was mapped */
+	uint32_t pid;	      /* of a process that mapped it */
 };
 
 typedef VECTOR(struct cache_copy) cache_copy_list;

@@ -51,14 +51,17 @@ void folder_index_free(struct folder_index *index)
 	free(index);
 }
 
-static char *read_build_id(const char *path)
+static void read_identity(struct indexed_file *indexed, enum folder_detail detail)
 {
+	const char *path = indexed->path;
 	struct error ignored;
 	CLEANUP(file_closep) const int fd = file_open_regular(path, NULL, &ignored);
 	CLEANUP(elf_file_freep)
 	struct elf_file *file = fd < 0 ? NULL : elf_file_map(fd, path, &ignored);
 
-	return xstrdup(file ? file->build_id : "");
+	indexed->build_id = xstrdup(file ? file->build_id : "");
+	if (detail == FOLDER_CODE_HASHES && file && !*file->build_id)
+		indexed->code = fingerprint_code_hashes(file);
 }
 
 static bool is_folder(DIR *parent, const struct dirent *entry)
@@ -82,15 +85,15 @@ static void list_folder(struct listing *listing, const char *folder, unsigned de
 		/* Of the hidden folders, .build-id is reached directly and only .debug matters. */
 		if (entry->d_name[0] == '.' && !text_equal(entry->d_name, ".debug"))
 			continue;
-		struct indexed_file file = { xasprintf("%s/%s", folder, entry->d_name), NULL };
+		struct indexed_file file = { .path = xasprintf("%s/%s", folder, entry->d_name) };
 
 		if (is_folder(stream, entry)) {
 			list_folder(listing, file.path, depth + 1);
 			free(file.path);
 			continue;
 		}
-		if (listing->detail == FOLDER_BUILD_IDS)
-			file.build_id = read_build_id(file.path);
+		if (listing->detail != FOLDER_NAMES)
+			read_identity(&file, listing->detail);
 		vector_push(&listing->files, file);
 	}
 	closedir(stream);

@@ -3,17 +3,20 @@
 
 #include "base/macros.h"
 #include "base/vector.h"
+#include "image/elf/fingerprint.h"
 
 struct indexed_file {
 	char *path;
-	char *build_id; /* "" for none; NULL unless build-IDs were asked for */
+	char *build_id;		 /* "" for none; NULL unless build-IDs were asked for */
+	struct code_hashes code; /* if they were asked for, and it has no build-ID */
 };
 
 typedef VECTOR(struct indexed_file) indexed_files;
 
 enum folder_detail {
 	FOLDER_NAMES,
-	FOLDER_BUILD_IDS, /* opens every file, but unpacks none */
+	FOLDER_BUILD_IDS,   /* opens every file, but unpacks none */
+	FOLDER_CODE_HASHES, /* also reads the code of those with no build-ID */
 };
 
 struct folder_index;

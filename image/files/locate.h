@@ -1,15 +1,19 @@
 /* Finds the files of one build in the places that a search names. Any thread may call these. */
 #pragma once
 
-#include "image/elf/elf.h"
+#include "image/elf/fingerprint.h"
 #include "image/files/search.h"
 
 /* What a recording knows of a file. */
 struct build {
 	const char *path;
 	const char *build_id; /* or "" */
-	uint64_t size;	      /* with `modified_ns`, the identity of a file that has no build-ID */
-	uint64_t modified_ns;
+
+	/* With no build-ID. Size and stamp name it in the cache, and identify it if nothing else
+	 * can. */
+	uint64_t size;
+	uint64_t stamp; /* file_stamp(); in older recordings, the mtime */
+	struct fingerprint fingerprint;
 };
 
 bool build_is_file(const struct build *build, const struct elf_file *file);
@@ -32,7 +36,7 @@ struct located locate_module(const struct search *search, const struct build *bu
 
 /* A file of the same build that has the DWARF or the symbols which `file` lacks, or NULL. */
 struct elf_file *locate_debug_file(const struct search *search, const struct elf_file *file,
-				   const char *origin);
+				   const struct build *recorded);
 
 /* The file into which dwz moved what `file` shares with others, or NULL. */
 struct elf_file *locate_shared_dwarf(const struct search *search, const struct elf_file *file,

@@ -1,6 +1,6 @@
 /*
  * Where to look for binaries, debug files and sources. A file that is found is used only if it is
- * the same build: by build-ID or, where there is none, by size and modification time.
+ * the same build: by build-ID or, where there is none, by its fingerprint.
  */
 #pragma once
 

@@ -71,9 +71,11 @@ struct build store_build(const struct image_store *store, image_id image)
 {
 	const struct image *known = catalog_image(store->catalog, image);
 
-	return (struct build){ catalog_text(store->catalog, known->path),
-			       catalog_text(store->catalog, known->build_id), known->size,
-			       known->stamp };
+	return (struct build){ .path = catalog_text(store->catalog, known->path),
+			       .build_id = catalog_text(store->catalog, known->build_id),
+			       .size = known->size,
+			       .stamp = known->stamp,
+			       .fingerprint = catalog_fingerprint(store->catalog, image) };
 }
 
 image_id *store_remembered_image(struct image_store *store, const char *path, struct file_key file)
@@ -106,7 +108,7 @@ image_id store_intern_image(struct image_store *store, enum image_kind kind,
 		image.content = string_set_intern_bytes(&catalog->strings, file->bytes, file->size);
 	} else if (file && !image.build_id) {
 		image.size = file->size;
-		image.stamp = file->modified_ns;
+		image.stamp = file->stamp;
 	}
 	return catalog_intern_image(catalog, &image);
 }
@@ -338,10 +340,11 @@ static bool find_anchor(const struct image_store *store, image_id image,
 void store_adopt_file(struct image_store *store, image_id image, struct elf_file *file)
 {
 	struct store_entry *entry = store_entry(store, image);
+	const struct build build = store_build(store, image);
 
 	entry->was_sought = true;
 	if (!entry->binary && file && find_anchor(store, image, file, &entry->anchor))
-		entry->binary = binary_new(file, store_build(store, image).path, &store->search);
+		entry->binary = binary_new_recorded(file, &build, &store->search);
 	else
 		elf_file_free(file);
 }

@@ -20,13 +20,86 @@ load image
 	assert_named
 }
 
-@test "with no build-ID, size and time tell builds apart" {
-	build_chain program -Wl,--build-id=none
+# build_anonymous OUTPUT [FLAG]...: with no build-ID, and the fixed time of a reproducible build.
+build_anonymous() {
+	build_chain "$@" -Wl,--build-id=none
+	touch -d @1000000000 "$1"
+}
+
+@test "with no build-ID, a build of the same size and time lends no names, even with the same code" {
+	build_anonymous program
+	local size flag
+	size=$(stat -c %s program)
 	record ./program
-	build_chain program -Wl,--build-id=none -DLEAF=lea2
+	build_anonymous program -DLEAF=lea2
 	assert_named
 	cgreport --cache clear
+	for flag in -DLEAF=lea2 -DMILLISECONDS=61; do
+		build_anonymous program "$flag"
+		truncate -s "$size" program
+		touch -d @1000000000 program
+		assert_unnamed
+	done
+	assert_contains "$(cgreport --stdio)" "rebuilt since"
+}
+
+@test "with no build-ID, a copied root is known whatever its times are, also to stored dumps" {
+	build_anonymous program
+	mkdir -p "root$PWD"
+	cp program "root$PWD"
+	CGPROF_CACHE_SIZE=0 record --call-graph dwarf ./program
+	rm program
 	assert_unnamed
+	assert_named --symfs root
+	assert_share folded '\[cut\];program' 0 0
+}
+
+@test "with no build-ID, an unstripped twin gives names under any name, and another build none" {
+	local linker
+	for linker in bfd lld; do
+		need "ld.$linker"
+		mkdir -p "$linker/twin" "$linker/other"
+		build_anonymous "$linker/twin/renamed" -fuse-ld="$linker"
+		build_anonymous "$linker/other/program" -fuse-ld="$linker" -DMILLISECONDS=61
+		strip "$linker/twin/renamed" -o program
+		record ./program
+		assert_unnamed --debug-dir "$linker/other"
+		assert_unnamed --symfs "$linker/other"
+		assert_named --debug-dir "$linker"
+		mv "$linker/twin/renamed" "$linker/twin/program"
+		assert_named --symfs "$linker/twin"
+	done
+	rm -r program cache
+	assert_named --debug-dir lld
+}
+
+@test "so does the twin of a file with no section headers" {
+	need_x86_64
+	mkdir debug
+	build_anonymous debug/program
+	strip debug/program -o program
+	# As sstrip does, clear e_shoff, and then e_shnum and e_shstrndx.
+	head -c 8 /dev/zero | dd of=program bs=1 seek=40 conv=notrunc status=none
+	head -c 4 /dev/zero | dd of=program bs=1 seek=60 conv=notrunc status=none
+	record ./program
+	assert_named --debug-dir debug
+}
+
+@test "each rotated file and a pack hold the fingerprints of their own images" {
+	mkdir debug
+	build_anonymous debug/program -DMILLISECONDS=400
+	cp debug/program .
+	CGPROF_CACHE_SIZE=0 record --rotate 0.1 ./program
+	rm program
+	local files=(cg.data.[0-9]*) file named=0
+	for file in "${files[@]}"; do
+		fold --debug-dir debug "$file"
+		assert_lacks "$(<folded)" 'program+0x'
+		! grep -q ';leaf' folded || named=$((named + 1))
+	done
+	assert_between "$named" 2 1000
+	cgreport --pack -o packed.data --debug-dir debug "${files[@]}"
+	assert_lacks "$(cgreport --annotate leaf --debug-dir debug packed.data)" 'No disassembly'
 }
 
 @test "two builds that ran from one path each keep their own names" {

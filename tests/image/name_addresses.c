@@ -17,7 +17,7 @@ static image_id intern_image(struct catalog *catalog, const struct elf_file *fil
 		.path = catalog_intern_text(catalog, file->path),
 		.build_id = catalog_intern_text(catalog, file->build_id),
 		.size = file->size,
-		.stamp = file->modified_ns,
+		.stamp = file->stamp,
 	};
 
 	return catalog_intern_image(catalog, &image);
