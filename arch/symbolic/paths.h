@@ -19,12 +19,12 @@ struct path {
 	uint32_t bound;
 	bool guessed;	 /* it took the next instruction for the target of a jump */
 	bool after_call; /* it is not yet known whether there is code here */
-	/*
-	 * For the user to keep, where calls push the return address: the highest sp at any call,
-	 * and whether the path has since met padding or a new frame.
-	 */
-	bool may_have_strayed;
-	struct value call_sp;
+
+	/* For the user to keep, where calls push the return address. */
+	bool has_just_pushed;  /* the last instruction that was no call did */
+	bool may_have_strayed; /* since the call at `call_sp`, it met padding or a new frame */
+	struct value call_sp;  /* the highest sp at any call */
+
 	struct machine machine; /* last, as are its slots */
 };
 

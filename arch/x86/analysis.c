@@ -142,6 +142,26 @@ static void note_call(struct path *path, bool is_first)
 	}
 }
 
+/*
+ * Padding, another call, or arguments that are left on the stack suggest that the call before never
+ * returns, and that this is other code. Such a path is put off until no other is left.
+ */
+static bool postpone_if_doubtful(struct paths *paths)
+{
+	struct path *path = &paths->path;
+	const struct op *op = &paths->op;
+	const bool leaves_arguments = path->has_just_pushed && !op_moves_sp(op, path->machine.arch);
+
+	if (paths->follows_call && (op->is_padding || op->kind == OP_CALL || leaves_arguments)) {
+		path->may_have_strayed |= op->is_padding;
+		paths_postpone(paths);
+		return true;
+	}
+	if (op->kind != OP_CALL)
+		path->has_just_pushed = op->writeback < 0;
+	return false;
+}
+
 static bool read_forward(struct analysis *analysis)
 {
 	const struct site *site = analysis->site;
@@ -162,12 +182,8 @@ static bool read_forward(struct analysis *analysis)
 		if ((op->kind == OP_RETURN || op->kind == OP_STUB_JUMP || op->kind == OP_JUMP) &&
 		    judge_exit(analysis, &paths))
 			return true;
-		/* Both suggest that the call never returns, and that this is other code. */
-		if (paths.follows_call && (op->is_padding || op->kind == OP_CALL)) {
-			path->may_have_strayed |= op->is_padding;
-			paths_postpone(&paths);
+		if (postpone_if_doubtful(&paths))
 			continue;
-		}
 		if (op->kind == OP_CALL)
 			note_call(path, !paths.calls);
 		paths_run(&paths);
@@ -260,6 +276,8 @@ static bool read_from(struct analysis *analysis, uint64_t start, unsigned *budge
 		if (site->function_end ? !is_in_function(site, paths.path.address)
 				       : betrays_false_start(&paths))
 			continue;
+		if (postpone_if_doubtful(&paths))
+			continue;
 		if (!paths_are_at_site(&paths))
 			paths_run(&paths);
 		else if (rule_at_site(site, &paths.path.machine, analysis->rule))
@@ -307,6 +325,13 @@ static bool is_inside_code(const struct isa *isa, const struct code *code, uint6
 	return runs_on || at != address;
 }
 
+/* lea 4(%esp), %ecx: i386 code notes where its arguments are before it realigns sp. */
+static bool saves_argument_pointer(const struct x86_instruction *x86)
+{
+	return x86->opcode == 0x8d && x86->reg == X86_CX && x86->rm == X86_SP && !x86->has_index &&
+	       x86->displacement == 4;
+}
+
 /* push, endbr, or sub from sp */
 static bool opens_frame(const struct x86_instruction *x86)
 {
@@ -330,7 +355,7 @@ static bool looks_like_start(const struct analysis *analysis, uint64_t address)
 		if (!x86_decode(code_cursor(code, at), is_64, &x86) ||
 		    x86_flow(&x86, at, is_64).flow != FLOW_NEXT)
 			return false;
-		if (opens_frame(&x86))
+		if (opens_frame(&x86) || (!is_64 && saves_argument_pointer(&x86)))
 			return !is_inside_code(x86_isa(analysis->arch), code, address);
 	}
 	return false;

@@ -9,9 +9,12 @@ setup() {
 
 # is_true SEED COMPILER FLAG...: static, so that the steps go to the program and not the loader.
 is_true() {
-	"${@:2}" -static "$SOURCE/tests/truth/programs/shapes.c" -o shapes 2>/dev/null ||
-		skip "cannot build with: ${*:2}"
-	./shapes 1 1 || skip "cannot run what this builds: ${*:2}"
+	need "$2"
+	"${@:2}" -static "$SOURCE/tests/truth/programs/shapes.c" -o shapes
+	./shapes 1 1 || {
+		(($? == 126)) || return
+		skip "this kernel cannot run what $2 builds"
+	}
 	# Start-up code reads the environment, so a bare one makes runs alike.
 	env -i CGPROF_CACHE="$CGPROF_CACHE" "$BUILD/tests/truth/truth" 35000 50 ./shapes "$1" 1000 >scores
 	read -r _ steps _ incomplete wrong <scores
@@ -23,6 +26,9 @@ is_true() {
 @test "gcc -Os" { is_true 1 gcc -Os; }
 @test "clang -O2, stripped, with no tables" { is_true 2 clang -O2 -s -fno-asynchronous-unwind-tables; }
 @test "i386" { is_true 3 i686-linux-gnu-gcc -O2; }
+@test "i386 with no tables, past calls that never return" {
+	is_true 5 i686-linux-gnu-gcc -O2 -s -fno-asynchronous-unwind-tables
+}
 
 @test "stacks deeper than any dump, with restored tail callers" {
 	gcc -O2 -static "$SOURCE/tests/truth/programs/shapes.c" -o shapes
