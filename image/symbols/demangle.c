@@ -66,14 +66,18 @@ static bool append_demangled(struct buffer *out, const char *symbol, int options
 /* The length of the operator's name that starts here, whose brackets are not brackets; or 0. */
 static size_t operator_length(const char *name, const char *at)
 {
+	/* Those that hold a bracket; the longest first, since template arguments may follow. */
+	static const char *const signs[] = { "<=>", "<<=", ">>=", "->*", "<<", ">>", "<=",
+					     ">=",  "->",  "()",  "<",	 ">",  " " };
 	const size_t word = strlen("operator");
 
 	if (!text_starts_with(at, "operator") || (at > name && text_is_name_part(at[-1])) ||
 	    text_is_name_part(at[word]))
 		return 0;
-	if (text_starts_with(at + word, "()"))
-		return word + 2;
-	return word + (at[word] == ' ' ? 1 : MIN(strspn(at + word, "<>=-*"), 3));
+	for (size_t i = 0; i < ARRAY_COUNT(signs); i++)
+		if (text_starts_with(at + word, signs[i]))
+			return word + strlen(signs[i]);
+	return word;
 }
 
 /* Past the bracket that closes the one at `at`, or NULL. */
@@ -122,12 +126,13 @@ static const char *skip_qualifiers(const char *at)
 static void drop_return_type(struct buffer *name)
 {
 	const char *text = buffer_text(name);
-	const size_t length = strcspn(text, " (<");
+	size_t length = 0;
 
-	if (text[length] != ' ')
-		return;
-	name->size -= length + 1;
-	memmove(name->bytes, text + length + 1, name->size);
+	for (const char *at = text; !strchr("(<{[", *at) && !operator_length(text, at); at++)
+		if (*at == ' ')
+			length = (size_t)(at + 1 - text);
+	name->size -= length;
+	memmove(name->bytes, text + length, name->size);
 }
 
 static void shorten(struct buffer *out, const char *name)
@@ -151,7 +156,7 @@ static void shorten(struct buffer *out, const char *name)
 		}
 		while (out->size && strchr(": ", out->bytes[out->size - 1]))
 			out->size--;
-		if (*at == '<' && *end == '(' && !is_operator)
+		if (*at == '<' && *end == '(')
 			drop_return_type(out);
 		at = *at == '(' ? skip_qualifiers(end) : end;
 	}

@@ -38,6 +38,10 @@ TEST(cplusplus_has_a_full_and_a_short_name)
 TEST(text_that_is_already_demangled_is_shortened_too)
 {
 	expect("int ns::max<std::pair<int, int> >(int, int)", NAME_SHORT, "ns::max");
+	expect("unsigned long const* count<int>(int)", NAME_SHORT, "count");
+	expect("bool std::operator< <char>(S<char> const&)", NAME_SHORT, "std::operator<");
+	expect("S<char>& std::operator>><char>(S<char>&)", NAME_SHORT, "std::operator>>");
+	expect("Key::operator bool<int>() const", NAME_SHORT, "Key::operator bool");
 	expect("Key::operator<(Key const&) const", NAME_SHORT, "Key::operator<");
 	expect("Key::operator()(int) const", NAME_SHORT, "Key::operator()");
 	expect("operator new(unsigned long)", NAME_SHORT, "operator new");
