@@ -159,18 +159,6 @@ static struct change compare_series(const struct profile_event *event, bool rela
 	return change;
 }
 
-struct change change_measure(const struct profile_event *event, const struct weight *base,
-			     const struct weight *now, bool relative)
-{
-	const double scale =
-		relative ? scale_of(event, &event->base->total) : 1 / run_count(event->base);
-
-	return compare_series(
-		event, relative,
-		&(struct series){ .sum = *base, .mean = size_of(event, base) * scale },
-		&(struct series){ .sum = *now, .mean = size_of(event, now) / run_count(event) });
-}
-
 static struct weight sum_entries(const struct profile_event *side, size_t first, size_t count)
 {
 	struct weight sum = { 0 };

@@ -93,12 +93,3 @@ bool change_is_of_values(const struct profile_event *event);
 
 /* Whether every call or hit was counted, so that there is no noise of sampling. */
 bool change_is_exact(const struct profile_event *event);
-
-/* From sums alone, so with no regard to the spread of runs. */
-struct change change_measure(const struct profile_event *event, const struct weight *base,
-			     const struct weight *now, bool relative);
-
-static inline bool change_exceeds_noise(struct change change)
-{
-	return change.verdict != VERDICT_NOISE;
-}

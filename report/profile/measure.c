@@ -37,6 +37,16 @@ uint64_t measure_of(const struct profile_event *event, const struct weight *weig
 	return measure_for(event) == MEASURE_SAMPLES ? weight->samples : weight->value;
 }
 
+double measure_base_scale(const struct profile_event *event, bool relative)
+{
+	const struct change total = change_of_total(event, relative);
+
+	if (total.base <= 0 || total.now <= 0)
+		return 1;
+	return total.base / total.now * (double)measure_of(event, &event->total) /
+	       (double)MAX(measure_of(event, &event->base->total), 1);
+}
+
 enum measure measure_for_export(const struct profile_event *event)
 {
 	return event->unit == UNIT_SAMPLES && !event->is_uneven ? MEASURE_SAMPLES

@@ -24,6 +24,9 @@ extern const char *const measure_names[MEASURE_COUNT];
 enum measure measure_for(const struct profile_event *event);
 uint64_t measure_of(const struct profile_event *event, const struct weight *weight);
 
+/* What makes the measure of an event's base comparable with its own, as their changes are. */
+double measure_base_scale(const struct profile_event *event, bool relative);
+
 /* Other tools get samples while all weigh the same, and what was not sampled is then rounded. */
 enum measure measure_for_export(const struct profile_event *event);
 uint64_t measure_of_export(const struct profile_event *event, const struct weight *weight);

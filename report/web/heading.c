@@ -133,7 +133,7 @@ char *heading_gaps(const struct profile *profile)
 	struct buffer text = { 0 };
 
 	append_gap(&text, profile->facts.partly_read, "the input is cut short");
-	append_gap(&text, facts_have_loss(&profile->facts), "some were lost");
+	append_gap(&text, facts_have_loss(&profile->facts), "some data was lost");
 	append_gap(&text, trace_misses_switches(profile->trace), "task switches are missing");
 	append_gap(&text, !facts_are_complete(&profile->base_facts), "the base is incomplete");
 	return buffer_text(&text);

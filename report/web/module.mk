@@ -2,8 +2,11 @@ libreport_a_SOURCES += \
 	report/web/assets.h \
 	report/web/heading.c \
 	report/web/heading.h \
+	report/web/name_forms.c \
+	report/web/name_forms.h \
 	report/web/page.c \
 	report/web/page_clock.c \
+	report/web/page_comparison.c \
 	report/web/page_data.h \
 	report/web/page_event.c \
 	report/web/page_profile.c \
@@ -21,6 +24,7 @@ page_scripts = \
 	$(page_folder)/data.js $(page_folder)/dom.js $(page_folder)/format.js \
 	$(page_folder)/memo.js $(page_folder)/tooltip.js $(page_folder)/state.js \
 	$(page_folder)/match.js $(page_folder)/search.js $(page_folder)/colors.js \
+	$(page_folder)/change.js $(page_folder)/fit.js \
 	$(page_folder)/surface.js $(page_folder)/table.js $(page_folder)/tree.js \
 	$(page_folder)/selection.js $(page_folder)/matches.js $(page_folder)/branch.js \
 	$(page_folder)/boxes.js $(page_folder)/flame.js $(page_folder)/timeline.js \
@@ -28,7 +32,7 @@ page_scripts = \
 	$(page_folder)/summary.js $(page_folder)/profile.js $(page_folder)/bands.js \
 	$(page_folder)/tracks.js $(page_folder)/tables.js $(page_folder)/main.js
 svg_style = $(srcdir)/report/web/svg/flame.css
-svg_scripts = $(page_folder)/match.js $(srcdir)/report/web/svg/flame.js
+svg_scripts = $(page_folder)/fit.js $(page_folder)/match.js $(srcdir)/report/web/svg/flame.js
 web_assets = $(page_styles) $(page_body) $(page_scripts) $(svg_style) $(svg_scripts)
 
 report/web/assets.c: $(srcdir)/report/web/embed.awk $(web_assets)

@@ -21,6 +21,7 @@ struct page_site {
 	function_id function;
 	string_id file;
 	uint32_t line;
+	uint32_t passes_self; /* as in struct location, and as wide as leaves no padding */
 };
 
 /* Every time in the page is in ns after `origin`. */
@@ -57,6 +58,10 @@ void page_write_profile(struct json *json, const struct page *page);
 /* Writes the members of an event. `nodes` has a node for each entry, then each of the base's. */
 void page_write_event(struct json *json, const struct page *page, const struct profile_event *event,
 		      const uint32_t *nodes);
+
+/* Writes the members of an event's base that say what changed. */
+void page_write_comparison(struct json *json, const struct page *page,
+			   const struct profile_event *event);
 
 /* Writes "sites", and "files" with the source text around each site. */
 void page_write_sites(struct json *json, const struct profile *profile,

@@ -2,7 +2,6 @@
 #include "base/map.h"
 #include "base/number.h"
 #include "report/load/not_sampled.h"
-#include "report/profile/change.h"
 #include "report/profile/header.h"
 #include "report/profile/measure.h"
 #include "report/profile/quality.h"
@@ -165,29 +164,6 @@ static void write_quality(struct json *json, const struct profile *profile,
 	json_end_array(json);
 }
 
-static void write_sample_size(struct json *json, const struct profile_event *event,
-			      const struct profile_event *side)
-{
-	json_real(json, "sampleSize",
-		  measure_for(event) == MEASURE_SAMPLES ? 1 : change_sample_size(event, side), 0);
-}
-
-static void write_base(struct json *json, const struct profile_event *event, const uint32_t *nodes,
-		       bool relative)
-{
-	const struct weight *total = &event->base->total;
-	const struct change scaled = change_measure(event, total, &event->total, relative);
-	const struct change plain = change_measure(event, total, &event->total, false);
-
-	json_begin_object(json, "base");
-	json_unsigned(json, "samples", total->samples);
-	write_sample_size(json, event, event->base);
-	json_real(json, "scale", plain.base > 0 ? scaled.base / plain.base : 1, SCALE_DECIMALS);
-	json_bool(json, "exact", plain.noise == 0);
-	write_untimed(json, event, event->base, nodes, false);
-	json_end_object(json);
-}
-
 void page_write_event(struct json *json, const struct page *page, const struct profile_event *event,
 		      const uint32_t *nodes)
 {
@@ -204,10 +180,12 @@ void page_write_event(struct json *json, const struct page *page, const struct p
 		write_timed(json, profile, event, nodes, &page->clock);
 	else
 		write_untimed(json, event, event, nodes, false);
-	if (profile_counts_calls(event))
+	if (profile_counts_calls(event) && !event->base)
 		write_untimed(json, event, event, nodes, true);
 	if (!event->base)
 		return;
-	write_sample_size(json, event, event);
-	write_base(json, event, nodes + event->entries.count, page->options->filter->relative);
+	json_begin_object(json, "base");
+	write_untimed(json, event, event->base, nodes + event->entries.count, false);
+	page_write_comparison(json, page, event);
+	json_end_object(json);
 }

@@ -1,5 +1,7 @@
 /* The page's one tree of sites, which all events share, and the names in it. */
+#include "image/store/store.h"
 #include "report/profile/call_tree.h"
+#include "report/web/name_forms.h"
 #include "report/web/page_data.h"
 
 /* As `Kind` in page/data.js. */
@@ -98,7 +100,10 @@ static void page_tree_build(struct page_tree *tree, const struct profile *profil
 
 		if (is_shown[id])
 			labels[id] = intern_site(
-				tree, (struct page_site){ at->function, at->file, at->line });
+				tree, (struct page_site){ .function = at->function,
+							  .file = at->file,
+							  .line = at->line,
+							  .passes_self = at->passes_self });
 	}
 	vector_for_each(event, &profile->events)
 		for (const struct profile_event *side = event; side; side = side->base)
@@ -122,7 +127,7 @@ static enum page_kind function_kind(const struct function *function)
 	return function->flags & FUNCTION_IN_KERNEL ? KIND_KERNEL : KIND_USER;
 }
 
-/* Whether debug data could give it lines, which it cannot to a name from text or to JIT code. */
+/* Whether its binary is at hand. Without that, nothing says how it was built. */
 static bool is_in_file(const struct profile *profile, const struct function *function)
 {
 	if (!function->first || function->flags & FUNCTION_NOT_SAMPLED)
@@ -131,7 +136,24 @@ static bool is_in_file(const struct profile *profile, const struct function *fun
 	const struct frame *frame =
 		catalog_frame(profile->catalog, profile_location(profile, function->first)->frame);
 
-	return !frame->place && catalog_image(profile->catalog, frame->image)->kind == IMAGE_FILE;
+	return !frame->place && catalog_image(profile->catalog, frame->image)->kind == IMAGE_FILE &&
+	       image_store_binary(profile->images, frame->image);
+}
+
+static void write_shorter_names(struct json *json, const struct profile *profile,
+				const bool *is_shown)
+{
+	json_begin_array(json, "shorter");
+	for (function_id id = 0; id < profile->functions.count; id++) {
+		CLEANUP(name_forms_fini) struct name_forms forms;
+
+		name_forms_init(&forms, is_shown[id] ? profile_function(profile, id)->name : "");
+		json_begin_array(json, NULL);
+		vector_for_each(form, &forms.list)
+			json_string(json, NULL, *form);
+		json_end_array(json);
+	}
+	json_end_array(json);
 }
 
 static void write_functions(struct json *json, const struct profile *profile,
@@ -167,6 +189,7 @@ static void write_functions(struct json *json, const struct profile *profile,
 						 .in_file = is_in_file(profile, function) });
 	}
 	json_end_array(json);
+	write_shorter_names(json, profile, is_shown);
 	page_write_column(json, "library", &rows, library);
 	page_write_column(json, "kind", &rows, kind);
 	page_write_column(json, "inlined", &rows, inlined);

@@ -10,6 +10,7 @@ struct placed_site {
 	function_id function;
 	uint32_t file; /* index in the page's files */
 	uint32_t line;
+	bool passes_self;
 };
 
 static int compare_places(const void *left, const void *right)
@@ -65,14 +66,16 @@ void page_write_sites(struct json *json, const struct profile *profile, const st
 		const struct page_site *site = key_set_at(sites, id, sizeof *site);
 		const char *path = catalog_text(profile->catalog, site->file);
 
-		vector_push(&placed,
-			    (struct placed_site){ site->function, string_set_intern(&paths, path),
-						  site->line });
+		vector_push(&placed, (struct placed_site){ .function = site->function,
+							   .file = string_set_intern(&paths, path),
+							   .line = site->line,
+							   .passes_self = site->passes_self });
 	}
 	json_begin_object(json, "sites");
 	page_write_column(json, "function", &placed, function);
 	page_write_column(json, "file", &placed, file);
 	page_write_column(json, "line", &placed, line);
+	page_write_column(json, "passesSelf", &placed, passes_self);
 	json_end_object(json);
 
 	vector_sort(&placed, compare_places);

@@ -5,18 +5,19 @@
 #include "base/hash.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "report/format/name.h"
 #include "report/profile/call_tree.h"
 #include "report/profile/change.h"
 #include "report/profile/header.h"
 #include "report/profile/measure.h"
 #include "report/web/assets.h"
 #include "report/web/heading.h"
+#include "report/web/name_forms.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-/* In pixels. svg/flame.js has the same MARGIN, LABEL_PADDING, LETTER_WIDTH and
- * NARROWEST_PARTED. */
+/* Lengths are in pixels. svg/flame.js repeats those that it needs to draw a box anew. */
 enum {
 	WIDTH = 1200,
 	MARGIN = 10,
@@ -27,12 +28,16 @@ enum {
 	BASELINE = 12,	  /* of a row or a line */
 	ROW_LIMIT = 1000, /* browsers draw no picture much taller */
 	TITLE_LETTERS = 80,
+	FEWEST_LETTERS = 3,
 	LINE_LETTERS = 175,
 	NARROWEST_PARTED = 3, /* a narrower box leaves no gap to the next */
 };
 
 #define LETTER_WIDTH 6.7
 #define NARROWEST_BOX 0.1
+
+/* The root's width in a comparison, whose scaled weights are no whole numbers. */
+#define COMPARED_WIDTH 1e12
 
 struct box {
 	node_id node;
@@ -46,8 +51,9 @@ struct graph {
 	const struct profile *profile;
 	const struct profile_event *event;
 	bool relative;
-	struct call_tree tree; /* of the event and its base together; values are measures */
-	struct weight *bases;  /* the base's part in each node's total */
+	struct call_tree tree; /* of the event and its base together; values are widths */
+	uint64_t *measures;    /* by node: the event's own part in its total */
+	change_list changes;   /* by node, in a comparison */
 	VECTOR(struct box) boxes;
 	VECTOR(char *) lines; /* below the title */
 	uint32_t rows;
@@ -58,33 +64,51 @@ struct graph {
 static void graph_fini(struct graph *graph)
 {
 	call_tree_fini(&graph->tree);
-	free(graph->bases);
+	free(graph->measures);
+	vector_fini(&graph->changes);
 	vector_fini(&graph->boxes);
 	vector_for_each(line, &graph->lines)
 		free(*line);
 	vector_fini(&graph->lines);
 }
 
+static void scale_widths(const struct graph *graph, struct entry *entries, size_t count)
+{
+	const struct profile_event *event = graph->event;
+	const double base_scale = measure_base_scale(event, graph->relative);
+	const double whole = (double)measure_of(event, &event->total) +
+			     (double)measure_of(event, &event->base->total) * base_scale;
+
+	for (size_t i = 0; i < count && whole > 0; i++)
+		entries[i].weight.value =
+			(uint64_t)((double)entries[i].weight.value / whole * COMPARED_WIDTH *
+				   (i < event->entries.count ? 1 : base_scale));
+}
+
 static void build_tree(struct graph *graph)
 {
 	CLEANUP(vector_fini) VECTOR(struct entry) entries = { 0 };
+	const struct profile_event *event = graph->event;
 	const struct call_tree *tree = &graph->tree;
 	/* The base's commands may have other names. */
-	const struct call_tree_shape shape = { .by_command = !graph->event->base,
-					       .mark_cut = true };
+	const struct call_tree_shape shape = { .by_command = !event->base, .mark_cut = true };
 
-	for (const struct profile_event *side = graph->event; side; side = side->base)
+	for (const struct profile_event *side = event; side; side = side->base)
 		vector_for_each(entry, &side->entries) {
 			vector_push(&entries, *entry);
-			vector_last(&entries).weight.value =
-				measure_of(graph->event, &entry->weight);
+			vector_last(&entries).weight.value = measure_of(event, &entry->weight);
 		}
+	if (event->base)
+		scale_widths(graph, entries.items, entries.count);
 	call_tree_build(&graph->tree, graph->profile, entries.items, entries.count, shape);
-	graph->bases = xcalloc(tree->nodes.count, sizeof *graph->bases);
-	for (size_t i = graph->event->entries.count; i < entries.count; i++)
-		weight_add(&graph->bases[tree->leaves.items[i]], &entries.items[i].weight);
+	if (event->base)
+		change_of_nodes(&graph->changes, event, graph->relative, tree);
+	graph->measures = xcalloc(tree->nodes.count, sizeof *graph->measures);
+	for (size_t i = 0; i < event->entries.count; i++)
+		graph->measures[tree->leaves.items[i]] +=
+			measure_of(event, &event->entries.items[i].weight);
 	for (node_id id = (node_id)tree->nodes.count - 1; id; id--)
-		weight_add(&graph->bases[call_tree_node(tree, id)->parent], &graph->bases[id]);
+		graph->measures[call_tree_node(tree, id)->parent] += graph->measures[id];
 }
 
 static uint64_t node_value(const struct graph *graph, node_id node)
@@ -187,39 +211,84 @@ static void write_function_color(FILE *out, const struct function *function)
 		write_rgb(out, 248, 165 + shade, 120);
 }
 
-static void write_change_color(FILE *out, struct change measured)
+static void write_change_color(FILE *out, const struct change *change)
 {
-	const double change =
-		(measured.now - measured.base) / MAX(MAX(measured.now, measured.base), 1);
-	const double pale = 200 - 90 * fabs(change);
+	const double larger = MAX(change->now, change->base);
+	const double pale = 200 - (larger > 0 ? 90 * fabs(change->now - change->base) / larger : 0);
 
-	if (!change_exceeds_noise(measured))
-		write_rgb(out, 223, 227, 234);
-	else if (change > 0)
+	if (change->verdict == VERDICT_SLOWER)
 		write_rgb(out, 250, pale, pale);
-	else
+	else if (change->verdict == VERDICT_FASTER)
 		write_rgb(out, pale, (pale + 235) / 2, 250);
+	else
+		write_rgb(out, 223, 227, 234);
 }
 
-/* The part that is not the base's. */
-static struct weight weigh_box(const struct graph *graph, const struct box *box)
+static uint64_t measure_box(const struct graph *graph, const struct box *box)
 {
-	struct weight now = { 0 };
+	uint64_t measure = 0;
 	node_id id = box->node;
 
 	for (uint32_t i = 0; i < MAX(box->merged, 1); i++) {
-		const struct call_node *node = call_tree_node(&graph->tree, id);
-
-		now.samples += node->total.samples - graph->bases[id].samples;
-		now.value += node->total.value - graph->bases[id].value;
-		id = node->next_sibling;
+		measure += graph->measures[id];
+		id = call_tree_node(&graph->tree, id)->next_sibling;
 	}
-	return now;
+	return measure;
+}
+
+/* The first line is the name, which the script searches. */
+static void write_tooltip(FILE *out, const struct graph *graph, const struct box *box,
+			  const struct function *function)
+{
+	const struct profile_event *event = graph->event;
+	const uint64_t measure = measure_box(graph, box);
+
+	fputs("<title>", out);
+	write_text(out, function->name, SIZE_MAX);
+	fputs("&#10;(", out);
+	if (!event->base)
+		fprintf(out, "%s, ",
+			measure_format(event,
+				       &(struct weight){ .samples = measure, .value = measure })
+				.text);
+	fprintf(out, "%.2f%%",
+		profile_percent(event, event->total.value) * (double)measure /
+			(double)MAX(graph->measures[0], 1));
+	if (event->base && !box->merged) {
+		const struct change *change = &graph->changes.items[box->node];
+
+		fprintf(out, "; %s before, %s now: %s, %s",
+			change_format_amount(event, change->base).text,
+			change_format_amount(event, change->now).text,
+			change_format_ratio(change).text, change_verdict_name(event, change));
+	}
+	fputs(") ", out);
+	write_text(out, function->library, SIZE_MAX);
+	fprintf(out, "%s</title>", function_suffix(function));
+}
+
+/* The script labels a box anew after a zoom, and finds the name's shorter forms in <desc>. */
+static void write_label(FILE *out, const char *name, double x, uint32_t y, double width)
+{
+	const double letters = (width - 2 * LABEL_PADDING) / LETTER_WIDTH;
+	CLEANUP(buffer_fini) struct buffer label = { 0 };
+	CLEANUP(name_forms_fini) struct name_forms forms;
+
+	if (letters >= FEWEST_LETTERS)
+		name_append_fitted(&label, name, (size_t)letters);
+	fprintf(out, "<text x=\"%.1f\" y=\"%" PRIu32 "\">", x + LABEL_PADDING, y + BASELINE);
+	write_text(out, buffer_text(&label), SIZE_MAX);
+	fputs("</text>", out);
+	name_forms_init(&forms, name);
+	vector_for_each(form, &forms.list) {
+		fputs(form == forms.list.items ? "<desc>" : "&#10;", out);
+		write_text(out, *form, SIZE_MAX);
+	}
+	fputs(forms.list.count ? "</desc>" : "", out);
 }
 
 static void write_box(FILE *out, const struct graph *graph, const struct box *box)
 {
-	const struct profile_event *event = graph->event;
 	AUTO_FREE char *label =
 		box->merged ? xasprintf("%s narrow boxes", number_format_count(box->merged).text)
 			    : xstrdup("all");
@@ -229,42 +298,26 @@ static void write_box(FILE *out, const struct graph *graph, const struct box *bo
 			? profile_function(graph->profile,
 					   call_tree_node(&graph->tree, box->node)->function)
 			: &stand_in;
-	const struct weight *base = &graph->bases[box->node];
-	const struct weight now = weigh_box(graph, box);
-	const bool compares = event->base && !box->merged;
-	const struct change change = compares ? change_measure(event, base, &now, graph->relative)
-					      : (struct change){ 0 };
 	const double x = MARGIN + to_pixels(graph, box->start);
 	const double width = to_pixels(graph, box->width);
-	const double letters = (width - 2 * LABEL_PADDING) / LETTER_WIDTH;
 	const uint32_t y = heading_height(graph) + box->depth * ROW_HEIGHT;
 
-	fprintf(out, "<g%s data-box=\"%" PRIu32 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\"><title>",
+	fprintf(out, "<g%s data-box=\"%" PRIu32 " %" PRIu64 " %" PRIu64 " %" PRIu64 "\">",
 		box->merged ? " data-merged=\"\"" : "", box->depth, box->start, box->width,
-		now.value);
-	write_text(out, function->name, SIZE_MAX);
-	fprintf(out, "&#10;(%s, %.2f%%", measure_format(event, &now).text,
-		profile_percent(event, event->total.value) * (double)now.value /
-			(double)MAX(measure_of(event, &event->total), 1));
-	if (compares)
-		fprintf(out, "; was %s%s", measure_format(event, base).text,
-			change_exceeds_noise(change) ? "" : ", within noise");
-	fputs(") ", out);
-	write_text(out, function->library, SIZE_MAX);
+		measure_box(graph, box));
+	write_tooltip(out, graph, box, function);
 	fprintf(out,
-		"%s</title><rect x=\"%.2f\" y=\"%" PRIu32
-		"\" width=\"%.2f\" height=\"%d\" rx=\"2\" fill=\"",
-		function_suffix(function), x, y, width > NARROWEST_PARTED ? width - 1 : width,
-		ROW_HEIGHT - 1);
+		"<rect x=\"%.2f\" y=\"%" PRIu32 "\" width=\"%.2f\" height=\"%d\" rx=\"2\" fill=\"",
+		x, y, width > NARROWEST_PARTED ? width - 1 : width, ROW_HEIGHT - 1);
 	if (box->merged)
 		write_rgb(out, 205, 196, 182);
-	else if (compares)
-		write_change_color(out, change);
+	else if (graph->event->base)
+		write_change_color(out, &graph->changes.items[box->node]);
 	else
 		write_function_color(out, function);
-	fprintf(out, "\"/><text x=\"%.1f\" y=\"%" PRIu32 "\">", x + LABEL_PADDING, y + BASELINE);
-	write_text(out, function->name, letters < 3 ? 0 : (size_t)letters);
-	fputs("</text></g>\n", out);
+	fputs("\"/>", out);
+	write_label(out, function->name, x, y, width);
+	fputs("</g>\n", out);
 }
 
 /* Starts a new line where the sentence does not fit the last. */
@@ -330,8 +383,8 @@ static void write_heading(FILE *out, const struct graph *graph, const struct web
 	}
 	fprintf(out,
 		"</g>\n<text id=\"status\" x=\"%d\" y=\"%d\"/>\n"
-		"<text id=\"controls\" x=\"%d\" y=\"%d\"><tspan id=\"unzoom\"/>"
-		"<tspan id=\"next\" dx=\"24\"/><tspan id=\"search\" dx=\"24\"/></text></g>\n",
+		"<g id=\"controls\" transform=\"translate(%d %d)\"><text id=\"unzoom\" x=\"-310\"/>"
+		"<text id=\"next\" x=\"-175\"/><text id=\"search\"/></g></g>\n",
 		MARGIN, y, WIDTH - MARGIN, title_y);
 }
 

@@ -21,14 +21,24 @@ export function startBrowser(name = "chromium") {
 		return puppeteer.launch({
 			browser: "firefox",
 			executablePath: process.env.FIREFOX ?? findProgram("firefox-esr firefox"),
-			extraPrefsFirefox: { "network.dns.disabled": true, "network.proxy.type": 0, "ui.systemUsesDarkTheme": 0 },
+			extraPrefsFirefox: {
+				"network.dns.disabled": true,
+				"network.proxy.type": 0,
+				"ui.systemUsesDarkTheme": 0,
+				// Spare processes and kept pages only cost time here.
+				"dom.ipc.processPrelaunch.enabled": false,
+				"browser.sessionhistory.max_total_viewers": 0,
+			},
 			timeout: TIMEOUT_MS,
 		});
 	}
 	return puppeteer.launch({
 		executablePath: process.env.CHROMIUM ?? findProgram("chromium"),
 		pipe: true,
-		args: ["--no-sandbox", "--disable-gpu", "--disable-quic", "--disable-component-update", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"],
+		args: [
+			"--no-sandbox", "--disable-gpu", "--disable-quic", "--disable-component-update", "--no-proxy-server",
+			"--host-resolver-rules=MAP * ~NOTFOUND", "--disable-features=BackForwardCache,SpareRendererForSitePerProcess",
+		],
 		timeout: TIMEOUT_MS,
 	});
 }
@@ -42,6 +52,7 @@ export async function newTab(browser) {
 	/** @type {string[]} */
 	const faults = [];
 	let answer = "";
+	let opened = 0;
 
 	await page.setViewport({ width: 1366, height: 768 });
 	page.setDefaultTimeout(TIMEOUT_MS);
@@ -65,10 +76,8 @@ export async function newTab(browser) {
 		 * @param {string} [fragment]
 		 */
 		async open(path, fragment = "") {
-			const url = pathToFileURL(path).href;
-			// A new fragment alone would not load the page again.
-			if (page.url().split("#")[0] === url) await page.goto("about:blank");
-			await page.goto(url + fragment);
+			// With a new query the file is loaded again, even if only the fragment differs.
+			await page.goto(`${pathToFileURL(path).href}?${++opened}${fragment}`);
 			await drawn();
 		},
 		/** @param {string[]} keys Such as "n", "Enter" or "Shift+Enter". */

@@ -1,6 +1,7 @@
 // The boxes of one row of a flame graph, and what they say. Siblings that are too narrow to draw
 // share one box.
 
+import { describeChange } from "./change.js";
 import { Kind } from "./data.js";
 import { formatCounted } from "./format.js";
 /** @import { Branch } from "./branch.js" */
@@ -82,7 +83,7 @@ export function nameMerged(branches) {
 
 /** @param {Item} item */
 export function describeBox({ branch, rest }) {
-	const { selection, function: id, weight, base } = branch;
+	const { selection, function: id, weight, change } = branch;
 	if (rest !== undefined) {
 		const merged = branch.children.slice(rest);
 		return [nameMerged(merged), selection.describe(sumOf(merged, "weight"))];
@@ -90,7 +91,7 @@ export function describeBox({ branch, rest }) {
 	return [
 		selection.name(id),
 		selection.describe(weight),
-		selection.baseNodes ? selection.describeChange(weight, base) : "",
+		change ? describeChange(change) : "",
 		selection.library(id),
 	];
 }

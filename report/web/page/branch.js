@@ -27,6 +27,13 @@ export class Branch {
 		this.nodes = parent ? [] : [0];
 		/** For each node, the one that its weight comes from: itself, or the innermost frame. */
 		this.origins = this.nodes.slice();
+		/** @type {number} */
+		this.changeNode = parent ? (selection.comparison?.childNode(inverted, parent.changeNode, id) ?? 0) : 0;
+	}
+
+	/** Undefined outside a comparison. */
+	get change() {
+		return this.selection.comparison?.ofNode(this.inverted, this.changeNode);
 	}
 
 	/** A comparison gives room to both profiles, so that code which is gone still shows. */

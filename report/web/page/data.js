@@ -16,11 +16,22 @@
  * @property {number[]} slot
  * @property {number[]} weight
  *
- * @typedef {object} Recorded
- * @property {Entries} entries
- * @property {number} [sampleSize] The weight of a typical sample, in a comparison.
+ * @typedef {object} ChangeTree Boxes of the flame graph. Node 0 is the root.
+ * @property {number[]} parent
+ * @property {number[]} function
+ * @property {number[]} change
  *
- * @typedef {object} EventFields
+ * @typedef {object} Base What an event is compared with. Its changes are indexes into `changes`.
+ * @property {Entries} entries
+ * @property {number} scale Makes their weights comparable with the event's.
+ * @property {number} whole
+ * @property {number[]} self By function.
+ * @property {number[]} [total]
+ * @property {ChangeTree} topDown
+ * @property {ChangeTree} inverted
+ * @property {[base: number, now: number, isReal: boolean, verdict: string, baseText: string, nowText: string, ratio: string][]} changes
+ *
+ * @typedef {object} ProfileEvent
  * @property {string} name
  * @property {Unit} unit
  * @property {string[]} header
@@ -28,15 +39,14 @@
  * @property {boolean} doubtful
  * @property {number} passed The share of the event that the command line's filters left.
  * @property {number} bars How many it has samples enough for; 0 where they have no times.
+ * @property {Entries} entries
  * @property {Entries} [calls] Exact counts, which have no times.
- * @property {Recorded & {scale: number, exact: boolean}} [base] What this is compared with.
- *
- * @typedef {Recorded & EventFields} ProfileEvent
+ * @property {Base} [base]
  *
  * @typedef {object} Profile
  * @property {string[]} libraries
- * @property {{name: string[], library: number[], kind: number[], inlined: number[], inFile: number[]}} functions
- * @property {{function: number[], file: number[], line: number[]}} sites
+ * @property {{name: string[], shorter: string[][], library: number[], kind: number[], inlined: number[], inFile: number[]}} functions
+ * @property {{function: number[], file: number[], line: number[], passesSelf: number[]}} sites
  * @property {{up: number[], site: number[]}} nodes In preorder; `up` is how far back the parent is.
  * @property {{path: string, withheld: boolean, line: number[], text: string[]}[]} files
  * @property {{comm: string, tid: number}[]} threads

@@ -15,6 +15,8 @@ import { announce } from "./tooltip.js";
 const FLAME_ROW = 19;
 const NARROWEST_MATCH = 80;
 const ROWS_AHEAD = 100;
+const TRUNK_SHARE = 0.9;
+const ROWS_BEFORE_FORK = 3;
 
 export class FlameGraph {
 	/** @type {Branch | undefined} */
@@ -80,6 +82,7 @@ export class FlameGraph {
 			this.#rows = [];
 			this.#layOut(zoomed.depth);
 			this.#surface.reveal(zoomed.depth * FLAME_ROW, (zoomed.depth + 8) * FLAME_ROW);
+			if (!zoomed.depth) this.#skipTrunk(zoomed);
 		}
 		this.#surface.redraw();
 	}
@@ -94,6 +97,20 @@ export class FlameGraph {
 		adjust({ zoom: around.address, selected: selectable({ branch }) });
 		this.#moveTo({ branch });
 		this.#surface.showCursor();
+	}
+
+	/**
+	 * A runtime's start-up frames may fill the panel, so it opens where the graph first forks.
+	 * @param {Branch} root
+	 */
+	#skipTrunk(root) {
+		const { top, bottom } = this.#surface;
+		let end = root;
+		while (end.children[0]?.width >= root.width * TRUNK_SHARE) end = end.children[0];
+		if (!end.children.length || (end.depth + ROWS_BEFORE_FORK) * FLAME_ROW < bottom - top) return;
+		const first = (end.depth - ROWS_BEFORE_FORK) * FLAME_ROW;
+		this.#layOut(end.depth);
+		this.#surface.reveal(first, first + bottom - top);
 	}
 
 	/**
@@ -144,18 +161,17 @@ export class FlameGraph {
 		context.roundRect(x, y, inner, FLAME_ROW - 1, width > 8 ? 2.5 : 0);
 		context.fill();
 		context.globalAlpha = faded ? 0.7 : 1;
-		surface.write(palette.text, merged ? nameMerged(merged) : branch.selection.name(branch.function), x, y + FLAME_ROW / 2 - 0.5, width);
+		surface.write(palette.text, merged ? nameMerged(merged) : branch.selection.forms(branch.function), x, y + FLAME_ROW / 2 - 0.5, width);
 		context.globalAlpha = 1;
 		if (isSameItem(box, this.#cursor) && surface.showsCursor) surface.outline(palette.accent, x, y, inner, FLAME_ROW - 1);
 		else if (!merged && branch.function === this.#selected && width > 4) surface.outline(palette.text, x, y, inner, FLAME_ROW - 1);
 	}
 
 	/** @param {Branch} branch */
-	#colorOf({ selection, function: id, weight, base }) {
+	#colorOf({ selection, function: id, change }) {
 		const { palette } = this.#surface;
-		if (!selection.baseNodes) return palette.ofFunction(selection.profile, id);
-		if (selection.isNoise(weight, base)) return palette.neutral;
-		return palette.ofChange((weight - base) / Math.max(weight, base));
+		if (!change) return palette.ofFunction(selection.profile, id);
+		return change.isReal ? palette.ofChange((change.now - change.base) / Math.max(change.now, change.base)) : palette.neutral;
 	}
 
 	/** @param {Point} point */

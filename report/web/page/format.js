@@ -77,11 +77,3 @@ export function formatWeight(weight, unit) {
 	if (unit === "events") return `${compact.format(weight)} events`;
 	return formatCounted(Math.round(weight), unit.slice(0, -1));
 }
-
-/**
- * @param {number} change
- * @param {Unit} unit
- */
-export function formatChange(change, unit) {
-	return (change < 0 ? "\u2212" : "+") + formatWeight(Math.abs(change), unit);
-}

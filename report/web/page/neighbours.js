@@ -1,5 +1,6 @@
 // The selected function's heading, its callers and its callees.
 
+import { describeChange } from "./change.js";
 import { Kind } from "./data.js";
 import { button, make, part } from "./dom.js";
 import { formatCount } from "./format.js";
@@ -35,10 +36,12 @@ function listNeighbours(list, selection, neighbourOf) {
  */
 export function showNeighbours(selection, id) {
 	const { function: functionOf, parent } = selection.tree;
-	const { self, total } = selection.functions;
+	const { functions: { self, total }, comparison } = selection;
 
 	part("selected-name").replaceChildren(functionLabel(selection, id));
-	part("selected-weight").textContent = `self ${selection.describe(self[id])}\u2003total ${selection.describe(total[id])}`;
+	part("selected-weight").textContent = comparison
+		? `self ${describeChange(comparison.self(id))}${comparison.hasTotals ? `\ntotal ${describeChange(comparison.total(id))}` : ""}`
+		: `self ${selection.describe(self[id])}\u2003total ${selection.describe(total[id])}`;
 	listNeighbours(part("callers"), selection, (node) => (functionOf[node] === id ? functionOf[parent[node]] : -1));
 	listNeighbours(part("callees"), selection, (node) => (functionOf[parent[node]] === id ? functionOf[node] : -1));
 }

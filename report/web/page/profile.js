@@ -19,14 +19,16 @@ import { CallTree } from "./tree.js";
 /** @import { View } from "./main.js" */
 
 /**
- * The chosen function, or else the one with the most weight of its own.
+ * The chosen function, or else the first of the table as it opens.
  * @param {Selection} selection
  * @param {string} chosen
  */
-function selectedFunction({ profile, functions: { self } }, chosen) {
+function selectedFunction({ profile, functions: { self }, comparison }, chosen) {
 	const isCode = (/** @type {number} */ id) => (profile.functions.kind[id] ?? Kind.label) !== Kind.label;
 	const [id] = numbersIn(chosen);
-	return isCode(id) ? id : self.reduce((best, weight, i) => (isCode(i) && weight > self[best] ? i : best), 0);
+	if (isCode(id)) return id;
+	const ranks = comparison ? self.map((_, i) => comparison.rank(i)) : self;
+	return ranks.reduce((best, rank, i) => (isCode(i) && rank > ranks[best] ? i : best), 0);
 }
 
 /**

@@ -1,13 +1,11 @@
 // One event's weights under the timeline's filter: what every panel of the profile shows.
 
-import { formatChange, formatShare, formatWeight } from "./format.js";
+import { Comparison } from "./change.js";
+import { formatShare, formatWeight } from "./format.js";
 import { numbersIn } from "./state.js";
 /** @import { Profile, ProfileEvent } from "./data.js" */
 /** @import { State } from "./state.js" */
 /** @import { CallTree, Filter } from "./tree.js" */
-
-// A change is noise unless it is beyond this many standard deviations, as in report/profile/change.c.
-const NOISE_DEVIATIONS = 3;
 
 export class Selection {
 	/**
@@ -34,8 +32,7 @@ export class Selection {
 		this.calls = calls && to === Infinity ? tree.sumByFunction(tree.weigh(calls, this.filter)).self : undefined;
 		this.baseNodes = base && tree.weigh(base.entries, this.filter, base.scale);
 		this.baseFunctions = this.baseNodes && tree.sumByFunction(this.baseNodes);
-		this.period = base && !base.exact ? (event.sampleSize ?? 0) : 0;
-		this.basePeriod = base && !base.exact ? (base.sampleSize ?? 0) * base.scale : 0;
+		this.comparison = base && new Comparison(base);
 	}
 
 	/** @param {number} weight */
@@ -43,27 +40,20 @@ export class Selection {
 		return this.whole ? weight / this.whole : 0;
 	}
 
-	/** @param {number} weight */
+	/**
+	 * In a comparison a weight is a sum over runs, so only its share means anything.
+	 * @param {number} weight
+	 */
 	describe(weight) {
-		return `${formatShare(this.share(weight))} \u00b7 ${formatWeight(weight, this.event.unit)}`;
+		return formatShare(this.share(weight)) + (this.comparison ? "" : ` \u00b7 ${formatWeight(weight, this.event.unit)}`);
 	}
 
 	/**
-	 * Sample counts are Poisson, so a weight's variance is the weight times a sample's period.
-	 * @param {number} weight
-	 * @param {number} base
+	 * A function's name, and its shorter forms.
+	 * @param {number} id
 	 */
-	isNoise(weight, base) {
-		return Math.abs(weight - base) <= NOISE_DEVIATIONS * Math.sqrt(weight * this.period + base * this.basePeriod);
-	}
-
-	/**
-	 * @param {number} weight
-	 * @param {number} base
-	 */
-	describeChange(weight, base) {
-		if (weight === base) return "no change";
-		return formatChange(weight - base, this.event.unit) + (this.isNoise(weight, base) ? " (noise)" : "");
+	forms(id) {
+		return [this.name(id), ...this.profile.functions.shorter[id]];
 	}
 
 	/** @param {number} id */

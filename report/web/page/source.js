@@ -15,7 +15,15 @@ const CONTEXT_LINES = 3;
  * @returns {Line[]}
  */
 function weighLines({ profile: { sites }, tree, nodes }, id) {
-	const { self, total } = tree.sumBy(nodes, sites.line.length, (node) => (tree.function[node] === id ? tree.site[node] : -1));
+	/** @type {Map<string, number>} One line may be two sites, of which one passes its self weight on. */
+	const siteOfLine = new Map();
+	const lineSites = sites.function.map((owner, site) => {
+		if (owner !== id) return -1;
+		const line = `${sites.file[site]}:${sites.line[site]}`;
+		if (!siteOfLine.has(line)) siteOfLine.set(line, site);
+		return siteOfLine.get(line) ?? site;
+	});
+	const { self, total } = tree.sumBy(nodes, sites.line.length, (node) => lineSites[tree.site[node]]);
 	return [...total.keys()].filter((site) => total[site] && sites.line[site])
 		.map((site) => ({ file: sites.file[site], line: sites.line[site], self: self[site], total: total[site] }));
 }
@@ -54,6 +62,9 @@ function fileRows(selection, file, lines, hottest) {
 function explainNoLines({ profile, functions, baseFunctions }, id) {
 	if (!functions.total[id]) return baseFunctions?.total[id] ? "Only the base has samples here." : "It has no samples in this selection.";
 	if (!profile.functions.inFile[id]) return "The input has no source lines for this code.";
+	const { library } = profile.functions;
+	if (profile.sites.function.some((other, site) => profile.sites.line[site] && library[other] === library[id]))
+		return "The debug data has no lines for this function.";
 	return "No source lines. They need a build with -g, or its debug file.";
 }
 

@@ -1,5 +1,6 @@
 // What stands above the panels: the event, the quality line, and the filters in force.
 
+import { describeChange } from "./change.js";
 import { button, find, make, part } from "./dom.js";
 import { formatInstant, formatWeight } from "./format.js";
 import { choose } from "./state.js";
@@ -18,7 +19,7 @@ export function offerEvents({ events }) {
  * @param {Selection} selection
  * @param {Clock} clock
  */
-function showFilters({ profile, event, filter: { from, to, threads }, total }, clock) {
+function showFilters({ profile, event, filter: { from, to, threads }, total, comparison }, clock) {
 	const chips = [];
 	if (to !== Infinity) {
 		const [start, end] = [from, to].map((slot) => formatInstant(clock, slot * clock.slotLength, clock.slotLength));
@@ -30,7 +31,7 @@ function showFilters({ profile, event, filter: { from, to, threads }, total }, c
 		chips.push(button("chip", () => choose({ threads: "" }), name));
 	}
 	for (const chip of chips) chip.title = "Remove this filter";
-	part("filters").replaceChildren(make("span", "faint", formatWeight(total, event.unit)), ...chips);
+	part("filters").replaceChildren(make("span", "faint", comparison ? describeChange(comparison.whole) : formatWeight(total, event.unit)), ...chips);
 }
 
 /**
@@ -40,7 +41,8 @@ function showFilters({ profile, event, filter: { from, to, threads }, total }, c
 export function showSummary(selection, clock) {
 	find("event", HTMLSelectElement).selectedIndex = selection.profile.events.indexOf(selection.event);
 	part("header-lines").textContent = selection.event.header.join("\n");
-	part("legend").hidden = !selection.baseNodes;
+	part("profile").classList.toggle("comparing", Boolean(selection.comparison));
+	part("legend").hidden = !selection.comparison;
 	part("quality").textContent = selection.event.quality;
 	part("quality").classList.toggle("doubtful", selection.event.doubtful);
 	showFilters(selection, clock);

@@ -2,6 +2,7 @@
 
 import { Palette } from "./colors.js";
 import { make } from "./dom.js";
+import { fitName } from "./fit.js";
 import { formatInstant } from "./format.js";
 import { showTooltip } from "./tooltip.js";
 /** @import { Clock } from "./data.js" */
@@ -10,9 +11,7 @@ export const AXIS_HEIGHT = 20;
 
 const TEXT_PADDING = 5;
 const NARROWEST_TEXT = 22;
-const NARROWEST_LETTER = 3;
 const TICK_SPACING = 90;
-const LABEL_SHARE = 0.38;
 
 /** @typedef {{x: number, y: number}} Point */
 
@@ -67,9 +66,10 @@ export class Surface {
 	/**
 	 * The room for labels beside a time axis, which is less on a narrow screen.
 	 * @param {number} most
+	 * @param {number} share Of the width.
 	 */
-	labelWidth(most) {
-		return Math.min(most, Math.round(this.width * LABEL_SHARE));
+	labelWidth(most, share) {
+		return Math.min(most, Math.round(this.width * share));
 	}
 
 	/** @param {number} height */
@@ -167,7 +167,7 @@ export class Surface {
 	/**
 	 * Writes as much of the text as fits the width.
 	 * @param {string} color
-	 * @param {string} text
+	 * @param {string | string[]} text Or the forms of a name.
 	 * @param {number} x
 	 * @param {number} middle
 	 * @param {number} width
@@ -175,17 +175,8 @@ export class Surface {
 	write(color, text, x, middle, width) {
 		const room = width - 2 * TEXT_PADDING;
 		if (room < NARROWEST_TEXT) return;
-		let length = Math.min(text.length, Math.ceil(room / NARROWEST_LETTER));
-		for (;;) {
-			const shown = length < text.length ? `${text.slice(0, length)}\u2026` : text;
-			const needed = this.context.measureText(shown).width;
-			if (needed <= room || length <= 1) {
-				this.context.fillStyle = color;
-				this.context.fillText(shown, x + TEXT_PADDING, middle + 0.5);
-				return;
-			}
-			length = Math.min(length - 1, Math.ceil((length * room) / needed));
-		}
+		this.context.fillStyle = color;
+		this.context.fillText(fitName([text].flat(), room, (part) => this.context.measureText(part).width), x + TEXT_PADDING, middle + 0.5);
 	}
 
 	/**

@@ -130,7 +130,7 @@ export class Timeline {
 
 	/** Where the labels end and the time begins. */
 	get #left() {
-		return this.#surface.labelWidth(STRIP_LABEL);
+		return this.#surface.labelWidth(STRIP_LABEL, 0.5);
 	}
 
 	/** @param {number} index */

@@ -129,7 +129,7 @@ export class TrackChart {
 
 	/** Where the labels end and the time begins. */
 	get #left() {
-		return this.#surface.labelWidth(TRACK_LABEL);
+		return this.#surface.labelWidth(TRACK_LABEL, 0.4);
 	}
 
 	/** @param {HTMLElement} element */

@@ -10,7 +10,7 @@
  * @property {Set<number>} threads Empty for all.
  *
  * @typedef {object} Weights
- * @property {Float64Array} self
+ * @property {Float64Array} self Of nodes, what ends there; of keys, what counts as their own.
  * @property {Float64Array} total
  */
 
@@ -31,6 +31,9 @@ export class CallTree {
 			this.end[node] ||= node + 1;
 			this.end[parent] ||= this.end[node];
 		}
+		/** The node that gets a node's self weight: itself, or one that it is inlined into. */
+		this.owner = new Int32Array(size);
+		for (let node = 1; node < size; node++) this.owner[node] = sites.passesSelf[nodes.site[node]] ? this.owner[this.parent[node]] : node;
 	}
 
 	/**
@@ -62,9 +65,9 @@ export class CallTree {
 		const countedUntil = new Int32Array(keyCount);
 		for (let node = 0; node < this.size; node = weights.total[node] ? node + 1 : this.end[node]) {
 			const key = keyOf(node);
-			if (key < 0) continue;
-			self[key] += weights.self[node];
-			if (node < countedUntil[key]) continue;
+			const ownerKey = weights.self[node] ? keyOf(this.owner[node]) : -1;
+			if (ownerKey >= 0) self[ownerKey] += weights.self[node];
+			if (key < 0 || node < countedUntil[key]) continue;
 			total[key] += weights.total[node];
 			countedUntil[key] = this.end[node];
 		}

@@ -1,6 +1,7 @@
 // Zoom and search for the flame graph that report/web/svg.c draws. Each box is a group of a title,
 // a rectangle and a label, in preorder, and carries where its weight starts and how much it is.
 
+import { fitName } from "../page/fit.js";
 import { matcher } from "../page/match.js";
 
 // These match report/web/svg.c.
@@ -8,6 +9,7 @@ const MARGIN = 10;
 const LETTER_WIDTH = 6.7;
 const LABEL_PADDING = 4;
 const NARROWEST_PARTED = 3;
+const FEWEST_LETTERS = 3;
 
 const NARROWEST_FOUND = 80;
 const SCROLL_BAR = 16;
@@ -19,11 +21,13 @@ const graphWidth = drawnSize.width - 2 * MARGIN;
 
 const boxes = [...document.querySelectorAll("#boxes > g")].map((element) => {
 	const group = /** @type {SVGGElement} */ (element);
-	const [title, rectangle, label] = group.children;
+	const [title, rectangle, label, shorter] = group.children;
 	const [depth, start, width, weight] = (group.dataset.box ?? "").split(" ").map(Number);
 	const description = title.textContent ?? "";
 	// A name holds no line break: the first one ends it.
-	return { group, rectangle, label, depth, start, width, weight, description, name: description.split("\n")[0] };
+	const [name] = description.split("\n");
+	const forms = [name, ...shorter?.textContent?.split("\n") ?? []];
+	return { group, rectangle, label, depth, start, width, weight, description, name, forms };
 });
 
 /** @typedef {typeof boxes[number]} Box */
@@ -62,11 +66,11 @@ function zoom(target) {
 		const width = above ? graphWidth : (graphWidth * box.width) / target.width;
 		const x = MARGIN + (above ? 0 : (graphWidth * (box.start - target.start)) / target.width);
 		const room = Math.floor((width - 2 * LABEL_PADDING) / LETTER_WIDTH);
-		const letters = room < 3 ? [] : [...box.name];
+
 		box.rectangle.setAttribute("x", String(x));
 		box.rectangle.setAttribute("width", String(width > NARROWEST_PARTED ? width - 1 : width));
 		box.label.setAttribute("x", String(x + LABEL_PADDING));
-		box.label.textContent = letters.length > Math.max(0, room) ? `${letters.slice(0, room - 1).join("")}\u2026` : letters.join("");
+		box.label.textContent = room < FEWEST_LETTERS ? "" : fitName(box.forms, room, (text) => text.length);
 	}
 	say("unzoom", target.depth ? "Zoom out" : "");
 	point(target);

@@ -5,3 +5,6 @@ import "./profile.js";
 import "./search.js";
 import "./trace.js";
 import "./picture.js";
+import "./names.js";
+import "./comparison.js";
+import "./agreement.js";

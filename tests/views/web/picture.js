@@ -44,6 +44,7 @@ test("the picture opens on its wide frames, and its controls stay in view", asyn
 	await open("deep.svg");
 	assert.match(await text("#subtitle"), /Only the outermost 1000 frames/);
 	assert.ok(await isInView("#boxes > g") && await isInView("#search"));
+	assert.ok(await page.$eval("#search", (control) => control.getBoundingClientRect().right < 1200));
 	await search("f3");
 	await press("N");
 	await drawn();

@@ -192,6 +192,11 @@ test("a URL that makes no sense does no harm", async () => {
 	assert.equal((await functions()).length, 8);
 });
 
+test("the flame graph opens where a long trunk forks", async () => {
+	await open("trunk.html");
+	assert.ok((await drawnTexts("#flame")).includes("parse"));
+});
+
 test("a very deep stack can be followed to its end", async () => {
 	await open("deep.html");
 	await press("i");

@@ -65,7 +65,7 @@ test("only a whole trace has a green dot", async () => {
 	});
 	await open("switches.html");
 	assert.ok(await isGreen());
-	for (const [file, says] of [["lost", "some were lost"], ["cut", "the input is cut short"], ["partial", "task switches are missing"]]) {
+	for (const [file, says] of [["lost", "some data was lost"], ["cut", "the input is cut short"], ["partial", "task switches are missing"]]) {
 		await open(`${file}.html`);
 		assert.ok(!await isGreen(), file);
 		assert.ok((await text("summary")).includes(says), file);
