@@ -92,7 +92,7 @@ static void climb_once(struct call_tree *inverted, const struct call_tree *top_d
 		node_id rest;
 	};
 	const size_t first = inverted->nodes.count;
-	CLEANUP(vector_fini) VECTOR(struct box) boxes = { 0 };
+	AUTO_FREE struct box *boxes = xcalloc(climbs->count, sizeof *boxes);
 	size_t kept = 0;
 
 	vector_for_each(climb, climbs) {
@@ -101,16 +101,15 @@ static void climb_once(struct call_tree *inverted, const struct call_tree *top_d
 
 		*leaf = call_tree_intern_child(inverted, *leaf, caller->function);
 		climb->rest = caller->parent;
-		vector_extend_to(&boxes, inverted->nodes.count - first);
 
-		struct box *box = &boxes.items[*leaf - first];
+		struct box *box = &boxes[*leaf - first];
 
 		box->forks |= box->is_reached && box->rest != climb->rest;
 		box->is_reached = true;
 		box->rest = climb->rest;
 	}
 	vector_for_each(climb, climbs)
-		if (climb->rest && boxes.items[inverted->leaves.items[climb->entry] - first].forks)
+		if (climb->rest && boxes[inverted->leaves.items[climb->entry] - first].forks)
 			climbs->items[kept++] = *climb;
 	climbs->count = kept;
 }
