@@ -147,7 +147,7 @@ total() { folded "$@" | awk '{ sum += $NF } END { print sum + 0 }'; }
 	done
 	shape() {
 		cgreport --format html "$@" | sed -n '/^{"title"/p' |
-			jq -c '.profile | [(.threads | length - 1), (.events[0] | .slots > 0, (.entries.weight | add))]'
+			jq -c '.profile | [(.threads | length - 1), (.events[0] | .bars > 0, (.entries.weight | add))]'
 	}
 	assert_equal "$(shape 1?.data)" '[10,true,300]'
 	assert_equal "$(shape [12]?.data)" '[1,false,600]'

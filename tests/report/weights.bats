@@ -136,7 +136,7 @@ total_of() { awk '{ total += $NF } END { print total + 0 }'; }
 	assert_contains "$output" '[not sampled]&#10;(30.0 ms, 30.00%)'
 	assert_contains "$output" 'short_job&#10;(20.0 ms, 20.00%)'
 	assert_equal "$(cgreport --format html | sed -n '/^{"title"/{s|</script>||;p}' |
-		jq -c '.profile.events[0] | [.unit, (.entries.weight | add), .slots > 0, .quality.notSampled]')" '["ns",100000000,true,0.4]'
+		jq -c '.profile.events[0] | [.unit, (.entries.weight | add), .bars > 0, (.quality | endswith("40.00% not sampled"))]')" '["ns",100000000,true,true]'
 	assert_matches "$(cgreport --format callgrind)" $'not sampled.\n0 40000000\n.*totals: 100000000'
 	for format in script firefox chrome; do
 		run -0 --separate-stderr cgreport --format $format
