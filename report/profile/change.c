@@ -13,6 +13,9 @@
  */
 #define PRIOR_FREEDOM 4.0
 
+/* How much a few long waits or calls are taken to vary from run to run. */
+#define TIMED_VARIATION 0.1
+
 /* Scaling leaves equal shares this far apart. */
 #define ROUNDING_ERROR 1e-12
 
@@ -95,10 +98,20 @@ double change_critical_value(const struct profile_event *event, double deviation
 }
 
 /*
+ * Waits and calls are timed, so even one long one is known as well as sampling at 1 kHz would know
+ * it. Only a second run can show how it varies, and until then a guess must do.
+ */
+static double timing_variance(const struct profile_event *event, double size)
+{
+	const double guess = change_has_spread(event) ? 0 : TIMED_VARIATION * size;
+
+	return MAX(size * (double)NS_PER_MS, guess * guess);
+}
+
+/*
  * The variance of a sum is the sum of the squares of its samples' sizes. Light samples would make
  * the mean size understate that, and time that was not sampled is as uncertain as the samples
- * beside it. Waits and calls are timed: their length is taken for chance only while no second run
- * shows how it varies, and after that they are as precise as sampling at 1 kHz.
+ * beside it.
  */
 static double sampling_variance(const struct profile_event *event, const struct profile_event *side,
 				const struct weight *sum)
@@ -112,8 +125,8 @@ static double sampling_variance(const struct profile_event *event, const struct 
 
 	const double mean = size / (double)sum->samples;
 
-	if (event->unit == UNIT_MICROSECONDS && change_has_spread(event))
-		return size * MIN(mean, (double)NS_PER_MS);
+	if (event->unit == UNIT_MICROSECONDS)
+		return MIN(size * mean, timing_variance(event, size));
 	return size * MAX(mean, side->nominal_period ? change_sample_size(event, side) : 0);
 }
 

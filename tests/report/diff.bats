@@ -200,3 +200,15 @@ make_runs() {
 	run -3 --separate-stderr cgreport --diff base.data --fail-above 10 --children
 	assert_contains "$stderr" "ask_database grew by 40.00%"
 }
+
+@test "one long wait that triples is slower, and one that grows a little needs more runs" {
+	wait_for() { printf 'counter 3 1 off-cpu\nset period %s\n1 main;ask;schedule_[k]\n' $(($1 * 1000000)) | make_data "$1.data"; }
+	wait_for 1000
+	wait_for 1200
+	wait_for 3000
+	run -3 cgreport --diff 1000.data --fail-above 10 3000.data
+	assert_contains "$output" "ask grew by 200.00%"
+	run -1 cgreport --diff 1000.data --fail-above 10 1200.data
+	assert_contains "$output" "needs about 20 runs"
+	run -3 cgreport --diff 1000.data --diff 1000.data --fail-above 10 1200.data 1200.data
+}
