@@ -131,12 +131,43 @@ TEST(every_shape_of_tree_keeps_its_weight_in_order)
 	}
 }
 
+/* The browser, the page and the picture draw these trees. */
+TEST(every_edge_of_a_tree_is_a_call_and_children_fit_their_parent)
+{
+	for (uint64_t seed = 0; seed < TRIAL_COUNT; seed++) {
+		CLEANUP(profile_freep) struct profile *profile = random_profile(seed);
+		const struct call_tree_shape shape = { .inverted = seed % 2,
+						       .from = (function_id)(seed % 3) };
+		CLEANUP(call_tree_fini) struct call_tree tree = { 0 };
+
+		call_tree_build(&tree, profile, profile->events.items[0].entries.items, ENTRY_COUNT,
+				shape);
+		vector_for_each(node, &tree.nodes) {
+			uint64_t sum = node->self.value;
+
+			for (node_id id = node->first_child; id;
+			     id = call_tree_node(&tree, id)->next_sibling) {
+				const struct call_node *child = call_tree_node(&tree, id);
+				const bool is_upward = shape.inverted && node->function;
+				const struct weight edge = count_plainly(
+					profile, 0, is_upward ? child->function : node->function,
+					is_upward ? node->function : child->function);
+
+				assert_in_range(child->total.value, 1, edge.value);
+				sum += child->total.value;
+			}
+			assert_int_equal(sum, node->total.value);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_graph_counts_recursion_once),
 		cmocka_unit_test(rows_count_recursion_once_for_each_command),
 		cmocka_unit_test(every_shape_of_tree_keeps_its_weight_in_order),
+		cmocka_unit_test(every_edge_of_a_tree_is_a_call_and_children_fit_their_parent),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
