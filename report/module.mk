@@ -16,19 +16,21 @@ libreport_a_SOURCES += \
 	report/format/table.c report/format/table.h \
 	report/format/table_data.c report/format/table_data.h \
 	report/format/table_text.c report/format/table_text.h \
+	report/load/aggregator.c report/load/aggregator.h \
 	report/load/arguments.c report/load/arguments.h \
+	report/load/entries.c report/load/loader.h \
 	report/load/event_plan.c report/load/event_plan.h \
 	report/load/facts.c report/load/facts.h \
-	report/load/feed.c report/load/feed.h \
 	report/load/filter.c report/load/filter.h report/load/filter_options.h \
 	report/load/idle_threads.c report/load/idle_threads.h \
+	report/load/input_stage.c report/load/input_stage.h \
 	report/load/jit_samples.c report/load/jit_samples.h \
 	report/load/load.c report/load/load.h \
-	report/load/namer.c report/load/namer.h \
 	report/load/not_sampled.c report/load/not_sampled.h \
 	report/load/pack.c report/load/pack.h \
+	report/load/path_builder.c report/load/path_builder.h \
 	report/load/programs.c report/load/programs.h \
-	report/load/tally.c report/load/tally.h \
+	report/load/stack_symbolizer.c report/load/stack_symbolizer.h \
 	report/profile/call_tree.c report/profile/call_tree.h \
 	report/profile/caller_graph.c report/profile/caller_graph.h \
 	report/profile/change.c report/profile/change.h \
@@ -36,6 +38,7 @@ libreport_a_SOURCES += \
 	report/profile/comparison.c report/profile/comparison.h \
 	report/profile/header.c report/profile/header.h \
 	report/profile/measure.c report/profile/measure.h \
+	report/profile/no_samples.c report/profile/no_samples.h \
 	report/profile/profile.c report/profile/profile.h \
 	report/profile/quality.c report/profile/quality.h \
 	report/profile/rows.c report/profile/rows.h \

@@ -13,7 +13,7 @@ enum {
 struct planner {
 	struct event_plan *plan;
 	struct profile *profile;
-	const struct tally *tally;
+	const struct aggregator *aggregator;
 	event_list *events;
 	const struct profile_facts *facts;
 	VECTOR(counter_id) counters; /* of this input, the most telling first */
@@ -46,11 +46,12 @@ static const char *name_of(const struct planner *planner, counter_id id)
 	return *name ? name : "samples";
 }
 
-static const struct tally_counter *seen_of(const struct planner *planner, counter_id id)
+static const struct aggregator_counter *seen_of(const struct planner *planner, counter_id id)
 {
-	static const struct tally_counter nothing;
+	static const struct aggregator_counter nothing;
 
-	return id < planner->tally->counters.count ? &planner->tally->counters.items[id] : &nothing;
+	return id < planner->aggregator->counters.count ? &planner->aggregator->counters.items[id]
+							: &nothing;
 }
 
 static bool has_samples(const struct planner *planner, counter_id id)
@@ -86,7 +87,7 @@ static uint64_t nominal_period(const struct planner *planner, const struct count
 static void choose_unit(const struct planner *planner, counter_id id, struct profile_event *event)
 {
 	const struct counter *counter = counter_of(planner, id);
-	const struct tally_counter *seen = seen_of(planner, id);
+	const struct aggregator_counter *seen = seen_of(planner, id);
 	const uint64_t nominal = nominal_period(planner, counter);
 
 	if (counter_traits(counter)->unit != UNIT_SAMPLES) {
@@ -103,7 +104,7 @@ static void choose_unit(const struct planner *planner, counter_id id, struct pro
 
 static void route(struct planner *planner, counter_id id, uint64_t time_ns)
 {
-	const struct tally_counter *seen = seen_of(planner, id);
+	const struct aggregator_counter *seen = seen_of(planner, id);
 	struct profile_event *event = &vector_last(planner->events);
 
 	planner->plan->routes.items[id] = (struct event_route){
@@ -253,13 +254,13 @@ static bool plan_events(struct planner *planner, const char *choice, struct erro
 	return true;
 }
 
-bool event_plan_make(struct event_plan *plan, struct profile *profile, const struct tally *tally,
-		     const char *choice, struct error *error)
+bool event_plan_make(struct event_plan *plan, struct profile *profile,
+		     const struct aggregator *aggregator, const char *choice, struct error *error)
 {
 	CLEANUP(planner_fini)
 	struct planner planner = { .plan = plan,
 				   .profile = profile,
-				   .tally = tally,
+				   .aggregator = aggregator,
 				   .events = &profile->events,
 				   .facts = &profile->facts };
 
@@ -291,12 +292,13 @@ static const struct profile_event *find_base(const struct profile *profile,
 }
 
 bool event_plan_make_base(struct event_plan *plan, struct profile *profile,
-			  const struct tally *tally, const char *choice, struct error *error)
+			  const struct aggregator *aggregator, const char *choice,
+			  struct error *error)
 {
 	CLEANUP(planner_fini)
 	struct planner planner = { .plan = plan,
 				   .profile = profile,
-				   .tally = tally,
+				   .aggregator = aggregator,
 				   .events = &profile->base_events,
 				   .facts = &profile->base_facts };
 

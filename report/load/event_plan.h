@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "report/load/tally.h"
+#include "report/load/aggregator.h"
 
 struct event_route {
 	bool wanted;
@@ -23,9 +23,10 @@ struct event_plan {
 void event_plan_fini(struct event_plan *plan);
 
 /* Adds the profile's events, as yet without entries: those that `choice` names, or all for NULL. */
-bool event_plan_make(struct event_plan *plan, struct profile *profile, const struct tally *tally,
-		     const char *choice, struct error *error);
+bool event_plan_make(struct event_plan *plan, struct profile *profile,
+		     const struct aggregator *aggregator, const char *choice, struct error *error);
 
 /* The same for the base of a comparison. It also gives each of the profile's events its `base`. */
 bool event_plan_make_base(struct event_plan *plan, struct profile *profile,
-			  const struct tally *tally, const char *choice, struct error *error);
+			  const struct aggregator *aggregator, const char *choice,
+			  struct error *error);

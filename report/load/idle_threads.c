@@ -13,13 +13,13 @@ struct activity {
 };
 
 /* A thread that was renamed has several owners. Gives the first of each owner's thread. */
-static uint32_t *find_threads(const struct tally *tally)
+static uint32_t *find_threads(const struct aggregator *aggregator)
 {
-	uint32_t *threads = xcalloc(key_set_count(&tally->owners), sizeof *threads);
+	uint32_t *threads = xcalloc(key_set_count(&aggregator->owners), sizeof *threads);
 	CLEANUP(map_fini) struct map firsts = { 0 };
 
-	for (uint32_t id = 0; id < key_set_count(&tally->owners); id++) {
-		const uint32_t tid = tally_owner(tally, id)->task.tid;
+	for (uint32_t id = 0; id < key_set_count(&aggregator->owners); id++) {
+		const uint32_t tid = aggregator_owner(aggregator, id)->task.tid;
 
 		if (!map_get(&firsts, tid))
 			map_set(&firsts, tid, (uint64_t)id + 1);
@@ -45,22 +45,23 @@ static void add_row(struct activity *activity, const struct counter *counter,
 }
 
 /* Across the whole system, a daemon is idle beside any other process. */
-static uint32_t group_of(const struct tally *tally, const struct profile *profile, uint32_t owner)
+static uint32_t group_of(const struct aggregator *aggregator, const struct profile *profile,
+			 uint32_t owner)
 {
-	return profile->facts.whole_system ? 0 : tally_owner(tally, owner)->task.pid;
+	return profile->facts.whole_system ? 0 : aggregator_owner(aggregator, owner)->task.pid;
 }
 
-bool *idle_threads_find(const struct tally *tally, const struct profile *profile)
+bool *idle_threads_find(const struct aggregator *aggregator, const struct profile *profile)
 {
-	const uint32_t count = key_set_count(&tally->owners);
+	const uint32_t count = key_set_count(&aggregator->owners);
 	const struct profile_facts *facts = &profile->facts;
 	const double duration = (double)(facts->duration ?: facts->last_time - facts->first_time);
-	AUTO_FREE uint32_t *threads = find_threads(tally);
+	AUTO_FREE uint32_t *threads = find_threads(aggregator);
 	AUTO_FREE struct activity *activities = xcalloc(count, sizeof *activities);
 	CLEANUP(map_fini) struct map working_groups = { 0 };
 	bool *is_idle = xcalloc(count, sizeof *is_idle);
 
-	vector_for_each(row, &tally->rows)
+	vector_for_each(row, &aggregator->rows)
 		add_row(&activities[threads[row->key.owner]],
 			catalog_counter(profile->catalog, row->key.counter), &row->weight);
 	for (uint32_t id = 0; id < count; id++) {
@@ -71,9 +72,17 @@ bool *idle_threads_find(const struct tally *tally, const struct profile *profile
 		/* One that never waits would leave nothing to show. */
 		if (!is_idle[id] && activity->waiting > 0 &&
 		    activity->running + activity->waiting >= duration * WORKER_LIFE_SHARE)
-			map_set(&working_groups, group_of(tally, profile, id), true);
+			map_set(&working_groups, group_of(aggregator, profile, id), true);
 	}
 	for (uint32_t id = 0; id < count; id++)
-		is_idle[id] &= map_get(&working_groups, group_of(tally, profile, id)) != 0;
+		is_idle[id] &= map_get(&working_groups, group_of(aggregator, profile, id)) != 0;
 	return is_idle;
+}
+
+bool idle_threads_are_possible(const struct catalog *catalog)
+{
+	for (counter_id id = 0; id < catalog->counters.count; id++)
+		if (counter_traits(catalog_counter(catalog, id))->is_waiting)
+			return true;
+	return false;
 }

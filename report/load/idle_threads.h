@@ -4,7 +4,11 @@
  */
 #pragma once
 
-#include "report/load/tally.h"
+#include "report/load/aggregator.h"
 
-/* By owner; the caller frees it. The tally must have DETAIL_THREADS, and be of one recording. */
-bool *idle_threads_find(const struct tally *tally, const struct profile *profile);
+/* Whether waiting time was recorded. */
+bool idle_threads_are_possible(const struct catalog *catalog);
+
+/* By owner; the caller frees it. The aggregator must have DETAIL_THREADS, and be of one recording.
+ */
+bool *idle_threads_find(const struct aggregator *aggregator, const struct profile *profile);

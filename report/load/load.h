@@ -1,7 +1,7 @@
 /* Reads the inputs that the options name, and makes the profile of them. */
 #pragma once
 
-#include "report/load/namer.h"
+#include "report/load/stack_symbolizer.h"
 #include "report/profile/profile.h"
 #include "report/trace/trace.h"
 

@@ -5,11 +5,11 @@
 #include "libsample/writer.h"
 #include "report/cli/phase.h"
 #include "report/load/event_plan.h"
-#include "report/load/feed.h"
 #include "report/load/filter.h"
+#include "report/load/input_stage.h"
 #include "report/load/jit_samples.h"
-#include "report/load/namer.h"
 #include "report/load/not_sampled.h"
+#include "report/load/path_builder.h"
 
 /*
  * Names are known only once all input is read, and a pipe cannot be read again. So the walked
@@ -21,10 +21,11 @@ struct packer {
 	struct writer *writer;
 	struct buffer bytes; /* what the writer has made */
 	struct chunk chunk;
-	struct jit_samples *waiting;
-	struct tally tally;
+	struct jit_samples *held_jit;
+	struct aggregator aggregator;
 	struct event_plan plan;
-	struct namer *namer;
+	struct stack_symbolizer *symbolizer;
+	struct path_builder *paths;
 	struct filter *filter;
 	VECTOR(stack_id) named_stacks; /* by stack */
 	VECTOR(stack_id) pending;
@@ -36,10 +37,11 @@ static void packer_fini(struct packer *packer)
 	writer_free(packer->writer);
 	buffer_fini(&packer->bytes);
 	chunk_fini(&packer->chunk);
-	jit_samples_free(packer->waiting);
-	tally_fini(&packer->tally);
+	jit_samples_free(packer->held_jit);
+	aggregator_fini(&packer->aggregator);
 	event_plan_fini(&packer->plan);
-	namer_free(packer->namer);
+	path_builder_free(packer->paths);
+	stack_symbolizer_free(packer->symbolizer);
 	filter_free(packer->filter);
 	vector_fini(&packer->named_stacks);
 	vector_fini(&packer->pending);
@@ -70,7 +72,7 @@ static void hold_event(struct packer *packer, struct event event)
 {
 	if (event.kind == EVENT_SAMPLE) {
 		event.sample.user = NULL;
-		tally_add(&packer->tally, &event, 0, 0, 0);
+		aggregator_add(&packer->aggregator, &event, 0, 0, 0);
 		if (event_is_not_sampled(&event))
 			event.sample.stack = 0;
 	}
@@ -80,7 +82,7 @@ static void hold_event(struct packer *packer, struct event event)
 
 static bool hold_jit_samples(struct packer *packer, struct error *error)
 {
-	struct source *source = jit_samples_release(packer->waiting);
+	struct source *source = jit_samples_release(packer->held_jit);
 	struct event event;
 	enum pull pull;
 
@@ -92,18 +94,18 @@ static bool hold_jit_samples(struct packer *packer, struct error *error)
 static bool hold_input(struct packer *packer, const char *path, struct error *error)
 {
 	CLEANUP(source_freep)
-	struct source *feed =
-		feed_open(path, packer->profile, packer->options, DETAIL_MOMENTS, error);
+	struct source *stage =
+		input_stage_open(path, packer->profile, packer->options, DETAIL_MOMENTS, error);
 	bool has_trace = false, has_payloads = false;
 	struct event event;
 	enum pull pull;
 
-	if (!feed)
+	if (!stage)
 		return false;
-	while ((pull = source_next(feed, &event, error)) == PULL_EVENT) {
+	while ((pull = source_next(stage, &event, error)) == PULL_EVENT) {
 		has_trace |= event.kind == EVENT_TRACE;
 		has_payloads |= event.kind == EVENT_SAMPLE && event.sample.payload_size;
-		if (!jit_samples_hold(packer->waiting, &event))
+		if (!jit_samples_hold(packer->held_jit, &event))
 			hold_event(packer, event);
 	}
 	if (pull == PULL_END && has_trace && !has_payloads) {
@@ -158,7 +160,9 @@ static bool can_double_depths(const struct catalog *catalog)
 
 static frame_id tail_caller_of(const struct packer *packer, stack_id stack)
 {
-	return packer->has_room_for_tail_callers ? namer_tail_caller(packer->namer, stack) : 0;
+	return packer->has_room_for_tail_callers
+		       ? stack_symbolizer_tail_caller(packer->symbolizer, stack)
+		       : 0;
 }
 
 static stack_id name_stack(struct packer *packer, stack_id stack)
@@ -172,13 +176,13 @@ static stack_id name_stack(struct packer *packer, stack_id stack)
 	while (packer->pending.count) {
 		stack = packer->pending.items[--packer->pending.count];
 
-		const frame_id id = namer_frame(packer->namer, stack);
+		const frame_id id = stack_symbolizer_frame(packer->symbolizer, stack);
 		const frame_id tail_caller = tail_caller_of(packer, stack);
 		struct frame frame = *catalog_frame(catalog, id);
 
 		if (tail_caller)
 			result = catalog_push_frame(catalog, result, tail_caller);
-		frame.place = namer_place(packer->namer, id);
+		frame.place = stack_symbolizer_place(packer->symbolizer, id);
 		result = catalog_push_frame(catalog, result, catalog_intern_frame(catalog, &frame));
 		named[stack] = result;
 	}
@@ -208,11 +212,11 @@ static bool passes_filters(struct packer *packer, const struct event *event)
 		return false;
 
 	const struct thread thread = profile_describe_task(packer->profile, &event->task, 0);
-	const path_id path =
-		namer_path(packer->namer,
-			   event_is_not_sampled(event) ? not_sampled_stack(packer->profile->catalog)
+	const path_id path = path_builder_path(packer->paths,
+					       event_is_not_sampled(event)
+						       ? not_sampled_stack(packer->profile->catalog)
 						       : sample->stack,
-			   true);
+					       true);
 
 	return filter_passes_thread(packer->filter, &thread) &&
 	       filter_passes_path(packer->filter, path) && filter_passes_leaf(packer->filter, path);
@@ -257,7 +261,7 @@ bool pack_inputs(struct buffer *recording, struct profile *profile,
 	struct packer packer = {
 		.profile = profile,
 		.options = options,
-		.waiting = jit_samples_new(profile->images, true),
+		.held_jit = jit_samples_new(profile->images, true),
 		.filter = filter_new(profile, options->filter, error),
 	};
 
@@ -269,10 +273,11 @@ bool pack_inputs(struct buffer *recording, struct profile *profile,
 			return false;
 	if (!hold_jit_samples(&packer, error))
 		return false;
-	tally_flush(&packer.tally);
+	aggregator_flush(&packer.aggregator);
 	add_closing_facts(&packer);
 	take_chunk(&packer, true);
-	if (!event_plan_make(&packer.plan, profile, &packer.tally, options->filter->event, error))
+	if (!event_plan_make(&packer.plan, profile, &packer.aggregator, options->filter->event,
+			     error))
 		return false;
 
 	CLEANUP(phase_end) struct phase phase;
@@ -280,10 +285,13 @@ bool pack_inputs(struct buffer *recording, struct profile *profile,
 	phase_begin(&phase, &profile->progress, "naming functions and packing");
 	vector_extend_to(&packer.named_stacks, profile->catalog->stacks.count);
 	packer.has_room_for_tail_callers = can_double_depths(profile->catalog);
-	packer.namer = namer_new(profile, &options->naming, DETAIL_LINES | DETAIL_UNITS);
-	vector_for_each(row, &packer.tally.rows)
-		namer_want(packer.namer, row->key.stack, row->weight.samples);
-	namer_resolve(packer.namer);
+	packer.symbolizer =
+		stack_symbolizer_new(profile, &options->naming, DETAIL_LINES | DETAIL_UNITS);
+	packer.paths = path_builder_new(profile, packer.symbolizer, &options->naming,
+					DETAIL_LINES | DETAIL_UNITS);
+	vector_for_each(row, &packer.aggregator.rows)
+		stack_symbolizer_want(packer.symbolizer, row->key.stack, row->weight.samples);
+	stack_symbolizer_resolve(packer.symbolizer);
 	if (!write_named(&packer, error))
 		return false;
 	*recording = packer.bytes;

@@ -5,16 +5,15 @@
 #include "libsample/facts.h"
 #include "report/load/facts.h"
 #include "report/load/not_sampled.h"
+#include "report/profile/no_samples.h"
 #include "report/profile/quality.h"
-#include "report/trace/trace.h"
 
 #include <inttypes.h>
 
 enum {
-	BRIEF_GAP_COUNT = 6,
+	BRIEF_MISSING_COUNT = 6,
 	COMMAND_WIDTH = 200,
 	BUILD_ID_WIDTH = 12,
-	SHORT_RUN_NS = 100 * NS_PER_MS,
 };
 
 /* Less than this is not worth a reader's attention. */
@@ -139,57 +138,6 @@ void header_add_recording(struct header *header, const struct profile *profile)
 		add_line(header, HEADER_NOTE, "Note: %s", *note);
 }
 
-/* Why the first event has no entry, as "cause; remedy". */
-static char *explain_emptiness(const struct profile *profile)
-{
-	const struct profile_facts *facts = &profile->facts;
-	const struct counter *counter = &profile->events.items[0].counter;
-	const uint64_t seen_time =
-		facts->user_time + (counter->flags & COUNTER_NO_KERNEL ? 0 : facts->kernel_time);
-	const bool timed = facts->user_time || facts->kernel_time;
-
-	if (profile->events.items[0].idle.samples)
-		return xstrdup("the CPUs were idle; --idle shows those samples");
-	if (facts->samples_read && facts->last_time)
-		return xasprintf("the filters pass none of the %" PRIu64
-				 " samples, whose times are from %.6f to %.6f; widen them",
-				 facts->samples_read, (double)facts->first_time / NS_PER_SECOND,
-				 (double)facts->last_time / NS_PER_SECOND);
-	if (facts->samples_read)
-		return xasprintf("the filters pass none of the %" PRIu64 " samples; widen them",
-				 facts->samples_read);
-	if (timeline_has_events(profile->trace))
-		return xstrdup(
-			"this trace has events, and no function calls or stacks; see --analysis");
-	if (facts_lost(facts))
-		return xstrdup("all samples were lost; record with a larger -m");
-	if (!counter_traits(counter)->is_periodic)
-		return xstrdup("it never happened during the recording; check that the code ran");
-	if (text_equal(facts->sampler, SAMPLER_NAME_PRELOAD))
-		return xstrdup(
-			"the program was too short, waited, ran in the kernel, or could not be "
-			"sampled without perf events; see the notes, and cgrec --check");
-	if (timed && counter->flags & COUNTER_NO_KERNEL &&
-	    facts->kernel_time > 2 * facts->user_time && facts->kernel_time >= SHORT_RUN_NS / 10)
-		return xstrdup(
-			"the program ran in the kernel, which was not sampled; record as root");
-	if (timed && seen_time < facts->duration / 10)
-		return xasprintf("the program mostly waited, and used %s of CPU time; cgrec "
-				 "--off-cpu shows where it waits",
-				 number_format_duration(seen_time).text);
-	if (!timed && facts->duration && facts->duration < SHORT_RUN_NS)
-		return xasprintf("the program ran for only %s, too short to be sampled; run it "
-				 "longer, or raise -F",
-				 number_format_duration(facts->duration).text);
-	if (timed && seen_time < SHORT_RUN_NS)
-		return xasprintf("the program used only %s of CPU time, too short to be sampled; "
-				 "run it longer, or raise -F",
-				 number_format_duration(seen_time).text);
-	return xstrdup(
-		"the program ended too soon or only waited, sampling was paused or delayed, or "
-		"the event never fired; run it longer, raise -F, or try --timer or --off-cpu");
-}
-
 static void add_totals(struct header *header, const struct profile_event *event)
 {
 	const struct event_traits *traits = profile_traits(event);
@@ -285,8 +233,8 @@ static void add_stacks(struct header *header, const struct stack_counts *stacks)
 	add_line(header, HEADER_QUALITY, "%s", buffer_text(&text));
 }
 
-static void add_all_but_gaps(struct header *header, const struct profile *profile,
-			     const struct profile_event *event, struct quality *quality)
+static void add_event_lines(struct header *header, const struct profile *profile,
+			    const struct profile_event *event, struct quality *quality)
 {
 	quality_assess(quality, profile, event);
 	add_totals(header, event);
@@ -294,19 +242,20 @@ static void add_all_but_gaps(struct header *header, const struct profile *profil
 	add_not_sampled(header, profile, event);
 	add_stacks(header, &quality->stacks);
 	if (event == profile->events.items && !profile_has_samples(event)) {
-		AUTO_FREE char *reason = explain_emptiness(profile);
+		AUTO_FREE char *reason = no_samples_explain(profile);
 
 		add_line(header, HEADER_PROBLEM, "No samples: %s", reason);
 	}
 }
 
-static size_t brief_gap_count(const struct quality *quality)
+static size_t brief_missing_count(const struct quality *quality)
 {
 	size_t count = 0;
 
-	while (count < MIN(quality->gaps.count, BRIEF_GAP_COUNT) &&
-	       (count < BRIEF_GAP_COUNT / 2 ||
-		quality_gap_percent(quality, &quality->gaps.items[count]) >= NOTABLE_PERCENT))
+	while (count < MIN(quality->missing.count, BRIEF_MISSING_COUNT) &&
+	       (count < BRIEF_MISSING_COUNT / 2 ||
+		quality_missing_percent(quality, &quality->missing.items[count]) >=
+			NOTABLE_PERCENT))
 		count++;
 	return count;
 }
@@ -316,13 +265,13 @@ void header_add_event(struct header *header, const struct profile *profile,
 {
 	CLEANUP(quality_fini) struct quality quality = { 0 };
 
-	add_all_but_gaps(header, profile, event, &quality);
-	for (size_t i = 0; i < brief_gap_count(&quality); i++) {
-		const struct gap *gap = &quality.gaps.items[i];
+	add_event_lines(header, profile, event, &quality);
+	for (size_t i = 0; i < brief_missing_count(&quality); i++) {
+		const struct missing_data *item = &quality.missing.items[i];
 
 		add_line(header, HEADER_PROBLEM, "%.2f%% of samples lack %s in %s: %s; %s",
-			 quality_gap_percent(&quality, gap), gap->missing, gap->library, gap->cause,
-			 gap->remedy);
+			 quality_missing_percent(&quality, item), item->what, item->library,
+			 item->cause, item->remedy);
 	}
 }
 
@@ -340,41 +289,41 @@ void header_print_recording(FILE *out, const struct profile *profile)
 	print_lines(out, &header);
 }
 
-static void print_gaps(FILE *out, const struct quality *quality, size_t count)
+static void print_missing(FILE *out, const struct quality *quality, size_t count)
 {
 	int width = (int)strlen("Library");
 
 	for (size_t i = 0; i < count; i++)
-		width = MAX(width, (int)strlen(quality->gaps.items[i].library));
+		width = MAX(width, (int)strlen(quality->missing.items[i].library));
 	fprintf(out, "#\n# Missing  Samples    Share  %-*s  %-*s  Cause; remedy\n", width,
 		"Library", BUILD_ID_WIDTH, "Build-ID");
 	for (size_t i = 0; i < count; i++) {
-		const struct gap *gap = &quality->gaps.items[i];
+		const struct missing_data *item = &quality->missing.items[i];
 		const int digits =
-			(int)MIN(strspn(gap->build_id, "0123456789abcdef"), BUILD_ID_WIDTH);
+			(int)MIN(strspn(item->build_id, "0123456789abcdef"), BUILD_ID_WIDTH);
 
-		fprintf(out, "# %-7s  %7" PRIu64 "  %6.2f%%  %-*s  %-*.*s  %s; %s\n", gap->missing,
-			gap->weight.samples, quality_gap_percent(quality, gap), width, gap->library,
-			BUILD_ID_WIDTH, MAX(digits, 1), digits ? gap->build_id : "-", gap->cause,
-			gap->remedy);
+		fprintf(out, "# %-7s  %7" PRIu64 "  %6.2f%%  %-*s  %-*.*s  %s; %s\n", item->what,
+			item->weight.samples, quality_missing_percent(quality, item), width,
+			item->library, BUILD_ID_WIDTH, MAX(digits, 1),
+			digits ? item->build_id : "-", item->cause, item->remedy);
 	}
-	if (count < quality->gaps.count)
+	if (count < quality->missing.count)
 		fprintf(out, "# and %zu more, which --summary lists\n",
-			quality->gaps.count - count);
+			quality->missing.count - count);
 }
 
 void header_print_event(FILE *out, const struct profile *profile, const struct profile_event *event,
-			bool all_gaps)
+			bool lists_all)
 {
 	CLEANUP(header_fini) struct header header = { 0 };
 	CLEANUP(quality_fini) struct quality quality = { 0 };
 
-	add_all_but_gaps(&header, profile, event, &quality);
+	add_event_lines(&header, profile, event, &quality);
 	fputs("#\n", out);
 	print_lines(out, &header);
-	if (quality.gaps.count)
-		print_gaps(out, &quality,
-			   all_gaps ? quality.gaps.count : brief_gap_count(&quality));
+	if (quality.missing.count)
+		print_missing(out, &quality,
+			      lists_all ? quality.missing.count : brief_missing_count(&quality));
 }
 
 void header_warn_of_loss(const struct profile *profile)
@@ -391,7 +340,7 @@ void header_warn(const struct profile *profile)
 {
 	header_warn_of_loss(profile);
 	if (!profile_has_samples(profile->events.items)) {
-		AUTO_FREE char *reason = explain_emptiness(profile);
+		AUTO_FREE char *reason = no_samples_explain(profile);
 
 		print_notice("no samples: %s", reason);
 	}

@@ -37,9 +37,10 @@ void header_add_event(struct header *header, const struct profile *profile,
 /* Prints the recording's lines as comments. */
 void header_print_recording(FILE *out, const struct profile *profile);
 
-/* Prints the event's lines as comments, with its gaps as a table: all, or the few that matter. */
+/* Prints the event's lines as comments, with what is missing as a table: all, or the few that
+ * matter. */
 void header_print_event(FILE *out, const struct profile *profile, const struct profile_event *event,
-			bool all_gaps);
+			bool lists_all);
 
 /* For formats that have no header: says on stderr if there are no samples, or if some were lost. */
 void header_warn(const struct profile *profile);

@@ -75,7 +75,7 @@ struct assessment {
 
 void quality_fini(struct quality *quality)
 {
-	vector_fini(&quality->gaps);
+	vector_fini(&quality->missing);
 }
 
 static image_id location_image(const struct profile *profile, location_id location)
@@ -200,7 +200,7 @@ static struct image_lack explain(const struct profile *profile, image_id image, 
 				    .remedy = remedy ? remedy : stack_ends[end].remedy };
 }
 
-static void list_gaps(struct quality *quality, const struct assessment *assessment, image_id id)
+static void list_missing(struct quality *quality, const struct assessment *assessment, image_id id)
 {
 	const struct profile *profile = assessment->profile;
 	const struct image_costs *costs = &assessment->images[id];
@@ -212,12 +212,12 @@ static void list_gaps(struct quality *quality, const struct assessment *assessme
 		const struct image_lack lack = explain(profile, id, end, costs->counters[end]);
 		const struct image *image = catalog_image(profile->catalog, id);
 
-		vector_push(&quality->gaps,
-			    (struct gap){
+		vector_push(&quality->missing,
+			    (struct missing_data){
 				    .library = costs->library,
 				    .path = catalog_text(profile->catalog, image->path),
 				    .build_id = catalog_text(profile->catalog, image->build_id),
-				    .missing = end == LACKS_NAMES ? "names" : "callers",
+				    .what = end == LACKS_NAMES ? "names" : "callers",
 				    .cause = lack.cause,
 				    .remedy = lack.remedy,
 				    .weight = costs->weights[end],
@@ -227,7 +227,7 @@ static void list_gaps(struct quality *quality, const struct assessment *assessme
 
 static int compare_gaps_by_samples(const void *left, const void *right)
 {
-	const struct gap *a = left, *b = right;
+	const struct missing_data *a = left, *b = right;
 	const int order = strcmp(a->library, b->library);
 
 	if (a->weight.samples != b->weight.samples)
@@ -237,7 +237,7 @@ static int compare_gaps_by_samples(const void *left, const void *right)
 
 static int compare_gaps_by_value(const void *left, const void *right)
 {
-	const struct gap *a = left, *b = right;
+	const struct missing_data *a = left, *b = right;
 
 	if (a->weight.value != b->weight.value)
 		return COMPARE(b->weight.value, a->weight.value);
@@ -262,6 +262,6 @@ void quality_assess(struct quality *quality, const struct profile *profile,
 				    &event->idle_entries.items[i]);
 	}
 	for (image_id id = 0; id < image_count; id++)
-		list_gaps(quality, &assessment, id);
-	vector_sort(&quality->gaps, only ? compare_gaps_by_value : compare_gaps_by_samples);
+		list_missing(quality, &assessment, id);
+	vector_sort(&quality->missing, only ? compare_gaps_by_value : compare_gaps_by_samples);
 }

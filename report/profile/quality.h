@@ -1,4 +1,4 @@
-/* How many stacks are whole, and the gaps: what each library lacks, and what that costs. */
+/* How many stacks are whole, what each library lacks, and what that costs. */
 #pragma once
 
 #include "report/profile/profile.h"
@@ -11,11 +11,11 @@ struct stack_counts {
 	struct weight unjudged; /* the input does not say */
 };
 
-struct gap {
+struct missing_data {
 	const char *library;
 	const char *path;     /* printable only once escaped */
 	const char *build_id; /* or "" */
-	const char *missing;  /* "callers" or "names" */
+	const char *what;     /* "callers" or "names" */
 	const char *cause;
 	const char *remedy;
 	struct weight weight;
@@ -24,7 +24,7 @@ struct gap {
 /* All zero is empty. */
 struct quality {
 	struct stack_counts stacks;
-	VECTOR(struct gap) gaps; /* the costliest first */
+	VECTOR(struct missing_data) missing; /* the costliest first */
 };
 
 void quality_fini(struct quality *quality);
@@ -39,9 +39,10 @@ static inline uint64_t stack_counts_judged(const struct stack_counts *counts)
 	return counts->whole.value + counts->stitched.value + counts->cut.value;
 }
 
-static inline double quality_gap_percent(const struct quality *quality, const struct gap *gap)
+static inline double quality_missing_percent(const struct quality *quality,
+					     const struct missing_data *item)
 {
-	return percent_of(gap->weight.value,
+	return percent_of(item->weight.value,
 			  stack_counts_judged(&quality->stacks) + quality->stacks.unjudged.value);
 }
 

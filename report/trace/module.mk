@@ -3,7 +3,7 @@ libreport_a_SOURCES += \
 	report/trace/analyses/analysis.c report/trace/analyses/analysis.h \
 	report/trace/analyses/cpus.c \
 	report/trace/analyses/critical_path.c \
-	report/trace/analyses/findings.c report/trace/analyses/findings.h \
+	report/trace/analyses/results.c report/trace/analyses/results.h \
 	report/trace/analyses/io.c \
 	report/trace/analyses/memory.c \
 	report/trace/analyses/overview.c \

@@ -9,10 +9,10 @@
 #include "report/format/output.h"
 #include "report/load/filter_options.h"
 #include "report/profile/tracks.h"
-#include "report/trace/analyses/findings.h"
+#include "report/trace/analyses/results.h"
 
 enum {
-	TRACE_FINDINGS_LIMIT = 7
+	TRACE_RESULTS_LIMIT = 7
 };
 
 struct profile;
@@ -67,6 +67,7 @@ bool trace_write_analysis(FILE *out, const struct profile *profile,
 			  const struct trace_options *options, struct error *error);
 
 /* The overview, then each analysis that the events allow. Returns how many it filled. */
-size_t trace_find_all(const struct timeline *timeline, struct findings found[TRACE_FINDINGS_LIMIT]);
+size_t trace_analyse_all(const struct timeline *timeline,
+			 struct results found[TRACE_RESULTS_LIMIT]);
 
 void trace_draw(const struct timeline *timeline, struct tracks *tracks);

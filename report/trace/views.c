@@ -48,57 +48,57 @@ static void warn_of_filters(const struct timeline *timeline, const struct filter
 }
 
 /* CSV has no room for the notes, nor for more than one table. */
-static void say_what_csv_omits(const struct findings *findings)
+static void say_what_csv_omits(const struct results *results)
 {
 	CLEANUP(buffer_fini) struct buffer others = { 0 };
 
-	vector_for_each(note, &findings->notes)
-		print_notice("%s", string_set_text(&findings->strings, *note));
-	for (size_t i = 1; i < findings->tables.count; i++)
-		buffer_printf(&others, "%s%s", i > 1 ? ", " : "", findings->tables.items[i]->key);
+	vector_for_each(note, &results->notes)
+		print_notice("%s", string_set_text(&results->strings, *note));
+	for (size_t i = 1; i < results->tables.count; i++)
+		buffer_printf(&others, "%s%s", i > 1 ? ", " : "", results->tables.items[i]->key);
 	if (others.size)
 		print_notice("this is the table '%s'; --table picks another: %s",
-			     findings->tables.items[0]->key, buffer_text(&others));
+			     results->tables.items[0]->key, buffer_text(&others));
 }
 
-static bool write_findings(struct findings *findings, const struct trace_options *options,
-			   FILE *out, struct error *error)
+static bool write_results(struct results *results, const struct trace_options *options, FILE *out,
+			  struct error *error)
 {
-	if (options->table && !findings_select_table(findings, options->table, error))
+	if (options->table && !results_select_table(results, options->table, error))
 		return false;
 	if (options->output->format == FORMAT_JSON)
-		findings_write_json(findings, out);
+		results_write_json(results, out);
 	else if (options->output->format == FORMAT_CSV)
-		findings_write_csv(findings, out);
+		results_write_csv(results, out);
 	else
-		findings_write_text(findings, options->output->color, out);
+		results_write_text(results, options->output->color, out);
 	if (options->output->format == FORMAT_CSV && !options->output->quiet)
-		say_what_csv_omits(findings);
+		say_what_csv_omits(results);
 	return true;
 }
 
 bool trace_write_overview(FILE *out, const struct profile *profile,
 			  const struct trace_options *options, struct error *error)
 {
-	CLEANUP(findings_fini) struct findings findings = { 0 };
+	CLEANUP(results_fini) struct results results = { 0 };
 
 	if (!options->output->quiet)
 		warn_of_filters(profile->trace, options->filter);
-	analyses_overview(profile->trace, &findings);
-	return write_findings(&findings, options, out, error);
+	analyses_overview(profile->trace, &results);
+	return write_results(&results, options, out, error);
 }
 
 bool trace_write_analysis(FILE *out, const struct profile *profile,
 			  const struct trace_options *options, struct error *error)
 {
-	CLEANUP(findings_fini) struct findings findings = { 0 };
+	CLEANUP(results_fini) struct results results = { 0 };
 	const bool is_complete = options->table || options->output->format != FORMAT_TEXT;
 
 	if (!options->output->quiet && timeline_has_events(profile->trace))
 		warn_of_filters(profile->trace, options->filter);
-	if (!analyses_run(profile->trace, options->analysis, is_complete, &findings, error))
+	if (!analyses_run(profile->trace, options->analysis, is_complete, &results, error))
 		return false;
-	if (!options->output->quiet && findings.names_syscalls)
+	if (!options->output->quiet && results.names_syscalls)
 		syscall_names_warn(profile->trace);
-	return write_findings(&findings, options, out, error);
+	return write_results(&results, options, out, error);
 }

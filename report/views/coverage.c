@@ -10,7 +10,7 @@
 
 #include <inttypes.h>
 
-struct watched {
+struct counted_function {
 	const struct function *function;
 	const char *name;
 	const char *file; /* its library, where there is no debug data */
@@ -28,7 +28,7 @@ struct file_share {
 };
 
 struct coverage {
-	VECTOR(struct watched) functions; /* by file and line */
+	VECTOR(struct counted_function) functions; /* by file and line */
 	VECTOR(struct file_share) files;
 	struct file_share total;
 	uint64_t unsure;
@@ -42,9 +42,9 @@ static void coverage_fini(struct coverage *coverage)
 	string_set_fini(&coverage->names);
 }
 
-static int compare_watched(const void *left, const void *right)
+static int compare_functions(const void *left, const void *right)
 {
-	const struct watched *a = left, *b = right;
+	const struct counted_function *a = left, *b = right;
 	int order = strcmp(a->file, b->file);
 
 	if (!order)
@@ -52,7 +52,7 @@ static int compare_watched(const void *left, const void *right)
 	return order ? order : strcmp(a->name, b->name);
 }
 
-static uint64_t hash_member(const struct watched *row, const char *symbol)
+static uint64_t hash_member(const struct counted_function *row, const char *symbol)
 {
 	return row->code ^ hash_bytes(symbol, strlen(symbol));
 }
@@ -88,7 +88,7 @@ static void split_shared(struct coverage *coverage, enum name_style style)
 			vector_push(&coverage->functions, *row);
 			continue;
 		}
-		struct watched idle = *row;
+		struct counted_function idle = *row;
 
 		row->count = 0;
 		for (const char *rest = row->function->symbol; shared_name_next(&rest, &member);) {
@@ -124,7 +124,7 @@ static void list_functions(struct coverage *coverage, const struct profile *prof
 
 		if (index == coverage->functions.count)
 			vector_push(&coverage->functions,
-				    (struct watched){
+				    (struct counted_function){
 					    .function = function,
 					    .name = function->name,
 					    .file = location->file ? catalog_text(profile->catalog,
@@ -136,10 +136,10 @@ static void list_functions(struct coverage *coverage, const struct profile *prof
 		coverage->functions.items[index].calls += entry->weight.calls;
 	}
 	split_shared(coverage, profile->name_style);
-	vector_sort(&coverage->functions, compare_watched);
+	vector_sort(&coverage->functions, compare_functions);
 }
 
-static void count_function(struct file_share *share, const struct watched *function)
+static void count_function(struct file_share *share, const struct counted_function *function)
 {
 	share->count += function->count;
 	share->ran += function->calls ? function->count - function->unsure : 0;

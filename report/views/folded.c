@@ -16,7 +16,7 @@ struct part {
 	node_id node;
 };
 
-struct folder {
+struct folded_writer {
 	const struct profile_event *event;
 	struct string_set names;
 	struct call_tree tree;
@@ -25,17 +25,17 @@ struct folder {
 	uint64_t carry;
 };
 
-static void folder_fini(struct folder *folder)
+static void folded_writer_fini(struct folded_writer *writer)
 {
-	string_set_fini(&folder->names);
-	call_tree_fini(&folder->tree);
-	vector_fini(&folder->parts);
-	buffer_fini(&folder->line);
+	string_set_fini(&writer->names);
+	call_tree_fini(&writer->tree);
+	vector_fini(&writer->parts);
+	buffer_fini(&writer->line);
 }
 
-static string_id fold_name(struct folder *folder, const struct function *function)
+static string_id fold_name(struct folded_writer *writer, const struct function *function)
 {
-	struct buffer *name = &folder->line;
+	struct buffer *name = &writer->line;
 
 	buffer_clear(name);
 	for (const char *at = function->name; *at; at++)
@@ -45,24 +45,24 @@ static string_id fold_name(struct folder *folder, const struct function *functio
 		buffer_append_text(name, "_[i]");
 	else if (function->flags & FUNCTION_IN_KERNEL)
 		buffer_append_text(name, "_[k]");
-	return string_set_intern(&folder->names, buffer_text(name));
+	return string_set_intern(&writer->names, buffer_text(name));
 }
 
-static void build_tree(struct folder *folder, const struct profile *profile)
+static void build_tree(struct folded_writer *writer, const struct profile *profile)
 {
-	const struct profile_event *event = folder->event;
+	const struct profile_event *event = writer->event;
 	AUTO_FREE string_id *of_functions = xcalloc(profile->functions.count, sizeof(string_id));
 	AUTO_FREE string_id *of_locations = xcalloc(profile->locations.count, sizeof(string_id));
 	AUTO_FREE string_id *of_entries = xcalloc(event->entries.count, sizeof(string_id));
 
 	for (function_id id = 0; id < profile->functions.count; id++)
-		of_functions[id] = fold_name(folder, profile_function(profile, id));
+		of_functions[id] = fold_name(writer, profile_function(profile, id));
 	for (location_id id = 0; id < profile->locations.count; id++)
 		of_locations[id] = of_functions[profile_location(profile, id)->function];
 	for (size_t i = 0; i < event->entries.count; i++)
 		of_entries[i] = of_functions[profile_thread(profile, event->entries.items[i].thread)
 						     ->marker];
-	call_tree_build_labelled(&folder->tree, profile, event->entries.items, event->entries.count,
+	call_tree_build_labelled(&writer->tree, profile, event->entries.items, event->entries.count,
 				 &(struct call_tree_labels){
 					 .of_entries = of_entries,
 					 .of_locations = of_locations,
@@ -90,39 +90,39 @@ static int compare_parts_backwards(const void *left, const void *right)
 	return part_byte(b, at) - part_byte(a, at);
 }
 
-static void push_children(struct folder *folder, node_id parent)
+static void push_children(struct folded_writer *writer, node_id parent)
 {
-	const size_t first = folder->parts.count;
+	const size_t first = writer->parts.count;
 	const struct call_node *node;
 
-	for (node_id id = call_tree_node(&folder->tree, parent)->first_child; id;
+	for (node_id id = call_tree_node(&writer->tree, parent)->first_child; id;
 	     id = node->next_sibling) {
-		node = call_tree_node(&folder->tree, id);
+		node = call_tree_node(&writer->tree, id);
 
-		struct part part = { string_set_text(&folder->names, node->function),
-				     string_set_length(&folder->names, node->function), ";",
-				     folder->line.size, id };
+		struct part part = { string_set_text(&writer->names, node->function),
+				     string_set_length(&writer->names, node->function), ";",
+				     writer->line.size, id };
 
 		if (node->first_child) {
-			call_tree_prefetch(&folder->tree, node->first_child);
-			vector_push(&folder->parts, part);
+			call_tree_prefetch(&writer->tree, node->first_child);
+			vector_push(&writer->parts, part);
 		}
 		if (node->self.samples || node->self.value || node->self.calls) {
 			snprintf(part.ending, sizeof part.ending, " %" PRIu64,
-				 profile_amount(folder->event, &node->self));
-			vector_push(&folder->parts, part);
+				 profile_amount(writer->event, &node->self));
+			vector_push(&writer->parts, part);
 		}
 	}
-	if (folder->parts.count > first + 1)
-		qsort(folder->parts.items + first, folder->parts.count - first, sizeof(struct part),
+	if (writer->parts.count > first + 1)
+		qsort(writer->parts.items + first, writer->parts.count - first, sizeof(struct part),
 		      compare_parts_backwards);
 }
 
 /* The lines under a function are neighbours, so its total is right to within one. False for 0. */
-static bool round_count(struct folder *folder, struct part *part)
+static bool round_count(struct folded_writer *writer, struct part *part)
 {
 	const uint64_t count = profile_next_amount(
-		folder->event, &call_tree_node(&folder->tree, part->node)->self, &folder->carry);
+		writer->event, &call_tree_node(&writer->tree, part->node)->self, &writer->carry);
 
 	snprintf(part->ending, sizeof part->ending, " %" PRIu64, count);
 	return count;
@@ -130,18 +130,19 @@ static bool round_count(struct folder *folder, struct part *part)
 
 bool folded_write(FILE *out, const struct profile *profile, struct error *error)
 {
-	CLEANUP(folder_fini) struct folder folder = { .event = &profile->events.items[0] };
-	struct buffer *line = &folder.line;
+	CLEANUP(folded_writer_fini)
+	struct folded_writer writer = { .event = &profile->events.items[0] };
+	struct buffer *line = &writer.line;
 
 	(void)error;
-	build_tree(&folder, profile);
+	build_tree(&writer, profile);
 	buffer_clear(line);
-	push_children(&folder, 0);
-	while (folder.parts.count && !ferror(out)) {
-		struct part part = folder.parts.items[--folder.parts.count];
+	push_children(&writer, 0);
+	while (writer.parts.count && !ferror(out)) {
+		struct part part = writer.parts.items[--writer.parts.count];
 
-		if (part.ending[0] != ';' && folder.event->nominal_period &&
-		    !round_count(&folder, &part))
+		if (part.ending[0] != ';' && writer.event->nominal_period &&
+		    !round_count(&writer, &part))
 			continue;
 		line->size = part.prefix_length;
 		buffer_append(line, part.name, part.name_length);
@@ -149,7 +150,7 @@ bool folded_write(FILE *out, const struct profile *profile, struct error *error)
 		if (line->size)
 			buffer_append_text(line, part.ending);
 		if (part.ending[0] == ';') {
-			push_children(&folder, part.node);
+			push_children(&writer, part.node);
 		} else {
 			buffer_append_byte(line, '\n');
 			fwrite(line->bytes, 1, line->size, out);

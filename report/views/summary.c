@@ -58,18 +58,18 @@ static void write_stacks(struct json *json, const struct stack_counts *stacks)
 	json_end_object(json);
 }
 
-static void write_gaps(struct json *json, const struct quality *quality)
+static void write_missing(struct json *json, const struct quality *quality)
 {
 	json_begin_array(json, "missing");
-	vector_for_each(gap, &quality->gaps) {
+	vector_for_each(item, &quality->missing) {
 		json_begin_object(json, NULL);
-		json_string(json, "what", gap->missing);
-		json_unsigned(json, "samples", gap->weight.samples);
-		json_string(json, "dso", gap->library);
-		json_string(json, "path", gap->path);
-		json_string(json, "build_id", gap->build_id);
-		json_string(json, "cause", gap->cause);
-		json_string(json, "remedy", gap->remedy);
+		json_string(json, "what", item->what);
+		json_unsigned(json, "samples", item->weight.samples);
+		json_string(json, "dso", item->library);
+		json_string(json, "path", item->path);
+		json_string(json, "build_id", item->build_id);
+		json_string(json, "cause", item->cause);
+		json_string(json, "remedy", item->remedy);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -150,7 +150,7 @@ static void write_json(FILE *out, const struct profile *profile)
 	json_bool(&json, "complete", facts_are_complete(facts));
 	json_unsigned(&json, "idle", summary.idle_samples);
 	event_totals_write(&json, "by_event", profile);
-	write_gaps(&json, &summary.quality);
+	write_missing(&json, &summary.quality);
 	write_losses(&json, facts);
 	write_facts(&json, facts);
 	json_end_object(&json);

@@ -29,17 +29,17 @@ static void write_notes(struct json *json, const struct profile *profile)
 }
 
 /* The analysis that was asked for, if any, comes first. */
-static void write_tables(struct json *json, const struct page *page, const struct findings *asked)
+static void write_tables(struct json *json, const struct page *page, const struct results *asked)
 {
-	struct findings findings[TRACE_FINDINGS_LIMIT] = { 0 };
-	const size_t count = trace_find_all(page->profile->trace, findings);
+	struct results results[TRACE_RESULTS_LIMIT] = { 0 };
+	const size_t count = trace_analyse_all(page->profile->trace, results);
 
 	json_begin_array(json, "tables");
 	page_write_tables(json, &page->clock, asked);
 	for (size_t i = 0; i < count; i++) {
-		if (!asked->name || !text_equal(asked->name, findings[i].name))
-			page_write_tables(json, &page->clock, &findings[i]);
-		findings_fini(&findings[i]);
+		if (!asked->name || !text_equal(asked->name, results[i].name))
+			page_write_tables(json, &page->clock, &results[i]);
+		results_fini(&results[i]);
 	}
 	json_end_array(json);
 }
@@ -50,7 +50,7 @@ static bool is_about_trace(const struct profile *profile, const struct web_optio
 }
 
 static void write_data(struct json *json, const struct profile *profile,
-		       const struct web_options *options, const struct findings *asked)
+		       const struct web_options *options, const struct results *asked)
 {
 	CLEANUP(tracks_fini) struct tracks tracks = { 0 };
 	struct page page = { .profile = profile, .options = options };
@@ -79,7 +79,7 @@ static void write_data(struct json *json, const struct profile *profile,
 bool page_write(FILE *out, const struct profile *profile, const struct web_options *options,
 		struct error *error)
 {
-	CLEANUP(findings_fini) struct findings asked = { 0 };
+	CLEANUP(results_fini) struct results asked = { 0 };
 	const char *analysis = options->trace->analysis;
 	AUTO_FREE char *data = NULL;
 	size_t size = 0;

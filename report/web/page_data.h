@@ -4,7 +4,7 @@
 #include "report/format/json.h"
 #include "report/profile/profile.h"
 #include "report/profile/tracks.h"
-#include "report/trace/analyses/findings.h"
+#include "report/trace/analyses/results.h"
 #include "report/web/web.h"
 
 /* One member of each item of a vector, as an array of whole numbers. */
@@ -72,4 +72,4 @@ void page_write_tracks(struct json *json, const struct page_clock *clock, struct
 
 /* Writes the tables as elements of an array. */
 void page_write_tables(struct json *json, const struct page_clock *clock,
-		       const struct findings *findings);
+		       const struct results *results);

@@ -38,7 +38,7 @@ static int64_t find_cell(const struct table *table, size_t row, enum column_kind
 }
 
 /* The name of the track that a row is about, or "". The caller frees it. */
-static char *name_track(const struct findings *findings, const struct table *table, size_t row)
+static char *name_track(const struct results *results, const struct table *table, size_t row)
 {
 	const int64_t tid = find_cell(table, row, COLUMN_ID, "tid");
 	const int64_t comm = find_cell(table, row, COLUMN_TEXT, "comm");
@@ -47,15 +47,15 @@ static char *name_track(const struct findings *findings, const struct table *tab
 
 	if (disk != CELL_EMPTY)
 		return xasprintf("%s in flight",
-				 string_set_text(&findings->strings, (string_id)disk));
+				 string_set_text(&results->strings, (string_id)disk));
 	if (tid > 0 && comm != CELL_EMPTY)
 		return xasprintf("%s (%" PRId64 ")",
-				 string_set_text(&findings->strings, (string_id)comm), tid);
+				 string_set_text(&results->strings, (string_id)comm), tid);
 	return cpu == CELL_EMPTY ? xstrdup("") : xasprintf("CPU %" PRId64, cpu);
 }
 
 static void write_place(struct json *json, const struct page_clock *clock,
-			const struct findings *findings, const struct table *table, size_t row)
+			const struct results *results, const struct table *table, size_t row)
 {
 	const int64_t start = find_cell(table, row, COLUMN_TIME, NULL);
 	const uint64_t duration = (uint64_t)MAX(find_cell(table, row, COLUMN_DURATION, NULL), 0);
@@ -65,7 +65,7 @@ static void write_place(struct json *json, const struct page_clock *clock,
 		return;
 	}
 
-	AUTO_FREE char *track = name_track(findings, table, row);
+	AUTO_FREE char *track = name_track(results, table, row);
 
 	json_begin_object(json, NULL);
 	json_unsigned(json, "start", page_clock_time(clock, (uint64_t)start));
@@ -91,19 +91,19 @@ static void write_row(struct json *json, const struct table *table, const size_t
 }
 
 static void write_table(struct json *json, const struct page_clock *clock,
-			const struct findings *findings, const struct table *table)
+			const struct results *results, const struct table *table)
 {
 	CLEANUP(vector_fini) VECTOR(size_t) columns = { 0 };
 	const size_t row_count = MIN(table_row_count(table), ROW_LIMIT);
 
 	json_begin_object(json, NULL);
-	json_string(json, "analysis", findings->name);
-	json_printable(json, "title", string_set_text(&findings->strings, table->title));
+	json_string(json, "analysis", results->name);
+	json_printable(json, "title", string_set_text(&results->strings, table->title));
 	json_bool(json, "isTree", find_column(table, COLUMN_CHART, "tree") < table->columns.count);
 	json_begin_array(json, "notes");
-	if (table == findings->tables.items[0])
-		vector_for_each(note, &findings->notes)
-			json_printable(json, NULL, string_set_text(&findings->strings, *note));
+	if (table == results->tables.items[0])
+		vector_for_each(note, &results->notes)
+			json_printable(json, NULL, string_set_text(&results->strings, *note));
 	if (table_row_count(table) > ROW_LIMIT)
 		json_printable(json, NULL,
 			       "These are the first rows; --format csv gives them all.");
@@ -130,16 +130,16 @@ static void write_table(struct json *json, const struct page_clock *clock,
 	if (clock->length && find_column(table, COLUMN_TIME, NULL) < table->columns.count) {
 		json_begin_array(json, "places");
 		for (size_t row = 0; row < row_count; row++)
-			write_place(json, clock, findings, table, row);
+			write_place(json, clock, results, table, row);
 		json_end_array(json);
 	}
 	json_end_object(json);
 }
 
 void page_write_tables(struct json *json, const struct page_clock *clock,
-		       const struct findings *findings)
+		       const struct results *results)
 {
-	vector_for_each(table, &findings->tables)
-		if (table_row_count(*table) || table == findings->tables.items)
-			write_table(json, clock, findings, *table);
+	vector_for_each(table, &results->tables)
+		if (table_row_count(*table) || table == results->tables.items)
+			write_table(json, clock, results, *table);
 }

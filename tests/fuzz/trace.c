@@ -9,13 +9,13 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void show(struct findings *findings)
+static void show(struct results *results)
 {
-	if (findings->tables.count) {
-		findings_write_text(findings, false, stdout);
-		findings_write_csv(findings, stdout);
+	if (results->tables.count) {
+		results_write_text(results, false, stdout);
+		results_write_csv(results, stdout);
 	}
-	findings_fini(findings);
+	results_fini(results);
 }
 
 static void draw(const struct timeline *timeline)
@@ -32,7 +32,7 @@ static void draw(const struct timeline *timeline)
 static void analyse(const struct timeline *timeline, size_t choice)
 {
 	static const char *const names[] = { "cpus", "syscalls", "io", "memory", "critical-path" };
-	struct findings found[TRACE_FINDINGS_LIMIT] = { 0 };
+	struct results found[TRACE_RESULTS_LIMIT] = { 0 };
 	struct error error;
 
 	choice %= ARRAY_COUNT(names) + 2;
@@ -42,7 +42,7 @@ static void analyse(const struct timeline *timeline, size_t choice)
 	} else if (choice == ARRAY_COUNT(names)) {
 		draw(timeline);
 	} else {
-		for (size_t i = 0, count = trace_find_all(timeline, found); i < count; i++)
+		for (size_t i = 0, count = trace_analyse_all(timeline, found); i < count; i++)
 			show(&found[i]);
 	}
 }

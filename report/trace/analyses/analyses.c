@@ -29,10 +29,10 @@ struct need {
 	const char *without; /* what follows from their absence */
 };
 
-static const struct analysis {
+static const struct analysis_type {
 	const char *name;
 	const char *answers;
-	bool (*run)(const struct inquiry *inquiry, struct error *error);
+	bool (*run)(const struct analysis *analysis, struct error *error);
 	struct need needs[NEED_LIMIT + 1]; /* ended by one with no kinds */
 } analyses[] = {
 	{ "threads",
@@ -95,7 +95,7 @@ static const struct analysis {
 	  } },
 };
 
-static const struct analysis *find_analysis(const char *name, struct error *error)
+static const struct analysis_type *find_analysis(const char *name, struct error *error)
 {
 	const char *names[ARRAY_COUNT(analyses)];
 	size_t index;
@@ -116,11 +116,11 @@ bool trace_check_options(const struct trace_options *options, struct error *erro
 	if (!options->analysis)
 		return true;
 
-	const struct analysis *analysis = find_analysis(options->analysis, error);
+	const struct analysis_type *type = find_analysis(options->analysis, error);
 
-	if (!analysis)
+	if (!type)
 		return error_context(error, "--analysis");
-	if (analysis->run == critical_path_analyse && !filter->tids.count && !filter->pids.count &&
+	if (type->run == critical_path_analyse && !filter->tids.count && !filter->pids.count &&
 	    !filter->comms.count) {
 		error_set(error, "--analysis critical-path follows one thread");
 		return error_remedy(error, "name it with --tid; --analysis threads lists them");
@@ -137,10 +137,10 @@ static bool is_met(const struct timeline *timeline, const struct need *need)
 }
 
 /* Appends the events without which the analysis has nothing to say. False if it lacks none. */
-static bool lacks_events(const struct timeline *timeline, const struct analysis *analysis,
+static bool lacks_events(const struct timeline *timeline, const struct analysis_type *type,
 			 struct buffer *events)
 {
-	for (const struct need *need = analysis->needs; need->kinds; need++) {
+	for (const struct need *need = type->needs; need->kinds; need++) {
 		if (need->urgency == SUFFICES && is_met(timeline, need))
 			return false;
 		if (need->urgency != HELPS && !is_met(timeline, need))
@@ -150,12 +150,12 @@ static bool lacks_events(const struct timeline *timeline, const struct analysis 
 }
 
 /* "sched,irq" for cgrec, and "-e sched:sched_switch ..." for trace-cmd, which may be NULL. */
-static void list_groups(const struct analysis *analysis, struct buffer *groups,
+static void list_groups(const struct analysis_type *type, struct buffer *groups,
 			struct buffer *events)
 {
 	bool is_listed[TRACE_GROUP_COUNT] = { false };
 
-	for (const struct need *need = analysis->needs; need->kinds; need++) {
+	for (const struct need *need = type->needs; need->kinds; need++) {
 		const struct trace_group *group = &trace_groups[need->group];
 
 		if (is_listed[need->group])
@@ -167,17 +167,17 @@ static void list_groups(const struct analysis *analysis, struct buffer *groups,
 	}
 }
 
-static bool check_events(const struct timeline *timeline, const struct analysis *analysis,
+static bool check_events(const struct timeline *timeline, const struct analysis_type *type,
 			 struct error *error)
 {
 	CLEANUP(buffer_fini) struct buffer lacking = { 0 };
 	CLEANUP(buffer_fini) struct buffer groups = { 0 };
 	CLEANUP(buffer_fini) struct buffer events = { 0 };
 
-	if (lacks_events(timeline, analysis, &lacking)) {
-		list_groups(analysis, &groups, &events);
+	if (lacks_events(timeline, type, &lacking)) {
+		list_groups(type, &groups, &events);
 		error_set(error, "the %s analysis needs events that the input lacks: %s",
-			  analysis->name, buffer_text(&lacking));
+			  type->name, buffer_text(&lacking));
 		return error_remedy(error,
 				    "record them with 'cgrec --trace %s -- COMMAND', or with "
 				    "'trace-cmd record%s COMMAND'",
@@ -185,27 +185,27 @@ static bool check_events(const struct timeline *timeline, const struct analysis 
 	}
 	if (!timeline->now) {
 		error_set(error, "the %s analysis needs timestamps, and the trace has none",
-			  analysis->name);
+			  type->name);
 		return error_remedy(error, "turn on ftrace's option funcgraph-abstime");
 	}
 	return true;
 }
 
-static void note_losses(const struct timeline *timeline, struct findings *findings)
+static void note_losses(const struct timeline *timeline, struct results *results)
 {
 	const struct number_text count = number_format_count(timeline->lost);
 
 	if (!timeline->gaps.count)
-		findings_note(
-			findings,
+		results_note(
+			results,
 			"Lost: %s events before the first one here; a larger buffer keeps more.",
 			count.text);
 	else
-		findings_note(findings,
-			      "Lost: %s%s events. States across a gap are unknown, and counts are "
-			      "too low; trace less, or with a larger buffer.",
-			      timeline->has_uncounted_loss && timeline->lost ? "at least " : "",
-			      timeline->lost ? count.text : "some");
+		results_note(results,
+			     "Lost: %s%s events. States across a gap are unknown, and counts are "
+			     "too low; trace less, or with a larger buffer.",
+			     timeline->has_uncounted_loss && timeline->lost ? "at least " : "",
+			     timeline->lost ? count.text : "some");
 }
 
 static bool knows_processes(const struct timeline *timeline)
@@ -216,88 +216,87 @@ static bool knows_processes(const struct timeline *timeline)
 	return false;
 }
 
-static struct inquiry begin_inquiry(const struct timeline *timeline, const char *name,
-				    bool is_complete, struct findings *findings)
+static struct analysis begin_analysis(const struct timeline *timeline, const char *name,
+				      bool is_complete, struct results *results)
 {
 	const struct number_range extent = timeline_selected_extent(timeline);
 
-	*findings = (struct findings){ name, extent.first, extent.last, timeline->lost,
-				       timeline->losses };
+	*results = (struct results){ name, extent.first, extent.last, timeline->lost,
+				     timeline->losses };
 	if (timeline->losses)
-		note_losses(timeline, findings);
+		note_losses(timeline, results);
 	if (timeline->counts_ticks)
-		findings_note(findings, TRACE_TICKS_NOTE);
+		results_note(results, TRACE_TICKS_NOTE);
 	if (timeline->options->filter->pids.count && !knows_processes(timeline))
-		findings_note(findings, "The trace has no TGIDs, so --pid gives the main thread "
-					"alone; name the others with --tid or --comms.");
+		results_note(results, "The trace has no TGIDs, so --pid gives the main thread "
+				      "alone; name the others with --tid or --comms.");
 	if (timeline->shift)
-		findings_note(findings, "Traces that overlap in time are put one after the other.");
-	return (struct inquiry){ timeline, findings, extent, is_complete };
+		results_note(results, "Traces that overlap in time are put one after the other.");
+	return (struct analysis){ timeline, results, extent, is_complete };
 }
 
-static void note_odd_switches(const struct timeline *timeline, struct findings *findings)
+static void note_odd_switches(const struct timeline *timeline, struct results *results)
 {
 	if (timeline->misses_switches)
-		findings_note(findings,
-			      "Some task switches are missing, as when only some processes are "
-			      "traced: trust only those. cgrec --trace sched records all.");
+		results_note(results,
+			     "Some task switches are missing, as when only some processes are "
+			     "traced: trust only those. cgrec --trace sched records all.");
 	if (timeline->has_sleeping_idle_task)
-		findings_note(findings,
-			      "The idle task is said to sleep, so this kernel reports wrong "
-			      "states: D may mean S, and runnable may mean blocked.");
+		results_note(results,
+			     "The idle task is said to sleep, so this kernel reports wrong "
+			     "states: D may mean S, and runnable may mean blocked.");
 }
 
-static bool analyse(const struct timeline *timeline, const struct analysis *analysis,
-		    bool is_complete, struct findings *findings, struct error *error)
+static bool analyse(const struct timeline *timeline, const struct analysis_type *type,
+		    bool is_complete, struct results *results, struct error *error)
 {
-	if (!check_events(timeline, analysis, error))
+	if (!check_events(timeline, type, error))
 		return false;
 
-	const struct inquiry inquiry =
-		begin_inquiry(timeline, analysis->name, is_complete, findings);
+	const struct analysis analysis = begin_analysis(timeline, type->name, is_complete, results);
 
-	if (analysis->needs[0].kinds == KIND(TRACE_SWITCH) && timeline->kind_counts[TRACE_SWITCH])
-		note_odd_switches(timeline, findings);
-	for (const struct need *need = analysis->needs; need->kinds; need++)
+	if (type->needs[0].kinds == KIND(TRACE_SWITCH) && timeline->kind_counts[TRACE_SWITCH])
+		note_odd_switches(timeline, results);
+	for (const struct need *need = type->needs; need->kinds; need++)
 		if (need->without && !is_met(timeline, need))
-			findings_note(findings, "Without %s events (cgrec --trace %s), %s.",
-				      need->events, trace_groups[need->group].name, need->without);
-	return analysis->run(&inquiry, error);
+			results_note(results, "Without %s events (cgrec --trace %s), %s.",
+				     need->events, trace_groups[need->group].name, need->without);
+	return type->run(&analysis, error);
 }
 
-static void list_analyses(const struct inquiry *inquiry)
+static void list_analyses(const struct analysis *analysis)
 {
 	static const struct column columns[] = {
 		{ "name", "--analysis", COLUMN_TEXT },
 		{ "available", NULL, COLUMN_COUNT },
 		{ "answers", "", COLUMN_TEXT },
 	};
-	struct findings *findings = inquiry->findings;
-	struct table *table = findings_add_table(
-		findings, TABLE_SHAPE("analyses", columns, SIZE_MAX), "Analyses");
+	struct results *results = analysis->results;
+	struct table *table =
+		results_add_table(results, TABLE_SHAPE("analyses", columns, SIZE_MAX), "Analyses");
 
 	for (size_t i = 0; i < ARRAY_COUNT(analyses); i++) {
 		CLEANUP(buffer_fini) struct buffer lacking = { 0 };
 		CLEANUP(buffer_fini) struct buffer groups = { 0 };
-		const bool lacks = lacks_events(inquiry->timeline, &analyses[i], &lacking);
+		const bool lacks = lacks_events(analysis->timeline, &analyses[i], &lacking);
 
 		list_groups(&analyses[i], &groups, NULL);
 
 		AUTO_FREE char *advice = xasprintf("(lacks %s: cgrec --trace %s)",
 						   buffer_text(&lacking), buffer_text(&groups));
 
-		table_add_row(table, findings_text(findings, analyses[i].name), !lacks,
-			      findings_text(findings, lacks ? advice : analyses[i].answers));
+		table_add_row(table, results_text(results, analyses[i].name), !lacks,
+			      results_text(results, lacks ? advice : analyses[i].answers));
 	}
 	table_sort(table, "available");
 }
 
-void analyses_overview(const struct timeline *timeline, struct findings *findings)
+void analyses_overview(const struct timeline *timeline, struct results *results)
 {
-	const struct inquiry inquiry = begin_inquiry(timeline, "overview", false, findings);
+	const struct analysis analysis = begin_analysis(timeline, "overview", false, results);
 
-	overview_describe(&inquiry);
-	list_analyses(&inquiry);
+	overview_describe(&analysis);
+	list_analyses(&analysis);
 }
 
 void trace_print_heading(FILE *out, const struct timeline *timeline)
@@ -317,7 +316,7 @@ void trace_print_heading(FILE *out, const struct timeline *timeline)
 		fprintf(out, "# Its events also allow --analysis %s\n", buffer_text(&names));
 }
 
-size_t trace_find_all(const struct timeline *timeline, struct findings found[TRACE_FINDINGS_LIMIT])
+size_t trace_analyse_all(const struct timeline *timeline, struct results found[TRACE_RESULTS_LIMIT])
 {
 	struct error ignored;
 	size_t count = 0;
@@ -326,29 +325,28 @@ size_t trace_find_all(const struct timeline *timeline, struct findings found[TRA
 		return 0;
 	analyses_overview(timeline, &found[count++]);
 	for (size_t i = 0; i < ARRAY_COUNT(analyses); i++) {
-		found[count] = (struct findings){ 0 };
+		found[count] = (struct results){ 0 };
 		if (analyse(timeline, &analyses[i], false, &found[count], &ignored))
 			count++;
 		else
-			findings_fini(&found[count]);
+			results_fini(&found[count]);
 	}
 	return count;
 }
 
 bool analyses_run(const struct timeline *timeline, const char *name, bool is_complete,
-		  struct findings *findings, struct error *error)
+		  struct results *results, struct error *error)
 {
-	const struct analysis *analysis = find_analysis(name, error);
+	const struct analysis_type *type = find_analysis(name, error);
 
-	return analysis && analyse(timeline, analysis, is_complete, findings, error);
+	return type && analyse(timeline, type, is_complete, results, error);
 }
 
 bool analyses_check(const struct timeline *timeline, const struct trace_options *options,
 		    struct error *error)
 {
-	CLEANUP(findings_fini) struct findings findings = { 0 };
+	CLEANUP(results_fini) struct results results = { 0 };
 
-	return analyses_run(timeline, options->analysis, options->table != NULL, &findings,
-			    error) &&
-	       (!options->table || findings_select_table(&findings, options->table, error));
+	return analyses_run(timeline, options->analysis, options->table != NULL, &results, error) &&
+	       (!options->table || results_select_table(&results, options->table, error));
 }

@@ -5,31 +5,31 @@ enum {
 	RANGE_COUNT = 56, /* more than any 64-bit duration needs in microseconds */
 };
 
-uint64_t inquiry_tid(const struct trace_thread *thread)
+uint64_t analysis_tid(const struct trace_thread *thread)
 {
 	return if_known(thread && thread->tid != TID_UNKNOWN, thread ? thread->tid : 0);
 }
 
-uint64_t inquiry_comm(const struct inquiry *inquiry, const struct trace_thread *thread)
+uint64_t analysis_comm(const struct analysis *analysis, const struct trace_thread *thread)
 {
-	return thread ? findings_text(inquiry->findings,
-				      timeline_thread_name(inquiry->timeline, thread))
+	return thread ? results_text(analysis->results,
+				     timeline_thread_name(analysis->timeline, thread))
 		      : NO_VALUE;
 }
 
-uint64_t inquiry_step_time(const struct inquiry *inquiry, size_t step, size_t count)
+uint64_t analysis_step_time(const struct analysis *analysis, size_t step, size_t count)
 {
-	const uint64_t length = (inquiry->extent.last - inquiry->extent.first) / NS_PER_US;
+	const uint64_t length = (analysis->extent.last - analysis->extent.first) / NS_PER_US;
 
-	return inquiry->extent.first + length * step / count * NS_PER_US;
+	return analysis->extent.first + length * step / count * NS_PER_US;
 }
 
-struct series_point inquiry_step_growth(const struct inquiry *inquiry, const struct series *series,
-					size_t step, size_t count)
+struct series_point analysis_step_growth(const struct analysis *analysis,
+					 const struct series *series, size_t step, size_t count)
 {
-	struct series_point growth = series_at(series, inquiry_step_time(inquiry, step, count));
+	struct series_point growth = series_at(series, analysis_step_time(analysis, step, count));
 
-	growth.time = inquiry_step_time(inquiry, step - 1, count);
+	growth.time = analysis_step_time(analysis, step - 1, count);
 	if (step > 1) {
 		const struct series_point before = series_at(series, growth.time);
 
@@ -39,7 +39,7 @@ struct series_point inquiry_step_growth(const struct inquiry *inquiry, const str
 	return growth;
 }
 
-uint64_t inquiry_chart(const struct inquiry *inquiry, const int64_t *values)
+uint64_t analysis_chart(const struct analysis *analysis, const int64_t *values)
 {
 	static const char levels[] = "_.:-=+*#";
 	char chart[CHART_WIDTH + 1] = "";
@@ -59,11 +59,11 @@ uint64_t inquiry_chart(const struct inquiry *inquiry, const int64_t *values)
 						      0.5)
 				       : 0];
 	}
-	return findings_text(inquiry->findings, chart);
+	return results_text(analysis->results, chart);
 }
 
-struct table *inquiry_add_distributions(const struct inquiry *inquiry, const char *title,
-					size_t brief_rows)
+struct table *analysis_add_distributions(const struct analysis *analysis, const char *title,
+					 size_t brief_rows)
 {
 	static const struct column columns[] = {
 		{ "name", "", COLUMN_TEXT },
@@ -73,13 +73,13 @@ struct table *inquiry_add_distributions(const struct inquiry *inquiry, const cha
 		{ "bar", "", COLUMN_CHART },
 	};
 
-	return findings_add_table(inquiry->findings,
-				  TABLE_SHAPE("distribution", columns, brief_rows), "%s", title);
+	return results_add_table(analysis->results,
+				 TABLE_SHAPE("distribution", columns, brief_rows), "%s", title);
 }
 
 /* Each range is twice as wide as the one before. */
-void inquiry_add_distribution(const struct inquiry *inquiry, struct table *table, const char *name,
-			      const struct histogram *histogram)
+void analysis_add_distribution(const struct analysis *analysis, struct table *table,
+			       const char *name, const struct histogram *histogram)
 {
 	uint64_t counts[RANGE_COUNT] = { 0 }, largest = 1;
 	unsigned first = RANGE_COUNT, last = 0;
@@ -97,9 +97,9 @@ void inquiry_add_distribution(const struct inquiry *inquiry, struct table *table
 		char bar[BAR_WIDTH + 1] = "";
 
 		memset(bar, '#', (size_t)((counts[range] * BAR_WIDTH + largest - 1) / largest));
-		table_add_row(table, findings_text(inquiry->findings, name),
+		table_add_row(table, results_text(analysis->results, name),
 			      (UINT64_C(1) << range) / 2 * NS_PER_US, NS_PER_US << range,
-			      counts[range], findings_text(inquiry->findings, bar));
+			      counts[range], results_text(analysis->results, bar));
 	}
 }
 

@@ -10,9 +10,9 @@ enum {
 	TIME_STEPS = 50, /* of a table over time */
 };
 
-struct inquiry {
+struct analysis {
 	const struct timeline *timeline;
-	struct findings *findings;
+	struct results *results;
 	struct number_range extent;
 	bool is_complete; /* wants even the rows that a person sees only on request */
 };
@@ -23,7 +23,7 @@ struct inquiry {
 	{                                                                                          \
 		"comm", "Command", COLUMN_TEXT                                                     \
 	}
-#define THREAD_CELLS(inquiry, thread) inquiry_tid(thread), inquiry_comm(inquiry, thread)
+#define THREAD_CELLS(analysis, thread) analysis_tid(thread), analysis_comm(analysis, thread)
 
 /* The same for a distribution of durations. */
 #define LATENCY_COLUMNS                                                                            \
@@ -43,29 +43,29 @@ static inline uint64_t if_known(uint64_t is_known, uint64_t value)
 	return is_known ? value : NO_VALUE;
 }
 
-static inline uint64_t inquiry_duration(const struct inquiry *inquiry)
+static inline uint64_t analysis_duration(const struct analysis *analysis)
 {
-	return timeline_overlap(inquiry->timeline, inquiry->extent.first, inquiry->extent.last);
+	return timeline_overlap(analysis->timeline, analysis->extent.first, analysis->extent.last);
 }
 
-uint64_t inquiry_tid(const struct trace_thread *thread);
-uint64_t inquiry_comm(const struct inquiry *inquiry, const struct trace_thread *thread);
+uint64_t analysis_tid(const struct trace_thread *thread);
+uint64_t analysis_comm(const struct analysis *analysis, const struct trace_thread *thread);
 
 /* The end of one of `count` equal steps, from 1; step 0 gives the start. */
-uint64_t inquiry_step_time(const struct inquiry *inquiry, size_t step, size_t count);
+uint64_t analysis_step_time(const struct analysis *analysis, size_t step, size_t count);
 
 /* How a series' totals grew in that step. */
-struct series_point inquiry_step_growth(const struct inquiry *inquiry, const struct series *series,
-					size_t step, size_t count);
+struct series_point analysis_step_growth(const struct analysis *analysis,
+					 const struct series *series, size_t step, size_t count);
 
 /* A cell that draws CHART_WIDTH values. */
-uint64_t inquiry_chart(const struct inquiry *inquiry, const int64_t *values);
+uint64_t analysis_chart(const struct analysis *analysis, const int64_t *values);
 
 /* The columns of a table of distributions: a name, a range, and how many fell in it. */
-struct table *inquiry_add_distributions(const struct inquiry *inquiry, const char *title,
-					size_t brief_rows);
-void inquiry_add_distribution(const struct inquiry *inquiry, struct table *table, const char *name,
-			      const struct histogram *histogram);
+struct table *analysis_add_distributions(const struct analysis *analysis, const char *title,
+					 size_t brief_rows);
+void analysis_add_distribution(const struct analysis *analysis, struct table *table,
+			       const char *name, const struct histogram *histogram);
 
 uint64_t latency_mean(const struct histogram *latency);
 uint64_t latency_percentile(const struct histogram *latency, unsigned percent);
@@ -82,12 +82,12 @@ static inline uint64_t percent_cell(uint64_t part, uint64_t whole)
 char *overview_size(const struct timeline *timeline);
 
 /* The overview, but for its list of analyses. */
-void overview_describe(const struct inquiry *inquiry);
+void overview_describe(const struct analysis *analysis);
 
 /* The analyses. Each has the events that it cannot do without. */
-bool threads_analyse(const struct inquiry *inquiry, struct error *error);
-bool cpus_analyse(const struct inquiry *inquiry, struct error *error);
-bool syscalls_analyse(const struct inquiry *inquiry, struct error *error);
-bool io_analyse(const struct inquiry *inquiry, struct error *error);
-bool memory_analyse(const struct inquiry *inquiry, struct error *error);
-bool critical_path_analyse(const struct inquiry *inquiry, struct error *error);
+bool threads_analyse(const struct analysis *analysis, struct error *error);
+bool cpus_analyse(const struct analysis *analysis, struct error *error);
+bool syscalls_analyse(const struct analysis *analysis, struct error *error);
+bool io_analyse(const struct analysis *analysis, struct error *error);
+bool memory_analyse(const struct analysis *analysis, struct error *error);
+bool critical_path_analyse(const struct analysis *analysis, struct error *error);

@@ -91,10 +91,10 @@ static uint64_t add_frequencies(const struct trace_cpu *cpu, struct table *table
 }
 
 /* With no switches, a CPU's thread is known only at its events. */
-static void add_cpu(const struct inquiry *inquiry, const struct trace_cpu *cpu, uint64_t mhz,
+static void add_cpu(const struct analysis *analysis, const struct trace_cpu *cpu, uint64_t mhz,
 		    struct table *table)
 {
-	const uint64_t *counts = inquiry->timeline->kind_counts, *times = cpu->times;
+	const uint64_t *counts = analysis->timeline->kind_counts, *times = cpu->times;
 	const uint64_t busy = times[CPU_BUSY] + times[CPU_IRQ] + times[CPU_SOFTIRQ];
 	const uint64_t known = busy + times[CPU_IDLE], switches = counts[TRACE_SWITCH];
 
@@ -102,7 +102,7 @@ static void add_cpu(const struct inquiry *inquiry, const struct trace_cpu *cpu, 
 		      if_known(switches, times[CPU_BUSY]), if_known(switches, times[CPU_IDLE]),
 		      if_known(counts[TRACE_IRQ_EXIT], times[CPU_IRQ]),
 		      if_known(counts[TRACE_SOFTIRQ_EXIT], times[CPU_SOFTIRQ]),
-		      if_known(switches, inquiry_duration(inquiry) - known),
+		      if_known(switches, analysis_duration(analysis) - known),
 		      if_known(switches, cpu->switches), mhz);
 }
 
@@ -115,10 +115,10 @@ static int compare_occupants(const void *left, const void *right)
 }
 
 /* Also gives each thread its sign in the strips, by index; 0 for one that the filters leave out. */
-static void add_threads(const struct inquiry *inquiry, const cpu_list *cpus, struct table *table,
+static void add_threads(const struct analysis *analysis, const cpu_list *cpus, struct table *table,
 			char *signs)
 {
-	const struct timeline *timeline = inquiry->timeline;
+	const struct timeline *timeline = analysis->timeline;
 	const size_t count = timeline->threads.count;
 	AUTO_FREE struct occupant *occupants = xcalloc(count, sizeof *occupants);
 	const struct map_entry *entry;
@@ -144,10 +144,10 @@ static void add_threads(const struct inquiry *inquiry, const cpu_list *cpus, str
 		    timeline_selects_thread(timeline, thread)) {
 			signs[thread->index] = *sign;
 			table_add_row(
-				table, findings_text(inquiry->findings, sign),
-				THREAD_CELLS(inquiry, thread), occupant->time,
-				percent_cell(occupant->time, inquiry_duration(inquiry)),
-				findings_text(inquiry->findings, buffer_text(&occupant->cpus)));
+				table, results_text(analysis->results, sign),
+				THREAD_CELLS(analysis, thread), occupant->time,
+				percent_cell(occupant->time, analysis_duration(analysis)),
+				results_text(analysis->results, buffer_text(&occupant->cpus)));
 		}
 		buffer_fini(&occupant->cpus);
 	}
@@ -174,27 +174,27 @@ static char step_sign(const struct slice *slice, const struct slice *end, struct
 									       : best - 'A' + 'a');
 }
 
-static void add_strip(const struct inquiry *inquiry, const struct trace_cpu *cpu, const char *signs,
-		      struct table *table)
+static void add_strip(const struct analysis *analysis, const struct trace_cpu *cpu,
+		      const char *signs, struct table *table)
 {
 	const struct slice *slice = cpu->slices.items, *end = slice + cpu->slices.count;
 	char strip[STRIP_WIDTH + 1] = "";
 
 	for (size_t i = 0; i < STRIP_WIDTH; i++) {
-		struct number_range step = { inquiry_step_time(inquiry, i, STRIP_WIDTH),
-					     inquiry_step_time(inquiry, i + 1, STRIP_WIDTH) };
+		struct number_range step = { analysis_step_time(analysis, i, STRIP_WIDTH),
+					     analysis_step_time(analysis, i + 1, STRIP_WIDTH) };
 
 		step.last += step.last == step.first;
 		while (slice < end && slice->end <= step.first)
 			slice++;
 		strip[i] = step_sign(slice, end, step, signs);
 	}
-	table_add_row(table, cpu->number, findings_text(inquiry->findings, strip));
+	table_add_row(table, cpu->number, results_text(analysis->results, strip));
 }
 
-static void add_schedule(const struct inquiry *inquiry, const cpu_list *cpus, struct table *table)
+static void add_schedule(const struct analysis *analysis, const cpu_list *cpus, struct table *table)
 {
-	const struct timeline *timeline = inquiry->timeline;
+	const struct timeline *timeline = analysis->timeline;
 
 	vector_for_each(cpu, cpus)
 		vector_for_each(slice, &(*cpu)->slices) {
@@ -202,78 +202,77 @@ static void add_schedule(const struct inquiry *inquiry, const cpu_list *cpus, st
 
 			if (timeline_selects_thread(timeline, thread))
 				table_add_row(table, (*cpu)->number,
-					      MAX(slice->start, inquiry->extent.first),
+					      MAX(slice->start, analysis->extent.first),
 					      timeline_overlap(timeline, slice->start, slice->end),
-					      THREAD_CELLS(inquiry, thread));
+					      THREAD_CELLS(analysis, thread));
 		}
 }
 
-static void add_who_ran(const struct inquiry *inquiry, const cpu_list *cpus)
+static void add_who_ran(const struct analysis *analysis, const cpu_list *cpus)
 {
-	struct findings *findings = inquiry->findings;
-	AUTO_FREE char *signs = xcalloc(inquiry->timeline->threads.count, 1);
-	const uint64_t step = (inquiry->extent.last - inquiry->extent.first) / STRIP_WIDTH;
+	struct results *results = analysis->results;
+	AUTO_FREE char *signs = xcalloc(analysis->timeline->threads.count, 1);
+	const uint64_t step = (analysis->extent.last - analysis->extent.first) / STRIP_WIDTH;
 	/* Programs get the schedule instead of this picture. */
 	struct table *strips =
-		inquiry->is_complete
+		analysis->is_complete
 			? NULL
-			: findings_add_table(findings,
-					     TABLE_SHAPE("strips", strip_columns, SIZE_MAX),
-					     "Who ran when, at %s a sign (lower case: under half "
-					     "of it; + others; . idle; ? unknown)",
-					     number_format_duration(step).text);
-	struct table *threads = findings_add_table(
-		findings, TABLE_SHAPE("threads", thread_columns, strlen(letters)),
-		"Threads, by running time");
-	struct table *schedule = findings_add_table(
-		findings, TABLE_SHAPE("schedule", schedule_columns, 0), "Who ran when");
+			: results_add_table(results, TABLE_SHAPE("strips", strip_columns, SIZE_MAX),
+					    "Who ran when, at %s a sign (lower case: under half "
+					    "of it; + others; . idle; ? unknown)",
+					    number_format_duration(step).text);
+	struct table *threads =
+		results_add_table(results, TABLE_SHAPE("threads", thread_columns, strlen(letters)),
+				  "Threads, by running time");
+	struct table *schedule = results_add_table(
+		results, TABLE_SHAPE("schedule", schedule_columns, 0), "Who ran when");
 
-	if (!inquiry->timeline->kind_counts[TRACE_SWITCH])
+	if (!analysis->timeline->kind_counts[TRACE_SWITCH])
 		return;
-	add_threads(inquiry, cpus, threads, signs);
-	if (inquiry->is_complete)
-		add_schedule(inquiry, cpus, schedule);
+	add_threads(analysis, cpus, threads, signs);
+	if (analysis->is_complete)
+		add_schedule(analysis, cpus, schedule);
 	else
 		vector_for_each(cpu, cpus)
 			if ((*cpu)->slices.count)
-				add_strip(inquiry, *cpu, signs, strips);
+				add_strip(analysis, *cpu, signs, strips);
 }
 
-static void add_interrupts(const struct inquiry *inquiry)
+static void add_interrupts(const struct analysis *analysis)
 {
-	struct table *table = findings_add_table(
-		inquiry->findings, TABLE_SHAPE("interrupts", interrupt_columns, BRIEF_DETAIL_ROWS),
+	struct table *table = results_add_table(
+		analysis->results, TABLE_SHAPE("interrupts", interrupt_columns, BRIEF_DETAIL_ROWS),
 		"Interrupts, by time");
 
-	vector_for_each(interrupt, &inquiry->timeline->interrupts) {
-		AUTO_FREE char *name = interrupt_describe(inquiry->timeline, interrupt);
+	vector_for_each(interrupt, &analysis->timeline->interrupts) {
+		AUTO_FREE char *name = interrupt_describe(analysis->timeline, interrupt);
 
 		if (interrupt->count || interrupt->time)
-			table_add_row(table, findings_text(inquiry->findings, name),
+			table_add_row(table, results_text(analysis->results, name),
 				      interrupt->count, interrupt->time, interrupt->longest);
 	}
 	table_sort(table, "total_ns");
 }
 
-bool cpus_analyse(const struct inquiry *inquiry, struct error *error)
+bool cpus_analyse(const struct analysis *analysis, struct error *error)
 {
-	struct findings *findings = inquiry->findings;
+	struct results *results = analysis->results;
 	struct table *table =
-		findings_add_table(findings, TABLE_SHAPE("cpus", cpu_columns, SIZE_MAX), "CPUs");
+		results_add_table(results, TABLE_SHAPE("cpus", cpu_columns, SIZE_MAX), "CPUs");
 	CLEANUP(vector_fini) cpu_list cpus = { 0 };
 
 	(void)error;
-	vector_for_each(cpu, &inquiry->timeline->cpus)
+	vector_for_each(cpu, &analysis->timeline->cpus)
 		if (*cpu && (*cpu)->is_selected)
 			vector_push(&cpus, *cpu);
-	add_who_ran(inquiry, &cpus);
-	add_interrupts(inquiry);
+	add_who_ran(analysis, &cpus);
+	add_interrupts(analysis);
 
-	struct table *frequencies = findings_add_table(
-		findings, TABLE_SHAPE("frequencies", frequency_columns, BRIEF_ROWS),
+	struct table *frequencies = results_add_table(
+		results, TABLE_SHAPE("frequencies", frequency_columns, BRIEF_ROWS),
 		"Time at each frequency, from a CPU's first change");
 
 	vector_for_each(cpu, &cpus)
-		add_cpu(inquiry, *cpu, add_frequencies(*cpu, frequencies), table);
+		add_cpu(analysis, *cpu, add_frequencies(*cpu, frequencies), table);
 	return true;
 }

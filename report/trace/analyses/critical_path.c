@@ -46,7 +46,7 @@ struct branch {
 };
 
 struct path_view {
-	const struct inquiry *inquiry;
+	const struct analysis *analysis;
 	struct critical_path path;
 	struct syscall_names names;
 	VECTOR(struct branch) branches; /* by link, and then longest first */
@@ -65,12 +65,13 @@ static void path_view_fini(struct path_view *view)
 
 static const struct trace_thread *thread_of(const struct path_view *view, uint32_t link)
 {
-	return view->inquiry->timeline->threads.items[critical_path_link(&view->path, link).thread];
+	return view->analysis->timeline->threads
+		.items[critical_path_link(&view->path, link).thread];
 }
 
 static uint64_t step_time(const struct path_view *view, const struct path_step *step)
 {
-	return timeline_overlap(view->inquiry->timeline, step->start, step->end);
+	return timeline_overlap(view->analysis->timeline, step->start, step->end);
 }
 
 static int compare_branches(const void *left, const void *right)
@@ -116,17 +117,17 @@ static void make_branches(struct path_view *view)
 
 static uint64_t interrupt_cell(const struct path_view *view, uint32_t interrupt)
 {
-	const struct timeline *timeline = view->inquiry->timeline;
+	const struct timeline *timeline = view->analysis->timeline;
 	AUTO_FREE char *name =
 		interrupt ? interrupt_describe(timeline, &timeline->interrupts.items[interrupt - 1])
 			  : NULL;
 
-	return if_known(interrupt, findings_text(view->inquiry->findings, name));
+	return if_known(interrupt, results_text(view->analysis->results, name));
 }
 
 static uint64_t syscall_cell(struct path_view *view, syscall_key key)
 {
-	return key ? findings_text(view->inquiry->findings, syscall_names_find(&view->names, key))
+	return key ? results_text(view->analysis->results, syscall_names_find(&view->names, key))
 		   : NO_VALUE;
 }
 
@@ -142,7 +143,7 @@ static void add_activity(struct path_view *view, const struct branch *branch, un
 		"was blocked, with no wake-up in the trace",
 		"is not known to the trace",
 	};
-	struct findings *findings = view->inquiry->findings;
+	struct results *results = view->analysis->results;
 	const uint64_t interrupt = interrupt_cell(view, branch->key.interrupt);
 	const uint64_t syscall = syscall_cell(view, branch->key.syscall);
 	CLEANUP(buffer_fini) struct buffer line = { 0 };
@@ -150,34 +151,34 @@ static void add_activity(struct path_view *view, const struct branch *branch, un
 	buffer_printf(&line, "%*s%s", (int)(depth * INDENT), "", phrases[branch->key.activity]);
 	if (interrupt != NO_VALUE)
 		buffer_printf(&line, " (%s)",
-			      string_set_text(&findings->strings, (string_id)interrupt));
+			      string_set_text(&results->strings, (string_id)interrupt));
 	if (syscall != NO_VALUE)
 		buffer_printf(&line, ", in %s",
-			      string_set_text(&findings->strings, (string_id)syscall));
+			      string_set_text(&results->strings, (string_id)syscall));
 	table_add_row(view->chain, percent_cell(branch->time, view->total), branch->time,
-		      findings_text(findings, buffer_text(&line)), depth,
-		      findings_text(findings, path_activity_names[branch->key.activity]),
-		      THREAD_CELLS(view->inquiry, thread_of(view, branch->key.link)), interrupt,
+		      results_text(results, buffer_text(&line)), depth,
+		      results_text(results, path_activity_names[branch->key.activity]),
+		      THREAD_CELLS(view->analysis, thread_of(view, branch->key.link)), interrupt,
 		      syscall);
 }
 
 static void add_link(struct path_view *view, uint32_t link, uint64_t time, unsigned depth)
 {
-	const struct inquiry *inquiry = view->inquiry;
+	const struct analysis *analysis = view->analysis;
 	const struct trace_thread *thread = thread_of(view, link);
 	AUTO_FREE char *line =
 		xasprintf("%*s%s%s (%u)", (int)(depth * INDENT), "", link ? "waited for " : "",
-			  timeline_thread_name(inquiry->timeline, thread), thread->tid);
+			  timeline_thread_name(analysis->timeline, thread), thread->tid);
 
 	table_add_row(view->chain, percent_cell(time, view->total), time,
-		      findings_text(inquiry->findings, line), depth,
-		      findings_text(inquiry->findings, "thread"), THREAD_CELLS(inquiry, thread),
+		      results_text(analysis->results, line), depth,
+		      results_text(analysis->results, "thread"), THREAD_CELLS(analysis, thread),
 		      NO_VALUE, NO_VALUE);
 	for (size_t i = view->first_branches.items[link]; i && i <= view->branches.count; i++) {
 		const struct branch *branch = &view->branches.items[i - 1];
 
 		if (branch->key.link != link ||
-		    (!inquiry->is_complete && branch->time < view->total / BRIEF_FRACTION))
+		    (!analysis->is_complete && branch->time < view->total / BRIEF_FRACTION))
 			break;
 		if (branch->key.waited_for)
 			add_link(view, branch->key.waited_for, branch->time, depth + 1);
@@ -188,10 +189,10 @@ static void add_link(struct path_view *view, uint32_t link, uint64_t time, unsig
 
 static void add_totals(struct path_view *view)
 {
-	struct findings *findings = view->inquiry->findings;
+	struct results *results = view->analysis->results;
 	struct table *table =
-		findings_add_table(findings, TABLE_SHAPE("totals", total_columns, SIZE_MAX),
-				   "Over all threads on the path");
+		results_add_table(results, TABLE_SHAPE("totals", total_columns, SIZE_MAX),
+				  "Over all threads on the path");
 	uint64_t times[PATH_ACTIVITY_COUNT] = { 0 };
 
 	vector_for_each(step, &view->path.steps)
@@ -199,30 +200,30 @@ static void add_totals(struct path_view *view)
 	for (size_t i = 0; i < PATH_ACTIVITY_COUNT; i++)
 		if (times[i])
 			table_add_row(table, percent_cell(times[i], view->total), times[i],
-				      findings_text(findings, path_activity_names[i]));
+				      results_text(results, path_activity_names[i]));
 	table_sort(table, "total_ns");
 }
 
 static void add_step(struct path_view *view, const struct path_step *step, struct table *table)
 {
 	table_add_row(table, step->start, step_time(view, step), step->depth,
-		      THREAD_CELLS(view->inquiry, thread_of(view, step->link)),
-		      findings_text(view->inquiry->findings, path_activity_names[step->activity]),
+		      THREAD_CELLS(view->analysis, thread_of(view, step->link)),
+		      results_text(view->analysis->results, path_activity_names[step->activity]),
 		      interrupt_cell(view, step->interrupt), syscall_cell(view, step->syscall));
 }
 
 static void add_steps(struct path_view *view)
 {
-	struct findings *findings = view->inquiry->findings;
-	struct table *longest = findings_add_table(
-		findings, TABLE_SHAPE("longest", step_columns, BRIEF_DETAIL_ROWS),
-		"The longest steps");
+	struct results *results = view->analysis->results;
+	struct table *longest =
+		results_add_table(results, TABLE_SHAPE("longest", step_columns, BRIEF_DETAIL_ROWS),
+				  "The longest steps");
 	struct table *all =
-		findings_add_table(findings, TABLE_SHAPE("steps", step_columns, 0), "Every step");
+		results_add_table(results, TABLE_SHAPE("steps", step_columns, 0), "Every step");
 	uint64_t least = 0;
 
 	vector_for_each(step, &view->path.steps) {
-		if (view->inquiry->is_complete)
+		if (view->analysis->is_complete)
 			add_step(view, step, all);
 		if (step_time(view, step) <= least)
 			continue;
@@ -234,23 +235,23 @@ static void add_steps(struct path_view *view)
 	}
 }
 
-bool critical_path_analyse(const struct inquiry *inquiry, struct error *error)
+bool critical_path_analyse(const struct analysis *analysis, struct error *error)
 {
-	CLEANUP(path_view_fini) struct path_view view = { inquiry };
+	CLEANUP(path_view_fini) struct path_view view = { analysis };
 
-	if (!critical_path_find(&view.path, inquiry->timeline, error))
+	if (!critical_path_find(&view.path, analysis->timeline, error))
 		return false;
 	if (view.path.steps.count) {
-		inquiry->findings->start = view.path.steps.items[0].start;
-		inquiry->findings->end = vector_last(&view.path.steps).end;
+		analysis->results->start = view.path.steps.items[0].start;
+		analysis->results->end = vector_last(&view.path.steps).end;
 	}
-	syscall_names_init(&view.names, inquiry->timeline);
-	inquiry->findings->names_syscalls = true;
+	syscall_names_init(&view.names, analysis->timeline);
+	analysis->results->names_syscalls = true;
 
 	make_branches(&view);
-	view.chain = findings_add_table(
-		inquiry->findings, TABLE_SHAPE("chain", chain_columns, SIZE_MAX),
-		"What it really waited for%s", inquiry->is_complete ? "" : ", down to 0.5%");
+	view.chain = results_add_table(
+		analysis->results, TABLE_SHAPE("chain", chain_columns, SIZE_MAX),
+		"What it really waited for%s", analysis->is_complete ? "" : ", down to 0.5%");
 	add_link(&view, 0, view.total, 0);
 	add_totals(&view);
 	add_steps(&view);

@@ -56,10 +56,10 @@ static bool moves_bytes(const char *call, enum direction direction)
 	return strstr(list, word) != NULL;
 }
 
-static void add_thread(const struct inquiry *inquiry, struct syscall_names *names,
+static void add_thread(const struct analysis *analysis, struct syscall_names *names,
 		       const struct trace_thread *thread, struct table *table)
 {
-	const uint64_t *counts = inquiry->timeline->kind_counts, *disk = thread->disk_bytes;
+	const uint64_t *counts = analysis->timeline->kind_counts, *disk = thread->disk_bytes;
 	uint64_t bytes[DIRECTION_OTHER] = { 0 };
 
 	vector_for_each(use, &thread->syscalls)
@@ -73,84 +73,84 @@ static void add_thread(const struct inquiry *inquiry, struct syscall_names *name
 			       MAX(bytes[DIRECTION_WRITE], disk[DIRECTION_WRITE]);
 
 	if (total)
-		table_add_row(table, THREAD_CELLS(inquiry, thread),
+		table_add_row(table, THREAD_CELLS(analysis, thread),
 			      if_known(counts[TRACE_SYSCALL_EXIT], bytes[DIRECTION_READ]),
 			      if_known(counts[TRACE_SYSCALL_EXIT], bytes[DIRECTION_WRITE]),
 			      if_known(counts[TRACE_BLOCK_ISSUE], disk[DIRECTION_READ]),
 			      if_known(counts[TRACE_BLOCK_ISSUE], disk[DIRECTION_WRITE]), total);
 }
 
-static uint64_t chart_throughput(const struct inquiry *inquiry, const struct disk *disk)
+static uint64_t chart_throughput(const struct analysis *analysis, const struct disk *disk)
 {
 	int64_t values[CHART_WIDTH];
 
 	for (size_t i = 0; i < CHART_WIDTH; i++) {
 		const struct series_point growth =
-			inquiry_step_growth(inquiry, &disk->bytes, i + 1, CHART_WIDTH);
+			analysis_step_growth(analysis, &disk->bytes, i + 1, CHART_WIDTH);
 
 		values[i] =
 			(int64_t)(growth.values[DIRECTION_READ] + growth.values[DIRECTION_WRITE]);
 	}
-	return inquiry_chart(inquiry, values);
+	return analysis_chart(analysis, values);
 }
 
-static void add_disk(const struct inquiry *inquiry, const struct disk *disk,
+static void add_disk(const struct analysis *analysis, const struct disk *disk,
 		     const struct disk_tables *tables)
 {
 	const struct number_text device = disk_name(disk);
-	const uint64_t name = findings_text(inquiry->findings, device.text);
-	const uint64_t duration = inquiry_duration(inquiry);
+	const uint64_t name = results_text(analysis->results, device.text);
+	const uint64_t duration = analysis_duration(analysis);
 	const struct series_point bytes = series_last(&disk->bytes);
 	const uint64_t read = bytes.values[DIRECTION_READ], written = bytes.values[DIRECTION_WRITE];
 
 	table_add_row(tables->disks, name, disk->requests[DIRECTION_READ],
 		      disk->requests[DIRECTION_WRITE], disk->requests[DIRECTION_OTHER], read,
 		      written, scaled_ratio((double)(read + written), duration, NS_PER_SECOND),
-		      chart_throughput(inquiry, disk));
-	if (inquiry->timeline->kind_counts[TRACE_BLOCK_ISSUE])
+		      chart_throughput(analysis, disk));
+	if (analysis->timeline->kind_counts[TRACE_BLOCK_ISSUE])
 		table_add_row(tables->queues, name, percent_cell(disk->busy_time, duration),
 			      scaled_ratio(disk->depth_time, duration, 100), disk->deepest,
 			      latency_mean(&disk->queueing), LATENCY_CELLS(&disk->latency));
-	if (!inquiry->is_complete)
+	if (!analysis->is_complete)
 		return;
-	inquiry_add_distribution(inquiry, tables->distribution, device.text, &disk->latency);
+	analysis_add_distribution(analysis, tables->distribution, device.text, &disk->latency);
 	for (size_t step = 1; step <= TIME_STEPS; step++) {
 		const struct series_point growth =
-			inquiry_step_growth(inquiry, &disk->bytes, step, TIME_STEPS);
+			analysis_step_growth(analysis, &disk->bytes, step, TIME_STEPS);
 
 		table_add_row(tables->steps, name, growth.time, growth.values[DIRECTION_READ],
 			      growth.values[DIRECTION_WRITE]);
 	}
 }
 
-bool io_analyse(const struct inquiry *inquiry, struct error *error)
+bool io_analyse(const struct analysis *analysis, struct error *error)
 {
-	const struct timeline *timeline = inquiry->timeline;
-	struct findings *findings = inquiry->findings;
+	const struct timeline *timeline = analysis->timeline;
+	struct results *results = analysis->results;
 	struct table *threads =
-		findings_add_table(findings, TABLE_SHAPE("threads", thread_columns, BRIEF_ROWS),
-				   "Threads (calls also count pipes, sockets and the page cache)");
+		results_add_table(results, TABLE_SHAPE("threads", thread_columns, BRIEF_ROWS),
+				  "Threads (calls also count pipes, sockets and the page cache)");
 	struct disk_tables tables;
 	CLEANUP(syscall_names_fini) struct syscall_names names;
 
 	(void)error;
-	tables.disks = findings_add_table(findings, TABLE_SHAPE("disks", disk_columns, BRIEF_ROWS),
-					  "Disks");
-	tables.queues = findings_add_table(
-		findings, TABLE_SHAPE("queues", queue_columns, BRIEF_ROWS),
-		"Requests in flight, and their latency from issue to completion");
-	tables.distribution = inquiry_add_distributions(inquiry, "How long requests took", 0);
-	tables.steps = findings_add_table(findings, TABLE_SHAPE("over_time", step_columns, 0),
-					  "Disks over time");
+	tables.disks =
+		results_add_table(results, TABLE_SHAPE("disks", disk_columns, BRIEF_ROWS), "Disks");
+	tables.queues =
+		results_add_table(results, TABLE_SHAPE("queues", queue_columns, BRIEF_ROWS),
+				  "Requests in flight, and their latency from issue to completion");
+	tables.distribution = analysis_add_distributions(analysis, "How long requests took", 0);
+	tables.steps = results_add_table(results, TABLE_SHAPE("over_time", step_columns, 0),
+					 "Disks over time");
 	syscall_names_init(&names, timeline);
-	findings->names_syscalls = true;
+	results->names_syscalls = true;
 
 	vector_for_each(thread, &timeline->threads)
 		if (timeline_selects_thread(timeline, *thread))
-			add_thread(inquiry, &names, *thread, threads);
+			add_thread(analysis, &names, *thread, threads);
 	table_sort(threads, "total_bytes");
 	if (timeline->kind_counts[TRACE_BLOCK_COMPLETE])
 		vector_for_each(disk, &timeline->disks)
-			add_disk(inquiry, disk, &tables);
+			add_disk(analysis, disk, &tables);
 	return true;
 }

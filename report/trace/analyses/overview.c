@@ -24,11 +24,11 @@ void trace_write_event_counts(const struct timeline *timeline, struct json *json
 				      timeline->event_counts.items[name]);
 }
 
-static void add_events(const struct inquiry *inquiry)
+static void add_events(const struct analysis *analysis)
 {
-	const struct timeline *timeline = inquiry->timeline;
-	struct table *table = findings_add_table(
-		inquiry->findings, TABLE_SHAPE("events", event_columns, BRIEF_DETAIL_ROWS),
+	const struct timeline *timeline = analysis->timeline;
+	struct table *table = results_add_table(
+		analysis->results, TABLE_SHAPE("events", event_columns, BRIEF_DETAIL_ROWS),
 		"Events");
 
 	for (string_id name = 0; name < timeline->event_counts.count; name++) {
@@ -36,17 +36,17 @@ static void add_events(const struct inquiry *inquiry)
 
 		if (count)
 			table_add_row(table, count,
-				      findings_text(inquiry->findings,
-						    catalog_text(timeline->catalog, name)));
+				      results_text(analysis->results,
+						   catalog_text(timeline->catalog, name)));
 	}
 	table_sort(table, "count");
 }
 
-static void add_threads(const struct inquiry *inquiry)
+static void add_threads(const struct analysis *analysis)
 {
-	const struct timeline *timeline = inquiry->timeline;
-	struct table *table = findings_add_table(
-		inquiry->findings, TABLE_SHAPE("threads", thread_columns, THREADS_SHOWN),
+	const struct timeline *timeline = analysis->timeline;
+	struct table *table = results_add_table(
+		analysis->results, TABLE_SHAPE("threads", thread_columns, THREADS_SHOWN),
 		"The busiest threads");
 
 	vector_for_each(thread, &timeline->threads) {
@@ -56,8 +56,8 @@ static void add_threads(const struct inquiry *inquiry)
 			continue;
 		if (running && timeline->kind_counts[TRACE_SWITCH])
 			table_add_row(table, running,
-				      percent_cell(running, inquiry_duration(inquiry)),
-				      THREAD_CELLS(inquiry, *thread));
+				      percent_cell(running, analysis_duration(analysis)),
+				      THREAD_CELLS(analysis, *thread));
 	}
 	table_sort(table, "running_ns");
 	table_keep_first(table, THREADS_SHOWN);
@@ -86,17 +86,17 @@ char *overview_size(const struct timeline *timeline)
 			 number_format_count(cpus).text, plural(cpus));
 }
 
-void overview_describe(const struct inquiry *inquiry)
+void overview_describe(const struct analysis *analysis)
 {
-	const struct timeline *timeline = inquiry->timeline;
+	const struct timeline *timeline = analysis->timeline;
 	AUTO_FREE char *size = overview_size(timeline);
 
-	findings_note(inquiry->findings, "%s", size);
+	results_note(analysis->results, "%s", size);
 	if (timeline->host && timeline->kernel && timeline->arch)
-		findings_note(inquiry->findings, "Machine: %s, Linux %s, %s", timeline->host,
-			      timeline->kernel, timeline->arch);
+		results_note(analysis->results, "Machine: %s, Linux %s, %s", timeline->host,
+			     timeline->kernel, timeline->arch);
 	if (timeline->continued_note)
-		findings_note(inquiry->findings, "%s", timeline->continued_note);
-	add_events(inquiry);
-	add_threads(inquiry);
+		results_note(analysis->results, "%s", timeline->continued_note);
+	add_events(analysis);
+	add_threads(analysis);
 }

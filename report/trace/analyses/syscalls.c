@@ -56,29 +56,29 @@ static uint64_t count_calls(const struct timeline *timeline, const struct syscal
 	return timeline->kind_counts[TRACE_SYSCALL_ENTRY] ? use->entries : use->exits;
 }
 
-#define CALL_CELLS(inquiry, names, use)                                                            \
-	findings_text((inquiry)->findings, syscall_names_find(names, (use)->key)),                 \
-		count_calls((inquiry)->timeline, use),                                             \
-		if_known((inquiry)->timeline->kind_counts[TRACE_SYSCALL_EXIT], (use)->errors),     \
+#define CALL_CELLS(analysis, names, use)                                                           \
+	results_text((analysis)->results, syscall_names_find(names, (use)->key)),                  \
+		count_calls((analysis)->timeline, use),                                            \
+		if_known((analysis)->timeline->kind_counts[TRACE_SYSCALL_EXIT], (use)->errors),    \
 		if_known((use)->latency.count || (use)->paired_time, (use)->paired_time)
 
-bool syscalls_analyse(const struct inquiry *inquiry, struct error *error)
+bool syscalls_analyse(const struct analysis *analysis, struct error *error)
 {
-	const struct timeline *timeline = inquiry->timeline;
-	struct findings *findings = inquiry->findings;
+	const struct timeline *timeline = analysis->timeline;
+	struct results *results = analysis->results;
 	struct table *calls =
-		findings_add_table(findings, TABLE_SHAPE("syscalls", call_columns, BRIEF_ROWS),
-				   "System calls, by total time");
-	struct table *threads = findings_add_table(
-		findings, TABLE_SHAPE("threads", thread_columns, BRIEF_DETAIL_ROWS), "By thread");
+		results_add_table(results, TABLE_SHAPE("syscalls", call_columns, BRIEF_ROWS),
+				  "System calls, by total time");
+	struct table *threads = results_add_table(
+		results, TABLE_SHAPE("threads", thread_columns, BRIEF_DETAIL_ROWS), "By thread");
 	struct table *distribution =
-		inquiry_add_distributions(inquiry, "How long calls took", SIZE_MAX);
+		analysis_add_distributions(analysis, "How long calls took", SIZE_MAX);
 	CLEANUP(syscall_names_fini) struct syscall_names names;
 	CLEANUP(call_sums_fini) struct call_sums sums = { 0 };
 
 	(void)error;
 	syscall_names_init(&names, timeline);
-	findings->names_syscalls = true;
+	results->names_syscalls = true;
 
 	vector_for_each(thread, &timeline->threads) {
 		if (!timeline_selects_thread(timeline, *thread))
@@ -89,19 +89,19 @@ bool syscalls_analyse(const struct inquiry *inquiry, struct error *error)
 			      use->paired_time))
 				continue;
 			add_use(&sums, use);
-			table_add_row(threads, THREAD_CELLS(inquiry, *thread),
-				      CALL_CELLS(inquiry, &names, use),
+			table_add_row(threads, THREAD_CELLS(analysis, *thread),
+				      CALL_CELLS(analysis, &names, use),
 				      latency_percentile(&use->latency, 100));
 		}
 	}
-	inquiry_add_distribution(inquiry, distribution, "all", &sums.all);
+	analysis_add_distribution(analysis, distribution, "all", &sums.all);
 	vector_for_each(use, &sums.uses) {
-		table_add_row(calls, CALL_CELLS(inquiry, &names, use),
+		table_add_row(calls, CALL_CELLS(analysis, &names, use),
 			      LATENCY_CELLS(&use->latency));
-		if (inquiry->is_complete)
-			inquiry_add_distribution(inquiry, distribution,
-						 syscall_names_find(&names, use->key),
-						 &use->latency);
+		if (analysis->is_complete)
+			analysis_add_distribution(analysis, distribution,
+						  syscall_names_find(&names, use->key),
+						  &use->latency);
 	}
 	table_sort(calls, "calls");
 	table_sort(calls, "total_ns");

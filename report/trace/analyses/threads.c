@@ -38,7 +38,7 @@ static uint64_t syscall_time(const struct syscall_names *names, const struct tra
 	return if_known(names->timeline->kind_counts[TRACE_SYSCALL_EXIT], sum);
 }
 
-static bool add_thread(const struct inquiry *inquiry, const struct syscall_names *names,
+static bool add_thread(const struct analysis *analysis, const struct syscall_names *names,
 		       const struct trace_thread *thread, struct table *table)
 {
 	const uint64_t *times = thread->times;
@@ -49,25 +49,25 @@ static bool add_thread(const struct inquiry *inquiry, const struct syscall_names
 	if (!thread->runs && !times[THREAD_RUNNING] && !runnable && !blocked &&
 	    !times[THREAD_UNKNOWN])
 		return false;
-	table_add_row(table, THREAD_CELLS(inquiry, thread), if_known(thread->pid, thread->pid),
+	table_add_row(table, THREAD_CELLS(analysis, thread), if_known(thread->pid, thread->pid),
 		      times[THREAD_RUNNING], runnable, blocked, times[THREAD_UNINTERRUPTIBLE],
 		      times[THREAD_UNKNOWN], syscall_time(names, thread), thread->runs,
 		      latency->count, latency_mean(latency), latency_percentile(latency, 100));
 	return true;
 }
 
-bool threads_analyse(const struct inquiry *inquiry, struct error *error)
+bool threads_analyse(const struct analysis *analysis, struct error *error)
 {
-	const struct timeline *timeline = inquiry->timeline;
-	struct findings *findings = inquiry->findings;
+	const struct timeline *timeline = analysis->timeline;
+	struct results *results = analysis->results;
 	struct table *threads =
-		findings_add_table(findings, TABLE_SHAPE("threads", thread_columns, BRIEF_ROWS),
-				   "Threads, by running time");
-	struct table *latencies = findings_add_table(
-		findings, TABLE_SHAPE("wakeup_latency", latency_columns, BRIEF_DETAIL_ROWS),
+		results_add_table(results, TABLE_SHAPE("threads", thread_columns, BRIEF_ROWS),
+				  "Threads, by running time");
+	struct table *latencies = results_add_table(
+		results, TABLE_SHAPE("wakeup_latency", latency_columns, BRIEF_DETAIL_ROWS),
 		"Wake-up latency: from being woken to running");
-	struct table *worst = findings_add_table(
-		findings, TABLE_SHAPE("worst_wakeups", worst_columns, WORST_WAKEUP_COUNT),
+	struct table *worst = results_add_table(
+		results, TABLE_SHAPE("worst_wakeups", worst_columns, WORST_WAKEUP_COUNT),
 		"The worst wake-ups");
 	CLEANUP(syscall_names_fini) struct syscall_names names;
 
@@ -77,15 +77,15 @@ bool threads_analyse(const struct inquiry *inquiry, struct error *error)
 		const struct trace_thread *thread = *item;
 
 		if (!thread_is_real(thread) || !timeline_selects_thread(timeline, thread) ||
-		    !add_thread(inquiry, &names, thread, threads) || !thread->wakeup_latency.count)
+		    !add_thread(analysis, &names, thread, threads) || !thread->wakeup_latency.count)
 			continue;
-		table_add_row(latencies, THREAD_CELLS(inquiry, thread),
+		table_add_row(latencies, THREAD_CELLS(analysis, thread),
 			      thread->wakeup_latency.count, LATENCY_CELLS(&thread->wakeup_latency));
 		vector_for_each(wakeup, &thread->worst_wakeups)
-			table_add_row(worst, wakeup->latency, THREAD_CELLS(inquiry, thread),
+			table_add_row(worst, wakeup->latency, THREAD_CELLS(analysis, thread),
 				      wakeup->time, wakeup->cpu,
-				      inquiry_comm(inquiry, wakeup->previous),
-				      inquiry_tid(wakeup->previous));
+				      analysis_comm(analysis, wakeup->previous),
+				      analysis_tid(wakeup->previous));
 	}
 	table_sort(threads, "running_ns");
 	table_sort(latencies, "max_ns");

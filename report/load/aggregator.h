@@ -1,6 +1,6 @@
 /*
  * Sums samples as they stream by, before anything has a name, so that memory follows the distinct
- * stacks. All zero is an empty tally.
+ * stacks. All zero is an empty aggregator.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ struct owner {
 	uint32_t is_idle_task;
 };
 
-struct tally_key {
+struct aggregator_key {
 	stack_id stack;
 	counter_id counter;
 	uint32_t owner;
@@ -25,12 +25,12 @@ struct tally_key {
 	uint8_t is_stitched;
 };
 
-struct tally_row {
+struct aggregator_row {
 	struct weight weight;
-	struct tally_key key;
+	struct aggregator_key key;
 };
 
-struct tally_counter {
+struct aggregator_counter {
 	uint64_t period; /* of its first sample */
 	uint64_t samples;
 	uint64_t period_sum;
@@ -40,36 +40,36 @@ struct tally_counter {
 };
 
 enum {
-	TALLY_BATCH_SIZE = 128
+	AGGREGATOR_BATCH_SIZE = 128
 };
 
-struct tally {
-	VECTOR(struct tally_row) rows;
-	VECTOR(struct tally_counter) counters; /* by counter id */
-	VECTOR(struct moment) moments;	       /* `entry` is an index in `rows` */
+struct aggregator {
+	VECTOR(struct aggregator_row) rows;
+	VECTOR(struct aggregator_counter) counters; /* by counter id */
+	VECTOR(struct moment) moments;		    /* `entry` is an index in `rows` */
 	struct key_set owners;
 	uint16_t run; /* that samples are now added to; the rows of each are consecutive */
 
 	VECTOR(uint32_t) first_rows; /* by stack: its first row plus 1 */
 	struct id_index later_rows;
 	uint32_t last_owner;
-	struct tally_row batch[TALLY_BATCH_SIZE]; /* samples that are not summed yet */
+	struct aggregator_row batch[AGGREGATOR_BATCH_SIZE]; /* samples that are not summed yet */
 	size_t batch_count;
 };
 
-void tally_fini(struct tally *tally);
+void aggregator_fini(struct aggregator *aggregator);
 
 /* `details` is a set of enum detail. */
-void tally_add(struct tally *tally, const struct event *event, string_id host, program_id program,
-	       unsigned details);
+void aggregator_add(struct aggregator *aggregator, const struct event *event, string_id host,
+		    program_id program, unsigned details);
 
 /* Call it after the last sample, before reading the rows or moments. */
-void tally_flush(struct tally *tally);
+void aggregator_flush(struct aggregator *aggregator);
 
 /* Sums the rows again with only these details, and drops the moments. */
-void tally_coarsen(struct tally *tally, unsigned details);
+void aggregator_coarsen(struct aggregator *aggregator, unsigned details);
 
-static inline const struct owner *tally_owner(const struct tally *tally, uint32_t id)
+static inline const struct owner *aggregator_owner(const struct aggregator *aggregator, uint32_t id)
 {
-	return key_set_at(&tally->owners, id, sizeof(struct owner));
+	return key_set_at(&aggregator->owners, id, sizeof(struct owner));
 }

@@ -9,5 +9,6 @@
 #include "report/profile/profile.h"
 
 /* Borrows everything. It adds to `profile->facts` as it is read. `details` are DETAIL_ bits. */
-struct source *feed_open(const char *path, struct profile *profile,
-			 const struct load_options *options, unsigned details, struct error *error);
+struct source *input_stage_open(const char *path, struct profile *profile,
+				const struct load_options *options, unsigned details,
+				struct error *error);

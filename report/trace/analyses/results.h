@@ -1,5 +1,5 @@
 /*
- * What an analysis found: a few sentences and some typed tables. The same findings are printed as
+ * What an analysis found: a few sentences and some typed tables. The same results are printed as
  * text, CSV and JSON, and drawn in the web page. All zero is empty.
  */
 #pragma once
@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-struct findings {
+struct results {
 	const char *name; /* "overview", or that of the analysis */
 	uint64_t start;	  /* the time that they cover */
 	uint64_t end;
@@ -21,8 +21,8 @@ struct findings {
 	VECTOR(struct table *) tables; /* the main one first */
 };
 
-void findings_fini(struct findings *findings);
-void findings_note(struct findings *findings, const char *format, ...) PRINTF_LIKE(2, 3);
+void results_fini(struct results *results);
+void results_note(struct results *results, const char *format, ...) PRINTF_LIKE(2, 3);
 
 struct table_shape {
 	const char *key;
@@ -34,18 +34,18 @@ struct table_shape {
 #define TABLE_SHAPE(key, columns, brief_rows)                                                      \
 	(&(const struct table_shape){ key, columns, ARRAY_COUNT(columns), brief_rows })
 
-/* A new table with no rows, which lives as long as the findings and shares their strings. */
-struct table *findings_add_table(struct findings *findings, const struct table_shape *shape,
-				 const char *title, ...) PRINTF_LIKE(3, 4);
+/* A new table with no rows, which lives as long as the results and shares their strings. */
+struct table *results_add_table(struct results *results, const struct table_shape *shape,
+				const char *title, ...) PRINTF_LIKE(3, 4);
 
 /* A text cell. */
-uint64_t findings_text(struct findings *findings, const char *text);
+uint64_t results_text(struct results *results, const char *text);
 
 /* Drops every other table, and shows all rows of this one. */
-bool findings_select_table(struct findings *findings, const char *key, struct error *error);
+bool results_select_table(struct results *results, const char *key, struct error *error);
 
-void findings_write_text(const struct findings *findings, bool color, FILE *out);
-void findings_write_json(const struct findings *findings, FILE *out);
+void results_write_text(const struct results *results, bool color, FILE *out);
+void results_write_json(const struct results *results, FILE *out);
 
 /* Writes the main table. */
-void findings_write_csv(const struct findings *findings, FILE *out);
+void results_write_csv(const struct results *results, FILE *out);

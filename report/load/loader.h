@@ -1,0 +1,32 @@
+/* What the two steps of loading share: load.c reads and sums, entries.c names and filters. */
+#pragma once
+
+#include "report/load/event_plan.h"
+#include "report/load/filter.h"
+#include "report/load/load.h"
+#include "report/load/path_builder.h"
+
+/* The inputs of the report, or those of the base that it is compared with. */
+struct side {
+	struct aggregator aggregator;
+	struct event_plan plan;
+	event_list *events;
+	text_list runs;		   /* the first file of each */
+	VECTOR(thread_id) threads; /* by owner; 0 for one that the filters leave out */
+};
+
+struct loader {
+	struct profile *profile;
+	const struct load_options *options;
+	unsigned details;
+	struct side sides[2];
+	struct programs programs;
+	size_t counter_count; /* that have been looked at */
+	bool *idle_owners;    /* of the report's side; NULL unless idle threads are put apart */
+	struct stack_symbolizer *symbolizer;
+	struct path_builder *paths;
+	struct filter *filter;
+};
+
+/* Turns the sums of both sides into the profile's threads, paths, entries and timed samples. */
+void loader_make_entries(struct loader *loader);
