@@ -2,11 +2,12 @@
 
 #include "image/symbols/demangle.h"
 #include "report/format/color.h"
+#include "report/format/name.h"
 #include "report/profile/caller_graph.h"
 
 enum {
 	MAIN_CALLER_PERCENT = 90,
-	LONG_NAME_LENGTH = 60,
+	NAME_WIDTH = 60,
 	FORK_LIMIT = 4, /* forks in one tree, from its row to a leaf */
 	CALLERS_NAMED = 3,
 	ROW_NODE = 1, /* the only child of the text's root */
@@ -232,12 +233,12 @@ static node_id add_node(struct brief_trees *trees, node_id parent, function_id i
 {
 	const struct function *function = profile_function(trees->rows->profile, id);
 	CLEANUP(buffer_fini) struct buffer room = { 0 };
-	const char *name = strlen(function->name) > LONG_NAME_LENGTH ? shorten(&room, function)
-								     : function->name;
 
-	return text_tree_add(&trees->tree, parent,
-			     text_tree_name(&trees->tree, trees->rows->profile, id, name), weight,
-			     0);
+	name_append_fitted(&room, function->name, NAME_WIDTH);
+	return text_tree_add(
+		&trees->tree, parent,
+		text_tree_name(&trees->tree, trees->rows->profile, id, buffer_text(&room)), weight,
+		0);
 }
 
 static uint32_t count_heavy_children(const struct call_tree *region, node_id parent,
