@@ -17,7 +17,17 @@ static bool looks_like_formula(const char *text)
 	return *text && strchr("=+-@", *text);
 }
 
-void csv_text(struct csv *csv, const char *text)
+/* Most texts need no escape, quote or apostrophe. */
+static bool is_plain(const char *text)
+{
+	for (const char *at = text; *at; at++)
+		if ((uint8_t)*at < ' ' || (uint8_t)*at > '~' || *at == ',' || *at == '"' ||
+		    *at == ';' || *at == '\\')
+			return false;
+	return !looks_like_formula(text);
+}
+
+static void write_escaped(struct csv *csv, const char *text)
 {
 	CLEANUP(buffer_fini) struct buffer printable = { 0 };
 	bool quoted;
@@ -26,7 +36,6 @@ void csv_text(struct csv *csv, const char *text)
 	text = buffer_text(&printable);
 	/* Some locales' spreadsheets split at semicolons, which could start a formula. */
 	quoted = strpbrk(text, ",\";");
-	begin_field(csv);
 	if (quoted)
 		putc_unlocked('"', csv->out);
 	if (looks_like_formula(text))
@@ -38,6 +47,15 @@ void csv_text(struct csv *csv, const char *text)
 	}
 	if (quoted)
 		putc_unlocked('"', csv->out);
+}
+
+void csv_text(struct csv *csv, const char *text)
+{
+	begin_field(csv);
+	if (is_plain(text))
+		fputs(text, csv->out);
+	else
+		write_escaped(csv, text);
 }
 
 void csv_unsigned(struct csv *csv, uint64_t value)

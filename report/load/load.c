@@ -52,18 +52,21 @@ static bool add_samples(struct loader *loader, struct source *source, struct jit
 			struct aggregator *aggregator, struct error *error)
 {
 	struct catalog *catalog = loader->profile->catalog;
+	const bool notes_threads = loader->details & (DETAIL_PROGRAMS | DETAIL_IDLE_THREADS_APART);
 	string_id host = 0;
 	struct event event;
 	enum pull pull;
 
 	while ((pull = source_next(source, &event, error)) == PULL_EVENT) {
-		const program_id program =
-			loader->details & DETAIL_PROGRAMS
-				? programs_note(&loader->programs, catalog, &event.task, host)
-				: 0;
+		program_id program = 0;
 
-		if (UNLIKELY(catalog->counters.count != loader->counter_count))
-			note_counters(loader);
+		if (notes_threads) {
+			if (UNLIKELY(catalog->counters.count != loader->counter_count))
+				note_counters(loader);
+			if (loader->details & DETAIL_PROGRAMS)
+				program = programs_note(&loader->programs, catalog, &event.task,
+							host);
+		}
 		if (jit_samples_hold(held_jit, &event))
 			continue;
 		if (LIKELY(event.kind == EVENT_SAMPLE))
