@@ -26,6 +26,15 @@ struct filter_options {
 	bool keep_idle;
 };
 
+/* Whether they can leave out any sample of an event. */
+static inline bool filter_options_select(const struct filter_options *options)
+{
+	return options->comms.count || options->dsos.count || options->symbols.count ||
+	       options->pids.count || options->tids.count || options->cpus.count ||
+	       options->times.count || options->time_offsets.count || options->time_shares.count ||
+	       options->focus || options->ignore;
+}
+
 enum {
 	TIME_SHARE_WHOLE = 1000000000
 };

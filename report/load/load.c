@@ -241,6 +241,7 @@ bool load_profile(struct profile *profile, const struct load_options *options, u
 	};
 	struct side *report = &loader.sides[0];
 
+	profile->is_filtered = filter_options_select(filter);
 	profile->trace = timeline_new(profile->catalog, options->trace);
 	report->plan.joins_probes = details & DETAIL_JOINED_PROBES;
 	if (!loader.filter || !read_inputs(&loader, &options->inputs, report, error) ||

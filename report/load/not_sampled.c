@@ -53,8 +53,8 @@ static void append_causes(struct buffer *text, const struct profile_facts *facts
 				   "; events may have had to share a counter, so record fewer");
 	if (!lacks_kernel || !profile_measures_time(event) ||
 	    facts->kernel_time < value - value / 4)
-		buffer_append_text(text,
-				   "; tasks that end within a period get no sample, so raise -F");
+		buffer_printf(text, "; tasks that end within a period get no sample, so %s",
+			      profile_advise_more_samples(event));
 }
 
 char *not_sampled_describe(const struct profile *profile, const struct profile_event *event,

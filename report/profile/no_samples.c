@@ -19,15 +19,20 @@ char *no_samples_explain(const struct profile *profile)
 	const uint64_t seen_time =
 		facts->user_time + (counter->flags & COUNTER_NO_KERNEL ? 0 : facts->kernel_time);
 	const bool timed = facts->user_time || facts->kernel_time;
+	const char *faster = profile_advise_more_samples(profile->events.items);
 
 	if (profile->events.items[0].idle.samples)
 		return xstrdup("the CPUs were idle; --idle shows those samples");
-	if (facts->samples_read && facts->last_time)
+	if (facts->samples_read && !profile->is_filtered && counter_traits(counter)->is_periodic)
+		return xasprintf("only the other events have any; pick one with --event, or run "
+				 "the program longer, or %s",
+				 faster);
+	if (facts->samples_read && profile->is_filtered && facts->last_time)
 		return xasprintf("the filters pass none of the %" PRIu64
 				 " samples, whose times are from %.6f to %.6f; widen them",
 				 facts->samples_read, (double)facts->first_time / NS_PER_SECOND,
 				 (double)facts->last_time / NS_PER_SECOND);
-	if (facts->samples_read)
+	if (facts->samples_read && profile->is_filtered)
 		return xasprintf("the filters pass none of the %" PRIu64 " samples; widen them",
 				 facts->samples_read);
 	if (timeline_has_events(profile->trace))
@@ -51,13 +56,14 @@ char *no_samples_explain(const struct profile *profile)
 				 number_format_duration(seen_time).text);
 	if (!timed && facts->duration && facts->duration < SHORT_RUN_NS)
 		return xasprintf("the program ran for only %s, too short to be sampled; run it "
-				 "longer, or raise -F",
-				 number_format_duration(facts->duration).text);
+				 "longer, or %s",
+				 number_format_duration(facts->duration).text, faster);
 	if (timed && seen_time < SHORT_RUN_NS)
 		return xasprintf("the program used only %s of CPU time, too short to be sampled; "
-				 "run it longer, or raise -F",
-				 number_format_duration(seen_time).text);
-	return xstrdup(
+				 "run it longer, or %s",
+				 number_format_duration(seen_time).text, faster);
+	return xasprintf(
 		"the program ended too soon or only waited, sampling was paused or delayed, or "
-		"the event never fired; run it longer, raise -F, or try --timer or --off-cpu");
+		"the event never fired; run it longer, %s, or try --timer or --off-cpu",
+		faster);
 }

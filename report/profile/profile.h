@@ -208,6 +208,7 @@ struct profile {
 	VECTOR(struct thread) threads;
 	function_id cut_marker;
 	struct map file_name_starts; /* see source_files.h */
+	bool is_filtered;	     /* by more than the choice of an event */
 	bool has_unmatched_filter;   /* a name that would select something selects nothing */
 };
 
@@ -285,6 +286,12 @@ static inline bool profile_counts_calls(const struct profile_event *event)
 static inline bool profile_times_calls(const struct profile_event *event)
 {
 	return profile_counts_calls(event) && event->unit == UNIT_MICROSECONDS;
+}
+
+/* cgrec takes only one of -F and -c, so advice must name the one that was used. */
+static inline const char *profile_advise_more_samples(const struct profile_event *event)
+{
+	return event->counter.period && !event->counter.frequency ? "lower -c" : "raise -F";
 }
 
 /* Whether its values are nanoseconds. */

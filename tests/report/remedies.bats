@@ -52,6 +52,8 @@ assert_callers_found() {
 	chmod -x brief; cgrec ./brief 1#run: chmod +x ./brief#chmod +x ./brief; cgrec ./brief 1
 	cgrec -o no/cg.data true#a folder that exists#mkdir no; cgrec -o no/cg.data true
 	echo text >notes; cgrec -o notes true#or remove that one#rm notes; cgrec -o notes true
+	ln -s target link; cgrec -o link true#give -o the path that it points to#cgrec -o target true
+	cgrec --rotate 1 --on-rotate 'echo x' true#one executable, without arguments#cgrec --rotate 1 --on-rotate echo true
 	END
 }
 
@@ -98,6 +100,20 @@ assert_callers_found() {
 	assert_contains "$(cgreport)" "raise -F"
 	cgrec -q -F 999 -- ./brief 30
 	assert_callers_found
+	cgrec -q --timer -c 1000000000 -- ./brief 30
+	run -0 cgreport
+	assert_contains "$output" "lower -c"
+	assert_lacks "$output" "raise -F"
+	cgrec -q --timer -c 1000000 -- ./brief 30
+	assert_callers_found
+}
+
+@test "filters are not blamed where there are none" {
+	printf '%s\n' 'unsampled 500000' 'counter 3 1 off-cpu' '5 main;rest' | make_data cg.data
+	run -0 cgreport --event cpu-clock
+	assert_contains "$output" "only the other events have any; pick one with --event"
+	assert_equal "$(folded --event off-cpu)" "prog;main;rest 5000"
+	assert_contains "$(cgreport --event off-cpu --comms other)" "the filters pass none"
 }
 
 @test "missing names come back with the files that the report asks for" {
