@@ -274,6 +274,24 @@ static void draw_thread(struct painter *painter, const struct trace_thread *thre
 	}
 }
 
+/* What a step waited in or for; or NULL. */
+static char *describe_step(struct painter *painter, const struct path_step *step)
+{
+	CLEANUP(vector_fini) cpu_holder_list holders = { 0 };
+
+	if (step->activity != PATH_RUNNABLE)
+		return step->syscall ? xstrdup(syscall_names_find(&painter->names, step->syscall))
+				     : NULL;
+	critical_path_find_holders(painter->timeline, step, &holders);
+	if (!holders.count || !holders.items[0].thread)
+		return NULL;
+
+	AUTO_FREE char *name = describe_thread(painter, holders.items[0].thread);
+
+	return xasprintf("CPU %u was held %sby %s", step->cpu, holders.count > 1 ? "longest " : "",
+			 name);
+}
+
 static void draw_path(struct painter *painter)
 {
 	static const enum span_tone tones[PATH_ACTIVITY_COUNT] = {
@@ -290,6 +308,7 @@ static void draw_path(struct painter *painter)
 		return;
 	vector_for_each(step, &path.steps) {
 		const uint32_t index = critical_path_link(&path, step->link).thread;
+		AUTO_FREE char *detail = describe_step(painter, step);
 
 		if (!map_get(&tracks, index))
 			map_set_pointer(&tracks, index,
@@ -297,8 +316,7 @@ static void draw_path(struct painter *painter)
 							 timeline->threads.items[index]));
 		add_span(painter, map_get_pointer(&tracks, index),
 			 span_between(step->start, step->end, tones[step->activity]),
-			 path_activity_names[step->activity],
-			 step->syscall ? syscall_names_find(&painter->names, step->syscall) : NULL);
+			 path_activity_names[step->activity], detail);
 	}
 }
 

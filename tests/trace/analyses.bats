@@ -143,6 +143,26 @@ calls() {
 	assert_contains "$output" 'pick one with --tid: 100, 101'
 }
 
+@test "critical-path: who held the CPU that a thread waited for" {
+	local holders='[.holders[] | "\(.waiting_tid) \(.comm) \(.total_ns / 1000)"] | join(", ")'
+	assert_equal "$(ask "$TRACE" critical-path "$holders" --tid 100)" '100 hog 2000, 101 <idle> 200'
+	assert_equal "$(ask "$TRACE" critical-path "$holders" --tid 100 --time 50.007,50.009)" '100 hog 1000'
+	assert_contains "$(cgreport --analysis critical-path --tid 100 "$TRACE")" 'waited for a CPU, held by hog (103)'
+	assert_contains "$(cgreport --format chrome --tid 100 "$TRACE")" 'CPU 0 was held by hog (103)'
+	# It is preempted on one CPU, and goes on on another, which was idle.
+	cat >moved.txt <<-'END'
+		<idle>-0 [000] 1.000000: sched_switch: swapper:0 [120] R ==> a:1 [120]
+		c-3 [001] 1.000000: sched_switch: c:3 [120] S ==> swapper:0 [120]
+		a-1 [000] 1.000010: sched_switch: a:1 [120] R ==> b:2 [120]
+		b-2 [000] 1.000040: sched_switch: b:2 [120] S ==> d:4 [120]
+		<idle>-0 [001] 1.000050: sched_switch: swapper:0 [120] R ==> a:1 [120]
+		a-1 [001] 1.000055: sched_wakeup: b:2 [120] CPU:000
+		a-1 [001] 1.000060: sched_switch: a:1 [120] S ==> swapper:0 [120]
+	END
+	assert_equal "$(ask moved.txt critical-path "$holders" --tid 1)" '1 b 30, 1 d 10'
+	assert_contains "$(cgreport --analysis critical-path --tid 1 moved.txt)" 'held longest by b (2)'
+}
+
 @test "critical-path: timers and the network label a wait" {
 	local vector
 	for vector in '1 timer' '3 network' '6 interrupt'; do
@@ -298,7 +318,8 @@ figures() {
 	ask machine.txt threads '.threads[] | "\(.tid) \(.running_ns / 1000)"' | sort | diff expected -
 	# shellcheck disable=SC2016 # jq's own
 	assert_equal "$(ask machine.txt critical-path '(.end_ns - .start_ns) as $all |
-		[([.steps[].duration_ns] | add) == $all, .chain[0].total_ns == $all, (.steps | length) > 500]' --tid 100)" '[true,true,true]'
+		[([.steps[].duration_ns] | add) == $all, .chain[0].total_ns == $all, (.steps | length) > 500,
+		([.holders[].total_ns] | add) == (.totals[] | select(.what == "runnable") | .total_ns)]' --tid 100)" '[true,true,true,true]'
 }
 
 @test "events that outlast sched_switch do not put the whole trace in doubt" {

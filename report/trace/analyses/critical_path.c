@@ -30,6 +30,14 @@ static const struct column step_columns[] = {
 	{ "syscall", "System call", COLUMN_TEXT },
 };
 
+static const struct column holder_columns[] = {
+	{ "percent", "Share", COLUMN_PERCENT },
+	{ "total_ns", "Time", COLUMN_DURATION },
+	THREAD_COLUMNS,
+	{ "waiting_comm", "Kept waiting", COLUMN_TEXT },
+	{ "waiting_tid", "TID", COLUMN_ID },
+};
+
 /* What tells the branches of a link apart. */
 struct branch_key {
 	uint32_t link;
@@ -45,12 +53,19 @@ struct branch {
 	size_t order;
 };
 
+/* A runnable thread, and one that had its CPU meanwhile or NULL. */
+struct waiting_pair {
+	const struct trace_thread *waiter;
+	const struct trace_thread *holder;
+};
+
 struct path_view {
 	const struct analysis *analysis;
 	struct critical_path path;
 	struct syscall_names names;
-	VECTOR(struct branch) branches; /* by link, and then longest first */
-	VECTOR(size_t) first_branches;	/* by link, as an index plus one */
+	VECTOR(struct branch) branches;	 /* by link, and then longest first */
+	VECTOR(size_t) first_branches;	 /* by link, as an index plus one */
+	cpu_holder_list longest_holders; /* by link */
 	uint64_t total;
 	struct table *chain;
 };
@@ -60,6 +75,7 @@ static void path_view_fini(struct path_view *view)
 	critical_path_fini(&view->path);
 	syscall_names_fini(&view->names);
 	vector_fini(&view->branches);
+	vector_fini(&view->longest_holders);
 	vector_fini(&view->first_branches);
 }
 
@@ -115,6 +131,68 @@ static void make_branches(struct path_view *view)
 		view->first_branches.items[view->branches.items[i - 1].key.link] = i;
 }
 
+static uint64_t holder_key(uint32_t waiter, const struct trace_thread *holder)
+{
+	return (uint64_t)waiter << 32 | (holder ? holder->index + 1 : 0);
+}
+
+/* Sums the holders for each link, and into `table` for each waiting thread. */
+static void add_holders(struct path_view *view, struct table *table)
+{
+	const struct analysis *analysis = view->analysis;
+	CLEANUP(vector_fini) cpu_holder_list holders = { 0 };
+	CLEANUP(map_fini) struct map by_link = { 0 }, by_thread = { 0 };
+	CLEANUP(vector_fini) VECTOR(struct waiting_pair) pairs = { 0 };
+
+	vector_extend_to(&view->longest_holders, key_set_count(&view->path.links));
+	vector_for_each(step, &view->path.steps) {
+		if (step->activity != PATH_RUNNABLE)
+			continue;
+
+		const struct trace_thread *waiter = thread_of(view, step->link);
+		struct cpu_holder *longest = &view->longest_holders.items[step->link];
+
+		critical_path_find_holders(analysis->timeline, step, &holders);
+		vector_for_each(holder, &holders) {
+			const uint64_t link_key = holder_key(step->link, holder->thread);
+			const uint64_t thread_key = holder_key(waiter->index, holder->thread);
+
+			if (!map_get(&by_thread, thread_key))
+				vector_push(&pairs,
+					    (struct waiting_pair){ .waiter = waiter,
+								   .holder = holder->thread });
+			map_add(&by_thread, thread_key, holder->time);
+			map_add(&by_link, link_key, holder->time);
+			if (map_get(&by_link, link_key) > longest->time)
+				*longest =
+					(struct cpu_holder){ .thread = holder->thread,
+							     .time = map_get(&by_link, link_key) };
+		}
+	}
+	vector_for_each(pair, &pairs) {
+		const uint64_t time =
+			map_get(&by_thread, holder_key(pair->waiter->index, pair->holder));
+
+		table_add_row(table, percent_cell(time, view->total), time,
+			      THREAD_CELLS(analysis, pair->holder),
+			      analysis_comm(analysis, pair->waiter), analysis_tid(pair->waiter));
+	}
+	table_sort(table, "total_ns");
+}
+
+static void append_holder(const struct path_view *view, const struct branch *branch,
+			  struct buffer *line)
+{
+	const struct cpu_holder *holder = &view->longest_holders.items[branch->key.link];
+
+	if (!holder->thread)
+		return;
+	buffer_printf(line, ", held %sby %s", holder->time < branch->time ? "longest " : "",
+		      timeline_thread_name(view->analysis->timeline, holder->thread));
+	if (thread_is_real(holder->thread))
+		buffer_printf(line, " (%u)", holder->thread->tid);
+}
+
 static uint64_t interrupt_cell(const struct path_view *view, uint32_t interrupt)
 {
 	const struct timeline *timeline = view->analysis->timeline;
@@ -149,6 +227,8 @@ static void add_activity(struct path_view *view, const struct branch *branch, un
 	CLEANUP(buffer_fini) struct buffer line = { 0 };
 
 	buffer_printf(&line, "%*s%s", (int)(depth * INDENT), "", phrases[branch->key.activity]);
+	if (branch->key.activity == PATH_RUNNABLE)
+		append_holder(view, branch, &line);
 	if (interrupt != NO_VALUE)
 		buffer_printf(&line, " (%s)",
 			      string_set_text(&results->strings, (string_id)interrupt));
@@ -252,8 +332,12 @@ bool critical_path_analyse(const struct analysis *analysis, struct error *error)
 	view.chain = results_add_table(
 		analysis->results, TABLE_SHAPE("chain", chain_columns, SIZE_MAX),
 		"What it really waited for%s", analysis->is_complete ? "" : ", down to 0.5%");
-	add_link(&view, 0, view.total, 0);
 	add_totals(&view);
 	add_steps(&view);
+	add_holders(&view,
+		    results_add_table(analysis->results,
+				      TABLE_SHAPE("holders", holder_columns, BRIEF_DETAIL_ROWS),
+				      "Who held the CPU while a thread on the path was runnable"));
+	add_link(&view, 0, view.total, 0);
 	return true;
 }

@@ -50,6 +50,20 @@ static size_t first_stretch_after(const struct trace_thread *thread, uint64_t ti
 	return low;
 }
 
+/*
+ * A preempted thread stays in the queue of the CPU that it lost. A woken one is taken to wait for
+ * the CPU on which it then runs.
+ */
+static uint32_t awaited_cpu(const struct trace_thread *thread, const struct stretch *stretch)
+{
+	const bool is_first = stretch == thread->stretches.items;
+	const bool is_last = stretch == &vector_last(&thread->stretches);
+
+	if (stretch->state == THREAD_PREEMPTED && !is_first && stretch[-1].state == THREAD_RUNNING)
+		return stretch[-1].cpu;
+	return is_last || stretch[1].state == THREAD_UNKNOWN ? CPU_UNKNOWN : stretch->cpu;
+}
+
 /* Explains the time of `whole`, which says whose it is and how deep. */
 static void follow(struct walk *walk, struct path_step whole)
 {
@@ -79,6 +93,8 @@ static void follow(struct walk *walk, struct path_step whole)
 		}
 		if (step.activity > PATH_RUNNABLE && step.activity < PATH_UNKNOWN)
 			step.syscall = stretch->syscall;
+		step.cpu =
+			step.activity == PATH_RUNNABLE ? awaited_cpu(thread, stretch) : CPU_UNKNOWN;
 		step.interrupt = step.activity == PATH_INTERRUPT ? wake.source : 0;
 		add_step(walk, step);
 	}
@@ -135,6 +151,61 @@ bool critical_path_find(struct critical_path *path, const struct timeline *timel
 	if (start < end)
 		follow(&walk, (struct path_step){ start, end });
 	return true;
+}
+
+static size_t first_slice_after(const struct trace_cpu *cpu, uint64_t time)
+{
+	size_t low = 0, high = cpu->slices.count;
+
+	while (low < high) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (cpu->slices.items[middle].end <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static int compare_holders(const void *left, const void *right)
+{
+	const struct cpu_holder *a = left, *b = right;
+
+	if (a->time != b->time)
+		return COMPARE(b->time, a->time);
+	return COMPARE(a->thread ? a->thread->index : UINT32_MAX,
+		       b->thread ? b->thread->index : UINT32_MAX);
+}
+
+void critical_path_find_holders(const struct timeline *timeline, const struct path_step *step,
+				cpu_holder_list *holders)
+{
+	const struct trace_cpu *cpu =
+		step->cpu < timeline->cpus.count ? timeline->cpus.items[step->cpu] : NULL;
+	uint64_t unknown = timeline_overlap(timeline, step->start, step->end);
+	CLEANUP(map_fini) struct map times = { 0 };
+	const struct map_entry *entry;
+
+	for (size_t i = cpu ? first_slice_after(cpu, step->start) : 0;
+	     cpu && i < cpu->slices.count && cpu->slices.items[i].start < step->end; i++) {
+		const struct slice *slice = &cpu->slices.items[i];
+		const uint64_t time = timeline_overlap(timeline, MAX(slice->start, step->start),
+						       MIN(slice->end, step->end));
+
+		if (time && timeline->threads.items[slice->index]->tid != TID_UNKNOWN) {
+			map_add(&times, slice->index, time);
+			unknown -= time;
+		}
+	}
+	holders->count = 0;
+	for (size_t position = 0; (entry = map_next(&times, &position));)
+		vector_push(holders,
+			    (struct cpu_holder){ .thread = timeline->threads.items[entry->key],
+						 .time = entry->value });
+	if (unknown)
+		vector_push(holders, (struct cpu_holder){ .time = unknown });
+	vector_sort(holders, compare_holders);
 }
 
 void critical_path_fini(struct critical_path *path)

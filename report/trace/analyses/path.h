@@ -39,7 +39,16 @@ struct path_step {
 	enum path_activity activity;
 	uint32_t interrupt;  /* for PATH_INTERRUPT, an index plus one, or 0 */
 	syscall_key syscall; /* in which the thread waited, or 0 */
+	uint32_t cpu;	     /* for PATH_RUNNABLE, the one that it waited for; or CPU_UNKNOWN */
 };
+
+/* A thread that had the CPU for which a step waited. */
+struct cpu_holder {
+	const struct trace_thread *thread; /* NULL for the time that the trace does not show */
+	uint64_t time;
+};
+
+typedef VECTOR(struct cpu_holder) cpu_holder_list;
 
 struct critical_path {
 	const struct trace_thread *thread;
@@ -51,6 +60,10 @@ struct critical_path {
 bool critical_path_find(struct critical_path *path, const struct timeline *timeline,
 			struct error *error);
 void critical_path_fini(struct critical_path *path);
+
+/* Replaces `holders` with those of a PATH_RUNNABLE step: each once, and the longest first. */
+void critical_path_find_holders(const struct timeline *timeline, const struct path_step *step,
+				cpu_holder_list *holders);
 
 static inline struct path_link critical_path_link(const struct critical_path *path, uint32_t id)
 {

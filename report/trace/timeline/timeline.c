@@ -31,8 +31,8 @@ struct timeline *timeline_new(const struct catalog *catalog, const struct trace_
 		options->output->format == FORMAT_HTML || options->output->format == FORMAT_CHROME;
 	timeline->keeps_wakeups = timeline->keeps_all || text_equal(analysis, "threads");
 	timeline->keeps_syscall_latency = timeline->keeps_all || text_equal(analysis, "syscalls");
-	timeline->keeps_slices = timeline->keeps_all || text_equal(analysis, "cpus");
 	timeline->keeps_stretches = timeline->keeps_all || text_equal(analysis, "critical-path");
+	timeline->keeps_slices = timeline->keeps_stretches || text_equal(analysis, "cpus");
 	timeline->filters_threads = options->filter->comms.count || options->filter->pids.count ||
 				    options->filter->tids.count;
 
