@@ -72,18 +72,21 @@ work_and_total() { awk '$1 == "work" { work += $2 } { total += $NF } END { print
 
 @test "Go's compiler takes the pprof export as a profile, and inlines the hot call" {
 	need go
-	go help build | grep -q -- -pgo || skip "this go is older than 1.20"
-	export GOCACHE=${GOCACHE:-$BATS_FILE_TMPDIR/go}
+	# The usual go still reads the export, since a new one would first have to build pprof.
+	local new_go
+	new_go=$(PATH=$BUILD/new-go/bin:$PATH command -v go)
+	"$new_go" help build | grep -q -- -pgo || missing_tool "this go is older than 1.20; see scripts/setup ci"
+	export CGO_ENABLED=0 GOCACHE=${GOCACHE:-$BATS_FILE_TMPDIR/go}
 	cp "$BATS_TEST_DIRNAME/programs/mixer.go" .
-	run -0 go build -gcflags=-m mixer.go
+	run -0 "$new_go" build -gcflags=-m mixer.go
 	assert_contains "$output" "inlining call to step"
 	assert_lacks "$output" "inlining call to mix"
 	cgrec -q -- ./mixer
 	cgreport -o default.pgo --format pprof
 	# -pgo would also build the standard library again, with the same option.
-	run -0 go build -gcflags="-m -pgoprofile=$PWD/default.pgo" mixer.go
+	run -0 "$new_go" build -gcflags="-m -pgoprofile=$PWD/default.pgo" mixer.go
 	assert_contains "$output" "mixer.go:17:12: inlining call to mix"
-	go build -ldflags='-s -w' mixer.go
+	"$new_go" build -ldflags='-s -w' mixer.go
 	cgrec -q -- ./mixer
 	cgreport -o stripped.pb.gz
 	assert_matches "$(go tool pprof -raw stripped.pb.gz)" 'main.mix [^ ]*mixer.go:[0-9:]+ s=6'
