@@ -1,4 +1,4 @@
-/* Leaves out of the static programs what they never use, to keep cgrec under 1.5 MB. */
+/* Leaves out of the static programs what they never use, to keep cgrec under 2 MB. */
 
 /* libdw's disassemblers, and its tables for other machines, which it skips where they are null. */
 i386_disasm = 0; x86_64_disasm = 0;

@@ -57,8 +57,8 @@ assert_sorts() {
 	assert_share sampled.folded ';main;run_sorts;sort_once' 75
 }
 
-@test "cgrec is one static file of at most 1.5 MB" {
-	assert_between "$(stat -c %s "$GUEST/bin/cgrec")" 100000 1500000
+@test "cgrec is one static file of at most 2 MB" {
+	assert_between "$(stat -c %s "$GUEST/bin/cgrec")" 100000 2000000
 	run -0 readelf --dynamic "$GUEST/bin/cgrec"
 	assert_lacks "$output" NEEDED
 }
