@@ -1,5 +1,6 @@
 #include "record/perf/event_set.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/map.h"
 #include "base/text.h"
@@ -12,6 +13,9 @@
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+/* Where the kernel has no finer clock, an event's times move by ticks. */
+#define COARSE_CLOCK_NS (20 * NS_PER_MS)
 
 enum {
 	/* A thread is missed only if, in every pass, one that was not yet attached starts it. */
@@ -120,7 +124,8 @@ static bool open_event(struct event_set *set, const struct planned_event *event,
 			    (struct open_event){ .fd = fd,
 						 .planned = (uint32_t)(event - set->plan.items),
 						 .cpu = ring->cpu,
-						 .is_on_cpu = !place.tid });
+						 .is_on_cpu = !place.tid,
+						 .stopped_ns = clock_now_ns() });
 		perf_decoder_add_id(set->decoder, event->layout, read_event(fd).id);
 		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0)
 			return error_set_system(error, errno, "cannot join %s to its ring",
@@ -238,6 +243,20 @@ void event_set_apply(const struct event_set *set, enum sampling sampling)
 	}
 }
 
+/* For an event that is always on. Its time stands still once its CPU has been offline. */
+static bool is_running(struct open_event *event)
+{
+	const uint64_t enabled_ns = read_event(event->fd).enabled_ns;
+	const uint64_t stopped_ns = clock_now_ns() - enabled_ns;
+
+	if (stopped_ns < event->stopped_ns + COARSE_CLOCK_NS)
+		return true;
+	if (read_event(event->fd).enabled_ns == enabled_ns)
+		return false;
+	event->stopped_ns = stopped_ns;
+	return true;
+}
+
 void event_set_list_unwatched(struct event_set *set, id_list *cpus)
 {
 	CLEANUP(vector_fini) id_list online = { 0 };
@@ -245,16 +264,9 @@ void event_set_list_unwatched(struct event_set *set, id_list *cpus)
 
 	if (set->target->kind != TARGET_SYSTEM && set->plan.items[0].scope == REQUEST_TARGET)
 		return;
-	vector_for_each(event, &set->events) {
-		if (!plan_of(set, event)->is_side)
-			continue;
-
-		const uint64_t enabled_ns = read_event(event->fd).enabled_ns;
-
-		if (enabled_ns != event->enabled_ns)
+	vector_for_each(event, &set->events)
+		if (plan_of(set, event)->is_side && is_running(event))
 			map_set(&watched, event->cpu, true);
-		event->enabled_ns = enabled_ns;
-	}
 	machine_list_cpus(&online);
 	for (size_t i = 0; i < set->rings->cpu_count; i++) {
 		const uint32_t cpu = ring_set_for_samples(set->rings, i)->cpu;

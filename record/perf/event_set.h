@@ -39,7 +39,7 @@ struct open_event {
 	uint32_t planned; /* its index in the plan */
 	uint32_t cpu;
 	bool is_on_cpu;	     /* it watches a CPU, not a task */
-	uint64_t enabled_ns; /* at the last check for CPUs that went offline */
+	uint64_t stopped_ns; /* the clock less its time enabled, when it was last found running */
 };
 
 struct event_set {

@@ -12,7 +12,7 @@
 #include "record/system/machine.h"
 #include "record/system/procfs.h"
 
-#define CPU_CHECK_INTERVAL_NS (200 * NS_PER_MS)
+#define CPU_CHECK_INTERVAL_NS (100 * NS_PER_MS)
 #define TOTALS_INTERVAL_NS NS_PER_SECOND
 
 enum {
