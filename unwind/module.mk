@@ -37,7 +37,7 @@ program_tests += tests/truth/truth.bats tests/unwind/builds.bats tests/unwind/ca
 EXTRA_DIST += tests/unwind/profile.bash tests/unwind/programs
 
 unit_tests += tests/unwind/space_test tests/unwind/rule_cache_test tests/unwind/tasks_test
-unit_tests += tests/unwind/scrub_test
+unit_tests += tests/unwind/scrub_test tests/unwind/expression_test
 check_PROGRAMS += tests/unwind/stored_words
 program_tests += tests/unwind/privacy.bats
 program_tests += tests/unwind/identity.bats tests/unwind/rows.bats

@@ -76,6 +76,32 @@ TEST(numbers_are_shown_as_people_read_them)
 	assert_string_equal(number_format_duration(1500000).text, "1.50 ms");
 }
 
+static uint64_t parsed(bool (*parse)(const char *, uint64_t *, struct error *), const char *text)
+{
+	struct error error;
+	uint64_t value;
+
+	assert_true(parse(text, &value, &error));
+	return value;
+}
+
+TEST(each_unit_has_its_scale)
+{
+	static const char *const two_hours[] = {
+		"2h", "120m", "7200s", "7200", "7200000ms", "7200000000us", "7200000000000ns"
+	};
+	static const char *const two_gigabytes[] = { "2G",	    "2GB",	 "2GiB",
+						     "2048M",	    "2048MB",	 "2048MiB",
+						     "2097152K",    "2097152KB", "2097152KiB",
+						     "2147483648B", "2147483648" };
+
+	for (size_t i = 0; i < ARRAY_COUNT(two_hours); i++)
+		assert_int_equal(parsed(number_parse_duration, two_hours[i]),
+				 UINT64_C(7200000000000));
+	for (size_t i = 0; i < ARRAY_COUNT(two_gigabytes); i++)
+		assert_int_equal(parsed(number_parse_size, two_gigabytes[i]), UINT64_C(2) << 30);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -84,6 +110,7 @@ int main(void)
 		cmocka_unit_test(a_slip_gets_the_nearest_word_and_nonsense_gets_none),
 		cmocka_unit_test(numbers_are_read_whole_or_refused),
 		cmocka_unit_test(numbers_are_shown_as_people_read_them),
+		cmocka_unit_test(each_unit_has_its_scale),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

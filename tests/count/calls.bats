@@ -141,6 +141,14 @@ play() {
 	assert_edge "$output" main branches 2
 }
 
+@test "a moved branch keeps its condition" {
+	[[ $(uname -m) == x86_64 ]] || skip "written for x86-64"
+	cc "$PROGRAMS/conditions.c" -o conditions
+	./conditions >plain
+	record -q --count-calls='if_*' -- ./conditions | diff plain -
+	assert_equal "$(edges | grep -c '^main,if_[a-z]*,4$')" 16
+}
+
 @test "a loop that cannot be told from a call is named" {
 	[[ $(uname -m) == x86_64 ]] || skip "only on x86-64 does a patch take several instructions"
 	# shellcheck disable=SC2016 # a constant, not a variable

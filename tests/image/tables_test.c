@@ -1,9 +1,10 @@
 /* The tables of names that kernels and JIT compilers write, and our sorted ones. */
 #include "tests/support/unit.h"
 
+#include "base/file.h"
 #include "base/sorted.h"
 #include "image/elf/eh_frame.h"
-#include "image/jit/table.h"
+#include "image/jit/file.h"
 #include "image/kernel/kallsyms_cache.h"
 
 #include <unistd.h>
@@ -207,6 +208,27 @@ TEST(an_unwind_entry_with_endless_letters_is_refused)
 	assert_false(reads_function(200));
 }
 
+static void rewrite_and_read(struct jit_file *file, struct jit_table *table, const char *text)
+{
+	assert_int_equal(pwrite(file->fd, text, strlen(text), 0), strlen(text));
+	jit_file_read(file, table, &(struct jit_clock){ .is_live = true }, false);
+}
+
+TEST(a_map_that_is_written_afresh_is_read_from_its_start)
+{
+	CLEANUP(jit_table_fini) struct jit_table table = { 0 };
+	CLEANUP(file_closep) const int fd = file_open_temporary(&(struct error){ 0 });
+	struct jit_file file = { .fd = fd };
+
+	rewrite_and_read(&file, &table, "1000 10 a\n");
+	rewrite_and_read(&file, &table, "1000 10 a\n2000 10 b\n");
+	assert_int_equal(table.symbols.count, 2);
+	rewrite_and_read(&file, &table, "1000 10 c\n2000 10 d\n3000 10 e\n");
+	assert_int_equal(table.symbols.count, 5);
+	assert_symbol(&table, 2, 0x1000, "c");
+	assert_symbol(&table, 4, 0x3000, "e");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -216,6 +238,7 @@ int main(void)
 		cmocka_unit_test(the_cached_copy_answers_as_the_running_kernel_does),
 		cmocka_unit_test(a_perf_map_is_read_up_to_its_last_whole_line),
 		cmocka_unit_test(a_jitdump_reads_the_same_however_it_grows),
+		cmocka_unit_test(a_map_that_is_written_afresh_is_read_from_its_start),
 		cmocka_unit_test(an_unwind_entry_with_endless_letters_is_refused),
 	};
 

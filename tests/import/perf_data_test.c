@@ -4,6 +4,7 @@
 #include "import/perf/order.h"
 #include "import/perf/stream.h"
 #include "libsample/perf/abi.h"
+#include "libsample/perf/decoder.h"
 #include "tests/support/unit.h"
 
 #include <config.h>
@@ -412,6 +413,50 @@ TEST(ordering_is_by_time_and_then_by_arrival)
 	assert_int_equal(order_size(&order), 0);
 }
 
+/* As from `perf record -e '{a,b}:S'`, whose samples hold the totals of both counters. */
+TEST(each_member_of_a_group_weighs_what_it_counted_since_the_last_sample)
+{
+	static const char *const names[] = { "a", "b" };
+	static const uint64_t totals[][2] = { { 100, 7 }, { 250, 7 }, { 300, 27 } };
+	CLEANUP(catalog_fini) struct catalog catalog;
+	CLEANUP(buffer_fini) struct buffer text = { 0 };
+
+	catalog_init(&catalog);
+
+	CLEANUP(perf_decoder_freep)
+	struct perf_decoder *decoder = perf_decoder_new(&catalog, ARCH_ARM, false);
+
+	for (size_t i = 0; i < ARRAY_COUNT(names); i++) {
+		const struct counter counter = { .name = catalog_intern_text(&catalog, names[i]) };
+		const struct record_layout layout = {
+			.counter = catalog_intern_counter(&catalog, &counter),
+			.sample_type = SAMPLE_IDENTIFIER | PERF_SAMPLE_READ,
+			.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID,
+		};
+
+		perf_decoder_add_id(decoder, perf_decoder_add_layout(decoder, &layout),
+				    EVENT_ID + i);
+	}
+	for (size_t i = 0; i < ARRAY_COUNT(totals); i++) {
+		struct file file = { 0 };
+
+		begin_record(&file, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
+		PUT(&file, EVENT_ID, 2, totals[i][0], EVENT_ID, totals[i][1], EVENT_ID + 1);
+		end_record(&file);
+		assert_true(perf_decoder_feed(decoder, file.bytes.bytes, file.bytes.size));
+		for (struct event event; perf_decoder_next(decoder, &event);)
+			if (event.kind == EVENT_SAMPLE)
+				buffer_printf(
+					&text, "%s*%" PRIu64 " ",
+					catalog_text(&catalog,
+						     catalog_counter(&catalog, event.sample.counter)
+							     ->name),
+					event.sample.period);
+		buffer_fini(&file.bytes);
+	}
+	assert_string_equal(buffer_text(&text), "a*100 b*7 a*150 a*50 b*20 ");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -425,6 +470,8 @@ int main(void)
 		cmocka_unit_test(a_compression_bomb_is_refused),
 #endif
 		cmocka_unit_test(ordering_is_by_time_and_then_by_arrival),
+		cmocka_unit_test(
+			each_member_of_a_group_weighs_what_it_counted_since_the_last_sample),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

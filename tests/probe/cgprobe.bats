@@ -37,6 +37,13 @@ address_of() { cgprobe -x "$1" "$2" | cut -f2; }
 	assert_equal "$(cgprobe -x carriage --lines walk | tail -n +2)" "$(cgprobe -x known --lines walk | tail -n +2)"
 }
 
+@test "a source line cannot drive the terminal" {
+	printf 'int main(void)\n{\n\treturn 0; /* \e[2J\t\xc2\x9b */\n}\n' >hostile.c
+	gcc -g hostile.c -o hostile
+	run -0 cgprobe -x hostile --lines main
+	assert_matches "$output" 'return 0; /\* \\x1b\[2J +\\xc2\\x9b \*/'
+}
+
 @test "every number that --lines shows resolves, and no other does" {
 	local function number shown
 	for function in classify walk pick split scale; do

@@ -68,6 +68,15 @@ on_terminal() { TERM=xterm script -qec "$1" /dev/null </dev/null; }
 	cmp cg.data copy.data
 }
 
+@test "-o keeps a private file private, and gives a new one the umask's mode" {
+	umask 022
+	install -m 600 /dev/null private.txt
+	cgreport -o private.txt
+	assert_contains "$(<private.txt)" "# Samples"
+	(umask 027 && cgreport -o new.txt)
+	assert_equal "$(stat -c %a private.txt new.txt | xargs)" "600 640"
+}
+
 @test "a failure leaves the old output, and nothing else" {
 	mkdir out
 	echo old >out/report.txt

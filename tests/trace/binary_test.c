@@ -33,16 +33,21 @@ TEST(the_arguments_of_a_system_call_hint_at_its_word_size)
 	assert_int_equal(hints_of(4096), 0);
 }
 
+static struct dat_pages pages_over(struct dat_file *file, const void *page, uint32_t size)
+{
+	return (struct dat_pages){ .file = file,
+				   .stream.page_size = size,
+				   .has_ended = true,
+				   .later_pages = cursor_over(page, size),
+				   .entries = cursor_over(NULL, 0) };
+}
+
 /* The first step through a page whose only entry has this header word and length. */
 static enum dat_step step_through(uint32_t header, uint32_t length)
 {
 	const uint32_t page[16] = { [2] = htole32(8), [4] = htole32(header), htole32(length) };
 	struct dat_file file = { .word_size = 8 };
-	struct dat_pages pages = { .file = &file,
-				   .stream.page_size = sizeof page,
-				   .has_ended = true,
-				   .later_pages = cursor_over(page, sizeof page),
-				   .entries = cursor_over(NULL, 0) };
+	struct dat_pages pages = pages_over(&file, page, sizeof page);
 
 	return dat_pages_next(&pages);
 }
@@ -58,11 +63,39 @@ TEST(an_entry_that_leads_out_of_its_page_is_damage)
 	assert_int_equal(step_through(padding, 0), DAT_DAMAGE);
 }
 
+/* The time of an entry that comes 3 ns after an entry of this type, which holds 2^27 + 5 ns. */
+static uint64_t time_after(uint64_t page_time, uint32_t type)
+{
+	const uint32_t page[16] = { htole32((uint32_t)page_time),
+				    htole32((uint32_t)(page_time >> 32)),
+				    htole32(16),
+				    0,
+				    htole32(5 << 5 | type),
+				    htole32(1),
+				    htole32(3 << 5 | 1) };
+	struct dat_file file = { .word_size = 8 };
+	struct dat_pages pages = pages_over(&file, page, sizeof page);
+
+	assert_int_equal(dat_pages_next(&pages), DAT_ENTRY);
+	return pages.time;
+}
+
+TEST(an_extension_adds_to_the_time_and_a_stamp_replaces_it)
+{
+	const uint32_t extension = 30, stamp = 31;
+	const uint64_t held = (1 << 27) + 5, above_stamp = UINT64_C(1) << 59;
+
+	assert_int_equal(time_after(1000, extension), 1000 + held + 3);
+	assert_int_equal(time_after(1000, stamp), held + 3);
+	assert_int_equal(time_after(above_stamp + 1000, stamp), above_stamp + held + 3);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_arguments_of_a_system_call_hint_at_its_word_size),
 		cmocka_unit_test(an_entry_that_leads_out_of_its_page_is_damage),
+		cmocka_unit_test(an_extension_adds_to_the_time_and_a_stamp_replaces_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
