@@ -1,4 +1,4 @@
-/* Turns the symbols of C++ and Rust (both schemes) back into the names of their source. */
+/* Turns the symbols of C++, Rust (both schemes), D and OCaml back into their source's names. */
 #pragma once
 
 #include "base/buffer.h"
