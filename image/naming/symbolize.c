@@ -120,22 +120,36 @@ static void read_symbols(struct image_store *store, struct image_job *job, struc
 	}
 }
 
-static void read_go_lines(struct naming *naming, const struct elf_file *file)
+static void add_go_levels(struct naming *naming, const struct go_table *table, uint64_t address)
+{
+	for (struct level level; go_table_find_line(table, address, &level.file, &level.line);) {
+		struct go_inlined_call call;
+		const bool is_inlined = go_table_find_inlined(table, address, &call);
+
+		level.function = is_inlined ? call.function : NULL;
+		level.start_line =
+			is_inlined ? call.start_line : go_table_start_line(table, address);
+		vector_push(&naming->levels, level);
+		if (!is_inlined)
+			return;
+		address = call.call_site;
+	}
+}
+
+static void read_go_lines(struct naming *naming, const struct elf_file *file, bool inlines)
 {
 	struct go_table table;
 
 	if (!go_table_open(&table, file))
 		return;
+	if (inlines)
+		go_table_open_inlines(&table, file);
 	vector_for_each(lookup, &naming->lookups) {
-		struct level level = { 0 };
-
-		if (!lookup->has_address ||
-		    !go_table_find_line(&table, lookup->address, &level.file, &level.line))
+		if (!lookup->has_address)
 			continue;
-		level.start_line = go_table_start_line(&table, lookup->address);
 		lookup->first_level = naming->levels.count;
-		lookup->level_count = 1;
-		vector_push(&naming->levels, level);
+		add_go_levels(naming, &table, lookup->address);
+		lookup->level_count = naming->levels.count - lookup->first_level;
 	}
 }
 
@@ -192,7 +206,7 @@ static void name_image(void *context, size_t index)
 		naming_read_dwarf(&job->naming, binary,
 				  options->inlines ? DWARF_INLINES : DWARF_LINES);
 	else if (wants_dwarf)
-		read_go_lines(&job->naming, binary_file(binary));
+		read_go_lines(&job->naming, binary_file(binary), options->inlines);
 }
 
 static bool is_worth_downloading(const struct symbolizer *symbolizer, const struct image_job *job)

@@ -1,4 +1,4 @@
-/* The layouts are those of pcHeader, functab and _func in Go's runtime package. */
+/* The layouts are those of pcHeader, functab, _func, moduledata and inlinedCall in Go's runtime. */
 #include "image/symbols/go_table.h"
 
 #include "image/elf/tables.h"
@@ -27,7 +27,12 @@ static unsigned version_of(uint32_t magic)
 
 enum {
 	/* In moduledata: the header's address, six slices, findfunctab, minpc and maxpc. */
-	WORDS_BEFORE_TEXT = 22
+	WORDS_BEFORE_TEXT = 22,
+	/* Then the bounds of the other sections, to which Go 1.20 added the coverage counters'. */
+	WORDS_BEFORE_GOFUNC_18 = 38,
+	WORDS_BEFORE_GOFUNC_20 = 40,
+	PCDATA_INLINE_INDEX = 2,
+	FUNCDATA_INLINE_TREE = 3,
 };
 
 /* A position-independent program may leave a pointer to a relocation. 0 if there is neither. */
@@ -64,7 +69,8 @@ static bool read_header(struct go_table *table, const struct elf_file *file, str
 	struct cursor *const parts[] = { &table->names, &table->units, &table->files,
 					 &table->values, &table->functions };
 
-	*table = (struct go_table){ .version = version_of(cursor_u32(&header)) };
+	*table =
+		(struct go_table){ .version = version_of(cursor_u32(&header)), .header = whole.at };
 	const uint16_t padding = cursor_u16(&header);
 
 	table->instruction_size = cursor_u8(&header);
@@ -223,4 +229,104 @@ uint32_t go_table_start_line(const struct go_table *table, uint64_t address)
 	cursor_skip(&record,
 		    32); /* name, arguments, deferreturn, pcsp, pcfile, pcln, npcdata, unit */
 	return cursor_u32(&record);
+}
+
+static uint64_t module_field(const struct elf_file *file, struct cursor module, unsigned number)
+{
+	return read_pointer(file, from(module, (uint64_t)number * file->word_size));
+}
+
+/* Before Go 1.26, moduledata has no section. It is known by its pointer to the header. */
+static struct cursor find_module(const struct go_table *table, const struct elf_file *file)
+{
+	const struct elf_section *section = elf_file_section(file, ".go.module");
+	const struct elf_section *relocations = elf_file_section(file, ".rela.dyn");
+	struct cursor entries = elf_file_section_bytes(file, relocations);
+	struct elf_relocation entry;
+	uint64_t header;
+
+	if (section ||
+	    !elf_file_offset_to_address(file, (uint64_t)(table->header - file->bytes), &header))
+		return elf_file_section_bytes(file, section);
+	for (struct cursor data =
+		     elf_file_section_bytes(file, elf_file_section(file, ".noptrdata"));
+	     cursor_left(&data);) {
+		const struct cursor module = data;
+
+		if (cursor_word(&data, file->word_size) == header)
+			return module;
+	}
+	while (relocations && elf_relocation_next(file, relocations, &entries, &entry))
+		if ((uint64_t)entry.addend == header)
+			return elf_file_at_address(file, entry.offset);
+	return (struct cursor){ 0 };
+}
+
+void go_table_open_inlines(struct go_table *table, const struct elf_file *file)
+{
+	if (table->version < 18)
+		return;
+
+	const struct cursor module = find_module(table, file);
+
+	if (module_field(file, module, WORDS_BEFORE_TEXT) != table->text_start)
+		return;
+
+	const uint64_t start =
+		module_field(file, module,
+			     table->version < 20 ? WORDS_BEFORE_GOFUNC_18 : WORDS_BEFORE_GOFUNC_20);
+
+	if (start)
+		table->function_data = elf_file_at_address(file, start);
+}
+
+/* Gives the offsets of a function's table of indexes into its tree, and of that tree. */
+static bool find_inline_tree(const struct go_table *table, struct cursor record, uint32_t *indexes,
+			     uint32_t *tree)
+{
+	cursor_skip(&record, 24); /* name, arguments, deferreturn, pcsp, pcfile, pcln */
+	const uint32_t table_count = cursor_u32(&record);
+
+	cursor_skip(&record, table->version < 20 ? 7 : 11); /* unit, start line, id and flags */
+	const uint8_t data_count = cursor_u8(&record);
+	struct cursor table_slot = from(record, UINT64_C(4) * PCDATA_INLINE_INDEX);
+	struct cursor data_slot = from(record, 4 * ((uint64_t)table_count + FUNCDATA_INLINE_TREE));
+
+	*indexes = cursor_u32(&table_slot);
+	*tree = cursor_u32(&data_slot);
+	return table_count > PCDATA_INLINE_INDEX && data_count > FUNCDATA_INLINE_TREE &&
+	       !data_slot.failed && *tree != UINT32_MAX;
+}
+
+bool go_table_find_inlined(const struct go_table *table, uint64_t address,
+			   struct go_inlined_call *call)
+{
+	if (!cursor_left(&table->function_data))
+		return false;
+
+	const bool is_old = table->version < 20;
+	struct cursor record;
+	const uint64_t start = function_start(table, find_function(table, address), &record);
+	uint64_t index, outer_index;
+	uint32_t indexes, tree;
+
+	if (!find_inline_tree(table, record, &indexes, &tree) ||
+	    !value_at(table, indexes, address - start, &index) || index > INT32_MAX)
+		return false;
+
+	struct cursor node = from(table->function_data, tree + index * (is_old ? 20 : 16));
+
+	cursor_skip(&node, is_old ? 12 : 4); /* the id; and formerly the parent, file and line */
+	const uint32_t name_offset = cursor_u32(&node);
+	const uint32_t distance = cursor_u32(&node);
+	struct cursor name = from(table->names, name_offset - !!name_offset);
+	const bool starts_name = !name_offset || !cursor_u8(&name);
+
+	*call = (struct go_inlined_call){ .function = cursor_string(&name),
+					  .start_line = is_old ? 0 : cursor_u32(&node),
+					  .call_site = start + distance };
+	/* A caller comes before its callees in the tree, and -1 is the function itself. */
+	return !node.failed && starts_name && *call->function &&
+	       find_function(table, call->call_site) == find_function(table, address) &&
+	       value_at(table, indexes, distance, &outer_index) && outer_index + 1 <= index;
 }

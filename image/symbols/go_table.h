@@ -17,6 +17,15 @@ struct go_table {
 	struct cursor values;
 	struct cursor index;
 	struct cursor functions;
+	const uint8_t *header;
+	struct cursor function_data; /* empty until go_table_open_inlines() finds it */
+};
+
+/* A call that the compiler replaced with the callee's body. */
+struct go_inlined_call {
+	const char *function; /* the callee; it points into the table */
+	uint32_t start_line;  /* of the callee, since Go 1.20; or 0 */
+	uint64_t call_site;   /* an address whose line, and own inlined call, are the caller's */
 };
 
 /* False unless the file is a Go program, of version 1.2 or later. */
@@ -33,3 +42,10 @@ bool go_table_find_line(const struct go_table *table, uint64_t address, const ch
 
 /* The line of the `func` keyword of the function that holds an address, since Go 1.20; or 0. */
 uint32_t go_table_start_line(const struct go_table *table, uint64_t address);
+
+/* Searches the program's data for the trees of inlined calls, which are read since Go 1.18. */
+void go_table_open_inlines(struct go_table *table, const struct elf_file *file);
+
+/* The innermost inlined call at an address. Following `call_site` always comes to an end. */
+bool go_table_find_inlined(const struct go_table *table, uint64_t address,
+			   struct go_inlined_call *call);

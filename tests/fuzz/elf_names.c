@@ -22,8 +22,13 @@ static void look_up(struct binary *binary, struct naming *naming, uint64_t addre
 	binary_function_bounds(binary, address, &bounds);
 	binary_unnamed_start(binary, address, &start);
 	binary_code_kind(binary, address);
-	if (go_table_open(&go, binary_file(binary)))
+	if (go_table_open(&go, binary_file(binary))) {
 		go_table_find_line(&go, address, &level.file, &level.line);
+		go_table_open_inlines(&go, binary_file(binary));
+		for (struct go_inlined_call call = { .call_site = address };
+		     go_table_find_inlined(&go, call.call_site, &call);)
+			naming_keep(naming, call.function);
+	}
 	vector_push(&naming->lookups, (struct lookup){ .address = address, .has_address = true });
 }
 

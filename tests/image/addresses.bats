@@ -189,3 +189,34 @@ assert_stubs() {
 		assert_contains "$flags $(address_of whole main.main | name_addresses stripped)" 'main.main main.go:3'
 	done
 }
+
+@test "stripped Go has its inlined functions, at the lines of their calls" {
+	need go
+	cat >main.go <<-'EOF'
+		package main
+
+		var sink int
+
+		//go:noinline
+		func leaf() { sink++ }
+		func second() {
+			leaf()
+		}
+		func first() {
+			second()
+		}
+		func main() {
+			first()
+		}
+	EOF
+	for flags in -buildmode=exe '-buildmode=pie -ldflags=-linkmode=external'; do
+		# shellcheck disable=SC2086 # several flags
+		CC=cc CGO_ENABLED=1 go build $flags -o whole main.go
+		strip whole -o stripped
+		start=$((0x$(address_of whole main.main)))
+		seq $start $((start + 40)) | xargs printf '%x\n' >list
+		name_addresses stripped <list | cut -f2- | sort -u >ours
+		assert_contains "$(<ours)" $'main.second main.go:8\tmain.first main.go:11\tmain.main main.go:14'
+		assert_equal "$(grep -c main.second ours)" 1
+	done
+}
