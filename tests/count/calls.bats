@@ -52,7 +52,7 @@ play() {
 
 @test "a static program is counted through breakpoints, or told what it needs" {
 	need_breakpoints
-	cc -O2 -static -pthread "$PROGRAMS/calls.c" -o static || skip "no static C library"
+	cc -O2 -static -pthread "$PROGRAMS/calls.c" -o static
 	record -q --count-calls=fib -- ./static fib
 	assert_scene fib "$(edges)"
 	run -125 record --count-calls -- ./static fib

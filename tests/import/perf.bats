@@ -47,7 +47,7 @@ assert_same_as_perf() {
 	record --call-graph dwarf -- sh -c './qsort 4; ./qsort 4' >/dev/null
 	assert_same_as_perf perf.data
 	cgreport --format folded --comms qsort perf.data >stacks
-	assert_share stacks 'main;run_sorts;sort_once' 85
+	assert_share stacks 'main;run_sorts;sort_once' 93
 	assert_all_under compare ';main;run_sorts;sort_once;'
 }
 
@@ -97,7 +97,7 @@ assert_same_as_perf() {
 	record -k monotonic --call-graph dwarf -- ./jitted
 	perf inject --jit -i perf.data -o injected.data
 	cgreport --format folded injected.data >stacks
-	assert_share stacks ';main;generated;spin' 80
+	assert_share stacks ';main;generated;spin' 95
 	assert_all_under spin ';main;generated;spin '
 	# Before 6.1 the files had no program header.
 	rm -rf .debug
@@ -149,5 +149,6 @@ assert_same_as_perf() {
 	cgreport --format folded perf.data >stacks
 	assert_share stacks ';main;outer;framed( |$)' 10
 	assert_share stacks ';main;outer;framed;[[]gap[]];frameless' 10
+	assert_share stacks ';main;outer;framed(;[[]gap[]];frameless)?$' 90
 	assert_all_under frameless ';main;outer;framed;[[]gap[]];frameless '
 }

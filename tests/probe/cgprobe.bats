@@ -137,7 +137,7 @@ address_of() { cgprobe -x "$1" "$2" | cut -f2; }
 
 @test "a split function is entered at its inlined start, and its later lines are found" {
 	gcc -O2 -g "$PROGRAMS/parted.c" -o parted
-	nm parted | grep -q 'guarded\.part' || skip "this gcc did not split it"
+	assert_contains "$(nm parted)" guarded.part
 	run -0 cgprobe -x parted guarded
 	assert_equal "$(cut -f3 <<<"$output" | cut -d+ -f1 | xargs)" 'main main main'
 	assert_equal "$(address_of parted main@guarded)" "$(address_of parted guarded)"
@@ -186,7 +186,11 @@ address_of() { cgprobe -x "$1" "$2" | cut -f2; }
 		"${compiler[0]}-gcc" "${compiler[@]:1}" -O2 -g "$PROGRAMS/known.c" -o cross
 		"${compiler[0]}-objdump" -d --no-show-raw-insn cross >code
 		cgprobe -x cross scale scale@return walk:7 pick:5 >sites
-		assert_between "$(wc -l <sites)" 8 16
+		assert_equal "$(cut -f1 sites | uniq | xargs)" 'scale scale@return walk:7 pick:5'
+		assert_between "$(wc -l <sites)" 8 12
+		while read -r _ address _; do
+			grep -q "^ *${address#0x}:" code || fail "no instruction of $target starts at $address"
+		done <sites
 		for address in $(address_of cross walk@return); do
 			assert_matches "$(grep "^ *${address#0x}:" code)" 'ret|pop.*pc|bx'
 		done

@@ -28,6 +28,7 @@ installed() { find "$ROOT" -name "$1" -print -quit | grep .; }
 	cgreport --pack -o packed.data
 	./example packed.data >samples
 	assert_between "$(grep -c ' run_sorts$' samples)" 20 10000
+	assert_equal "$(grep -c ' run_sorts$' samples)" "$(cgreport --format script | grep -c ' run_sorts[+ ]')"
 
 	head -c -5 cg.data >cut.data
 	run -0 ./example cut.data

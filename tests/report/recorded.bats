@@ -20,7 +20,7 @@ setup() {
 assert_sorts() {
 	folded --ignore 'not sampled' "$1" >stacks
 	assert_share stacks ';main;run_sorts;sort_once' 99
-	assert_share stacks ';sort_once;.+;compare' 5
+	assert_share stacks ';sort_once;.+;compare' 10
 }
 
 @test "qsort's callers are found through libc, in auto and dwarf mode" {
@@ -45,16 +45,16 @@ assert_sorts() {
 	for mode in auto fp; do
 		cgrec -q --call-graph $mode -- ./split
 		cgreport --format json -s symbol >table
-		assert_between "$(jq '.rows[] | select(.symbol == "seventy").children_percent' table)" 64 76
-		assert_between "$(jq '.rows[] | select(.symbol == "thirty").children_percent' table)" 24 36
+		assert_between "$(jq '.rows[] | select(.symbol == "seventy").children_percent' table)" 67 73
+		assert_between "$(jq '.rows[] | select(.symbol == "thirty").children_percent' table)" 27 33
 		folded >stacks
-		assert_share stacks ';main;(seventy|thirty)' 95
+		assert_share stacks ';main;(seventy|thirty)' 98
 	done
 }
 
 @test "a recording is reported from a pipe" {
-	cgrec -q -o - -- ./qsort 25 | folded - >stacks
-	assert_share stacks ';main;run_sorts;sort_once' 90
+	cgrec -q -o - -- ./qsort 25 | folded --ignore 'not sampled' - >stacks
+	assert_share stacks ';main;run_sorts;sort_once' 97
 }
 
 @test "a packed recording reports the same with no binaries, and holds no stack bytes" {
@@ -77,8 +77,8 @@ assert_sorts() {
 	assert_contains "$(cgreport --cache list)" qsort
 	cgreport --cache clear
 	assert_matches "$(cgreport --summary)" '# names +[0-9]+ +[0-9.]+% +qsort +[0-9a-f]{12} '
-	folded --debug-dir elsewhere >stacks
-	assert_share stacks ';main;run_sorts;sort_once' 90
+	folded --ignore 'not sampled' --debug-dir elsewhere >stacks
+	assert_share stacks ';main;run_sorts;sort_once' 97
 }
 
 @test "static functions of one name have a row each, also once packed, and compare by file" {
@@ -96,8 +96,8 @@ assert_sorts() {
 }
 
 @test "the flat table equals perf report's, sample for sample" {
-	need perf
-	HOME=$PWD perf record -q -N -e cpu-clock:u -F 999 -g -o perf.data ./namesakes || skip "perf cannot record here"
+	need_perf
+	HOME=$PWD perf record -q -N -e cpu-clock:u -F 999 -g -o perf.data ./namesakes
 	set -- --stdio --no-children -n -g none -i perf.data
 	for keys in comm,dso "symbol --dsos namesakes"; do
 		read -ra keys <<<"$keys"

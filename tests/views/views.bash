@@ -7,7 +7,7 @@ PATH=$PATH:$SOURCE/node_modules/.bin
 
 need_node_package() {
 	need node
-	[[ -d $SOURCE/node_modules/$1 ]] || skip "$1 is not installed: run npm ci"
+	[[ -d $SOURCE/node_modules/$1 ]] || missing_tool "$1 is not installed: run npm ci"
 }
 
 need_browser() {
