@@ -66,7 +66,8 @@ assert_lines_as() {
 	name_addresses shared <list | diff - expected
 	for method in zlib zlib-gnu zstd; do
 		[[ $method != zstd ]] || need_library ZSTD
-		objcopy --compress-debug-sections="$method" shared packed || skip "objcopy lacks $method"
+		[[ $(objcopy --help) == *"$method"* ]] || missing_tool "this objcopy has no $method"
+		objcopy --compress-debug-sections="$method" shared packed
 		name_addresses packed <list | diff - expected
 	done
 }
