@@ -103,7 +103,7 @@ static bool begin(struct session *session)
 
 	/* A command writes to the same terminal, and a line that is redrawn would garble that. */
 	progress_init(&session->status, !options->quiet && !options->command);
-	if (options->target.kind == TARGET_COMMAND)
+	if (options->command && options->target.kind == TARGET_COMMAND)
 		examine_program(pipeline, options->command[0]);
 	print_notes(session);
 	session->sampling = record_options_sample_at_once(options);
