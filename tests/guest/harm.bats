@@ -51,7 +51,8 @@ setup_file() {
 			guest_result "$name-$runner"
 			diff -u "$GUEST/plain-$runner.out" "$GUEST/$name-$runner.out"
 			guest_fold "$name-$runner" --ignore 'not sampled'
-			assert_share "$name-$runner.folded" '^harm;' 10
+			# A count, since the trials end by the clock while the tools take what they need.
+			assert_between "$(awk '/^harm;/ { n += $NF } END { print n + 0 }' "$name-$runner.folded")" 30 1e9
 		done <"$GUEST/ways"
 	done
 }
