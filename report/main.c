@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "image/files/cache.h"
+#include "report/cli/base_files.h"
 #include "report/cli/destination.h"
 #include "report/cli/dispatch.h"
 #include "report/cli/phase.h"
@@ -108,6 +109,26 @@ static void warn_of_weights(const struct profile *profile, enum format format)
 	}
 }
 
+/* Go's compiler counts the line of a call from the first line of its function. */
+static void warn_of_first_lines(const struct profile *profile)
+{
+	bool is_go = false;
+
+	vector_for_each(location, &profile->locations) {
+		const char *name = profile_function(profile, location->function)->name;
+
+		if (location->line && text_starts_with(name, "main.")) {
+			if (location->start_line)
+				return;
+			is_go = true;
+		}
+	}
+	if (is_go)
+		print_notice(
+			"go build -pgo needs the first line of each function, which a --pack file "
+			"and --no-inline lack; for it, export the recording itself, with inlines");
+}
+
 /* Says on stderr what a format with no header cannot. */
 static void warn_of_omissions(const struct profile *profile, const struct options *options,
 			      const struct rendering *rendering)
@@ -126,6 +147,8 @@ static void warn_of_omissions(const struct profile *profile, const struct option
 	    (options->view != VIEW_SUMMARY || options->output.format == FORMAT_CSV))
 		header_warn(profile);
 	warn_of_weights(profile, options->output.format);
+	if (options->output.format == FORMAT_PPROF)
+		warn_of_first_lines(profile);
 }
 
 static enum status judge(const struct profile *profile, const struct options *options,
@@ -199,7 +222,7 @@ int main(int argc, char **argv)
 	/* As errors of a write, these leave no half-written file behind. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	if (result == CLI_DONE) {
+	if (result == CLI_DONE && base_files_expand(&options, &error)) {
 		dispatch_choose_browser(&options);
 		status = run(&options, &error);
 	}

@@ -2,6 +2,7 @@ bin_PROGRAMS += cgreport
 cgreport_SOURCES = report/main.c
 
 libreport_a_SOURCES += \
+	report/cli/base_files.c report/cli/base_files.h \
 	report/cli/destination.c report/cli/destination.h \
 	report/cli/dispatch.c report/cli/dispatch.h \
 	report/cli/option_values.c report/cli/option_values.h \

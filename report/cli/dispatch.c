@@ -218,17 +218,20 @@ static bool needs_inlines(const struct options *options)
 static unsigned thread_details(const struct options *options)
 {
 	const struct filter_options *filter = &options->filter;
+	const unsigned idle = filter->keep_idle || filter->focus || filter->symbols.count
+				      ? 0
+				      : DETAIL_IDLE_THREADS_APART;
 
+	if (filter->comms.count || filter->tids.count)
+		return 0;
+	if (options->view == VIEW_DIFF)
+		return idle;
 	if (options->view != VIEW_TABLE || options->output.separator ||
-	    !format_is_among(options->output.format, AS(TEXT) | AS(SVG) | AS(HTML)) ||
-	    filter->comms.count || filter->tids.count)
+	    !format_is_among(options->output.format, AS(TEXT) | AS(SVG) | AS(HTML)))
 		return 0;
 	return (options->rows.sort_keys.count || options->overhead.tree.given ? 0
 									      : DETAIL_PROGRAMS) |
-	       (filter->keep_idle || options->load.inputs.count > 1 || filter->focus ||
-				filter->symbols.count
-			? 0
-			: DETAIL_IDLE_THREADS_APART);
+	       (options->load.inputs.count > 1 ? 0 : idle);
 }
 
 unsigned dispatch_details(const struct rendering *rendering, const struct options *options)

@@ -11,6 +11,25 @@ struct row_target {
 	uint32_t entry_plus_one;
 };
 
+/* Ids differ from run to run, so a comparison knows threads by name unless it asks for more. */
+static thread_id add_thread(struct loader *loader, struct thread thread)
+{
+	struct profile *profile = loader->profile;
+	const thread_id id = (thread_id)profile->threads.count;
+
+	if (loader->joins_threads && loader->details & DETAIL_THREADS) {
+		const uint64_t key = (uintptr_t)thread.comm;
+
+		if (map_get(&loader->joined_threads, key))
+			return (thread_id)map_get(&loader->joined_threads, key);
+		map_set(&loader->joined_threads, key, id);
+		thread.pid = thread.tid = 0;
+		thread.host = thread.cgroup = profile_intern_printable(profile, "");
+	}
+	vector_push(&profile->threads, thread);
+	return id;
+}
+
 static void make_threads(struct loader *loader, struct side *side)
 {
 	struct profile *profile = loader->profile;
@@ -26,10 +45,11 @@ static void make_threads(struct loader *loader, struct side *side)
 					 ? profile_intern_printable(profile, buffer_text(&name))
 					 : thread.comm;
 		thread.marker = path_builder_marker(loader->paths, thread.program);
-		vector_push(&side->threads, filter_passes_thread(loader->filter, &thread)
-						    ? (thread_id)profile->threads.count
-						    : 0);
-		vector_push(&profile->threads, thread);
+
+		const thread_id added = add_thread(loader, thread);
+
+		vector_push(&side->threads,
+			    filter_passes_thread(loader->filter, &thread) ? added : 0);
 	}
 }
 
@@ -117,7 +137,7 @@ static bool add_entry(struct loader *loader, struct side *side, const struct agg
 				.items[profile_path_function(loader->profile, entry.path)]
 				.flags |= FUNCTION_NOT_SAMPLED;
 		if (is_idle(loader, side, row, entry.path) ||
-		    (loader->idle_owners && loader->idle_owners[row->key.owner] &&
+		    (side->idle_rows && side->idle_rows[row - side->aggregator.rows.items] &&
 		     profile_traits(event)->is_waiting)) {
 			weight_add(&event->idle, &entry.weight);
 			vector_push(&event->idle_entries, entry);
@@ -172,7 +192,7 @@ static void drop_missing_runs(const struct side *side, struct profile_event *eve
 			event->runs.items[kept++] =
 				(struct run){ .first_entry = first_entry, .entry_count = count };
 		else
-			event->missing_run = side->runs.items[i];
+			event->missing_run = side->runs.items[i].path;
 		first_entry += count;
 	}
 	event->runs.count = kept;
@@ -233,7 +253,7 @@ void loader_make_entries(struct loader *loader)
 	stack_symbolizer_resolve(loader->symbolizer);
 	if (loader->details & DETAIL_IDLE_THREADS_APART &&
 	    idle_threads_are_possible(profile->catalog))
-		loader->idle_owners = idle_threads_find(&loader->sides[0].aggregator, profile);
+		idle_threads_find(loader);
 	for (size_t i = 0; i < ARRAY_COUNT(loader->sides); i++)
 		make_entries(loader, &loader->sides[i]);
 	if (loader->details & DETAIL_LINES)

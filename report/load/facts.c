@@ -68,6 +68,8 @@ static void note_number(struct file_facts *file, struct profile_facts *facts,
 		file->user_time = fact->number;
 	else if (text_equal(fact->key, FACT_KERNEL_TIME))
 		file->kernel_time = fact->number;
+	else if (text_equal(fact->key, FACT_PARTS))
+		file->part_count = (uint32_t)MIN(fact->number, UINT32_MAX);
 	else if (text_equal(fact->key, FACT_CPU_COUNT) && !facts->file_count)
 		facts->cpu_count = fact->number;
 	else if (text_equal(fact->key, FACT_CPU_KHZ) && !facts->file_count)
@@ -109,22 +111,52 @@ void facts_end_file(const struct file_facts *file, struct profile *profile)
 	profile->facts.duration += file->duration;
 	profile->facts.user_time += file->user_time;
 	profile->facts.kernel_time += file->kernel_time;
+	profile->facts.part_count += MAX(file->part_count, 1);
 	profile->facts.file_count++;
 }
 
 const struct loss_text loss_texts[LOSS_CAUSE_COUNT] = {
-	[LOSS_RING_FULL] = { "ring", "samples were lost to a full ring",
-			     "record with a larger -m or a lower -F" },
+	[LOSS_RING_FULL] = { "ring", "samples were lost to a full ring" },
 	[LOSS_THROTTLED] = { "throttled",
-			     "samples, roughly, were not taken while the event was throttled",
-			     "lower -F, or raise the sysctl kernel.perf_event_max_sample_rate" },
-	[LOSS_RECORDER_BEHIND] = { "output", "samples were dropped because the output was too slow",
-				   "record to a faster disk, or with a lower -F" },
-	[LOSS_HARDWARE] = { "hardware", "samples were lost by the hardware",
-			    "record with a lower -F" },
-	[LOSS_TRACE_OVERRUN] = { "trace", "events were lost to a full buffer",
-				 "trace less, or with a larger buffer" },
+			     "samples, roughly, were not taken while the event was throttled" },
+	[LOSS_RECORDER_BEHIND] = { "output",
+				   "samples were dropped because the output was too slow" },
+	[LOSS_HARDWARE] = { "hardware", "samples were lost by the hardware" },
+	[LOSS_TRACE_OVERRUN] = { "trace", "events were lost to a full buffer" },
 };
+
+static bool was_sampled_by_period(const struct catalog *catalog)
+{
+	for (counter_id id = 0; id < catalog->counters.count; id++) {
+		const struct counter *counter = catalog_counter(catalog, id);
+
+		if (counter_traits(counter)->is_periodic && counter->period && !counter->frequency)
+			return true;
+	}
+	return false;
+}
+
+#define EITHER_RATE(before, after)                                                                 \
+	(by_period ? before "a larger -c" after : before "a lower -F" after)
+
+const char *facts_loss_remedy(const struct profile *profile, enum loss_cause cause)
+{
+	const bool by_period = was_sampled_by_period(profile->catalog);
+
+	switch (cause) {
+	case LOSS_RING_FULL:
+		return EITHER_RATE("record with a larger -m or ", "");
+	case LOSS_THROTTLED:
+		return EITHER_RATE("record with ",
+				   ", or raise the sysctl kernel.perf_event_max_sample_rate");
+	case LOSS_RECORDER_BEHIND:
+		return EITHER_RATE("record to a faster disk, or with ", "");
+	case LOSS_HARDWARE:
+		return EITHER_RATE("record with ", "");
+	default:
+		return "trace less, or with a larger buffer";
+	}
+}
 
 uint64_t facts_lost(const struct profile_facts *facts)
 {

@@ -8,6 +8,7 @@ struct file_facts {
 	uint64_t duration;
 	uint64_t user_time;
 	uint64_t kernel_time;
+	uint32_t part_count;
 };
 
 void facts_init(struct profile_facts *facts);
@@ -18,10 +19,12 @@ void facts_end_file(const struct file_facts *file, struct profile *profile);
 struct loss_text {
 	const char *name;  /* for programs */
 	const char *cause; /* follows a count */
-	const char *remedy;
 };
 
 extern const struct loss_text loss_texts[LOSS_CAUSE_COUNT];
+
+/* It names -F or -c, whichever the recording was made with. */
+const char *facts_loss_remedy(const struct profile *profile, enum loss_cause cause);
 
 /* Samples or events that were taken and then lost. Those that throttling prevented are apart. */
 uint64_t facts_lost(const struct profile_facts *facts);

@@ -4,11 +4,13 @@
  */
 #pragma once
 
-#include "report/load/aggregator.h"
+#include "report/load/loader.h"
 
 /* Whether waiting time was recorded. */
 bool idle_threads_are_possible(const struct catalog *catalog);
 
-/* By owner; the caller frees it. The aggregator must have DETAIL_THREADS, and be of one recording.
+/*
+ * Sets `idle_rows` of each side, once its stacks are named. It needs DETAIL_THREADS. A comparison
+ * leaves out only the functions in which idle threads alone wait, on both sides.
  */
-bool *idle_threads_find(const struct aggregator *aggregator, const struct profile *profile);
+void idle_threads_find(struct loader *loader);

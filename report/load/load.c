@@ -24,9 +24,10 @@ static void loader_fini(struct loader *loader)
 		event_plan_fini(&loader->sides[i].plan);
 		vector_fini(&loader->sides[i].threads);
 		vector_fini(&loader->sides[i].runs);
+		free(loader->sides[i].idle_rows);
 	}
 	programs_fini(&loader->programs);
-	free(loader->idle_owners);
+	map_fini(&loader->joined_threads);
 	path_builder_free(loader->paths);
 	stack_symbolizer_free(loader->symbolizer);
 	filter_free(loader->filter);
@@ -117,19 +118,25 @@ static bool read_run(struct loader *loader, const char *const *paths, size_t cou
 	CLEANUP(jit_samples_freep)
 	struct jit_samples *held_jit =
 		jit_samples_new(loader->profile->images, loader->details & DETAIL_MOMENTS);
+	const struct profile_facts *facts = &loader->profile->facts;
+	const uint64_t earlier_duration = facts->duration;
 
 	side->aggregator.run = (uint16_t)side->runs.count;
-	vector_push(&side->runs, paths[0]);
 	for (size_t i = 0; i < count; i++) {
 		if (!read_input(loader, paths[i], held_jit, &side->aggregator, error))
 			return false;
-		if (loader->details & DETAIL_FEW_HOSTS &&
-		    loader->profile->facts.hosts.count > FEW_HOSTS)
+		if (loader->details & DETAIL_FEW_HOSTS && facts->hosts.count > FEW_HOSTS)
 			forgo_details(loader, &side->aggregator);
 	}
 	if (!add_samples(loader, jit_samples_release(held_jit), held_jit, &side->aggregator, error))
 		return false;
 	aggregator_flush(&side->aggregator);
+	vector_push(&side->runs,
+		    (struct side_run){
+			    .path = paths[0],
+			    .duration = facts->duration - earlier_duration
+						?: facts->last_time - facts->first_time,
+		    });
 	return true;
 }
 
@@ -182,6 +189,22 @@ static bool check_pids(const struct loader *loader, struct error *error)
 		}
 	}
 	return true;
+}
+
+/* A file that was packed from several holds their sum, which is not one run's work. */
+static void check_packed_runs(struct profile *profile)
+{
+	const struct profile_facts *now = &profile->facts, *base = &profile->base_facts;
+	const double now_parts = (double)now->part_count / MAX(now->file_count, 1);
+	const double base_parts = (double)base->part_count / MAX(base->file_count, 1);
+
+	profile->has_unequal_runs = now_parts != base_parts;
+	if (profile->has_unequal_runs)
+		print_notice("--pack added up %g recordings in a file of the %s, against %g on the "
+			     "other side",
+			     MAX(now_parts, base_parts),
+			     base_parts > now_parts ? "base" : "profile",
+			     MIN(now_parts, base_parts));
 }
 
 /* An older recording or another tool's file may have missed CPU time without saying so. */
@@ -241,6 +264,7 @@ bool load_profile(struct profile *profile, const struct load_options *options, u
 	};
 	struct side *report = &loader.sides[0];
 
+	loader.joins_threads = options->bases.count && !(loader.details & DETAIL_THREADS);
 	profile->is_filtered = filter_options_select(filter);
 	profile->trace = timeline_new(profile->catalog, options->trace);
 	report->plan.joins_probes = details & DETAIL_JOINED_PROBES;
@@ -252,6 +276,8 @@ bool load_profile(struct profile *profile, const struct load_options *options, u
 		return error_context(error, "--diff");
 	if (!check_pids(&loader, error))
 		return false;
+	if (options->bases.count && !options->sum_files)
+		check_packed_runs(profile);
 	compare_like_with_like(&loader);
 	loader_make_entries(&loader);
 	if (options->bases.count && !change_is_of_values(profile->events.items)) {

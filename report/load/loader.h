@@ -6,12 +6,18 @@
 #include "report/load/load.h"
 #include "report/load/path_builder.h"
 
+struct side_run {
+	const char *path;  /* of its first file */
+	uint64_t duration; /* in ns */
+};
+
 /* The inputs of the report, or those of the base that it is compared with. */
 struct side {
 	struct aggregator aggregator;
 	struct event_plan plan;
 	event_list *events;
-	text_list runs;		   /* the first file of each */
+	VECTOR(struct side_run) runs;
+	bool *idle_rows; /* by the aggregator's row; NULL unless idle threads are put apart */
 	VECTOR(thread_id) threads; /* by owner; 0 for one that the filters leave out */
 };
 
@@ -21,8 +27,9 @@ struct loader {
 	unsigned details;
 	struct side sides[2];
 	struct programs programs;
-	size_t counter_count; /* that have been looked at */
-	bool *idle_owners;    /* of the report's side; NULL unless idle threads are put apart */
+	size_t counter_count;	   /* that have been looked at */
+	bool joins_threads;	   /* they were kept apart only to find the idle ones */
+	struct map joined_threads; /* by name */
 	struct stack_symbolizer *symbolizer;
 	struct path_builder *paths;
 	struct filter *filter;

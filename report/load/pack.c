@@ -130,6 +130,7 @@ static void add_closing_facts(struct packer *packer)
 
 	/* In one file a later value would replace an earlier one. */
 	if (facts->file_count > 1) {
+		add_closing_fact(packer, (struct fact){ FACT_PARTS, "", facts->part_count });
 		add_closing_fact(packer, (struct fact){ FACT_DURATION, "", facts->duration });
 		add_closing_fact(packer, (struct fact){ FACT_USER_TIME, "", facts->user_time });
 		add_closing_fact(packer, (struct fact){ FACT_KERNEL_TIME, "", facts->kernel_time });

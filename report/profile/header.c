@@ -92,10 +92,10 @@ static bool counts_exactly(const struct profile *profile)
 	return false;
 }
 
-static void add_loss_causes(struct header *header, const struct profile_facts *facts,
-			    const char *where)
+static void add_loss_causes(struct header *header, const struct profile *profile,
+			    const struct profile_facts *facts, const char *where)
 {
-	for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
+	for (enum loss_cause cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
 		const uint64_t count = facts->lost[cause];
 		const bool has_more = facts->lost_uncounted & 1u << cause;
 
@@ -103,7 +103,7 @@ static void add_loss_causes(struct header *header, const struct profile_facts *f
 			add_line(header, HEADER_PROBLEM, "%s%s %s%s; %s",
 				 count && has_more ? "Over " : "",
 				 count ? number_format_count(count).text : "Some",
-				 loss_texts[cause].cause, where, loss_texts[cause].remedy);
+				 loss_texts[cause].cause, where, facts_loss_remedy(profile, cause));
 	}
 }
 
@@ -112,8 +112,8 @@ static void add_losses(struct header *header, const struct profile *profile)
 	const struct profile_facts *facts = &profile->facts;
 
 	add_line(header, HEADER_RECORDING, "Total Lost Samples: %" PRIu64, facts_lost(facts));
-	add_loss_causes(header, facts, "");
-	add_loss_causes(header, &profile->base_facts, ", in the base");
+	add_loss_causes(header, profile, facts, "");
+	add_loss_causes(header, profile, &profile->base_facts, ", in the base");
 	if (counts_exactly(profile) && !facts_are_complete(facts))
 		add_line(header, HEADER_PROBLEM, "Since %s, the counts are lower bounds",
 			 facts->partly_read ? "the input is incomplete" : "events were lost");

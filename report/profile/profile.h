@@ -178,6 +178,7 @@ struct profile_facts {
 	bool partly_read;	 /* an input was cut short or damaged */
 	bool whole_system;
 	uint32_t file_count;
+	uint64_t part_count;   /* the same, with a packed file as the recordings that it sums */
 	struct map hosts;      /* the set of their names */
 	uint64_t samples_read; /* before any filter */
 };
@@ -210,6 +211,7 @@ struct profile {
 	struct map file_name_starts; /* see source_files.h */
 	bool is_filtered;	     /* by more than the choice of an event */
 	bool has_unmatched_filter;   /* a name that would select something selects nothing */
+	bool has_unequal_runs;	     /* a side's files each sum more recordings than the other's */
 };
 
 typedef VECTOR(location_id) location_list;

@@ -65,6 +65,11 @@ static bool check_inputs(const struct profile *profile, struct error *error)
 		error_set(error, "a name in a filter matches nothing");
 		return error_remedy(error, "correct it, or leave it out");
 	}
+	if (profile->has_unequal_runs) {
+		error_set(error, "the files of one side each add up more recordings");
+		return error_remedy(error, "pack each run into a file of its own, or add --sum if "
+					   "each side is one run");
+	}
 	return check_side(event, &profile->facts, "profile", error) &&
 	       check_side(event->base, &profile->base_facts, "base", error);
 }
@@ -260,7 +265,7 @@ static void explain_loss(const struct profile *profile, struct error *error)
 {
 	const bool in_base = !facts_have_loss(&profile->facts);
 	const struct profile_facts *facts = in_base ? &profile->base_facts : &profile->facts;
-	size_t cause = 0;
+	enum loss_cause cause = 0;
 
 	while (!facts->lost[cause] && !(facts->lost_uncounted & 1u << cause))
 		cause++;
@@ -268,7 +273,7 @@ static void explain_loss(const struct profile *profile, struct error *error)
 		  in_base ? "base" : "profile",
 		  facts->lost[cause] ? number_format_count(facts->lost[cause]).text : "some",
 		  loss_texts[cause].cause);
-	error_remedy(error, "%s", loss_texts[cause].remedy);
+	error_remedy(error, "%s", facts_loss_remedy(profile, cause));
 }
 
 static enum gate_outcome decide(struct gate *gate, struct error *error)

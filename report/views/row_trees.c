@@ -180,7 +180,7 @@ static void make_chain(struct row_trees *trees, const struct row *row, const str
 		while (locations->count &&
 		       trees->rows->labels[vector_last(locations)] != row->label)
 			locations->count--;
-	else if (!is_own)
+	else if (!is_own || trees->folding)
 		while (first < locations->count &&
 		       trees->rows->labels[locations->items[first]] != row->label)
 			first++;

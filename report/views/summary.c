@@ -75,10 +75,12 @@ static void write_missing(struct json *json, const struct quality *quality)
 	json_end_array(json);
 }
 
-static void write_losses(struct json *json, const struct profile_facts *facts)
+static void write_losses(struct json *json, const struct profile *profile)
 {
+	const struct profile_facts *facts = &profile->facts;
+
 	json_begin_array(json, "losses");
-	for (size_t cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
+	for (enum loss_cause cause = 0; cause < LOSS_CAUSE_COUNT; cause++) {
 		const bool has_more = facts->lost_uncounted & 1u << cause;
 
 		if (!facts->lost[cause] && !has_more)
@@ -88,7 +90,7 @@ static void write_losses(struct json *json, const struct profile_facts *facts)
 		json_unsigned(json, "count", facts->lost[cause]);
 		json_bool(json, "more", has_more);
 		json_string(json, "cause", loss_texts[cause].cause);
-		json_string(json, "remedy", loss_texts[cause].remedy);
+		json_string(json, "remedy", facts_loss_remedy(profile, cause));
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -151,7 +153,7 @@ static void write_json(FILE *out, const struct profile *profile)
 	json_unsigned(&json, "idle", summary.idle_samples);
 	event_totals_write(&json, "by_event", profile);
 	write_missing(&json, &summary.quality);
-	write_losses(&json, facts);
+	write_losses(&json, profile);
 	write_facts(&json, facts);
 	json_end_object(&json);
 }

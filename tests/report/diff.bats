@@ -212,3 +212,69 @@ make_runs() {
 	assert_contains "$output" "needs about 20 runs"
 	run -3 cgreport --diff 1000.data --diff 1000.data --fail-above 10 1200.data 1200.data
 }
+
+@test "a quoted pattern gives the base's runs, and one that the shell expanded is refused" {
+	local before after
+	make_runs before 500:500 510:500 490:500
+	make_runs after 800:500 810:500 790:500
+	run -3 cgreport --diff 'before*.data' --fail-above 10 after*.data
+	assert_contains "$output" "Runs: 3 before, 3 now"
+	run -2 cgreport --diff before*.data --fail-above 10 after*.data
+	assert_contains "$output" "before1.data would count as a new run"
+	run -0 cgreport --diff before0.data -i before1.data -i after0.data
+	run -0 cgreport --diff before0.data after*.data
+	run -0 cgreport --diff before0.data before1.data before2.data
+	run -1 cgreport --diff 'none*.data' after0.data
+	assert_contains "$output" 'none*.data'
+}
+
+@test "the gate does not take runs that were packed together for one" {
+	local before after
+	make_runs before 500:500 510:500 490:500
+	make_runs after 800:500
+	cgreport --pack -o all.data "${before[@]}"
+	cgreport --pack -o again.data all.data
+	for packed in all.data again.data; do
+		run -1 cgreport --diff $packed --fail-above 10 "${after[@]}"
+		assert_contains "$output" "added up 3 recordings in a file of the base"
+	done
+	run -0 cgreport --diff all.data --sum --fail-above 10 "${before[@]}"
+	run -0 cgreport --diff all.data --fail-above 10 again.data
+	for file in "${before[@]}"; do cgreport --pack -o "packed-$file" "$file"; done
+	run -3 cgreport --diff 'packed-*' --fail-above 10 "${after[@]}"
+}
+
+# make_waits FILE MS TID:STACK:MS...: a run of that length, with the waits of its threads.
+make_waits() {
+	local wait tid stack ms
+	{
+		printf 'number duration %s000000\ncounter 3 1 off-cpu\n' "$2"
+		for wait in "${@:3}"; do
+			IFS=: read -r tid stack ms <<<"$wait"
+			printf 'task 10 %s prog\n%s %s\n' "$tid" "$ms" "$stack"
+		done
+	} | make_data "$1"
+}
+
+@test "a comparison names the wait that grew, and not the idle threads that sat through it" {
+	make_waits base.data 1000 10:fetch:400 10:commit:600 1{1,2,3}:park:1000
+	make_waits cg.data 1500 10:fetch:900 10:commit:600 1{1,2,3}:park:1500
+	for format in text json svg html; do
+		run -3 --separate-stderr cgreport --diff base.data --diff base.data --fail-above 20 --format $format cg.data cg.data
+		assert_contains "$stderr" "fetch grew by 50.00%"
+	done
+	assert_contains "$(cgreport --diff base.data)" "have 4.50 s more, left out"
+	assert_contains "$(body --diff base.data --idle)" "3.00 s 4.50 s +50.0% slower [.] park"
+}
+
+@test "a comparison keeps a thread that became idle, or that outlasts the workers" {
+	make_waits base.data 1000 10:fetch:400 10:commit:600 11:park:1000 12:park:500 12:lock:500
+	make_waits cg.data 1000 10:fetch:400 10:commit:600 11:park:1000 12:park:1000
+	assert_contains "$(body --diff base.data)" "1.50 s 2.00 s +33.3% slower [.] park"
+	make_waits cg.data 1000 10:fetch:400 10:commit:600 11:park:1000 12:stuck:1000
+	assert_contains "$(body --diff base.data)" "0 ns 1.00 s new slower [.] stuck"
+	make_waits base.data 1000 10:ask:1000 11:prepare:300
+	make_waits cg.data 2000 10:ask:2000 11:prepare:300
+	run -3 cgreport --diff base.data --fail-above 20
+	assert_contains "$output" "ask grew by"
+}

@@ -91,6 +91,13 @@ load helpers
 	assert_matches "$stderr" "no samples: .* too short .* -F"
 }
 
+@test "the remedy for loss names -c to whoever recorded with it" {
+	printf 'set frequency 0\ncounter 0 0 cycles\nloss 0 7\nloss 1 7\nloss 2 7\nloss 3 7\n3 main\n' | make_data cg.data
+	run -0 cgreport
+	assert_equal "$(grep -c 'a larger -c' <<<"$output")" 4
+	assert_lacks "$output" -F
+}
+
 @test "-q hides no loss" {
 	printf 'loss 0 7\n3 main\n' | make_data cg.data
 	for format in text folded; do

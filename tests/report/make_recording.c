@@ -18,6 +18,7 @@ struct maker {
 	struct writer *writer;
 	struct event event;
 	uint64_t period;
+	uint32_t frequency; /* of later counters; with 0 they have a fixed period */
 };
 
 static const char *unescape(char *text)
@@ -107,6 +108,8 @@ static void set_field(struct maker *maker, char *rest)
 
 	if (text_equal(field, "period"))
 		maker->period = value;
+	else if (text_equal(field, "frequency"))
+		maker->frequency = (uint32_t)value;
 	else if (text_equal(field, "cpu"))
 		maker->event.cpu = (uint32_t)value;
 	else if (text_equal(field, "end"))
@@ -120,7 +123,8 @@ static void set_field(struct maker *maker, char *rest)
 static void set_counter(struct maker *maker, char *rest)
 {
 	struct counter counter = { .kind = (uint32_t)take_number(&rest),
-				   .frequency = 1000,
+				   .frequency = maker->frequency,
+				   .period = maker->frequency ? 0 : maker->period,
 				   .call_graph = CALL_GRAPH_AUTO };
 
 	counter.flags = (uint32_t)take_number(&rest);
@@ -171,6 +175,7 @@ int main(void)
 			   .time = 100 * NS_PER_SECOND,
 			   .sample = { .count = 1, .end = STACK_ROOT } },
 		.period = NS_PER_MS,
+		.frequency = 1000,
 	};
 	CLEANUP(buffer_fini) struct buffer bytes = { 0 };
 	CLEANUP(chunk_fini) struct chunk chunk = { 0 };

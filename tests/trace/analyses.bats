@@ -193,6 +193,14 @@ calls() {
 	assert_equal "$(jq -c '.traceEvents[] | select(.name == "irq 30 disk") | [.ts, .dur]' chrome.json)" '[50004200,600]'
 }
 
+@test "a window outside the trace is an error that gives the trace's times" {
+	for window in 1,2 60,70; do
+		run -1 cgreport --analysis io --time "$window" "$TRACE"
+		assert_contains "$output" "which is from 50.000000 to 50.010000"
+	done
+	run -0 cgreport --analysis io --time +0.001,+0.002 "$TRACE"
+}
+
 # figures FILE PATTERN WINDOW...: sums, over the windows, each figure whose key matches.
 figures() {
 	local window analysis

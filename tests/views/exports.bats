@@ -82,7 +82,11 @@ work_and_total() { awk '$1 == "work" { work += $2 } { total += $NF } END { print
 	assert_contains "$output" "inlining call to step"
 	assert_lacks "$output" "inlining call to mix"
 	cgrec -q -- ./mixer
-	cgreport -o default.pgo --format pprof
+	cgreport --pack -o packed.data
+	for input in packed.data --no-inline; do
+		assert_contains "$(cgreport $input -o lineless.pb.gz 2>&1)" "go build -pgo needs the first line"
+	done
+	assert_lacks "$(cgreport -o default.pgo --format pprof 2>&1)" -pgo
 	# -pgo would also build the standard library again, with the same option.
 	run -0 "$new_go" build -gcflags="-m -pgoprofile=$PWD/default.pgo" mixer.go
 	assert_contains "$output" "mixer.go:17:12: inlining call to mix"

@@ -188,6 +188,14 @@ static bool check_events(const struct timeline *timeline, const struct analysis_
 			  type->name);
 		return error_remedy(error, "turn on ftrace's option funcgraph-abstime");
 	}
+	if (timeline->window.count && (timeline->window.items[0].first > timeline->now ||
+				       vector_last(&timeline->window).last < timeline->first)) {
+		error_set(error, "--time lies outside the trace, which is from %s to %s",
+			  table_format_time(timeline->first).text,
+			  table_format_time(timeline->now).text);
+		return error_remedy(error,
+				    "give such times, or seconds from its start, as in +0.1,+0.2");
+	}
 	return true;
 }
 
