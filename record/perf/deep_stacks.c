@@ -99,6 +99,9 @@ void deep_stacks_note(struct deep_stacks *stacks, const struct deep_stack *stack
 			return;
 	} else if (is_covered && entry.high != entry.end) {
 		entry.end = (uintptr_t)(stack->root + ROOT_FRAME_SIZE);
+	} else if (stack->is_beyond_dump && entry.high != entry.end) {
+		/* The walk crossed the other stack, and came back to the sample's own. */
+		return;
 	} else if (stack->sp <= stack->root) {
 		const uintptr_t low = is_covered ? entry.low : UINTPTR_MAX;
 

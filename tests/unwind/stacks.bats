@@ -111,6 +111,14 @@ assert_held() { assert_callers "$1" "$2" $((EUID == 0 ? 90 : 10)); }
 	assert_held leaf '_start;.*;main;alternate;.*;handler;inner'
 }
 
+@test "a fiber whose table leads to another stack reaches its callers, there and back" {
+	need_x86_64
+	cc -O2 "$PROGRAMS/fibers.c" -o fibers
+	profile -F 999 -- ./fibers
+	assert_held managed '_start;.*;main;call_on;fiber'
+	assert_held native '_start;.*;main;call_on;fiber;call_on'
+}
+
 @test "a coroutine's stack is whole, and starts at its own root" {
 	profile -- "$KINDS" coroutine
 	assert_callers leaf '^kinds;[^;[]+;plain;inner'

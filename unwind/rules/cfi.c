@@ -154,6 +154,17 @@ static void read_saved(Dwarf_Frame *frame, const struct arch *arch, struct strin
 	}
 }
 
+/*
+ * OCaml 5 calls its switches of stack signal frames, since gdb lets no other frame lead to a lower
+ * address. They were called like any function, and have the return address just below the CFA.
+ */
+static bool poses_as_signal_frame(const struct arch *arch, const struct rule *rule)
+{
+	return (rule->flags & RULE_SIGNAL) && rule->pc.kind == RECOVER_LOAD &&
+	       rule->pc.base == RULE_CFA && rule->pc.offset == -arch->word_size &&
+	       !rule_find_saved(rule, CFI_EXCEPTION_REGISTER);
+}
+
 bool cfi_find_row(Dwarf_CFI *table, const struct arch *arch, uint64_t address,
 		  struct string_set *expressions, struct cfi_row *row)
 {
@@ -190,5 +201,9 @@ bool cfi_find_row(Dwarf_CFI *table, const struct arch *arch, uint64_t address,
 		return false;
 	rule->cfa = translate(ops, count, false, expressions);
 	read_saved(frame, arch, expressions, rule);
+	if (poses_as_signal_frame(arch, rule))
+		rule->flags = rule->cfa.kind == RECOVER_SUM && rule->cfa.base == arch->sp
+				      ? 0
+				      : RULE_LEAVES_STACK;
 	return rule->cfa.kind != RECOVER_NOTHING && rule->pc.kind != RECOVER_NOTHING;
 }

@@ -11,6 +11,8 @@ struct machine {
 	/* RECOVER_EXPRESSION's number is a string here: an array of struct operation. */
 	const struct string_set *expressions;
 	uint64_t missing; /* after EXECUTE_OUTSIDE: the address that could not be read */
+	/* More memory of the same instant, or empty: one rule can read from two stacks. */
+	struct stack_view other;
 };
 
 enum execute_result {
@@ -36,11 +38,16 @@ static inline uint64_t stack_view_word(const struct stack_view *view, uint64_t a
 static inline enum execute_result machine_load(struct machine *machine, uint64_t address,
 					       uint64_t *value)
 {
-	if (!stack_view_holds(&machine->stack, address, machine->arch->word_size)) {
+	const unsigned word = machine->arch->word_size;
+	const struct stack_view *view = stack_view_holds(&machine->stack, address, word)
+						? &machine->stack
+						: &machine->other;
+
+	if (!stack_view_holds(view, address, word)) {
 		machine->missing = address;
 		return EXECUTE_OUTSIDE;
 	}
-	*value = stack_view_word(&machine->stack, address, machine->arch->word_size);
+	*value = stack_view_word(view, address, word);
 	return EXECUTE_DONE;
 }
 

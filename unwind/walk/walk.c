@@ -72,6 +72,7 @@ void walk_begin(struct walk *walk, const struct user_state *user, enum frame_met
 	walk->last.is_return = user->pc_is_return;
 	walk->last.method = method;
 	walk->last.index = 0;
+	walk->dump = user_stack_view(user);
 }
 
 static void add_frame(struct run *run, struct rule_entry *entry, uint64_t sp,
@@ -383,7 +384,13 @@ void walk_continue(struct walker *walker, const struct walk_subject *subject,
 {
 	const struct arch *arch = subject->arch;
 	const struct walk_point *last = &walk->last;
-	struct run run = { walker, subject, { arch, stack, &walker->cache.expressions }, walk };
+	struct run run = { .walker = walker,
+			   .subject = subject,
+			   .machine = { .arch = arch,
+					.stack = stack,
+					.expressions = &walker->cache.expressions,
+					.other = walk->dump },
+			   .walk = walk };
 
 	walk->frames.count = last->index;
 	walk->end = STACK_NO_USER_STATE;

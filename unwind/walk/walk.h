@@ -42,6 +42,8 @@ struct walk_point {
 struct walk {
 	VECTOR(struct walk_frame) frames; /* innermost first */
 	enum stack_end end;
+	struct stack_view
+		dump; /* that it began with, to which it may come back from another stack */
 	struct walk_point last; /* the outermost frame, unless that is the root */
 	uint64_t missing;	/* after STACK_DUMP_EXHAUSTED: the address that was needed */
 	bool lacks_registers;	/* it began with little more than sp and pc */
