@@ -76,13 +76,14 @@ check_trees() {
 
 @test "a default tree of callers starts at its row's function, and not in the code inlined there" {
 	make_data cg.data <<-'END'
-	6 main#main.c:1;count#main.c:9_[i];find#/usr/include/map.h:3_[i]
-	4 main#main.c:1;count#main.c:9_[i];less#/usr/include/map.h:7_[i]
+	6 main;run#main.c:1;count#main.c:9_[i];find#/usr/include/map.h:3_[i]
+	4 main;run#main.c:1;count#main.c:9_[i];less#/usr/include/map.h:7_[i]
 	END
 	assert_text "$(body --no-children)" <<-'END'
 	100.00% prog prog [.] count (inlined)
 	|
 	---count (inlined)
+	run
 	main
 	END
 	assert_contains "$(body --no-children -g)" "--60.00%--find (inlined)"
