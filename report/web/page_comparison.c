@@ -67,18 +67,42 @@ static void write_functions(struct writer *writer)
 		write_by_function(writer, "total", &comparison.rows, &comparison.totals);
 }
 
+/* Most boxes are an only child with the change of their parent, and those are left out. */
 static void write_boxes(struct writer *writer, const char *key, const struct call_tree *tree)
 {
+	struct box {
+		uint32_t above; /* the nearest box that is written */
+		uint32_t depth;
+		function_id function;
+		uint32_t change;
+	};
 	CLEANUP(vector_fini) change_list changes = { 0 };
+	CLEANUP(vector_fini) VECTOR(struct box) boxes = { 0 };
+	AUTO_FREE uint32_t *box_of = xcalloc(tree->nodes.count, sizeof *box_of);
+	uint32_t depth = 0;
 
 	change_of_nodes(&changes, writer->event, writer->relative, tree);
+	vector_push(&boxes, (struct box){ .change = intern_change(writer, changes.items) });
+	for (node_id id = 0; (id = call_tree_next(tree, id, true, &depth));) {
+		const struct call_node *node = call_tree_node(tree, id);
+		const struct box box = { .above = box_of[node->parent],
+					 .depth = depth,
+					 .function = node->function,
+					 .change = intern_change(writer, &changes.items[id]) };
+		const bool is_only_child = call_tree_node(tree, node->parent)->first_child == id &&
+					   !node->next_sibling;
+
+		box_of[id] = box.above;
+		if (is_only_child && box.change == boxes.items[box.above].change)
+			continue;
+		box_of[id] = (uint32_t)boxes.count;
+		vector_push(&boxes, box);
+	}
 	json_begin_object(writer->json, key);
-	page_write_column(writer->json, "parent", &tree->nodes, parent);
-	page_write_column(writer->json, "function", &tree->nodes, function);
-	json_begin_array(writer->json, "change");
-	vector_for_each(change, &changes)
-		json_unsigned(writer->json, NULL, intern_change(writer, change));
-	json_end_array(writer->json);
+	page_write_column(writer->json, "above", &boxes, above);
+	page_write_column(writer->json, "depth", &boxes, depth);
+	page_write_column(writer->json, "function", &boxes, function);
+	page_write_column(writer->json, "change", &boxes, change);
 	json_end_object(writer->json);
 }
 

@@ -56,6 +56,7 @@ struct graph {
 	change_list changes;   /* by node, in a comparison */
 	VECTOR(struct box) boxes;
 	VECTOR(char *) lines; /* below the title */
+	bool *is_named;	      /* by function: a box has given its shorter names */
 	uint32_t rows;
 	bool too_deep;
 	bool lacks_boxes;
@@ -65,6 +66,7 @@ static void graph_fini(struct graph *graph)
 {
 	call_tree_fini(&graph->tree);
 	free(graph->measures);
+	free(graph->is_named);
 	vector_fini(&graph->changes);
 	vector_fini(&graph->boxes);
 	vector_for_each(line, &graph->lines)
@@ -103,6 +105,7 @@ static void build_tree(struct graph *graph)
 	call_tree_build(&graph->tree, graph->profile, entries.items, entries.count, shape);
 	if (event->base)
 		change_of_nodes(&graph->changes, event, graph->relative, tree);
+	graph->is_named = xcalloc(graph->profile->functions.count, sizeof *graph->is_named);
 	graph->measures = xcalloc(tree->nodes.count, sizeof *graph->measures);
 	for (size_t i = 0; i < event->entries.count; i++)
 		graph->measures[tree->leaves.items[i]] +=
@@ -267,18 +270,23 @@ static void write_tooltip(FILE *out, const struct graph *graph, const struct box
 	fprintf(out, "%s</title>", function_suffix(function));
 }
 
-/* The script labels a box anew after a zoom, and finds the name's shorter forms in <desc>. */
 static void write_label(FILE *out, const char *name, double x, uint32_t y, double width)
 {
 	const double letters = (width - 2 * LABEL_PADDING) / LETTER_WIDTH;
 	CLEANUP(buffer_fini) struct buffer label = { 0 };
-	CLEANUP(name_forms_fini) struct name_forms forms;
 
 	if (letters >= FEWEST_LETTERS)
 		name_append_fitted(&label, name, (size_t)letters);
 	fprintf(out, "<text x=\"%.1f\" y=\"%" PRIu32 "\">", x + LABEL_PADDING, y + BASELINE);
 	write_text(out, buffer_text(&label), SIZE_MAX);
 	fputs("</text>", out);
+}
+
+/* For the script, which labels each box anew after a zoom. */
+static void write_shorter_names(FILE *out, const char *name)
+{
+	CLEANUP(name_forms_fini) struct name_forms forms;
+
 	name_forms_init(&forms, name);
 	vector_for_each(form, &forms.list) {
 		fputs(form == forms.list.items ? "<desc>" : "&#10;", out);
@@ -287,17 +295,14 @@ static void write_label(FILE *out, const char *name, double x, uint32_t y, doubl
 	fputs(forms.list.count ? "</desc>" : "", out);
 }
 
-static void write_box(FILE *out, const struct graph *graph, const struct box *box)
+static void write_box(FILE *out, struct graph *graph, const struct box *box)
 {
 	AUTO_FREE char *label =
 		box->merged ? xasprintf("%s narrow boxes", number_format_count(box->merged).text)
 			    : xstrdup("all");
 	const struct function stand_in = { .name = label, .library = "", .flags = FUNCTION_MARKER };
-	const struct function *function =
-		box->node && !box->merged
-			? profile_function(graph->profile,
-					   call_tree_node(&graph->tree, box->node)->function)
-			: &stand_in;
+	const function_id id = box->merged ? 0 : call_tree_node(&graph->tree, box->node)->function;
+	const struct function *function = id ? profile_function(graph->profile, id) : &stand_in;
 	const double x = MARGIN + to_pixels(graph, box->start);
 	const double width = to_pixels(graph, box->width);
 	const uint32_t y = heading_height(graph) + box->depth * ROW_HEIGHT;
@@ -317,6 +322,9 @@ static void write_box(FILE *out, const struct graph *graph, const struct box *bo
 		write_function_color(out, function);
 	fputs("\"/>", out);
 	write_label(out, function->name, x, y, width);
+	if (id && !graph->is_named[id])
+		write_shorter_names(out, function->name);
+	graph->is_named[id] = true;
 	fputs("</g>\n", out);
 }
 

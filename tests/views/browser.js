@@ -37,7 +37,7 @@ export function startBrowser(name = "chromium") {
 		pipe: true,
 		args: [
 			"--no-sandbox", "--disable-gpu", "--disable-quic", "--disable-component-update", "--no-proxy-server",
-			"--host-resolver-rules=MAP * ~NOTFOUND", "--disable-features=BackForwardCache,SpareRendererForSitePerProcess",
+			"--host-resolver-rules=MAP * ~NOTFOUND", "--disable-features=BackForwardCache,RenderDocument,SpareRendererForSitePerProcess",
 		],
 		timeout: TIMEOUT_MS,
 	});

@@ -3,22 +3,24 @@
 load views
 load web/inputs
 
+# use_browser NAME SCRIPT
 use_browser() {
 	write_profiles
 	write_traces
 	write_comparisons
-	BROWSER=$1 SOURCE=$SOURCE SHARED=$SHARED HOSTILE_SHOWN=$HOSTILE_SHOWN node --test-reporter=spec "$VIEWS/web/all.js"
+	BROWSER=$1 SOURCE=$SOURCE SHARED=$SHARED HOSTILE_SHOWN=$HOSTILE_SHOWN node --test-reporter=spec "$VIEWS/web/$2"
 }
 
 @test "the page and the flame graph work in Chromium" {
 	need_browser
-	use_browser chromium
+	use_browser chromium all.js
 }
 
+# The figures do not depend on the browser, so for time only Chromium compares them all.
 @test "the page and the flame graph work in Firefox" {
 	need_node_package puppeteer-core
 	[[ -n ${FIREFOX-} ]] || command -v firefox >/dev/null || need firefox-esr
-	use_browser firefox
+	use_browser firefox interface.js
 }
 
 @test "the page is one file that names no other" {

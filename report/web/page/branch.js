@@ -28,7 +28,7 @@ export class Branch {
 		/** For each node, the one that its weight comes from: itself, or the innermost frame. */
 		this.origins = this.nodes.slice();
 		/** @type {number} */
-		this.changeNode = parent ? (selection.comparison?.childNode(inverted, parent.changeNode, id) ?? 0) : 0;
+		this.changeNode = parent ? (selection.comparison?.childNode(inverted, parent.changeNode, id, this.depth) ?? 0) : 0;
 	}
 
 	/** Undefined outside a comparison. */

@@ -46,19 +46,21 @@ export class Comparison {
 	}
 
 	/**
-	 * A box's node in a tree of changes. Where the tree ends, a box has the change of its parent.
+	 * A box's node in a tree of changes. A box that the tree lacks has its parent's.
 	 * @param {boolean} inverted
 	 * @param {number} parent
 	 * @param {number} id
+	 * @param {number} depth
 	 */
-	childNode(inverted, parent, id) {
+	childNode(inverted, parent, id, depth) {
 		const tree = this.#tree(inverted);
 		let children = this.#children.get(tree);
 		if (!children) {
-			children = new Map(tree.parent.map((up, node) => [up * this.#functionCount + tree.function[node], node]));
+			children = new Map(tree.above.map((up, node) => [up * this.#functionCount + tree.function[node], node]));
 			this.#children.set(tree, children);
 		}
-		return children.get(parent * this.#functionCount + id) ?? parent;
+		const node = children.get(parent * this.#functionCount + id);
+		return node && tree.depth[node] === depth ? node : parent;
 	}
 
 	/**

@@ -16,8 +16,9 @@
  * @property {number[]} slot
  * @property {number[]} weight
  *
- * @typedef {object} ChangeTree Boxes of the flame graph. Node 0 is the root.
- * @property {number[]} parent
+ * @typedef {object} ChangeTree The boxes whose change may differ from their parent's. Node 0 is the root.
+ * @property {number[]} above The nearest node on the way to the root.
+ * @property {number[]} depth
  * @property {number[]} function
  * @property {number[]} change
  *

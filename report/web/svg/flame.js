@@ -19,6 +19,9 @@ const heading = /** @type {SVGGElement} */ (document.querySelector("#heading"));
 const drawnSize = picture.viewBox.baseVal;
 const graphWidth = drawnSize.width - 2 * MARGIN;
 
+/** @type {Map<string, string[]>} Only a function's first box has them. */
+const shorterNames = new Map();
+
 const boxes = [...document.querySelectorAll("#boxes > g")].map((element) => {
 	const group = /** @type {SVGGElement} */ (element);
 	const [title, rectangle, label, shorter] = group.children;
@@ -26,8 +29,8 @@ const boxes = [...document.querySelectorAll("#boxes > g")].map((element) => {
 	const description = title.textContent ?? "";
 	// A name holds no line break: the first one ends it.
 	const [name] = description.split("\n");
-	const forms = [name, ...shorter?.textContent?.split("\n") ?? []];
-	return { group, rectangle, label, depth, start, width, weight, description, name, forms };
+	if (shorter) shorterNames.set(name, shorter.textContent?.split("\n") ?? []);
+	return { group, rectangle, label, depth, start, width, weight, description, name };
 });
 
 /** @typedef {typeof boxes[number]} Box */
@@ -70,7 +73,7 @@ function zoom(target) {
 		box.rectangle.setAttribute("x", String(x));
 		box.rectangle.setAttribute("width", String(width > NARROWEST_PARTED ? width - 1 : width));
 		box.label.setAttribute("x", String(x + LABEL_PADDING));
-		box.label.textContent = room < FEWEST_LETTERS ? "" : fitName(box.forms, room, (text) => text.length);
+		box.label.textContent = room < FEWEST_LETTERS ? "" : fitName([box.name, ...shorterNames.get(box.name) ?? []], room, (text) => text.length);
 	}
 	say("unzoom", target.depth ? "Zoom out" : "");
 	point(target);

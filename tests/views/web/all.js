@@ -1,10 +1,4 @@
-// Uses the files that web.bats made as a person would. views.bash says what they hold.
-// One process runs them all, since starting a browser costs more than most of the tests.
+// Every test of the page and the picture.
 
-import "./profile.js";
-import "./search.js";
-import "./trace.js";
-import "./picture.js";
-import "./names.js";
-import "./comparison.js";
+import "./interface.js";
 import "./agreement.js";
