@@ -88,10 +88,5 @@ export function describeBox({ branch, rest }) {
 		const merged = branch.children.slice(rest);
 		return [nameMerged(merged), selection.describe(sumOf(merged, "weight"))];
 	}
-	return [
-		selection.name(id),
-		selection.describe(weight),
-		change ? describeChange(change) : "",
-		selection.library(id),
-	];
+	return selection.describeFunction(id, selection.describe(weight), change ? describeChange(change) : "");
 }

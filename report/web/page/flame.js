@@ -15,8 +15,8 @@ import { announce } from "./tooltip.js";
 const FLAME_ROW = 19;
 const NARROWEST_MATCH = 80;
 const ROWS_AHEAD = 100;
-const TRUNK_SHARE = 0.9;
-const ROWS_BEFORE_FORK = 3;
+const TRUNK_SHARE = 0.97;
+const CONTEXT_ROWS = 3;
 
 export class FlameGraph {
 	/** @type {Branch | undefined} */
@@ -95,6 +95,8 @@ export class FlameGraph {
 		let around = branch;
 		while (around.parent && branch.width * this.#surface.width >= around.parent.width * NARROWEST_MATCH) around = around.parent;
 		adjust({ zoom: around.address, selected: selectable({ branch }) });
+		this.#layOut(branch.depth);
+		this.#surface.reveal((branch.depth - CONTEXT_ROWS) * FLAME_ROW, (branch.depth + 1 + CONTEXT_ROWS) * FLAME_ROW);
 		this.#moveTo({ branch });
 		this.#surface.showCursor();
 	}
@@ -107,8 +109,8 @@ export class FlameGraph {
 		const { top, bottom } = this.#surface;
 		let end = root;
 		while (end.children[0]?.width >= root.width * TRUNK_SHARE) end = end.children[0];
-		if (!end.children.length || (end.depth + ROWS_BEFORE_FORK) * FLAME_ROW < bottom - top) return;
-		const first = (end.depth - ROWS_BEFORE_FORK) * FLAME_ROW;
+		if (!end.children.length || (end.depth + CONTEXT_ROWS) * FLAME_ROW < bottom - top) return;
+		const first = (end.depth - CONTEXT_ROWS) * FLAME_ROW;
 		this.#layOut(end.depth);
 		this.#surface.reveal(first, first + bottom - top);
 	}

@@ -112,7 +112,7 @@ export class FunctionTable {
 	constructor(element) {
 		this.#table = new SortedTable(element, (sort) => choose({ sort }), (id, byKey) => {
 			(byKey ? adjust : choose)({ selected: String(id) });
-			announce([this.#selection?.name(id) ?? "", this.#selection?.library(id) ?? ""]);
+			announce(this.#selection?.describeFunction(id) ?? []);
 		});
 	}
 

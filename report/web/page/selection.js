@@ -1,11 +1,14 @@
 // One event's weights under the timeline's filter: what every panel of the profile shows.
 
 import { Comparison } from "./change.js";
+import { fitName } from "./fit.js";
 import { formatShare, formatWeight } from "./format.js";
 import { numbersIn } from "./state.js";
 /** @import { Profile, ProfileEvent } from "./data.js" */
 /** @import { State } from "./state.js" */
 /** @import { CallTree, Filter } from "./tree.js" */
+
+const LONGEST_TITLE = 100;
 
 export class Selection {
 	/**
@@ -46,6 +49,17 @@ export class Selection {
 	 */
 	describe(weight) {
 		return formatShare(this.share(weight)) + (this.comparison ? "" : ` \u00b7 ${formatWeight(weight, this.event.unit)}`);
+	}
+
+	/**
+	 * Lines for the tooltip or the footer. A long name comes last, where it hides no figure.
+	 * @param {number} id
+	 * @param {string[]} figures
+	 */
+	describeFunction(id, ...figures) {
+		const name = this.name(id);
+		const title = fitName(this.forms(id), LONGEST_TITLE, (text) => text.length);
+		return [title, ...figures, this.library(id), title === name ? "" : name];
 	}
 
 	/**

@@ -288,8 +288,10 @@ export class TrackChart {
 			const width = this.#timeX(start[i] + length[i]) - left;
 			const text = this.#tracks.strings[name[i]];
 			if (start[i] + length[i] >= this.#from) {
-				surface.context.globalAlpha = matched?.[name[i]] === false ? 0.25 : 1;
+				const faded = matched?.[name[i]] === false;
+				surface.context.globalAlpha = faded ? 0.25 : 1;
 				surface.fill(surface.palette.ofSpan(tone[i], text), left, top, width > 4 ? width - 1 : Math.max(1, width), height - 1);
+				surface.context.globalAlpha = faded ? 0.65 : 1;
 				surface.write(surface.palette.text, text, left, top + height / 2 - 0.5, width);
 				if (cut[i] & Cut.start) this.#paintCutEdge(left, top, height);
 				if (cut[i] & Cut.end) this.#paintCutEdge(left + width - 3, top, height);

@@ -2,13 +2,14 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { click, drawn, drawnTexts, open, page, text } from "./tab.js";
+import { click, drawn, drawnTexts, flameTooltip, open, page, text } from "./tab.js";
 
 test("a template's name loses its arguments, then its scopes, and keeps the function's own", async () => {
 	await open("templates.html");
 	const labels = await drawnTexts("#flame");
 	assert.ok(labels.includes("store::detail::Index::rebalance") && labels.some((label) => /^\.\.::(Index::)?find_slot$/.test(label)), String(labels));
 	assert.equal(await text("#functions .function"), "store::detail::Index::rebalance");
+	assert.match(await flameTooltip(0.5, 2), /^store::detail::Index::rebalance 89.00% .* store::detail::Index<std::basic_string/);
 
 	await open("templates.svg");
 	const pictureLabels = () => page.$$eval("#boxes > g:not(.outside) text", (found) => found.map((label) => label.textContent).slice(2));
