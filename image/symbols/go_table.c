@@ -231,6 +231,15 @@ uint32_t go_table_start_line(const struct go_table *table, uint64_t address)
 	return cursor_u32(&record);
 }
 
+bool go_table_frame_size(const struct go_table *table, uint64_t address, uint64_t *size)
+{
+	struct cursor record;
+	const uint64_t start = function_start(table, find_function(table, address), &record);
+
+	cursor_skip(&record, 12); /* name, arguments, deferreturn */
+	return value_at(table, cursor_u32(&record), address - start, size);
+}
+
 static uint64_t module_field(const struct elf_file *file, struct cursor module, unsigned number)
 {
 	return read_pointer(file, from(module, (uint64_t)number * file->word_size));

@@ -43,6 +43,9 @@ bool go_table_find_line(const struct go_table *table, uint64_t address, const ch
 /* The line of the `func` keyword of the function that holds an address, since Go 1.20; or 0. */
 uint32_t go_table_start_line(const struct go_table *table, uint64_t address);
 
+/* How far the function has moved sp at an address, leaving aside any change of stack. */
+bool go_table_frame_size(const struct go_table *table, uint64_t address, uint64_t *size);
+
 /* Searches the program's data for the trees of inlined calls, which are read since Go 1.18. */
 void go_table_open_inlines(struct go_table *table, const struct elf_file *file);
 

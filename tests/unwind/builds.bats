@@ -93,6 +93,18 @@ go_build() {
 	done
 }
 
+@test "Go's stacks go on through a callback from C" {
+	need_x86_64
+	need go
+	for flags in '' '-s -w'; do
+		CC=cc CGO_ENABLED=1 go_build switches "$flags"
+		GODEBUG=asyncpreemptoff=1 profile -- ./switches
+		goroutine='^switches;runtime.goexit[^;]*;runtime.main;main.main'
+		in_c="$goroutine;main.callC;main._Cfunc_c_work[^;]*;runtime.cgocall"
+		assert_callers main.Back "$in_c;runtime.systemstack_switch[^;]*;runtime.cgocallback.*"
+	done
+}
+
 @test "Rust" {
 	need rustc
 	rustc -O "$PROGRAMS/spin.rs" -o spin

@@ -59,6 +59,19 @@ static bool from_go_runtime(struct choice *choice, struct rule *rule)
 	return choice->go_role == GO_ENTERS_SYSTEM_STACK;
 }
 
+/* Its instructions cannot show the size of the frame that it lays on another stack. */
+static bool from_go_callback(struct choice *choice, struct rule *rule)
+{
+	return choice->go_role == GO_CALLS_BACK &&
+	       go_find_rule(&choice->object->go, choice->arch, choice->site, rule);
+}
+
+static bool from_go_stand_in(struct choice *choice, struct rule *rule)
+{
+	return choice->go_role == GO_STANDS_FOR_SYSTEM_STACK &&
+	       go_find_rule(&choice->object->go, choice->arch, choice->site, rule);
+}
+
 /* Seeking a table for the loader's first code, and then its symbols, would slow every run. */
 static bool from_loader_entry(struct choice *choice, struct rule *rule)
 {
@@ -177,6 +190,8 @@ static const struct source_of_rules {
 	bool ignores_tables; /* it serves a query that does */
 } sources[] = {
 	{ .find = from_go_runtime, .finding = FOUND_RULE, .ignores_tables = true },
+	{ .find = from_go_callback, .finding = FOUND_UNSURE_TABLE, .needs_file = true },
+	{ .find = from_go_stand_in, .finding = FOUND_TRAMPOLINE, .needs_file = true },
 	{ .find = from_loader_entry, .finding = FOUND_RULE, .needs_file = true },
 	{ .find = from_trampolines, .finding = FOUND_TRAMPOLINE },
 	{ .find = from_eh_frame, .finding = FOUND_RULE, .needs_file = true, .is_cfi = true },
@@ -209,7 +224,8 @@ enum finding rule_choose(struct rule_query *query, struct rule *rule, struct rea
 		.object = object,
 		.site = &query->site,
 		.expressions = query->expressions,
-		.go_role = object && object->is_go ? go_role_at(&object->go, inside) : GO_NOT_GO,
+		.go_role =
+			object && object->is_go ? go_role_at(&object->go, &query->site) : GO_NOT_GO,
 		.reach = reach,
 	};
 

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-enum go_role go_role_at(const struct go_table *table, uint64_t address)
+static enum go_role role_at(const struct go_table *table, uint64_t address)
 {
 	static const struct {
 		const char *name;
@@ -18,6 +18,8 @@ enum go_role go_role_at(const struct go_table *table, uint64_t address)
 		{ "runtime.walltime", GO_BORROWS_SYSTEM_STACK },
 		{ "runtime.walltime1", GO_BORROWS_SYSTEM_STACK },
 		{ "runtime.vgetrandom1", GO_BORROWS_SYSTEM_STACK },
+		{ "runtime.cgocallback", GO_CALLS_BACK },
+		{ "runtime.systemstack_switch", GO_STANDS_FOR_SYSTEM_STACK },
 	};
 	const char *name = go_table_function_at(table, address);
 
@@ -25,6 +27,29 @@ enum go_role go_role_at(const struct go_table *table, uint64_t address)
 		if (text_equal(name, known[i].name))
 			return known[i].role;
 	return name ? GO_PLAIN : GO_NOT_GO;
+}
+
+enum go_role go_role_at(const struct go_table *table, const struct site *site)
+{
+	const enum go_role role = role_at(table, site->address);
+
+	/* Before Go 1.21, that return address is the function's first byte. */
+	return !site->is_return || role == GO_STANDS_FOR_SYSTEM_STACK
+		       ? role
+		       : role_at(table, site->address - 1);
+}
+
+bool go_find_rule(const struct go_table *table, const struct arch *arch, const struct site *site,
+		  struct rule *rule)
+{
+	uint64_t size;
+
+	if (!site->is_return || !(arch->table_faults & TABLES_OMIT_GO_FRAME_RECORD) ||
+	    !go_table_frame_size(table, site->address, &size) || size > INT16_MAX)
+		return false;
+	*rule = (struct rule){ .cfa = recover_sum(arch->sp, (int32_t)size + arch->word_size),
+			       .pc = recover_load(RULE_CFA, -arch->word_size) };
+	return true;
 }
 
 void go_amend_rule(enum go_role role, const struct arch *arch, const struct site *site,

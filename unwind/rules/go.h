@@ -12,9 +12,19 @@ enum go_role {
 	GO_PLAIN,
 	GO_ENTERS_SYSTEM_STACK,	 /* counts as the root of that stack */
 	GO_BORROWS_SYSTEM_STACK, /* for a call of the vDSO, so its table is untrue */
+	/*
+	 * A callback from C runs on the goroutine that called C. It lays a frame there, which seems
+	 * to return to a function that stands for all the frames on the system stack.
+	 */
+	GO_CALLS_BACK,
+	GO_STANDS_FOR_SYSTEM_STACK,
 };
 
-enum go_role go_role_at(const struct go_table *table, uint64_t address);
+enum go_role go_role_at(const struct go_table *table, const struct site *site);
+
+/* The rule that Go's own unwinder would use at a return address. */
+bool go_find_rule(const struct go_table *table, const struct arch *arch, const struct site *site,
+		  struct rule *rule);
 
 /* Adds what Go's conventions say to a rule that was found for the site. */
 void go_amend_rule(enum go_role role, const struct arch *arch, const struct site *site,
