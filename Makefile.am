@@ -21,14 +21,15 @@ unit_tests =
 program_tests =
 
 # One archive a folder, each before those that it uses.
-folder_libraries = libreport.a librecord.a libimport.a libunwinder.a libimage.a libstream.a \
-	libarch.a libbase.a
+folder_libraries = libreport.a librecord.a libimport.a libruntime.a libunwinder.a libimage.a \
+	libstream.a libarch.a libbase.a
 noinst_LIBRARIES = $(folder_libraries)
 libbase_a_SOURCES =
 libarch_a_SOURCES =
 libstream_a_SOURCES =
 libimage_a_SOURCES =
 libunwinder_a_SOURCES =
+libruntime_a_SOURCES =
 libimport_a_SOURCES =
 librecord_a_SOURCES =
 libreport_a_SOURCES =
@@ -47,6 +48,7 @@ include libsample/public/module.mk
 include image/module.mk
 include image/points/module.mk
 include unwind/module.mk
+include runtime/module.mk
 include import/module.mk
 include import/trace/module.mk
 include record/module.mk

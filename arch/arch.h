@@ -76,6 +76,7 @@ struct arch {
 	const char *name;	      /* as FACT_ARCH spells it */
 	const char *name_patterns[3]; /* globs for that name, uname's and perf's */
 	uint8_t word_size;
+	bool packs_wide_integers; /* in a struct, those of 64 bits are aligned to 4 bytes */
 	uint8_t instruction_alignment;
 	uint8_t direct_call_size;
 

@@ -73,6 +73,7 @@ enum image_kind {
 	IMAGE_MODULE = 4, /* from the start of the module's text, or of the BPF program */
 	IMAGE_JIT = 5,	  /* a run-time address in code of one process that is not ELF */
 	IMAGE_NAMED = 6,  /* only a name from text input: whatever that printed, or 0 */
+	IMAGE_SOURCE = 7, /* an interpreted file: a line. Its frames have ready-made places */
 	IMAGE_KIND_COUNT,
 };
 
@@ -145,6 +146,8 @@ enum frame_flag {
 	FRAME_IS_THUMB = 1 << 2, /* the offset itself never carries the Thumb bit */
 	/* The start of a function that left the stack by a tail call; it has a ready-made place. */
 	FRAME_IS_TAIL_CALLER = 1 << 3,
+	/* An interpreter's own code, in a stack that has the frames of its language. */
+	FRAME_IS_INTERPRETER = 1 << 4,
 };
 
 struct frame {
@@ -236,6 +239,11 @@ void catalog_add_fingerprint(struct catalog *catalog, image_id image,
 
 /* All zero if the image has none. */
 struct fingerprint catalog_fingerprint(const struct catalog *catalog, image_id image);
+
+static inline bool frame_is_interpreted(const struct catalog *catalog, const struct frame *frame)
+{
+	return catalog_image(catalog, frame->image)->kind == IMAGE_SOURCE;
+}
 
 static inline void catalog_add_symbol(struct catalog *catalog, const struct stored_symbol *symbol)
 {

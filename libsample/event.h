@@ -54,6 +54,9 @@ enum stack_end {
 	STACK_SKIDDED = 17, /* a precise sample, whose callers had changed by the interrupt */
 	STACK_BRANCHES_ENDED = 18, /* the processor's record of calls stopped short of the root */
 	STACK_UNCHECKED = 19,	   /* a chain passed through code that could not be read */
+	/* The native frames are whole, but an interpreter among them lacks its language's. */
+	STACK_RUNTIME_NOT_HELD = 20,
+	STACK_RUNTIME_DOUBTED = 21, /* they were read, and failed a check */
 	STACK_END_COUNT,
 };
 
@@ -87,6 +90,8 @@ struct stack_view {
 	uint64_t address;
 };
 
+struct runtime_capture;
+
 /* Where a walk can start: the registers at some frame, and the stack from there upward. */
 struct user_state {
 	enum arch_id arch;
@@ -99,6 +104,7 @@ struct user_state {
 	uint32_t dump_asked; /* the most that could have been */
 	struct stack_view
 		outer; /* more of the stack, read while the thread was held; never stored */
+	const struct runtime_capture *runtime; /* its language's frames, likewise; or NULL */
 };
 
 struct sample {

@@ -26,6 +26,7 @@ enum option_id {
 	OPTION_CALL_GRAPH,
 	OPTION_NO_DUMPS,
 	OPTION_RAW_DUMPS,
+	OPTION_NO_RUNTIMES,
 	OPTION_PROBE,
 	OPTION_BINARY,
 	OPTION_VMLINUX,
@@ -76,6 +77,8 @@ static const struct cli_option option_table[] = {
 	  "cgreport to walk; fp: follow frame pointers; none" },
 	{ OPTION_NO_DUMPS, "no-dumps", 0, NULL, "never store stack bytes" },
 	{ OPTION_RAW_DUMPS, "raw-dumps", 0, NULL, "store stack dumps as they are, data and all" },
+	{ OPTION_NO_RUNTIMES, "no-runtimes", 0, NULL,
+	  "native frames only: hold no thread to read Python's functions" },
 	{ .help = "Probes and exact counts; add -F to sample time as well" },
 	{ OPTION_PROBE, "probe", 0, "SPEC",
 	  "take a sample at each hit of a function or line, as cgprobe spells it; repeatable" },
@@ -326,6 +329,8 @@ static bool apply(struct record_options *options, enum option_id id, const char 
 		return set_flag(&options->no_dumps);
 	case OPTION_RAW_DUMPS:
 		return set_flag(&options->raw_dumps);
+	case OPTION_NO_RUNTIMES:
+		return set_flag(&options->no_runtimes);
 	case OPTION_PROBE:
 		return add_word(&options->probes.specs, value);
 	case OPTION_BINARY:

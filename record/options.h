@@ -75,6 +75,7 @@ struct record_options {
 	uint32_t dump_size; /* 0: as large as the ring allows */
 	bool no_dumps;
 	bool raw_dumps;
+	bool no_runtimes;
 	uint64_t ring_size; /* in bytes for each CPU, or 0 */
 
 	bool paused;

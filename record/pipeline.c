@@ -8,6 +8,7 @@
 #include "record/preload/sampler.h"
 #include "record/stages/cgroup.h"
 #include "record/stages/cpu_time.h"
+#include "record/stages/runtimes.h"
 #include "record/stages/tasks.h"
 #include "record/system/machine.h"
 #include "record/target/target.h"
@@ -25,9 +26,17 @@ enum {
 
 static void note_deep_stack(void *context, const struct deep_stack *stack)
 {
-	struct sampler *sampler = context;
+	const struct pipeline *pipeline = context;
 
-	sampler->note_deep_stack(sampler, stack);
+	pipeline->sampler->note_deep_stack(pipeline->sampler, stack);
+}
+
+static void add_runtime_frames(void *context, uint32_t pid, const struct sample *sample,
+			       struct walk *walk)
+{
+	const struct pipeline *pipeline = context;
+
+	runtimes_stage_add_frames(pipeline->runtimes, pid, sample, walk);
 }
 
 static void begin_file(void *context)
@@ -150,6 +159,9 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 		stream = probes_stage_new(pipeline->probes, stream, tasks, error);
 	if (!stream)
 		return false;
+	if (!options->no_runtimes)
+		stream = pipeline->runtimes =
+			runtimes_stage_new(stream, pipeline->sampler, tasks, options);
 
 	const struct unwind_options unwinding = {
 		.images = pipeline->images,
@@ -160,7 +172,8 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 		.pointer_mask = machine_pointer_mask(),
 		.live_kernel = machine_kernel_arch(),
 		.note_deep_stack = pipeline->sampler->note_deep_stack ? note_deep_stack : NULL,
-		.context = pipeline->sampler,
+		.add_frames = pipeline->runtimes ? add_runtime_frames : NULL,
+		.context = pipeline,
 	};
 
 	stream = pipeline->unwinding = unwind_stage_new(stream, catalog, &unwinding);

@@ -1,7 +1,8 @@
 /*
  * The road from the target to the file:
  *
- *     sampler -> tasks -> CPU time -> probes -> unwinding -> waiting -> cgroups -> output
+ *     sampler -> tasks -> CPU time -> probes -> runtimes -> unwinding -> waiting -> cgroups
+ *     -> output
  *
  * The waiting stage is there for --off-cpu.
  */
@@ -24,6 +25,7 @@ struct pipeline {
 	struct tasks tasks;
 	struct probes *probes;	  /* or NULL */
 	struct sampler *sampler;  /* owned by `stream` */
+	struct source *runtimes;  /* likewise, or NULL */
 	struct source *unwinding; /* likewise */
 	struct source *stream;
 	struct event_queue own_events; /* facts and notes from outside the stream */

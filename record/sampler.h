@@ -8,6 +8,7 @@
 #include "libsample/source.h"
 
 struct deep_stack;
+struct runtime_processes;
 
 enum sampling {
 	SAMPLING_OFF,
@@ -25,6 +26,14 @@ struct sampler {
 
 	/* Hears from the walker of a stack that dumps do not cover. May be NULL. */
 	void (*note_deep_stack)(struct sampler *sampler, const struct deep_stack *stack);
+
+	/*
+	 * Hears that one of these processes has just got an interpreter, or else that a sample
+	 * found one at work, so that later samples come with `user->runtime`. False if threads
+	 * cannot be held. `processes` must outlive the sampler. May be NULL.
+	 */
+	bool (*hold_for_runtime)(struct sampler *sampler, struct runtime_processes *processes,
+				 bool is_new);
 
 	/* Lets go of the target. The source gives what is left, then PULL_END. */
 	void (*finish)(struct sampler *sampler);

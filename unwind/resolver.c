@@ -197,6 +197,9 @@ static void resolve_dump(struct resolution *current)
 	}
 	if (resolver->options.note_deep_stack && walk->frames.count)
 		note_depth(current, missing);
+	if (resolver->options.add_frames)
+		resolver->options.add_frames(resolver->options.context,
+					     current->thread->process->pid, sample, walk);
 	take_walk(current);
 }
 

@@ -16,6 +16,7 @@
 
 struct image_store;
 struct tasks;
+struct walk;
 struct walk_engine;
 
 /* A sample whose stack went beyond its dump, or nearly did. */
@@ -40,6 +41,9 @@ struct unwind_options {
 
 	/* So that later samples can come with `user->outer`. May be NULL. */
 	void (*note_deep_stack)(void *context, const struct deep_stack *stack);
+	/* Sees each walk of a fresh dump before it is interned, and may add to it. May be NULL. */
+	void (*add_frames)(void *context, uint32_t pid, const struct sample *sample,
+			   struct walk *walk);
 	void *context;
 };
 

@@ -185,6 +185,7 @@ const struct arch arch_i386 = {
 	.name = "i386",
 	.name_patterns = { "i[3-6]86", "x86" },
 	.word_size = 4,
+	.packs_wide_integers = true,
 	.instruction_alignment = 1,
 	.direct_call_size = 5,
 	.elf_machine = EM_386,

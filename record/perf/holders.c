@@ -5,6 +5,8 @@
 #include "record/system/machine.h"
 #include "record/system/priority.h"
 #include "record/system/procfs.h"
+#include "runtime/processes.h"
+#include "runtime/reader.h"
 #include "unwind/walk/live.h"
 
 #include <fcntl.h>
@@ -22,11 +24,13 @@
  * does not read its clock again. With lazy preemption it does, and adds the rest of the interrupt.
  */
 #define LAZY_WAIT_NS (10 * NS_PER_US)
+/* A holder that starts later than this first looks whether its work would be in vain. */
+#define LATE_NS (100 * NS_PER_US)
 /* How long the main thread waits for a holder that is still at work on a sample. */
 #define PATIENCE_NS (2 * NS_PER_MS)
 
 enum {
-	SLOT_COUNT = 128,
+	SLOT_COUNT = 1024,
 	SLOT_BYTES_LIMIT = 32 * 1024 * 1024, /* for all the slots of one holder */
 	THREAD_STACK_SIZE = 256 * 1024,
 	HEAD_SIZE = 4096, /* of a sample, before its dump */
@@ -43,6 +47,7 @@ struct slot {
 	uint64_t time;
 	uint64_t address;
 	struct buffer bytes;
+	struct runtime_capture capture;
 };
 
 /* As /proc gives it for one thread. */
@@ -59,14 +64,19 @@ struct holder {
 	uint32_t done_us; /* atomic: the low bits of a time before which every sample is dealt with
 			   */
 	uint64_t resting_until;
-	int lazy_lead; /* how many more wake-ups came almost at once than at once */
+	int lazy_lead;	     /* how many more wake-ups came almost at once than at once */
+	uint32_t status_tid; /* whose "stat" is open, since opening costs more than reading; or 0 */
+	int status_fd;
+	struct runtime_reader reader;
 	size_t slot_bytes;
+	size_t used_slots; /* atomic: the rest have never been full */
 	struct slot slots[SLOT_COUNT];
 };
 
 struct holders {
 	const struct perf_decoder *decoder;
 	const struct deep_stacks *stacks;
+	struct runtime_processes *runtimes; /* or NULL */
 	int end_fd;
 	size_t count;
 	struct holder each[];
@@ -151,24 +161,40 @@ static struct slot *reserve_slot(struct holder *holder, size_t size)
 		buffer_clear(&slot->bytes);
 		buffer_reserve(&slot->bytes, size);
 		holder->slot_bytes = others + slot->bytes.capacity;
+		slot->capture.build = NULL;
+		if (slot == holder->slots + holder->used_slots)
+			__atomic_store_n(&holder->used_slots, holder->used_slots + 1,
+					 __ATOMIC_RELAXED);
 		return slot;
 	}
 	return NULL;
 }
 
-static bool has_stayed(const struct holder *holder, struct newest *newest)
+/* The open file is that of a thread which has ended, if its tid has been used again. */
+static bool read_status(struct holder *holder, struct newest *newest)
+{
+	if (holder->status_tid == newest->dump.tid &&
+	    procfs_reread_status(holder->status_fd, &newest->status))
+		return true;
+	file_closep(&holder->status_fd);
+	holder->status_tid = newest->dump.tid;
+	holder->status_fd = open(procfs_path(newest->dump.pid, newest->dump.tid, "stat").text,
+				 O_RDONLY | O_CLOEXEC);
+	return procfs_reread_status(holder->status_fd, &newest->status);
+}
+
+static bool has_stayed(struct holder *holder, struct newest *newest)
 {
 	const size_t size = (size_t)MIN(newest->filled, CHECKED_SIZE);
 	uint8_t innermost[CHECKED_SIZE];
 
 	return live_read(newest->dump.tid, newest->dump.sp, innermost, size) == size &&
-	       memcmp(innermost, newest->innermost, size) == 0 &&
-	       procfs_read_status(newest->dump.pid, newest->dump.tid, &newest->status) &&
+	       memcmp(innermost, newest->innermost, size) == 0 && read_status(holder, newest) &&
 	       newest->status.cpu == holder->ring.cpu;
 }
 
-/* NULL if the dump is enough, or the thread has moved. */
-static struct slot *copy_stack(struct holder *holder, struct newest *newest)
+/* NULL if the dump is enough. */
+static struct slot *copy_stack(struct holder *holder, const struct newest *newest)
 {
 	const uint64_t sp = newest->dump.sp, dump_end = sp + newest->filled;
 	struct address_range wanted = deep_stacks_find(holder->all->stacks, sp);
@@ -189,12 +215,43 @@ static struct slot *copy_stack(struct holder *holder, struct newest *newest)
 
 	if (!slot)
 		return NULL;
-	slot->time = newest->dump.time;
 	slot->address = start;
 	slot->bytes.size = live_read(newest->dump.tid, start, slot->bytes.bytes, size);
-	return slot->bytes.size > (is_in_dump ? dump_end - start : 0) && has_stayed(holder, newest)
-		       ? slot
-		       : NULL;
+	return slot->bytes.size > (is_in_dump ? dump_end - start : 0) ? slot : NULL;
+}
+
+static void copy_frames(struct holder *holder, const struct newest *newest,
+			const struct runtime_instance *instance, struct runtime_capture *capture)
+{
+	const struct held_thread thread = { .pid = newest->dump.pid,
+					    .tid = newest->dump.tid,
+					    .sp = newest->dump.sp,
+					    .stack_size = newest->filled };
+
+	holder->slot_bytes -= runtime_capture_size(capture);
+	runtime_reader_read(&holder->reader, live_read_pieces, instance, &thread, capture);
+	if (holder->slot_bytes + runtime_capture_size(capture) > SLOT_BYTES_LIMIT)
+		runtime_capture_fini(capture);
+	holder->slot_bytes += runtime_capture_size(capture);
+}
+
+/* NULL if there is nothing to add to the dump. */
+static struct slot *copy_thread(struct holder *holder, const struct newest *newest)
+{
+	struct runtime_processes *runtimes = holder->all->runtimes;
+	const struct runtime_instance instance =
+		runtimes ? runtime_processes_guess(runtimes, newest->dump.pid)
+			 : (struct runtime_instance){ 0 };
+	struct slot *slot = copy_stack(holder, newest);
+
+	if (instance.build && !slot)
+		slot = reserve_slot(holder, 0);
+	if (!slot)
+		return NULL;
+	if (instance.build)
+		copy_frames(holder, newest, &instance, &slot->capture);
+	slot->time = newest->dump.time;
+	return slot;
 }
 
 /* Whether the wait for the CPU shows that the holder got it in the interrupt that woke it. */
@@ -261,14 +318,18 @@ static void serve(struct holder *holder, int epoll, bool is_real_time)
 		const bool is_wanted =
 			find_newest(holder, &newest) && began >= holder->resting_until &&
 			newest.dump.time > asleep_since && sched_getcpu() == (int)holder->ring.cpu;
-		struct slot *slot = is_wanted ? copy_stack(holder, &newest) : NULL;
+		const bool is_in_vain =
+			is_wanted && !is_real_time && began - newest.dump.time > LATE_NS &&
+			read_scheduling(fd).waited_ns - before.waited_ns > LAZY_WAIT_NS;
+		struct slot *slot = is_wanted && !is_in_vain ? copy_thread(holder, &newest) : NULL;
+		const bool is_copied = slot && has_stayed(holder, &newest);
 		const struct scheduling now = read_scheduling(fd);
 
 		/* An ordinary thread never returns to its own code while a real-time one waits. */
 		if (now.turns == before.turns + 1 &&
 		    (was_immediate(holder, now.waited_ns - before.waited_ns) ||
-		     (slot && is_real_time && !newest.status.is_real_time)) &&
-		    slot)
+		     (is_copied && is_real_time && !newest.status.is_real_time)) &&
+		    is_copied)
 			__atomic_store_n(&slot->is_full, true, __ATOMIC_RELEASE);
 		if (slot)
 			holder->resting_until =
@@ -299,19 +360,21 @@ static void *run(void *context)
 }
 
 struct holders *holders_new(const struct ring_set *rings, const struct perf_decoder *decoder,
-			    const struct deep_stacks *stacks)
+			    const struct deep_stacks *stacks, struct runtime_processes *runtimes)
 {
 	struct holders *holders =
 		xcalloc(1, sizeof *holders + rings->cpu_count * sizeof(struct holder));
 
 	*holders = (struct holders){ .decoder = decoder,
 				     .stacks = stacks,
+				     .runtimes = runtimes,
 				     .end_fd = eventfd(0, EFD_CLOEXEC),
 				     .count = rings->cpu_count };
 	for (size_t i = 0; holders->end_fd >= 0 && i < holders->count; i++) {
 		struct holder *holder = &holders->each[i];
 
 		holder->all = holders;
+		holder->status_fd = -1;
 		holder->ring = *ring_set_for_samples(rings, i);
 		holder->has_thread = start_thread(&holder->thread, run, holder);
 	}
@@ -327,8 +390,12 @@ void holders_free(struct holders *holders)
 	     holder++) {
 		if (holder->has_thread)
 			pthread_join(holder->thread, NULL);
-		for (size_t i = 0; i < SLOT_COUNT; i++)
+		for (size_t i = 0; i < holder->used_slots; i++) {
 			buffer_fini(&holder->slots[i].bytes);
+			runtime_capture_fini(&holder->slots[i].capture);
+		}
+		file_closep(&holder->status_fd);
+		runtime_reader_fini(&holder->reader);
 	}
 	file_closep(&holders->end_fd);
 	free(holders);
@@ -340,22 +407,25 @@ static bool is_done_with(const struct holder *holder, uint64_t time)
 			 (uint32_t)(time / NS_PER_US)) > 0;
 }
 
-struct stack_view holders_take(struct holders *holders, size_t ring, uint64_t time)
+void holders_take(struct holders *holders, size_t ring, uint64_t time, struct user_state *user)
 {
 	struct holder *holder = &holders->each[ring];
-	struct stack_view copy = { 0 };
 
 	while (!is_done_with(holder, time) && clock_now_ns() - time < PATIENCE_NS)
 		nanosleep(&(struct timespec){ .tv_nsec = 50 * NS_PER_US }, NULL);
-	for (struct slot *slot = holder->slots; slot < holder->slots + SLOT_COUNT; slot++) {
+
+	const size_t used = __atomic_load_n(&holder->used_slots, __ATOMIC_RELAXED);
+
+	for (struct slot *slot = holder->slots; slot < holder->slots + used; slot++) {
 		if (!__atomic_load_n(&slot->is_full, __ATOMIC_ACQUIRE))
 			continue;
-		if (slot->time == time)
-			copy = (struct stack_view){ .bytes = slot->bytes.bytes,
-						    .size = slot->bytes.size,
-						    .address = slot->address };
-		else if (slot->time < time)
+		if (slot->time == time) {
+			user->outer = (struct stack_view){ .bytes = slot->bytes.bytes,
+							   .size = slot->bytes.size,
+							   .address = slot->address };
+			user->runtime = &slot->capture;
+		} else if (slot->time < time) {
 			__atomic_store_n(&slot->is_full, false, __ATOMIC_RELEASE);
+		}
 	}
-	return copy;
 }

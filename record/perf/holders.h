@@ -1,5 +1,6 @@
 /*
- * Reads the part of a stack that lies beyond its dump, at the instant of the sample.
+ * Reads the part of a stack that lies beyond its dump, and an interpreter's frames, at the instant
+ * of the sample.
  *
  * A thread is held by preemption. Each CPU has a holder, a thread of cgrec that is bound to it and
  * sleeps on its ring. A sample's interrupt wakes the holder, which takes the CPU before the sampled
@@ -17,20 +18,22 @@
 #include "record/perf/ring_set.h"
 
 struct holders;
+struct runtime_processes;
 
 /* Whether this kernel wakes a holder inside the sample's interrupt, and keeps those figures. */
 bool holders_are_possible(void);
 
 /*
  * Starts the threads. They look only at samples whose layout `wakes`. Until holders_free(), nothing
- * else may poll the rings of samples, and the decoder must get no new id.
+ * else may poll the rings of samples, and the decoder must get no new id. `runtimes` may be
+ * NULL.
  */
 struct holders *holders_new(const struct ring_set *rings, const struct perf_decoder *decoder,
-			    const struct deep_stacks *stacks);
+			    const struct deep_stacks *stacks, struct runtime_processes *runtimes);
 void holders_free(struct holders *holders);
 
 /*
- * The copy for the sample of that time in that ring, until the next call; or an empty one. Samples
- * must be asked for in their order.
+ * Gives `user` what was read for the sample of that time in that ring, if anything, until the next
+ * call. Samples must be asked for in their order.
  */
-struct stack_view holders_take(struct holders *holders, size_t ring, uint64_t time);
+void holders_take(struct holders *holders, size_t ring, uint64_t time, struct user_state *user);

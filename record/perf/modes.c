@@ -24,6 +24,15 @@ enum {
 		100, /* now and then any dump is short, and few of those can be mended */
 	NEARLY_DEEP_WEIGHT = 50,
 	HOLD_THRESHOLD = 3 * DEEP_WEIGHT,
+	/*
+	 * Likewise while 1 sample in 100 is of an interpreter. Only samples lower this score, so an
+	 * interpreter that sleeps is still held when it wakes.
+	 */
+	RUNTIME_WEIGHT = 100,
+	RUNTIME_SCORE_LIMIT = 1000,
+	/* Holding at a faster rate would slow an interpreter by half, so this lead forbids that. */
+	RUNTIME_LEAD = 4,
+	RUNTIME_LEAD_LIMIT = 100,
 };
 
 static void release_parents(struct modes *modes)
@@ -82,6 +91,8 @@ void modes_follow(struct modes *modes, const struct event *event)
 
 	if (event->kind == EVENT_SAMPLE) {
 		modes->hold_score -= modes->hold_score > 0;
+		modes->runtime_score -= modes->runtime_score > 0;
+		modes->runtime_lead -= modes->runtime_lead > 0;
 		if (event->sample.counter == events->fast_counter)
 			modes->window_ns += events->period_ns / event_set_speed(events);
 	} else if (event->kind == EVENT_FORK) {
@@ -109,6 +120,23 @@ bool modes_note_deep_stack(struct modes *modes, const struct deep_stack *stack)
 	return true;
 }
 
+bool modes_note_runtime(struct modes *modes, struct runtime_processes *processes, bool is_new)
+{
+	if (!modes->runtimes) {
+		if (!modes->events->can_hold || !holders_are_possible())
+			return false;
+		/* Any holders start again, and then know of the processes. */
+		modes_stop_holding(modes);
+		modes->runtimes = processes;
+	}
+	modes->runtime_score =
+		is_new ? RUNTIME_SCORE_LIMIT
+		       : MIN(modes->runtime_score + RUNTIME_WEIGHT, RUNTIME_SCORE_LIMIT);
+	if (!is_new)
+		modes->runtime_lead = MIN(modes->runtime_lead + 2, RUNTIME_LEAD_LIMIT);
+	return true;
+}
+
 static bool wants_speed(struct modes *modes, uint64_t now)
 {
 	const uint64_t period = modes->events->period_ns;
@@ -127,11 +155,14 @@ static bool wants_speed(struct modes *modes, uint64_t now)
 		modes->fast_until = 0;
 		release_parents(modes);
 	}
-	return modes->fast_until;
+	return modes->fast_until && modes->runtime_lead < RUNTIME_LEAD;
 }
 
 void modes_update(struct modes *modes, uint64_t now)
 {
+	if (modes->runtime_score)
+		modes->hold_until = now + HOLD_NS;
+
 	struct event_set *events = modes->events;
 	const bool holds = now < modes->hold_until;
 	const enum mode mode = wants_speed(modes, now) ? MODE_FAST
@@ -140,7 +171,8 @@ void modes_update(struct modes *modes, uint64_t now)
 	const bool changes = mode != events->mode;
 
 	if (holds && !modes->holders)
-		modes->holders = holders_new(events->rings, events->decoder, &modes->deep_stacks);
+		modes->holders = holders_new(events->rings, events->decoder, &modes->deep_stacks,
+					     modes->runtimes);
 	else if (!holds && modes->holders)
 		modes_stop_holding(modes);
 	events->mode = mode;

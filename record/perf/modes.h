@@ -20,6 +20,9 @@ struct modes {
 	struct holders *holders; /* while threads are held; else NULL */
 	uint64_t hold_until;
 	uint32_t hold_score;
+	struct runtime_processes *runtimes; /* once some process has an interpreter */
+	uint32_t runtime_score;
+	uint32_t runtime_lead; /* of recent samples in an interpreter over all others */
 
 	uint64_t fast_until;
 	uint64_t window_start;
@@ -35,6 +38,9 @@ void modes_follow(struct modes *modes, const struct event *event);
 
 /* False, the first time, if the kernel turns out unable to hold a thread. */
 bool modes_note_deep_stack(struct modes *modes, const struct deep_stack *stack);
+
+/* See hold_for_runtime() in record/sampler.h. */
+bool modes_note_runtime(struct modes *modes, struct runtime_processes *processes, bool is_new);
 
 /* While sampling is on: changes to the mode that is needed now. */
 void modes_update(struct modes *modes, uint64_t now);

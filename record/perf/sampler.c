@@ -80,8 +80,8 @@ static void complete_user_state(struct perf_sampler *sampler, struct event *even
 	}
 	/* The event's own time may have been moved up to keep the order. */
 	if (UNLIKELY(sampler->modes.holders))
-		sampler->user.outer = holders_take(sampler->modes.holders, sampler->record.ring,
-						   read_sample_word(sampler, SAMPLE_TIME_OFFSET));
+		holders_take(sampler->modes.holders, sampler->record.ring,
+			     read_sample_word(sampler, SAMPLE_TIME_OFFSET), &sampler->user);
 }
 
 static bool admit_sample(struct perf_sampler *sampler, struct event *event)
@@ -281,6 +281,11 @@ static void note_deep_stack(struct sampler *base, const struct deep_stack *stack
 			"their dump are cut; build with -fno-omit-frame-pointer");
 }
 
+static bool hold_for_runtime(struct sampler *base, struct runtime_processes *processes, bool is_new)
+{
+	return modes_note_runtime(&((struct perf_sampler *)base)->modes, processes, is_new);
+}
+
 static void finish(struct sampler *base)
 {
 	struct perf_sampler *sampler = (struct perf_sampler *)base;
@@ -365,6 +370,7 @@ struct sampler *perf_sampler_new(const struct record_options *options, const req
 	sampler->base = (struct sampler){ .source = { .next = next, .free = free_sampler },
 					  .apply = apply,
 					  .wait = wait_for_rings,
+					  .hold_for_runtime = hold_for_runtime,
 					  .finish = finish,
 					  .sees_kernel = abilities->kernel };
 	sampler->queue.catalog = catalog;

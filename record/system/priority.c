@@ -10,6 +10,7 @@
 
 /* Since Linux 6.12, a thread with a shorter slice than others runs soon after it wakes. */
 #define MAIN_SLICE_NS (600 * NS_PER_US)
+#define HOLD_SLICE_NS (300 * NS_PER_US) /* a holder's work is lost if this ends first */
 #define SHORTEST_SLICE_NS (100 * NS_PER_US)
 #define LONGEST_SLICE_NS (100 * NS_PER_MS)
 
@@ -35,7 +36,9 @@ bool priority_raise_thread(enum priority priority)
 		.policy = SCHED_OTHER,
 		.flags = RESET_ON_FORK,
 		.nice = HIGHEST_PRIORITY,
-		.runtime = priority == PRIORITY_MAIN ? MAIN_SLICE_NS : SHORTEST_SLICE_NS,
+		.runtime = priority == PRIORITY_MAIN   ? MAIN_SLICE_NS
+			   : priority == PRIORITY_HOLD ? HOLD_SLICE_NS
+						       : SHORTEST_SLICE_NS,
 	};
 	const int policy = sched_getscheduler(0) & ~SCHED_RESET_ON_FORK;
 

@@ -7,7 +7,7 @@
 enum priority {
 	PRIORITY_MAIN,	/* a short time slice, and the highest nice level if that is allowed */
 	PRIORITY_DRAIN, /* the shortest slice, or real-time priority if that is allowed */
-	PRIORITY_HOLD,	/* the same, and before the drain */
+	PRIORITY_HOLD,	/* a very short slice, or real-time priority before the drain */
 };
 
 /*

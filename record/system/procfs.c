@@ -44,10 +44,16 @@ bool procfs_read_status(uint32_t pid, uint32_t tid, struct task_status *status)
 {
 	CLEANUP(file_closep)
 	const int fd = open(procfs_path(pid, tid, "stat").text, O_RDONLY | O_CLOEXEC);
+
+	return procfs_reread_status(fd, status);
+}
+
+bool procfs_reread_status(int fd, struct task_status *status)
+{
 	const uint64_t tick_ns = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
 	uint64_t fields[STAT_POLICY + 1] = { 0 };
 	char text[1024];
-	const ssize_t size = fd < 0 ? -1 : read(fd, text, sizeof text - 1);
+	const ssize_t size = fd < 0 ? -1 : pread(fd, text, sizeof text - 1, 0);
 
 	text[MAX(size, 0)] = '\0';
 

@@ -30,6 +30,9 @@ struct proc_path procfs_path(uint32_t pid, uint32_t tid, const char *name);
 /* Of one thread, or of the whole process if `tid` is 0. */
 bool procfs_read_status(uint32_t pid, uint32_t tid, struct task_status *status);
 
+/* The same from a "stat" file that is open, which may be read again and again. */
+bool procfs_reread_status(int fd, struct task_status *status);
+
 /* The number after "NAME:" in /proc/TID/status. */
 bool procfs_read_field(uint32_t tid, const char *name, int base, uint64_t *value);
 

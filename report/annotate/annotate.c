@@ -92,7 +92,8 @@ static void put_instructions(struct table *table, const struct annotation *annot
 			     const struct function *function)
 {
 	vector_for_each(row, &annotation->rows) {
-		if (row->kind != ANNOTATION_INSTRUCTION)
+		if (row->kind !=
+		    (annotation->is_interpreted ? ANNOTATION_SOURCE : ANNOTATION_INSTRUCTION))
 			continue;
 		table_put_text(table, function->name);
 		table_put_text(table, function->library);

@@ -12,6 +12,7 @@
 
 enum {
 	HOT_LINE_LIMIT = 12,
+	LEADING_LINE_LIMIT = 12, /* of interpreted code with no samples, before a line with some */
 	SHARE_WIDTH = 8,
 };
 
@@ -172,6 +173,35 @@ static void add_bare_hit(struct builder *builder, const struct hit *hit)
 			hit->file);
 }
 
+static void add_line(struct builder *builder, string_id file, uint32_t line)
+{
+	const char *path = keep(builder, catalog_text(builder->profile->catalog, file));
+	const char *text = line_text(builder, file, line);
+
+	vector_push(&builder->code,
+		    (struct annotation_row){
+			    .kind = ANNOTATION_SOURCE, .line = line, .file = path, .text = text });
+}
+
+/* Interpreted code has no instructions to show. `before` is the hit before, or NULL. */
+static void add_interpreted_hit(struct builder *builder, const struct hit *hit,
+				const struct hit *before)
+{
+	const struct place *place = catalog_place(builder->profile->catalog, hit->frame.place);
+	const bool goes_on = builder->annotation->is_interpreted && before &&
+			     before->frame.image == hit->frame.image && before->line <= hit->line;
+	uint64_t line = MAX(place->function_offset, hit->line - MIN(hit->line, LEADING_LINE_LIMIT));
+
+	builder->annotation->is_interpreted = true;
+	for (line = MAX(line, goes_on ? (uint64_t)before->line + 1 : 1); line < hit->line; line++)
+		if (*line_text(builder, hit->file, (uint32_t)line))
+			add_line(builder, hit->file, (uint32_t)line);
+	if (!goes_on || before->line != hit->line)
+		add_line(builder, hit->file, hit->line);
+	vector_last(&builder->code).self += hit->self.value;
+	vector_last(&builder->code).total += hit->total.value;
+}
+
 static void add_code(struct builder *builder, const hit_list *hits)
 {
 	const struct hit *hit = hits->items, *end = hit + hits->count;
@@ -182,7 +212,10 @@ static void add_code(struct builder *builder, const hit_list *hits)
 		const struct hit *first = hit;
 		struct error error;
 
-		if (failed && failed->frame.image == hit->frame.image) {
+		if (frame_is_interpreted(builder->profile->catalog, &hit->frame)) {
+			add_interpreted_hit(builder, hit, hit == hits->items ? NULL : hit - 1);
+			hit++;
+		} else if (failed && failed->frame.image == hit->frame.image) {
 			add_bare_hit(builder, hit++);
 		} else if (listing_build(&listing, builder->profile, hit->frame, &error)) {
 			hit = add_listing(builder, &listing, hit, end);
@@ -283,7 +316,10 @@ static void add_title(struct builder *builder, annotation_rows *rows,
 			 profile_percent(event, self.value), profile_percent(event, total.value));
 	if (builder->problem)
 		add_text(builder, rows, ANNOTATION_NOTE, "No disassembly: %s.", builder->problem);
-	if (builder->missing)
+	if (builder->missing && builder->annotation->is_interpreted && *builder->missing == '<')
+		add_text(builder, rows, ANNOTATION_NOTE, "No source: %s is not a file.",
+			 builder->missing);
+	else if (builder->missing)
 		add_text(builder, rows, ANNOTATION_NOTE, "No source: %s %s; give --source-dir DIR.",
 			 builder->missing, source_result_text(builder->why_missing));
 	else if (!builder->sources.count && has_binary(builder->profile, hits))
@@ -309,7 +345,8 @@ void annotation_build(struct annotation *annotation, const struct profile *profi
 		add_code(&builder, &hits);
 	add_title(&builder, rows, event, &hits);
 	add_hot_lines(&builder, rows);
-	add_text(&builder, rows, ANNOTATION_HEADING, "    Self   Total  Source and instructions");
+	add_text(&builder, rows, ANNOTATION_HEADING, "    Self   Total  Source%s",
+		 annotation->is_interpreted ? "" : " and instructions");
 	vector_for_each(row, &builder.code)
 		vector_push(rows, *row);
 }
@@ -326,6 +363,7 @@ void annotation_append_row(const struct annotation *annotation, const struct ann
 			   struct buffer *out)
 {
 	const char *gap = *row->text ? "  " : "";
+	const bool is_indented = annotation->is_interpreted && row->kind == ANNOTATION_SOURCE;
 
 	if (row->kind == ANNOTATION_HEADING || row->kind == ANNOTATION_NOTE) {
 		buffer_append_text(out, row->text);
@@ -337,5 +375,5 @@ void annotation_append_row(const struct annotation *annotation, const struct ann
 		buffer_printf(out, "  %10" PRIx64 ":%s%s", row->address, gap, row->text);
 	else
 		buffer_printf(out, "  %s:%" PRIu32 "%s%s", text_base_name(row->file), row->line,
-			      gap, row->text + strspn(row->text, " "));
+			      gap, row->text + (is_indented ? 0 : strspn(row->text, " ")));
 }

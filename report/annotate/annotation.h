@@ -35,6 +35,7 @@ struct annotation {
 	annotation_rows rows;
 	uint64_t self;
 	uint64_t total;
+	bool is_interpreted; /* so it has source rows, and no instructions */
 	struct string_set strings;
 };
 

@@ -149,10 +149,12 @@ static void add_users(const struct source_access *access, const struct mention *
 		      source_users *users)
 {
 	const struct profile *profile = access->profile;
-	const bool is_borne_out = binary_names_file(profile, mention);
+	const struct image image = *catalog_image(profile->catalog, mention->image);
+	/* An interpreted file is named by the process that ran it, and by no binary. */
+	const bool is_interpreted = image.kind == IMAGE_SOURCE;
 	struct binary *binary = image_store_binary(profile->images, mention->image);
 
-	if (!binary || !is_borne_out) {
+	if (!is_interpreted && (!binary || !binary_names_file(profile, mention))) {
 		source_users_add(users, ANY_USER);
 		return;
 	}
@@ -162,11 +164,11 @@ static void add_users(const struct source_access *access, const struct mention *
 			continue;
 		if (*access->users.items[i])
 			vector_push(users, parse_user(access->users.items[i]));
-		else if (!owner_stands_for_user(
-				 access, catalog_image(profile->catalog, mention->image), binary))
+		else if (!binary || !owner_stands_for_user(access, &image, binary))
 			source_users_add(users, ANY_USER);
 	}
-	source_users_add_authors(users, binary);
+	if (binary)
+		source_users_add_authors(users, binary);
 }
 
 enum source_result source_access_read(struct source_access *access, const char *path,

@@ -244,6 +244,8 @@ static bool take_naming(struct parser *parser, int id, const char *value, struct
 	case OPTION_NO_INLINE:
 		options->load.naming.no_inline = id == OPTION_NO_INLINE;
 		return true;
+	case OPTION_RUNTIME_FRAMES:
+		return options->load.naming.runtime_frames = true;
 	case OPTION_DEMANGLE:
 	case OPTION_NO_DEMANGLE:
 		parser->no_demangle = id == OPTION_NO_DEMANGLE;

@@ -95,6 +95,8 @@ static const struct cli_option options[] = {
 	  "drop template arguments and parameter lists" },
 	{ OPTION_NO_INLINE, "no-inline", 0, NULL, "do not show inlined functions or tail callers" },
 	{ OPTION_INLINE, "inline", 0, NULL, NULL },
+	{ OPTION_RUNTIME_FRAMES, "runtime-frames", 0, NULL,
+	  "also show an interpreter's own C functions between those of its language" },
 	{ OPTION_NO_DEMANGLE, "no-demangle", 0, NULL, "show symbols as they are" },
 	{ OPTION_DEMANGLE, "demangle", 0, NULL, NULL },
 	{ OPTION_STITCH, "stitch", 0, NULL,

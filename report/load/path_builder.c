@@ -33,6 +33,7 @@ struct path_builder {
 	struct stack_symbolizer *symbolizer;
 	unsigned details;
 	bool inlines;
+	uint32_t hidden_flags; /* a frame with any of these is left out */
 	VECTOR(struct frame_locations) frames;
 	path_id *paths[2];		/* by stack: without inlined functions, and with them */
 	VECTOR(const char *) libraries; /* by image */
@@ -73,6 +74,7 @@ struct path_builder *path_builder_new(struct profile *profile, struct stack_symb
 		.symbolizer = symbolizer,
 		.details = details,
 		.inlines = naming_has_inlines(options, details),
+		.hidden_flags = options->runtime_frames ? 0 : FRAME_IS_INTERPRETER,
 	};
 	for (size_t i = 0; i < ARRAY_COUNT(builder->paths); i++)
 		builder->paths[i] = xcalloc(profile->catalog->stacks.count, sizeof(path_id));
@@ -145,10 +147,28 @@ static void label_namesake(struct path_builder *builder, const struct frame *fra
 		buffer_printf(&builder->name, " (0x%" PRIx64 ")", start);
 }
 
+/*
+ * What tells a function from others of its name and library. Many interpreted files share a base
+ * name, and an edit moves their functions, so those have no label that holds across builds.
+ */
+static uint64_t distinction(const struct path_builder *builder, const struct frame *frame,
+			    const struct place *place)
+{
+	const uint64_t start = stack_symbolizer_namesake_start(builder->symbolizer, frame, place);
+
+	if (builder->details & DETAIL_UNIQUE_NAMES)
+		return 0;
+	if (frame_is_interpreted(builder->profile->catalog, frame) &&
+	    !(builder->details & DETAIL_JOINED_LIBRARIES))
+		return (uint64_t)frame->image << 32 | (uint32_t)start;
+	return start;
+}
+
 static function_id make_function(struct path_builder *builder, const struct frame *frame,
 				 const struct place *place, uint32_t flags)
 {
 	struct profile *profile = builder->profile;
+	const bool is_compiled = !frame_is_interpreted(profile->catalog, frame);
 	struct function function = {
 		.library = library_name(builder, frame->image),
 		.symbol = catalog_text(profile->catalog, place->function),
@@ -158,18 +178,14 @@ static function_id make_function(struct path_builder *builder, const struct fram
 	buffer_clear(&builder->name);
 	symbolize_append_name(&builder->name, profile->catalog, frame, place,
 			      builder->profile->name_style);
-	if (builder->details & DETAIL_JOINED_CLONES)
+	if (is_compiled && builder->details & DETAIL_JOINED_CLONES)
 		drop_clone_suffix(&builder->name);
-	if (builder->details & DETAIL_UNIQUE_NAMES)
+	if (is_compiled && builder->details & DETAIL_UNIQUE_NAMES)
 		label_namesake(builder, frame, place);
 	function.name = profile_intern_printable(profile, buffer_text(&builder->name));
 	if (!place->function)
 		function.symbol = function.name;
-	return intern_function(
-		builder, &function,
-		builder->details & DETAIL_UNIQUE_NAMES
-			? 0
-			: stack_symbolizer_namesake_start(builder->symbolizer, frame, place));
+	return intern_function(builder, &function, distinction(builder, frame, place));
 }
 
 static function_id find_function(struct path_builder *builder, const struct frame *frame,
@@ -236,7 +252,9 @@ static void make_locations(struct path_builder *builder, frame_id id)
 			.frame = id,
 			.file = place->file,
 			.line = place->line,
-			.start_line = place->start_line,
+			.start_line = frame_is_interpreted(profile->catalog, frame)
+					      ? (uint32_t)place->function_offset
+					      : place->start_line,
 			.passes_self = passes_self(builder, frame, place),
 		};
 		if (!profile->functions.items[function].first)
@@ -250,10 +268,10 @@ static path_id push_frame(struct path_builder *builder, path_id path, frame_id f
 	vector_extend_to(&builder->frames, (size_t)frame + 1);
 
 	const struct frame_locations *named = &builder->frames.items[frame];
+	const uint32_t flags = catalog_frame(builder->profile->catalog, frame)->flags;
 
-	/* A packed recording stores them. */
-	if (!inlines &&
-	    catalog_frame(builder->profile->catalog, frame)->flags & FRAME_IS_TAIL_CALLER)
+	/* A packed recording stores tail callers. */
+	if (flags & builder->hidden_flags || (!inlines && flags & FRAME_IS_TAIL_CALLER))
 		return path;
 	if (!named->outermost)
 		make_locations(builder, frame);

@@ -130,7 +130,8 @@ static void note_called(struct stack_symbolizer *symbolizer, const struct frame_
 		.image = catalog_frame(catalog, query->frame)->image,
 		.place = query->called,
 		.method = FRAME_BY_INSTRUCTIONS,
-		.flags = FRAME_IS_TAIL_CALLER,
+		.flags = FRAME_IS_TAIL_CALLER |
+			 (catalog_frame(catalog, query->frame)->flags & FRAME_IS_INTERPRETER),
 	};
 	const frame_id id = add_named_frame(symbolizer, &frame);
 
@@ -266,7 +267,7 @@ frame_id stack_symbolizer_tail_caller(struct stack_symbolizer *symbolizer, stack
 	const frame_id caller = caller_frame(catalog, id);
 	const frame_id called = symbolizer->frames.items[caller].called;
 
-	if (!called)
+	if (!called || frame_is_interpreted(catalog, catalog_frame(catalog, stack->frame)))
 		return 0;
 
 	const struct frame *expected = catalog_frame(catalog, called);

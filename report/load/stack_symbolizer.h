@@ -9,6 +9,7 @@
 struct naming_options {
 	enum name_style style;
 	bool no_inline;
+	bool runtime_frames; /* an interpreter's own are not hidden */
 	bool no_debuginfod;
 	bool quiet;
 };

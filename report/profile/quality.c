@@ -51,6 +51,13 @@ static const struct image_lack stack_ends[STACK_END_COUNT] = {
 				"record as root, or run: sudo sysctl kernel.yama.ptrace_scope=0" },
 	[STACK_PREEMPTED] = { "the thread was ready to run, and only the kernel knew where",
 			      "record as root" },
+	[STACK_RUNTIME_NOT_HELD] = { "its language's frames are missing, since the thread was not "
+				     "held",
+				     "if there are many, record as root, or with a lower -F" },
+	[STACK_RUNTIME_DOUBTED] = { "its language's frames are missing, since what was read failed "
+				    "a check",
+				    "a few are normal; if there are many, use an unmodified build "
+				    "of the interpreter" },
 	[STACK_NOT_WALKED] = { "its dump could not be walked", FIND_FILES },
 };
 

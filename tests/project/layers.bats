@@ -8,8 +8,9 @@ declare -gA MAY_INCLUDE=(
 	[libsample]='base arch'
 	[image]='base arch libsample'
 	[unwind]='base arch libsample image'
+	[runtime]='base arch libsample image unwind'
 	[import]='base arch libsample'
-	[record]='base arch libsample image unwind'
+	[record]='base arch libsample image unwind runtime'
 	[report]='base arch libsample image unwind import'
 	[probe]='base arch libsample image'
 )

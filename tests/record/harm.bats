@@ -60,6 +60,18 @@ assert_all_unharmed() {
 	assert_all_unharmed shallow --sampler perf --off-cpu
 }
 
+@test "nor in Python, whose threads are held at every sample" {
+	need /usr/bin/python3
+	cp "$HARM/tools/busy.py" .
+	/usr/bin/python3 busy.py >plain
+	assert_contains "$(<plain)" "[('poll', {0}), ('sum', {15000}), ('write', {262144})] [] 7"
+	for runner in env as_user; do
+		$runner cgrec -q -o $runner.data -- /usr/bin/python3 busy.py | diff plain -
+		fold_samples $runner.data
+		assert_between "$(folded_weight ';work;compute;compute')" 1 1e12
+	done
+}
+
 @test "the preloaded library changes nothing" {
 	assert_all_unharmed deep --sampler preload
 }

@@ -9,8 +9,8 @@ enum {
 };
 
 /* Not through /proc/PID/mem, which would also read the guard pages that end a stack. */
-static size_t read_pieces(uint32_t tid, const struct iovec *pieces, size_t count, void *into,
-			  size_t size)
+size_t live_read_pieces(uint32_t tid, const struct iovec *pieces, size_t count, void *into,
+			size_t size)
 {
 	const struct iovec local = { into, size };
 	const ssize_t got = process_vm_readv((pid_t)tid, &local, 1, pieces, count, 0);
@@ -22,7 +22,7 @@ size_t live_read(uint32_t tid, uint64_t address, void *into, size_t size)
 {
 	const struct iovec remote = { (void *)(uintptr_t)address, size };
 
-	return address == (uintptr_t)address ? read_pieces(tid, &remote, 1, into, size) : 0;
+	return address == (uintptr_t)address ? live_read_pieces(tid, &remote, 1, into, size) : 0;
 }
 
 void live_touch(uint32_t tid, uint64_t address, size_t size)
@@ -33,5 +33,5 @@ void live_touch(uint32_t tid, uint64_t address, size_t size)
 
 	for (size_t i = 0; i < count; i++)
 		pieces[i] = (struct iovec){ (void *)(uintptr_t)(address + i * SMALLEST_PAGE), 1 };
-	read_pieces(tid, pieces, count, bytes, count);
+	live_read_pieces(tid, pieces, count, bytes, count);
 }

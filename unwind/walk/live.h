@@ -4,12 +4,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct iovec;
+
 enum {
 	SMALLEST_PAGE = 4096
 };
 
 /* Reads up to the first page that cannot be read, and returns how many bytes that was. */
 size_t live_read(uint32_t tid, uint64_t address, void *into, size_t size);
+
+/* The same for several pieces, which it puts end to end. */
+size_t live_read_pieces(uint32_t tid, const struct iovec *pieces, size_t count, void *into,
+			size_t size);
 
 /*
  * The kernel's dump stops at the first page that the thread never touched, such as the inside of

@@ -1,0 +1,271 @@
+#include "record/stages/runtimes.h"
+
+#include "base/text.h"
+#include "libsample/event_queue.h"
+#include "runtime/interleave.h"
+#include "unwind/walk/live.h"
+
+#include <errno.h>
+
+enum {
+	LEAST_PURGED_COUNT = 256
+};
+
+struct known_image {
+	bool is_examined;
+	struct runtime_build *build; /* or NULL */
+};
+
+struct runtimes_stage {
+	struct source source;
+	struct source *inner;
+	struct sampler *sampler;
+	struct tasks *tasks;
+	const struct record_options *options;
+	struct catalog *catalog;
+
+	VECTOR(struct known_image) images;
+	struct runtime_processes processes;
+	size_t purge_at; /* so many processes */
+	struct interleaver interleaver;
+
+	bool can_hold;
+	struct event_queue notes;
+	struct map told; /* by image and obstacle */
+};
+
+/* What keeps a build that is understood from being read. */
+enum obstacle {
+	OBSTACLE_OF_BUILD,
+	OBSTACLE_WHOLE_SYSTEM,
+	OBSTACLE_NO_PERF_EVENTS,
+	OBSTACLE_CALL_GRAPH,
+	OBSTACLE_NOT_SAMPLED,
+	OBSTACLE_CANNOT_HOLD,
+	OBSTACLE_FORBIDDEN,
+};
+
+static const char *const obstacle_texts[] = {
+	[OBSTACLE_WHOLE_SYSTEM] = "no thread is held while whole CPUs are recorded; record the "
+				  "process with cgrec -p PID",
+	[OBSTACLE_NO_PERF_EVENTS] = "threads are held only with perf events; see cgrec --check",
+	[OBSTACLE_CALL_GRAPH] =
+		"that --call-graph holds no thread; record with cgrec --call-graph auto",
+	[OBSTACLE_NOT_SAMPLED] = "no thread is held at a wait, probe or tracepoint; only sampled "
+				 "events, such as CPU time, have them",
+	[OBSTACLE_CANNOT_HOLD] = "its threads cannot be held; that needs -F 10000 or less, enough "
+				 "descriptors (ulimit -n), and a kernel with schedstat that is not "
+				 "real-time",
+	[OBSTACLE_FORBIDDEN] = "cgrec may not read its memory; record as root, or run: sudo sysctl "
+			       "kernel.yama.ptrace_scope=0",
+};
+
+static enum obstacle find_obstacle(const struct runtimes_stage *stage,
+				   const struct runtime_process *process, bool is_sampled)
+{
+	if (process->instance.build->obstacle)
+		return OBSTACLE_OF_BUILD;
+	if (stage->options->target.kind == TARGET_SYSTEM)
+		return OBSTACLE_WHOLE_SYSTEM;
+	if (!is_sampled)
+		return OBSTACLE_NOT_SAMPLED;
+	if (stage->sampler->lacks_perf_events)
+		return OBSTACLE_NO_PERF_EVENTS;
+	if (stage->options->call_graph != CALL_GRAPH_AUTO)
+		return OBSTACLE_CALL_GRAPH;
+	return stage->can_hold ? OBSTACLE_FORBIDDEN : OBSTACLE_CANNOT_HOLD;
+}
+
+static void tell_obstacle(struct runtimes_stage *stage, const struct runtime_process *process,
+			  bool is_sampled)
+{
+	const struct runtime_build *build = process->instance.build;
+	const enum obstacle obstacle = find_obstacle(stage, process, is_sampled);
+
+	if (map_add(&stage->told, (uint64_t)process->image << 32 | obstacle, 1) > 1)
+		return;
+	if (obstacle == OBSTACLE_OF_BUILD)
+		event_queue_add_note(&stage->notes,
+				     "the functions of %s are not shown, since %s; use %s",
+				     build->title, build->obstacle, build->runtime->supported);
+	else
+		event_queue_add_note(&stage->notes, "the functions of %s are not shown%s, since %s",
+				     build->title, obstacle == OBSTACLE_NOT_SAMPLED ? " there" : "",
+				     obstacle_texts[obstacle]);
+}
+
+/* Any program may have an interpreter linked in, but a whole system has too many to search. */
+static bool is_worth_examining(const struct runtimes_stage *stage, const char *path)
+{
+	return runtime_owns_path(path) || (stage->options->target.kind != TARGET_SYSTEM &&
+					   !strstr(text_base_name(path), ".so"));
+}
+
+static const struct runtime_build *find_build(struct runtimes_stage *stage, image_id id)
+{
+	vector_extend_to(&stage->images, (size_t)id + 1);
+
+	struct known_image *known = &stage->images.items[id];
+	const struct image *image = catalog_image(stage->catalog, id);
+	const char *path = catalog_text(stage->catalog, image->path);
+
+	if (!known->is_examined && image->kind == IMAGE_FILE && is_worth_examining(stage, path)) {
+		const struct binary *binary = image_store_binary(stage->tasks->images, id);
+
+		known->build = binary ? runtime_build_new(binary_file(binary), path) : NULL;
+	}
+	known->is_examined = true;
+	return known->build;
+}
+
+/* A process is still sampled as it exits, so it is kept until the table of tasks drops it. */
+static void purge_processes(struct runtimes_stage *stage)
+{
+	CLEANUP(vector_fini) id_list ended = { 0 };
+	const struct map_entry *entry;
+
+	for (size_t position = 0; (entry = map_next(&stage->processes.by_pid, &position));)
+		if (!tasks_find_process(stage->tasks, (uint32_t)entry->key))
+			vector_push(&ended, (uint32_t)entry->key);
+	vector_for_each(pid, &ended)
+		runtime_processes_set(&stage->processes, *pid, NULL);
+	stage->purge_at = 2 * stage->processes.by_pid.count + LEAST_PURGED_COUNT;
+}
+
+static void set_process(struct runtimes_stage *stage, uint32_t pid,
+			const struct runtime_process *process)
+{
+	runtime_processes_set(&stage->processes, pid, process);
+	if (stage->processes.by_pid.count > stage->purge_at)
+		purge_processes(stage);
+}
+
+static bool is_forbidden(uint32_t pid, uint64_t address)
+{
+	uint8_t byte;
+
+	errno = 0;
+	return !live_read(pid, address, &byte, sizeof byte) && errno == EPERM;
+}
+
+static bool begin_holding(struct runtimes_stage *stage, uint32_t pid, uint64_t root)
+{
+	struct sampler *sampler = stage->sampler;
+
+	if (!stage->can_hold || is_forbidden(pid, root))
+		return false;
+	return stage->can_hold = sampler->hold_for_runtime(sampler, &stage->processes, true);
+}
+
+static void follow_mapping(struct runtimes_stage *stage, uint32_t pid,
+			   const struct mapping *mapping)
+{
+	const struct runtime_build *build = find_build(stage, mapping->image);
+	struct runtime_process process = { .instance.build = build, .image = mapping->image };
+	uint64_t loop;
+
+	if (!build)
+		return;
+	if (!build->obstacle) {
+		const uint64_t into = build->loops[0].offset - mapping->offset;
+
+		if (into >= mapping->length ||
+		    !image_store_address(stage->tasks->images, mapping->image,
+					 build->loops[0].offset, &loop))
+			return;
+		process.instance.root = mapping->start + into - loop + build->root_address;
+		process.is_read = begin_holding(stage, pid, process.instance.root);
+	}
+	set_process(stage, pid, &process);
+	/* Without the kernel's samples, waits come from a later stage. */
+	if (process.is_read && stage->options->off_cpu)
+		tell_obstacle(stage, &process, false);
+}
+
+static bool is_sampled(const struct runtimes_stage *stage, const struct sample *sample)
+{
+	return catalog_counter(stage->catalog, sample->counter)->kind == COUNTER_SAMPLED;
+}
+
+static void follow_sample(struct runtimes_stage *stage, const struct event *event)
+{
+	const struct runtime_process *process =
+		runtime_processes_find(&stage->processes, event->task.pid);
+
+	if (process && event->sample.count &&
+	    (!process->is_read || !is_sampled(stage, &event->sample)))
+		tell_obstacle(stage, process, is_sampled(stage, &event->sample));
+}
+
+static enum pull next(struct source *source, struct event *event, struct error *error)
+{
+	struct runtimes_stage *stage = (struct runtimes_stage *)source;
+
+	if (UNLIKELY(!event_queue_is_empty(&stage->notes)) &&
+	    event_queue_take(&stage->notes, stage->sampler->time, event))
+		return PULL_EVENT;
+
+	const enum pull pull = source_next(stage->inner, event, error);
+
+	if (pull != PULL_EVENT)
+		return pull;
+	if (event->kind == EVENT_SAMPLE)
+		follow_sample(stage, event);
+	else if (event->kind == EVENT_MAP && !event->mapping.in_kernel)
+		follow_mapping(stage, event->task.pid, &event->mapping);
+	else if (event->kind == EVENT_EXEC)
+		set_process(stage, event->task.pid, NULL);
+	else if (event->kind == EVENT_FORK && event->task.pid != event->parent.pid)
+		set_process(stage, event->task.pid,
+			    runtime_processes_find(&stage->processes, event->parent.pid));
+	return pull;
+}
+
+void runtimes_stage_add_frames(struct source *source, uint32_t pid, const struct sample *sample,
+			       struct walk *walk)
+{
+	struct runtimes_stage *stage = (struct runtimes_stage *)source;
+	const struct runtime_process *process = runtime_processes_find(&stage->processes, pid);
+
+	if (process && process->is_read && is_sampled(stage, sample) &&
+	    interleaver_add_frames(&stage->interleaver, process, sample->user, walk))
+		stage->sampler->hold_for_runtime(stage->sampler, &stage->processes, false);
+}
+
+static void free_stage(struct source *source)
+{
+	struct runtimes_stage *stage = (struct runtimes_stage *)source;
+
+	/* First, since the sampler's threads use the processes and builds. */
+	source_free(stage->inner);
+	runtime_processes_fini(&stage->processes);
+	vector_for_each(image, &stage->images)
+		runtime_build_free(image->build);
+	vector_fini(&stage->images);
+	interleaver_fini(&stage->interleaver);
+	event_queue_fini(&stage->notes);
+	map_fini(&stage->told);
+	free(stage);
+}
+
+struct source *runtimes_stage_new(struct source *inner, struct sampler *sampler,
+				  struct tasks *tasks, const struct record_options *options)
+{
+	struct runtimes_stage *stage = xmalloc(sizeof *stage);
+	struct catalog *catalog = image_store_catalog(tasks->images);
+
+	*stage = (struct runtimes_stage){
+		.source = { .next = next, .free = free_stage },
+		.inner = inner,
+		.sampler = sampler,
+		.tasks = tasks,
+		.options = options,
+		.catalog = catalog,
+		.purge_at = LEAST_PURGED_COUNT,
+		.interleaver.images = tasks->images,
+		.can_hold = sampler->hold_for_runtime && options->target.kind != TARGET_SYSTEM,
+		.notes.catalog = catalog,
+	};
+	runtime_processes_init(&stage->processes);
+	return &stage->source;
+}

@@ -1,0 +1,20 @@
+/*
+ * The runtimes stage: it follows which processes have an interpreter, has the sampler hold their
+ * threads, and says in a note why any cannot be read. It comes before the unwinding stage, which
+ * swallows mappings, and which calls back between walking a stack and interning it.
+ */
+#pragma once
+
+#include "record/options.h"
+#include "record/sampler.h"
+#include "unwind/tasks/tasks.h"
+
+struct walk;
+
+/* Takes over `inner`, which owns the sampler, and borrows the rest. */
+struct source *runtimes_stage_new(struct source *inner, struct sampler *sampler,
+				  struct tasks *tasks, const struct record_options *options);
+
+/* Adds the language's frames to the native walk of a sample of that process. */
+void runtimes_stage_add_frames(struct source *source, uint32_t pid, const struct sample *sample,
+			       struct walk *walk);

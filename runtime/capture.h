@@ -1,0 +1,59 @@
+/*
+ * A language's frames, as read from one thread at one instant. It holds the names themselves, since
+ * the objects that they came from may be freed, and their addresses used again, a moment later.
+ * All zero is an empty capture.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/vector.h"
+
+#include <stdbool.h>
+
+enum {
+	CAPTURE_FRAME_LIMIT = 16 * 1024,
+	CAPTURE_TEXT_LIMIT = 1024 * 1024,
+};
+
+struct runtime_frame {
+	uint64_t address;    /* of the runtime's own record of it */
+	uint32_t activation; /* an index, with PLACEMENT_BY_ACTIVATION */
+	uint32_t function;   /* this and `file` are offsets of strings in `text` */
+	uint32_t file;
+	uint32_t line;	     /* or 0 */
+	uint32_t first_line; /* of the function */
+};
+
+struct runtime_capture {
+	/* The interpreter that was assumed; NULL and 0 if nothing was read. */
+	const struct runtime_build *build;
+	uint64_t root;
+
+	bool is_sound;			     /* all that was read passed its checks */
+	VECTOR(struct runtime_frame) frames; /* innermost first */
+	/* For each call of the interpreter's loop, innermost first: a variable's address in it. */
+	VECTOR(uint64_t) activations;
+	struct buffer text;
+};
+
+static inline void runtime_capture_fini(struct runtime_capture *capture)
+{
+	vector_fini(&capture->frames);
+	vector_fini(&capture->activations);
+	buffer_fini(&capture->text);
+	*capture = (struct runtime_capture){ 0 };
+}
+
+/* The memory that it has taken. */
+static inline size_t runtime_capture_size(const struct runtime_capture *capture)
+{
+	return capture->frames.capacity * sizeof *capture->frames.items +
+	       capture->activations.capacity * sizeof *capture->activations.items +
+	       capture->text.capacity;
+}
+
+static inline const char *runtime_capture_text(const struct runtime_capture *capture,
+					       uint32_t offset)
+{
+	return (const char *)capture->text.bytes + offset;
+}

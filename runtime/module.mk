@@ -1,0 +1,18 @@
+libruntime_a_SOURCES += \
+	runtime/capture.h \
+	runtime/interleave.c runtime/interleave.h \
+	runtime/processes.c runtime/processes.h \
+	runtime/python/code.c runtime/python/code.h \
+	runtime/python/frames.c runtime/python/frames.h \
+	runtime/python/layout.c runtime/python/layout.h \
+	runtime/python/lines.c runtime/python/lines.h \
+	runtime/python/process.h \
+	runtime/python/python.c runtime/python/python.h \
+	runtime/python/threads.c runtime/python/threads.h \
+	runtime/reader.c runtime/reader.h \
+	runtime/runtime.c runtime/runtime.h \
+	runtime/snapshot.c runtime/snapshot.h
+
+check_PROGRAMS += tests/runtime/layout
+program_tests += tests/runtime/python.bats
+EXTRA_DIST += tests/runtime/programs tests/runtime/run-versions

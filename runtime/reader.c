@@ -1,0 +1,35 @@
+#include "runtime/reader.h"
+
+void runtime_reader_fini(struct runtime_reader *reader)
+{
+	snapshot_fini(&reader->memory);
+	for (size_t i = 0; i < READER_THREAD_COUNT; i++)
+		vector_fini(&reader->threads[i].blocks);
+}
+
+void runtime_reader_read(struct runtime_reader *reader, memory_fetcher *fetch,
+			 const struct runtime_instance *instance, const struct held_thread *thread,
+			 struct runtime_capture *capture)
+{
+	const struct runtime_build *build = instance->build;
+	struct known_thread *known = &reader->threads[thread->tid % READER_THREAD_COUNT];
+
+	if (known->tid != thread->tid || known->instance.build != build ||
+	    known->instance.root != instance->root) {
+		known->tid = thread->tid;
+		known->instance = *instance;
+		known->memo = (struct runtime_memo){ 0 };
+		known->blocks.count = 0;
+	}
+	capture->build = build;
+	capture->root = instance->root;
+	capture->frames.count = capture->activations.count = 0;
+	buffer_clear(&capture->text);
+	snapshot_begin(&reader->memory, fetch, thread->tid, build->word_size, &known->blocks);
+	capture->is_sound =
+		build->runtime->read(instance, thread, &reader->memory, &known->memo, capture) &&
+		!reader->memory.failed;
+	snapshot_list_used(&reader->memory, &known->blocks);
+	if (!capture->is_sound)
+		known->memo = (struct runtime_memo){ 0 };
+}

@@ -1,0 +1,36 @@
+#include "runtime/runtime.h"
+
+#include "base/text.h"
+#include "runtime/python/python.h"
+
+static const struct runtime *const runtimes[] = { &runtime_python };
+
+bool runtime_owns_path(const char *path)
+{
+	for (size_t i = 0; i < ARRAY_COUNT(runtimes); i++)
+		if (runtimes[i]->owns_file(text_base_name(path)))
+			return true;
+	return false;
+}
+
+struct runtime_build *runtime_build_new(const struct elf_file *file, const char *path)
+{
+	for (size_t i = 0; i < ARRAY_COUNT(runtimes); i++) {
+		struct runtime_build build = {
+			.runtime = runtimes[i],
+			.word_size = file->word_size,
+			.is_linked_in = !runtimes[i]->owns_file(text_base_name(path)),
+		};
+
+		if (runtimes[i]->recognise(file, &build))
+			return memcpy(xmalloc(sizeof build), &build, sizeof build);
+	}
+	return NULL;
+}
+
+void runtime_build_free(struct runtime_build *build)
+{
+	if (build)
+		free(build->layout);
+	free(build);
+}

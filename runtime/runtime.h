@@ -1,0 +1,87 @@
+/*
+ * Language runtimes: a table with one entry a language.
+ *
+ * An entry recognises its interpreter in an ELF file, and reads the language's frames from a thread
+ * that is held. It knows nothing of perf events, native walks or the catalog: runtime/reader.h
+ * calls it at the instant of a sample, and runtime/interleave.h checks what it read against the
+ * native stack.
+ */
+#pragma once
+
+#include "image/binary.h"
+#include "runtime/capture.h"
+#include "runtime/snapshot.h"
+
+enum {
+	RUNTIME_LOOP_LIMIT = 4,
+	RUNTIME_MEMO_SIZE = 8,
+};
+
+/* How a language's frame is matched with the call of the interpreter's loop that runs it. */
+enum placement {
+	PLACEMENT_BY_ACTIVATION, /* its activation lies in that call's native frame */
+	PLACEMENT_BY_POINTER,	 /* one frame a call, which or whose caller holds its address */
+};
+
+struct code_span {
+	uint64_t offset; /* in the file */
+	uint64_t size;
+};
+
+/* One file that holds an interpreter. It never changes once it is recognised. */
+struct runtime_build {
+	const struct runtime *runtime;
+	char title[32]; /* "Python 3.11" */
+	/* Why its frames cannot be read, as in "it is a debug build"; or NULL. */
+	const char *obstacle;
+
+	uint8_t word_size;
+	uint64_t root_address; /* the ELF address from which threads are found */
+	struct code_span loops[RUNTIME_LOOP_LIMIT]; /* the parts of the interpreter's loop */
+	enum placement placement;
+	bool is_linked_in; /* the file has a program's own code too */
+	void *layout;	   /* the entry's own, from malloc */
+};
+
+/* An interpreter in a process. */
+struct runtime_instance {
+	const struct runtime_build *build;
+	uint64_t root; /* its run-time address */
+};
+
+struct held_thread {
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t sp;
+	uint64_t stack_size; /* so much is known to be its stack, from `sp` up */
+};
+
+/* What an entry keeps between a thread's samples, and must check again. It starts as zeros. */
+struct runtime_memo {
+	uint64_t words[RUNTIME_MEMO_SIZE];
+};
+
+struct runtime {
+	const char *supported; /* the builds that are read, to follow "use" */
+
+	/* Whether a program or library of this name is nothing but the interpreter. */
+	bool (*owns_file)(const char *base_name);
+	/* Whether a function is the interpreter's, where that is linked into a program. */
+	bool (*owns_function)(const char *symbol);
+
+	/* Fills the rest of `build`. False if the file does not hold this interpreter. */
+	bool (*recognise)(const struct elf_file *file, struct runtime_build *build);
+
+	/* Adds the thread's frames, if it has any, to an empty capture. False on any doubt. */
+	bool (*read)(const struct runtime_instance *instance, const struct held_thread *thread,
+		     struct snapshot *memory, struct runtime_memo *memo,
+		     struct runtime_capture *capture);
+};
+
+/* Whether some runtime owns a file of that path. */
+bool runtime_owns_path(const char *path);
+
+/* NULL if the file holds no interpreter. `path` is as the process saw it. */
+struct runtime_build *runtime_build_new(const struct elf_file *file, const char *path);
+void runtime_build_free(struct runtime_build *build);
+DEFINE_FREEP(runtime_build);

@@ -1,0 +1,247 @@
+#!/usr/bin/env bats
+# Python's functions in cgrec's stacks. PYTHON picks the interpreter; see run-versions.
+load ../support/common
+
+PYTHON=${PYTHON:-/usr/bin/python3}
+PROGRAMS=$SOURCE/tests/runtime/programs
+
+python_value() { "$PYTHON" -c "import sys, sysconfig; print($1)"; }
+
+setup_file() {
+	command -v "$PYTHON" >/dev/null || return 0
+	cd "$BATS_FILE_TMPDIR" || return
+	export CGPROF_CACHE=$BATS_FILE_TMPDIR/cache MINOR SORT
+	MINOR=$(python_value 'sys.version_info.minor')
+	SORT=Sorter.sort
+	((MINOR >= 11)) || SORT='sort'
+	install -m 600 "$PROGRAMS/sorter.py" .
+	cgrec -q -o sorter.data -- "$PYTHON" sorter.py 0.6
+}
+
+setup() {
+	common_setup
+	need "$PYTHON"
+	SORTER=$BATS_FILE_TMPDIR/sorter.data
+}
+
+teardown() { touch stop; }
+
+fold_stacks() { cgreport -q --format folded --no-inline -o folded "$@"; }
+
+# On a crowded machine only root holds every thread, so for other users the rest are left out.
+fold_held() {
+	fold_stacks "$@"
+	((EUID == 0)) || sed -i '/;\[cut\];/d' folded
+}
+
+# samples_of REGEX [CGREPORT-OPTION]...: how many have a stack that matches.
+samples_of() {
+	fold_stacks "${@:2}" 2>/dev/null || return
+	PATTERN=$1 awk '$0 ~ ENVIRON["PATTERN"] { total += $NF } END { print total + 0 }' folded
+}
+
+has_samples_of() { (($(samples_of "$2" || echo 0) >= $1)); }
+
+# assert_true_stacks RUNNER
+assert_true_stacks() {
+	cp "$PROGRAMS/points.py" .
+	"$1" cgrec -q -- "$PYTHON" points.py 12
+	cgreport -q --format script --no-inline -o script
+	run -0 "$PYTHON" "$PROGRAMS/check_points.py" <script
+	assert_matches "$output" '^wrong: 0'
+	assert_between "${output##*churned: }" 10 1e9
+}
+
+@test "stacks are those that Python itself sees, while code is freed and frames are relinked" {
+	assert_true_stacks env
+	((EUID == 0)) || return 0
+	# Before 3.11, no call of the interpreter's loop stands for a generator that passes on a throw.
+	if ((MINOR >= 11)); then
+		assert_contains "$output" $'unseen:\nkinds: 15\n'
+	else
+		assert_contains "$output" $'unseen: throw\nkinds: 14\n'
+	fi
+	assert_between "${output##*churned: }" 150 1e9
+}
+
+@test "so they are for an ordinary user" {
+	need_root
+	assert_true_stacks as_user
+	assert_lacks "$output" 'kinds: 0'
+}
+
+@test "an ordinary user attaches to a running interpreter" {
+	cp "$PROGRAMS/sorter.py" .
+	# shellcheck disable=SC2016 # for the inner shell
+	as_user sh -c '"$1" sorter.py 60 & until [ -e started ]; do sleep 0.05; done; exec cgrec -q -p $!' \
+		- "$PYTHON" 3>&- &
+	wait_until has_samples_of 50 ";<module>;main;$SORT;.*;compare"
+	touch stop
+	wait $!
+}
+
+@test "the shared case has its shares" {
+	need_shared
+	local case=$SHARED/runtimes/python least most pattern
+	cp "$case/main.py" .
+	PYTHON=$PYTHON "$case/build.sh"
+	cgrec -q -- ./run
+	fold_held
+	while IFS=$'\t' read -r least most pattern; do
+		assert_share folded "$pattern" "$least" "$most"
+	done <"$case/expect"
+}
+
+@test "C code stands between its caller and its callback, and the interpreter's own is hidden" {
+	fold_held "$SORTER"
+	assert_share folded ";<module>;main;$SORT;.*ffi_call.*;(__GI_)?_*qsort.*;compare\$" 50
+	assert_share folded 'Py(Eval|Object_|Run).*;compare|compare;.*Py[A-Z]|;compare;.*qsort' 0 0
+	fold_held "$SORTER" --runtime-frames
+	assert_share folded 'EvalFrameDefault[^;]*;<module>;.*qsort.*EvalFrameDefault[^;]*;compare(;|$)' 50
+}
+
+@test "the table gives the time to the function, with its source file as its library" {
+	run -0 cgreport -q --stdio -g none --sort symbol,dso --symbols compare "$SORTER"
+	assert_matches "$output" ' [1-9][0-9]*\.[0-9]+% +[1-9][0-9]*\.[0-9]+% .* compare +sorter\.py'
+}
+
+@test "--annotate and the page show the source, though only its owner may read it" {
+	run -0 cgreport --stdio --annotate compare "$SORTER"
+	assert_matches "$output" $'sorter.py:15  def compare[^\n]*\n +(9[0-9]|100)[.][^\n]*sorter.py:16 {6}for number'
+	assert_lacks "$output" 'No '
+	run -0 cgreport --annotate compare --format json "$SORTER"
+	assert_equal "$(jq '.rows | max_by(.self_period).line' <<<"$output")" 16
+	cgreport -q -o page.html "$SORTER"
+	grep -q 'the hot line' page.html
+}
+
+@test "a packed recording, a comparison and each export have the functions" {
+	cgreport -q --pack -o packed.data "$SORTER"
+	for option in -q --runtime-frames; do
+		diff <(cgreport -q --format folded $option "$SORTER") <(cgreport -q --format folded $option packed.data)
+	done
+	run -0 cgreport -q --stdio --diff "$SORTER" packed.data
+	assert_contains "$output" compare
+	for format in pprof firefox callgrind chrome script svg; do
+		cgreport -q --format $format -o exported "$SORTER"
+		zcat -f <exported | grep -qa compare || fail "$format lacks it"
+	done
+}
+
+@test "functions of one name in files of one name stay apart" {
+	mkdir a b
+	echo $'import time\ndef work(end):\n while time.process_time() < end: sum(range(9999))' |
+		tee a/same.py >b/same.py
+	cgrec -q -- "$PYTHON" -c 'import a.same, b.same; a.same.work(0.15); b.same.work(0.3)'
+	run -0 cgreport -q --stdio -g none --sort symbol,dso
+	assert_equal "$(grep -cE ' work +same\.py' <<<"$output")" 2
+}
+
+@test "an embedded interpreter is read, and the program's own functions stay" {
+	local folder include
+	folder=$(python_value 'sysconfig.get_config_var("LIBDIR")')
+	include=$(python_value 'sysconfig.get_path("include")')
+	[[ -e $include/Python.h ]] || missing_tool "Python's headers are not installed"
+	cc -O1 -I"$include" "$PROGRAMS/embed.c" -o host -L"$folder" -Wl,-rpath,"$folder" "-lpython3.$MINOR"
+	PYTHONHOME=$(python_value sys.base_prefix) cgrec -q -- ./host
+	fold_held
+	assert_share folded ';main;<module>;script;host_work(;|$)' 50
+}
+
+@test "so is one that is linked into the program" {
+	local archive
+	archive=$(python_value 'sysconfig.get_config_var("LIBPL")')/libpython3.$MINOR.a
+	[[ $PYTHON == /usr/bin/* ]] || skip "only the system's Python has a static library"
+	[[ -e $archive ]] || missing_tool "$archive is not installed"
+	cc -O1 -no-pie -rdynamic -I"$(python_value 'sysconfig.get_path("include")')" "$PROGRAMS/embed.c" \
+		-o host "$archive" -lm -lz -lexpat
+	cgrec -q -- ./host
+	fold_held
+	assert_share folded ';main;([^;]*;)*<module>;script;([^;]*;)*host_work(;|$)' 50
+	assert_share folded 'PyEval.*;script' 0 0
+}
+
+@test "a sample whose thread was not held keeps its native frames, and is counted with its cause" {
+	cgrec -q -- "$PYTHON" -c '
+import os, signal, time
+def spin(seconds):
+    end = time.process_time() + seconds
+    while time.process_time() < end: sum(range(9999))
+def while_stopped(): spin(0.05)
+spin(0.1)
+os.kill(int(os.environ["CGREC_PID"]), signal.SIGSTOP)
+while open("/proc/%s/stat" % os.environ["CGREC_PID"]).read().split()[2] != "T": time.sleep(0.01)
+time.sleep(0.1)
+while_stopped()
+os.kill(int(os.environ["CGREC_PID"]), signal.SIGCONT)' 3>&- &
+	wait -f $!
+	assert_between "$(samples_of '\[cut\];_start;.*_PyEval_EvalFrameDefault')" 5 1e9
+	assert_share folded while_stopped 0 0
+	run -0 cgreport --stdio -g none
+	assert_contains "$output" "its language's frames are missing, since the thread was not held"
+}
+
+@test "--no-runtimes gives native frames, and says nothing" {
+	run -0 cgrec --no-runtimes -- "$PYTHON" "$PROGRAMS/sorter.py" 0.2
+	assert_lacks "$output" Python
+	fold_stacks
+	assert_share folded 'qsort.*_PyEval_EvalFrameDefault' 30
+	assert_share folded ';compare' 0 0
+}
+
+# assert_note TEXT CGREC-ARGUMENT...: the header has it, and the stacks have native frames alone.
+assert_note() {
+	cgrec -q "${@:2}"
+	run -0 cgreport --stdio -g none
+	assert_contains "$output" "$1"
+	assert_between "$(samples_of _PyEval_EvalFrameDefault)" 1 1e9
+	assert_share folded '<module>' 0 0
+}
+
+@test "the header says why a way of recording has no Python functions" {
+	local start="the functions of Python 3.$MINOR are not shown, since"
+	assert_note "$start threads are held only with perf events" --sampler preload -- \
+		"$PYTHON" "$PROGRAMS/sorter.py" 0.2
+	assert_note "$start that --call-graph holds no thread" --call-graph dwarf -- \
+		"$PYTHON" "$PROGRAMS/sorter.py" 0.1
+}
+
+# assert_impostor TEXT COMPILER-OPTION...
+assert_impostor() {
+	cc -O0 -rdynamic "${@:2}" "$PROGRAMS/impostor.c" -o impostor
+	assert_note "$1" -- ./impostor
+}
+
+@test "an unknown version or build, or a doubtful read, gives native frames and the cause" {
+	assert_impostor 'Python 3.99 are not shown, since its version is not known' -DVERSION=0x036300f0
+	assert_impostor 'it is an alpha or beta release' -DVERSION=0x030e00a1
+	assert_impostor 'it is a debug build' -DVERSION=0x030b00f0 -DDEBUG
+	assert_impostor 'it is a free-threaded build' -DVERSION=0x030d00f0 -DDESCRIPTION=VERSION,1
+	assert_impostor 'description of its structures is not understood' -DVERSION=0x030d00f0
+	assert_impostor 'since what was read failed a check' -DVERSION=0x030b00f0
+}
+
+# assert_layout COMPILER LAYOUT-ARGUMENT...: each field of the headers is where cgrec has it.
+assert_layout() {
+	"$1" -w -S -Iinclude "$PROGRAMS/python_layout.c" -o - |
+		sed -n 's/^\s*@ \([a-z_]* [0-9]*\)$/\1/p' >expected
+	assert_between "$(wc -l <expected)" 21 40
+	"$BUILD/tests/runtime/layout" "${@:2}" >ours
+	assert_equal "$(grep -vxFf ours expected)" ''
+}
+
+@test "layouts are those of Python's headers, for 64 and 32 bits" {
+	local include
+	include=$(python_value 'sysconfig.get_path("include")')
+	[[ -e $include/Python.h ]] || missing_tool "Python's headers are not installed"
+	cp -r "$include" include
+	# Debian's pyconfig.h only includes that of each architecture.
+	cp "$(cc -M -I"$include" "$include/pyconfig.h" | grep -o '[^ ]*/pyconfig.h' | tail -n 1)" include
+	assert_layout cc "$PYTHON"
+	((MINOR < 13)) || return 0
+	need arm-linux-gnueabihf-gcc i686-linux-gnu-gcc
+	sed -Ei 's/(define (SIZE|ALIGN)OF_(LONG|VOID_P|SIZE_T|UINTPTR_T|PTHREAD_T|TIME_T)) 8/\1 4/' \
+		include/pyconfig.h
+	assert_layout arm-linux-gnueabihf-gcc "$MINOR" 1
+	assert_layout i686-linux-gnu-gcc "$MINOR" 2
+}
