@@ -45,7 +45,8 @@ enum rule_flag {
 	RULE_CLONES = 1 << 4, /* just after the clone system call: in the new thread, the root */
 	RULE_LEAVES_STACK = 1 << 5, /* the caller may be on another stack, at any address */
 	RULE_HAS_FRAME_RECORD =
-		1 << 6, /* fp points at the saved fp, whatever the CFA counts from */
+		1 << 6,		  /* fp points at the saved fp, whatever the CFA counts from */
+	RULE_IS_ASSUMED = 1 << 7, /* the code could not be read */
 };
 
 /* Start from all zero. */

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# perf's chains, which come with no dump to check them against.
+# Frame pointers that no table confirms: perf's chains, and JIT code that can no longer be read.
 load profile
 
 perf_profile() {
@@ -67,4 +67,14 @@ stack_of_each() {
 		assert_between "$(wc -l <with_callers)" 20 400
 		assert_equal "$form: $(awk '$1 != $2' with_callers)" "$form: "
 	done
+}
+
+@test "a stored dump passes through JIT code only if no return address lies before its frame record" {
+	need_x86_64
+	cc -O0 "$PROGRAMS/unreadable.c" -o unreadable
+	profile --call-graph dwarf,4096 -- ./unreadable framed
+	assert_share folded '^unreadable;root;outer;inner;\[JIT\]' 70
+	profile --call-graph dwarf,4096 -- ./unreadable frameless
+	assert_share folded '^unreadable;\[cut\];\[JIT\]' 70
+	assert_share folded 'outer;\[JIT\]' 0 0
 }

@@ -159,4 +159,5 @@ void chain_extend(struct walker *walker, const struct walk_subject *subject,
 
 	while (index && index < chain.count && entry && (entry->flags & ENTRY_HAS_FRAME_RECORD))
 		entry = add_return(walker, subject, chain.addresses[index++], walk);
+	walk_admit_doubt(walk);
 }

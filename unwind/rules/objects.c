@@ -108,7 +108,12 @@ enum finding objects_find_rule(struct objects *objects, const struct code_point 
 
 	if (is_jit(objects, point->image)) {
 		query.site = jit_site(objects, point, JIT_WINDOW_BEFORE, JIT_WINDOW_SIZE);
-		return rule_choose(&query, rule, reach);
+
+		const enum finding finding = rule_choose(&query, rule, reach);
+
+		if (finding == FOUND_RULE && !query.site.code.size)
+			rule->flags |= RULE_IS_ASSUMED;
+		return finding;
 	}
 	query.object = open_object(objects, point);
 	if (!query.object)

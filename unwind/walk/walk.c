@@ -65,7 +65,7 @@ void walk_begin(struct walk *walk, const struct user_state *user, enum frame_met
 	const struct arch *arch = arch_by_id(user->arch);
 
 	walk->frames.count = 0;
-	walk->has_guess = false;
+	walk->has_guess = walk->may_skip_caller = false;
 	walk->lacks_registers =
 		!user->pc_is_return && arch && !registers_has(&user->registers, arch->fp);
 	walk->last.registers = user->registers;
@@ -266,6 +266,38 @@ static bool deduce_registers(struct run *run, const struct rule_entry *entry,
 	return true;
 }
 
+/*
+ * Code that keeps no frame record leaves fp at that of some outer function. Its own return address
+ * then lies between sp and that record, or in the link register. False if a word there follows a
+ * call in a file. One in JIT code may be any pointer, so it only casts doubt. Adds entries.
+ */
+static bool check_frame_record(struct run *run, const struct registers *caller)
+{
+	const struct arch *arch = run->machine.arch;
+	const struct stack_view *stack = &run->machine.stack;
+	struct walk *walk = run->walk;
+	const struct registers *own = &walk->last.registers;
+	const unsigned word = arch->word_size;
+
+	if (!walk->last.is_return && arch->has_link_register &&
+	    (!registers_has(own, arch->link) || own->value[arch->link] != caller->value[arch->pc]))
+		walk->may_skip_caller = true;
+	for (uint64_t at = own->value[arch->sp]; at < own->value[arch->fp]; at += word) {
+		if (!stack_view_holds(stack, at, word)) {
+			walk->may_skip_caller = true;
+			break;
+		}
+
+		const struct rule_entry *entry = walker_look_up(
+			run->walker, run->subject, stack_view_word(stack, at, word), true, true);
+
+		walk->may_skip_caller |= entry != NULL;
+		if (entry && !(entry->flags & ENTRY_IS_JIT))
+			return false;
+	}
+	return true;
+}
+
 /* Runs `*entry` with every register, and replaces it with the caller's. 0 unless the walk ends. */
 static enum stack_end run_general_step(struct run *run, struct rule_entry **entry)
 {
@@ -311,6 +343,8 @@ static enum stack_end run_general_step(struct run *run, struct rule_entry **entr
 		return STACK_ROOT;
 	if (!makes_progress(run, &rule, caller.value[arch->sp]))
 		return rule.source == RULE_FROM_TABLE ? STACK_NO_PROGRESS : refused;
+	if ((rule.flags & RULE_IS_ASSUMED) && !check_frame_record(run, &caller))
+		return STACK_UNCHECKED;
 	*entry = walker_look_up(run->walker, run->subject, caller.value[arch->pc], is_return,
 				needs_check);
 	if (!*entry)
@@ -406,6 +440,7 @@ void walk_continue(struct walker *walker, const struct walk_subject *subject,
 		walk->end = run_steps(&run, entry);
 		if (UNLIKELY(run.has_deduced_link))
 			confirm_deduced_link(walk);
+		walk_admit_doubt(walk);
 	} else {
 		vector_push(&walk->frames,
 			    (struct walk_frame){ sp, walker_leaf_frame(walker, subject, pc) });

@@ -47,6 +47,7 @@ struct walk {
 	struct walk_point last; /* the outermost frame, unless that is the root */
 	uint64_t missing;	/* after STACK_DUMP_EXHAUSTED: the address that was needed */
 	bool lacks_registers;	/* it began with little more than sp and pc */
+	bool may_skip_caller;	/* a frame pointer led past what may be a return address */
 	bool has_guess;
 	struct walk_point guess; /* the first frame in a file for which no table had a rule */
 };
@@ -68,6 +69,16 @@ static inline uint64_t walker_pointer_mask(const struct walker *walker, const st
 static inline void walk_fini(struct walk *walk)
 {
 	vector_fini(&walk->frames);
+}
+
+/* A walk that may have skipped a caller is not whole, and no later walk may make it so. */
+static inline void walk_admit_doubt(struct walk *walk)
+{
+	if (!walk->may_skip_caller)
+		return;
+	walk->has_guess = false;
+	if (walk->end == STACK_ROOT)
+		walk->end = STACK_UNCHECKED;
 }
 
 static inline struct stack_view user_stack_view(const struct user_state *user)
