@@ -1,7 +1,6 @@
 #include "record/output/output.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "libsample/facts.h"
@@ -42,6 +41,7 @@ struct open_file {
 	uint64_t pending_drops;
 	bool overflowed; /* a chunk did not fit, so no later one could be read */
 	bool is_first;
+	bool has_identity;
 };
 
 struct output {
@@ -50,6 +50,7 @@ struct output {
 	struct sink *sink;
 	struct write_queue *queue;
 	struct open_file file;
+	uint32_t file_number; /* how many came before it */
 	VECTOR(struct kept_fact) facts;
 	struct buffer report_argument;
 	enum output_state state;
@@ -136,17 +137,23 @@ static void add_fact(struct output *output, uint64_t time, struct fact fact)
 			   .kind = EVENT_FACT, .time = time, .cpu = CPU_UNKNOWN, .fact = fact });
 }
 
-/* Lets a report tell this file from a copy or a forgery, which must not reveal private sources. */
+/*
+ * Lets a report tell this file from a copy or a forgery, which must not reveal private sources.
+ * The queue's thread creates the file, so this does nothing until it has.
+ */
 static void add_file_identity(struct output *output)
 {
-	struct error ignored;
-	CLEANUP(file_closep) const int fd = file_open_regular(output->options.path, NULL, &ignored);
+	if (LIKELY(output->file.has_identity))
+		return;
 
-	if (fd >= 0 && !output->options.rotate_ns)
+	const struct write_queue_status status = write_queue_status(output->queue);
+
+	output->file.has_identity = status.file_number == output->file_number;
+	if (output->file.has_identity && status.file_identity)
 		add_fact(output, output->event_time,
 			 (struct fact){ .key = FACT_FILE_IDENTITY,
 					.text = "",
-					.number = file_identity(fd) });
+					.number = status.file_identity });
 }
 
 bool output_begin(struct output *output, struct error *error)
@@ -231,6 +238,8 @@ static void end_file(struct output *output, bool more_follow)
 		add_fact(
 			output, output->event_time,
 			(struct fact){ FACT_DURATION, "", clock_now_ns() - output->file.begun_ns });
+	if (!output->options.max_size)
+		add_file_identity(output);
 	if (!output->file.overflowed)
 		store_drops(output);
 	while (writer_owes_symbols(output->file.writer))
@@ -241,6 +250,7 @@ static void end_file(struct output *output, bool more_follow)
 static void begin_file(struct output *output, enum job_kind job)
 {
 	write_queue_add(output->queue, job, NULL);
+	output->file_number++;
 	open_file_fini(&output->file);
 	open_file_init(output, false);
 	vector_for_each(fact, &output->facts)
@@ -317,6 +327,7 @@ static void add_sample(struct output *output, const struct event *event)
 		return;
 	}
 	store_drops(output);
+	add_file_identity(output);
 	hasten_flush(output, event);
 	writer_add(output->file.writer, event);
 	output->samples += event->sample.count;

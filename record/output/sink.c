@@ -307,6 +307,11 @@ void sink_await_hooks(struct sink *sink)
 	prune(sink);
 }
 
+uint64_t sink_identity(const struct sink *sink)
+{
+	return sink->is_stream ? 0 : file_identity(sink->fd);
+}
+
 bool sink_rotate(struct sink *sink, struct error *error)
 {
 	return sink_close(sink, error) && begin_file(sink, false, error);

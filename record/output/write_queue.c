@@ -93,6 +93,10 @@ static void *work(void *argument)
 		queue->status.written_bytes += failed ? 0 : written;
 		if (job->kind == JOB_RESTART)
 			queue->status.written_bytes = FILE_HEADER_SIZE;
+		if (job->kind == JOB_ROTATE || job->kind == JOB_RESTART) {
+			queue->status.file_number++;
+			queue->status.file_identity = sink_identity(queue->sink);
+		}
 		drop_first_job(queue);
 	}
 	pthread_mutex_unlock(&queue->lock);
@@ -104,6 +108,7 @@ bool write_queue_start(struct write_queue *queue, struct error *error)
 	sigset_t all, saved;
 
 	queue->status.written_bytes = FILE_HEADER_SIZE;
+	queue->status.file_identity = sink_identity(queue->sink);
 	/* With SIGPIPE and SIGXFSZ blocked, a write on that thread fails instead of killing. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &saved);

@@ -16,6 +16,8 @@ struct write_queue_status {
 	size_t queued_bytes;
 	size_t queued_jobs;
 	uint64_t written_bytes;
+	uint32_t file_number; /* how many files came before the open one */
+	uint64_t file_identity;
 	bool failed; /* later jobs are dropped */
 };
 
