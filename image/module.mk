@@ -53,7 +53,8 @@ libimage_a_SOURCES += \
 	image/symbols/unsized.c image/symbols/unsized.h
 
 check_PROGRAMS += tests/image/name_addresses
-unit_tests += tests/image/demangle_test tests/image/fingerprint_test tests/image/tables_test
+unit_tests += tests/image/demangle_test tests/image/fingerprint_test \
+	tests/image/recorded_test tests/image/tables_test
 program_tests += \
 	tests/image/addresses.bats \
 	tests/image/cache.bats \

@@ -26,10 +26,12 @@ bool build_is_file(const struct build *build, const struct elf_file *file)
 {
 	if (*build->build_id)
 		return build_id_matches(build->build_id, file->build_id);
+	/* The very file, untouched, needs no hashing. */
+	if (file->size == build->size && file->stamp == build->stamp)
+		return true;
 	if (build->fingerprint.code)
 		return fingerprint_matches(&build->fingerprint, file);
-	return file->size == build->size &&
-	       (file->stamp == build->stamp || file->modified_ns == build->stamp);
+	return file->size == build->size && file->modified_ns == build->stamp;
 }
 
 static bool has_same_identity(struct lookup *lookup, const struct elf_file *file)
@@ -47,12 +49,17 @@ static const struct fingerprint *wanted_fingerprint(struct lookup *lookup)
 	return &lookup->fingerprint;
 }
 
+static bool is_linked(const struct lookup *lookup, const struct elf_file *file)
+{
+	return lookup->link && crc32_z(0, file->bytes, file->size) == lookup->checksum;
+}
+
 /* With no build-ID: the file that the debug link names, or a larger one with the same code. */
 static bool completes_stripped(struct lookup *lookup, const struct elf_file *file)
 {
 	if (!file->is_debug_only && file->size <= lookup->stripped->size)
 		return false;
-	if (lookup->link && crc32_z(0, file->bytes, file->size) == lookup->checksum)
+	if (is_linked(lookup, file))
 		return true;
 	return !file->is_debug_only && fingerprint_matches(wanted_fingerprint(lookup), file);
 }
@@ -171,9 +178,59 @@ static bool has_base_name(const struct lookup *lookup, const struct indexed_file
 	return text_starts_with(text_base_name(file->path), text_base_name(lookup->build->path));
 }
 
+/* The path of a file below `folder` that fits the build as well as `twin`, but differs from it. */
+static char *find_rival(struct lookup *lookup, const char *folder, const struct fingerprint *twin)
+{
+	struct folder_index *index = lookup->search->index;
+	CLEANUP(folder_index_freep) struct folder_index *own = index ? NULL : folder_index_new();
+	const indexed_files *files =
+		folder_index_list(index ? index : own, folder, FOLDER_CODE_HASHES);
+	struct error ignored;
+
+	vector_for_each(indexed, files) {
+		CLEANUP(elf_file_freep)
+		struct elf_file *file = has_code_hash(lookup, indexed)
+						? elf_file_open(indexed->path, &ignored)
+						: NULL;
+
+		if (file && fingerprint_matches(&lookup->fingerprint, file) &&
+		    !fingerprint_matches(twin, file))
+			return xstrdup(indexed->path);
+	}
+	return NULL;
+}
+
+/* Builds that differ only in names or lines are alike once stripped, and either may have run. */
+static void drop_ambiguous_twin(struct lookup *lookup)
+{
+	struct elf_file *file = lookup->best.file;
+
+	if (!file || !wanted_fingerprint(lookup)->code || lookup->fingerprint.lines ||
+	    is_linked(lookup, file))
+		return;
+
+	const struct fingerprint twin = fingerprint_of(file);
+
+	vector_for_each(folder, &lookup->search->debug_dirs) {
+		AUTO_FREE char *rival = twin.code ? find_rival(lookup, *folder, &twin) : NULL;
+
+		if (!rival)
+			continue;
+		print_notice("%s and %s have the code that ran but differ in names or lines, so "
+			     "neither is used; give a --debug-dir that holds only the right one",
+			     file->path, rival);
+		elf_file_free(file);
+		lookup->best.file = NULL;
+		lookup->is_over = false;
+		return;
+	}
+}
+
 /* Opening every file is the last resort, for one that was renamed. */
 static void offer_debug_dirs(struct lookup *lookup)
 {
+	const bool was_over = lookup->is_over;
+
 	vector_for_each(folder, &lookup->search->debug_dirs)
 		offer_folder(lookup, *folder, FOLDER_NAMES, has_base_name);
 	vector_for_each(folder, &lookup->search->debug_dirs)
@@ -181,6 +238,8 @@ static void offer_debug_dirs(struct lookup *lookup)
 			offer_folder(lookup, *folder, FOLDER_BUILD_IDS, has_build_id);
 		else if (!lookup->is_over && wanted_fingerprint(lookup)->code)
 			offer_folder(lookup, *folder, FOLDER_CODE_HASHES, has_code_hash);
+	if (!was_over && lookup->search->debug_dirs.count && !*lookup->build->build_id)
+		drop_ambiguous_twin(lookup);
 }
 
 struct located locate_program(const struct search *search, const struct build *build)

@@ -142,7 +142,8 @@ static bool is_stale(const struct jit_process *process, int fd)
 	const uint64_t slack = status.st_mtim.tv_nsec ? FINE_TIME_SLACK_NS : COARSE_TIME_SLACK_NS;
 
 	return modified_ns(&status) + slack < process->map_times.earliest_ns ||
-	       modified_ns(&status) > process->map_times.latest_ns;
+	       modified_ns(&status) - MIN(slack, modified_ns(&status)) >
+		       process->map_times.latest_ns;
 }
 
 static int open_trusted(const struct jit_process *process, const char *path)

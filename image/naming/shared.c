@@ -14,7 +14,7 @@
 
 enum folding {
 	FOLDING_UNKNOWN,
-	FOLDING_NEVER, /* the GNU linker, bfd, cannot */
+	FOLDING_NEVER, /* the GNU linker, bfd, cannot, and C compilers fold no global functions */
 	FOLDING_POSSIBLE,
 };
 
@@ -29,8 +29,9 @@ struct sharing {
 	bool has_definitions;
 };
 
-static enum folding linker_folding(const struct elf_file *file)
+static enum folding toolchain_folding(const struct elf_file *file)
 {
+	static const char *const folding_tools[] = { "LLD", "mold", "rustc" };
 	const struct cursor comment =
 		elf_file_section_bytes(file, elf_file_section(file, ".comment"));
 
@@ -38,10 +39,11 @@ static enum folding linker_folding(const struct elf_file *file)
 		return FOLDING_POSSIBLE;
 	if (!cursor_left(&comment))
 		return FOLDING_UNKNOWN;
-	return memmem(comment.at, cursor_left(&comment), "LLD", strlen("LLD")) ||
-			       memmem(comment.at, cursor_left(&comment), "mold", strlen("mold"))
-		       ? FOLDING_POSSIBLE
-		       : FOLDING_NEVER;
+	for (size_t i = 0; i < ARRAY_COUNT(folding_tools); i++)
+		if (memmem(comment.at, cursor_left(&comment), folding_tools[i],
+			   strlen(folding_tools[i])))
+			return FOLDING_POSSIBLE;
+	return FOLDING_NEVER;
 }
 
 static void add_definition(struct sharing *sharing, Dwarf_Die *die, unsigned attribute_name)
@@ -207,7 +209,7 @@ void naming_find_shared(struct naming *naming, struct binary *binary)
 	const struct elf_file *file = binary_file(binary);
 	struct sharing sharing = { .naming = naming,
 				   .binary = binary,
-				   .folding = linker_folding(file) };
+				   .folding = toolchain_folding(file) };
 	uint64_t called;
 
 	vector_for_each(lookup, &naming->lookups) {

@@ -16,7 +16,10 @@ struct store_entry {
 
 	uint64_t anchor;       /* the ELF address that a kernel's or module's offsets count from */
 	uint64_t load_address; /* of a kernel or module in another tool's recording, or 0 */
+	uint64_t inode;	       /* this and the next: of a file in another tool's recording, or 0 */
+	uint64_t inode_generation;
 	struct jit_process *jit;
+	bool has_exited;    /* the process of a JIT image, within the input */
 	image_id jit_image; /* for code in a file that is not ELF: its process's JIT image */
 };
 

@@ -23,6 +23,7 @@ enum {
 	STATUS_SIZE_LIMIT = 1024 * 1024,
 	VDSO_SIZE_LIMIT = 256 * 1024,
 	START_TIME_FIELD = 22, /* of /proc/PID/stat */
+	RESERVED_PIDS = 300,   /* the kernel's: a wrap skips these */
 	DESCRIPTOR_SCAN_LIMIT = 1024,
 };
 
@@ -66,6 +67,26 @@ void process_read_identity(uint32_t pid, struct process_identity *identity)
 				       clock_read_ns(CLOCK_BOOTTIME) +
 				       strtoull(field, NULL, 10) *
 					       (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+/* The number that follows `key` in a file, or `otherwise`. */
+static uint64_t read_number_after(const char *path, const char *key, uint64_t otherwise)
+{
+	CLEANUP(buffer_fini) struct buffer text = { 0 };
+	struct error ignored;
+	const char *found = file_read_all(path, STATUS_SIZE_LIMIT, &text, &ignored)
+				    ? strstr(buffer_text(&text), key)
+				    : NULL;
+
+	return found ? strtoull(found + strlen(key), NULL, 10) : otherwise;
+}
+
+bool process_pids_may_repeat_since(uint64_t time_ns)
+{
+	const uint64_t forks = read_number_after("/proc/stat", "\nprocesses ", UINT32_MAX);
+
+	return time_ns < clock_read_ns(CLOCK_REALTIME) - clock_read_ns(CLOCK_BOOTTIME) ||
+	       forks + RESERVED_PIDS >= read_number_after("/proc/sys/kernel/pid_max", "", 0);
 }
 
 bool process_has_memory(uint32_t pid)
@@ -115,13 +136,19 @@ static bool has_other_device(int fd, const struct stat *status, const struct map
 		(fstatfs(fd, &system) == 0 && system.f_type == TMPFS_MAGIC));
 }
 
-bool mapped_file_has_inode(int fd, const struct stat *status, const struct mapping *mapping)
+uint32_t mapped_file_generation(int fd)
 {
 	uint32_t generation[2] = { 0 }; /* the request asks for a long, and gets an int */
 
+	return ioctl(fd, FS_IOC_GETVERSION, generation) == 0 ? generation[0] : 0;
+}
+
+bool mapped_file_has_inode(int fd, const struct stat *status, const struct mapping *mapping)
+{
+	const uint32_t generation = mapping->inode_generation ? mapped_file_generation(fd) : 0;
+
 	return status->st_ino == mapping->inode &&
-	       (!mapping->inode_generation || ioctl(fd, FS_IOC_GETVERSION, generation) != 0 ||
-		generation[0] == (uint32_t)mapping->inode_generation);
+	       (!generation || generation == (uint32_t)mapping->inode_generation);
 }
 
 bool file_time_is_after(struct timespec time, uint64_t mapped_ns)

@@ -13,6 +13,9 @@ struct process_identity {
 /* Leaves what it cannot read as it is. */
 void process_read_identity(uint32_t pid, struct process_identity *identity);
 
+/* False only if this boot began before that wall-clock time, and has given out no pid twice. */
+bool process_pids_may_repeat_since(uint64_t time_ns);
+
 /* False once it has exited, even if it has not been waited for. */
 bool process_has_memory(uint32_t pid);
 
@@ -29,6 +32,9 @@ struct mapped_file {
 };
 
 void mapped_file_fini(struct mapped_file *file);
+
+/* The generation of its inode, or 0 where the file system tells none. */
+uint32_t mapped_file_generation(int fd);
 
 /* Whether the file has the mapping's inode, and not merely its number. */
 bool mapped_file_has_inode(int fd, const struct stat *status, const struct mapping *mapping);

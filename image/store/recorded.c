@@ -16,6 +16,9 @@
 /* For a time that is inferred from when an input was last written, or from today's clocks. */
 #define ESTIMATE_SLACK_NS (2 * NS_PER_SECOND)
 
+/* NTP may slew CLOCK_MONOTONIC by 500 ppm against perf's clock. */
+#define CLOCK_DRIFT_DIVISOR 2000
+
 void image_store_note_input(struct image_store *store, uint64_t born_ns, uint64_t written_ns)
 {
 	store->input_born_ns = born_ns;
@@ -26,6 +29,21 @@ void image_store_note_input(struct image_store *store, uint64_t born_ns, uint64_
 static uint64_t subtract_saturating(uint64_t left, uint64_t right)
 {
 	return left - MIN(left, right);
+}
+
+/*
+ * A wall-clock time that is no earlier than `time` of the input, or NEVER. perf's clock counts from
+ * the boot, so this holds for a copy or a pipe too, though it is late if the boot was an earlier
+ * one.
+ */
+static uint64_t latest_wall_time(const struct image_store *store, uint64_t time)
+{
+	const uint64_t written = store->input_written_ns ?: NEVER, uptime = clock_now_ns();
+
+	if (!time || time > uptime || !store_was_recorded_here(store))
+		return written;
+	return MIN(written, clock_read_ns(CLOCK_REALTIME) - (uptime - time) + ESTIMATE_SLACK_NS +
+				    uptime / CLOCK_DRIFT_DIVISOR);
 }
 
 /* A wall-clock time shortly before the input's first event. perf does not store one. */
@@ -42,21 +60,31 @@ static uint64_t estimate_beginning(const struct image_store *store, uint64_t fir
 	return subtract_saturating(latest, ESTIMATE_SLACK_NS);
 }
 
-static void bound_map_times(struct image_store *store, struct jit_start start, uint64_t began_ns,
-			    uint64_t first)
+/*
+ * A process that outlives the recording goes on writing its map, and Java's may write it only then.
+ * Once the process has gone, such a map is its own only if no other can have had the pid since.
+ */
+static void bound_map_times(struct image_store *store, struct jit_start start, uint64_t first,
+			    uint64_t last)
 {
-	struct map_times times = { .earliest_ns = began_ns + subtract_saturating(start.time, first),
+	struct map_times times = { .earliest_ns = estimate_beginning(store, first, last) +
+						  subtract_saturating(start.time, first),
 				   .latest_ns = NEVER };
+	const struct store_entry *entry = store_entry(store, start.image);
+	const uint64_t ended_ns = latest_wall_time(store, last);
 	struct process_identity running = { 0 };
 
-	/* The process that has the pid today is the recorded one, or else a later one. */
-	if (store_was_recorded_here(store))
+	if (store_was_recorded_here(store)) {
 		process_read_identity(catalog_image(store->catalog, start.image)->pid, &running);
-	if (store->input_written_ns && running.started_ns > store->input_written_ns)
-		times.latest_ns = running.started_ns;
-	else if (running.started_ns && !start.time)
-		times.earliest_ns = running.started_ns;
-	jit_process_set_map_times(store_entry(store, start.image)->jit, times);
+		if (!running.started_ns || running.started_ns > ended_ns) {
+			if (entry->has_exited || running.started_ns ||
+			    process_pids_may_repeat_since(ended_ns))
+				times.latest_ns = ended_ns;
+		} else if (!start.time) {
+			times.earliest_ns = running.started_ns;
+		}
+	}
+	jit_process_set_map_times(entry->jit, times);
 }
 
 void image_store_end_input(struct image_store *store, uint64_t first, uint64_t last)
@@ -64,8 +92,7 @@ void image_store_end_input(struct image_store *store, uint64_t first, uint64_t l
 	/* The user vouches for what is under --symfs, and copies may have any times. */
 	if (!store->search.symfs)
 		vector_for_each(start, &store->jit_starts)
-			bound_map_times(store, *start, estimate_beginning(store, first, last),
-					first);
+			bound_map_times(store, *start, first, last);
 	store->jit_starts.count = 0;
 	map_fini(&store->start_times);
 	store->start_times = (struct map){ 0 };
@@ -120,9 +147,8 @@ static int open_without_build_id(const struct image_store *store, const struct m
 	if (fd >= 0)
 		return fd;
 	fd = file_open_regular(mapping->path, &status, &ignored);
-	if (fd < 0 ||
-	    (mapped_file_has_inode(fd, &status, mapping) &&
-	     (!store->input_written_ns || changed_ns(&status) <= store->input_written_ns)))
+	if (fd < 0 || (mapped_file_has_inode(fd, &status, mapping) &&
+		       changed_ns(&status) <= latest_wall_time(store, store->mapping_time_ns)))
 		return fd;
 	close(fd);
 	return -1;
@@ -145,15 +171,13 @@ static image_id identify_without_build_id(struct image_store *store, const struc
 	return image;
 }
 
-static image_id identify_file(struct image_store *store, uint32_t pid,
-			      const struct mapping *mapping)
+static image_id identify_file(struct image_store *store, const struct mapping *mapping)
 {
 	const struct file_key key = { .device = mapping->device,
 				      .inode = mapping->inode,
 				      .version = mapping->inode_generation,
 				      .offset = mapping->offset };
 
-	(void)pid;
 	if (mapping->build_id)
 		return store_intern_image(store, IMAGE_FILE, mapping, NULL);
 	if (text_starts_with(mapping->path, "/memfd:"))
@@ -163,6 +187,36 @@ static image_id identify_file(struct image_store *store, uint32_t pid,
 	if (!*image)
 		*image = identify_without_build_id(store, mapping);
 	return *image == NOT_ELF ? 0 : *image;
+}
+
+static image_id identify_file_and_inode(struct image_store *store, uint32_t pid,
+					const struct mapping *mapping)
+{
+	const image_id image = identify_file(store, mapping);
+
+	(void)pid;
+	if (image && mapping->inode_generation) {
+		store_entry(store, image)->inode = mapping->inode;
+		store_entry(store, image)->inode_generation = mapping->inode_generation;
+	}
+	return image;
+}
+
+bool image_store_ran_here(struct image_store *store, image_id image)
+{
+	const struct binary *binary = image_store_binary(store, image);
+	const struct store_entry *entry = store_entry(store, image);
+	struct error ignored;
+	struct stat status;
+
+	if (!binary || !(uint32_t)entry->inode_generation)
+		return false;
+
+	CLEANUP(file_closep)
+	const int fd = file_open_regular(binary_file(binary)->path, &status, &ignored);
+
+	return fd >= 0 && status.st_ino == entry->inode &&
+	       mapped_file_generation(fd) == (uint32_t)entry->inode_generation;
 }
 
 static image_id identify_vdso(struct image_store *store, uint32_t pid,
@@ -240,7 +294,7 @@ static struct located locate(struct image_store *store, image_id image)
 
 struct image_store *image_store_new(struct catalog *catalog, const struct search *search)
 {
-	static const struct store_mode mode = { .identify_file = identify_file,
+	static const struct store_mode mode = { .identify_file = identify_file_and_inode,
 						.identify_vdso = identify_vdso,
 						.start_jit = start_jit,
 						.locate = locate };

@@ -178,6 +178,14 @@ void image_store_note_start(struct image_store *store, uint32_t pid, uint64_t ti
 		map_set(&store->start_times, pid, time);
 }
 
+void image_store_note_exit(struct image_store *store, uint32_t pid)
+{
+	const image_id image = (image_id)map_get(&store->jit_images, pid);
+
+	if (image)
+		store_entry(store, image)->has_exited = true;
+}
+
 void image_store_forget_process(struct image_store *store, uint32_t pid)
 {
 	map_set(&store->jit_images, pid, 0);

@@ -43,13 +43,16 @@ bool image_store_is_moved_text(struct image_store *store, uint32_t pid,
 			       const struct mapping *anonymous, const struct mapping *old);
 
 /*
- * Tells a live store when, on CLOCK_MONOTONIC, the next mappings were made. That shows whether a
+ * Tells the store when, on the input's clock, the next mappings were made. That shows whether a
  * file has been written since, or replaced by one with the same inode number.
  */
 void image_store_note_time(struct image_store *store, uint64_t time_ns);
 
 /* After a fork or exec at that time, which is 0 for a process that was found running. */
 void image_store_note_start(struct image_store *store, uint32_t pid, uint64_t time);
+
+/* When the main thread of a process has exited. */
+void image_store_note_exit(struct image_store *store, uint32_t pid);
 
 /* After an exec, or the exit of its last thread: later anonymous code is another image. */
 void image_store_forget_process(struct image_store *store, uint32_t pid);
@@ -63,6 +66,12 @@ image_id image_store_inherit_jit(struct image_store *store, image_id image, uint
 
 /* The image's binary, which lives as long as the store, or NULL. Cheap after the first call. */
 struct binary *image_store_binary(struct image_store *store, image_id image);
+
+/*
+ * For reports: whether the input gives the inode and generation of the very file that is the
+ * image's binary. A recording that was made elsewhere, or before the file came here, cannot.
+ */
+bool image_store_ran_here(struct image_store *store, image_id image);
 
 /* The ELF address, in image_store_binary(), of a frame's offset in any kind of image. */
 bool image_store_address(struct image_store *store, image_id image, uint64_t offset,

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "image/naming/symbolize.h"
 
+#include <unistd.h>
+
 enum {
 	USER_LIMIT = 63 /* the next bit of a user_set stands for all further ones */
 };
@@ -171,6 +173,26 @@ static void add_users(const struct source_access *access, const struct mention *
 		source_users_add_authors(users, binary);
 }
 
+/*
+ * perf.data cannot show who wrote it. But it can show that each binary which names the file ran on
+ * this machine, and the user's own program could have read the file itself. Root takes no such
+ * word.
+ */
+static bool ran_as_own_program(const struct source_access *access, const char *path)
+{
+	const struct profile *profile = access->profile;
+	bool is_mentioned = false;
+
+	vector_for_each(mention, &access->mentions) {
+		if (!text_equal(catalog_text(profile->catalog, mention->file), path))
+			continue;
+		if (!image_store_ran_here(profile->images, mention->image))
+			return false;
+		is_mentioned = true;
+	}
+	return is_mentioned && geteuid() != 0;
+}
+
 enum source_result source_access_read(struct source_access *access, const char *path,
 				      struct buffer *out)
 {
@@ -186,7 +208,8 @@ enum source_result source_access_read(struct source_access *access, const char *
 		list_mentions(access);
 	users.count = 0;
 	vector_for_each(author, &profile->input_authors)
-		source_users_add(&users, *author);
+		if (*author != ANY_USER || !ran_as_own_program(access, path))
+			source_users_add(&users, *author);
 	vector_for_each(mention, &access->mentions)
 		if (text_equal(catalog_text(profile->catalog, mention->file), path))
 			add_users(access, mention, &users);

@@ -1,7 +1,8 @@
 /*
  * Who had a say in the path of each of a profile's source files: the owners of the inputs, the
  * users that the sampled threads ran as, and the authors of the binaries. Anyone may have where an
- * input is not the very file that cgrec wrote, or gives the path itself and no binary confirms it.
+ * input is not the very file that cgrec wrote and does not show that the binaries ran here, or
+ * gives the path itself and no binary confirms it.
  */
 #pragma once
 

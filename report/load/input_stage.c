@@ -305,6 +305,7 @@ static void note_identity(struct input_stage *stage, int fd)
 		return;
 	stage->identity = file_identity(fd);
 	stage->owner = file_author(&status);
+	vector_push(&stage->profile->input_authors, stage->owner);
 }
 
 struct source *input_stage_open(const char *path, struct profile *profile,

@@ -91,6 +91,18 @@ build_folded() {
 	assert_share folded ';main;real(;|$)' 10
 }
 
+@test "exported functions that rustc folds show each name, also with the GNU linker" {
+	cc -O2 "$PROGRAMS/folded.c" -o program
+	record ./program
+	fold
+	assert_share folded ';main;real(;|$)' 10
+	# rustc leaves just what an alias does, and its name in .comment.
+	echo '.ident "rustc version 1.80.0"' | cc -O2 -Wa,--noexecstack "$PROGRAMS/folded.c" -x assembler - -o program
+	record ./program
+	fold
+	assert_share folded ';main;\[shared\] nickname \| real(;|$)' 10
+}
+
 @test "static functions that gcc folds are told apart, in C and C++" {
 	need g++
 	for compiler in gcc 'g++ -x c++'; do

@@ -73,7 +73,24 @@ build_anonymous() {
 	assert_named --debug-dir lld
 }
 
-@test "so does the twin of a file with no section headers" {
+@test "two twins that differ only in names lend none, unless the recording tells them apart" {
+	mkdir -p debug/right debug/wrong
+	build_anonymous debug/right/program
+	build_anonymous debug/wrong/program -DLEAF=new_leaf
+	cp debug/right/program debug/right/copy
+	strip debug/right/program -o program
+	record ./program
+	assert_named --debug-dir debug/right
+	assert_unnamed --debug-dir debug 2>said
+	assert_contains "$(<said)" 'neither is used'
+	rm -r program cache
+	assert_unnamed --debug-dir debug
+	strip --strip-debug debug/right/program -o program
+	record ./program
+	assert_named --debug-dir debug
+}
+
+@test "the twin of a file with no section headers gives names too" {
 	need_x86_64
 	mkdir debug
 	build_anonymous debug/program

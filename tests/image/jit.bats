@@ -142,6 +142,18 @@ STALE_MAP='setarch -R ./jit one-line >other; mv "/tmp/perf-$(cat other).map" /tm
 	assert_share folded ';made at run time' 50
 }
 
+@test "a map that was written after perf saw its process exit names nothing" {
+	need_perf
+	build_jit
+	perf record -q -N -F 2000 ./jit one-line >pid
+	touch -r perf.data -d '+3 seconds' "/tmp/perf-$(<pid).map"
+	fold perf.data 2>said
+	assert_share folded 'made at run time' 0 0
+	assert_contains "$(<said)" "/tmp/perf-$(<pid).map is left out"
+	fold --symfs / perf.data
+	assert_share folded ';made at run time' 50
+}
+
 @test "a map may have any line ends, and a line that is not understood is reported" {
 	need_perf
 	build_jit
@@ -150,6 +162,7 @@ STALE_MAP='setarch -R ./jit one-line >other; mv "/tmp/perf-$(cat other).map" /tm
 	map=/tmp/perf-$(<pid).map
 	{ echo '$ cat map' && tail -n 1 "$map"; } | tr '\n' '\r' >saved
 	cat saved >"$map"
+	touch -r perf.data "$map"
 	cgreport --format folded perf.data >folded 2>said
 	assert_share folded ';made at run time' 50
 	assert_contains "$(<said)" 'line 1 is not understood'

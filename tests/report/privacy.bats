@@ -91,6 +91,28 @@ assert_withheld() {
 	assert_withheld
 }
 
+@test "a rotated file shows private sources too" {
+	build "$PWD/private/file"
+	cgrec -q --rotate 0.1 -- sh -c 'until [ -e cg.data.002 ]; do ./program; done; ./program'
+	local files=(cg.data.[0-9]*) file
+	for file in "${files[@]:1}"; do cgreport -q --format html "$file"; done >pages
+	assert_contains "$(grep -o '"SECRET 3"' pages)" SECRET
+}
+
+@test "a user's perf.data shows the private sources of the very binary that ran, and of no copy" {
+	need_perf
+	build "$PWD/private/file"
+	lsattr -v program || skip "this file system has no inode generations"
+	HOME=$PWD perf record -q -N --no-bpf-event -e cpu-clock:u ./program
+	((EUID)) || chown -R 65534 private program perf.data
+	assert_contains "$(as_user cgreport -q --annotate main perf.data)" SECRET
+	cp -p program copy
+	mv copy program
+	run -0 as_user cgreport -q --annotate main perf.data
+	assert_lacks "$output" SECRET
+	assert_contains "$output" "is withheld"
+}
+
 @test "a page holds neither the names nor the source of what the filters left out" {
 	make_data cg.data <<<"9 main;hidden_job#$PWD/private/file:3"$'\n5 main;open_job'
 	assert_contains "$(cgreport --format html --source-dir private)" SECRET

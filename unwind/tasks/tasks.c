@@ -219,6 +219,8 @@ static void follow_exit(struct tasks *tasks, const struct task *task)
 {
 	struct thread *thread = tasks_find_thread(tasks, task->tid);
 
+	if (task->tid == task->pid)
+		image_store_note_exit(tasks->images, task->pid);
 	if (!thread)
 		return;
 	thread->has_exited = true;
