@@ -21,3 +21,12 @@ KEPT=$BATS_TEST_DIRNAME/recordings
 		cgreport --format folded "$KEPT/v$version-packed.data" | diff - "$KEPT/v$version-packed.folded"
 	done
 }
+
+@test "a kept fingerprint finds its file under another name, and no file with other code" {
+	mkdir debug
+	install -m 644 "$KEPT/v2-fingerprint.elf" debug/renamed
+	assert_equal "$(cgreport --format folded --debug-dir debug "$KEPT/v2-fingerprint.data")" 'tiny;_start 57'
+	# The count of the loop is the operand of the first instruction.
+	printf '\1' | dd of=debug/renamed bs=1 seek=177 conv=notrunc status=none
+	assert_lacks "$(cgreport --format folded --debug-dir debug "$KEPT/v2-fingerprint.data")" _start
+}
