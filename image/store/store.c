@@ -265,6 +265,17 @@ static void identify_moved_text(struct image_store *store, uint32_t pid, struct 
 	}
 }
 
+/* A library can be, and any memory may then land where its code was. */
+static bool may_be_unloaded(const struct binary *binary)
+{
+	if (!binary || binary_file(binary)->type == ET_EXEC)
+		return false;
+	vector_for_each(segment, &binary_file(binary)->segments)
+		if (segment->type == PT_INTERP)
+			return false;
+	return true;
+}
+
 bool image_store_is_moved_text(struct image_store *store, uint32_t pid,
 			       const struct mapping *anonymous, const struct mapping *old)
 {
@@ -281,12 +292,12 @@ bool image_store_is_moved_text(struct image_store *store, uint32_t pid,
 
 	if (likeness != LIKENESS_UNKNOWN)
 		return likeness == LIKENESS_SAME;
-	/* Other memory can land where a library was unloaded, but not as the huge pages of its
-	 * code. */
+	/* Nothing can be compared, so the mapping must look like the huge pages of that code. */
 	return mapping_fits_huge_pages(anonymous) &&
 	       anonymous->start + HUGE_PAGE_SIZE > old->start &&
 	       anonymous->start + anonymous->length < old_end + HUGE_PAGE_SIZE &&
-	       overlap.length >= anonymous->length / 2;
+	       overlap.length >= anonymous->length / 2 &&
+	       !may_be_unloaded(image_store_binary(store, old->image));
 }
 
 void image_store_identify(struct image_store *store, uint32_t pid, struct mapping *mapping)

@@ -32,6 +32,20 @@ build_bundle() {
 	assert_share folded ';main;\[JIT\][^;]*;leaf' 80
 }
 
+@test "huge pages where a library was unloaded take none of its names" {
+	need_perf
+	need_x86_64
+	echo 'void unused(void) { __asm__(".fill 4200000, 1, 0x90"); }' >library.c
+	cc -shared -fPIC library.c -o library.so
+	cc -O1 "$PROGRAMS/unloaded.c" -o unloaded -ldl
+	perf record -q -N -F 2000 ./unloaded
+	record ./unloaded
+	for input in perf.data cg.data; do
+		fold "$input"
+		assert_share folded '\[JIT\]' 50
+	done
+}
+
 @test "text that was moved before cgrec attached keeps its names" {
 	get_mapped
 	mkfifo go
