@@ -185,7 +185,7 @@ STALE_MAP='setarch -R ./jit one-line >other; mv "/tmp/perf-$(cat other).map" /tm
 	need java javac
 	javac -d . "$PROGRAMS/Hot.java"
 	java -XX:+UnlockDiagnosticVMOptions -XX:+PrintFlagsFinal -version 2>&1 | grep -q DumpPerfMapAtExit ||
-		skip "this java writes no map"
+		missing_tool "this java writes no map"
 	cgrec -q java Hot >pid
 	local options
 	read -ra options < <(cgreport --summary | grep -m 1 -oP 'no JIT map.* java \K.*')

@@ -5,6 +5,9 @@ load harm
 
 MILLISECONDS=400
 
+# has_sanitizer COMPILER: its runtime is a package of its own.
+has_sanitizer() { "$1" -fsanitize=address -xc - -o empty <<<'int main(void) { return 0; }' && rm empty; }
+
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	mkdir built
@@ -12,14 +15,16 @@ setup_file() {
 	build_harm cc ''
 	local busy=(-O2 -pthread "$HARM/tools/busy.c" -o)
 	# A kind whose tools are absent is left out, and its own test below says so.
-	{
-		cc -fsanitize=address "${busy[@]}" busy-asan
-		clang -fsanitize=address "${busy[@]}" busy-asan-linked-in
-		musl-gcc "${busy[@]}" busy-musl
-		[[ ! -e /lib/ld-linux.so.2 ]] || i686-linux-gnu-gcc "${busy[@]}" busy-32-bit
+	if has_sanitizer cc; then cc -fsanitize=address "${busy[@]}" busy-asan; fi
+	if has_sanitizer clang; then clang -fsanitize=address "${busy[@]}" busy-asan-linked-in; fi
+	if command -v musl-gcc; then musl-gcc "${busy[@]}" busy-musl; fi
+	if [[ -e /lib/ld-linux.so.2 ]] && command -v i686-linux-gnu-gcc; then
+		i686-linux-gnu-gcc "${busy[@]}" busy-32-bit
+	fi
+	if command -v go; then
 		build_go busy-go
 		build_go busy-go-dynamic -ldflags=-linkmode=external
-	} 2>/dev/null || true
+	fi
 }
 
 setup() {
@@ -102,7 +107,7 @@ assert_all_unharmed() {
 assert_same_as_command() {
 	local program expected
 	for program; do
-		[[ -x $program ]] || skip "$program cannot be built here"
+		[[ -x $program ]] || missing_tool "the tools that build $program are not installed"
 		run -3 as_user env CGREC_PID=1 "./$program"
 		expected=$output
 		for sampler in perf preload; do
@@ -122,7 +127,10 @@ assert_same_as_command() {
 
 @test "so is one for musl" { assert_same_as_command busy-musl; }
 
-@test "so is a 32-bit one" { assert_same_as_command busy-32-bit; }
+@test "so is a 32-bit one" {
+	[[ $(uname -m) == @(x86_64|i?86) ]] || skip "the program is for i386"
+	assert_same_as_command busy-32-bit
+}
 
 # kill_during RUNNER SECONDS CGREC-OPTION...: prints all that the command did.
 kill_during() {

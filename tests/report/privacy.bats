@@ -67,9 +67,9 @@ assert_withheld() {
 }
 
 @test "perf's command line stays out, wherever it has two dashes" {
-	need perf
+	need_perf
 	build program.c
-	HOME=$PWD perf record -q --no-bpf-event -e cpu-clock:u ./program HUNTER2 -- HUNTER3 || skip "perf cannot record here"
+	HOME=$PWD perf record -q --no-bpf-event -e cpu-clock:u ./program HUNTER2 -- HUNTER3
 	assert_lacks "$(sent_text perf.data)" HUNTER
 	assert_contains "$(sent_text --with-arguments perf.data)" HUNTER3
 }
@@ -198,10 +198,10 @@ assert_withheld() {
 
 @test "where the user is unknown, root's copy of a binary does not stand for it" {
 	need_root
-	need perf
+	need_perf
 	build "$PWD/private/file"
 	export HOME=$PWD
-	perf record -q --no-bpf-event -e cpu-clock:u ./program || skip "perf cannot record here"
+	perf record -q --no-bpf-event -e cpu-clock:u ./program
 	assert_withheld perf.data
 	assert_shown --source-dir private perf.data
 	rm program
