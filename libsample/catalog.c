@@ -147,3 +147,14 @@ stack_id catalog_named_stack(struct catalog *catalog, const char *text)
 
 	return catalog_push_frame(catalog, 0, catalog_intern_frame(catalog, &frame));
 }
+
+bool catalog_has_fixed_period(const struct catalog *catalog)
+{
+	for (counter_id id = 0; id < catalog->counters.count; id++) {
+		const struct counter *counter = catalog_counter(catalog, id);
+
+		if (counter_traits(counter)->is_periodic && counter->period && !counter->frequency)
+			return true;
+	}
+	return false;
+}

@@ -281,3 +281,6 @@ static inline const struct stack *catalog_stack(const struct catalog *catalog, s
 {
 	return &catalog->stacks.items[id];
 }
+
+/* Whether samples were taken at a fixed period, as with -c, and not at a frequency. */
+bool catalog_has_fixed_period(const struct catalog *catalog);

@@ -123,21 +123,22 @@ void statistics_describe(const struct statistics *statistics, struct output_tota
 void statistics_print_losses(const struct statistics *statistics, const struct output *output)
 {
 	const struct output_totals totals = output_totals(output);
+	const char *slower =
+		catalog_has_fixed_period(statistics->catalog) ? "a larger -c" : "a lower -F";
 
 	if (statistics->lost)
-		print_notice(
-			"the kernel dropped %s samples; use a lower -F, a larger -m, or shorter "
-			"dumps such as --call-graph auto,8192",
-			number_format_count(statistics->lost).text);
+		print_notice("the kernel dropped %s samples; use %s, a larger -m, or shorter "
+			     "dumps such as --call-graph auto,8192",
+			     number_format_count(statistics->lost).text, slower);
 	if (statistics->missed)
 		print_notice("%s hits or calls were lost, so the counts are lower bounds; watch "
 			     "fewer functions, or for probes use a larger -m or --call-graph fp",
 			     number_format_count(statistics->missed).text);
 	if (statistics->throttled)
-		print_notice("the kernel throttled about %s samples; use a lower -F, or run: sudo "
+		print_notice("the kernel throttled about %s samples; use %s, or run: sudo "
 			     "sysctl kernel.perf_cpu_time_max_percent=75 "
 			     "kernel.perf_event_max_sample_rate=100000",
-			     number_format_count(statistics->throttled).text);
+			     number_format_count(statistics->throttled).text, slower);
 	if (totals.dropped)
 		print_notice("the output could not take %s samples; write to a faster place, or "
 			     "raise any --max-size",

@@ -174,6 +174,23 @@ static void warn_of_given_file(struct image_store *store, struct image_job *job)
 	naming_warn(&job->naming, lacks_names(&job->naming) ? LOST_NAMES : LOST_LINES, &warning);
 }
 
+bool symbolize_is_system(const struct catalog *catalog, image_id id)
+{
+	const struct image *image = catalog_image(catalog, id);
+	const char *path = catalog_text(catalog, image->path);
+
+	return image->kind == IMAGE_KERNEL || image->kind == IMAGE_MODULE ||
+	       image->kind == IMAGE_VDSO || text_starts_with(path, "/usr/lib") ||
+	       text_starts_with(path, "/lib");
+}
+
+static bool wants_inlines(const struct symbolizer *symbolizer, const struct image_job *job)
+{
+	return symbolizer->options->inlines &&
+	       !(symbolizer->options->no_system_inlines &&
+		 symbolize_is_system(symbolizer->store->catalog, job->image));
+}
+
 static void name_image(void *context, size_t index)
 {
 	const struct symbolizer *symbolizer = context;
@@ -181,7 +198,8 @@ static void name_image(void *context, size_t index)
 	struct image_job *job = &symbolizer->jobs.items[index];
 	const enum image_kind kind = catalog_image(store->catalog, job->image)->kind;
 	const struct symbolize_options *options = symbolizer->options;
-	const bool wants_dwarf = options->inlines || options->lines;
+	const bool inlines = wants_inlines(symbolizer, job);
+	const bool wants_dwarf = inlines || options->lines;
 
 	if ((kind == IMAGE_KERNEL || kind == IMAGE_MODULE) && lacks_names(&job->naming))
 		naming_read_kallsyms(&job->naming, store, job->image);
@@ -194,7 +212,7 @@ static void name_image(void *context, size_t index)
 		return;
 	}
 	read_symbols(store, job, binary);
-	if ((options->inlines || options->callees) && kind == IMAGE_FILE)
+	if ((inlines || options->callees) && kind == IMAGE_FILE)
 		naming_read_calls(&job->naming, binary);
 	if (kind == IMAGE_FILE)
 		naming_find_shared(&job->naming, binary);
@@ -203,8 +221,7 @@ static void name_image(void *context, size_t index)
 	if (options->callees)
 		naming_read_dwarf(&job->naming, binary, DWARF_CALLEES);
 	else if (wants_dwarf && binary_dwarf_file(binary))
-		naming_read_dwarf(&job->naming, binary,
-				  options->inlines ? DWARF_INLINES : DWARF_LINES);
+		naming_read_dwarf(&job->naming, binary, inlines ? DWARF_INLINES : DWARF_LINES);
 	else if (wants_dwarf)
 		read_go_lines(&job->naming, binary_file(binary), options->inlines);
 }
@@ -217,7 +234,7 @@ static bool is_worth_downloading(const struct symbolizer *symbolizer, const stru
 	if (kind != IMAGE_FILE && kind != IMAGE_VDSO)
 		return lacks_names(&job->naming) &&
 		       !image_store_binary(symbolizer->store, job->image);
-	return lacks_names(&job->naming) || symbolizer->options->inlines ||
+	return lacks_names(&job->naming) || wants_inlines(symbolizer, job) ||
 	       symbolizer->options->lines;
 }
 

@@ -11,6 +11,7 @@
 struct symbolize_options {
 	bool inlines; /* with neither of these, DWARF is seldom read */
 	bool lines;
+	bool no_system_inlines; /* not those of an image for which symbolize_is_system() holds */
 	bool units;	 /* what tells static functions of one name apart, across builds too */
 	bool callees;	 /* in place of inlines and lines */
 	bool debuginfod; /* ask the servers in DEBUGINFOD_URLS for what is missing */
@@ -39,6 +40,10 @@ void symbolize_append_name(struct buffer *out, const struct catalog *catalog,
 
 /* What a report calls the image: "libc.so.6", "[vdso]", "[JIT] tid 123", "[unknown]". */
 void symbolize_append_image_name(struct buffer *out, const struct catalog *catalog, image_id image);
+
+/* Whether the image is the kernel's or an installed library, and so holds none of the user's code.
+ */
+bool symbolize_is_system(const struct catalog *catalog, image_id image);
 
 /* Why frames of an image have no names, and what would give them names. */
 struct image_lack {

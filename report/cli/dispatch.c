@@ -214,6 +214,18 @@ static bool needs_inlines(const struct options *options)
 	return options->view == VIEW_BUTTERFLY || options->view == VIEW_ANNOTATE;
 }
 
+/* In a flat table of self time, a system library's inlined functions have no row. */
+static bool shows_only_self(const struct options *options)
+{
+	const struct filter_options *filter = &options->filter;
+
+	return options->view == VIEW_TABLE && options->output.format == FORMAT_TEXT &&
+	       options->browser != CHOICE_YES && options->rows.children == CHOICE_NO &&
+	       options->overhead.tree.type == TREE_NONE && !filter->focus && !filter->ignore &&
+	       !filter->symbols.count && !(options->load.required_details & DETAIL_LINES) &&
+	       !row_options_sort_by(&options->rows, SORT_ADDRESS);
+}
+
 /* The views that people open first are about programs, until an option asks about threads. */
 static unsigned thread_details(const struct options *options)
 {
@@ -245,6 +257,7 @@ unsigned dispatch_details(const struct rendering *rendering, const struct option
 	       (gives_self_to_symbol(options) ? DETAIL_SELF_BY_SYMBOL : 0) |
 	       (joins_libraries ? DETAIL_JOINED_LIBRARIES : 0) |
 	       (needs_inlines(options) ? 0 : DETAIL_NO_INLINES) |
+	       (shows_only_self(options) ? DETAIL_SELF_INLINES : 0) |
 	       (rendering->events == FIRST_EVENT && options->view != VIEW_DIFF
 			? DETAIL_JOINED_PROBES
 			: 0) |

@@ -24,8 +24,8 @@ static const struct cli_option options[] = {
 	{ OPTION_ANNOTATE, "annotate", 0, "FUNCTION",
 	  "its source and instructions, with their shares" },
 	{ OPTION_DIFF, "diff", 0, "BASE",
-	  "what got slower or faster since that file; several files on a side are runs, and are "
-	  "averaged" },
+	  "what got slower or faster since that file, or those of a quoted pattern; several files "
+	  "on a side are runs, and are averaged" },
 	{ OPTION_SUM, "sum", 0, NULL,
 	  "with --diff, add up the files of each side as one run, as those of several hosts" },
 	{ OPTION_FAIL_ABOVE, "fail-above", 0, "PERCENT",

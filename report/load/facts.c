@@ -125,23 +125,12 @@ const struct loss_text loss_texts[LOSS_CAUSE_COUNT] = {
 	[LOSS_TRACE_OVERRUN] = { "trace", "events were lost to a full buffer" },
 };
 
-static bool was_sampled_by_period(const struct catalog *catalog)
-{
-	for (counter_id id = 0; id < catalog->counters.count; id++) {
-		const struct counter *counter = catalog_counter(catalog, id);
-
-		if (counter_traits(counter)->is_periodic && counter->period && !counter->frequency)
-			return true;
-	}
-	return false;
-}
-
 #define EITHER_RATE(before, after)                                                                 \
 	(by_period ? before "a larger -c" after : before "a lower -F" after)
 
 const char *facts_loss_remedy(const struct profile *profile, enum loss_cause cause)
 {
-	const bool by_period = was_sampled_by_period(profile->catalog);
+	const bool by_period = catalog_has_fixed_period(profile->catalog);
 
 	switch (cause) {
 	case LOSS_RING_FULL:

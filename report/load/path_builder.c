@@ -209,24 +209,16 @@ static function_id find_function(struct path_builder *builder, const struct fram
 	return builder->symbol_functions.items[index];
 }
 
-static bool is_system_image(const struct catalog *catalog, const struct frame *frame)
-{
-	const struct image *image = catalog_image(catalog, frame->image);
-	const char *path = catalog_text(catalog, image->path);
-
-	return frame->flags & FRAME_IN_KERNEL || image->kind == IMAGE_VDSO ||
-	       text_starts_with(path, "/usr/lib") || text_starts_with(path, "/lib");
-}
-
 /* Code with no known source is not taken for the user's. */
 static bool passes_self(const struct path_builder *builder, const struct frame *frame,
 			const struct place *place)
 {
 	const struct catalog *catalog = builder->profile->catalog;
 
-	return place->inlined_into && (builder->details & DETAIL_SELF_BY_SYMBOL || !place->file ||
-				       is_system_image(catalog, frame) ||
-				       source_file_is_library(catalog_text(catalog, place->file)));
+	return place->inlined_into &&
+	       (builder->details & DETAIL_SELF_BY_SYMBOL || !place->file ||
+		frame->flags & FRAME_IN_KERNEL || symbolize_is_system(catalog, frame->image) ||
+		source_file_is_library(catalog_text(catalog, place->file)));
 }
 
 static void make_locations(struct path_builder *builder, frame_id id)

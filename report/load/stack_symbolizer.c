@@ -34,6 +34,7 @@ struct stack_symbolizer *stack_symbolizer_new(struct profile *profile,
 	symbolizer->options = (struct symbolize_options){
 		.inlines = naming_has_inlines(options, details),
 		.lines = details & DETAIL_LINES,
+		.no_system_inlines = details & DETAIL_SELF_INLINES,
 		.units = details & (DETAIL_UNIQUE_NAMES | DETAIL_UNITS),
 		.debuginfod = !options->no_debuginfod,
 		.progress = !options->quiet,

@@ -152,7 +152,8 @@ enum detail {
 		1 << 15,	   /* self time is always that of the symbol that holds the pc */
 	DETAIL_PROGRAMS = 1 << 16, /* which threads are of one program */
 	DETAIL_IDLE_THREADS_APART =
-		1 << 17, /* in waiting time, as the idle task is in running time */
+		1 << 17,	       /* in waiting time, as the idle task is in running time */
+	DETAIL_SELF_INLINES = 1 << 18, /* only the inlined functions that get self time are shown */
 };
 
 /* About all inputs together. Texts are printable, and empty or 0 where no input says. */

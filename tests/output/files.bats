@@ -138,8 +138,9 @@ assert_survived() {
 }
 
 @test "-q does not hide loss" {
-	run -0 cgrec -q --timer -m 64 -- sh -c 'kill -STOP $CGREC_PID; ./worker 300; kill -CONT $CGREC_PID; ./worker 100'
+	run -0 cgrec -q --timer -c 1000000 -m 64 -- sh -c 'kill -STOP $CGREC_PID; ./worker 300; kill -CONT $CGREC_PID; ./worker 100'
 	assert_contains "$output" 'the kernel dropped'
+	assert_contains "$output" 'use a larger -c'
 	assert_lacks "$output" 'view with'
 	run -0 cgrec -q --max-size 8K -- ./worker 1500
 	assert_contains "$output" 'the recording stops here'

@@ -107,3 +107,11 @@ assert_sorts() {
 		[[ -s ours ]]
 	done
 }
+
+@test "a flat table, which skips the system's inlined code, has the rows of one with trees" {
+	cc -O2 -g "$SOURCE/tests/views/programs/lines.c" -o lines
+	cgrec -q -- sh -c './lines; ./qsort 10'
+	run -0 body --no-children -g none
+	assert_contains "$output" "light (inlined)"
+	assert_equal "$output" "$(body --no-children -g graph,100 | grep -E '^[0-9.]+% ')"
+}
