@@ -26,8 +26,9 @@ bool build_is_file(const struct build *build, const struct elf_file *file)
 {
 	if (*build->build_id)
 		return build_id_matches(build->build_id, file->build_id);
-	/* The very file, untouched, needs no hashing. */
-	if (file->size == build->size && file->stamp == build->stamp)
+	/* The very file, untouched, needs no hashing, unless it was given two fingerprints. */
+	if (file->size == build->size && file->stamp == build->stamp &&
+	    build->fingerprint.code != UINT64_MAX)
 		return true;
 	if (build->fingerprint.code)
 		return fingerprint_matches(&build->fingerprint, file);
