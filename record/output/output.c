@@ -305,7 +305,7 @@ static void respect_max_size(struct output *output)
 static void hasten_flush(struct output *output, const struct event *event)
 {
 	const uint32_t kind = catalog_counter(output->catalog, event->sample.counter)->kind;
-	const bool is_sum = kind == COUNTER_CALLS || kind == COUNTER_FUNCTION_TIME;
+	const bool is_sum = event_kinds[kind].has_calls;
 
 	if (output->file.pending_samples && !is_sum)
 		return;

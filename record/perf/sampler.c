@@ -164,7 +164,8 @@ static void queue_totals(struct perf_sampler *sampler)
 				      COUNTER_IN_NANOSECONDS;
 
 		if (counter == last ||
-		    catalog_counter(sampler->queue.catalog, counter)->kind != COUNTER_SAMPLED ||
+		    !event_kinds[catalog_counter(sampler->queue.catalog, counter)->kind]
+			     .is_periodic ||
 		    (event->attr.type == PERF_TYPE_SOFTWARE && !is_clock) || event->is_side)
 			continue;
 		event_queue_add(&sampler->queue, EVENT_TOTAL, (struct task){ 0 })->total =
