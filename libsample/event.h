@@ -57,6 +57,7 @@ enum stack_end {
 	/* The native frames are whole, but an interpreter among them lacks its language's. */
 	STACK_RUNTIME_NOT_HELD = 20,
 	STACK_RUNTIME_DOUBTED = 21, /* they were read, and failed a check */
+	STACK_SWITCHED = 22,	    /* its callers are on another stack, to which no chain led */
 	STACK_END_COUNT,
 };
 

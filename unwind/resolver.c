@@ -190,10 +190,13 @@ static void resolve_dump(struct resolution *current)
 		if (outer.size)
 			walk_continue(&resolver->walker, &current->subject, outer, walk);
 		else
-			chain_extend(&resolver->walker, &current->subject, sample->user,
-				     sample->user_chain, walk);
+			chain_extend(&resolver->walker, &resolver->edges, &current->subject,
+				     sample->user, sample->user_chain, walk);
 		if (walk->end == STACK_DUMP_EXHAUSTED && current->mode == CALL_GRAPH_FP)
 			walk->end = STACK_CHAIN_ENDED;
+	} else if (walk->end == STACK_SWITCHED && !resolver->options.engine) {
+		chain_extend(&resolver->walker, &resolver->edges, &current->subject, sample->user,
+			     sample->user_chain, walk);
 	}
 	if (resolver->options.note_deep_stack && walk->frames.count)
 		note_depth(current, missing);

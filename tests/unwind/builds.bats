@@ -86,22 +86,29 @@ go_build() {
 	for flags in '' '-s -w'; do
 		go_build garbage "$flags"
 		profile -- ./garbage
-		assert_callers runtime.gcDrain '^garbage;runtime.systemstack[^;]*(;[^;]+)+'
+		assert_callers runtime.gcDrain \
+			'^garbage;(\[cut\]|runtime.goexit[^;]*(;[^;]+)+);runtime.systemstack[^;]*(;[^;]+)+'
+		assert_share folded '^garbage;runtime.(systemstack|morestack|asmcgocall)' 0 0
 		assert_callers runtime.park_m '^garbage;runtime.mcall'
 		assert_callers time.now ';runtime.goexit[^;]*;runtime.main;main.main;time.Now(;time.runtimeNow)?' 98
-		assert_share folded ';.*;runtime.(mcall|morestack)[.;]' 0 0
+		assert_share folded ';[^;[]+;runtime.(mcall|morestack)[.;]' 0 0
 	done
 }
 
-@test "Go's stacks go on through a callback from C" {
+@test "Go's stacks go on through systemstack, C and callbacks, or are cut with a cause" {
 	need_x86_64
 	need go
-	for flags in '' '-s -w'; do
+	for flags in '' -w; do
 		CC=cc CGO_ENABLED=1 go_build switches "$flags"
 		GODEBUG=asyncpreemptoff=1 profile -- ./switches
 		goroutine='^switches;runtime.goexit[^;]*;runtime.main;main.main'
 		in_c="$goroutine;main.callC;main._Cfunc_c_work[^;]*;runtime.cgocall"
 		assert_callers main.Back "$in_c;runtime.systemstack_switch[^;]*;runtime.cgocallback.*"
+		assert_callers c_leaf "$in_c;runtime.asmcgocall[^;]*;(_cgo[^;]*;)?c_work"
+		assert_callers c_takes_fp '^switches;\[cut\];runtime.asmcgocall[^;]*;(_cgo[^;]*;)?c_work'
+		assert_contains "$(cgreport --stdio)" "Go switched stacks"
+		assert_callers runtime.callers.func1 \
+			"$goroutine;main.callRuntime;(runtime.Callers;)?runtime.callers;runtime.systemstack[^;]*" 90
 	done
 }
 

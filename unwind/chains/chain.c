@@ -78,6 +78,67 @@ static bool is_last_edge_refuted(struct edges *edges, const struct arch *arch,
 	return edges_judge(edges, arch, caller->frame, caller[-1].frame) == EDGE_REFUTED;
 }
 
+/* Adds the caller that the chain gives after a switch of stacks, and any that it passes over. */
+static const struct rule_entry *cross_switch(struct walker *walker, struct edges *edges,
+					     const struct walk_subject *subject, uint8_t rule_flags,
+					     uint64_t address, struct walk *walk)
+{
+	const frame_id callee = vector_last(&walk->frames).frame;
+	const struct rule_entry *entry = add_return(walker, subject, address, walk);
+
+	if (!entry)
+		return NULL;
+
+	const struct walk_frame caller = vector_last(&walk->frames);
+
+	if (rule_flags & RULE_HAS_FRAME_RECORD)
+		return edges_judge(edges, subject->arch, caller.frame, callee) == EDGE_PROVEN
+			       ? entry
+			       : NULL;
+
+	const frame_id between = edges_find_between(edges, subject->arch, caller.frame, callee);
+
+	if (!between || walk->frames.count >= WALK_DEPTH_LIMIT)
+		return NULL;
+	vector_last(&walk->frames) = (struct walk_frame){ .frame = between };
+	vector_push(&walk->frames, caller);
+	return entry;
+}
+
+/*
+ * Adds the chain from `index` on, to a walk whose outermost frame has the entry of a switch. Go
+ * moves stacks, so fp may point into an old copy: if any call is refuted, nothing is added.
+ */
+static void follow_other_stack(struct walker *walker, struct edges *edges,
+			       const struct walk_subject *subject, const struct rule_entry *entry,
+			       struct chain chain, uint32_t index, struct walk *walk)
+{
+	const size_t known = walk->frames.count;
+	struct rule rule;
+
+	walk->end = STACK_SWITCHED;
+	for (; entry && index < chain.count; index++) {
+		if (entry->shape == SHAPE_SWITCH) {
+			rule_cache_rule(&walker->cache, entry->rule, &rule);
+			if (!(rule.flags & RULE_LEAVES_STACK))
+				break;
+			entry = cross_switch(walker, edges, subject, rule.flags,
+					     chain.addresses[index], walk);
+		} else if (entry->flags & ENTRY_HAS_FRAME_RECORD) {
+			entry = add_return(walker, subject, chain.addresses[index], walk);
+			if (entry && !(entry->flags & ENTRY_IS_TRAMPOLINE) &&
+			    is_last_edge_refuted(edges, subject->arch, walk))
+				entry = NULL;
+		} else {
+			break;
+		}
+	}
+	if (!entry) {
+		walk->frames.count = known;
+		walk->end = STACK_SWITCHED;
+	}
+}
+
 void chain_walk(struct walker *walker, struct edges *edges, const struct walk_subject *subject,
 		struct chain chain, bool allows_gap, struct walk *walk)
 {
@@ -93,6 +154,11 @@ void chain_walk(struct walker *walker, struct edges *edges, const struct walk_su
 	bool has_gap = false, has_unchecked_edge = false;
 
 	for (uint32_t i = 1; i < chain.count && walk->end != STACK_ROOT; i++) {
+		if (entry && entry->shape == SHAPE_SWITCH) {
+			follow_other_stack(walker, edges, subject, entry, chain, i, walk);
+			break;
+		}
+
 		const bool is_checked = can_be_checked(subject->arch, entry);
 
 		if (is_checked && breaks_chain(walker, subject->arch, entry)) {
@@ -143,7 +209,7 @@ static uint32_t index_of_record(const struct arch *arch, const struct user_state
 	return 0;
 }
 
-void chain_extend(struct walker *walker, const struct walk_subject *subject,
+void chain_extend(struct walker *walker, struct edges *edges, const struct walk_subject *subject,
 		  const struct user_state *user, struct chain chain, struct walk *walk)
 {
 	const struct arch *arch = subject->arch;
@@ -159,5 +225,7 @@ void chain_extend(struct walker *walker, const struct walk_subject *subject,
 
 	while (index && index < chain.count && entry && (entry->flags & ENTRY_HAS_FRAME_RECORD))
 		entry = add_return(walker, subject, chain.addresses[index++], walk);
+	if (index && entry && entry->shape == SHAPE_SWITCH)
+		follow_other_stack(walker, edges, subject, entry, chain, index, walk);
 	walk_admit_doubt(walk);
 }

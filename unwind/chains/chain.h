@@ -16,8 +16,9 @@ void chain_walk(struct walker *walker, struct edges *edges, const struct walk_su
 		struct chain chain, bool allows_gap, struct walk *walk);
 
 /*
- * Carries on a walk that ran out of dump, if the chain passed through its outermost frame, and for
- * as long as each further frame is known to keep a frame record. Added frames have no sp.
+ * Carries on a walk that ran out of dump or met a switch of stacks, if the chain passed through its
+ * outermost frame, and for as long as each further frame is known to keep a frame record. Added
+ * frames have no sp.
  */
-void chain_extend(struct walker *walker, const struct walk_subject *subject,
+void chain_extend(struct walker *walker, struct edges *edges, const struct walk_subject *subject,
 		  const struct user_state *user, struct chain chain, struct walk *walk);

@@ -164,3 +164,48 @@ enum edge_verdict edges_judge(struct edges *edges, const struct arch *arch, fram
 	}
 	return verdict;
 }
+
+static frame_id find_between(const struct edges *edges, const struct arch *arch, frame_id caller,
+			     frame_id callee)
+{
+	struct catalog *catalog = image_store_catalog(edges->images);
+	const struct function_start wanted = edges_function(edges, callee);
+	struct frame frame = *catalog_frame(catalog, caller);
+	uint64_t inside, start, found = 0;
+	struct binary *binary = edges_locate(edges, caller, &inside);
+	struct function_bounds bounds;
+	struct instruction next;
+
+	if (!binary || !wanted.address || wanted.image != frame.image ||
+	    (frame.flags & FRAME_IS_THUMB))
+		return 0;
+
+	const struct code code = elf_file_code_at(binary_file(binary), inside);
+
+	if (!arch_call_target(arch, &code, inside + 1, false, &start) ||
+	    !find_bounds(binary, start, &bounds) || bounds.start != start ||
+	    bounds.end - start > SCAN_SIZE_LIMIT)
+		return 0;
+	for (uint64_t at = start; at < bounds.end; at += next.length) {
+		if (!arch->decode(&code, at, false, &next))
+			return 0;
+		if (next.flow == FLOW_CALL && next.has_target && next.target == wanted.address)
+			found = found ? start : at + next.length;
+	}
+	frame.method = FRAME_BY_INSTRUCTIONS;
+	frame.flags = found == start ? 0 : FRAME_IS_RETURN;
+	return found && elf_file_address_to_offset(binary_file(binary), found, &frame.offset)
+		       ? catalog_intern_frame(catalog, &frame)
+		       : 0;
+}
+
+frame_id edges_find_between(struct edges *edges, const struct arch *arch, frame_id caller,
+			    frame_id callee)
+{
+	const uint64_t key = (uint64_t)caller << 32 | callee;
+
+	if (!map_get(&edges->between, key))
+		map_set(&edges->between, key,
+			(uint64_t)find_between(edges, arch, caller, callee) + 1);
+	return (frame_id)(map_get(&edges->between, key) - 1);
+}

@@ -17,17 +17,26 @@ enum edge_verdict {
 struct edges {
 	struct image_store *images;
 	struct map verdicts; /* by the ids of the two frames */
+	struct map between;  /* likewise: a frame's id + 1 */
 };
 
 /* Also after catalog_forget_stacks(). */
 static inline void edges_clear(struct edges *edges)
 {
 	map_fini(&edges->verdicts);
-	edges->verdicts = (struct map){ 0 };
+	map_fini(&edges->between);
+	edges->verdicts = edges->between = (struct map){ 0 };
 }
 
 enum edge_verdict edges_judge(struct edges *edges, const struct arch *arch, frame_id caller,
 			      frame_id callee);
+
+/*
+ * The one frame between two others: the caller calls its function directly, and that has a direct
+ * call of the callee's. If it has several, the frame is the function's start. 0 if there is none.
+ */
+frame_id edges_find_between(struct edges *edges, const struct arch *arch, frame_id caller,
+			    frame_id callee);
 
 /* A function: its image and its ELF address, which is 0 where the function is unknown. */
 struct function_start {

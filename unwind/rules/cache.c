@@ -147,7 +147,10 @@ static void look_up(struct rule_cache *cache, const struct code_point *point,
 		entry->flags |= ENTRY_MAY_RETRY;
 	entry->rule = string_set_intern_bytes(
 		&cache->rules, &rule, RULE_HEAD_SIZE + rule.saved_count * sizeof *rule.saved);
-	summarise(point->arch, &rule, entry);
+	if (finding == FOUND_SWITCH)
+		entry->shape = rule.flags & RULE_ROOT ? SHAPE_ROOT : SHAPE_SWITCH;
+	else
+		summarise(point->arch, &rule, entry);
 }
 
 static struct rule_entry *add_entry(struct rule_cache *cache, const struct code_point *point,

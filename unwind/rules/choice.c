@@ -55,8 +55,9 @@ static bool from_instructions(struct choice *choice, struct rule *rule)
 
 static bool from_go_runtime(struct choice *choice, struct rule *rule)
 {
-	*rule = (struct rule){ .flags = RULE_ROOT };
-	return choice->go_role == GO_ENTERS_SYSTEM_STACK;
+	return choice->go_role != GO_NOT_GO &&
+	       go_find_last_rule(choice->go_role, &choice->object->go, choice->arch, choice->site,
+				 rule);
 }
 
 /* Its instructions cannot show the size of the frame that it lays on another stack. */
@@ -189,7 +190,7 @@ static const struct source_of_rules {
 	bool is_cfi;
 	bool ignores_tables; /* it serves a query that does */
 } sources[] = {
-	{ .find = from_go_runtime, .finding = FOUND_RULE, .ignores_tables = true },
+	{ .find = from_go_runtime, .finding = FOUND_SWITCH, .ignores_tables = true },
 	{ .find = from_go_callback, .finding = FOUND_UNSURE_TABLE, .needs_file = true },
 	{ .find = from_go_stand_in, .finding = FOUND_TRAMPOLINE, .needs_file = true },
 	{ .find = from_loader_entry, .finding = FOUND_RULE, .needs_file = true },

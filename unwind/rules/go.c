@@ -8,11 +8,11 @@ static enum go_role role_at(const struct go_table *table, uint64_t address)
 		const char *name;
 		enum go_role role;
 	} known[] = {
-		{ "runtime.systemstack", GO_ENTERS_SYSTEM_STACK },
-		{ "runtime.mcall", GO_ENTERS_SYSTEM_STACK },
-		{ "runtime.morestack", GO_ENTERS_SYSTEM_STACK },
-		{ "runtime.asmcgocall", GO_ENTERS_SYSTEM_STACK },
-		{ "gogo", GO_ENTERS_SYSTEM_STACK },
+		{ "runtime.systemstack", GO_CALLS_ON_SYSTEM_STACK },
+		{ "runtime.mcall", GO_STARTS_SCHEDULER },
+		{ "runtime.morestack", GO_CHANGES_STACK },
+		{ "runtime.asmcgocall", GO_CALLS_ON_SYSTEM_STACK },
+		{ "gogo", GO_CHANGES_STACK },
 		{ "time.now", GO_BORROWS_SYSTEM_STACK },
 		{ "runtime.nanotime1", GO_BORROWS_SYSTEM_STACK },
 		{ "runtime.walltime", GO_BORROWS_SYSTEM_STACK },
@@ -50,6 +50,23 @@ bool go_find_rule(const struct go_table *table, const struct arch *arch, const s
 	*rule = (struct rule){ .cfa = recover_sum(arch->sp, (int32_t)size + arch->word_size),
 			       .pc = recover_load(RULE_CFA, -arch->word_size) };
 	return true;
+}
+
+bool go_find_last_rule(enum go_role role, const struct go_table *table, const struct arch *arch,
+		       const struct site *site, struct rule *rule)
+{
+	uint64_t frame_size;
+
+	*rule = (struct rule){ 0 };
+	if (role == GO_STARTS_SCHEDULER && site->is_return)
+		rule->flags = RULE_ROOT;
+	/* These functions have had frame records since Go 1.21. */
+	if (role == GO_CALLS_ON_SYSTEM_STACK && site->is_return &&
+	    (arch->table_faults & TABLES_OMIT_GO_FRAME_RECORD) &&
+	    go_table_frame_size(table, site->address - 1, &frame_size))
+		rule->flags = RULE_LEAVES_STACK | (frame_size ? RULE_HAS_FRAME_RECORD : 0);
+	return role == GO_CALLS_ON_SYSTEM_STACK || role == GO_STARTS_SCHEDULER ||
+	       role == GO_CHANGES_STACK;
 }
 
 void go_amend_rule(enum go_role role, const struct arch *arch, const struct site *site,

@@ -22,6 +22,12 @@ enum finding {
 	FOUND_RULE,
 	FOUND_UNSURE_TABLE, /* .debug_frame, which Go also gives code that switches stacks */
 	FOUND_TRAMPOLINE,   /* code that is returned to, though nothing was called from it */
+	/*
+	 * The caller is on another stack, and the rule is only flags. RULE_LEAVES_STACK: fp points
+	 * at a record there, the frame's own with RULE_HAS_FRAME_RECORD and else its caller's.
+	 * RULE_ROOT: there is no caller.
+	 */
+	FOUND_SWITCH,
 	FOUND_NO_RULE,
 	FOUND_NO_IMAGE,
 };

@@ -253,6 +253,10 @@ static void engine_walk(void *state, const struct walk_subject *subject,
 			rule_cache_intern_frame(&engine->walker->cache, entry, method);
 
 		vector_push(&walk->frames, (struct walk_frame){ .frame = frame });
+		if (entry->shape == SHAPE_SWITCH) {
+			walk->end = STACK_SWITCHED;
+			return;
+		}
 		method = FRAME_BY_TABLE;
 		is_return = !(entry->flags & ENTRY_IS_TRAMPOLINE);
 		stepped = unw_step(&cursor);

@@ -390,6 +390,10 @@ static enum stack_end run_steps(struct run *run, struct rule_entry *entry)
 			return STACK_TOO_DEEP;
 		if (!catch_up(run))
 			return STACK_BAD_ADDRESS;
+		if (entry->shape == SHAPE_SWITCH) {
+			run->walk->has_guess = false; /* no debug file would lead further */
+			return STACK_SWITCHED;
+		}
 		if (entry->shape == SHAPE_NO_RULE || entry->shape == SHAPE_NO_IMAGE) {
 			note_guess(run);
 			return entry->shape == SHAPE_NO_RULE ? STACK_NO_RULE : STACK_NO_IMAGE;
@@ -406,7 +410,7 @@ static enum stack_end run_steps(struct run *run, struct rule_entry *entry)
 static void confirm_deduced_link(struct walk *walk)
 {
 	if (walk->end == STACK_ROOT || walk->end == STACK_DUMP_EXHAUSTED ||
-	    walk->end == STACK_TOO_DEEP)
+	    walk->end == STACK_TOO_DEEP || walk->end == STACK_SWITCHED)
 		return;
 	walk->frames.count = 1;
 	walk->has_guess = false;

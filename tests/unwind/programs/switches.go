@@ -4,7 +4,7 @@ package main
 /*
 void Back(void);
 
-#define SPIN for (unsigned long i = 0; i < 100000000; i++) __asm__ volatile("" : "+r"(i))
+#define SPIN for (unsigned long i = 0; i < 300000000; i++) __asm__ volatile("" : "+r"(i))
 
 static __attribute__((noinline)) void c_leaf(void) { SPIN; }
 
