@@ -13,6 +13,6 @@ libruntime_a_SOURCES += \
 	runtime/runtime.c runtime/runtime.h \
 	runtime/snapshot.c runtime/snapshot.h
 
-check_PROGRAMS += tests/runtime/layout
+check_PROGRAMS += tests/runtime/layout tests/runtime/whole_system
 program_tests += tests/runtime/python.bats
 EXTRA_DIST += tests/runtime/programs tests/runtime/run-versions

@@ -32,15 +32,18 @@ void runtime_processes_set(struct runtime_processes *processes, uint32_t pid,
 	free(old);
 }
 
-struct runtime_instance runtime_processes_guess(struct runtime_processes *processes, uint32_t pid)
+struct runtime_instance runtime_processes_guess(struct runtime_processes *processes, uint32_t pid,
+						bool *is_known)
 {
 	struct runtime_instance instance = { 0 };
 
+	*is_known = false;
 	if (pthread_rwlock_tryrdlock(&processes->lock) != 0)
 		return instance;
 
 	const struct runtime_process *process = runtime_processes_find(processes, pid);
 
+	*is_known = process;
 	if (!process)
 		instance = processes->newest;
 	else if (process->is_read)

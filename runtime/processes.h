@@ -36,4 +36,5 @@ runtime_processes_find(const struct runtime_processes *processes, uint32_t pid)
  * heard of yet, so it gets the newest instance, which whoever uses the capture must check. The
  * build is NULL if nothing is to be read.
  */
-struct runtime_instance runtime_processes_guess(struct runtime_processes *processes, uint32_t pid);
+struct runtime_instance runtime_processes_guess(struct runtime_processes *processes, uint32_t pid,
+						bool *is_known);

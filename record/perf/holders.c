@@ -239,10 +239,12 @@ static void copy_frames(struct holder *holder, const struct newest *newest,
 static struct slot *copy_thread(struct holder *holder, const struct newest *newest)
 {
 	struct runtime_processes *runtimes = holder->all->runtimes;
+	bool is_known = false;
 	const struct runtime_instance instance =
-		runtimes ? runtime_processes_guess(runtimes, newest->dump.pid)
+		runtimes ? runtime_processes_guess(runtimes, newest->dump.pid, &is_known)
 			 : (struct runtime_instance){ 0 };
 	struct slot *slot = copy_stack(holder, newest);
+	const bool has_stack = slot;
 
 	if (instance.build && !slot)
 		slot = reserve_slot(holder, 0);
@@ -251,7 +253,10 @@ static struct slot *copy_thread(struct holder *holder, const struct newest *newe
 	if (instance.build)
 		copy_frames(holder, newest, &instance, &slot->capture);
 	slot->time = newest->dump.time;
-	return slot;
+	/* A process that proves to have no interpreter is let go at once. */
+	return has_stack || is_known || (slot->capture.is_sound && slot->capture.frames.count)
+		       ? slot
+		       : NULL;
 }
 
 /* Whether the wait for the CPU shows that the holder got it in the interrupt that woke it. */

@@ -206,6 +206,17 @@ assert_note() {
 		"$PYTHON" "$PROGRAMS/sorter.py" 0.1
 }
 
+@test "with -a no thread is held, and the note says to attach" {
+	"$PYTHON" -c 'import os, time
+open("started", "w")
+while not os.path.exists("stop"): time.sleep(0.02)' 3>&- &
+	wait_until test -e started
+	run -0 "$BUILD/tests/runtime/whole_system" $!
+	assert_matches "$output" "^the functions of Python 3.$MINOR are not shown, [^"$'\n'"]* -p PID\$"
+	touch stop
+	wait $!
+}
+
 # assert_impostor TEXT COMPILER-OPTION...
 assert_impostor() {
 	cc -O0 -rdynamic "${@:2}" "$PROGRAMS/impostor.c" -o impostor
