@@ -115,36 +115,46 @@ bool holders_are_possible(void)
 	       kernel && (kernel->word_size == 8 || sysconf(_SC_NPROCESSORS_CONF) > 1);
 }
 
-/* Passes over all that is new in the ring. False if that holds no sample of a waking event. */
+/* The sample at the ring's tail. False if it is not of a waking event. */
+static bool read_sample(const struct holder *holder, const struct ring *sample,
+			struct newest *newest)
+{
+	const size_t size = ring_header(sample).size;
+	uint8_t start[HEAD_SIZE];
+
+	ring_read(sample, 0, start, MIN(size, sizeof start));
+	newest->dump = perf_decoder_find_dump(holder->all->decoder, start, MIN(size, sizeof start));
+	if (!newest->dump.wakes || !newest->dump.sp ||
+	    newest->dump.offset + newest->dump.room + sizeof newest->filled != size)
+		return false;
+	ring_read(sample, size - sizeof newest->filled, &newest->filled, sizeof newest->filled);
+	ring_read(sample, newest->dump.offset, newest->innermost,
+		  (size_t)MIN(newest->filled, CHECKED_SIZE));
+	return true;
+}
+
+/*
+ * Passes over all that is new in the ring. False if that does not end in a sample of a waking
+ * event. The switch to the holder may itself have been sampled after that, as for --off-cpu.
+ */
 static bool find_newest(struct holder *holder, struct newest *newest)
 {
-	struct ring *ring = &holder->ring, sample = { 0 };
+	struct ring *ring = &holder->ring, last = { 0 }, before = { 0 };
 	const uint64_t head = ring_head(ring);
-	uint8_t start[HEAD_SIZE];
 
 	/* Nothing is known of what was overwritten, so begin again with the next record. */
 	if (head - ring->tail > ring->size)
 		ring->tail = head;
 	while (ring->tail < head && ring_header(ring).size) {
-		if (ring_header(ring).type == PERF_RECORD_SAMPLE)
-			sample = *ring;
+		if (ring_header(ring).type == PERF_RECORD_SAMPLE) {
+			before = last;
+			last = *ring;
+		}
 		ring->tail += ring_header(ring).size;
 	}
 	ring->tail = head;
-	if (!sample.size)
-		return false;
-
-	const size_t size = ring_header(&sample).size;
-
-	ring_read(&sample, 0, start, MIN(size, sizeof start));
-	newest->dump = perf_decoder_find_dump(holder->all->decoder, start, MIN(size, sizeof start));
-	if (!newest->dump.wakes || !newest->dump.sp ||
-	    newest->dump.offset + newest->dump.room + sizeof newest->filled != size)
-		return false;
-	ring_read(&sample, size - sizeof newest->filled, &newest->filled, sizeof newest->filled);
-	ring_read(&sample, newest->dump.offset, newest->innermost,
-		  (size_t)MIN(newest->filled, CHECKED_SIZE));
-	return true;
+	return (last.size && read_sample(holder, &last, newest)) ||
+	       (before.size && read_sample(holder, &before, newest));
 }
 
 /* The first free one, so that few are ever used; or NULL. */

@@ -181,6 +181,13 @@ os.kill(int(os.environ["CGREC_PID"]), signal.SIGCONT)' 3>&- &
 	assert_contains "$output" "its language's frames are missing, since the thread was not held"
 }
 
+@test "with --off-cpu, CPU time still has Python's functions, and a note says that waits do not" {
+	run -0 cgrec --off-cpu -- "$PYTHON" "$PROGRAMS/sorter.py" 0.4
+	assert_contains "$output" 'no thread is held at a wait'
+	fold_held
+	assert_share folded ';compare(;|$)' 40
+}
+
 @test "--no-runtimes gives native frames, and says nothing" {
 	run -0 cgrec --no-runtimes -- "$PYTHON" "$PROGRAMS/sorter.py" 0.2
 	assert_lacks "$output" Python
