@@ -7,6 +7,7 @@
 #include "libsample/reader.h"
 #include "libsample/symbol_times.h"
 #include "libsample/writer.h"
+#include "report/load/not_sampled.h"
 
 /* A frame or stack with its names, as they are from one time until another. */
 struct named_span {
@@ -102,6 +103,9 @@ bool jit_samples_hold(struct jit_samples *samples, const struct event *event)
 	}
 	if (held.kind == EVENT_SAMPLE)
 		held.sample.user = NULL;
+	/* The file format gives such time no stack. */
+	if (event_is_not_sampled(&held))
+		held.sample.stack = 0;
 	writer_skip_symbols(samples->writer);
 	writer_add(samples->writer, &held);
 	if (writer_is_full(samples->writer))
@@ -213,7 +217,9 @@ static enum pull next(struct source *source, struct event *event, struct error *
 		error_set(error, "%s", event->warning);
 		return PULL_FAILED;
 	}
-	if (pull == PULL_EVENT && event->kind == EVENT_SAMPLE)
+	if (pull == PULL_EVENT && event_is_not_sampled(event))
+		event->sample.stack = not_sampled_stack(samples->catalog);
+	else if (pull == PULL_EVENT && event->kind == EVENT_SAMPLE)
 		event->sample.stack = name_stack(samples, event->sample.stack, event->time);
 	return pull;
 }

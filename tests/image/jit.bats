@@ -73,6 +73,16 @@ assert_versions() {
 	assert_share folded ';main;made at run time' 50
 }
 
+@test "time that was not sampled, after JIT code, stops no output that keeps the samples' order" {
+	build_jit
+	# An ordinary user's time in the kernel is not sampled.
+	as_user cgrec -q sh -c './jit dump; dd if=/dev/zero of=/dev/null bs=1M count=2000 status=none'
+	cgreport --format script >script
+	assert_contains "$(<script)" 'made at run time'
+	cgreport --pack -o packed.data
+	assert_equal "$(cgreport --format=folded packed.data)" "$(cgreport --format=folded)"
+}
+
 @test "a jitdump file names code, also where the walk is left to the report" {
 	build_jit
 	for mode in auto dwarf; do
