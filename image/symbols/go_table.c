@@ -189,6 +189,21 @@ const char *go_table_function_at(const struct go_table *table, uint64_t address)
 	return cursor_string(&name);
 }
 
+bool go_table_has_name_with(const struct go_table *table, const char *part)
+{
+	for (uint64_t i = 0; i < table->function_count; i++) {
+		struct cursor record;
+
+		function_start(table, i, &record);
+
+		struct cursor name = from(table->names, cursor_u32(&record));
+
+		if (strstr(cursor_string(&name), part))
+			return true;
+	}
+	return false;
+}
+
 bool go_table_find_line(const struct go_table *table, uint64_t address, const char **file,
 			uint32_t *line)
 {

@@ -36,6 +36,9 @@ void go_table_add_symbols(const struct go_table *table, struct symbols *symbols)
 /* The name of the function that holds an address, or NULL. It points into the table. */
 const char *go_table_function_at(const struct go_table *table, uint64_t address);
 
+/* Whether that text is part of any function's name. It reads them all. */
+bool go_table_has_name_with(const struct go_table *table, const char *part);
+
 /* The line of the innermost code at an address, since Go 1.16. `*file` points into the table. */
 bool go_table_find_line(const struct go_table *table, uint64_t address, const char **file,
 			uint32_t *line);

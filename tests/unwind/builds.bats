@@ -95,20 +95,30 @@ go_build() {
 	done
 }
 
-@test "Go's stacks go on through systemstack, C and callbacks, or are cut with a cause" {
+MAIN_GOROUTINE='^[a-z]+;runtime.goexit[^;]*;runtime.main;main.main'
+C_WORK='runtime.asmcgocall[^;]*;(_cgo[^;]*;)?c_work'
+
+@test "Go's stacks go on through systemstack and calls of C, or are cut with a cause" {
+	need_x86_64
+	need go
+	CC=cc CGO_ENABLED=1 go_build switches ''
+	GODEBUG=asyncpreemptoff=1 profile -- ./switches
+	assert_callers runtime.callers.func1 \
+		"$MAIN_GOROUTINE;main.callRuntime;(runtime.Callers;)?runtime.callers;runtime.systemstack[^;]*" 90
+	assert_callers c_leaf "$MAIN_GOROUTINE;main.callC;main._Cfunc_c_work[^;]*;runtime.cgocall;$C_WORK"
+	assert_callers c_takes_fp "^switches;\[cut\];$C_WORK"
+	assert_contains "$(cgreport --stdio)" "Go switched stacks"
+}
+
+@test "Go's callbacks reach their goroutine, and C that can move its stack takes no callers from it" {
 	need_x86_64
 	need go
 	for flags in '' -w; do
-		CC=cc CGO_ENABLED=1 go_build switches "$flags"
-		GODEBUG=asyncpreemptoff=1 profile -- ./switches
-		goroutine='^switches;runtime.goexit[^;]*;runtime.main;main.main'
-		in_c="$goroutine;main.callC;main._Cfunc_c_work[^;]*;runtime.cgocall"
-		assert_callers main.Back "$in_c;runtime.systemstack_switch[^;]*;runtime.cgocallback.*"
-		assert_callers c_leaf "$in_c;runtime.asmcgocall[^;]*;(_cgo[^;]*;)?c_work"
-		assert_callers c_takes_fp '^switches;\[cut\];runtime.asmcgocall[^;]*;(_cgo[^;]*;)?c_work'
-		assert_contains "$(cgreport --stdio)" "Go switched stacks"
-		assert_callers runtime.callers.func1 \
-			"$goroutine;main.callRuntime;(runtime.Callers;)?runtime.callers;runtime.systemstack[^;]*" 90
+		CC=cc CGO_ENABLED=1 go_build callback "$flags"
+		GODEBUG=asyncpreemptoff=1 profile -- ./callback
+		assert_callers main.goLeaf "$MAIN_GOROUTINE;main._Cfunc_c_work[^;]*;runtime.cgocall;\
+runtime.systemstack_switch[^;]*;runtime.cgocallback.*;main.Back"
+		assert_callers c_leaf "^callback;\[cut\];$C_WORK"
 	done
 }
 

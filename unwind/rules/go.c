@@ -11,7 +11,7 @@ static enum go_role role_at(const struct go_table *table, uint64_t address)
 		{ "runtime.systemstack", GO_CALLS_ON_SYSTEM_STACK },
 		{ "runtime.mcall", GO_STARTS_SCHEDULER },
 		{ "runtime.morestack", GO_CHANGES_STACK },
-		{ "runtime.asmcgocall", GO_CALLS_ON_SYSTEM_STACK },
+		{ "runtime.asmcgocall", GO_CALLS_C },
 		{ "gogo", GO_CHANGES_STACK },
 		{ "time.now", GO_BORROWS_SYSTEM_STACK },
 		{ "runtime.nanotime1", GO_BORROWS_SYSTEM_STACK },
@@ -52,21 +52,31 @@ bool go_find_rule(const struct go_table *table, const struct arch *arch, const s
 	return true;
 }
 
+/*
+ * A callback from C can move the goroutine's stack. C's fp then points into the old one, which
+ * another goroutine may have taken, and nothing in a sample shows that. cgo and purego make them.
+ */
+static bool may_be_called_back(const struct go_table *table)
+{
+	return go_table_has_name_with(table, "_cgoexp_") ||
+	       go_table_has_name_with(table, "callbackasm");
+}
+
 bool go_find_last_rule(enum go_role role, const struct go_table *table, const struct arch *arch,
 		       const struct site *site, struct rule *rule)
 {
+	const bool returns = role == GO_CALLS_ON_SYSTEM_STACK || role == GO_CALLS_C;
 	uint64_t frame_size;
 
 	*rule = (struct rule){ 0 };
 	if (role == GO_STARTS_SCHEDULER && site->is_return)
 		rule->flags = RULE_ROOT;
 	/* These functions have had frame records since Go 1.21. */
-	if (role == GO_CALLS_ON_SYSTEM_STACK && site->is_return &&
-	    (arch->table_faults & TABLES_OMIT_GO_FRAME_RECORD) &&
+	if (returns && site->is_return && (arch->table_faults & TABLES_OMIT_GO_FRAME_RECORD) &&
+	    !(role == GO_CALLS_C && may_be_called_back(table)) &&
 	    go_table_frame_size(table, site->address - 1, &frame_size))
 		rule->flags = RULE_LEAVES_STACK | (frame_size ? RULE_HAS_FRAME_RECORD : 0);
-	return role == GO_CALLS_ON_SYSTEM_STACK || role == GO_STARTS_SCHEDULER ||
-	       role == GO_CHANGES_STACK;
+	return returns || role == GO_STARTS_SCHEDULER || role == GO_CHANGES_STACK;
 }
 
 void go_amend_rule(enum go_role role, const struct arch *arch, const struct site *site,

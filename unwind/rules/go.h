@@ -11,6 +11,7 @@ enum go_role {
 	GO_NOT_GO,
 	GO_PLAIN,
 	GO_CALLS_ON_SYSTEM_STACK, /* and leaves fp on the goroutine's */
+	GO_CALLS_C,		  /* likewise */
 	GO_STARTS_SCHEDULER,	  /* which serves no goroutine and never returns: a real root */
 	GO_CHANGES_STACK,	  /* with no way back that a walk can follow */
 	GO_BORROWS_SYSTEM_STACK,  /* for a call of the vDSO, so its table is untrue */

@@ -1,9 +1,7 @@
-// Works on the system stack for a goroutine: in C, in Go that C calls, and in the runtime.
+// Works on the system stack for a goroutine: in C, and in the runtime.
 package main
 
 /*
-void Back(void);
-
 #define SPIN for (unsigned long i = 0; i < 300000000; i++) __asm__ volatile("" : "+r"(i))
 
 static __attribute__((noinline)) void c_leaf(void) { SPIN; }
@@ -19,23 +17,12 @@ static __attribute__((noinline)) void c_work(void)
 {
 	c_leaf();
 	c_takes_fp();
-	Back();
 	__asm__ volatile("");
 }
 */
 import "C"
 
 import "runtime"
-
-var sink int
-
-//export Back
-//go:noinline
-func Back() {
-	for i := 0; i < 100000000; i++ {
-		sink += i
-	}
-}
 
 //go:noinline
 func callC() { C.c_work() }
