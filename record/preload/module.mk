@@ -15,6 +15,7 @@ sample_library_sources = \
 	record/preload/library/exec.c \
 	record/preload/library/filters.c \
 	record/preload/library/maps.c \
+	record/preload/library/masks.c \
 	record/preload/library/process.c \
 	record/preload/library/sample.c \
 	record/preload/library/text.c \

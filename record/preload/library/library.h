@@ -40,7 +40,11 @@
 #define NEXT_FUNCTIONS(X) \
 	X(_exit) X(dl_iterate_phdr) X(dlclose) X(execve) X(execvpe) X(fexecve) X(ioctl) X(mlockall) \
 	X(popen) X(posix_spawn) X(posix_spawnp) X(prctl) X(pthread_create) X(setresuid) X(setreuid) \
-	X(setuid) X(sigaction) X(sigaltstack) X(syscall) X(system) X(ptrace) X(thrd_create)
+	X(setuid) X(sigaction) X(sigaltstack) X(syscall) X(system) X(ptrace) X(epoll_pwait) X(ppoll) \
+	X(pselect) X(signalfd) X(sigpending) X(sigsuspend) X(sigtimedwait) X(sigwait) X(sigwaitinfo) \
+	/* Some C libraries lack the rest. */ \
+	X(thrd_create) X(epoll_pwait2) X(__ppoll_chk) X(__ppoll64) X(__ppoll64_chk) \
+	X(__ppoll_time64) X(__pselect64) X(__pselect_time64)
 // clang-format on
 
 enum next_function {
@@ -107,6 +111,13 @@ bool filters_may_come_unseen(void);
 bool threads_init(uintptr_t stack_top);
 void threads_restart_after_fork(void);
 void threads_stop_timers(void);
+
+/* Sees to it that no sample is pending for this thread, or will be while its mask stays as it is.
+ */
+void threads_unblock_samples(void);
+
+/* Does that before a direct system call that would notice one. */
+void masks_before_call(long number);
 
 /* Installs the handler, again if libc has put its own in its place. */
 void sample_claim_signal(void);

@@ -19,6 +19,7 @@ enum {
 	ADDRESS_SPACE_SHARE = 64,
 	SET_SYSCALL_USER_DISPATCH = 59,
 	CREATE_KVM_GUEST = 0xae01, /* KVM_CREATE_VM; 32-bit ARM has no header for it */
+	WIPE_ON_FORK = 18,	   /* MADV_WIPEONFORK, since Linux 4.14 */
 	WITHDRAWAL_WAIT_MS = 1000,
 };
 
@@ -38,6 +39,8 @@ static char pool_entry[POOL_ENTRY_SIZE];
 static size_t pool_size;
 static bool has_timers;
 static uid_t first_user;
+/* On a page that is zero in a child with its own memory, until after_fork() has seen that child. */
+static bool *is_known_memory;
 
 void *next_function(enum next_function function)
 {
@@ -192,10 +195,24 @@ static void announce(enum pool_record_kind kind)
 	writer_send(kind, (uint32_t)kernel_call(SYS_getppid), "");
 }
 
+static void mark_memory(void)
+{
+	const long page = kernel_call(SYS_mmap, NULL, sizeof(bool), PROT_READ | PROT_WRITE,
+				      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (is_mapping_error(page))
+		return;
+	kernel_call(SYS_madvise, page, sizeof(bool), WIPE_ON_FORK);
+	is_known_memory = (bool *)page;
+	*is_known_memory = true;
+}
+
 static void after_fork(void)
 {
 	if (!process.is_active)
 		return;
+	if (is_known_memory)
+		*is_known_memory = true;
 	process.busy_count = process.changing_count = 0;
 	process.owes_maps = false;
 	/* A parent in another pid namespace has no id here. */
@@ -237,7 +254,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	const bool is_glibc = __register_atfork;
 
 	(void)count, (void)arguments;
-	/* dlsym is not safe after vfork or in a signal handler. An old libc lacks the last one. */
+	/* dlsym is not safe after vfork or in a signal handler. The rest may be missing. */
 	for (enum next_function function = 0; function < NEXT_thrd_create; function++)
 		next_function(function);
 	if (!read_injection(environment))
@@ -255,6 +272,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 		return;
 	}
 	first_user = read_users().effective;
+	mark_memory();
 	process.is_active = true;
 	announce(POOL_EXEC);
 	if (is_glibc)
@@ -300,13 +318,21 @@ static void before_ioctl(unsigned long request)
 /* The pool holds the stacks of other processes, which one that gave up their user must not read. */
 static long after_user_change(long result)
 {
-	if (result != 0 || !process_is_sampled())
+	if (result != 0 || !process_enter())
 		return result;
 
 	const struct users users = read_users();
 
-	if (users.real != first_user && users.effective != first_user && users.saved != first_user)
+	process_leave();
+	if (users.real == first_user || users.effective == first_user || users.saved == first_user)
+		return result;
+	if (process_is_sampled()) {
 		process_withdraw(OBSTACLE_ISOLATED);
+	} else if (is_known_memory && !*is_known_memory) {
+		/* A child of _Fork or clone has no timers. One of vfork must leave the pool be. */
+		process.is_active = has_timers = false;
+		kernel_call(SYS_munmap, process.pool, pool_size);
+	}
 	return result;
 }
 
@@ -354,6 +380,7 @@ EXPORTED long any_call(long number, long a, long b, long c, long d, long e, long
 		return sigaltstack((const stack_t *)a, (stack_t *)b);
 	else if (changes_user(number))
 		return after_user_change(NEXT(syscall)(number, a, b, c));
+	masks_before_call(number);
 	return NEXT(syscall)(number, a, b, c, d, e, f, g);
 }
 

@@ -20,6 +20,9 @@ enum {
 	LIBC_FRAMES_SIZE = 2048,	  /* of those that call a thread's start routine */
 };
 
+/* As the kernel takes a set of signals. */
+static const uint32_t sample_signal_set[2] = { 0, 1U << (SAMPLE_SIGNAL - 33) };
+
 static __thread struct thread *self __attribute__((tls_model("initial-exec")));
 static pthread_key_t exit_key;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -139,9 +142,48 @@ static void end_thread(void *value)
 	process_leave();
 }
 
+static void unblock_sample_signal(void)
+{
+	kernel_call(SYS_rt_sigprocmask, SIG_UNBLOCK, sample_signal_set, NULL,
+		    sizeof sample_signal_set);
+}
+
+/* It would show where the thread is now, not where it was. libc's own use of the signal stays. */
+static void discard_pending_sample(void)
+{
+	const struct kernel_time no_wait = { 0 };
+	siginfo_t details = { 0 };
+
+	if (kernel_call(SYS_rt_sigtimedwait, sample_signal_set, &details, &no_wait,
+			sizeof sample_signal_set) == SAMPLE_SIGNAL &&
+	    details.si_code != SI_TIMER)
+		kernel_call(SYS_rt_tgsigqueueinfo, process.pid, kernel_call(SYS_gettid),
+			    SAMPLE_SIGNAL, &details);
+}
+
+void threads_unblock_samples(void)
+{
+	uint32_t mask[2] = { 0 };
+
+	if (!self || !process_enter())
+		return;
+	kernel_call(SYS_rt_sigprocmask, SIG_BLOCK, NULL, mask, sizeof mask);
+	if ((mask[1] & sample_signal_set[1]) && process_is_sampled()) {
+		const stack_t stack = current_signal_stack();
+		const bool has_room =
+			!(stack.ss_flags & SS_ONSTACK) || stack.ss_size >= ROOMY_SIGNAL_STACK;
+
+		if (!has_room)
+			set_timer(self, false);
+		discard_pending_sample();
+		if (has_room)
+			unblock_sample_signal();
+	}
+	process_leave();
+}
+
 bool threads_init(uintptr_t stack_top)
 {
-	const uint32_t mask[2] = { 0, 1U << (SAMPLE_SIGNAL - 33) };
 	struct thread *thread =
 		pthread_key_create(&exit_key, end_thread) == 0 ? map_thread() : NULL;
 
@@ -149,7 +191,7 @@ bool threads_init(uintptr_t stack_top)
 		return false;
 	thread->stack_top = stack_top;
 	sample_claim_signal();
-	kernel_call(SYS_rt_sigprocmask, SIG_UNBLOCK, mask, NULL, sizeof mask);
+	unblock_sample_signal();
 	start_sampling(thread);
 	return true;
 }

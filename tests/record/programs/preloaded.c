@@ -200,9 +200,9 @@ static int run_users(void)
 	uint32_t *end;
 	int status = 0;
 
-	for (int way = 0; way < 4 && !status; way++) {
-		if (fork() == 0)
-			_exit(change_user(way) || find_pool(&end));
+	for (int way = 0; way < 8 && !status; way++) {
+		if ((way < 4 ? fork() : syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0)) == 0)
+			_exit(change_user(way % 4) || find_pool(&end));
 		wait(&status);
 	}
 	return status || setreuid((uid_t)-1, 1234) || !find_pool(&end);

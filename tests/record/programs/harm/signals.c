@@ -1,6 +1,10 @@
 /* Signals, and the stacks that their frames land on. */
 #include "harm.h"
 
+#include <poll.h>
+#include <setjmp.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
 #include <sys/time.h>
 #include <ucontext.h>
 
@@ -182,6 +186,78 @@ static void spin_briefly(void)
 	usleep(1000);
 }
 
+/* Each way in turn is the first to meet whatever became pending during the work. */
+static void work_then_wait_unmasked(int way)
+{
+	const struct timespec moment = { .tv_nsec = 1000 };
+	const int poller = epoll_create1(0);
+	struct epoll_event event;
+	sigset_t none, all;
+
+	sigemptyset(&none);
+	memset(&all, 0xff, sizeof all);
+	spin(12000);
+	switch (way % 5) {
+	case 0:
+		EXPECT(ppoll(NULL, 0, &moment, &none) == 0);
+		break;
+	case 1:
+		EXPECT(pselect(0, NULL, NULL, NULL, &moment, &none) == 0);
+		break;
+	case 2:
+		EXPECT(epoll_pwait(poller, &event, 1, 1, &none) == 0);
+		break;
+	case 3:
+		EXPECT(syscall(SYS_rt_sigtimedwait, &all, NULL, (long[4]){ 0 }, 8) == -1);
+		break;
+	default:
+		EXPECT(syscall(SYS_rt_sigpending, &none, 8) == 0);
+		EXPECT(memcmp(&none, (char[8]){ 0 }, 8) == 0);
+	}
+	close(poller);
+}
+
+static void wait_in_handler(int number)
+{
+	(void)number;
+	work_then_wait_unmasked(caught++);
+}
+
+static void waits_in_masked_handler(void)
+{
+	struct sigaction action = { .sa_handler = wait_in_handler };
+
+	memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
+	sigaction(SIGUSR1, &action, NULL);
+	while (goes_on() || caught < 5)
+		raise(SIGUSR1);
+}
+
+static sigjmp_buf way_out;
+
+static void jump_out(int number)
+{
+	siglongjmp(way_out, number);
+}
+
+static void waits_after_leaving_handler(void)
+{
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = jump_out, .sa_flags = SA_ONSTACK },
+		  NULL);
+	if (!sigsetjmp(way_out, false))
+		raise(SIGUSR1);
+	while (goes_on() || caught < 5)
+		work_then_wait_unmasked(caught++);
+}
+
+static void waits_after_blocking_past_libc(void)
+{
+	while (goes_on() || caught < 5) {
+		syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){ UINT64_MAX }, NULL, 8);
+		work_then_wait_unmasked(caught++);
+	}
+}
+
 /* libc does these two with signals of its own. */
 static void set_ids_among_threads(void)
 {
@@ -214,6 +290,9 @@ const struct trial signal_trials[] = {
 	TRIAL(no_signal_stack_is_seen),
 	TRIAL(tiny_signal_stack),
 	TRIAL(busy_on_signal_stack),
+	TRIAL(waits_in_masked_handler),
+	TRIAL(waits_after_leaving_handler),
+	TRIAL(waits_after_blocking_past_libc),
 	TRIAL(set_ids_among_threads),
 	TRIAL(cancel_threads),
 	{ 0 },
