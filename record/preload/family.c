@@ -162,7 +162,7 @@ static bool queue_changes(struct family *family, struct task task, const mapping
 }
 
 void family_set_code(struct family *family, struct member *member, struct buffer *code_map,
-		     uint64_t time, uint32_t epoch)
+		     const struct pool_record *maps)
 {
 	if (strcmp(buffer_text(code_map), buffer_text(&member->code_map)) != 0) {
 		AUTO_FREE char *copy = xstrdup(buffer_text(code_map));
@@ -172,13 +172,13 @@ void family_set_code(struct family *family, struct member *member, struct buffer
 		parse_code_map(buffer_text(&member->code_map), &old);
 		parse_code_map(copy, &fresh);
 		if (queue_changes(family, leader_of(member), &old, &fresh) &&
-		    member->code_map_time && member->epoch == epoch)
-			member->doubtful_until = time;
+		    member->code_map_time && member->epoch == maps->epoch)
+			member->doubtful_until = maps->time + (uint64_t)maps->value * NS_PER_US;
 		buffer_clear(&member->code_map);
 		buffer_append(&member->code_map, code_map->bytes, code_map->size);
 	}
-	member->code_map_time = time;
-	member->epoch = epoch;
+	member->code_map_time = maps->time;
+	member->epoch = maps->epoch;
 }
 
 static void list_children(uint32_t pid, uint32_t tid, id_list *children)

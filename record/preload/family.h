@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "libsample/event_queue.h"
 #include "record/options.h"
+#include "record/preload/pool.h"
 
 struct member {
 	uint32_t pid;
@@ -17,7 +18,7 @@ struct member {
 
 	/* The code that later stages know of, and when it was so. */
 	struct buffer code_map;
-	uint64_t code_map_time; /* 0 if there is none */
+	uint64_t code_map_time; /* when its reading began, or 0 */
 	uint32_t epoch;
 	uint64_t doubtful_until; /* code was replaced in a way that the library does not see */
 };
@@ -44,7 +45,7 @@ void family_note_thread(struct family *family, struct member *member, uint32_t t
 
 /* Takes a result of procfs_keep_code_lines(). */
 void family_set_code(struct family *family, struct member *member, struct buffer *code_map,
-		     uint64_t time, uint32_t epoch);
+		     const struct pool_record *maps);
 
 /*
  * Looks in /proc for new and ended threads and children, and adds to `have_run` the processes that

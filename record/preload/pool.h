@@ -6,6 +6,7 @@
 #pragma once
 
 #include "arch/registers.h"
+#include "base/macros.h"
 
 /* Its value is the pool's path under /proc. */
 #define POOL_VARIABLE "CGPROF_SAMPLE_POOL"
@@ -52,7 +53,7 @@ enum pool_record_kind {
 	POOL_FORK,    /* `value` is the parent's pid */
 	POOL_EXEC,    /* likewise */
 	POOL_SAMPLE,  /* `value` is the CPU; struct pool_sample and the stack follow */
-	POOL_MAPS,    /* the text of /proc/PID/maps follows */
+	POOL_MAPS,    /* `value` is the microseconds spent reading /proc/PID/maps, which follows */
 	POOL_REFUSAL, /* `value` is an enum obstacle; the program's name follows */
 };
 
@@ -70,6 +71,12 @@ struct pool_sample {
 	struct registers registers;
 	uint32_t dump_asked;
 };
+
+/* A map's time is when the reading began, since it may lack code that was loaded after that. */
+static inline void pool_end_maps(struct pool_record *maps, uint64_t now)
+{
+	maps->value = (uint32_t)((now - maps->time) / NS_PER_US + 1);
+}
 
 static inline uint32_t *pool_epoch(struct pool *pool, uint32_t pid)
 {

@@ -72,10 +72,11 @@ static bool read_maps(const struct preload_sampler *sampler, struct task task,
 						   .pid = task.pid,
 						   .tid = task.tid,
 						   .epoch = current_epoch(sampler, task.pid) } };
+	maps->header.time = clock_now_ns();
 	if ((procfs_read_code_map(task, &maps->body) ||
 	     procfs_read_code_map((struct task){ .pid = task.pid }, &maps->body)) &&
 	    maps->header.epoch == current_epoch(sampler, task.pid)) {
-		maps->header.time = clock_now_ns();
+		pool_end_maps(&maps->header, clock_now_ns());
 		return true;
 	}
 	buffer_fini(&maps->body);
@@ -86,8 +87,7 @@ static void use_maps(struct preload_sampler *sampler, struct member *member,
 		     struct taken_record *maps)
 {
 	if (procfs_keep_code_lines(&maps->body))
-		family_set_code(&sampler->family, member, &maps->body, maps->header.time,
-				maps->header.epoch);
+		family_set_code(&sampler->family, member, &maps->body, &maps->header);
 }
 
 /* Within an epoch code is only added, so any later map of that epoch names a sample rightly. */

@@ -89,6 +89,16 @@ build_libraries() {
 	assert_equal "$(folded_weight '\[(cut|unknown)\].*;burn')" 0
 }
 
+@test "so is one that is loaded while the map is being read" {
+	build_libraries
+	cc -O2 "$PROGRAMS/late_library.c" -o late -ldl
+	# shellcheck disable=SC2016 # the command's shell expands it
+	as_user cgrec -q --sampler preload -- sh -c 'exec ./late "$CGREC_PID"'
+	fold_samples
+	assert_between "$(folded_weight ';in_first;for_first;burn')" 20 1e9
+	assert_equal "$(folded_weight '\[(cut|unknown)\].*;burn')" 0
+}
+
 @test "libraries that take turns at one address keep their names, even while cgrec is stopped" {
 	build_libraries
 	build_preloaded

@@ -34,7 +34,7 @@ void maps_send(void)
 		    writer.record->epoch != __atomic_load_n(pool_epoch(process.pool, process.pid),
 							    __ATOMIC_SEQ_CST))
 			writer.size = sizeof *writer.record;
-		writer.record->time = read_clock_ns(CLOCK_MONOTONIC);
+		pool_end_maps(writer.record, read_clock_ns(CLOCK_MONOTONIC));
 		writer_publish(&writer);
 	}
 	if (fd >= 0)
