@@ -42,6 +42,7 @@
 	X(popen) X(posix_spawn) X(posix_spawnp) X(prctl) X(pthread_create) X(setresuid) X(setreuid) \
 	X(setuid) X(sigaction) X(sigaltstack) X(syscall) X(system) X(ptrace) X(epoll_pwait) X(ppoll) \
 	X(pselect) X(signalfd) X(sigpending) X(sigsuspend) X(sigtimedwait) X(sigwait) X(sigwaitinfo) \
+	X(pthread_sigmask) X(sigprocmask) \
 	/* Some C libraries lack the rest. */ \
 	X(thrd_create) X(epoll_pwait2) X(__ppoll_chk) X(__ppoll64) X(__ppoll64_chk) \
 	X(__ppoll_time64) X(__pselect64) X(__pselect_time64)

@@ -14,19 +14,19 @@ static long missing(long a, long b, long c, long d, long e, long f)
 	return -1;
 }
 
-static any_function *prepare(enum next_function function, long set)
+static any_function *prepare(enum next_function function, bool unblocks)
 {
-	if (set)
+	if (unblocks)
 		threads_unblock_samples();
 	return (any_function *)next_function(function) ?: missing;
 }
 
-/* `set` is the argument that points to the signals. The tail call leaves no frame in a wait. */
-#define WRAP(name, set)                                                                            \
+/* The tail call leaves no frame in a wait. */
+#define WRAP(name, unblocks)                                                                       \
 	any_function wrap_##name __asm__(#name);                                                   \
 	EXPORTED long wrap_##name(long a, long b, long c, long d, long e, long f)                  \
 	{                                                                                          \
-		return prepare(NEXT_##name, set)(a, b, c, d, e, f);                                \
+		return prepare(NEXT_##name, unblocks)(a, b, c, d, e, f);                           \
 	}
 
 WRAP(epoll_pwait, e)
@@ -40,7 +40,11 @@ WRAP(sigtimedwait, a)
 WRAP(sigwait, a)
 WRAP(sigwaitinfo, a)
 
-/* Their names with _FORTIFY_SOURCE, and with 64-bit time on 32-bit glibc and musl. */
+/* A program that jumps out of a handler undoes its mask so. libc needs our signal for set*id. */
+WRAP(pthread_sigmask, (int)a == SIG_UNBLOCK)
+WRAP(sigprocmask, (int)a == SIG_UNBLOCK)
+
+/* Other names, with _FORTIFY_SOURCE, and with 64-bit time on 32-bit glibc and musl. */
 WRAP(__ppoll_chk, d)
 WRAP(__ppoll64, d)
 WRAP(__ppoll64_chk, d)

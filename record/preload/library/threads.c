@@ -170,14 +170,11 @@ void threads_unblock_samples(void)
 	kernel_call(SYS_rt_sigprocmask, SIG_BLOCK, NULL, mask, sizeof mask);
 	if ((mask[1] & sample_signal_set[1]) && process_is_sampled()) {
 		const stack_t stack = current_signal_stack();
-		const bool has_room =
-			!(stack.ss_flags & SS_ONSTACK) || stack.ss_size >= ROOMY_SIGNAL_STACK;
 
-		if (!has_room)
+		if ((stack.ss_flags & SS_ONSTACK) && stack.ss_size < ROOMY_SIGNAL_STACK)
 			set_timer(self, false);
 		discard_pending_sample();
-		if (has_room)
-			unblock_sample_signal();
+		unblock_sample_signal();
 	}
 	process_leave();
 }

@@ -240,12 +240,37 @@ static void jump_out(int number)
 	siglongjmp(way_out, number);
 }
 
-static void waits_after_leaving_handler(void)
+static void leave_handler(void)
 {
 	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = jump_out, .sa_flags = SA_ONSTACK },
 		  NULL);
 	if (!sigsetjmp(way_out, false))
 		raise(SIGUSR1);
+}
+
+static void *set_id(void *unused)
+{
+	EXPECT(setgid(getgid()) == 0);
+	return unused;
+}
+
+static void set_id_after_leaving_handler(void)
+{
+	pthread_t thread;
+	sigset_t set;
+
+	/* glibc unblocks its signals as it makes the first thread. */
+	EXPECT(pthread_create(&thread, NULL, set_id, NULL) == 0 && pthread_join(thread, NULL) == 0);
+	leave_handler();
+	sigemptyset(&set);
+	sigaddset(&set, SIGUSR1);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+	EXPECT(pthread_create(&thread, NULL, set_id, NULL) == 0 && pthread_join(thread, NULL) == 0);
+}
+
+static void waits_after_leaving_handler(void)
+{
+	leave_handler();
 	while (goes_on() || caught < 5)
 		work_then_wait_unmasked(caught++);
 }
@@ -291,6 +316,7 @@ const struct trial signal_trials[] = {
 	TRIAL(tiny_signal_stack),
 	TRIAL(busy_on_signal_stack),
 	TRIAL(waits_in_masked_handler),
+	TRIAL(set_id_after_leaving_handler),
 	TRIAL(waits_after_leaving_handler),
 	TRIAL(waits_after_blocking_past_libc),
 	TRIAL(set_ids_among_threads),
