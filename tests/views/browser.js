@@ -7,6 +7,12 @@ import puppeteer from "puppeteer-core";
 
 const TIMEOUT_MS = 120_000;
 
+// Spare processes, kept pages and Chromium's own interface cost as much time as the tests.
+const UNUSED_FEATURES = [
+	"BackForwardCache", "RenderDocument", "SpareRendererForSitePerProcess",
+	"WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "PreloadTopChromeWebUI", "InitialWebUI", "WebUIReloadButton",
+];
+
 /** @param {string} names */
 function findProgram(names) {
 	return execFileSync("sh", ["-c", `for name in ${names}; do command -v $name && break; done`], { encoding: "utf8" }).trim();
@@ -21,11 +27,21 @@ export function startBrowser(name = "chromium") {
 		return puppeteer.launch({
 			browser: "firefox",
 			executablePath: process.env.FIREFOX ?? findProgram("firefox-esr firefox"),
+			args: ["--kiosk"],
 			extraPrefsFirefox: {
 				"network.dns.disabled": true,
 				"network.proxy.type": 0,
 				"ui.systemUsesDarkTheme": 0,
-				// Spare processes and kept pages only cost time here.
+				// Nothing may depend on speed: no animation, and no limit on how often the history changes.
+				"ui.prefersReducedMotion": 1,
+				"general.smoothScroll": false,
+				"dom.navigation.locationChangeRateLimit.count": 0,
+				"dom.navigation.navigationRateLimit.count": 0,
+				// Spare processes, kept pages and a database of visits only cost time here.
+				"places.history.enabled": false,
+				"browser.chrome.site_icons": false,
+				"network.process.enabled": false,
+				"extensions.webextensions.remote": false,
 				"dom.ipc.processPrelaunch.enabled": false,
 				"browser.sessionhistory.max_total_viewers": 0,
 			},
@@ -37,7 +53,7 @@ export function startBrowser(name = "chromium") {
 		pipe: true,
 		args: [
 			"--no-sandbox", "--disable-gpu", "--disable-quic", "--disable-component-update", "--no-proxy-server",
-			"--host-resolver-rules=MAP * ~NOTFOUND", "--disable-features=BackForwardCache,RenderDocument,SpareRendererForSitePerProcess",
+			"--host-resolver-rules=MAP * ~NOTFOUND", "--kiosk", `--disable-features=${UNUSED_FEATURES}`,
 		],
 		timeout: TIMEOUT_MS,
 	});
