@@ -1,5 +1,7 @@
 libreport_a_SOURCES += \
 	report/web/assets.h \
+	report/web/box_tree.c \
+	report/web/box_tree.h \
 	report/web/heading.c \
 	report/web/heading.h \
 	report/web/name_forms.c \

@@ -49,11 +49,33 @@ static bool is_about_trace(const struct profile *profile, const struct web_optio
 	return options->trace->analysis || profile_traits(profile->events.items)->is_trace;
 }
 
+/* A profile lists a thread again when its process, user or cgroup gets another name. */
+static thread_id *join_threads(const struct profile *profile)
+{
+	thread_id *shown = xcalloc(profile->threads.count, sizeof *shown);
+	CLEANUP(key_set_fini) struct key_set seen = { 0 };
+	AUTO_FREE thread_id *firsts = xcalloc(profile->threads.count, sizeof *firsts);
+
+	for (thread_id id = 0; id < profile->threads.count; id++) {
+		const struct thread *thread = profile_thread(profile, id);
+		const uint64_t key[] = { (uintptr_t)thread->comm, (uintptr_t)thread->host,
+					 thread->pid, thread->tid };
+		const uint32_t count = key_set_count(&seen);
+		const uint32_t index = key_set_intern(&seen, key, sizeof key);
+
+		if (index == count)
+			firsts[index] = id;
+		shown[id] = firsts[index];
+	}
+	return shown;
+}
+
 static void write_data(struct json *json, const struct profile *profile,
 		       const struct web_options *options, const struct results *asked)
 {
 	CLEANUP(tracks_fini) struct tracks tracks = { 0 };
-	struct page page = { .profile = profile, .options = options };
+	AUTO_FREE thread_id *threads = join_threads(profile);
+	struct page page = { .profile = profile, .options = options, .shown_threads = threads };
 	AUTO_FREE char *title = heading_title(profile, options);
 	AUTO_FREE char *filter = heading_filter(options->filter);
 	AUTO_FREE char *gaps = heading_gaps(profile);
@@ -75,29 +97,44 @@ static void write_data(struct json *json, const struct profile *profile,
 	page_clock_fini(&page.clock);
 }
 
+struct hashed_stream {
+	FILE *out;
+	uint64_t hash;
+};
+
+/* An error stays with `out`, where the caller finds it. */
+static ssize_t write_hashed(void *cookie, const char *bytes, size_t size)
+{
+	struct hashed_stream *stream = cookie;
+
+	stream->hash = hash_u64(stream->hash) ^ hash_bytes(bytes, size);
+	fwrite(bytes, 1, size, stream->out);
+	return (ssize_t)size;
+}
+
 /* The data's hash is the page's id, by which it knows a link that was made for other data. */
 bool page_write(FILE *out, const struct profile *profile, const struct web_options *options,
 		struct error *error)
 {
 	CLEANUP(results_fini) struct results asked = { 0 };
 	const char *analysis = options->trace->analysis;
-	AUTO_FREE char *data = NULL;
-	size_t size = 0;
+	struct hashed_stream data = { .out = out };
 
 	if (analysis && !analyses_run(profile->trace, analysis, false, &asked, error))
 		return false;
 
-	struct json json = { .out = open_memstream(&data, &size) };
+	struct json json = {
+		.out = fopencookie(&data, "w", (cookie_io_functions_t){ .write = write_hashed }),
+	};
 
-	if (json.out)
-		write_data(&json, profile, options, &asked);
-	if (!json.out || (ferror(json.out) | fclose(json.out)))
-		return error_set(error, "cannot hold the page in memory: %s", strerror(errno));
+	if (!json.out)
+		return error_set(error, "cannot write the page: %s", strerror(errno));
 	fprintf(out, "%s<style>\n%s</style>\n%s", head, asset_page_style, asset_page_body);
-	fprintf(out, "<script id=\"data\" type=\"application/json\" data-id=\"%08" PRIx32 "\">\n",
-		(uint32_t)hash_bytes(data, size));
-	fwrite(data, 1, size, out);
-	fprintf(out, "</script>\n<script type=\"module\">\n%s</script>\n</html>\n",
-		asset_page_script);
+	fputs("<script id=\"data\" type=\"application/json\">\n", out);
+	write_data(&json, profile, options, &asked);
+	fclose(json.out);
+	fprintf(out, "</script>\n<script id=\"code\" type=\"module\" data-id=\"%08" PRIx32 "\">\n",
+		(uint32_t)data.hash);
+	fprintf(out, "%s</script>\n</html>\n", asset_page_script);
 	return true;
 }

@@ -1,13 +1,16 @@
 /* Every change that a differential page can show, so that its script judges none. */
-#include "report/profile/call_tree.h"
 #include "report/profile/comparison.h"
 #include "report/profile/measure.h"
+#include "report/web/box_tree.h"
 #include "report/web/page_data.h"
 
 enum {
 	AMOUNT_DECIMALS = 3,
 	SCALE_DECIMALS = 12,
 };
+
+/* The script's sums are exact up to here. */
+#define MAX_SAFE_INTEGER ((UINT64_C(1) << 53) - 1)
 
 /* What the page shows of a change. Many boxes have the same. */
 struct shown_change {
@@ -16,21 +19,27 @@ struct shown_change {
 	uint64_t verdict; /* enum verdict, as wide as leaves no padding in the key */
 };
 
+/* A box's weights over all runs, as the script adds them up. */
+struct sums {
+	uint64_t base;
+	uint64_t now;
+};
+
+/* Boxes with equal sums have one change, unless their runs or their samples differ. */
+struct usual_change {
+	struct sums sums;
+	uint32_t change;
+};
+
 struct writer {
 	struct json *json;
 	const struct profile *profile;
 	const struct profile_event *event;
 	bool relative;
 	struct key_set changes; /* change 0 is that of what neither side has */
+	struct key_set sums;
+	VECTOR(struct usual_change) usual; /* by id in `sums` */
 };
-
-/* An entry on its way from its innermost function to the root. */
-struct climb {
-	uint32_t entry;
-	node_id rest; /* in the top-down tree: the callers that are still to come */
-};
-
-typedef VECTOR(struct climb) climb_list;
 
 static uint32_t intern_change(struct writer *writer, const struct change *change)
 {
@@ -67,108 +76,81 @@ static void write_functions(struct writer *writer)
 		write_by_function(writer, "total", &comparison.rows, &comparison.totals);
 }
 
-/* Most boxes are an only child with the change of their parent, and those are left out. */
-static void write_boxes(struct writer *writer, const char *key, const struct call_tree *tree)
+static struct sums sums_of(const struct writer *writer, const struct change *change)
 {
-	struct box {
-		uint32_t above; /* the nearest box that is written */
-		uint32_t depth;
-		function_id function;
+	return (struct sums){ .base = measure_of(writer->event, &change->base_sum),
+			      .now = measure_of(writer->event, &change->now_sum) };
+}
+
+/* Whether the script finds this change from the box's sums, as Comparison.ofBox() does. */
+static bool follows_from_sums(struct writer *writer, const struct change *change,
+			      const struct change *above)
+{
+	const struct sums sums = sums_of(writer, change), sums_above = sums_of(writer, above);
+	const uint32_t shown = intern_change(writer, change);
+
+	if (MAX(sums.base, sums.now) > MAX_SAFE_INTEGER)
+		return false;
+
+	const uint32_t id = key_set_intern(&writer->sums, &sums, sizeof sums);
+
+	if (id == writer->usual.count)
+		vector_push(&writer->usual, (struct usual_change){ .sums = sums, .change = shown });
+	if (sums.base == sums_above.base && sums.now == sums_above.now)
+		return shown == intern_change(writer, above);
+	return shown == writer->usual.items[id].change;
+}
+
+/* Writes only the root, the boxes whose change does not follow, and those on the way to them. */
+static void write_boxes(struct writer *writer, const char *key, const struct box_tree *tree)
+{
+	struct row {
+		struct box box;
 		uint32_t change;
 	};
 	CLEANUP(vector_fini) change_list changes = { 0 };
-	CLEANUP(vector_fini) VECTOR(struct box) boxes = { 0 };
-	AUTO_FREE uint32_t *box_of = xcalloc(tree->nodes.count, sizeof *box_of);
-	uint32_t depth = 0;
+	CLEANUP(vector_fini) VECTOR(struct row) rows = { 0 };
+	const struct box *boxes = tree->boxes.items;
+	AUTO_FREE bool *is_written = xcalloc(tree->boxes.count, sizeof *is_written);
+	AUTO_FREE uint32_t *row_of = xcalloc(tree->boxes.count, sizeof *row_of);
 
-	change_of_nodes(&changes, writer->event, writer->relative, tree);
-	vector_push(&boxes, (struct box){ .change = intern_change(writer, changes.items) });
-	for (node_id id = 0; (id = call_tree_next(tree, id, true, &depth));) {
-		const struct call_node *node = call_tree_node(tree, id);
-		const struct box box = { .above = box_of[node->parent],
-					 .depth = depth,
-					 .function = node->function,
-					 .change = intern_change(writer, &changes.items[id]) };
-		const bool is_only_child = call_tree_node(tree, node->parent)->first_child == id &&
-					   !node->next_sibling;
-
-		box_of[id] = box.above;
-		if (is_only_child && box.change == boxes.items[box.above].change)
+	box_tree_measure(&changes, tree, writer->event, writer->relative);
+	is_written[0] = true;
+	for (size_t i = tree->boxes.count; i--;) {
+		is_written[i] |= !follows_from_sums(writer, &changes.items[i],
+						    &changes.items[boxes[i].above]);
+		is_written[boxes[i].above] |= is_written[i];
+	}
+	for (size_t i = 0; i < tree->boxes.count; i++) {
+		if (!is_written[i])
 			continue;
-		box_of[id] = (uint32_t)boxes.count;
-		vector_push(&boxes, box);
+		row_of[i] = (uint32_t)rows.count;
+		vector_push(&rows,
+			    (struct row){ .box = boxes[i],
+					  .change = intern_change(writer, &changes.items[i]) });
+		vector_last(&rows).box.above = row_of[boxes[i].above];
 	}
 	json_begin_object(writer->json, key);
-	page_write_column(writer->json, "above", &boxes, above);
-	page_write_column(writer->json, "depth", &boxes, depth);
-	page_write_column(writer->json, "function", &boxes, function);
-	page_write_column(writer->json, "change", &boxes, change);
+	page_write_column(writer->json, "above", &rows, box.above);
+	page_write_column(writer->json, "depth", &rows, box.depth);
+	page_write_column(writer->json, "function", &rows, box.function);
+	page_write_column(writer->json, "change", &rows, change);
 	json_end_object(writer->json);
-}
-
-/* Takes each entry one caller further, and drops those whose box cannot fork any more. */
-static void climb_once(struct call_tree *inverted, const struct call_tree *top_down,
-		       climb_list *climbs)
-{
-	struct box {
-		bool is_reached;
-		bool forks;
-		node_id rest;
-	};
-	const size_t first = inverted->nodes.count;
-	AUTO_FREE struct box *boxes = xcalloc(climbs->count, sizeof *boxes);
-	size_t kept = 0;
-
-	vector_for_each(climb, climbs) {
-		const struct call_node *caller = call_tree_node(top_down, climb->rest);
-		node_id *leaf = &inverted->leaves.items[climb->entry];
-
-		*leaf = call_tree_intern_child(inverted, *leaf, caller->function);
-		climb->rest = caller->parent;
-
-		struct box *box = &boxes[*leaf - first];
-
-		box->forks |= box->is_reached && box->rest != climb->rest;
-		box->is_reached = true;
-		box->rest = climb->rest;
-	}
-	vector_for_each(climb, climbs)
-		if (climb->rest && boxes[inverted->leaves.items[climb->entry] - first].forks)
-			climbs->items[kept++] = *climb;
-	climbs->count = kept;
-}
-
-/*
- * A whole inverted tree has a node for nearly every frame of every stack. This one ends where a
- * box holds only one stack, since all boxes beyond that have the same change.
- */
-static void invert(struct call_tree *inverted, const struct call_tree *top_down)
-{
-	CLEANUP(vector_fini) climb_list climbs = { 0 };
-
-	call_tree_clear(inverted);
-	vector_extend_to(&inverted->leaves, top_down->leaves.count);
-	for (uint32_t i = 0; i < top_down->leaves.count; i++)
-		vector_push(&climbs,
-			    (struct climb){ .entry = i, .rest = top_down->leaves.items[i] });
-	while (climbs.count)
-		climb_once(inverted, top_down, &climbs);
 }
 
 static void write_trees(struct writer *writer)
 {
-	CLEANUP(vector_fini) VECTOR(struct entry) entries = { 0 };
-	CLEANUP(call_tree_fini) struct call_tree top_down = { 0 };
-	CLEANUP(call_tree_fini) struct call_tree inverted = { 0 };
+	CLEANUP(box_tree_fini) struct box_tree top_down = { 0 };
+	CLEANUP(box_tree_fini) struct box_tree inverted = { 0 };
 
-	for (const struct profile_event *side = writer->event; side; side = side->base)
-		vector_for_each(entry, &side->entries)
-			vector_push(&entries, *entry);
-	call_tree_build(&top_down, writer->profile, entries.items, entries.count,
-			(struct call_tree_shape){ .mark_cut = true });
-	invert(&inverted, &top_down);
+	box_trees_build(&top_down, &inverted, writer->profile, writer->event);
 	write_boxes(writer, "topDown", &top_down);
 	write_boxes(writer, "inverted", &inverted);
+	json_begin_object(writer->json, "usual");
+	page_write_column(writer->json, "base", &writer->usual, sums.base);
+	page_write_column(writer->json, "now", &writer->usual, sums.now);
+	page_write_column(writer->json, "change", &writer->usual, change);
+	json_end_object(writer->json);
 }
 
 /* As `changes` in page/data.js. */
@@ -206,8 +188,11 @@ void page_write_comparison(struct json *json, const struct page *page,
 
 	intern_change(&writer, &(struct change){ 0 });
 	json_real(json, "scale", measure_base_scale(event, writer.relative), SCALE_DECIMALS);
+	json_bool(json, "relative", writer.relative);
 	write_functions(&writer);
 	write_trees(&writer);
 	write_changes(&writer);
 	key_set_fini(&writer.changes);
+	key_set_fini(&writer.sums);
+	vector_fini(&writer.usual);
 }

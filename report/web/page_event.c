@@ -68,20 +68,26 @@ static void spread_not_sampled(struct map *weights, const struct moment *moment,
 	}
 }
 
-static void write_cells(struct json *json, const char *key, const cell_list *cells)
+static void write_cells(struct json *json, const struct page *page, const char *key,
+			const cell_list *cells, bool timed)
 {
 	json_begin_object(json, key);
-	page_write_column(json, "thread", cells, thread);
+	json_begin_array(json, "thread");
+	vector_for_each(cell, cells)
+		json_unsigned(json, NULL, page->shown_threads[cell->thread]);
+	json_end_array(json);
 	page_write_column(json, "node", cells, node);
-	page_write_column(json, "slot", cells, slot);
+	if (timed)
+		page_write_column(json, "slot", cells, slot);
 	page_write_column(json, "weight", cells, weight);
 	json_end_object(json);
 }
 
-static void write_timed(struct json *json, const struct profile *profile,
-			const struct profile_event *event, const uint32_t *nodes,
-			const struct page_clock *clock)
+static void write_timed(struct json *json, const struct page *page,
+			const struct profile_event *event, const uint32_t *nodes)
 {
+	const struct profile *profile = page->profile;
+	const struct page_clock *clock = &page->clock;
 	CLEANUP(map_fini) struct map weights = { 0 };
 	CLEANUP(map_fini) struct map ends = { 0 };
 	CLEANUP(vector_fini) cell_list cells = { 0 };
@@ -104,12 +110,13 @@ static void write_timed(struct json *json, const struct profile *profile,
 		vector_push(&cells, (struct cell){ event->entries.items[entry].thread, nodes[entry],
 						   (uint32_t)found->key, found->value });
 	}
-	write_cells(json, "entries", &cells);
+	write_cells(json, page, "entries", &cells, true);
 }
 
 /* `side` is the event itself or its base. Writes its weights, or else its exact calls. */
-static void write_untimed(struct json *json, const struct profile_event *event,
-			  const struct profile_event *side, const uint32_t *nodes, bool calls)
+static void write_untimed(struct json *json, const struct page *page,
+			  const struct profile_event *event, const struct profile_event *side,
+			  const uint32_t *nodes, bool calls)
 {
 	CLEANUP(vector_fini) cell_list cells = { 0 };
 
@@ -117,7 +124,7 @@ static void write_untimed(struct json *json, const struct profile_event *event,
 		vector_push(&cells, (struct cell){ entry->thread, *nodes++, 0,
 						   calls ? entry->weight.calls
 							 : measure_of(event, &entry->weight) });
-	write_cells(json, calls ? "calls" : "entries", &cells);
+	write_cells(json, page, calls ? "calls" : "entries", &cells, false);
 }
 
 static void append_fact(struct buffer *line, double percent, const char *what)
@@ -177,15 +184,15 @@ void page_write_event(struct json *json, const struct page *page, const struct p
 	write_quality(json, profile, event);
 	json_unsigned(json, "bars", bars);
 	if (bars)
-		write_timed(json, profile, event, nodes, &page->clock);
+		write_timed(json, page, event, nodes);
 	else
-		write_untimed(json, event, event, nodes, false);
+		write_untimed(json, page, event, event, nodes, false);
 	if (profile_counts_calls(event) && !event->base)
-		write_untimed(json, event, event, nodes, true);
+		write_untimed(json, page, event, event, nodes, true);
 	if (!event->base)
 		return;
 	json_begin_object(json, "base");
-	write_untimed(json, event, event->base, nodes + event->entries.count, false);
+	write_untimed(json, page, event, event->base, nodes + event->entries.count, false);
 	page_write_comparison(json, page, event);
 	json_end_object(json);
 }

@@ -245,6 +245,8 @@ void page_write_profile(struct json *json, const struct page *page)
 	page_write_column(json, "up", &tree.nodes, up);
 	page_write_column(json, "site", &tree.nodes, site);
 	json_end_object(json);
+	/* A comparison needs the room for trees of its own. */
+	vector_fini(&tree.nodes);
 	write_events(json, page, tree.entry_nodes.items);
 	json_end_object(json);
 }

@@ -356,6 +356,9 @@ static void describe(struct graph *graph, const struct web_options *options)
 	if (graph->event->base)
 		add_sentence(graph, "Red is more than in the base, blue is less and grey is within "
 				    "noise; widths add both profiles");
+	if (graph->event->base && options->filter->relative)
+		add_sentence(graph,
+			     "The base is scaled to the new total, so only shares are compared");
 	if (*filter)
 		add_sentence(graph, "Filtered by %s", filter);
 	vector_for_each(line, &header.lines)

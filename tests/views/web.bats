@@ -28,6 +28,28 @@ use_browser() {
 	run -1 grep -E 'https?:|src=|@import [^{]' shop.html
 }
 
+# query_page FILTER: of the page on standard input.
+query_page() {
+	sed -n '/^{"title"/p' | jq -c "$1"
+}
+
+@test "a thread that is sampled before its main thread has one strip" {
+	need jq
+	printf '%s\n' 'task 10 11 app' '2 work' 'task 10 10 app' '1 main' 'task 10 11 app' '2 work' | make_data early.data
+	cgreport early.data -o early.html
+	# shellcheck disable=SC2016 # jq's own
+	run -0 query_page '.profile | .threads as $all | [.events[0].entries.thread | unique[] | $all[.].tid] | sort' <early.html
+	assert_equal "$output" '[10,11]'
+}
+
+@test "a differential page lists no box whose change follows from its weights" {
+	need jq
+	write_wide >before.txt
+	sed 's/hot 1500/hot 3000/' before.txt | cgreport - --diff before.txt -o wide.html
+	run -0 query_page '.profile.events[0].base | [.topDown, .inverted, .usual | .change | length]' <wide.html
+	assert_equal "$output" '[1,1,5]'
+}
+
 @test "a huge trace is thinned to what a browser can hold, and keeps its whole time" {
 	need jq
 	write_switches 250001 | cgreport - -o huge.html

@@ -2,6 +2,7 @@
 // the root downward or, inverted, from the innermost frames upward. Children are found only when
 // they are asked for, so the work follows what is on the screen and not the profile's size.
 
+/** @import { Judged } from "./change.js" */
 /** @import { Selection } from "./selection.js" */
 
 export class Branch {
@@ -27,18 +28,18 @@ export class Branch {
 		this.nodes = parent ? [] : [0];
 		/** For each node, the one that its weight comes from: itself, or the innermost frame. */
 		this.origins = this.nodes.slice();
-		/** @type {number} */
-		this.changeNode = parent ? (selection.comparison?.childNode(inverted, parent.changeNode, id, this.depth) ?? 0) : 0;
+		/** @type {Judged | undefined} */
+		this.judged = parent ? undefined : selection.comparison?.ofBox(this);
 	}
 
 	/** Undefined outside a comparison. */
 	get change() {
-		return this.selection.comparison?.ofNode(this.inverted, this.changeNode);
+		return this.judged?.change;
 	}
 
 	/** A comparison gives room to both profiles, so that code which is gone still shows. */
 	get width() {
-		return this.weight + this.base;
+		return this.weight + this.base * (this.selection.event.base?.scale ?? 0);
 	}
 
 	/** Widest first. */
@@ -72,7 +73,7 @@ export class Branch {
 	}
 
 	#findChildren() {
-		const { tree, nodes, baseNodes } = this.selection;
+		const { tree, nodes, baseNodes, comparison } = this.selection;
 		const column = this.inverted ? "self" : "total";
 		/** @type {Map<number, Branch>} */
 		const children = new Map();
@@ -89,6 +90,7 @@ export class Branch {
 			child.nodes.push(node);
 			child.origins.push(origin);
 		});
+		for (const child of children.values()) child.judged = comparison?.ofBox(child);
 		return [...children.values()].sort((a, b) => b.width - a.width || a.function - b.function);
 	}
 

@@ -1,12 +1,15 @@
 // The changes of a comparison, which report/web/page_comparison.c has judged.
 
+/** @import { Branch } from "./branch.js" */
 /** @import { Base, ChangeTree } from "./data.js" */
 
 /** @typedef {ReturnType<Comparison["change"]>} Change */
+/** @typedef {{node: number, change: Change}} Judged */
 
 export class Comparison {
 	#base;
 	#functionCount;
+	#usual;
 	/** @type {Map<ChangeTree, Map<number, number>>} Each tree's nodes by parent and function. */
 	#children = new Map();
 
@@ -14,6 +17,7 @@ export class Comparison {
 	constructor(base) {
 		this.#base = base;
 		this.#functionCount = base.self.length;
+		this.#usual = new Map(base.usual.change.map((change, i) => [`${base.usual.base[i]} ${base.usual.now[i]}`, change]));
 		this.whole = this.change(base.whole);
 		this.hasTotals = Boolean(base.total);
 	}
@@ -46,34 +50,26 @@ export class Comparison {
 	}
 
 	/**
-	 * A box's node in a tree of changes. A box that the tree lacks has its parent's.
-	 * @param {boolean} inverted
-	 * @param {number} parent
-	 * @param {number} id
-	 * @param {number} depth
+	 * A box's change, and the nearest node at or above it in the tree of changes.
+	 * @param {Branch} box With its weights summed.
+	 * @returns {Judged}
 	 */
-	childNode(inverted, parent, id, depth) {
-		const tree = this.#tree(inverted);
-		let children = this.#children.get(tree);
-		if (!children) {
-			children = new Map(tree.above.map((up, node) => [up * this.#functionCount + tree.function[node], node]));
-			this.#children.set(tree, children);
-		}
-		const node = children.get(parent * this.#functionCount + id);
-		return node && tree.depth[node] === depth ? node : parent;
+	ofBox({ inverted, parent, function: id, depth, base, weight }) {
+		const tree = inverted ? this.#base.inverted : this.#base.topDown;
+		if (!parent?.judged) return { node: 0, change: this.change(tree.change[0]) };
+
+		const node = this.#childrenIn(tree).get(parent.judged.node * this.#functionCount + id);
+		if (node && tree.depth[node] === depth) return { node, change: this.change(tree.change[node]) };
+
+		const usual = base === parent.base && weight === parent.weight ? undefined : this.#usual.get(`${base} ${weight}`);
+		return usual === undefined ? parent.judged : { node: parent.judged.node, change: this.change(usual) };
 	}
 
-	/**
-	 * @param {boolean} inverted
-	 * @param {number} node
-	 */
-	ofNode(inverted, node) {
-		return this.change(this.#tree(inverted).change[node]);
-	}
-
-	/** @param {boolean} inverted */
-	#tree(inverted) {
-		return inverted ? this.#base.inverted : this.#base.topDown;
+	/** @param {ChangeTree} tree */
+	#childrenIn(tree) {
+		const children = this.#children.get(tree) ?? new Map(tree.above.map((up, node) => [up * this.#functionCount + tree.function[node], node]));
+		this.#children.set(tree, children);
+		return children;
 	}
 }
 

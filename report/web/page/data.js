@@ -13,10 +13,10 @@
  * @typedef {object} Entries Weight by thread, innermost node and slot of time.
  * @property {number[]} thread
  * @property {number[]} node
- * @property {number[]} slot
+ * @property {number[]} [slot] Absent where there are no times.
  * @property {number[]} weight
  *
- * @typedef {object} ChangeTree The boxes whose change may differ from their parent's. Node 0 is the root.
+ * @typedef {object} ChangeTree The boxes whose change does not follow from their sums, and those above them. Node 0 is the root.
  * @property {number[]} above The nearest node on the way to the root.
  * @property {number[]} depth
  * @property {number[]} function
@@ -25,9 +25,11 @@
  * @typedef {object} Base What an event is compared with. Its changes are indexes into `changes`.
  * @property {Entries} entries
  * @property {number} scale Makes their weights comparable with the event's.
+ * @property {boolean} relative Its amounts are scaled to the event's total.
  * @property {number} whole
  * @property {number[]} self By function.
  * @property {number[]} [total]
+ * @property {{base: number[], now: number[], change: number[]}} usual The change of a box with these sums of weights.
  * @property {ChangeTree} topDown
  * @property {ChangeTree} inverted
  * @property {[base: number, now: number, isReal: boolean, verdict: string, baseText: string, nowText: string, ratio: string][]} changes

@@ -84,7 +84,7 @@ function start() {
 	bindControls(tabs, search);
 	prefersDark.addEventListener("change", refresh);
 
-	watchState(part("data").dataset.id ?? "", (state) => {
+	watchState(part("code").dataset.id ?? "", (state) => {
 		const shown = tabs.find((tab) => tab.name === (state.view || page.firstView)) ?? tabs.at(0);
 		const dark = state.theme ? state.theme === "dark" : prefersDark.matches;
 		document.documentElement.dataset.theme = dark ? "dark" : "light";

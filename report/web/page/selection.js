@@ -33,7 +33,7 @@ export class Selection {
 		/** As in the text report, 100% includes what filters by name hid; a part chosen here is 100% itself. */
 		this.whole = to === Infinity && !this.filter.threads.size ? this.total / event.passed : this.total;
 		this.calls = calls && to === Infinity ? tree.sumByFunction(tree.weigh(calls, this.filter)).self : undefined;
-		this.baseNodes = base && tree.weigh(base.entries, this.filter, base.scale);
+		this.baseNodes = base && tree.weigh(base.entries, this.filter);
 		this.baseFunctions = this.baseNodes && tree.sumByFunction(this.baseNodes);
 		this.comparison = base && new Comparison(base);
 	}

@@ -31,7 +31,9 @@ function showFilters({ profile, event, filter: { from, to, threads }, total, com
 		chips.push(button("chip", () => choose({ threads: "" }), name));
 	}
 	for (const chip of chips) chip.title = "Remove this filter";
-	part("filters").replaceChildren(make("span", "faint", comparison ? describeChange(comparison.whole) : formatWeight(total, event.unit)), ...chips);
+	const amount = comparison ? describeChange(comparison.whole) : formatWeight(total, event.unit);
+	const scaled = "The base is scaled to the new total, so only shares are compared";
+	part("filters").replaceChildren(make("span", "faint", event.base?.relative ? scaled : amount), ...chips);
 }
 
 /**

@@ -109,7 +109,7 @@ export class Timeline {
 	#setFilter(filter) {
 		const { slot, weight } = this.#event.entries;
 		const weights = this.#strips.map(({ entries }) =>
-			entries.reduce((sum, i) => (slot[i] >= filter.from && slot[i] < filter.to ? sum + weight[i] : sum), 0));
+			entries.reduce((sum, i) => (!slot || (slot[i] >= filter.from && slot[i] < filter.to) ? sum + weight[i] : sum), 0));
 		const whole = weights.reduce((sum, part) => sum + part, 0) / (filter.to === Infinity ? this.#event.passed : 1);
 		this.#filter = filter;
 		this.#shares = weights.map((part) => part / whole);
@@ -165,7 +165,7 @@ export class Timeline {
 	#bars(strip) {
 		const { entries } = this.#event;
 		const bars = new Float64Array(Math.max(1, Math.ceil(this.#slots / this.#slotsInBar)));
-		for (const i of strip.entries) bars[Math.floor(entries.slot[i] / this.#slotsInBar)] += entries.weight[i];
+		for (const i of strip.entries) bars[Math.floor((entries.slot?.[i] ?? 0) / this.#slotsInBar)] += entries.weight[i];
 		return bars;
 	}
 

@@ -42,11 +42,11 @@ export class CallTree {
 	 * @param {Filter} filter
 	 * @returns {Weights}
 	 */
-	weigh({ thread, node, slot, weight }, { from, to, threads }, scale = 1) {
+	weigh({ thread, node, slot, weight }, { from, to, threads }) {
 		const self = new Float64Array(this.size);
 		for (let i = 0; i < node.length; i++)
-			if (slot[i] >= from && slot[i] < to && (!threads.size || threads.has(thread[i])))
-				self[node[i]] += weight[i] * scale;
+			if ((!slot || (slot[i] >= from && slot[i] < to)) && (!threads.size || threads.has(thread[i])))
+				self[node[i]] += weight[i];
 		const total = self.slice();
 		for (let i = this.size - 1; i > 0; i--) total[this.parent[i]] += total[i];
 		return { self, total };

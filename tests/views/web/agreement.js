@@ -119,6 +119,7 @@ for (const [what, input, slower] of [
 	["samples", "random2.data --diff random1.data", "hot"],
 	["shares", "random2.data --diff random1.data --percentage relative", "hot"],
 	["several runs", "random2.data random2.data --diff random1.data --diff random3.data --diff random1.data", "hot"],
+	["equal sums of unlike runs", "low.txt low.txt high.txt --diff before.txt --diff before.txt --diff before.txt", "steady"],
 	["a tripled wait", "wait3.data --diff wait1.data", "ask_database"],
 	["a tripled call", "calls3.txt --diff calls1.txt", "copy"],
 ]) {

@@ -29,11 +29,13 @@ test("a comparison names its base, opens on a real change, and colours only thos
 	assert.deepEqual([await pictureHue("render"), await pictureHue("compress")], ["red", "grey"]);
 });
 
-test("with shares compared, a box whose exact share is the same is grey", async () => {
+test("with shares compared, it says so, and a box whose exact share is the same is grey", async () => {
 	await open("relative.html");
+	assert.match(await text("#filters"), /only shares are compared/);
 	assert.deepEqual([await flameColor(0.5, 0), await flameColor(0.5, 1)].map(hueOf), ["grey", "grey"]);
 	await click("#functions .function", "gone");
 	assert.equal(await text("#source"), "Only the base has samples here.");
 	await open("relative.svg");
+	assert.match(await text("#subtitle"), /only shares are compared/);
 	assert.deepEqual([await pictureHue("all"), await pictureHue("same"), await pictureHue("gone")], ["grey", "grey", "blue"]);
 });

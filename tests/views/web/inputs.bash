@@ -119,12 +119,20 @@ write_calls() {
 	}' >"calls$1.txt"
 }
 
+# write_run FILE STEADY UNEVEN
+write_run() {
+	printf '%s\n' "main;run;steady $2" "main;run;uneven $3" "main;walk;uneven $3" "main;walk;steady $2" >"$1"
+}
+
 write_comparisons() {
 	local kind factor
 	write_shop 300 >slower.txt
 	write_random 1 40
 	write_random 2 200
 	write_random 3 45
+	write_run before.txt 100 100
+	write_run low.txt 200 20
+	write_run high.txt 200 560
 	for factor in 1 3; do
 		write_waits $factor
 		write_calls $factor

@@ -15,6 +15,12 @@ export const { page, faults, open, press, drawn, willAnswer } = await newTab(bro
 after(() => browser.close());
 afterEach(() => assert.deepEqual(faults.splice(0), []));
 
+// The page writes its URL from a timer, which could go off while the next page loads. As a frame
+// callback it is over once drawn() returns.
+await page.evaluateOnNewDocument(() => {
+	Object.assign(window, { setTimeout: requestAnimationFrame.bind(window), clearTimeout: cancelAnimationFrame.bind(window) });
+});
+
 // A canvas forgets its text, so it is noted here. Each painting starts with scale().
 await page.evaluateOnNewDocument(() => {
 	const { prototype } = CanvasRenderingContext2D;
@@ -146,4 +152,4 @@ export async function goBack() {
 export const fragment = () => page.evaluate(() => location.hash);
 
 /** What a link to the open page must hold for its numbers to count. */
-export const pageKey = () => page.$eval("script#data", (data) => `#page=${data.dataset.id}`);
+export const pageKey = () => page.$eval("script#code", (code) => `#page=${code.dataset.id}`);
