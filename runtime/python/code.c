@@ -3,7 +3,7 @@
 #include "runtime/python/lines.h"
 
 enum {
-	STRING_LENGTH_LIMIT = 4096,
+	STRING_LENGTH_LIMIT = 4096, /* longer ones are shortened */
 	TYPE_NAME_LIMIT = 8,
 	FIRST_TABLE_READ = 256,
 	TABLE_SIZE_LIMIT = 2 * 1024 * 1024,
@@ -77,24 +77,28 @@ static bool copy_string(struct python_namer *namer, uint64_t string)
 	struct buffer *text = &namer->capture->text;
 
 	if (!has_type(process, string, MEMO_STRING_TYPE, "str") || !(state & STATE_IS_COMPACT) ||
-	    (unit_size != 1 && unit_size != 2 && unit_size != 4) || length > STRING_LENGTH_LIMIT ||
-	    text->size > CAPTURE_TEXT_LIMIT)
+	    (unit_size != 1 && unit_size != 2 && unit_size != 4) || text->size > CAPTURE_TEXT_LIMIT)
 		return false;
 
-	const size_t size = (size_t)length * unit_size;
+	const size_t size = (size_t)MIN(length, STRING_LENGTH_LIMIT) * unit_size;
 	uint8_t *units = buffer_reserve(&namer->scratch, size + 1);
-	const enum python_field data = is_ascii ? PY_STRING_ASCII_DATA : PY_STRING_WIDE_DATA;
+	const uint64_t data = python_address(process, string,
+					     is_ascii ? PY_STRING_ASCII_DATA : PY_STRING_WIDE_DATA);
 
 	/* Every string ends in a zero. */
-	if (!snapshot_copy(process->memory, python_address(process, string, data), units,
-			   size + 1) ||
+	if (!snapshot_copy(process->memory, data, units, size) ||
+	    !snapshot_copy(process->memory, data + length * unit_size, &units[size], 1) ||
 	    units[size])
 		return false;
 	if (is_ascii && !memchr(units, 0, size))
 		buffer_append(text, units, size);
 	else
 		append_characters(text, cursor_over(units, size), unit_size);
-	buffer_append_byte(text, 0);
+
+	/* In the catalog, an empty name means that none is known. */
+	const char *ending = !length ? "<unnamed>" : length > STRING_LENGTH_LIMIT ? "..." : "";
+
+	buffer_append(text, ending, strlen(ending) + 1);
 	return true;
 }
 

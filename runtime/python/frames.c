@@ -4,9 +4,11 @@
 #include "runtime/python/threads.h"
 
 enum {
+	OWNER_GENERATOR = 1,
 	/* From 3.12, each call of the loop links an entry frame that lies on the C stack. */
 	OWNER_ENTRY = 3,
 	LINK_LIMIT = 3 * CAPTURE_FRAME_LIMIT, /* ends a chain that goes in a circle */
+	RESUME_AFTER_DELEGATION = 2,	      /* a bit of RESUME's argument: yield from, or await */
 };
 
 struct chain_reader {
@@ -108,6 +110,41 @@ static bool read_chain(struct chain_reader *reader, uint64_t state)
 	return read_until(reader, frame, 0) && (process->minor == 9 || read_cframes(reader, state));
 }
 
+/* From 3.11. It points at its YIELD_VALUE, or from 3.13 at the RESUME or RESUME_CHECK after it. */
+static bool is_suspended(const struct python_process *process, uint64_t frame)
+{
+	static const uint8_t opcodes[][2] = {
+		[11] = { 86, 86 }, [12] = { 150, 150 }, [13] = { 149, 207 }, [14] = { 128, 196 }
+	};
+	_Static_assert(sizeof opcodes / sizeof *opcodes == PYTHON_NEWEST + 1,
+		       "a version is missing");
+
+	if (python_byte(process, frame, PY_FRAME_OWNER) != OWNER_GENERATOR)
+		return false;
+
+	const uint64_t instruction = snapshot_number(
+		process->memory, python_word(process, frame, PY_FRAME_INSTRUCTION), 2);
+	const uint8_t opcode = (uint8_t)instruction, argument = (uint8_t)(instruction >> 8);
+
+	return (opcode == opcodes[process->minor][0] || opcode == opcodes[process->minor][1]) &&
+	       (process->minor < 13 || argument & RESUME_AFTER_DELEGATION);
+}
+
+/*
+ * throw() links the generators that pass an exception on, but runs no loop for them. They belong
+ * with the frame that receives it, or they would seem to call the C code that called throw().
+ */
+static void move_delegators(const struct python_process *process, struct runtime_capture *capture)
+{
+	struct runtime_frame *frames = capture->frames.items;
+
+	for (size_t i = 1; i + 1 < capture->frames.count; i++)
+		if (frames[i].activation != frames[i - 1].activation &&
+		    frames[i].activation == frames[i + 1].activation &&
+		    is_suspended(process, frames[i].address))
+			frames[i].activation = frames[i - 1].activation;
+}
+
 bool python_read_frames(const struct runtime_instance *instance, const struct held_thread *thread,
 			struct snapshot *memory, struct runtime_memo *memo,
 			struct runtime_capture *capture)
@@ -122,6 +159,8 @@ bool python_read_frames(const struct runtime_instance *instance, const struct he
 	const uint64_t state = python_find_thread(&process, instance->root, thread);
 	const bool is_sound = !state || read_chain(&reader, state);
 
+	if (is_sound && process.minor >= 11)
+		move_delegators(&process, capture);
 	python_namer_fini(&reader.namer);
 	return is_sound;
 }

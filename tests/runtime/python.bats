@@ -100,6 +100,42 @@ assert_true_stacks() {
 	assert_share folded 'EvalFrameDefault[^;]*;<module>;.*qsort.*EvalFrameDefault[^;]*;compare(;|$)' 50
 }
 
+@test "coroutines that pass on a cancellation stand below the C code that threw it" {
+	((MINOR >= 11)) || skip "no call of the loop stands for them before 3.11"
+	cgrec -q -- "$PYTHON" -c '
+import asyncio, time
+async def inner():
+    try: await asyncio.sleep(60)
+    finally:
+        end = time.process_time() + 0.2
+        while time.process_time() < end: sum(range(9999))
+async def middle(): await inner()
+async def outer(): await middle()
+async def main():
+    task = asyncio.create_task(outer())
+    await asyncio.sleep(0)
+    task.cancel()
+    await asyncio.wait([task])
+asyncio.run(main())'
+	fold_held --runtime-frames
+	sed -i '/;middle;/!d' folded
+	assert_share folded ';Handle._run;.*EvalFrameDefault[^;]*;outer;middle;inner(;|$)' 80
+}
+
+@test "an empty or very long name keeps its frame and its callers" {
+	cgrec -q -- "$PYTHON" -c '
+import sys, time
+def spin(end):
+    while time.process_time() < end: sum(range(9999))
+for name in "", "x" * 5000:
+    names = dict.fromkeys(["co_name", "co_filename", "co_qualname"][:2 + (sys.version_info >= (3, 11))], name)
+    spin.__code__ = spin.__code__.replace(**names)
+    spin(time.process_time() + 0.15)'
+	fold_held
+	assert_share folded ';<module>;<unnamed>(;|$)' 15
+	assert_share folded ';<module>;x+[.][.][.](;|$)' 15
+}
+
 @test "the table gives the time to the function, with its source file as its library" {
 	run -0 cgreport -q --stdio -g none --sort symbol,dso --symbols compare "$SORTER"
 	assert_matches "$output" ' [1-9][0-9]*\.[0-9]+% +[1-9][0-9]*\.[0-9]+% .* compare +sorter\.py'
