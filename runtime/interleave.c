@@ -232,6 +232,15 @@ static bool is_interpreter_code(const struct interleaving *current, const struct
 	return symbol && current->build->runtime->owns_function(symbol->name);
 }
 
+/* Generated code that only enters the loop, as under python -X perf, would repeat each name. */
+static bool is_trampoline(const struct interleaving *current, size_t index)
+{
+	const image_id image = native_frame(current, index)->image;
+
+	return index && current->interleaver->loops.items[index - 1] &&
+	       catalog_image(current->catalog, image)->kind == IMAGE_JIT;
+}
+
 /* The root stays, as all stacks share it. So does an unexplained loop, as a sign of the gap. */
 static struct walk_frame mark_if_interpreter(const struct interleaving *current, size_t index)
 {
@@ -242,7 +251,8 @@ static struct walk_frame mark_if_interpreter(const struct interleaving *current,
 			    index > vector_last(&interleaver->homes);
 
 	if (!is_gap && index + 1 < current->walk->frames.count &&
-	    (interleaver->loops.items[index] || is_interpreter_code(current, &frame))) {
+	    (interleaver->loops.items[index] || is_trampoline(current, index) ||
+	     is_interpreter_code(current, &frame))) {
 		frame.flags |= FRAME_IS_INTERPRETER;
 		marked.frame = catalog_intern_frame(current->catalog, &frame);
 	}

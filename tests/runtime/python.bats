@@ -136,6 +136,22 @@ for name in "", "x" * 5000:
 	assert_share folded ';<module>;x+[.][.][.](;|$)' 15
 }
 
+@test "the trampolines of -X perf are hidden with the interpreter's own frames" {
+	[[ $(python_value 'sysconfig.get_config_var("PY_HAVE_PERF_TRAMPOLINE")') == 1 ]] ||
+		skip "this Python has no trampolines"
+	cgrec -q -- "$PYTHON" -X perf -c '
+import os, time
+print(os.getpid())
+def spin(end):
+    while time.process_time() < end: sum(range(9999))
+spin(0.3)' >pid
+	rm "/tmp/perf-$(<pid).map"
+	fold_held
+	assert_share folded ';<module>;spin(;|$)' 50
+	fold_held --runtime-frames
+	assert_share folded ';py::spin:.*;spin(;|$)' 50
+}
+
 @test "the table gives the time to the function, with its source file as its library" {
 	run -0 cgreport -q --stdio -g none --sort symbol,dso --symbols compare "$SORTER"
 	assert_matches "$output" ' [1-9][0-9]*\.[0-9]+% +[1-9][0-9]*\.[0-9]+% .* compare +sorter\.py'
