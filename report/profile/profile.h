@@ -228,6 +228,15 @@ const char *profile_intern_printable(struct profile *profile, const char *text);
 struct thread profile_describe_task(struct profile *profile, const struct task *task,
 				    string_id host);
 
+/* A thread is listed again when its program, user or cgroup gets another name. */
+static inline bool thread_is_same(const struct thread *a, const struct thread *b)
+{
+	return a->comm == b->comm && a->host == b->host && a->pid == b->pid && a->tid == b->tid;
+}
+
+/* By thread, the first listing of the same one. To be freed. */
+thread_id *profile_join_threads(const struct profile *profile);
+
 /* Replaces `locations` with the path's, innermost first. */
 void profile_unpack_path(const struct profile *profile, path_id path, location_list *locations);
 

@@ -62,7 +62,7 @@ static const struct image_lack stack_ends[STACK_END_COUNT] = {
 	[STACK_RUNTIME_DOUBTED] = { "its language's frames are missing, since what was read failed "
 				    "a check",
 				    "a few are normal; if there are many, use an unmodified build "
-				    "of the interpreter" },
+				    "of Python 3.11 or later" },
 	[STACK_NOT_WALKED] = { "its dump could not be walked", FIND_FILES },
 };
 

@@ -40,7 +40,7 @@ static bool is_in_zoom(const struct browser *browser, const struct thread *threa
 {
 	const struct thread *zoomed = browser->zoomed_thread;
 
-	return !zoomed || thread == zoomed ||
+	return !zoomed || thread_is_same(thread, zoomed) ||
 	       (browser->zoomed_to_command &&
 		browser_command(browser, thread) == browser_command(browser, zoomed));
 }

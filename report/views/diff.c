@@ -95,7 +95,8 @@ static void print_header(FILE *out, const struct diff *diff, const struct profil
 		event->base->name);
 	print_runs(out, event);
 	if (!facts_are_complete(&profile->base_facts))
-		fputs("# The base lost samples, so it seems faster than it was\n", out);
+		fprintf(out, "# The base %s, so it seems faster than it was\n",
+			profile->base_facts.partly_read ? "was only partly read" : "lost samples");
 	if (diff->comparison.relative)
 		fputs("# The base is scaled to the new total, so only shares are compared\n", out);
 	else

@@ -49,32 +49,11 @@ static bool is_about_trace(const struct profile *profile, const struct web_optio
 	return options->trace->analysis || profile_traits(profile->events.items)->is_trace;
 }
 
-/* A profile lists a thread again when its process, user or cgroup gets another name. */
-static thread_id *join_threads(const struct profile *profile)
-{
-	thread_id *shown = xcalloc(profile->threads.count, sizeof *shown);
-	CLEANUP(key_set_fini) struct key_set seen = { 0 };
-	AUTO_FREE thread_id *firsts = xcalloc(profile->threads.count, sizeof *firsts);
-
-	for (thread_id id = 0; id < profile->threads.count; id++) {
-		const struct thread *thread = profile_thread(profile, id);
-		const uint64_t key[] = { (uintptr_t)thread->comm, (uintptr_t)thread->host,
-					 thread->pid, thread->tid };
-		const uint32_t count = key_set_count(&seen);
-		const uint32_t index = key_set_intern(&seen, key, sizeof key);
-
-		if (index == count)
-			firsts[index] = id;
-		shown[id] = firsts[index];
-	}
-	return shown;
-}
-
 static void write_data(struct json *json, const struct profile *profile,
 		       const struct web_options *options, const struct results *asked)
 {
 	CLEANUP(tracks_fini) struct tracks tracks = { 0 };
-	AUTO_FREE thread_id *threads = join_threads(profile);
+	AUTO_FREE thread_id *threads = profile_join_threads(profile);
 	struct page page = { .profile = profile, .options = options, .shown_threads = threads };
 	AUTO_FREE char *title = heading_title(profile, options);
 	AUTO_FREE char *filter = heading_filter(options->filter);

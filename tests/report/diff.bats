@@ -130,6 +130,7 @@ make_runs() {
 	assert_contains "$output" "a file of the profile is cut"
 	run -1 cgreport --diff packed.data --fail-above 50 base.data
 	assert_contains "$output" "a file of the base is cut"
+	assert_contains "$output" "The base was only partly read"
 }
 
 @test "the gate minds lost samples if they could change its outcome" {

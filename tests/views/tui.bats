@@ -120,6 +120,16 @@ see() { wait_until shows "$@" || fail "$screen"; }
 	see 'Thread: shop\(100\)' compress
 }
 
+@test "a thread that is sampled before its main thread is listed once" {
+	printf '%s\n' 'task 10 11 app' '200 work' 'task 10 10 app' '100 main' 'task 10 11 app' '200 work' | make_data early.data
+	start "cgreport early.data"
+	see 'q quit'
+	press T
+	see '80.00% +10 +11 +app.*20.00% +10 +10 +app'
+	press Enter
+	see '400 samples.*Thread: app\(11\)'
+}
+
 @test "the flame graph zooms, searches, and follows a resize" {
 	start "cgreport -s comm,dso,sym shop.txt"
 	see 'q quit'
