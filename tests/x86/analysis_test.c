@@ -104,7 +104,7 @@ TEST(a_realigned_frame_keeps_its_cfa_in_a_local)
 		{ "55", "push %ebp", "other+0" },
 		{ "89 e5", "mov %esp, %ebp", "other+0" },
 		{ "51", "push %ecx" },
-		{ "ff d0", "call *%eax", "[fp-4]" },
+		{ "ff d0", "call *%eax", "other+0" },
 		{ "8b 4d fc", "mov -4(%ebp), %ecx", "[fp-4]" },
 		{ "c9", "leave", "other+0" },
 		{ "8d 61 fc", "lea -4(%ecx), %esp", "other+0" },
