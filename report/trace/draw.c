@@ -89,7 +89,7 @@ static struct track_span span_between(uint64_t start, uint64_t end, enum span_to
 				    .end = end,
 				    .timestamp = start,
 				    .duration = end - start,
-				    .tone = tone };
+				    .tone = (uint16_t)tone };
 }
 
 static void add_counter(struct painter *painter, struct track *track, const struct series *series,
