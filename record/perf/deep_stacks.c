@@ -93,16 +93,15 @@ void deep_stacks_note(struct deep_stacks *stacks, const struct deep_stack *stack
 		index < 0 ? (struct deep_stack_entry){ 0 } : stacks->entries[index];
 	const uint64_t needed = stack->missing ?: stack->root;
 	const bool is_covered = entry.start <= needed && needed < entry.end;
+	/* Such a walk crossed the other stack, and returned to the sample's own. */
+	const bool came_back = stack->is_beyond_dump && entry.high != entry.end;
 
 	if (stack->missing) {
 		if (is_covered || !locate_rest(stacks, stack, &entry))
 			return;
 	} else if (is_covered && entry.high != entry.end) {
 		entry.end = (uintptr_t)(stack->root + ROOT_FRAME_SIZE);
-	} else if (stack->is_beyond_dump && entry.high != entry.end) {
-		/* The walk crossed the other stack, and came back to the sample's own. */
-		return;
-	} else if (stack->sp <= stack->root) {
+	} else if (!came_back && stack->sp <= stack->root) {
 		const uintptr_t low = is_covered ? entry.low : UINTPTR_MAX;
 
 		entry = one_stack(stack->sp, stack->root + ROOT_FRAME_SIZE);

@@ -138,6 +138,8 @@ static void close_run(struct spool *spool)
 	uint8_t *end = spool->packed;
 	bool is_sorted = true;
 
+	if (!count)
+		return;
 	for (size_t i = 0; i < count; i++) {
 		order[i] = (struct heap_entry){ spool->open[i].time, i };
 		is_sorted &= !i || order[i].time >= order[i - 1].time;
@@ -176,8 +178,7 @@ void spool_keep(struct spool *spool)
 
 void spool_rewind(struct spool *spool)
 {
-	if (spool->open_count)
-		close_run(spool);
+	close_run(spool);
 }
 
 static bool read_run(const struct spool *spool, struct run *run, struct error *error)
