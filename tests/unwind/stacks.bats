@@ -71,6 +71,7 @@ assert_held() { assert_callers "$1" "$2" $((EUID == 0 ? 90 : 10)); }
 }
 
 @test "callers that leave the same stack top never get each other's samples" {
+	need_no_sanitizers # these too are thousands of frames deep
 	for runner in env as_user; do
 		for kind in rivals flickers; do
 			rm -f cg.data
