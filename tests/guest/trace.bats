@@ -18,7 +18,8 @@ setup_file() {
 		cat /sys/kernel/tracing/trace >/tmp/known.txt
 		step extract trace-cmd extract -o /tmp/known.dat
 		trace-cmd reset
-		step cgrec cgrec --trace sched,irq,syscalls,io,memory -o /tmp/known.data -- /tmp/known /tmp/second
+		# The emulated CPUs take turns of 100 ms, which is all that the usual ring holds.
+		step cgrec cgrec -F 99 -m 32M --trace sched,irq,syscalls,io,memory -o /tmp/known.data -- /tmp/known /tmp/second
 		if [ -e full ]; then
 			step events cgrec -a -e sched:sched_switch,sched:sched_waking -o /tmp/events.data -- /tmp/known /tmp/third
 			step graph trace-cmd record -b 20000 -o /tmp/ls.dat -p function_graph -F ls /
