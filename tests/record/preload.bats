@@ -181,7 +181,9 @@ build_libraries() {
 	build_preloaded
 	cgrec -q --sampler preload -F 100 -- ./preloaded escapes
 	fold_stacks
-	assert_between "$(folded_weight '^workload;\[not sampled\]')" 28 34
+	assert_between "$(folded_weight '^(workload|preloaded);')" 29 35
+	# cgrec looks at least every 100 ms. What follows its last look is known only from the parent.
+	assert_between "$(folded_weight '^workload;\[not sampled\]')" 20 34
 }
 
 @test "without its library cgrec refuses before the command starts" {
