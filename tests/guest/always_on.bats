@@ -2,7 +2,6 @@
 # Background recording and rotation of the whole system. Beside the timer, each recording takes a
 # tracepoint that is hit a known number of times, so that no sample can go missing unseen.
 # guests: amd64 arm64
-# short: amd64
 # shellcheck disable=SC2154 # guest_result sets $stderr
 load guest
 load ../output/samples

@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # The manual's commands that need root and the whole system.
 # guests: amd64
-# short: amd64
 load guest
 load ../project/manual
 
