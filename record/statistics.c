@@ -11,14 +11,14 @@ void statistics_fini(struct statistics *statistics)
 static void count_sample(struct statistics *statistics, const struct event *event)
 {
 	const struct sample *sample = &event->sample;
-	const enum counter_kind kind = catalog_counter(statistics->catalog, sample->counter)->kind;
+	const struct counter *counter = catalog_counter(statistics->catalog, sample->counter);
 
 	statistics->samples += sample->count;
 	statistics->calls += sample->calls;
 	if (sample->end == STACK_NOT_WALKED)
 		statistics->unwalked += sample->count;
 	/* cgreport's table leaves the idle task out. */
-	if (kind == COUNTER_SAMPLED && !event->task.pid && !event->task.tid)
+	if (counter_traits(counter)->is_periodic && !event->task.pid && !event->task.tid)
 		return;
 	vector_extend_to(&statistics->weights, (size_t)sample->counter + 1);
 

@@ -157,7 +157,8 @@ static void note_depth(struct resolution *current, uint64_t missing)
 	if (LIKELY(!missing && outermost - sp < user->dump_asked / 4 * 3) ||
 	    (!is_cut && (walk->end != STACK_ROOT || !outermost)) ||
 	    current->mode != CALL_GRAPH_AUTO ||
-	    catalog_counter(resolver->catalog, current->sample->counter)->kind != COUNTER_SAMPLED)
+	    !counter_traits(catalog_counter(resolver->catalog, current->sample->counter))
+		     ->is_periodic)
 		return;
 
 	const struct deep_stack stack = {

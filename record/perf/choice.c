@@ -56,7 +56,7 @@ static bool add_event(const struct chooser *chooser, const char *name)
 	request.counter.call_graph = options->call_graph;
 	if (options->period) {
 		request.attr.sample_period = options->period;
-	} else if (event_kinds[request.counter.kind].is_periodic) {
+	} else if (counter_traits(&request.counter)->is_periodic) {
 		request.attr.freq = 1;
 		request.attr.sample_freq = choose_frequency(chooser);
 	}

@@ -71,7 +71,7 @@ static void plan_side_records(const struct planner *planner, bool every_task)
 /* Says how the weight of a sample is known: it is fixed, or each one carries it. */
 static void settle_period(struct perf_event_attr *attr, struct counter *counter)
 {
-	if (event_kinds[counter->kind].is_waiting)
+	if (counter_traits(counter)->is_waiting)
 		return;
 	counter->frequency = attr->freq ? (uint32_t)attr->sample_freq : 0;
 	if (!attr->freq)
@@ -134,7 +134,7 @@ static unsigned choose_speed_up(const struct planner *planner, const struct plan
 static void add_for_each_mode(const struct planner *planner, struct planned_event usual,
 			      const struct counter *counter)
 {
-	const bool has_modes = planner->has_modes && event_kinds[counter->kind].is_periodic;
+	const bool has_modes = planner->has_modes && counter_traits(counter)->is_periodic;
 	const unsigned speed_up = has_modes ? choose_speed_up(planner, &usual, counter) : 0;
 	const unsigned features = planner->abilities->features;
 	struct planned_event waking = usual;
@@ -188,7 +188,7 @@ static bool plan_request(const struct planner *planner, const struct perf_reques
 
 	if (!planner->abilities->kernel && !request->needs_kernel)
 		event.attr.exclude_kernel = event.attr.exclude_hv = 1;
-	if (!event_kinds[counter.kind].is_waiting)
+	if (!counter_traits(&counter)->is_waiting)
 		counter.flags |= (event.attr.exclude_kernel ? COUNTER_NO_KERNEL : 0u) |
 				 (event.attr.exclude_user ? COUNTER_NO_USER : 0u);
 	settle_period(&event.attr, &counter);

@@ -164,8 +164,8 @@ static void queue_totals(struct perf_sampler *sampler)
 				      COUNTER_IN_NANOSECONDS;
 
 		if (counter == last ||
-		    !event_kinds[catalog_counter(sampler->queue.catalog, counter)->kind]
-			     .is_periodic ||
+		    !counter_traits(catalog_counter(sampler->queue.catalog, counter))
+			     ->is_periodic ||
 		    (event->attr.type == PERF_TYPE_SOFTWARE && !is_clock) || event->is_side)
 			continue;
 		event_queue_add(&sampler->queue, EVENT_TOTAL, (struct task){ 0 })->total =

@@ -30,7 +30,7 @@ static uint64_t rate_of(const struct perf_request *request)
 	if (request->attr.freq)
 		return request->attr.sample_freq;
 	if (request->counter.flags & COUNTER_IN_NANOSECONDS &&
-	    event_kinds[request->counter.kind].is_periodic)
+	    counter_traits(&request->counter)->is_periodic)
 		return MAX(1, NS_PER_SECOND / request->attr.sample_period);
 	/* No counter in hardware runs much faster than three a nanosecond. */
 	return MAX(1, MIN(BURST_RATE, 3 * NS_PER_SECOND / MAX(1, request->attr.sample_period)));

@@ -59,7 +59,7 @@ static void find_clock(struct stage *stage)
 	for (counter_id id = 1; id < catalog->counters.count && !stage->clock; id++) {
 		const struct counter *counter = catalog_counter(catalog, id);
 
-		if (!event_kinds[counter->kind].is_periodic ||
+		if (!counter_traits(counter)->is_periodic ||
 		    !(counter->flags & COUNTER_IN_NANOSECONDS) || has_modifier(catalog, counter))
 			continue;
 		stage->clock = id;

@@ -184,7 +184,7 @@ static void follow_mapping(struct runtimes_stage *stage, uint32_t pid,
 
 static bool is_sampled(const struct runtimes_stage *stage, const struct sample *sample)
 {
-	return event_kinds[catalog_counter(stage->catalog, sample->counter)->kind].is_periodic;
+	return counter_traits(catalog_counter(stage->catalog, sample->counter))->is_periodic;
 }
 
 static void follow_sample(struct runtimes_stage *stage, const struct event *event)
