@@ -17,6 +17,7 @@ libbase_a_SOURCES += \
 	base/memory.c base/memory.h \
 	base/number.c base/number.h \
 	base/parallel.c base/parallel.h \
+	base/phase.c base/phase.h \
 	base/progress.c base/progress.h \
 	base/ranges.c base/ranges.h \
 	base/scan.c base/scan.h \
@@ -28,4 +29,4 @@ libbase_a_SOURCES += \
 	base/vector.c base/vector.h
 
 unit_tests += tests/base/containers_test tests/base/input_test \
-	tests/base/scan_test tests/base/text_test
+	tests/base/phase_test tests/base/scan_test tests/base/text_test

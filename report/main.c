@@ -1,15 +1,15 @@
 /* cgreport: reads recordings and traces, and shows or exports them. */
 #include "base/file.h"
+#include "base/phase.h"
 #include "base/text.h"
 #include "image/files/cache.h"
 #include "report/cli/base_files.h"
 #include "report/cli/destination.h"
 #include "report/cli/dispatch.h"
-#include "report/cli/phase.h"
 #include "report/load/load.h"
-#include "report/load/not_sampled.h"
 #include "report/load/pack.h"
 #include "report/profile/header.h"
+#include "report/profile/not_sampled.h"
 #include "report/trace/trace.h"
 #include "report/views/gate.h"
 
@@ -178,7 +178,7 @@ static bool render(FILE *out, struct profile *profile, const struct options *opt
 static enum status report(const struct options *options, const struct rendering *rendering,
 			  struct error *error)
 {
-	CLEANUP(profile_freep) struct profile *profile = begin_profile(options);
+	CLEANUP(loaded_profile_freep) struct profile *profile = begin_profile(options);
 	CLEANUP(destination_fini) struct destination destination = { 0 };
 
 	if (!load_profile(profile, &options->load, dispatch_details(rendering, options), error))

@@ -7,7 +7,6 @@ libreport_a_SOURCES += \
 	report/cli/dispatch.c report/cli/dispatch.h \
 	report/cli/option_values.c report/cli/option_values.h \
 	report/cli/options.c report/cli/options.h \
-	report/cli/phase.c report/cli/phase.h \
 	report/cli/usage.c report/cli/usage.h \
 	report/format/color.h \
 	report/format/csv.c report/format/csv.h \
@@ -21,13 +20,10 @@ libreport_a_SOURCES += \
 	report/load/arguments.c report/load/arguments.h \
 	report/load/entries.c report/load/loader.h \
 	report/load/event_plan.c report/load/event_plan.h \
-	report/load/facts.c report/load/facts.h \
-	report/load/filter.c report/load/filter.h report/load/filter_options.h \
 	report/load/idle_threads.c report/load/idle_threads.h \
 	report/load/input_stage.c report/load/input_stage.h \
 	report/load/jit_samples.c report/load/jit_samples.h \
 	report/load/load.c report/load/load.h \
-	report/load/not_sampled.c report/load/not_sampled.h \
 	report/load/pack.c report/load/pack.h \
 	report/load/path_builder.c report/load/path_builder.h \
 	report/load/programs.c report/load/programs.h \
@@ -37,9 +33,12 @@ libreport_a_SOURCES += \
 	report/profile/change.c report/profile/change.h \
 	report/profile/choice.h \
 	report/profile/comparison.c report/profile/comparison.h \
+	report/profile/facts.c report/profile/facts.h \
+	report/profile/filter.c report/profile/filter.h report/profile/filter_options.h \
 	report/profile/header.c report/profile/header.h \
 	report/profile/measure.c report/profile/measure.h \
 	report/profile/no_samples.c report/profile/no_samples.h \
+	report/profile/not_sampled.c report/profile/not_sampled.h \
 	report/profile/profile.c report/profile/profile.h \
 	report/profile/quality.c report/profile/quality.h \
 	report/profile/rows.c report/profile/rows.h \
@@ -63,8 +62,7 @@ libreport_a_SOURCES += \
 EXTRA_PROGRAMS += bench/scale_generate
 
 check_PROGRAMS += tests/report/make_recording
-unit_tests += tests/report/aggregation_test tests/report/gate_test tests/report/name_test \
-	tests/report/phase_test
+unit_tests += tests/report/aggregation_test tests/report/gate_test tests/report/name_test
 program_tests += \
 	tests/report/command_line.bats \
 	tests/report/counts.bats \

@@ -5,8 +5,8 @@
 #include "report/annotate/annotation.h"
 #include "report/format/color.h"
 #include "report/format/table_data.h"
-#include "report/load/filter.h"
 #include "report/profile/caller_graph.h"
+#include "report/profile/filter.h"
 #include "report/profile/header.h"
 #include "report/views/event_totals.h"
 

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "report/cli/option_values.h"
 #include "report/cli/usage.h"
-#include "report/load/filter.h"
+#include "report/profile/filter.h"
 
 #include <errno.h>
 #include <sys/stat.h>

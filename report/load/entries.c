@@ -1,8 +1,8 @@
-#include "report/cli/phase.h"
+#include "base/phase.h"
 #include "report/load/idle_threads.h"
 #include "report/load/loader.h"
-#include "report/load/not_sampled.h"
 #include "report/profile/change.h"
+#include "report/profile/not_sampled.h"
 #include "report/profile/source_files.h"
 
 /* Where an aggregator's row went. */
@@ -10,6 +10,18 @@ struct row_target {
 	uint32_t event;
 	uint32_t entry_plus_one;
 };
+
+static thread_id find_first_listing(struct loader *loader, const struct thread *thread,
+				    thread_id id)
+{
+	const uint64_t key[] = { (uintptr_t)thread->comm, (uintptr_t)thread->host, thread->pid,
+				 thread->tid };
+	const uint32_t identity = key_set_intern(&loader->thread_identities, key, sizeof key);
+
+	if (identity == loader->first_listings.count)
+		vector_push(&loader->first_listings, id);
+	return loader->first_listings.items[identity];
+}
 
 /* Ids differ from run to run, so a comparison knows threads by name unless it asks for more. */
 static thread_id add_thread(struct loader *loader, struct thread thread)
@@ -26,6 +38,7 @@ static thread_id add_thread(struct loader *loader, struct thread thread)
 		thread.pid = thread.tid = 0;
 		thread.host = thread.cgroup = profile_intern_printable(profile, "");
 	}
+	thread.first = find_first_listing(loader, &thread, id);
 	vector_push(&profile->threads, thread);
 	return id;
 }

@@ -7,7 +7,7 @@
 #include "libsample/reader.h"
 #include "libsample/symbol_times.h"
 #include "libsample/writer.h"
-#include "report/load/not_sampled.h"
+#include "report/profile/not_sampled.h"
 
 /* A frame or stack with its names, as they are from one time until another. */
 struct named_span {

@@ -2,13 +2,13 @@
 
 #include "base/text.h"
 #include "libsample/facts.h"
-#include "report/load/facts.h"
 #include "report/load/idle_threads.h"
 #include "report/load/input_stage.h"
 #include "report/load/jit_samples.h"
 #include "report/load/loader.h"
-#include "report/load/not_sampled.h"
 #include "report/profile/change.h"
+#include "report/profile/facts.h"
+#include "report/profile/not_sampled.h"
 #include "report/trace/trace.h"
 
 #include <unistd.h>
@@ -28,6 +28,8 @@ static void loader_fini(struct loader *loader)
 	}
 	programs_fini(&loader->programs);
 	map_fini(&loader->joined_threads);
+	key_set_fini(&loader->thread_identities);
+	vector_fini(&loader->first_listings);
 	path_builder_free(loader->paths);
 	stack_symbolizer_free(loader->symbolizer);
 	filter_free(loader->filter);
@@ -272,6 +274,7 @@ bool load_profile(struct profile *profile, const struct load_options *options, u
 	    !event_plan_make(&report->plan, profile, &report->aggregator, filter->event, error))
 		return false;
 	timeline_finish(profile->trace);
+	profile->has_trace_events = timeline_has_events(profile->trace);
 	if (options->bases.count && !read_base(&loader, error))
 		return error_context(error, "--diff");
 	if (!check_pids(&loader, error))
@@ -286,4 +289,11 @@ bool load_profile(struct profile *profile, const struct load_options *options, u
 			count_at_nominal_rate(base);
 	}
 	return true;
+}
+
+void loaded_profile_free(struct profile *profile)
+{
+	if (profile)
+		timeline_free(profile->trace);
+	profile_free(profile);
 }

@@ -23,3 +23,11 @@ struct load_options {
 /* `details` is a set of enum detail. */
 bool load_profile(struct profile *profile, const struct load_options *options, unsigned details,
 		  struct error *error);
+
+/* Frees a profile that was given to load_profile(), whether or not that succeeded. */
+void loaded_profile_free(struct profile *profile);
+
+static inline void loaded_profile_freep(struct profile **profile)
+{
+	loaded_profile_free(*profile);
+}

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "report/load/event_plan.h"
-#include "report/load/filter.h"
 #include "report/load/load.h"
 #include "report/load/path_builder.h"
+#include "report/profile/filter.h"
 
 struct side_run {
 	const char *path;  /* of its first file */
@@ -30,6 +30,8 @@ struct loader {
 	size_t counter_count;	   /* that have been looked at */
 	bool joins_threads;	   /* they were kept apart only to find the idle ones */
 	struct map joined_threads; /* by name */
+	struct key_set thread_identities;
+	VECTOR(thread_id) first_listings; /* by identity */
 	struct stack_symbolizer *symbolizer;
 	struct path_builder *paths;
 	struct filter *filter;

@@ -1,15 +1,15 @@
 #include "report/load/pack.h"
 
+#include "base/phase.h"
 #include "libsample/facts.h"
 #include "libsample/reader.h"
 #include "libsample/writer.h"
-#include "report/cli/phase.h"
 #include "report/load/event_plan.h"
-#include "report/load/filter.h"
 #include "report/load/input_stage.h"
 #include "report/load/jit_samples.h"
-#include "report/load/not_sampled.h"
 #include "report/load/path_builder.h"
+#include "report/profile/filter.h"
+#include "report/profile/not_sampled.h"
 
 /*
  * Names are known only once all input is read, and a pipe cannot be read again. So the walked

@@ -3,9 +3,9 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "libsample/facts.h"
-#include "report/load/facts.h"
-#include "report/load/not_sampled.h"
+#include "report/profile/facts.h"
 #include "report/profile/no_samples.h"
+#include "report/profile/not_sampled.h"
 #include "report/profile/quality.h"
 
 #include <inttypes.h>

@@ -3,8 +3,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "libsample/facts.h"
-#include "report/load/facts.h"
-#include "report/trace/trace.h"
+#include "report/profile/facts.h"
 
 #include <inttypes.h>
 
@@ -35,7 +34,7 @@ char *no_samples_explain(const struct profile *profile)
 	if (facts->samples_read && profile->is_filtered)
 		return xasprintf("the filters pass none of the %" PRIu64 " samples; widen them",
 				 facts->samples_read);
-	if (timeline_has_events(profile->trace))
+	if (profile->has_trace_events)
 		return xstrdup(
 			"this trace has events, and no function calls or stacks; see --analysis");
 	if (facts_lost(facts))

@@ -2,8 +2,7 @@
 
 #include "base/text.h"
 #include "image/store/store.h"
-#include "report/load/facts.h"
-#include "report/trace/trace.h"
+#include "report/profile/facts.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -47,7 +46,6 @@ void profile_free(struct profile *profile)
 	map_fini(&profile->file_name_starts);
 	facts_fini(&profile->facts);
 	facts_fini(&profile->base_facts);
-	timeline_free(profile->trace);
 	image_store_free(profile->images);
 	catalog_fini(profile->catalog);
 	free(profile->catalog);
@@ -166,24 +164,4 @@ bool profile_has_samples(const struct profile_event *event)
 		if (!(entry->flags & ENTRY_NOT_SAMPLED))
 			return true;
 	return false;
-}
-
-thread_id *profile_join_threads(const struct profile *profile)
-{
-	thread_id *shown = xcalloc(profile->threads.count, sizeof *shown);
-	CLEANUP(key_set_fini) struct key_set seen = { 0 };
-	AUTO_FREE thread_id *firsts = xcalloc(profile->threads.count, sizeof *firsts);
-
-	for (thread_id id = 0; id < profile->threads.count; id++) {
-		const struct thread *thread = profile_thread(profile, id);
-		const uint64_t key[] = { (uintptr_t)thread->comm, (uintptr_t)thread->host,
-					 thread->pid, thread->tid };
-		const uint32_t count = key_set_count(&seen);
-		const uint32_t index = key_set_intern(&seen, key, sizeof key);
-
-		if (index == count)
-			firsts[index] = id;
-		shown[id] = firsts[index];
-	}
-	return shown;
 }

@@ -74,6 +74,8 @@ struct thread {
 	uint32_t pid;
 	uint32_t tid;
 	function_id marker; /* stands for `program` in trees */
+	/* Its first listing. It is listed again when its program, user or cgroup is renamed. */
+	thread_id first;
 };
 
 enum profile_entry_flag {
@@ -193,7 +195,8 @@ struct profile {
 	struct image_store *images;
 	const struct search *search;
 	enum name_style name_style; /* of its functions */
-	struct timeline *trace;	    /* of the report's inputs, or NULL */
+	struct timeline *trace;	    /* of the report's inputs, or NULL; the loader's to free */
+	bool has_trace_events;
 	struct profile_facts facts;
 	struct profile_facts base_facts;
 	VECTOR(uint32_t) input_authors; /* uids, or ANY_USER */
@@ -227,15 +230,6 @@ const char *profile_intern_printable(struct profile *profile, const char *text);
 /* Fills all but the program and the marker. */
 struct thread profile_describe_task(struct profile *profile, const struct task *task,
 				    string_id host);
-
-/* A thread is listed again when its program, user or cgroup gets another name. */
-static inline bool thread_is_same(const struct thread *a, const struct thread *b)
-{
-	return a->comm == b->comm && a->host == b->host && a->pid == b->pid && a->tid == b->tid;
-}
-
-/* By thread, the first listing of the same one. To be freed. */
-thread_id *profile_join_threads(const struct profile *profile);
 
 /* Replaces `locations` with the path's, innermost first. */
 void profile_unpack_path(const struct profile *profile, path_id path, location_list *locations);

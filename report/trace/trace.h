@@ -7,7 +7,7 @@
 #include "libsample/event.h"
 #include "report/format/json.h"
 #include "report/format/output.h"
-#include "report/load/filter_options.h"
+#include "report/profile/filter_options.h"
 #include "report/profile/tracks.h"
 #include "report/trace/analyses/results.h"
 

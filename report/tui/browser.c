@@ -1,6 +1,6 @@
 #include "report/tui/browser.h"
 
-#include "report/load/facts.h"
+#include "report/profile/facts.h"
 #include "report/profile/measure.h"
 
 void browser_init(struct browser *browser, const struct profile *profile,
@@ -40,7 +40,7 @@ static bool is_in_zoom(const struct browser *browser, const struct thread *threa
 {
 	const struct thread *zoomed = browser->zoomed_thread;
 
-	return !zoomed || thread_is_same(thread, zoomed) ||
+	return !zoomed || thread->first == zoomed->first ||
 	       (browser->zoomed_to_command &&
 		browser_command(browser, thread) == browser_command(browser, zoomed));
 }

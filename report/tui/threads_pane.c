@@ -34,12 +34,11 @@ static void threads_fill(struct pane *pane, struct browser *browser)
 	struct threads_pane *threads = (struct threads_pane *)pane;
 	const struct profile *profile = browser->profile;
 	AUTO_FREE uint64_t *values = xcalloc(profile->threads.count, sizeof *values);
-	AUTO_FREE thread_id *shown = profile_join_threads(profile);
 	struct thread_choice all = { .is_command = true };
 
 	threads->choices.count = 0;
 	vector_for_each(entry, &profile->events.items[browser->event_index].entries)
-		values[shown[entry->thread]] += entry->weight.value;
+		values[profile_thread(profile, entry->thread)->first] += entry->weight.value;
 	for (thread_id id = 0; id < profile->threads.count; id++) {
 		const struct thread *thread = profile_thread(profile, id);
 

@@ -3,9 +3,9 @@
 #include "base/number.h"
 #include "report/format/csv.h"
 #include "report/format/json.h"
-#include "report/load/facts.h"
-#include "report/load/filter.h"
 #include "report/profile/caller_graph.h"
+#include "report/profile/facts.h"
+#include "report/profile/filter.h"
 #include "report/profile/header.h"
 
 #include <inttypes.h>

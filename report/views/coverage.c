@@ -5,7 +5,7 @@
 #include "image/symbols/shared_name.h"
 #include "report/format/table_data.h"
 #include "report/format/table_text.h"
-#include "report/load/facts.h"
+#include "report/profile/facts.h"
 #include "report/profile/header.h"
 
 #include <inttypes.h>

@@ -3,8 +3,8 @@
 #include "report/format/color.h"
 #include "report/format/table_data.h"
 #include "report/format/table_text.h"
-#include "report/load/facts.h"
 #include "report/profile/comparison.h"
+#include "report/profile/facts.h"
 #include "report/profile/header.h"
 #include "report/views/key_columns.h"
 

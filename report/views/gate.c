@@ -1,8 +1,8 @@
 #include "report/views/gate.h"
 
 #include "base/number.h"
-#include "report/load/facts.h"
 #include "report/profile/comparison.h"
+#include "report/profile/facts.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "report/views/overhead.h"
 
 #include "report/format/table_data.h"
-#include "report/load/filter.h"
+#include "report/profile/filter.h"
 #include "report/views/event_totals.h"
 #include "report/views/key_columns.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/format/output.h"
-#include "report/load/filter_options.h"
+#include "report/profile/filter_options.h"
 #include "report/profile/rows.h"
 #include "report/views/text_tree.h"
 

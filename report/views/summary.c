@@ -2,7 +2,7 @@
 
 #include "report/format/csv.h"
 #include "report/format/json.h"
-#include "report/load/facts.h"
+#include "report/profile/facts.h"
 #include "report/profile/header.h"
 #include "report/profile/quality.h"
 #include "report/trace/trace.h"

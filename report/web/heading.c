@@ -1,7 +1,7 @@
 #include "report/web/heading.h"
 
 #include "base/text.h"
-#include "report/load/facts.h"
+#include "report/profile/facts.h"
 
 #include <inttypes.h>
 

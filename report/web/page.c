@@ -53,8 +53,7 @@ static void write_data(struct json *json, const struct profile *profile,
 		       const struct web_options *options, const struct results *asked)
 {
 	CLEANUP(tracks_fini) struct tracks tracks = { 0 };
-	AUTO_FREE thread_id *threads = profile_join_threads(profile);
-	struct page page = { .profile = profile, .options = options, .shown_threads = threads };
+	struct page page = { .profile = profile, .options = options };
 	AUTO_FREE char *title = heading_title(profile, options);
 	AUTO_FREE char *filter = heading_filter(options->filter);
 	AUTO_FREE char *gaps = heading_gaps(profile);

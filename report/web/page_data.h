@@ -40,7 +40,6 @@ struct page {
 	const struct profile *profile;
 	const struct web_options *options;
 	struct page_clock clock;
-	const thread_id *shown_threads; /* by thread: the one whose strip has its samples */
 };
 
 void page_clock_init(struct page_clock *clock, const struct profile *profile,

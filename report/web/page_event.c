@@ -1,9 +1,9 @@
 /* An event's weights for the page: by thread, node and slot of time. */
 #include "base/map.h"
 #include "base/number.h"
-#include "report/load/not_sampled.h"
 #include "report/profile/header.h"
 #include "report/profile/measure.h"
+#include "report/profile/not_sampled.h"
 #include "report/profile/quality.h"
 #include "report/web/page_data.h"
 
@@ -74,7 +74,7 @@ static void write_cells(struct json *json, const struct page *page, const char *
 	json_begin_object(json, key);
 	json_begin_array(json, "thread");
 	vector_for_each(cell, cells)
-		json_unsigned(json, NULL, page->shown_threads[cell->thread]);
+		json_unsigned(json, NULL, profile_thread(page->profile, cell->thread)->first);
 	json_end_array(json);
 	page_write_column(json, "node", cells, node);
 	if (timed)

@@ -39,6 +39,29 @@ strays() {
 	assert_equal "${#lines[@]}" 2
 }
 
+# The subfolders of report/, each after those that it may include.
+REPORT_PARTS=(format profile trace load views annotate export tui web cli)
+
+# report_strays ROOT: the #include lines in a subfolder of ROOT/report that name a later one.
+report_strays() {
+	local part allowed=
+	for part in "${REPORT_PARTS[@]}"; do
+		allowed+=${allowed:+|}$part
+		grep -rnsE --include='*.[ch]' '^#include "report/' "$1/report/$part" |
+			grep -vE "\"report/($allowed)/" || true
+	done
+}
+
+@test "the subfolders of report/ depend one way too" {
+	run -0 report_strays "$SOURCE"
+	assert_equal "$output" ''
+	assert_equal "$(cd "$SOURCE/report" && printf '%s\n' */)" "$(printf '%s/\n' "${REPORT_PARTS[@]}" | sort)"
+	mkdir -p report/profile
+	echo '#include "report/load/load.h"' >report/profile/a.c
+	run -0 report_strays .
+	assert_equal "${#lines[@]}" 1
+}
+
 # The ways to ask which architecture: its id or table, its headers, ELF's and capstone's numbers
 # for it, uname's name, the compiler's macros, and x86's lack of a link register.
 ARCH_BRANCHES=(

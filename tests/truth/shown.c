@@ -210,7 +210,7 @@ struct shown_scores shown_check(const struct shown *shown, struct catalog *catal
 	write_recording(shown, catalog, fd);
 	require(options_parse(&options, 2, arguments, &error) == CLI_DONE, &error);
 
-	CLEANUP(profile_freep) struct profile *profile = profile_new(&options.search);
+	CLEANUP(loaded_profile_freep) struct profile *profile = profile_new(&options.search);
 	const unsigned details = dispatch_details(dispatch_find(&options, &error), &options);
 
 	require(load_profile(profile, &options.load, details | DETAIL_MOMENTS, &error), &error);

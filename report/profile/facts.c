@@ -1,4 +1,4 @@
-#include "report/load/facts.h"
+#include "report/profile/facts.h"
 
 #include "base/text.h"
 #include "libsample/facts.h"

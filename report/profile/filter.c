@@ -1,4 +1,4 @@
-#include "report/load/filter.h"
+#include "report/profile/filter.h"
 
 #include "base/suggest.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "report/cli/phase.h"
+#include "base/phase.h"
 
 #include "base/clock.h"
 #include "base/file.h"

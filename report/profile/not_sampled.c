@@ -1,4 +1,4 @@
-#include "report/load/not_sampled.h"
+#include "report/profile/not_sampled.h"
 
 #include "base/number.h"
 #include "base/text.h"

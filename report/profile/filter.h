@@ -1,7 +1,7 @@
 /* The filters that go by name: of commands, threads, libraries and functions. */
 #pragma once
 
-#include "report/load/filter_options.h"
+#include "report/profile/filter_options.h"
 #include "report/profile/profile.h"
 
 #include <regex.h>

@@ -2,8 +2,8 @@
 #include "tests/support/unit.h"
 
 #include "base/clock.h"
+#include "base/phase.h"
 #include "base/text.h"
-#include "report/cli/phase.h"
 
 #include <poll.h>
 #include <unistd.h>
