@@ -58,6 +58,9 @@ enum stack_end {
 	STACK_RUNTIME_NOT_HELD = 20,
 	STACK_RUNTIME_DOUBTED = 21, /* they were read, and failed a check */
 	STACK_SWITCHED = 22,	    /* its callers are on another stack, to which no chain led */
+	/* As 20 and 21. */
+	STACK_RUNTIME_UNLINKED = 23,	/* the inner ones do not lead to the outer ones */
+	STACK_RUNTIME_WAIT_MISSED = 24, /* the thread ran again before they were read */
 	STACK_END_COUNT,
 };
 

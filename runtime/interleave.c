@@ -171,8 +171,8 @@ static void place_by_pointer(const struct interleaving *current)
 }
 
 /*
- * Loops outside the outermost frame may be unexplained, as those of a greenlet's parent are. Frames
- * may be left over only where the native stack is cut.
+ * Loops outside the outermost frame may be unexplained, as those of a greenlet's parent are, which
+ * cuts the stack. Frames may be left over only where the native stack is cut.
  */
 static bool stacks_agree(const struct interleaving *current)
 {
@@ -241,16 +241,21 @@ static bool is_trampoline(const struct interleaving *current, size_t index)
 	       catalog_image(current->catalog, image)->kind == IMAGE_JIT;
 }
 
+/* Whether it is a loop outside the language's outermost frame, whose own frames are unknown. */
+static bool is_gap(const struct interleaver *interleaver, size_t index)
+{
+	return interleaver->loops.items[index] == LOOP_FOUND &&
+	       index > vector_last(&interleaver->homes);
+}
+
 /* The root stays, as all stacks share it. So does an unexplained loop, as a sign of the gap. */
 static struct walk_frame mark_if_interpreter(const struct interleaving *current, size_t index)
 {
 	const struct interleaver *interleaver = current->interleaver;
 	struct walk_frame marked = current->walk->frames.items[index];
 	struct frame frame = *native_frame(current, index);
-	const bool is_gap = interleaver->loops.items[index] == LOOP_FOUND &&
-			    index > vector_last(&interleaver->homes);
 
-	if (!is_gap && index + 1 < current->walk->frames.count &&
+	if (!is_gap(interleaver, index) && index + 1 < current->walk->frames.count &&
 	    (interleaver->loops.items[index] || is_trampoline(current, index) ||
 	     is_interpreter_code(current, &frame))) {
 		frame.flags |= FRAME_IS_INTERPRETER;
@@ -275,6 +280,8 @@ static void rewrite_walk(const struct interleaving *current)
 			vector_push(&interleaver->frames, (struct walk_frame){ .frame = frame });
 		}
 		vector_push(&interleaver->frames, mark_if_interpreter(current, i));
+		if (walk->end == STACK_ROOT && is_gap(interleaver, i))
+			walk->end = STACK_RUNTIME_UNLINKED;
 	}
 	walk->frames.count = 0;
 	vector_for_each(frame, &interleaver->frames)

@@ -30,7 +30,7 @@ struct interleaver {
 void interleaver_fini(struct interleaver *interleaver);
 
 /*
- * Adds the frames of `user->runtime` to the walk, and marks the interpreter's own. If they cannot
+ * Adds the frames of `user->runtime` to the walk, and marks the interpreter's own. If any cannot
  * be added, a walk that was whole gets an end that says why. False if the thread was not running
  * the language's code at all.
  */

@@ -63,6 +63,14 @@ static const struct image_lack stack_ends[STACK_END_COUNT] = {
 				    "a check",
 				    "a few are normal; if there are many, use an unmodified build "
 				    "of Python 3.11 or later" },
+	[STACK_RUNTIME_UNLINKED] = { "its language's outer frames are missing, since the inner "
+				     "ones "
+				     "do not lead to them, as in a greenlet or a subinterpreter",
+				     "the inner frames are still right" },
+	[STACK_RUNTIME_WAIT_MISSED] = { "its language's frames are missing, since the wait was "
+					"over "
+					"before they could be read",
+					"if there are many, leave a CPU free for cgrec" },
 	[STACK_NOT_WALKED] = { "its dump could not be walked", FIND_FILES },
 };
 

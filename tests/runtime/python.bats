@@ -122,6 +122,21 @@ asyncio.run(main())'
 	assert_share folded ';Handle._run;.*EvalFrameDefault[^;]*;outer;middle;inner(;|$)' 80
 }
 
+@test "a stack in a subinterpreter has its inner frames, and counts as cut" {
+	cgrec -q -- "$PYTHON" -c '
+import sys
+interpreters = __import__("_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters")
+interpreters.run_string(interpreters.create(), """
+import time
+def inside(end):
+    while time.process_time() < end: sum(range(9999))
+inside(time.process_time() + 0.2)""")'
+	assert_between "$(samples_of ';\[cut\];.*_PyEval_EvalFrameDefault.*;<module>;inside')" 5 1e9
+	assert_share folded '^[^;]*;_start;.*;inside' 0 0
+	run -0 cgreport --stdio -g none
+	assert_contains "$output" 'as in a greenlet or a subinterpreter'
+}
+
 @test "an empty or very long name keeps its frame and its callers" {
 	cgrec -q -- "$PYTHON" -c '
 import sys, time
