@@ -51,8 +51,8 @@ char *no_samples_explain(const struct profile *profile)
 			"the program ran in the kernel, which was not sampled; record as root");
 	if (timed && seen_time < facts->duration / 10)
 		return xasprintf("the program mostly waited, and used %s of CPU time; cgrec "
-				 "--off-cpu shows where it waits",
-				 number_format_duration(seen_time).text);
+				 "--off-cpu shows where it waits; to sample its work, %s",
+				 number_format_duration(seen_time).text, faster);
 	if (!timed && facts->duration && facts->duration < SHORT_RUN_NS)
 		return xasprintf("the program ran for only %s, too short to be sampled; run it "
 				 "longer, or %s",
