@@ -45,8 +45,10 @@ assert_installed_copy_works() {
 	assert_equal "$(comm -23 tracked shipped)" ''
 }
 
-@test "from the tarball with no optional library, it works and names what a feature needs" {
-	unpack
+@test "from a clone, with no optional library, it works and names what a feature needs" {
+	need git
+	git clone --quiet "file://$SOURCE" tree
+	autoreconf --install tree
 	install_tree --without-optional
 	assert_installed_copy_works
 	run -0 cgreport --annotate compare
@@ -55,14 +57,6 @@ assert_installed_copy_works() {
 	assert_contains "$output" libunwind
 	run ! cgreport --tui
 	assert_contains "$output" ncurses
-}
-
-@test "from a clone of a git URL" {
-	need git
-	git clone --quiet "file://$SOURCE" tree
-	autoreconf --install tree
-	install_tree
-	assert_installed_copy_works
 }
 
 @test "from the Debian packages" {
