@@ -92,8 +92,7 @@ bool ring_set_init(struct ring_set *set, const id_list *cpus, struct ring_wish w
 	raise_limit(RLIMIT_MEMLOCK);
 	for (size_t size = wish.size;; size /= 2) {
 		*set = (struct ring_set){ .cpu_count = cpus->count, .features = wish.features };
-		if (add_rings(set, cpus, size, getenv("W") ? 1 : size / 4 * 3, wish.features,
-			      error)) {
+		if (add_rings(set, cpus, size, size / 4 * 3, wish.features, error)) {
 			if (add_rings(set, cpus, SIDE_RING_SIZE, SIDE_WAKE_SIZE, wish.features,
 				      error))
 				return true;

@@ -301,8 +301,6 @@ static uint64_t end_round(struct waiting_stage *stage)
 		return now + SHORTEST_CELL_NS;
 	if (waits->has_switch_samples && now > waits->active_at + QUIET_NS)
 		return stage->accounts_due;
-	if (getenv("W"))
-		return tick + 2000000;
 	if (!waits_is_tick_near(waits, now))
 		return tick - waits->lead_in;
 	if (may_spin(stage, now))

@@ -166,7 +166,7 @@ static bool is_due(const struct waits *waits, const struct waiter *waiter, uint6
 	if (waiter->state == WAITER_UNKNOWN)
 		return !waits->target->cgroup;
 	return needs_stack(waiter) &&
-	       (getenv("W") || waiter->weight || now >= waiter->switches.long_at ||
+	       (waiter->weight || now >= waiter->switches.long_at ||
 		(waits_is_tick_near(waits, now) &&
 		 schedule_weight(&waits->schedule, waiter->thread->tid, waits->stride)));
 }
