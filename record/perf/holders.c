@@ -15,19 +15,20 @@
 #include <sched.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #define OWN_SCHEDULING "/proc/thread-self/schedstat"
+#define OWN_RUN_TIME "/proc/thread-self/sched"
 /*
  * A wake-up that preempts at once adds exactly 0 to the time waited for a CPU, since the scheduler
  * does not read its clock again. With lazy preemption it does, and adds the rest of the interrupt.
  */
 #define LAZY_WAIT_NS (10 * NS_PER_US)
-/* A holder that starts later than this first looks whether its work would be in vain. */
-#define LATE_NS (100 * NS_PER_US)
-/* How long the main thread waits for a holder that is still at work on a sample. */
-#define PATIENCE_NS (2 * NS_PER_MS)
+/* How long after a sample its holder may still be asleep, and how long the main thread waits. */
+#define WAKING_NS (2 * NS_PER_MS)
+#define PATIENCE_NS (100 * NS_PER_MS)
 
 enum {
 	SLOT_COUNT = 1024,
@@ -60,9 +61,13 @@ struct holder {
 	const struct holders *all;
 	pthread_t thread;
 	bool has_thread;
+	bool is_real_time;
+	int scheduling_fd, run_time_fd; /* its own */
 	struct ring ring; /* a view whose `tail` is the holder's own place; it consumes nothing */
 	uint32_t done_us; /* atomic: the low bits of a time before which every sample is dealt with
 			   */
+	uint32_t tid;	  /* atomic; 0 until it serves */
+	uint64_t idle_until; /* the main thread's: no earlier sample is still to be dealt with */
 	uint64_t resting_until;
 	int lazy_lead;	     /* how many more wake-ups came almost at once than at once */
 	uint32_t status_tid; /* whose "stat" is open, since opening costs more than reading; or 0 */
@@ -82,8 +87,8 @@ struct holders {
 	struct holder each[];
 };
 
-/* The newest sample in a ring. */
-struct newest {
+/* The sample that woke a holder. */
+struct held_sample {
 	struct perf_dump dump;
 	uint64_t filled;
 	uint8_t innermost[CHECKED_SIZE];
@@ -103,6 +108,25 @@ static struct scheduling read_scheduling(int fd)
 	return scheduling;
 }
 
+/*
+ * When a thread last began or ceased to run, or was charged for running, by its CPU's clock. 0 if
+ * it has moved since, or the kernel lacks the file.
+ */
+static uint64_t read_run_time(int fd)
+{
+	char text[384], *at;
+	const ssize_t size = pread(fd, text, sizeof text - 1, 0);
+
+	text[MAX(size, 0)] = '\0';
+	/* The thread's name comes first, but is too short to hold all of this. */
+	if (!(at = strstr(text, "---\nse.exec_start")) || !(at = strchr(at, ':')))
+		return 0;
+
+	const uint64_t milliseconds = strtoull(at + 1, &at, 10);
+
+	return *at == '.' ? milliseconds * NS_PER_MS + strtoull(at + 1, NULL, 10) : 0;
+}
+
 bool holders_are_possible(void)
 {
 	CLEANUP(file_closep) const int fd = open(OWN_SCHEDULING, O_RDONLY | O_CLOEXEC);
@@ -116,45 +140,39 @@ bool holders_are_possible(void)
 }
 
 /* The sample at the ring's tail. False if it is not of a waking event. */
-static bool read_sample(const struct holder *holder, const struct ring *sample,
-			struct newest *newest)
+static bool read_sample(const struct holder *holder, const struct ring *ring,
+			struct held_sample *sample)
 {
-	const size_t size = ring_header(sample).size;
+	const size_t size = ring_header(ring).size;
 	uint8_t start[HEAD_SIZE];
 
-	ring_read(sample, 0, start, MIN(size, sizeof start));
-	newest->dump = perf_decoder_find_dump(holder->all->decoder, start, MIN(size, sizeof start));
-	if (!newest->dump.wakes || !newest->dump.sp ||
-	    newest->dump.offset + newest->dump.room + sizeof newest->filled != size)
+	ring_read(ring, 0, start, MIN(size, sizeof start));
+	sample->dump = perf_decoder_find_dump(holder->all->decoder, start, MIN(size, sizeof start));
+	if (!sample->dump.wakes || !sample->dump.sp ||
+	    sample->dump.offset + sample->dump.room + sizeof sample->filled != size)
 		return false;
-	ring_read(sample, size - sizeof newest->filled, &newest->filled, sizeof newest->filled);
-	ring_read(sample, newest->dump.offset, newest->innermost,
-		  (size_t)MIN(newest->filled, CHECKED_SIZE));
+	ring_read(ring, size - sizeof sample->filled, &sample->filled, sizeof sample->filled);
+	ring_read(ring, sample->dump.offset, sample->innermost,
+		  (size_t)MIN(sample->filled, CHECKED_SIZE));
 	return true;
 }
 
-/*
- * Passes over all that is new in the ring. False if that does not end in a sample of a waking
- * event. The switch to the holder may itself have been sampled after that, as for --off-cpu.
- */
-static bool find_newest(struct holder *holder, struct newest *newest)
+/* Passes over all that is new in the ring, and finds the first waking sample after `since`. */
+static bool find_sample(struct holder *holder, uint64_t since, struct held_sample *sample)
 {
-	struct ring *ring = &holder->ring, last = { 0 }, before = { 0 };
+	struct ring *ring = &holder->ring;
 	const uint64_t head = ring_head(ring);
+	bool is_found = false;
 
 	/* Nothing is known of what was overwritten, so begin again with the next record. */
 	if (head - ring->tail > ring->size)
 		ring->tail = head;
-	while (ring->tail < head && ring_header(ring).size) {
-		if (ring_header(ring).type == PERF_RECORD_SAMPLE) {
-			before = last;
-			last = *ring;
-		}
-		ring->tail += ring_header(ring).size;
-	}
+	for (; !is_found && ring->tail < head && ring_header(ring).size;
+	     ring->tail += ring_header(ring).size)
+		is_found = ring_header(ring).type == PERF_RECORD_SAMPLE &&
+			   read_sample(holder, ring, sample) && sample->dump.time > since;
 	ring->tail = head;
-	return (last.size && read_sample(holder, &last, newest)) ||
-	       (before.size && read_sample(holder, &before, newest));
+	return is_found;
 }
 
 /* The first free one, so that few are ever used; or NULL. */
@@ -181,41 +199,41 @@ static struct slot *reserve_slot(struct holder *holder, size_t size)
 }
 
 /* The open file is that of a thread which has ended, if its tid has been used again. */
-static bool read_status(struct holder *holder, struct newest *newest)
+static bool read_status(struct holder *holder, struct held_sample *sample)
 {
-	if (holder->status_tid == newest->dump.tid &&
-	    procfs_reread_status(holder->status_fd, &newest->status))
+	if (holder->status_tid == sample->dump.tid &&
+	    procfs_reread_status(holder->status_fd, &sample->status))
 		return true;
 	file_closep(&holder->status_fd);
-	holder->status_tid = newest->dump.tid;
-	holder->status_fd = open(procfs_path(newest->dump.pid, newest->dump.tid, "stat").text,
+	holder->status_tid = sample->dump.tid;
+	holder->status_fd = open(procfs_path(sample->dump.pid, sample->dump.tid, "stat").text,
 				 O_RDONLY | O_CLOEXEC);
-	return procfs_reread_status(holder->status_fd, &newest->status);
+	return procfs_reread_status(holder->status_fd, &sample->status);
 }
 
-static bool has_stayed(struct holder *holder, struct newest *newest)
+static bool has_stayed(struct holder *holder, struct held_sample *sample)
 {
-	const size_t size = (size_t)MIN(newest->filled, CHECKED_SIZE);
+	const size_t size = (size_t)MIN(sample->filled, CHECKED_SIZE);
 	uint8_t innermost[CHECKED_SIZE];
 
-	return live_read(newest->dump.tid, newest->dump.sp, innermost, size) == size &&
-	       memcmp(innermost, newest->innermost, size) == 0 && read_status(holder, newest) &&
-	       newest->status.cpu == holder->ring.cpu;
+	return live_read(sample->dump.tid, sample->dump.sp, innermost, size) == size &&
+	       memcmp(innermost, sample->innermost, size) == 0 && read_status(holder, sample) &&
+	       sample->status.cpu == holder->ring.cpu;
 }
 
 /* NULL if the dump is enough. */
-static struct slot *copy_stack(struct holder *holder, const struct newest *newest)
+static struct slot *copy_stack(struct holder *holder, const struct held_sample *sample)
 {
-	const uint64_t sp = newest->dump.sp, dump_end = sp + newest->filled;
+	const uint64_t sp = sample->dump.sp, dump_end = sp + sample->filled;
 	struct address_range wanted = deep_stacks_find(holder->all->stacks, sp);
 
 	/* A short dump ends at the stack's end, or at a page that only the kernel's copy lacks. */
 	if (!wanted.end)
-		wanted = (struct address_range){ .start = sp, .end = sp + newest->dump.room };
+		wanted = (struct address_range){ .start = sp, .end = sp + sample->dump.room };
 
 	const bool is_in_dump = wanted.start <= sp && sp < wanted.end;
 	const uint64_t start =
-		is_in_dump ? dump_end - MIN(newest->filled, OVERLAP_SIZE) : wanted.start;
+		is_in_dump ? dump_end - MIN(sample->filled, OVERLAP_SIZE) : wanted.start;
 
 	if (start >= wanted.end || (is_in_dump && dump_end >= wanted.end))
 		return NULL;
@@ -226,17 +244,17 @@ static struct slot *copy_stack(struct holder *holder, const struct newest *newes
 	if (!slot)
 		return NULL;
 	slot->address = start;
-	slot->bytes.size = live_read(newest->dump.tid, start, slot->bytes.bytes, size);
+	slot->bytes.size = live_read(sample->dump.tid, start, slot->bytes.bytes, size);
 	return slot->bytes.size > (is_in_dump ? dump_end - start : 0) ? slot : NULL;
 }
 
-static void copy_frames(struct holder *holder, const struct newest *newest,
+static void copy_frames(struct holder *holder, const struct held_sample *sample,
 			const struct runtime_instance *instance, struct runtime_capture *capture)
 {
-	const struct held_thread thread = { .pid = newest->dump.pid,
-					    .tid = newest->dump.tid,
-					    .sp = newest->dump.sp,
-					    .stack_size = newest->filled };
+	const struct held_thread thread = { .pid = sample->dump.pid,
+					    .tid = sample->dump.tid,
+					    .sp = sample->dump.sp,
+					    .stack_size = sample->filled };
 
 	holder->slot_bytes -= runtime_capture_size(capture);
 	runtime_reader_read(&holder->reader, live_read_pieces, instance, &thread, capture);
@@ -246,14 +264,14 @@ static void copy_frames(struct holder *holder, const struct newest *newest,
 }
 
 /* NULL if there is nothing to add to the dump. */
-static struct slot *copy_thread(struct holder *holder, const struct newest *newest)
+static struct slot *copy_thread(struct holder *holder, const struct held_sample *sample)
 {
 	struct runtime_processes *runtimes = holder->all->runtimes;
 	bool is_known = false;
 	const struct runtime_instance instance =
-		runtimes ? runtime_processes_guess(runtimes, newest->dump.pid, &is_known)
+		runtimes ? runtime_processes_guess(runtimes, sample->dump.pid, &is_known)
 			 : (struct runtime_instance){ 0 };
-	struct slot *slot = copy_stack(holder, newest);
+	struct slot *slot = copy_stack(holder, sample);
 	const bool has_stack = slot;
 
 	if (instance.build && !slot)
@@ -261,12 +279,17 @@ static struct slot *copy_thread(struct holder *holder, const struct newest *newe
 	if (!slot)
 		return NULL;
 	if (instance.build)
-		copy_frames(holder, newest, &instance, &slot->capture);
-	slot->time = newest->dump.time;
+		copy_frames(holder, sample, &instance, &slot->capture);
+	slot->time = sample->dump.time;
 	/* A process that proves to have no interpreter is let go at once. */
 	return has_stack || is_known || (slot->capture.is_sound && slot->capture.frames.count)
 		       ? slot
 		       : NULL;
+}
+
+static bool is_lazy(const struct holder *holder)
+{
+	return holder->lazy_lead >= LAZY_EVIDENCE;
 }
 
 /* Whether the wait for the CPU shows that the holder got it in the interrupt that woke it. */
@@ -276,7 +299,22 @@ static bool was_immediate(struct holder *holder, uint64_t waited_ns)
 		return false;
 	holder->lazy_lead =
 		MAX(0, MIN(holder->lazy_lead + (waited_ns ? 1 : -1), 2 * LAZY_EVIDENCE));
-	return !waited_ns || holder->lazy_lead >= LAZY_EVIDENCE;
+	return !waited_ns || is_lazy(holder);
+}
+
+/*
+ * On a busy machine, the CPU that the wake-up frees often goes to a third task first. The thread is
+ * held all the same if it last ran at the very time of that wake-up.
+ */
+static bool has_stood_since(const struct holder *holder, const struct held_sample *sample,
+			    uint64_t woken_at)
+{
+	CLEANUP(file_closep)
+	const int fd = open(procfs_path(sample->dump.pid, sample->dump.tid, "sched").text,
+			    O_RDONLY | O_CLOEXEC);
+	const uint64_t ran_at = read_run_time(fd);
+
+	return ran_at && ran_at - woken_at <= (is_lazy(holder) ? LAZY_WAIT_NS : 0);
 }
 
 /*
@@ -312,63 +350,100 @@ static bool watch(int epoll, int fd)
 			 &(struct epoll_event){ .events = EPOLLIN, .data.fd = fd }) == 0;
 }
 
-static void serve(struct holder *holder, int epoll, bool is_real_time)
+/* What a holder knows as it wakes. */
+struct waking {
+	uint64_t asleep_since;
+	struct scheduling before; /* it slept */
+	uint64_t time;		  /* by the CPU's clock, if it had to wait for that CPU; else 0 */
+};
+
+/* Whether the thread has run none of its own code from the sample until now. */
+static bool was_held(struct holder *holder, const struct held_sample *sample,
+		     const struct waking *waking, struct scheduling now, bool is_copied)
 {
-	CLEANUP(file_closep) const int fd = open(OWN_SCHEDULING, O_RDONLY | O_CLOEXEC);
+	const bool kept_cpu = now.turns == waking->before.turns + 1;
+
+	if (kept_cpu && was_immediate(holder, now.waited_ns - waking->before.waited_ns))
+		return true;
+	if (!is_copied)
+		return false;
+	/* An ordinary thread never returns to its own code while a real-time one waits. */
+	return (kept_cpu && holder->is_real_time && !sample->status.is_real_time) ||
+	       (waking->time && has_stood_since(holder, sample, waking->time));
+}
+
+/* Before anything that charges this thread for running, as reading its CPU time does. */
+static uint64_t find_waking_time(const struct holder *holder, struct scheduling before)
+{
+	const struct scheduling now = read_scheduling(holder->scheduling_fd);
+	const uint64_t waited_ns = now.waited_ns - before.waited_ns;
+	const uint64_t began =
+		waited_ns && now.turns == before.turns + 1 ? read_run_time(holder->run_time_fd) : 0;
+
+	return began - MIN(began, waited_ns);
+}
+
+/* Returns the holder's figures at the end. */
+static struct scheduling hold(struct holder *holder, struct waking waking)
+{
+	const uint64_t began = clock_now_ns();
+	struct held_sample sample;
+	const bool is_wanted = find_sample(holder, waking.asleep_since, &sample) &&
+			       began >= holder->resting_until &&
+			       sched_getcpu() == (int)holder->ring.cpu;
+
+	if (is_wanted && !holder->is_real_time)
+		waking.time = find_waking_time(holder, waking.before);
+
+	const uint64_t used = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct slot *slot = is_wanted ? copy_thread(holder, &sample) : NULL;
+	const bool is_copied = slot && has_stayed(holder, &sample);
+	const struct scheduling now = read_scheduling(holder->scheduling_fd);
+
+	if (was_held(holder, &sample, &waking, now, is_copied) && is_copied)
+		__atomic_store_n(&slot->is_full, true, __ATOMIC_RELEASE);
+	if (slot)
+		holder->resting_until =
+			began + DUTY_DIVISOR * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - used);
+	return now;
+}
+
+static void serve(struct holder *holder, int epoll)
+{
 	struct epoll_event ready = { .data.fd = -1 };
-	struct newest newest;
 
+	holder->scheduling_fd = open(OWN_SCHEDULING, O_RDONLY | O_CLOEXEC);
+	holder->run_time_fd = open(OWN_RUN_TIME, O_RDONLY | O_CLOEXEC);
 	holder->ring.tail = ring_head(&holder->ring);
-	for (struct scheduling before = read_scheduling(fd);
+	__atomic_store_n(&holder->tid, (uint32_t)syscall(SYS_gettid), __ATOMIC_RELAXED);
+	for (struct waking waking = { .before = read_scheduling(holder->scheduling_fd) };
 	     ready.data.fd != holder->all->end_fd;) {
-		const uint64_t asleep_since = clock_now_ns();
-
-		__atomic_store_n(&holder->done_us, (uint32_t)(asleep_since / NS_PER_US),
+		waking.asleep_since = clock_now_ns();
+		__atomic_store_n(&holder->done_us, (uint32_t)(waking.asleep_since / NS_PER_US),
 				 __ATOMIC_RELEASE);
-		if (epoll_wait(epoll, &ready, 1, -1) < 0)
-			continue;
-
-		const uint64_t began = clock_now_ns(),
-			       used = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-		const bool is_wanted =
-			find_newest(holder, &newest) && began >= holder->resting_until &&
-			newest.dump.time > asleep_since && sched_getcpu() == (int)holder->ring.cpu;
-		const bool is_in_vain =
-			is_wanted && !is_real_time && began - newest.dump.time > LATE_NS &&
-			read_scheduling(fd).waited_ns - before.waited_ns > LAZY_WAIT_NS;
-		struct slot *slot = is_wanted && !is_in_vain ? copy_thread(holder, &newest) : NULL;
-		const bool is_copied = slot && has_stayed(holder, &newest);
-		const struct scheduling now = read_scheduling(fd);
-
-		/* An ordinary thread never returns to its own code while a real-time one waits. */
-		if (now.turns == before.turns + 1 &&
-		    (was_immediate(holder, now.waited_ns - before.waited_ns) ||
-		     (is_copied && is_real_time && !newest.status.is_real_time)) &&
-		    is_copied)
-			__atomic_store_n(&slot->is_full, true, __ATOMIC_RELEASE);
-		if (slot)
-			holder->resting_until =
-				began +
-				DUTY_DIVISOR * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - used);
-		before = now;
+		if (epoll_wait(epoll, &ready, 1, -1) >= 0)
+			waking.before = hold(holder, waking);
 	}
+	file_closep(&holder->scheduling_fd);
+	file_closep(&holder->run_time_fd);
 }
 
 static void *run(void *context)
 {
 	struct holder *holder = context;
-	const bool is_real_time = priority_raise_thread(PRIORITY_HOLD);
 	CLEANUP(file_closep) const int epoll = epoll_create1(EPOLL_CLOEXEC);
 	pthread_t preemptor;
 
+	holder->is_real_time = priority_raise_thread(PRIORITY_HOLD);
 	if (!priority_bind_to_cpu(holder->ring.cpu) || !watch(epoll, holder->ring.fd) ||
 	    !watch(epoll, holder->all->end_fd))
 		return NULL;
 
 	/* The last to wait on a ring is woken first, and epoll keeps the holder's place. */
-	const bool has_preemptor = !is_real_time && start_thread(&preemptor, preempt, holder);
+	const bool has_preemptor =
+		!holder->is_real_time && start_thread(&preemptor, preempt, holder);
 
-	serve(holder, epoll, is_real_time);
+	serve(holder, epoll);
 	if (has_preemptor)
 		pthread_join(preemptor, NULL);
 	return NULL;
@@ -422,12 +497,33 @@ static bool is_done_with(const struct holder *holder, uint64_t time)
 			 (uint32_t)(time / NS_PER_US)) > 0;
 }
 
+/* A holder that waits for its CPU, or is slow, may yet copy the sample. One that sleeps will not.
+ */
+static bool may_yet_copy(struct holder *holder, uint64_t time)
+{
+	if (is_done_with(holder, time) || time < holder->idle_until)
+		return false;
+
+	const uint64_t now = clock_now_ns();
+	const uint32_t tid = __atomic_load_n(&holder->tid, __ATOMIC_RELAXED);
+	struct task_status status;
+
+	if (now - time < WAKING_NS)
+		return true;
+	if (tid && now - time < PATIENCE_NS &&
+	    procfs_read_status((uint32_t)getpid(), tid, &status) && status.state != 'S')
+		return true;
+	holder->idle_until = now - WAKING_NS;
+	return false;
+}
+
 void holders_take(struct holders *holders, size_t ring, uint64_t time, struct user_state *user)
 {
 	struct holder *holder = &holders->each[ring];
 
-	while (!is_done_with(holder, time) && clock_now_ns() - time < PATIENCE_NS)
-		nanosleep(&(struct timespec){ .tv_nsec = 50 * NS_PER_US }, NULL);
+	for (long pause_ns = 50 * NS_PER_US; may_yet_copy(holder, time);
+	     pause_ns = MIN(2 * pause_ns, (long)NS_PER_MS))
+		nanosleep(&(struct timespec){ .tv_nsec = pause_ns }, NULL);
 
 	const size_t used = __atomic_load_n(&holder->used_slots, __ATOMIC_RELAXED);
 

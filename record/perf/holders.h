@@ -8,8 +8,8 @@
  * tracer, so the program sees nothing, and cgrec may be killed at any moment.
  *
  * The scheduler promises none of that to an ordinary user, so a copy counts only if the kernel's
- * own figures show it afterwards: the holder got the CPU without waiting or is real-time, kept it
- * until it was done, and the thread was not moved to another CPU. Otherwise the stack stays cut.
+ * own figures show afterwards that the thread has not run since that interrupt. Otherwise the stack
+ * stays cut.
  */
 #pragma once
 

@@ -52,7 +52,8 @@ need_root() { ((EUID == 0)) || skip "needs root"; }
 need_library() { grep -q "define HAVE_$1 1" "$BUILD/config.h" || missing_tool "built without $1"; }
 
 # The sanitizers reserve terabytes of address space, and distort time and memory.
-need_no_sanitizers() { ! grep -q '^CFLAGS = .*-fsanitize' "$BUILD/Makefile" || skip "built with sanitizers"; }
+has_sanitizers() { grep -q '^CFLAGS = .*-fsanitize' "$BUILD/Makefile"; }
+need_no_sanitizers() { ! has_sanitizers || skip "built with sanitizers"; }
 
 # assert_contains TEXT PART
 assert_contains() { [[ $1 == *"$2"* ]] || fail "'$2' is not in: $1"; }

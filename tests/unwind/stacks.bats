@@ -20,13 +20,24 @@ setup_file() {
 }
 
 # assert_held LEAF CALLERS: holding starts within 50 ms of the 1,200 that the work takes. Without
-# real-time priority, it also fails whenever another task takes the CPU.
-assert_held() { assert_callers "$1" "$2" $((EUID == 0 ? 90 : 10)); }
+# real-time priority, the scheduler also refuses a few holds.
+assert_held() { assert_callers "$1" "$2" $((EUID == 0 ? 90 : 75)); }
 
 @test "a frame larger than any dump is read from the held thread" {
 	profile -- "$KINDS" huge
 	assert_held leaf '_start;.*;main;huge;inner'
 	assert_equal "$(stack_count stitched)" 0
+}
+
+@test "an ordinary user holds it too, while other sessions compete for its CPU" {
+	local cpu
+	cpu=$(sed -n 's/^Cpus_allowed_list:.*[^0-9]//p' /proc/self/status)
+	setsid taskset -c "$cpu" sh -c "while [ ! -e over ] && kill -0 $$; do :; done" 3>&- &
+	as_user cgrec -q -F 999 -- taskset -c "$cpu" "$KINDS" huge || true
+	touch over
+	wait $!
+	refold
+	assert_callers leaf '_start;.*;main;huge;inner' 75
 }
 
 @test "so is one that takes turns with another call, and it keeps its own call site" {
@@ -71,15 +82,16 @@ assert_held() { assert_callers "$1" "$2" $((EUID == 0 ? 90 : 10)); }
 }
 
 @test "callers that leave the same stack top never get each other's samples" {
-	need_no_sanitizers # these too are thousands of frames deep
 	for runner in env as_user; do
 		for kind in rivals flickers; do
 			rm -f cg.data
 			$runner cgrec -q -F 1999 -- "$KINDS" $kind
 			refold
 			assert_share folded ';leaf_(left|right)' 40
-			assert_share folded ';left[^;]*;.*;leaf_right|;right[^;]*;.*;leaf_left' 0 0
-			assert_share folded ';main;.*;left[^;]*;.*;leaf_left' 1
+			assert_equal "$(grep -cE ';left[^;]*;.*;leaf_right|;right[^;]*;.*;leaf_left' folded)" 0
+			# A sanitized cgrec frees the copies late, and so has few.
+			has_sanitizers || assert_share folded ';main;.*;left[^;]*;.*;leaf_left' 20
+			assert_between "$(grep -c ';main;.*;leaf_' folded)" 1 1000
 		done
 	done
 }
