@@ -136,7 +136,7 @@ stack_id catalog_push_frames(struct catalog *catalog, stack_id callers, const fr
 	return callers;
 }
 
-stack_id catalog_named_stack(struct catalog *catalog, const char *text)
+frame_id catalog_named_frame(struct catalog *catalog, const char *text)
 {
 	const string_id name = catalog_intern_text(catalog, text);
 	const struct frame frame = {
@@ -145,7 +145,12 @@ stack_id catalog_named_stack(struct catalog *catalog, const char *text)
 		.place = catalog_intern_place(catalog, &(struct place){ .function = name }),
 	};
 
-	return catalog_push_frame(catalog, 0, catalog_intern_frame(catalog, &frame));
+	return catalog_intern_frame(catalog, &frame);
+}
+
+stack_id catalog_named_stack(struct catalog *catalog, const char *text)
+{
+	return catalog_push_frame(catalog, 0, catalog_named_frame(catalog, text));
 }
 
 bool catalog_has_fixed_period(const struct catalog *catalog)

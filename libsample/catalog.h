@@ -207,6 +207,7 @@ stack_id catalog_push_frames(struct catalog *catalog, stack_id callers, const fr
 
 /* A stack of one frame that is no code, such as "[not sampled]". */
 stack_id catalog_named_stack(struct catalog *catalog, const char *text);
+frame_id catalog_named_frame(struct catalog *catalog, const char *text);
 
 static inline string_id catalog_intern_text(struct catalog *catalog, const char *text)
 {

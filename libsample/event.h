@@ -132,6 +132,7 @@ struct sample {
 	uint64_t precise_pc;   /* of an event in user code that is older than the rest; or 0 */
 	uint64_t interrupt_pc; /* with it, where the rest was taken; 0 if no chain tells */
 	const struct user_state *user;
+	const struct registers *registers; /* those of `user` as it came, once walked; or NULL */
 
 	const uint8_t *payload; /* a tracepoint's raw record */
 	uint32_t payload_size;

@@ -178,7 +178,8 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 
 	stream = pipeline->unwinding = unwind_stage_new(stream, catalog, &unwinding);
 	if (options->off_cpu)
-		stream = waiting_stage_new(stream, pipeline->sampler, tasks, options);
+		stream = waiting_stage_new(stream, pipeline->sampler, pipeline->runtimes, tasks,
+					   options);
 	pipeline->stream = cgroup_stage_new(stream, tasks, catalog);
 	pipeline->attached_at = clock_now_ns();
 	return true;

@@ -11,7 +11,8 @@ libruntime_a_SOURCES += \
 	runtime/python/threads.c runtime/python/threads.h \
 	runtime/reader.c runtime/reader.h \
 	runtime/runtime.c runtime/runtime.h \
-	runtime/snapshot.c runtime/snapshot.h
+	runtime/snapshot.c runtime/snapshot.h \
+	runtime/waiter.c runtime/waiter.h
 
 check_PROGRAMS += tests/runtime/layout tests/runtime/whole_system
 program_tests += tests/runtime/python.bats

@@ -37,6 +37,7 @@ struct runtime_build {
 
 	uint8_t word_size;
 	uint64_t root_address; /* the ELF address from which threads are found */
+	uint64_t root_size;    /* of the variable there, if it holds the global lock */
 	struct code_span loops[RUNTIME_LOOP_LIMIT]; /* the parts of the interpreter's loop */
 	enum placement placement;
 	bool is_linked_in; /* the file has a program's own code too */
@@ -63,6 +64,7 @@ struct runtime_memo {
 
 struct runtime {
 	const char *supported; /* the builds that are read, to follow "use" */
+	const char *lock_wait; /* the name of a wait for its global lock, or NULL */
 
 	/* Whether a program or library of this name is nothing but the interpreter. */
 	bool (*owns_file)(const char *base_name);

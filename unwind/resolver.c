@@ -429,6 +429,7 @@ void resolver_resolve(struct resolver *resolver, struct event *event)
 		kept = resolve_fresh(&current);
 	else if (sample->user)
 		resume(&current);
+	sample->registers = sample->user ? &sample->user->registers : NULL;
 	sample->user = kept;
 	sample->kernel_chain = (struct chain){ 0 };
 	if (sample->end != STACK_NOT_WALKED || !kept)

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "libsample/event_queue.h"
-#include "runtime/interleave.h"
+#include "runtime/waiter.h"
 #include "unwind/walk/live.h"
 
 #include <errno.h>
@@ -28,8 +28,10 @@ struct runtimes_stage {
 	struct runtime_processes processes;
 	size_t purge_at; /* so many processes */
 	struct interleaver interleaver;
+	struct waiter_reader waiters;
 
 	bool can_hold;
+	bool has_told_of_waits;
 	struct event_queue notes;
 	struct map told; /* by image and obstacle */
 };
@@ -51,8 +53,9 @@ static const char *const obstacle_texts[] = {
 	[OBSTACLE_NO_PERF_EVENTS] = "threads are held only with perf events; see cgrec --check",
 	[OBSTACLE_CALL_GRAPH] =
 		"that --call-graph holds no thread; record with cgrec --call-graph auto",
-	[OBSTACLE_NOT_SAMPLED] = "no thread is held at a wait, probe or tracepoint; only sampled "
-				 "events, such as CPU time, have them",
+	[OBSTACLE_NOT_SAMPLED] =
+		"no thread is held at a probe or tracepoint; only waits and sampled "
+		"events, such as CPU time, have them",
 	[OBSTACLE_CANNOT_HOLD] = "its threads cannot be held; that needs -F 10000 or less, enough "
 				 "descriptors (ulimit -n), and a kernel with schedstat that is not "
 				 "real-time",
@@ -177,9 +180,12 @@ static void follow_mapping(struct runtimes_stage *stage, uint32_t pid,
 		process.is_read = begin_holding(stage, pid, process.instance.root);
 	}
 	set_process(stage, pid, &process);
-	/* Without the kernel's samples, waits come from a later stage. */
-	if (process.is_read && stage->options->off_cpu)
-		tell_obstacle(stage, &process, false);
+	if (process.is_read && stage->options->off_cpu && stage->sampler->sees_kernel &&
+	    !stage->has_told_of_waits) {
+		stage->has_told_of_waits = true;
+		event_queue_add_note(&stage->notes, "in %s, the stacks of short waits are sampled",
+				     build->title);
+	}
 }
 
 static bool is_sampled(const struct runtimes_stage *stage, const struct sample *sample)
@@ -187,14 +193,24 @@ static bool is_sampled(const struct runtimes_stage *stage, const struct sample *
 	return counter_traits(catalog_counter(stage->catalog, sample->counter))->is_periodic;
 }
 
+static bool is_wait(const struct runtimes_stage *stage, const struct sample *sample)
+{
+	return catalog_counter(stage->catalog, sample->counter)->kind == COUNTER_OFF_CPU;
+}
+
 static void follow_sample(struct runtimes_stage *stage, const struct event *event)
 {
 	const struct runtime_process *process =
 		runtime_processes_find(&stage->processes, event->task.pid);
 
-	if (process && event->sample.count &&
-	    (!process->is_read || !is_sampled(stage, &event->sample)))
-		tell_obstacle(stage, process, is_sampled(stage, &event->sample));
+	if (!process || !event->sample.count)
+		return;
+
+	const bool is_readable =
+		is_sampled(stage, &event->sample) || is_wait(stage, &event->sample);
+
+	if (!process->is_read || !is_readable)
+		tell_obstacle(stage, process, is_readable);
 }
 
 static enum pull next(struct source *source, struct event *event, struct error *error)
@@ -230,6 +246,22 @@ void runtimes_stage_add_frames(struct source *source, uint32_t pid, const struct
 	if (process && process->is_read && is_sampled(stage, sample) &&
 	    interleaver_add_frames(&stage->interleaver, process, sample->user, walk))
 		stage->sampler->hold_for_runtime(stage->sampler, &stage->processes, false);
+	if (process && process->is_read && is_wait(stage, sample))
+		waiter_mark_unread(&stage->interleaver, process, sample->user, walk);
+}
+
+bool runtimes_stage_read_waiter(struct source *source, const struct thread *thread,
+				const struct user_state *user, struct walk *walk)
+{
+	struct runtimes_stage *stage = (struct runtimes_stage *)source;
+	const uint32_t pid = thread->process->pid;
+	const struct runtime_process *process = runtime_processes_find(&stage->processes, pid);
+
+	if (!process || !process->is_read)
+		return false;
+	waiter_reader_add_frames(&stage->waiters, &stage->interleaver, process, pid, thread->tid,
+				 user, walk);
+	return true;
 }
 
 static void free_stage(struct source *source)
@@ -242,6 +274,7 @@ static void free_stage(struct source *source)
 	vector_for_each(image, &stage->images)
 		runtime_build_free(image->build);
 	vector_fini(&stage->images);
+	waiter_reader_fini(&stage->waiters);
 	interleaver_fini(&stage->interleaver);
 	event_queue_fini(&stage->notes);
 	map_fini(&stage->told);

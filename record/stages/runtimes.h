@@ -18,3 +18,7 @@ struct source *runtimes_stage_new(struct source *inner, struct sampler *sampler,
 /* Adds the language's frames to the native walk of a sample of that process. */
 void runtimes_stage_add_frames(struct source *source, uint32_t pid, const struct sample *sample,
 			       struct walk *walk);
+
+/* Likewise for a thread that is off its CPU now. Returns whether its memory was read. */
+bool runtimes_stage_read_waiter(struct source *source, const struct thread *thread,
+				const struct user_state *user, struct walk *walk);

@@ -1,6 +1,7 @@
 #include "record/waiting/blocked_stack.h"
 
 #include "base/clock.h"
+#include "record/stages/runtimes.h"
 #include "record/system/machine.h"
 #include "record/system/procfs.h"
 #include "unwind/walk/live.h"
@@ -14,10 +15,12 @@ enum {
 	MISSES_PER_RELEASE = 8192,
 };
 
-void stack_reader_init(struct stack_reader *reader, struct image_store *images, bool walks)
+void stack_reader_init(struct stack_reader *reader, struct image_store *images,
+		       struct source *runtimes, bool walks)
 {
 	*reader = (struct stack_reader){
 		.images = images,
+		.runtimes = runtimes,
 		.walks = walks,
 		.calls.name = "syscall",
 		.walker.pointer_mask = machine_pointer_mask(),
@@ -113,7 +116,8 @@ static uint64_t walk_stack(struct stack_reader *reader, const struct walk_subjec
 	return read_by;
 }
 
-bool stack_reader_read(struct stack_reader *reader, const struct thread *thread, uint64_t *root_sp,
+bool stack_reader_read(struct stack_reader *reader, const struct thread *thread,
+		       const struct registers *registers, uint64_t *root_sp,
 		       struct wait_stack *stack, uint64_t *read_by)
 {
 	const struct process *process = thread->process;
@@ -125,18 +129,23 @@ bool stack_reader_read(struct stack_reader *reader, const struct thread *thread,
 	struct user_state user = { 0 };
 	char line[256];
 
-	if (!arch || !task_files_read(&reader->calls, thread, line, sizeof line)) {
+	if (!arch || (!registers && !task_files_read(&reader->calls, thread, line, sizeof line))) {
 		*stack = (struct wait_stack){ .end = STACK_WAIT_HIDDEN };
 		*read_by = clock_now_ns();
 		return is_asleep(thread);
 	}
-	if (!parse_registers(line, arch, &user.registers))
+	if (registers)
+		user.registers = *registers;
+	else if (!parse_registers(line, arch, &user.registers))
 		return false;
 	user.arch = arch->id;
 	if (reader->walks) {
 		*read_by = walk_stack(reader, &subject, &user, *root_sp);
 		if (reader->walk.end == STACK_ROOT)
 			*root_sp = vector_last(&reader->walk.frames).sp;
+		if (reader->runtimes &&
+		    runtimes_stage_read_waiter(reader->runtimes, thread, &user, &reader->walk))
+			*read_by = clock_now_ns();
 		stack->stack = stack_memo_intern(&reader->memo, catalog, reader->walk.frames.items,
 						 reader->walk.frames.count);
 		stack->end = reader->walk.end;

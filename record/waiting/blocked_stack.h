@@ -1,6 +1,7 @@
 /*
  * Reads the stack of a blocked thread, which is neither stopped nor woken. /proc gives its sp, its
- * pc and the arguments of its system call, and the walk reads as much of the stack as it needs.
+ * pc and the arguments of its system call, unless the kernel gave all its registers as it left the
+ * CPU. The walk reads as much of the stack as it needs, and an interpreter's frames are added.
  *
  * The thread may run on meanwhile, so the caller must find out whether it did.
  */
@@ -16,7 +17,8 @@ struct wait_stack {
 
 struct stack_reader {
 	struct image_store *images;
-	bool walks; /* or else gives the pc alone */
+	struct source *runtimes; /* that stage, or NULL */
+	bool walks;		 /* or else gives the pc alone */
 	struct task_files calls;
 	struct walker walker;
 	struct walk walk;
@@ -24,7 +26,8 @@ struct stack_reader {
 	uint8_t *window;
 };
 
-void stack_reader_init(struct stack_reader *reader, struct image_store *images, bool walks);
+void stack_reader_init(struct stack_reader *reader, struct image_store *images,
+		       struct source *runtimes, bool walks);
 void stack_reader_fini(struct stack_reader *reader);
 
 /* After catalog_forget_stacks(). */
@@ -34,8 +37,10 @@ void stack_reader_forget_stacks(struct stack_reader *reader);
 void stack_reader_trim(struct stack_reader *reader);
 
 /*
- * False if the thread is not blocked. `root_sp` keeps where its stack ends from one call to the
- * next, and starts as 0. `read_by` is when the last byte had been read.
+ * False if the thread is not blocked, which is not asked if its `registers` are given. `root_sp`
+ * keeps where its stack ends from one call to the next, and starts as 0. `read_by` is when the last
+ * byte had been read.
  */
-bool stack_reader_read(struct stack_reader *reader, const struct thread *thread, uint64_t *root_sp,
+bool stack_reader_read(struct stack_reader *reader, const struct thread *thread,
+		       const struct registers *registers, uint64_t *root_sp,
 		       struct wait_stack *stack, uint64_t *read_by);

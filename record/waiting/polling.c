@@ -60,8 +60,8 @@ static void read_stack(struct waits *waits, struct waiter *waiter, uint64_t runs
 {
 	struct run_counts after;
 	uint64_t read_by;
-	const bool is_blocked = stack_reader_read(&waits->reader, waiter->thread, &waiter->root_sp,
-						  &waiter->stack, &read_by);
+	const bool is_blocked = stack_reader_read(&waits->reader, waiter->thread, NULL,
+						  &waiter->root_sp, &waiter->stack, &read_by);
 
 	waiter->state = is_blocked ? WAITER_BLOCKED : WAITER_RUNNING;
 	waiter->has_stack =

@@ -351,7 +351,8 @@ static void free_stage(struct source *source)
 }
 
 struct source *waiting_stage_new(struct source *inner, const struct sampler *sampler,
-				 struct tasks *tasks, const struct record_options *options)
+				 struct source *runtimes, struct tasks *tasks,
+				 const struct record_options *options)
 {
 	struct catalog *catalog = image_store_catalog(tasks->images);
 	const struct counter counter = waiting_counter(catalog, options->call_graph);
@@ -371,7 +372,7 @@ struct source *waiting_stage_new(struct source *inner, const struct sampler *sam
 		.generation = catalog->generation,
 		.time = clock_now_ns(),
 	};
-	stack_reader_init(&stage->waits.reader, tasks->images,
+	stack_reader_init(&stage->waits.reader, tasks->images, runtimes,
 			  options->call_graph != CALL_GRAPH_NONE);
 	/* By default a sleep may end 50 microseconds late. */
 	prctl(PR_SET_TIMERSLACK, 1UL);

@@ -14,5 +14,7 @@
 
 struct tasks;
 
+/* `runtimes` is that stage, or NULL. */
 struct source *waiting_stage_new(struct source *inner, const struct sampler *sampler,
-				 struct tasks *tasks, const struct record_options *options);
+				 struct source *runtimes, struct tasks *tasks,
+				 const struct record_options *options);

@@ -16,15 +16,27 @@ static struct wait_stack stack_of(const struct waiter *waiter)
 	return waiter->has_stack ? waiter->stack : (struct wait_stack){ .end = STACK_WAIT_MISSED };
 }
 
-static bool is_beyond_dump(const struct waiter *waiter)
+/* Whether the kernel gave a stack to which the thread's memory can add, while the wait lasts. */
+static bool lacks_frames(const struct waiter *waiter)
 {
-	return waiter->has_stack && !waiter->read_by && waiter->stack.end == STACK_DUMP_EXHAUSTED;
+	return waiter->has_stack && !waiter->read_by &&
+	       (waiter->stack.end == STACK_DUMP_EXHAUSTED ||
+		waiter->stack.end == STACK_RUNTIME_WAIT_MISSED);
 }
 
 static bool needs_stack(const struct waiter *waiter)
 {
-	return waiter->state == WAITER_BLOCKED && !waiter->switches.woken_by &&
-	       (!waiter->has_stack || is_beyond_dump(waiter));
+	if (waiter->has_stack)
+		return waiter->state >= WAITER_BLOCKED && lacks_frames(waiter);
+	return waiter->state == WAITER_BLOCKED && !waiter->switches.woken_by;
+}
+
+/* Otherwise most short waits would lack their language's frames, even as root. */
+static bool needs_ticks(const struct waits *waits, const struct waiter *waiter)
+{
+	return !waits->has_switch_samples ||
+	       (waiter->state == WAITER_BLOCKED && waiter->has_stack &&
+		waiter->stack.end == STACK_RUNTIME_WAIT_MISSED);
 }
 
 static void count_short_wait(struct waits *waits, struct waiter *waiter, uint64_t length)
@@ -79,9 +91,9 @@ static void begin_wait(struct waits *waits, struct waiter *waiter, const struct 
 	waiter->switches.woken_by = 0;
 	/* Some tick is sure to fall in such a wait. */
 	waiter->switches.long_at =
-		waits->has_switch_samples
-			? 0
-			: event->time + 2 * waits->schedule.cell_length * waits->stride;
+		needs_ticks(waits, waiter)
+			? event->time + 2 * waits->schedule.cell_length * waits->stride
+			: 0;
 	if (!needs_stack(waiter))
 		return;
 	waits->active_at = event->time;
@@ -96,7 +108,8 @@ static void end_wait(struct waits *waits, struct waiter *waiter, uint64_t time)
 		waiter->stack = waiter->sampled;
 		waiter->has_stack = waiter->stack.stack;
 	}
-	if (waiter->state == WAITER_BLOCKED && !waits->has_switch_samples) {
+	if (waiter->state == WAITER_BLOCKED &&
+	    (!waits->has_switch_samples || waiter->switches.long_at)) {
 		if (time - waiter->since < SHORT_WAIT_NS)
 			waits->short_wait_at = time;
 		if (time - waiter->since < SHORTEST_WAIT_NS)
@@ -123,6 +136,9 @@ static bool follow(struct waits *waits, struct waiter *waiter, const struct even
 						     .end = event->sample.end };
 		waiter->has_stack = event->sample.stack;
 		waiter->read_by = 0;
+		waiter->switches.registers.known = 0;
+		if (lacks_frames(waiter) && event->sample.registers)
+			waiter->switches.registers = *event->sample.registers;
 	} else if (event->kind == EVENT_SWITCH_OUT) {
 		begin_wait(waits, waiter, event);
 	} else if (event->kind == EVENT_SWITCH_IN) {
@@ -179,8 +195,11 @@ static bool visit(struct waits *waits, struct waiter *waiter, uint64_t now)
 	if (!is_due(waits, waiter, now))
 		return false;
 
-	const bool is_blocked = stack_reader_read(&waits->reader, waiter->thread, &waiter->root_sp,
-						  &stack, &read_by);
+	const struct registers *registers = waiter->has_stack && waiter->switches.registers.known
+						    ? &waiter->switches.registers
+						    : NULL;
+	const bool is_blocked = stack_reader_read(&waits->reader, waiter->thread, registers,
+						  &waiter->root_sp, &stack, &read_by);
 
 	if (waiter->state == WAITER_UNKNOWN) {
 		waiter->state = is_blocked ? WAITER_BLOCKED : WAITER_RUNNING;
@@ -192,7 +211,8 @@ static bool visit(struct waits *waits, struct waiter *waiter, uint64_t now)
 		return true;
 	waiter->sampled = waiter->has_stack ? waiter->stack : (struct wait_stack){ 0 };
 	if (waiter->has_stack) {
-		if (stack.end == STACK_ROOT || stack.end == STACK_TOO_DEEP)
+		if (stack.end == STACK_ROOT || stack.end == STACK_TOO_DEEP ||
+		    stack.end == STACK_RUNTIME_UNLINKED || stack.end == STACK_RUNTIME_DOUBTED)
 			stack.stack = add_kernel_frames(waits->queue.catalog, stack.stack,
 							waiter->stack.stack);
 		else

@@ -47,6 +47,7 @@ struct waiter {
 			uint64_t long_at;  /* a wait that lasts until then needs no tick */
 			uint64_t woken_by; /* a look found it runnable, without a stack; or 0 */
 			bool is_new;
+			struct registers registers; /* from the kernel, if its stack lacks frames */
 		} switches;
 		struct {
 			struct run_counts counted; /* at `since` */

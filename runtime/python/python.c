@@ -151,6 +151,7 @@ static bool recognise(const struct elf_file *file, struct runtime_build *build)
 		snprintf(build->title, sizeof build->title, "Python before 3.9");
 	build->obstacle = find_layout(file, landmarks, version, layout);
 	build->root_address = landmarks[LANDMARK_RUNTIME].address;
+	build->root_size = landmarks[LANDMARK_RUNTIME].size;
 	build->placement = layout->minor >= 11 ? PLACEMENT_BY_ACTIVATION : PLACEMENT_BY_POINTER;
 	add_loop_part(file, &landmarks[LANDMARK_LOOP], &build->loops[0]);
 	return true;
@@ -158,6 +159,7 @@ static bool recognise(const struct elf_file *file, struct runtime_build *build)
 
 const struct runtime runtime_python = {
 	.supported = "an ordinary build of CPython 3.9 to 3.14",
+	.lock_wait = "[waiting for the GIL]",
 	.owns_file = owns_file,
 	.owns_function = owns_function,
 	.recognise = recognise,

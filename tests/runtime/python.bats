@@ -248,9 +248,35 @@ os.kill(int(os.environ["CGREC_PID"]), signal.SIGCONT)' 3>&- &
 	assert_contains "$output" "its language's frames are missing, since the thread was not held"
 }
 
-@test "with --off-cpu, CPU time still has Python's functions, and a note says that waits do not" {
-	run -0 cgrec --off-cpu -- "$PYTHON" "$PROGRAMS/sorter.py" 0.4
-	assert_contains "$output" 'no thread is held at a wait'
+# assert_waits RUNNER
+assert_waits() {
+	cp "$PROGRAMS/waiter.py" .
+	"$1" cgrec -q --off-cpu -- "$PYTHON" waiter.py
+	fold_stacks --event off-cpu --idle
+	local gil=';\[waiting for the GIL\];[^;]*pthread_cond_' pattern
+	for pattern in '^[^;]*;_start;.*;<module>;main;long_wait;.*(sleep|select)' \
+		'[;.]run;on_lock;.*sem_' "[;.]run;contends$gil"; do
+		grep -qE "$pattern" folded || fail "no wait matches $pattern"
+	done
+	assert_share folded ';(long_wait|short_wait|contends);.*(usleep|sem_)|;(on_lock|keeps_gil);.*select' 0 0
+	assert_share folded 'GIL.*(sleep|select|sem_)' 0 0
+}
+
+@test "with --off-cpu, waits have Python's functions, and one for the GIL is named" {
+	assert_waits env
+	((EUID == 0)) || return 0
+	grep -q ';main;short_wait;' folded
+	# Only the kernel has the register that leads through libffi.
+	grep -q ';<module>;main;keeps_gil;.*ffi_call.*;usleep' folded
+}
+
+@test "so they have for an ordinary user" {
+	need_root
+	assert_waits as_user
+}
+
+@test "with --off-cpu, CPU time still has Python's functions" {
+	cgrec -q --off-cpu -- "$PYTHON" "$PROGRAMS/sorter.py" 0.4
 	fold_held
 	assert_share folded ';compare(;|$)' 40
 }
