@@ -163,3 +163,14 @@ bool catalog_has_fixed_period(const struct catalog *catalog)
 	}
 	return false;
 }
+
+frame_id catalog_intern_source_frame(struct catalog *catalog, place_id place,
+				     const struct place *home)
+{
+	const struct image source = { .kind = IMAGE_SOURCE, .path = home->file };
+	const struct frame frame = { .offset = home->line,
+				     .image = catalog_intern_image(catalog, &source),
+				     .place = place };
+
+	return catalog_intern_frame(catalog, &frame);
+}

@@ -268,6 +268,21 @@ static inline const struct place *catalog_place(const struct catalog *catalog, p
 	return key_set_at(&catalog->places, id, sizeof(struct place));
 }
 
+/* Of those that it is inlined into, or itself. */
+static inline const struct place *catalog_outermost_place(const struct catalog *catalog,
+							  place_id id)
+{
+	const struct place *place = catalog_place(catalog, id);
+
+	while (place->inlined_into)
+		place = catalog_place(catalog, place->inlined_into);
+	return place;
+}
+
+/* A frame of IMAGE_SOURCE for a place, in the file and at the line of `home`. */
+frame_id catalog_intern_source_frame(struct catalog *catalog, place_id place,
+				     const struct place *home);
+
 static inline frame_id catalog_intern_frame(struct catalog *catalog, const struct frame *frame)
 {
 	return key_set_intern(&catalog->frames, frame, sizeof *frame);

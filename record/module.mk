@@ -35,6 +35,7 @@ librecord_a_SOURCES += \
 	record/session.c record/session.h \
 	record/stages/cgroup.c record/stages/cgroup.h \
 	record/stages/cpu_time.c record/stages/cpu_time.h \
+	record/stages/jits.c record/stages/jits.h \
 	record/stages/runtimes.c record/stages/runtimes.h \
 	record/stages/tasks.c record/stages/tasks.h \
 	record/statistics.c record/statistics.h \

@@ -174,6 +174,7 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 		.note_deep_stack = pipeline->sampler->note_deep_stack ? note_deep_stack : NULL,
 		.add_frames = pipeline->runtimes ? add_runtime_frames : NULL,
 		.context = pipeline,
+		.guides = runtimes_stage_guides(pipeline->runtimes),
 	};
 
 	stream = pipeline->unwinding = unwind_stage_new(stream, catalog, &unwinding);

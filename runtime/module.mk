@@ -1,6 +1,8 @@
 libruntime_a_SOURCES += \
 	runtime/capture.h \
 	runtime/interleave.c runtime/interleave.h \
+	runtime/jit.c runtime/jit.h \
+	runtime/jit_guide.c runtime/jit_guide.h \
 	runtime/processes.c runtime/processes.h \
 	runtime/python/code.c runtime/python/code.h \
 	runtime/python/frames.c runtime/python/frames.h \

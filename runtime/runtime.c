@@ -18,6 +18,7 @@ struct runtime_build *runtime_build_new(const struct elf_file *file, const char 
 	for (size_t i = 0; i < ARRAY_COUNT(runtimes); i++) {
 		struct runtime_build build = {
 			.runtime = runtimes[i],
+			.arch = file->arch,
 			.word_size = file->word_size,
 			.is_linked_in = !runtimes[i]->owns_file(text_base_name(path)),
 		};

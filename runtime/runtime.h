@@ -4,7 +4,7 @@
  * An entry recognises its interpreter in an ELF file, and reads the language's frames from a thread
  * that is held. It knows nothing of perf events, native walks or the catalog: runtime/reader.h
  * calls it at the instant of a sample, and runtime/interleave.h checks what it read against the
- * native stack.
+ * native stack. Or its frames are on the machine stack, and it has a reader of runtime/jit.h.
  */
 #pragma once
 
@@ -35,7 +35,9 @@ struct runtime_build {
 	/* Why its frames cannot be read, as in "it is a debug build"; or NULL. */
 	const char *obstacle;
 
+	enum arch_id arch;
 	uint8_t word_size;
+	uint64_t anchor; /* with a JIT: the file offset of code whose mapping places the file */
 	uint64_t root_address; /* the ELF address from which threads are found */
 	uint64_t root_size;    /* of the variable there, if it holds the global lock */
 	struct code_span loops[RUNTIME_LOOP_LIMIT]; /* the parts of the interpreter's loop */
@@ -78,6 +80,8 @@ struct runtime {
 	bool (*read)(const struct runtime_instance *instance, const struct held_thread *thread,
 		     struct snapshot *memory, struct runtime_memo *memo,
 		     struct runtime_capture *capture);
+
+	const struct jit_reader *jit; /* in place of `owns_function` and `read` */
 };
 
 /* Whether some runtime owns a file of that path. */

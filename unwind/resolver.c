@@ -183,6 +183,12 @@ static void resolve_dump(struct resolution *current)
 	const struct stack_view outer = sample->user->outer;
 	struct walk *walk = &resolver->walk;
 	uint64_t missing = 0;
+	struct walk_guide *guide = current->subject.guide =
+		guide_find(resolver->options.guides,
+			   &(struct guide_request){ .pid = current->thread->process->pid,
+						    .tid = current->thread->tid,
+						    .time = current->time,
+						    .user = sample->user });
 
 	walk_dump(current, FRAME_BY_REGISTERS);
 	if (walk->end == STACK_DUMP_EXHAUSTED && !resolver->options.engine) {
@@ -190,7 +196,7 @@ static void resolve_dump(struct resolution *current)
 		touch_rest_of_stack(current);
 		if (outer.size)
 			walk_continue(&resolver->walker, &current->subject, outer, walk);
-		else
+		else if (!guide)
 			chain_extend(&resolver->walker, &resolver->edges, &current->subject,
 				     sample->user, sample->user_chain, walk);
 		if (walk->end == STACK_DUMP_EXHAUSTED && current->mode == CALL_GRAPH_FP)
@@ -201,6 +207,8 @@ static void resolve_dump(struct resolution *current)
 	}
 	if (resolver->options.note_deep_stack && walk->frames.count)
 		note_depth(current, missing);
+	if (guide)
+		guide->finish(guide, walk);
 	if (resolver->options.add_frames)
 		resolver->options.add_frames(resolver->options.context,
 					     current->thread->process->pid, sample, walk);

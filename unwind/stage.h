@@ -13,11 +13,10 @@
 #pragma once
 
 #include "libsample/source.h"
+#include "unwind/walk/walk.h"
 
 struct image_store;
 struct tasks;
-struct walk;
-struct walk_engine;
 
 /* A sample whose stack went beyond its dump, or nearly did. */
 struct deep_stack {
@@ -45,6 +44,7 @@ struct unwind_options {
 	void (*add_frames)(void *context, uint32_t pid, const struct sample *sample,
 			   struct walk *walk);
 	void *context;
+	struct guide_finder guides; /* for the same walks */
 };
 
 struct source *unwind_stage_new(struct source *inner, struct catalog *catalog,

@@ -315,10 +315,13 @@ static place_id intern_called(struct catalog *catalog, const struct naming *nami
 }
 
 /* A ready-made place without its inlined functions, at the line that DWARF alone would give. */
-static place_id without_inlines(struct catalog *catalog, place_id id)
+static place_id without_inlines(struct catalog *catalog, const struct frame *frame)
 {
-	struct place place = *catalog_place(catalog, id);
+	struct place place = *catalog_place(catalog, frame->place);
 
+	/* A language's function keeps a line of its own. */
+	if (frame_is_interpreted(catalog, frame))
+		place = *catalog_outermost_place(catalog, frame->place);
 	while (place.inlined_into) {
 		const struct place *outer = catalog_place(catalog, place.inlined_into);
 
@@ -360,7 +363,7 @@ void symbolize_frames(struct image_store *store, const struct symbolize_options 
 		const struct frame *frame = catalog_frame(catalog, queries[i].frame);
 
 		queries[i].place =
-			options->inlines ? frame->place : without_inlines(catalog, frame->place);
+			options->inlines ? frame->place : without_inlines(catalog, frame);
 		if (!frame->place && frame->image)
 			add_lookup(&symbolizer, frame, i, queries[i].weight);
 	}

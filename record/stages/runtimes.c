@@ -2,10 +2,9 @@
 
 #include "base/text.h"
 #include "libsample/event_queue.h"
+#include "record/stages/jits.h"
 #include "runtime/waiter.h"
 #include "unwind/walk/live.h"
-
-#include <errno.h>
 
 enum {
 	LEAST_PURGED_COUNT = 256
@@ -29,6 +28,7 @@ struct runtimes_stage {
 	size_t purge_at; /* so many processes */
 	struct interleaver interleaver;
 	struct waiter_reader waiters;
+	struct jits jits;
 
 	bool can_hold;
 	bool has_told_of_waits;
@@ -59,8 +59,7 @@ static const char *const obstacle_texts[] = {
 	[OBSTACLE_CANNOT_HOLD] = "its threads cannot be held; that needs -F 10000 or less, enough "
 				 "descriptors (ulimit -n), and a kernel with schedstat that is not "
 				 "real-time",
-	[OBSTACLE_FORBIDDEN] = "cgrec may not read its memory; record as root, or run: sudo sysctl "
-			       "kernel.yama.ptrace_scope=0",
+	[OBSTACLE_FORBIDDEN] = LIVE_FORBIDDEN_TEXT,
 };
 
 static enum obstacle find_obstacle(const struct runtimes_stage *stage,
@@ -143,21 +142,27 @@ static void set_process(struct runtimes_stage *stage, uint32_t pid,
 		purge_processes(stage);
 }
 
-static bool is_forbidden(uint32_t pid, uint64_t address)
-{
-	uint8_t byte;
-
-	errno = 0;
-	return !live_read(pid, address, &byte, sizeof byte) && errno == EPERM;
-}
-
 static bool begin_holding(struct runtimes_stage *stage, uint32_t pid, uint64_t root)
 {
 	struct sampler *sampler = stage->sampler;
 
-	if (!stage->can_hold || is_forbidden(pid, root))
+	if (!stage->can_hold || live_is_forbidden(pid, root))
 		return false;
 	return stage->can_hold = sampler->hold_for_runtime(sampler, &stage->processes, true);
+}
+
+/* False unless the mapping holds the code at that offset of the build's file. */
+static bool find_root(const struct runtimes_stage *stage, const struct mapping *mapping,
+		      uint64_t offset, struct runtime_instance *instance)
+{
+	const uint64_t into = offset - mapping->offset;
+	uint64_t address;
+
+	if (into >= mapping->length ||
+	    !image_store_address(stage->tasks->images, mapping->image, offset, &address))
+		return false;
+	instance->root = mapping->start + into - address + instance->build->root_address;
+	return true;
 }
 
 static void follow_mapping(struct runtimes_stage *stage, uint32_t pid,
@@ -165,18 +170,17 @@ static void follow_mapping(struct runtimes_stage *stage, uint32_t pid,
 {
 	const struct runtime_build *build = find_build(stage, mapping->image);
 	struct runtime_process process = { .instance.build = build, .image = mapping->image };
-	uint64_t loop;
 
 	if (!build)
 		return;
+	if (build->runtime->jit) {
+		if (build->obstacle || find_root(stage, mapping, build->anchor, &process.instance))
+			jits_add(&stage->jits, pid, &process.instance, mapping->image);
+		return;
+	}
 	if (!build->obstacle) {
-		const uint64_t into = build->loops[0].offset - mapping->offset;
-
-		if (into >= mapping->length ||
-		    !image_store_address(stage->tasks->images, mapping->image,
-					 build->loops[0].offset, &loop))
+		if (!find_root(stage, mapping, build->loops[0].offset, &process.instance))
 			return;
-		process.instance.root = mapping->start + into - loop + build->root_address;
 		process.is_read = begin_holding(stage, pid, process.instance.root);
 	}
 	set_process(stage, pid, &process);
@@ -223,6 +227,8 @@ static enum pull next(struct source *source, struct event *event, struct error *
 
 	const enum pull pull = source_next(stage->inner, event, error);
 
+	if (UNLIKELY(stage->jits.by_pid.count))
+		jits_follow(&stage->jits, pull, event);
 	if (pull != PULL_EVENT)
 		return pull;
 	if (event->kind == EVENT_SAMPLE)
@@ -264,12 +270,26 @@ bool runtimes_stage_read_waiter(struct source *source, const struct thread *thre
 	return true;
 }
 
+static struct walk_guide *find_guide(void *context, const struct guide_request *request)
+{
+	return jits_find_guide(context, request);
+}
+
+struct guide_finder runtimes_stage_guides(struct source *source)
+{
+	struct runtimes_stage *stage = (struct runtimes_stage *)source;
+
+	return stage ? (struct guide_finder){ .find = find_guide, .context = &stage->jits }
+		     : (struct guide_finder){ 0 };
+}
+
 static void free_stage(struct source *source)
 {
 	struct runtimes_stage *stage = (struct runtimes_stage *)source;
 
 	/* First, since the sampler's threads use the processes and builds. */
 	source_free(stage->inner);
+	jits_fini(&stage->jits);
 	runtime_processes_fini(&stage->processes);
 	vector_for_each(image, &stage->images)
 		runtime_build_free(image->build);
@@ -300,5 +320,6 @@ struct source *runtimes_stage_new(struct source *inner, struct sampler *sampler,
 		.notes.catalog = catalog,
 	};
 	runtime_processes_init(&stage->processes);
+	jits_init(&stage->jits, tasks, options, &stage->notes);
 	return &stage->source;
 }

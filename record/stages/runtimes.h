@@ -8,8 +8,7 @@
 #include "record/options.h"
 #include "record/sampler.h"
 #include "unwind/tasks/tasks.h"
-
-struct walk;
+#include "unwind/walk/walk.h"
 
 /* Takes over `inner`, which owns the sampler, and borrows the rest. */
 struct source *runtimes_stage_new(struct source *inner, struct sampler *sampler,
@@ -22,3 +21,6 @@ void runtimes_stage_add_frames(struct source *source, uint32_t pid, const struct
 /* Likewise for a thread that is off its CPU now. Returns whether its memory was read. */
 bool runtimes_stage_read_waiter(struct source *source, const struct thread *thread,
 				const struct user_state *user, struct walk *walk);
+
+/* For the walks of processes with a JIT compiler. `source` may be NULL. */
+struct guide_finder runtimes_stage_guides(struct source *source);

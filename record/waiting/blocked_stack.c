@@ -11,6 +11,7 @@ enum {
 	WINDOW_SIZE = 64 * 1024,
 	WINDOW_LEAD = 1024, /* a rule reads a little below the first address that it missed */
 	ABOVE_ROOT = 64,
+	GUIDED_WINDOW_LIMIT = 8 * 1024 * 1024,
 	WINDOW_COUNT_LIMIT = 4096,
 	MISSES_PER_RELEASE = 8192,
 };
@@ -24,7 +25,6 @@ void stack_reader_init(struct stack_reader *reader, struct image_store *images,
 		.walks = walks,
 		.calls.name = "syscall",
 		.walker.pointer_mask = machine_pointer_mask(),
-		.window = xmalloc(WINDOW_SIZE),
 	};
 	rule_cache_init(&reader->walker.cache, images);
 }
@@ -35,7 +35,7 @@ void stack_reader_fini(struct stack_reader *reader)
 	task_files_fini(&reader->calls);
 	walk_fini(&reader->walk);
 	stack_memo_fini(&reader->memo);
-	free(reader->window);
+	buffer_fini(&reader->window);
 }
 
 void stack_reader_forget_stacks(struct stack_reader *reader)
@@ -91,19 +91,28 @@ static uint64_t walk_stack(struct stack_reader *reader, const struct walk_subjec
 			   const struct user_state *user, uint64_t root_sp)
 {
 	struct walk *walk = &reader->walk;
-	struct stack_view view = { .bytes = reader->window,
-				   .address = user->registers.value[subject->arch->sp] };
+	struct stack_view view = { .address = user->registers.value[subject->arch->sp] };
+	size_t size = first_read_size(view.address, root_sp);
 	uint64_t read_by = 0, tried = 0;
 
 	walk_begin(walk, user, FRAME_BY_REGISTERS);
 	for (unsigned count = 0; count < WINDOW_COUNT_LIMIT; count++) {
-		view.size = live_read(subject->tid, view.address, reader->window,
-				      count ? WINDOW_SIZE : first_read_size(view.address, root_sp));
+		uint8_t *window = buffer_reserve(&reader->window, size);
+
+		view.bytes = window;
+		view.size = live_read(subject->tid, view.address, window, size);
 		read_by = clock_now_ns();
 		walk_continue(&reader->walker, subject, view, walk);
 		if (walk->end != STACK_DUMP_EXHAUSTED)
 			break;
-		if (!view.size || walk->missing == tried) {
+		/* A guide looks back at the inner frames, so its window grows and stays put. */
+		if (subject->guide && view.size == size && size < GUIDED_WINDOW_LIMIT) {
+			size *= 4;
+			continue;
+		}
+		if (subject->guide && view.size == size)
+			break;
+		if (!view.size || walk->missing == tried || subject->guide) {
 			walk->end = count ? STACK_BAD_ADDRESS : STACK_WAIT_HIDDEN;
 			break;
 		}
@@ -111,6 +120,7 @@ static uint64_t walk_stack(struct stack_reader *reader, const struct walk_subjec
 		const uint64_t sp = walk->frames.items[walk->last.index].sp;
 
 		tried = walk->missing;
+		size = WINDOW_SIZE;
 		view.address = tried - sp > WINDOW_LEAD ? tried - WINDOW_LEAD : sp;
 	}
 	return read_by;
@@ -122,9 +132,7 @@ bool stack_reader_read(struct stack_reader *reader, const struct thread *thread,
 {
 	const struct process *process = thread->process;
 	const struct arch *arch = arch_by_id(process->arch) ?: machine_kernel_arch();
-	const struct walk_subject subject = { .arch = arch,
-					      .space = process->space,
-					      .tid = thread->tid };
+	struct walk_subject subject = { .arch = arch, .space = process->space, .tid = thread->tid };
 	struct catalog *catalog = image_store_catalog(reader->images);
 	struct user_state user = { 0 };
 	char line[256];
@@ -140,9 +148,16 @@ bool stack_reader_read(struct stack_reader *reader, const struct thread *thread,
 		return false;
 	user.arch = arch->id;
 	if (reader->walks) {
+		subject.guide = guide_find(runtimes_stage_guides(reader->runtimes),
+					   &(struct guide_request){ .pid = process->pid,
+								    .tid = thread->tid,
+								    .time = clock_now_ns(),
+								    .user = &user });
 		*read_by = walk_stack(reader, &subject, &user, *root_sp);
 		if (reader->walk.end == STACK_ROOT)
 			*root_sp = vector_last(&reader->walk.frames).sp;
+		if (subject.guide)
+			subject.guide->finish(subject.guide, &reader->walk);
 		if (reader->runtimes &&
 		    runtimes_stage_read_waiter(reader->runtimes, thread, &user, &reader->walk))
 			*read_by = clock_now_ns();

@@ -23,7 +23,7 @@ struct stack_reader {
 	struct walker walker;
 	struct walk walk;
 	struct stack_memo memo;
-	uint8_t *window;
+	struct buffer window;
 };
 
 void stack_reader_init(struct stack_reader *reader, struct image_store *images,

@@ -78,7 +78,6 @@ struct path_builder *path_builder_new(struct profile *profile, struct stack_symb
 	};
 	for (size_t i = 0; i < ARRAY_COUNT(builder->paths); i++)
 		builder->paths[i] = xcalloc(profile->catalog->stacks.count, sizeof(path_id));
-	vector_extend_to(&builder->libraries, key_set_count(&profile->catalog->images));
 	intern_function(builder, &(struct function){ .name = "", .library = "", .symbol = "" }, 0);
 	profile->name_style = options->style;
 	profile->cut_marker =
@@ -106,6 +105,8 @@ void path_builder_free(struct path_builder *builder)
 
 static const char *library_name(struct path_builder *builder, image_id image)
 {
+	vector_extend_to(&builder->libraries, (size_t)image + 1);
+
 	const char **name = &builder->libraries.items[image];
 
 	if (!*name) {
@@ -160,7 +161,7 @@ static uint64_t distinction(const struct path_builder *builder, const struct fra
 		return 0;
 	if (frame_is_interpreted(builder->profile->catalog, frame) &&
 	    !(builder->details & DETAIL_JOINED_LIBRARIES))
-		return (uint64_t)frame->image << 32 | (uint32_t)start;
+		return (uint64_t)frame->image << 32 | (uint32_t)place->function_offset;
 	return start;
 }
 
@@ -196,8 +197,10 @@ static function_id find_function(struct path_builder *builder, const struct fram
 					? FUNCTION_INLINED
 					: 0);
 	const struct symbol_key key = { place->function, frame->image, flags,
-					stack_symbolizer_namesake_start(builder->symbolizer, frame,
-									place) };
+					frame_is_interpreted(builder->profile->catalog, frame)
+						? place->function_offset
+						: stack_symbolizer_namesake_start(
+							  builder->symbolizer, frame, place) };
 	uint32_t index;
 
 	if (!place->function)
@@ -224,7 +227,8 @@ static bool passes_self(const struct path_builder *builder, const struct frame *
 static void make_locations(struct path_builder *builder, frame_id id)
 {
 	struct profile *profile = builder->profile;
-	const struct frame *frame = catalog_frame(profile->catalog, id);
+	const bool is_source =
+		frame_is_interpreted(profile->catalog, catalog_frame(profile->catalog, id));
 	struct frame_locations *named = &builder->frames.items[id];
 	const place_id innermost = stack_symbolizer_place(builder->symbolizer, id);
 	place_id place_at = innermost;
@@ -236,6 +240,10 @@ static void make_locations(struct path_builder *builder, frame_id id)
 	vector_extend_to(&profile->locations, profile->locations.count + named->location_count);
 	place_at = innermost;
 	for (uint32_t i = named->location_count; i--;) {
+		if (is_source && named->location_count > 1)
+			id = stack_symbolizer_source_frame(builder->symbolizer, place_at);
+
+		const struct frame *frame = catalog_frame(profile->catalog, id);
 		const struct place *place = catalog_place(profile->catalog, place_at);
 		const function_id function = find_function(builder, frame, place);
 
@@ -244,9 +252,8 @@ static void make_locations(struct path_builder *builder, frame_id id)
 			.frame = id,
 			.file = place->file,
 			.line = place->line,
-			.start_line = frame_is_interpreted(profile->catalog, frame)
-					      ? (uint32_t)place->function_offset
-					      : place->start_line,
+			.start_line =
+				is_source ? (uint32_t)place->function_offset : place->start_line,
 			.passes_self = passes_self(builder, frame, place),
 		};
 		if (!profile->functions.items[function].first)

@@ -69,22 +69,13 @@ static uint64_t start_key(const struct frame *frame, const struct place *place)
 	return (uint64_t)frame->image << 32 | place->function;
 }
 
-static const struct place *outermost_place(const struct catalog *catalog, place_id id)
-{
-	const struct place *place = catalog_place(catalog, id);
-
-	while (place->inlined_into)
-		place = catalog_place(catalog, place->inlined_into);
-	return place;
-}
-
 /* A JIT compiles one function many times, so its namesakes are not told apart. */
 static void note_start(struct stack_symbolizer *symbolizer, frame_id id)
 {
 	const struct catalog *catalog = symbolizer->profile->catalog;
 	const struct frame *frame = catalog_frame(catalog, id);
 	const struct place *place =
-		outermost_place(catalog, stack_symbolizer_place(symbolizer, id));
+		catalog_outermost_place(catalog, stack_symbolizer_place(symbolizer, id));
 	uint64_t known;
 
 	if (!place->function || !place->function_offset ||
@@ -113,14 +104,25 @@ bool stack_symbolizer_has_namesakes(const struct stack_symbolizer *symbolizer, c
 	return map_get(&symbolizer->namesakes, symbol_hash_stem(symbol));
 }
 
-static frame_id add_named_frame(struct stack_symbolizer *symbolizer, const struct frame *frame)
+static frame_id name_by_place(struct stack_symbolizer *symbolizer, frame_id id)
 {
-	const frame_id id = catalog_intern_frame(symbolizer->profile->catalog, frame);
-
 	vector_extend_to(&symbolizer->frames, (size_t)id + 1);
-	symbolizer->frames.items[id].place = frame->place;
+	symbolizer->frames.items[id].place = catalog_frame(symbolizer->profile->catalog, id)->place;
 	note_start(symbolizer, id);
 	return id;
+}
+
+static frame_id add_named_frame(struct stack_symbolizer *symbolizer, const struct frame *frame)
+{
+	return name_by_place(symbolizer, catalog_intern_frame(symbolizer->profile->catalog, frame));
+}
+
+frame_id stack_symbolizer_source_frame(struct stack_symbolizer *symbolizer, place_id place)
+{
+	struct catalog *catalog = symbolizer->profile->catalog;
+
+	return name_by_place(symbolizer, catalog_intern_source_frame(
+						 catalog, place, catalog_place(catalog, place)));
 }
 
 static void note_called(struct stack_symbolizer *symbolizer, const struct frame_query *query)
@@ -274,7 +276,7 @@ frame_id stack_symbolizer_tail_caller(struct stack_symbolizer *symbolizer, stack
 	const struct frame *expected = catalog_frame(catalog, called);
 	const struct frame *found = catalog_frame(catalog, stack->frame);
 	const struct place *place =
-		outermost_place(catalog, stack_symbolizer_place(symbolizer, stack->frame));
+		catalog_outermost_place(catalog, stack_symbolizer_place(symbolizer, stack->frame));
 	const string_id name = catalog_place(catalog, expected->place)->function;
 
 	if (found->image != expected->image)

@@ -30,6 +30,9 @@ frame_id stack_symbolizer_frame(struct stack_symbolizer *symbolizer, stack_id st
 /* For a frame of a stack that was wanted. */
 place_id stack_symbolizer_place(const struct stack_symbolizer *symbolizer, frame_id frame);
 
+/* A frame for one of the language's functions in compiled code, in that function's own file. */
+frame_id stack_symbolizer_source_frame(struct stack_symbolizer *symbolizer, place_id place);
+
 /* The function that the stack's caller called, if it has since jumped to another; or 0. */
 frame_id stack_symbolizer_tail_caller(struct stack_symbolizer *symbolizer, stack_id id);
 

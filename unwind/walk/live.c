@@ -2,6 +2,7 @@
 
 #include "base/macros.h"
 
+#include <errno.h>
 #include <sys/uio.h>
 
 enum {
@@ -23,6 +24,14 @@ size_t live_read(uint32_t tid, uint64_t address, void *into, size_t size)
 	const struct iovec remote = { (void *)(uintptr_t)address, size };
 
 	return address == (uintptr_t)address ? live_read_pieces(tid, &remote, 1, into, size) : 0;
+}
+
+bool live_is_forbidden(uint32_t tid, uint64_t address)
+{
+	uint8_t byte;
+
+	errno = 0;
+	return !live_read(tid, address, &byte, sizeof byte) && errno == EPERM;
 }
 
 void live_touch(uint32_t tid, uint64_t address, size_t size)

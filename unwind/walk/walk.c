@@ -379,6 +379,24 @@ static enum stack_end run_step_or_retry(struct run *run, struct rule_entry **ent
 	return end;
 }
 
+/* The step from `walk->last`, whatever the shape of its entry. 0 unless the walk ends. */
+static enum stack_end run_any_step(struct run *run, struct rule_entry **entry)
+{
+	const enum entry_shape shape = (*entry)->shape;
+
+	if (shape == SHAPE_ROOT)
+		return STACK_ROOT;
+	if (shape == SHAPE_SWITCH) {
+		run->walk->has_guess = false; /* no debug file would lead further */
+		return STACK_SWITCHED;
+	}
+	if (shape == SHAPE_NO_RULE || shape == SHAPE_NO_IMAGE) {
+		note_guess(run);
+		return shape == SHAPE_NO_RULE ? STACK_NO_RULE : STACK_NO_IMAGE;
+	}
+	return run_step_or_retry(run, entry);
+}
+
 static enum stack_end run_steps(struct run *run, struct rule_entry *entry)
 {
 	for (;;) {
@@ -390,20 +408,75 @@ static enum stack_end run_steps(struct run *run, struct rule_entry *entry)
 			return STACK_TOO_DEEP;
 		if (!catch_up(run))
 			return STACK_BAD_ADDRESS;
-		if (entry->shape == SHAPE_SWITCH) {
-			run->walk->has_guess = false; /* no debug file would lead further */
-			return STACK_SWITCHED;
-		}
-		if (entry->shape == SHAPE_NO_RULE || entry->shape == SHAPE_NO_IMAGE) {
-			note_guess(run);
-			return entry->shape == SHAPE_NO_RULE ? STACK_NO_RULE : STACK_NO_IMAGE;
-		}
 
-		const enum stack_end end = run_step_or_retry(run, &entry);
+		const enum stack_end end = run_any_step(run, &entry);
 
 		if (end)
 			return end;
 	}
+}
+
+/* No rule is sought for the caller, since the guide may know that too. */
+static enum stack_end take_guided_step(struct run *run, const struct registers *caller)
+{
+	const struct arch *arch = run->machine.arch;
+	struct walk_point *last = &run->walk->last;
+	const uint64_t pc = caller->value[arch->pc] & ~walker_pointer_mask(run->walker, arch);
+	const uint64_t sp = caller->value[arch->sp];
+	const struct region *region = space_find(run->subject->space, pc - 1);
+
+	if (!region)
+		return STACK_BAD_ADDRESS;
+	if (sp < last->registers.value[arch->sp] + last->is_return)
+		return STACK_NO_PROGRESS;
+
+	const struct frame frame = { .offset = region_offset(region, pc),
+				     .image = region->image,
+				     .method = FRAME_BY_TABLE,
+				     .flags = FRAME_IS_RETURN };
+
+	*last = (struct walk_point){ .registers = *caller,
+				     .is_return = true,
+				     .method = FRAME_BY_TABLE,
+				     .index = last->index + 1 };
+	vector_push(&run->walk->frames,
+		    (struct walk_frame){
+			    sp, catalog_intern_frame(run->walker->cache.catalog, &frame) });
+	return 0;
+}
+
+static enum stack_end run_guided_step(struct run *run)
+{
+	struct walk_guide *guide = run->subject->guide;
+	const struct walk_point *last = &run->walk->last;
+	struct registers caller;
+	const enum guidance guidance = guide->step(guide, &run->machine, run->walk, &caller);
+
+	if (guidance == GUIDE_CUTS)
+		return STACK_RUNTIME_DOUBTED;
+	if (guidance == GUIDE_LACKS_STACK) {
+		run->walk->missing = run->machine.missing;
+		return STACK_DUMP_EXHAUSTED;
+	}
+	if (run->walk->frames.count >= WALK_DEPTH_LIMIT)
+		return STACK_TOO_DEEP;
+	if (guidance == GUIDE_STEPS)
+		return take_guided_step(run, &caller);
+
+	struct rule_entry *entry = walker_look_up(run->walker, run->subject,
+						  last->registers.value[run->machine.arch->pc],
+						  last->is_return, false);
+
+	return entry ? run_any_step(run, &entry) : STACK_NO_IMAGE;
+}
+
+static enum stack_end run_guided_steps(struct run *run)
+{
+	enum stack_end end;
+
+	while (!(end = run_guided_step(run)))
+		continue;
+	return end;
 }
 
 /* Returned frames stay on the stack, but seldom as a chain that leads all the way out. */
@@ -441,7 +514,8 @@ void walk_continue(struct walker *walker, const struct walk_subject *subject,
 
 	if (entry) {
 		add_frame(&run, entry, sp, last->method);
-		walk->end = run_steps(&run, entry);
+		walk->end =
+			UNLIKELY(subject->guide) ? run_guided_steps(&run) : run_steps(&run, entry);
 		if (UNLIKELY(run.has_deduced_link))
 			confirm_deduced_link(walk);
 		walk_admit_doubt(walk);

@@ -21,7 +21,8 @@ struct walker {
 struct walk_subject {
 	const struct arch *arch;
 	const struct space *space;
-	uint32_t tid; /* while the thread can still be read; else 0 */
+	uint32_t tid;		  /* while the thread can still be read; else 0 */
+	struct walk_guide *guide; /* or NULL */
 };
 
 struct walk_frame {
@@ -51,6 +52,41 @@ struct walk {
 	bool has_guess;
 	struct walk_point guess; /* the first frame in a file for which no table had a rule */
 };
+
+enum guidance {
+	GUIDE_PASSES, /* the walker's rules decide */
+	GUIDE_STEPS,
+	GUIDE_CUTS,
+	GUIDE_LACKS_STACK, /* at `machine->missing` */
+};
+
+/* One who knows a process's generated code. It sees each frame before the walker's rules do. */
+struct walk_guide {
+	/* From `walk->last`, which is the outermost frame. */
+	enum guidance (*step)(struct walk_guide *guide, struct machine *machine,
+			      const struct walk *walk, struct registers *caller);
+	/* May replace frames, before they are interned. */
+	void (*finish)(struct walk_guide *guide, struct walk *walk);
+};
+
+struct guide_request {
+	uint32_t pid;
+	uint32_t tid;
+	uint64_t time;
+	const struct user_state *user; /* lasts until the walk is finished */
+};
+
+/* `find` may be NULL, and gives NULL for most processes. */
+struct guide_finder {
+	struct walk_guide *(*find)(void *context, const struct guide_request *request);
+	void *context;
+};
+
+static inline struct walk_guide *guide_find(struct guide_finder finder,
+					    const struct guide_request *request)
+{
+	return finder.find ? finder.find(finder.context, request) : NULL;
+}
 
 /* Another way to fill a walk's `frames` and `end`. */
 struct walk_engine {
