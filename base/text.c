@@ -58,6 +58,19 @@ bool text_is_control(uint32_t code_point)
 	       (code_point >= 0x2066 && code_point <= 0x2069);
 }
 
+void text_append_character(struct buffer *out, uint32_t character)
+{
+	if (!character || character > 0x10ffff || (character >= 0xd800 && character <= 0xdfff))
+		character = 0xfffd;
+
+	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
+	unsigned more = character < 0x80 ? 0 : character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
+
+	buffer_append_byte(out, (uint8_t)(leads[more] | character >> 6 * more));
+	while (more--)
+		buffer_append_byte(out, (uint8_t)(0x80 | (character >> 6 * more & 0x3f)));
+}
+
 void text_append_printable(struct buffer *out, const char *text)
 {
 	while (*text) {

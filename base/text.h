@@ -36,6 +36,9 @@ size_t text_count_characters(const char *text);
 /* Whether a terminal would act on it: C0 and C1 controls, and marks that reorder or break lines. */
 bool text_is_control(uint32_t code_point);
 
+/* Appends a character as UTF-8; U+FFFD in place of NUL and of a number that is no character. */
+void text_append_character(struct buffer *out, uint32_t character);
+
 /* Appends valid UTF-8, with each byte of a control character or of invalid input as "\xNN". */
 void text_append_printable(struct buffer *out, const char *text);
 

@@ -1,5 +1,6 @@
 #include "runtime/python/code.h"
 
+#include "base/text.h"
 #include "runtime/python/lines.h"
 
 enum {
@@ -44,19 +45,10 @@ static bool has_type(const struct python_process *process, uint64_t object, enum
 /* As UTF-8. Python keeps a path's undecodable bytes as U+DC80 to U+DCFF (PEP 383). */
 static void append_character(struct buffer *text, uint32_t character)
 {
-	if (character >= 0xdc80 && character <= 0xdcff) {
+	if (character >= 0xdc80 && character <= 0xdcff)
 		buffer_append_byte(text, (uint8_t)character);
-		return;
-	}
-	if (!character || character > 0x10ffff || (character >= 0xd800 && character <= 0xdfff))
-		character = 0xfffd;
-
-	static const uint8_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-	unsigned more = character < 0x80 ? 0 : character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
-
-	buffer_append_byte(text, (uint8_t)(leads[more] | character >> 6 * more));
-	while (more--)
-		buffer_append_byte(text, (uint8_t)(0x80 | (character >> 6 * more & 0x3f)));
+	else
+		text_append_character(text, character);
 }
 
 static void append_characters(struct buffer *text, struct cursor units, unsigned unit_size)
