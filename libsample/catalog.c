@@ -1,6 +1,6 @@
 #include "libsample/catalog.h"
 
-_Static_assert(sizeof(struct image) == 40 && sizeof(struct stored_symbol) == 40 &&
+_Static_assert(sizeof(struct image) == 40 && sizeof(struct stored_symbol) == 48 &&
 		       sizeof(struct place) == 32 && sizeof(struct frame) == 24,
 	       "interned structs have no padding");
 

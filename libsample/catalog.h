@@ -116,6 +116,9 @@ struct stored_symbol {
 	 */
 	uint64_t earliest;
 	uint64_t latest;
+	/* With a line, this is a part of the JIT symbol that has the same name and times. */
+	string_id file;
+	uint32_t line;
 };
 
 /* A frame's ready-made name, from text input or a packed recording. */

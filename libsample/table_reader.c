@@ -195,6 +195,10 @@ static void define_symbol(struct table_reader *tables, struct cursor *in)
 		symbol.earliest = cursor_varint(in);
 		symbol.latest = symbol.earliest + cursor_varint(in);
 	}
+	if (cursor_left(in)) {
+		symbol.file = read_name(tables, in);
+		symbol.line = read_u32(in);
+	}
 	tables->use_count++;
 	if (!in->failed)
 		catalog_add_symbol(tables->catalog, &symbol);

@@ -249,7 +249,8 @@ static void add_new_symbols(struct writer *writer)
 				      table_writer_image(&writer->tables, symbol->image),
 				      table_writer_string(&writer->tables, symbol->name),
 				      symbol->offset, symbol->size, symbol->earliest,
-				      symbol->latest - symbol->earliest);
+				      symbol->latest - symbol->earliest,
+ table_writer_string(&writer->tables, symbol->file), symbol->line);
 	}
 }
 

@@ -239,12 +239,12 @@ static void sort_hits(struct jit_process *process)
 	process->hits.count = kept;
 }
 
-static bool is_wanted(const struct jit_process *process, const struct jit_symbol *symbol)
+static bool is_wanted(const struct jit_process *process, uint64_t address, uint64_t size)
 {
-	const size_t first = sorted_count_below(&process->hits, symbol->address);
+	const size_t first = sorted_count_below(&process->hits, address);
 
 	return process->keeps_all || (first < process->hits.count &&
-				      process->hits.items[first] - symbol->address < symbol->size);
+				      process->hits.items[first] - address < size);
 }
 
 static void store(const struct jit_process *process, struct catalog *catalog,
@@ -258,6 +258,23 @@ static void store(const struct jit_process *process, struct catalog *catalog,
 	}
 }
 
+static void store_lines(const struct jit_process *process, const struct jit_table *table,
+			const struct jit_symbol *symbol, struct catalog *catalog,
+			struct stored_symbol part)
+{
+	for (uint32_t i = 0; i < symbol->line_count; i++) {
+		const struct jit_line *line = &table->lines.items[symbol->first_line + i];
+
+		part.offset = symbol->address + line->offset;
+		part.size = (i + 1 < symbol->line_count ? line[1].offset : symbol->size) - line->offset;
+		part.line = line->line;
+		if (!part.size || !part.line || !is_wanted(process, part.offset, part.size))
+			continue;
+		part.file = catalog_intern_text(catalog, string_set_text(&table->names, line->file));
+		store(process, catalog, part);
+	}
+}
+
 /* Those that `owner`, the process or an ancestor, may have had by the time `until`. */
 static void store_names(const struct jit_process *process, const struct jit_process *owner,
 			uint64_t until, size_t first, struct catalog *catalog, image_id image)
@@ -265,7 +282,7 @@ static void store_names(const struct jit_process *process, const struct jit_proc
 	for (size_t i = first; i < owner->table.symbols.count; i++) {
 		const struct jit_symbol *symbol = &owner->table.symbols.items[i];
 
-		if (symbol->earliest > until || !is_wanted(process, symbol))
+		if (symbol->earliest > until || !is_wanted(process, symbol->address, symbol->size))
 			continue;
 		struct stored_symbol stored = {
 			.image = image,
@@ -277,6 +294,7 @@ static void store_names(const struct jit_process *process, const struct jit_proc
 			.latest = symbol->latest <= until ? symbol->latest : 0,
 		};
 
+		store_lines(process, &owner->table, symbol, catalog, stored);
 		store(process, catalog, stored);
 		stored.name = 0;
 		stored.latest =

@@ -13,6 +13,13 @@ enum {
 	JIT_PIECE_SIZE = 128 * 1024, /* room for the longest line, or a record up to its code */
 };
 
+/* It holds from its offset in a function to that of the next. */
+struct jit_line {
+	uint32_t offset;
+	uint32_t line;
+	string_id file;
+};
+
 struct jit_symbol {
 	uint64_t address;
 	uint32_t size;
@@ -20,13 +27,19 @@ struct jit_symbol {
 	uint64_t earliest; /* as in a stored symbol. Parsing gives only a record's time, as `latest`
 			    */
 	uint64_t latest;
+	uint32_t first_line; /* an index in the table's lines */
+	uint32_t line_count;
 };
 
 /* All zero is an empty table. */
 struct jit_table {
 	VECTOR(struct jit_symbol) symbols; /* in order of arrival */
 	struct string_set names;
-	struct map dumped; /* a dump's code index -> name */
+	struct map dumped; /* a dump's code index -> the symbol's index, plus 1 */
+	VECTOR(struct jit_line) lines;
+	size_t owned_lines;	/* the rest wait for the record of their code */
+	uint64_t lines_address; /* of that code */
+	bool dump_is_of_v8;
 	bool has_dump_header;
 	bool dump_is_big_endian;
 	bool dump_counts_cycles; /* in place of nanoseconds */

@@ -20,6 +20,7 @@ struct jit_frame {
 	uint64_t address;
 	frame_id id;
 	symbol_index_list symbols;
+	symbol_index_list lines;
 	struct named_span named;
 };
 
@@ -136,7 +137,7 @@ static void gather_symbols(struct jit_samples *samples)
 			struct jit_frame *frame = &samples->frames.items[i];
 
 			if (catalog_frame(catalog, frame->id)->image == symbol->image)
-				vector_push(&frame->symbols, index);
+				vector_push(symbol->line ? &frame->lines : &frame->symbols, index);
 		}
 	}
 }
@@ -144,6 +145,23 @@ static void gather_symbols(struct jit_samples *samples)
 static bool holds_at(const struct named_span *span, uint64_t time)
 {
 	return span->from <= time && time < span->until;
+}
+
+static struct place place_in(const struct catalog *catalog, const struct jit_frame *frame,
+			     const struct stored_symbol *symbol)
+{
+	struct place place = { .function = symbol->name, .function_offset = symbol->offset };
+
+	vector_for_each(index, &frame->lines) {
+		const struct stored_symbol *part = catalog_symbol(catalog, *index);
+
+		if (part->name == symbol->name && part->earliest == symbol->earliest &&
+		    part->latest == symbol->latest) {
+			place.file = part->file;
+			place.line = part->line;
+		}
+	}
+	return place;
 }
 
 static struct named_span name_frame(struct jit_samples *samples, frame_id id, uint64_t time)
@@ -159,10 +177,11 @@ static struct named_span name_frame(struct jit_samples *samples, frame_id id, ui
 	const struct timed_symbol timed = symbol_at_time(catalog, &known->symbols, time);
 	struct frame frame = *catalog_frame(catalog, id);
 
-	if (timed.symbol)
-		frame.place = catalog_intern_place(
-			catalog, &(struct place){ .function = timed.symbol->name,
-						  .function_offset = timed.symbol->offset });
+	if (timed.symbol) {
+		const struct place place = place_in(catalog, known, timed.symbol);
+
+		frame.place = catalog_intern_place(catalog, &place);
+	}
 	known->named = (struct named_span){ .id = catalog_intern_frame(catalog, &frame),
 					    .from = timed.from,
 					    .until = timed.until };
@@ -250,8 +269,10 @@ void jit_samples_free(struct jit_samples *samples)
 	writer_free(samples->writer);
 	chunk_fini(&samples->chunk);
 	buffer_fini(&samples->bytes);
-	vector_for_each(frame, &samples->frames)
+	vector_for_each(frame, &samples->frames) {
 		vector_fini(&frame->symbols);
+		vector_fini(&frame->lines);
+	}
 	vector_fini(&samples->frames);
 	map_fini(&samples->frames_by_id);
 	vector_fini(&samples->has_jit);

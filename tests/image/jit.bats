@@ -90,6 +90,8 @@ assert_versions() {
 		rm jit-*.dump
 		fold
 		assert_share folded ';made at run time' 50
+		run -0 cgreport -q --stdio --no-children -g none --sort srcline
+		assert_matches "$output" ' ([5-9][0-9]|100)[.][0-9]+% .*made.js:7'
 	done
 }
 

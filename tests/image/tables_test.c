@@ -186,6 +186,32 @@ TEST(a_jitdump_reads_the_same_however_it_grows)
 	}
 }
 
+/* How many lines a function gets from V8's dump, whose one line must then be at offset 2. */
+static uint32_t count_v8_lines(const char name[8], const char file[8])
+{
+	const uint32_t header[10] = { 0x4a695444, 1, sizeof header, [4] = 0xdeadbeef };
+	uint32_t debug[14] = { 2, sizeof debug, [4] = 0x1000, [6] = 1, [8] = 0x1042, [10] = 5 };
+	uint32_t load[16] = { 0, sizeof load, [8] = 0x1000, [10] = 4 };
+	CLEANUP(jit_table_fini) struct jit_table table = { 0 };
+
+	memcpy(&debug[12], file, 8);
+	memcpy(&load[14], name, 8);
+	jit_table_parse_dump(&table, cursor_over(header, sizeof header));
+	jit_table_parse_dump(&table, cursor_over(debug, sizeof debug));
+	jit_table_parse_dump(&table, cursor_over(load, sizeof load));
+	assert_symbol(&table, 0, 0x1000, name);
+	vector_for_each(line, &table.lines)
+		assert_int_equal(line->offset, 2);
+	return table.symbols.count ? table.symbols.items[0].line_count : 0;
+}
+
+TEST(lines_from_v8_are_shifted_back_and_false_ones_left_out)
+{
+	assert_int_equal(count_v8_lines("JS:*hot", "main.js"), 1);
+	assert_int_equal(count_v8_lines("JS:^hot", "main.js"), 0);
+	assert_int_equal(count_v8_lines("JS:*hot", "t^\xef\\\x05U\0"), 0);
+}
+
 /* Of a table with one function, whose common entry has so many letters after its 'z'. */
 static bool reads_function(uint8_t letters)
 {
@@ -238,6 +264,7 @@ int main(void)
 		cmocka_unit_test(the_cached_copy_answers_as_the_running_kernel_does),
 		cmocka_unit_test(a_perf_map_is_read_up_to_its_last_whole_line),
 		cmocka_unit_test(a_jitdump_reads_the_same_however_it_grows),
+		cmocka_unit_test(lines_from_v8_are_shifted_back_and_false_ones_left_out),
 		cmocka_unit_test(a_map_that_is_written_afresh_is_read_from_its_start),
 		cmocka_unit_test(an_unwind_entry_with_endless_letters_is_refused),
 	};

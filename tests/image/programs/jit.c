@@ -21,12 +21,24 @@ static void write_dump(uint64_t address)
 	const uint32_t header[10] = { 0x4a695444, 1, sizeof header, 62, 0, pid };
 	const uint32_t record[6] = { 0, 56 + sizeof name + sizeof code, 0, 0, pid, pid };
 	const uint64_t load[4] = { address, address, sizeof code, 1 };
+	const uint32_t debug[4] = { 2, 32 + 3 * 24 };
+	const uint64_t count[2] = { address, 3 };
+	const struct {
+		uint64_t address;
+		uint32_t line, column;
+		char file[8];
+	} lines[3] = { { address, 1, 0, "made.js" },
+		       { address + 9, 7, 0, "made.js" },
+		       { address + 13, 9, 0, "made.js" } };
 	char path[64];
 
 	snprintf(path, sizeof path, "jit-%u.dump", pid);
 	FILE *dump = fopen(path, "w+");
 
 	fwrite(header, sizeof header, 1, dump);
+	fwrite(debug, sizeof debug, 1, dump);
+	fwrite(count, sizeof count, 1, dump);
+	fwrite(lines, sizeof lines, 1, dump);
 	fwrite(record, sizeof record, 1, dump);
 	fwrite(load, sizeof load, 1, dump);
 	fwrite(name, sizeof name, 1, dump);
