@@ -245,12 +245,12 @@ static void add_new_symbols(struct writer *writer)
 	add_new_fingerprints(writer);
 	while (writer->records.size < CHUNK_SIZE_LIMIT / 2 && (symbol = take_symbol(writer))) {
 		reset_if_needed(writer);
-		RECORD_APPEND_NUMBERS(&writer->records, RECORD_SYMBOL,
-				      table_writer_image(&writer->tables, symbol->image),
-				      table_writer_string(&writer->tables, symbol->name),
-				      symbol->offset, symbol->size, symbol->earliest,
-				      symbol->latest - symbol->earliest,
- table_writer_string(&writer->tables, symbol->file), symbol->line);
+		RECORD_APPEND_NUMBERS(
+			&writer->records, RECORD_SYMBOL,
+			table_writer_image(&writer->tables, symbol->image),
+			table_writer_string(&writer->tables, symbol->name), symbol->offset,
+			symbol->size, symbol->earliest, symbol->latest - symbol->earliest,
+			table_writer_string(&writer->tables, symbol->file), symbol->line);
 	}
 }
 

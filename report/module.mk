@@ -37,6 +37,7 @@ libreport_a_SOURCES += \
 	report/profile/filter.c report/profile/filter.h report/profile/filter_options.h \
 	report/profile/header.c report/profile/header.h \
 	report/profile/measure.c report/profile/measure.h \
+	report/profile/interpreters.c report/profile/interpreters.h \
 	report/profile/no_samples.c report/profile/no_samples.h \
 	report/profile/not_sampled.c report/profile/not_sampled.h \
 	report/profile/profile.c report/profile/profile.h \

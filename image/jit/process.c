@@ -243,8 +243,8 @@ static bool is_wanted(const struct jit_process *process, uint64_t address, uint6
 {
 	const size_t first = sorted_count_below(&process->hits, address);
 
-	return process->keeps_all || (first < process->hits.count &&
-				      process->hits.items[first] - address < size);
+	return process->keeps_all ||
+	       (first < process->hits.count && process->hits.items[first] - address < size);
 }
 
 static void store(const struct jit_process *process, struct catalog *catalog,
@@ -266,11 +266,13 @@ static void store_lines(const struct jit_process *process, const struct jit_tabl
 		const struct jit_line *line = &table->lines.items[symbol->first_line + i];
 
 		part.offset = symbol->address + line->offset;
-		part.size = (i + 1 < symbol->line_count ? line[1].offset : symbol->size) - line->offset;
+		part.size =
+			(i + 1 < symbol->line_count ? line[1].offset : symbol->size) - line->offset;
 		part.line = line->line;
 		if (!part.size || !part.line || !is_wanted(process, part.offset, part.size))
 			continue;
-		part.file = catalog_intern_text(catalog, string_set_text(&table->names, line->file));
+		part.file =
+			catalog_intern_text(catalog, string_set_text(&table->names, line->file));
 		store(process, catalog, part);
 	}
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "image/naming/symbolize.h"
 #include "libsample/facts.h"
+#include "report/profile/interpreters.h"
 #include "report/profile/start_up.h"
 
 #include <math.h>
@@ -83,6 +84,10 @@ struct image_costs {
 	const struct counter *counters[STACK_END_COUNT]; /* of an event that was cut so */
 	const struct entry *last_unnamed;		 /* so that an entry counts once */
 	const char *library;
+
+	const struct image_lack *interpreter; /* or NULL */
+	bool was_read;			      /* some sample has that interpreter's language */
+	struct weight unread;		      /* takes the place of its unnamed code */
 };
 
 struct assessment {
@@ -91,6 +96,7 @@ struct assessment {
 	location_id *outermost; /* by path */
 	/* By path: the nearest one toward the root that starts a run of an image's unnamed code. */
 	path_id *unnamed;
+	location_id *interpreters; /* by path: the nearest in an interpreter, or 0 */
 };
 
 void quality_fini(struct quality *quality)
@@ -136,6 +142,48 @@ static void index_paths(struct assessment *assessment)
 	}
 }
 
+static void index_interpreters(struct assessment *assessment)
+{
+	const struct profile *profile = assessment->profile;
+	const struct catalog *catalog = profile->catalog;
+	CLEANUP(vector_fini) VECTOR(const struct image_lack *) lacks = { 0 };
+
+	for (frame_id id = 0; id < key_set_count(&catalog->frames); id++)
+		if (catalog_frame(catalog, id)->flags & FRAME_IS_INTERPRETER)
+			assessment->images[catalog_frame(catalog, id)->image].was_read = true;
+	for (path_id id = 1; id < profile->paths.count; id++) {
+		const struct path *path = profile_path(profile, id);
+		const function_id function = profile_path_function(profile, id);
+
+		while (lacks.count <= function) {
+			const struct image_lack *lack = interpreter_lack(
+				profile_function(profile, (function_id)lacks.count));
+
+			vector_push(&lacks, lack);
+		}
+		assessment->interpreters[id] = assessment->interpreters[path->callers];
+		if (lacks.items[function]) {
+			assessment->interpreters[id] = path->location;
+			costs_of(assessment, path->location)->interpreter = lacks.items[function];
+		}
+	}
+}
+
+static void count_unread(const struct assessment *assessment, const struct entry *entry)
+{
+	const location_id location = assessment->interpreters[entry->path];
+
+	/* These are counted as cut, with their own causes. */
+	if (!location || entry->end == STACK_RUNTIME_NOT_HELD ||
+	    entry->end == STACK_RUNTIME_DOUBTED || entry->end == STACK_RUNTIME_WAIT_MISSED)
+		return;
+
+	struct image_costs *costs = costs_of(assessment, location);
+
+	if (!costs->was_read)
+		weight_add(&costs->unread, &entry->weight);
+}
+
 double stack_counts_whole_percent(const struct stack_counts *counts)
 {
 	const uint64_t judged = stack_counts_judged(counts);
@@ -162,6 +210,7 @@ static void count_entry(struct stack_counts *counts, const struct assessment *as
 	const struct profile *profile = assessment->profile;
 
 	stack_counts_add(counts, entry);
+	count_unread(assessment, entry);
 	if (entry->flags & ENTRY_CUT) {
 		struct image_costs *costs =
 			costs_of(assessment, assessment->outermost[entry->path]);
@@ -226,10 +275,15 @@ static void list_missing(struct quality *quality, const struct assessment *asses
 	const struct image_costs *costs = &assessment->images[id];
 
 	for (unsigned end = 0; end < STACK_END_COUNT; end++) {
-		if (!costs->weights[end].samples && !costs->weights[end].value)
+		const bool is_unread = end == LACKS_NAMES && costs->interpreter && !costs->was_read;
+		const struct weight weight = is_unread ? costs->unread : costs->weights[end];
+
+		if (!weight.samples && !weight.value)
 			continue;
 
-		const struct image_lack lack = explain(profile, id, end, costs->counters[end]);
+		const struct image_lack lack =
+			is_unread ? *costs->interpreter
+				  : explain(profile, id, end, costs->counters[end]);
 		const struct image *image = catalog_image(profile->catalog, id);
 
 		vector_push(&quality->missing,
@@ -240,7 +294,7 @@ static void list_missing(struct quality *quality, const struct assessment *asses
 				    .what = end == LACKS_NAMES ? "names" : "callers",
 				    .cause = lack.cause,
 				    .remedy = lack.remedy,
-				    .weight = costs->weights[end],
+				    .weight = weight,
 			    });
 	}
 }
@@ -271,9 +325,11 @@ void quality_assess(struct quality *quality, const struct profile *profile,
 	AUTO_FREE struct image_costs *images = xcalloc(image_count, sizeof *images);
 	AUTO_FREE location_id *outermost = xcalloc(profile->paths.count, sizeof *outermost);
 	AUTO_FREE path_id *unnamed = xcalloc(profile->paths.count, sizeof *unnamed);
-	struct assessment assessment = { profile, images, outermost, unnamed };
+	AUTO_FREE location_id *interpreters = xcalloc(profile->paths.count, sizeof *interpreters);
+	struct assessment assessment = { profile, images, outermost, unnamed, interpreters };
 
 	index_paths(&assessment);
+	index_interpreters(&assessment);
 	vector_for_each(event, &profile->events) {
 		for (size_t i = 0; (!only || event == only) && i < event->entries.count; i++)
 			count_entry(&quality->stacks, &assessment, event, &event->entries.items[i]);

@@ -294,6 +294,8 @@ assert_note() {
 	cgrec -q "${@:2}"
 	run -0 cgreport --stdio -g none
 	assert_contains "$output" "$1"
+	[[ $1 == *'failed a check' ]] || assert_contains "$output" "Python's functions were not read"
+	assert_lacks "$(grep -E '^# names .* (lib)?python3' <<<"$output")" 'debug package'
 	assert_between "$(samples_of _PyEval_EvalFrameDefault)" 1 1e9
 	assert_share folded '<module>' 0 0
 }
@@ -304,6 +306,16 @@ assert_note() {
 		"$PYTHON" "$PROGRAMS/sorter.py" 0.2
 	assert_note "$start that --call-graph holds no thread" --call-graph dwarf -- \
 		"$PYTHON" "$PROGRAMS/sorter.py" 0.1
+}
+
+@test "the header tells of an interpreter that cannot be read, and of no other" {
+	need perl
+	# shellcheck disable=SC2016 # for Perl
+	cgrec -q -- perl -e 'sub work { $x += $_ for 1..99999 } work() while (times)[0] < 0.1'
+	run -0 cgreport --stdio -g none
+	assert_matches "$output" "# names +[0-9]+ +([5-9][0-9]|100)[.][^#]* Perl's subroutines cannot be read; [^#]*NYTProf"
+	run -0 cgreport --summary "$SORTER"
+	assert_lacks "$output" 'were not read'
 }
 
 @test "with -a no thread is held, and the note says to attach" {
