@@ -124,6 +124,10 @@ const struct arch *arch_read_perf_registers(const struct arch *kernel, bool is_3
 		}
 	}
 	registers->known = known;
+	registers->vector_length =
+		task->vector_length_register && mask & REGISTER_BIT(task->vector_length_register)
+			? (uint8_t)by_bit[task->vector_length_register]
+			: 0;
 	return task;
 }
 

@@ -93,8 +93,10 @@ struct arch {
 	bool has_link_register; /* or else calls push the return address */
 	uint64_t callee_saved;	/* REGISTER_BIT()s, without sp and pc */
 	bool has_thumb;		/* bit 0 of a return address or symbol marks Thumb code */
-	/* Bits to clear from return addresses, unless the recording has FACT_POINTER_MASK. */
+	/* Bits of a return address that may hold a signature, under the smallest address size. */
 	uint64_t pointer_mask;
+	/* The number, for DWARF and perf alike, of `vector_length` in struct registers; or 0. */
+	uint8_t vector_length_register;
 	enum frame_records frame_records;
 	unsigned table_faults; /* enum table_fault */
 

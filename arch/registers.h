@@ -14,6 +14,7 @@ enum {
 struct registers {
 	uint64_t known; /* bit N: value[N] holds register N */
 	uint64_t value[REGISTER_LIMIT];
+	uint8_t vector_length; /* in units of 64 bits, where frames scale with it; else 0 */
 };
 
 static inline uint64_t word_mask(unsigned word_size)

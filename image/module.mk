@@ -9,6 +9,7 @@ libimage_a_SOURCES += \
 	image/elf/embedded.c image/elf/embedded.h \
 	image/elf/fingerprint.c image/elf/fingerprint.h \
 	image/elf/headers.c image/elf/headers.h \
+	image/elf/sframe.c image/elf/sframe.h \
 	image/elf/tables.c image/elf/tables.h \
 	image/elf/unpack.c image/elf/unpack.h \
 	image/files/cache.c image/files/cache.h \

@@ -1,6 +1,7 @@
 #include "libsample/dump_coder.h"
 
 enum {
+	VECTOR_LENGTH_SHIFT = 40, /* in the mask of known registers */
 	SHADOW_SIZE = 64 * 1024,
 	RECENT_BITS = 15,
 	BLOCK_WORDS = 32,
@@ -193,9 +194,11 @@ static void encode_registers(struct words *words, const struct registers *now, s
 	for (unsigned i = 0; i < REGISTER_LIMIT; i++)
 		if (registers_has(now, i) && now->value[i] != old->value[i])
 			changed |= UINT64_C(1) << i;
-	buffer_append_varint(out, now->known ^ old->known);
+	buffer_append_varint(out, (now->known ^ old->known) |
+	(uint64_t)(now->vector_length ^ old->vector_length) << VECTOR_LENGTH_SHIFT);
 	buffer_append_varint(out, changed);
 	old->known = now->known;
+	old->vector_length = now->vector_length;
 	for (unsigned i = 0; i < REGISTER_LIMIT; i++)
 		if (changed >> i & 1) {
 			encode_word(words, now->value[i], words->first_address, old->value[i], out);
@@ -206,11 +209,11 @@ static void encode_registers(struct words *words, const struct registers *now, s
 static void decode_registers(struct words *words, struct cursor *in)
 {
 	struct registers *old = &words->slot->registers;
-
-	old->known ^= cursor_varint(in);
-
+	const uint64_t known = cursor_varint(in);
 	const uint64_t changed = cursor_varint(in);
 
+	old->known ^= known & ((UINT64_C(1) << VECTOR_LENGTH_SHIFT) - 1);
+	old->vector_length ^= (uint8_t)(known >> VECTOR_LENGTH_SHIFT);
 	for (unsigned i = 0; i < REGISTER_LIMIT; i++)
 		if (changed >> i & 1)
 			old->value[i] = decode_word(words, cursor_u8(in), words->first_address,

@@ -169,7 +169,6 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 		.recording = true,
 		.keep_dumps = !options->no_dumps,
 		.raw_dumps = options->raw_dumps,
-		.pointer_mask = machine_pointer_mask(),
 		.live_kernel = machine_kernel_arch(),
 		.note_deep_stack = pipeline->sampler->note_deep_stack ? note_deep_stack : NULL,
 		.add_frames = pipeline->runtimes ? add_runtime_frames : NULL,

@@ -26,7 +26,6 @@ void resolver_init(struct resolver *resolver, struct catalog *catalog, struct ta
 {
 	*resolver = (struct resolver){
 		.options = *options,
-		.walker.pointer_mask = options->pointer_mask,
 		.catalog = catalog,
 		.dump_allowance = DUMP_ALLOWANCE_LIMIT,
 		.tasks = tasks,
@@ -444,5 +443,5 @@ void resolver_resolve(struct resolver *resolver, struct event *event)
 		sample->user_chain = (struct chain){ 0 };
 	if (kept && !resolver->options.raw_dumps)
 		scrubber_scrub(&resolver->scrubber, current.subject.space,
-			       resolver->walker.pointer_mask, sample);
+			       sample);
 }

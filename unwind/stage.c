@@ -103,8 +103,6 @@ static bool announce(struct stage *stage, struct event *event)
 static void note_fact(struct resolver *resolver, const struct fact *fact)
 {
 	image_store_note_fact(resolver->options.images, fact);
-	if (text_equal(fact->key, FACT_POINTER_MASK))
-		resolver->walker.pointer_mask = fact->number;
 	if (text_equal(fact->key, FACT_ARCH) && arch_by_name(fact->text))
 		resolver->kernel_arch = arch_by_name(fact->text)->id;
 }

@@ -34,7 +34,6 @@ struct unwind_options {
 	bool recording;	       /* the processes are alive, and on this machine */
 	bool keep_dumps;       /* while recording: false for --no-dumps */
 	bool raw_dumps;	       /* kept dumps are not scrubbed */
-	uint64_t pointer_mask; /* FACT_POINTER_MASK, where the stream does not bring it */
 	const struct arch *live_kernel;	  /* while recording, or NULL */
 	const struct walk_engine *engine; /* NULL for the built-in walker */
 

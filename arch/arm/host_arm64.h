@@ -28,12 +28,33 @@ static inline long host_system_call(long number, long a, long b, long c, long d,
 	return x0;
 }
 
+/* A signal's frame goes on in records, each with a magic number and a size: asm/sigcontext.h. */
+static inline uint8_t host_vector_length(const mcontext_t *context)
+{
+	const uint32_t sve_magic = 0x53564501;
+	const uint8_t *records = (const uint8_t *)context->__reserved;
+	struct {
+		uint32_t magic, size;
+		uint16_t vector_bytes;
+	} head;
+
+	for (size_t at = 0; at + sizeof head <= sizeof context->__reserved; at += head.size) {
+		__builtin_memcpy(&head, records + at, sizeof head);
+		if (head.magic == sve_magic)
+			return (uint8_t)(head.vector_bytes / 8);
+		if (!head.size)
+			break;
+	}
+	return 0;
+}
+
 static inline uintptr_t host_read_registers(const mcontext_t *context, struct registers *registers)
 {
 	for (unsigned i = 0; i < ARRAY_COUNT(context->regs); i++)
 		registers_set(registers, i, context->regs[i]);
 	registers_set(registers, 31, context->sp);
 	registers_set(registers, 32, context->pc);
+	registers->vector_length = host_vector_length(context);
 	return context->sp;
 }
 

@@ -15,6 +15,7 @@ enum {
 	ARM64_LR = 30,
 	ARM64_SP = 31,
 	ARM64_PC = 32,
+	ARM64_VG = 46,
 };
 
 #define THUMB_BX_PC 0x4778 /* goes on in ARM state at the next word */

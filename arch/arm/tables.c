@@ -27,11 +27,15 @@ static const struct perf_register arm_registers[] = {
 	SAME_NUMBER(ARM_PC),
 };
 
-/* An arm64 kernel keeps a 32-bit task's r0 to r14 in x0 to x14, and its pc in its own. */
+/*
+ * An arm64 kernel keeps a 32-bit task's r0 to r14 in x0 to x14, and its pc in its own. A 32-bit
+ * perf asks only for the first 16, and gets the pc as the last of those.
+ */
 static const struct perf_register compat_registers[] = {
 	SAME_FIVE(0),
 	SAME_FIVE(5),
 	SAME_FIVE(10),
+	SAME_NUMBER(ARM_PC),
 	{ ARM64_PC, ARM_PC },
 };
 
@@ -300,8 +304,8 @@ const struct arch arch_arm64 = {
 	.link = ARM64_LR,
 	.has_link_register = true,
 	.callee_saved = REGISTER_RANGE(19, ARM64_FP),
-	/* User addresses have at most 48 bits unless a program asks for more. */
-	.pointer_mask = UINT64_C(0xffff) << 48,
+	.pointer_mask = UINT64_MAX << 36, /* a kernel has 36, 39, 42, 47, 48 or 52 bits */
+	.vector_length_register = ARM64_VG,
 	.frame_records = RECORDS_ALWAYS,
 	.perf = { arm64_registers, ARRAY_COUNT(arm64_registers) },
 	.compat = ARCH_ARM,

@@ -56,11 +56,13 @@ static void set_attr_bit(struct perf_event_attr *attr, enum attr_bit bit)
 
 void perf_attr_add_features(struct perf_event_attr *attr, unsigned features)
 {
-	if (features & FEATURE_DUMPS) {
+	if (features & (FEATURE_DUMPS | FEATURE_VECTOR_LENGTH)) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->sample_regs_user = arch_perf_mask(machine_kernel_arch());
 		attr->sample_stack_user = sizeof(uint64_t);
 	}
+	if (features & FEATURE_VECTOR_LENGTH)
+		attr->sample_regs_user |= REGISTER_BIT(machine_kernel_arch()->vector_length_register);
 	if (features & FEATURE_MMAP2)
 		attr->mmap2 = 1;
 	if (features & FEATURE_CLOCK) {
@@ -81,9 +83,16 @@ static int try_features(unsigned features)
 	return perf_try(&attr, 0, -1);
 }
 
+static unsigned features_of(const struct arch *kernel)
+{
+	if (kernel && kernel->vector_length_register)
+		return FEATURE_ALL;
+	return FEATURE_ALL - FEATURE_VECTOR_LENGTH - (kernel ? 0 : FEATURE_DUMPS);
+}
+
 bool perf_abilities_find(struct perf_abilities *abilities, struct error *error)
 {
-	const unsigned wanted = machine_kernel_arch() ? FEATURE_ALL : FEATURE_ALL - FEATURE_DUMPS;
+	const unsigned wanted = features_of(machine_kernel_arch());
 	struct perf_event_attr attr = perf_silent_attr();
 	const int code = perf_try(&attr, 0, -1);
 

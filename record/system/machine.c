@@ -61,7 +61,7 @@ void machine_list_cpus(id_list *online)
 		vector_push(online, (uint32_t)cpu);
 }
 
-uint64_t machine_pointer_mask(void)
+static uint64_t machine_pointer_mask(void)
 {
 #ifdef HOST_SIGNS_POINTERS
 	return host_pointer_mask();

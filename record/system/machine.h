@@ -17,5 +17,3 @@ void machine_list_present_cpus(id_list *present);
 
 void machine_queue_facts(struct event_queue *queue);
 
-/* The bits that authentication may set in a code pointer, or 0. */
-uint64_t machine_pointer_mask(void);

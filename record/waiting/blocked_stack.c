@@ -24,7 +24,6 @@ void stack_reader_init(struct stack_reader *reader, struct image_store *images,
 		.runtimes = runtimes,
 		.walks = walks,
 		.calls.name = "syscall",
-		.walker.pointer_mask = machine_pointer_mask(),
 	};
 	rule_cache_init(&reader->walker.cache, images);
 }

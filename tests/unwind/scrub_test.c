@@ -15,13 +15,13 @@ struct trial {
 	struct sample sample;
 };
 
-static void scrub(struct trial *trial, uint64_t pointer_mask)
+static void scrub(struct trial *trial)
 {
 	struct space *space = space_new();
 
 	space_map(&space, (struct region){ .start = CODE, .end = CODE_END, .image = 1 });
 	trial->sample.user = &trial->user;
-	scrubber_scrub(&trial->scrubber, space, pointer_mask, &trial->sample);
+	scrubber_scrub(&trial->scrubber, space, &trial->sample);
 	space_release(space);
 }
 
@@ -42,7 +42,7 @@ TEST(only_pointers_to_code_and_stack_stay_and_no_data_becomes_null)
 	registers_set(&trial.user.registers, 0, TEXT);
 	registers_set(&trial.user.registers, 1, CODE + 5);
 	registers_set(&trial.user.registers, arch_x86_64.pc, HEAP);
-	scrub(&trial, 0);
+	scrub(&trial);
 	assert_memory_equal(trial.sample.user->dump, clean, sizeof clean - 1);
 	assert_int_equal(trial.sample.user->registers.value[0], SCRUBBED_WORD);
 	assert_int_equal(trial.sample.user->registers.value[1], CODE + 5);
@@ -55,7 +55,7 @@ TEST(signed_return_addresses_stay_whatever_the_size_of_addresses)
 	const uint64_t dump[] = { CODE | UINT64_C(0x2b) << 48, CODE | UINT64_C(0x5a5b) << 39 };
 	struct trial trial = { .user = state_over(ARCH_ARM64, dump, sizeof dump) };
 
-	scrub(&trial, UINT64_C(0xffff) << 39);
+	scrub(&trial);
 	assert_memory_equal(trial.sample.user->dump, dump, sizeof dump);
 	scrubber_fini(&trial.scrubber);
 }
@@ -66,7 +66,7 @@ TEST(thumb_return_addresses_stay)
 	const uint32_t clean[] = { CODE + 3, 1, CODE_END + 1, STACK - 8 };
 	struct trial trial = { .user = state_over(ARCH_ARM, dump, sizeof dump) };
 
-	scrub(&trial, 0);
+	scrub(&trial);
 	assert_memory_equal(trial.sample.user->dump, clean, sizeof clean);
 	scrubber_fini(&trial.scrubber);
 }
@@ -78,7 +78,7 @@ TEST(an_unaligned_sp_loses_no_return_address)
 	const uint32_t clean[] = { CODE, 0, 0, CODE + 9, 0, 1, 0 };
 
 	trial.user.dump_address += 4;
-	scrub(&trial, 0);
+	scrub(&trial);
 	assert_memory_equal(trial.sample.user->dump, clean, sizeof clean);
 	scrubber_fini(&trial.scrubber);
 }
@@ -95,7 +95,7 @@ TEST(a_link_to_another_stack_stays_only_if_the_kernel_found_code_there)
 
 		chain[2] = is_record ? CODE + 9 : TEXT;
 		registers_set(&trial.user.registers, arch_x86_64.fp, STACK);
-		scrub(&trial, 0);
+		scrub(&trial);
 		assert_memory_equal(trial.sample.user->dump, &link, sizeof link);
 		assert_int_equal(trial.sample.user_chain.addresses[2],
 				 is_record ? CODE + 9 : SCRUBBED_WORD);

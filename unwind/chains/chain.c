@@ -189,12 +189,13 @@ void chain_walk(struct walker *walker, struct edges *edges, const struct walk_su
  * Follows the records in the dump as the kernel did, to find which address of the chain came from
  * the record at `wanted`. Comparing addresses alone would lose count in a recursion. 0 for none.
  */
-static uint32_t index_of_record(const struct arch *arch, const struct user_state *user,
+static uint32_t index_of_record(const struct walk_subject *subject, const struct user_state *user,
 				struct chain chain, uint64_t wanted)
 {
+	const struct arch *arch = subject->arch;
 	const struct stack_view stack = user_stack_view(user);
 	const unsigned word = arch->word_size;
-	const uint64_t address_mask = ~arch->pointer_mask;
+	const uint64_t address_mask = space_address_mask(subject->space, arch);
 	uint64_t record = user->registers.value[arch->fp];
 
 	for (uint32_t index = 1; index < chain.count; index++) {
@@ -221,7 +222,7 @@ void chain_extend(struct walker *walker, struct edges *edges, const struct walk_
 
 	const struct rule_entry *entry =
 		walker_look_up(walker, subject, last->value[arch->pc], walk->last.is_return, false);
-	uint32_t index = index_of_record(arch, user, chain, last->value[arch->fp]);
+	uint32_t index = index_of_record(subject, user, chain, last->value[arch->fp]);
 
 	while (index && index < chain.count && entry && (entry->flags & ENTRY_HAS_FRAME_RECORD))
 		entry = add_return(walker, subject, chain.addresses[index++], walk);

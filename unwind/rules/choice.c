@@ -150,6 +150,27 @@ static bool from_debug_frame(struct choice *choice, struct rule *rule)
 	return true;
 }
 
+static bool from_sframe(struct choice *choice, struct rule *rule)
+{
+	const struct arch *arch = choice->arch;
+	struct sframe_row row;
+
+	if (!sframe_find_row(&choice->object->sframe, address_inside(choice->site), &row))
+		return false;
+	*rule = (struct rule){ .flags = row.is_root ? RULE_ROOT : 0 };
+	if (row.is_root)
+		return true;
+	rule->cfa = recover_sum(row.is_from_fp ? arch->fp : arch->sp, row.cfa);
+	rule->pc = row.return_at ? recover_load(RULE_CFA, row.return_at) : recover_sum(arch->link, 0);
+	if (row.fp_at)
+		rule_save(rule, arch->fp, recover_load(RULE_CFA, row.fp_at));
+	/* The format does not say what became of the other registers. */
+	for (unsigned number = 0; number < arch->pc; number++)
+		if (arch->callee_saved & REGISTER_BIT(number) && number != arch->fp)
+			rule_save(rule, number, recover_nothing());
+	return row.return_at || arch->has_link_register;
+}
+
 /* A row for an interrupted pc is the least tested kind, since no exception passes through it. */
 static enum finding review_row(struct choice *choice, enum finding finding, struct rule *rule)
 {
@@ -200,6 +221,7 @@ static const struct source_of_rules {
 	  .finding = FOUND_UNSURE_TABLE,
 	  .needs_file = true,
 	  .is_cfi = true },
+	{ .find = from_sframe, .finding = FOUND_UNSURE_TABLE, .needs_file = true, .is_cfi = true },
 	{ .find = from_instructions, .finding = FOUND_RULE, .ignores_tables = true },
 };
 

@@ -66,6 +66,7 @@ enum execute_result rule_execute(struct machine *machine, const struct rule *rul
 	if (result != EXECUTE_DONE)
 		return result;
 
+	caller->vector_length = frame->vector_length;
 	caller->known = frame->known & arch->callee_saved;
 	for (uint64_t left = caller->known; left; left &= left - 1)
 		caller->value[__builtin_ctzll(left)] = frame->value[__builtin_ctzll(left)];

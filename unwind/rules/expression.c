@@ -118,6 +118,17 @@ static void sink(struct evaluation *evaluation, size_t depth)
 	*bottom = top;
 }
 
+static uint64_t read_register(struct evaluation *evaluation, const struct registers *frame,
+			      uint32_t number)
+{
+	if (registers_has(frame, number))
+		return frame->value[number];
+	if (number && number == evaluation->machine->arch->vector_length_register &&
+	    frame->vector_length)
+		return frame->vector_length;
+	return refuse(evaluation);
+}
+
 static void perform(struct evaluation *evaluation, const struct operation *operation,
 		    const struct registers *frame, const uint64_t *cfa)
 {
@@ -130,9 +141,7 @@ static void perform(struct evaluation *evaluation, const struct operation *opera
 		push(evaluation, operation->number);
 		break;
 	case DW_OP_bregx:
-		push(evaluation, registers_has(frame, operation->base)
-					 ? frame->value[operation->base] + operation->number
-					 : refuse(evaluation));
+		push(evaluation, read_register(evaluation, frame, operation->base) + operation->number);
 		break;
 	case DW_OP_call_frame_cfa:
 		push(evaluation, cfa ? *cfa : refuse(evaluation));

@@ -20,6 +20,7 @@ struct object *object_new(image_id image, struct binary *binary, const struct ar
 		if (segment->type == PT_ARM_EXIDX && arch_traits(file->arch)->has_exidx)
 			object->exidx = segment_code(file, segment);
 	}
+	object->sframe = sframe_of(file);
 	object->is_go = go_table_open(&object->go, file);
 	return object;
 }

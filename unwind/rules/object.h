@@ -2,6 +2,7 @@
 #pragma once
 
 #include "image/elf/eh_frame.h"
+#include "image/elf/sframe.h"
 #include "image/symbols/go_table.h"
 #include "unwind/rules/cfi.h"
 #include "unwind/rules/objects.h"
@@ -13,6 +14,7 @@ struct object {
 	const struct elf_file *file;
 	VECTOR(struct code) segments;
 	struct code exidx;
+	struct sframe sframe;
 	void *notes;
 	struct go_table go;
 	bool is_go;

@@ -27,7 +27,7 @@ bool throw_mend_caller(const struct walk_subject *subject, const struct stack_vi
 		const uint64_t next = stack_view_word(stack, at + word, word);
 
 		if (value == cfa && space_find(subject->space, next)) {
-			if (next == (pc & ~arch->pointer_mask))
+			if (!((next ^ pc) & space_address_mask(subject->space, arch)))
 				return true;
 			first_pc = next;
 		}

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "arch/arch.h"
 #include "base/vector.h"
 #include "libsample/catalog.h"
 
@@ -40,6 +41,22 @@ static inline bool region_contains(const struct region *region, uint64_t address
 static inline uint64_t region_offset(const struct region *region, uint64_t address)
 {
 	return address - region->start + region->offset;
+}
+
+/*
+ * The bits of a return address that are address. A signature starts at the kernel's address size,
+ * which few recordings tell, but no code lies that high.
+ */
+static inline uint64_t space_address_mask(const struct space *space, const struct arch *arch)
+{
+	const uint64_t thumb_bit = arch->has_thumb;
+
+	if (!arch->pointer_mask || !space->regions.count)
+		return ~(arch->pointer_mask | thumb_bit);
+
+	const uint64_t highest = (vector_last(&space->regions).end - 1) | ~arch->pointer_mask;
+
+	return UINT64_MAX >> __builtin_clzll(highest) & ~thumb_bit;
 }
 
 /* The region that holds an address, until the space changes, or NULL. */

@@ -97,7 +97,7 @@ static uint64_t next_hop(const struct leaf_search *search, uint64_t address)
 			tid ? live_read(tid, slot + reader.bias, bytes, arch->word_size) : 0);
 
 		return cursor_word(&word, arch->word_size) &
-		       ~(arch->pointer_mask | arch->has_thumb);
+		       space_address_mask(search->subject->space, arch);
 	}
 	for (unsigned left = WRAPPER_LENGTH; left && reader_next(&reader); left--)
 		if (reader.instruction.flow != FLOW_NEXT)
@@ -124,7 +124,7 @@ static uint64_t callee_of(const struct leaf_search *search, uint64_t word)
 	uint64_t target;
 
 	if (!reader_open(&reader, search,
-			 word & ~(walker_pointer_mask(search->walker, arch) | arch->has_thumb)) ||
+			 word & space_address_mask(search->subject->space, arch)) ||
 	    !arch_call_target(arch, &reader.site.code, reader.site.address, word & arch->has_thumb,
 			      &target))
 		return 0;

@@ -71,7 +71,7 @@ static uint64_t find_other_stack(const struct sieve *sieve, const struct arch *a
 }
 
 static void sieve_init(struct sieve *sieve, const struct arch *arch, const struct space *space,
-		       uint64_t pointer_mask, const struct sample *sample)
+		       const struct sample *sample)
 {
 	const struct user_state *user = sample->user;
 	const uint64_t reach = user->dump_address > (uint64_t)UINT32_MAX + WIDE_STACK_REACH
@@ -81,8 +81,7 @@ static void sieve_init(struct sieve *sieve, const struct arch *arch, const struc
 
 	*sieve = (struct sieve){
 		.space = space,
-		.address_mask = ~((arch->pointer_mask ? arch->pointer_mask | pointer_mask : 0) |
-				  arch->has_thumb),
+		.address_mask = space_address_mask(space, arch),
 		.stack_start = user->dump_address - below,
 		.stack_span = below + user->dump_size + reach,
 	};
@@ -133,7 +132,7 @@ static void sift_dump(const struct sieve *sieve, const struct stack_view *stack,
 		keep_unaligned_pointers(sieve, stack, to, word);
 }
 
-void scrubber_scrub(struct scrubber *scrubber, const struct space *space, uint64_t pointer_mask,
+void scrubber_scrub(struct scrubber *scrubber, const struct space *space,
 		    struct sample *sample)
 {
 	const struct arch *arch = arch_by_id(sample->user->arch);
@@ -141,7 +140,7 @@ void scrubber_scrub(struct scrubber *scrubber, const struct space *space, uint64
 	struct user_state *user = &scrubber->user;
 	struct sieve sieve;
 
-	sieve_init(&sieve, arch, space, pointer_mask, sample);
+	sieve_init(&sieve, arch, space, sample);
 	*user = *sample->user;
 	if (stack.size) {
 		uint8_t *copy = buffer_reserve(&scrubber->dump, stack.size);

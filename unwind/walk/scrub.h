@@ -24,9 +24,6 @@ struct scrubber {
 
 void scrubber_fini(struct scrubber *scrubber);
 
-/*
- * Points the sample's `user` and `user_chain` at clean copies, which last until the next call.
- * `pointer_mask` is the machine's FACT_POINTER_MASK, or 0.
- */
-void scrubber_scrub(struct scrubber *scrubber, const struct space *space, uint64_t pointer_mask,
+/* Points the sample's `user` and `user_chain` at clean copies, which last until the next call. */
+void scrubber_scrub(struct scrubber *scrubber, const struct space *space,
 		    struct sample *sample);

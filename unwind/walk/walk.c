@@ -26,7 +26,7 @@ struct rule_entry *walker_look_up(struct walker *walker, const struct walk_subje
 				  uint64_t pc, bool is_return, bool check)
 {
 	const struct arch *arch = subject->arch;
-	const uint64_t address = pc & ~(walker_pointer_mask(walker, arch) | arch->has_thumb);
+	const uint64_t address = pc & space_address_mask(subject->space, arch);
 	const struct region *region = space_find(subject->space, address - is_return);
 
 	if (!region)
@@ -105,7 +105,7 @@ run_plain_steps(struct run *run, struct rule_entry *entry, const unsigned word)
 	const struct stack_view stack = run->machine.stack;
 	struct rule_cache *cache = &run->walker->cache;
 	const uint64_t stack_end = stack.address + stack.size, thumb_bit = arch->has_thumb;
-	const uint64_t address_mask = ~(walker_pointer_mask(run->walker, arch) | thumb_bit);
+	const uint64_t address_mask = space_address_mask(run->subject->space, arch);
 	struct walk *walk = run->walk;
 	struct walk_frame *out = walk->frames.items + walk->frames.count;
 	const struct walk_frame *const out_end =

@@ -14,7 +14,6 @@ enum {
 
 struct walker {
 	struct rule_cache cache;
-	uint64_t pointer_mask; /* from the recording, or 0 for each architecture's default */
 };
 
 /* Whose stack it is. */
@@ -95,12 +94,6 @@ struct walk_engine {
 	void (*walk)(void *state, const struct walk_subject *subject, const struct user_state *user,
 		     struct walk *walk);
 };
-
-static inline uint64_t walker_pointer_mask(const struct walker *walker, const struct arch *arch)
-{
-	return arch->pointer_mask && walker->pointer_mask ? walker->pointer_mask
-							  : arch->pointer_mask;
-}
 
 static inline void walk_fini(struct walk *walk)
 {

@@ -34,6 +34,7 @@ static struct kernel_action displaced;
 static uintptr_t read_registers(const mcontext_t *context, struct registers *registers)
 {
 	registers->known = 0;
+	registers->vector_length = 0;
 	return host_read_registers(context, registers);
 }
 
