@@ -83,6 +83,16 @@ bool arch_call_target(const struct arch *arch, const struct code *code, uint64_t
 	return true;
 }
 
+const struct kernel_helper *arch_find_helper(const struct arch *arch, uint64_t offset)
+{
+	const struct helper_page *page = &arch->helper_page;
+
+	for (size_t i = 0; i < page->count; i++)
+		if (offset - page->helpers[i].offset < page->helpers[i].size)
+			return &page->helpers[i];
+	return NULL;
+}
+
 uint64_t arch_perf_mask(const struct arch *kernel)
 {
 	uint64_t mask = 0;

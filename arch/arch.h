@@ -71,6 +71,21 @@ struct kernel_traits {
 	uint8_t breakpoint_length; /* perf_event_attr.bp_len, for an instruction */
 };
 
+/* A function that the kernel puts at one address in every process, and that no file holds. */
+struct kernel_helper {
+	const char *name;
+	uint16_t offset, size;
+	uint16_t leaf_size; /* for so many bytes, every kernel's has left sp and lr alone */
+};
+
+#define HELPER_PAGE_PATH "[vectors]"
+
+struct helper_page {
+	uint64_t start, end;
+	const struct kernel_helper *helpers;
+	size_t count;
+};
+
 struct arch {
 	enum arch_id id;
 	const char *name;	      /* as FACT_ARCH spells it */
@@ -87,6 +102,7 @@ struct arch {
 	bool has_exidx;		      /* PT_ARM_EXIDX */
 
 	struct kernel_traits kernel;
+	struct helper_page helper_page; /* or all zero */
 
 	/* DWARF numbers. `link` is the column of the return address. */
 	uint8_t pc, sp, fp, link;
@@ -220,6 +236,9 @@ static inline uint64_t arch_entry_return_address(const struct arch *arch,
 /* Where the call that ends just before `address` goes, if the instruction says. */
 bool arch_call_target(const struct arch *arch, const struct code *code, uint64_t address,
 		      bool thumb, uint64_t *target);
+
+/* The helper at an offset in HELPER_PAGE_PATH, or NULL. */
+const struct kernel_helper *arch_find_helper(const struct arch *arch, uint64_t offset);
 
 /* What to ask this kernel for in perf_event_attr.sample_regs_user. */
 uint64_t arch_perf_mask(const struct arch *kernel);

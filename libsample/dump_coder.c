@@ -195,7 +195,8 @@ static void encode_registers(struct words *words, const struct registers *now, s
 		if (registers_has(now, i) && now->value[i] != old->value[i])
 			changed |= UINT64_C(1) << i;
 	buffer_append_varint(out, (now->known ^ old->known) |
-	(uint64_t)(now->vector_length ^ old->vector_length) << VECTOR_LENGTH_SHIFT);
+					  (uint64_t)(now->vector_length ^ old->vector_length)
+						  << VECTOR_LENGTH_SHIFT);
 	buffer_append_varint(out, changed);
 	old->known = now->known;
 	old->vector_length = now->vector_length;

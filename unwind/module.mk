@@ -18,6 +18,7 @@ libunwinder_a_SOURCES += \
 	unwind/stage.c unwind/stage.h \
 	unwind/tasks/space.c unwind/tasks/space.h \
 	unwind/tasks/tasks.c unwind/tasks/tasks.h \
+	unwind/walk/arguments.c unwind/walk/arguments.h \
 	unwind/walk/leaf.c unwind/walk/leaf.h \
 	unwind/walk/libunwind.c unwind/walk/libunwind.h \
 	unwind/walk/live.c unwind/walk/live.h \

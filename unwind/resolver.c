@@ -442,6 +442,5 @@ void resolver_resolve(struct resolver *resolver, struct event *event)
 	if (sample->end != STACK_NOT_WALKED || !kept)
 		sample->user_chain = (struct chain){ 0 };
 	if (kept && !resolver->options.raw_dumps)
-		scrubber_scrub(&resolver->scrubber, current.subject.space,
-			       sample);
+		scrubber_scrub(&resolver->scrubber, current.subject.space, sample);
 }

@@ -30,10 +30,10 @@ struct deep_stack {
 
 struct unwind_options {
 	struct image_store *images; /* borrowed */
-	struct tasks *tasks;   /* that an earlier stage keeps; with NULL this stage keeps its own */
-	bool recording;	       /* the processes are alive, and on this machine */
-	bool keep_dumps;       /* while recording: false for --no-dumps */
-	bool raw_dumps;	       /* kept dumps are not scrubbed */
+	struct tasks *tasks; /* that an earlier stage keeps; with NULL this stage keeps its own */
+	bool recording;	     /* the processes are alive, and on this machine */
+	bool keep_dumps;     /* while recording: false for --no-dumps */
+	bool raw_dumps;	     /* kept dumps are not scrubbed */
 	const struct arch *live_kernel;	  /* while recording, or NULL */
 	const struct walk_engine *engine; /* NULL for the built-in walker */
 

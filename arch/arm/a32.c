@@ -11,9 +11,10 @@ enum {
 	OPCODE_MVN = 15,
 };
 
-static const uint32_t MOV_LR_PC = 0x01a0e00f;	    /* without its condition */
-static const uint32_t LOAD_IP_LITERAL = 0xe59fc;    /* without its offset */
-static const uint32_t PLT_HEADER_JUMP = 0xe5bef008; /* ldr pc, [lr, #8]! */
+static const uint32_t MOV_LR_PC = 0x01a0e00f;		 /* without its condition */
+static const uint32_t LOAD_IP_LITERAL = 0xe59fc;	 /* without its offset */
+static const uint32_t LOAD_HELPER_PAGE_END = 0x03e00a0f; /* mvn r0, #0xf000 */
+static const uint32_t PLT_HEADER_JUMP = 0xe5bef008;	 /* ldr pc, [lr, #8]! */
 
 void a32_set_add(struct op *op, unsigned rd, unsigned rn, int32_t value, uint64_t pc)
 {
@@ -252,8 +253,12 @@ static void classify_jump(const struct code *code, uint64_t address, struct op *
 {
 	if (op->rd == ARM_PC || op->clobbers & REGISTER_BIT(ARM_PC)) {
 		const bool returns = op->kind == OP_ADD && op->rn == ARM_LR && !op->value;
+		/* __aeabi_read_tp and the like enter the kernel's page from its last address. */
+		const bool enters_helper = op->kind == OP_ADD && op->value < 0 &&
+					   bits(code_u32(code, address - 4), 27, 0) ==
+						   (LOAD_HELPER_PAGE_END | (uint32_t)op->rn << 12);
 
-		op->kind = returns ? OP_JUMP : OP_LABEL_JUMP;
+		op->kind = returns ? OP_JUMP : enters_helper ? OP_STUB_JUMP : OP_LABEL_JUMP;
 		op->rd = NO_REGISTER;
 	} else if (op->kind == OP_JUMP && op->rn == ARM_IP) {
 		op->kind = OP_STUB_JUMP;

@@ -32,17 +32,21 @@ static const struct perf_register arm_registers[] = {
  * perf asks only for the first 16, and gets the pc as the last of those.
  */
 static const struct perf_register compat_registers[] = {
-	SAME_FIVE(0),
-	SAME_FIVE(5),
-	SAME_FIVE(10),
-	SAME_NUMBER(ARM_PC),
-	{ ARM64_PC, ARM_PC },
+	SAME_FIVE(0), SAME_FIVE(5), SAME_FIVE(10), SAME_NUMBER(ARM_PC), { ARM64_PC, ARM_PC },
 };
 
 static const struct perf_register arm64_registers[] = {
 	SAME_FIVE(0),	       SAME_FIVE(5),	      SAME_FIVE(10),
 	SAME_FIVE(15),	       SAME_FIVE(20),	      SAME_FIVE(25),
 	SAME_NUMBER(ARM64_LR), SAME_NUMBER(ARM64_SP), SAME_NUMBER(ARM64_PC),
+};
+
+/* Documentation/arch/arm/kernel_user_helpers.rst. What cmpxchg64 pushes depends on the kernel. */
+static const struct kernel_helper arm_helpers[] = {
+	{ .name = "__kuser_cmpxchg64", .offset = 0xf60, .size = 64, .leaf_size = 4 },
+	{ .name = "__kuser_memory_barrier", .offset = 0xfa0, .size = 32, .leaf_size = 32 },
+	{ .name = "__kuser_cmpxchg", .offset = 0xfc0, .size = 32, .leaf_size = 32 },
+	{ .name = "__kuser_get_tls", .offset = 0xfe0, .size = 28, .leaf_size = 28 },
 };
 
 /* JIT compilers keep a chain of frame records, each the caller's frame pointer and then lr. */
@@ -192,6 +196,10 @@ const struct arch arch_arm = {
 		    .has_stray_root = true,
 		    .has_conditional_probes = true,
 		    .breakpoint_length = 4 },
+	.helper_page = { .start = 0xffff0000,
+			 .end = 0xffff1000,
+			 .helpers = arm_helpers,
+			 .count = ARRAY_COUNT(arm_helpers) },
 	.pc = ARM_PC,
 	.sp = ARM_SP,
 	.fp = ARM_FP,
@@ -322,6 +330,7 @@ const struct arch arch_arm64 = {
 	.find_frame_base = arm64_find_frame_base,
 	.stub_slot = arm64_stub_slot,
 	.find_stubs = arm64_find_stubs,
+	.guess_starts = arm64_guess_starts,
 	.patcher = &patcher_arm64,
 	.is_new_thread = is_new_thread,
 };

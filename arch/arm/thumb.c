@@ -43,6 +43,36 @@ static void decode_exchange(const struct code *code, uint64_t address, unsigned 
 		op_set(op, rm == ARM_IP ? OP_STUB_JUMP : OP_JUMP, NO_REGISTER, rm, 0);
 }
 
+/* Thumb-1 has no table branch, so gcc calls libgcc's __gnu_thumb1_case_*, which add to lr. */
+static void note_case_helper(const struct code *code, struct op *op)
+{
+	static const struct {
+		uint8_t load_at;
+		uint16_t load;
+		enum table_form form;
+	} helpers[] = {
+		{ 8, 0x5c09, TABLE_BYTES },	 { 8, 0x5609, TABLE_SIGNED_BYTES },
+		{ 10, 0x5a09, TABLE_HALFWORDS }, { 10, 0x5e09, TABLE_SIGNED_HALFWORDS },
+		{ 12, 0x5808, TABLE_OFFSETS },
+	};
+
+	/* push {r1} or {r0, r1}; mov r1, lr */
+	if (op->kind != OP_CALL || (code_u32(code, op->target) | 1) != 0x4671b403)
+		return;
+	for (size_t i = 0; i < ARRAY_COUNT(helpers); i++) {
+		if (code_u16(code, op->target + helpers[i].load_at) == helpers[i].load) {
+			op->has_table = true;
+			op->value = (int32_t)helpers[i].form;
+		}
+	}
+}
+
+/* add lr, r1; pop; bx lr. Until that has run, lr tells the caller, so it counts as a no-op. */
+static bool is_in_case_helper(const struct code *code, uint64_t address, uint16_t half)
+{
+	return half == 0x448e && (code_u32(code, address + 2) | 1) == 0x4770bc03;
+}
+
 static void decode_high_registers(const struct code *code, uint64_t address, uint16_t half,
 				  struct op *op)
 {
@@ -55,7 +85,7 @@ static void decode_high_registers(const struct code *code, uint64_t address, uin
 		op_set(op, OP_CALL, NO_REGISTER, rm, 0);
 	else if (form == 3)
 		decode_exchange(code, address, rm, op);
-	else if (form == 1)
+	else if (form == 1 || is_in_case_helper(code, address, half))
 		return;
 	else if (rd == ARM_PC && form == 0)
 		op->kind = rm == ARM_IP ? OP_STUB_JUMP : OP_LABEL_JUMP;
@@ -398,6 +428,7 @@ bool thumb_decode(const struct code *code, uint64_t address, struct op *op)
 	const uint32_t word = (uint32_t)first << 16 | cursor_u16(&cursor);
 	const bool defined = !cursor.failed && decode_wide(code, address, word, op);
 
+	note_case_helper(code, op);
 	/* Where wide encodings name the pc as a destination, they mean that there is none. */
 	op->clobbers &= ~REGISTER_BIT(ARM_PC);
 	return defined;

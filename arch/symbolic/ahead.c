@@ -2,7 +2,8 @@
 #include "arch/symbolic/paths.h"
 
 enum {
-	INSTRUCTION_BUDGET = 30000
+	INSTRUCTION_BUDGET = 30000,
+	DISPATCH_BUDGET = 2000,
 };
 
 struct lookout {
@@ -60,6 +61,9 @@ static void judge_jump(struct lookout *lookout, const struct path *path, const s
 	else if (!loads && machine_keeps(machine, arch->link))
 		offer(lookout, op->kind == OP_STUB_JUMP ? OUTLOOK_RETURNS : OUTLOOK_LEAVES, path,
 		      link);
+	else if ((loads || through == arch->link) && target.kind == VALUE_LOADED &&
+		 target.base == arch->sp && machine_keeps(machine, arch->sp) && !path->guessed)
+		offer(lookout, OUTLOOK_BORROWS, path, target);
 }
 
 static bool lowers_sp(const struct op *op, const struct arch *arch)
@@ -111,6 +115,22 @@ static void examine_op(struct lookout *lookout, struct paths *paths)
 		machine_keeps(machine, arch->link) && machine_keeps(machine, arch->sp);
 }
 
+static bool enter_site(struct paths *paths, const struct isa *isa)
+{
+	const struct site *site = paths->site;
+	const uint64_t call_at = site->address - isa->arch->direct_call_size;
+	struct op call;
+
+	if (!site->is_return)
+		return !isa->enter_conditional_code ||
+		       isa->enter_conditional_code(site, &paths->path);
+	machine_call(&paths->path.machine);
+	if (!op_decode(isa, &site->code, call_at, &call) || !call.has_table)
+		return paths_can_resume(site, isa, site->address);
+	paths->path.address = call_at;
+	return true;
+}
+
 enum outlook analysis_look_ahead(const struct site *site, const struct isa *isa, unsigned calls,
 				 struct rule *rule)
 {
@@ -118,16 +138,53 @@ enum outlook analysis_look_ahead(const struct site *site, const struct isa *isa,
 	CLEANUP(paths_fini) struct paths paths;
 
 	paths_init(&paths, site, isa, site->address, INSTRUCTION_BUDGET);
-	if (site->is_return) {
-		machine_call(&paths.path.machine);
-		if (!paths_can_resume(site, isa, site->address))
-			return OUTLOOK_NONE;
-	} else if (isa->enter_conditional_code && !isa->enter_conditional_code(site, &paths.path)) {
-		return OUTLOOK_DOUBTFUL;
-	}
+	if (!enter_site(&paths, isa))
+		return site->is_return ? OUTLOOK_NONE : OUTLOOK_DOUBTFUL;
 	while (lookout.outlook != OUTLOOK_RETURNS && paths_next(&paths) && paths.calls <= calls)
 		examine_op(&lookout, &paths);
 	if (lookout.only_loops && !paths.unfinished)
 		offer_no_frame(&lookout, OUTLOOK_STAYS, isa);
 	return lookout.outlook;
+}
+
+static bool holds_return_address(const struct machine *machine)
+{
+	for (unsigned number = 0; number < machine->arch->pc; number++)
+		if (value_is_first(machine->registers[number], machine->arch->link))
+			return true;
+	return false;
+}
+
+/*
+ * The jump itself looks like a leaf's tail call. But only code in a frame may destroy lr without
+ * saving it, so the proof is a call before the jump, or in the code that follows it.
+ */
+bool analysis_leads_to_dispatch(const struct site *site, const struct isa *isa, int32_t *rise)
+{
+	const struct arch *arch = isa->arch;
+	CLEANUP(paths_fini) struct paths paths;
+	const struct machine *machine = &paths.path.machine;
+	bool has_jump = false, has_frame = false;
+
+	paths_init(&paths, site, isa, site->address, DISPATCH_BUDGET);
+	if (!enter_site(&paths, isa))
+		return false;
+	while (!(has_jump && has_frame) && paths_next(&paths)) {
+		if (has_released(machine) || !machine_counts_from_sp(machine, arch->sp) ||
+		    (op_stores_link(&paths.op, arch) && machine_keeps(machine, arch->link)))
+			continue;
+		has_frame |= !holds_return_address(machine);
+		if (op_dispatches(&paths.op, arch) &&
+		    (paths.op.kind != OP_STUB_JUMP || !holds_return_address(machine))) {
+			if (paths.op.rn != NO_REGISTER &&
+			    is_popped(machine, machine->registers[paths.op.rn]))
+				continue;
+			if (!has_jump)
+				*rise = machine_sp(machine).offset;
+			has_jump = true;
+			paths.op.kind = OP_LABEL_JUMP;
+		}
+		paths_run(&paths);
+	}
+	return has_jump && has_frame;
 }

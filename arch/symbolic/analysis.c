@@ -33,7 +33,13 @@ bool analysis_find_rule(const struct site *site, const struct isa *isa, struct r
 		return make_root(rule);
 
 	const enum hindsight hindsight = analysis_look_behind(site, isa, &behind);
+	const bool trusts_behind = hindsight == HINDSIGHT_SURE ||
+				   (hindsight == HINDSIGHT_PAST_CALLS && outlook < OUTLOOK_LEAVES);
+	int32_t rise;
 
+	if (!trusts_behind && outlook != OUTLOOK_ENTERS && outlook != OUTLOOK_EXITS &&
+	    analysis_leads_to_dispatch(site, isa, &rise))
+		return analysis_read_dispatch(site, isa, rise, rule);
 	if (hindsight == HINDSIGHT_NONE) {
 		/* The code in which clone() starts a thread calls its function, and then exits. */
 		if (outlook == OUTLOOK_EXITS && site->is_return)
@@ -41,8 +47,8 @@ bool analysis_find_rule(const struct site *site, const struct isa *isa, struct r
 		return outlook >= OUTLOOK_STAYS;
 	}
 	if (hindsight == HINDSIGHT_SURROUNDED)
-		return outlook == OUTLOOK_ENTERS;
-	if (hindsight == HINDSIGHT_PAST_CALLS && outlook >= OUTLOOK_LEAVES)
+		return outlook >= OUTLOOK_BORROWS;
+	if (!trusts_behind)
 		return outlook == OUTLOOK_ENTERS || same_frame(rule, &behind);
 	*rule = behind;
 	return true;

@@ -17,6 +17,7 @@ enum outlook {
 	OUTLOOK_EXITS,	  /* the thread ends, with no call on the way */
 	OUTLOOK_STAYS,	  /* loops or jumps to a label; the rule holds if there is no prologue */
 	OUTLOOK_LEAVES,	  /* jumps through a register with lr untouched, as a tail call does */
+	OUTLOOK_BORROWS,  /* returns through a word in its caller's frame, as some assembly does */
 	OUTLOOK_ENTERS,	  /* comes to a prologue, and then to no return */
 	OUTLOOK_RETURNS,  /* the rule is sure */
 };
@@ -24,6 +25,16 @@ enum outlook {
 /* `calls` is how many calls a path may pass. */
 enum outlook analysis_look_ahead(const struct site *site, const struct isa *isa, unsigned calls,
 				 struct rule *rule);
+
+/*
+ * Whether the site leads to a computed goto or a switch inside a frame, where sp is `rise` higher.
+ * Such code may be reached by no branch, and come to no return.
+ */
+bool analysis_leads_to_dispatch(const struct site *site, const struct isa *isa, int32_t *rise);
+
+/* The rule of such a site, from the frame that its function has at its first such jump. */
+bool analysis_read_dispatch(const struct site *site, const struct isa *isa, int32_t rise,
+			    struct rule *rule);
 
 enum hindsight {
 	HINDSIGHT_NONE,

@@ -7,6 +7,7 @@ enum {
 	PROLOGUE_TRIES = 3,
 	ENTRY_REACH = 160,
 	SWITCH_REACH = 96,
+	SECOND_PUSH_REACH = 12,
 };
 
 static unsigned frame_register(const struct machine *machine, const struct isa *isa)
@@ -174,6 +175,20 @@ static uint64_t prologue_start(const struct site *site, const struct isa *isa, u
 	return start;
 }
 
+/* Thumb-1 pushes no high register, so its prologues go on to move those to lr and the low ones. */
+static bool pushes_other_register(const struct site *site, const struct isa *isa, uint64_t push)
+{
+	struct op op;
+
+	for (uint64_t at = push - 2; isa->is_thumb && push - at <= SECOND_PUSH_REACH; at -= 2)
+		if (op_decode(isa, &site->code, at, &op) && op.kind == OP_ADD &&
+		    op.rd == isa->arch->link && op.rn < isa->arch->sp &&
+		    runs_straight(&site->code, isa, at, push) &&
+		    isa_may_start_instruction(site, isa, at))
+			return true;
+	return false;
+}
+
 static bool opens_frame(const struct site *site, const struct isa *isa, uint64_t address)
 {
 	struct op op;
@@ -181,36 +196,81 @@ static bool opens_frame(const struct site *site, const struct isa *isa, uint64_t
 	if (!op_decode(isa, &site->code, address, &op) || op.condition != CONDITION_ALWAYS)
 		return false;
 	if (op_saves_link(&op, isa))
-		return isa_may_start_instruction(site, isa, address);
+		return isa_may_start_instruction(site, isa, address) &&
+		       !pushes_other_register(site, isa, address);
 	return op_may_save_link(&op, isa) && prologue_start(site, isa, address) != address;
+}
+
+/* Moves `*at`, which starts as 0, back to the next store of lr in a prologue before the site. */
+static bool find_prologue(const struct site *site, const struct isa *isa, uint64_t *at,
+			  uint64_t *start)
+{
+	/* The site may be in the preamble. */
+	const uint64_t last = site->address + isa->preamble_reach;
+	const uint64_t reach = MIN(last - site->code.address, PROLOGUE_REACH);
+
+	for (*at = *at ? *at - isa->alignment : last; last - *at <= reach; *at -= isa->alignment) {
+		if (!opens_frame(site, isa, *at))
+			continue;
+		*start = prologue_start(site, isa, *at);
+		if (*start < site->address)
+			return true;
+	}
+	return false;
 }
 
 static enum hindsight read_from_prologue(const struct site *site, const struct isa *isa,
 					 struct reading *reading, struct rule *rule)
 {
-	const unsigned unit = isa->alignment;
-	const uint64_t last =
-		site->address + isa->preamble_reach; /* the site may be in the preamble */
-	const uint64_t reach = MIN(last - site->code.address, PROLOGUE_REACH);
 	enum hindsight reached = HINDSIGHT_NONE;
-	unsigned tries = 0;
+	uint64_t at = 0, start;
 
 	if (site->function_end)
 		return read_function(site, isa, site->function_start, reading, rule);
-	for (uint64_t back = 0; !reached && back <= reach && tries < PROLOGUE_TRIES; back += unit) {
-		const uint64_t at = last - back;
-
-		if (!opens_frame(site, isa, at))
-			continue;
-
-		const uint64_t start = prologue_start(site, isa, at);
-
-		if (start >= site->address)
-			continue;
+	for (unsigned tries = 0;
+	     !reached && tries < PROLOGUE_TRIES && find_prologue(site, isa, &at, &start); tries++)
 		reached = read_function(site, isa, start, reading, rule);
-		tries++;
-	}
 	return reached;
+}
+
+/* Labels may move sp in ways that cannot be seen from the prologue, but leave a frame record be. */
+static bool make_label_rule(struct machine *machine, const struct isa *isa, int32_t rise,
+			    struct rule *rule)
+{
+	const struct arch *arch = machine->arch;
+	const unsigned base = frame_register(machine, isa);
+	const struct value record = machine->registers[base];
+
+	if (!machine_counts_from_sp(machine, arch->sp) ||
+	    (machine_has_slot(machine, base) &&
+	     (value_equal(record, machine->slots[base].address) ||
+	      value_equal(record, machine->slots[arch->link].address))))
+		return make_rule(machine, base, rule);
+	machine->registers[arch->sp].offset = offset_difference(machine_sp(machine).offset, rise);
+	return machine_has_slot(machine, arch->link) && make_rule(machine, arch->sp, rule);
+}
+
+bool analysis_read_dispatch(const struct site *site, const struct isa *isa, int32_t rise,
+			    struct rule *rule)
+{
+	uint64_t at = 0, start = site->function_start;
+
+	if (!site->function_end && !find_prologue(site, isa, &at, &start))
+		return false;
+
+	CLEANUP(paths_fini) struct paths paths;
+	struct machine *machine = &paths.path.machine;
+
+	paths_init(&paths, site, isa, start, INSTRUCTION_BUDGET);
+	while (paths_next(&paths)) {
+		if (has_left(&paths))
+			continue;
+		if (op_dispatches(&paths.op, isa->arch) &&
+		    machine_has_slot(machine, isa->arch->link))
+			return make_label_rule(machine, isa, rise, rule);
+		paths_run(&paths);
+	}
+	return false;
 }
 
 enum hindsight analysis_look_behind(const struct site *site, const struct isa *isa,

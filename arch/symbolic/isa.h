@@ -93,6 +93,13 @@ static inline bool op_may_save_link(const struct op *op, const struct isa *isa)
 	return op_stores_link(op, isa->arch) && !isa_pushes_link(isa);
 }
 
+/* Whether it jumps to an address that was worked out: a label, a case, or a tail call's target. */
+static inline bool op_dispatches(const struct op *op, const struct arch *arch)
+{
+	return op->kind == OP_LABEL_JUMP ||
+	       ((op->kind == OP_JUMP || op->kind == OP_STUB_JUMP) && op->rn != arch->link);
+}
+
 static inline bool op_moves_sp(const struct op *op, const struct arch *arch)
 {
 	return op->rd == arch->sp || (op->rn == arch->sp && op->writeback) ||

@@ -226,6 +226,18 @@ static void leave_frame(struct machine *machine)
 	add_to(machine, arch->sp, arch->sp, arch->word_size);
 }
 
+/* Assembly that aligns sp keeps the old one in a local, and pops its registers from there. */
+static void note_reloaded_sp(struct machine *machine)
+{
+	const struct value sp = machine_sp(machine);
+
+	if (sp.kind != VALUE_LOADED || sp.base != machine->arch->sp ||
+	    machine->isa->tracks_locals || machine->old_sp.kind != VALUE_UNKNOWN)
+		return;
+	machine->old_sp = sp;
+	set(machine, machine->arch->sp, value_sum(RULE_CFA, 0));
+}
+
 static void transfer(struct machine *machine, const struct op *op)
 {
 	const struct value base = get(machine, op->rn);
@@ -243,6 +255,8 @@ static void transfer(struct machine *machine, const struct op *op)
 		if (op->list[i] == machine->arch->link && address.kind == VALUE_SUM)
 			machine->link_source = address;
 	}
+	if (op->kind == OP_LOAD && op->count == 1 && op->list[0] == machine->arch->sp)
+		note_reloaded_sp(machine);
 	if (op->kind == OP_STORE && op->writeback)
 		set(machine, op->rn, machine_add(machine, base, op->writeback));
 }
@@ -329,6 +343,8 @@ struct recovery value_recovery(struct value value)
 
 static struct recovery recovery_of(struct value value, struct value cfa)
 {
+	if (value.base == RULE_CFA)
+		return cfa.base == RULE_CFA ? value_recovery(value) : recover_nothing();
 	if (value.kind == VALUE_LOADED && value.base == cfa.base && cfa.kind == VALUE_SUM)
 		return recover_load(RULE_CFA, offset_difference(value.offset, cfa.offset));
 	return value_recovery(value);
@@ -345,6 +361,10 @@ bool machine_make_rule(const struct machine *machine, struct value target, enum 
 	    (cfa.base == arch->sp && cfa.offset < 0) || pc.kind == RECOVER_NOTHING)
 		return false;
 	*rule = (struct rule){ .source = (uint8_t)source, .cfa = value_recovery(cfa), .pc = pc };
+	if (cfa.base == RULE_CFA) {
+		rule_save(rule, arch->sp, rule->cfa);
+		rule->cfa = value_recovery(machine->old_sp);
+	}
 	for (unsigned number = 0; number < arch->pc; number++)
 		if (arch->callee_saved & REGISTER_BIT(number) && !machine_keeps(machine, number))
 			rule_save(rule, number, recovery_of(machine->registers[number], cfa));

@@ -37,9 +37,10 @@ struct machine {
 	const struct arch *arch;		/* the same as isa->arch */
 	struct value registers[REGISTER_LIMIT]; /* the pc's is what was last loaded into it */
 	struct value link_source;		/* where lr was loaded from, if it was */
-	uint8_t fresh_bases;			/* how many are in use */
-	uint64_t saved;				/* a bit for each slot in use */
-	struct slot slots[REGISTER_LIMIT];	/* by register, unless the isa tracks locals */
+	struct value old_sp; /* the local that sp was reloaded from; RULE_CFA is then its base */
+	uint8_t fresh_bases; /* how many are in use */
+	uint64_t saved;	     /* a bit for each slot in use */
+	struct slot slots[REGISTER_LIMIT]; /* by register, unless the isa tracks locals */
 };
 
 void machine_init(struct machine *machine, const struct isa *isa);

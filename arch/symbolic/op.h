@@ -47,6 +47,8 @@ enum op_kind {
 enum table_form {
 	TABLE_BYTES, /* halfwords from the table's start */
 	TABLE_HALFWORDS,
+	TABLE_SIGNED_BYTES,
+	TABLE_SIGNED_HALFWORDS,
 	TABLE_OFFSETS, /* bytes from the table's start, with the Thumb bit */
 	TABLE_ADDRESSES,
 	TABLE_BRANCHES, /* the entries are instructions */
@@ -58,6 +60,7 @@ struct op {
 	uint8_t condition;
 	uint8_t rd, rn, rm;
 	bool is_padding; /* a no-op of the kind that lies between functions; may be left unset */
+	bool has_table;	 /* a call that returns through a table after it, of the form in `value` */
 	uint8_t count;
 	uint8_t list[16];
 	int32_t value;

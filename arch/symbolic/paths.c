@@ -144,7 +144,7 @@ static bool enter(struct paths *paths)
 		return false;
 	if (path->it_state || paths->op.condition != CONDITION_ALWAYS)
 		settle_condition(paths);
-	else
+	else if (paths->op.kind != OP_IF_THEN)
 		path->assumed = CONDITION_ALWAYS;
 	return true;
 }
@@ -184,6 +184,10 @@ static uint64_t case_target(const struct op *op, struct cursor *table, uint32_t 
 		return op->target + 2 * (uint64_t)cursor_u8(table);
 	case TABLE_HALFWORDS:
 		return op->target + 2 * (uint64_t)cursor_u16(table);
+	case TABLE_SIGNED_BYTES:
+		return address_plus(op->target, 2 * (int8_t)cursor_u8(table));
+	case TABLE_SIGNED_HALFWORDS:
+		return address_plus(op->target, 2 * (int16_t)cursor_u16(table));
 	case TABLE_OFFSETS:
 		return address_plus(op->target, (int32_t)cursor_u32(table)) & ~UINT64_C(1);
 	case TABLE_ADDRESSES:
@@ -194,9 +198,8 @@ static uint64_t case_target(const struct op *op, struct cursor *table, uint32_t 
 }
 
 /* Only the comparison before a switch tells where its table ends. */
-static void follow_switch(struct paths *paths)
+static void follow_switch(struct paths *paths, const struct op *op)
 {
-	const struct op *op = &paths->op;
 	const bool bounded = op->rn != NO_REGISTER && paths->path.compared == op->rn &&
 			     paths->path.bound < CASE_LIMIT;
 	const uint32_t count = bounded ? paths->path.bound + 1 : 1;
@@ -217,6 +220,17 @@ static void follow_switch(struct paths *paths)
 			fork_to(paths, &paths->now, target, CONDITION_ALWAYS);
 		previous = target;
 	}
+}
+
+static void follow_table_after_call(struct paths *paths)
+{
+	const enum table_form form = (enum table_form)paths->op.value;
+	const uint64_t end = paths->path.address;
+	struct op jump = { 0 };
+
+	op_set_switch(&jump, paths->path.compared, form,
+		      form == TABLE_OFFSETS ? end + end % 4 : end);
+	follow_switch(paths, &jump);
 }
 
 static void resume_later(struct paths *paths, uint64_t address)
@@ -262,11 +276,14 @@ bool paths_run(struct paths *paths)
 		paths->running = is_first_here(paths);
 		return false;
 	case OP_SWITCH:
-		follow_switch(paths);
+		follow_switch(paths, op);
 		return false;
 	case OP_CALL:
 		machine_call(&path->machine);
-		resume_later(paths, path->address);
+		if (op->has_table)
+			follow_table_after_call(paths);
+		else
+			resume_later(paths, path->address);
 		return false;
 	case OP_LABEL_JUMP:
 		/* One of the labels is likely next, but so may another function be. */

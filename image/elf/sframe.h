@@ -14,12 +14,12 @@ struct sframe {
 	uint64_t functions_address; /* of `functions` */
 	uint32_t function_count;
 	uint8_t version;
-	bool counts_from_entry; /* a function's start does, rather than from the table */
+	bool counts_from_entry;	       /* a function's start does, rather than from the table */
 	int8_t fixed_fp, fixed_return; /* offsets that no row repeats, or 0 */
 };
 
 struct sframe_row {
-	bool is_root; /* then nothing else is set */
+	bool is_root;	 /* then nothing else is set */
 	bool is_from_fp; /* the CFA counts from it, or else from sp */
 	int32_t cfa;
 	int32_t return_at, fp_at; /* from the CFA, or 0 for one that is still in its register */

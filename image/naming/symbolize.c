@@ -1,5 +1,6 @@
 #include "image/naming/symbolize.h"
 
+#include "arch/arch.h"
 #include "base/parallel.h"
 #include "base/sorted.h"
 #include "base/text.h"
@@ -191,6 +192,23 @@ static bool wants_inlines(const struct symbolizer *symbolizer, const struct imag
 		 symbolize_is_system(symbolizer->store->catalog, job->image));
 }
 
+static void name_kernel_helpers(const struct catalog *catalog, struct image_job *job)
+{
+	const struct image *image = catalog_image(catalog, job->image);
+
+	if (!text_equal(catalog_text(catalog, image->path), HELPER_PAGE_PATH))
+		return;
+	vector_for_each(lookup, &job->naming.lookups) {
+		const struct kernel_helper *helper =
+			arch_find_helper(arch_traits(image->arch), lookup->offset);
+
+		if (helper) {
+			lookup->function = helper->name;
+			lookup->function_offset = helper->offset;
+		}
+	}
+}
+
 static void name_image(void *context, size_t index)
 {
 	const struct symbolizer *symbolizer = context;
@@ -201,6 +219,7 @@ static void name_image(void *context, size_t index)
 	const bool inlines = wants_inlines(symbolizer, job);
 	const bool wants_dwarf = inlines || options->lines;
 
+	name_kernel_helpers(store->catalog, job);
 	if ((kind == IMAGE_KERNEL || kind == IMAGE_MODULE) && lacks_names(&job->naming))
 		naming_read_kallsyms(&job->naming, store, job->image);
 	struct binary *binary = wants_dwarf || lacks_names(&job->naming)

@@ -62,7 +62,8 @@ void perf_attr_add_features(struct perf_event_attr *attr, unsigned features)
 		attr->sample_stack_user = sizeof(uint64_t);
 	}
 	if (features & FEATURE_VECTOR_LENGTH)
-		attr->sample_regs_user |= REGISTER_BIT(machine_kernel_arch()->vector_length_register);
+		attr->sample_regs_user |=
+			REGISTER_BIT(machine_kernel_arch()->vector_length_register);
 	if (features & FEATURE_MMAP2)
 		attr->mmap2 = 1;
 	if (features & FEATURE_CLOCK) {

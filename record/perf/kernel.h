@@ -16,7 +16,7 @@ enum perf_feature {
 	FEATURE_CLOCK = 1 << 2,		 /* 4.1 */
 	FEATURE_SWITCHES = 1 << 3,	 /* 4.3 */
 	FEATURE_KERNEL_SYMBOLS = 1 << 4, /* 5.1 */
-	FEATURE_VECTOR_LENGTH = 1 << 5, /* dumps with it: 5.19, on a CPU with SVE */
+	FEATURE_VECTOR_LENGTH = 1 << 5,	 /* dumps with it: 5.19, on a CPU with SVE */
 	FEATURE_ALL = (1 << 6) - 1,
 };
 

@@ -107,7 +107,8 @@ static bool ask_for_stacks(const struct planner *planner, const struct perf_requ
 			  number_format_size(ring_size).text, given);
 		return error_remedy(error, "use a larger -m, or a smaller dump");
 	}
-	perf_attr_add_features(attr, FEATURE_DUMPS | (planner->abilities->features & FEATURE_VECTOR_LENGTH));
+	perf_attr_add_features(
+		attr, FEATURE_DUMPS | (planner->abilities->features & FEATURE_VECTOR_LENGTH));
 	attr->sample_stack_user = given ? given : sizing_dump(request, ring_size);
 	return true;
 }

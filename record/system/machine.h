@@ -16,4 +16,3 @@ void machine_list_cpus(id_list *online);
 void machine_list_present_cpus(id_list *present);
 
 void machine_queue_facts(struct event_queue *queue);
-

@@ -161,7 +161,8 @@ static bool from_sframe(struct choice *choice, struct rule *rule)
 	if (row.is_root)
 		return true;
 	rule->cfa = recover_sum(row.is_from_fp ? arch->fp : arch->sp, row.cfa);
-	rule->pc = row.return_at ? recover_load(RULE_CFA, row.return_at) : recover_sum(arch->link, 0);
+	rule->pc =
+		row.return_at ? recover_load(RULE_CFA, row.return_at) : recover_sum(arch->link, 0);
 	if (row.fp_at)
 		rule_save(rule, arch->fp, recover_load(RULE_CFA, row.fp_at));
 	/* The format does not say what became of the other registers. */

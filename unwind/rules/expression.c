@@ -141,7 +141,8 @@ static void perform(struct evaluation *evaluation, const struct operation *opera
 		push(evaluation, operation->number);
 		break;
 	case DW_OP_bregx:
-		push(evaluation, read_register(evaluation, frame, operation->base) + operation->number);
+		push(evaluation,
+		     read_register(evaluation, frame, operation->base) + operation->number);
 		break;
 	case DW_OP_call_frame_cfa:
 		push(evaluation, cfa ? *cfa : refuse(evaluation));

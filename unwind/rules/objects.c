@@ -1,5 +1,6 @@
 #include "unwind/rules/objects.h"
 
+#include "base/text.h"
 #include "unwind/rules/choice.h"
 #include "unwind/walk/live.h"
 
@@ -96,6 +97,25 @@ static bool is_jit(const struct objects *objects, image_id image)
 	return catalog_image(image_store_catalog(objects->images), image)->kind == IMAGE_JIT;
 }
 
+static bool is_helper_page(const struct objects *objects, image_id image)
+{
+	const struct catalog *catalog = image_store_catalog(objects->images);
+
+	return text_equal(catalog_text(catalog, catalog_image(catalog, image)->path),
+			  HELPER_PAGE_PATH);
+}
+
+static enum finding find_helper_rule(const struct code_point *point, struct rule *rule)
+{
+	const struct kernel_helper *helper = arch_find_helper(point->arch, point->offset);
+
+	*rule = (struct rule){ .source = RULE_FROM_INSTRUCTIONS,
+			       .cfa = recover_sum(point->arch->sp, 0),
+			       .pc = recover_sum(point->arch->link, 0) };
+	return helper && point->offset - helper->offset < helper->leaf_size ? FOUND_RULE
+									    : FOUND_NO_RULE;
+}
+
 enum finding objects_find_rule(struct objects *objects, const struct code_point *point,
 			       struct string_set *expressions, struct rule *rule,
 			       struct reach *reach)
@@ -117,7 +137,8 @@ enum finding objects_find_rule(struct objects *objects, const struct code_point 
 	}
 	query.object = open_object(objects, point);
 	if (!query.object)
-		return FOUND_NO_IMAGE;
+		return is_helper_page(objects, point->image) ? find_helper_rule(point, rule)
+							     : FOUND_NO_IMAGE;
 	if (!object_site(query.object, point, &query.site))
 		return FOUND_NO_RULE;
 	return rule_choose(&query, rule, reach);

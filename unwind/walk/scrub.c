@@ -132,8 +132,7 @@ static void sift_dump(const struct sieve *sieve, const struct stack_view *stack,
 		keep_unaligned_pointers(sieve, stack, to, word);
 }
 
-void scrubber_scrub(struct scrubber *scrubber, const struct space *space,
-		    struct sample *sample)
+void scrubber_scrub(struct scrubber *scrubber, const struct space *space, struct sample *sample)
 {
 	const struct arch *arch = arch_by_id(sample->user->arch);
 	const struct stack_view stack = user_stack_view(sample->user);

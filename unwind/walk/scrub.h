@@ -25,5 +25,4 @@ struct scrubber {
 void scrubber_fini(struct scrubber *scrubber);
 
 /* Points the sample's `user` and `user_chain` at clean copies, which last until the next call. */
-void scrubber_scrub(struct scrubber *scrubber, const struct space *space,
-		    struct sample *sample);
+void scrubber_scrub(struct scrubber *scrubber, const struct space *space, struct sample *sample);

@@ -6,6 +6,7 @@
 #include "unwind/walk/walk.h"
 
 #include "unwind/rules/throw.h"
+#include "unwind/walk/arguments.h"
 #include "unwind/walk/leaf.h"
 
 enum {
@@ -22,12 +23,33 @@ struct run {
 	bool has_deduced_link;
 };
 
+/* A 32-bit ARM kernel reports no mapping for its page of helpers. */
+static const struct region *find_region(struct walker *walker, const struct walk_subject *subject,
+					uint64_t address)
+{
+	const struct helper_page *page = &subject->arch->helper_page;
+	struct catalog *catalog = walker->cache.catalog;
+
+	if (LIKELY(address < page->start || address >= page->end))
+		return space_find(subject->space, address);
+
+	const struct image image = { .kind = IMAGE_FILE,
+				     .arch = subject->arch->id,
+				     .path = catalog_intern_text(catalog, HELPER_PAGE_PATH) };
+
+	walker->helper_page = (struct region){ .start = page->start,
+					       .end = page->end,
+					       .image = catalog_intern_image(catalog, &image) };
+	return &walker->helper_page;
+}
+
 struct rule_entry *walker_look_up(struct walker *walker, const struct walk_subject *subject,
 				  uint64_t pc, bool is_return, bool check)
 {
 	const struct arch *arch = subject->arch;
 	const uint64_t address = pc & space_address_mask(subject->space, arch);
-	const struct region *region = space_find(subject->space, address - is_return);
+	const struct region *region = is_return ? space_find(subject->space, address - 1)
+						: find_region(walker, subject, address);
 
 	if (!region)
 		return NULL;
@@ -51,7 +73,7 @@ struct rule_entry *walker_look_up(struct walker *walker, const struct walk_subje
 
 frame_id walker_leaf_frame(struct walker *walker, const struct walk_subject *subject, uint64_t pc)
 {
-	const struct region *region = space_find(subject->space, pc);
+	const struct region *region = find_region(walker, subject, pc);
 	struct frame frame = { .offset = pc };
 
 	if (region)
@@ -338,8 +360,14 @@ static enum stack_end run_general_step(struct run *run, struct rule_entry **entr
 
 	const bool is_return = !(rule.flags & RULE_SIGNAL);
 
-	/* Thread and coroutine libraries end a stack with a null return address. */
-	if (!caller.value[arch->pc] && is_return && !needs_check)
+	/*
+	 * Thread and coroutine libraries end a stack with a null return address, and so do the
+	 * entry points of musl and uClibc. A rule that is unsure may have picked any word, though.
+	 */
+	if (!(caller.value[arch->pc] & space_address_mask(run->subject->space, arch)) &&
+	    is_return &&
+	    (!needs_check ||
+	     arguments_lie_at(&run->machine.stack, caller.value[arch->sp], arch->word_size)))
 		return STACK_ROOT;
 	if (!makes_progress(run, &rule, caller.value[arch->sp]))
 		return rule.source == RULE_FROM_TABLE ? STACK_NO_PROGRESS : refused;
@@ -421,7 +449,7 @@ static enum stack_end take_guided_step(struct run *run, const struct registers *
 {
 	const struct arch *arch = run->machine.arch;
 	struct walk_point *last = &run->walk->last;
-	const uint64_t pc = caller->value[arch->pc] & ~walker_pointer_mask(run->walker, arch);
+	const uint64_t pc = caller->value[arch->pc] & space_address_mask(run->subject->space, arch);
 	const uint64_t sp = caller->value[arch->sp];
 	const struct region *region = space_find(run->subject->space, pc - 1);
 

@@ -14,6 +14,7 @@ enum {
 
 struct walker {
 	struct rule_cache cache;
+	struct region helper_page; /* as last looked up */
 };
 
 /* Whose stack it is. */
