@@ -55,6 +55,7 @@ include record/module.mk
 include record/preload/module.mk
 include record/probes/module.mk
 include record/output/module.mk
+include record/stat/module.mk
 include report/module.mk
 include report/annotate/module.mk
 include report/export/module.mk
@@ -62,6 +63,7 @@ include report/web/module.mk
 include report/tui/module.mk
 include report/trace/module.mk
 include probe/module.mk
+include front/module.mk
 include packaging/module.mk
 include tests/guest/module.mk
 include tests/project/module.mk

@@ -45,6 +45,8 @@ CGPROF_OPTIONAL([CAPSTONE], [capstone/capstone.h], [cs_open], [-lcapstone],
 	[libcapstone-dev], [capstone-devel], [disassembly])
 CGPROF_OPTIONAL([TRACEEVENT], [traceevent/event-parse.h], [tep_alloc], [-ltraceevent],
 	[libtraceevent-dev], [libtraceevent-devel], [binary trace events])
+CGPROF_OPTIONAL([PFM], [perfmon/pfmlib.h], [pfm_initialize], [-lpfm],
+	[libpfm4-dev], [libpfm-devel], [vendor names for events])
 CGPROF_OPTIONAL([CMOCKA], [cmocka.h], [_cmocka_run_group_tests], [-lcmocka],
 	[libcmocka-dev], [libcmocka-devel], [the unit tests])
 CGPROF_CONCLUDE

@@ -1,6 +1,7 @@
 EXTRA_DIST += debian packaging/completion/cgprof.bash packaging/systemd/cgrec.service.in docs
 dist_doc_DATA = README.md CHANGELOG.md
-dist_man_MANS = packaging/man/cgprobe.1 packaging/man/cgrec.1 packaging/man/cgreport.1
+dist_man_MANS = packaging/man/cgprobe.1 packaging/man/cgprof.1 \
+	packaging/man/cgrec.1 packaging/man/cgreport.1
 
 systemdunit_DATA = cgrec.service
 CLEANFILES += cgrec.service
@@ -14,7 +15,7 @@ completions = $(DESTDIR)$(datadir)/bash-completion/completions
 
 install-data-local:
 	$(MKDIR_P) '$(completions)'
-	for program in cgrec cgreport cgprobe; do \
+	for program in cgprof cgrec cgreport cgprobe; do \
 		$(INSTALL_DATA) $(srcdir)/packaging/completion/cgprof.bash '$(completions)'/$$program; \
 	done
 	for part in guides reference internals images; do \
@@ -24,5 +25,5 @@ install-data-local:
 	$(INSTALL_DATA) $(srcdir)/docs/architecture.md '$(DESTDIR)$(docdir)/docs'
 
 uninstall-local:
-	rm -f '$(completions)'/cgrec '$(completions)'/cgreport '$(completions)'/cgprobe
+	rm -f '$(completions)'/cgprof '$(completions)'/cgrec '$(completions)'/cgreport '$(completions)'/cgprobe
 	rm -rf '$(DESTDIR)$(docdir)/docs'

@@ -1,7 +1,8 @@
 #include "record/check.h"
 #include "record/output/control.h"
-#include "record/perf/choice.h"
+#include "record/perf/event_listing.h"
 #include "record/session.h"
+#include "record/stat/stat.h"
 #include "record/target/command.h"
 
 #include <fcntl.h>
@@ -44,7 +45,8 @@ static bool record_in_background(struct record_options *options, int *status, st
 	return background;
 }
 
-static bool act(struct record_options *options, int *status, struct error *error)
+static bool act(struct record_options *options, int argc, char *const *argv, int *status,
+		struct error *error)
 {
 	switch (options->action) {
 	case ACTION_RECORD:
@@ -55,7 +57,10 @@ static bool act(struct record_options *options, int *status, struct error *error
 	case ACTION_CONTROL:
 		return control_ask(options->output.path, options->request, status, error);
 	case ACTION_LIST_EVENTS:
-		return choice_list_events(error);
+		return event_listing_print(options->command, error);
+	case ACTION_STAT:
+		*status = stat_run(argc, argv);
+		break;
 	case ACTION_CHECK:
 		check_print();
 		break;
@@ -72,7 +77,8 @@ int main(int argc, char **argv)
 	int status = 0;
 
 	fill_closed_standard_descriptors();
-	if (record_options_parse(&options, argc, argv, &error) && act(&options, &status, &error))
+	if (record_options_parse(&options, argc, argv, &error) &&
+	    act(&options, argc, argv, &status, &error))
 		return status;
 	error_print(&error);
 	return EXIT_CGREC_FAILED;

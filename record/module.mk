@@ -12,6 +12,8 @@ librecord_a_SOURCES += \
 	record/perf/deep_stacks.c record/perf/deep_stacks.h \
 	record/perf/drain.c record/perf/drain.h \
 	record/perf/drain_process.c record/perf/drain_process.h \
+	record/perf/event_list.c record/perf/event_list.h \
+	record/perf/event_listing.c record/perf/event_listing.h \
 	record/perf/event_names.c record/perf/event_names.h \
 	record/perf/event_set.c record/perf/event_set.h \
 	record/perf/holders.c record/perf/holders.h \
@@ -21,6 +23,7 @@ librecord_a_SOURCES += \
 	record/perf/overlap.c record/perf/overlap.h \
 	record/perf/plan.c record/perf/plan.h \
 	record/perf/pmu.c record/perf/pmu.h \
+	record/perf/pmu_events.c record/perf/pmu_events.h \
 	record/perf/poller.c record/perf/poller.h \
 	record/perf/refusal.c record/perf/refusal.h \
 	record/perf/request.h \
@@ -30,6 +33,7 @@ librecord_a_SOURCES += \
 	record/perf/sizing.c record/perf/sizing.h \
 	record/perf/stack_starts.c record/perf/stack_starts.h \
 	record/perf/tracefs.c record/perf/tracefs.h \
+	record/perf/vendor_events.c record/perf/vendor_events.h \
 	record/pipeline.c record/pipeline.h \
 	record/sampler.c record/sampler.h \
 	record/session.c record/session.h \

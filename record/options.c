@@ -18,6 +18,9 @@ enum option_id {
 	OPTION_PERIOD,
 	OPTION_EVENT,
 	OPTION_TIMER,
+	OPTION_CYCLES_OR_TIMER,
+	OPTION_ALL_USER,
+	OPTION_ALL_KERNEL,
 	OPTION_OFF_CPU,
 	OPTION_TRACE,
 	OPTION_SAMPLER,
@@ -40,6 +43,7 @@ enum option_id {
 	OPTION_ROTATE,
 	OPTION_KEEP,
 	OPTION_ON_ROTATE,
+	OPTION_NO_CACHE,
 	OPTION_START,
 	OPTION_STATUS,
 	OPTION_DUMP,
@@ -47,6 +51,7 @@ enum option_id {
 	OPTION_SHUTDOWN,
 	OPTION_CHECK,
 	OPTION_LIST_EVENTS,
+	OPTION_STAT,
 	OPTION_QUIET,
 	OPTION_VERBOSE,
 };
@@ -62,14 +67,19 @@ static const struct cli_option option_table[] = {
 	{ OPTION_FREQUENCY, "freq", 'F', "HZ", "samples a second (999), or max" },
 	{ OPTION_PERIOD, "count", 'c', "PERIOD", "one sample every PERIOD events" },
 	{ OPTION_EVENT, "event", 'e', "EVENT,...",
-	  "perf's names, with :u or :k; rNNN; SUBSYSTEM:TRACEPOINT (cycles, else cpu-clock)" },
+	  "perf's names, with :u or :k; rNNN; PMU/TERM=VALUE/; {GROUP}; SUBSYSTEM:TRACEPOINT "
+	  "(cycles, else cpu-clock)" },
 	{ OPTION_TIMER, "timer", 0, NULL, "use the timer even where there is a PMU" },
+	{ OPTION_CYCLES_OR_TIMER, "cycles-or-timer", 0, NULL, NULL },
+	{ OPTION_ALL_USER, "all-user", 0, NULL, "as :u on every event" },
+	{ OPTION_ALL_KERNEL, "all-kernel", 0, NULL, "as :k on every event" },
 	{ OPTION_OFF_CPU, "off-cpu", 0, NULL, "also record where threads wait" },
 	{ OPTION_TRACE, "trace", 0, "GROUP,...",
 	  "also record the tracepoints for an analysis: sched, irq, syscalls, io, memory" },
 	{ OPTION_SAMPLER, "sampler", 0, "KIND", "perf or preload (perf, else preload)" },
 	{ OPTION_RING, "mmap-pages", 'm', "PAGES",
 	  "size of each CPU's ring, or a size such as 4M" },
+	{ OPTION_STAT, "stat", 0, NULL, "count, and do not sample; see 'cgrec --stat --help'" },
 	{ .help = "Call graphs" },
 	{ OPTION_AUTO_GRAPH, NULL, 'g', NULL, "the same as --call-graph auto, the default" },
 	{ OPTION_CALL_GRAPH, "call-graph", 0, "MODE",
@@ -101,6 +111,8 @@ static const struct cli_option option_table[] = {
 	{ OPTION_ROTATE, "rotate", 0, "SECONDS", "start a new FILE.NNN at this interval" },
 	{ OPTION_KEEP, "keep", 0, "N", "keep only the newest N rotated files" },
 	{ OPTION_ON_ROTATE, "on-rotate", 0, "PROGRAM", "run PROGRAM on each finished file" },
+	{ OPTION_NO_CACHE, "no-buildid-cache", 'N', NULL,
+	  "copy no binary into the build-ID cache" },
 	{ OPTION_QUIET, "quiet", 'q', NULL, "print only errors and losses" },
 	{ OPTION_VERBOSE, "verbose", 'v', NULL, "say how the recording is set up" },
 	{ .help = "Background recording into -o FILE" },
@@ -111,18 +123,17 @@ static const struct cli_option option_table[] = {
 	{ OPTION_SHUTDOWN, "shutdown", 0, NULL, "end it" },
 	{ .help = "This machine" },
 	{ OPTION_CHECK, "check", 0, NULL, "say what it allows, and how to allow the rest" },
-	{ OPTION_LIST_EVENTS, "list-events", 0, NULL, "list the events that it can sample" },
+	{ OPTION_LIST_EVENTS, "list-events", 0, NULL,
+	  "list its events, or those that the following words match" },
 };
 
 static const struct cli_substitute substitutes[] = {
-	{ .name = "all-user", .remedy = "add :u to the event, as in -e cpu-clock:u" },
-	{ .name = "all-kernel", .remedy = "add :k to the event, as in -e cpu-clock:k" },
 	{ .name = "switch-output", .remedy = "use --rotate SECONDS" },
 	{ .name = "switch-max-files", .remedy = "use --keep N, with --rotate SECONDS" },
-	{ .name = "group", .remedy = "leave it out, as each event is sampled alone" },
+	{ .name = "group", .remedy = "write the group as -e '{A,B}'" },
 };
 
-static const struct cli_program program = {
+const struct cli_program record_usage = {
 	.name = "cgrec",
 	.usage = "Usage: cgrec [OPTION]... [--] COMMAND [ARG]...\n"
 		 "   or: cgrec [OPTION]... (-p PID | -t TID | -a | -C CPUS | -G CGROUP)"
@@ -241,7 +252,7 @@ static bool parse_sampler(struct record_options *options, const char *text, stru
 	return true;
 }
 
-static bool choose_target(struct target *target, enum target_kind kind, struct error *error)
+bool target_choose(struct target *target, enum target_kind kind, struct error *error)
 {
 	if (target->kind != TARGET_COMMAND && target->kind != kind) {
 		error_set(error, "another kind of target is already given");
@@ -286,6 +297,30 @@ static bool set_once(const char **word, const char *value, struct error *error)
 	return !value || set_word(word, value, error);
 }
 
+static bool apply_action(struct record_options *options, enum option_id id, struct error *error)
+{
+	switch (id) {
+	case OPTION_START:
+		return choose_action(options, ACTION_START, BACKGROUND_NONE, error);
+	case OPTION_STATUS:
+		return choose_action(options, ACTION_CONTROL, BACKGROUND_STATUS, error);
+	case OPTION_DUMP:
+		return choose_action(options, ACTION_CONTROL, BACKGROUND_DUMP, error);
+	case OPTION_RESET:
+		return choose_action(options, ACTION_CONTROL, BACKGROUND_RESET, error);
+	case OPTION_SHUTDOWN:
+		return choose_action(options, ACTION_CONTROL, BACKGROUND_SHUTDOWN, error);
+	case OPTION_CHECK:
+		return choose_action(options, ACTION_CHECK, BACKGROUND_NONE, error);
+	case OPTION_LIST_EVENTS:
+		return choose_action(options, ACTION_LIST_EVENTS, BACKGROUND_NONE, error);
+	case OPTION_STAT:
+		return choose_action(options, ACTION_STAT, BACKGROUND_NONE, error);
+	default:
+		abort();
+	}
+}
+
 static bool apply(struct record_options *options, enum option_id id, const char *value,
 		  struct error *error)
 {
@@ -294,16 +329,16 @@ static bool apply(struct record_options *options, enum option_id id, const char 
 	switch (id) {
 	case OPTION_PID:
 	case OPTION_TID:
-		return choose_target(target, id == OPTION_PID ? TARGET_PROCESSES : TARGET_THREADS,
+		return target_choose(target, id == OPTION_PID ? TARGET_PROCESSES : TARGET_THREADS,
 				     error) &&
 		       id_list_parse_tasks(value, &target->tasks, error);
 	case OPTION_ALL_CPUS:
-		return choose_target(target, TARGET_SYSTEM, error);
+		return target_choose(target, TARGET_SYSTEM, error);
 	case OPTION_CPU:
-		return choose_target(target, TARGET_SYSTEM, error) &&
+		return target_choose(target, TARGET_SYSTEM, error) &&
 		       id_list_parse_cpus(value, &target->cpus, error);
 	case OPTION_CGROUP:
-		return choose_target(target, TARGET_SYSTEM, error) &&
+		return target_choose(target, TARGET_SYSTEM, error) &&
 		       set_word(&target->cgroup, value, error);
 	case OPTION_FREQUENCY:
 		return parse_frequency(options, value, error);
@@ -313,6 +348,14 @@ static bool apply(struct record_options *options, enum option_id id, const char 
 		return add_word(&options->events, value);
 	case OPTION_TIMER:
 		return set_flag(&options->timer);
+	case OPTION_CYCLES_OR_TIMER:
+		return set_flag(&options->cycles_or_timer);
+	case OPTION_ALL_USER:
+		return set_flag(&options->all_user);
+	case OPTION_ALL_KERNEL:
+		return set_flag(&options->all_kernel);
+	case OPTION_NO_CACHE:
+		return set_flag(&options->no_cache);
 	case OPTION_OFF_CPU:
 		return set_flag(&options->off_cpu);
 	case OPTION_TRACE:
@@ -359,37 +402,35 @@ static bool apply(struct record_options *options, enum option_id id, const char 
 		return parse_u32(value, &options->output.keep, error);
 	case OPTION_ON_ROTATE:
 		return set_word(&options->output.on_rotate, value, error);
-	case OPTION_START:
-		return choose_action(options, ACTION_START, BACKGROUND_NONE, error);
-	case OPTION_STATUS:
-		return choose_action(options, ACTION_CONTROL, BACKGROUND_STATUS, error);
-	case OPTION_DUMP:
-		return choose_action(options, ACTION_CONTROL, BACKGROUND_DUMP, error);
-	case OPTION_RESET:
-		return choose_action(options, ACTION_CONTROL, BACKGROUND_RESET, error);
-	case OPTION_SHUTDOWN:
-		return choose_action(options, ACTION_CONTROL, BACKGROUND_SHUTDOWN, error);
-	case OPTION_CHECK:
-		return choose_action(options, ACTION_CHECK, BACKGROUND_NONE, error);
-	case OPTION_LIST_EVENTS:
-		return choose_action(options, ACTION_LIST_EVENTS, BACKGROUND_NONE, error);
 	case OPTION_QUIET:
 		return set_flag(&options->quiet);
 	case OPTION_VERBOSE:
 		return set_flag(&options->verbose);
+	default:
+		return apply_action(options, id, error);
 	}
-	return true;
 }
 
 static bool check_combination(const struct record_options *options, struct error *error)
 {
 	const bool records = options->action == ACTION_RECORD || options->action == ACTION_START;
 
-	if (!records && options->command)
+	if (!records && options->action != ACTION_LIST_EVENTS && options->command)
 		return error_set(error, "unexpected word '%s'", options->command[0]);
 	if (records && options->target.kind == TARGET_COMMAND && !options->command) {
 		error_set(error, "nothing to profile");
 		return error_remedy(error, "give a command, -p PID or -a; see 'cgrec --help'");
+	}
+	if (options->probes.vmlinux && !record_options_have_probes(options) &&
+	    access(options->probes.vmlinux, F_OK) != 0) {
+		error_set(error, "-k names the kernel to probe, and there is no file '%s'",
+			  options->probes.vmlinux);
+		return error_remedy(error,
+				    "leave out perf's -k CLOCK, as times are monotonic already");
+	}
+	if (options->all_user && options->all_kernel) {
+		error_set(error, "--all-user and --all-kernel leave nothing to sample");
+		return error_remedy(error, "give only one");
 	}
 	if (options->frequency && options->period) {
 		error_set(error, "-F and -c both set the rate");
@@ -417,12 +458,15 @@ bool record_options_parse(struct record_options *options, int argc, char *const 
 	enum cli_result result;
 	const char *value;
 
-	*options = (struct record_options){ .cli = cli_new(&program, argc, argv),
+	*options = (struct record_options){ .cli = cli_new(&record_usage, argc, argv),
 					    .call_graph = CALL_GRAPH_AUTO,
 					    .output.path = "cg.data" };
-	while ((result = cli_next(options->cli, &option, &value, error)) == CLI_OPTION)
+	while ((result = cli_next(options->cli, &option, &value, error)) == CLI_OPTION) {
 		if (!apply(options, (enum option_id)option->id, value, error))
 			return cli_blame(option, error);
+		if (options->action == ACTION_STAT)
+			return true;
+	}
 	if (result != CLI_DONE) {
 		options->action = ACTION_NOTHING;
 		return result == CLI_ANSWERED;

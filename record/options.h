@@ -20,6 +20,7 @@ enum action {
 	ACTION_CONTROL,
 	ACTION_CHECK,
 	ACTION_LIST_EVENTS,
+	ACTION_STAT, /* it has options of its own, so the rest were not read */
 };
 
 enum sampler_kind {
@@ -67,6 +68,10 @@ struct record_options {
 	uint32_t frequency; /* 0 unless given */
 	uint64_t period;    /* likewise */
 	bool timer;
+	bool cycles_or_timer; /* with no PMU, the event "cycles" means the timer */
+	bool all_user;
+	bool all_kernel;
+	bool no_cache;
 	bool off_cpu;
 	enum sampler_kind sampler;
 	struct probe_options probes;
@@ -85,6 +90,11 @@ struct record_options {
 	bool verbose;
 	struct output_options output;
 };
+
+/* Fails if another kind was chosen before. */
+bool target_choose(struct target *target, enum target_kind kind, struct error *error);
+
+extern const struct cli_program record_usage;
 
 bool record_options_parse(struct record_options *options, int argc, char *const *argv,
 			  struct error *error);

@@ -150,6 +150,8 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 	if (!pipeline->sampler)
 		return false;
 	pipeline->images = image_store_new_live(catalog);
+	if (options->no_cache)
+		image_store_skip_cache(pipeline->images);
 	tasks_init(tasks, pipeline->images, true);
 
 	struct source *stream = tasks_stage_new(pipeline->sampler, tasks);

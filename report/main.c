@@ -70,6 +70,7 @@ static struct profile *begin_profile(const struct options *options)
 	struct profile *profile = profile_new(&options->search);
 
 	progress_init(&profile->progress, !options->output.quiet);
+	profile->intel_syntax = options->intel_syntax;
 	return profile;
 }
 

@@ -5,6 +5,7 @@ libreport_a_SOURCES += \
 	report/cli/base_files.c report/cli/base_files.h \
 	report/cli/destination.c report/cli/destination.h \
 	report/cli/dispatch.c report/cli/dispatch.h \
+	report/cli/fields.c report/cli/fields.h \
 	report/cli/option_values.c report/cli/option_values.h \
 	report/cli/options.c report/cli/options.h \
 	report/cli/usage.c report/cli/usage.h \
@@ -54,6 +55,8 @@ libreport_a_SOURCES += \
 	report/views/event_totals.c report/views/event_totals.h \
 	report/views/folded.c report/views/folded.h \
 	report/views/gate.c report/views/gate.h \
+	report/views/group.c report/views/group.h \
+	report/views/hierarchy.c report/views/hierarchy.h \
 	report/views/key_columns.c report/views/key_columns.h \
 	report/views/overhead.c report/views/overhead.h report/views/overhead_text.c \
 	report/views/row_trees.c report/views/row_trees.h \
@@ -69,6 +72,7 @@ program_tests += \
 	tests/report/counts.bats \
 	tests/report/diff.bats \
 	tests/report/filters.bats \
+	tests/report/group.bats \
 	tests/report/header.bats \
 	tests/report/privacy.bats \
 	tests/report/recorded.bats \

@@ -104,6 +104,11 @@ struct image_store *image_store_new_live(struct catalog *catalog)
 	return store;
 }
 
+void image_store_skip_cache(struct image_store *store)
+{
+	live_files_skip_cache(store->live->files);
+}
+
 void image_store_preload(struct image_store *store, const char *path)
 {
 	live_files_preload(store->live->files, path);

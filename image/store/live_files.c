@@ -32,6 +32,7 @@ struct live_files {
 	VECTOR(int) preloaded;
 	struct map root_pids; /* by device: a process that has lasted, and sees its files */
 	struct cache_writer cache_writer;
+	bool skips_cache;
 	struct fingerprinter fingerprinter;
 };
 
@@ -237,6 +238,10 @@ struct located live_files_locate(struct live_files *live, image_id image)
 	}
 	if (!*build.build_id)
 		start_fingerprint(live, image, build.path);
+	if (live->skips_cache) {
+		live_file_close(held);
+		return (struct located){ file };
+	}
 	held->is_open = false;
 	cache_writer_add(&live->cache_writer,
 			 (struct cache_copy){ .build = build,
@@ -272,6 +277,11 @@ struct live_files *live_files_new(struct image_store *store)
 
 	live->store = store;
 	return live;
+}
+
+void live_files_skip_cache(struct live_files *live)
+{
+	live->skips_cache = true;
 }
 
 void live_files_free(struct live_files *live)

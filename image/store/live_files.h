@@ -9,6 +9,7 @@
 struct live_files;
 
 struct live_files *live_files_new(struct image_store *store);
+void live_files_skip_cache(struct live_files *live);
 
 /* Waits for the copies to the cache. */
 void live_files_free(struct live_files *live);

@@ -16,6 +16,9 @@ struct image_store *image_store_new(struct catalog *catalog, const struct search
 /* For recording: mappings are those of processes that run on this machine now. */
 struct image_store *image_store_new_live(struct catalog *catalog);
 
+/* A live store then copies nothing into the cache. */
+void image_store_skip_cache(struct image_store *store);
+
 /* Waits until the binaries that were being copied to the cache are there. */
 void image_store_free(struct image_store *store);
 DEFINE_FREEP(image_store);

@@ -1,9 +1,10 @@
-# Bash completion for cgrec, cgreport and cgprobe. The options come from --help, so they are
-# always those of the installed version.
+# Bash completion for cgprof, cgrec, cgreport and cgprobe. The options come from --help, so they
+# are always those of the installed version. The functions share $program, an array of the words
+# that run it, and $role, the name of the program that does its work.
 
-# _cgprof_options PROGRAM: one "OPTION TAKES-A-VALUE" line for each spelling.
+# _cgprof_options: one "OPTION TAKES-A-VALUE" line for each spelling.
 _cgprof_options() {
-	"$1" --help 2>/dev/null | awk '/^(  -[A-Za-z]|      --[a-z])/ {
+	"${program[@]}" --help 2>/dev/null | awk '/^(  -[A-Za-z]|      --[a-z])/ {
 		sub(/^ +/, ""); sub(/  .*/, ""); sub(/, /, " ")
 		for (i = 1; i <= NF && $i ~ /^-/; i++) ;
 		takes = i <= NF && $i !~ /^\[/
@@ -11,25 +12,25 @@ _cgprof_options() {
 	}'
 }
 
-# _cgprof_values PROGRAM OPTION: its values, where they are a known list.
+# _cgprof_values OPTION: its values, where they are a known list.
 _cgprof_values() {
-	case ${1##*/}\ $2 in
-	'cgrec -e' | 'cgrec --event') "$1" --list-events 2>/dev/null | awk '{ print $1 }' ;;
+	case "$role $1" in
+	'cgrec -e' | 'cgrec --event') "${lister[@]}" 2>/dev/null | awk '{ print $1 }' ;;
 	'cgrec -p' | 'cgrec --pid') (cd /proc && echo [0-9]*) ;;
 	'cgrec --call-graph' | 'cgrec --sampler' | 'cgrec --trace' | 'cgreport -s' | 'cgreport --sort' | \
 		'cgreport --format' | 'cgreport --analysis' | 'cgreport --unwinder' | 'cgreport --cache')
 		# The answer to an impossible value lists the possible ones.
-		"$1" "$2" '?' -- /dev/null 2>&1 | sed -n 's/.*he choices are //p' | tr -d ,
+		"${program[@]}" "$1" '?' -- /dev/null 2>&1 | sed -n 's/.*he choices are //p' | tr -d ,
 		;;
 	esac
 }
 
-# _cgprof_words PROGRAM CURRENT WORD...: the completions of CURRENT after these words. Fails with 1
+# _cgprof_words CURRENT WORD...: the completions of CURRENT after these words. Fails with 1
 # where a file is wanted, 2 for the command that cgrec runs, and 3 for that command's arguments.
 _cgprof_words() {
-	local program=$1 current=$2 options word waiting='' in_command=false
-	shift 2
-	options=$'\n'$(_cgprof_options "$program")$'\n'
+	local current=$1 options word waiting='' in_command=false
+	shift
+	options=$'\n'$(_cgprof_options)$'\n'
 	for word; do
 		if $in_command; then
 			return 3
@@ -41,15 +42,15 @@ _cgprof_words() {
 			waiting=$word
 		elif [[ $word == -- ]]; then
 			in_command=true
-		elif [[ $word != -* && $program == *cgrec ]]; then
+		elif [[ $word != -* && $role == cgrec ]]; then
 			return 3
 		fi
 	done
 	if [[ -n $waiting ]]; then
-		_cgprof_values "$program" "$waiting" | grep .
+		_cgprof_values "$waiting" | grep .
 	elif [[ $current == -* ]] && ! $in_command; then
 		awk 'NF { print $1 }' <<<"$options"
-	elif [[ $program == *cgrec ]]; then
+	elif [[ $role == cgrec ]]; then
 		return 2
 	else
 		return 1
@@ -57,9 +58,20 @@ _cgprof_words() {
 }
 
 _cgprof() {
-	local words current=${2#=}
+	local words current=${2#=} program=("$1") role=${1##*/} lister=("$1" --list-events)
 	COMPREPLY=()
-	words=$(_cgprof_words "$1" "$current" "${COMP_WORDS[@]:1:COMP_CWORD-1}")
+	if [[ $role == cgprof ]]; then
+		program+=("${COMP_WORDS[1]}") lister=("$1" list)
+		case ${COMP_WORDS[1]} in
+		record | stat | top) role=cgrec ;;
+		report | script) role=cgreport ;;
+		esac
+	fi
+	if ((COMP_CWORD < ${#program[@]})) || [[ ${program[1]:-} == help ]]; then
+		words=$("$1" --help | awk '/^  [a-z]/ { print $1 }')
+	else
+		words=$(_cgprof_words "$current" "${COMP_WORDS[@]:${#program[@]}:COMP_CWORD-${#program[@]}}")
+	fi
 	case $? in
 	# An event's name comes from the kernel, so it is filtered as text and never expanded.
 	0) mapfile -t COMPREPLY < <(tr ' ' '\n' <<<"$words" | PREFIX=$current awk '
@@ -68,4 +80,4 @@ _cgprof() {
 	esac
 }
 
-complete -o default -F _cgprof cgrec cgreport cgprobe
+complete -o default -F _cgprof cgprof cgrec cgreport cgprobe

@@ -2,12 +2,11 @@
 
 #include "base/text.h"
 #include "libsample/trace_groups.h"
+#include "record/perf/event_list.h"
 #include "record/perf/event_names.h"
 #include "record/perf/pmu.h"
 #include "record/perf/tracefs.h"
 #include "record/waiting/counter.h"
-
-#include <stdio.h>
 
 #define TIMER_EVENT "cpu-clock"
 
@@ -46,22 +45,49 @@ static uint32_t choose_frequency(const struct chooser *chooser)
 	return MIN(highest, DEFAULT_FREQUENCY);
 }
 
-static bool add_event(const struct chooser *chooser, const char *name)
+/* As in perf, the timer stands in for cycles where there is no PMU. */
+static char *choose_name(const struct chooser *chooser, const char *name)
 {
+	const size_t length = strcspn(name, ":");
+	const char *modifiers = name + length;
+	AUTO_FREE char *bare = xstrndup(name, length);
+	enum pmu_state pmu;
+
+	if (!chooser->options->cycles_or_timer ||
+	    (!text_equal(bare, "cycles") && !text_equal(bare, "cpu-cycles")) ||
+	    modifiers[strspn(modifiers, ":ukpP")] || (pmu = pmu_examine()) == PMU_WORKS ||
+	    pmu == PMU_MIXED)
+		return xstrdup(name);
+	event_queue_add_urgent_note(chooser->notes,
+				    "sampling with the timer (" TIMER_EVENT
+				    ") in place of %s, since this machine %s",
+				    name, pmu_state_text(pmu));
+	if (!strchr(modifiers, 'u') == !strchr(modifiers, 'k'))
+		return xstrdup(TIMER_EVENT);
+	return xasprintf(TIMER_EVENT ":%c", strchr(modifiers, 'u') ? 'u' : 'k');
+}
+
+static bool add_event(const struct chooser *chooser, const char *typed, uint32_t group)
+{
+	AUTO_FREE char *name = choose_name(chooser, typed);
 	const struct record_options *options = chooser->options;
 	struct perf_request request;
 
 	if (!event_name_parse(name, chooser->notes->catalog, &request, chooser->error))
 		return false;
+	event_restrict(&request, options->all_user, options->all_kernel);
 	request.counter.call_graph = options->call_graph;
-	if (options->period) {
+	request.group = group;
+	if (options->verbose)
+		event_print_encoding(name, &request.attr);
+	if (!request.has_own_rate && options->period) {
 		request.attr.sample_period = options->period;
-	} else if (counter_traits(&request.counter)->is_periodic) {
+	} else if (!request.has_own_rate && counter_traits(&request.counter)->is_periodic) {
 		request.attr.freq = 1;
 		request.attr.sample_freq = choose_frequency(chooser);
 	}
-	if (request.counter.flags & COUNTER_IN_NANOSECONDS && options->period &&
-	    options->period < LEAST_TIMER_PERIOD_NS) {
+	if (request.counter.flags & COUNTER_IN_NANOSECONDS && !request.attr.freq &&
+	    request.attr.sample_period < LEAST_TIMER_PERIOD_NS) {
 		error_set(chooser->error, "the period of %s is in nanoseconds, and at least %d",
 			  name, LEAST_TIMER_PERIOD_NS);
 		return error_remedy(chooser->error, "-c 1000000 gives a sample every millisecond");
@@ -71,16 +97,17 @@ static bool add_event(const struct chooser *chooser, const char *name)
 	return true;
 }
 
-static bool add_event_or_pattern(const struct chooser *chooser, const char *name)
+static bool add_named_events(const struct chooser *chooser)
 {
-	CLEANUP(name_list_fini) name_list matches = { 0 };
+	CLEANUP(event_list_fini) event_name_list events = { 0 };
 
-	if (strpbrk(name, "*?["))
-		tracefs_list(name, &matches);
-	vector_for_each(match, &matches)
-		if (!add_event(chooser, *match))
+	vector_for_each(list, &chooser->options->events)
+		if (!event_list_parse(*list, &events, chooser->error))
 			return false;
-	return matches.count || add_event(chooser, name);
+	vector_for_each(event, &events)
+		if (!add_event(chooser, event->name, event->group))
+			return false;
+	return true;
 }
 
 static bool add_default_event(const struct chooser *chooser)
@@ -91,16 +118,16 @@ static bool add_default_event(const struct chooser *chooser)
 		event_queue_add_note(chooser->notes, "sampling with the timer (" TIMER_EVENT ")");
 	/* Waiting is measured in time, so running must be too. */
 	if (options->timer || options->off_cpu)
-		return add_event(chooser, TIMER_EVENT);
+		return add_event(chooser, TIMER_EVENT, 0);
 
 	const enum pmu_state pmu = pmu_examine();
 
 	if (pmu == PMU_WORKS)
-		return add_event(chooser, "cycles");
+		return add_event(chooser, "cycles", 0);
 	event_queue_add_note(chooser->notes,
 			     "sampling with the timer (" TIMER_EVENT "), since this machine %s",
 			     pmu_state_text(pmu));
-	return add_event(chooser, TIMER_EVENT);
+	return add_event(chooser, TIMER_EVENT, 0);
 }
 
 /* Wake-ups, interrupts and disk completions happen in other tasks, so watch them all. */
@@ -141,14 +168,13 @@ static bool add_trace_group(const struct chooser *chooser, const char *name)
 	return true;
 }
 
-static bool add_each(const struct chooser *chooser, const word_list *lists,
-		     bool (*add)(const struct chooser *chooser, const char *name))
+static bool add_trace_groups(const struct chooser *chooser)
 {
-	vector_for_each(list, lists) {
+	vector_for_each(list, &chooser->options->trace_groups) {
 		AUTO_FREE char *copy = xstrdup(*list);
 
 		for (char *rest = copy, *name; (name = strsep(&rest, ","));)
-			if (!add(chooser, name))
+			if (!add_trace_group(chooser, name))
 				return false;
 	}
 	return true;
@@ -195,43 +221,5 @@ bool choice_make(const struct record_options *options, const struct perf_abiliti
 		return false;
 	if (options->off_cpu)
 		add_off_cpu(&chooser, abilities);
-	return add_each(&chooser, &options->events, add_event_or_pattern) &&
-	       add_each(&chooser, &options->trace_groups, add_trace_group);
-}
-
-bool choice_list_events(struct error *error)
-{
-	CLEANUP(name_list_fini) name_list tracepoints = { 0 };
-	struct perf_abilities abilities;
-	struct named_event event;
-	struct error no_tracefs;
-
-	if (!perf_abilities_find(&abilities, error))
-		return false;
-
-	const enum pmu_state pmu = pmu_examine();
-	const bool hardware = pmu == PMU_WORKS || pmu == PMU_MIXED;
-
-	for (size_t i = 0; event_name_at(i, &event); i++) {
-		const struct perf_event_attr attr = { .type = event.type,
-						      .config = event.config,
-						      .disabled = 1,
-						      .exclude_kernel = !abilities.kernel };
-		const bool software = event.type == PERF_TYPE_SOFTWARE;
-
-		if ((software || hardware) && perf_try(&attr, 0, -1) == 0)
-			printf("%-40s %s%s%s\n", event.name, software ? "software" : "hardware",
-			       event.alias ? ", also " : "", event.alias ? event.alias : "");
-	}
-	if (hardware)
-		printf("%-40s hardware, by its hexadecimal number\n", "rNNN");
-	tracefs_list("*:*", &tracepoints);
-	vector_for_each(name, &tracepoints)
-		printf("%-40s tracepoint\n", *name);
-	fflush(stdout);
-	if (!hardware)
-		print_notice("no hardware events, since this machine %s", pmu_state_text(pmu));
-	if (!tracefs_find_events(&no_tracefs))
-		error_print(&no_tracefs);
-	return true;
+	return add_named_events(&chooser) && add_trace_groups(&chooser);
 }

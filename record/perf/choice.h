@@ -13,6 +13,3 @@ bool choice_is_possible(const struct record_options *options,
 /* Adds to `requests`. What the user should know about the choice goes to `notes`. */
 bool choice_make(const struct record_options *options, const struct perf_abilities *abilities,
 		 struct event_queue *notes, request_list *requests, struct error *error);
-
-/* Prints the events that this user can sample on this machine. */
-bool choice_list_events(struct error *error);

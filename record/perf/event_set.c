@@ -45,17 +45,17 @@ static struct reading read_event(int fd)
 }
 
 static int open_on_cpu(const struct event_set *set, const struct perf_event_attr *attr,
-		       struct place_to_watch place, uint32_t cpu)
+		       struct place_to_watch place, uint32_t cpu, int leader)
 {
 	const pid_t pid = place.cgroup_fd ? *place.cgroup_fd : place.tid ? (pid_t)place.tid : -1;
 	const unsigned long flags = place.cgroup_fd ? PERF_FLAG_PID_CGROUP : 0;
 	struct perf_event_attr aimed = *attr;
 	const int fd = core_kinds_aim(&set->core_kinds, cpu, &aimed)
-			       ? perf_open(&aimed, pid, (int)cpu, flags)
+			       ? perf_open_in_group(&aimed, pid, (int)cpu, leader, flags)
 			       : -1;
 
 	/* An ARM kernel before 6.6 knows no aimed event, but finds the PMU from the CPU. */
-	return fd >= 0 ? fd : perf_open(attr, pid, (int)cpu, flags);
+	return fd >= 0 ? fd : perf_open_in_group(attr, pid, (int)cpu, leader, flags);
 }
 
 /* Recording system calls, allocations or probes must not feed on the recorder's own. */
@@ -85,6 +85,8 @@ static bool explain(const struct event_set *set, const struct planned_event *eve
 			  set->target->cgroup);
 		error_remedy(error,
 			     "run: echo +pids | sudo tee /sys/fs/cgroup/cgroup.subtree_control");
+	} else if (event->leader && code == EINVAL && event->attr.type != PERF_TYPE_SOFTWARE) {
+		error_remedy(error, "its group may not fit the PMU; make that smaller");
 	} else if (event->remedy && code != EMFILE) {
 		error_remedy(error, "%s", event->remedy);
 	}
@@ -97,6 +99,17 @@ static bool is_online(uint32_t cpu)
 
 	machine_list_cpus(&online);
 	return id_list_has(&online, cpu);
+}
+
+/* The newest is the one on the same thread. */
+static int find_leader_fd(const struct event_set *set, const struct planned_event *member,
+			  uint32_t cpu)
+{
+	for (size_t i = set->events.count; member->leader && i--;)
+		if (set->events.items[i].planned == member->leader &&
+		    set->events.items[i].cpu == cpu)
+			return set->events.items[i].fd;
+	return -1;
 }
 
 static bool open_event(struct event_set *set, const struct planned_event *event,
@@ -114,7 +127,9 @@ static bool open_event(struct event_set *set, const struct planned_event *event,
 		if (place.cpus && !id_list_has(place.cpus, ring->cpu))
 			continue;
 
-		const int fd = open_on_cpu(set, &event->attr, place, ring->cpu), code = errno;
+		const int fd = open_on_cpu(set, &event->attr, place, ring->cpu,
+					   find_leader_fd(set, event, ring->cpu));
+		const int code = errno;
 
 		if (fd < 0 && !is_online(ring->cpu))
 			continue;

@@ -32,6 +32,8 @@ struct planned_event {
 	unsigned modes; /* the MODE_BIT()s of those in which it is on */
 	counter_id counter;
 	uint32_t layout;
+	uint32_t group;	 /* as in its request */
+	uint32_t leader; /* the index in the plan of the event whose group it joins, or 0 */
 };
 
 struct open_event {

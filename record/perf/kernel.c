@@ -15,17 +15,41 @@ enum attr_bit {
 	ATTR_KSYMBOL = 29,
 };
 
-int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags)
+static int open_exactly(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader,
+			unsigned long flags)
 {
 	struct perf_event_attr copy = *attr; /* the kernel writes to it on E2BIG */
 
 	copy.size = sizeof copy;
 
-	const int fd = (int)syscall(SYS_perf_event_open, &copy, pid, cpu, -1, flags);
+	const int fd = (int)syscall(SYS_perf_event_open, &copy, pid, cpu, leader, flags);
 
 	if (fd >= 0)
 		fcntl(fd, F_SETFD, FD_CLOEXEC);
 	return fd;
+}
+
+/* Some PMUs, such as Apple's and Intel's precise one, cannot count in guests and must be told so.
+ */
+int perf_open_in_group(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader,
+		       unsigned long flags)
+{
+	struct perf_event_attr on_host = *attr;
+	int fd = open_exactly(attr, pid, cpu, leader, flags);
+	const int code = errno;
+
+	if (fd >= 0 || (code != EOPNOTSUPP && code != EINVAL) || attr->type == PERF_TYPE_SOFTWARE ||
+	    attr->exclude_guest || attr->exclude_host)
+		return fd;
+	on_host.exclude_guest = 1;
+	fd = open_exactly(&on_host, pid, cpu, leader, flags);
+	errno = code;
+	return fd;
+}
+
+int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags)
+{
+	return perf_open_in_group(attr, pid, cpu, -1, flags);
 }
 
 int perf_try(const struct perf_event_attr *attr, pid_t pid, int cpu)

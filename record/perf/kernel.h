@@ -28,6 +28,10 @@ struct perf_abilities {
 /* Returns a descriptor, or -1 with errno set. */
 int perf_open(const struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags);
 
+/* The same for a member of the group that the descriptor `leader` leads, unless that is -1. */
+int perf_open_in_group(const struct perf_event_attr *attr, pid_t pid, int cpu, int leader,
+		       unsigned long flags);
+
 /* Opens the event and closes it again. Returns 0 or an errno value. */
 int perf_try(const struct perf_event_attr *attr, pid_t pid, int cpu);
 

@@ -21,6 +21,16 @@ struct planner {
 	bool has_modes;
 };
 
+/* A member counts only while its leader does, so each mode has a group of its own. */
+static uint32_t find_leader(const struct event_set *set, const struct planned_event *member)
+{
+	vector_for_each(event, &set->plan)
+		if (member->group && event->group == member->group &&
+		    event->modes == member->modes && event->scope == member->scope)
+			return (uint32_t)(event - set->plan.items);
+	return 0;
+}
+
 static void add_to_plan(const struct planner *planner, struct planned_event event, uint64_t period)
 {
 	struct perf_event_attr *attr = &event.attr;
@@ -31,7 +41,10 @@ static void add_to_plan(const struct planner *planner, struct planned_event even
 	attr->sample_id_all = 1;
 	attr->read_format =
 		PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID;
-	attr->disabled = 1;
+	event.leader = find_leader(planner->set, &event);
+	/* The kernel checks that a group fits the PMU only with the members that are on. */
+	attr->disabled = !event.leader;
+	attr->pinned &= !event.leader;
 	attr->inherit = on_tasks && (event.is_side || target != TARGET_THREADS);
 	attr->enable_on_exec = on_tasks && target == TARGET_COMMAND &&
 			       (event.modes & MODE_BIT(MODE_USUAL)) &&
@@ -119,7 +132,7 @@ static unsigned choose_speed_up(const struct planner *planner, const struct plan
 {
 	const enum target_kind target = planner->options->target.kind;
 
-	if (planner->set->speed_up || !event->attr.freq ||
+	if (planner->set->speed_up || event->group || !event->attr.freq ||
 	    (target != TARGET_COMMAND && target != TARGET_PROCESSES) ||
 	    !((counter->flags & COUNTER_IN_NANOSECONDS) ||
 	      (event->attr.type == PERF_TYPE_HARDWARE &&
@@ -185,6 +198,7 @@ static bool plan_request(const struct planner *planner, const struct perf_reques
 		.name = catalog_text(planner->catalog, counter.name),
 		.remedy = request->remedy,
 		.scope = request->scope,
+		.group = request->group,
 	};
 
 	if (!planner->abilities->kernel && !request->needs_kernel)

@@ -18,7 +18,7 @@ enum {
 	PMU_TYPE_SHIFT = 32,
 };
 
-static bool read_type(const char *devices, const char *name, uint32_t *type)
+bool pmu_read_type(const char *devices, const char *name, uint32_t *type)
 {
 	AUTO_FREE char *path = xasprintf("%s/%s/type", devices, name);
 	int64_t number;
@@ -31,7 +31,7 @@ static bool read_type(const char *devices, const char *name, uint32_t *type)
 
 bool pmu_find_type(const char *name, uint32_t *type)
 {
-	return read_type(PMU_DEVICES, name, type);
+	return pmu_read_type(PMU_DEVICES, name, type);
 }
 
 void core_kinds_find(const char *devices, core_kind_list *kinds)
@@ -46,7 +46,7 @@ void core_kinds_find(const char *devices, core_kind_list *kinds)
 		char line[4096];
 
 		if (file_read_line(path, line, sizeof line) &&
-		    read_type(devices, *name, &kind.type) &&
+		    pmu_read_type(devices, *name, &kind.type) &&
 		    id_list_parse_cpus(line, &kind.cpus, &ignored))
 			vector_push(kinds, kind);
 		else
@@ -122,6 +122,22 @@ enum pmu_state pmu_examine(void)
 
 	ring_fini(&ring);
 	return works ? PMU_WORKS : PMU_SILENT;
+}
+
+unsigned pmu_highest_precision(const struct perf_event_attr *attr)
+{
+	struct perf_event_attr trial = *attr;
+	unsigned precision = 3;
+
+	trial.disabled = trial.exclude_kernel = 1;
+	trial.freq = 0;
+	trial.sample_period = TRIAL_PERIOD;
+	for (; precision; precision--) {
+		trial.precise_ip = precision & 3;
+		if (perf_try(&trial, 0, -1) == 0)
+			break;
+	}
+	return precision;
 }
 
 const char *pmu_state_text(enum pmu_state state)

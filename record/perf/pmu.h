@@ -18,11 +18,15 @@ enum pmu_state {
 /* Tries it, by sampling cgrec for a moment. */
 enum pmu_state pmu_examine(void);
 
+/* The highest `precise_ip` with which the event can be sampled. */
+unsigned pmu_highest_precision(const struct perf_event_attr *attr);
+
 /* To follow "this machine", as in "has no PMU". */
 const char *pmu_state_text(enum pmu_state state);
 
 /* Of the PMU of this name, such as "kprobe". False if the kernel has none. */
 bool pmu_find_type(const char *name, uint32_t *type);
+bool pmu_read_type(const char *devices, const char *name, uint32_t *type);
 
 struct core_kind {
 	uint32_t type; /* of its PMU */

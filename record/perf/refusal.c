@@ -87,6 +87,26 @@ static bool needs_pmu(const struct perf_event_attr *attr)
 	       attr->type == PERF_TYPE_RAW;
 }
 
+/* For a PMU that sysfs names. One that CPUs share takes no task, so a CPU is tried too. */
+static bool only_counts(const struct perf_event_attr *attr)
+{
+	struct perf_event_attr trial = { .type = attr->type,
+					 .config = attr->config,
+					 .config1 = attr->config1,
+					 .config2 = attr->config2,
+					 .disabled = 1 };
+
+	if (attr->type < PERF_TYPE_MAX)
+		return false;
+
+	const pid_t pid = perf_try(&trial, 0, -1) == 0 ? 0 : -1;
+
+	if (pid && perf_try(&trial, pid, 0) != 0)
+		return false;
+	trial.sample_period = INT32_MAX;
+	return perf_try(&trial, pid, pid ? 0 : -1) != 0;
+}
+
 bool refusal_explain(const struct refusal *refusal, struct error *error)
 {
 	const struct perf_event_attr *attr = refusal->attr;
@@ -108,6 +128,11 @@ bool refusal_explain(const struct refusal *refusal, struct error *error)
 		return explain_rate(attr->sample_freq, highest_rate, error);
 	if (!refusal->event)
 		return error_set_system(error, code, "cannot open a perf event");
+	if (attr->sample_period && (code == EINVAL || code == EOPNOTSUPP) && !needs_pmu(attr) &&
+	    only_counts(attr)) {
+		error_set(error, "%s can be counted, but not sampled", refusal->event);
+		return error_remedy(error, "use cgprof stat, or cgrec --stat");
+	}
 	if (!needs_pmu(attr))
 		return error_set_system(error, code, "cannot open the event %s", refusal->event);
 	if (code == ENOENT || code == ENODEV)

@@ -27,6 +27,10 @@ struct perf_request {
 	enum request_scope scope;
 	bool needs_kernel;  /* fail, rather than leave the kernel out, where it is forbidden */
 	const char *remedy; /* if the kernel refuses this event; NULL for the usual advice */
+	uint32_t group;	    /* the same above 0 for events that share the PMU's time */
+	bool has_own_rate;  /* its terms gave one, which -F and -c leave alone */
+	double scale;	    /* of a count, to make it one of `unit`; or 0 */
+	string_id unit;
 };
 
 typedef VECTOR(struct perf_request) request_list;

@@ -368,11 +368,13 @@ static void free_sampler(struct source *source)
 
 static bool check_options(const struct record_options *options, struct error *error)
 {
-	bool timer_only = !options->trace_groups.count;
+	bool timer_only = !options->trace_groups.count && !options->all_kernel;
 
 	vector_for_each(name, &options->events)
 		timer_only = timer_only &&
-			     (text_equal(*name, "cpu-clock") || text_equal(*name, "cpu-clock:u"));
+			     (text_equal(*name, "cpu-clock") || text_equal(*name, "cpu-clock:u") ||
+			      (options->cycles_or_timer &&
+			       (text_equal(*name, "cycles") || text_equal(*name, "cycles:u"))));
 	if (HOST_ARCH == ARCH_UNKNOWN)
 		error_set(error, "the preload sampler does not know this architecture");
 	else if (options->target.kind == TARGET_SYSTEM)

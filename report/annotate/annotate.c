@@ -12,6 +12,8 @@
 
 #include <inttypes.h>
 
+#define LEAST_SELF_PERCENT 1.0
+
 typedef VECTOR(function_id) function_list;
 
 static bool is_named_exactly(const struct function *function, const char *name)
@@ -63,6 +65,30 @@ static bool find_functions(function_list *found, const struct profile *profile, 
 	if (suggestion.best)
 		return error_remedy(error, "did you mean '%s'?", suggestion.best);
 	return error_remedy(error, "'cgreport --stdio -g none' lists those that have");
+}
+
+static bool find_hot_functions(function_list *found, const struct profile *profile,
+			       const struct row_options *options, struct error *error)
+{
+	static const enum sort_key key = SORT_SYMBOL;
+	const struct profile_event *event = &profile->events.items[0];
+	const double least = options->limit_given ? options->percent_limit : LEAST_SELF_PERCENT;
+	CLEANUP(rows_fini) struct rows rows;
+
+	rows_init(&rows, profile, &(struct row_options){ 0 }, &key, 1);
+	rows_add_event(&rows, event, ROWS_SELF);
+	rows_sort(&rows);
+	vector_for_each(row, &rows.all) {
+		const function_id id = rows_function(&rows, row);
+
+		if (profile_percent(event, row->now.self.value) >= least &&
+		    !(profile_function(profile, id)->flags & FUNCTION_NOT_SAMPLED))
+			vector_push(found, id);
+	}
+	if (found->count)
+		return true;
+	error_set(error, "no function has %g%% of the samples", least);
+	return error_remedy(error, "name one, or lower --percent-limit");
 }
 
 static const char *row_color(const struct annotation *annotation, const struct annotation_row *row)
@@ -125,7 +151,8 @@ bool annotate_write(FILE *out, const struct profile *profile,
 	struct json json = { out, .line_depth = 2 };
 	CLEANUP(table_fini) struct table table = { 0 };
 
-	if (!find_functions(&functions, profile, options->function, error))
+	if (options->function ? !find_functions(&functions, profile, options->function, error)
+			      : !find_hot_functions(&functions, profile, options->rows, error))
 		return false;
 	if (options->output->format == FORMAT_TEXT && !options->output->quiet) {
 		header_print_recording(out, profile);

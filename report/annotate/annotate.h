@@ -2,13 +2,14 @@
 #pragma once
 
 #include "report/format/output.h"
-#include "report/profile/profile.h"
+#include "report/profile/rows.h"
 
 #include <stdio.h>
 
 struct annotate_options {
 	const struct output_options *output;
-	const char *function;
+	const struct row_options *rows;
+	const char *function; /* NULL for all that have enough self time */
 };
 
 /* As text, CSV or JSON, whichever the options ask. Wants lines. */

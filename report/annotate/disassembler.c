@@ -38,7 +38,7 @@ static bool load(struct disassembler *disassembler, struct error *error)
 	return error_remedy(error, "install the package that holds " LIBRARY_NAME(CS_API_MAJOR));
 }
 
-static bool open_handles(struct disassembler *disassembler, enum arch_id arch)
+static bool open_handles(struct disassembler *disassembler, enum arch_id arch, bool intel_syntax)
 {
 	const struct arch_display *display = arch_display_by_id(arch);
 
@@ -49,7 +49,7 @@ static bool open_handles(struct disassembler *disassembler, enum arch_id arch)
 
 	if (disassembler->open((cs_arch)modes.arch, (cs_mode)modes.mode, &disassembler->native))
 		return false;
-	if (modes.has_att_syntax &&
+	if (modes.has_att_syntax && !intel_syntax &&
 	    disassembler->option(disassembler->native, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT))
 		return false;
 	return !modes.thumb_mode ||
@@ -57,12 +57,12 @@ static bool open_handles(struct disassembler *disassembler, enum arch_id arch)
 				   &disassembler->thumb);
 }
 
-struct disassembler *disassembler_new(enum arch_id arch, struct error *error)
+struct disassembler *disassembler_new(enum arch_id arch, bool intel_syntax, struct error *error)
 {
 	struct disassembler *disassembler = xcalloc(1, sizeof *disassembler);
 
 	if (load(disassembler, error) &&
-	    (open_handles(disassembler, arch) ||
+	    (open_handles(disassembler, arch, intel_syntax) ||
 	     error_set(error, "code of this architecture cannot be disassembled")))
 		return disassembler;
 	disassembler_free(disassembler);
@@ -101,9 +101,10 @@ size_t disassembler_append(struct disassembler *disassembler, const struct code 
 
 #else
 
-struct disassembler *disassembler_new(enum arch_id arch, struct error *error)
+struct disassembler *disassembler_new(enum arch_id arch, bool intel_syntax, struct error *error)
 {
 	(void)arch;
+	(void)intel_syntax;
 	error_set(error, "this cgreport was built without capstone");
 	error_remedy(error, "install libcapstone-dev (Fedora: capstone-devel) and build again");
 	return NULL;

@@ -11,7 +11,7 @@
 
 struct disassembler;
 
-struct disassembler *disassembler_new(enum arch_id arch, struct error *error);
+struct disassembler *disassembler_new(enum arch_id arch, bool intel_syntax, struct error *error);
 void disassembler_free(struct disassembler *disassembler);
 DEFINE_FREEP(disassembler);
 

@@ -145,7 +145,7 @@ bool listing_build(struct listing *listing, const struct profile *profile, struc
 		return explain_missing_binary(catalog_image(profile->catalog, frame.image), error);
 	reader.arch = arch_by_id(binary_file(reader.binary)->arch);
 	reader.disassembler = disassembler =
-		disassembler_new(binary_file(reader.binary)->arch, error);
+		disassembler_new(binary_file(reader.binary)->arch, profile->intel_syntax, error);
 	if (!disassembler || !find_code(&reader, sampled, error))
 		return false;
 	for (uint64_t address = reader.code.address; code_contains(&reader.code, address);) {

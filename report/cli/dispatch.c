@@ -2,6 +2,7 @@
 
 #include "report/annotate/annotate.h"
 #include "report/export/export.h"
+#include "report/export/script.h"
 #include "report/trace/analyses/analyses.h"
 #include "report/trace/trace.h"
 #include "report/tui/tui.h"
@@ -9,6 +10,8 @@
 #include "report/views/coverage.h"
 #include "report/views/diff.h"
 #include "report/views/folded.h"
+#include "report/views/group.h"
+#include "report/views/hierarchy.h"
 #include "report/views/overhead.h"
 #include "report/views/summary.h"
 #include "report/web/web.h"
@@ -53,6 +56,30 @@ static bool write_table(FILE *out, const struct profile *profile, const struct o
 	} else {
 		overhead_write_fields(out, profile, &options->overhead);
 	}
+	return true;
+}
+
+static bool write_hierarchy(FILE *out, const struct profile *profile, const struct options *options,
+			    struct error *error)
+{
+	(void)error;
+	hierarchy_write(out, profile, &options->overhead);
+	return true;
+}
+
+static bool write_group(FILE *out, const struct profile *profile, const struct options *options,
+			struct error *error)
+{
+	(void)error;
+	group_write(out, profile, &options->overhead);
+	return true;
+}
+
+static bool write_script(FILE *out, const struct profile *profile, const struct options *options,
+			 struct error *error)
+{
+	(void)error;
+	script_write(out, profile, options->script_fields);
 	return true;
 }
 
@@ -107,7 +134,7 @@ static bool write_summary(FILE *out, const struct profile *profile, const struct
 static const struct rendering renderings[] = {
 	{ VIEW_TABLE, AS_TABLES, DETAIL_IDLE_APART, ALL_EVENTS, .write = write_table },
 	{ VIEW_TABLE, AS(FOLDED), 0, FIRST_EVENT, .export = folded_write },
-	{ VIEW_TABLE, AS(SCRIPT), TIMED, ALL_EVENTS, .export = script_write },
+	{ VIEW_TABLE, AS(SCRIPT), TIMED, ALL_EVENTS, .write = write_script },
 	{ VIEW_TABLE, AS(PPROF), DETAIL_THREADS | DETAIL_LINES, FIRST_EVENT,
 	  .export = pprof_write },
 	{ VIEW_TABLE, AS(CALLGRIND), DETAIL_LINES, FIRST_EVENT, .export = callgrind_write },
@@ -115,6 +142,8 @@ static const struct rendering renderings[] = {
 	{ VIEW_TABLE, AS(CHROME), TIMED, FIRST_EVENT, .export = chrome_write },
 	{ VIEW_TABLE, AS(SVG), DETAIL_IDLE_APART, FIRST_EVENT, .write = write_svg },
 	{ VIEW_TABLE, AS(HTML), PAGE, ALL_EVENTS, .write = write_page },
+	{ VIEW_GROUP, AS(TEXT), DETAIL_IDLE_APART, ALL_EVENTS, .write = write_group },
+	{ VIEW_HIERARCHY, AS(TEXT), DETAIL_IDLE_APART, ALL_EVENTS, .write = write_hierarchy },
 	{ VIEW_ANNOTATE, AS_TABLES, DETAIL_LINES, FIRST_EVENT, .write = write_annotate },
 	{ VIEW_BUTTERFLY, AS_TABLES, BY_FUNCTION | DETAIL_UNIQUE_NAMES, FIRST_EVENT,
 	  .write = write_butterfly },
@@ -211,7 +240,8 @@ static bool needs_inlines(const struct options *options)
 		return options->rows.children != CHOICE_NO || !gives_self_to_symbol(options);
 	if (options->view == VIEW_DIFF)
 		return options->rows.children == CHOICE_YES;
-	return options->view == VIEW_BUTTERFLY || options->view == VIEW_ANNOTATE;
+	return options->view == VIEW_BUTTERFLY || options->view == VIEW_ANNOTATE ||
+	       options->view == VIEW_HIERARCHY || options->view == VIEW_GROUP;
 }
 
 /* In a flat table of self time, a system library's inlined functions have no row. */
@@ -248,7 +278,8 @@ static unsigned thread_details(const struct options *options)
 
 unsigned dispatch_details(const struct rendering *rendering, const struct options *options)
 {
-	const bool is_overhead = rendering->view == VIEW_TABLE && rendering->formats & AS_TABLES;
+	const bool is_overhead = (rendering->view == VIEW_TABLE || rendering->view == VIEW_GROUP) &&
+				 rendering->formats & AS_TABLES;
 	/* Two builds of a program often have two names. */
 	const bool joins_libraries = options->view == VIEW_DIFF && !options->filter.dsos.count &&
 				     !row_options_sort_by(&options->rows, SORT_DSO);

@@ -103,7 +103,7 @@ bool option_parse_percent(const char *text, double most, double *percent, struct
 	return number_parse_real(number, 0, most, percent, error);
 }
 
-static const char *spell_sort_key(const char *word)
+const char *option_spell_sort_key(const char *word)
 {
 	static const char *const aliases[][2] = {
 		{ "sym", "symbol" },   { "function", "symbol" }, { "addr", "address" },
@@ -137,7 +137,7 @@ bool option_parse_sort(struct options *options, const char *text, struct error *
 		/* perf lists it as a key, and rows are always in that order. */
 		if (text_equal(word, "overhead"))
 			continue;
-		if (!cli_choose(spell_sort_key(word + strspn(word, " ")), sort_key_names,
+		if (!cli_choose(option_spell_sort_key(word + strspn(word, " ")), sort_key_names,
 				SORT_KEY_COUNT, &key, error))
 			return false;
 		add_sort_key(options, (enum sort_key)key);

@@ -12,6 +12,8 @@ bool option_parse_numbers(struct options *options, const char *text, range_list 
 			  struct error *error);
 
 bool option_parse_percent(const char *text, double most, double *percent, struct error *error);
+/* The name of a sort key, for which `word` may be another spelling. */
+const char *option_spell_sort_key(const char *word);
 bool option_parse_sort(struct options *options, const char *text, struct error *error);
 bool option_parse_tree(struct options *options, const char *text, struct error *error);
 bool option_parse_time(struct options *options, const char *text, struct error *error);

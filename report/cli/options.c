@@ -1,6 +1,8 @@
 #include "report/cli/options.h"
 
+#include "base/number.h"
 #include "base/text.h"
+#include "report/cli/fields.h"
 #include "report/cli/option_values.h"
 #include "report/cli/usage.h"
 #include "report/profile/filter.h"
@@ -10,6 +12,7 @@
 #include <unistd.h>
 
 #define DEFAULT_INPUT "cg.data"
+#define PERF_INPUT "perf.data"
 #define DEFAULT_TREE_PERCENT 0.5
 
 const char *const view_names[VIEW_COUNT] = {
@@ -17,7 +20,8 @@ const char *const view_names[VIEW_COUNT] = {
 	[VIEW_ANNOTATE] = "--annotate", [VIEW_DIFF] = "--diff",
 	[VIEW_COVERAGE] = "--coverage", [VIEW_SUMMARY] = "--summary",
 	[VIEW_ANALYSIS] = "--analysis", [VIEW_PACK] = "--pack",
-	[VIEW_CACHE] = "--cache",
+	[VIEW_CACHE] = "--cache",	[VIEW_HIERARCHY] = "--hierarchy",
+	[VIEW_GROUP] = "--group",
 };
 
 /* What matters only until all options are read. */
@@ -26,8 +30,14 @@ struct parser {
 	bool format_given;
 	bool short_names;
 	bool no_demangle;
-	size_t color; /* enum choice */
+	text_list fields; /* what they name depends on the format */
+	size_t color;	  /* enum choice */
 };
+
+static void parser_fini(struct parser *parser)
+{
+	vector_fini(&parser->fields);
+}
 
 void options_fini(struct options *options)
 {
@@ -42,6 +52,7 @@ void options_fini(struct options *options)
 	vector_for_each(text, &options->owned)
 		free(*text);
 	vector_fini(&options->owned);
+	vector_fini(&options->overhead.fields);
 	search_fini(&options->search);
 	cli_free(options->cli);
 }
@@ -133,6 +144,10 @@ static bool take_view(struct options *options, int id, const char *value, struct
 		return choose_view(options, VIEW_COVERAGE, error);
 	case OPTION_SUMMARY:
 		return choose_view(options, VIEW_SUMMARY, error);
+	case OPTION_GROUP:
+		return choose_view(options, VIEW_GROUP, error);
+	case OPTION_HIERARCHY:
+		return choose_view(options, VIEW_HIERARCHY, error);
 	case OPTION_ANALYSIS:
 		options->trace.analysis = value;
 		return choose_view(options, VIEW_ANALYSIS, error);
@@ -250,6 +265,10 @@ static bool take_naming(struct parser *parser, int id, const char *value, struct
 	case OPTION_NO_DEMANGLE:
 		parser->no_demangle = id == OPTION_NO_DEMANGLE;
 		return true;
+	case OPTION_MAX_STACK:
+		return number_parse(value, 1, UINT32_MAX, &options->load.max_stack, error);
+	case OPTION_DISASSEMBLER_STYLE:
+		return choose_of_two(value, "att", "intel", &options->intel_syntax, error);
 	case OPTION_STITCH:
 	case OPTION_NO_STITCH:
 		options->load.stitch = id == OPTION_STITCH;
@@ -300,6 +319,10 @@ static bool take_general(struct parser *parser, int id, const char *value, struc
 
 static bool take_option(struct parser *parser, int id, const char *value, struct error *error)
 {
+	if (id == OPTION_FIELDS) {
+		vector_push(&parser->fields, value);
+		return true;
+	}
 	if (id >= OPTION_FIRST_NAMING)
 		return take_naming(parser, id, value, error);
 	if (id >= OPTION_FIRST_FILTER)
@@ -347,6 +370,12 @@ static bool terminal_wants_color(void)
 	       !text_equal(terminal, "dumb");
 }
 
+static const char *default_input(void)
+{
+	return access(DEFAULT_INPUT, F_OK) != 0 && access(PERF_INPUT, F_OK) == 0 ? PERF_INPUT
+										 : DEFAULT_INPUT;
+}
+
 static void fill_defaults(const struct parser *parser)
 {
 	struct options *options = parser->options;
@@ -355,7 +384,7 @@ static void fill_defaults(const struct parser *parser)
 	for (const char *const *word = cli_operands(options->cli); *word; word++)
 		vector_push(&options->load.inputs, *word);
 	if (!options->load.inputs.count)
-		vector_push(&options->load.inputs, DEFAULT_INPUT);
+		vector_push(&options->load.inputs, default_input());
 	if (options->output_path && !parser->format_given && options->view != VIEW_PACK)
 		option_format_of_path(options->output_path, &options->output.format);
 	if (!options->overhead.tree.least_given)
@@ -365,8 +394,8 @@ static void fill_defaults(const struct parser *parser)
 	options->output.color =
 		parser->color ? parser->color == CHOICE_YES : !to_file && terminal_wants_color();
 	/* Asking for a format or a file is asking for no browser. */
-	if (!options->browser &&
-	    (parser->format_given || options->output_path || options->output.separator))
+	if (!options->browser && (parser->format_given || options->output_path ||
+				  options->output.separator || parser->fields.count))
 		options->browser = CHOICE_NO;
 	if (!to_file)
 		options->output_path = NULL;
@@ -405,7 +434,7 @@ static void options_init(struct options *options, struct cli *cli)
 		.load = { .filter = filter, .trace = &options->trace },
 		.overhead = { .output = output, .rows = rows, .filter = filter },
 		.butterfly = { .output = output, .rows = rows },
-		.annotate = { .output = output },
+		.annotate = { .output = output, .rows = rows },
 		.diff = { .output = output, .rows = rows, .filter = filter },
 		.trace = { .output = output, .filter = filter },
 		.web = { .filter = filter, .trace = &options->trace },
@@ -416,7 +445,7 @@ static void options_init(struct options *options, struct cli *cli)
 enum cli_result options_parse(struct options *options, int argc, char *const *argv,
 			      struct error *error)
 {
-	struct parser parser = { .options = options };
+	CLEANUP(parser_fini) struct parser parser = { .options = options };
 	const struct cli_option *option;
 	enum cli_result result;
 	const char *value;
@@ -432,6 +461,8 @@ enum cli_result options_parse(struct options *options, int argc, char *const *ar
 	if (!check_combination(&parser, error))
 		return CLI_FAILED;
 	fill_defaults(&parser);
+	if (!fields_parse(options, &parser.fields, error))
+		return CLI_FAILED;
 	derive_settings(&parser);
 	return CLI_DONE;
 }

@@ -19,6 +19,8 @@ enum view {
 	VIEW_DIFF,
 	VIEW_COVERAGE,
 	VIEW_SUMMARY,
+	VIEW_HIERARCHY,
+	VIEW_GROUP,
 	VIEW_ANALYSIS,
 	VIEW_PACK,
 	VIEW_CACHE,
@@ -39,6 +41,8 @@ struct options {
 	enum choice browser;	 /* --tui or --stdio */
 	const char *output_path; /* NULL for standard output */
 	bool no_pager;
+	bool intel_syntax;
+	unsigned script_fields; /* enum script_field */
 	enum cache_action cache_action;
 
 	/* Shared by several parts. */

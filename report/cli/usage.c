@@ -22,7 +22,9 @@ static const struct cli_option options[] = {
 	{ OPTION_BUTTERFLY, "butterfly", 0, "REGEX",
 	  "callers above each function and callees below it", CLI_VALUE_ATTACHED },
 	{ OPTION_ANNOTATE, "annotate", 0, "FUNCTION",
-	  "its source and instructions, with their shares" },
+	  "its source and instructions, with their shares; with no name, those of every hot "
+	  "function",
+	  CLI_VALUE_OPTIONAL },
 	{ OPTION_DIFF, "diff", 0, "BASE",
 	  "what got slower or faster since that file, or those of a quoted pattern; several files "
 	  "on a side are runs, and are averaged" },
@@ -33,6 +35,11 @@ static const struct cli_option options[] = {
 	  "base's total, and with 1 if that cannot be ruled out" },
 	{ OPTION_COVERAGE, "coverage", 0, NULL, "which functions never ran, from exact counts" },
 	{ OPTION_SUMMARY, "summary", 0, NULL, "counts, stack quality and all that is missing" },
+	{ OPTION_SUMMARY, "header-only", 0, NULL, NULL },
+	{ OPTION_GROUP, "group", 0, NULL,
+	  "the events side by side, and their ratios to the first" },
+	{ OPTION_HIERARCHY, "hierarchy", 0, NULL,
+	  "self time, with each sort key under the one before" },
 	{ OPTION_ANALYSIS, "analysis", 0, "NAME",
 	  "of a trace: threads, cpus, syscalls, io, memory, or critical-path with --tid" },
 	{ OPTION_TABLE, "table", 0, "NAME", "print one table of an analysis, with all its rows" },
@@ -44,6 +51,9 @@ static const struct cli_option options[] = {
 	{ .help = "The table" },
 	{ OPTION_SORT, "sort", 's', "KEY,...",
 	  "comm, pid, tid, cpu, dso, symbol, srcline, srcfile, address, host, cgroup" },
+	{ OPTION_FIELDS, "fields", 'F', "FIELD,...",
+	  "the columns: overhead, overhead_children, sample, period and sort keys; or the fields "
+	  "of --format script" },
 	{ OPTION_CHILDREN, "children", 0, NULL,
 	  "order rows by their own and their callees' samples" },
 	{ OPTION_NO_CHILDREN, "no-children", 0, NULL, "order rows by their own samples" },
@@ -102,6 +112,8 @@ static const struct cli_option options[] = {
 	{ OPTION_STITCH, "stitch", 0, NULL,
 	  "show the callers that a version 1 recording borrowed from other samples" },
 	{ OPTION_NO_STITCH, "no-stitch", 0, NULL, NULL },
+	{ OPTION_MAX_STACK, "max-stack", 0, "N", "keep only the innermost N frames of each stack" },
+	{ OPTION_DISASSEMBLER_STYLE, "disassembler-style", 'M', "STYLE", "att or intel, for x86" },
 	{ OPTION_UNWINDER, "unwinder", 0, "NAME", "walk stored dumps with builtin or libunwind" },
 	{ OPTION_ALWAYS_SO, "header", 0, NULL, NULL },
 	{ OPTION_ALWAYS_SO, "force", 'f', NULL, NULL },
@@ -111,7 +123,8 @@ const struct cli_program report_usage = {
 	.name = "cgreport",
 	.usage =
 		"Usage: cgreport [OPTION]... [FILE]...\n"
-		"Shows where a program spent its time. FILE is cg.data unless given; - is stdin.\n"
+		"Shows where a program spent its time. FILE is cg.data unless given, or else\n"
+		"perf.data; - is stdin.\n"
 		"Exits with 0, 1 on failure, 2 on a usage error, or 3 if --fail-above is passed.\n",
 	.examples = "  cgreport --stdio                      the call graph, in brief\n"
 		    "  cgreport --no-children -s srcline     the hottest source lines\n"

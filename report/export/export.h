@@ -16,6 +16,3 @@ bool firefox_write(FILE *out, const struct profile *profile, struct error *error
 
 /* Trace Event JSON, with a trace's tracks. Wants threads and moments. */
 bool chrome_write(FILE *out, const struct profile *profile, struct error *error);
-
-/* The text of `perf script`, for every event. Wants threads and moments. */
-bool script_write(FILE *out, const struct profile *profile, struct error *error);

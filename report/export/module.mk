@@ -5,5 +5,5 @@ libreport_a_SOURCES += \
 	report/export/firefox.c \
 	report/export/pprof.c \
 	report/export/protobuf.h \
-	report/export/script.c \
+	report/export/script.c report/export/script.h \
 	report/export/threads.c report/export/threads.h

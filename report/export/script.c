@@ -1,6 +1,6 @@
-/* The text of `perf script -F +pid`, which flame graph tools and many viewers read. */
+#include "report/export/script.h"
+
 #include "base/text.h"
-#include "report/export/export.h"
 
 #include <inttypes.h>
 
@@ -12,14 +12,37 @@ enum {
 	REPEAT_LIMIT = 1000 * 1000,
 };
 
-static void append_frame(struct buffer *text, const struct profile *profile, location_id id)
+const char *const script_field_names[SCRIPT_FIELD_COUNT] = {
+	[SCRIPT_COMM] = "comm",	  [SCRIPT_PID] = "pid",	  [SCRIPT_TID] = "tid",
+	[SCRIPT_CPU] = "cpu",	  [SCRIPT_TIME] = "time", [SCRIPT_PERIOD] = "period",
+	[SCRIPT_EVENT] = "event", [SCRIPT_IP] = "ip",	  [SCRIPT_SYM] = "sym",
+	[SCRIPT_DSO] = "dso",
+};
+
+static bool has(unsigned fields, enum script_field field)
+{
+	return fields & 1u << field;
+}
+
+static void append_frame(struct buffer *text, const struct profile *profile, location_id id,
+			 unsigned fields)
 {
 	const struct location *location = profile_location(profile, id);
 	const struct function *function = profile_function(profile, location->function);
 	const struct frame *frame = catalog_frame(profile->catalog, location->frame);
 	const struct image *image = catalog_image(profile->catalog, frame->image);
 
-	buffer_printf(text, "\t%16" PRIx64 " %s (", frame->offset, function->name);
+	buffer_append_byte(text, '\t');
+	if (has(fields, SCRIPT_IP))
+		buffer_printf(text, "%16" PRIx64, frame->offset);
+	if (has(fields, SCRIPT_SYM))
+		buffer_printf(text, " %s", function->name);
+	if (!has(fields, SCRIPT_DSO)) {
+		buffer_printf(text, "%s\n",
+			      has(fields, SCRIPT_SYM) ? function_suffix(function) : "");
+		return;
+	}
+	buffer_append_text(text, " (");
 	if (function->flags & FUNCTION_INLINED)
 		buffer_append_text(text, "inlined");
 	else if (image->path)
@@ -32,6 +55,7 @@ static void append_frame(struct buffer *text, const struct profile *profile, loc
 
 /* Each location's line is made once. */
 struct frame_lines {
+	unsigned fields;
 	struct string_set texts;
 	string_id *by_location;
 };
@@ -46,7 +70,7 @@ static void write_stack(FILE *out, const struct profile *profile, path_id path,
 		if (!*line) {
 			CLEANUP(buffer_fini) struct buffer text = { 0 };
 
-			append_frame(&text, profile, location);
+			append_frame(&text, profile, location, lines->fields);
 			*line = string_set_intern(&lines->texts, buffer_text(&text));
 		}
 		fputs_unlocked(string_set_text(&lines->texts, *line), out);
@@ -55,28 +79,40 @@ static void write_stack(FILE *out, const struct profile *profile, path_id path,
 }
 
 static void write_heading(FILE *out, const struct thread *thread, const struct moment *moment,
-			  uint64_t period, const char *event)
+			  uint64_t period, const char *event, unsigned fields)
 {
 	const char *comm = *thread->comm ? thread->comm : "[unknown]";
 
 	/* These would make the line a comment or a frame. */
-	if (*comm == '#' || *comm == ' ')
+	if (has(fields, SCRIPT_COMM) && (*comm == '#' || *comm == ' '))
 		fprintf(out, "\\x%02x", (unsigned)*comm++);
-	fprintf(out, "%s %5" PRId32 "/%-5" PRId32 " ", comm, (int32_t)thread->pid,
-		(int32_t)thread->tid);
-	if (moment->cpu != CPU_UNKNOWN)
+	if (has(fields, SCRIPT_COMM))
+		fprintf(out, "%s ", comm);
+	if (has(fields, SCRIPT_PID) && has(fields, SCRIPT_TID))
+		fprintf(out, "%5" PRId32 "/%-5" PRId32 " ", (int32_t)thread->pid,
+			(int32_t)thread->tid);
+	else if (has(fields, SCRIPT_PID) || has(fields, SCRIPT_TID))
+		fprintf(out, "%5" PRId32 " ",
+			(int32_t)(has(fields, SCRIPT_PID) ? thread->pid : thread->tid));
+	if (has(fields, SCRIPT_CPU) && moment->cpu != CPU_UNKNOWN)
 		fprintf(out, "[%03" PRIu32 "] ", moment->cpu);
-	fprintf(out, "%5llu.%06llu: %10" PRIu64 " %s: \n", moment->time / NS_PER_SECOND,
-		moment->time % NS_PER_SECOND / NS_PER_US, period, event);
+	if (has(fields, SCRIPT_TIME))
+		fprintf(out, "%5llu.%06llu: ", moment->time / NS_PER_SECOND,
+			moment->time % NS_PER_SECOND / NS_PER_US);
+	if (has(fields, SCRIPT_PERIOD))
+		fprintf(out, "%10" PRIu64 " ", period);
+	if (has(fields, SCRIPT_EVENT))
+		fprintf(out, "%s: ", event);
+	putc_unlocked('\n', out);
 }
 
-bool script_write(FILE *out, const struct profile *profile, struct error *error)
+void script_write(FILE *out, const struct profile *profile, unsigned fields)
 {
 	struct frame_lines lines = {
+		.fields = fields,
 		.by_location = xcalloc(profile->locations.count, sizeof *lines.by_location),
 	};
 
-	(void)error;
 	vector_for_each(moment, &profile->moments) {
 		const struct profile_event *event = &profile->events.items[moment->event];
 		const struct entry *entry = &event->entries.items[moment->entry];
@@ -87,11 +123,12 @@ bool script_write(FILE *out, const struct profile *profile, struct error *error)
 
 		for (uint32_t i = 0; i < records; i++) {
 			write_heading(out, profile_thread(profile, entry->thread), moment,
-				      moment->value / records, event->name);
-			write_stack(out, profile, entry->path, &lines);
+				      moment->value / records, event->name, fields);
+			if (has(fields, SCRIPT_IP) || has(fields, SCRIPT_SYM) ||
+			    has(fields, SCRIPT_DSO))
+				write_stack(out, profile, entry->path, &lines);
 		}
 	}
 	string_set_fini(&lines.texts);
 	free(lines.by_location);
-	return true;
 }

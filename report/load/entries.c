@@ -126,6 +126,28 @@ static bool is_idle(struct loader *loader, const struct side *side,
 	       !filter_is_interrupt(loader->filter, path);
 }
 
+/* Inlined functions count with the frame that holds them. */
+static path_id keep_innermost(struct profile *profile, path_id path, uint64_t frames)
+{
+	CLEANUP(vector_fini) location_list kept = { 0 };
+	path_id rest = path, copy = 0;
+
+	for (; rest && frames; frames--) {
+		const path_id callers =
+			profile_path(profile, profile_physical_path(profile, rest))->callers;
+
+		for (; rest != callers; rest = profile_path(profile, rest)->callers)
+			vector_push(&kept, profile_path(profile, rest)->location);
+	}
+	if (!rest)
+		return path;
+	while (kept.count) {
+		vector_push(&profile->paths, (struct path){ copy, kept.items[--kept.count] });
+		copy = (path_id)profile->paths.count - 1;
+	}
+	return copy;
+}
+
 static bool is_empty(const struct profile_event *event, const struct weight *weight)
 {
 	return !weight->value && !weight->calls && (event->unit == UNIT_CALLS || !weight->samples);
@@ -160,6 +182,9 @@ static bool add_entry(struct loader *loader, struct side *side, const struct agg
 			 (loader->details & DETAIL_ALL_LEAVES ||
 			  filter_passes_leaf(loader->filter, entry.path));
 	}
+	if (passes && loader->options->max_stack)
+		entry.path =
+			keep_innermost(loader->profile, entry.path, loader->options->max_stack);
 	if (passes || !loader->options->filter->relative)
 		event->full_value += entry.weight.value;
 	if (passes) {

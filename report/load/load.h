@@ -15,6 +15,7 @@ struct load_options {
 	unsigned required_details; /* enum detail: kept however many hosts there are */
 	bool keep_arguments;	   /* of the profiled command */
 	bool stitch;
+	uint64_t max_stack; /* how many frames of a stack are kept, or 0 for all */
 	bool use_libunwind;
 	/* An option that lacks its value, which a missing input may have been meant as; or NULL. */
 	const char *bare_option;

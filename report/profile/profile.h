@@ -195,6 +195,7 @@ struct profile {
 	struct image_store *images;
 	const struct search *search;
 	enum name_style name_style; /* of its functions */
+	bool intel_syntax;	    /* of x86 instructions */
 	struct timeline *trace;	    /* of the report's inputs, or NULL; the loader's to free */
 	bool has_trace_events;
 	struct profile_facts facts;

@@ -1,22 +1,30 @@
 #include "report/views/key_columns.h"
 
+void key_column_add(struct table *table, enum sort_key key)
+{
+	table_add_column(table,
+			 (struct column){ .heading = sort_key_headings[key], .kind = COLUMN_TEXT });
+}
+
+void key_column_put(struct table *table, const struct rows *rows, const struct row *row,
+		    enum sort_key key)
+{
+	CLEANUP(buffer_fini) struct buffer text = { 0 };
+
+	rows_append_field(&text, rows, row, key, true);
+	table_put_text(table, buffer_text(&text));
+}
+
 void key_columns_add(struct table *table, const struct rows *rows)
 {
 	for (size_t i = 0; i < rows->key_count; i++)
-		table_add_column(table,
-				 (struct column){ .heading = sort_key_headings[rows->keys[i]],
-						  .kind = COLUMN_TEXT });
+		key_column_add(table, rows->keys[i]);
 }
 
 void key_columns_put(struct table *table, const struct rows *rows, const struct row *row)
 {
-	CLEANUP(buffer_fini) struct buffer text = { 0 };
-
-	for (size_t i = 0; i < rows->key_count; i++) {
-		buffer_clear(&text);
-		rows_append_field(&text, rows, row, rows->keys[i], true);
-		table_put_text(table, buffer_text(&text));
-	}
+	for (size_t i = 0; i < rows->key_count; i++)
+		key_column_put(table, rows, row, rows->keys[i]);
 }
 
 static bool is_number(enum sort_key key)

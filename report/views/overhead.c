@@ -23,15 +23,22 @@ bool overhead_has_children(const struct profile *profile, const struct profile_e
 	       overhead_has_callers(profile, event);
 }
 
+void overhead_init_rows(struct rows *rows, const struct profile *profile,
+			const struct row_options *options)
+{
+	static const enum sort_key keys[] = { SORT_COMM, SORT_DSO, SORT_SYMBOL };
+
+	rows_init(rows, profile, options, keys, ARRAY_COUNT(keys));
+}
+
 void overhead_make_rows(struct rows *rows, const struct profile *profile,
 			const struct profile_event *event, const struct overhead_options *options)
 {
-	static const enum sort_key keys[] = { SORT_COMM, SORT_DSO, SORT_SYMBOL };
 	const bool filtered = overhead_filters_rows(options);
 	const bool children = overhead_has_children(profile, event, options);
 	size_t count = 0;
 
-	rows_init(rows, profile, options->rows, keys, ARRAY_COUNT(keys));
+	overhead_init_rows(rows, profile, options->rows);
 	rows->by_program = options->is_browsed ? !options->keeps_threads_apart : children;
 	rows_add_event(rows, event, children ? ROWS_TOTALS : ROWS_SELF);
 	vector_for_each(row, &rows->all)

@@ -8,11 +8,20 @@
 
 #include <stdio.h>
 
+enum overhead_field {
+	FIELD_SELF,
+	FIELD_CHILDREN,
+	FIELD_SAMPLES,
+	FIELD_PERIOD,
+	FIELD_FIRST_KEY, /* plus an enum sort_key */
+};
+
 struct overhead_options {
 	const struct output_options *output;
 	const struct row_options *rows;
 	const struct filter_options *filter;
 	struct tree_options tree;
+	VECTOR(enum overhead_field) fields; /* the columns of text, or empty for the usual ones */
 	bool show_samples;
 	bool show_period;
 	bool is_browsed;	  /* in the terminal browser */
@@ -32,6 +41,10 @@ bool overhead_has_children(const struct profile *profile, const struct profile_e
 
 /* Whether any sample has a caller. */
 bool overhead_has_callers(const struct profile *profile, const struct profile_event *event);
+
+/* With no rows yet, and the table's sort keys. */
+void overhead_init_rows(struct rows *rows, const struct profile *profile,
+			const struct row_options *options);
 
 /* Initialises `rows` with those that the filters and --percent-limit leave, in order. */
 void overhead_make_rows(struct rows *rows, const struct profile *profile,

@@ -25,11 +25,13 @@ struct event_view {
 	struct rows rows;
 	struct tree_style style;
 	bool children;
+	VECTOR(enum overhead_field) fields; /* empty for the usual columns */
 };
 
 static void event_view_fini(struct event_view *view)
 {
 	rows_fini(&view->rows);
+	vector_fini(&view->fields);
 }
 
 static bool shows_samples(const struct event_view *view)
@@ -51,10 +53,64 @@ static void put_percent(struct table *table, double percent)
 	table_put_formatted(table, color_of_percent(percent), "%.2f%%", percent);
 }
 
+/* Those of --fields, and then the sort keys that it does not name. */
+static void list_fields(struct event_view *view)
+{
+	uint64_t listed = 0;
+
+	vector_for_each(field, &view->options->fields) {
+		if (!(listed >> *field & 1))
+			vector_push(&view->fields, *field);
+		listed |= UINT64_C(1) << *field;
+	}
+	for (size_t i = 0; i < view->rows.key_count; i++) {
+		const unsigned field = FIELD_FIRST_KEY + view->rows.keys[i];
+
+		if (!(listed >> field & 1))
+			vector_push(&view->fields, (enum overhead_field)field);
+	}
+}
+
+static void add_chosen_columns(struct table *table, const struct event_view *view)
+{
+	vector_for_each(field, &view->fields)
+		if (*field == FIELD_SELF)
+			add_number(table, view->children ? "Self" : "Overhead", COLUMN_FIGURE,
+				   PERCENT_WIDTH);
+		else if (*field == FIELD_CHILDREN)
+			add_number(table, "Children", COLUMN_FIGURE, PERCENT_WIDTH);
+		else if (*field < FIELD_FIRST_KEY)
+			add_number(table, *field == FIELD_SAMPLES ? "Samples" : "Period",
+				   COLUMN_UNSIGNED, COUNT_WIDTH);
+		else
+			key_column_add(table, (enum sort_key)(*field - FIELD_FIRST_KEY));
+}
+
+static void put_chosen_columns(struct table *table, const struct event_view *view,
+			       const struct row *row)
+{
+	const struct weight *self = &row->now.self;
+
+	vector_for_each(field, &view->fields)
+		if (*field == FIELD_SELF)
+			put_percent(table, profile_percent(view->event, self->value));
+		else if (*field == FIELD_CHILDREN)
+			put_percent(table, profile_percent(view->event, row->now.total.value));
+		else if (*field < FIELD_FIRST_KEY)
+			table_put(table, *field == FIELD_SAMPLES ? self->samples : self->value);
+		else
+			key_column_put(table, &view->rows, row,
+				       (enum sort_key)(*field - FIELD_FIRST_KEY));
+}
+
 static void add_columns(struct table *table, const struct event_view *view)
 {
 	const struct profile_event *event = view->event;
 
+	if (view->fields.count) {
+		add_chosen_columns(table, view);
+		return;
+	}
 	if (view->children)
 		add_number(table, "Children", COLUMN_FIGURE, PERCENT_WIDTH);
 	add_number(table, view->children ? "Self" : "Overhead", COLUMN_FIGURE, PERCENT_WIDTH);
@@ -76,6 +132,10 @@ static void put_row(struct table *table, const struct event_view *view, const st
 	const struct profile_event *event = view->event;
 	const struct row_weights *weights = &row->now;
 
+	if (view->fields.count) {
+		put_chosen_columns(table, view, row);
+		return;
+	}
 	if (view->children)
 		put_percent(table, profile_percent(event, weights->total.value));
 	put_percent(table, profile_percent(event, weights->self.value));
@@ -255,6 +315,8 @@ static void print_event(FILE *out, const struct profile *profile, const struct p
 		view.style.compact = false;
 	}
 	overhead_make_rows(&view.rows, profile, event, options);
+	if (options->fields.count)
+		list_fields(&view);
 	if (!options->output->quiet && merges_threads(&view))
 		fputs("# A program's threads are shown as one; -s comm,dso,sym keeps them apart\n",
 		      out);

@@ -53,7 +53,7 @@ installed() { find "$ROOT" -name "$1" -print -quit | grep .; }
 
 @test "man pages and completions are installed for each program" {
 	local program
-	for program in cgrec cgreport cgprobe; do
+	for program in cgprof cgrec cgreport cgprobe; do
 		installed "$program.1"
 		find "$ROOT" -path "*/bash-completion/completions/$program" | grep .
 	done

@@ -13,6 +13,7 @@ declare -gA MAY_INCLUDE=(
 	[record]='base arch libsample image unwind runtime'
 	[report]='base arch libsample image unwind import'
 	[probe]='base arch libsample image'
+	[front]='base record report'
 )
 
 # strays ROOT: the #include lines under ROOT that break the rule.

@@ -96,7 +96,7 @@ broken_links() {
 }
 
 @test "the sources that the manual names exist, and so do the pages that the sources name" {
-	local path folders=(arch base bench image import libsample probe record report scripts tests unwind)
+	local path folders=(arch base bench front image import libsample probe record report scripts tests unwind)
 	local pattern=${folders[*]}
 	cd "$SOURCE"
 	while read -r path; do
@@ -119,6 +119,16 @@ broken_links() {
 	done
 }
 
+@test "cgprof's man page has its subcommands, and the options of stat" {
+	need man
+	run -0 --separate-stderr env LC_ALL=C MANWIDTH=200 man --warnings -l "$SOURCE/packaging/man/cgprof.1"
+	assert_equal "$stderr" ''
+	diff <(cgprof --help | grep -oP '^  \K[a-z]+' | sort) \
+		<(sed -n '/^SUBCOMMANDS/,/^[A-Z]/p' <<<"$output" | grep -oP '^ {5,7}\K[a-z]+' | sort)
+	diff <(cgprof stat --help | grep -oP '^  (-\w, |    )\K--[a-z-]+' | sort) \
+		<(grep -oP '^ {5,7}(-\w, )?\K--[a-z-]+' <<<"$output" | sort)
+}
+
 # bash_offers WORD...: the completions of the last word.
 bash_offers() {
 	# shellcheck source=packaging/completion/cgprof.bash
@@ -139,6 +149,11 @@ bash_offers() {
 	assert_equal "$(bash_offers cgrec -e cpu-clo)" cpu-clock
 	assert_contains "$(bash_offers cgrec -F 99 -- slee)" sleep
 	assert_equal "$(bash_offers cgrec ls --)" ''
+	assert_equal "$(bash_offers cgprof re | xargs)" 'record report'
+	assert_equal "$(bash_offers cgprof stat --rep)" --repeat
+	assert_equal "$(bash_offers cgprof stat -e cpu-clo)" cpu-clock
+	assert_equal "$(bash_offers cgprof report -s src | xargs)" 'srcfile srcline'
+	assert_contains "$(bash_offers cgprof record -F 99 slee)" sleep
 }
 
 zsh_shows() { tmux -S socket capture-pane -p | grep -q -- "$1"; }
@@ -168,6 +183,8 @@ zsh_offers() {
 	done
 	zsh_offers 'cgreport --format fol' 'format folded'
 	zsh_offers 'cgrec -e cpu-clo' 'e cpu-clock'
+	zsh_offers 'cgprof anno' 'cgprof annotate'
+	zsh_offers 'cgprof stat -e task-clo' 'e task-clock'
 }
 
 teardown() { [[ ! -S socket ]] || tmux -S socket kill-server; }

@@ -31,7 +31,7 @@ assert_callers_found() {
 
 @test "cgrec's remedies for its options work" {
 	follow_each <<-'END'
-	cgrec --all-user true#add :u to the event, as in -e cpu-clock:u#cgrec -e cpu-clock:u true
+	cgrec -k mono true#leave out perf's -k CLOCK#cgrec true
 	cgrec --switch-output=1s true#use --rotate SECONDS#cgrec --rotate 1 true
 	cgrec --switch-max-files 2 true#use --keep N, with --rotate#cgrec --keep 2 --rotate 1 true
 	cgrec --frequency 99 true#did you mean '--freq'#cgrec --freq 99 true
@@ -59,11 +59,11 @@ assert_callers_found() {
 
 @test "an option of perf's is not mistaken for one that only looks like it" {
 	local option
-	for option in --all-user --all-kernel --all-cgroups --no-buildid --period --uid --raw-samples --overwrite; do
+	for option in --all-cgroups --period --uid --raw-samples --overwrite; do
 		run -125 cgrec "$option" true
 		assert_lacks "$output" "did you mean"
 	done
-	for option in --fields --parent --verbose --tasks --switch-on --ignore-callees; do
+	for option in --parent --verbose --tasks --switch-on --ignore-callees; do
 		run -2 cgreport "$option"
 		assert_contains "$output" "see 'cgreport --help'"
 	done

@@ -1,0 +1,6 @@
+bin_PROGRAMS += cgprof
+cgprof_SOURCES = front/main.c front/probe.c front/record.c front/report.c \
+	front/subcommand.c front/subcommand.h
+
+program_tests += tests/front/cgprof.bats
+EXTRA_DIST += tests/front/perf-lines.txt tests/front/programs
