@@ -8,6 +8,7 @@ libruntime_a_SOURCES += \
 	runtime/python/frames.c runtime/python/frames.h \
 	runtime/python/layout.c runtime/python/layout.h \
 	runtime/python/lines.c runtime/python/lines.h \
+	runtime/python/methods.c runtime/python/methods.h \
 	runtime/python/process.h \
 	runtime/python/python.c runtime/python/python.h \
 	runtime/python/threads.c runtime/python/threads.h \

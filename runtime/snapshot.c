@@ -15,6 +15,7 @@ void snapshot_fini(struct snapshot *snapshot)
 	vector_fini(&snapshot->blocks);
 	buffer_fini(&snapshot->bytes);
 	map_fini(&snapshot->indexes);
+	map_fini(&snapshot->hints);
 }
 
 /* Returns how many of the blocks it got, from the first on. */

@@ -36,6 +36,8 @@ struct snapshot {
 	struct buffer bytes; /* theirs, in order */
 	struct map indexes;  /* by number: the index plus 1 */
 	size_t last;	     /* the index that was used last */
+
+	struct map hints; /* the runtime's own, for any process; it must check what they say */
 };
 
 void snapshot_fini(struct snapshot *snapshot);

@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "runtime/python/lines.h"
+#include "runtime/python/methods.h"
 
 enum {
 	STRING_LENGTH_LIMIT = 4096, /* longer ones are shortened */
-	TYPE_NAME_LIMIT = 8,
 	FIRST_TABLE_READ = 256,
 	TABLE_SIZE_LIMIT = 2 * 1024 * 1024,
 	INSTRUCTION_SIZE = 2,
@@ -22,24 +22,6 @@ void python_namer_fini(struct python_namer *namer)
 {
 	map_fini(&namer->texts);
 	buffer_fini(&namer->scratch);
-}
-
-/* By name, since a program that embeds Python can have its own copy of a type's symbol. */
-static bool has_type(const struct python_process *process, uint64_t object, enum python_memo known,
-		     const char *name)
-{
-	const uint64_t type = python_word(process, object, PY_OBJECT_TYPE);
-	const size_t size = strlen(name) + 1;
-	char found[TYPE_NAME_LIMIT];
-
-	if (type && type == process->memo[known])
-		return true;
-	if (!snapshot_copy(process->memory, python_word(process, type, PY_TYPE_NAME), found,
-			   size) ||
-	    memcmp(found, name, size) != 0)
-		return false;
-	process->memo[known] = type;
-	return true;
 }
 
 /* As UTF-8. Python keeps a path's undecodable bytes as U+DC80 to U+DCFF (PEP 383). */
@@ -68,7 +50,7 @@ static bool copy_string(struct python_namer *namer, uint64_t string)
 	const bool is_ascii = state & STATE_IS_ASCII;
 	struct buffer *text = &namer->capture->text;
 
-	if (!has_type(process, string, MEMO_STRING_TYPE, "str") || !(state & STATE_IS_COMPACT) ||
+	if (!python_has_type(process, string, MEMO_STRING_TYPE, "str") || !(state & STATE_IS_COMPACT) ||
 	    (unit_size != 1 && unit_size != 2 && unit_size != 4) || text->size > CAPTURE_TEXT_LIMIT)
 		return false;
 
@@ -113,7 +95,7 @@ static bool read_line(struct python_namer *namer, uint64_t code, uint64_t offset
 	const uint64_t table = python_word(process, code, PY_CODE_LINES);
 	const uint64_t size = python_word(process, table, PY_OBJECT_SIZE);
 
-	if (!has_type(process, table, MEMO_BYTES_TYPE, "bytes"))
+	if (!python_has_type(process, table, MEMO_BYTES_TYPE, "bytes"))
 		return false;
 	for (size_t wanted = FIRST_TABLE_READ; wanted <= TABLE_SIZE_LIMIT; wanted *= 2) {
 		const size_t part = (size_t)MIN(wanted, size);
@@ -154,6 +136,23 @@ static bool is_trampoline(const struct python_process *process, uint64_t code)
 	       python_word(process, code, PY_CODE_NAME) == python_word(process, code, PY_CODE_FILE);
 }
 
+/* Replaces the plain name, unless the other cannot be read or is not a longer form of it. */
+static void qualify(struct python_namer *namer, uint64_t address, uint64_t code,
+		    struct runtime_frame *frame)
+{
+	const uint64_t string = python_find_method_name(namer->process, address, code);
+	uint32_t offset;
+
+	if (string && read_string(namer, string, &offset)) {
+		const char *dot = strrchr(runtime_capture_text(namer->capture, offset), '.');
+
+		if (dot && !strcmp(dot + 1, runtime_capture_text(namer->capture, frame->function)))
+			frame->function = offset;
+	}
+	/* Another thread may have been changing the class. That leaves the frames in no doubt. */
+	namer->process->memory->failed = false;
+}
+
 static bool name_frame(struct python_namer *namer, uint64_t code, uint64_t instruction,
 		       struct runtime_frame *frame)
 {
@@ -180,14 +179,16 @@ bool python_namer_add_frame(struct python_namer *namer, uint64_t frame, uint32_t
 	struct runtime_frame named;
 
 	if (capture->frames.count == CAPTURE_FRAME_LIMIT ||
-	    !has_type(process, code, MEMO_CODE_TYPE, "code"))
+	    !python_has_type(process, code, MEMO_CODE_TYPE, "code"))
 		return false;
 	if (is_trampoline(process, code))
 		return true;
 	if (site->number && site->code == code && site->instruction == instruction)
 		named = capture->frames.items[site->number - 1];
-	else if (!name_frame(namer, code, instruction, &named))
+	else if (!name_frame(namer, code, instruction, &named) || process->memory->failed)
 		return false;
+	else if (process->minor < 11)
+		qualify(namer, frame, code, &named);
 	named.address = frame;
 	named.activation = activation;
 	vector_push(&capture->frames, named);

@@ -12,6 +12,7 @@ enum python_memo {
 	MEMO_CODE_TYPE,
 	MEMO_STRING_TYPE,
 	MEMO_BYTES_TYPE,
+	MEMO_FUNCTION_TYPE,
 };
 
 struct python_process {
@@ -43,6 +44,33 @@ static inline uint8_t python_byte(const struct python_process *process, uint64_t
 				  enum python_field field)
 {
 	return (uint8_t)snapshot_number(process->memory, python_address(process, object, field), 1);
+}
+
+/* By name, since a program that embeds Python can have its own copy of a type's symbol. */
+static inline bool python_type_is_named(const struct python_process *process, uint64_t object,
+					const char *name)
+{
+	const uint64_t type = python_word(process, object, PY_OBJECT_TYPE);
+	const size_t size = strlen(name) + 1;
+	char found[sizeof "classmethod"];
+
+	return snapshot_copy(process->memory, python_word(process, type, PY_TYPE_NAME), found,
+			     size) &&
+	       memcmp(found, name, size) == 0;
+}
+
+/* The same, for a type that the memo keeps. */
+static inline bool python_has_type(const struct python_process *process, uint64_t object,
+				   enum python_memo known, const char *name)
+{
+	const uint64_t type = python_word(process, object, PY_OBJECT_TYPE);
+
+	if (type && type == process->memo[known])
+		return true;
+	if (!python_type_is_named(process, object, name))
+		return false;
+	process->memo[known] = type;
+	return true;
 }
 
 /* In 3.11 and 3.12 the current frame is a variable of the interpreter's loop, in a _PyCFrame. */

@@ -38,6 +38,20 @@ static const char *const names[PY_FIELD_COUNT] = {
 	[PY_STRING_STATE] = "string_state",
 	[PY_STRING_ASCII_DATA] = "string_ascii_data",
 	[PY_STRING_WIDE_DATA] = "string_wide_data",
+	[PY_FRAME_LOCALS] = "frame_locals",
+	[PY_CODE_ARGUMENT_COUNT] = "code_argument_count",
+	[PY_CODE_LOCAL_COUNT] = "code_local_count",
+	[PY_CODE_FLAGS] = "code_flags",
+	[PY_CODE_CELLS] = "code_cells",
+	[PY_CODE_CELL_ARGUMENTS] = "code_cell_arguments",
+	[PY_FUNCTION_CODE] = "function_code",
+	[PY_FUNCTION_NAME] = "function_name",
+	[PY_FUNCTION_DICT] = "function_dict",
+	[PY_FUNCTION_CLOSURE] = "function_closure",
+	[PY_TYPE_FLAGS] = "type_flags",
+	[PY_TYPE_DICT] = "type_dict",
+	[PY_TYPE_BASES] = "type_bases",
+	[PY_DICT_KEYS] = "dict_keys",
 };
 
 static void print_layout(const struct python_layout *layout)

@@ -13,7 +13,6 @@ setup_file() {
 	export CGPROF_CACHE=$BATS_FILE_TMPDIR/cache MINOR SORT
 	MINOR=$(python_value 'sys.version_info.minor')
 	SORT=Sorter.sort
-	((MINOR >= 11)) || SORT='sort'
 	install -m 600 "$PROGRAMS/sorter.py" .
 	cgrec -q -o sorter.data -- "$PYTHON" sorter.py 0.6
 }
@@ -135,6 +134,14 @@ inside(time.process_time() + 0.2)""")'
 	assert_share folded '^[^;]*;_start;.*;inside' 0 0
 	run -0 cgreport --stdio -g none
 	assert_contains "$output" 'as in a greenlet or a subinterpreter'
+}
+
+@test "methods have the names of the classes that define them" {
+	cgrec -q -- "$PYTHON" "$PROGRAMS/methods.py"
+	fold_held
+	local chain='Base.__init__;Derived.work;Base.work;Base.area;Base.make;[^;]*wrapper;Base.decorated'
+	sed -i '/;spin[; ]/!d' folded
+	assert_share folded ";<module>;$chain;Base.captures;[^;]*<lambda>;(Derived.)?copied;spin(;|\$)" 100
 }
 
 @test "an empty or very long name keeps its frame and its callers" {

@@ -2,11 +2,30 @@
 
 Prints each wrong stack, and then what it has counted as "NAME: VALUE".
 """
+import ast
+import functools
 import json
 import re
 import sys
 
 FRAME = re.compile(r"\t *([0-9a-f]+) (.*?) \((.*\.py|<.*>)\)")
+
+
+@functools.lru_cache(None)
+def classes_in(file):
+    tree = ast.parse(open(file, "rb").read())
+    return [node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
+
+
+def as_python_has_it(name, file, line):
+    """Before 3.11 that is without the class, which must then be the one around that line."""
+    *owners, plain = name.split(".")
+    if sys.version_info >= (3, 11) or not owners:
+        return name
+    is_right = file.startswith("<") or any(
+        node.name == owners[-1] and node.lineno <= line <= node.end_lineno for node in classes_in(file))
+    return plain if is_right else name
+
 
 points, calls = {}, {("churn", "mix")}
 for record in map(json.loads, open("truth", encoding="utf-8")):
@@ -19,6 +38,7 @@ seen, wrong, churned = set(), 0, 0
 for sample in sys.stdin.buffer.read().decode().split("\n\n"):
     matches = filter(None, map(FRAME.fullmatch, sample.split("\n")))
     stack = [[match[2], match[3], int(match[1], 16)] for match in matches]
+    stack = [[as_python_has_it(*frame), *frame[1:]] for frame in stack]
     names = [frame[0] for frame in stack]
     is_right = True
     for depth, name in enumerate(names):

@@ -58,6 +58,20 @@ void describe(void)
 	FIELD(frame_code, PyFrameObject, f_code);
 	FIELD(frame_instruction, PyFrameObject, f_lasti);
 	FIELD(code_name, PyCodeObject, co_name);
+	FIELD(frame_locals, PyFrameObject, f_localsplus);
+	FIELD(code_argument_count, PyCodeObject, co_argcount);
+	FIELD(code_local_count, PyCodeObject, co_nlocals);
+	FIELD(code_flags, PyCodeObject, co_flags);
+	FIELD(code_cells, PyCodeObject, co_cellvars);
+	FIELD(code_cell_arguments, PyCodeObject, co_cell2arg);
+	FIELD(function_code, PyFunctionObject, func_code);
+	FIELD(function_name, PyFunctionObject, func_qualname);
+	FIELD(function_dict, PyFunctionObject, func_dict);
+	FIELD(function_closure, PyFunctionObject, func_closure);
+	FIELD(type_flags, PyTypeObject, tp_flags);
+	FIELD(type_dict, PyTypeObject, tp_dict);
+	FIELD(type_bases, PyTypeObject, tp_mro);
+	FIELD(dict_keys, PyDictObject, ma_keys);
 #endif
 #if SINCE(10) && !SINCE(13)
 	FIELD(thread_root_cframe, PyThreadState, root_cframe);
