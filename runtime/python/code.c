@@ -50,8 +50,9 @@ static bool copy_string(struct python_namer *namer, uint64_t string)
 	const bool is_ascii = state & STATE_IS_ASCII;
 	struct buffer *text = &namer->capture->text;
 
-	if (!python_has_type(process, string, MEMO_STRING_TYPE, "str") || !(state & STATE_IS_COMPACT) ||
-	    (unit_size != 1 && unit_size != 2 && unit_size != 4) || text->size > CAPTURE_TEXT_LIMIT)
+	if (!python_has_type(process, string, MEMO_STRING_TYPE, "str") ||
+	    !(state & STATE_IS_COMPACT) || (unit_size != 1 && unit_size != 2 && unit_size != 4) ||
+	    text->size > CAPTURE_TEXT_LIMIT)
 		return false;
 
 	const size_t size = (size_t)MIN(length, STRING_LENGTH_LIMIT) * unit_size;

@@ -39,9 +39,8 @@ static uint64_t first_argument(const struct python_process *process, uint64_t fr
 {
 	const uint64_t locals = python_address(process, frame, PY_FRAME_LOCALS);
 	const uint64_t arguments = python_word(process, code, PY_CODE_CELL_ARGUMENTS);
-	const uint64_t count =
-		tuple_size(process, arguments ? python_word(process, code, PY_CODE_CELLS) : 0,
-			   CELL_LIMIT);
+	const uint64_t count = tuple_size(
+		process, arguments ? python_word(process, code, PY_CODE_CELLS) : 0, CELL_LIMIT);
 	const uint32_t first = (uint32_t)python_int(process, code, PY_CODE_LOCAL_COUNT);
 
 	for (uint64_t i = 0; i < count; i++)

@@ -1,6 +1,7 @@
 /*
  * Before 3.11 only a function has a qualified name, and a frame does not refer to its function. A
- * method's is looked for in the classes of its first argument, and counts if it has the frame's code.
+ * method's is looked for in the classes of its first argument, and counts if it has the frame's
+ * code.
  */
 #pragma once
 
