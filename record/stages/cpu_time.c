@@ -6,6 +6,7 @@
 #include "libsample/facts.h"
 #include "record/system/cpu_time.h"
 #include "record/system/machine.h"
+#include "record/system/procfs.h"
 
 /* A task's clock ends with it, so it is read often. */
 #define READ_INTERVAL_NS (40 * NS_PER_MS)
@@ -38,6 +39,9 @@ struct stage {
 	bool is_on;
 	bool has_paused;
 	bool lists_other_tasks; /* than those that are sampled */
+	bool lacks_switches;	/* as without perf events: nothing tells when a task last ran */
+	uint64_t looked_at;
+	uint64_t unclaimed_ns; /* that parents had gained at that look, though no child had ended */
 	uint64_t machine_base;
 	uint64_t time;
 	uint64_t read_at;
@@ -91,6 +95,7 @@ static void cover(struct stage *stage, const struct event *event)
 	if (thread && sample->counter == stage->clock) {
 		thread->cpu.covered_ns += sample->period;
 		thread->process->cpu.covered_ns += sample->period;
+		thread->process->cpu.sampled_ns += sample->period;
 	}
 }
 
@@ -138,6 +143,12 @@ static bool is_sampled(const struct stage *stage, uint32_t tid)
 	return stage->target->kind != TARGET_THREADS || id_list_has(&stage->target->tasks, tid);
 }
 
+/* Then its children's time, which it gets as it waits for them, is all from this recording. */
+static bool has_whole_command(const struct stage *stage)
+{
+	return stage->target->kind == TARGET_COMMAND && !stage->has_paused;
+}
+
 /* What was used while sampling was off counts as covered. */
 static void skip_to_now(struct stage *stage)
 {
@@ -161,9 +172,64 @@ static void skip_to_now(struct stage *stage)
 	}
 }
 
+typedef VECTOR(struct process *) process_list;
+
+/* What the living have gained since the last look by waiting for children. */
+static uint64_t read_reaped(struct stage *stage)
+{
+	const struct map_entry *entry;
+	struct task_status status;
+	uint64_t gained = 0;
+
+	for (size_t at = 0; (entry = map_next(&stage->tasks->processes, &at));) {
+		struct process *process = map_entry_pointer(entry);
+
+		if (process->cpu.has_ended || !procfs_read_status(process->pid, 0, &status))
+			continue;
+		gained += status.reaped_ns - MIN(status.reaped_ns, process->cpu.reaped_ns);
+		process->cpu.reaped_ns = status.reaped_ns;
+	}
+	return gained;
+}
+
+/* Its time, if it had enough for samples and still they missed most; else 0. */
+static uint64_t unsampled_weight(const struct process_time *cpu)
+{
+	return cpu->used_ns >= TICK_LIMIT_NS && cpu->sampled_ns < cpu->used_ns / 2 ? cpu->used_ns
+										   : 0;
+}
+
+/*
+ * A process's clock ends with it, but its parent then gains all its time. What that adds to the
+ * last look goes to the unsampled processes that ended, as far as they can have used it.
+ */
+static void add_last_moments(struct stage *stage, const process_list *ended)
+{
+	const uint64_t gained = read_reaped(stage), now = clock_now_ns();
+	uint64_t rest = gained + stage->unclaimed_ns, weights = 0;
+
+	vector_for_each(process, ended) {
+		const struct process_time *cpu = &(*process)->cpu;
+
+		rest -= MIN(rest, MAX(cpu->used_ns, cpu->covered_ns) + cpu->reaped_ns);
+		weights += unsampled_weight(cpu);
+	}
+	vector_for_each(process, ended) {
+		struct process_time *cpu = &(*process)->cpu;
+		const double share = (double)unsampled_weight(cpu) / (double)MAX(weights, 1);
+		const size_t cpus = MIN((*process)->thread_count, stage->cpu_count);
+
+		cpu->used_ns += MIN((uint64_t)(share * (double)rest), (now - stage->looked_at) * cpus);
+	}
+	/* A child may be reaped between the reading of its clock and that of its parent's gain. */
+	stage->unclaimed_ns = ended->count ? 0 : gained;
+}
+
 /* `late_ns` is how long they may have run since sampling stopped. */
 static void read_processes(struct stage *stage, uint64_t late_ns)
 {
+	CLEANUP(vector_fini) process_list ended = { 0 };
+	const uint64_t began = clock_now_ns();
 	const struct map_entry *entry;
 	uint64_t used;
 
@@ -178,8 +244,13 @@ static void read_processes(struct stage *stage, uint64_t late_ns)
 			cpu->used_ns = used - MIN(used, late_ns * MIN(process->thread_count,
 								      stage->cpu_count));
 		else if (stage->target->kind != TARGET_THREADS)
-			give_time(stage, process, NULL, gap_of_process(stage, process));
+			vector_push(&ended, process);
 	}
+	if (stage->lacks_switches && has_whole_command(stage))
+		add_last_moments(stage, &ended);
+	stage->looked_at = began;
+	vector_for_each(process, &ended)
+		give_time(stage, *process, NULL, gap_of_process(stage, *process));
 }
 
 /* A thread's figure takes a file to read, so only those of processes with a gap are read. */
@@ -226,12 +297,6 @@ static void settle_tasks(struct stage *stage)
 static bool watches_cpus(const struct stage *stage)
 {
 	return stage->target->kind == TARGET_SYSTEM && !stage->target->cgroup;
-}
-
-/* Then its children's time, which it gets as it waits for them, is all from this recording. */
-static bool has_whole_command(const struct stage *stage)
-{
-	return stage->target->kind == TARGET_COMMAND && !stage->has_paused;
 }
 
 /* The time that the target as a whole has used while sampling was on, or less. */
@@ -361,6 +426,8 @@ static void follow(struct stage *stage, const struct event *event)
 		break;
 	case EVENT_FACT:
 		stage->lists_other_tasks |= text_equal(event->fact.key, FACT_WHOLE_SYSTEM);
+		if (text_equal(event->fact.key, FACT_SAMPLER))
+			stage->lacks_switches = text_equal(event->fact.text, SAMPLER_NAME_PRELOAD);
 		break;
 	default:
 		break;

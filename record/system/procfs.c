@@ -76,6 +76,7 @@ bool procfs_reread_status(int fd, struct task_status *status)
 	status->stack_start = fields[STAT_STACK_START];
 	status->user_ns = (fields[STAT_USER] + fields[STAT_CHILD_USER]) * tick_ns;
 	status->kernel_ns = (fields[STAT_KERNEL] + fields[STAT_CHILD_KERNEL]) * tick_ns;
+	status->reaped_ns = (fields[STAT_CHILD_USER] + fields[STAT_CHILD_KERNEL]) * tick_ns;
 	return true;
 }
 

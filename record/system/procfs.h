@@ -16,6 +16,7 @@ struct task_status {
 	uint32_t thread_count;
 	uint64_t user_ns; /* these two include the children that it has waited for */
 	uint64_t kernel_ns;
+	uint64_t reaped_ns;   /* those children's part of both */
 	uint64_t stack_start; /* sp as the program started, or 0 if that is hidden */
 };
 

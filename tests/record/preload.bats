@@ -181,9 +181,22 @@ build_libraries() {
 	build_preloaded
 	cgrec -q --sampler preload -F 100 -- ./preloaded escapes
 	fold_stacks
-	assert_between "$(folded_weight '^(workload|preloaded);')" 29 35
-	# cgrec looks at least every 100 ms. What follows its last look is known only from the parent.
-	assert_between "$(folded_weight '^workload;\[not sampled\]')" 20 34
+	assert_between "$(folded_weight '^workload;\[not sampled\]')" 28 34
+}
+
+@test "all that it ran after cgrec's last look is its own too, though its parent has ended" {
+	cc -O2 -static -pthread "$PROGRAMS/workload.c" -o static
+	cat >parent <<-'END'
+		./static until 5 &
+		until [ "$(cut -d' ' -f14 /proc/$!/stat)" -ge 30 ]; do sleep 0.05; done
+		kill -STOP "$CGREC_PID"
+		until [ "$(cut -d' ' -f14 /proc/$!/stat)" -ge 60 ]; do sleep 0.05; done
+		touch stop
+		wait
+	END
+	cgrec -q --sampler preload -F 100 -- sh -c 'sh parent; kill -CONT "$CGREC_PID"'
+	fold_stacks
+	assert_between "$(folded_weight '^static;\[not sampled\]')" 58 1000
 }
 
 @test "without its library cgrec refuses before the command starts" {

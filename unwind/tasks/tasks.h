@@ -19,7 +19,9 @@ struct process_cgroup {
 struct process_time {
 	uint64_t covered_ns;
 	uint64_t skipped_ns; /* of that, what it had used when sampling was last turned on */
+	uint64_t sampled_ns; /* and what samples cover */
 	uint64_t used_ns;    /* by its clock, at the last look */
+	uint64_t reaped_ns;  /* by the children that it had waited for then */
 	bool has_ended;
 };
 
