@@ -12,8 +12,10 @@
  *   HOST_PC(), HOST_SP()   lvalues in a ucontext_t
  *   HOST_CALL_*            the system call instruction and its registers, if the kernel returns to
  *                          user mode to restart a call
- *   HOST_READS_CODE        with HOST_CALL_INSTRUCTION, host_decode() for an instruction's flow, and
- *                          host_find_constant(): where the first one that may load a value ends
+ *   HOST_NUMBER_REGISTER   of a system call, with HOST_ARGUMENT_REGISTER for its first argument,
+ *                          host_find_call() for the next bytes that may be one, and
+ *                          host_read_move() for an instruction that leads up to those. Without
+ *                          them the preloaded library samples nothing.
  *   HOST_SIGNAL_RETURN     assembly for sa_restorer, if the kernel has none of its own
  *   HOST_HAS_PATCHER       as struct arch says
  *   HOST_SIGNS_POINTERS    with host_pointer_mask()
@@ -22,6 +24,7 @@
 
 #include "arch/code.h"
 #include "arch/id.h"
+#include "arch/move.h"
 #include "arch/registers.h"
 #include "base/macros.h"
 

@@ -33,6 +33,7 @@ host_headers = \
 	arch/count_stubs.inc arch/host.h arch/host_unknown.h \
 	arch/arm/count_arm.inc arch/arm/host_arm.h \
 	arch/arm/count_arm64.inc arch/arm/host_arm64.h \
+	arch/move.h arch/arm/host_moves_arm.h arch/arm/host_moves_arm64.h arch/x86/host_moves.h \
 	arch/x86/count_i386.inc arch/x86/host_i386.h \
 	arch/x86/count_x86_64.inc arch/x86/host_x86_64.h
 EXTRA_DIST += $(host_headers)

@@ -32,3 +32,5 @@ static inline uintptr_t host_read_registers(const mcontext_t *context, struct re
 		registers_set(registers, i, values[i]);
 	return context->arm_sp;
 }
+
+#include "arch/arm/host_moves_arm.h"

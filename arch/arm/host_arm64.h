@@ -4,7 +4,6 @@
 #define HOST_ARCH ARCH_ARM64
 #define HOST_ELF_MACHINE EM_AARCH64
 #define HOST_HAS_PATCHER
-#define HOST_READS_CODE
 #define HOST_SIGNS_POINTERS
 
 #define HOST_PC(context) ((context)->uc_mcontext.pc)
@@ -58,38 +57,6 @@ static inline uintptr_t host_read_registers(const mcontext_t *context, struct re
 	return context->sp;
 }
 
-/* MOVZ, into a register of either width. */
-static inline const uint8_t *host_find_constant(const uint8_t *at, const uint8_t *end,
-						uint16_t value)
-{
-	for (uint32_t word; end - at >= 4; at += 4) {
-		__builtin_memcpy(&word, at, sizeof word);
-		if ((word & 0x7fffffe0) == (0x52800000 | (uint32_t)value << 5))
-			return at + 4;
-	}
-	return NULL;
-}
-
-/* A conditional branch counts as not taken. */
-static inline struct instruction host_decode(const uint8_t *at, const uint8_t *end)
-{
-	uint32_t word = 0;
-
-	if (end - at >= 4)
-		__builtin_memcpy(&word, at, sizeof word);
-	if ((word & 0x7c000000) == 0x14000000) /* B and BL */
-		return (struct instruction){ .length = 4,
-					     .flow = word >> 31 ? FLOW_CALL : FLOW_JUMP,
-					     .has_target = true,
-					     .target = (uintptr_t)at +
-						       (uint64_t)((int32_t)(word << 6) >> 4) };
-	/* BR, BLR and RET, or UDF. */
-	return (struct instruction){ .length = 4,
-				     .flow = (word >> 25) == 0x6b ? FLOW_JUMP
-					     : word >> 16	  ? FLOW_NEXT
-								  : FLOW_TRAP };
-}
-
 /* The bits that stripping a signature clears. The instruction does nothing on older cores. */
 static inline uint64_t host_pointer_mask(void)
 {
@@ -99,3 +66,5 @@ static inline uint64_t host_pointer_mask(void)
 	__asm__("hint #7" /* xpaclri */ : "+r"(link));
 	return user_pointer ^ link;
 }
+
+#include "arch/arm/host_moves_arm64.h"

@@ -33,3 +33,5 @@ static inline uintptr_t host_read_registers(const mcontext_t *context, struct re
 		registers_set(registers, i, (uintptr_t)context->gregs[slots[i]]);
 	return (uintptr_t)context->gregs[REG_ESP];
 }
+
+#include "arch/x86/host_moves.h"

@@ -1,12 +1,9 @@
 /* For a build that runs on x86-64. See arch/host.h. */
 #pragma once
 
-#include "arch/x86/decode.h"
-
 #define HOST_ARCH ARCH_X86_64
 #define HOST_ELF_MACHINE EM_X86_64
 #define HOST_HAS_PATCHER
-#define HOST_READS_CODE
 
 #define HOST_PC(context) ((context)->uc_mcontext.gregs[REG_RIP])
 #define HOST_SP(context) ((context)->uc_mcontext.gregs[REG_RSP])
@@ -41,26 +38,4 @@ static inline uintptr_t host_read_registers(const mcontext_t *context, struct re
 	return (uintptr_t)context->gregs[REG_RSP];
 }
 
-/* A MOV to a register, or to the frame as in unoptimised code. It may be no true instruction. */
-static inline const uint8_t *host_find_constant(const uint8_t *start, const uint8_t *end,
-						uint16_t value)
-{
-	const uint32_t immediate = value;
-
-	for (const uint8_t *at = start;
-	     (at = memchr(at, (uint8_t)value, (size_t)(end - at))) && end - at >= 4; at++)
-		if (__builtin_memcmp(at, &immediate, sizeof immediate) == 0 && at - start >= 3 &&
-		    ((at[-1] & 0xf8) == 0xb8 || (at[-2] == 0xc7 && (at[-1] & 0xf8) == 0xc0) ||
-		     (at[-3] == 0xc7 && at[-2] == 0x45)))
-			return at + sizeof immediate;
-	return NULL;
-}
-
-static inline struct instruction host_decode(const uint8_t *at, const uint8_t *end)
-{
-	struct x86_instruction decoded;
-
-	if (!x86_measure(cursor_over(at, (size_t)(end - at)), true, &decoded))
-		return (struct instruction){ .flow = FLOW_TRAP };
-	return x86_flow(&decoded, (uintptr_t)at, true);
-}
+#include "arch/x86/host_moves.h"

@@ -56,8 +56,8 @@ char *launch_find_library(struct error *error)
 void launch_note_obstacle(struct launch *launch, enum obstacle obstacle, const char *program)
 {
 	static const char *const texts[OBSTACLE_COUNT] = {
-		[OBSTACLE_STATIC] = "is static; link it dynamically (in Go, with "
-				    "-ldflags=-linkmode=external), or",
+		[OBSTACLE_STATIC] = "is static; link it dynamically, unless it is written in Go, "
+				    "or",
 		[OBSTACLE_FOREIGN] = "is built for another architecture or C library; use a cgrec "
 				     "that matches, or",
 		[OBSTACLE_PRIVILEGED] =
@@ -69,12 +69,15 @@ void launch_note_obstacle(struct launch *launch, enum obstacle obstacle, const c
 		[OBSTACLE_SECCOMP] = "can filter its system calls; turn its sandbox off, or",
 		[OBSTACLE_MEMORY_LIMIT] =
 			"locks all its memory or runs under ulimit -v; lift that, or",
-		[OBSTACLE_SIGNAL_TAKEN] = "takes over the C library's own signal; instead",
+		[OBSTACLE_SIGNAL_TAKEN] = "sets signal handlers past the C library; instead",
 		[OBSTACLE_TRACED] = "runs under a debugger or tracer; run it alone, or",
 		[OBSTACLE_THREAD_LIMIT] =
 			"has more threads than can be given timers; use fewer, or",
 		[OBSTACLE_VIRTUAL_MACHINE] =
 			"runs a KVM guest, which a sample would interrupt; instead",
+		[OBSTACLE_OWN_CALLS] = "can filter its system calls or block signals past the C "
+				       "library, as all Go programs can; instead",
+		[OBSTACLE_HANDLER_LIMIT] = "has too many signal handlers that need care; instead",
 	};
 
 	if (obstacle >= OBSTACLE_COUNT || !texts[obstacle] || launch->noted >> obstacle & 1)

@@ -13,9 +13,10 @@ samplelibdir = $(pkglibdir)
 samplelib_SCRIPTS = libcgprof-sample.so
 sample_library_sources = \
 	record/preload/library/exec.c \
-	record/preload/library/filters.c \
+	record/preload/library/handlers.c \
 	record/preload/library/maps.c \
 	record/preload/library/masks.c \
+	record/preload/library/own_calls.c \
 	record/preload/library/process.c \
 	record/preload/library/sample.c \
 	record/preload/library/text.c \

@@ -219,7 +219,8 @@ static void add_last_moments(struct stage *stage, const process_list *ended)
 		const double share = (double)unsampled_weight(cpu) / (double)MAX(weights, 1);
 		const size_t cpus = MIN((*process)->thread_count, stage->cpu_count);
 
-		cpu->used_ns += MIN((uint64_t)(share * (double)rest), (now - stage->looked_at) * cpus);
+		cpu->used_ns +=
+			MIN((uint64_t)(share * (double)rest), (now - stage->looked_at) * cpus);
 	}
 	/* A child may be reaped between the reading of its clock and that of its parent's gain. */
 	stage->unclaimed_ns = ended->count ? 0 : gained;

@@ -40,7 +40,8 @@ assert_unharmed() {
 	"$1" cgrec -q -o "$1.data" "${@:3}" -- \
 		"${settings[@]}" ./everything "$2" $MILLISECONDS | without_folder >recorded
 	diff "$plain" recorded
-	assert_between "$(summary samples "$1.data")" 50 1e9
+	fold_samples --comms harm "$1.data"
+	assert_between "$(folded_weight .)" 50 1e12
 }
 
 without_folder() { sed '/^PWD=/d'; }
@@ -91,8 +92,7 @@ assert_all_unharmed() {
 
 @test "a program survives a seccomp filter that it installs without libc" {
 	local flags
-	[[ $(uname -m) == @(x86_64|aarch64) ]] || skip "the program is not written for this machine"
-	for flags in -O{0,2,s}{,' -DBY_PRCTL'} '-O2 -fno-inline'; do
+	for flags in -O{0,2,s}{,' -DBY_PRCTL'} '-O2 -fno-inline' '-O2 -DCOMPUTED'; do
 		# shellcheck disable=SC2086 # several words
 		cc $flags "$PROGRAMS/inline_filter.c" -o filtered
 		run -3 cgrec --sampler preload -- sh -c './filtered; exit'
@@ -101,6 +101,31 @@ assert_all_unharmed() {
 	cc -O2 -shared -fPIC "$PROGRAMS/inline_filter.c" -o filtered.so
 	cc ./filtered.so -o filtered
 	run -3 cgrec --sampler preload -- ./filtered
+}
+
+@test "so does one that loads such code later" {
+	cc -O2 -shared -fPIC -DAT_LOAD "$PROGRAMS/inline_filter.c" -o filtered.so
+	cc -xc - -o loads -ldl <<-'END'
+		#include <dlfcn.h>
+		int main(void) { return !dlopen("./filtered.so", RTLD_LAZY); }
+	END
+	run -3 cgrec --sampler preload -- ./loads
+	assert_contains "$output" "loads is not sampled, since it can filter its system calls"
+}
+
+@test "a program that blocks signals and waits, both without libc, meets no sample" {
+	cc -O2 -I"$PROGRAMS" -xc - -o blocks <<-'END'
+		#include "inline_call.h"
+		int main(void)
+		{
+			inline_call(SYS_rt_sigprocmask, 0, (long)&(long long){ -1 }, 0, 8, 0);
+			for (long i = 0; i < 100000000; i++)
+				__asm__ volatile("");
+			return inline_call(SYS_ppoll, 0, 0, (long)(long[2]){ 0, 1000 }, (long)(int[2]){ 0 }, 8);
+		}
+	END
+	run -0 cgrec --sampler preload -- ./blocks
+	assert_contains "$output" "blocks is not sampled"
 }
 
 # assert_same_as_command PROGRAM...

@@ -31,6 +31,8 @@
 #define SYS_getresuid SYS_getresuid32
 #endif
 
+#define SET_SYSCALL_USER_DISPATCH 59 /* for prctl, since Linux 5.11 */
+
 #define EXPORTED __attribute__((visibility("default")))
 
 /* The definition that ours hides. */
@@ -42,7 +44,7 @@
 	X(popen) X(posix_spawn) X(posix_spawnp) X(prctl) X(pthread_create) X(setresuid) X(setreuid) \
 	X(setuid) X(sigaction) X(sigaltstack) X(syscall) X(system) X(ptrace) X(epoll_pwait) X(ppoll) \
 	X(pselect) X(signalfd) X(sigpending) X(sigsuspend) X(sigtimedwait) X(sigwait) X(sigwaitinfo) \
-	X(pthread_sigmask) X(sigprocmask) \
+	X(pthread_sigmask) X(sigprocmask) X(signal) \
 	/* Some C libraries lack the rest. */ \
 	X(thrd_create) X(epoll_pwait2) X(__ppoll_chk) X(__ppoll64) X(__ppoll64_chk) \
 	X(__ppoll_time64) X(__pselect64) X(__pselect_time64)
@@ -93,6 +95,7 @@ void process_withdraw(enum obstacle obstacle);
 struct thread {
 	struct thread *next, *previous;
 	long timer;	     /* or -1 */
+	bool is_timed;	     /* the timer runs */
 	uint64_t covered_ns; /* by its samples */
 	uintptr_t stack_top;
 	stack_t signal_stack;
@@ -106,19 +109,28 @@ struct thread {
 /* Whether the path still leads to our pool: not after a chroot or setuid, or once cgrec is gone. */
 bool process_reaches_pool(void);
 
-/* Whether the program, or a library of its own, can install a seccomp filter without libc. */
-bool filters_may_come_unseen(void);
+/* Whether the program, or a library of its own, can do without libc what we must hear of. */
+bool own_calls_may_harm(void);
 
 bool threads_init(uintptr_t stack_top);
 void threads_restart_after_fork(void);
 void threads_stop_timers(void);
 
-/* Sees to it that no sample is pending for this thread, or will be while its mask stays as it is.
- */
-void threads_unblock_samples(void);
+/* Stops this thread's timer and discards its sample if it blocks our signal, or else starts it. */
+void threads_follow_mask(void);
 
-/* Does that before a direct system call that would notice one. */
+/* For a handler that was entered with our signal blocked. If true, call the second at its end. */
+bool threads_enter_handler(bool stays_blocked);
+void threads_leave_handler(void);
+
+/* Puts the program's own signal handlers in the place of their aliases. */
+void handlers_restore(void);
+
+/* Follows the mask before a direct system call that would notice a pending sample. */
 void masks_before_call(long number);
+
+/* And after a call that changed it. Returns that call's result. */
+long masks_after_change(long result);
 
 /* Installs the handler, again if libc has put its own in its place. */
 void sample_claim_signal(void);

@@ -1,7 +1,8 @@
 /*
- * The calls that wait under a signal mask of their own, or look at pending signals. libc does not
- * block our signal, but a handler's mask or a direct system call can. A sample that is pending then
- * would end such a wait early, or be taken for the program's signal.
+ * A thread's timer runs only while our signal is unblocked, since a pending sample would end a wait
+ * early, or be taken for the program's signal. libc's sets leave that signal out, but a program can
+ * fill its own. So each change of the mask is followed. One that comes with a context or a wait
+ * cannot be, and is found at the next wait.
  */
 #include "record/preload/library/library.h"
 
@@ -14,19 +15,19 @@ static long missing(long a, long b, long c, long d, long e, long f)
 	return -1;
 }
 
-static any_function *prepare(enum next_function function, bool unblocks)
+static any_function *prepare(enum next_function function, bool has_mask)
 {
-	if (unblocks)
-		threads_unblock_samples();
+	if (has_mask)
+		threads_follow_mask();
 	return (any_function *)next_function(function) ?: missing;
 }
 
 /* The tail call leaves no frame in a wait. */
-#define WRAP(name, unblocks)                                                                       \
+#define WRAP(name, has_mask)                                                                       \
 	any_function wrap_##name __asm__(#name);                                                   \
 	EXPORTED long wrap_##name(long a, long b, long c, long d, long e, long f)                  \
 	{                                                                                          \
-		return prepare(NEXT_##name, unblocks)(a, b, c, d, e, f);                           \
+		return prepare(NEXT_##name, has_mask)(a, b, c, d, e, f);                           \
 	}
 
 WRAP(epoll_pwait, e)
@@ -40,10 +41,6 @@ WRAP(sigtimedwait, a)
 WRAP(sigwait, a)
 WRAP(sigwaitinfo, a)
 
-/* A program that jumps out of a handler undoes its mask so. libc needs our signal for set*id. */
-WRAP(pthread_sigmask, (int)a == SIG_UNBLOCK)
-WRAP(sigprocmask, (int)a == SIG_UNBLOCK)
-
 /* Other names, with _FORTIFY_SOURCE, and with 64-bit time on 32-bit glibc and musl. */
 WRAP(__ppoll_chk, d)
 WRAP(__ppoll64, d)
@@ -51,6 +48,22 @@ WRAP(__ppoll64_chk, d)
 WRAP(__ppoll_time64, d)
 WRAP(__pselect64, f)
 WRAP(__pselect_time64, f)
+
+long masks_after_change(long result)
+{
+	threads_follow_mask();
+	return result;
+}
+
+EXPORTED int pthread_sigmask(int how, const sigset_t *restrict set, sigset_t *restrict old)
+{
+	return (int)masks_after_change(NEXT(pthread_sigmask)(how, set, old));
+}
+
+EXPORTED int sigprocmask(int how, const sigset_t *restrict set, sigset_t *restrict old)
+{
+	return (int)masks_after_change(NEXT(sigprocmask)(how, set, old));
+}
 
 void masks_before_call(long number)
 {
@@ -65,7 +78,7 @@ void masks_before_call(long number)
 	case SYS_rt_sigsuspend:
 	case SYS_rt_sigtimedwait:
 	case SYS_signalfd4:
-		threads_unblock_samples();
+		threads_follow_mask();
 		break;
 	default:
 		break;

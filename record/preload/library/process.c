@@ -17,7 +17,6 @@ enum {
 	POOL_ENTRY_SIZE = 128,
 	/* Under a limit on address space, we take no more than this part of it. */
 	ADDRESS_SPACE_SHARE = 64,
-	SET_SYSCALL_USER_DISPATCH = 59,
 	CREATE_KVM_GUEST = 0xae01, /* KVM_CREATE_VM; 32-bit ARM has no header for it */
 	WIPE_ON_FORK = 18,	   /* MADV_WIPEONFORK, since Linux 4.14 */
 	WITHDRAWAL_WAIT_MS = 1000,
@@ -78,25 +77,44 @@ bool process_is_sampled(void)
 	return is_ours;
 }
 
-void process_withdraw(enum obstacle obstacle)
+/* False if they are not this process's, or are stopped already. */
+static bool stop_timers(void)
 {
 	const struct kernel_time moment = { .nanoseconds = NS_PER_MS };
 
-	maps_send();
-	if (__atomic_exchange_n(&process.is_active, false, __ATOMIC_SEQ_CST))
-		writer_send(POOL_REFUSAL, obstacle, "");
 	/* After vfork the timers are the parent's, which will stop them if it must. */
 	if (!has_timers || (uint32_t)kernel_call(SYS_getpid) != process.pid ||
 	    !__atomic_exchange_n(&has_timers, false, __ATOMIC_SEQ_CST))
-		return;
+		return false;
 	/* The wait has a limit, since the caller may be a handler that interrupted our own code. */
 	for (int waited = 0; __atomic_load_n(&process.busy_count, __ATOMIC_SEQ_CST); waited++) {
 		if (waited == WITHDRAWAL_WAIT_MS)
-			return;
+			return true;
 		kernel_call(SYS_nanosleep, &moment);
 	}
 	threads_stop_timers();
 	kernel_call(SYS_munmap, process.pool, pool_size);
+	return true;
+}
+
+void process_withdraw(enum obstacle obstacle)
+{
+	maps_send();
+
+	const bool was_active = __atomic_exchange_n(&process.is_active, false, __ATOMIC_SEQ_CST);
+
+	if (was_active)
+		writer_send(POOL_REFUSAL, obstacle, "");
+	if (stop_timers() || was_active)
+		handlers_restore();
+}
+
+/* For a child that has our memory, but no timers. */
+static void leave_child(void)
+{
+	process.is_active = has_timers = false;
+	kernel_call(SYS_munmap, process.pool, pool_size);
+	handlers_restore();
 }
 
 static const char *pool_path(void)
@@ -174,7 +192,7 @@ static enum obstacle find_obstacle(void)
 		return OBSTACLE_TRACED;
 	if (!has_recorders_pids())
 		return OBSTACLE_ISOLATED;
-	return filters_may_come_unseen() ? OBSTACLE_SECCOMP : OBSTACLE_NONE;
+	return own_calls_may_harm() ? OBSTACLE_OWN_CALLS : OBSTACLE_NONE;
 }
 
 struct users {
@@ -218,8 +236,7 @@ static void after_fork(void)
 	/* A parent in another pid namespace has no id here. */
 	if (kernel_call(SYS_getppid) == 0) {
 		writer_send(POOL_REFUSAL, OBSTACLE_ISOLATED, "");
-		process.is_active = has_timers = false;
-		kernel_call(SYS_munmap, process.pool, pool_size);
+		leave_child();
 		return;
 	}
 	process.pid = (uint32_t)kernel_call(SYS_getpid);
@@ -330,8 +347,7 @@ static long after_user_change(long result)
 		process_withdraw(OBSTACLE_ISOLATED);
 	} else if (is_known_memory && !*is_known_memory) {
 		/* A child of _Fork or clone has no timers. One of vfork must leave the pool be. */
-		process.is_active = has_timers = false;
-		kernel_call(SYS_munmap, process.pool, pool_size);
+		leave_child();
 	}
 	return result;
 }
@@ -360,6 +376,14 @@ static bool changes_user(long number)
 	return number == SYS_setuid || number == SYS_setreuid || number == SYS_setresuid;
 }
 
+/* Such a handler has no alias. The kernel has read the action, so its first word is there. */
+static long after_action(long result, const sighandler_t *action)
+{
+	if (result == 0 && *action != SIG_DFL && *action != SIG_IGN)
+		process_withdraw(OBSTACLE_SIGNAL_TAKEN);
+	return result;
+}
+
 /* These are defined under other names, with fixed arguments, so that they end in tail calls. */
 long any_call(long number, long a, long b, long c, long d, long e, long f,
 	      long g) __asm__("syscall");
@@ -376,6 +400,10 @@ EXPORTED long any_call(long number, long a, long b, long c, long d, long e, long
 		before_ioctl((unsigned long)b);
 	else if (number == SYS_rt_sigaction && a == SAMPLE_SIGNAL && b)
 		process_withdraw(OBSTACLE_SIGNAL_TAKEN);
+	else if (number == SYS_rt_sigaction && b)
+		return after_action(NEXT(syscall)(number, a, b, c, d), (const sighandler_t *)b);
+	else if (number == SYS_rt_sigprocmask)
+		return masks_after_change(NEXT(syscall)(number, a, b, c, d));
 	else if (number == SYS_sigaltstack)
 		return sigaltstack((const stack_t *)a, (stack_t *)b);
 	else if (changes_user(number))

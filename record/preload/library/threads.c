@@ -82,13 +82,14 @@ static struct kernel_time kernel_time_of(uint64_t nanoseconds)
 }
 
 /* The first period is a random part of one, so that a short thread gets its share on average. */
-static void set_timer(const struct thread *thread, bool runs)
+static void set_timer(struct thread *thread, bool runs)
 {
 	const uint64_t interval = MAX(process.pool->interval_ns, UINT64_C(1));
 	const uint64_t random = read_clock_ns(CLOCK_MONOTONIC) * UINT64_C(0x9e3779b97f4a7c15) >> 16;
 	const struct kernel_time times[] = { kernel_time_of(interval),
 					     kernel_time_of(runs ? 1 + random % interval : 0) };
 
+	thread->is_timed = runs;
 	kernel_call(SYS_timer_settime, thread->timer, 0, times, NULL);
 }
 
@@ -100,22 +101,42 @@ static stack_t current_signal_stack(void)
 	return stack;
 }
 
+static bool is_blocked(void)
+{
+	uint32_t mask[2] = { 0 };
+
+	kernel_call(SYS_rt_sigprocmask, SIG_BLOCK, NULL, mask, sizeof mask);
+	return mask[1] & sample_signal_set[1];
+}
+
+static bool has_room_for_sample(void)
+{
+	const stack_t stack = current_signal_stack();
+
+	return stack.ss_size >=
+	       (stack.ss_flags & SS_ONSTACK ? ROOMY_SIGNAL_STACK : SMALLEST_SIGNAL_STACK);
+}
+
+/* Gives the thread our stack if it has none, and starts its timer if it can take samples. */
+static void start_timer(struct thread *thread)
+{
+	if (current_signal_stack().ss_flags & SS_DISABLE)
+		kernel_call(SYS_sigaltstack, &thread->signal_stack);
+	set_timer(thread, has_room_for_sample() && !is_blocked());
+}
+
 static void start_sampling(struct thread *thread)
 {
 	struct sigevent event = { .sigev_value.sival_ptr = thread,
 				  .sigev_signo = SAMPLE_SIGNAL,
 				  .sigev_notify = SIGEV_THREAD_ID };
-	const stack_t stack = current_signal_stack();
-	const bool has_room = stack.ss_flags & SS_DISABLE
-				      ? kernel_call(SYS_sigaltstack, &thread->signal_stack) == 0
-				      : stack.ss_size >= SMALLEST_SIGNAL_STACK;
 	int timer = -1;
 
 	event._sigev_un._tid = (pid_t)kernel_call(SYS_gettid);
 	kernel_call(SYS_timer_create, OWN_USER_TIME_CLOCK, &event, &timer);
 	thread->timer = timer;
 	thread->covered_ns = 0;
-	set_timer(thread, has_room);
+	start_timer(thread);
 	pthread_mutex_lock(&lock);
 	thread->next = all.next;
 	thread->previous = &all;
@@ -142,10 +163,9 @@ static void end_thread(void *value)
 	process_leave();
 }
 
-static void unblock_sample_signal(void)
+static void change_mask(int how)
 {
-	kernel_call(SYS_rt_sigprocmask, SIG_UNBLOCK, sample_signal_set, NULL,
-		    sizeof sample_signal_set);
+	kernel_call(SYS_rt_sigprocmask, how, sample_signal_set, NULL, sizeof sample_signal_set);
 }
 
 /* It would show where the thread is now, not where it was. libc's own use of the signal stays. */
@@ -161,21 +181,47 @@ static void discard_pending_sample(void)
 			    SAMPLE_SIGNAL, &details);
 }
 
-void threads_unblock_samples(void)
+static void stop_timer(struct thread *thread)
 {
-	uint32_t mask[2] = { 0 };
+	set_timer(thread, false);
+	discard_pending_sample();
+}
 
+void threads_follow_mask(void)
+{
 	if (!self || !process_enter())
 		return;
-	kernel_call(SYS_rt_sigprocmask, SIG_BLOCK, NULL, mask, sizeof mask);
-	if ((mask[1] & sample_signal_set[1]) && process_is_sampled()) {
-		const stack_t stack = current_signal_stack();
-
-		if ((stack.ss_flags & SS_ONSTACK) && stack.ss_size < ROOMY_SIGNAL_STACK)
-			set_timer(self, false);
-		discard_pending_sample();
-		unblock_sample_signal();
+	if (is_blocked() == self->is_timed && process_is_sampled()) {
+		if (self->is_timed)
+			stop_timer(self);
+		else if (has_room_for_sample())
+			set_timer(self, true);
 	}
+	process_leave();
+}
+
+bool threads_enter_handler(bool stays_blocked)
+{
+	bool stops = false;
+
+	if (self && self->is_timed && process_enter()) {
+		stops = (stays_blocked || !has_room_for_sample()) && process_is_sampled();
+		if (stops)
+			stop_timer(self);
+		process_leave();
+	}
+	if (!stays_blocked)
+		change_mask(SIG_UNBLOCK);
+	return stops;
+}
+
+/* The return from the handler unblocks the signal again, once the thread is off this stack. */
+void threads_leave_handler(void)
+{
+	if (!self || !process_is_sampled() || !process_enter())
+		return;
+	change_mask(SIG_BLOCK);
+	set_timer(self, true);
 	process_leave();
 }
 
@@ -188,7 +234,7 @@ bool threads_init(uintptr_t stack_top)
 		return false;
 	thread->stack_top = stack_top;
 	sample_claim_signal();
-	unblock_sample_signal();
+	change_mask(SIG_UNBLOCK);
 	start_sampling(thread);
 	return true;
 }
@@ -287,7 +333,7 @@ EXPORTED int thrd_create(thrd_t *id, thrd_start_t start, void *argument)
 /* The program does not see our stack. Its own takes the place of ours, if a sample fits on it. */
 EXPORTED int sigaltstack(const stack_t *restrict stack, stack_t *restrict old)
 {
-	const struct thread *thread = self;
+	struct thread *thread = self;
 	const bool pauses = stack && thread && process_is_sampled() && process_enter();
 
 	if (pauses)
@@ -299,49 +345,7 @@ EXPORTED int sigaltstack(const stack_t *restrict stack, stack_t *restrict old)
 		*old = (stack_t){ .ss_flags = SS_DISABLE };
 	if (!pauses)
 		return result;
-	if (current_signal_stack().ss_flags & SS_DISABLE)
-		kernel_call(SYS_sigaltstack, &thread->signal_stack);
-	set_timer(thread, current_signal_stack().ss_size >= SMALLEST_SIGNAL_STACK);
+	start_timer(thread);
 	process_leave();
-	return result;
-}
-
-static bool has_roomy_stack_of_its_own(void)
-{
-	const stack_t stack = current_signal_stack();
-
-	return stack.ss_size >= ROOMY_SIGNAL_STACK && self &&
-	       stack.ss_sp != self->signal_stack.ss_sp;
-}
-
-/* libc's own functions refuse this signal. */
-static void set_blocked(sigset_t *mask, bool is_blocked)
-{
-	const unsigned bits = 8 * sizeof(long);
-	unsigned long *word = (unsigned long *)mask + (SAMPLE_SIGNAL - 1) / bits;
-	const unsigned long bit = 1UL << (SAMPLE_SIGNAL - 1) % bits;
-
-	*word = is_blocked ? *word | bit : *word & ~bit;
-}
-
-/* A handler that may run on a small stack has no room for a sample on top of it. */
-EXPORTED int sigaction(int number, const struct sigaction *restrict action,
-		       struct sigaction *restrict old)
-{
-	struct sigaction shielded;
-
-	if (action && (action->sa_flags & (SA_ONSTACK | SA_NODEFER)) == SA_ONSTACK &&
-	    process_enter()) {
-		shielded = *action;
-		if (!has_roomy_stack_of_its_own())
-			set_blocked(&shielded.sa_mask, true);
-		action = &shielded;
-		process_leave();
-	}
-
-	const int result = NEXT(sigaction)(number, action, old);
-
-	if (result == 0 && old && (old->sa_flags & SA_ONSTACK))
-		set_blocked(&old->sa_mask, false);
 	return result;
 }

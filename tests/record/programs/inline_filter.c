@@ -1,37 +1,25 @@
 /*
  * Computes under a seccomp filter that kills it for any system call but its exit, and installs that
- * without libc: with prctl if BY_PRCTL is defined, and else with seccomp.
+ * without libc: with prctl if BY_PRCTL is defined, and else with seccomp. With COMPUTED, the code
+ * does not hold the call's number. With AT_LOAD, a constructor does it all.
  */
+#include "inline_call.h"
+
 #include <linux/filter.h>
 #include <linux/prctl.h>
 #include <linux/seccomp.h>
 #include <sys/syscall.h>
 
-static long call(long number, long a, long b, long c)
-{
-#if defined __x86_64__
-	register long r10 __asm__("r10") = 0, r8 __asm__("r8") = 0;
+#define call(number, a, b, c) inline_call(number, a, b, c, 0, 0)
 
-	__asm__ volatile("syscall"
-			 : "+a"(number)
-			 : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8)
-			 : "rcx", "r11", "memory");
-	return number;
-#elif defined __aarch64__
-	register long x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c;
-	register long x3 __asm__("x3") = 0, x4 __asm__("x4") = 0, x8 __asm__("x8") = number;
-
-	__asm__ volatile("svc 0"
-			 : "+r"(x0)
-			 : "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x8)
-			 : "memory");
-	return x0;
+#ifdef COMPUTED
+static volatile long numbers[] = { SYS_seccomp - 1 };
+#define SECCOMP_NUMBER (numbers[0] + 1)
 #else
-#error no system call instruction for this architecture
+#define SECCOMP_NUMBER SYS_seccomp
 #endif
-}
 
-int main(void)
+static int compute_under_filter(void)
 {
 	struct sock_filter steps[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
@@ -45,10 +33,22 @@ int main(void)
 #ifdef BY_PRCTL
 	if (call(SYS_prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, (long)&filter))
 #else
-	if (call(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, (long)&filter))
+	if (call(SECCOMP_NUMBER, SECCOMP_SET_MODE_FILTER, 0, (long)&filter))
 #endif
 		return 1;
 	for (long i = 0; i < 100000000; i++)
 		__asm__ volatile("");
 	return 3;
 }
+
+#ifdef AT_LOAD
+__attribute__((constructor)) static void at_load(void)
+{
+	call(SYS_exit_group, compute_under_filter(), 0, 0);
+}
+#else
+int main(void)
+{
+	return compute_under_filter();
+}
+#endif

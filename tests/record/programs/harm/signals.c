@@ -1,4 +1,5 @@
 /* Signals, and the stacks that their frames land on. */
+#include "../inline_call.h"
 #include "harm.h"
 
 #include <poll.h>
@@ -11,6 +12,7 @@
 enum {
 	CANARY = 0x5a,
 	CANARY_SIZE = 16 * 1024,
+	WAY_COUNT = 6,
 };
 
 static volatile sig_atomic_t caught;
@@ -186,6 +188,12 @@ static void spin_briefly(void)
 	usleep(1000);
 }
 
+/* No wrapper hears of this one. */
+static long inline_ppoll(const sigset_t *mask)
+{
+	return inline_call(SYS_ppoll, 0, 0, (long)(long[2]){ 0, 1000 }, (long)mask, 8);
+}
+
 /* Each way in turn is the first to meet whatever became pending during the work. */
 static void work_then_wait_unmasked(int way)
 {
@@ -197,7 +205,7 @@ static void work_then_wait_unmasked(int way)
 	sigemptyset(&none);
 	memset(&all, 0xff, sizeof all);
 	spin(12000);
-	switch (way % 5) {
+	switch (way % WAY_COUNT) {
 	case 0:
 		EXPECT(ppoll(NULL, 0, &moment, &none) == 0);
 		break;
@@ -209,6 +217,9 @@ static void work_then_wait_unmasked(int way)
 		break;
 	case 3:
 		EXPECT(syscall(SYS_rt_sigtimedwait, &all, NULL, (long[4]){ 0 }, 8) == -1);
+		break;
+	case 4:
+		EXPECT(inline_ppoll(&none) == 0);
 		break;
 	default:
 		EXPECT(syscall(SYS_rt_sigpending, &none, 8) == 0);
@@ -229,7 +240,7 @@ static void waits_in_masked_handler(void)
 
 	memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
 	sigaction(SIGUSR1, &action, NULL);
-	while (goes_on() || caught < 5)
+	while (goes_on() || caught < WAY_COUNT)
 		raise(SIGUSR1);
 }
 
@@ -240,12 +251,12 @@ static void jump_out(int number)
 	siglongjmp(way_out, number);
 }
 
-static void leave_handler(void)
+static void leave_handler(int number)
 {
-	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = jump_out, .sa_flags = SA_ONSTACK },
+	sigaction(number, &(struct sigaction){ .sa_handler = jump_out, .sa_flags = SA_ONSTACK },
 		  NULL);
 	if (!sigsetjmp(way_out, false))
-		raise(SIGUSR1);
+		raise(number);
 }
 
 static void *set_id(void *unused)
@@ -256,28 +267,42 @@ static void *set_id(void *unused)
 
 static void set_id_after_leaving_handler(void)
 {
+	const stack_t small = cut_stack(16 * 1024);
 	pthread_t thread;
-	sigset_t set;
 
 	/* glibc unblocks its signals as it makes the first thread. */
 	EXPECT(pthread_create(&thread, NULL, set_id, NULL) == 0 && pthread_join(thread, NULL) == 0);
-	leave_handler();
-	sigemptyset(&set);
-	sigaddset(&set, SIGUSR1);
-	sigprocmask(SIG_UNBLOCK, &set, NULL);
+	leave_handler(SIGUSR1);
 	EXPECT(pthread_create(&thread, NULL, set_id, NULL) == 0 && pthread_join(thread, NULL) == 0);
+	EXPECT(sigaltstack(&small, NULL) == 0);
+	leave_handler(SIGUSR2);
+	EXPECT(pthread_create(&thread, NULL, set_id, NULL) == 0 && pthread_join(thread, NULL) == 0);
+}
+
+static void handlers_read_back(void)
+{
+	struct sigaction action = { .sa_handler = count, .sa_flags = SA_ONSTACK }, old;
+
+	for (int filling = 0; filling <= 0xff; filling += 0xff) {
+		memset(&action.sa_mask, filling, sizeof action.sa_mask);
+		EXPECT(sigaction(SIGUSR1, &action, NULL) == 0 &&
+		       sigaction(SIGUSR1, NULL, &old) == 0);
+		EXPECT(old.sa_handler == count);
+		EXPECT(memcmp((char *)&old.sa_mask + 4, (char *)&action.sa_mask + 4, 4) == 0);
+		EXPECT(signal(SIGUSR1, SIG_DFL) == count);
+	}
 }
 
 static void waits_after_leaving_handler(void)
 {
-	leave_handler();
-	while (goes_on() || caught < 5)
+	leave_handler(SIGUSR1);
+	while (goes_on() || caught < WAY_COUNT)
 		work_then_wait_unmasked(caught++);
 }
 
 static void waits_after_blocking_past_libc(void)
 {
-	while (goes_on() || caught < 5) {
+	while (goes_on() || caught < WAY_COUNT) {
 		syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){ UINT64_MAX }, NULL, 8);
 		work_then_wait_unmasked(caught++);
 	}
@@ -317,6 +342,7 @@ const struct trial signal_trials[] = {
 	TRIAL(busy_on_signal_stack),
 	TRIAL(waits_in_masked_handler),
 	TRIAL(set_id_after_leaving_handler),
+	TRIAL(handlers_read_back),
 	TRIAL(waits_after_leaving_handler),
 	TRIAL(waits_after_blocking_past_libc),
 	TRIAL(set_ids_among_threads),

@@ -1,0 +1,251 @@
+/*
+ * Finds code that could install a seccomp filter, or block our signal, with a system call
+ * instruction of its own. No wrapper would hear of that, and no later system call could safely ask,
+ * so code is searched before it runs. Each such instruction must be seen to make another call.
+ */
+#include "arch/host.h"
+#include "record/preload/library/library.h"
+
+#include <link.h>
+#include <pthread.h>
+#include <sys/prctl.h>
+
+#ifdef HOST_NUMBER_REGISTER
+
+enum {
+	LEAD_SIZE =
+		1024, /* of the code that is read before each, as a loop's constants come early */
+	SHORT_LEAD_SIZE = 128, /* enough to fall in step with the true instructions */
+	BRANCH_LIMIT = 16,
+	ENDS_SIZE = 64, /* `_init` alone is smaller */
+	/* Data looks like code too, but seldom sets a call's registers so few steps before. */
+	NEAR_STEPS = 12,
+	UNKNOWN = -1,
+};
+
+struct text {
+	const uint8_t *start, *end;
+};
+
+/* What the registers hold on the paths to an instruction. */
+struct values {
+	const uint8_t *start; /* of those paths: a function, or a block that a later one jumps to */
+	const uint8_t *target; /* of a branch */
+	int32_t of[REGISTER_LIMIT];
+	unsigned near_steps; /* that are left since a move to one of those */
+};
+
+static void forget(struct values *values, uint32_t registers)
+{
+	for (; registers; registers &= registers - 1)
+		values->of[__builtin_ctz(registers)] = UNKNOWN;
+}
+
+static void apply(struct values *values, const struct move *move, const uint8_t *next)
+{
+	const int32_t value = move->kind == MOVE_CONSTANT ? move->value
+			      : move->kind == MOVE_COPY	  ? values->of[move->from]
+							  : UNKNOWN;
+
+	forget(values, move->written);
+	values->near_steps -= values->near_steps > 0;
+	if (move->kind == MOVE_END) {
+		forget(values, UINT32_MAX);
+		values->near_steps = 0;
+		values->start = next;
+	}
+	if (move->kind == MOVE_NONE || move->kind == MOVE_END)
+		return;
+	values->of[move->to] = value;
+	if (move->to == HOST_NUMBER_REGISTER || move->to == HOST_ARGUMENT_REGISTER)
+		values->near_steps = NEAR_STEPS;
+}
+
+static bool may_harm(const struct values *values)
+{
+	const int32_t option = values->of[HOST_ARGUMENT_REGISTER];
+
+	switch (values->of[HOST_NUMBER_REGISTER]) {
+	case UNKNOWN:
+		return values->near_steps;
+	case SYS_prctl:
+		return option == UNKNOWN || option == PR_SET_SECCOMP ||
+		       option == SET_SYSCALL_USER_DISPATCH;
+	case SYS_seccomp:
+	case SYS_rt_sigaction:
+	case SYS_rt_sigprocmask:
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* Takes in the branches that lead to `at`. */
+static void join(struct values *values, struct values *branches, const uint8_t *at)
+{
+	for (struct values *branch = branches; branch < branches + BRANCH_LIMIT; branch++) {
+		if (branch->target != at)
+			continue;
+		/* Paths that start later are padding, or come by a loop from those that start
+		 * first. */
+		if (branch->start < values->start)
+			*values = *branch;
+		if (branch->start > values->start)
+			continue;
+		for (size_t i = 0; i < REGISTER_LIMIT; i++)
+			if (values->of[i] != branch->of[i])
+				values->of[i] = UNKNOWN;
+		values->near_steps = MAX(values->near_steps, branch->near_steps);
+	}
+}
+
+/* Puts a branch in the place of one whose target is behind, if there is any. */
+static void keep(const struct values *values, struct values *branches, const uint8_t *at,
+		 const uint8_t *target)
+{
+	for (struct values *branch = branches; branch < branches + BRANCH_LIMIT; branch++)
+		if (branch->target <= at) {
+			*branch = *values;
+			branch->target = target;
+			return;
+		}
+}
+
+static bool is_instruction(struct text text, const uint8_t *call)
+{
+	const uint8_t *at = call - MIN(call - text.start, SHORT_LEAD_SIZE);
+
+	while (at < call)
+		at += host_read_move(at, text.end, call).length;
+	return at == call;
+}
+
+static bool is_harmful_call(struct text text, const uint8_t *call)
+{
+	struct values values = { 0 }, branches[BRANCH_LIMIT] = { 0 };
+
+	forget(&values, UINT32_MAX);
+	for (const uint8_t *at = call - MIN(call - text.start, LEAD_SIZE); at < call;) {
+		const struct move move = host_read_move(at, text.end, call);
+
+		if (move.jump > 0 && move.jump <= call - at)
+			keep(&values, branches, at, at + move.jump);
+		at += move.length;
+		apply(&values, &move, at);
+		join(&values, branches, at);
+	}
+	return may_harm(&values);
+}
+
+static bool has_harmful_call(struct text text)
+{
+	for (const uint8_t *at = text.start; (at = host_find_call(at, text.end)); at++)
+		if (is_instruction(text, at) && is_harmful_call(text, at))
+			return true;
+	return false;
+}
+
+static bool holds(struct text text, uintptr_t address)
+{
+	return address >= (uintptr_t)text.start && address < (uintptr_t)text.end;
+}
+
+/* A segment that begins with the file's headers has data before `_init` and after `_fini`. */
+static struct text without_data(const struct dl_phdr_info *object, struct text text)
+{
+	struct text code = text;
+
+	for (size_t i = 0; i < object->dlpi_phnum; i++) {
+		if (object->dlpi_phdr[i].p_type != PT_DYNAMIC)
+			continue;
+		for (const ElfW(Dyn) *entry =
+			     (const ElfW(Dyn) *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
+		     entry->d_tag != DT_NULL; entry++) {
+			const uintptr_t address = object->dlpi_addr + entry->d_un.d_ptr;
+
+			if (entry->d_tag == DT_INIT && holds(text, address))
+				code.start = (const uint8_t *)address;
+			if (entry->d_tag == DT_FINI && holds(text, address))
+				code.end = (const uint8_t *)address;
+		}
+	}
+	/* Some linkers put both after the rest of the code. */
+	return code.end - code.start > ENDS_SIZE ? code : text;
+}
+
+/* The system's libraries go through libc, and some are too large to read at every exec. */
+static bool is_trusted(const char *name)
+{
+	return strncmp(name, "/lib", strlen("/lib")) == 0 ||
+	       strncmp(name, "/usr/lib", strlen("/usr/lib")) == 0 ||
+	       strncmp(name, "linux-", strlen("linux-")) == 0 || /* the vDSO */
+	       strstr(name, HOST_GLIBC_LOADER) || strstr(name, "/libcgprof-");
+}
+
+struct search {
+	uintptr_t within; /* an address of the only object to be searched, or 0 */
+	size_t count;
+};
+
+/* Of the objects that were searched at the start. They stay first in the list. */
+static size_t first_count;
+
+static int search_object(struct dl_phdr_info *object, size_t size, void *context)
+{
+	struct search *search = context;
+	const size_t index = search->count++;
+
+	(void)size;
+	if (!search->within)
+		first_count = search->count;
+	if ((search->within && index < first_count) || (index && is_trusted(object->dlpi_name)))
+		return false;
+	for (size_t i = 0; i < object->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+		const uint8_t *start = (const uint8_t *)(object->dlpi_addr + segment->p_vaddr);
+		const struct text text = { .start = start, .end = start + segment->p_filesz };
+
+		if (segment->p_type == PT_LOAD &&
+		    (segment->p_flags & (PF_R | PF_X)) == (PF_R | PF_X) &&
+		    (!search->within || holds(text, search->within)) &&
+		    !holds(text, (uintptr_t)NEXT(prctl)) &&
+		    !holds(text, (uintptr_t)NEXT(pthread_create)) &&
+		    !holds(text, (uintptr_t)search_object) &&
+		    has_harmful_call(segment->p_offset ? text : without_data(object, text)))
+			return true;
+	}
+	return false;
+}
+
+static bool search_objects(uintptr_t within)
+{
+	return NEXT(dl_iterate_phdr)(search_object, &(struct search){ .within = within });
+}
+
+#else
+
+static bool search_objects(uintptr_t within)
+{
+	(void)within;
+	return true;
+}
+
+#endif
+
+bool own_calls_may_harm(void)
+{
+	return search_objects(0);
+}
+
+/*
+ * With glibc, each library's start-up code calls this before any constructor, as it would for
+ * gprof. A wrapper of dlopen would come too late, and would change where that looks for files.
+ */
+void before_constructors(void) __asm__("__gmon_start__");
+
+EXPORTED void before_constructors(void)
+{
+	if (__atomic_load_n(&process.is_active, __ATOMIC_SEQ_CST) &&
+	    search_objects((uintptr_t)__builtin_return_address(0)))
+		process_withdraw(OBSTACLE_OWN_CALLS);
+}
