@@ -94,6 +94,8 @@ struct arch {
 	bool packs_wide_integers; /* in a struct, those of 64 bits are aligned to 4 bytes */
 	uint8_t instruction_alignment;
 	uint8_t direct_call_size;
+	uint8_t v8_exit_size; /* of V8's call of its deoptimiser; 0 where its frames are not known
+			       */
 
 	uint16_t elf_machine; /* EM_* */
 	struct relocation_types relocations;

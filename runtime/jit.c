@@ -1,6 +1,7 @@
 #include "runtime/jit.h"
 
 #include "unwind/rules/execute.h"
+#include "unwind/tasks/space.h"
 
 enum {
 	/* The catalog never forgets a name, and a program can make up new ones for ever. */
@@ -60,6 +61,11 @@ bool jit_stack_word(struct jit_sample *sample, uint64_t address, uint64_t *word)
 	}
 	sample->missing = address;
 	return false;
+}
+
+bool jit_is_code(const struct jit_sample *sample, uint64_t address)
+{
+	return sample->space && space_find(sample->space, address);
 }
 
 void jit_reread(struct jit_sample *sample)

@@ -12,6 +12,7 @@
 #include "runtime/snapshot.h"
 
 struct runtime_instance;
+struct space;
 
 enum jit_code {
 	JIT_CODE_OTHER,
@@ -70,6 +71,7 @@ struct jit_sample {
 	struct jit_frame *frames; /* innermost first */
 	size_t frame_count;
 
+	const struct space *space; /* or NULL */
 	memory_fetcher *fetch;
 	struct snapshot *memory; /* read after the sample, and kept until jit_reread() */
 	struct jit_names *names;
@@ -110,6 +112,9 @@ place_id jit_place(struct jit_sample *sample, const struct jit_function *functio
 
 /* A word of the stack as it was at the sample. */
 bool jit_stack_word(struct jit_sample *sample, uint64_t address, uint64_t *word);
+
+/* Whether code was mapped there at the sample. */
+bool jit_is_code(const struct jit_sample *sample, uint64_t address);
 
 /* Forgets what `memory` holds, and that a read of it failed. */
 void jit_reread(struct jit_sample *sample);

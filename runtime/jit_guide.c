@@ -173,6 +173,7 @@ struct walk_guide *jit_guide_begin(struct jit_guide *guide, struct guided_proces
 		.now = clock_now_ns,
 		.registers = &user->registers,
 		.stacks = { user_stack_view(user), user->outer },
+		.space = request->space,
 		.fetch = live_read_pieces,
 		.memory = &guide->memory,
 		.names = &guide->names,

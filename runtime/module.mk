@@ -17,6 +17,18 @@ libruntime_a_SOURCES += \
 	runtime/snapshot.c runtime/snapshot.h \
 	runtime/waiter.c runtime/waiter.h
 
+libruntime_a_SOURCES += \
+	runtime/v8/code.c runtime/v8/code.h \
+	runtime/v8/frames.c runtime/v8/frames.h \
+	runtime/v8/functions.c runtime/v8/functions.h \
+	runtime/v8/heap.c runtime/v8/heap.h \
+	runtime/v8/isolate.c runtime/v8/isolate.h \
+	runtime/v8/layout.c runtime/v8/layout.h \
+	runtime/v8/objects.c runtime/v8/objects.h \
+	runtime/v8/positions.c runtime/v8/positions.h \
+	runtime/v8/translation.c runtime/v8/translation.h \
+	runtime/v8/v8.c runtime/v8/v8.h
+
 check_PROGRAMS += tests/runtime/layout tests/runtime/whole_system
-program_tests += tests/runtime/python.bats
-EXTRA_DIST += tests/runtime/programs tests/runtime/run-versions
+program_tests += tests/runtime/node.bats tests/runtime/python.bats
+EXTRA_DIST += tests/runtime/programs tests/runtime/run-versions tests/runtime/stacks.bash

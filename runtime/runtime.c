@@ -2,8 +2,9 @@
 
 #include "base/text.h"
 #include "runtime/python/python.h"
+#include "runtime/v8/v8.h"
 
-static const struct runtime *const runtimes[] = { &runtime_python };
+static const struct runtime *const runtimes[] = { &runtime_python, &runtime_v8 };
 
 bool runtime_owns_path(const char *path)
 {

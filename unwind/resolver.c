@@ -187,7 +187,8 @@ static void resolve_dump(struct resolution *current)
 			   &(struct guide_request){ .pid = current->thread->process->pid,
 						    .tid = current->thread->tid,
 						    .time = current->time,
-						    .user = sample->user });
+						    .user = sample->user,
+						    .space = current->subject.space });
 
 	walk_dump(current, FRAME_BY_REGISTERS);
 	if (walk->end == STACK_DUMP_EXHAUSTED && !resolver->options.engine) {

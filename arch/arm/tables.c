@@ -296,6 +296,7 @@ const struct arch arch_arm64 = {
 	.word_size = 8,
 	.instruction_alignment = 4,
 	.direct_call_size = 4,
+	.v8_exit_size = 4,
 	.elf_machine = EM_AARCH64,
 	.relocations = { .absolute_32 = R_AARCH64_ABS32,
 			 .absolute_64 = R_AARCH64_ABS64,

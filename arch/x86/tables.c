@@ -144,6 +144,7 @@ const struct arch arch_x86_64 = {
 	.word_size = 8,
 	.instruction_alignment = 1,
 	.direct_call_size = 5,
+	.v8_exit_size = 4,
 	.elf_machine = EM_X86_64,
 	.relocations = { .absolute_32 = R_X86_64_32,
 			 .absolute_64 = R_X86_64_64,

@@ -78,6 +78,18 @@ assert_all_unharmed() {
 	done
 }
 
+@test "nor in Node.js, whose memory is read as it runs" {
+	need node
+	cp "$HARM/tools/busy.cjs" .
+	node busy.cjs >plain
+	assert_equal "$(<plain)" '[["signal",[1]],["sum",[15000]],["wait",["timed-out"]],["write",[262144]]]'
+	for runner in env as_user; do
+		$runner cgrec -q -o $runner.data -- node busy.cjs | diff plain -
+		fold_samples $runner.data
+		assert_between "$(folded_weight ';work;compute(_\[i\])?;compute')" 1 1e12
+	done
+}
+
 @test "the preloaded library changes nothing" {
 	assert_all_unharmed deep --sampler preload
 }

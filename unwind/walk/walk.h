@@ -74,6 +74,7 @@ struct guide_request {
 	uint32_t tid;
 	uint64_t time;
 	const struct user_state *user; /* lasts until the walk is finished */
+	const struct space *space;     /* NULL where no leaf can have been interrupted */
 };
 
 /* `find` may be NULL, and gives NULL for most processes. */
