@@ -39,6 +39,7 @@ libimage_a_SOURCES += \
 	image/store/live.c \
 	image/store/live_files.c image/store/live_files.h \
 	image/store/fingerprinter.c image/store/fingerprinter.h \
+	image/store/input_clock.c image/store/input_clock.h \
 	image/store/moved_text.c image/store/moved_text.h \
 	image/store/private.h \
 	image/store/process.c image/store/process.h \

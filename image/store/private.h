@@ -5,6 +5,7 @@
 #include "image/files/debuginfod.h"
 #include "image/files/locate.h"
 #include "image/jit/process.h"
+#include "image/store/input_clock.h"
 #include "image/store/store.h"
 
 #define VDSO_PATH "[vdso]"
@@ -40,9 +41,8 @@ struct image_store {
 
 	string_id host; /* of the input, where it says */
 	string_id release;
-	bool is_monotonic;
-	uint64_t input_born_ns; /* this and the next: on the wall clock, or 0 */
-	uint64_t input_written_ns;
+	uint64_t began_ns; /* on the wall clock, or 0 */
+	struct input_clock clock;
 	struct map start_times;		     /* pid -> time of its last fork or exec in the input */
 	VECTOR(struct jit_start) jit_starts; /* of the input's processes with JIT code */
 

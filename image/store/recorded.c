@@ -13,51 +13,22 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-/* For a time that is inferred from when an input was last written, or from today's clocks. */
-#define ESTIMATE_SLACK_NS (2 * NS_PER_SECOND)
-
-/* NTP may slew CLOCK_MONOTONIC by 500 ppm against perf's clock. */
-#define CLOCK_DRIFT_DIVISOR 2000
-
 void image_store_note_input(struct image_store *store, uint64_t born_ns, uint64_t written_ns)
 {
-	store->input_born_ns = born_ns;
-	store->input_written_ns = written_ns;
-	store->is_monotonic = false;
+	store->clock = (struct input_clock){ .born_ns = born_ns, .written_ns = written_ns };
 }
 
-static uint64_t subtract_saturating(uint64_t left, uint64_t right)
+static struct wall_span place_time(struct image_store *store, uint64_t time)
 {
-	return left - MIN(left, right);
+	return input_clock_place(&store->clock, store_was_recorded_here(store), time);
 }
 
-/*
- * A wall-clock time that is no earlier than `time` of the input, or NEVER. perf's clock counts from
- * the boot, so this holds for a copy or a pipe too, though it is late if the boot was an earlier
- * one.
- */
-static uint64_t latest_wall_time(const struct image_store *store, uint64_t time)
+/* Where nothing places the time, the latest that it can be, which refuses more maps than it must. */
+static uint64_t place_start(struct image_store *store, uint64_t time, uint64_t last)
 {
-	const uint64_t written = store->input_written_ns ?: NEVER, uptime = clock_now_ns();
+	const uint64_t written = store->clock.written_ns ?: clock_read_ns(CLOCK_REALTIME);
 
-	if (!time || time > uptime || !store_was_recorded_here(store))
-		return written;
-	return MIN(written, clock_read_ns(CLOCK_REALTIME) - (uptime - time) + ESTIMATE_SLACK_NS +
-				    uptime / CLOCK_DRIFT_DIVISOR);
-}
-
-/* A wall-clock time shortly before the input's first event. perf does not store one. */
-static uint64_t estimate_beginning(const struct image_store *store, uint64_t first, uint64_t last)
-{
-	const uint64_t now = clock_read_ns(CLOCK_REALTIME);
-	uint64_t latest = subtract_saturating(store->input_written_ns ?: now, last - first);
-
-	/* A copy is written in less time than its events took. */
-	if (store->input_born_ns && store->input_born_ns <= latest)
-		return store->input_born_ns;
-	if (store_was_recorded_here(store) && last <= clock_now_ns())
-		latest = MIN(latest, now - (clock_now_ns() - first));
-	return subtract_saturating(latest, ESTIMATE_SLACK_NS);
+	return place_time(store, time).earliest_ns ?: written - MIN(written, last - time);
 }
 
 /*
@@ -67,11 +38,10 @@ static uint64_t estimate_beginning(const struct image_store *store, uint64_t fir
 static void bound_map_times(struct image_store *store, struct jit_start start, uint64_t first,
 			    uint64_t last)
 {
-	struct map_times times = { .earliest_ns = estimate_beginning(store, first, last) +
-						  subtract_saturating(start.time, first),
+	struct map_times times = { .earliest_ns = place_start(store, start.time ?: first, last),
 				   .latest_ns = NEVER };
 	const struct store_entry *entry = store_entry(store, start.image);
-	const uint64_t ended_ns = latest_wall_time(store, last);
+	const uint64_t ended_ns = place_time(store, last).latest_ns;
 	struct process_identity running = { 0 };
 
 	if (store_was_recorded_here(store)) {
@@ -104,8 +74,10 @@ void image_store_note_fact(struct image_store *store, const struct fact *fact)
 		store->host = catalog_intern_text(store->catalog, fact->text);
 	else if (text_equal(fact->key, FACT_KERNEL))
 		store->release = catalog_intern_text(store->catalog, fact->text);
+	else if (text_equal(fact->key, FACT_WALL_CLOCK))
+		store->began_ns = fact->number;
 	else if (text_equal(fact->key, FACT_MONOTONIC))
-		store->is_monotonic = fact->number;
+		store->clock.is_monotonic = fact->number;
 }
 
 void image_store_read_jit_files(struct image_store *store)
@@ -132,11 +104,25 @@ bool store_was_recorded_here(const struct image_store *store)
 	       text_equal(catalog_text(store->catalog, store->release), system.release);
 }
 
+/* perf lists the mappings of a running process with no time, but they are no older than it. */
+static bool predates_mapping(struct image_store *store, uint32_t pid, uint64_t changed)
+{
+	const struct wall_span mapped = place_time(store, store->mapping_time_ns);
+	struct process_identity running = { 0 };
+
+	if (changed <= mapped.earliest_ns)
+		return true;
+	if (!store->mapping_time_ns && store_was_recorded_here(store))
+		process_read_identity(pid, &running);
+	return running.started_ns && running.started_ns <= mapped.latest_ns &&
+	       changed <= running.started_ns + NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+}
+
 /*
  * perf gives no build-ID in a pipe, nor for a file that only callers lie in. The inode and its
  * ctime must then prove the file, unless the user vouches for it with --symfs.
  */
-static int open_without_build_id(const struct image_store *store, const struct mapping *mapping)
+static int open_without_build_id(struct image_store *store, uint32_t pid, const struct mapping *mapping)
 {
 	AUTO_FREE char *vouched =
 		store->search.symfs ? xasprintf("%s%s", store->search.symfs, mapping->path) : NULL;
@@ -148,15 +134,15 @@ static int open_without_build_id(const struct image_store *store, const struct m
 		return fd;
 	fd = file_open_regular(mapping->path, &status, &ignored);
 	if (fd < 0 || (mapped_file_has_inode(fd, &status, mapping) &&
-		       changed_ns(&status) <= latest_wall_time(store, store->mapping_time_ns)))
+		       predates_mapping(store, pid, changed_ns(&status))))
 		return fd;
 	close(fd);
 	return -1;
 }
 
-static image_id identify_without_build_id(struct image_store *store, const struct mapping *mapping)
+static image_id identify_without_build_id(struct image_store *store, uint32_t pid, const struct mapping *mapping)
 {
-	CLEANUP(file_closep) const int fd = open_without_build_id(store, mapping);
+	CLEANUP(file_closep) const int fd = open_without_build_id(store, pid, mapping);
 	CLEANUP(elf_file_freep)
 	struct elf_file *head = fd < 0 ? NULL : embedded_find(fd, mapping->path, mapping->offset);
 	struct error ignored;
@@ -171,7 +157,7 @@ static image_id identify_without_build_id(struct image_store *store, const struc
 	return image;
 }
 
-static image_id identify_file(struct image_store *store, const struct mapping *mapping)
+static image_id identify_file(struct image_store *store, uint32_t pid, const struct mapping *mapping)
 {
 	const struct file_key key = { .device = mapping->device,
 				      .inode = mapping->inode,
@@ -185,16 +171,15 @@ static image_id identify_file(struct image_store *store, const struct mapping *m
 	image_id *image = store_remembered_image(store, mapping->path, key);
 
 	if (!*image)
-		*image = identify_without_build_id(store, mapping);
+		*image = identify_without_build_id(store, pid, mapping);
 	return *image == NOT_ELF ? 0 : *image;
 }
 
 static image_id identify_file_and_inode(struct image_store *store, uint32_t pid,
 					const struct mapping *mapping)
 {
-	const image_id image = identify_file(store, mapping);
+	const image_id image = identify_file(store, pid, mapping);
 
-	(void)pid;
 	if (image && mapping->inode_generation) {
 		store_entry(store, image)->inode = mapping->inode;
 		store_entry(store, image)->inode_generation = mapping->inode_generation;
@@ -238,7 +223,7 @@ static struct jit_process *start_jit(struct image_store *store, uint32_t pid, im
 					 .time = map_get(&store->start_times, pid) };
 
 	vector_push(&store->jit_starts, start);
-	return jit_process_new_recorded(pid, store->search.symfs, store->is_monotonic);
+	return jit_process_new_recorded(pid, store->search.symfs, store->clock.is_monotonic);
 }
 
 /* With no build-ID, a kernel or module must have its functions as far apart as was recorded. */
@@ -271,14 +256,34 @@ static bool agrees_with_stored_symbols(const struct catalog *catalog, image_id i
 	return most >= offsets.count;
 }
 
+/*
+ * Version 1 knows a file by its size and mtime. Archives and reproducible builds give many files one
+ * mtime, in whole seconds, so such a file must also have been in its place when the recording began.
+ */
+static bool may_be_later_build(const struct image_store *store, const struct build *build,
+			       const struct elf_file *file)
+{
+	struct stat status;
+
+	return !*build->build_id && !build->fingerprint.code && file->modified_ns == build->stamp &&
+	       build->stamp % NS_PER_SECOND == 0 && text_equal(file->path, build->path) &&
+	       stat(file->path, &status) == 0 &&
+	       changed_ns(&status) > (store->began_ns ?: store->clock.written_ns);
+}
+
 static struct located locate(struct image_store *store, image_id image)
 {
 	const enum image_kind kind = catalog_image(store->catalog, image)->kind;
 	const struct build build = store_build(store, image);
 	struct located located = { 0 };
 
-	if (kind == IMAGE_FILE || kind == IMAGE_VDSO)
-		return locate_program(&store->search, &build);
+	if (kind == IMAGE_FILE || kind == IMAGE_VDSO) {
+		located = locate_program(&store->search, &build);
+		if (!located.file || !may_be_later_build(store, &build, located.file))
+			return located;
+		elf_file_free(located.file);
+		return (struct located){ .saw_other_build = true };
+	}
 	if (kind == IMAGE_KERNEL)
 		located = locate_kernel(&store->search, &build,
 					catalog_text(store->catalog, store->release));

@@ -170,6 +170,7 @@ image_id image_store_inherit_jit(struct image_store *store, image_id image, uint
 void image_store_note_time(struct image_store *store, uint64_t time_ns)
 {
 	store->mapping_time_ns = time_ns;
+	store->clock.first = store->clock.first ?: time_ns;
 }
 
 void image_store_note_start(struct image_store *store, uint32_t pid, uint64_t time)

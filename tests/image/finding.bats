@@ -334,6 +334,11 @@ build_anonymous() {
 	assert_share folded ';leaf' 50
 	cp -p other program
 	assert_unnamed piped
+	# A true pipe has no times of its own.
+	cgreport --format folded - < <(cat piped) >folded
+	assert_share folded 'leaf' 0 0
+	perf record -q -N -F 2000 -o - ./program | cgreport --format folded - >folded
+	assert_share folded ';new_leaf' 50
 }
 
 @test "a pipe from perf, which has no build-IDs, is named only from the same inode" {
