@@ -22,6 +22,7 @@ struct path {
 
 	/* For the user to keep, where calls push the return address. */
 	bool has_just_pushed;  /* the last instruction that was no call did */
+	bool has_lowered_sp;   /* the last instruction that moved sp did */
 	bool may_have_strayed; /* since the call at `call_sp`, it met padding or a new frame */
 	struct value call_sp;  /* the highest sp at any call */
 

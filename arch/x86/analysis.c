@@ -15,6 +15,7 @@ enum {
 	LEAD_IN_SIZE = 128,
 	FUNCTION_ALIGNMENT = 16,
 	STACK_ALIGNMENT = 16,
+	DIRECT_CALL_SIZE = 5,
 	PROLOGUE_REACH = 4, /* instructions */
 };
 
@@ -23,6 +24,7 @@ struct analysis {
 	const struct site *site;
 	struct rule *rule;
 	bool ends_thread;
+	bool may_have_strayed; /* the path that gave the rule, into another function */
 	bool has_fallback;
 	struct rule fallback;
 };
@@ -117,12 +119,13 @@ static bool judge_exit(struct analysis *analysis, const struct paths *paths)
 {
 	const struct path *path = &paths->path;
 
-	if (paths->op.kind == OP_JUMP && !follows_epilogue(&path->machine))
+	if (paths->op.kind == OP_JUMP && (path->has_lowered_sp || !follows_epilogue(&path->machine)))
 		return false;
 	/* No frame ends below a call that it made. */
 	if ((paths->calls && is_below(machine_sp(&path->machine), path->call_sp)) ||
 	    !rule_at_return(&path->machine, analysis->rule))
 		return false;
+	analysis->may_have_strayed = path->may_have_strayed && !is_in_function(paths->site, path->address);
 	if (!is_suspect(paths))
 		return true;
 	if (!path->may_have_strayed && !analysis->has_fallback) {
@@ -186,7 +189,12 @@ static bool read_forward(struct analysis *analysis)
 			continue;
 		if (op->kind == OP_CALL)
 			note_call(path, !paths.calls);
+
+		const struct value sp = machine_sp(&path->machine);
+
 		paths_run(&paths);
+		if (!value_equal(sp, machine_sp(&path->machine)))
+			path->has_lowered_sp = is_below(machine_sp(&path->machine), sp);
 		if (is_below(machine_sp(&path->machine), path->call_sp))
 			path->may_have_strayed = true;
 	}
@@ -243,6 +251,16 @@ static bool rule_at_site(const struct site *site, const struct machine *machine,
 	return rule->cfa.kind != RECOVER_NOTHING;
 }
 
+static bool calls_pc_thunk(const struct arch *arch, const struct code *code, uint64_t address)
+{
+	struct instruction call;
+	unsigned reg;
+
+	return arch->word_size == 4 && arch->decode(code, address, false, &call) &&
+	       call.flow == FLOW_CALL && call.has_target && call.length == DIRECT_CALL_SIZE &&
+	       x86_is_pc_thunk(code, call.target, &reg);
+}
+
 static bool pushes_register(const struct op *op)
 {
 	return op->kind == OP_STORE && op->writeback && op->count == 1 &&
@@ -262,7 +280,8 @@ static bool betrays_false_start(const struct paths *paths)
 		return op_is_call(&paths->op) && sp.kind == VALUE_SUM && sp.base == arch->sp &&
 		       offset_difference(arch->word_size, sp.offset) % STACK_ALIGNMENT != 0;
 	return paths->follows_call && paths->path.address % FUNCTION_ALIGNMENT == 0 &&
-	       pushes_register(&paths->op);
+	       (pushes_register(&paths->op) ||
+		calls_pc_thunk(arch, &paths->site->code, paths->path.address));
 }
 
 /* Runs from a function's start to the site, and takes what it has used from `budget`. */
@@ -351,6 +370,8 @@ static bool looks_like_start(const struct analysis *analysis, uint64_t address)
 
 	if (!follows_end(analysis, address))
 		return false;
+	if (calls_pc_thunk(analysis->arch, code, address))
+		return !is_inside_code(x86_isa(analysis->arch), code, address);
 	for (unsigned left = is_64 ? PROLOGUE_REACH : 1; left; left--, at += x86.length) {
 		if (!x86_decode(code_cursor(code, at), is_64, &x86) ||
 		    x86_flow(&x86, at, is_64).flow != FLOW_NEXT)
@@ -410,14 +431,28 @@ void x86_frame_pointer_rule(const struct arch *arch, struct rule *rule)
 	rule_save(rule, arch->fp, recover_load(arch->fp, 0));
 }
 
-bool x86_find_rule(const struct arch *arch, const struct site *site, struct rule *rule)
+static bool contradicts(const struct rule *left, const struct rule *right)
 {
+	return left->cfa.base == right->cfa.base && left->cfa.offset != right->cfa.offset;
+}
+
+bool x86_find_rule(const struct arch *arch, const struct site *given, struct rule *rule)
+{
+	struct site plain = *given;
+	const struct site *site = &plain;
+
+	plain.is_return &= !calls_pc_thunk(arch, &site->code, site->address - DIRECT_CALL_SIZE);
+
 	struct analysis analysis = { .arch = arch, .site = site, .rule = rule };
 	const bool is_entry = is_entry_code(arch, site);
 
 	if (!is_entry && read_forward(&analysis)) {
 		const struct rule forward = *rule;
 
+		if (analysis.may_have_strayed && !site->is_jit && read_from_start(&analysis) &&
+		    contradicts(rule, &forward))
+			return site->function_end;
+		*rule = forward;
 		/* Going forward cannot tell whether a prologue has stored the CFA yet. */
 		if (forward.cfa.kind == RECOVER_LOAD && !site->is_return &&
 		    !(read_from_start(&analysis) && rule->cfa.kind == RECOVER_SUM))
@@ -428,8 +463,10 @@ bool x86_find_rule(const struct arch *arch, const struct site *site, struct rule
 		*rule = (struct rule){ .source = RULE_FROM_INSTRUCTIONS, .flags = RULE_ROOT };
 		return true;
 	}
+	/* On i386 nothing else shows that a guessed start is false. */
 	if (!site->is_jit && read_from_start(&analysis))
-		return true;
+		return site->function_end || arch->word_size == 8 || !analysis.has_fallback ||
+		       !contradicts(rule, &analysis.fallback);
 	/* JIT compilers keep fp as a rule. In a file, it could as well be some outer function's. */
 	if (analysis.has_fallback)
 		*rule = analysis.fallback;

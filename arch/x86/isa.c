@@ -202,6 +202,15 @@ static bool loops_over_sp(const struct arch *arch, const struct code *code, uint
 	return !machine_keeps(&machine, arch->sp);
 }
 
+bool x86_is_pc_thunk(const struct code *code, uint64_t address, unsigned *reg)
+{
+	struct cursor bytes = code_cursor(code, address);
+	const uint32_t word = cursor_u32(&bytes);
+
+	*reg = word >> 11 & 7;
+	return (word & ~UINT32_C(0x3800)) == 0xc324048b; /* mov (%esp), reg; ret */
+}
+
 static bool decode(const struct arch *arch, const struct code *code, uint64_t address,
 		   struct op *op)
 {
@@ -211,6 +220,7 @@ static bool decode(const struct arch *arch, const struct code *code, uint64_t ad
 		return false;
 
 	const struct instruction flow = x86_flow(&x86, address, arch->word_size == 8);
+	unsigned reg;
 
 	op->length = x86.length;
 	if (flow.flow == FLOW_NEXT) {
@@ -218,6 +228,9 @@ static bool decode(const struct arch *arch, const struct code *code, uint64_t ad
 	} else if (flow.flow == FLOW_CALL && flow.has_target &&
 		   flow.target == address + x86.length) {
 		op->kind = OP_CALL_NEXT;
+	} else if (flow.flow == FLOW_CALL && flow.has_target && arch->word_size == 4 &&
+		   x86_is_pc_thunk(code, flow.target, &reg)) {
+		op_clobber(op, x86_dwarf_number(arch, reg));
 	} else if (flow.flow == FLOW_CALL) {
 		op_set_target(op, OP_CALL, flow.target);
 	} else if (flow.flow != FLOW_JUMP) {

@@ -18,3 +18,6 @@ static inline unsigned x86_dwarf_number(const struct arch *arch, unsigned number
 
 	return arch->word_size == 8 && number < ARRAY_COUNT(low_64) ? low_64[number] : number;
 }
+
+/* Whether i386 code at `address` only loads its return address into `reg`. It needs no frame. */
+bool x86_is_pc_thunk(const struct code *code, uint64_t address, unsigned *reg);

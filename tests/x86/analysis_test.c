@@ -72,6 +72,26 @@ TEST(a_frame_is_followed_as_it_is_built_and_undone)
 	check(&arch_x86_64, lines, ARRAY_COUNT(lines));
 }
 
+TEST(a_switch_in_a_function_that_was_jumped_to_is_no_tail_call)
+{
+	static const struct line lines[] = {
+		{ "41 54", "push %r12", "sp+8" },
+		{ "41 55", "push %r13", "sp+16" },
+		{ "41 56", "push %r14", "sp+24" },
+		{ "41 5e", "pop %r14", "sp+32" },
+		{ "41 5d", "pop %r13", "sp+24" },
+		{ "41 5c", "pop %r12", "sp+16" },
+		{ "eb 00", "jmp next", "sp+8" },
+		{ "48 83 ec 08", "next: sub $8, %rsp", NULL },
+		{ "74 02", "je out", NULL },
+		{ "ff e0", "jmp *%rax", NULL },
+		{ "48 83 c4 08", "out: add $8, %rsp", NULL },
+		{ "c3", "ret", NULL },
+	};
+
+	check(&arch_x86_64, lines, ARRAY_COUNT(lines));
+}
+
 TEST(enter_and_leave_use_the_frame_pointer)
 {
 	static const struct line lines[] = {
@@ -149,6 +169,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_frame_is_followed_as_it_is_built_and_undone),
+		cmocka_unit_test(a_switch_in_a_function_that_was_jumped_to_is_no_tail_call),
 		cmocka_unit_test(enter_and_leave_use_the_frame_pointer),
 		cmocka_unit_test(code_that_drops_its_arguments_moves_the_return_address),
 		cmocka_unit_test(a_realigned_frame_keeps_its_cfa_in_a_local),
