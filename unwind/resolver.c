@@ -205,6 +205,7 @@ static void resolve_dump(struct resolution *current)
 		chain_extend(&resolver->walker, &resolver->edges, &current->subject, sample->user,
 			     sample->user_chain, walk);
 	}
+	edges_cut_unproven(&resolver->edges, current->subject.arch, walk);
 	if (resolver->options.note_deep_stack && walk->frames.count)
 		note_depth(current, missing);
 	if (guide)
@@ -306,6 +307,7 @@ static void resume(struct resolution *current)
 		const frame_id first = inner < stored->count ? stored->items[inner] : 0;
 
 		walk_dump(current, catalog_frame(resolver->catalog, first)->method);
+		edges_cut_unproven(&resolver->edges, current->subject.arch, &resolver->walk);
 		if (resolver->walk.end != STACK_ROOT &&
 		    inner + resolver->walk.frames.count <= stored->count)
 			return;

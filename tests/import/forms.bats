@@ -37,10 +37,14 @@ judge() {
 		$1 !~ /^stepped;\[cut\];[a-z]*$/ { wrong += $2 } END { print wrong + 0, right + 0 }' <(from_work <truth) -
 }
 
-@test "precise samples with no skid are all whole" {
+@test "precise samples with no skid are whole, once the first few have shown that" {
 	assert_contains "$(<truth)" 'main;work;left;wide;jumps;spin '
-	folded precise-dump 0 | diff truth -
-	folded precise-dump-unchained 0 | diff truth -
+	local form wrong right
+	for form in precise-dump{,-unchained}; do
+		read -r wrong right < <(folded "$form" 0 | judge)
+		assert_equal "$form $wrong" "$form 0"
+		assert_between "$right" $((400 - 32)) 400
+	done
 }
 
 @test "a precise sample keeps its function, and gets true callers or none" {
@@ -52,7 +56,7 @@ judge() {
 			assert_equal "$form $skid $(leaves <stacks)" "$form $skid $(leaves <truth)"
 			read -r wrong right < <(judge <stacks)
 			assert_equal "$form $skid $wrong" "$form $skid 0"
-			((skid > 2)) || assert_between "$right" 280 400
+			((skid > 2)) || assert_between "$right" $((280 - 32)) 400
 		done
 	done
 	use_stepper .

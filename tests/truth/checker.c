@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "tests/truth/shown.h"
+#include "unwind/chains/edges.h"
 #include "unwind/walk/libunwind.h"
 #include "unwind/walk/walk.h"
 
@@ -35,6 +36,7 @@ struct checker {
 	struct image_store *images;
 	struct space *space;
 	struct walker walker;
+	struct edges edges;
 	struct walk walk;
 	const struct walk_engine *engine;
 	void *engine_state;
@@ -172,6 +174,7 @@ static void check(struct checker *checker)
 
 	walk_begin(&checker->walk, &user, FRAME_BY_REGISTERS);
 	walk_continue(&checker->walker, &subject, user_stack_view(&user), &checker->walk);
+	edges_cut_unproven(&checker->edges, target->arch, &checker->walk);
 
 	enum score score = judge(checker);
 	const uint32_t depth = (uint32_t)checker->shadows.count;
@@ -310,6 +313,7 @@ uint64_t checker_run(struct target *target, const struct checker_options *option
 	checker->images = target->pid ? image_store_new_live(&checker->catalog)
 				      : image_store_new(&checker->catalog, &checker->search);
 	rule_cache_init(&checker->walker.cache, checker->images);
+	checker->edges.images = checker->images;
 	checker->engine = options->with_libunwind ? libunwind_engine(&error) : NULL;
 	if (checker->engine)
 		checker->engine_state =
@@ -336,6 +340,7 @@ uint64_t checker_run(struct target *target, const struct checker_options *option
 	vector_fini(&checker->visits.open);
 	vector_fini(&checker->shadows);
 	map_fini(&checker->call_depths);
+	edges_clear(&checker->edges);
 	walk_fini(&checker->walk);
 	rule_cache_fini(&checker->walker.cache);
 	space_release(checker->space);

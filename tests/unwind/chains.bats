@@ -6,18 +6,33 @@ perf_profile() {
 	HOME=$PWD perf record -q -N --no-bpf-event -e cpu-clock:u -F 1999 -g -- "$@"
 }
 
-@test "a chain through JIT code is never whole, and is cut where it skips a caller" {
+@test "a chain through JIT code is never whole, and is cut or shows a gap where it can skip a caller" {
 	need_perf
 	need_x86_64
 	cc -O0 "$PROGRAMS/unreadable.c" -o unreadable
 	perf_profile ./unreadable framed
 	refold perf.data
-	assert_share folded '^unreadable;\[cut\];root;outer;inner;\[JIT\]' 70
+	assert_share folded '^unreadable;\[cut\];root;outer;inner;\[gap\];\[JIT\]' 70
 	assert_share folded '^unreadable;root;.*\[JIT\]' 0 0
 	assert_contains "$(cgreport --stdio perf.data)" 'may skip callers'
 
 	perf_profile ./unreadable frameless
 	refold perf.data
+	assert_share folded '^unreadable;\[cut\];\[JIT\]' 70
+	assert_share folded 'outer;\[JIT\]' 0 0
+
+	cc -O0 -DTHROUGH_POINTER "$PROGRAMS/unreadable.c" -o unreadable
+	perf_profile ./unreadable frameless
+	refold perf.data
+	assert_share folded ';root;outer;\[gap\];\[JIT\]' 70
+}
+
+@test "JIT code that gives no rule is followed by its frame pointer only if that skips no caller" {
+	need_x86_64
+	cc -O0 "$PROGRAMS/unreadable.c" -o unreadable
+	profile -- ./unreadable framed-opaque
+	assert_share folded '^unreadable;root;outer;inner;\[JIT\]' 70
+	profile -- ./unreadable opaque
 	assert_share folded '^unreadable;\[cut\];\[JIT\]' 70
 	assert_share folded 'outer;\[JIT\]' 0 0
 }
@@ -61,11 +76,13 @@ stack_of_each() {
 	cc -O2 -g -w "$SOURCE/tests/import/programs/stepped.c" -o stepped
 	stack_of_each dump 0 >truth
 	assert_contains "$(<truth)" ';tiny;wide;left;work'
-	local form
-	for form in precise-dump precise-dump-early lbr; do
-		stack_of_each $form 19 | paste truth - | awk '$2 ~ /;work$/' >with_callers
-		assert_between "$(wc -l <with_callers)" 20 400
-		assert_equal "$form: $(awk '$1 != $2' with_callers)" "$form: "
+	local form skid
+	for form in precise-dump{,-early}{,-unchained} precise-lbr; do
+		for skid in 2 19 35 50 80; do
+			stack_of_each "$form" $skid | paste truth - | awk '$2 ~ /;work$/' >with_callers
+			((skid > 2)) || assert_between "$(wc -l <with_callers)" 250 400
+			assert_equal "$form $skid: $(awk '$1 != $2' with_callers)" "$form $skid: "
+		done
 	done
 }
 

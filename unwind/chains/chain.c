@@ -58,24 +58,30 @@ static bool passes_over_caller(struct walker *walker, const struct walk_subject 
 	return entry && (entry->flags & ENTRY_HAS_FRAME_RECORD);
 }
 
-static frame_id gap_frame(struct catalog *catalog)
-{
-	const string_id name = catalog_intern_text(catalog, "[gap]");
-	const struct image image = { .kind = IMAGE_NAMED,
-				     .path = catalog_intern_text(catalog, "[unknown]") };
-
-	return catalog_intern_frame(
-		catalog, &(struct frame){ .image = catalog_intern_image(catalog, &image),
-					  .place = catalog_intern_place(
-						  catalog, &(struct place){ .function = name }) });
-}
-
-static bool is_last_edge_refuted(struct edges *edges, const struct arch *arch,
-				 const struct walk *walk)
+static enum edge_verdict judge_last_edge(struct edges *edges, const struct arch *arch,
+					 const struct walk *walk)
 {
 	const struct walk_frame *caller = &vector_last(&walk->frames);
 
-	return edges_judge(edges, arch, caller->frame, caller[-1].frame) == EDGE_REFUTED;
+	return edges_judge(edges, arch, caller->frame, caller[-1].frame);
+}
+
+/*
+ * Whether the chain may have skipped a caller at its last edge, whose inner frame cannot be checked.
+ * A JIT compiler whose code can be followed at all keeps a record in each frame that calls, and the
+ * frames of a missing file have no names to mislead with.
+ */
+static bool may_hide_caller(const struct catalog *catalog, const struct walk *walk,
+			    const struct rule_entry *entry)
+{
+	const struct walk_frame *caller = &vector_last(&walk->frames);
+	const struct frame inner = *catalog_frame(catalog, caller[-1].frame);
+
+	if (inner.image != catalog_frame(catalog, caller->frame)->image)
+		return true;
+	if (entry->flags & ENTRY_IS_JIT)
+		return !(inner.flags & FRAME_IS_RETURN);
+	return entry->shape != SHAPE_NO_IMAGE;
 }
 
 /* Adds the caller that the chain gives after a switch of stacks, and any that it passes over. */
@@ -127,7 +133,7 @@ static void follow_other_stack(struct walker *walker, struct edges *edges,
 		} else if (entry->flags & ENTRY_HAS_FRAME_RECORD) {
 			entry = add_return(walker, subject, chain.addresses[index], walk);
 			if (entry && !(entry->flags & ENTRY_IS_TRAMPOLINE) &&
-			    is_last_edge_refuted(edges, subject->arch, walk))
+			    judge_last_edge(edges, subject->arch, walk) == EDGE_REFUTED)
 				entry = NULL;
 		} else {
 			break;
@@ -166,18 +172,25 @@ void chain_walk(struct walker *walker, struct edges *edges, const struct walk_su
 			    !passes_over_caller(walker, subject, entry, chain.addresses[i]))
 				break;
 			has_gap = true;
-			vector_push(
-				&walk->frames,
-				(struct walk_frame){ .frame = gap_frame(walker->cache.catalog) });
 		}
 		if (!(entry = add_return(walker, subject, chain.addresses[i], walk)))
 			break;
-		if (!is_checked && is_last_edge_refuted(edges, subject->arch, walk)) {
+		if (is_checked) {
+			if (has_gap && i == 1)
+				walk_insert_gap(walker, walk);
+			continue;
+		}
+
+		const enum edge_verdict verdict = judge_last_edge(edges, subject->arch, walk);
+
+		if (verdict == EDGE_REFUTED) {
 			walk->frames.count--;
 			walk->end = STACK_CHAIN_ENDED;
 			break;
 		}
-		has_unchecked_edge |= !is_checked;
+		if (verdict == EDGE_OPEN && may_hide_caller(walker->cache.catalog, walk, entry))
+			walk_insert_gap(walker, walk);
+		has_unchecked_edge = true;
 	}
 	if (has_unchecked_edge)
 		walk->end = STACK_UNCHECKED;

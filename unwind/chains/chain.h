@@ -10,7 +10,8 @@
  * Replaces the walk with the chain, up to the first function that is known to keep no frame record,
  * or the first address that no call can have left. With `allows_gap`, a frame named [gap] stands
  * where the chain skips the caller of a leaf with no frame. Where the code cannot show whether it
- * keeps a record, the next call must be able to lead to it, and the walk ends as STACK_UNCHECKED.
+ * keeps a record, the next call must be able to lead to it, [gap] stands where it may have done so
+ * through others, and the walk ends as STACK_UNCHECKED.
  */
 void chain_walk(struct walker *walker, struct edges *edges, const struct walk_subject *subject,
 		struct chain chain, bool allows_gap, struct walk *walk);

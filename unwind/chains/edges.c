@@ -165,6 +165,25 @@ enum edge_verdict edges_judge(struct edges *edges, const struct arch *arch, fram
 	return verdict;
 }
 
+void edges_cut_unproven(struct edges *edges, const struct arch *arch, struct walk *walk)
+{
+	const struct catalog *catalog = image_store_catalog(edges->images);
+
+	if (walk->end == STACK_ROOT || !walk->was_refused || !walk->has_guess)
+		return;
+	for (size_t i = walk->guess.index + 1; i < walk->frames.count; i++) {
+		const frame_id caller = walk->frames.items[i].frame;
+		const frame_id callee = walk->frames.items[i - 1].frame;
+
+		if (catalog_frame(catalog, caller)->method == FRAME_BY_INSTRUCTIONS &&
+		    catalog_image(catalog, catalog_frame(catalog, callee)->image)->kind != IMAGE_JIT &&
+		    edges_judge(edges, arch, caller, callee) != EDGE_PROVEN) {
+			walk->frames.count = i;
+			walk->end = STACK_NO_RULE;
+		}
+	}
+}
+
 static frame_id find_between(const struct edges *edges, const struct arch *arch, frame_id caller,
 			     frame_id callee)
 {

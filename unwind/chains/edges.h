@@ -32,6 +32,12 @@ enum edge_verdict edges_judge(struct edges *edges, const struct arch *arch, fram
 			      frame_id callee);
 
 /*
+ * A rule that was misread from instructions can pick a stale return address, and the walk then
+ * fails only further out. So a refused walk keeps such steps only as far as their calls prove them.
+ */
+void edges_cut_unproven(struct edges *edges, const struct arch *arch, struct walk *walk);
+
+/*
  * The one frame between two others: the caller calls its function directly, and that has a direct
  * call of the callee's. If it has several, the frame is the function's start. 0 if there is none.
  */

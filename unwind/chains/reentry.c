@@ -3,11 +3,11 @@
 enum {
 	SEARCH_LIMIT = 256, /* instructions that one search decodes */
 	NO_PATH = 2 * SEARCH_LIMIT,
-	/* A skid is known only by the shortest path that it can have taken. */
+	/* A skid is known only by the shortest path it can have taken, so a longer has no bound. */
+	SHORT_SKID = 2,
 	SKID_MARGIN = 2,
-	/* A function whose calls outlast the skid in all samples but 1 of these keeps its callers.
-	 */
-	RARE_END_RATIO = 100,
+	CONVINCING_SAMPLES = 32,
+	RARE_END_RATIO = 100, /* samples for each whose call had ended */
 };
 
 /* A breadth-first search through the instructions of one function. It passes over calls. */
@@ -130,18 +130,39 @@ static uint64_t key_of(struct function_start function)
 	return (uint64_t)function.image << 40 ^ function.address;
 }
 
-void reentry_note_ended(struct reentry *reentry, struct function_start function, uint32_t skid)
+static void note_sample(struct reentry *reentry, struct function_start function, uint32_t skid)
 {
 	reentry->longest_skid = MAX(reentry->longest_skid, skid);
+	reentry->sample_count++;
 	map_add(&reentry->samples, key_of(function), 1);
+}
+
+void reentry_note_ended(struct reentry *reentry, struct function_start function, uint32_t skid)
+{
+	note_sample(reentry, function, skid);
 	map_add(&reentry->ended, key_of(function), 1);
+}
+
+/* The most instructions that a skid may take. */
+static uint32_t bound_skid(const struct reentry *reentry)
+{
+	if (reentry->sample_count < CONVINCING_SAMPLES || reentry->longest_skid > SHORT_SKID)
+		return NO_PATH - 1;
+	return SKID_MARGIN * reentry->longest_skid;
+}
+
+static bool outlasts_skid(const struct reentry *reentry, struct function_start function)
+{
+	const uint64_t samples = map_get(&reentry->samples, key_of(function));
+
+	return samples >= CONVINCING_SAMPLES &&
+	       map_get(&reentry->ended, key_of(function)) * RARE_END_RATIO <= samples;
 }
 
 bool reentry_is_possible(struct reentry *reentry, const struct edges *edges,
 			 const struct arch *arch, struct skid_span span)
 {
 	const struct function_start function = edges_function(edges, span.event);
-	const uint64_t key = key_of(function);
 
 	if (!function.address)
 		return false;
@@ -153,8 +174,7 @@ bool reentry_is_possible(struct reentry *reentry, const struct edges *edges,
 		reentry_note_ended(reentry, function, to_other_call < NO_PATH ? to_other_call : 0);
 		return true;
 	}
-	reentry->longest_skid = MAX(reentry->longest_skid, MIN(paths.within_call, to_other_call));
-	map_add(&reentry->samples, key, 1);
-	return to_other_call <= SKID_MARGIN * reentry->longest_skid &&
-	       map_get(&reentry->ended, key) * RARE_END_RATIO > map_get(&reentry->samples, key);
+	note_sample(reentry, function, MIN(paths.within_call, to_other_call));
+	return to_other_call <= bound_skid(reentry) &&
+	       !outlasts_skid(reentry, function);
 }

@@ -1,8 +1,8 @@
 /*
  * A precise sample's function may return and be called again before the interrupt reads the stack,
  * which then has the callers of the later call. No field of a sample tells. The code shows how many
- * instructions that would take, and earlier samples show how long the skid is, and which functions
- * end within it. Those samples only ever cut a stack: they lend it no frame.
+ * instructions that would take. So a function that can return keeps its callers only once earlier
+ * samples have shown that the skid is too short for that, or that its calls outlast the skid.
  */
 #pragma once
 
@@ -11,6 +11,7 @@
 /* All zero knows of no skid. */
 struct reentry {
 	uint32_t longest_skid; /* in instructions; some sample's was at least this */
+	uint64_t sample_count;
 	struct map samples;    /* by function */
 	struct map ended;      /* by function: samples whose call had ended by the interrupt */
 	struct map paths;      /* by the ids of two frames */

@@ -87,7 +87,7 @@ void walk_begin(struct walk *walk, const struct user_state *user, enum frame_met
 	const struct arch *arch = arch_by_id(user->arch);
 
 	walk->frames.count = 0;
-	walk->has_guess = walk->may_skip_caller = false;
+	walk->has_guess = walk->may_skip_caller = walk->was_refused = false;
 	walk->lacks_registers =
 		!user->pc_is_return && arch && !registers_has(&user->registers, arch->fp);
 	walk->last.registers = user->registers;
@@ -95,6 +95,30 @@ void walk_begin(struct walk *walk, const struct user_state *user, enum frame_met
 	walk->last.method = method;
 	walk->last.index = 0;
 	walk->dump = user_stack_view(user);
+}
+
+static frame_id gap_frame(struct catalog *catalog)
+{
+	const string_id name = catalog_intern_text(catalog, "[gap]");
+	const struct image image = { .kind = IMAGE_NAMED,
+				     .path = catalog_intern_text(catalog, "[unknown]") };
+
+	return catalog_intern_frame(
+		catalog, &(struct frame){ .image = catalog_intern_image(catalog, &image),
+					  .place = catalog_intern_place(
+						  catalog, &(struct place){ .function = name }) });
+}
+
+void walk_insert_gap(struct walker *walker, struct walk *walk)
+{
+	const struct walk_frame outermost = vector_last(&walk->frames);
+
+	vector_last(&walk->frames) = (struct walk_frame){ .sp = outermost.sp,
+							  .frame = gap_frame(walker->cache.catalog) };
+	if (walk->frames.count < WALK_DEPTH_LIMIT)
+		vector_push(&walk->frames, outermost);
+	else
+		walk->end = STACK_TOO_DEEP;
 }
 
 static void add_frame(struct run *run, struct rule_entry *entry, uint64_t sp,
@@ -288,36 +312,75 @@ static bool deduce_registers(struct run *run, const struct rule_entry *entry,
 	return true;
 }
 
-/*
- * Code that keeps no frame record leaves fp at that of some outer function. Its own return address
- * then lies between sp and that record, or in the link register. False if a word there follows a
- * call in a file. One in JIT code may be any pointer, so it only casts doubt. Adds entries.
- */
-static bool check_frame_record(struct run *run, const struct registers *caller)
+enum skipped_caller {
+	SKIPS_NONE,
+	SKIPS_PERHAPS, /* a word in JIT code may be any pointer, or left from an earlier call */
+	SKIPS_LIKELY,
+};
+
+/* All that HotSpot's interpreter calls builds a frame before it calls on, and may keep old words. */
+static bool resumes_interpreter(const struct rule_entry *entry)
+{
+	return (entry->flags & ENTRY_IS_JIT) && (entry->flags & ENTRY_IS_TRAMPOLINE);
+}
+
+static enum skipped_caller judge_word(struct run *run, uint64_t word)
+{
+	const struct rule_entry *entry =
+		walker_look_up(run->walker, run->subject, word, true, true);
+
+	if (!entry || (resumes_interpreter(entry) && run->walk->last.is_return))
+		return SKIPS_NONE;
+	return entry->flags & ENTRY_IS_JIT ? SKIPS_PERHAPS : SKIPS_LIKELY;
+}
+
+/* Whether interrupted code has just been entered from such an interpreter. Adds entries. */
+static bool has_interpreter_on_top(struct run *run)
 {
 	const struct arch *arch = run->machine.arch;
 	const struct stack_view *stack = &run->machine.stack;
-	struct walk *walk = run->walk;
-	const struct registers *own = &walk->last.registers;
+	const uint64_t sp = run->walk->last.registers.value[arch->sp];
+
+	if (run->walk->last.is_return || !stack_view_holds(stack, sp, arch->word_size))
+		return false;
+
+	const struct rule_entry *entry = walker_look_up(
+		run->walker, run->subject, stack_view_word(stack, sp, arch->word_size), true, false);
+
+	return entry && resumes_interpreter(entry);
+}
+
+/*
+ * Code that keeps no frame record leaves fp at that of some outer function. Its own return address
+ * then lies between sp and that record, or in the link register. Adds entries.
+ */
+static enum skipped_caller check_frame_record(struct run *run, const struct rule *rule,
+					      const struct registers *caller)
+{
+	const struct arch *arch = run->machine.arch;
+	const struct stack_view *stack = &run->machine.stack;
+	const struct walk_point *last = &run->walk->last;
+	const struct registers *own = &last->registers;
 	const unsigned word = arch->word_size;
+	enum skipped_caller verdict = SKIPS_NONE;
 
-	if (!walk->last.is_return && arch->has_link_register &&
-	    (!registers_has(own, arch->link) || own->value[arch->link] != caller->value[arch->pc]))
-		walk->may_skip_caller = true;
-	for (uint64_t at = own->value[arch->sp]; at < own->value[arch->fp]; at += word) {
-		if (!stack_view_holds(stack, at, word)) {
-			walk->may_skip_caller = true;
-			break;
-		}
+	/* A call that the code itself has made leaves the link register pointing into it. */
+	if (!last->is_return && arch->has_link_register &&
+	    (!registers_has(own, arch->link) ||
+	     (own->value[arch->link] != caller->value[arch->pc] &&
+	      ((rule->flags & RULE_IS_ASSUMED) ||
+	       judge_word(run, own->value[arch->link]) == SKIPS_LIKELY))))
+		verdict = SKIPS_PERHAPS;
+	for (uint64_t at = own->value[arch->sp];
+	     at < own->value[arch->fp] && verdict != SKIPS_LIKELY; at += word) {
+		if (!stack_view_holds(stack, at, word))
+			return SKIPS_PERHAPS;
 
-		const struct rule_entry *entry = walker_look_up(
-			run->walker, run->subject, stack_view_word(stack, at, word), true, true);
+		const enum skipped_caller found = judge_word(run, stack_view_word(stack, at, word));
 
-		walk->may_skip_caller |= entry != NULL;
-		if (entry && !(entry->flags & ENTRY_IS_JIT))
-			return false;
+		verdict = MAX(verdict, found);
 	}
-	return true;
+	return verdict;
 }
 
 /* Runs `*entry` with every register, and replaces it with the caller's. 0 unless the walk ends. */
@@ -335,6 +398,15 @@ static enum stack_end run_general_step(struct run *run, struct rule_entry **entr
 		note_guess(run);
 	if ((rule.flags & RULE_CLONES) && arch->is_new_thread(&last->registers))
 		return STACK_ROOT;
+
+	bool is_assumed = rule.source == RULE_FROM_FRAME_POINTER && !((*entry)->flags & ENTRY_IS_TRAMPOLINE);
+
+	if (is_assumed && has_interpreter_on_top(run)) {
+		is_assumed = false;
+		rule = (struct rule){ .source = RULE_FROM_INSTRUCTIONS,
+				      .cfa = recover_sum(arch->sp, arch->word_size),
+				      .pc = recover_load(arch->sp, 0) };
+	}
 
 	const enum stack_end refused = rule.source == RULE_FROM_FRAME_POINTER ? STACK_CHAIN_ENDED
 				       : rule.source == RULE_FROM_TABLE	      ? STACK_BAD_ADDRESS
@@ -371,8 +443,13 @@ static enum stack_end run_general_step(struct run *run, struct rule_entry **entr
 		return STACK_ROOT;
 	if (!makes_progress(run, &rule, caller.value[arch->sp]))
 		return rule.source == RULE_FROM_TABLE ? STACK_NO_PROGRESS : refused;
-	if ((rule.flags & RULE_IS_ASSUMED) && !check_frame_record(run, &caller))
+
+	const enum skipped_caller skipped = is_assumed ? check_frame_record(run, &rule, &caller) : SKIPS_NONE;
+
+	if (skipped == SKIPS_LIKELY) {
+		run->walk->may_skip_caller = true;
 		return STACK_UNCHECKED;
+	}
 	*entry = walker_look_up(run->walker, run->subject, caller.value[arch->pc], is_return,
 				needs_check);
 	if (!*entry)
@@ -380,8 +457,12 @@ static enum stack_end run_general_step(struct run *run, struct rule_entry **entr
 	last->registers = caller;
 	last->is_return = is_return;
 	last->method = method_of(&rule);
-	last->index++;
 	add_frame(run, *entry, caller.value[arch->sp], last->method);
+	if (skipped) {
+		run->walk->may_skip_caller = true;
+		walk_insert_gap(run->walker, run->walk);
+	}
+	last->index = run->walk->frames.count - 1;
 	/* The function is known, but not the line. */
 	if (!leaf.is_only_call)
 		vector_last(&run->walk->frames).frame =
@@ -396,13 +477,16 @@ static enum stack_end run_step_or_retry(struct run *run, struct rule_entry **ent
 	const bool had_guess = run->walk->has_guess;
 	const enum stack_end end = run_general_step(run, entry);
 
+	run->walk->was_refused = end == STACK_NO_RULE || end == STACK_BAD_ADDRESS || end == STACK_NO_PROGRESS;
 	if ((end != STACK_BAD_ADDRESS && end != STACK_ROOT) || !(first.flags & ENTRY_MAY_RETRY))
 		return end;
 	*entry = rule_cache_get_untabled(&run->walker->cache, run->machine.arch, &first);
 	if ((*entry)->shape == SHAPE_ROOT)
 		return STACK_ROOT;
-	if ((*entry)->shape <= SHAPE_GENERAL && !run_general_step(run, entry))
+	if ((*entry)->shape <= SHAPE_GENERAL && !run_general_step(run, entry)) {
+		run->walk->was_refused = false;
 		return 0;
+	}
 	run->walk->has_guess = had_guess;
 	return end;
 }

@@ -49,6 +49,7 @@ struct walk {
 	uint64_t missing;	/* after STACK_DUMP_EXHAUSTED: the address that was needed */
 	bool lacks_registers;	/* it began with little more than sp and pc */
 	bool may_skip_caller;	/* a frame pointer led past what may be a return address */
+	bool was_refused;	/* its last step failed a check */
 	bool has_guess;
 	struct walk_point guess; /* the first frame in a file for which no table had a rule */
 };
@@ -119,6 +120,9 @@ static inline struct stack_view user_stack_view(const struct user_state *user)
 
 /* Empties the walk, so that walk_continue() starts from the user state. */
 void walk_begin(struct walk *walk, const struct user_state *user, enum frame_method method);
+
+/* Puts a frame named [gap], for callers that may be missing, just inside the outermost frame. */
+void walk_insert_gap(struct walker *walker, struct walk *walk);
 
 /* Walks on from `walk->last`, as far as this view of the stack allows. */
 void walk_continue(struct walker *walker, const struct walk_subject *subject,

@@ -3,6 +3,7 @@
  * perf.data, in a form that needs hardware or a tool which the tests do not have.
  * usage: stepped FORM SKID
  */
+#define _GNU_SOURCE
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -11,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -106,8 +108,8 @@ static void take_steps(void)
 		waitpid(child, NULL, 0);
 		ptrace(PTRACE_GETREGS, child, 0, now);
 		lowest = lowest ? lowest : now->rsp - 512;
-		for (unsigned i = 0; i < WORDS; i++)
-			step->stack[i] = ptrace(PTRACE_PEEKDATA, child, lowest + 8 * i, 0);
+		process_vm_readv(child, &(struct iovec){ step->stack, sizeof step->stack }, 1,
+				 &(struct iovec){ (void *)lowest, sizeof step->stack }, 1, 0);
 
 		const uint64_t top = step->stack[(now->rsp - lowest) / 8];
 
@@ -189,7 +191,7 @@ static void put_sample(const char *form, const struct step *event, const struct 
 		else
 			PUT(2, USER, interrupt->registers.rip);
 		put_dump(strstr(form, "early") ? event : interrupt, pc, interrupt);
-	} else if (!strcmp(form, "lbr")) {
+	} else if (strstr(form, "lbr")) {
 		PUT(2, USER, interrupt->registers.rip, interrupt->depth);
 		for (unsigned i = interrupt->depth; i--;)
 			PUT(interrupt->calls[i].from, interrupt->calls[i].to, 0);
@@ -238,7 +240,7 @@ int main(int count, char **words)
 	waitpid(child, NULL, 0);
 	if (strstr(form, "dump"))
 		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	if (!strcmp(form, "lbr")) {
+	if (strstr(form, "lbr")) {
 		attr.sample_type |= PERF_SAMPLE_BRANCH_STACK;
 		attr.branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK;
 	}

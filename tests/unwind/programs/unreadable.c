@@ -1,5 +1,5 @@
 /*
- * usage: unreadable framed|frameless
+ * usage: unreadable framed|frameless|framed-opaque|opaque
  * Calls x86-64 code in anonymous memory from a thread whose every other frame keeps a record.
  */
 #include <string.h>
@@ -10,6 +10,10 @@
 
 static const char framed[] = "\x55\x48\x89\xe5" SPIN "\x5d\xc3";
 static const char frameless[] = SPIN "\xc3";
+/* These reach their end by a jump that hides it: lea 2(%rip), %rax; jmp *%rax */
+#define HIDDEN "\x48\x8d\x05\x02\x00\x00\x00\xff\xe0"
+static const char framed_opaque[] = "\x55\x48\x89\xe5" SPIN HIDDEN "\x5d\xc3";
+static const char opaque[] = SPIN HIDDEN "\xc3";
 static volatile int sink;
 
 __attribute__((noinline)) static void inner(void (*code)(void))
@@ -20,7 +24,13 @@ __attribute__((noinline)) static void inner(void (*code)(void))
 
 __attribute__((noinline)) static void outer(void (*code)(void))
 {
+#ifdef THROUGH_POINTER
+	void (*volatile pointer)(void (*)(void)) = inner;
+
+	pointer(code);
+#else
 	inner(code);
+#endif
 	sink++;
 }
 
@@ -39,6 +49,10 @@ int main(int argc, char **argv)
 
 	if (strcmp(argv[argc - 1], "framed") == 0)
 		memcpy(page, framed, sizeof framed);
+	else if (strcmp(argv[argc - 1], "framed-opaque") == 0)
+		memcpy(page, framed_opaque, sizeof framed_opaque);
+	else if (strcmp(argv[argc - 1], "opaque") == 0)
+		memcpy(page, opaque, sizeof opaque);
 	else
 		memcpy(page, frameless, sizeof frameless);
 	root((void (*)(void))page);
