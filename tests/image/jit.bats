@@ -173,8 +173,8 @@ STALE_MAP='setarch -R ./jit one-line >other; mv "/tmp/perf-$(cat other).map" /tm
 	local map
 	map=/tmp/perf-$(<pid).map
 	{ echo '$ cat map' && tail -n 1 "$map"; } | tr '\n' '\r' >saved
-	cat saved >"$map"
-	touch -r perf.data "$map"
+	touch -r "$map" saved
+	cp -p saved "$map"
 	cgreport --format folded perf.data >folded 2>said
 	assert_share folded ';made at run time' 50
 	assert_contains "$(<said)" 'line 1 is not understood'
