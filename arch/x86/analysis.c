@@ -119,13 +119,15 @@ static bool judge_exit(struct analysis *analysis, const struct paths *paths)
 {
 	const struct path *path = &paths->path;
 
-	if (paths->op.kind == OP_JUMP && (path->has_lowered_sp || !follows_epilogue(&path->machine)))
+	if (paths->op.kind == OP_JUMP &&
+	    (path->has_lowered_sp || !follows_epilogue(&path->machine)))
 		return false;
 	/* No frame ends below a call that it made. */
 	if ((paths->calls && is_below(machine_sp(&path->machine), path->call_sp)) ||
 	    !rule_at_return(&path->machine, analysis->rule))
 		return false;
-	analysis->may_have_strayed = path->may_have_strayed && !is_in_function(paths->site, path->address);
+	analysis->may_have_strayed =
+		path->may_have_strayed && !is_in_function(paths->site, path->address);
 	if (!is_suspect(paths))
 		return true;
 	if (!path->may_have_strayed && !analysis->has_fallback) {

@@ -27,14 +27,16 @@ static void read_perf_clock(struct input_clock *clock)
 	CLEANUP(file_closep)
 	const int fd =
 		(int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	char *pages = mmap(NULL, 3 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *pages =
+		mmap(NULL, 3 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (pages == MAP_FAILED)
 		return;
 	clock->now_ns = clock_read_ns(CLOCK_REALTIME);
 	if (mmap(pages, 2 * page, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) == pages) {
 		*(volatile char *)(pages + 2 * page) = 1;
-		clock->now = *(volatile uint64_t *)(pages + page + sizeof(struct perf_event_header));
+		clock->now =
+			*(volatile uint64_t *)(pages + page + sizeof(struct perf_event_header));
 	}
 	munmap(pages, 3 * page);
 }
@@ -73,7 +75,8 @@ struct wall_span input_clock_place(struct input_clock *clock, bool is_here, uint
 
 	const uint64_t age = clock->now - time, drift = age / DRIFT_DIVISOR;
 	const struct wall_span by_clock = { .earliest_ns = clock->now_ns - age - drift,
-					    .latest_ns = clock->now_ns - age + drift + LONGEST_TICK_NS };
+					    .latest_ns =
+						    clock->now_ns - age + drift + LONGEST_TICK_NS };
 
 	/* The machine has been restarted or asleep since. */
 	if (by_clock.earliest_ns - LONGEST_TICK_NS > by_file.latest_ns)

@@ -1,6 +1,7 @@
 /*
- * Places the times of perf's recordings on the wall clock, to compare them with those of files. perf
- * counts from the boot by the scheduler's clock, which no system call reads but perf_event_open(2).
+ * Places the times of perf's recordings on the wall clock, to compare them with those of files.
+ * perf counts from the boot by the scheduler's clock, which no system call reads but
+ * perf_event_open(2).
  */
 #pragma once
 

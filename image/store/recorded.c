@@ -23,7 +23,8 @@ static struct wall_span place_time(struct image_store *store, uint64_t time)
 	return input_clock_place(&store->clock, store_was_recorded_here(store), time);
 }
 
-/* Where nothing places the time, the latest that it can be, which refuses more maps than it must. */
+/* Where nothing places the time, the latest that it can be, which refuses more maps than it must.
+ */
 static uint64_t place_start(struct image_store *store, uint64_t time, uint64_t last)
 {
 	const uint64_t written = store->clock.written_ns ?: clock_read_ns(CLOCK_REALTIME);
@@ -122,7 +123,8 @@ static bool predates_mapping(struct image_store *store, uint32_t pid, uint64_t c
  * perf gives no build-ID in a pipe, nor for a file that only callers lie in. The inode and its
  * ctime must then prove the file, unless the user vouches for it with --symfs.
  */
-static int open_without_build_id(struct image_store *store, uint32_t pid, const struct mapping *mapping)
+static int open_without_build_id(struct image_store *store, uint32_t pid,
+				 const struct mapping *mapping)
 {
 	AUTO_FREE char *vouched =
 		store->search.symfs ? xasprintf("%s%s", store->search.symfs, mapping->path) : NULL;
@@ -140,7 +142,8 @@ static int open_without_build_id(struct image_store *store, uint32_t pid, const 
 	return -1;
 }
 
-static image_id identify_without_build_id(struct image_store *store, uint32_t pid, const struct mapping *mapping)
+static image_id identify_without_build_id(struct image_store *store, uint32_t pid,
+					  const struct mapping *mapping)
 {
 	CLEANUP(file_closep) const int fd = open_without_build_id(store, pid, mapping);
 	CLEANUP(elf_file_freep)
@@ -157,7 +160,8 @@ static image_id identify_without_build_id(struct image_store *store, uint32_t pi
 	return image;
 }
 
-static image_id identify_file(struct image_store *store, uint32_t pid, const struct mapping *mapping)
+static image_id identify_file(struct image_store *store, uint32_t pid,
+			      const struct mapping *mapping)
 {
 	const struct file_key key = { .device = mapping->device,
 				      .inode = mapping->inode,
@@ -257,8 +261,9 @@ static bool agrees_with_stored_symbols(const struct catalog *catalog, image_id i
 }
 
 /*
- * Version 1 knows a file by its size and mtime. Archives and reproducible builds give many files one
- * mtime, in whole seconds, so such a file must also have been in its place when the recording began.
+ * Version 1 knows a file by its size and mtime. Archives and reproducible builds give many files
+ * one mtime, in whole seconds, so such a file must also have been in its place when the recording
+ * began.
  */
 static bool may_be_later_build(const struct image_store *store, const struct build *build,
 			       const struct elf_file *file)

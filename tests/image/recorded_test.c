@@ -113,7 +113,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_file_that_changed_just_after_it_was_mapped_is_not_taken),
 		cmocka_unit_test(an_input_of_an_earlier_boot_is_placed_by_its_file),
-		cmocka_unit_test(an_mtime_in_whole_seconds_proves_no_file_that_came_after_the_recording),
+		cmocka_unit_test(
+			an_mtime_in_whole_seconds_proves_no_file_that_came_after_the_recording),
 	};
 
 	return cmocka_run_group_tests(tests, make_file, remove_file);

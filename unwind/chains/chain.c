@@ -67,9 +67,9 @@ static enum edge_verdict judge_last_edge(struct edges *edges, const struct arch 
 }
 
 /*
- * Whether the chain may have skipped a caller at its last edge, whose inner frame cannot be checked.
- * A JIT compiler whose code can be followed at all keeps a record in each frame that calls, and the
- * frames of a missing file have no names to mislead with.
+ * Whether the chain may have skipped a caller at its last edge, whose inner frame cannot be
+ * checked. A JIT compiler whose code can be followed at all keeps a record in each frame that
+ * calls, and the frames of a missing file have no names to mislead with.
  */
 static bool may_hide_caller(const struct catalog *catalog, const struct walk *walk,
 			    const struct rule_entry *entry)

@@ -176,7 +176,8 @@ void edges_cut_unproven(struct edges *edges, const struct arch *arch, struct wal
 		const frame_id callee = walk->frames.items[i - 1].frame;
 
 		if (catalog_frame(catalog, caller)->method == FRAME_BY_INSTRUCTIONS &&
-		    catalog_image(catalog, catalog_frame(catalog, callee)->image)->kind != IMAGE_JIT &&
+		    catalog_image(catalog, catalog_frame(catalog, callee)->image)->kind !=
+			    IMAGE_JIT &&
 		    edges_judge(edges, arch, caller, callee) != EDGE_PROVEN) {
 			walk->frames.count = i;
 			walk->end = STACK_NO_RULE;

@@ -175,6 +175,5 @@ bool reentry_is_possible(struct reentry *reentry, const struct edges *edges,
 		return true;
 	}
 	note_sample(reentry, function, MIN(paths.within_call, to_other_call));
-	return to_other_call <= bound_skid(reentry) &&
-	       !outlasts_skid(reentry, function);
+	return to_other_call <= bound_skid(reentry) && !outlasts_skid(reentry, function);
 }

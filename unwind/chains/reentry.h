@@ -12,9 +12,9 @@
 struct reentry {
 	uint32_t longest_skid; /* in instructions; some sample's was at least this */
 	uint64_t sample_count;
-	struct map samples;    /* by function */
-	struct map ended;      /* by function: samples whose call had ended by the interrupt */
-	struct map paths;      /* by the ids of two frames */
+	struct map samples; /* by function */
+	struct map ended;   /* by function: samples whose call had ended by the interrupt */
+	struct map paths;   /* by the ids of two frames */
 };
 
 void reentry_fini(struct reentry *reentry);

@@ -113,8 +113,9 @@ void walk_insert_gap(struct walker *walker, struct walk *walk)
 {
 	const struct walk_frame outermost = vector_last(&walk->frames);
 
-	vector_last(&walk->frames) = (struct walk_frame){ .sp = outermost.sp,
-							  .frame = gap_frame(walker->cache.catalog) };
+	vector_last(&walk->frames) =
+		(struct walk_frame){ .sp = outermost.sp,
+				     .frame = gap_frame(walker->cache.catalog) };
 	if (walk->frames.count < WALK_DEPTH_LIMIT)
 		vector_push(&walk->frames, outermost);
 	else
@@ -318,7 +319,8 @@ enum skipped_caller {
 	SKIPS_LIKELY,
 };
 
-/* All that HotSpot's interpreter calls builds a frame before it calls on, and may keep old words. */
+/* All that HotSpot's interpreter calls builds a frame before it calls on, and may keep old words.
+ */
 static bool resumes_interpreter(const struct rule_entry *entry)
 {
 	return (entry->flags & ENTRY_IS_JIT) && (entry->flags & ENTRY_IS_TRAMPOLINE);
@@ -344,8 +346,9 @@ static bool has_interpreter_on_top(struct run *run)
 	if (run->walk->last.is_return || !stack_view_holds(stack, sp, arch->word_size))
 		return false;
 
-	const struct rule_entry *entry = walker_look_up(
-		run->walker, run->subject, stack_view_word(stack, sp, arch->word_size), true, false);
+	const struct rule_entry *entry =
+		walker_look_up(run->walker, run->subject,
+			       stack_view_word(stack, sp, arch->word_size), true, false);
 
 	return entry && resumes_interpreter(entry);
 }
@@ -399,7 +402,8 @@ static enum stack_end run_general_step(struct run *run, struct rule_entry **entr
 	if ((rule.flags & RULE_CLONES) && arch->is_new_thread(&last->registers))
 		return STACK_ROOT;
 
-	bool is_assumed = rule.source == RULE_FROM_FRAME_POINTER && !((*entry)->flags & ENTRY_IS_TRAMPOLINE);
+	bool is_assumed =
+		rule.source == RULE_FROM_FRAME_POINTER && !((*entry)->flags & ENTRY_IS_TRAMPOLINE);
 
 	if (is_assumed && has_interpreter_on_top(run)) {
 		is_assumed = false;
@@ -444,7 +448,8 @@ static enum stack_end run_general_step(struct run *run, struct rule_entry **entr
 	if (!makes_progress(run, &rule, caller.value[arch->sp]))
 		return rule.source == RULE_FROM_TABLE ? STACK_NO_PROGRESS : refused;
 
-	const enum skipped_caller skipped = is_assumed ? check_frame_record(run, &rule, &caller) : SKIPS_NONE;
+	const enum skipped_caller skipped =
+		is_assumed ? check_frame_record(run, &rule, &caller) : SKIPS_NONE;
 
 	if (skipped == SKIPS_LIKELY) {
 		run->walk->may_skip_caller = true;
@@ -477,7 +482,8 @@ static enum stack_end run_step_or_retry(struct run *run, struct rule_entry **ent
 	const bool had_guess = run->walk->has_guess;
 	const enum stack_end end = run_general_step(run, entry);
 
-	run->walk->was_refused = end == STACK_NO_RULE || end == STACK_BAD_ADDRESS || end == STACK_NO_PROGRESS;
+	run->walk->was_refused =
+		end == STACK_NO_RULE || end == STACK_BAD_ADDRESS || end == STACK_NO_PROGRESS;
 	if ((end != STACK_BAD_ADDRESS && end != STACK_ROOT) || !(first.flags & ENTRY_MAY_RETRY))
 		return end;
 	*entry = rule_cache_get_untabled(&run->walker->cache, run->machine.arch, &first);
