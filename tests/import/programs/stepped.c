@@ -3,7 +3,9 @@
  * perf.data, in a form that needs hardware or a tool which the tests do not have.
  * usage: stepped FORM SKID
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <stdbool.h>
