@@ -120,7 +120,8 @@ static const struct perf_option script_options[] = {
 	{ .name = "fields",
 	  .letter = 'F',
 	  .value_name = "FIELD,...",
-	  .help = "comm, pid, tid, cpu, time, period, event, ip, sym and dso; or +FIELD and -FIELD",
+	  .help = "comm, pid, tid, cpu, time, period, event, ip, sym, dso, srcline; or +FIELD and "
+		  "-FIELD",
 	  .becomes = "--fields" },
 	{ .name = "hide-call-graph",
 	  .letter = 'G',

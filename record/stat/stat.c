@@ -289,6 +289,8 @@ static bool count(struct stat_session *session)
 	session->results.tallies = xcalloc(event_count, sizeof *session->results.tallies);
 	session->counts = xcalloc(event_count, sizeof *session->counts);
 	session->earlier = xcalloc(event_count, sizeof *session->earlier);
+	if (options->output_path && !options->json)
+		fprintf(session->out, "# started on %s\n", ctime(&(time_t){ time(NULL) }));
 	if (!options->json && !options->separator)
 		setlocale(LC_NUMERIC, "");
 	if (!run_all(session))

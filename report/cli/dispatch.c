@@ -78,9 +78,7 @@ static bool write_group(FILE *out, const struct profile *profile, const struct o
 static bool write_script(FILE *out, const struct profile *profile, const struct options *options,
 			 struct error *error)
 {
-	(void)error;
-	script_write(out, profile, options->script_fields);
-	return true;
+	return script_write(out, profile, options->script_fields, error);
 }
 
 static bool write_svg(FILE *out, const struct profile *profile, const struct options *options,

@@ -5,6 +5,7 @@
 #include "report/cli/fields.h"
 #include "report/cli/option_values.h"
 #include "report/cli/usage.h"
+#include "report/export/script.h"
 #include "report/profile/filter.h"
 
 #include <errno.h>
@@ -414,6 +415,8 @@ static void derive_settings(const struct parser *parser)
 	load->naming.quiet = options->output.quiet;
 	load->required_details =
 		rows_details(&options->rows) | (options->overhead.tree.by_line ? DETAIL_LINES : 0);
+	if (options->script_fields & 1u << SCRIPT_SRCLINE)
+		load->required_details |= DETAIL_LINES;
 	/* Arguments can hold secrets, so they stay out of the formats that are made to be sent. */
 	load->keep_arguments |=
 		options->view != VIEW_PACK &&

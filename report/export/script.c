@@ -1,6 +1,7 @@
 #include "report/export/script.h"
 
 #include "base/text.h"
+#include "report/profile/rows.h"
 
 #include <inttypes.h>
 
@@ -13,10 +14,10 @@ enum {
 };
 
 const char *const script_field_names[SCRIPT_FIELD_COUNT] = {
-	[SCRIPT_COMM] = "comm",	  [SCRIPT_PID] = "pid",	  [SCRIPT_TID] = "tid",
-	[SCRIPT_CPU] = "cpu",	  [SCRIPT_TIME] = "time", [SCRIPT_PERIOD] = "period",
-	[SCRIPT_EVENT] = "event", [SCRIPT_IP] = "ip",	  [SCRIPT_SYM] = "sym",
-	[SCRIPT_DSO] = "dso",
+	[SCRIPT_COMM] = "comm",	  [SCRIPT_PID] = "pid",		[SCRIPT_TID] = "tid",
+	[SCRIPT_CPU] = "cpu",	  [SCRIPT_TIME] = "time",	[SCRIPT_PERIOD] = "period",
+	[SCRIPT_EVENT] = "event", [SCRIPT_IP] = "ip",		[SCRIPT_SYM] = "sym",
+	[SCRIPT_DSO] = "dso",	  [SCRIPT_SRCLINE] = "srcline", [SCRIPT_TRACE] = "trace",
 };
 
 static bool has(unsigned fields, enum script_field field)
@@ -71,6 +72,11 @@ static void write_stack(FILE *out, const struct profile *profile, path_id path,
 			CLEANUP(buffer_fini) struct buffer text = { 0 };
 
 			append_frame(&text, profile, location, lines->fields);
+			if (has(lines->fields, SCRIPT_SRCLINE)) {
+				buffer_append_text(&text, "  ");
+				rows_append_source_line(&text, profile, location);
+				buffer_append_byte(&text, '\n');
+			}
 			*line = string_set_intern(&lines->texts, buffer_text(&text));
 		}
 		fputs_unlocked(string_set_text(&lines->texts, *line), out);
@@ -106,8 +112,14 @@ static void write_heading(FILE *out, const struct thread *thread, const struct m
 	putc_unlocked('\n', out);
 }
 
-void script_write(FILE *out, const struct profile *profile, unsigned fields)
+bool script_write(FILE *out, const struct profile *profile, unsigned fields, struct error *error)
 {
+	vector_for_each(event, &profile->events)
+		if (has(fields, SCRIPT_TRACE) && profile_traits(event)->is_trace) {
+			error_set(error, "the fields of %s cannot be printed", event->name);
+			return error_remedy(error, "leave out 'trace'");
+		}
+
 	struct frame_lines lines = {
 		.fields = fields,
 		.by_location = xcalloc(profile->locations.count, sizeof *lines.by_location),
@@ -125,10 +137,11 @@ void script_write(FILE *out, const struct profile *profile, unsigned fields)
 			write_heading(out, profile_thread(profile, entry->thread), moment,
 				      moment->value / records, event->name, fields);
 			if (has(fields, SCRIPT_IP) || has(fields, SCRIPT_SYM) ||
-			    has(fields, SCRIPT_DSO))
+			    has(fields, SCRIPT_DSO) || has(fields, SCRIPT_SRCLINE))
 				write_stack(out, profile, entry->path, &lines);
 		}
 	}
 	string_set_fini(&lines.texts);
 	free(lines.by_location);
+	return true;
 }

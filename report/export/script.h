@@ -17,12 +17,15 @@ enum script_field {
 	SCRIPT_IP,
 	SCRIPT_SYM,
 	SCRIPT_DSO,
+	SCRIPT_FIRST_UNUSUAL,
+	SCRIPT_SRCLINE = SCRIPT_FIRST_UNUSUAL,
+	SCRIPT_TRACE, /* a tracepoint's payload, so nothing for other events */
 	SCRIPT_FIELD_COUNT,
 };
 
-#define SCRIPT_USUAL_FIELDS ((1u << SCRIPT_FIELD_COUNT) - 1)
+#define SCRIPT_USUAL_FIELDS ((1u << SCRIPT_FIRST_UNUSUAL) - 1)
 
 extern const char *const script_field_names[SCRIPT_FIELD_COUNT];
 
 /* For every event. `fields` has a bit for each to print. Wants threads and moments. */
-void script_write(FILE *out, const struct profile *profile, unsigned fields);
+bool script_write(FILE *out, const struct profile *profile, unsigned fields, struct error *error);

@@ -8,14 +8,15 @@ FIELDS='type|config[12]?|precise_ip|pinned|exclude_(user|kernel|hv|host)'
 
 # Both print the fields that are not 0, as sorted "NAME VALUE" lines.
 perf_encoding() {
-	perf record -vv -B -N --no-bpf-event -o perf.data -e "$1" true 2>&1 | sed -E 's/\{ bp_[a-z]+, (config.) \}/\1/' |
+	perf record -vv -B -N --no-bpf-event -o perf.data -e "$1" true 2>&1 |
+		sed -E 's/\{ bp_[a-z]+, (config.) \}/\1/; /^sys_perf_event_open/q' |
 		awk '/^perf_event_attr:/ { count = 0 } /^  / { line[count++] = $1 " " $2 }
 			/^sys_perf_event_open/ { for (i = 0; i < count; i++) print line[i]; exit }' |
 		grep -E "^($FIELDS) " | grep -vE ' 0(x0)?$' | sort
 }
 
 own_encoding() {
-	cgrec -v -e "$1" true 2>&1 | sed -n 's/.*: \(type [0-9]\)/\1/p' | sed 's/, /\n/g' |
+	cgrec -v -N --call-graph none -e "$1" true 2>&1 | sed -n 's/.*: \(type [0-9]\)/\1/p' | sed 's/, /\n/g' |
 		awk '{ print $1, (NF > 1 ? $2 : 1) }' | grep -E "^($FIELDS) " | grep -vE ' 0(x0)?$' | sort
 }
 
@@ -35,7 +36,7 @@ need_msr() { [[ -e /sys/bus/event_source/devices/msr/events/tsc ]] || skip "need
 }
 
 @test "terms name an event and give it a rate of its own" {
-	cgrec -q -F 500 -e 'software/config=2,period=10,name=tens/u,cpu-clock:u' ./workload 3000 20
+	cgrec -q -F 500 --call-graph none -e 'software/config=2,period=10,name=tens/u,cpu-clock:u' ./workload 3000 20
 	assert_between "$(cgreport --format script -e tens -F period -S touch | grep -cx ' *10 ')" 299 301
 	assert_equal "$(cgreport --format script -e cpu-clock:u -F period -S spin | sort -n | tail -n 1 | xargs)" 2000000
 }
@@ -45,7 +46,7 @@ need_msr() { [[ -e /sys/bus/event_source/devices/msr/events/tsc ]] || skip "need
 	need_msr
 	assert_matches "$(cgrec --list-events pmu)" 'msr/tsc/ +kernel PMU'
 	cgrec --stat -x ';' -o counts -e '{msr/tsc/,msr/event=0,name=same/}' ./workload 0 30
-	assert_between "$(awk -F ';' '{ n[NR] = $1 } END { print n[1] / n[2] }' counts)" 0.99 1.01
+	assert_between "$(awk -F ';' 'NF > 1 { n[++i] = $1 } END { print n[1] / n[2] }' counts)" 0.99 1.01
 	run -125 cgrec -e msr/tsc/ true
 	assert_contains "$output" 'cgprof stat'
 }
@@ -76,11 +77,11 @@ need_msr() { [[ -e /sys/bus/event_source/devices/msr/events/tsc ]] || skip "need
 
 @test "a group is opened as one, and each of its events is sampled" {
 	need strace
-	strace -qq -o calls -e trace=perf_event_open cgrec -q -e '{cpu-clock,faults/period=1/}:u,minor-faults:u' ./workload 700 30
+	strace -qq -o calls -e trace=perf_event_open cgrec -q -e '{cpu-clock,faults/period=1/}:u,minor-faults:u' ./workload 50 30
 	grep -E 'COUNT_SW_PAGE_FAULTS,' calls >members
 	run -1 grep -E ', -1, [^,]+\) = ' members
 	run -1 grep -E 'PAGE_FAULTS_MIN.*, [0-9]+, [^,]+\) = ' calls
 	cgreport --group -q -n -s symbol -t , >table
-	assert_between "$(awk -F, '/touch/ { print $4 }' table)" 700 702
+	assert_between "$(awk -F, '/touch/ { print $4 }' table)" 50 52
 	assert_between "$(awk -F, '/spin/ { print $2 }' table)" 10 1000
 }

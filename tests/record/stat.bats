@@ -14,8 +14,9 @@ faults() { cgrec --stat -x, -o counts -e faults:u "$@" && value counts faults:u;
 @test "counts equal perf's in the same run" {
 	need_perf
 	mkfifo go
-	sh -c 'read -r _ <go; ./workload 3000 50; ./workload 2000 50' 3>&- &
+	sh -c ': >ready; read -r _ <go; ./workload 3000 50; ./workload 2000 50' 3>&- &
 	local target=$! events=faults:u,task-clock:u
+	wait_until test -e ready
 	# The inner tool's command starts the work, and ends once that is over.
 	perf stat -x, -o theirs -e $events -p $target -- cgrec --stat -x, -o ours -e $events -p $target -- \
 		sh -c "echo >go; exec sleep 100"
@@ -56,7 +57,7 @@ shape() { sed -E '/^# started/d; /^$/d; s/[KMG]?\/sec +/rate/; s/[0-9]/ /g; s/ +
 	# shellcheck disable=SC2016 # for the inner shell
 	cgrec --stat -x, -o counts -r 2 -e faults:u sh -c 'read -r n <pages; echo 9000 >pages; exec ./workload $n 0'
 	assert_between "$(value counts faults:u)" 5000 5300
-	assert_between "$(cut -d, -f4 counts | tr -d %)" 75 80
+	assert_between "$(cut -s -d, -f4 counts | tr -d %)" 75 80
 	(ulimit -Sn 500 && cgrec --stat -n -r 3 grep -hE '^Sig(Blk|Ign)|open files' /proc/self/status /proc/self/limits) >seen
 	(ulimit -Sn 500 && grep -hE '^Sig(Blk|Ign)|open files' /proc/self/status /proc/self/limits) >plain
 	diff seen <(cat plain plain plain)
