@@ -101,18 +101,33 @@ bool launch_prepare(struct launch *launch, struct command *command, int pool_fd,
 	}
 
 	AUTO_FREE char *found = launch_find_library(error);
-	AUTO_FREE char *library =
-		found ? library_path_for_loader(found, &launch->library_fd, error) : NULL;
+
+	return found && launch_inject(launch, command, found, POOL_VARIABLE, pool_fd, error);
+}
+
+bool launch_inject(struct launch *launch, struct command *command, const char *path,
+		   const char *variable, int pool_fd, struct error *error)
+{
+	AUTO_FREE char *library = library_path_for_loader(path, &launch->library_fd, error);
 
 	if (!library)
 		return false;
 
 	AUTO_FREE char *pool = library_path_of_descriptor(pool_fd);
-	AUTO_FREE char *entry = xasprintf(POOL_VARIABLE "=%s", pool);
+	AUTO_FREE char *entry = xasprintf("%s=%s", variable, pool);
 	const struct injection injection = { .library = library, .pool_entry = entry };
-	AUTO_FREE char **room = xcalloc(environment_room(environ, &injection), sizeof *room);
+	CLEANUP(buffer_fini) struct buffer earlier = command->environment;
+	CLEANUP(vector_fini) VECTOR(char *) entries = { 0 };
 
-	command_set_environment(command, environment_inject(environ, &injection, room));
+	command->environment = (struct buffer){ 0 };
+	for (size_t at = 0; at < earlier.size; at += strlen(vector_last(&entries)) + 1)
+		vector_push(&entries, (char *)earlier.bytes + at);
+	vector_push(&entries, NULL);
+
+	char *const *environment = earlier.size ? entries.items : environ;
+	AUTO_FREE char **room = xcalloc(environment_room(environment, &injection), sizeof *room);
+
+	command_set_environment(command, environment_inject(environment, &injection, room));
 	return true;
 }
 

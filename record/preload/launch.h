@@ -20,6 +20,10 @@ char *launch_find_library(struct error *error);
 /* Sets the environment of the command, which is still held, if its program can take the library. */
 bool launch_prepare(struct launch *launch, struct command *command, int pool_fd,
 		    struct error *error);
+
+/* Adds any library to that environment, with a variable that leads to the descriptor. */
+bool launch_inject(struct launch *launch, struct command *command, const char *path,
+		   const char *variable, int pool_fd, struct error *error);
 void launch_fini(struct launch *launch);
 
 /* Queues a note, the first time that an obstacle is met. */

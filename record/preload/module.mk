@@ -14,6 +14,7 @@ samplelib_SCRIPTS = libcgprof-sample.so
 sample_library_sources = \
 	record/preload/library/exec.c \
 	record/preload/library/handlers.c \
+	record/preload/library/injection.c \
 	record/preload/library/maps.c \
 	record/preload/library/masks.c \
 	record/preload/library/own_calls.c \
@@ -29,10 +30,13 @@ CLEANFILES += libcgprof-sample.so
 libcgprof-sample.so: $(sample_library_sources) $(sample_shared_sources) record/preload/program.h \
 		record/preload/library/library.h record/preload/kernel_call.h record/preload/pool.h \
 		$(host_headers)
-	$(AM_V_GEN)for name in libdl.so.2 libpthread.so.0; do \
+	$(AM_V_GEN)sources='$(sample_library_sources) $(sample_shared_sources)'; \
+	$(link_library_for_any_libc)
+
+link_library_for_any_libc = \
+	for name in libdl.so.2 libpthread.so.0; do \
 		$(CC) -shared -nostdlib -Wl,-soname,$$name -x c /dev/null -o $@.$$name || exit; \
 	done; \
-	sources='$(sample_library_sources) $(sample_shared_sources)'; \
-	flags='-ffreestanding -fno-stack-protector -U_TIME_BITS -nostdlib'; \
+	flags="$$own_flags -ffreestanding -fno-stack-protector -U_TIME_BITS -nostdlib"; \
 	flags="$$flags -Wl,--gc-sections,--no-as-needed $@.libdl.so.2 $@.libpthread.so.0 -lgcc"; \
 	$(link_preloaded_library) && rm $@.libdl.so.2 $@.libpthread.so.0

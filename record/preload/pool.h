@@ -8,10 +8,12 @@
 #include "arch/registers.h"
 #include "base/macros.h"
 
+#ifndef POOL_VARIABLE /* the heap's library has its own */
 /* Its value is the pool's path under /proc. */
 #define POOL_VARIABLE "CGPROF_SAMPLE_POOL"
 /* What that path links to starts so. It changes with the layout. */
 #define POOL_NAME "cgprof-samples-1"
+#endif
 
 /* MAKE_THREAD_CPUCLOCK(0, CPUCLOCK_VIRT) in the kernel's posix-timers.h. */
 #define OWN_USER_TIME_CLOCK (-3)

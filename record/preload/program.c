@@ -258,6 +258,6 @@ void environment_restore(char **environment)
 	environment[kept] = NULL;
 	/* Go and others look for the auxiliary vector right after the end, so the gap joins that.
 	 */
-	if (count - kept == ADDED_ENTRIES)
-		environment[kept + 1] = (char *)AT_IGNORE;
+	while (kept < count)
+		environment[++kept] = (char *)AT_IGNORE;
 }

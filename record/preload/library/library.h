@@ -15,6 +15,9 @@
 #include <string.h>
 #include <time.h>
 
+/* The heap's library shares some files, and this makes a function that it lacks a link error. */
+#pragma GCC visibility push(hidden)
+
 /*
  * glibc keeps this one for set*id calls, and musl for cancellation. Neither lets a program catch,
  * block or wait for it, both handlers ignore a timer's, and Go leaves it alone.
@@ -109,6 +112,15 @@ struct thread {
 /* Whether the path still leads to our pool: not after a chroot or setuid, or once cgrec is gone. */
 bool process_reaches_pool(void);
 
+/* A descriptor, or a negative number. */
+long process_open_pool(void);
+
+/* In a pid namespace of its own, the process has ids that mean others to cgrec. */
+bool process_has_recorders_pids(void);
+
+/* Fills `process.injection`, and takes it out of the environment. False if there is none. */
+bool process_take_injection(char **environment);
+
 /* Whether the program, or a library of its own, can do without libc what we must hear of. */
 bool own_calls_may_harm(void);
 
@@ -169,3 +181,5 @@ void maps_begin_change(void);
 void maps_end_change(void);
 
 uint64_t read_clock_ns(clockid_t clock);
+
+#pragma GCC visibility pop

@@ -2,9 +2,7 @@
 #include "base/macros.h"
 #include "record/preload/library/library.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
-#include <linux/limits.h>
 #include <linux/seccomp.h>
 #include <stdarg.h>
 #include <sys/ioctl.h>
@@ -14,7 +12,6 @@
 #include <sys/resource.h>
 
 enum {
-	POOL_ENTRY_SIZE = 128,
 	/* Under a limit on address space, we take no more than this part of it. */
 	ADDRESS_SPACE_SHARE = 64,
 	CREATE_KVM_GUEST = 0xae01, /* KVM_CREATE_VM; 32-bit ARM has no header for it */
@@ -33,24 +30,11 @@ extern int pthread_atfork(void (*)(void), void (*)(void), void (*)(void)) __attr
 
 struct process_state process;
 
-static char library_path[PATH_MAX];
-static char pool_entry[POOL_ENTRY_SIZE];
 static size_t pool_size;
 static bool has_timers;
 static uid_t first_user;
 /* On a page that is zero in a child with its own memory, until after_fork() has seen that child. */
 static bool *is_known_memory;
-
-void *next_function(enum next_function function)
-{
-#define AS_TEXT(name) #name,
-	static const char *const names[] = { NEXT_FUNCTIONS(AS_TEXT) };
-	static void *functions[NEXT_COUNT];
-
-	if (!functions[function])
-		functions[function] = dlsym(RTLD_NEXT, names[function]);
-	return functions[function];
-}
 
 bool process_enter(void)
 {
@@ -117,38 +101,9 @@ static void leave_child(void)
 	handlers_restore();
 }
 
-static const char *pool_path(void)
-{
-	return pool_entry + sizeof POOL_VARIABLE;
-}
-
-bool process_reaches_pool(void)
-{
-	char target[sizeof "/memfd:" POOL_NAME " "] = "";
-
-	kernel_call(SYS_readlinkat, AT_FDCWD, pool_path(), target, sizeof target - 1);
-	/* This check leaves out the capabilities that an exec is about to drop. */
-	return strncmp(target, "/memfd:" POOL_NAME " ", sizeof target) == 0 &&
-	       kernel_call(SYS_faccessat, AT_FDCWD, pool_path(), R_OK | W_OK) == 0;
-}
-
-/* In a pid namespace of its own, the process has ids that mean others to cgrec. */
-static bool has_recorders_pids(void)
-{
-	char text[16] = "";
-	uint32_t pid = 0;
-
-	kernel_call(SYS_readlinkat, AT_FDCWD, "/proc/self", text, sizeof text - 1);
-	for (const char *digit = text; *digit; digit++)
-		pid = pid * 10 + (uint32_t)(*digit - '0');
-	return pid == process.pid;
-}
-
 static bool map_pool(void)
 {
-	const long fd = process_reaches_pool()
-				? kernel_call(SYS_openat, AT_FDCWD, pool_path(), O_RDWR | O_CLOEXEC)
-				: -1;
+	const long fd = process_open_pool();
 
 	if (fd < 0)
 		return false;
@@ -190,7 +145,7 @@ static enum obstacle find_obstacle(void)
 		return OBSTACLE_MEMORY_LIMIT;
 	if (is_traced())
 		return OBSTACLE_TRACED;
-	if (!has_recorders_pids())
+	if (!process_has_recorders_pids())
 		return OBSTACLE_ISOLATED;
 	return own_calls_may_harm() ? OBSTACLE_OWN_CALLS : OBSTACLE_NONE;
 }
@@ -244,26 +199,6 @@ static void after_fork(void)
 	threads_restart_after_fork();
 }
 
-static void copy_until(char *into, size_t size, const char *text, char end)
-{
-	for (size_t i = 0; i < size - 1 && text[i] && text[i] != end; i++)
-		into[i] = text[i];
-}
-
-static bool read_injection(char *const *environment)
-{
-	const long pool = environment_find(environment, POOL_VARIABLE "=");
-	const long preload = environment_find(environment, PRELOAD_PREFIX);
-
-	if (pool < 0 || preload < 0)
-		return false;
-	copy_until(pool_entry, sizeof pool_entry, environment[pool], '\0');
-	copy_until(library_path, sizeof library_path, environment[preload] + strlen(PRELOAD_PREFIX),
-		   ':');
-	process.injection = (struct injection){ .library = library_path, .pool_entry = pool_entry };
-	return true;
-}
-
 /* glibc passes the arguments, and may not have set `environ` yet. musl passes nothing. */
 __attribute__((constructor)) static void start(int count, char **arguments, char **initial)
 {
@@ -274,9 +209,8 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	/* dlsym is not safe after vfork or in a signal handler. The rest may be missing. */
 	for (enum next_function function = 0; function < NEXT_thrd_create; function++)
 		next_function(function);
-	if (!read_injection(environment))
+	if (!process_take_injection(environment))
 		return;
-	environment_restore(environment);
 	process.pid = (uint32_t)kernel_call(SYS_getpid);
 	if (!map_pool())
 		return;
