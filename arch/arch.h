@@ -86,6 +86,19 @@ struct helper_page {
 	size_t count;
 };
 
+/* How HotSpot's interpreter uses the machine. Registers have their DWARF numbers. */
+struct hotspot_traits {
+	int8_t bytecode_slot;	/* in words from fp: the bytecode pointer, as of the last call */
+	uint8_t bytecode;	/* the same while the method runs */
+	uint8_t return_address; /* while a method is entered, if it is not on top of the stack */
+	struct code sets_frame; /* the instructions that point fp at a method's new frame */
+	/* The caller's own sp as a method is entered: before version 20, and since. */
+	struct hotspot_sender {
+		uint8_t number;
+		struct code is_set_by; /* the instruction, in the adapter from compiled code */
+	} senders[2];
+};
+
 struct arch {
 	enum arch_id id;
 	const char *name;	      /* as FACT_ARCH spells it */
@@ -186,6 +199,8 @@ struct arch {
 	 * all.
 	 */
 	void (*guess_starts)(const struct program *program, address_list *starts);
+
+	const struct hotspot_traits *hotspot; /* NULL where Java is not read */
 
 	/* NULL where calls cannot be counted by patching. */
 	const struct patcher *patcher;

@@ -25,7 +25,7 @@ enum jit_role {
 	JIT_FUNCTION, /* `place` is a function of the language, perhaps inlined into others */
 	JIT_STUB,     /* `place` names generated code that is no function */
 	JIT_HIDDEN,   /* the runtime's glue; it may have a `place` */
-	JIT_DOUBTED,  /* it stays unnamed, and the stack is not whole */
+	JIT_DOUBTED,  /* the stack is not whole; a `place` may say so */
 };
 
 struct jit_frame {
@@ -66,6 +66,7 @@ struct jit_sample {
 	uint64_t (*now)(void); /* on the same clock */
 
 	const struct registers *registers; /* of the innermost frame */
+	const struct registers *stepped;   /* in step(), of that frame */
 	struct stack_view stacks[2];
 	uint64_t missing;	  /* the last address that jit_stack_word() lacked */
 	struct jit_frame *frames; /* innermost first */
@@ -95,7 +96,7 @@ struct jit_reader {
 	enum jit_step (*step)(void *state, struct jit_sample *sample, struct jit_frame *frame,
 			      struct jit_caller *caller);
 
-	/* Called after the walk, whole or not, to give the frames their roles. */
+	/* Called after the walk, whole or not, to give the frames their roles. May be NULL. */
 	void (*name)(void *state, struct jit_sample *sample);
 };
 

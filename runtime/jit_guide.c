@@ -60,6 +60,7 @@ static enum guidance step(struct walk_guide *base, struct machine *machine, cons
 	sample->frames = guide->frames.items;
 	sample->frame_count = guide->frames.count;
 	sample->missing = 0;
+	sample->stepped = &walk->last.registers;
 	/* A blocked thread's stack is read as the walk needs it. */
 	if (!walk->dump.size)
 		sample->stacks[0] = machine->stack;
@@ -126,7 +127,8 @@ static void finish(struct walk_guide *base, struct walk *walk)
 	struct jit_sample *sample = &guide->sample;
 
 	sample->frame_count = MIN(sample->frame_count, walk->frames.count);
-	reader_of(guide->process)->name(guide->process->state, sample);
+	if (reader_of(guide->process)->name)
+		reader_of(guide->process)->name(guide->process->state, sample);
 	for (size_t i = 0; i < sample->frame_count; i++) {
 		const struct jit_frame *named = &sample->frames[i];
 		frame_id *frame = &walk->frames.items[i].frame;
@@ -135,9 +137,10 @@ static void finish(struct walk_guide *base, struct walk *walk)
 			continue;
 		/* A later walk would replace the language's frames with native ones. */
 		walk->has_guess = false;
-		if (named->role == JIT_HIDDEN || (named->role != JIT_DOUBTED && named->place))
+		if (named->role == JIT_HIDDEN || named->place)
 			*frame = frame_in_role(guide, named, *frame);
-		else if (walk->end == STACK_ROOT)
+		if (walk->end == STACK_ROOT &&
+		    (named->role == JIT_DOUBTED || (named->role != JIT_HIDDEN && !named->place)))
 			walk->end = STACK_RUNTIME_DOUBTED;
 	}
 }

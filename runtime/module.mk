@@ -1,5 +1,15 @@
 libruntime_a_SOURCES += \
 	runtime/capture.h \
+	runtime/hotspot/code_cache.c runtime/hotspot/code_cache.h \
+	runtime/hotspot/epochs.c runtime/hotspot/epochs.h \
+	runtime/hotspot/frames.c runtime/hotspot/frames.h \
+	runtime/hotspot/hotspot.c runtime/hotspot/hotspot.h \
+	runtime/hotspot/interpreter.c runtime/hotspot/interpreter.h \
+	runtime/hotspot/jvm.h \
+	runtime/hotspot/layout.c runtime/hotspot/layout.h \
+	runtime/hotspot/methods.c runtime/hotspot/methods.h \
+	runtime/hotspot/scopes.c runtime/hotspot/scopes.h \
+	runtime/hotspot/sites.c runtime/hotspot/sites.h \
 	runtime/interleave.c runtime/interleave.h \
 	runtime/jit.c runtime/jit.h \
 	runtime/jit_guide.c runtime/jit_guide.h \
@@ -30,5 +40,5 @@ libruntime_a_SOURCES += \
 	runtime/v8/v8.c runtime/v8/v8.h
 
 check_PROGRAMS += tests/runtime/layout tests/runtime/whole_system
-program_tests += tests/runtime/node.bats tests/runtime/python.bats
+program_tests += tests/runtime/java.bats tests/runtime/node.bats tests/runtime/python.bats
 EXTRA_DIST += tests/runtime/programs tests/runtime/run-versions tests/runtime/stacks.bash

@@ -1,10 +1,11 @@
 #include "runtime/runtime.h"
 
 #include "base/text.h"
+#include "runtime/hotspot/hotspot.h"
 #include "runtime/python/python.h"
 #include "runtime/v8/v8.h"
 
-static const struct runtime *const runtimes[] = { &runtime_python, &runtime_v8 };
+static const struct runtime *const runtimes[] = { &runtime_python, &runtime_v8, &runtime_hotspot };
 
 bool runtime_owns_path(const char *path)
 {

@@ -289,6 +289,20 @@ static bool arm64_find_frame_base(const struct site *site, const struct rule *ru
 /* mov x8, #221; svc #0 */
 static const uint8_t arm64_exec_call[] = { 0xa8, 0x1b, 0x80, 0xd2, 0x01, 0, 0, 0xd4 };
 
+/* add x29, sp, #80 */
+static const uint8_t hotspot_sets_frame[] = { 0xfd, 0x43, 0x01, 0x91 };
+static const uint8_t mov_sp_to_x13[] = { 0xed, 0x03, 0x00, 0x91 };
+static const uint8_t mov_sp_to_x19[] = { 0xf3, 0x03, 0x00, 0x91 };
+
+static const struct hotspot_traits hotspot = {
+	.bytecode_slot = -9,
+	.bytecode = 22,
+	.return_address = ARM64_LR,
+	.senders = { { 13, { mov_sp_to_x13, sizeof mov_sp_to_x13 } },
+		     { 19, { mov_sp_to_x19, sizeof mov_sp_to_x19 } } },
+	.sets_frame = { hotspot_sets_frame, sizeof hotspot_sets_frame },
+};
+
 const struct arch arch_arm64 = {
 	.id = ARCH_ARM64,
 	.name = "arm64",
@@ -334,4 +348,5 @@ const struct arch arch_arm64 = {
 	.guess_starts = arm64_guess_starts,
 	.patcher = &patcher_arm64,
 	.is_new_thread = is_new_thread,
+	.hotspot = &hotspot,
 };

@@ -137,6 +137,20 @@ static bool is_new_thread(const struct registers *registers)
 /* mov $59, %eax; syscall */
 static const uint8_t exec_call_64[] = { 0xb8, 0x3b, 0, 0, 0, 0x0f, 0x05 };
 
+/* push %rax; push %rbp; mov %rsp, %rbp */
+static const uint8_t hotspot_sets_frame[] = { 0x50, 0x55, 0x48, 0x8b, 0xec };
+static const uint8_t mov_sp_to_r13[] = { 0x4c, 0x8b, 0xec };
+static const uint8_t lea_above_sp_to_r13[] = { 0x4c, 0x8d, 0x6c, 0x24, 0x08 };
+
+static const struct hotspot_traits hotspot = {
+	.bytecode_slot = -8,
+	.bytecode = 13,
+	.return_address = 0,
+	.senders = { { 13, { mov_sp_to_r13, sizeof mov_sp_to_r13 } },
+		     { 13, { lea_above_sp_to_r13, sizeof lea_above_sp_to_r13 } } },
+	.sets_frame = { hotspot_sets_frame, sizeof hotspot_sets_frame },
+};
+
 const struct arch arch_x86_64 = {
 	.id = ARCH_X86_64,
 	.name = "x86_64",
@@ -177,6 +191,7 @@ const struct arch arch_x86_64 = {
 	.find_frame_base = find_frame_base_64,
 	.find_stubs = x86_64_find_stubs,
 	.named_slots = x86_64_named_slots,
+	.hotspot = &hotspot,
 	.patcher = &patcher_x86_64,
 	.is_new_thread = is_new_thread,
 };

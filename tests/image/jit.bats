@@ -198,10 +198,10 @@ STALE_MAP='setarch -R ./jit one-line >other; mv "/tmp/perf-$(cat other).map" /tm
 	javac -d . "$PROGRAMS/Hot.java"
 	java -XX:+UnlockDiagnosticVMOptions -XX:+PrintFlagsFinal -version 2>&1 | grep -q DumpPerfMapAtExit ||
 		missing_tool "this java writes no map"
-	cgrec -q java Hot >pid
+	cgrec -q --no-runtimes java Hot >pid
 	local options
 	read -ra options < <(cgreport --summary | grep -m 1 -oP 'no JIT map.* java \K.*')
-	cgrec -q java "${options[@]}" Hot >pid
+	cgrec -q --no-runtimes java "${options[@]}" Hot >pid
 	fold
 	assert_share folded 'Hot\.' 20
 }

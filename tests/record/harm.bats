@@ -90,6 +90,18 @@ assert_all_unharmed() {
 	done
 }
 
+@test "nor in Java, whose memory is read" {
+	need java javac
+	javac -J-XX:TieredStopAtLevel=1 -d . "$SOURCE/tests/runtime/programs/Worker.java"
+	run -7 java Worker 30
+	local plain=$output
+	assert_contains "$plain" 'woken early 0'
+	run -7 as_user cgrec -q --off-cpu -o java.data -- java Worker 30
+	assert_equal "$output" "$plain"
+	fold_samples java.data
+	assert_between "$(folded_weight ';Worker.main;Worker.compute')" 1 1e12
+}
+
 @test "the preloaded library changes nothing" {
 	assert_all_unharmed deep --sampler preload
 }
