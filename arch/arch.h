@@ -200,6 +200,9 @@ struct arch {
 	 */
 	void (*guess_starts)(const struct program *program, address_list *starts);
 
+	/* Adds an address in each piece of code that seems to take the address `target`. */
+	void (*find_uses)(const struct program *program, uint64_t target, address_list *uses);
+
 	const struct hotspot_traits *hotspot; /* NULL where Java is not read */
 
 	/* NULL where calls cannot be counted by patching. */

@@ -24,7 +24,8 @@ libarch_a_SOURCES += \
 	arch/x86/patch.c \
 	arch/x86/stubs.c arch/x86/stubs.h \
 	arch/x86/tables.c \
-	arch/x86/trampolines.c
+	arch/x86/trampolines.c \
+	arch/x86/uses.c arch/x86/uses.h
 
 unit_tests += tests/x86/analysis_test
 

@@ -12,7 +12,8 @@ struct program_segment {
 struct program {
 	struct code text;
 	VECTOR(struct program_segment) segments; /* every PT_LOAD */
-	bool big_endian;			 /* of its data; instructions never are */
+	uint64_t got;
+	bool big_endian; /* of its data; instructions never are */
 };
 
 /* Data from an address to the end of its segment; a failed cursor if no segment holds it. */

@@ -3,6 +3,7 @@
 #include "arch/arch.h"
 #include "base/sorted.h"
 #include "image/elf/debug_sections.h"
+#include "image/elf/program.h"
 #include "image/files/locate.h"
 #include "image/symbols/elf_symbols.h"
 #include "image/symbols/go_table.h"
@@ -233,28 +234,10 @@ static uint64_t end_of_named_code(const struct symbols *symbols, uint64_t addres
 	return symbol ? MIN(symbol->address + symbol->size, address) : 0;
 }
 
-static struct code code_from(struct cursor bytes, uint64_t address)
-{
-	return (struct code){ .bytes = bytes.at, .size = cursor_left(&bytes), .address = address };
-}
-
 static void guess_starts(const struct elf_file *file, address_list *starts)
 {
-	const struct elf_section *text = elf_file_section(file, ".text");
-	struct program program = { .big_endian = file->big_endian };
+	struct program program = elf_file_program(file);
 
-	if (!text)
-		return;
-	program.text = code_from(elf_file_section_bytes(file, text), text->address);
-	vector_for_each(segment, &file->segments) {
-		const struct cursor bytes = elf_file_at_address(file, segment->address);
-
-		if (segment->type == PT_LOAD)
-			vector_push(&program.segments,
-				    (struct program_segment){
-					    .bytes = code_from(bytes, segment->address),
-					    .is_writable = segment->flags & PF_W });
-	}
 	arch_by_id(file->arch)->guess_starts(&program, starts);
 	vector_fini(&program.segments);
 }

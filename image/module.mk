@@ -9,6 +9,7 @@ libimage_a_SOURCES += \
 	image/elf/embedded.c image/elf/embedded.h \
 	image/elf/fingerprint.c image/elf/fingerprint.h \
 	image/elf/headers.c image/elf/headers.h \
+	image/elf/program.c image/elf/program.h \
 	image/elf/sframe.c image/elf/sframe.h \
 	image/elf/tables.c image/elf/tables.h \
 	image/elf/unpack.c image/elf/unpack.h \
@@ -52,7 +53,8 @@ libimage_a_SOURCES += \
 	image/symbols/plt.c \
 	image/symbols/shared_name.c image/symbols/shared_name.h \
 	image/symbols/symbols.c image/symbols/symbols.h \
-	image/symbols/unsized.c image/symbols/unsized.h
+	image/symbols/unsized.c image/symbols/unsized.h \
+	image/symbols/uses.c image/symbols/uses.h
 
 check_PROGRAMS += tests/image/name_addresses
 unit_tests += tests/image/demangle_test tests/image/fingerprint_test \

@@ -17,11 +17,25 @@ enum {
 
 struct runtime_frame {
 	uint64_t address;    /* of the runtime's own record of it */
-	uint32_t activation; /* an index, with PLACEMENT_BY_ACTIVATION */
+	uint32_t activation; /* an index, into `activations` or `calls` */
 	uint32_t function;   /* this and `file` are offsets of strings in `text` */
 	uint32_t file;
 	uint32_t line;	     /* or 0 */
 	uint32_t first_line; /* of the function */
+};
+
+/* With PLACEMENT_BY_ORDER: a call of the interpreter's loop, or one of a C function. */
+struct runtime_call {
+	uint64_t state;	   /* the coroutine that made it */
+	uint64_t function; /* the run-time address of the C function, or 0 */
+	bool is_in_image;  /* that lies in the interpreter's file */
+};
+
+/* A place on the native stack below which a state runs, such as its jmp_buf. */
+struct runtime_guard {
+	uint64_t address;
+	uint64_t state;
+	bool is_coroutine;
 };
 
 struct runtime_capture {
@@ -33,6 +47,8 @@ struct runtime_capture {
 	VECTOR(struct runtime_frame) frames; /* innermost first */
 	/* For each call of the interpreter's loop, innermost first: a variable's address in it. */
 	VECTOR(uint64_t) activations;
+	VECTOR(struct runtime_call) calls; /* by state, and then innermost first */
+	VECTOR(struct runtime_guard) guards;
 	struct buffer text;
 };
 
@@ -40,6 +56,8 @@ static inline void runtime_capture_fini(struct runtime_capture *capture)
 {
 	vector_fini(&capture->frames);
 	vector_fini(&capture->activations);
+	vector_fini(&capture->calls);
+	vector_fini(&capture->guards);
 	buffer_fini(&capture->text);
 	*capture = (struct runtime_capture){ 0 };
 }
@@ -49,7 +67,8 @@ static inline size_t runtime_capture_size(const struct runtime_capture *capture)
 {
 	return capture->frames.capacity * sizeof *capture->frames.items +
 	       capture->activations.capacity * sizeof *capture->activations.items +
-	       capture->text.capacity;
+	       capture->calls.capacity * sizeof *capture->calls.items +
+	       capture->guards.capacity * sizeof *capture->guards.items + capture->text.capacity;
 }
 
 static inline const char *runtime_capture_text(const struct runtime_capture *capture,

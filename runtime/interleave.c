@@ -26,6 +26,7 @@ void interleaver_fini(struct interleaver *interleaver)
 	vector_fini(&interleaver->activated);
 	vector_fini(&interleaver->homes);
 	vector_fini(&interleaver->frames);
+	call_order_fini(&interleaver->order);
 }
 
 static const struct frame *native_frame(const struct interleaving *current, size_t index)
@@ -170,6 +171,41 @@ static void place_by_pointer(const struct interleaving *current)
 		interleaver->loops.items[*home] = LOOP_EXPLAINED;
 }
 
+static bool has_room(const struct interleaving *current)
+{
+	return current->walk->frames.count + current->interleaver->homes.count <=
+		       WALK_DEPTH_LIMIT &&
+	       current->interleaver->name_bytes < NAME_BYTES_LIMIT;
+}
+
+static bool place_by_order(const struct interleaving *current)
+{
+	struct interleaver *interleaver = current->interleaver;
+	struct call_order *order = &interleaver->order;
+
+	order->natives.count = 0;
+	vector_for_each(loop, &interleaver->loops)
+		vector_push(&order->natives, (struct order_native){ .is_loop = *loop });
+	if (!call_order_place_frames(order, interleaver->images, current->process, current->capture,
+				     current->walk))
+		return false;
+	for (size_t i = 0; i < order->natives.count; i++)
+		if (order->natives.items[i].is_hidden)
+			interleaver->loops.items[i] =
+				order->natives.items[i].is_loop ? LOOP_EXPLAINED : LOOP_HELPER;
+	vector_for_each(place, &order->places)
+		vector_push(&interleaver->homes, place->home);
+	return has_room(current);
+}
+
+/* The frame that `homes` has at that index. */
+static const struct runtime_frame *placed_frame(const struct interleaving *current, size_t index)
+{
+	if (current->build->placement == PLACEMENT_BY_ORDER)
+		index = current->interleaver->order.places.items[index].frame;
+	return &current->capture->frames.items[index];
+}
+
 /*
  * Loops outside the outermost frame may be unexplained, as those of a greenlet's parent are, which
  * cuts the stack. Frames may be left over only where the native stack is cut.
@@ -189,8 +225,7 @@ static bool stacks_agree(const struct interleaving *current)
 			return false;
 		is_innermost = is_innermost && !interleaver->loops.items[i];
 	}
-	return current->walk->frames.count + placed <= WALK_DEPTH_LIMIT &&
-	       interleaver->name_bytes < NAME_BYTES_LIMIT;
+	return has_room(current);
 }
 
 static frame_id intern_language_frame(const struct interleaving *current,
@@ -274,8 +309,8 @@ static void rewrite_walk(const struct interleaving *current)
 	for (size_t i = 0; i < walk->frames.count; i++) {
 		for (; next < interleaver->homes.count && interleaver->homes.items[next] == i;
 		     next++) {
-			const frame_id frame = intern_language_frame(
-				current, &current->capture->frames.items[next]);
+			const frame_id frame =
+				intern_language_frame(current, placed_frame(current, next));
 
 			vector_push(&interleaver->frames, (struct walk_frame){ .frame = frame });
 		}
@@ -293,6 +328,8 @@ static void rewrite_walk(const struct interleaving *current)
 static bool place_frames(const struct interleaving *current)
 {
 	current->interleaver->homes.count = 0;
+	if (current->build->placement == PLACEMENT_BY_ORDER)
+		return place_by_order(current);
 	locate_activations(current);
 	if (current->build->placement == PLACEMENT_BY_ACTIVATION)
 		place_by_activation(current);

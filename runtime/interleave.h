@@ -7,14 +7,13 @@
  */
 #pragma once
 
-#include "image/store/store.h"
-#include "runtime/processes.h"
-#include "unwind/walk/walk.h"
+#include "runtime/call_order.h"
 
 enum loop_state {
 	LOOP_NONE,	/* the native frame is not the interpreter's loop */
 	LOOP_FOUND,	/* it is */
 	LOOP_EXPLAINED, /* and the runtime has told what it runs */
+	LOOP_HELPER,	/* it is not, but its place shows that it is the interpreter's */
 };
 
 struct interleaver {
@@ -25,6 +24,7 @@ struct interleaver {
 	VECTOR(uint32_t) activated; /* by activation, as far as known: its native frame */
 	VECTOR(uint32_t) homes;	    /* likewise by the language's frame */
 	VECTOR(struct walk_frame) frames;
+	struct call_order order;
 };
 
 void interleaver_fini(struct interleaver *interleaver);

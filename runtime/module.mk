@@ -1,4 +1,5 @@
 libruntime_a_SOURCES += \
+	runtime/call_order.c runtime/call_order.h \
 	runtime/capture.h \
 	runtime/hotspot/code_cache.c runtime/hotspot/code_cache.h \
 	runtime/hotspot/epochs.c runtime/hotspot/epochs.h \
@@ -13,6 +14,16 @@ libruntime_a_SOURCES += \
 	runtime/interleave.c runtime/interleave.h \
 	runtime/jit.c runtime/jit.h \
 	runtime/jit_guide.c runtime/jit_guide.h \
+	runtime/lua/bytecode.c runtime/lua/bytecode.h \
+	runtime/lua/calls.c runtime/lua/calls.h \
+	runtime/lua/frames.c runtime/lua/frames.h \
+	runtime/lua/layout.c runtime/lua/layout.h \
+	runtime/lua/loaded.c runtime/lua/loaded.h \
+	runtime/lua/lua.c runtime/lua/lua.h \
+	runtime/lua/luajit.c runtime/lua/luajit.h \
+	runtime/lua/process.c runtime/lua/process.h \
+	runtime/lua/proto.c runtime/lua/proto.h \
+	runtime/lua/states.c runtime/lua/states.h \
 	runtime/processes.c runtime/processes.h \
 	runtime/python/code.c runtime/python/code.h \
 	runtime/python/frames.c runtime/python/frames.h \
@@ -41,4 +52,5 @@ libruntime_a_SOURCES += \
 
 check_PROGRAMS += tests/runtime/layout tests/runtime/whole_system
 program_tests += tests/runtime/java.bats tests/runtime/node.bats tests/runtime/python.bats
+program_tests += tests/runtime/lua.bats
 EXTRA_DIST += tests/runtime/programs tests/runtime/run-versions tests/runtime/stacks.bash

@@ -1,10 +1,18 @@
 #include "runtime/reader.h"
 
+static void clear_memo(struct runtime_memo *memo)
+{
+	map_fini(&memo->index);
+	*memo = (struct runtime_memo){ 0 };
+}
+
 void runtime_reader_fini(struct runtime_reader *reader)
 {
 	snapshot_fini(&reader->memory);
-	for (size_t i = 0; i < READER_THREAD_COUNT; i++)
+	for (size_t i = 0; i < READER_THREAD_COUNT; i++) {
 		vector_fini(&reader->threads[i].blocks);
+		clear_memo(&reader->threads[i].memo);
+	}
 }
 
 void runtime_reader_read(struct runtime_reader *reader, memory_fetcher *fetch,
@@ -18,12 +26,13 @@ void runtime_reader_read(struct runtime_reader *reader, memory_fetcher *fetch,
 	    known->instance.root != instance->root) {
 		known->tid = thread->tid;
 		known->instance = *instance;
-		known->memo = (struct runtime_memo){ 0 };
+		clear_memo(&known->memo);
 		known->blocks.count = 0;
 	}
 	capture->build = build;
 	capture->root = instance->root;
 	capture->frames.count = capture->activations.count = 0;
+	capture->calls.count = capture->guards.count = 0;
 	buffer_clear(&capture->text);
 	snapshot_begin(&reader->memory, fetch, thread->tid, build->word_size, &known->blocks);
 	capture->is_sound =
@@ -31,5 +40,5 @@ void runtime_reader_read(struct runtime_reader *reader, memory_fetcher *fetch,
 		!reader->memory.failed;
 	snapshot_list_used(&reader->memory, &known->blocks);
 	if (!capture->is_sound)
-		known->memo = (struct runtime_memo){ 0 };
+		clear_memo(&known->memo);
 }

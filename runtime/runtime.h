@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "arch/registers.h"
 #include "image/binary.h"
 #include "runtime/capture.h"
 #include "runtime/snapshot.h"
@@ -21,6 +22,7 @@ enum {
 enum placement {
 	PLACEMENT_BY_ACTIVATION, /* its activation lies in that call's native frame */
 	PLACEMENT_BY_POINTER,	 /* one frame a call, which or whose caller holds its address */
+	PLACEMENT_BY_ORDER,	 /* see runtime/call_order.h */
 };
 
 struct code_span {
@@ -34,6 +36,7 @@ struct runtime_build {
 	char title[32]; /* "Python 3.11" */
 	/* Why its frames cannot be read, as in "it is a debug build"; or NULL. */
 	const char *obstacle;
+	const char *shortfall; /* with a JIT: why its frames are walked but not named; or NULL */
 
 	enum arch_id arch;
 	uint8_t word_size;
@@ -56,17 +59,20 @@ struct held_thread {
 	uint32_t pid;
 	uint32_t tid;
 	uint64_t sp;
-	uint64_t stack_size; /* so much is known to be its stack, from `sp` up */
+	uint64_t stack_size;	    /* so much is known to be its stack, from `sp` up */
+	struct registers registers; /* some or all may be unknown */
 };
 
 /* What an entry keeps between a thread's samples, and must check again. It starts as zeros. */
 struct runtime_memo {
 	uint64_t words[RUNTIME_MEMO_SIZE];
+	struct map index;
 };
 
 struct runtime {
 	const char *supported; /* the builds that are read, to follow "use" */
 	const char *lock_wait; /* the name of a wait for its global lock, or NULL */
+	bool is_secondary;     /* a process that already has an interpreter keeps that one */
 
 	/* Whether a program or library of this name is nothing but the interpreter. */
 	bool (*owns_file)(const char *base_name);

@@ -11,7 +11,8 @@ libarch_a_SOURCES += \
 	arch/arm/stubs.c arch/arm/stubs.h \
 	arch/arm/tables.c \
 	arch/arm/thumb.c \
-	arch/arm/trampolines.c arch/arm/trampolines.h
+	arch/arm/trampolines.c arch/arm/trampolines.h \
+	arch/arm/uses.c arch/arm/uses.h
 
 EXTRA_PROGRAMS += bench/arm_rules
 unit_tests += tests/arm/analysis_test tests/arm/exidx_test

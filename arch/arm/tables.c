@@ -5,6 +5,7 @@
 #include "arch/arm/state.h"
 #include "arch/arm/stubs.h"
 #include "arch/arm/trampolines.h"
+#include "arch/arm/uses.h"
 #include "arch/patch.h"
 #include "arch/symbolic/analysis.h"
 
@@ -219,6 +220,7 @@ const struct arch arch_arm = {
 	.find_frame_base = arm_find_frame_base,
 	.stub_slot = arm_stub_slot,
 	.find_stubs = arm_find_stubs,
+	.find_uses = arm_find_uses,
 	.guess_starts = arm_guess_starts,
 	.is_new_thread = is_new_thread,
 	.free_notes = pool_free_notes,
@@ -346,6 +348,7 @@ const struct arch arch_arm64 = {
 	.stub_slot = arm64_stub_slot,
 	.find_stubs = arm64_find_stubs,
 	.guess_starts = arm64_guess_starts,
+	.find_uses = arm64_find_uses,
 	.patcher = &patcher_arm64,
 	.is_new_thread = is_new_thread,
 	.hotspot = &hotspot,

@@ -3,6 +3,7 @@
 #include "arch/x86/analysis.h"
 #include "arch/x86/decode.h"
 #include "arch/x86/stubs.h"
+#include "arch/x86/uses.h"
 
 #include <elf.h>
 
@@ -190,6 +191,7 @@ const struct arch arch_x86_64 = {
 	.find_rule = find_rule_64,
 	.find_frame_base = find_frame_base_64,
 	.find_stubs = x86_64_find_stubs,
+	.find_uses = x86_64_find_uses,
 	.named_slots = x86_64_named_slots,
 	.hotspot = &hotspot,
 	.patcher = &patcher_x86_64,
@@ -226,6 +228,7 @@ const struct arch arch_i386 = {
 	.find_rule = find_rule_32,
 	.find_frame_base = find_frame_base_32,
 	.find_stubs = i386_find_stubs,
+	.find_uses = i386_find_uses,
 	.named_slots = i386_named_slots,
 	.is_new_thread = is_new_thread,
 };

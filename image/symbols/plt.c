@@ -7,6 +7,7 @@
 #include "arch/arch.h"
 #include "base/map.h"
 #include "base/text.h"
+#include "image/elf/program.h"
 #include "image/elf/tables.h"
 
 struct plt_scan {
@@ -81,18 +82,10 @@ static bool add_stub(struct stub_scan *section, struct plt_stub stub)
 	return true;
 }
 
-static uint64_t got_address(const struct elf_file *file)
-{
-	const struct elf_section *got = elf_file_section(file, ".got.plt");
-
-	got = got ? got : elf_file_section(file, ".got");
-	return got ? got->address : 0;
-}
-
 void symbols_add_plt(struct symbols *symbols, const struct elf_file *file)
 {
 	const struct arch *arch = arch_by_id(file->arch);
-	struct plt_scan scan = { .section = { .got = got_address(file), .add = add_stub },
+	struct plt_scan scan = { .section = { .got = elf_file_got(file), .add = add_stub },
 				 .file = file,
 				 .symbols = symbols };
 

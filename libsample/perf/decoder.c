@@ -77,7 +77,7 @@ uint64_t perf_decoder_time(const struct perf_decoder *decoder, const void *bytes
 }
 
 struct perf_dump perf_decoder_find_dump(const struct perf_decoder *decoder, const void *bytes,
-					size_t size)
+					size_t size, struct registers *registers)
 {
 	struct perf_record record = perf_record_over(bytes, size, decoder->big_endian);
 	const struct record_layout *layout = find_layout(decoder, &record);
@@ -90,15 +90,19 @@ struct perf_dump perf_decoder_find_dump(const struct perf_decoder *decoder, cons
 	perf_fields_parse_head(&fields, &record.body, layout);
 
 	const uint64_t room = cursor_u64(&record.body);
+	const bool is_32_bit = fields.registers_abi == PERF_SAMPLE_REGS_ABI_32;
 
+	if (registers)
+		arch_read_perf_registers(kernel, is_32_bit, layout->sample_regs_user,
+					 fields.registers, registers);
 	return (struct perf_dump){
 		.offset = (size_t)(record.body.at - (const uint8_t *)bytes),
 		.room = room,
 		.pid = fields.stamp.pid,
 		.tid = fields.stamp.tid,
 		.time = fields.stamp.time,
-		.sp = arch_read_perf_sp(kernel, fields.registers_abi == PERF_SAMPLE_REGS_ABI_32,
-					layout->sample_regs_user, &fields.registers),
+		.sp = arch_read_perf_sp(kernel, is_32_bit, layout->sample_regs_user,
+					&fields.registers),
 		.wakes = layout->wakes,
 	};
 }

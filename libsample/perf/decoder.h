@@ -77,8 +77,9 @@ struct perf_dump {
 	bool wakes;  /* as its layout says */
 };
 
+/* If there is a dump, this also fills `registers`, unless that is NULL. */
 struct perf_dump perf_decoder_find_dump(const struct perf_decoder *decoder, const void *bytes,
-					size_t size);
+					size_t size, struct registers *registers);
 
 /* The part of a record that is never read: the room that its dump did not fill. */
 struct perf_gap {

@@ -69,7 +69,7 @@ static size_t add_record(struct backlog *backlog, const struct ring *ring, uint1
 	const size_t head_size = MIN(size, HEAD_SIZE_LIMIT);
 	const struct perf_dump dump = perf_decoder_find_dump(
 		backlog->merge.decoder, ring_peek(ring, head_size, &backlog->merge.spare),
-		head_size);
+		head_size, NULL);
 	uint64_t filled = 0;
 
 	if (dump.room && dump.offset + dump.room + (uint64_t)WORD == size)

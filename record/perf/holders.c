@@ -90,6 +90,7 @@ struct holders {
 /* The sample that woke a holder. */
 struct held_sample {
 	struct perf_dump dump;
+	struct registers registers;
 	uint64_t filled;
 	uint8_t innermost[CHECKED_SIZE];
 	struct task_status status; /* of its thread, once the stack is copied */
@@ -147,7 +148,8 @@ static bool read_sample(const struct holder *holder, const struct ring *ring,
 	uint8_t start[HEAD_SIZE];
 
 	ring_read(ring, 0, start, MIN(size, sizeof start));
-	sample->dump = perf_decoder_find_dump(holder->all->decoder, start, MIN(size, sizeof start));
+	sample->dump = perf_decoder_find_dump(holder->all->decoder, start, MIN(size, sizeof start),
+					      &sample->registers);
 	if (!sample->dump.wakes || !sample->dump.sp ||
 	    sample->dump.offset + sample->dump.room + sizeof sample->filled != size)
 		return false;
@@ -254,7 +256,8 @@ static void copy_frames(struct holder *holder, const struct held_sample *sample,
 	const struct held_thread thread = { .pid = sample->dump.pid,
 					    .tid = sample->dump.tid,
 					    .sp = sample->dump.sp,
-					    .stack_size = sample->filled };
+					    .stack_size = sample->filled,
+					    .registers = sample->registers };
 
 	holder->slot_bytes -= runtime_capture_size(capture);
 	runtime_reader_read(&holder->reader, live_read_pieces, instance, &thread, capture);

@@ -78,6 +78,8 @@ void jits_add(struct jits *jits, uint32_t pid, const struct runtime_instance *in
 	const char *obstacle = find_obstacle(jits, pid, instance);
 
 	forget_ended(jits);
+	if (instance->build->shortfall && !obstacle)
+		tell(jits, instance->build, image, instance->build->shortfall);
 	if (obstacle)
 		tell(jits, instance->build, image, obstacle);
 	else if (arch)

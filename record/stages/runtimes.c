@@ -165,13 +165,21 @@ static bool find_root(const struct runtimes_stage *stage, const struct mapping *
 	return true;
 }
 
+static bool has_other_interpreter(const struct runtimes_stage *stage, uint32_t pid,
+				  const struct runtime_build *build)
+{
+	const struct runtime_process *process = runtime_processes_find(&stage->processes, pid);
+
+	return process && process->is_read && process->instance.build != build;
+}
+
 static void follow_mapping(struct runtimes_stage *stage, uint32_t pid,
 			   const struct mapping *mapping)
 {
 	const struct runtime_build *build = find_build(stage, mapping->image);
 	struct runtime_process process = { .instance.build = build, .image = mapping->image };
 
-	if (!build)
+	if (!build || (build->runtime->is_secondary && has_other_interpreter(stage, pid, build)))
 		return;
 	if (build->runtime->jit) {
 		if (build->obstacle || find_root(stage, mapping, build->anchor, &process.instance))

@@ -63,7 +63,7 @@ static const struct image_lack stack_ends[STACK_END_COUNT] = {
 	[STACK_RUNTIME_DOUBTED] = { "its language's frames are missing, since what was read failed "
 				    "a check",
 				    "a few are normal; if there are many, use an unmodified build "
-				    "of Python 3.11 or later" },
+				    "of Lua, or of Python 3.11 or later" },
 	[STACK_RUNTIME_UNLINKED] = { "its language's outer frames are missing, since the inner "
 				     "ones "
 				     "do not lead to them, as in a greenlet or a subinterpreter",

@@ -1,71 +1,9 @@
-/*
- * The input is a version and an ABI, then the memory of a Python process, in which a thread is read
- * twice. The memory repeats through the whole address space, so that every pointer leads somewhere.
- * Its end also serves as a native stack, with which the frames are interleaved.
- */
-#include "runtime/interleave.h"
+/* The input is a version and an ABI, then the memory of a Python process. */
 #include "runtime/python/layout.h"
 #include "runtime/python/python.h"
-#include "runtime/reader.h"
+#include "tests/fuzz/held_thread.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-enum {
-	NATIVE_FRAME_COUNT = 8,
-	NATIVE_FRAME_SIZE = 64,
-	NATIVE_STACK_SIZE = NATIVE_FRAME_COUNT * NATIVE_FRAME_SIZE,
-};
-
-static struct cursor memory;
-
-static size_t fetch(uint32_t tid, const struct iovec *pieces, size_t count, void *into, size_t size)
-{
-	uint8_t *at = into;
-
-	(void)tid;
-	for (const struct iovec *piece = pieces; piece < pieces + count; piece++) {
-		for (size_t done = 0, part; done < piece->iov_len; done += part, at += part) {
-			const size_t offset =
-				((uintptr_t)piece->iov_base + done) % cursor_left(&memory);
-
-			part = MIN(piece->iov_len - done, cursor_left(&memory) - offset);
-			memcpy(at, memory.at + offset, part);
-		}
-	}
-	return size;
-}
-
-/* Each bit of `loops` makes a native frame one of the interpreter's loop. */
-static void interleave(const struct runtime_instance *instance,
-		       const struct runtime_capture *capture, uint8_t loops, bool is_cut)
-{
-	CLEANUP(catalog_fini) struct catalog catalog;
-	const struct search search = { 0 };
-
-	catalog_init(&catalog);
-
-	CLEANUP(image_store_freep) struct image_store *images = image_store_new(&catalog, &search);
-	CLEANUP(interleaver_fini) struct interleaver interleaver = { .images = images };
-	CLEANUP(walk_fini) struct walk walk = { .end = is_cut ? STACK_NO_RULE : STACK_ROOT };
-	const size_t sp = cursor_left(&memory) - NATIVE_STACK_SIZE;
-	const struct user_state user = { .dump_address = sp,
-					 .dump = memory.at + sp,
-					 .dump_size = NATIVE_STACK_SIZE,
-					 .runtime = capture };
-	const struct runtime_process process = {
-		.instance = *instance,
-		.image = catalog_intern_image(&catalog, &(struct image){ .kind = IMAGE_NAMED }),
-	};
-
-	for (unsigned i = 0; i < NATIVE_FRAME_COUNT; i++) {
-		const struct frame frame = { .offset = !(loops >> i & 1), .image = process.image };
-
-		vector_push(&walk.frames,
-			    (struct walk_frame){ .sp = sp + (size_t)i * NATIVE_FRAME_SIZE,
-						 .frame = catalog_intern_frame(&catalog, &frame) });
-	}
-	interleaver_add_frames(&interleaver, &process, &user, &walk);
-}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -82,10 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.placement = minor >= 11 ? PLACEMENT_BY_ACTIVATION : PLACEMENT_BY_POINTER,
 		.layout = &layout,
 	};
-	const struct runtime_instance instance = { .build = &build };
 	const struct held_thread thread = { .pid = 1, .tid = 1, .stack_size = NATIVE_STACK_SIZE };
-	CLEANUP(runtime_reader_fini) struct runtime_reader reader = { 0 };
-	CLEANUP(runtime_capture_fini) struct runtime_capture capture = { 0 };
 
 	if (cursor_left(&input) <= NATIVE_STACK_SIZE)
 		return 0;
@@ -95,8 +30,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	    python_layout_from_description(&layout, minor, build.word_size, input))
 		python_layout_from_table(&layout, MIN(minor, PYTHON_FIRST_DESCRIBED - 1), abi);
 	layout.minor = minor;
-	runtime_reader_read(&reader, fetch, &instance, &thread, &capture);
-	runtime_reader_read(&reader, fetch, &instance, &thread, &capture);
-	interleave(&instance, &capture, loops, is_cut);
+	read_thread(&build, &thread, loops, is_cut);
 	return 0;
 }

@@ -102,6 +102,18 @@ assert_all_unharmed() {
 	assert_between "$(folded_weight ';Worker.main;Worker.compute')" 1 1e12
 }
 
+@test "nor in Lua" {
+	need lua5.4
+	cp "$HARM/tools/busy.lua" .
+	lua5.4 busy.lua >plain
+	assert_contains "$(<plain)" $'26214400\n15000\tnil\tnil'
+	for runner in env as_user; do
+		$runner cgrec -q -o $runner.data -- lua5.4 busy.lua | diff plain -
+		fold_samples $runner.data
+		assert_between "$(folded_weight ';main chunk;compute;compute')" 1 1e12
+	done
+}
+
 @test "the preloaded library changes nothing" {
 	assert_all_unharmed deep --sampler preload
 }

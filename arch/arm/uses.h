@@ -1,0 +1,7 @@
+/* The instructions that take a constant's address. These are hooks of struct arch. */
+#pragma once
+
+#include "arch/program.h"
+
+void arm64_find_uses(const struct program *program, uint64_t target, address_list *uses);
+void arm_find_uses(const struct program *program, uint64_t target, address_list *uses);
