@@ -41,6 +41,8 @@ enum {
 	/* A thread is held for at most this part of the time. */
 	DUTY_DIVISOR = 3,
 	LAZY_EVIDENCE = 8,
+	/* After a wait for the CPU, so many holds prepare to lose it halfway. That takes time. */
+	WARY_HOLDS = 32,
 };
 
 struct slot {
@@ -69,6 +71,7 @@ struct holder {
 	uint32_t tid;	  /* atomic; 0 until it serves */
 	uint64_t idle_until; /* the main thread's: no earlier sample is still to be dealt with */
 	uint64_t resting_until;
+	unsigned wary_holds;
 	int lazy_lead;	     /* how many more wake-ups came almost at once than at once */
 	uint32_t status_tid; /* whose "stat" is open, since opening costs more than reading; or 0 */
 	int status_fd;
@@ -357,7 +360,7 @@ static bool watch(int epoll, int fd)
 struct waking {
 	uint64_t asleep_since;
 	struct scheduling before; /* it slept */
-	uint64_t time;		  /* by the CPU's clock, if it had to wait for that CPU; else 0 */
+	uint64_t time;		  /* by the CPU's clock, or 0 if that was not read */
 };
 
 /* Whether the thread has run none of its own code from the sample until now. */
@@ -376,12 +379,16 @@ static bool was_held(struct holder *holder, const struct held_sample *sample,
 }
 
 /* Before anything that charges this thread for running, as reading its CPU time does. */
-static uint64_t find_waking_time(const struct holder *holder, struct scheduling before)
+static uint64_t find_waking_time(struct holder *holder, struct scheduling before)
 {
 	const struct scheduling now = read_scheduling(holder->scheduling_fd);
 	const uint64_t waited_ns = now.waited_ns - before.waited_ns;
-	const uint64_t began =
-		waited_ns && now.turns == before.turns + 1 ? read_run_time(holder->run_time_fd) : 0;
+
+	holder->wary_holds = waited_ns ? WARY_HOLDS : holder->wary_holds - (holder->wary_holds > 0);
+	if (!holder->wary_holds || now.turns != before.turns + 1)
+		return 0;
+
+	const uint64_t began = read_run_time(holder->run_time_fd);
 
 	return began - MIN(began, waited_ns);
 }
