@@ -259,7 +259,7 @@ bool pipeline_finish(struct pipeline *pipeline, struct error *error)
 	struct error later;
 	enum pull pull;
 
-	pipeline->sampler->finish(pipeline->sampler);
+	sampler_finish(pipeline->sampler);
 	do
 		pull = pipeline_pump(pipeline, SIZE_MAX, error);
 	while (pull == PULL_WAIT);

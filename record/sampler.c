@@ -12,6 +12,13 @@ void sampler_set(struct sampler *sampler, enum sampling sampling)
 	sampler->apply(sampler, sampling);
 }
 
+void sampler_finish(struct sampler *sampler)
+{
+	if (sampler->enabled)
+		sampler->changed_at = clock_now_ns();
+	sampler->finish(sampler);
+}
+
 static enum pull tell_change(struct sampler *sampler, struct event *event)
 {
 	sampler->is_told_on = !sampler->is_told_on;
@@ -35,10 +42,8 @@ enum pull sampler_next(struct sampler *sampler, struct event *event, struct erro
 		sampler->time = event->time;
 		return pull;
 	}
-	if (pull == PULL_END && sampler->enabled) {
+	if (pull == PULL_END)
 		sampler->enabled = false;
-		sampler->changed_at = clock_now_ns();
-	}
 	if (pull != PULL_FAILED && !sampler->enabled && sampler->is_told_on)
 		return tell_change(sampler, event);
 	event->due = NEVER;

@@ -52,6 +52,9 @@ struct sampler {
 
 void sampler_set(struct sampler *sampler, enum sampling sampling);
 
+/* Ends sampling now, however long the rest of the source then takes. */
+void sampler_finish(struct sampler *sampler);
+
 /* Pulls the source, and adds what all samplers share: EVENT_SAMPLING, and `due` with PULL_WAIT. */
 enum pull sampler_next(struct sampler *sampler, struct event *event, struct error *error);
 

@@ -363,6 +363,17 @@ static void take_total(struct stage *stage, const struct counter_total *total)
 			gap_of((uint64_t)value, map_get(&stage->covered, total->counter), 0));
 }
 
+/* For how long the target may have run on since sampling stopped, while the rings were emptied. */
+static uint64_t find_lateness(const struct stage *stage, uint64_t stopped_at)
+{
+	struct task_status status;
+
+	if (stage->target->kind == TARGET_COMMAND &&
+	    procfs_read_status(stage->target->tasks.items[0], 0, &status) && status.state == 'Z')
+		return 0;
+	return clock_now_ns() - stopped_at;
+}
+
 static void change_sampling(struct stage *stage, const struct sampling_change *change)
 {
 	const uint64_t machine =
@@ -379,13 +390,17 @@ static void change_sampling(struct stage *stage, const struct sampling_change *c
 		return;
 	}
 
-	const uint64_t used = measure_target(stage), late = clock_now_ns() - change->since;
+	const uint64_t used = measure_target(stage), late = find_lateness(stage, change->since);
 
 	if (follows_tasks(stage)) {
 		read_processes(stage, late);
 		read_threads(stage);
 	}
-	settle(stage, used - MIN(used, has_whole_command(stage) ? late * stage->cpu_count : 0));
+
+	const uint64_t doubt = has_whole_command(stage) ? MIN(used, late * stage->cpu_count) : 0;
+
+	/* The sampler's own total stopped in time, but lacks the exits of tasks. */
+	settle(stage, MAX(used - doubt, MIN(used, doubt ? stage->clock_total : 0)));
 	stage->is_settling = false;
 	stage->machine_base = machine - stage->machine_base;
 	stage->has_paused = true;

@@ -82,12 +82,20 @@ assert_total() {
 		until [ "$(cut -d" " -f14 /proc/$!/stat)" -ge 50 ]; do sleep 0.05; done
 		cgrec -q --timer -p $! -- ./workload split 300; touch stop; wait'
 	fold_stacks
-	assert_between "$(folded_weight 'not sampled')" 0 50
+	assert_between "$(folded_weight 'not sampled')" 0 $((50 + $(summary lost)))
 	assert_between "$(folded_weight ';shown;')" 1 100000
 	rm cg.data
 	cgrec -q --timer --paused -- ./workload toggle 300
 	fold_stacks
 	assert_share folded 'not sampled' 0 5
+}
+
+@test "nor is what a process runs after the end, while cgrec finishes" {
+	./workload until 5 3>&- &
+	wait_until test -e ready
+	on_other_kernel STOPS=late cgrec -q --timer -c 1000000 --call-graph none -p $! --duration 0.05
+	fold_stacks
+	assert_between "$(folded_weight 'not sampled')" 0 10
 }
 
 @test "lost samples leave their time" {

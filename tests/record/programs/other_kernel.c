@@ -5,6 +5,7 @@
  *   PMU=works   gives cycles, which are really the timer
  *   PMU=silent  gives cycles that never interrupt
  *   PMU=counts  refuses to sample cycles, as a driver does that knows it has no interrupt
+ *   STOPS=late  takes 50 ms after it has turned an event off, as a busy machine may
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
@@ -18,8 +19,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 long syscall(long number, ...);
+int ioctl(int fd, unsigned long request, void *argument);
 
 static bool is_set(const char *name, const char *value)
 {
@@ -83,4 +86,13 @@ long syscall(long number, ...)
 		}
 	}
 	return real(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
+int ioctl(int fd, unsigned long request, void *argument)
+{
+	const int result = (int)syscall(SYS_ioctl, fd, request, argument, 0L, 0L, 0L);
+
+	if (request == PERF_EVENT_IOC_DISABLE && is_set("STOPS", "late"))
+		nanosleep(&(struct timespec){ .tv_nsec = 50 * 1000 * 1000 }, NULL);
+	return result;
 }
