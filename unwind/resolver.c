@@ -116,6 +116,12 @@ static void take_leaf(struct resolution *current, uint64_t pc, enum stack_end en
 	current->sample->end = end;
 }
 
+/* Whether what was read of a held thread has all that the dump has, and more. */
+static bool is_dump_in_outer(const struct user_state *user)
+{
+	return user->outer.address == user->dump_address && user->outer.size > user->dump_size;
+}
+
 static void walk_dump(struct resolution *current, enum frame_method method)
 {
 	struct resolver *resolver = current->resolver;
@@ -126,7 +132,8 @@ static void walk_dump(struct resolution *current, enum frame_method method)
 		resolver->options.engine->walk(resolver->engine_state, &current->subject, user,
 					       &resolver->walk);
 	else
-		walk_continue(&resolver->walker, &current->subject, user_stack_view(user),
+		walk_continue(&resolver->walker, &current->subject,
+			      is_dump_in_outer(user) ? user->outer : user_stack_view(user),
 			      &resolver->walk);
 }
 
@@ -181,6 +188,7 @@ static void resolve_dump(struct resolution *current)
 	struct sample *sample = current->sample;
 	const struct stack_view outer = sample->user->outer;
 	struct walk *walk = &resolver->walk;
+	const uint64_t dump_end = sample->user->dump_address + sample->user->dump_size;
 	uint64_t missing = 0;
 	struct walk_guide *guide = current->subject.guide =
 		guide_find(resolver->options.guides,
@@ -191,7 +199,11 @@ static void resolve_dump(struct resolution *current)
 						    .space = current->subject.space });
 
 	walk_dump(current, FRAME_BY_REGISTERS);
-	if (walk->end == STACK_DUMP_EXHAUSTED && !resolver->options.engine) {
+	if (is_dump_in_outer(sample->user) && walk->frames.count &&
+	    (walk->end == STACK_DUMP_EXHAUSTED || vector_last(&walk->frames).sp > dump_end)) {
+		missing = dump_end;
+		touch_rest_of_stack(current);
+	} else if (walk->end == STACK_DUMP_EXHAUSTED && !resolver->options.engine) {
 		missing = walk->missing;
 		touch_rest_of_stack(current);
 		if (outer.size)

@@ -1,9 +1,13 @@
 /* deep KILOBYTES: does a fixed amount of work under that much stack, in frames of 1 KB. */
 #include <stdlib.h>
 
+#ifndef ROOM
+#define ROOM 250 /* words; with fewer, the argument counts smaller frames */
+#endif
+
 static __attribute__((noinline)) unsigned descend(unsigned depth)
 {
-	volatile unsigned room[250] = { depth };
+	volatile unsigned room[ROOM] = { depth };
 
 	if (depth)
 		return descend(depth - 1) + room[0];

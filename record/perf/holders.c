@@ -50,6 +50,7 @@ struct slot {
 	uint64_t time;
 	uint64_t address;
 	struct buffer bytes;
+	size_t unread_size; /* at the start of `bytes`, for the main thread to fill from the dump */
 	struct runtime_capture capture;
 };
 
@@ -194,6 +195,7 @@ static struct slot *reserve_slot(struct holder *holder, size_t size)
 		buffer_clear(&slot->bytes);
 		buffer_reserve(&slot->bytes, size);
 		holder->slot_bytes = others + slot->bytes.capacity;
+		slot->unread_size = 0;
 		slot->capture.build = NULL;
 		if (slot == holder->slots + holder->used_slots)
 			__atomic_store_n(&holder->used_slots, holder->used_slots + 1,
@@ -244,13 +246,16 @@ static struct slot *copy_stack(struct holder *holder, const struct held_sample *
 		return NULL;
 
 	const size_t size = (size_t)MIN(wanted.end - start, DEEP_STACK_SIZE_LIMIT);
-	struct slot *slot = reserve_slot(holder, size);
+	const size_t unread_size = is_in_dump ? (size_t)(start - sp) : 0;
+	struct slot *slot = reserve_slot(holder, unread_size + size);
 
 	if (!slot)
 		return NULL;
-	slot->address = start;
-	slot->bytes.size = live_read(sample->dump.tid, start, slot->bytes.bytes, size);
-	return slot->bytes.size > (is_in_dump ? dump_end - start : 0) ? slot : NULL;
+	slot->address = start - unread_size;
+	slot->unread_size = unread_size;
+	slot->bytes.size = unread_size + live_read(sample->dump.tid, start,
+						   slot->bytes.bytes + unread_size, size);
+	return slot->bytes.size > (is_in_dump ? sample->filled : 0) ? slot : NULL;
 }
 
 static void copy_frames(struct holder *holder, const struct held_sample *sample,
@@ -527,6 +532,20 @@ static bool may_yet_copy(struct holder *holder, uint64_t time)
 	return false;
 }
 
+/* With the dump put before it, since a walk that must change views is several times slower. */
+static struct stack_view join_stack(struct slot *slot, const struct user_state *user)
+{
+	const bool fits =
+		user->dump_address == slot->address && user->dump_size >= slot->unread_size;
+	const size_t skipped = fits ? 0 : slot->unread_size;
+
+	if (fits && slot->unread_size)
+		memcpy(slot->bytes.bytes, user->dump, slot->unread_size);
+	return (struct stack_view){ .bytes = slot->bytes.bytes + skipped,
+				    .size = slot->bytes.size - skipped,
+				    .address = slot->address + skipped };
+}
+
 void holders_take(struct holders *holders, size_t ring, uint64_t time, struct user_state *user)
 {
 	struct holder *holder = &holders->each[ring];
@@ -541,9 +560,8 @@ void holders_take(struct holders *holders, size_t ring, uint64_t time, struct us
 		if (!__atomic_load_n(&slot->is_full, __ATOMIC_ACQUIRE))
 			continue;
 		if (slot->time == time) {
-			user->outer = (struct stack_view){ .bytes = slot->bytes.bytes,
-							   .size = slot->bytes.size,
-							   .address = slot->address };
+			if (slot->bytes.size)
+				user->outer = join_stack(slot, user);
 			user->runtime = &slot->capture;
 		} else if (slot->time < time) {
 			__atomic_store_n(&slot->is_full, false, __ATOMIC_RELEASE);

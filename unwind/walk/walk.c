@@ -12,6 +12,8 @@
 enum {
 	STACK_SWITCH_LIMIT = 16,	   /* steps to a lower address, before it is a cycle */
 	FRAME_POINTER_REACH = 1024 * 1024, /* a "frame" larger than this is a stray value in fp */
+	RECURSION_DEPTH = 256,		   /* so many plain steps in a row are mostly a recursion */
+	KNOWN_STEP_COUNT = 32,
 };
 
 struct run {
@@ -140,6 +142,13 @@ static inline bool is_ready(const struct rule_entry *entry, const struct rule_en
 									 : FRAME_BY_TABLE);
 }
 
+/* An earlier step of the same walk. Comparing with it spares the wait for a look-up. */
+struct known_step {
+	const struct rule_entry *entry;
+	uint64_t pc; /* that it found on the stack */
+	struct rule_entry *caller;
+};
+
 /*
  * Adds frames for as long as their steps are plain, and returns the outermost's entry. `word`
  * is a constant, so that each size gets its own loop.
@@ -158,6 +167,8 @@ run_plain_steps(struct run *run, struct rule_entry *entry, const unsigned word)
 	const struct walk_frame *const out_end =
 		walk->frames.items + MIN(walk->frames.capacity, WALK_DEPTH_LIMIT);
 	struct region region = { 0 };
+	struct known_step known_steps[KNOWN_STEP_COUNT];
+	int shallow_steps = RECURSION_DEPTH; /* that are left before those are used */
 	uint64_t sp = registers->value[arch->sp];
 	/* An unknown fp gives a CFA that fails the checks below. */
 	uint64_t fp = registers_has(registers, arch->fp) ? registers->value[arch->fp] : 0;
@@ -174,7 +185,21 @@ run_plain_steps(struct run *run, struct rule_entry *entry, const unsigned word)
 
 		const uint64_t pc = stack_view_word(&stack, cfa + (uint64_t)entry->pc_at, word);
 		const uint64_t address = pc & address_mask;
+		/* Reads a word either way, since a branch here would be mispredicted. */
+		const uint64_t saved_fp = stack_view_word(
+			&stack, cfa + (uint64_t)(entry->fp_at ? entry->fp_at : entry->pc_at), word);
+		struct known_step *known =
+			&known_steps[(uintptr_t)entry / sizeof *entry % KNOWN_STEP_COUNT];
 
+		fp = entry->fp_at ? saved_fp : fp;
+		sp = cfa;
+		if (UNLIKELY(--shallow_steps == 0))
+			memset(known_steps, 0, sizeof known_steps);
+		if (shallow_steps <= 0 && known->entry == entry && known->pc == pc) {
+			entry = known->caller;
+			*out++ = (struct walk_frame){ sp, entry->frame, entry->rule };
+			continue;
+		}
 		if (UNLIKELY(!region_contains(&region, address - 1))) {
 			const struct region *found = space_find(run->subject->space, address - 1);
 
@@ -187,18 +212,16 @@ run_plain_steps(struct run *run, struct rule_entry *entry, const unsigned word)
 				     (pc & thumb_bit ? TAG_THUMB : 0u);
 		struct rule_entry *caller =
 			rule_cache_find(cache, tag, region_offset(&region, address));
-		/* Reads a word either way, since a branch here would be mispredicted. */
-		const uint64_t saved_fp = stack_view_word(
-			&stack, cfa + (uint64_t)(entry->fp_at ? entry->fp_at : entry->pc_at), word);
 
-		fp = entry->fp_at ? saved_fp : fp;
 		if (UNLIKELY(!is_ready(entry, caller))) {
 			if (entry->flags & ENTRY_NEEDS_CHECK)
 				break;
 			caller = walker_look_up(run->walker, run->subject, pc, true, false);
 			rule_cache_intern_frame(cache, caller, FRAME_BY_TABLE);
+			shallow_steps = MAX(shallow_steps, 1); /* the entries may have changed */
+		} else if (shallow_steps <= 0) {
+			*known = (struct known_step){ .entry = entry, .pc = pc, .caller = caller };
 		}
-		sp = cfa;
 		entry = caller;
 		*out++ = (struct walk_frame){ sp, entry->frame, entry->rule };
 	}
