@@ -55,7 +55,10 @@ static enum guidance step(struct walk_guide *base, struct machine *machine, cons
 	struct jit_sample *sample = &guide->sample;
 	struct jit_caller caller = { 0 };
 
-	guide->frames.count = walk->last.index;
+	/* The walker may have put a [gap] before this frame, which must not keep an old role. */
+	guide->frames.count = MIN(sample->frame_count, walk->last.index);
+	while (guide->frames.count < walk->last.index)
+		vector_push(&guide->frames, (struct jit_frame){ 0 });
 	vector_push(&guide->frames, describe_frame(guide, walk));
 	sample->frames = guide->frames.items;
 	sample->frame_count = guide->frames.count;

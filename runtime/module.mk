@@ -39,6 +39,7 @@ libruntime_a_SOURCES += \
 	runtime/waiter.c runtime/waiter.h
 
 libruntime_a_SOURCES += \
+	runtime/v8/builtins.c runtime/v8/builtins.h \
 	runtime/v8/code.c runtime/v8/code.h \
 	runtime/v8/frames.c runtime/v8/frames.h \
 	runtime/v8/functions.c runtime/v8/functions.h \

@@ -34,8 +34,6 @@ enum {
 	CALL_LIMIT = 64 * 1024,
 	TRANSLATED_LIMIT = 4 * 1024 * 1024, /* instructions, for one code */
 
-	SAFEPOINTS_COUNT = 4,
-	SAFEPOINTS_FORMAT = 8,
 	SAFEPOINTS_DATA = 16,
 };
 
@@ -405,8 +403,9 @@ static bool read_maglev(const struct reading *reading)
 {
 	struct v8_memory *memory = reading->memory;
 	const uint64_t table = reading->code->key.start + reading->code->key.size;
-	const uint64_t count = v8_number(memory, table + SAFEPOINTS_COUNT, sizeof(uint32_t));
-	const uint64_t format = v8_number(memory, table + SAFEPOINTS_FORMAT, sizeof(uint32_t));
+	const uint64_t header = table + memory->layout->version->safepoint_count;
+	const uint64_t count = v8_number(memory, header, sizeof(uint32_t));
+	const uint64_t format = v8_number(memory, header + sizeof(uint32_t), sizeof(uint32_t));
 	const unsigned rest_size = 1 + (format >> 1 & 7), pc_size = format >> 4 & 7;
 	const unsigned index_size = format >> 7 & 7;
 	CLEANUP(translator_fini) struct translator translator = { .allowance = TRANSLATED_LIMIT };

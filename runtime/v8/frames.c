@@ -3,6 +3,8 @@
 #include "runtime/runtime.h"
 #include "runtime/v8/isolate.h"
 
+#include <stdio.h>
+
 enum {
 	/* Below fp, in the frame of a JavaScript function. */
 	FRAME_CONTEXT = 8,
@@ -18,15 +20,12 @@ enum {
 	THREAD_LIMIT = 1024,
 	CACHE_SIZE_LIMIT = 64 * 1024 * 1024,
 	SAMPLE_ALLOWANCE = 64 * 1024 * 1024,
-	INTERPRETER_PC_LIMIT = 64,
 };
 
 struct v8_process {
 	const struct v8_layout *layout;
 	struct map isolates; /* by thread */
 	size_t bytes;	     /* that they have taken */
-	/* File offsets that have proved to be in the interpreter, for a file with no symbols. */
-	struct map interpreter_pcs;
 
 	/* Of the sample that is being read. */
 	struct jit_sample *sample;
@@ -61,7 +60,6 @@ static void free_state(void *state)
 	struct v8_process *process = state;
 
 	forget_isolates(process);
-	map_fini(&process->interpreter_pcs);
 	free(process);
 }
 
@@ -83,14 +81,20 @@ static bool is_javascript_frame(struct jit_sample *sample, const struct jit_fram
 	       (uint32_t)frame_slot(sample, frame, FRAME_ARGUMENT_COUNT) < ARGUMENT_COUNT_LIMIT;
 }
 
+static const struct v8_builtin *builtin_of(const struct v8_process *process,
+					   const struct jit_frame *frame)
+{
+	return frame->code == JIT_CODE_RUNTIME
+		       ? v8_builtin_at(process->layout, frame->offset - frame->is_return)
+		       : NULL;
+}
+
 static enum v8_builtin_kind builtin_kind(const struct v8_process *process,
 					 const struct jit_frame *frame)
 {
-	if (frame->code != JIT_CODE_RUNTIME)
-		return V8_NO_BUILTIN;
-	if (map_get(&process->interpreter_pcs, frame->offset))
-		return V8_INTERPRETER;
-	return v8_builtin_at(process->layout, frame->offset - frame->is_return);
+	const struct v8_builtin *builtin = builtin_of(process, frame);
+
+	return builtin ? builtin->kind : V8_NO_BUILTIN;
 }
 
 /* In a prologue, an epilogue or a function with no frame, fp is some caller's. */
@@ -185,38 +189,24 @@ static void name_interpreted(struct v8_process *process, struct jit_frame *frame
 		frame->role = JIT_DOUBTED;
 }
 
-/* Other frames may have such slots left over, but then their function is not the bytecode's. */
-static bool proves_interpreter(struct v8_process *process, const struct jit_frame *frame,
-			       const struct v8_frame *slots)
+static void name_builtin(struct v8_process *process, struct jit_frame *frame,
+			 const struct v8_builtin *builtin)
 {
-	struct v8_memory *memory = &process->memory;
-	struct map *pcs = &process->interpreter_pcs;
-	const uint64_t shared =
-		v8_field(memory, slots->function, v8_constant(memory, V8_FUNCTION_SHARED));
+	const struct v8_frame slots =
+		builtin->kind == V8_INTERPRETER ? read_frame(process, frame) : (struct v8_frame){ 0 };
+	char name[sizeof V8_BUILTIN_PREFIX + V8_BUILTIN_NAME_SIZE];
 
-	if (v8_function_bytecode(memory, shared) != slots->bytecode)
-		return false;
-	if (frame->is_return && pcs->count < INTERPRETER_PC_LIMIT)
-		map_set(pcs, frame->offset, true);
-	return true;
-}
-
-static void name_builtin(struct v8_process *process, struct jit_frame *frame)
-{
-	const enum v8_builtin_kind kind = builtin_kind(process, frame);
-
-	if (kind == V8_GLUE || kind == V8_CALLER || kind == V8_ENTRY)
-		frame->role = JIT_HIDDEN;
-	if (kind != V8_INTERPRETER && process->layout->run_count)
-		return;
-
-	const struct v8_frame slots = read_frame(process, frame);
-
-	if (may_be_interpreted(process, frame, &slots) &&
-	    (kind == V8_INTERPRETER || proves_interpreter(process, frame, &slots)))
+	if (may_be_interpreted(process, frame, &slots)) {
 		name_interpreted(process, frame, &slots);
-	else if (kind == V8_INTERPRETER)
+		return;
+	}
+	if (builtin->kind != V8_BUILTIN && builtin->kind != V8_DEOPTIMIZER)
 		frame->role = JIT_HIDDEN;
+	if (!process->layout->is_stripped)
+		return;
+	snprintf(name, sizeof name, V8_BUILTIN_PREFIX "%s", builtin->name);
+	frame->role = frame->role == JIT_HIDDEN ? JIT_HIDDEN : JIT_STUB;
+	frame->place = jit_place(process->sample, &(struct jit_function){ .name = name });
 }
 
 /*
@@ -321,10 +311,41 @@ static bool is_being_built(struct v8_process *process, const struct jit_frame *f
 	const struct jit_frame *leaf = process->sample->frames;
 	struct v8_code *code;
 
-	return frame == leaf + 1 && !leaf->is_return && leaf->code == JIT_CODE_RUNTIME &&
+	return frame == leaf + 1 && !leaf->is_return && builtin_kind(process, leaf) == V8_PROLOGUE &&
 	       frame->code == JIT_CODE_GENERATED && !process->sample->arch->has_link_register &&
 	       find_code(process, &(struct v8_frame){ .pc = frame->pc - 1 }, &code) == V8_FOUND &&
 	       frame->pc - code->key.start <= code->prologue;
+}
+
+/* Where calls push their return address, that is on top until there is a frame record. */
+static enum jit_step step_from_prologue(struct jit_sample *sample, uint64_t ignored, uint64_t fp,
+					struct jit_caller *caller)
+{
+	return find_return(sample, sample->frames[0].sp, UNBUILT_FRAME_REACH, ignored, caller)
+		       ? JIT_STEPPED
+		       : step_by_record(sample, fp, caller);
+}
+
+/* Baseline code has a builtin build its frame and another remove it, which hides both from a reading of its instructions. */
+static enum jit_step step_from_leaf(struct v8_process *process, const struct jit_frame *leaf,
+				    struct jit_caller *caller)
+{
+	struct jit_sample *sample = process->sample;
+	const enum v8_builtin_kind kind = builtin_kind(process, leaf);
+	const bool pushes_returns = !sample->arch->has_link_register;
+	struct v8_code *code;
+
+	if (kind == V8_CALLER && pushes_returns)
+		return step_from_caller(sample, caller);
+	if (kind == V8_PROLOGUE && pushes_returns)
+		return step_from_prologue(sample, 0, leaf->fp, caller);
+	if (leaf->code != JIT_CODE_GENERATED || leaf->fp < leaf->sp ||
+	    find_code(process, &(struct v8_frame){ .pc = leaf->pc }, &code) != V8_FOUND ||
+	    code->key.tier != V8_TIER_BASELINE || !code->prologue)
+		return JIT_PASS;
+	if (leaf->pc - code->key.start >= code->prologue)
+		return step_by_record(sample, leaf->fp, caller);
+	return pushes_returns ? step_from_prologue(sample, 0, leaf->fp, caller) : JIT_PASS;
 }
 
 /* V8's code has a frame record whenever it calls, so its instructions need not be read late. */
@@ -338,13 +359,9 @@ static enum jit_step step(void *state, struct jit_sample *sample, struct jit_fra
 	if (kind == V8_DEOPTIMIZER)
 		return JIT_CUT;
 	if (!frame->is_return)
-		return kind == V8_CALLER && frame == leaf && !sample->arch->has_link_register
-			       ? step_from_caller(sample, caller)
-			       : JIT_PASS;
+		return frame == leaf ? step_from_leaf(state, leaf, caller) : JIT_PASS;
 	if (is_being_built(state, frame))
-		return find_return(sample, leaf->sp, UNBUILT_FRAME_REACH, frame->pc, caller)
-			       ? JIT_STEPPED
-			       : step_by_record(sample, leaf->fp, caller);
+		return step_from_prologue(sample, frame->pc, frame->fp ?: leaf->fp, caller);
 	/* The same, but its code is in doubt: fp is where its frame is yet to be. */
 	if (frame == leaf + 1 && leaf->code == JIT_CODE_RUNTIME &&
 	    frame->code == JIT_CODE_GENERATED && frame->fp < frame->sp)
@@ -362,10 +379,13 @@ static enum jit_step step(void *state, struct jit_sample *sample, struct jit_fra
 static void name(void *state, struct jit_sample *sample)
 {
 	for (size_t i = sample->frame_count; i--;) {
-		if (sample->frames[i].code == JIT_CODE_GENERATED)
-			name_generated(state, &sample->frames[i]);
-		else if (sample->frames[i].code == JIT_CODE_RUNTIME)
-			name_builtin(state, &sample->frames[i]);
+		struct jit_frame *frame = &sample->frames[i];
+		const struct v8_builtin *builtin = builtin_of(state, frame);
+
+		if (builtin)
+			name_builtin(state, frame, builtin);
+		else if (frame->code == JIT_CODE_GENERATED)
+			name_generated(state, frame);
 	}
 }
 

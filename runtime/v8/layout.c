@@ -4,7 +4,6 @@
 #include "image/elf/tables.h"
 
 #define CONSTANT_PREFIX "v8dbg_"
-#define BUILTIN_PREFIX "Builtins_"
 #define INTERNAL_PREFIX "_ZN2v88internal"
 
 enum {
@@ -12,9 +11,16 @@ enum {
 };
 
 /* As TranslationOpcodeOperandCount() has them. */
+static const uint8_t operand_counts_12_4[] = { 5, 3, 3, 3, 2, 1, 3, 4, 3, 2, 1, 0, 3, 3, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 1, 1, 1, 1, 1, 2, 1 };
 static const uint8_t operand_counts_13_6[] = { 6, 4, 3, 3, 2, 1, 3, 4, 3, 3, 3, 1, 0, 0, 3,
 					       3, 1, 1, 1, 0, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
 					       1, 1, 1, 1, 1, 1, 1, 0, 1, 1, 1, 1, 1, 2, 1 };
+
+static const struct v8_translation_format translation_12_4 = {
+	.operand_counts = operand_counts_12_4,
+	.opcode_count = ARRAY_COUNT(operand_counts_12_4),
+	.first_begin = 12,
+};
 
 static const struct v8_translation_format translation_13_6 = {
 	.operand_counts = operand_counts_13_6,
@@ -33,7 +39,8 @@ static const struct v8_version versions[] = {
 	  .code_positions = 24,
 	  .code_flags = 48,
 	  .code_size = 40,
-	  .frame_vector = 40 },
+	  .extent_size = 28,
+.frame_vector = 40 },
 	{ .major = 11,
 	  .minor = 3,
 	  .node = 20,
@@ -44,7 +51,8 @@ static const struct v8_version versions[] = {
 	  .code_positions = 24,
 	  .code_flags = 48,
 	  .code_size = 56,
-	  .frame_vector = 40 },
+	  .extent_size = 32,
+.frame_vector = 40 },
 	{ .major = 12,
 	  .minor = 4,
 	  .node = 22,
@@ -56,7 +64,9 @@ static const struct v8_version versions[] = {
 	  .code_positions = 16,
 	  .code_flags = 48,
 	  .code_size = 52,
-	  .frame_vector = 48 },
+	  .extent_size = 12,
+.frame_vector = 48,
+.maglev = &translation_12_4 },
 	{ .major = 13,
 	  .minor = 6,
 	  .node = 24,
@@ -69,7 +79,9 @@ static const struct v8_version versions[] = {
 	  .code_flags = 52,
 	  .code_size = 56,
 	  .deopt_shift = 1,
-	  .frame_vector = 48,
+	  .extent_size = 12,
+.frame_vector = 48,
+	  .safepoint_count = 4,
 	  .maglev = &translation_13_6 },
 };
 
@@ -106,39 +118,11 @@ static const struct {
 	[V8_OFFSET_REGISTER] = { { "InterpreterBytecodeOffsetRegister" }, .is_optional = true },
 };
 
-/* The first that a builtin's name starts with decides. */
-static const struct {
-	const char *prefix;
-	enum v8_builtin_kind kind;
-} builtin_kinds[] = {
-	{ "InterpreterEntryTrampoline", V8_INTERPRETER },
-	{ "DeoptimizationEntry", V8_DEOPTIMIZER },
-	{ "JSEntryTrampoline", V8_GLUE },
-	{ "JSConstructEntryTrampoline", V8_GLUE },
-	{ "JSEntry", V8_ENTRY },
-	{ "JSConstructEntry", V8_ENTRY },
-	{ "JSRunMicrotasksEntry", V8_ENTRY },
-	{ "CallFunction_", V8_CALLER },
-	{ "CallSite", V8_BUILTIN },
-	{ "Adaptor", V8_GLUE },
-	{ "Baseline", V8_GLUE },
-	{ "CEntry", V8_GLUE },
-	{ "Call", V8_GLUE },
-	{ "Construct", V8_GLUE },
-	{ "DirectCEntry", V8_GLUE },
-	{ "Interpreter", V8_GLUE },
-	{ "JSBuiltinsConstructStub", V8_GLUE },
-	{ "JSConstructStub", V8_GLUE },
-	{ "ResumeGeneratorTrampoline", V8_GLUE },
-	{ "RunMicrotasksTrampoline", V8_GLUE },
-};
-
 struct survey {
 	const struct elf_file *file;
 	struct v8_layout *layout;
 	uint32_t major, minor;
-	VECTOR(struct v8_builtin_run) runs;
-	uint64_t builtins_end;
+	struct v8_builtins builtins;
 };
 
 const struct v8_version *v8_version_find(uint32_t major, uint32_t minor)
@@ -186,23 +170,13 @@ static void note_internal(struct survey *survey, const struct elf_symbol *symbol
 	}
 }
 
-static enum v8_builtin_kind classify_builtin(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_COUNT(builtin_kinds); i++)
-		if (text_starts_with(name, builtin_kinds[i].prefix))
-			return builtin_kinds[i].kind;
-	return text_ends_with(name, "Handler") ? V8_GLUE : V8_BUILTIN;
-}
-
 static void note_builtin(struct survey *survey, const struct elf_symbol *symbol)
 {
-	struct v8_builtin_run run = { .kind = classify_builtin(symbol->name +
-							       strlen(BUILTIN_PREFIX)) };
+	uint64_t offset;
 
-	if (!elf_file_address_to_offset(survey->file, symbol->address, &run.offset))
-		return;
-	vector_push(&survey->runs, run);
-	survey->builtins_end = MAX(survey->builtins_end, run.offset + symbol->size + 1);
+	if (elf_file_address_to_offset(survey->file, symbol->address, &offset))
+		v8_builtins_add(&survey->builtins, symbol->name + strlen(V8_BUILTIN_PREFIX), offset,
+				symbol->size);
 }
 
 static void read_symbols(struct survey *survey, const char *section)
@@ -217,7 +191,7 @@ static void read_symbols(struct survey *survey, const char *section)
 			continue;
 		if (text_starts_with(symbol.name, CONSTANT_PREFIX))
 			note_constant(survey, &symbol);
-		else if (text_starts_with(symbol.name, BUILTIN_PREFIX))
+		else if (text_starts_with(symbol.name, V8_BUILTIN_PREFIX))
 			note_builtin(survey, &symbol);
 		else if (symbol.type == STT_OBJECT &&
 			 text_starts_with(symbol.name, INTERNAL_PREFIX))
@@ -225,28 +199,24 @@ static void read_symbols(struct survey *survey, const char *section)
 	}
 }
 
-static int compare_runs(const void *left, const void *right)
+static int compare_builtins(const void *left, const void *right)
 {
-	return COMPARE(((const struct v8_builtin_run *)left)->offset,
-		       ((const struct v8_builtin_run *)right)->offset);
+	return COMPARE(((const struct v8_builtin *)left)->offset,
+		       ((const struct v8_builtin *)right)->offset);
 }
 
-/* The builtins lie end to end. */
-static struct v8_layout *append_runs(struct survey *survey)
+static struct v8_layout *append_builtins(struct survey *survey)
 {
-	vector_sort(&survey->runs, compare_runs);
-	if (survey->runs.count)
-		vector_push(&survey->runs,
-			    (struct v8_builtin_run){ .offset = survey->builtins_end });
-
+	struct v8_builtins *builtins = &survey->builtins;
 	struct v8_layout *layout =
-		xmalloc(sizeof *layout + survey->runs.count * sizeof *layout->runs);
+		xmalloc(sizeof *layout + builtins->list.count * sizeof *layout->builtins);
 
 	*layout = *survey->layout;
-	vector_for_each(run, &survey->runs)
-		if (!layout->run_count || layout->runs[layout->run_count - 1].kind != run->kind)
-			layout->runs[layout->run_count++] = *run;
-	vector_fini(&survey->runs);
+	layout->builtins_end = builtins->end;
+	vector_sort(&builtins->list, compare_builtins);
+	vector_for_each(builtin, &builtins->list)
+		layout->builtins[layout->builtin_count++] = *builtin;
+	vector_fini(&builtins->list);
 	return layout;
 }
 
@@ -269,13 +239,16 @@ struct v8_layout *v8_layout_new(const struct elf_file *file, uint32_t *major, ui
 		layout.constants[i] = ABSENT;
 	read_symbols(&survey, elf_file_section(file, ".symtab") ? ".symtab" : ".dynsym");
 	if (layout.constants[V8_TYPE_SHARED] == ABSENT) {
-		vector_fini(&survey.runs);
+		vector_fini(&survey.builtins.list);
 		return NULL;
 	}
 	*major = survey.major;
 	*minor = survey.minor;
 	layout.version = v8_version_find(survey.major, survey.minor);
-	return append_runs(&survey);
+	layout.is_stripped = !survey.builtins.list.count;
+	if (layout.version && layout.is_stripped)
+		v8_builtins_search(&survey.builtins, file, layout.version->extent_size);
+	return append_builtins(&survey);
 }
 
 const char *v8_layout_obstacle(const struct v8_layout *layout)
@@ -285,21 +258,23 @@ const char *v8_layout_obstacle(const struct v8_layout *layout)
 	for (size_t i = 0; i < V8_CONSTANT_COUNT; i++)
 		if (layout->constants[i] < 0 && !constants[i].is_optional)
 			return "it does not describe its objects";
+	if (!layout->builtin_count)
+		return "it is stripped, and its builtins cannot be found";
 	return layout->constants[V8_TAGGED_SIZE_LOG] != 3 ? "its pointers are not of 64 bits"
 							  : NULL;
 }
 
-enum v8_builtin_kind v8_builtin_at(const struct v8_layout *layout, uint64_t offset)
+const struct v8_builtin *v8_builtin_at(const struct v8_layout *layout, uint64_t offset)
 {
-	size_t low = 0, high = layout->run_count;
+	size_t low = 0, high = offset < layout->builtins_end ? layout->builtin_count : 0;
 
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
 
-		if (layout->runs[middle].offset <= offset)
+		if (layout->builtins[middle].offset <= offset)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low ? layout->runs[low - 1].kind : V8_NO_BUILTIN;
+	return low ? &layout->builtins[low - 1] : NULL;
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "image/elf/elf.h"
+#include "runtime/v8/builtins.h"
 
 enum {
 	V8_WORD = 8,
@@ -68,25 +68,11 @@ struct v8_version {
 	uint8_t code_flags;
 	uint8_t code_size;
 	uint8_t deopt_shift;  /* how many more elements come before the array of literals */
+	uint8_t extent_size; /* of an entry in the table of the builtins' places */
 	uint8_t frame_vector; /* how far below fp an unoptimised frame has its feedback vector */
 
+	uint8_t safepoint_count; /* its offset in Maglev's table; their format comes next */
 	const struct v8_translation_format *maglev; /* NULL if its code is not taken apart */
-};
-
-enum v8_builtin_kind {
-	V8_NO_BUILTIN,
-	V8_BUILTIN,
-	V8_GLUE,	/* it only runs bytecode, or passes a call on */
-	V8_CALLER,	/* glue that has no frame, but may move its return address down */
-	V8_INTERPRETER, /* its frame is that of an interpreted function */
-	V8_ENTRY,	/* glue that C++ calls */
-	V8_DEOPTIMIZER,
-};
-
-/* It lasts until the next one. */
-struct v8_builtin_run {
-	uint64_t offset; /* in the file */
-	enum v8_builtin_kind kind;
 };
 
 struct v8_layout {
@@ -96,8 +82,10 @@ struct v8_layout {
 	/* All zero if the file hides them. */
 	uint8_t bytecode_sizes[V8_OPERAND_SCALES][V8_BYTECODE_LIMIT];
 
-	size_t run_count; /* 0 in a stripped file */
-	struct v8_builtin_run runs[];
+	bool is_stripped;
+	uint64_t builtins_end;
+	size_t builtin_count;
+	struct v8_builtin builtins[]; /* in order of offset */
 };
 
 /* NULL if its layout is not known. */
@@ -109,4 +97,5 @@ struct v8_layout *v8_layout_new(const struct elf_file *file, uint32_t *major, ui
 /* Why a process with this layout cannot be read, or NULL. */
 const char *v8_layout_obstacle(const struct v8_layout *layout);
 
-enum v8_builtin_kind v8_builtin_at(const struct v8_layout *layout, uint64_t offset);
+/* NULL if there is none at that offset in the file. */
+const struct v8_builtin *v8_builtin_at(const struct v8_layout *layout, uint64_t offset);

@@ -14,6 +14,11 @@ run_page() (
 	mkdir "$name.d" && cd "$name.d" || return
 	blocks_of "$1" sh >script
 	[[ -s script ]] || return 0
+	# These pages need their language, whose own tests say so if it is missing.
+	case $name in
+	guides-java) command -v javac >/dev/null || return 0 ;;
+	guides-node) command -v node >/dev/null || return 0 ;;
+	esac
 	# A sixth of the work shows the same.
 	sed 's/: 60;/: 10;/' "$SOURCE/bench/workloads/qsort.c" >qsort.c
 	gcc -O2 -g qsort.c -o qsort

@@ -54,6 +54,9 @@ assert_no_wrong_stack() {
 	assert_no_wrong_stack
 	assert_between "$(sed -n 's/^whole: //p' <<<"$output")" 20 1e9
 	assert_contains "$(<script)" '(inlined)'
+	fold_stacks
+	assert_share folded '^C[12].CompilerThre;[^[]*;CompileBroker::invoke_compiler_on_method;' 1
+	assert_share folded '^(GC|VM).Thread[^;]*;[^[]*;thread_native_entry;' 0.1
 }
 
 @test "what was freed and used again before cgrec could read it gets no name" {

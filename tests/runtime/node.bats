@@ -70,6 +70,8 @@ assert_true_stacks() {
 	assert_equal "$(jq '.rows | max_by(.self_period).line' <<<"$output")" 10
 	run -0 cgreport --stdio --annotate callback
 	assert_contains "$output" 'the hot line'
+	run -0 cgreport -q --stdio -g none --symbols callback
+	assert_matches "$output" 'server\.mjs +\[\.\] callback'
 }
 
 @test "an ordinary user attaches after a collection, and waits have their functions" {
@@ -84,6 +86,18 @@ assert_true_stacks() {
 
 has_waits() {
 	fold_functions --event off-cpu --idle 2>/dev/null && grep -q ';serve;rest;.*Futex' folded
+}
+
+@test "a stripped node has its functions and builtins too" {
+	need strip
+	local program
+	program=$("$NODE" -p process.execPath)
+	if ldd "$program" | grep -q libnode; then skip "this node is a library"; fi
+	strip -o node "$program"
+	CGPROF_CACHE_SIZE=0 cgrec -q -- ./node -e 'function order(list) { return list.sort((a, b) => a - b); }
+		while (process.cpuUsage().user < 250000) order(Array.from({ length: 5000 }, Math.random));'
+	fold_functions
+	assert_share folded ';order;Builtins_ArrayPrototypeSort;.*Builtins_SortCompareUserFn' 10
 }
 
 @test "--no-runtimes gives native frames" {
