@@ -62,7 +62,8 @@ static const struct image_lack stack_ends[STACK_END_COUNT] = {
 				     "if there are many, record as root, or with a lower -F" },
 	[STACK_RUNTIME_DOUBTED] = { "its language's frames are missing, since what was read failed "
 				    "a check",
-				    "a few are normal; if there are many, leave a CPU free for cgrec, "
+				    "a few are normal; if there are many, leave a CPU free for "
+				    "cgrec, "
 				    "and use an unmodified runtime (Python from 3.11)" },
 	[STACK_RUNTIME_UNLINKED] = { "its language's outer frames are missing, since the inner "
 				     "ones "

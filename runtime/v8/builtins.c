@@ -60,8 +60,7 @@ static enum v8_builtin_kind classify_builtin(const char *name)
 	return text_ends_with(name, "Handler") ? V8_GLUE : V8_BUILTIN;
 }
 
-void v8_builtins_add(struct v8_builtins *builtins, const char *name, uint64_t offset,
-		     uint64_t size)
+void v8_builtins_add(struct v8_builtins *builtins, const char *name, uint64_t offset, uint64_t size)
 {
 	struct v8_builtin builtin = { .offset = offset, .kind = classify_builtin(name) };
 
@@ -91,7 +90,8 @@ static void find_stored_names(const struct elf_file *file, uint64_t first, addre
 {
 	const uint64_t stored = htole64(first);
 	const uint8_t *table = memmem(file->bytes, file->size, &stored, sizeof stored);
-	struct cursor entries = elf_file_at_offset(file, table ? (size_t)(table - file->bytes) : file->size);
+	struct cursor entries =
+		elf_file_at_offset(file, table ? (size_t)(table - file->bytes) : file->size);
 
 	while (cursor_left(&entries) && names->count < COUNT_LIMIT) {
 		vector_push(names, cursor_u64(&entries));
@@ -146,7 +146,8 @@ static struct cursor find_code(struct cursor text, const extent_list *extents)
 	size_t matched = 0;
 
 	for (size_t looks = 0; looks < LOOK_LIMIT; looks++) {
-		const uint64_t end = (uint64_t)extents->items[matched].offset + extents->items[matched].size;
+		const uint64_t end =
+			(uint64_t)extents->items[matched].offset + extents->items[matched].size;
 
 		if (end >= cursor_left(&text))
 			break;

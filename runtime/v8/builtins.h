@@ -13,7 +13,7 @@ enum v8_builtin_kind {
 	V8_BUILTIN,
 	V8_GLUE,	/* it only runs bytecode, or passes a call on */
 	V8_CALLER,	/* glue that has no frame, but may move its return address down */
-	V8_PROLOGUE, /* glue that builds the frame of the baseline code that calls it */
+	V8_PROLOGUE,	/* glue that builds the frame of the baseline code that calls it */
 	V8_INTERPRETER, /* its frame is that of an interpreted function */
 	V8_ENTRY,	/* glue that C++ calls */
 	V8_DEOPTIMIZER,

@@ -192,8 +192,8 @@ static void name_interpreted(struct v8_process *process, struct jit_frame *frame
 static void name_builtin(struct v8_process *process, struct jit_frame *frame,
 			 const struct v8_builtin *builtin)
 {
-	const struct v8_frame slots =
-		builtin->kind == V8_INTERPRETER ? read_frame(process, frame) : (struct v8_frame){ 0 };
+	const struct v8_frame slots = builtin->kind == V8_INTERPRETER ? read_frame(process, frame)
+								      : (struct v8_frame){ 0 };
 	char name[sizeof V8_BUILTIN_PREFIX + V8_BUILTIN_NAME_SIZE];
 
 	if (may_be_interpreted(process, frame, &slots)) {
@@ -311,8 +311,9 @@ static bool is_being_built(struct v8_process *process, const struct jit_frame *f
 	const struct jit_frame *leaf = process->sample->frames;
 	struct v8_code *code;
 
-	return frame == leaf + 1 && !leaf->is_return && builtin_kind(process, leaf) == V8_PROLOGUE &&
-	       frame->code == JIT_CODE_GENERATED && !process->sample->arch->has_link_register &&
+	return frame == leaf + 1 && !leaf->is_return &&
+	       builtin_kind(process, leaf) == V8_PROLOGUE && frame->code == JIT_CODE_GENERATED &&
+	       !process->sample->arch->has_link_register &&
 	       find_code(process, &(struct v8_frame){ .pc = frame->pc - 1 }, &code) == V8_FOUND &&
 	       frame->pc - code->key.start <= code->prologue;
 }
@@ -326,7 +327,8 @@ static enum jit_step step_from_prologue(struct jit_sample *sample, uint64_t igno
 		       : step_by_record(sample, fp, caller);
 }
 
-/* Baseline code has a builtin build its frame and another remove it, which hides both from a reading of its instructions. */
+/* Baseline code has a builtin build its frame and another remove it, which hides both from a
+ * reading of its instructions. */
 static enum jit_step step_from_leaf(struct v8_process *process, const struct jit_frame *leaf,
 				    struct jit_caller *caller)
 {

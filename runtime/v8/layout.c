@@ -11,7 +11,9 @@ enum {
 };
 
 /* As TranslationOpcodeOperandCount() has them. */
-static const uint8_t operand_counts_12_4[] = { 5, 3, 3, 3, 2, 1, 3, 4, 3, 2, 1, 0, 3, 3, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 1, 1, 1, 1, 1, 2, 1 };
+static const uint8_t operand_counts_12_4[] = { 5, 3, 3, 3, 2, 1, 3, 4, 3, 2, 1, 0, 3, 3,
+					       1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
+					       1, 1, 1, 1, 0, 1, 1, 1, 1, 1, 2, 1 };
 static const uint8_t operand_counts_13_6[] = { 6, 4, 3, 3, 2, 1, 3, 4, 3, 3, 3, 1, 0, 0, 3,
 					       3, 1, 1, 1, 0, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
 					       1, 1, 1, 1, 1, 1, 1, 0, 1, 1, 1, 1, 1, 2, 1 };
@@ -40,7 +42,7 @@ static const struct v8_version versions[] = {
 	  .code_flags = 48,
 	  .code_size = 40,
 	  .extent_size = 28,
-.frame_vector = 40 },
+	  .frame_vector = 40 },
 	{ .major = 11,
 	  .minor = 3,
 	  .node = 20,
@@ -52,7 +54,7 @@ static const struct v8_version versions[] = {
 	  .code_flags = 48,
 	  .code_size = 56,
 	  .extent_size = 32,
-.frame_vector = 40 },
+	  .frame_vector = 40 },
 	{ .major = 12,
 	  .minor = 4,
 	  .node = 22,
@@ -65,8 +67,8 @@ static const struct v8_version versions[] = {
 	  .code_flags = 48,
 	  .code_size = 52,
 	  .extent_size = 12,
-.frame_vector = 48,
-.maglev = &translation_12_4 },
+	  .frame_vector = 48,
+	  .maglev = &translation_12_4 },
 	{ .major = 13,
 	  .minor = 6,
 	  .node = 24,
@@ -80,7 +82,7 @@ static const struct v8_version versions[] = {
 	  .code_size = 56,
 	  .deopt_shift = 1,
 	  .extent_size = 12,
-.frame_vector = 48,
+	  .frame_vector = 48,
 	  .safepoint_count = 4,
 	  .maglev = &translation_13_6 },
 };

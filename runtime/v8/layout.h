@@ -68,7 +68,7 @@ struct v8_version {
 	uint8_t code_flags;
 	uint8_t code_size;
 	uint8_t deopt_shift;  /* how many more elements come before the array of literals */
-	uint8_t extent_size; /* of an entry in the table of the builtins' places */
+	uint8_t extent_size;  /* of an entry in the table of the builtins' places */
 	uint8_t frame_vector; /* how far below fp an unoptimised frame has its feedback vector */
 
 	uint8_t safepoint_count; /* its offset in Maglev's table; their format comes next */
