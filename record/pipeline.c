@@ -39,6 +39,14 @@ static void add_runtime_frames(void *context, uint32_t pid, const struct sample 
 	runtimes_stage_add_frames(pipeline->runtimes, pid, sample, walk);
 }
 
+static struct stack_view find_other_stack(void *context, uint32_t pid, const struct sample *sample,
+					  const struct walk *walk)
+{
+	const struct pipeline *pipeline = context;
+
+	return runtimes_stage_find_other_stack(pipeline->runtimes, pid, sample, walk);
+}
+
 static void begin_file(void *context)
 {
 	const struct pipeline *pipeline = context;
@@ -174,6 +182,7 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 		.live_kernel = machine_kernel_arch(),
 		.note_deep_stack = pipeline->sampler->note_deep_stack ? note_deep_stack : NULL,
 		.add_frames = pipeline->runtimes ? add_runtime_frames : NULL,
+		.find_other_stack = pipeline->runtimes ? find_other_stack : NULL,
 		.context = pipeline,
 		.guides = runtimes_stage_guides(pipeline->runtimes),
 	};

@@ -38,6 +38,14 @@ struct runtime_guard {
 	bool is_coroutine;
 };
 
+/* A call that changed stacks, with a copy of the caller's from its return address up. */
+struct runtime_switch {
+	uint64_t from; /* the sp of the function that did so */
+	uint64_t to;
+	uint32_t offset; /* of the copy, in `text` */
+	uint32_t size;
+};
+
 struct runtime_capture {
 	/* The interpreter that was assumed; NULL and 0 if nothing was read. */
 	const struct runtime_build *build;
@@ -49,6 +57,7 @@ struct runtime_capture {
 	VECTOR(uint64_t) activations;
 	VECTOR(struct runtime_call) calls; /* by state, and then innermost first */
 	VECTOR(struct runtime_guard) guards;
+	VECTOR(struct runtime_switch) switches;
 	struct buffer text;
 };
 
@@ -58,6 +67,7 @@ static inline void runtime_capture_fini(struct runtime_capture *capture)
 	vector_fini(&capture->activations);
 	vector_fini(&capture->calls);
 	vector_fini(&capture->guards);
+	vector_fini(&capture->switches);
 	buffer_fini(&capture->text);
 	*capture = (struct runtime_capture){ 0 };
 }
@@ -68,7 +78,9 @@ static inline size_t runtime_capture_size(const struct runtime_capture *capture)
 	return capture->frames.capacity * sizeof *capture->frames.items +
 	       capture->activations.capacity * sizeof *capture->activations.items +
 	       capture->calls.capacity * sizeof *capture->calls.items +
-	       capture->guards.capacity * sizeof *capture->guards.items + capture->text.capacity;
+	       capture->guards.capacity * sizeof *capture->guards.items +
+	       capture->switches.capacity * sizeof *capture->switches.items +
+	       capture->text.capacity;
 }
 
 static inline const char *runtime_capture_text(const struct runtime_capture *capture,

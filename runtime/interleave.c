@@ -36,12 +36,8 @@ static const struct frame *native_frame(const struct interleaving *current, size
 
 static bool is_in_loop(const struct interleaving *current, const struct frame *frame)
 {
-	const struct code_span *loops = current->build->loops;
-
-	for (size_t i = 0; frame->image == current->process->image && i < RUNTIME_LOOP_LIMIT; i++)
-		if (frame_code_offset(frame) - loops[i].offset < loops[i].size)
-			return true;
-	return false;
+	return frame->image == current->process->image &&
+	       runtime_build_loops_at(current->build, frame_code_offset(frame));
 }
 
 /* Returns how many there are. */
@@ -349,8 +345,7 @@ bool interleaver_add_frames(struct interleaver *interleaver, const struct runtim
 					.user = user,
 					.walk = walk };
 	const bool has_loops = find_loops(&current);
-	const bool was_held = current.capture && current.capture->build == current.build &&
-			      current.capture->root == process->instance.root;
+	const bool was_held = runtime_capture_is_of(current.capture, &process->instance);
 
 	if (!was_held || !current.capture->is_sound || !place_frames(&current)) {
 		if (has_loops && walk->end == STACK_ROOT) {

@@ -1,6 +1,7 @@
 libruntime_a_SOURCES += \
 	runtime/call_order.c runtime/call_order.h \
 	runtime/capture.h \
+	runtime/go/go.c runtime/go/go.h \
 	runtime/hotspot/code_cache.c runtime/hotspot/code_cache.h \
 	runtime/hotspot/epochs.c runtime/hotspot/epochs.h \
 	runtime/hotspot/frames.c runtime/hotspot/frames.h \

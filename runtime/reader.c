@@ -32,7 +32,7 @@ void runtime_reader_read(struct runtime_reader *reader, memory_fetcher *fetch,
 	capture->build = build;
 	capture->root = instance->root;
 	capture->frames.count = capture->activations.count = 0;
-	capture->calls.count = capture->guards.count = 0;
+	capture->calls.count = capture->guards.count = capture->switches.count = 0;
 	buffer_clear(&capture->text);
 	snapshot_begin(&reader->memory, fetch, thread->tid, build->word_size, &known->blocks);
 	capture->is_sound =

@@ -1,14 +1,15 @@
 #include "runtime/runtime.h"
 
 #include "base/text.h"
+#include "runtime/go/go.h"
 #include "runtime/hotspot/hotspot.h"
 #include "runtime/lua/lua.h"
 #include "runtime/lua/luajit.h"
 #include "runtime/python/python.h"
 #include "runtime/v8/v8.h"
 
-static const struct runtime *const runtimes[] = { &runtime_python, &runtime_v8, &runtime_hotspot,
-						  &runtime_luajit, &runtime_lua };
+static const struct runtime *const runtimes[] = { &runtime_python, &runtime_v8,	 &runtime_hotspot,
+						  &runtime_luajit, &runtime_lua, &runtime_go };
 
 bool runtime_owns_path(const char *path)
 {

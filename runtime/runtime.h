@@ -23,6 +23,7 @@ enum placement {
 	PLACEMENT_BY_ACTIVATION, /* its activation lies in that call's native frame */
 	PLACEMENT_BY_POINTER,	 /* one frame a call, which or whose caller holds its address */
 	PLACEMENT_BY_ORDER,	 /* see runtime/call_order.h */
+	PLACEMENT_NONE, /* its frames are native, and a capture has only switches of stack */
 };
 
 struct code_span {
@@ -43,10 +44,12 @@ struct runtime_build {
 	uint64_t anchor; /* with a JIT: the file offset of code whose mapping places the file */
 	uint64_t root_address; /* the ELF address from which threads are found */
 	uint64_t root_size;    /* of the variable there, if it holds the global lock */
-	struct code_span loops[RUNTIME_LOOP_LIMIT]; /* the parts of the interpreter's loop */
+	struct code_span loops[RUNTIME_LOOP_LIMIT]; /* the parts of the interpreter's loop, or Go's
+						       call of C */
 	enum placement placement;
-	bool is_linked_in; /* the file has a program's own code too */
-	void *layout;	   /* the entry's own, from malloc */
+	bool is_linked_in;	/* the file has a program's own code too */
+	bool is_held_on_demand; /* not before a sample has needed it */
+	void *layout;		/* the entry's own, from malloc */
 };
 
 /* An interpreter in a process. */
@@ -89,6 +92,21 @@ struct runtime {
 
 	const struct jit_reader *jit; /* in place of `owns_function` and `read` */
 };
+
+static inline bool runtime_build_loops_at(const struct runtime_build *build, uint64_t offset)
+{
+	for (size_t i = 0; i < RUNTIME_LOOP_LIMIT; i++)
+		if (offset - build->loops[i].offset < build->loops[i].size)
+			return true;
+	return false;
+}
+
+/* `capture` may be NULL. */
+static inline bool runtime_capture_is_of(const struct runtime_capture *capture,
+					 const struct runtime_instance *instance)
+{
+	return capture && capture->build == instance->build && capture->root == instance->root;
+}
 
 /* Whether some runtime owns a file of that path. */
 bool runtime_owns_path(const char *path);

@@ -182,6 +182,35 @@ static void note_depth(struct resolution *current, uint64_t missing)
 		walk->end = STACK_NOT_HELD;
 }
 
+/* The new frames lose their sp, which others take for a place in the dump. */
+static void walk_other_stack(struct resolution *current)
+{
+	struct resolver *resolver = current->resolver;
+	const struct arch *arch = current->subject.arch;
+	struct walk *walk = &resolver->walk;
+	const struct stack_view stack = resolver->options.find_other_stack(
+		resolver->options.context, current->thread->process->pid, current->sample, walk);
+	const size_t first = walk->last.index + 1;
+
+	if (stack.size < arch->word_size || first >= WALK_DEPTH_LIMIT)
+		return;
+
+	const uint64_t pc = stack_view_word(&stack, stack.address, arch->word_size);
+
+	if (!walker_look_up(&resolver->walker, &current->subject, pc, true, true))
+		return;
+	walk->last =
+		(struct walk_point){ .is_return = true, .method = FRAME_BY_TABLE, .index = first };
+	registers_set(&walk->last.registers, arch->pc, pc);
+	registers_set(&walk->last.registers, arch->sp, stack.address + arch->word_size);
+	walk_continue(&resolver->walker, &current->subject, stack, walk);
+	for (size_t i = first; i < walk->frames.count; i++)
+		walk->frames.items[i].sp = 0;
+	walk->has_guess = false;
+	if (walk->end == STACK_DUMP_EXHAUSTED)
+		walk->end = STACK_TOO_DEEP;
+}
+
 static void resolve_dump(struct resolution *current)
 {
 	struct resolver *resolver = current->resolver;
@@ -216,6 +245,8 @@ static void resolve_dump(struct resolution *current)
 	} else if (walk->end == STACK_SWITCHED && !resolver->options.engine) {
 		chain_extend(&resolver->walker, &resolver->edges, &current->subject, sample->user,
 			     sample->user_chain, walk);
+		if (walk->end == STACK_SWITCHED && resolver->options.find_other_stack)
+			walk_other_stack(current);
 	}
 	edges_cut_unproven(&resolver->edges, current->subject.arch, walk);
 	if (resolver->options.note_deep_stack && walk->frames.count)

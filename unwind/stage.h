@@ -42,6 +42,12 @@ struct unwind_options {
 	/* Sees each walk of a fresh dump before it is interned, and may add to it. May be NULL. */
 	void (*add_frames)(void *context, uint32_t pid, const struct sample *sample,
 			   struct walk *walk);
+	/*
+	 * For such a walk that a switch of stacks has ended: the other stack, from the return
+	 * address up, or an empty view. May be NULL.
+	 */
+	struct stack_view (*find_other_stack)(void *context, uint32_t pid,
+					      const struct sample *sample, const struct walk *walk);
 	void *context;
 	struct guide_finder guides; /* for the same walks */
 };

@@ -175,30 +175,50 @@ static uint64_t find_function(const struct go_table *table, uint64_t address)
 	return low;
 }
 
-const char *go_table_function_at(const struct go_table *table, uint64_t address)
+static const char *function_name(const struct go_table *table, uint64_t number)
 {
-	const uint64_t number = find_function(table, address);
 	struct cursor record;
 
-	if (address < function_start(table, number, &record) ||
-	    address >= function_start(table, number + 1, NULL))
-		return NULL;
+	function_start(table, number, &record);
 
 	struct cursor name = from(table->names, cursor_u32(&record));
 
 	return cursor_string(&name);
 }
 
-bool go_table_has_name_with(const struct go_table *table, const char *part)
+const char *go_table_function_at(const struct go_table *table, uint64_t address)
+{
+	const uint64_t number = find_function(table, address);
+
+	if (address < function_start(table, number, NULL) ||
+	    address >= function_start(table, number + 1, NULL))
+		return NULL;
+	return function_name(table, number);
+}
+
+struct function_bounds go_table_bounds(const struct go_table *table)
+{
+	return (struct function_bounds){ .start = function_start(table, 0, NULL),
+					 .end = function_start(table, table->function_count,
+							       NULL) };
+}
+
+struct function_bounds go_table_find_function(const struct go_table *table, const char *name)
+{
+	for (uint64_t i = 0; i < table->function_count; i++)
+		if (strcmp(function_name(table, i), name) == 0)
+			return (struct function_bounds){ .start = function_start(table, i, NULL),
+							 .end = function_start(table, i + 1,
+									       NULL) };
+	return (struct function_bounds){ 0 };
+}
+
+bool go_table_has_callbacks(const struct go_table *table)
 {
 	for (uint64_t i = 0; i < table->function_count; i++) {
-		struct cursor record;
+		const char *name = function_name(table, i);
 
-		function_start(table, i, &record);
-
-		struct cursor name = from(table->names, cursor_u32(&record));
-
-		if (strstr(cursor_string(&name), part))
+		if (strstr(name, "_cgoexp_") || strstr(name, "callbackasm"))
 			return true;
 	}
 	return false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "image/elf/elf.h"
+#include "image/symbols/extents.h"
 #include "image/symbols/symbols.h"
 
 /* The parts that the header points to, each running to the end of the table. */
@@ -36,8 +37,14 @@ void go_table_add_symbols(const struct go_table *table, struct symbols *symbols)
 /* The name of the function that holds an address, or NULL. It points into the table. */
 const char *go_table_function_at(const struct go_table *table, uint64_t address);
 
-/* Whether that text is part of any function's name. It reads them all. */
-bool go_table_has_name_with(const struct go_table *table, const char *part);
+/* Of all the functions together. */
+struct function_bounds go_table_bounds(const struct go_table *table);
+
+/* The first that has the name, or all zero. */
+struct function_bounds go_table_find_function(const struct go_table *table, const char *name);
+
+/* Whether C can call into Go, through cgo or purego. It reads all the names. */
+bool go_table_has_callbacks(const struct go_table *table);
 
 /* The line of the innermost code at an address, since Go 1.16. `*file` points into the table. */
 bool go_table_find_line(const struct go_table *table, uint64_t address, const char **file,

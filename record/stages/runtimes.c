@@ -142,12 +142,15 @@ static void set_process(struct runtimes_stage *stage, uint32_t pid,
 		purge_processes(stage);
 }
 
-static bool begin_holding(struct runtimes_stage *stage, uint32_t pid, uint64_t root)
+static bool begin_holding(struct runtimes_stage *stage, uint32_t pid,
+			  const struct runtime_instance *instance)
 {
 	struct sampler *sampler = stage->sampler;
 
-	if (!stage->can_hold || live_is_forbidden(pid, root))
+	if (!stage->can_hold || live_is_forbidden(pid, instance->root))
 		return false;
+	if (instance->build->is_held_on_demand)
+		return true;
 	return stage->can_hold = sampler->hold_for_runtime(sampler, &stage->processes, true);
 }
 
@@ -165,10 +168,19 @@ static bool find_root(const struct runtimes_stage *stage, const struct mapping *
 	return true;
 }
 
+/* NULL if the process has none, or only native frames. */
+static const struct runtime_process *find_interpreter(const struct runtimes_stage *stage,
+						      uint32_t pid)
+{
+	const struct runtime_process *process = runtime_processes_find(&stage->processes, pid);
+
+	return process && process->instance.build->placement != PLACEMENT_NONE ? process : NULL;
+}
+
 static bool has_other_interpreter(const struct runtimes_stage *stage, uint32_t pid,
 				  const struct runtime_build *build)
 {
-	const struct runtime_process *process = runtime_processes_find(&stage->processes, pid);
+	const struct runtime_process *process = find_interpreter(stage, pid);
 
 	return process && process->is_read && process->instance.build != build;
 }
@@ -189,11 +201,11 @@ static void follow_mapping(struct runtimes_stage *stage, uint32_t pid,
 	if (!build->obstacle) {
 		if (!find_root(stage, mapping, build->loops[0].offset, &process.instance))
 			return;
-		process.is_read = begin_holding(stage, pid, process.instance.root);
+		process.is_read = begin_holding(stage, pid, &process.instance);
 	}
 	set_process(stage, pid, &process);
-	if (process.is_read && stage->options->off_cpu && stage->sampler->sees_kernel &&
-	    !stage->has_told_of_waits) {
+	if (process.is_read && build->placement != PLACEMENT_NONE && stage->options->off_cpu &&
+	    stage->sampler->sees_kernel && !stage->has_told_of_waits) {
 		stage->has_told_of_waits = true;
 		event_queue_add_note(&stage->notes, "in %s, the stacks of short waits are sampled",
 				     build->title);
@@ -212,8 +224,7 @@ static bool is_wait(const struct runtimes_stage *stage, const struct sample *sam
 
 static void follow_sample(struct runtimes_stage *stage, const struct event *event)
 {
-	const struct runtime_process *process =
-		runtime_processes_find(&stage->processes, event->task.pid);
+	const struct runtime_process *process = find_interpreter(stage, event->task.pid);
 
 	if (!process || !event->sample.count)
 		return;
@@ -255,7 +266,7 @@ void runtimes_stage_add_frames(struct source *source, uint32_t pid, const struct
 			       struct walk *walk)
 {
 	struct runtimes_stage *stage = (struct runtimes_stage *)source;
-	const struct runtime_process *process = runtime_processes_find(&stage->processes, pid);
+	const struct runtime_process *process = find_interpreter(stage, pid);
 
 	if (process && process->is_read && is_sampled(stage, sample) &&
 	    interleaver_add_frames(&stage->interleaver, process, sample->user, walk))
@@ -269,13 +280,41 @@ bool runtimes_stage_read_waiter(struct source *source, const struct thread *thre
 {
 	struct runtimes_stage *stage = (struct runtimes_stage *)source;
 	const uint32_t pid = thread->process->pid;
-	const struct runtime_process *process = runtime_processes_find(&stage->processes, pid);
+	const struct runtime_process *process = find_interpreter(stage, pid);
 
 	if (!process || !process->is_read)
 		return false;
 	waiter_reader_add_frames(&stage->waiters, &stage->interleaver, process, pid, thread->tid,
 				 user, walk);
 	return true;
+}
+
+struct stack_view runtimes_stage_find_other_stack(struct source *source, uint32_t pid,
+						  const struct sample *sample,
+						  const struct walk *walk)
+{
+	struct runtimes_stage *stage = (struct runtimes_stage *)source;
+	const struct runtime_process *process = runtime_processes_find(&stage->processes, pid);
+	const struct walk_frame *last = &walk->frames.items[walk->last.index];
+	const struct frame *frame = catalog_frame(stage->catalog, last->frame);
+
+	if (!process || !process->is_read || !is_sampled(stage, sample) ||
+	    frame->image != process->image ||
+	    !runtime_build_loops_at(process->instance.build, frame_code_offset(frame)))
+		return (struct stack_view){ 0 };
+	stage->can_hold = stage->can_hold && stage->sampler->hold_for_runtime(
+						     stage->sampler, &stage->processes, false);
+
+	const struct runtime_capture *capture = sample->user->runtime;
+
+	if (runtime_capture_is_of(capture, &process->instance) && capture->is_sound)
+		vector_for_each(found, &capture->switches)
+			if (found->from == last->sp)
+				return (struct stack_view){ .bytes = capture->text.bytes +
+								     found->offset,
+							    .size = found->size,
+							    .address = found->to };
+	return (struct stack_view){ 0 };
 }
 
 static struct walk_guide *find_guide(void *context, const struct guide_request *request)

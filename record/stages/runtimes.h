@@ -22,5 +22,10 @@ void runtimes_stage_add_frames(struct source *source, uint32_t pid, const struct
 bool runtimes_stage_read_waiter(struct source *source, const struct thread *thread,
 				const struct user_state *user, struct walk *walk);
 
+/* See find_other_stack() in unwind/stage.h. */
+struct stack_view runtimes_stage_find_other_stack(struct source *source, uint32_t pid,
+						  const struct sample *sample,
+						  const struct walk *walk);
+
 /* For the walks of processes with a JIT compiler. `source` may be NULL. */
 struct guide_finder runtimes_stage_guides(struct source *source);

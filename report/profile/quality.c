@@ -41,11 +41,11 @@ static const struct image_lack stack_ends[STACK_END_COUNT] = {
 	[STACK_UNCHECKED] = { "the chain passed through JIT code or a missing file, where it may "
 			      "skip callers",
 			      WALK_WHILE_RECORDING ", or " FIND_FILES },
-	[STACK_SWITCHED] = { "Go switched stacks, and no frame pointers could be trusted to lead "
+	[STACK_SWITCHED] = { "Go switched stacks, and neither frame pointers nor a held thread led "
 			     "back",
-			     "on x86-64, use Go 1.21 or later, and build C with "
-			     "-fno-omit-frame-pointer; there is none for morestack, or for C in a "
-			     "program that exports Go functions" },
+			     "on x86-64, use Go 1.21 or later, and for calls of C record the "
+			     "process "
+			     "as root; there is none for morestack" },
 	[STACK_NO_USER_STATE] = { "the thread had no user stack, as in exec and exit",
 				  "nothing needs to be done" },
 	[STACK_NO_REGISTER] = { "the walk needed a register that /proc does not give for a blocked "

@@ -74,5 +74,6 @@ static void read_thread(const struct runtime_build *build, const struct held_thr
 
 	runtime_reader_read(&reader, fetch, &instance, thread, &capture);
 	runtime_reader_read(&reader, fetch, &instance, thread, &capture);
-	interleave(&instance, &capture, loops, is_cut);
+	if (build->placement != PLACEMENT_NONE)
+		interleave(&instance, &capture, loops, is_cut);
 }

@@ -98,16 +98,21 @@ go_build() {
 MAIN_GOROUTINE='^[a-z]+;runtime.goexit[^;]*;runtime.main;main.main'
 C_WORK='runtime.asmcgocall[^;]*;(_cgo[^;]*;)?c_work'
 
+# On a crowded machine, only root holds nearly every thread.
+assert_held_callers() { assert_callers "$1" "$2" $((EUID ? 0 : $3)); }
+
 @test "Go's stacks go on through systemstack and calls of C, or are cut with a cause" {
 	need_x86_64
 	need go
 	CC=cc CGO_ENABLED=1 go_build switches ''
-	GODEBUG=asyncpreemptoff=1 profile -- ./switches
+	GODEBUG=asyncpreemptoff=1 profile --no-runtimes -- ./switches
 	assert_callers runtime.callers.func1 \
 		"$MAIN_GOROUTINE;main.callRuntime;(runtime.Callers;)?runtime.callers;runtime.systemstack[^;]*" 90
 	assert_callers c_leaf "$MAIN_GOROUTINE;main.callC;main._Cfunc_c_work[^;]*;runtime.cgocall;$C_WORK"
 	assert_callers c_takes_fp "^switches;\[cut\];$C_WORK"
 	assert_contains "$(cgreport --stdio)" "Go switched stacks"
+	GODEBUG=asyncpreemptoff=1 profile -- ./switches again
+	assert_held_callers c_takes_fp "$MAIN_GOROUTINE;main.callC;main._Cfunc_c_work[^;]*;runtime.cgocall;$C_WORK" 30
 }
 
 @test "Go's callbacks reach their goroutine, and C that can move its stack takes no callers from it" {
@@ -115,10 +120,21 @@ C_WORK='runtime.asmcgocall[^;]*;(_cgo[^;]*;)?c_work'
 	need go
 	for flags in '' -w; do
 		CC=cc CGO_ENABLED=1 go_build callback "$flags"
-		GODEBUG=asyncpreemptoff=1 profile -- ./callback
+		GODEBUG=asyncpreemptoff=1 profile --no-runtimes -- ./callback
 		assert_callers main.goLeaf "$MAIN_GOROUTINE;main._Cfunc_c_work[^;]*;runtime.cgocall;\
 runtime.systemstack_switch[^;]*;runtime.cgocallback.*;main.Back"
 		assert_callers c_leaf "^callback;\[cut\];$C_WORK"
+	done
+}
+
+@test "a held thread leads C back to its own goroutine, though callbacks move the stacks" {
+	need_x86_64
+	need go
+	CC=cc CGO_ENABLED=1 go_build movers -w
+	GODEBUG=asyncpreemptoff=1 profile -- ./movers
+	for side in left right; do
+		assert_held_callers c_$side "^movers;runtime.goexit[^;]*;(main.main.[^;]*;)+main.$side;\
+main._Cfunc_c_work[^;]*;runtime.cgocall;runtime.asmcgocall[^;]*" 80
 	done
 }
 

@@ -54,14 +54,8 @@ bool go_find_rule(const struct go_table *table, const struct arch *arch, const s
 
 /*
  * A callback from C can move the goroutine's stack. C's fp then points into the old one, which
- * another goroutine may have taken, and nothing in a sample shows that. cgo and purego make them.
+ * another goroutine may have taken, and nothing in a dump shows that.
  */
-static bool may_be_called_back(const struct go_table *table)
-{
-	return go_table_has_name_with(table, "_cgoexp_") ||
-	       go_table_has_name_with(table, "callbackasm");
-}
-
 bool go_find_last_rule(enum go_role role, const struct go_table *table, const struct arch *arch,
 		       const struct site *site, struct rule *rule)
 {
@@ -73,7 +67,7 @@ bool go_find_last_rule(enum go_role role, const struct go_table *table, const st
 		rule->flags = RULE_ROOT;
 	/* These functions have had frame records since Go 1.21. */
 	if (returns && site->is_return && (arch->table_faults & TABLES_OMIT_GO_FRAME_RECORD) &&
-	    !(role == GO_CALLS_C && may_be_called_back(table)) &&
+	    !(role == GO_CALLS_C && go_table_has_callbacks(table)) &&
 	    go_table_frame_size(table, site->address - 1, &frame_size))
 		rule->flags = RULE_LEAVES_STACK | (frame_size ? RULE_HAS_FRAME_RECORD : 0);
 	return returns || role == GO_STARTS_SCHEDULER || role == GO_CHANGES_STACK;

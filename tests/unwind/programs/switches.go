@@ -22,7 +22,10 @@ static __attribute__((noinline)) void c_work(void)
 */
 import "C"
 
-import "runtime"
+import (
+	"os"
+	"runtime"
+)
 
 //go:noinline
 func callC() { C.c_work() }
@@ -36,6 +39,8 @@ func callRuntime() {
 }
 
 func main() {
-	callC()
+	for range os.Args {
+		callC()
+	}
 	callRuntime()
 }
