@@ -24,13 +24,15 @@ sample_library_sources = \
 	record/preload/library/threads.c \
 	record/preload/library/writer.c
 sample_shared_sources = record/preload/program.c arch/x86/decode.c
-EXTRA_DIST += $(sample_library_sources) record/preload/library/library.h
+EXTRA_DIST += $(sample_library_sources) record/preload/library/library.h \
+	record/preload/library/versions.map
 CLEANFILES += libcgprof-sample.so
 
 libcgprof-sample.so: $(sample_library_sources) $(sample_shared_sources) record/preload/program.h \
 		record/preload/library/library.h record/preload/kernel_call.h record/preload/pool.h \
-		$(host_headers)
+		record/preload/library/versions.map $(host_headers)
 	$(AM_V_GEN)sources='$(sample_library_sources) $(sample_shared_sources)'; \
+	own_flags='-Wl,--version-script=$(srcdir)/record/preload/library/versions.map'; \
 	$(link_library_for_any_libc)
 
 link_library_for_any_libc = \

@@ -149,6 +149,40 @@ assert_all_unharmed() {
 	assert_contains "$output" "loads is not sampled, since it can filter its system calls"
 }
 
+@test "so does one for musl, and one whose library lies in a package's own folder" {
+	need musl-gcc
+	cc -O2 -shared -fPIC -nostdlib -Dmain=filter "$PROGRAMS/inline_filter.c" -o filtered.so
+	cat >loads.c <<-'END'
+		#include <dlfcn.h>
+		int main(int count, char **words)
+		{
+			return ((int (*)(void))dlsym(dlopen(words[count - 1], RTLD_LAZY), "filter"))();
+		}
+	END
+	musl-gcc loads.c -o loads
+	run -3 cgrec --sampler preload -- ./loads ./filtered.so
+	assert_contains "$output" "loads is not sampled, since it can filter its system calls"
+	cc loads.c -o loads -ldl
+	cc -O2 -shared -fPIC -Dmain=filter "$PROGRAMS/inline_filter.c" -o filtered.so
+	run -3 cgrec --sampler preload -- ./loads "/usr/lib/../..$PWD/filtered.so"
+	assert_contains "$output" "loads is not sampled"
+}
+
+@test "dlopen still looks where its caller says, even if that names no version of it" {
+	mkdir inner
+	cc -shared -xc /dev/null -o inner/libfound.so
+	cat >opener.c <<-'END'
+		#include <dlfcn.h>
+		int main(void) { return dlopen("libfound.so", RTLD_LAZY) ? 3 : 1; }
+	END
+	for libraries in -ldl -nostdlib; do
+		# shellcheck disable=SC2016 # for the loader
+		cc -shared -fPIC opener.c -Wl,--enable-new-dtags,-rpath,'$ORIGIN/inner' $libraries -o opener.so
+		cc ./opener.so -Wl,--allow-shlib-undefined,--no-as-needed -ldl -o opens
+		run -3 cgrec --sampler preload -- ./opens
+	done
+}
+
 @test "a program that blocks signals and waits, both without libc, meets no sample" {
 	cc -O2 -I"$PROGRAMS" -xc - -o blocks <<-'END'
 		#include "inline_call.h"

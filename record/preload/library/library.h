@@ -47,7 +47,7 @@
 	X(popen) X(posix_spawn) X(posix_spawnp) X(prctl) X(pthread_create) X(setresuid) X(setreuid) \
 	X(setuid) X(sigaction) X(sigaltstack) X(syscall) X(system) X(ptrace) X(epoll_pwait) X(ppoll) \
 	X(pselect) X(signalfd) X(sigpending) X(sigsuspend) X(sigtimedwait) X(sigwait) X(sigwaitinfo) \
-	X(pthread_sigmask) X(sigprocmask) X(signal) \
+	X(pthread_sigmask) X(sigprocmask) X(signal) X(dlopen) \
 	/* Some C libraries lack the rest. */ \
 	X(thrd_create) X(epoll_pwait2) X(__ppoll_chk) X(__ppoll64) X(__ppoll64_chk) \
 	X(__ppoll_time64) X(__pselect64) X(__pselect_time64)
@@ -84,6 +84,8 @@ struct process_state {
 };
 
 extern struct process_state process;
+
+bool process_has_glibc(void);
 
 /* False if the library is not active. Otherwise it stays so until process_leave(). */
 bool process_enter(void);

@@ -6,6 +6,7 @@
 #include "arch/host.h"
 #include "record/preload/library/library.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
 #include <sys/prctl.h>
@@ -21,6 +22,7 @@ enum {
 	/* Data looks like code too, but seldom sets a call's registers so few steps before. */
 	NEAR_STEPS = 12,
 	UNKNOWN = -1,
+	PRIVATE_SIZE_LIMIT = 4 * 1024 * 1024,
 };
 
 struct text {
@@ -173,13 +175,31 @@ static struct text without_data(const struct dl_phdr_info *object, struct text t
 	return code.end - code.start > ENDS_SIZE ? code : text;
 }
 
-/* The system's libraries go through libc, and some are too large to read at every exec. */
-static bool is_trusted(const char *name)
+/* What follows the prefix, or NULL. */
+static const char *after(const char *name, const char *prefix)
 {
-	return strncmp(name, "/lib", strlen("/lib")) == 0 ||
-	       strncmp(name, "/usr/lib", strlen("/usr/lib")) == 0 ||
-	       strncmp(name, "linux-", strlen("linux-")) == 0 || /* the vDSO */
-	       strstr(name, HOST_GLIBC_LOADER) || strstr(name, "/libcgprof-");
+	return strncmp(name, prefix, strlen(prefix)) == 0 ? name + strlen(prefix) : NULL;
+}
+
+/*
+ * The system's shared libraries go through libc. Those that a package keeps in a folder of its own,
+ * as browsers do their sandboxes, are searched unless they are too large to read at every exec.
+ */
+static bool is_trusted(const char *name, size_t size)
+{
+	const char *path = after(name, "/usr") ?: name;
+	const char *rest = after(path, "/lib/") ?: after(path, "/lib64/") ?: after(path, "/lib32/");
+	const char *slash = rest ? strstr(rest, "/") : NULL;
+
+	if (!rest)
+		return after(name, "linux-") /* the vDSO */ || strstr(name, HOST_GLIBC_LOADER) ||
+		       strstr(name, "/libcgprof-");
+	if (!slash || size > PRIVATE_SIZE_LIMIT || strstr(rest, "/libcgprof-"))
+		return true;
+
+	const char *system = strstr(rest, "-linux-");
+
+	return system && system < slash && !strstr(slash + 1, "/");
 }
 
 struct search {
@@ -187,7 +207,7 @@ struct search {
 	size_t count;
 };
 
-/* Of the objects that were searched at the start. They stay first in the list. */
+/* Of the objects that a search of all has passed. They stay first in the list. */
 static size_t first_count;
 
 static int search_object(struct dl_phdr_info *object, size_t size, void *context)
@@ -196,9 +216,7 @@ static int search_object(struct dl_phdr_info *object, size_t size, void *context
 	const size_t index = search->count++;
 
 	(void)size;
-	if (!search->within)
-		first_count = search->count;
-	if ((search->within && index < first_count) || (index && is_trusted(object->dlpi_name)))
+	if (index < __atomic_load_n(&first_count, __ATOMIC_RELAXED))
 		return false;
 	for (size_t i = 0; i < object->dlpi_phnum; i++) {
 		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
@@ -208,12 +226,15 @@ static int search_object(struct dl_phdr_info *object, size_t size, void *context
 		if (segment->p_type == PT_LOAD &&
 		    (segment->p_flags & (PF_R | PF_X)) == (PF_R | PF_X) &&
 		    (!search->within || holds(text, search->within)) &&
+		    !(index && is_trusted(object->dlpi_name, segment->p_filesz)) &&
 		    !holds(text, (uintptr_t)NEXT(prctl)) &&
 		    !holds(text, (uintptr_t)NEXT(pthread_create)) &&
 		    !holds(text, (uintptr_t)search_object) &&
 		    has_harmful_call(segment->p_offset ? text : without_data(object, text)))
 			return true;
 	}
+	if (!search->within)
+		__atomic_store_n(&first_count, search->count, __ATOMIC_RELAXED);
 	return false;
 }
 
@@ -248,4 +269,20 @@ EXPORTED void before_constructors(void)
 	if (__atomic_load_n(&process.is_active, __ATOMIC_SEQ_CST) &&
 	    search_objects((uintptr_t)__builtin_return_address(0)))
 		process_withdraw(OBSTACLE_OWN_CALLS);
+}
+
+/*
+ * musl has no such call, never unloads a library, and does not care who calls dlopen. Our symbol's
+ * version keeps glibc's callers away from this, and the tail call serves any that name no version.
+ */
+EXPORTED void *dlopen(const char *path, int flags)
+{
+	if (process_has_glibc())
+		return NEXT(dlopen)(path, flags);
+
+	void *handle = NEXT(dlopen)(path, flags);
+
+	if (handle && __atomic_load_n(&process.is_active, __ATOMIC_SEQ_CST) && search_objects(0))
+		process_withdraw(OBSTACLE_OWN_CALLS);
+	return handle;
 }

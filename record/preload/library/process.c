@@ -36,6 +36,11 @@ static uid_t first_user;
 /* On a page that is zero in a child with its own memory, until after_fork() has seen that child. */
 static bool *is_known_memory;
 
+bool process_has_glibc(void)
+{
+	return __register_atfork;
+}
+
 bool process_enter(void)
 {
 	__atomic_add_fetch(&process.busy_count, 1, __ATOMIC_SEQ_CST);
@@ -203,7 +208,7 @@ static void after_fork(void)
 __attribute__((constructor)) static void start(int count, char **arguments, char **initial)
 {
 	char **environment = environ ? environ : initial;
-	const bool is_glibc = __register_atfork;
+	const bool is_glibc = process_has_glibc();
 
 	(void)count, (void)arguments;
 	/* dlsym is not safe after vfork or in a signal handler. The rest may be missing. */
