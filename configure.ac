@@ -15,6 +15,12 @@ AM_PROG_AR
 AC_PROG_RANLIB
 AC_SEARCH_LIBS([dlopen], [dl])
 
+# ARMv5 and MIPS32 have no atomic operations on 64 bits, nor RISC-V before gcc 13 on 8.
+AC_MSG_CHECKING([whether atomic operations need libatomic])
+AC_LINK_IFELSE([AC_LANG_PROGRAM([[long long wide; char narrow;]],
+	[[return __atomic_fetch_add(&wide, 1, 0) + __atomic_exchange_n(&narrow, 1, 0);]])],
+	[AC_MSG_RESULT([no])], [AC_MSG_RESULT([yes]); LIBS="$LIBS -latomic"])
+
 AC_ARG_WITH([optional],
 	[AS_HELP_STRING([--without-optional], [use no optional library unless it is asked for])],
 	[], [with_optional=check])

@@ -1,13 +1,12 @@
 #include "arch/arch.h"
 
-#include <elf.h>
 #include <fnmatch.h>
 
 static const struct arch *const arches[ARCH_COUNT] = {
-	[ARCH_X86_64] = &arch_x86_64,
-	[ARCH_I386] = &arch_i386,
-	[ARCH_ARM64] = &arch_arm64,
-	[ARCH_ARM] = &arch_arm,
+	[ARCH_X86_64] = &arch_x86_64,	[ARCH_I386] = &arch_i386,
+	[ARCH_ARM64] = &arch_arm64,	[ARCH_ARM] = &arch_arm,
+	[ARCH_RISCV64] = &arch_riscv64, [ARCH_MIPSEL] = &arch_mipsel,
+	[ARCH_PPC64EL] = &arch_ppc64el,
 };
 
 const struct arch *arch_by_id(enum arch_id id)
@@ -21,6 +20,15 @@ const struct arch *arch_by_elf_machine(unsigned machine)
 		if (arches[id] && arches[id]->elf_machine == machine)
 			return arches[id];
 	return NULL;
+}
+
+const struct arch *arch_by_elf_header(unsigned machine, unsigned word_size, bool big_endian)
+{
+	const struct arch *arch = arch_by_elf_machine(machine);
+
+	if (arch && arch->shares_elf_machine && (big_endian || word_size != arch->word_size))
+		return NULL;
+	return arch;
 }
 
 const struct arch *arch_by_name(const char *name)
@@ -67,7 +75,7 @@ bool arch_has_mapping_symbols(unsigned machine)
 {
 	const struct arch *arch = arch_by_elf_machine(machine);
 
-	return arch ? arch->has_mapping_symbols : machine == EM_RISCV;
+	return arch && arch->has_mapping_symbols;
 }
 
 bool arch_call_target(const struct arch *arch, const struct code *code, uint64_t address,

@@ -15,6 +15,7 @@
 #include "arch/site.h"
 
 #define REGISTER_BIT(number) (UINT64_C(1) << (number))
+#define REGISTER_RANGE(first, last) (2 * REGISTER_BIT(last) - REGISTER_BIT(first))
 
 enum {
 	SYSTEM_CALL_ARGUMENT_COUNT = 6,
@@ -27,6 +28,14 @@ struct perf_register {
 	uint8_t perf;
 	uint8_t dwarf;
 };
+
+#define SAME_NUMBER(number)                                                                        \
+	{                                                                                          \
+		number, number                                                                     \
+	}
+#define SAME_FIVE(first)                                                                           \
+	SAME_NUMBER(first), SAME_NUMBER((first) + 1), SAME_NUMBER((first) + 2),                    \
+		SAME_NUMBER((first) + 3), SAME_NUMBER((first) + 4)
 
 struct perf_layout {
 	const struct perf_register *registers;
@@ -68,7 +77,8 @@ struct kernel_traits {
 	bool defers_cpu_timers; /* POSIX_CPU_TIMERS_TASK_WORK, since 5.16 */
 	/* A precise event's registers may be those of a later instruction than its address. */
 	bool precise_samples_skid;
-	uint8_t breakpoint_length; /* perf_event_attr.bp_len, for an instruction */
+	uint8_t breakpoint_length;   /* perf_event_attr.bp_len, for an instruction */
+	const char *has_dumps_since; /* the first release with stack dumps, if later than 3.7 */
 };
 
 /* A function that the kernel puts at one address in every process, and that no file holds. */
@@ -111,6 +121,8 @@ struct arch {
 			       */
 
 	uint16_t elf_machine; /* EM_* */
+	/* With other word sizes and with big-endian code, which are not this architecture. */
+	bool shares_elf_machine;
 	struct relocation_types relocations;
 	bool branches_count_from_end; /* of the instruction, so addends make up for its length */
 	bool has_mapping_symbols;     /* $x, $d and the like, which part code from data */
@@ -121,9 +133,13 @@ struct arch {
 
 	/* DWARF numbers. `link` is the column of the return address. */
 	uint8_t pc, sp, fp, link;
-	bool has_link_register; /* or else calls push the return address */
-	uint64_t callee_saved;	/* REGISTER_BIT()s, without sp and pc */
-	bool has_thumb;		/* bit 0 of a return address or symbol marks Thumb code */
+	uint8_t link_column; /* if that is beyond REGISTER_LIMIT, so that `link` stands in; else 0
+			      */
+	uint8_t exception_register; /* carries one to its handler, and is saved only for that */
+	bool has_back_chain;	    /* during a call, the word at sp is the CFA */
+	bool has_link_register;	    /* or else calls push the return address */
+	uint64_t callee_saved;	    /* REGISTER_BIT()s, without sp and pc */
+	bool has_thumb;		    /* bit 0 of a return address or symbol marks Thumb code */
 	/* Bits of a return address that may hold a signature, under the smallest address size. */
 	uint64_t pointer_mask;
 	/* The number, for DWARF and perf alike, of `vector_length` in struct registers; or 0. */
@@ -175,15 +191,16 @@ struct arch {
 
 	/*
 	 * For a rule whose CFA counts from another register than sp: how far above sp that register
-	 * points. False unless the code proves that this is so on every way to the site.
+	 * points. False unless the code proves that this is so on every way to the site. May be
+	 * NULL.
 	 */
 	bool (*find_frame_base)(const struct site *site, const struct rule *rule,
 				int32_t *above_sp);
 
-	/* The GOT slot through which a PLT entry jumps. Needed only with a link register. */
+	/* The GOT slot through which a PLT entry jumps. May be NULL. */
 	bool (*stub_slot)(const struct code *code, uint64_t address, uint64_t *slot);
 
-	/* Reports every entry of a PLT section. */
+	/* Reports every entry of a PLT section. May be NULL. */
 	void (*find_stubs)(struct stub_scan *scan);
 
 	/*
@@ -215,11 +232,13 @@ struct arch {
 	void (*free_notes)(void *notes);
 };
 
-extern const struct arch arch_x86_64, arch_i386, arch_arm64, arch_arm;
+extern const struct arch arch_x86_64, arch_i386, arch_arm64, arch_arm, arch_riscv64, arch_mipsel,
+	arch_ppc64el;
 
 /* Each is NULL for an architecture that cannot be walked. */
 const struct arch *arch_by_id(enum arch_id id);
 const struct arch *arch_by_elf_machine(unsigned machine);
+const struct arch *arch_by_elf_header(unsigned machine, unsigned word_size, bool big_endian);
 /* Takes our names and uname's: aarch64, armv7l, i686 and so on. */
 const struct arch *arch_by_name(const char *name);
 
@@ -242,6 +261,12 @@ bool arch_has_mapping_symbols(unsigned machine);
 static inline uint64_t arch_code_address(const struct arch *arch, uint64_t value)
 {
 	return value & ~(uint64_t)arch->has_thumb;
+}
+
+/* The register that a column of CFI describes; REGISTER_LIMIT or more for one that we lack. */
+static inline uint64_t arch_column_register(const struct arch *arch, uint64_t column)
+{
+	return arch->link_column && column == arch->link_column ? arch->link : column;
 }
 
 /* At a function's first instruction, with `stack` at its sp. */

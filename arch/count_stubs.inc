@@ -11,4 +11,6 @@
 #include "arch/arm/count_arm64.inc"
 #elif defined __arm__
 #include "arch/arm/count_arm.inc"
+#elif defined __riscv && __riscv_xlen == 64
+#include "arch/riscv/count_riscv64.inc"
 #endif

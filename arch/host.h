@@ -17,6 +17,7 @@
  *                          host_read_move() for an instruction that leads up to those. Without
  *                          them the preloaded library samples nothing.
  *   HOST_SIGNAL_RETURN     assembly for sa_restorer, if the kernel has none of its own
+ *   HOST_LACKS_RESTORER    if the kernel's struct sigaction has no such member
  *   HOST_HAS_PATCHER       as struct arch says
  *   HOST_SIGNS_POINTERS    with host_pointer_mask()
  */
@@ -42,6 +43,8 @@
 #include "arch/arm/host_arm64.h"
 #elif defined __arm__
 #include "arch/arm/host_arm.h"
+#elif defined __riscv && __riscv_xlen == 64
+#include "arch/riscv/host_riscv64.h"
 #else
 #include "arch/host_unknown.h"
 #endif

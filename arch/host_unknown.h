@@ -1,4 +1,4 @@
-/* For a build that runs on an architecture with no table. See arch/host.h. */
+/* For a build that runs where the preloaded libraries sample nothing. See arch/host.h. */
 #pragma once
 
 #define HOST_ARCH ARCH_UNKNOWN

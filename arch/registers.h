@@ -1,6 +1,6 @@
 /*
- * A thread's general registers, by DWARF number. The pc is in slot 16 on x86-64, 8 on i386, 32 on
- * arm64 and 15 on 32-bit ARM.
+ * A thread's general registers, by DWARF number. The pc is in slot 16 on x86-64, 8 on i386, 15 on
+ * 32-bit ARM and 32 on the others. ppc64el has its link register in slot 13.
  */
 #pragma once
 

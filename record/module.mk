@@ -74,7 +74,8 @@ link_preloaded_library = \
 	for source in $$sources; do paths="$$paths $(srcdir)/$$source"; done; \
 	$(CC) $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) $$linking -O2 -fPIC -shared \
 		-fvisibility=hidden -fno-lto -fno-sanitize=all -fasynchronous-unwind-tables \
-		-U_FORTIFY_SOURCE -Wl,-z,now,-z,initfirst -o $@ $$paths $$flags
+		-U_FORTIFY_SOURCE -Wl,-z,now,-z,initfirst -o $@ $$paths $$flags \
+		-Wl,--as-needed $(LIBS)
 
 # Where cgrec looks last for its libraries. The header is rewritten only when the prefix changes.
 record/system/library.$(OBJEXT): library_folder.h

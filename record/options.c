@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "record/system/machine.h"
 
 #include <ctype.h>
 #include <unistd.h>
@@ -475,6 +476,10 @@ bool record_options_parse(struct record_options *options, int argc, char *const 
 		options->command = cli_operands(options->cli);
 	else if (options->action == ACTION_START && options->target.kind == TARGET_COMMAND)
 		options->target.kind = TARGET_SYSTEM;
+	if (options->call_graph == CALL_GRAPH_AUTO && !machine_kernel_arch()) {
+		options->call_graph = CALL_GRAPH_FP;
+		options->falls_back_to_chain = true;
+	}
 	return check_combination(options, error);
 }
 

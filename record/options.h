@@ -77,7 +77,8 @@ struct record_options {
 	struct probe_options probes;
 
 	enum call_graph call_graph;
-	uint32_t dump_size; /* 0: as large as the ring allows */
+	bool falls_back_to_chain; /* `auto` has become `fp`, since this machine cannot be walked */
+	uint32_t dump_size;	  /* 0: as large as the ring allows */
 	bool no_dumps;
 	bool raw_dumps;
 	bool no_runtimes;

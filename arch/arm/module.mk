@@ -6,7 +6,7 @@ libarch_a_SOURCES += \
 	arch/arm/isa.c arch/arm/isa.h \
 	arch/arm/patch.c \
 	arch/arm/pool.c arch/arm/pool.h \
-	arch/arm/starts.c arch/arm/starts64.c arch/arm/starts.h \
+	arch/arm/starts.c arch/arm/starts.h \
 	arch/arm/state.c arch/arm/state.h \
 	arch/arm/stubs.c arch/arm/stubs.h \
 	arch/arm/tables.c \

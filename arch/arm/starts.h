@@ -7,4 +7,3 @@
 #include "arch/program.h"
 
 void arm_guess_starts(const struct program *program, address_list *starts);
-void arm64_guess_starts(const struct program *program, address_list *starts);

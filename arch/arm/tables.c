@@ -8,18 +8,10 @@
 #include "arch/arm/uses.h"
 #include "arch/patch.h"
 #include "arch/symbolic/analysis.h"
+#include "arch/symbolic/starts.h"
 
 #include <elf.h>
 #include <limits.h>
-
-#define REGISTER_RANGE(first, last) (2 * REGISTER_BIT(last) - REGISTER_BIT(first))
-#define SAME_NUMBER(number)                                                                        \
-	{                                                                                          \
-		number, number                                                                     \
-	}
-#define SAME_FIVE(first)                                                                           \
-	SAME_NUMBER(first), SAME_NUMBER((first) + 1), SAME_NUMBER((first) + 2),                    \
-		SAME_NUMBER((first) + 3), SAME_NUMBER((first) + 4)
 
 static const struct perf_register arm_registers[] = {
 	SAME_FIVE(0),
@@ -286,6 +278,11 @@ static bool arm64_find_frame_base(const struct site *site, const struct rule *ru
 				  int32_t *above_sp)
 {
 	return analysis_find_frame_base(site, &isa_a64, rule, above_sp);
+}
+
+static void arm64_guess_starts(const struct program *program, address_list *starts)
+{
+	starts_guess(&isa_a64, program, starts);
 }
 
 /* mov x8, #221; svc #0 */

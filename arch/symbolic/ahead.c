@@ -12,13 +12,26 @@ struct lookout {
 	bool only_loops; /* nothing so far has called, left, or touched sp or lr */
 };
 
+/*
+ * A run that starts inside a prologue may store lr by sp, and load it by the frame register.
+ * Nothing shows that the two are one word, which held no return address at the start.
+ */
+static bool may_load_own_store(const struct machine *machine, struct value target)
+{
+	const unsigned link = machine->arch->link;
+
+	return !isa_pushes_link(machine->isa) && machine->saved & REGISTER_BIT(link) &&
+	       value_is_first(machine->slots[link].value, link) && target.kind == VALUE_LOADED &&
+	       target.base != machine->slots[link].address.base;
+}
+
 static void offer(struct lookout *lookout, enum outlook outlook, const struct path *path,
 		  struct value target)
 {
 	/* After a guess, a return through lr may be that of the next function. */
 	if (path->guessed && target.kind != VALUE_LOADED)
 		outlook = OUTLOOK_STAYS;
-	if (outlook > lookout->outlook &&
+	if (outlook > lookout->outlook && !may_load_own_store(&path->machine, target) &&
 	    machine_make_rule(&path->machine, target, RULE_FROM_INSTRUCTIONS, lookout->rule))
 		lookout->outlook = outlook;
 }

@@ -37,6 +37,11 @@ bool analysis_find_rule(const struct site *site, const struct isa *isa, struct r
 				   (hindsight == HINDSIGHT_PAST_CALLS && outlook < OUTLOOK_LEAVES);
 	int32_t rise;
 
+	/* Before a tail call, an epilogue may have reloaded lr, and not yet let go of its word. */
+	if (hindsight == HINDSIGHT_PAST_CALLS && outlook == OUTLOOK_LEAVES &&
+	    !isa_pushes_link(isa) && memcmp(&rule->cfa, &behind.cfa, sizeof rule->cfa) == 0 &&
+	    rule->pc.kind == RECOVER_SUM)
+		return true;
 	if (!trusts_behind && outlook != OUTLOOK_ENTERS && outlook != OUTLOOK_EXITS &&
 	    analysis_leads_to_dispatch(site, isa, &rise))
 		return analysis_read_dispatch(site, isa, rise, rule);

@@ -293,6 +293,19 @@ bool analysis_read_fixed_frame(const struct site *site, const struct isa *isa,
 	return !reading.sp_varies && !reading.may_grow;
 }
 
+static bool leads_to_site(const struct site *site, const struct isa *isa, uint64_t from)
+{
+	CLEANUP(paths_fini) struct paths paths;
+
+	paths_init(&paths, site, isa, from, SWITCH_REACH);
+	while (paths_next(&paths) && !paths.calls) {
+		if (paths.path.address == site->address)
+			return true;
+		paths_run(&paths);
+	}
+	return false;
+}
+
 bool analysis_has_switched_stacks(const struct site *site, const struct isa *isa)
 {
 	const struct arch *arch = isa->arch;
@@ -304,9 +317,10 @@ bool analysis_has_switched_stacks(const struct site *site, const struct isa *isa
 		if (!op_decode(isa, &site->code, at, &op) || !op_moves_sp(&op, arch) ||
 		    !isa_may_start_instruction(site, isa, at))
 			continue;
-		return op.kind == OP_ADD && !op.value && op.condition == CONDITION_ALWAYS &&
-		       op.rn < arch->sp && !(arch->callee_saved & REGISTER_BIT(op.rn)) &&
-		       runs_straight(&site->code, isa, at, site->address);
+		return (op.kind == OP_ADD ? !op.value : op_transfers(&op, OP_LOAD, arch->sp)) &&
+		       op.condition == CONDITION_ALWAYS && op.rn < arch->pc && op.rn != arch->sp &&
+		       op.rn != arch->link && !(arch->callee_saved & REGISTER_BIT(op.rn)) &&
+		       leads_to_site(site, isa, at);
 	}
 	return false;
 }
@@ -319,7 +333,7 @@ bool analysis_is_in_entry(const struct site *site, const struct isa *isa, unsign
 	paths_init(&paths, site, isa, entry, ENTRY_REACH);
 	if (!entry || site->address - entry > ENTRY_REACH || isa->is_thumb != (site->entry & 1))
 		return false;
-	while (paths_next(&paths) && !op_saves_link(&paths.op, isa)) {
+	while (paths_next(&paths) && !op_stores_link(&paths.op, isa->arch)) {
 		if (paths_are_at_site(&paths))
 			return paths.calls >= calls;
 		/* _start ends with two calls, the second to abort(), and other code follows. */

@@ -19,7 +19,8 @@ struct isa {
 
 	struct {
 		uint8_t number_register, result_register;
-		int32_t exit, exit_group;
+		int32_t first; /* the lowest number */
+		int32_t exit, exit_group, clone;
 	} system_calls;
 
 	/*

@@ -142,6 +142,8 @@ static bool enter(struct paths *paths)
 	if (op_saves_link(&paths->op, path->machine.isa) &&
 	    (path->guessed || machine_link(&path->machine).kind == VALUE_UNKNOWN))
 		return false;
+	if (path->guessed && op_may_save_link(&paths->op, path->machine.isa))
+		return false;
 	if (path->it_state || paths->op.condition != CONDITION_ALWAYS)
 		settle_condition(paths);
 	else if (paths->op.kind != OP_IF_THEN)

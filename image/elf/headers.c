@@ -199,13 +199,15 @@ static bool read_headers(struct elf_file *file, Elf *handle)
 	if (elf_kind(handle) != ELF_K_ELF || !gelf_getehdr(handle, &header))
 		return false;
 
-	const struct arch *arch = arch_by_elf_machine(header.e_machine);
-
 	file->machine = header.e_machine;
 	file->type = header.e_type;
 	file->word_size = header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
 	file->big_endian = header.e_ident[EI_DATA] == ELFDATA2MSB;
 	file->entry = header.e_entry;
+
+	const struct arch *arch =
+		arch_by_elf_header(file->machine, file->word_size, file->big_endian);
+
 	file->arch = arch ? arch->id : ARCH_UNKNOWN;
 	read_segments(file, handle);
 	read_sections(file, handle);

@@ -89,7 +89,7 @@ void symbols_add_plt(struct symbols *symbols, const struct elf_file *file)
 				 .file = file,
 				 .symbols = symbols };
 
-	if (!arch || file->type == ET_REL)
+	if (!arch || !arch->find_stubs || file->type == ET_REL)
 		return;
 	vector_for_each(section, &file->sections)
 		if (elf_section_has_relocations(section) && (section->flags & SHF_ALLOC))

@@ -6,6 +6,7 @@
 #include "record/perf/event_names.h"
 #include "record/perf/pmu.h"
 #include "record/perf/tracefs.h"
+#include "record/system/machine.h"
 #include "record/waiting/counter.h"
 
 #define TIMER_EVENT "cpu-clock"
@@ -200,9 +201,16 @@ static void add_off_cpu(const struct chooser *chooser, const struct perf_abiliti
 bool choice_is_possible(const struct record_options *options,
 			const struct perf_abilities *abilities, struct error *error)
 {
+	const struct arch *kernel = machine_kernel_arch();
+
+	if (call_graph_uses_dumps(options->call_graph) && !kernel) {
+		error_set(error, "cgprof cannot walk stack dumps of this architecture");
+		return error_remedy(error, "use --call-graph fp, for the kernel's own call chains");
+	}
 	if (call_graph_uses_dumps(options->call_graph) && !(abilities->features & FEATURE_DUMPS)) {
 		error_set(error, "this kernel's perf events give no stack dumps");
-		return error_remedy(error, "use Linux 3.7 or later, or --call-graph fp");
+		return error_remedy(error, "use Linux %s or later, or --call-graph fp",
+				    kernel->kernel.has_dumps_since ?: "3.7");
 	}
 	if (options->off_cpu && !(abilities->features & FEATURE_SWITCHES)) {
 		error_set(error, "this kernel's perf events do not tell when a thread waits");
@@ -216,6 +224,11 @@ bool choice_make(const struct record_options *options, const struct perf_abiliti
 {
 	const struct chooser chooser = { options, notes, requests, error };
 
+	if (options->falls_back_to_chain)
+		event_queue_add_note(notes,
+				     "cgprof cannot walk stacks of this architecture, so they are "
+				     "the kernel's own call chains, which most architectures give "
+				     "only for code built with -fno-omit-frame-pointer");
 	if (record_options_sample_time(options) && (!options->events.count || options->timer) &&
 	    !add_default_event(&chooser))
 		return false;

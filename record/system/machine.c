@@ -34,8 +34,10 @@ static struct utsname true_system_name(void)
 const struct arch *machine_kernel_arch(void)
 {
 	const struct utsname name = true_system_name();
+	const struct arch *arch = arch_by_name(name.machine);
 
-	return arch_by_name(name.machine);
+	/* MIPS has one name for both byte orders. */
+	return arch && arch->shares_elf_machine && HOST_IS_BIG_ENDIAN ? NULL : arch;
 }
 
 static bool read_cpu_list(const char *path, id_list *cpus)
@@ -106,7 +108,7 @@ static void queue_cpu_facts(struct event_queue *queue)
 void machine_queue_facts(struct event_queue *queue)
 {
 	const struct utsname name = true_system_name();
-	const struct arch *arch = arch_by_name(name.machine);
+	const struct arch *arch = machine_kernel_arch();
 	const uint64_t pointer_mask = machine_pointer_mask();
 
 	event_queue_add_text(queue, FACT_RECORDER, "cgrec " PACKAGE_VERSION);

@@ -1,6 +1,7 @@
 #include "report/annotate/listing.h"
 
 #include "arch/arch.h"
+#include "arch/display.h"
 #include "base/text.h"
 #include "image/naming/symbolize.h"
 #include "report/annotate/disassembler.h"
@@ -74,7 +75,10 @@ static size_t append_instruction(const struct reader *reader, uint64_t address, 
 				    text);
 	if (!reader->arch->decode(&reader->code, address, thumb, &decoded))
 		decoded = (struct instruction){ .length = thumb ? THUMB_UNIT_SIZE : 1 };
-	length = disassembler_append(reader->disassembler, &reader->code, address, thumb, text);
+	length = reader->disassembler ? disassembler_append(reader->disassembler, &reader->code,
+							    address, thumb, text)
+				      : arch_display_by_id(reader->arch->id)
+						->append_text(&reader->code, address, text);
 	if (!length)
 		return append_bytes(&reader->code, address, decoded.length, text);
 	if (decoded.has_target)
@@ -144,9 +148,13 @@ bool listing_build(struct listing *listing, const struct profile *profile, struc
 	    !image_store_address(profile->images, frame.image, frame.offset, &sampled))
 		return explain_missing_binary(catalog_image(profile->catalog, frame.image), error);
 	reader.arch = arch_by_id(binary_file(reader.binary)->arch);
-	reader.disassembler = disassembler =
-		disassembler_new(binary_file(reader.binary)->arch, profile->intel_syntax, error);
-	if (!disassembler || !find_code(&reader, sampled, error))
+	if (!reader.arch || !arch_display_by_id(reader.arch->id)->append_text) {
+		reader.disassembler = disassembler = disassembler_new(
+			binary_file(reader.binary)->arch, profile->intel_syntax, error);
+		if (!disassembler)
+			return false;
+	}
+	if (!find_code(&reader, sampled, error))
 		return false;
 	for (uint64_t address = reader.code.address; code_contains(&reader.code, address);) {
 		const size_t length = append_instruction(&reader, address, &text);

@@ -1,11 +1,14 @@
 /*
- * truth STEPS FAULTS arm64|armhf SYSROOT COMMAND...
+ * truth STEPS FAULTS arm64|armhf|riscv64|mipsel|ppc64el SYSROOT COMMAND...
  *
  * The ground-truth checker over qemu-user, since a 32-bit ARM kernel cannot step a process and the
  * host may be neither. Registers come through QEMU's debugger stub, and memory straight from its
  * process. Only the first thread is followed.
  */
 #include "arch/arm/isa.h"
+#include "arch/mips/isa.h"
+#include "arch/power/isa.h"
+#include "arch/riscv/isa.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/vector.h"
@@ -26,14 +29,29 @@ struct machine_kind {
 	const struct arch *arch;
 	uint64_t base; /* where QEMU is told to put the guest's address 0 */
 	uint64_t size; /* above which mappings are QEMU's own */
-	uint8_t call_register;
+	const struct isa *isa;
 	uint64_t sigaction, sigreturn, rt_sigreturn;
+	uint8_t handler_at; /* in the kernel's struct sigaction */
+	/* In bytes, among the stub's registers; 0 for one that is at its DWARF number. */
+	uint16_t pc_at, link_at;
+	struct {
+		uint32_t mask, load, store;
+	} exclusive; /* the forms of a pair that stepping makes fail */
 };
 
+#define GIB(count) ((uint64_t)(count) << 30)
+
 static const struct machine_kind kinds[] = {
-	{ "arm64", "qemu-aarch64", &arch_arm64, 0, UINT64_C(1) << 40, 8, 134, 139, 139 },
-	{ "armhf", "qemu-arm", &arch_arm, UINT64_C(1) << 32, UINT64_C(1) << 32, ARM_R7, 174, 119,
-	  173 },
+	{ "arm64", "qemu-aarch64", &arch_arm64, 0, GIB(1024), &isa_a64, 134, 139, 139,
+	  .exclusive = { 0x3fc00000, 0x08400000, 0x08000000 } },
+	{ "armhf", "qemu-arm", &arch_arm, GIB(4), GIB(4), &isa_a32, 174, 119, 173, .pc_at = 0 },
+	{ "riscv64", "qemu-riscv64", &arch_riscv64, 0, GIB(1024), &isa_riscv64, 134, 139, 139,
+	  .pc_at = 0 },
+	{ "mipsel", "qemu-mipsel", &arch_mipsel, GIB(4), GIB(4), &isa_mips, 4194, 4119, 4193,
+	  .handler_at = 4, .pc_at = 37 * 4 },
+	{ "ppc64el", "qemu-ppc64le", &arch_ppc64el, 0, GIB(1024), &isa_power, 173, 172, 172,
+	  .pc_at = 32 * 8, .link_at = 34 * 8 + 4,
+	  .exclusive = { 0xfc00077e, 0x7c000028, 0x7c00012c } },
 };
 
 struct emulated {
@@ -63,12 +81,19 @@ static bool read_registers(struct emulated *emulated)
 	const unsigned word = target->arch->word_size;
 	const char *digits = stub_ask(&emulated->stub, "g");
 	const size_t length = strlen(digits);
+	const struct machine_kind *kind = emulated->kind;
 
-	if (length <= 2 * word * (target->arch->pc + 1u))
+	if (length < 2 * (MAX(word * target->arch->pc, MAX(kind->pc_at, kind->link_at)) + word))
 		return false;
 	for (unsigned number = 0; number <= target->arch->pc; number++)
 		registers_set(&target->registers, number,
 			      little_endian_hex(digits + 2 * word * number, word));
+	if (kind->pc_at)
+		registers_set(&target->registers, target->arch->pc,
+			      little_endian_hex(digits + 2 * kind->pc_at, word));
+	if (kind->link_at)
+		registers_set(&target->registers, target->arch->link,
+			      little_endian_hex(digits + 2 * kind->link_at, word));
 	target->is_thumb =
 		target->arch->has_thumb && little_endian_hex(digits + length - 8, 4) & CPSR_THUMB;
 	return true;
@@ -109,39 +134,53 @@ static uint64_t after_system_call(struct emulated *emulated)
 	struct target *target = &emulated->target;
 	const struct machine_kind *kind = emulated->kind;
 	const uint64_t *values = target->registers.value, pc = values[kind->arch->pc];
-	const uint64_t number = values[kind->call_register];
-	const struct isa *isa = target->is_thumb	? &isa_thumb
-				: kind->arch->has_thumb ? &isa_a32
-							: &isa_a64;
+	const struct isa *isa = target->is_thumb ? &isa_thumb : kind->isa;
+	const uint64_t number = values[isa->system_calls.number_register];
+	const uint64_t action = values[kind->arch->call_arguments[1]];
 	uint8_t bytes[4];
 	const struct code code = { bytes, read_memory(target, pc, bytes, sizeof bytes), pc };
 	struct op op;
 
 	if (!op_decode(isa, &code, pc, &op) || op.kind != OP_SYSTEM_CALL)
 		return 0;
-	if (number == kind->sigaction && values[1])
-		read_memory(target, values[1], &emulated->handler, kind->arch->word_size);
+	if (number == kind->sigaction && action)
+		read_memory(target, action + kind->handler_at, &emulated->handler,
+			    kind->arch->word_size);
 	return number == kind->sigreturn || number == kind->rt_sigreturn ? emulated->interrupted
 									 : pc + op.length;
 }
 
-/* On arm64 every stop makes a store-exclusive fail, so the retry runs through to beyond it. */
+/* A stop makes a store-exclusive fail, so the retry runs through to beyond it. */
 static uint64_t after_exclusive_retry(struct emulated *emulated)
 {
-	const uint32_t form_mask = 0x3fc00000, store_form = 0x08000000, load_form = 0x08400000;
-	const uint64_t pc = emulated->target.registers.value[ARM64_PC],
+	const struct machine_kind *kind = emulated->kind;
+	const uint64_t pc = emulated->target.registers.value[kind->arch->pc],
 		       store = emulated->failed_store;
 	uint32_t word = 0;
 
-	if (emulated->kind->arch != &arch_arm64)
+	if (!kind->exclusive.mask)
 		return 0;
 	read_memory(&emulated->target, pc, &word, sizeof word);
-	if ((le32toh(word) & form_mask) == store_form)
+	if ((le32toh(word) & kind->exclusive.mask) == kind->exclusive.store)
 		emulated->failed_store = pc;
-	if ((le32toh(word) & form_mask) != load_form || !store)
+	if ((le32toh(word) & kind->exclusive.mask) != kind->exclusive.load || !store)
 		return 0;
 	emulated->failed_store = 0;
 	return store + sizeof word;
+}
+
+/* QEMU may stop in a delay slot, where no sample can. */
+static bool step_instruction(struct emulated *emulated)
+{
+	struct target *target = &emulated->target;
+	const uint64_t *pc = &target->registers.value[target->arch->pc], before = *pc;
+	uint32_t word = 0;
+
+	if (target->arch == &arch_mipsel)
+		read_memory(target, before, &word, sizeof word);
+	return take_stop(emulated, stub_ask(&emulated->stub, "s")) &&
+	       (!mips_has_delay_slot(le32toh(word)) || *pc != before + 4 ||
+		take_stop(emulated, stub_ask(&emulated->stub, "s")));
 }
 
 /* QEMU steps too far after a system call or a signal, so those use breakpoints. */
@@ -160,7 +199,7 @@ static enum target_step step(struct target *target)
 
 	if (next)
 		return run_to(emulated, next) ? TARGET_STEPPED : TARGET_ENDED;
-	return take_stop(emulated, stub_ask(&emulated->stub, "s")) ? TARGET_STEPPED : TARGET_ENDED;
+	return step_instruction(emulated) ? TARGET_STEPPED : TARGET_ENDED;
 }
 
 /* QEMU maps the guest's code as plain read-only memory. */
@@ -184,6 +223,12 @@ static void list_mappings(struct target *target, target_mapping_visitor *visit, 
 		mapping.length = end - mapping.start;
 		mapping.start -= kind->base;
 		mapping.path = line[name_at] ? line + name_at : "//anon";
+		/* A signal's trampoline begins a page here, so no byte of it would precede a
+		 * return. */
+		if (!line[name_at] && !kind->base) {
+			mapping.start--;
+			mapping.length++;
+		}
 		visit(context, &mapping);
 	}
 }
@@ -209,6 +254,9 @@ static bool start(struct emulated *emulated, char *sysroot, char **command, stru
 		.read = read_memory,
 		.list_mappings = list_mappings,
 	};
+	/* Until this is asked for, the stub for Power sends more registers, or crashes. */
+	if (kind->arch == &arch_ppc64el)
+		stub_ask(&emulated->stub, "qXfer:features:read:target.xml:0,1");
 	return read_registers(emulated) ||
 	       error_set(error, "%s's stub does not answer", kind->qemu);
 }
@@ -222,7 +270,7 @@ int main(int argc, char **argv)
 		if (text_equal(argv[3], kinds[i].name))
 			emulated.kind = &kinds[i];
 	if (!emulated.kind) {
-		fputs("usage: truth STEPS FAULTS arm64|armhf SYSROOT COMMAND [ARG]...\n", stderr);
+		fputs("usage: truth STEPS FAULTS ARCH SYSROOT COMMAND [ARG]...\n", stderr);
 		return 2;
 	}
 

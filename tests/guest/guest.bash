@@ -12,7 +12,11 @@ ARCH=${GUEST_ARCH:-$(sed -n 's/^# guests: \([^ ]*\).*/\1/p' "$BATS_TEST_FILENAME
 case $ARCH in
 arm64) TRIPLET=aarch64-linux-gnu ;;
 armhf) TRIPLET=arm-linux-gnueabihf ;;
+armel) TRIPLET=arm-linux-gnueabi ;;
 amd64) TRIPLET=x86_64-linux-gnu ;;
+riscv64) TRIPLET=riscv64-linux-gnu ;;
+mipsel) TRIPLET=mipsel-linux-gnu ;;
+ppc64el) TRIPLET=powerpc64le-linux-gnu ;;
 esac
 GUEST=$BATS_FILE_TMPDIR/guest # the guest's working folder, at the same path there
 

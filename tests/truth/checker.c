@@ -26,7 +26,8 @@ enum score {
 /* A call that has not returned, or an instruction that a signal interrupted. */
 struct shadow {
 	uint64_t pc;
-	uint64_t sp; /* as it will be afterwards */
+	uint64_t sp;	  /* as it will be afterwards */
+	bool may_move_sp; /* it left the link register alone, as a call of a shared prologue does */
 };
 
 struct checker {
@@ -226,7 +227,10 @@ static void drop_returned(struct checker *checker, const struct instruction *don
 	while (checker->shadows.count) {
 		const struct shadow *top = &vector_last(&checker->shadows);
 
-		if (sp_of(target) > top->sp) {
+		if (top->may_move_sp) {
+			if (pc_of(target) != top->pc)
+				break;
+		} else if (sp_of(target) > top->sp) {
 			checker->is_unwinding = true;
 		} else if (sp_of(target) < top->sp || (target->arch->link != target->arch->pc &&
 						       pc_of(target) != top->pc && !has_landed)) {
@@ -285,7 +289,12 @@ static bool advance(struct checker *checker)
 	if (step == TARGET_ENTERED_HANDLER) {
 		enter_handler(checker, before);
 	} else if (has_called(target, &instruction, after.pc)) {
+		const struct arch *arch = target->arch;
+
 		vector_push(&checker->shadows, after);
+		vector_last(&checker->shadows).may_move_sp =
+			arch->has_link_register &&
+			arch_code_address(arch, target->registers.value[arch->link]) != after.pc;
 		map_set(&checker->call_depths, call_key(after), checker->shadows.count);
 	} else {
 		drop_returned(checker, &instruction);

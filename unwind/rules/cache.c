@@ -227,9 +227,9 @@ bool rule_cache_find_frame_base(struct rule_cache *cache, const struct arch *arc
 
 		rule_cache_rule(cache, entry->rule, &rule);
 
-		const bool is_proven = objects_find_site(cache->objects, &point, &site) &&
-				       arch->find_frame_base(&site, &rule, above_sp) &&
-				       *above_sp >= 0;
+		const bool is_proven =
+			objects_find_site(cache->objects, &point, &site) && arch->find_frame_base &&
+			arch->find_frame_base(&site, &rule, above_sp) && *above_sp >= 0;
 
 		map_set(&cache->frame_bases, key,
 			is_proven ? FIRST_OFFSET + (uint64_t)*above_sp : UNPROVEN);

@@ -141,7 +141,8 @@ static void read_saved(Dwarf_Frame *frame, const struct arch *arch, struct strin
 
 	if (rule->flags & RULE_SIGNAL)
 		wanted = REGISTER_BIT(arch->pc) - 1;
-	else if (read_column(frame, CFI_EXCEPTION_REGISTER, expressions, &how) == COLUMN_RECOVERED)
+	else if (read_column(frame, arch->exception_register, expressions, &how) ==
+		 COLUMN_RECOVERED)
 		rule->flags |= RULE_THROWS;
 	for (; wanted; wanted &= wanted - 1) {
 		const unsigned number = (unsigned)__builtin_ctzll(wanted);
@@ -162,7 +163,7 @@ static bool poses_as_signal_frame(const struct arch *arch, const struct rule *ru
 {
 	return (rule->flags & RULE_SIGNAL) && rule->pc.kind == RECOVER_LOAD &&
 	       rule->pc.base == RULE_CFA && rule->pc.offset == -arch->word_size &&
-	       !rule_find_saved(rule, CFI_EXCEPTION_REGISTER);
+	       !rule_find_saved(rule, arch->exception_register);
 }
 
 bool cfi_find_row(Dwarf_CFI *table, const struct arch *arch, uint64_t address,
@@ -179,8 +180,9 @@ bool cfi_find_row(Dwarf_CFI *table, const struct arch *arch, uint64_t address,
 		return false;
 
 	const int column = dwarf_frame_info(frame, &start, &end, &is_signal);
+	const uint64_t link = arch_column_register(arch, (unsigned)column);
 
-	if (column < 0 || column >= REGISTER_LIMIT)
+	if (link >= REGISTER_LIMIT)
 		return false;
 	*row = (struct cfi_row){ .rule.flags = is_signal ? RULE_SIGNAL : 0,
 				 .start = start,
@@ -190,8 +192,8 @@ bool cfi_find_row(Dwarf_CFI *table, const struct arch *arch, uint64_t address,
 		rule->flags = RULE_ROOT;
 		return true;
 	case COLUMN_SAME:
-		rule->pc = recover_sum((unsigned)column, 0);
-		if (column == arch->pc)
+		rule->pc = recover_sum((unsigned)link, 0);
+		if (link == arch->pc)
 			return false;
 		break;
 	case COLUMN_RECOVERED:

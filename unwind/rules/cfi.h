@@ -6,11 +6,6 @@
 
 #include <elfutils/libdw.h>
 
-enum {
-	/* Carries an exception to its handler, and is saved only for that. */
-	CFI_EXCEPTION_REGISTER = 0,
-};
-
 struct cfi_row {
 	struct rule rule;
 	uint64_t start; /* the ELF addresses from which and until which the row holds */

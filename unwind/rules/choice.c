@@ -181,6 +181,9 @@ static enum finding review_row(struct choice *choice, enum finding finding, stru
 
 	if (rule->flags & RULE_SIGNAL)
 		return FOUND_TRAMPOLINE;
+	/* A leaf may have saved fp below its sp, where no dump reaches. */
+	if (choice->site->is_return && arch->has_back_chain && rule->cfa.base == arch->fp)
+		rule->cfa = recover_load(arch->sp, 0);
 	if (choice->site->is_return)
 		return finding;
 	if ((arch->table_faults & TABLES_END_THROW_EARLY) && (rule->flags & RULE_THROWS) &&

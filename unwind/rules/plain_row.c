@@ -64,7 +64,7 @@ static void restore(struct interpreter *state, uint64_t column)
 /* False for an instruction that is left to libdw. */
 static bool change_column(struct interpreter *state, uint8_t opcode, struct cursor *program)
 {
-	const uint64_t column = cursor_varint(program);
+	const uint64_t column = arch_column_register(state->arch, cursor_varint(program));
 
 	switch (opcode) {
 	case DW_CFA_offset_extended:
@@ -175,7 +175,7 @@ static bool make_rule(const struct columns *columns, const struct arch *arch, ui
 	    columns->cfa_offset != (int32_t)columns->cfa_offset)
 		return false;
 	rule->cfa = recover_sum((unsigned)columns->cfa_base, (int32_t)columns->cfa_offset);
-	if (columns->saved & REGISTER_BIT(CFI_EXCEPTION_REGISTER))
+	if (columns->saved & REGISTER_BIT(arch->exception_register))
 		rule->flags = RULE_THROWS;
 	for (uint64_t left = columns->saved & (arch->callee_saved | REGISTER_BIT(arch->sp)); left;
 	     left &= left - 1) {
@@ -203,7 +203,8 @@ bool plain_row_find(const struct eh_frame *table, const struct arch *arch, uint6
 		return false;
 	state.initial = state.now;
 	if (!run(&state, entry.program, address) ||
-	    !make_rule(&state.now, arch, entry.return_column, &row->rule))
+	    !make_rule(&state.now, arch, arch_column_register(arch, entry.return_column),
+		       &row->rule))
 		return false;
 	row->start = state.row_start;
 	row->end = state.location > address ? state.location : entry.end;

@@ -24,7 +24,9 @@ struct kernel_action {
 		void (*action)(int number, siginfo_t *details, void *context);
 	};
 	unsigned long flags;
+#ifndef HOST_LACKS_RESTORER
 	void (*restorer)(void);
+#endif
 	uint32_t mask[2];
 };
 

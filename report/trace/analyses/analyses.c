@@ -111,7 +111,8 @@ bool trace_check_options(const struct trace_options *options, struct error *erro
 
 	if (options->arch && !arch_by_name(options->arch)) {
 		error_set(error, "--arch: no system calls are known for '%s'", options->arch);
-		return error_remedy(error, "give x86_64, i386, arm64 or arm");
+		return error_remedy(error,
+				    "give x86_64, i386, arm64, arm, riscv64, mipsel or ppc64el");
 	}
 	if (!options->analysis)
 		return true;

@@ -1,6 +1,7 @@
 #include "report/trace/timeline/syscall_names.h"
 
 #include "arch/arch.h"
+#include "arch/display.h"
 
 /* What nearly every program calls. The wrong table turns their numbers into rare calls. */
 static const char common_calls[] =
@@ -54,8 +55,10 @@ static enum arch_id guess_arch(const struct timeline *timeline)
 
 		syscall_table_init(&table, arch);
 
-		const int64_t fit = score(&counts, &table);
+		int64_t fit = score(&counts, &table);
 
+		if (arch_display_by_id(arch)->is_rare)
+			fit -= llabs(fit) / 2 + 1;
 		if (fit > best_score &&
 		    (!timeline->word_size || timeline->word_size == arch_by_id(arch)->word_size)) {
 			best = arch;

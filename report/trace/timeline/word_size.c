@@ -26,7 +26,7 @@ static void find_exec_numbers(struct map *numbers)
 		CLEANUP(syscall_table_fini) struct syscall_table table;
 
 		syscall_table_init(&table, arch);
-		for (syscall_key key = 1; key <= EXEC_NUMBER_LIMIT; key++)
+		for (syscall_key key = 1; arch_sibling(arch) && key <= EXEC_NUMBER_LIMIT; key++)
 			if (is_exec(&table, key))
 				map_set(numbers, key,
 					map_get(numbers, key) | arch_by_id(arch)->word_size);
