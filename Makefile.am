@@ -55,6 +55,7 @@ include record/module.mk
 include record/preload/module.mk
 include record/probes/module.mk
 include record/output/module.mk
+include record/remote/module.mk
 include record/stat/module.mk
 include report/module.mk
 include report/annotate/module.mk

@@ -12,6 +12,7 @@ libarch_a_SOURCES += \
 	arch/riscv/text.c arch/riscv/text.h \
 	arch/rule.h \
 	arch/site.h \
+	arch/static_builds.c arch/static_builds.h \
 	arch/symbolic/ahead.c \
 	arch/symbolic/analysis.c arch/symbolic/analysis.h \
 	arch/symbolic/behind.c \

@@ -29,6 +29,8 @@ struct input {
 	int fd; /* -1 over memory */
 	bool seekable;
 	bool ended;
+	bool is_fed; /* by input_add() */
+	bool is_growing;
 	bool failed;
 	struct error failure;
 	struct gzip *gzip;
@@ -170,14 +172,50 @@ struct input *input_over(const void *bytes, size_t size, const char *name)
 	return input;
 }
 
+struct input *input_new_growing(const char *name)
+{
+	struct input *input = input_over(NULL, 0, name);
+
+	input->seekable = false;
+	input->is_fed = input->is_growing = true;
+	return input;
+}
+
+static void drop_consumed(struct input *input)
+{
+	struct buffer *window = &input->window;
+
+	if (!input->position)
+		return;
+	window->size -= input->position;
+	memmove(window->bytes, window->bytes + input->position, window->size);
+	input->window_offset += input->position;
+	input->position = 0;
+}
+
+void input_add(struct input *input, const void *bytes, size_t size)
+{
+	drop_consumed(input);
+	buffer_append(&input->window, bytes, size);
+}
+
+void input_end(struct input *input)
+{
+	input->is_growing = false;
+}
+
+bool input_is_growing(const struct input *input)
+{
+	return input->is_growing;
+}
+
 void input_free(struct input *input)
 {
 	if (!input)
 		return;
-	if (input->fd >= 0) {
-		close(input->fd);
+	if (input->fd >= 0 || input->is_fed)
 		buffer_fini(&input->window);
-	}
+	file_closep(&input->fd);
 	gzip_free(input->gzip);
 	free(input->name);
 	free(input);
@@ -192,12 +230,7 @@ static void refill(struct input *input, size_t wanted)
 {
 	struct buffer *window = &input->window;
 
-	if (input->position) {
-		window->size -= input->position;
-		memmove(window->bytes, window->bytes + input->position, window->size);
-		input->window_offset += input->position;
-		input->position = 0;
-	}
+	drop_consumed(input);
 	while (window->size < wanted && !input->ended) {
 		uint8_t *room = buffer_reserve(window, READ_SIZE);
 		size_t got = input->gzip ? read_gzip(input, room, READ_SIZE)

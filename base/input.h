@@ -17,6 +17,15 @@ struct input *input_open(const char *path, struct error *error);
 /* Borrows the bytes, as they are. */
 struct input *input_over(const void *bytes, size_t size, const char *name);
 
+/*
+ * An input that is given its bytes as they arrive. Until input_end(), a peek that falls short only
+ * means that the rest has not come yet.
+ */
+struct input *input_new_growing(const char *name);
+void input_add(struct input *input, const void *bytes, size_t size);
+void input_end(struct input *input);
+bool input_is_growing(const struct input *input);
+
 void input_free(struct input *input);
 DEFINE_FREEP(input);
 

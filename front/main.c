@@ -5,23 +5,21 @@
 #include "record/target/command.h"
 
 #include <config.h>
-#include <errno.h>
 #include <stdio.h>
-#include <unistd.h>
 
 enum {
 	EXIT_USAGE = 2
 };
 
 static const struct subcommand *const subcommands[] = {
-	&subcommand_record, &subcommand_report, &subcommand_script, &subcommand_annotate,
-	&subcommand_diff,   &subcommand_stat,	&subcommand_list,   &subcommand_probe,
+	&subcommand_record,   &subcommand_report, &subcommand_script,
+	&subcommand_annotate, &subcommand_diff,	  &subcommand_top,
+	&subcommand_stat,     &subcommand_list,	  &subcommand_probe,
 };
 
 #define KEEP_PERF "use perf for that"
 
 static const struct cli_substitute substitutes[] = {
-	{ .name = "top", .remedy = "use: cgprof record -p PID --duration 5, then cgprof report" },
 	{ .name = "archive", .remedy = "use: cgprof report --pack -o FILE" },
 	{ .name = "buildid-cache", .remedy = "use: cgprof report --cache list, prune or clear" },
 	{ .name = "buildid-list", .remedy = "use: cgprof report --cache list" },
@@ -79,25 +77,6 @@ static const struct subcommand *find_subcommand(const char *name, struct error *
 	return NULL;
 }
 
-/* The program beside this one is of the same version, whatever PATH holds. */
-static void execute(char *const *words, struct error *error)
-{
-	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-
-	if (!self) {
-		error_set_system(error, errno, "cannot find cgprof's own folder");
-		error_remedy(error, "run: sudo mount -t proc proc /proc");
-		return;
-	}
-
-	AUTO_FREE char *path =
-		xasprintf("%.*s%s", (int)(text_base_name(self) - self), self, words[0]);
-
-	execv(path, words);
-	error_set_system(error, errno, "cannot run %s", path);
-	error_remedy(error, "copy %s beside cgprof", words[0]);
-}
-
 static int run(int argc, char *const *argv)
 {
 	CLEANUP(translation_fini) struct translation translation = { 0 };
@@ -109,8 +88,10 @@ static int run(int argc, char *const *argv)
 
 	if (result == CLI_ANSWERED)
 		return EXIT_SUCCESS;
+	if (result == CLI_DONE && subcommand->run)
+		return subcommand->run(&translation);
 	if (result == CLI_DONE)
-		execute(translation.words.items, &error);
+		subcommand_execute(translation.words.items, &error);
 	error_print(&error);
 	/* cgrec's other statuses are those of the command. */
 	if (subcommand && text_equal(subcommand->program, "cgrec"))

@@ -2,6 +2,9 @@
 
 #include "base/text.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 /* The ids of a subcommand's own rows start here, above those of any program. */
 enum {
 	FIRST_OWN_ID = 1 << 16
@@ -32,6 +35,9 @@ void translation_fini(struct translation *translation)
 	vector_for_each(word, &translation->words)
 		free(*word);
 	vector_fini(&translation->words);
+	vector_for_each(word, &translation->viewer_words)
+		free(*word);
+	vector_fini(&translation->viewer_words);
 }
 
 /* The native option without the spellings that perf uses otherwise. False if none is left. */
@@ -98,6 +104,9 @@ static bool translate(struct translation *translation, const struct perf_option 
 	}
 	if (own->becomes)
 		translation_add(translation, "%s%s%s", own->becomes, value ? "=" : "", value ?: "");
+	if (own->shows)
+		vector_push(&translation->viewer_words,
+			    xasprintf("%s%s%s", own->shows, value ? "=" : "", value ?: ""));
 	return !own->translate || own->translate(translation, value, error);
 }
 
@@ -140,7 +149,8 @@ static enum cli_result translate_all(const struct subcommand *subcommand, int ar
 		.examples = subcommand->examples,
 		.options = options.items,
 		.option_count = options.count,
-		.command_follows = subcommand->native && subcommand->native->command_follows,
+		.command_follows = subcommand->native ? subcommand->native->command_follows
+						      : subcommand->command_follows,
 	};
 	CLEANUP(cli_freep) struct cli *cli = cli_new(&program, argc, argv);
 
@@ -164,4 +174,23 @@ enum cli_result subcommand_translate(const struct subcommand *subcommand, int ar
 	translation->operands = NULL;
 	vector_push(&translation->words, NULL);
 	return result;
+}
+
+/* The program beside this one is of the same version, whatever PATH holds. */
+void subcommand_execute(char *const *words, struct error *error)
+{
+	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+
+	if (!self) {
+		error_set_system(error, errno, "cannot find cgprof's own folder");
+		error_remedy(error, "run: sudo mount -t proc proc /proc");
+		return;
+	}
+
+	AUTO_FREE char *path =
+		xasprintf("%.*s%s", (int)(text_base_name(self) - self), self, words[0]);
+
+	execv(path, words);
+	error_set_system(error, errno, "cannot run %s", path);
+	error_remedy(error, "copy %s beside cgprof", words[0]);
 }

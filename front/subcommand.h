@@ -8,13 +8,16 @@
 #include "base/cli.h"
 #include "base/vector.h"
 
+typedef VECTOR(char *) owned_words;
+
 struct translation {
-	VECTOR(char *) words;	     /* the program's name and options; owned */
+	owned_words words;	     /* the program's name and options */
+	owned_words viewer_words;    /* likewise, for a second program that reads its output */
 	const char *const *operands; /* as they were typed, ended by NULL */
 	bool has_input;		     /* -i was given */
 };
 
-/* With none of the last three, the option asks for what is done anyway, and is dropped. */
+/* With none of the last four, the option asks for what is done anyway, and is dropped. */
 struct perf_option {
 	const char *name;
 	char letter;
@@ -22,6 +25,7 @@ struct perf_option {
 	const char *help; /* NULL keeps it out of --help */
 	enum cli_value value;
 	const char *becomes; /* this word, with the value attached */
+	const char *shows;   /* the same, for the viewer */
 	const char *remedy;  /* it is refused, and this is what to type */
 	bool (*translate)(struct translation *translation, const char *value, struct error *error);
 };
@@ -36,13 +40,16 @@ struct subcommand {
 	const char *usage;
 	const char *examples;
 	const struct cli_program *native; /* whose options pass through, or NULL */
+	bool command_follows;		  /* with no native program to say so */
 	const struct perf_option *options;
 	size_t option_count;
 	/* Adds the operands, or NULL to pass them on. */
 	bool (*finish)(struct translation *translation, struct error *error);
+	/* Runs the programs and returns the exit status; NULL to become the one program. */
+	int (*run)(struct translation *translation);
 };
 
-extern const struct subcommand subcommand_record, subcommand_stat, subcommand_list,
+extern const struct subcommand subcommand_record, subcommand_top, subcommand_stat, subcommand_list,
 	subcommand_report, subcommand_script, subcommand_annotate, subcommand_diff,
 	subcommand_probe;
 
@@ -57,3 +64,6 @@ void translation_add(struct translation *translation, const char *format, ...) P
 void translation_add_operands(struct translation *translation);
 
 void translation_fini(struct translation *translation);
+
+/* Becomes the program that the first word names. Returns only if that fails. */
+void subcommand_execute(char *const *words, struct error *error);

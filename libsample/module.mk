@@ -11,6 +11,7 @@ libstream_a_SOURCES += \
 	libsample/kallsyms_file.c libsample/kallsyms_file.h \
 	libsample/reader.c libsample/reader.h \
 	libsample/source.h \
+	libsample/stack_sweep.c libsample/stack_sweep.h \
 	libsample/symbol_times.c libsample/symbol_times.h \
 	libsample/table_reader.c libsample/table_reader.h \
 	libsample/table_writer.c libsample/table_writer.h \

@@ -1,6 +1,8 @@
 #include "libsample/reader.h"
 
+#include "base/clock.h"
 #include "libsample/chunk.h"
+#include "libsample/stack_sweep.h"
 #include "libsample/table_reader.h"
 
 #include <inttypes.h>
@@ -15,6 +17,7 @@ struct reader {
 	uint32_t next_number;
 	bool complete; /* the newest chunk was marked as the last */
 	bool ended;
+	bool is_starved;	      /* the next chunk of a growing input is not all there */
 	struct unknown_kinds unknown; /* until they are reported */
 	uint64_t skipped_samples;
 	struct buffer key, text; /* what the current event points to */
@@ -242,7 +245,7 @@ static bool begin_next_recording(struct reader *reader, struct error *error)
 	return chunk_read_file_header(reader->input, error);
 }
 
-/* PULL_WAIT: the chunk is ready to be read. */
+/* PULL_WAIT: the chunk is ready to be read, unless the reader is starved. */
 static enum pull load_chunk(struct reader *reader, struct event *event, struct error *error)
 {
 	const struct cursor ahead = input_peek(reader->input, FILE_HEADER_SIZE);
@@ -256,6 +259,10 @@ static enum pull load_chunk(struct reader *reader, struct event *event, struct e
 
 	if (reader->complete && result == CHUNK_NONE && !input_failure(reader->input))
 		return PULL_END;
+	reader->is_starved = !reader->complete && (result == CHUNK_NONE || result == CHUNK_CUT) &&
+			     input_is_growing(reader->input);
+	if (reader->is_starved)
+		return PULL_WAIT;
 	if (reader->complete)
 		return end_with_warning(reader, event, "has other data",
 					"the recording before it is complete");
@@ -284,7 +291,9 @@ static enum pull reader_next(struct source *source, struct event *event, struct 
 			const enum pull pull = load_chunk(reader, event, error);
 
 			reader->ended |= pull == PULL_END;
-			if (pull != PULL_WAIT && pull != PULL_END)
+			if (reader->is_starved)
+				event->due = NEVER;
+			if (reader->is_starved || (pull != PULL_WAIT && pull != PULL_END))
 				return pull;
 			continue;
 		}
@@ -326,4 +335,13 @@ struct source *reader_new(struct input *input, struct catalog *catalog, struct e
 	reader->records = cursor_over(NULL, 0);
 	table_reader_init(&reader->tables, catalog, &reader->unknown);
 	return &reader->source;
+}
+
+void reader_keep_stacks(struct source *source, struct stack_sweep *sweep)
+{
+	struct table_reader *tables = &((struct reader *)source)->tables;
+
+	vector_for_each(stack, &tables->stacks)
+		*stack = stack_sweep_keep(sweep, *stack);
+	tables->same_stacks = 1;
 }

@@ -1,6 +1,10 @@
+#include "base/text.h"
 #include "record/check.h"
 #include "record/output/control.h"
 #include "record/perf/event_listing.h"
+#include "record/remote/agent.h"
+#include "record/remote/client.h"
+#include "record/remote/link.h"
 #include "record/session.h"
 #include "record/stat/stat.h"
 #include "record/target/command.h"
@@ -45,8 +49,7 @@ static bool record_in_background(struct record_options *options, int *status, st
 	return background;
 }
 
-static bool act(struct record_options *options, int argc, char *const *argv, int *status,
-		struct error *error)
+static bool act(struct record_options *options, int *status, struct error *error)
 {
 	switch (options->action) {
 	case ACTION_RECORD:
@@ -58,28 +61,57 @@ static bool act(struct record_options *options, int argc, char *const *argv, int
 		return control_ask(options->output.path, options->request, status, error);
 	case ACTION_LIST_EVENTS:
 		return event_listing_print(options->command, error);
-	case ACTION_STAT:
-		*status = stat_run(argc, argv);
-		break;
 	case ACTION_CHECK:
 		check_print();
 		break;
+	case ACTION_STAT:
 	case ACTION_NOTHING:
 		break;
 	}
 	return true;
 }
 
-int main(int argc, char **argv)
+static int run_remotely(const struct record_options *options, char *const *argv)
+{
+	const bool records = options->action == ACTION_RECORD;
+
+	return remote_run(&(struct remote_job){ .destination = options->remote,
+						.argv = argv,
+						.has_command = records && options->command,
+						.fetches_files = !options->no_cache,
+						.recording = records ? &options->output : NULL });
+}
+
+/* `result_path` is given on the board of --remote, whose host keeps the file and the binaries. */
+static int run(int argc, char *const *argv, const char *result_path)
 {
 	CLEANUP(record_options_fini) struct record_options options = { 0 };
 	struct error error;
 	int status = 0;
 
-	fill_closed_standard_descriptors();
-	if (record_options_parse(&options, argc, argv, &error) &&
-	    act(&options, argc, argv, &status, &error))
+	if (!record_options_parse(&options, argc, argv, &error)) {
+		error_print(&error);
+		return EXIT_CGREC_FAILED;
+	}
+	if (options.action == ACTION_STAT)
+		return stat_run(argc, argv, result_path);
+	if (result_path) {
+		options.output.reported_path = options.output.path;
+		options.output.path = result_path;
+		options.no_cache = true;
+	} else if (options.remote && options.action != ACTION_NOTHING) {
+		return run_remotely(&options, argv);
+	}
+	if (act(&options, &status, &error))
 		return status;
 	error_print(&error);
 	return EXIT_CGREC_FAILED;
+}
+
+int main(int argc, char **argv)
+{
+	fill_closed_standard_descriptors();
+	if (argc == 2 && text_equal(argv[1], AGENT_OPTION))
+		return agent_run(argv[0], run);
+	return run(argc, argv, NULL);
 }

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "record/remote/client.h"
 #include "record/system/machine.h"
 
 #include <ctype.h>
@@ -15,6 +16,7 @@ enum option_id {
 	OPTION_ALL_CPUS,
 	OPTION_CPU,
 	OPTION_CGROUP,
+	OPTION_REMOTE,
 	OPTION_FREQUENCY,
 	OPTION_PERIOD,
 	OPTION_EVENT,
@@ -64,6 +66,8 @@ static const struct cli_option option_table[] = {
 	{ OPTION_ALL_CPUS, "all-cpus", 'a', NULL, "the whole system" },
 	{ OPTION_CPU, "cpu", 'C', "CPUS", "all that runs on these CPUs, such as 0,2-3" },
 	{ OPTION_CGROUP, "cgroup", 'G', "CGROUP", "all that runs in this control group" },
+	{ OPTION_REMOTE, "remote", 0, "[USER@]HOST",
+	  "do all this there, through ssh, and keep the recording here" },
 	{ .help = "Sampling" },
 	{ OPTION_FREQUENCY, "freq", 'F', "HZ", "samples a second (999), or max" },
 	{ OPTION_PERIOD, "count", 'c', "PERIOD", "one sample every PERIOD events" },
@@ -341,6 +345,8 @@ static bool apply(struct record_options *options, enum option_id id, const char 
 	case OPTION_CGROUP:
 		return target_choose(target, TARGET_SYSTEM, error) &&
 		       set_word(&target->cgroup, value, error);
+	case OPTION_REMOTE:
+		return remote_set_destination(&options->remote, value, error);
 	case OPTION_FREQUENCY:
 		return parse_frequency(options, value, error);
 	case OPTION_PERIOD:
@@ -428,6 +434,12 @@ static bool check_combination(const struct record_options *options, struct error
 			  options->probes.vmlinux);
 		return error_remedy(error,
 				    "leave out perf's -k CLOCK, as times are monotonic already");
+	}
+	if (options->remote &&
+	    (options->action == ACTION_START || options->action == ACTION_CONTROL ||
+	     options->output.rotate_ns || options->output.keep || options->output.on_rotate)) {
+		error_set(error, "--remote makes one recording, while this cgrec runs");
+		return error_remedy(error, "for --start and --rotate, copy cgrec to the board");
 	}
 	if (options->all_user && options->all_kernel) {
 		error_set(error, "--all-user and --all-kernel leave nothing to sample");

@@ -62,6 +62,7 @@ struct record_options {
 	enum background_request request;
 	struct target target;
 	const char *const *command; /* or NULL */
+	const char *remote;	    /* or NULL */
 
 	word_list events; /* each a list with commas, as typed */
 	word_list trace_groups;

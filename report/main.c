@@ -6,6 +6,7 @@
 #include "report/cli/base_files.h"
 #include "report/cli/destination.h"
 #include "report/cli/dispatch.h"
+#include "report/cli/live_view.h"
 #include "report/load/load.h"
 #include "report/load/pack.h"
 #include "report/profile/header.h"
@@ -203,6 +204,12 @@ static enum status run(const struct options *options, struct error *error)
 		return STATUS_USAGE;
 	if (!destination_check(options, error))
 		return STATUS_FAILURE;
+	if (options->is_live) {
+		CLEANUP(profile_freep) struct profile *profile = begin_profile(options);
+
+		return live_view_run(profile, options, rendering, error) ? STATUS_SUCCESS
+									 : STATUS_FAILURE;
+	}
 	outlive_one_interrupt(options);
 	if (rendering)
 		return report(options, rendering, error);
@@ -225,6 +232,7 @@ int main(int argc, char **argv)
 	signal(SIGXFSZ, SIG_IGN);
 	if (result == CLI_DONE && base_files_expand(&options, &error)) {
 		dispatch_choose_browser(&options);
+		live_view_fill_defaults(&options);
 		status = run(&options, &error);
 	}
 	if (status != STATUS_SUCCESS)

@@ -6,6 +6,7 @@ libreport_a_SOURCES += \
 	report/cli/destination.c report/cli/destination.h \
 	report/cli/dispatch.c report/cli/dispatch.h \
 	report/cli/fields.c report/cli/fields.h \
+	report/cli/live_view.c report/cli/live_view.h \
 	report/cli/option_values.c report/cli/option_values.h \
 	report/cli/options.c report/cli/options.h \
 	report/cli/usage.c report/cli/usage.h \
@@ -24,10 +25,12 @@ libreport_a_SOURCES += \
 	report/load/idle_threads.c report/load/idle_threads.h \
 	report/load/input_stage.c report/load/input_stage.h \
 	report/load/jit_samples.c report/load/jit_samples.h \
+	report/load/live.c report/load/live.h \
 	report/load/load.c report/load/load.h \
 	report/load/pack.c report/load/pack.h \
 	report/load/path_builder.c report/load/path_builder.h \
 	report/load/programs.c report/load/programs.h \
+	report/load/recent.c report/load/recent.h \
 	report/load/stack_symbolizer.c report/load/stack_symbolizer.h \
 	report/profile/call_tree.c report/profile/call_tree.h \
 	report/profile/caller_graph.c report/profile/caller_graph.h \

@@ -32,6 +32,7 @@ struct stage {
 	uint32_t file_count;
 	size_t announced_events; /* of the delayed sample's process, so far */
 
+	uint32_t generation; /* of the catalog, which a report of a growing input sweeps */
 	uint64_t renewed_at;
 	uint64_t misses_at_release;
 	uint64_t jit_forgotten_at;
@@ -138,6 +139,9 @@ static enum pull stage_next(struct source *source, struct event *event, struct e
 	while (!stage->has_delayed) {
 		if (stage->recording)
 			bound_memory(stage);
+		else if (UNLIKELY(stage->generation != stage->resolver.catalog->generation))
+			resolver_forget_stacks(&stage->resolver);
+		stage->generation = stage->resolver.catalog->generation;
 
 		const enum pull pull = source_next(stage->inner, event, error);
 

@@ -13,6 +13,7 @@
 #define FLUSH_AGE_NS (800 * NS_PER_MS)
 /* Before Linux 4.1 a sample's time is on another clock, and tells nothing of its age. */
 #define DELAY_LIMIT_NS (500 * NS_PER_MS)
+#define FIRST_STREAM_FLUSH_NS (100 * NS_PER_MS)
 #define LEAST_ROTATE_NS (100 * NS_PER_MS)
 
 enum {
@@ -112,7 +113,7 @@ struct output *output_new(const struct output_options *options, struct catalog *
 	}
 	output->queue = write_queue_new(output->sink);
 	open_file_init(output, true);
-	text_append_shell_word(&output->report_argument, options->path);
+	text_append_shell_word(&output->report_argument, options->reported_path ?: options->path);
 	buffer_append_text(&output->report_argument, options->rotate_ns ? ".[0-9]*" : "");
 	buffer_text(&output->report_argument);
 	return output;
@@ -156,6 +157,15 @@ static void add_file_identity(struct output *output)
 					.number = status.file_identity });
 }
 
+/* Someone may be watching a stream, so its first chunks come sooner. */
+static uint64_t next_flush(const struct output *output)
+{
+	const uint64_t now = clock_now_ns();
+	const uint64_t age = MAX(now - output->file.begun_ns, FIRST_STREAM_FLUSH_NS);
+
+	return now + (sink_is_stream(output->sink) ? MIN(age, FLUSH_AGE_NS) : FLUSH_AGE_NS);
+}
+
 bool output_begin(struct output *output, struct error *error)
 {
 	if (!sink_publish(output->sink, error) || !write_queue_start(output->queue, error))
@@ -163,7 +173,7 @@ bool output_begin(struct output *output, struct error *error)
 	add_file_identity(output);
 	output->begun = true;
 	output->file.begun_ns = clock_now_ns();
-	output->flush_due_ns = output->names_due_ns = output->file.begun_ns + FLUSH_AGE_NS;
+	output->flush_due_ns = output->names_due_ns = next_flush(output);
 	if (output->options.background)
 		background_announce(output->options.background);
 	return true;
@@ -206,7 +216,7 @@ static void flush(struct output *output, bool last)
 	struct open_file *file = &output->file;
 	CLEANUP(chunk_fini) struct chunk chunk = { 0 };
 
-	output->flush_due_ns = clock_now_ns() + FLUSH_AGE_NS;
+	output->flush_due_ns = next_flush(output);
 	old_symbols_catch_up(&file->old_symbols);
 	if (!writer_take_chunk(file->writer, last, &chunk))
 		return;

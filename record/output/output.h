@@ -12,6 +12,7 @@ struct background;
 
 struct output_options {
 	const char *path;	       /* "-" is stdout */
+	const char *reported_path;     /* where the recording ends up, if elsewhere; or NULL */
 	uint64_t max_size;	       /* of each file, or 0 */
 	uint64_t rotate_ns;	       /* or 0 */
 	uint32_t keep;		       /* rotated files, the open one included; 0 keeps all */

@@ -307,6 +307,11 @@ void sink_await_hooks(struct sink *sink)
 	prune(sink);
 }
 
+bool sink_is_stream(const struct sink *sink)
+{
+	return sink->is_stream;
+}
+
 uint64_t sink_identity(const struct sink *sink)
 {
 	return sink->is_stream ? 0 : file_identity(sink->fd);

@@ -14,6 +14,9 @@ void sink_free(struct sink *sink);
 bool sink_publish(struct sink *sink, struct error *error);
 bool sink_write(struct sink *sink, const void *bytes, size_t size, struct error *error);
 
+/* Whether it is a pipe or the like. Any thread may ask. */
+bool sink_is_stream(const struct sink *sink);
+
 /* file_identity() of the open file; 0 for a stream. */
 uint64_t sink_identity(const struct sink *sink);
 

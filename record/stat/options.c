@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "record/remote/client.h"
 
 enum {
 	RUN_LIMIT = 1000000
@@ -14,6 +15,7 @@ enum option_id {
 	OPTION_CPU,
 	OPTION_CGROUP,
 	OPTION_NO_INHERIT,
+	OPTION_REMOTE,
 	OPTION_EVENT,
 	OPTION_DETAILED,
 	OPTION_NULL,
@@ -43,6 +45,7 @@ static const struct cli_option option_table[] = {
 	{ OPTION_CPU, "cpu", 'C', "CPUS", "all that runs on these CPUs, such as 0,2-3" },
 	{ OPTION_CGROUP, "cgroup", 'G', "CGROUP", "all that runs in this control group" },
 	{ OPTION_NO_INHERIT, "no-inherit", 'i', NULL, "leave out new threads and processes" },
+	{ OPTION_REMOTE, "remote", 0, "[USER@]HOST", "count there, through ssh" },
 	{ .help = "Events" },
 	{ OPTION_EVENT, "event", 'e', "EVENT,...",
 	  "as for recording; also duration_time, user_time and system_time" },
@@ -140,6 +143,8 @@ static bool apply(struct stat_options *options, enum option_id id, const char *v
 		       (!value || id_list_parse_cpus(value, &target->cpus, error));
 	case OPTION_NO_INHERIT:
 		return options->no_inherit = true;
+	case OPTION_REMOTE:
+		return remote_set_destination(&options->remote, value, error);
 	case OPTION_EVENT:
 		vector_push(&options->events, value);
 		return true;

@@ -8,6 +8,7 @@ struct stat_options {
 	struct cli *cli; /* owns the strings */
 	struct target target;
 	const char *const *command; /* or NULL */
+	const char *remote;	    /* or NULL */
 	word_list events;	    /* each a list with commas, as typed */
 	unsigned detail;	    /* how often -d was given */
 	bool no_events;

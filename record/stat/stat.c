@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "record/remote/client.h"
 #include "record/sampler.h"
 #include "record/stat/print.h"
 #include "record/target/command.h"
@@ -311,13 +312,30 @@ static void stat_session_fini(struct stat_session *session)
 	stat_options_fini(&session->options);
 }
 
-int stat_run(int argc, char *const *argv)
+static bool count_remotely(struct stat_session *session, char *const *argv)
+{
+	const struct stat_options *options = &session->options;
+
+	if (options->output_path && !open_output(session))
+		return false;
+	session->status = remote_run(&(struct remote_job){ .destination = options->remote,
+							   .argv = argv,
+							   .has_command = options->command,
+							   .counts = session->out });
+	return true;
+}
+
+int stat_run(int argc, char *const *argv, const char *result_path)
 {
 	CLEANUP(stat_session_fini) struct stat_session session = { 0 };
 	const enum cli_result result =
 		stat_options_parse(&session.options, argc, argv, &session.error);
+	const bool is_remote = session.options.remote && !result_path;
 
-	if (result == CLI_ANSWERED || (result == CLI_DONE && count(&session)))
+	if (result_path && session.options.output_path)
+		session.options.output_path = result_path;
+	if (result == CLI_ANSWERED ||
+	    (result == CLI_DONE && (is_remote ? count_remotely(&session, argv) : count(&session))))
 		return session.status;
 	error_print(&session.error);
 	return session.status ?: EXIT_CGREC_FAILED;

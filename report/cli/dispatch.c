@@ -164,7 +164,7 @@ static bool browse(FILE *out, const struct profile *profile, const struct option
 {
 	vector_for_each(event, &profile->events)
 		if (profile_has_samples(event) && !dispatch_shows_only_trace(profile, options))
-			return tui_run(out, profile, &options->overhead, error);
+			return tui_run(out, profile, &options->overhead, NULL, error);
 	return write_table(out, profile, options, error);
 }
 

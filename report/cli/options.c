@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "report/cli/fields.h"
+#include "report/cli/live_view.h"
 #include "report/cli/option_values.h"
 #include "report/cli/usage.h"
 #include "report/export/script.h"
@@ -332,6 +333,8 @@ static bool take_option(struct parser *parser, int id, const char *value, struct
 		return take_table(parser->options, id, value, error);
 	if (id >= OPTION_FIRST_VIEW)
 		return take_view(parser->options, id, value, error);
+	if (id >= OPTION_FIRST_LIVE)
+		return live_view_take_option(parser->options, id, value, error);
 	return take_general(parser, id, value, error);
 }
 
@@ -467,5 +470,5 @@ enum cli_result options_parse(struct options *options, int argc, char *const *ar
 	if (!fields_parse(options, &parser.fields, error))
 		return CLI_FAILED;
 	derive_settings(&parser);
-	return CLI_DONE;
+	return live_view_check_options(options, error) ? CLI_DONE : CLI_FAILED;
 }

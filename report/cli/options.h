@@ -6,7 +6,7 @@
 
 #include "base/cli.h"
 #include "report/annotate/annotate.h"
-#include "report/load/load.h"
+#include "report/load/live.h"
 #include "report/views/butterfly.h"
 #include "report/views/diff.h"
 #include "report/views/overhead.h"
@@ -40,6 +40,7 @@ struct options {
 	enum view view;
 	enum choice browser;	 /* --tui or --stdio */
 	const char *output_path; /* NULL for standard output */
+	bool is_live;
 	bool no_pager;
 	bool intel_syntax;
 	unsigned script_fields; /* enum script_field */
@@ -52,6 +53,7 @@ struct options {
 	struct search search;
 
 	struct load_options load;
+	struct live_options live;
 	struct overhead_options overhead;
 	struct butterfly_options butterfly;
 	struct annotate_options annotate;

@@ -48,6 +48,15 @@ static const struct cli_option options[] = {
 	  "with -o, write a recording that is walked and named, and needs no binaries" },
 	{ OPTION_CACHE, "cache", 0, "ACTION", "list, prune or clear the build-ID cache" },
 
+	{ .help = "A recording that still grows" },
+	{ OPTION_LIVE, "live", 0, NULL,
+	  "show its last seconds in the browser, or with --stdio as a table at each refresh" },
+	{ OPTION_FADE, "fade", 0, "SECONDS", "how long a sample counts (10)" },
+	{ OPTION_REFRESH, "refresh", 0, "SECONDS", "the time between updates (1)" },
+	{ OPTION_ENTRIES, "entries", 'E', "N", "the most rows of each table (20)" },
+	{ OPTION_DURATION, "duration", 0, "SECONDS", "quit after this long" },
+	{ OPTION_QUIT_AT_END, "quit-at-end", 0, NULL, NULL },
+
 	{ .help = "The table" },
 	{ OPTION_SORT, "sort", 's', "KEY,...",
 	  "comm, pid, tid, cpu, dso, symbol, srcline, srcfile, address, host, cgroup" },

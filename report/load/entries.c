@@ -271,16 +271,27 @@ static void make_entries(struct loader *loader, struct side *side)
 		keep_moments(loader->profile, side, targets);
 }
 
+static void begin_naming(struct loader *loader)
+{
+	const struct naming_options *naming = &loader->options->naming;
+
+	if (loader->symbolizer) {
+		stack_symbolizer_restart(loader->symbolizer);
+		path_builder_restart(loader->paths);
+		return;
+	}
+	loader->symbolizer = stack_symbolizer_new(loader->profile, naming, loader->details);
+	loader->paths =
+		path_builder_new(loader->profile, loader->symbolizer, naming, loader->details);
+}
+
 void loader_make_entries(struct loader *loader)
 {
 	struct profile *profile = loader->profile;
 	struct phase phase;
 
 	phase_begin(&phase, &profile->progress, "naming functions");
-	loader->symbolizer =
-		stack_symbolizer_new(profile, &loader->options->naming, loader->details);
-	loader->paths = path_builder_new(profile, loader->symbolizer, &loader->options->naming,
-					 loader->details);
+	begin_naming(loader);
 	vector_push(
 		&profile->threads,
 		(struct thread){ .comm = "", .program = "", .host = "", .cgroup = "", .user = "" });
@@ -297,6 +308,6 @@ void loader_make_entries(struct loader *loader)
 	if (loader->details & DETAIL_LINES)
 		source_files_shorten(profile);
 	phase_end(&phase);
-	if (profile->facts.samples_read)
+	if (profile->facts.samples_read && !loader->is_repeated)
 		profile->has_unmatched_filter = filter_warn_unmatched(loader->filter);
 }

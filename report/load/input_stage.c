@@ -267,7 +267,7 @@ static enum trace_detail choose_trace_detail(const struct input_stage *stage)
 static bool open_stages(struct input_stage *stage, int fd, struct error *error)
 {
 	struct unwind_options unwinding = { .images = stage->profile->images };
-	struct source *input;
+	struct source *input = stage->inner;
 	struct stat status;
 
 	if (stage->options->use_libunwind && !(unwinding.engine = libunwind_engine(error)))
@@ -275,7 +275,7 @@ static bool open_stages(struct input_stage *stage, int fd, struct error *error)
 	image_store_note_input(
 		stage->profile->images, file_birth_ns(fd),
 		fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? modified_ns(&status) : 0);
-	input = import_open(stage->path, stage->profile->catalog, error);
+	input = input ?: import_open(stage->path, stage->profile->catalog, error);
 	if (!input)
 		return false;
 	range_list_join(&stage->times);
@@ -308,7 +308,7 @@ static void note_identity(struct input_stage *stage, int fd)
 	vector_push(&stage->profile->input_authors, stage->owner);
 }
 
-struct source *input_stage_open(const char *path, struct profile *profile,
+struct source *input_stage_over(struct source *recording, const char *path, struct profile *profile,
 				const struct load_options *options, unsigned details,
 				struct error *error)
 {
@@ -316,6 +316,7 @@ struct source *input_stage_open(const char *path, struct profile *profile,
 
 	*stage = (struct input_stage){
 		.source = { input_stage_next, input_stage_free },
+		.inner = recording,
 		.path = path,
 		.profile = profile,
 		.options = options,
@@ -330,4 +331,11 @@ struct source *input_stage_open(const char *path, struct profile *profile,
 	}
 	input_stage_free(&stage->source);
 	return NULL;
+}
+
+struct source *input_stage_open(const char *path, struct profile *profile,
+				const struct load_options *options, unsigned details,
+				struct error *error)
+{
+	return input_stage_over(NULL, path, profile, options, details, error);
 }

@@ -12,3 +12,8 @@
 struct source *input_stage_open(const char *path, struct profile *profile,
 				const struct load_options *options, unsigned details,
 				struct error *error);
+
+/* The same for a recording that is being read already, which it takes over. */
+struct source *input_stage_over(struct source *recording, const char *path, struct profile *profile,
+				const struct load_options *options, unsigned details,
+				struct error *error);

@@ -291,6 +291,42 @@ bool load_profile(struct profile *profile, const struct load_options *options, u
 	return true;
 }
 
+bool load_again(struct profile *profile, struct source *source, const struct load_options *options,
+		unsigned details, struct loaded_names *names, struct error *error)
+{
+	CLEANUP(loader_fini)
+	struct loader loader = {
+		.profile = profile,
+		.options = options,
+		.details = details | details_asked(options),
+		.is_repeated = true,
+		.sides = { { .events = &profile->events }, { .events = &profile->base_events } },
+		.filter = filter_new(profile, options->filter, error),
+	};
+	CLEANUP(jit_samples_freep)
+	struct jit_samples *held_jit = jit_samples_new(profile->images, false);
+	struct side *side = &loader.sides[0];
+
+	profile_drop_events(profile);
+	profile->is_filtered = filter_options_select(options->filter);
+	if (!loader.filter || !add_samples(&loader, source, held_jit, &side->aggregator, error) ||
+	    !add_samples(&loader, jit_samples_release(held_jit), held_jit, &side->aggregator,
+			 error))
+		return false;
+	aggregator_flush(&side->aggregator);
+	vector_push(&side->runs, (struct side_run){ .path = options->inputs.items[0] });
+	if (!event_plan_make(&side->plan, profile, &side->aggregator,
+			     side->aggregator.rows.count ? options->filter->event : NULL, error))
+		return false;
+	loader.symbolizer = names->symbolizer;
+	loader.paths = names->paths;
+	loader_make_entries(&loader);
+	*names = (struct loaded_names){ loader.symbolizer, loader.paths };
+	loader.symbolizer = NULL;
+	loader.paths = NULL;
+	return true;
+}
+
 void loaded_profile_free(struct profile *profile)
 {
 	if (profile)

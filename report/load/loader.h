@@ -1,6 +1,7 @@
 /* What the two steps of loading share: load.c reads and sums, entries.c names and filters. */
 #pragma once
 
+#include "libsample/source.h"
 #include "report/load/event_plan.h"
 #include "report/load/load.h"
 #include "report/load/path_builder.h"
@@ -25,6 +26,7 @@ struct loader {
 	struct profile *profile;
 	const struct load_options *options;
 	unsigned details;
+	bool is_repeated; /* what a filter does not match now may yet come */
 	struct side sides[2];
 	struct programs programs;
 	size_t counter_count;	   /* that have been looked at */
@@ -39,3 +41,16 @@ struct loader {
 
 /* Turns the sums of both sides into the profile's threads, paths, entries and timed samples. */
 void loader_make_entries(struct loader *loader);
+
+/* What one load_again() leaves for the next, so that a frame is named once. All zero at first. */
+struct loaded_names {
+	struct stack_symbolizer *symbolizer;
+	struct path_builder *paths;
+};
+
+/*
+ * Replaces the profile's events and threads with those of a source whose stacks are walked. Its
+ * functions keep their ids.
+ */
+bool load_again(struct profile *profile, struct source *source, const struct load_options *options,
+		unsigned details, struct loaded_names *names, struct error *error);

@@ -76,15 +76,27 @@ struct path_builder *path_builder_new(struct profile *profile, struct stack_symb
 		.inlines = naming_has_inlines(options, details),
 		.hidden_flags = options->runtime_frames ? 0 : FRAME_IS_INTERPRETER,
 	};
-	for (size_t i = 0; i < ARRAY_COUNT(builder->paths); i++)
-		builder->paths[i] = xcalloc(profile->catalog->stacks.count, sizeof(path_id));
 	intern_function(builder, &(struct function){ .name = "", .library = "", .symbol = "" }, 0);
 	profile->name_style = options->style;
 	profile->cut_marker =
 		path_builder_marker(builder, profile_intern_printable(profile, "[cut]"));
+	path_builder_restart(builder);
+	return builder;
+}
+
+void path_builder_restart(struct path_builder *builder)
+{
+	struct profile *profile = builder->profile;
+
+	for (size_t i = 0; i < ARRAY_COUNT(builder->paths); i++) {
+		free(builder->paths[i]);
+		builder->paths[i] = xcalloc(profile->catalog->stacks.count, sizeof(path_id));
+	}
+	vector_for_each(function, &profile->functions)
+		function->first = 0;
+	builder->frames.count = profile->locations.count = profile->paths.count = 0;
 	vector_extend_to(&profile->locations, 1);
 	vector_extend_to(&profile->paths, 1);
-	return builder;
 }
 
 void path_builder_free(struct path_builder *builder)

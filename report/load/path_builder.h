@@ -10,6 +10,9 @@ struct path_builder *path_builder_new(struct profile *profile, struct stack_symb
 				      const struct naming_options *options, unsigned details);
 void path_builder_free(struct path_builder *builder);
 
+/* Drops the profile's locations and paths. Its functions keep their ids. */
+void path_builder_restart(struct path_builder *builder);
+
 /* With `inlines` come tail callers too. Exact counts are of real calls, and have neither. */
 path_id path_builder_path(struct path_builder *builder, stack_id stack, bool inlines);
 

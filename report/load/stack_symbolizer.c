@@ -8,6 +8,8 @@ struct named_frame {
 	place_id place;
 	frame_id called;  /* stands for the function that it called directly, or 0 */
 	string_id callee; /* the one that its source calls, if that has shared code; or 0 */
+	bool is_resolved;
+	bool knows_callee;
 };
 
 /* In `starts`, for a symbol that several functions of an image have. */
@@ -16,6 +18,7 @@ struct named_frame {
 struct stack_symbolizer {
 	struct profile *profile;
 	struct symbolize_options options;
+	bool is_hurried;
 	uint32_t stack_count;
 	uint32_t *samples; /* by stack, until they are resolved */
 	VECTOR(struct named_frame) frames;
@@ -39,10 +42,22 @@ struct stack_symbolizer *stack_symbolizer_new(struct profile *profile,
 		.debuginfod = !options->no_debuginfod,
 		.progress = !options->quiet,
 	};
-	symbolizer->stack_count = (uint32_t)profile->catalog->stacks.count;
-	symbolizer->samples = xcalloc(symbolizer->stack_count, sizeof *symbolizer->samples);
-	vector_extend_to(&symbolizer->frames, key_set_count(&profile->catalog->frames));
+	stack_symbolizer_restart(symbolizer);
 	return symbolizer;
+}
+
+void stack_symbolizer_restart(struct stack_symbolizer *symbolizer)
+{
+	const struct catalog *catalog = symbolizer->profile->catalog;
+
+	symbolizer->stack_count = (uint32_t)catalog->stacks.count;
+	symbolizer->samples = xcalloc(symbolizer->stack_count, sizeof *symbolizer->samples);
+	vector_extend_to(&symbolizer->frames, key_set_count(&catalog->frames));
+}
+
+void stack_symbolizer_hurry(struct stack_symbolizer *symbolizer, bool is_hurried)
+{
+	symbolizer->is_hurried = is_hurried;
 }
 
 void stack_symbolizer_free(struct stack_symbolizer *symbolizer)
@@ -170,13 +185,16 @@ static void resolve_callees(struct stack_symbolizer *symbolizer)
 		if (symbolizer->samples[id] && is_shared[catalog_stack(catalog, id)->frame])
 			calls_shared[caller_frame(catalog, id)] = true;
 	for (frame_id id = 1; has_shared && id < symbolizer->frames.count; id++)
-		if (calls_shared[id] || is_shared[symbolizer->frames.items[id].called])
+		if ((calls_shared[id] || is_shared[symbolizer->frames.items[id].called]) &&
+		    !symbolizer->frames.items[id].knows_callee)
 			vector_push(&queries, (struct frame_query){ .frame = id });
 	symbolize_frames(symbolizer->profile->images,
 			 &(struct symbolize_options){ .callees = true }, queries.items,
 			 queries.count);
-	vector_for_each(query, &queries)
+	vector_for_each(query, &queries) {
 		symbolizer->frames.items[query->frame].callee = query->callee;
+		symbolizer->frames.items[query->frame].knows_callee = true;
+	}
 }
 
 /* A frame of shared code, with the one name that its caller's call site gives it, if any. */
@@ -213,6 +231,13 @@ frame_id stack_symbolizer_frame(struct stack_symbolizer *symbolizer, stack_id st
 			   caller_frame(catalog, stack));
 }
 
+/* A growing recording stores the kernel's names a little after the samples that need them. */
+static bool may_get_name(const struct stack_symbolizer *symbolizer, frame_id id)
+{
+	return catalog_frame(symbolizer->profile->catalog, id)->flags & FRAME_IN_KERNEL &&
+	       !*frame_symbol(symbolizer, id);
+}
+
 void stack_symbolizer_resolve(struct stack_symbolizer *symbolizer)
 {
 	CLEANUP(vector_fini) VECTOR(struct frame_query) queries = { 0 };
@@ -227,17 +252,22 @@ void stack_symbolizer_resolve(struct stack_symbolizer *symbolizer)
 		}
 	}
 	for (frame_id id = 0; id < symbolizer->frames.count; id++)
-		if (weights[id])
+		if (weights[id] && !symbolizer->frames.items[id].is_resolved)
 			vector_push(&queries, (struct frame_query){ id, weights[id] });
-	symbolize_frames(symbolizer->profile->images, &symbolizer->options, queries.items,
-			 queries.count);
+	symbolize_frames(symbolizer->profile->images,
+			 symbolizer->is_hurried ? &(struct symbolize_options){ 0 }
+						: &symbolizer->options,
+			 queries.items, queries.count);
 	vector_for_each(query, &queries) {
 		symbolizer->frames.items[query->frame].place = query->place;
+		symbolizer->frames.items[query->frame].is_resolved =
+			!symbolizer->is_hurried && !may_get_name(symbolizer, query->frame);
 		note_start(symbolizer, query->frame);
 		if (query->called)
 			note_called(symbolizer, query);
 	}
-	resolve_callees(symbolizer);
+	if (!symbolizer->is_hurried)
+		resolve_callees(symbolizer);
 	free(symbolizer->samples);
 	symbolizer->samples = NULL;
 }

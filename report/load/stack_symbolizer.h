@@ -21,6 +21,12 @@ struct stack_symbolizer *stack_symbolizer_new(struct profile *profile,
 					      unsigned details);
 void stack_symbolizer_free(struct stack_symbolizer *symbolizer);
 
+/* Begins another round, after one was resolved. Frames keep the names that they have. */
+void stack_symbolizer_restart(struct stack_symbolizer *symbolizer);
+
+/* While hurried it reads no debug data, and a later round names those frames again. */
+void stack_symbolizer_hurry(struct stack_symbolizer *symbolizer, bool is_hurried);
+
 void stack_symbolizer_want(struct stack_symbolizer *symbolizer, stack_id stack, uint64_t samples);
 void stack_symbolizer_resolve(struct stack_symbolizer *symbolizer);
 

@@ -30,6 +30,15 @@ static void free_events(event_list *events)
 	vector_fini(events);
 }
 
+void profile_drop_events(struct profile *profile)
+{
+	free_events(&profile->events);
+	profile->events = (event_list){ 0 };
+	profile->threads.count = 0;
+	map_fini(&profile->file_name_starts);
+	profile->file_name_starts = (struct map){ 0 };
+}
+
 void profile_free(struct profile *profile)
 {
 	if (!profile)

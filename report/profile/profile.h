@@ -226,6 +226,9 @@ struct profile *profile_new(const struct search *search);
 void profile_free(struct profile *profile);
 DEFINE_FREEP(profile);
 
+/* Drops the events and threads, so that others can be loaded. */
+void profile_drop_events(struct profile *profile);
+
 const char *profile_intern_printable(struct profile *profile, const char *text);
 
 /* Fills all but the program and the marker. */

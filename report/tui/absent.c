@@ -7,9 +7,9 @@ bool tui_is_possible(void)
 }
 
 bool tui_run(FILE *out, const struct profile *profile, const struct overhead_options *options,
-	     struct error *error)
+	     struct live *live, struct error *error)
 {
-	(void)out, (void)profile, (void)options;
+	(void)out, (void)profile, (void)options, (void)live;
 	error_set(error, "this cgreport was built without ncurses");
 	return error_remedy(error, "use --stdio, or install libncurses-dev (Fedora: ncurses-devel) "
 				   "and build again");

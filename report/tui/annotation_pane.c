@@ -101,19 +101,47 @@ static void go_to_hottest_line(struct annotation_pane *view)
 	step_by_heat(view, true, true);
 }
 
+static void build(struct annotation_pane *view, const struct browser *browser)
+{
+	annotation_fini(&view->annotation);
+	view->annotation = (struct annotation){ 0 };
+	annotation_build(&view->annotation, browser->profile, &browser->scope, view->annotated);
+	list_rows(view);
+}
+
 static void annotation_pane_fill(struct pane *pane, struct browser *browser)
 {
 	struct annotation_pane *view = (struct annotation_pane *)pane;
 	const bool is_new = !view->shown.count;
 
-	annotation_fini(&view->annotation);
-	view->annotation = (struct annotation){ 0 };
-	annotation_build(&view->annotation, browser->profile, &browser->scope, view->annotated);
-	list_rows(view);
+	build(view, browser);
 	if (is_new)
 		go_to_hottest_line(view);
 	else if (*browser->search)
 		find_next(view, browser);
+}
+
+/* Rows come and go with the samples, so the cursor keeps to its instruction or source line. */
+static void annotation_pane_update(struct pane *pane, struct browser *browser)
+{
+	struct annotation_pane *view = (struct annotation_pane *)pane;
+	const size_t cursor = view->list.cursor;
+	const struct annotation_row old = *view->shown.items[cursor];
+	size_t nearest = SIZE_MAX;
+
+	build(view, browser);
+	view->list.cursor = MIN(cursor, view->shown.count - 1);
+	if (old.kind != ANNOTATION_INSTRUCTION && old.kind != ANNOTATION_SOURCE)
+		return;
+	for (size_t line = 0; line < view->shown.count; line++) {
+		const struct annotation_row *row = view->shown.items[line];
+
+		if (row->kind == old.kind && row->address == old.address && row->line == old.line &&
+		    (nearest == SIZE_MAX || (nearest < cursor && line < 2 * cursor - nearest)))
+			nearest = line;
+	}
+	if (nearest != SIZE_MAX)
+		list_follow(&view->list, nearest);
 }
 
 static enum style describe_line(struct pane *pane, const struct browser *browser, size_t line,
@@ -165,6 +193,7 @@ struct pane *annotation_pane_new(function_id function)
 		annotation_pane_draw,
 		annotation_pane_press,
 		annotation_pane_fini,
+		annotation_pane_update,
 	};
 
 	return xmemdup(&(struct annotation_pane){ { &type }, .annotated = function },

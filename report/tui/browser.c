@@ -1,5 +1,6 @@
 #include "report/tui/browser.h"
 
+#include "report/load/live.h"
 #include "report/profile/facts.h"
 #include "report/profile/measure.h"
 
@@ -18,6 +19,7 @@ void browser_fini(struct browser *browser)
 		browser_close(browser);
 	vector_fini(&browser->panes);
 	vector_fini(&browser->scope.entries);
+	buffer_fini(&browser->notice);
 	terminal_fini(&browser->terminal);
 }
 
@@ -45,7 +47,7 @@ static bool is_in_zoom(const struct browser *browser, const struct thread *threa
 		browser_command(browser, thread) == browser_command(browser, zoomed));
 }
 
-void browser_refill(struct browser *browser)
+static void make_scope(struct browser *browser)
 {
 	const struct profile_event *event = &browser->profile->events.items[browser->event_index];
 	struct profile_event *scope = &browser->scope;
@@ -65,9 +67,47 @@ void browser_refill(struct browser *browser)
 		weight_add(&scope->total, &entry->weight);
 		stack_counts_add(&browser->stacks, entry);
 	}
+}
+
+void browser_refill(struct browser *browser)
+{
+	make_scope(browser);
 	vector_for_each(pane, &browser->panes)
 		if ((*pane)->type->fill)
 			(*pane)->type->fill(*pane, browser);
+}
+
+static const struct thread *find_zoomed_thread(const struct browser *browser)
+{
+	const struct thread *old = &browser->faded_thread;
+
+	vector_for_each(thread, &browser->profile->threads)
+		if (thread->tid == old->tid && thread->pid == old->pid && thread->comm == old->comm)
+			return thread;
+	return old;
+}
+
+bool browser_refresh(struct browser *browser)
+{
+	const event_list *events = &browser->profile->events;
+
+	if (browser->zoomed_thread)
+		browser->faded_thread = *browser->zoomed_thread;
+	browser->faded_thread.first = UINT32_MAX;
+	browser->has_failed = !live_refresh(browser->live, browser->error);
+	if (browser->has_failed)
+		return false;
+	if (browser->zoomed_thread)
+		browser->zoomed_thread = find_zoomed_thread(browser);
+	browser->event_index = 0;
+	vector_for_each(event, events)
+		if (event->name == browser->scope.name)
+			browser->event_index = (size_t)(event - events->items);
+	make_scope(browser);
+	vector_for_each(pane, &browser->panes)
+		if ((*pane)->type->update)
+			(*pane)->type->update(*pane, browser);
+	return true;
 }
 
 bool browser_finds(const struct browser *browser, const char *text)
@@ -94,12 +134,28 @@ static void append_quality(struct buffer *title, const struct browser *browser)
 		buffer_append_text(title, " (see i)");
 }
 
+static void append_live_state(struct buffer *title, const struct browser *browser)
+{
+	if (browser->is_frozen)
+		buffer_append_text(title, "Frozen, ");
+	else
+		buffer_append_text(title, live_has_ended(browser->live) ? "Ended, " : "Live, ");
+	live_describe(browser->live, title);
+	buffer_append_text(title, ": ");
+}
+
 static void append_title(struct buffer *title, const struct browser *browser)
 {
 	const struct profile_event *scope = &browser->scope;
 	const struct thread *thread = browser->zoomed_thread;
 
-	buffer_printf(title, "%s of '%s'", measure_format(scope, &scope->total).text, scope->name);
+	if (browser->live)
+		append_live_state(title, browser);
+	if (browser->live && !scope->counter.name)
+		buffer_append_text(title, "no samples yet");
+	else
+		buffer_printf(title, "%s of '%s'", measure_format(scope, &scope->total).text,
+			      scope->name);
 	if (browser->profile->events.count > 1)
 		buffer_printf(title, " (%zu/%zu, Tab)", browser->event_index + 1,
 			      browser->profile->events.count);

@@ -16,6 +16,7 @@ enum {
 };
 
 struct browser;
+struct live;
 struct pane;
 
 struct pane_type {
@@ -26,6 +27,8 @@ struct pane_type {
 	/* False leaves the key to the browser. */
 	bool (*press)(struct pane *pane, struct browser *browser, int key);
 	void (*fini)(struct pane *pane);
+	/* As `fill` after a refresh, keeping its place. Only the ids of functions still hold. */
+	void (*update)(struct pane *pane, struct browser *browser);
 };
 
 /* The first member of each kind of pane, which is made with malloc. */
@@ -53,6 +56,13 @@ struct browser {
 	struct stack_counts stacks; /* in the scope */
 
 	const char *message; /* on the bottom line until the next key */
+
+	struct live *live; /* or NULL, and the rest is unused */
+	bool is_frozen;
+	struct thread faded_thread; /* the zoomed one, while it has no samples */
+	struct buffer notice;	    /* holds a message */
+	struct error *error;
+	bool has_failed;
 };
 
 void browser_init(struct browser *browser, const struct profile *profile,
@@ -64,6 +74,9 @@ void browser_close(struct browser *browser);
 
 /* Call after changing the event, the zoom or the search. */
 void browser_refill(struct browser *browser);
+
+/* Refreshes a live profile, and all that shows it. */
+bool browser_refresh(struct browser *browser);
 
 void browser_draw(const struct browser *browser);
 

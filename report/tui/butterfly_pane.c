@@ -65,6 +65,33 @@ static void butterfly_fill(struct pane *pane, struct browser *browser)
 	list_lines(butterfly);
 }
 
+/* A function may be both a caller and a callee, so the cursor keeps to its side. */
+static ptrdiff_t side_of(const struct butterfly_pane *butterfly, size_t line)
+{
+	size_t centre = 0;
+
+	while (!butterfly->lines.items[centre].is_centre)
+		centre++;
+	return COMPARE(line, centre);
+}
+
+static void butterfly_update(struct pane *pane, struct browser *browser)
+{
+	struct butterfly_pane *butterfly = (struct butterfly_pane *)pane;
+	const struct list list = butterfly->list;
+	const function_id function = butterfly->lines.items[list.cursor].function;
+	const ptrdiff_t side = side_of(butterfly, list.cursor);
+
+	butterfly_fill(pane, browser);
+	butterfly->list = list;
+	butterfly->list.count = butterfly->lines.count;
+	butterfly->list.cursor = MIN(list.cursor, butterfly->lines.count - 1);
+	for (size_t line = 0; function && line < butterfly->lines.count; line++)
+		if (butterfly->lines.items[line].function == function &&
+		    side_of(butterfly, line) == side)
+			list_follow(&butterfly->list, line);
+}
+
 static enum style describe_line(struct pane *pane, const struct browser *browser, size_t index,
 				struct buffer *text)
 {
@@ -128,6 +155,7 @@ struct pane *butterfly_pane_new(function_id function)
 		butterfly_draw,
 		butterfly_press,
 		butterfly_fini,
+		butterfly_update,
 	};
 	struct butterfly_pane butterfly = { { &type } };
 

@@ -65,6 +65,39 @@ static void flame_fill(struct pane *pane, struct browser *browser)
 	} while ((node = call_tree_next(&flame->tree, node, !matches, &depth)));
 }
 
+/* The node of a new tree for the same functions as an old one, or for as many as it has. */
+static node_id find_again(const struct call_tree *tree, const struct call_tree *old, node_id node)
+{
+	CLEANUP(vector_fini) VECTOR(function_id) functions = { 0 };
+	node_id found = 0;
+
+	for (; node; node = call_tree_node(old, node)->parent)
+		vector_push(&functions, call_tree_node(old, node)->function);
+	while (functions.count) {
+		const function_id function = functions.items[--functions.count];
+
+		node = call_tree_node(tree, found)->first_child;
+		while (node && call_tree_node(tree, node)->function != function)
+			node = call_tree_node(tree, node)->next_sibling;
+		if (!node)
+			break;
+		found = node;
+	}
+	return found;
+}
+
+static void flame_update(struct pane *pane, struct browser *browser)
+{
+	struct flame_pane *flame = (struct flame_pane *)pane;
+	CLEANUP(call_tree_fini) struct call_tree old = flame->tree;
+	const node_id zoomed = flame->zoomed, cursor = flame->cursor;
+
+	flame->tree = (struct call_tree){ 0 };
+	flame_fill(pane, browser);
+	flame->zoomed = find_again(&flame->tree, &old, zoomed);
+	flame->cursor = find_again(&flame->tree, &old, cursor);
+}
+
 static void lay_out(struct flame_pane *flame)
 {
 	const struct call_tree *tree = &flame->tree;
@@ -214,6 +247,7 @@ struct pane *flame_pane_new(void)
 		flame_draw,
 		flame_press,
 		flame_fini,
+		flame_update,
 	};
 
 	return xmemdup(&(struct flame_pane){ { &type } }, sizeof(struct flame_pane));

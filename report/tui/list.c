@@ -31,7 +31,10 @@ void list_draw(struct list *list, struct pane *pane, const struct browser *brows
 	}
 	if (!list->count)
 		terminal_put(&browser->terminal, STYLE_PLAIN, first_row, 0, COLS,
-			     "Nothing to show. Esc undoes a search or zoom.", 0);
+			     browser->live && !browser->profile->facts.samples_read
+				     ? "No samples in this time."
+				     : "Nothing to show. Esc undoes a search or zoom.",
+			     0);
 }
 
 bool list_press(struct list *list, int key)

@@ -25,5 +25,14 @@ static inline size_t list_width(const struct list *list)
 	return list->shift ? SIZE_MAX : (size_t)COLS;
 }
 
+/* For a cursor whose line has moved: it stays on the same row of the screen, if it can. */
+static inline void list_follow(struct list *list, size_t line)
+{
+	const size_t row = list->cursor - MIN(list->cursor, list->top);
+
+	list->top = list->top ? line - MIN(line, row) : 0;
+	list->cursor = line;
+}
+
 /* False for a key that moves nothing. */
 bool list_press(struct list *list, int key);

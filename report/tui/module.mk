@@ -8,6 +8,7 @@ libreport_a_SOURCES += \
 	report/tui/flame_pane.c \
 	report/tui/glyph.h \
 	report/tui/list.c report/tui/list.h \
+	report/tui/live_keys.c report/tui/live_keys.h \
 	report/tui/panes.h \
 	report/tui/possible.c \
 	report/tui/table_layout.c report/tui/table_layout.h \

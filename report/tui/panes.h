@@ -6,7 +6,7 @@
 #include "report/tui/browser.h"
 
 /* The overhead table, whose rows open into trees. */
-struct pane *table_pane_new(void);
+struct pane *table_pane_new(bool is_live);
 
 struct pane *butterfly_pane_new(function_id function);
 struct pane *annotation_pane_new(function_id function);

@@ -16,8 +16,9 @@ enum {
 struct branch {
 	const struct row *row;
 	struct call_tree tree;
-	bool *open;  /* by node; NULL until there is a tree */
-	node_id top; /* the node that the row itself stands for */
+	bool *open;	   /* by node; NULL until there is a tree */
+	node_id top;	   /* the node that the row itself stands for */
+	uint64_t identity; /* in a live view: the same for that row after a refresh */
 };
 
 struct line {
@@ -41,7 +42,7 @@ static void close_branches(struct table_pane *table)
 	vector_for_each(branch, &table->branches) {
 		call_tree_fini(&branch->tree);
 		free(branch->open);
-		*branch = (struct branch){ branch->row };
+		*branch = (struct branch){ branch->row, .identity = branch->identity };
 	}
 }
 
@@ -151,6 +152,17 @@ static bool is_wanted(const struct rows *rows, const struct browser *browser, co
 	return browser_finds(browser, buffer_text(&value));
 }
 
+static uint64_t identify_row(const struct rows *rows, const struct row *row)
+{
+	CLEANUP(buffer_fini) struct buffer text = { 0 };
+
+	for (size_t i = 0; i < rows->key_count; i++) {
+		rows_append_field(&text, rows, row, rows->keys[i], true);
+		buffer_append_byte(&text, 0);
+	}
+	return hash_bytes(text.bytes, text.size);
+}
+
 static void table_fill(struct pane *pane, struct browser *browser)
 {
 	struct table_pane *table = (struct table_pane *)pane;
@@ -164,7 +176,68 @@ static void table_fill(struct pane *pane, struct browser *browser)
 	vector_for_each(row, &table->layout.rows.all)
 		if (is_wanted(&table->layout.rows, browser, row))
 			vector_push(&table->branches, (struct branch){ row });
+	if (browser->live)
+		vector_for_each(branch, &table->branches)
+			branch->identity = identify_row(&table->layout.rows, branch->row);
 	list_lines(table);
+}
+
+/* A number for a line that a refresh does not change. Node 0 gives that of the row. */
+static uint64_t identify_node(const struct branch *branch, node_id node)
+{
+	uint64_t identity = branch->identity;
+
+	for (; node && node != branch->top; node = call_tree_node(&branch->tree, node)->parent)
+		identity = hash_u64(identity + call_tree_node(&branch->tree, node)->function);
+	return identity;
+}
+
+static uint64_t identify_line(const struct table_pane *table, const struct line *line)
+{
+	return identify_node(&table->branches.items[line->branch], line->node);
+}
+
+static void reopen(struct table_pane *table, const struct browser *browser, struct branch *branch,
+		   const struct map *was_open)
+{
+	uint32_t depth;
+
+	grow_tree(table, browser, branch);
+	branch->open[branch->top] = true;
+	depth = !!branch->top;
+	for (node_id id = branch->top;
+	     (id = call_tree_next(&branch->tree, id, branch->open[id], &depth));)
+		branch->open[id] = map_get(was_open, identify_node(branch, id));
+}
+
+/* A cursor that is at the top of a closed table stays there, and any other follows its line. */
+static void table_update(struct pane *pane, struct browser *browser)
+{
+	struct table_pane *table = (struct table_pane *)pane;
+	CLEANUP(map_fini) struct map was_open = { 0 };
+	const struct list list = table->list;
+	uint64_t cursor_row = 0, cursor_line = 0;
+
+	vector_for_each(line, &table->lines) {
+		const struct branch *branch = &table->branches.items[line->branch];
+
+		if (branch->open && branch->open[line->node ?: branch->top])
+			map_set(&was_open, identify_line(table, line), true);
+	}
+	if (list.cursor < table->lines.count && (list.cursor || was_open.count)) {
+		cursor_row = table->branches.items[table->lines.items[list.cursor].branch].identity;
+		cursor_line = identify_line(table, &table->lines.items[list.cursor]);
+	}
+	table_fill(pane, browser);
+	vector_for_each(branch, &table->branches)
+		if (map_get(&was_open, branch->identity))
+			reopen(table, browser, branch, &was_open);
+	table->list = list;
+	list_lines(table);
+	vector_for_each(line, &table->lines)
+		if (table->branches.items[line->branch].identity == cursor_row &&
+		    (!line->node || identify_line(table, line) == cursor_line))
+			list_follow(&table->list, (size_t)(line - table->lines.items));
 }
 
 static char fold_mark(const struct branch *branch, node_id node)
@@ -313,15 +386,14 @@ static bool table_press(struct pane *pane, struct browser *browser, int key)
 	return true;
 }
 
-struct pane *table_pane_new(void)
+struct pane *table_pane_new(bool is_live)
 {
-	static const struct pane_type type = {
-		"Enter open  b callers  a annotate  f flame  s sort  / search  ? help  q quit",
-		table_fill,
-		table_draw,
-		table_press,
-		table_pane_fini,
+	static const struct pane_type types[] = {
+		{ "Enter open  b callers  a annotate  f flame  s sort  / search  ? help  q quit",
+		  table_fill, table_draw, table_press, table_pane_fini },
+		{ "Enter open  b callers  a annotate  f flame  p freeze  w save  ? help  q quit",
+		  table_fill, table_draw, table_press, table_pane_fini, table_update },
 	};
 
-	return xmemdup(&(struct table_pane){ { &type } }, sizeof(struct table_pane));
+	return xmemdup(&(struct table_pane){ { &types[is_live] } }, sizeof(struct table_pane));
 }

@@ -107,6 +107,16 @@ int terminal_read_key(void)
 	return key == DELETE || key == '\b' ? KEY_BACKSPACE : key;
 }
 
+int terminal_take_key(void)
+{
+	nodelay(stdscr, true);
+
+	const int key = terminal_read_key();
+
+	nodelay(stdscr, false);
+	return key == ERR ? KEY_NONE : key;
+}
+
 enum style style_of_percent(double percent)
 {
 	if (percent >= HOT_PERCENT)

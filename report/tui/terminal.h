@@ -10,6 +10,7 @@ enum {
 	KEY_RETURN = '\n',
 	KEY_ESCAPE = 27,
 	KEY_HANGUP = ERR,
+	KEY_NONE = ERR - 1,
 };
 
 enum style {
@@ -43,6 +44,9 @@ void terminal_put(const struct terminal *terminal, enum style style, int row, in
 
 /* Shows what was drawn and waits. Each spelling of Enter and of Backspace gives one key. */
 int terminal_read_key(void);
+
+/* The same without waiting: KEY_NONE if none was pressed. */
+int terminal_take_key(void);
 
 /* perf's colour for a percentage. */
 enum style style_of_percent(double percent);

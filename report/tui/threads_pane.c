@@ -6,6 +6,7 @@ struct thread_choice {
 	const struct thread *thread;
 	uint64_t value;
 	bool is_command; /* stands for all threads of that name */
+	uint32_t tid;	 /* which outlasts a refresh */
 };
 
 struct threads_pane {
@@ -45,7 +46,8 @@ static void threads_fill(struct pane *pane, struct browser *browser)
 		if (!values[id] ||
 		    (threads->command && browser_command(browser, thread) != threads->command))
 			continue;
-		vector_push(&threads->choices, (struct thread_choice){ thread, values[id] });
+		vector_push(&threads->choices,
+			    (struct thread_choice){ thread, values[id], .tid = thread->tid });
 		all.thread = thread;
 		all.value += values[id];
 	}
@@ -53,6 +55,18 @@ static void threads_fill(struct pane *pane, struct browser *browser)
 		vector_push(&threads->choices, all);
 	vector_sort(&threads->choices, compare_choices);
 	threads->list.count = threads->choices.count;
+}
+
+static void threads_update(struct pane *pane, struct browser *browser)
+{
+	struct threads_pane *threads = (struct threads_pane *)pane;
+	const uint32_t tid =
+		threads->choices.count ? threads->choices.items[threads->list.cursor].tid : 0;
+
+	threads_fill(pane, browser);
+	vector_for_each(choice, &threads->choices)
+		if (choice->tid == tid)
+			list_follow(&threads->list, (size_t)(choice - threads->choices.items));
 }
 
 static enum style describe_line(struct pane *pane, const struct browser *browser, size_t line,
@@ -98,6 +112,7 @@ void threads_pane_open(struct browser *browser, const char *command)
 		threads_draw,
 		threads_press,
 		threads_fini,
+		threads_update,
 	};
 	struct threads_pane *threads =
 		xmemdup(&(struct threads_pane){ { &type }, .command = command }, sizeof *threads);

@@ -1,9 +1,12 @@
 /* The browser's loop, and the keys that work in every pane. */
 #include "report/tui/tui.h"
 
+#include "base/file.h"
 #include "report/profile/header.h"
+#include "report/tui/live_keys.h"
 #include "report/tui/panes.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <unistd.h>
 
@@ -31,6 +34,13 @@ static const char help[] =
 	"  H, Tab     the hottest instruction; the next hottest\n"
 	"  Enter      from one of the hottest lines to its instructions\n"
 	"  s, n       hide or show the source; next match of the search\n";
+
+static void open_help(struct browser *browser)
+{
+	AUTO_FREE char *text = xasprintf("%s%s", browser->live ? live_keys_help : "", help);
+
+	browser_open(browser, text_pane_new(text));
+}
 
 static void open_header(struct browser *browser)
 {
@@ -60,8 +70,7 @@ static void ask_for_search(struct browser *browser)
 		AUTO_FREE char *prompt = xasprintf("Search: %s_", typed);
 
 		browser->message = prompt;
-		browser_draw(browser);
-		key = terminal_read_key();
+		key = live_keys_await(browser);
 		browser->message = NULL;
 		if (key == KEY_BACKSPACE)
 			while (length && is_continuation_byte(typed[--length]))
@@ -177,37 +186,72 @@ static void press(struct browser *browser, const struct pane *pane, int key)
 	case '?':
 	case 'h':
 	case KEY_F(1):
-		browser_open(browser, text_pane_new(help));
+		open_help(browser);
 		break;
 	default:
 		break;
 	}
 }
 
-bool tui_run(FILE *out, const struct profile *profile, const struct overhead_options *options,
-	     struct error *error)
+/* Reading and naming may print warnings, which wait until the screen is given back. */
+struct held_messages {
+	int file;
+	int terminal;
+};
+
+static void hold_messages(struct held_messages *held)
 {
+	struct error ignored;
+
+	held->file = isatty(STDERR_FILENO) ? file_open_temporary(&ignored) : -1;
+	held->terminal = held->file < 0 ? -1 : fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+	if (held->terminal >= 0)
+		dup2(held->file, STDERR_FILENO);
+}
+
+static void release_messages(struct held_messages *held)
+{
+	char text[4096];
+
+	if (held->terminal >= 0) {
+		const ssize_t size = pread(held->file, text, sizeof text, 0);
+		const char *end = memrchr(text, '\n', (size_t)MAX(size, 0));
+
+		dup2(held->terminal, STDERR_FILENO);
+		file_write_all(STDERR_FILENO, text, end ? (size_t)(end + 1 - text) : 0);
+	}
+	file_closep(&held->file);
+	file_closep(&held->terminal);
+}
+
+bool tui_run(FILE *out, const struct profile *profile, const struct overhead_options *options,
+	     struct live *live, struct error *error)
+{
+	CLEANUP(release_messages) struct held_messages held = { -1, -1 };
 	CLEANUP(browser_fini) struct browser browser;
 
 	browser_init(&browser, profile, options);
+	browser.live = live;
+	browser.error = error;
 	if (!isatty(fileno(out))) {
 		error_set(error, "the browser needs a terminal for its output");
 		return error_remedy(error, "use --stdio");
 	}
 	if (!terminal_init(&browser.terminal, out, options->output->color, error))
 		return error_remedy(error, "use --stdio");
-	browser_open(&browser, table_pane_new());
-	while (browser.panes.count) {
+	if (live)
+		hold_messages(&held);
+	browser_open(&browser, table_pane_new(live));
+	while (browser.panes.count && !browser.has_failed) {
 		struct pane *pane = vector_last(&browser.panes);
-		int key;
+		const int key = live_keys_await(&browser);
 
-		browser_draw(&browser);
-		key = terminal_read_key();
 		browser.message = NULL;
 		if (key == KEY_HANGUP)
 			break;
-		if (key != KEY_RESIZE && !pane->type->press(pane, &browser, key))
+		if (key != KEY_RESIZE && !live_keys_press(&browser, key) &&
+		    !pane->type->press(pane, &browser, key))
 			press(&browser, pane, key);
 	}
-	return true;
+	return !browser.has_failed;
 }

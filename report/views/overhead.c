@@ -49,6 +49,8 @@ void overhead_make_rows(struct rows *rows, const struct profile *profile,
 			rows->all.items[count++] = *row;
 	rows->all.count = count;
 	rows_sort(rows);
+	if (options->row_limit && !options->is_browsed)
+		rows->all.count = (size_t)MIN(count, options->row_limit);
 }
 
 bool overhead_filters_rows(const struct overhead_options *options)

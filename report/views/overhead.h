@@ -22,6 +22,7 @@ struct overhead_options {
 	const struct filter_options *filter;
 	struct tree_options tree;
 	VECTOR(enum overhead_field) fields; /* the columns of text, or empty for the usual ones */
+	uint64_t row_limit;		    /* or 0 */
 	bool show_samples;
 	bool show_period;
 	bool is_browsed;	  /* in the terminal browser */

@@ -92,11 +92,13 @@ start_app() {
 
 @test "no letter or name that perf gives a value is a flag here, nor the other way round" {
 	need perf
-	local subcommand option takes known=0
-	for subcommand in record report script annotate diff stat; do
+	local subcommand option takes known=0 target=()
+	for subcommand in record report script annotate diff stat top; do
+		# With no command, top would watch the whole system.
+		[[ $subcommand != top ]] || target=(true)
 		while read -r option takes; do
 			# With a value, the option swallows --version.
-			run cgprof "$subcommand" "$option" --version </dev/null
+			run cgprof "$subcommand" "$option" --version "${target[@]}" </dev/null
 			[[ $output != *'unknown option'* && $output != *'no such option'* ]] || continue
 			((++known))
 			if [[ $output == *'(cgprof)'* ]]; then

@@ -33,7 +33,8 @@ run_page() (
 
 @test "the commands of every page run" {
 	local page library failures=0
-	for library in CAPSTONE LIBUNWIND TRACEEVENT; do need_library "$library"; done
+	need tmux
+	for library in CAPSTONE LIBUNWIND NCURSES TRACEEVENT; do need_library "$library"; done
 	while read -r page; do
 		run_page "$page" || ((++failures))
 	done < <(manual_pages)

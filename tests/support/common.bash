@@ -109,6 +109,13 @@ as_user() {
 		env HOME="$PWD" CGPROF_CACHE="$PWD/user-cache" PATH="$copies:$PATH" "$@"
 }
 
+# assert_ends_with STATUS PID: of a background job.
+assert_ends_with() {
+	local status=0
+	wait "$2" || status=$?
+	assert_equal "$status" "$1"
+}
+
 # wait_until COMMAND...: until it succeeds, or fails after half a minute.
 wait_until() {
 	local deadline=$((SECONDS + 30))
