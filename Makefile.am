@@ -37,7 +37,7 @@ libreport_a_SOURCES =
 # The linker drops what a program does not use.
 LDADD = $(folder_libraries) $(NCURSES_LIBS) $(CAPSTONE_LIBS) $(TRACEEVENT_LIBS) \
 	$(LIBUNWIND_LIBS) $(IBERTY_LIBS) $(DW_LIBS) $(ELF_LIBS) $(ZSTD_LIBS) $(LZMA_LIBS) \
-	$(ZLIB_LIBS) $(POPT_LIBS) $(CMOCKA_LIBS) -lm
+	$(ISAL_LIBS) $(ZLIB_LIBS) $(POPT_LIBS) $(CMOCKA_LIBS) -lm
 
 include base/module.mk
 include arch/module.mk

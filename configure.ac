@@ -43,6 +43,8 @@ CGPROF_OPTIONAL([LZMA], [lzma.h], [lzma_code], [-llzma],
 	[liblzma-dev], [xz-devel], [MiniDebugInfo and xz modules])
 CGPROF_OPTIONAL([ZSTD], [zstd.h], [ZSTD_decompressStream], [-lzstd],
 	[libzstd-dev], [libzstd-devel], [zstd in input files])
+CGPROF_OPTIONAL([ISAL], [isa-l/igzip_lib.h], [isal_inflate], [-lisal],
+	[libisal-dev], [isa-l-devel], [faster unpacking of debug data])
 CGPROF_OPTIONAL([DEBUGINFOD], [elfutils/debuginfod.h], [debuginfod_begin], [-ldebuginfod],
 	[libdebuginfod-dev], [elfutils-debuginfod-client-devel], [debuginfod])
 CGPROF_OPTIONAL([NCURSES], [curses.h], [newterm], [-lncursesw -ltinfo],

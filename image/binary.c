@@ -136,6 +136,11 @@ Dwarf *binary_dwarf(struct binary *binary)
 	return binary->dwarf ? dwarf_file_handle(binary->dwarf) : NULL;
 }
 
+const struct elf_file *binary_dwarf_sections(const struct binary *binary)
+{
+	return dwarf_file_sections(binary->dwarf);
+}
+
 Dwarf_Die binary_unit_content(struct binary *binary, Dwarf_Die *unit)
 {
 	return dwarf_file_unit_content(binary->dwarf, unit);

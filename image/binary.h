@@ -40,7 +40,8 @@ const struct elf_file *binary_dwarf_file(struct binary *binary);
  */
 Dwarf *binary_dwarf(struct binary *binary);
 
-/* After binary_dwarf(): see dwarf_file_unit_content(). */
+/* After binary_dwarf(): see dwarf_file_sections() and dwarf_file_unit_content(). */
+const struct elf_file *binary_dwarf_sections(const struct binary *binary);
 Dwarf_Die binary_unit_content(struct binary *binary, Dwarf_Die *unit);
 
 /* After those two: why some or all of the DWARF cannot be read, or NULL. */

@@ -2,6 +2,7 @@ libimage_a_SOURCES += \
 	image/binary.c image/binary.h \
 	image/elf/build_id.c image/elf/build_id.h \
 	image/elf/debug_sections.c image/elf/debug_sections.h \
+	image/elf/inflate.c image/elf/inflate.h image/elf/line_table.c image/elf/line_table.h \
 	image/elf/dwarf_file.c image/elf/dwarf_file.h \
 	image/elf/dwarf_names.c image/elf/dwarf_names.h \
 	image/elf/eh_frame.c image/elf/eh_frame.h \
@@ -16,6 +17,7 @@ libimage_a_SOURCES += \
 	image/files/cache.c image/files/cache.h \
 	image/files/cache_folder.c image/files/cache_folder.h \
 	image/files/cache_writer.c image/files/cache_writer.h \
+	image/files/dwarf_cache.c image/files/dwarf_cache.h \
 	image/files/debuginfod.c image/files/debuginfod.h \
 	image/files/folder_index.c image/files/folder_index.h \
 	image/files/locate.c image/files/locate.h \
@@ -61,7 +63,7 @@ unit_tests += tests/image/demangle_test tests/image/fingerprint_test \
 	tests/image/recorded_test tests/image/tables_test
 program_tests += \
 	tests/image/addresses.bats \
-	tests/image/cache.bats \
+	tests/image/cache.bats tests/image/dwarf_cache.bats \
 	tests/image/false_names.bats \
 	tests/image/debuginfod.bats \
 	tests/image/finding.bats \

@@ -5,7 +5,6 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "image/elf/tables.h"
-#include "image/elf/unpack.h"
 
 #include <sys/mman.h>
 
@@ -15,20 +14,8 @@ enum {
 	HUGE_PAGE_SIZE = 2 * 1024 * 1024,
 };
 
-struct part {
-	const struct elf_section *section;
-	enum packing packing;
-	struct cursor packed;
-	uint64_t size;
-	uint64_t offset; /* in the new file */
-	uint32_t name;
-	struct error *flaw; /* NULL if it was unpacked */
-};
-
 struct extraction {
-	const struct elf_file *file;
-	VECTOR(struct part) parts;
-	struct buffer names;
+	const struct extract_plan *plan;
 	uint8_t *bytes;
 };
 
@@ -40,7 +27,7 @@ bool debug_sections_are_ready(const struct elf_file *file)
 	return file->type != ET_REL;
 }
 
-static bool read_packing(const struct elf_file *file, struct part *part, struct error *flaw)
+static bool read_packing(const struct elf_file *file, struct extract_part *part, struct error *flaw)
 {
 	struct cursor *bytes = &part->packed;
 
@@ -109,8 +96,8 @@ static void relocate(const struct elf_file *file, const struct elf_section *relo
 static void fill_part(void *context, size_t index)
 {
 	const struct extraction *extraction = context;
-	const struct elf_file *file = extraction->file;
-	struct part *part = &extraction->parts.items[index];
+	const struct elf_file *file = extraction->plan->file;
+	struct extract_part *part = &extraction->plan->parts.items[index];
 	uint8_t *bytes = extraction->bytes + part->offset;
 	const size_t size = (size_t)part->size;
 	struct error error;
@@ -135,16 +122,11 @@ static size_t section_header_size(const struct elf_file *file)
 	return file->word_size == 4 ? sizeof(Elf32_Shdr) : sizeof(Elf64_Shdr);
 }
 
-static size_t headers_size(const struct elf_file *file, struct section_names names)
+/* The section headers follow at once: the null one, that of the names, then the parts'. */
+static void put_file_header(const struct extract_plan *plan, uint8_t *bytes)
 {
-	return file_header_size(file) + (names.count + 2) * section_header_size(file);
-}
-
-/* The section headers follow at once: the null one, the names, then the parts. */
-static void put_file_header(const struct extraction *extraction)
-{
-	const struct elf_file *file = extraction->file;
-	uint8_t *at = mempcpy(extraction->bytes, file->bytes, EI_NIDENT);
+	const struct elf_file *file = plan->file;
+	uint8_t *at = mempcpy(bytes, file->bytes, EI_NIDENT);
 
 	at = put(file, at, 2, ET_DYN);
 	at = put(file, at, 2, file->machine);
@@ -152,16 +134,14 @@ static void put_file_header(const struct extraction *extraction)
 	at = put(file, at + 2 * file->word_size, file->word_size, file_header_size(file));
 	at = put(file, at + 4, 2, file_header_size(file));
 	at = put(file, at + 4, 2, section_header_size(file));
-	at = put(file, at, 2, extraction->parts.count + 2);
+	at = put(file, at, 2, plan->parts.count + 2);
 	put(file, at, 2, 1);
 }
 
-static void put_section_header(const struct extraction *extraction, size_t index, uint32_t type,
-			       const struct part *part)
+static void put_section_header(const struct elf_file *file, uint8_t *bytes, size_t index,
+			       uint32_t type, const struct extract_part *part)
 {
-	const struct elf_file *file = extraction->file;
-	uint8_t *at =
-		extraction->bytes + file_header_size(file) + index * section_header_size(file);
+	uint8_t *at = bytes + file_header_size(file) + index * section_header_size(file);
 
 	at = put(file, at, 4, part->name);
 	at = put(file, at, 4, type);
@@ -169,28 +149,56 @@ static void put_section_header(const struct extraction *extraction, size_t index
 	put(file, at, file->word_size, part->size);
 }
 
-static uint64_t plan_parts(struct extraction *extraction, struct section_names names,
-			   struct error *flaw)
+void extract_plan_put_head(const struct extract_plan *plan, uint8_t *bytes)
 {
-	const struct elf_file *file = extraction->file;
-	uint64_t end = headers_size(file, names);
+	const struct extract_part names = { .offset = plan->head_size - plan->names.size,
+					    .size = plan->names.size };
 
-	buffer_append_byte(&extraction->names, 0);
+	memset(bytes, 0, plan->head_size);
+	memcpy(bytes + names.offset, plan->names.bytes, plan->names.size);
+	put_file_header(plan, bytes);
+	put_section_header(plan->file, bytes, 1, SHT_STRTAB, &names);
+	for (size_t i = 0; i < plan->parts.count; i++) {
+		const struct extract_part *part = &plan->parts.items[i];
+
+		put_section_header(plan->file, bytes, i + 2, part->flaw ? SHT_NOBITS : SHT_PROGBITS,
+				   part);
+	}
+}
+
+void extract_plan_init(struct extract_plan *plan, const struct elf_file *file,
+		       struct section_names names, struct error *flaw)
+{
+	*plan = (struct extract_plan){
+		.file = file,
+		.head_size = file_header_size(file) + (names.count + 2) * section_header_size(file) + 1,
+	};
+	for (size_t i = 0; i < names.count; i++)
+		plan->head_size += sizeof ".debug_" + strlen(names.items[i]);
+	plan->size = plan->head_size;
+	buffer_append_byte(&plan->names, 0);
 	for (size_t i = 0; i < names.count; i++) {
-		struct part part = {
+		struct extract_part part = {
 			.section = elf_file_debug_section(file, names.items[i]),
-			.offset = end + -end % PART_ALIGNMENT,
-			.name = (uint32_t)extraction->names.size,
+			.offset = plan->size + -plan->size % PART_ALIGNMENT,
+			.name = (uint32_t)plan->names.size,
 		};
 
 		if (!part.section || !read_packing(file, &part, flaw) ||
 		    part.offset + part.size > SIZE_MAX / 4)
 			continue;
-		buffer_printf(&extraction->names, ".debug_%s%c", names.items[i], 0);
-		vector_push(&extraction->parts, part);
-		end = part.offset + part.size;
+		buffer_printf(&plan->names, ".debug_%s%c", names.items[i], 0);
+		vector_push(&plan->parts, part);
+		plan->size = (size_t)(part.offset + part.size);
 	}
-	return end;
+}
+
+void extract_plan_fini(struct extract_plan *plan)
+{
+	vector_for_each(part, &plan->parts)
+		free(part->flaw);
+	vector_fini(&plan->parts);
+	buffer_fini(&plan->names);
 }
 
 /* May fail, since too little memory for one file's DWARF should cost only that. */
@@ -210,36 +218,21 @@ static uint8_t *allocate(size_t size)
 struct elf_file *debug_sections_extract(const struct elf_file *file, struct section_names names,
 					struct error *flaw)
 {
-	struct extraction extraction = { .file = file };
-	const size_t names_offset = (size_t)plan_parts(&extraction, names, flaw);
-	const size_t size = names_offset + extraction.names.size;
+	struct extraction extraction;
+	CLEANUP(extract_plan_fini) struct extract_plan plan;
 	struct error ignored;
 
-	extraction.bytes = allocate(size);
-	if (extraction.bytes) {
-		memset(extraction.bytes, 0, headers_size(file, names));
-		parallel_for(extraction.parts.count, fill_part, &extraction);
-		memcpy(extraction.bytes + names_offset, extraction.names.bytes,
-		       extraction.names.size);
-		put_file_header(&extraction);
-		put_section_header(
-			&extraction, 1, SHT_STRTAB,
-			&(struct part){ .offset = names_offset, .size = extraction.names.size });
-		for (size_t i = 0; i < extraction.parts.count; i++) {
-			const struct part *part = &extraction.parts.items[i];
-
-			put_section_header(&extraction, i + 2,
-					   part->flaw ? SHT_NOBITS : SHT_PROGBITS, part);
-			if (part->flaw)
-				*flaw = *part->flaw;
-			free(part->flaw);
-		}
-	} else {
-		error_set(flaw, "its DWARF needs %s of memory", number_format_size(size).text);
+	extract_plan_init(&plan, file, names, flaw);
+	extraction = (struct extraction){ .plan = &plan, .bytes = allocate(plan.size) };
+	if (!extraction.bytes) {
+		error_set(flaw, "its DWARF needs %s of memory", number_format_size(plan.size).text);
 		error_remedy(flaw, "raise the limit (ulimit -v)");
+		return NULL;
 	}
-	vector_fini(&extraction.parts);
-	buffer_fini(&extraction.names);
-	return extraction.bytes ? elf_file_adopt(extraction.bytes, size, file->path, &ignored)
-				: NULL;
+	parallel_for(plan.parts.count, fill_part, &extraction);
+	extract_plan_put_head(&plan, extraction.bytes);
+	vector_for_each(part, &plan.parts)
+		if (part->flaw)
+			*flaw = *part->flaw;
+	return elf_file_adopt(extraction.bytes, plan.size, file->path, &ignored);
 }

@@ -42,9 +42,17 @@ static Elf *open_in_place(struct dwarf_file *dwarf, const struct elf_file *file)
 	return elf_file_new_handle(file);
 }
 
-static struct dwarf_file *open_alone(const struct elf_file *file)
+static struct elf_file *extract(const struct elf_file *file, const struct search *search,
+				struct error *flaw)
 {
 	const struct section_names names = { needed_sections, ARRAY_COUNT(needed_sections) };
+	struct elf_file *cached = search->cached_extract ? search->cached_extract(file, names) : NULL;
+
+	return cached ? cached : debug_sections_extract(file, names, flaw);
+}
+
+static struct dwarf_file *open_alone(const struct elf_file *file, const struct search *search)
+{
 	struct dwarf_file *dwarf = xcalloc(1, sizeof *dwarf);
 
 	dwarf->file = file;
@@ -52,7 +60,7 @@ static struct dwarf_file *open_alone(const struct elf_file *file)
 	/* An extract has no link to a shared file, which libdw would follow without checking it. */
 	if (debug_sections_are_ready(file) && !elf_file_section(file, ".gnu_debugaltlink"))
 		dwarf->elf = open_in_place(dwarf, file);
-	else if ((dwarf->extract = debug_sections_extract(file, names, &dwarf->flaw)))
+	else if ((dwarf->extract = extract(file, search, &dwarf->flaw)))
 		dwarf->elf = elf_file_new_handle(dwarf->extract);
 	if (dwarf->elf)
 		dwarf->handle = dwarf_begin_elf(dwarf->elf, DWARF_C_READ, NULL);
@@ -76,14 +84,14 @@ bool dwarf_file_shared_build(const struct elf_file *file, struct build *shared,
 
 struct dwarf_file *dwarf_file_new(const struct elf_file *file, const struct search *search)
 {
-	struct dwarf_file *dwarf = open_alone(file);
+	struct dwarf_file *dwarf = open_alone(file, search);
 	char build_id[BUILD_ID_TEXT_SIZE];
 	struct build shared;
 
 	if (!dwarf->handle || !dwarf_file_shared_build(file, &shared, build_id))
 		return dwarf;
 	if ((dwarf->shared_file = locate_shared_dwarf(search, file, &shared)))
-		dwarf->shared = open_alone(dwarf->shared_file);
+		dwarf->shared = open_alone(dwarf->shared_file, search);
 	if (dwarf->shared && dwarf->shared->handle) {
 		dwarf_setalt(dwarf->handle, dwarf->shared->handle);
 	} else {
@@ -110,6 +118,11 @@ void dwarf_file_free(struct dwarf_file *dwarf)
 Dwarf *dwarf_file_handle(const struct dwarf_file *dwarf)
 {
 	return dwarf->handle;
+}
+
+const struct elf_file *dwarf_file_sections(const struct dwarf_file *dwarf)
+{
+	return dwarf->extract ? dwarf->extract : dwarf->file;
 }
 
 const struct error *dwarf_file_flaw(const struct dwarf_file *dwarf)

@@ -14,6 +14,9 @@ void dwarf_file_free(struct dwarf_file *dwarf);
 /* NULL if libdw refuses the file. */
 Dwarf *dwarf_file_handle(const struct dwarf_file *dwarf);
 
+/* The file that holds its sections unpacked. */
+const struct elf_file *dwarf_file_sections(const struct dwarf_file *dwarf);
+
 /* Why some or all of the DWARF cannot be read, or NULL. */
 const struct error *dwarf_file_flaw(const struct dwarf_file *dwarf);
 

@@ -19,6 +19,8 @@ enum {
 	DEFAULT_SIZE_LIMIT = 1024 * 1024 * 1024,
 	/* A copy may take this part of the free space at most: the recording needs it more. */
 	FREE_SPACE_DIVISOR = 8,
+	/* Unpacked DWARF can be made again, so it must not push out all the copies that cannot. */
+	DWARF_SHARE_DIVISOR = 2,
 	UNUSED_SECONDS = 30 * 24 * 3600,
 	ABANDONED_DRAFT_SECONDS = 3600,
 };
@@ -26,6 +28,7 @@ enum {
 struct kept_build {
 	char *key;
 	uint64_t size;
+	uint64_t dwarf_size; /* a part of that */
 	time_t used;
 };
 
@@ -78,7 +81,7 @@ static bool add_copy(int folder, const char *name, int fd, const struct stat *be
 	return cache_draft_publish(&draft, name);
 }
 
-static void note_origin(int folder, const struct build *build)
+void cache_note_use(int folder, const struct build *build)
 {
 	AUTO_FREE char *name = cache_file_name(build, CACHE_ORIGIN);
 
@@ -102,6 +105,11 @@ static bool has_room(int folder, uint64_t size)
 		size <= (uint64_t)disk.f_bavail * disk.f_frsize / FREE_SPACE_DIVISOR);
 }
 
+bool cache_has_room_for_dwarf(int folder, uint64_t size)
+{
+	return size <= size_limit() / DWARF_SHARE_DIVISOR && has_room(folder, size);
+}
+
 bool cache_renew(int folder, const struct build *build, enum cache_part part, off_t size)
 {
 	AUTO_FREE char *name = cache_file_name(build, part);
@@ -111,7 +119,7 @@ bool cache_renew(int folder, const struct build *build, enum cache_part part, of
 	if (!name || fstatat(folder, name, &kept, AT_SYMLINK_NOFOLLOW) != 0 ||
 	    !S_ISREG(kept.st_mode) || kept.st_size < size)
 		return false;
-	note_origin(folder, build);
+	cache_note_use(folder, build);
 	return true;
 }
 
@@ -128,7 +136,7 @@ bool cache_add(const struct build *build, enum cache_part part, int fd)
 	if (folder < 0 || cache_renew(folder, build, part, status.st_size) ||
 	    !has_room(folder, (uint64_t)status.st_size) || !add_copy(folder, name, fd, &status))
 		return false;
-	note_origin(folder, build);
+	cache_note_use(folder, build);
 	return true;
 }
 
@@ -158,12 +166,14 @@ static void inventory_add(struct inventory *inventory, const char *name)
 	    strncmp(vector_last(&inventory->builds).key, name, length) != 0 ||
 	    vector_last(&inventory->builds).key[length])
 		vector_push(&inventory->builds,
-			    (struct kept_build){ xstrndup(name, length), 0, 0 });
+			    (struct kept_build){ .key = xstrndup(name, length) });
 	struct kept_build *build = &vector_last(&inventory->builds);
 
 	build->used = part == CACHE_ORIGIN ? status.st_mtime : status.st_ctime;
 	build->size += (uint64_t)status.st_size;
 	inventory->size += (uint64_t)status.st_size;
+	if (part == CACHE_DWARF)
+		build->dwarf_size = (uint64_t)status.st_size;
 }
 
 static int compare_names(const struct dirent **left, const struct dirent **right)
@@ -212,6 +222,20 @@ static bool drop_build(int folder, const char *key, struct error *error)
 	return true;
 }
 
+static void drop_old_dwarf(struct inventory *inventory, uint64_t limit)
+{
+	uint64_t size = 0;
+
+	vector_for_each(build, &inventory->builds) {
+		AUTO_FREE char *name = xasprintf("%s%s", build->key, cache_suffixes[CACHE_DWARF]);
+
+		size += build->dwarf_size;
+		if (size > limit && build->dwarf_size && unlinkat(inventory->folder, name, 0) == 0) {
+			build->size -= build->dwarf_size;
+		}
+	}
+}
+
 /* `out` may be NULL. */
 static bool shrink(uint64_t limit, time_t used_since, FILE *out, struct error *error)
 {
@@ -219,9 +243,12 @@ static bool shrink(uint64_t limit, time_t used_since, FILE *out, struct error *e
 
 	if (!inventory_take(&inventory, error))
 		return false;
-	uint64_t size = inventory.size;
+	uint64_t size = 0;
 	size_t count = inventory.builds.count;
 
+	drop_old_dwarf(&inventory, limit / DWARF_SHARE_DIVISOR);
+	vector_for_each(build, &inventory.builds)
+		size += build->size;
 	for (; count; count--) {
 		const struct kept_build *oldest = &inventory.builds.items[count - 1];
 

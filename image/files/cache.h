@@ -21,6 +21,10 @@ bool cache_clear(FILE *out, struct error *error);
 /* Marks a build as used, if the open folder of builds holds that part with `size` bytes or more. */
 bool cache_renew(int folder, const struct build *build, enum cache_part part, off_t size);
 
+/* These two take the open folder of builds. */
+void cache_note_use(int folder, const struct build *build);
+bool cache_has_room_for_dwarf(int folder, uint64_t size);
+
 /* Copies an open file into the cache unless it is there or too large. True if it was added. */
 bool cache_add(const struct build *build, enum cache_part part, int fd);
 

@@ -16,6 +16,8 @@
 const char *const cache_suffixes[CACHE_PART_COUNT] = {
 	[CACHE_BINARY] = ".binary",
 	[CACHE_DEBUG_FILE] = ".debug",
+	[CACHE_DWARF] = ".dwarf",
+	[CACHE_STAMPS] = ".dwarf-stamps",
 	[CACHE_ORIGIN] = ".path",
 };
 

@@ -1,6 +1,7 @@
 /*
- * The cache on disk. In its folder "builds", a build has up to three files: KEY.binary, KEY.debug
- * and KEY.path, which says where it came from and, by its time, when it was last used.
+ * The cache on disk. In its folder "builds", a build can have the files KEY.binary and KEY.debug,
+ * the two of dwarf_cache.h, and KEY.path, which says where it came from and, by its time, when it
+ * was last used.
  *
  * Root may be working in a folder that another user can change, so everything is written through
  * descriptors of folders, new files are never opened by their final names, and root follows no
@@ -13,6 +14,8 @@
 enum cache_part {
 	CACHE_BINARY,
 	CACHE_DEBUG_FILE,
+	CACHE_DWARF,
+	CACHE_STAMPS,
 	CACHE_ORIGIN,
 	CACHE_PART_COUNT,
 };

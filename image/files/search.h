@@ -10,7 +10,9 @@
 
 typedef VECTOR(const char *) path_list;
 
+struct elf_file;
 struct folder_index;
+struct section_names;
 
 /* All zero looks in the usual places of this machine. The strings are borrowed. */
 struct search {
@@ -20,6 +22,8 @@ struct search {
 	path_list source_dirs;	/* --source-dir */
 	const char *vmlinux;
 	const char *kallsyms;
+	/* dwarf_cache_extract(), in a program that may fill the cache with unpacked DWARF. */
+	struct elf_file *(*cached_extract)(const struct elf_file *, struct section_names);
 
 	/* The image store's own: folders that it has listed, and paths that hold a build-ID. */
 	struct folder_index *index;

@@ -9,12 +9,15 @@
 #include "base/sorted.h"
 #include "base/text.h"
 #include "image/elf/dwarf_names.h"
+#include "image/elf/line_table.h"
 #include "image/symbols/shared_name.h"
 
 #include <dwarf.h>
 
 enum {
-	TREE_DEPTH_LIMIT = 512
+	TREE_DEPTH_LIMIT = 512,
+	/* From this size, the pages of each unit are given back once it is read. */
+	LARGE_DWARF_SIZE = 32 * 1024 * 1024,
 };
 
 /* A function or an inlined call that holds some of the addresses. */
@@ -47,7 +50,9 @@ struct reading {
 
 	uint32_t unit;
 	const char *folder;
-	Dwarf_Files *files;
+	struct line_table lines;
+	size_t unplaced; /* of the unit's targets, those whose function is not yet found */
+	bool is_thorough;
 };
 
 /* Fills `held`. False if the entry has no code at all. */
@@ -71,13 +76,17 @@ static bool find_held(struct reading *reading, Dwarf_Die *die)
 	return has_code;
 }
 
-static const char *full_path(struct reading *reading, const char *path)
+static const char *full_path(struct reading *reading, uint64_t file)
 {
-	if (!path || path[0] == '/' || !reading->folder || text_starts_with(path, reading->folder))
-		return path;
-	buffer_clear(&reading->room);
-	buffer_printf(&reading->room, "%s/%s", reading->folder, path);
-	return naming_keep(reading->naming, buffer_text(&reading->room));
+	const char *path = line_table_path(&reading->lines, file, &reading->room);
+
+	if (!path)
+		return NULL;
+	if (path[0] == '/' || !reading->folder || text_starts_with(path, reading->folder))
+		return naming_keep(reading->naming, path);
+	AUTO_FREE char *full = xasprintf("%s/%s", reading->folder, path);
+
+	return naming_keep(reading->naming, full);
 }
 
 static Dwarf_Die origin_of(Dwarf_Die *die)
@@ -132,6 +141,7 @@ static uint32_t enter_scope(struct reading *reading, Dwarf_Die *die, uint32_t ou
 		if ((*held)->unit != reading->unit || (*held)->scope != outer)
 			continue;
 		(*held)->scope = id;
+		reading->unplaced -= !outer;
 		is_entered = true;
 		lacks_symbol |= !(*held)->lookup->function;
 	}
@@ -144,8 +154,7 @@ static uint32_t enter_scope(struct reading *reading, Dwarf_Die *die, uint32_t ou
 	if (outer || lacks_symbol)
 		scope.function = function_name(reading, origin);
 	if (read_number(die, DW_AT_call_file, &number))
-		scope.call_file = full_path(
-			reading, dwarf_filesrc(reading->files, (size_t)number, NULL, NULL));
+		scope.call_file = full_path(reading, number);
 	if (read_number(die, DW_AT_call_line, &number))
 		scope.call_line = (uint32_t)number;
 	if (dwarf_decl_line(&origin, &line) == 0)
@@ -172,7 +181,10 @@ static void read_call_site(struct reading *reading, Dwarf_Die *die)
 			reading->targets.items[i].lookup->callee = function_name(reading, callee);
 }
 
-/* A function may be defined inside one that is elsewhere: a lambda, or a local class's method. */
+/*
+ * A function may be defined inside one that is elsewhere: a lambda, or a local class's method. Most
+ * of a C++ unit is classes, so only a thorough walk looks there.
+ */
 static void walk_children(struct reading *reading, Dwarf_Die *parent, uint32_t scope,
 			  unsigned depth)
 {
@@ -188,8 +200,8 @@ static void walk_children(struct reading *reading, Dwarf_Die *parent, uint32_t s
 			if (dwarf_hasattr(&die, DW_AT_declaration))
 				break;
 			find_held(reading, &die);
-			inner = enter_scope(reading, &die, 0);
-			walk_children(reading, &die, inner, depth + 1);
+			if ((inner = enter_scope(reading, &die, 0)) || reading->is_thorough)
+				walk_children(reading, &die, inner, depth + 1);
 			break;
 		case DW_TAG_inlined_subroutine:
 			if (scope && find_held(reading, &die) &&
@@ -206,26 +218,27 @@ static void walk_children(struct reading *reading, Dwarf_Die *parent, uint32_t s
 		case DW_TAG_catch_block:
 		case DW_TAG_namespace:
 		case DW_TAG_module:
+			walk_children(reading, &die, scope, depth + 1);
+			break;
 		case DW_TAG_class_type:
 		case DW_TAG_structure_type:
 		case DW_TAG_union_type:
-			walk_children(reading, &die, scope, depth + 1);
+			if (reading->is_thorough)
+				walk_children(reading, &die, scope, depth + 1);
 			break;
 		default:
 			break;
 		}
-	} while (dwarf_siblingof(&die, &die) == 0);
+	} while ((scope || reading->unplaced) && dwarf_siblingof(&die, &die) == 0);
 }
 
-static void add_levels(struct reading *reading, Dwarf_Die *unit, const struct target *target)
+static void add_levels(struct reading *reading, const struct target *target,
+		       const struct line_query *row)
 {
 	struct naming *naming = reading->naming;
-	Dwarf_Line *row = dwarf_getsrc_die(unit, target->address);
-	struct level level = { .file = full_path(reading, dwarf_linesrc(row, NULL, NULL)) };
-	int line;
+	struct level level = { .file = row->is_found ? full_path(reading, row->file) : NULL,
+			       .line = row->line };
 
-	if (dwarf_lineno(row, &line) == 0)
-		level.line = (uint32_t)line;
 	target->lookup->first_level = naming->levels.count;
 	for (uint32_t id = target->scope; id;) {
 		const struct holder *scope = &reading->scopes.items[id - 1];
@@ -246,10 +259,43 @@ static void add_levels(struct reading *reading, Dwarf_Die *unit, const struct ta
 	target->lookup->level_count = naming->levels.count - target->lookup->first_level;
 }
 
+typedef VECTOR(struct target *) target_list;
+
+static void find_scopes(struct reading *reading, Dwarf_Die *unit, size_t target_count)
+{
+	Dwarf_Die content = binary_unit_content(reading->binary, unit);
+
+	reading->unplaced = target_count;
+	reading->is_thorough = false;
+	walk_children(reading, &content, 0, 0);
+	reading->is_thorough = true;
+	if (reading->unplaced)
+		walk_children(reading, &content, 0, 0);
+}
+
+static void find_lines(struct reading *reading, const target_list *targets)
+{
+	CLEANUP(vector_fini) line_query_list rows = { 0 };
+
+	vector_for_each(target, targets)
+		vector_push(&rows, (struct line_query){ .address = (*target)->address });
+	line_table_find(&reading->lines, binary_file(reading->binary), &rows);
+	for (size_t i = 0; i < rows.count; i++)
+		add_levels(reading, targets->items[i], &rows.items[i]);
+}
+
+static int compare_targets(const void *left, const void *right)
+{
+	const struct target *const *a = left, *const *b = right;
+
+	return COMPARE(*a, *b);
+}
+
 static void read_unit(struct reading *reading, Dwarf_Die *unit)
 {
-	CLEANUP(vector_fini) VECTOR(struct target *) own = { 0 };
+	CLEANUP(vector_fini) target_list own = { 0 };
 	Dwarf_Attribute attribute;
+	Dwarf_Word lines;
 
 	reading->unit++;
 	find_held(reading, unit);
@@ -261,35 +307,90 @@ static void read_unit(struct reading *reading, Dwarf_Die *unit)
 	}
 	if (!own.count)
 		return;
+	vector_sort(&own, compare_targets);
 	reading->folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-	if (dwarf_getsrcfiles(unit, &reading->files, NULL) != 0)
-		reading->files = NULL;
-	if (reading->detail != DWARF_LINES) {
-		Dwarf_Die content = binary_unit_content(reading->binary, unit);
+	if (!read_number(unit, DW_AT_stmt_list, &lines))
+		lines = UINT64_MAX;
+	line_table_init(&reading->lines, binary_dwarf_sections(reading->binary), lines,
+			reading->folder);
+	if (reading->detail != DWARF_LINES)
+		find_scopes(reading, unit, own.count);
+	if (reading->detail != DWARF_CALLEES)
+		find_lines(reading, &own);
+	line_table_fini(&reading->lines);
+	if (binary_dwarf_sections(reading->binary)->size > LARGE_DWARF_SIZE)
+		elf_file_release_pages(binary_dwarf_sections(reading->binary));
+}
 
-		walk_children(reading, &content, 0, 0);
+static bool ranges_hold_target(const struct reading *reading, struct cursor ranges,
+			       unsigned address_size)
+{
+	while (cursor_left(&ranges)) {
+		const uint64_t start = cursor_word(&ranges, address_size);
+		const uint64_t size = cursor_word(&ranges, address_size);
+		const size_t i = sorted_count_below(&reading->targets, start);
+
+		if (i < reading->targets.count && reading->targets.items[i].address - start < size)
+			return true;
 	}
-	vector_for_each(target, &own)
-		if (reading->detail != DWARF_CALLEES)
-			add_levels(reading, unit, *target);
+	return false;
+}
+
+/*
+ * Asking a unit for its ranges makes libdw parse its abbreviations. This lists the offsets of the
+ * units for which .debug_aranges says that it would be in vain.
+ */
+static void list_unneeded_units(const struct reading *reading, struct map *units)
+{
+	const struct elf_file *file = binary_dwarf_sections(reading->binary);
+	struct cursor sets = elf_file_section_bytes(file, elf_file_section(file, ".debug_aranges"));
+	CLEANUP(vector_fini) address_list needed = { 0 };
+
+	while (cursor_left(&sets)) {
+		struct cursor set = cursor_take(&sets, cursor_u32(&sets));
+		const uint16_t version = cursor_u16(&set);
+		const uint64_t unit = cursor_u32(&set);
+		const uint8_t address_size = cursor_u8(&set);
+		const uint8_t segment_size = cursor_u8(&set);
+
+		cursor_skip(&set, 4); /* ranges are aligned to their size */
+		if (set.failed || version != 2 || segment_size ||
+		    (address_size != 4 && address_size != 8))
+			break;
+		if (ranges_hold_target(reading, set, address_size))
+			vector_push(&needed, unit);
+		else
+			map_set(units, unit, true);
+	}
+	vector_for_each(unit, &needed)
+		map_set(units, *unit, false);
+}
+
+static void read_units(struct reading *reading, Dwarf *dwarf)
+{
+	CLEANUP(map_fini) struct map unneeded = { 0 };
+	Dwarf_Die unit;
+	uint8_t type;
+
+	list_unneeded_units(reading, &unneeded);
+	for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, &type, &unit, NULL) == 0;)
+		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
+		    !map_get(&unneeded, dwarf_dieoffset(&unit) - dwarf_cuoffset(&unit)))
+			read_unit(reading, &unit);
 }
 
 void naming_read_dwarf(struct naming *naming, struct binary *binary, enum dwarf_detail detail)
 {
 	struct reading reading = { .naming = naming, .binary = binary, .detail = detail };
 	Dwarf *dwarf = binary_dwarf(binary);
-	Dwarf_Die unit;
-	uint8_t type;
 
 	/* What DWARF says of shared code is true of only one of its functions. */
 	vector_for_each(lookup, &naming->lookups)
 		if (lookup->has_address && !(lookup->function && name_is_shared(lookup->function)))
 			vector_push(&reading.targets, (struct target){ lookup->address, lookup });
 	sorted_sort(&reading.targets);
-	for (Dwarf_CU *at = NULL;
-	     dwarf && dwarf_get_units(dwarf, at, &at, NULL, &type, &unit, NULL) == 0;)
-		if (type == DW_UT_compile || type == DW_UT_skeleton)
-			read_unit(&reading, &unit);
+	if (dwarf)
+		read_units(&reading, dwarf);
 	if (binary_dwarf_flaw(binary) && detail != DWARF_CALLEES)
 		naming_warn(naming, LOST_LINES, binary_dwarf_flaw(binary));
 	vector_fini(&reading.targets);

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "image/files/dwarf_cache.h"
 #include "report/cli/fields.h"
 #include "report/cli/live_view.h"
 #include "report/cli/option_values.h"
@@ -385,6 +386,7 @@ static void fill_defaults(const struct parser *parser)
 	struct options *options = parser->options;
 	const bool to_file = options->output_path && !text_equal(options->output_path, "-");
 
+	options->search.cached_extract = dwarf_cache_extract;
 	for (const char *const *word = cli_operands(options->cli); *word; word++)
 		vector_push(&options->load.inputs, *word);
 	if (!options->load.inputs.count)
