@@ -2,7 +2,19 @@
 
 #include "report/profile/start_up.h"
 
+/* Each function of a deep stack would draw most of it again, so such trees have a budget. */
+enum {
+	DEEP_STACK = 512,
+	DEEP_FRAME_BUDGET = 100000,
+};
+
 typedef VECTOR(uint32_t) entry_indexes;
+
+/* What a chain has beyond DEEP_STACK frames. */
+struct deep_part {
+	node_id first;
+	size_t frame_count;
+};
 
 struct link {
 	string_id text;
@@ -30,6 +42,9 @@ struct row_trees {
 	size_t newest;		   /* where in the chain the last function that was new to it is */
 	uint64_t chain_number;
 	VECTOR(struct sighting) sightings; /* by text */
+	VECTOR(struct deep_part) deep_parts; /* of the tree */
+	size_t deep_frames;		     /* that were drawn */
+	uint32_t *depths;		     /* by path, once the budget is spent */
 };
 
 static void note_entry(struct row_trees *trees, const struct map *numbers, uint64_t key,
@@ -102,6 +117,8 @@ void row_trees_free(struct row_trees *trees)
 	vector_fini(&trees->locations);
 	vector_fini(&trees->chain);
 	vector_fini(&trees->sightings);
+	vector_fini(&trees->deep_parts);
+	free(trees->depths);
 	free(trees);
 }
 
@@ -197,23 +214,69 @@ static void add_chain(struct row_trees *trees, const struct entry *entry)
 {
 	node_id node = 0;
 
-	vector_for_each(link, &trees->chain)
+	for (size_t i = 0; i < trees->chain.count; i++) {
+		const struct link *link = &trees->chain.items[i];
+
 		node = text_tree_add(&trees->tree, node, link->text, &entry->weight, link->marks);
+		if (i == DEEP_STACK)
+			vector_push(&trees->deep_parts, (struct deep_part){ node, trees->chain.count - i });
+	}
 	text_tree_end_chain(&trees->tree, node, &entry->weight);
+}
+
+static void count_deep_frames(struct row_trees *trees)
+{
+	const struct tree_style *style = trees->style;
+
+	vector_for_each(part, &trees->deep_parts) {
+		const uint64_t value = call_tree_node(&trees->tree.tree, part->first)->total.value;
+
+		if (style->options.type == TREE_FRACTAL ||
+		    profile_percent(style->event, value) >= style->options.least_percent)
+			trees->deep_frames += part->frame_count;
+	}
+	trees->deep_parts.count = 0;
+}
+
+static void end_deep_trees(FILE *out, struct row_trees *trees)
+{
+	const struct profile *profile = trees->rows->profile;
+
+	trees->depths = xcalloc(profile->paths.count, sizeof *trees->depths);
+	for (path_id path = 1; path < profile->paths.count; path++)
+		trees->depths[path] = trees->depths[profile_path(profile, path)->callers] + 1;
+	fprintf(out,
+		"\n# From here on, rows with stacks of over %d frames have no tree; --max-stack %d "
+		"gives them one\n",
+		DEEP_STACK, DEEP_STACK);
+}
+
+static bool has_deep_stack(const struct row_trees *trees, const entry_indexes *entries)
+{
+	vector_for_each(number, entries)
+		if (trees->depths[trees->style->event->entries.items[*number].path] > DEEP_STACK)
+			return true;
+	return false;
 }
 
 bool row_trees_print(FILE *out, struct row_trees *trees, size_t index)
 {
 	const struct row *row = &trees->rows->all.items[index];
+	const entry_indexes *entries = &trees->entries.items[index];
 
-	if (!trees->entries.items[index].count)
+	if (!entries->count || (trees->depths && has_deep_stack(trees, entries)))
 		return false;
 	text_tree_clear(&trees->tree, &row->now.total);
-	vector_for_each(number, &trees->entries.items[index]) {
+	vector_for_each(number, entries) {
 		const struct entry *entry = &trees->style->event->entries.items[*number];
 
 		make_chain(trees, row, entry);
 		add_chain(trees, entry);
 	}
-	return text_tree_print(out, &trees->tree, trees->style);
+	const bool is_drawn = text_tree_print(out, &trees->tree, trees->style);
+
+	count_deep_frames(trees);
+	if (trees->deep_frames > DEEP_FRAME_BUDGET && !trees->depths)
+		end_deep_trees(out, trees);
+	return is_drawn;
 }

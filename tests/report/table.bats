@@ -97,6 +97,16 @@ load helpers
 	assert_equal "$(cgreport --percent-limit 0 | grep -c '\[\.\]')" 341
 }
 
+@test "-g graph grows linearly with the depth of the stacks, and draws the first tree whole" {
+	for depth in 10000 20000; do
+		echo "$(seq -s ';' -f 'f%g' $depth) 1" >deep.folded
+		cgreport --stdio -g graph deep.folded >"report$depth"
+	done
+	assert_between "$(wc -l <report20000)" 20000 $((2 * $(wc -l <report10000)))
+	assert_contains "$(grep '^#' report20000)" "over 512 frames have no tree"
+	assert_equal "$(awk '$1 == "---f1" { on = 1 } on && !NF { exit } on { n++ } END { print n }' report20000)" 20000
+}
+
 @test "-g draws graph, fractal, flat and folded trees in either order" {
 	make_data cg.data <<-END
 	30 main;a;leaf
