@@ -15,6 +15,7 @@ build_inlining() {
 
 setup() {
 	common_setup
+	export CGPROF_CACHE=$BATS_TEST_TMPDIR/cache
 	build_inlining program first_name aaaaaaaa
 	record ./program
 	cgreport --format folded >first
@@ -80,7 +81,7 @@ assert_same_report() {
 @test "unpacked DWARF takes at most half of the cache, so that it leaves room for binaries" {
 	build_inlining other other_name bbbbbbbb
 	record -o other.data ./other
-	rm -f cache/builds/????????????*
+	rm -f cache/builds/????????????????????????*
 	touch -d '1 hour ago' cache/builds/aaaaaaaa.path
 	CGPROF_CACHE_SIZE=$(($(stat -c %s $entry) * 3)) cgreport --format folded other.data >/dev/null
 	assert_equal "$(cd cache/builds && echo ????????.dwarf ????????.binary)" \
