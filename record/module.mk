@@ -54,6 +54,7 @@ librecord_a_SOURCES += \
 	record/target/command.c record/target/command.h \
 	record/target/signals.c record/target/signals.h \
 	record/target/target.c record/target/target.h \
+	record/wake_set.c record/wake_set.h \
 	record/waiting/account.c record/waiting/account.h \
 	record/waiting/blocked_stack.c record/waiting/blocked_stack.h \
 	record/waiting/counter.h \

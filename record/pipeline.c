@@ -16,9 +16,9 @@
 #include "unwind/stage.h"
 
 #define TURN_NS (5 * NS_PER_MS)
-/* Code is read from the live process, so samples must not wait long. */
-#define BUSY_SLEEP_NS (50 * NS_PER_MS)
-#define IDLE_SLEEP_NS (100 * NS_PER_MS)
+#define ALERT_SLEEP_NS (50 * NS_PER_MS)
+#define BUSY_SLEEP_NS (500 * NS_PER_MS)
+#define IDLE_SLEEP_NS NS_PER_SECOND
 
 enum {
 	EVENTS_BETWEEN_CLOCKS = 16
@@ -250,17 +250,39 @@ bool pipeline_work(struct pipeline *pipeline, struct error *error)
 	return pull != PULL_FAILED;
 }
 
+/*
+ * Tasks and mappings come in bursts, and what is read about them may soon be gone. So cgrec sleeps
+ * only as long as nothing of the kind has happened. A ring that fills wakes it in any case.
+ */
+static uint64_t choose_sleep(const struct pipeline *pipeline, uint64_t now)
+{
+	const bool is_busy = pipeline->time != pipeline->time_at_rest;
+	/* A program's first samples show whether its stack is deep, and its tasks short. */
+	const uint64_t shortest = MIN(MAX(NS_PER_MS, now - pipeline->attached_at),
+				      is_busy ? ALERT_SLEEP_NS : 2 * ALERT_SLEEP_NS);
+
+	/* JIT code may be replaced at any time. */
+	if (image_store_follows_jit(pipeline->images))
+		return shortest;
+	return MAX(shortest,
+		   MIN(now - pipeline->changed_at, is_busy ? BUSY_SLEEP_NS : IDLE_SLEEP_NS));
+}
+
 bool pipeline_rest(struct pipeline *pipeline, uint64_t due, int wake_fd)
 {
 	const uint64_t now = clock_now_ns();
-	const bool is_busy = pipeline->time != pipeline->time_at_rest;
-	/* A program's first samples show whether its stack is deep, and its tasks short. */
-	const uint64_t early_sleep = MAX(NS_PER_MS, now - pipeline->attached_at);
-	const uint64_t sleep = MIN(early_sleep, is_busy ? BUSY_SLEEP_NS : IDLE_SLEEP_NS);
 
-	due = MIN(due, pipeline->due);
+	if (pipeline->was_woken || pipeline->changes_at_rest != pipeline->tasks.change_count)
+		pipeline->changed_at = now;
+	pipeline->changes_at_rest = pipeline->tasks.change_count;
+
+	const uint64_t sleep = choose_sleep(pipeline, now);
+
+	due = MIN(MIN(due, pipeline->due), output_due(pipeline->output));
 	pipeline->time_at_rest = pipeline->time;
-	return pipeline->sampler->wait(pipeline->sampler, wake_fd, MIN(sleep, due - MIN(due, now)));
+	pipeline->was_woken = pipeline->sampler->wait(pipeline->sampler, wake_fd,
+						      MIN(sleep, due - MIN(due, now)));
+	return pipeline->was_woken;
 }
 
 bool pipeline_finish(struct pipeline *pipeline, struct error *error)

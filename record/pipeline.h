@@ -35,6 +35,9 @@ struct pipeline {
 	uint64_t due; /* when a stage next wants to run */
 	uint64_t attached_at;
 	uint64_t time_at_rest; /* `time` as the last rest began */
+	uint32_t changes_at_rest;
+	bool was_woken;
+	uint64_t changed_at; /* when tasks last changed, or the caller's descriptor ended a rest */
 };
 
 /* Checks the output. Call it before the command is forked. */

@@ -7,7 +7,7 @@
 #include "record/system/priority.h"
 #include "record/target/command.h"
 #include "record/target/signals.h"
-#include "record/target/target.h"
+#include "record/wake_set.h"
 
 #include <poll.h>
 
@@ -26,6 +26,7 @@ struct session {
 	struct command command;
 	struct signals signals;
 	struct target_watch watch;
+	struct wake_set wakers;
 	struct progress status;
 	struct error error;
 
@@ -148,7 +149,6 @@ static void show_status(struct session *session, uint64_t now)
 static void check_periodically(struct session *session, uint64_t now)
 {
 	session->check_at = now + CHECK_INTERVAL_NS;
-	print_notes(session);
 	if (session->status.enabled)
 		show_status(session, now);
 	if (session->options->target.kind != TARGET_COMMAND &&
@@ -176,6 +176,7 @@ static void keep_schedule(struct session *session, uint64_t now)
 {
 	if (now >= session->enable_at)
 		set_sampling(session, true);
+	print_notes(session);
 	if (now >= session->check_at)
 		check_periodically(session, now);
 	if (now >= session->ending_at) {
@@ -194,25 +195,31 @@ static uint64_t next_due(const struct session *session)
 {
 	if (session->over)
 		return 0;
-	return MIN(MIN(session->enable_at, session->time_limit),
+	const uint64_t check_at = session->wakers.is_complete ? NEVER : session->check_at;
+
+	return MIN(MIN(MIN(session->enable_at, session->time_limit), check_at),
 		   MIN(session->wind_down_limit, session->ending_at));
 }
 
-static void record(struct session *session)
+static void record(struct session *session, const struct background *background)
 {
+	wake_set_init(&session->wakers, session->signals.fd, background, &session->watch);
 	priority_raise_thread(PRIORITY_MAIN);
-	for (bool signalled = false; !session->over;) {
+	for (bool is_woken = false; !session->over;) {
 		session->over = session->failed =
 			!pipeline_work(&session->pipeline, &session->error);
 
 		const uint64_t now = clock_now_ns();
 
-		if (signalled)
+		if (is_woken) {
+			wake_set_clear(&session->wakers);
 			take_signals(session, now);
+			session->check_at = now;
+		}
 		keep_schedule(session, now);
-		signalled =
-			pipeline_rest(&session->pipeline, next_due(session), session->signals.fd);
+		is_woken = pipeline_rest(&session->pipeline, next_due(session), session->wakers.fd);
 	}
+	wake_set_fini(&session->wakers);
 }
 
 static void finish(struct session *session)
@@ -257,7 +264,7 @@ static int run(struct session *session, struct background *background)
 		error_print(&session->error);
 		return session->command.status ? session->command.status : EXIT_CGREC_FAILED;
 	}
-	record(session);
+	record(session, background);
 	finish(session);
 	if (session->failed)
 		error_print(&session->error);

@@ -171,7 +171,8 @@ void extract_plan_init(struct extract_plan *plan, const struct elf_file *file,
 {
 	*plan = (struct extract_plan){
 		.file = file,
-		.head_size = file_header_size(file) + (names.count + 2) * section_header_size(file) + 1,
+		.head_size =
+			file_header_size(file) + (names.count + 2) * section_header_size(file) + 1,
 	};
 	for (size_t i = 0; i < names.count; i++)
 		plan->head_size += sizeof ".debug_" + strlen(names.items[i]);

@@ -46,7 +46,8 @@ static struct elf_file *extract(const struct elf_file *file, const struct search
 				struct error *flaw)
 {
 	const struct section_names names = { needed_sections, ARRAY_COUNT(needed_sections) };
-	struct elf_file *cached = search->cached_extract ? search->cached_extract(file, names) : NULL;
+	struct elf_file *cached =
+		search->cached_extract ? search->cached_extract(file, names) : NULL;
 
 	return cached ? cached : debug_sections_extract(file, names, flaw);
 }

@@ -1,4 +1,5 @@
-/* Unpacks a zlib stream piece by piece, so that neither it nor its content is ever all in memory. */
+/* Unpacks a zlib stream piece by piece, so that neither it nor its content is ever all in memory.
+ */
 #pragma once
 
 #include "base/cursor.h"

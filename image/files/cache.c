@@ -230,7 +230,8 @@ static void drop_old_dwarf(struct inventory *inventory, uint64_t limit)
 		AUTO_FREE char *name = xasprintf("%s%s", build->key, cache_suffixes[CACHE_DWARF]);
 
 		size += build->dwarf_size;
-		if (size > limit && build->dwarf_size && unlinkat(inventory->folder, name, 0) == 0) {
+		if (size > limit && build->dwarf_size &&
+		    unlinkat(inventory->folder, name, 0) == 0) {
 			build->size -= build->dwarf_size;
 		}
 	}

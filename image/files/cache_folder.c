@@ -14,11 +14,8 @@
 #define BUILDS_FOLDER "builds"
 
 const char *const cache_suffixes[CACHE_PART_COUNT] = {
-	[CACHE_BINARY] = ".binary",
-	[CACHE_DEBUG_FILE] = ".debug",
-	[CACHE_DWARF] = ".dwarf",
-	[CACHE_STAMPS] = ".dwarf-stamps",
-	[CACHE_ORIGIN] = ".path",
+	[CACHE_BINARY] = ".binary",	  [CACHE_DEBUG_FILE] = ".debug", [CACHE_DWARF] = ".dwarf",
+	[CACHE_STAMPS] = ".dwarf-stamps", [CACHE_ORIGIN] = ".path",
 };
 
 static const char *setting(const char *name)

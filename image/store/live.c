@@ -226,3 +226,8 @@ void image_store_save_names(struct image_store *store, bool wait)
 		running_kernel_save_names(live->kernel, wait);
 	release_pages(store);
 }
+
+bool image_store_follows_jit(const struct image_store *store)
+{
+	return store->jit_images.count;
+}

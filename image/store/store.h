@@ -63,6 +63,9 @@ void image_store_forget_process(struct image_store *store, uint32_t pid);
 /* For reports, once all input is read: stores names for the JIT frames of other tools' files. */
 void image_store_read_jit_files(struct image_store *store);
 
+/* In a live store: whether a process with JIT code is running. */
+bool image_store_follows_jit(const struct image_store *store);
+
 /* The image that JIT code of a parent is in the child that it forks at that time. */
 image_id image_store_inherit_jit(struct image_store *store, image_id image, uint32_t child,
 				 uint64_t time);

@@ -211,6 +211,11 @@ static void hang_up(struct background *background)
 	background->client = -1;
 }
 
+int background_fd(const struct background *background)
+{
+	return background->listener;
+}
+
 enum background_request background_take_request(struct background *background)
 {
 	for (int turn = 0; turn < BACKLOG; turn++) {

@@ -26,6 +26,9 @@ struct background *background_start(const char *path, struct error *error);
 void background_free(struct background *background);
 DEFINE_FREEP(background);
 
+/* Readable when a client connects. */
+int background_fd(const struct background *background);
+
 /* For the output: lets --start return, takes a waiting request, and answers it. */
 void background_announce(struct background *background);
 enum background_request background_take_request(struct background *background);

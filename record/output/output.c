@@ -9,10 +9,12 @@
 #include "record/output/request.h"
 #include "record/output/write_queue.h"
 
-/* With the caller's sleeps, this keeps the file less than a second behind. */
-#define FLUSH_AGE_NS (800 * NS_PER_MS)
+/* Keeps the file less than a second behind. */
+#define FLUSH_AGE_NS (900 * NS_PER_MS)
+#define POLL_INTERVAL_NS (50 * NS_PER_MS)
 /* Before Linux 4.1 a sample's time is on another clock, and tells nothing of its age. */
-#define DELAY_LIMIT_NS (500 * NS_PER_MS)
+#define PLAUSIBLE_AGE_NS (2 * NS_PER_SECOND)
+#define USUAL_AGE_NS (600 * NS_PER_MS)
 #define FIRST_STREAM_FLUSH_NS (100 * NS_PER_MS)
 #define LEAST_ROTATE_NS (100 * NS_PER_MS)
 
@@ -321,7 +323,8 @@ static void hasten_flush(struct output *output, const struct event *event)
 		return;
 
 	const uint64_t now = clock_now_ns();
-	const uint64_t age = is_sum ? DELAY_LIMIT_NS : MIN(now - event->time, DELAY_LIMIT_NS);
+	const uint64_t age =
+		is_sum || now - event->time > PLAUSIBLE_AGE_NS ? USUAL_AGE_NS : now - event->time;
 
 	output->flush_due_ns = MIN(output->flush_due_ns, now - age + FLUSH_AGE_NS);
 }
@@ -443,6 +446,19 @@ enum output_state output_poll(struct output *output)
 	if (output->options.background && !output->mapping_announced)
 		serve_requests(output, now);
 	return output->state;
+}
+
+uint64_t output_due(const struct output *output)
+{
+	const uint64_t interval = output->options.rotate_ns;
+
+	if (output->state != OUTPUT_OPEN || !output->begun)
+		return NEVER;
+	if (output->request.kind)
+		return clock_now_ns() + POLL_INTERVAL_NS;
+	return MIN(writer_pending_size(output->file.writer) ? output->flush_due_ns : NEVER,
+		   interval && !output->mapping_announced ? output->file.begun_ns + interval
+							  : NEVER);
 }
 
 bool output_finish(struct output *output, struct error *error)

@@ -60,10 +60,11 @@ bool output_begin(struct output *output, struct error *error);
 void output_add(struct output *output, const struct event *event);
 
 /*
- * Call when the source has nothing more, and at least every 250 ms: it flushes, rotates and answers
+ * Call when the source has nothing more, and by output_due(): it flushes, rotates and answers
  * background requests. In any state but OUTPUT_OPEN, end the recording.
  */
 enum output_state output_poll(struct output *output);
+uint64_t output_due(const struct output *output);
 
 /* Writes the rest and marks the recording complete. */
 bool output_finish(struct output *output, struct error *error);

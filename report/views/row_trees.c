@@ -41,7 +41,7 @@ struct row_trees {
 	VECTOR(struct link) chain; /* in the order in which it is drawn */
 	size_t newest;		   /* where in the chain the last function that was new to it is */
 	uint64_t chain_number;
-	VECTOR(struct sighting) sightings; /* by text */
+	VECTOR(struct sighting) sightings;   /* by text */
 	VECTOR(struct deep_part) deep_parts; /* of the tree */
 	size_t deep_frames;		     /* that were drawn */
 	uint32_t *depths;		     /* by path, once the budget is spent */
@@ -219,7 +219,8 @@ static void add_chain(struct row_trees *trees, const struct entry *entry)
 
 		node = text_tree_add(&trees->tree, node, link->text, &entry->weight, link->marks);
 		if (i == DEEP_STACK)
-			vector_push(&trees->deep_parts, (struct deep_part){ node, trees->chain.count - i });
+			vector_push(&trees->deep_parts,
+				    (struct deep_part){ node, trees->chain.count - i });
 	}
 	text_tree_end_chain(&trees->tree, node, &entry->weight);
 }

@@ -29,30 +29,30 @@ assert_same_report() {
 }
 
 @test "a later report reads the cache's entry, and is the same as one with no cache" {
-	made=$(stat -c '%i %z' $entry)
+	made=$(stat -c '%i %z' "$entry")
 	assert_same_report
-	assert_equal "$(stat -c '%i %z' $entry)" "$made"
+	assert_equal "$(stat -c '%i %z' "$entry")" "$made"
 	cgreport --cache clear
 	CGPROF_CACHE_SIZE=0 assert_same_report
 	assert_equal "$(ls cache/builds)" ""
 }
 
 @test "an entry that was changed, cut short or swapped is made again" {
-	offset=$(grep -abo first_name $entry | cut -d: -f1)
-	touch -r $entry when
-	printf wrong | dd of=$entry bs=1 seek="$offset" conv=notrunc status=none
-	touch -r when $entry
+	offset=$(grep -abo first_name "$entry" | cut -d: -f1)
+	touch -r "$entry" when
+	printf wrong | dd of="$entry" bs=1 seek="$offset" conv=notrunc status=none
+	touch -r when "$entry"
 	assert_same_report
-	grep -q first_name $entry
+	grep -q first_name "$entry"
 
-	truncate -s 1000 $entry
+	truncate -s 1000 "$entry"
 	assert_same_report
 
 	build_inlining other other_name bbbbbbbb
 	record -o other.data ./other
 	cgreport --format folded other.data | grep -q other_name
-	mv cache/builds/bbbbbbbb.dwarf $entry
-	mv cache/builds/bbbbbbbb.dwarf-stamps $entry-stamps
+	mv cache/builds/bbbbbbbb.dwarf "$entry"
+	mv cache/builds/bbbbbbbb.dwarf-stamps "$entry-stamps"
 	assert_same_report
 }
 
@@ -83,7 +83,7 @@ assert_same_report() {
 	record -o other.data ./other
 	rm -f cache/builds/????????????????????????*
 	touch -d '1 hour ago' cache/builds/aaaaaaaa.path
-	CGPROF_CACHE_SIZE=$(($(stat -c %s $entry) * 3)) cgreport --format folded other.data >/dev/null
+	CGPROF_CACHE_SIZE=$(($(stat -c %s "$entry") * 3)) cgreport --format folded other.data >/dev/null
 	assert_equal "$(cd cache/builds && echo ????????.dwarf ????????.binary)" \
 		"bbbbbbbb.dwarf aaaaaaaa.binary bbbbbbbb.binary"
 }

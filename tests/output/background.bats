@@ -17,6 +17,8 @@ status_is() {
 	((actual == $1))
 }
 
+wake_ups() { cat "/proc/$1"/task/*/status | awk '/^voluntary_ctxt/ { sum += $2 } END { print sum }'; }
+
 teardown() {
 	cgrec --shutdown >/dev/null 2>&1 || true
 	touch stop
@@ -113,4 +115,18 @@ teardown() {
 	wait_until status_is 3
 	run -3 cgrec --status
 	assert_contains "$output" 'view with: cgreport'
+}
+
+@test "the recorder of a sleeping process wakes once a second, and still ends with it" {
+	sleep 60 3>&- &
+	sleeper=$!
+	cgrec --start -p "$sleeper" 3>&-
+	recorder=$(recorder_pid)
+	sleep 3
+	before=$(wake_ups "$recorder") began=$SECONDS
+	sleep 3
+	count=$(($(wake_ups "$recorder") - before)) seconds=$((SECONDS - began))
+	kill "$sleeper"
+	assert_between "$count" 0 $((seconds + 2))
+	wait_until status_is 3
 }

@@ -255,6 +255,7 @@ void tasks_follow(struct tasks *tasks, struct event *event)
 		follow_exit(tasks, &event->task);
 		break;
 	default:
-		break;
+		return;
 	}
+	tasks->change_count++;
 }

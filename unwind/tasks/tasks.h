@@ -71,6 +71,7 @@ struct tasks {
 	uint32_t serial;
 	struct exited_thread exited[TASKS_EXIT_GRACE];
 	uint32_t exit_count;
+	uint32_t change_count; /* of tasks and mappings; it wraps around */
 };
 
 void tasks_init(struct tasks *tasks, struct image_store *images, bool frees_processes);
