@@ -1,6 +1,7 @@
 #include "image/files/dwarf_cache.h"
 
 #include "base/file.h"
+#include "base/job.h"
 #include "base/parallel.h"
 #include "image/elf/inflate.h"
 #include "image/files/cache.h"
@@ -14,8 +15,7 @@
 enum {
 	/* Less than this unpacks in a millisecond. */
 	SMALLEST_EXTRACT = 256 * 1024,
-	/* Stays in the CPU's cache between unpacking and writing. */
-	PIECE_SIZE = 256 * 1024,
+	PIECE_SIZE = 2 * 1024 * 1024,
 	RELEASE_SIZE = 4 * 1024 * 1024,
 };
 
@@ -27,6 +27,14 @@ struct writing {
 	const struct extract_plan *plan;
 	int fd;
 	atomic_bool has_failed;
+};
+
+struct piece {
+	int fd;
+	const uint8_t *bytes;
+	size_t size;
+	uint64_t offset;
+	bool has_failed;
 };
 
 static bool write_at(int fd, const void *bytes, size_t size, uint64_t offset)
@@ -45,21 +53,39 @@ static const uint8_t *release_pages(const uint8_t *from, const uint8_t *to)
 	return start + RELEASE_SIZE;
 }
 
+static void write_piece(void *context)
+{
+	struct piece *piece = context;
+
+	piece->has_failed = !write_at(piece->fd, piece->bytes, piece->size, piece->offset);
+}
+
+/* Writing takes half as long as unpacking, so one piece is written while the next is unpacked. */
 static bool write_inflated(int fd, const struct extract_part *part)
 {
 	CLEANUP(inflater_freep) struct inflater *inflater = inflater_new(part->packed);
-	AUTO_FREE uint8_t *piece = xmalloc(PIECE_SIZE);
+	AUTO_FREE uint8_t *room = xmalloc((size_t)2 * PIECE_SIZE);
 	const uint8_t *resident = part->packed.at;
+	struct piece piece = { .fd = fd };
+	struct job writer = { 0 };
+	bool is_sound = true;
 
-	for (uint64_t done = 0; done < part->size; done += PIECE_SIZE) {
+	for (uint64_t done = 0; is_sound && done < part->size; done += PIECE_SIZE) {
 		const size_t size = (size_t)MIN(part->size - done, PIECE_SIZE);
+		uint8_t *bytes = piece.bytes == room ? room + PIECE_SIZE : room;
 
-		if (!inflater_read(inflater, piece, size) ||
-		    !write_at(fd, piece, size, part->offset + done))
-			return false;
+		is_sound = inflater_read(inflater, bytes, size);
 		resident = release_pages(resident, inflater_position(inflater));
+		job_finish(&writer, true);
+		is_sound = is_sound && !piece.has_failed;
+		piece = (struct piece){
+			.fd = fd, .bytes = bytes, .size = size, .offset = part->offset + done
+		};
+		if (is_sound)
+			job_start(&writer, write_piece, &piece);
 	}
-	return inflater_finish(inflater);
+	job_finish(&writer, true);
+	return is_sound && !piece.has_failed && inflater_finish(inflater);
 }
 
 static bool write_content(int fd, const struct extract_part *part)

@@ -34,6 +34,7 @@ assert_same_report() {
 	assert_equal "$(stat -c '%i %z' "$entry")" "$made"
 	cgreport --cache clear
 	CGPROF_CACHE_SIZE=0 assert_same_report
+	(ulimit -f 100 && assert_same_report)
 	assert_equal "$(ls cache/builds)" ""
 }
 
