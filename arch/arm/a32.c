@@ -264,7 +264,8 @@ static void classify_jump(const struct code *code, uint64_t address, struct op *
 		op->kind = OP_STUB_JUMP;
 	}
 	/* Before ARMv5 an indirect call set lr by hand. */
-	if ((op->kind == OP_JUMP || op->kind == OP_STUB_JUMP || op->kind == OP_LABEL_JUMP) &&
+	if ((op->kind == OP_JUMP || op->kind == OP_STUB_JUMP || op->kind == OP_LABEL_JUMP ||
+	     op_transfers(op, OP_LOAD, ARM_PC)) &&
 	    bits(code_u32(code, address - 4), 27, 0) == MOV_LR_PC)
 		op_set(op, OP_CALL, NO_REGISTER, ARM_IP, 0);
 }

@@ -15,7 +15,7 @@ libarch_a_SOURCES += \
 	arch/arm/uses.c arch/arm/uses.h
 
 EXTRA_PROGRAMS += bench/arm_rules
-unit_tests += tests/arm/analysis_test tests/arm/exidx_test
+unit_tests += tests/arm/analysis_test tests/arm/exidx_test tests/arm/kernel_test
 EXTRA_DIST += tests/arm/rule_text.h
 
 check_PROGRAMS += tests/arm/truth

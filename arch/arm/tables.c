@@ -113,13 +113,23 @@ static struct site with_notes(const struct site *given, void **own)
 	return site;
 }
 
+/* uClibc's clone leaves by a jump to _exit, so its instructions do not show that the thread ends.
+ */
+static bool read_instructions(const struct site *site, const struct isa *isa, struct rule *rule)
+{
+	if (analysis_find_rule(site, isa, rule))
+		return true;
+	*rule = (struct rule){ .source = RULE_FROM_INSTRUCTIONS, .flags = RULE_ROOT };
+	return trampoline_starts_thread(site, isa);
+}
+
 static bool find_rule_in_state(const struct site *site, const struct isa *isa, struct rule *rule)
 {
 	const bool has_entry = exidx_find_rule(site, rule);
 	const struct rule entry = *rule;
 
 	/* An interrupted pc may be in a half-built frame, which exidx does not describe. */
-	if ((has_entry && site->is_return) || analysis_find_rule(site, isa, rule))
+	if ((has_entry && site->is_return) || read_instructions(site, isa, rule))
 		return true;
 	if (has_entry && entry.pc.kind == RECOVER_LOAD) {
 		*rule = entry; /* a landing pad, which no branch leads to */
@@ -261,7 +271,7 @@ static bool arm64_signal_rule(const struct site *site, struct rule *rule)
 
 static bool arm64_find_rule(const struct site *site, struct rule *rule)
 {
-	const bool found = analysis_find_rule(site, &isa_a64, rule) ||
+	const bool found = read_instructions(site, &isa_a64, rule) ||
 			   follow_frame_record(site, &arch_arm64, rule);
 
 	mark_clone(site, &isa_a64, rule);

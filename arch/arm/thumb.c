@@ -429,6 +429,9 @@ bool thumb_decode(const struct code *code, uint64_t address, struct op *op)
 	const bool defined = !cursor.failed && decode_wide(code, address, word, op);
 
 	note_case_helper(code, op);
+	/* Thumb-1 has no far branch either. No function begins with a goto's "mov pc, rN". */
+	if (op->kind == OP_CALL && bit(word, 12) && (code_u16(code, op->target) & 0xffc7) == 0x4687)
+		op->kind = OP_BRANCH;
 	/* Where wide encodings name the pc as a destination, they mean that there is none. */
 	op->clobbers &= ~REGISTER_BIT(ARM_PC);
 	return defined;

@@ -15,6 +15,7 @@ enum {
 	ARM64_CLONE = 220,
 	CLONE3 = 435,
 	CLONE_NUMBER_REACH = 40,
+	THREAD_CALL_REACH = 48,
 };
 
 static const struct trampoline trampolines[] = {
@@ -132,6 +133,22 @@ bool trampoline_follows_clone(const struct site *site, const struct isa *isa)
 		for (unsigned back = 2 * unit; back <= CLONE_NUMBER_REACH; back += unit)
 			if (sets_clone_number(code, isa, test - back))
 				return true;
+	}
+	return false;
+}
+
+bool trampoline_starts_thread(const struct site *site, const struct isa *isa)
+{
+	struct site before = *site;
+
+	before.is_return = false;
+	for (unsigned back = 4; site->is_return && back <= THREAD_CALL_REACH;
+	     back += isa->alignment) {
+		before.address = site->address - back;
+		if (trampoline_follows_clone(&before, isa))
+			return true;
+		if (op_follows_call(isa, &site->code, before.address))
+			break;
 	}
 	return false;
 }

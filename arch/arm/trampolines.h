@@ -11,3 +11,6 @@ bool trampoline_find_rule(const struct site *site, const struct isa *isa, struct
 /* Whether the site is where a C library has made a thread, and not yet told that from its parent.
  */
 bool trampoline_follows_clone(const struct site *site, const struct isa *isa);
+
+/* Whether the site returns from the first call after a clone. A fork's child has a frame there. */
+bool trampoline_starts_thread(const struct site *site, const struct isa *isa);

@@ -4,6 +4,7 @@
 enum {
 	INSTRUCTION_BUDGET = 30000,
 	DISPATCH_BUDGET = 2000,
+	POOL_LIMIT = 1024, /* in bytes */
 };
 
 struct lookout {
@@ -30,7 +31,7 @@ static void offer(struct lookout *lookout, enum outlook outlook, const struct pa
 {
 	/* After a guess, a return through lr may be that of the next function. */
 	if (path->guessed && target.kind != VALUE_LOADED)
-		outlook = OUTLOOK_STAYS;
+		outlook = MIN(outlook, OUTLOOK_LEAVES);
 	if (outlook > lookout->outlook && !may_load_own_store(&path->machine, target) &&
 	    machine_make_rule(&path->machine, target, RULE_FROM_INSTRUCTIONS, lookout->rule))
 		lookout->outlook = outlook;
@@ -168,36 +169,73 @@ static bool holds_return_address(const struct machine *machine)
 	return false;
 }
 
+static bool is_dispatch(const struct paths *paths)
+{
+	const struct machine *machine = &paths->path.machine;
+	const struct op *op = &paths->op;
+
+	return op_dispatches(op, machine->arch) &&
+	       (op->kind != OP_STUB_JUMP || !holds_return_address(machine)) &&
+	       (op->rn == NO_REGISTER || !is_popped(machine, machine->registers[op->rn]));
+}
+
+/* Makes the jump shown lead to the next code, which is most likely one of its labels. */
+static void aim_at_next_code(struct paths *paths)
+{
+	const struct isa *isa = paths->path.machine.isa;
+
+	paths->op.kind = OP_LABEL_JUMP;
+	for (unsigned skipped = 0;
+	     skipped < POOL_LIMIT && isa->data_begins &&
+	     isa->data_begins(paths->site, isa, paths->path.address + paths->op.length);
+	     skipped += isa->alignment)
+		paths->path.address += isa->alignment;
+}
+
+/* Thumb-1 has no far branch, and calls in its place. That shows where data follows. */
+static bool may_be_far_branch(const struct paths *paths)
+{
+	const struct isa *isa = paths->path.machine.isa;
+	const struct op *op = &paths->op;
+
+	return isa->is_thumb && op->kind == OP_CALL && op->rn == NO_REGISTER &&
+	       !holds_return_address(&paths->path.machine) &&
+	       !paths_can_resume(paths->site, isa, paths->path.address + op->length);
+}
+
 /*
  * The jump itself looks like a leaf's tail call. But only code in a frame may destroy lr without
- * saving it, so the proof is a call before the jump, or in the code that follows it.
+ * saving it, or reload it. That is sought before the jump, and in the code that follows it.
  */
-bool analysis_leads_to_dispatch(const struct site *site, const struct isa *isa, int32_t *rise)
+bool analysis_find_dispatch(const struct site *site, const struct isa *isa,
+			    struct dispatch *dispatch)
 {
 	const struct arch *arch = isa->arch;
 	CLEANUP(paths_fini) struct paths paths;
 	const struct machine *machine = &paths.path.machine;
-	bool has_jump = false, has_frame = false;
+	bool has_jump = false;
 
+	*dispatch = (struct dispatch){ 0 };
 	paths_init(&paths, site, isa, site->address, DISPATCH_BUDGET);
 	if (!enter_site(&paths, isa))
 		return false;
-	while (!(has_jump && has_frame) && paths_next(&paths)) {
+	while (!(has_jump && dispatch->is_in_frame) && paths_next(&paths)) {
+		dispatch->is_in_frame |= has_jump && has_released(machine);
 		if (has_released(machine) || !machine_counts_from_sp(machine, arch->sp) ||
 		    (op_stores_link(&paths.op, arch) && machine_keeps(machine, arch->link)))
 			continue;
-		has_frame |= !holds_return_address(machine);
-		if (op_dispatches(&paths.op, arch) &&
-		    (paths.op.kind != OP_STUB_JUMP || !holds_return_address(machine))) {
-			if (paths.op.rn != NO_REGISTER &&
-			    is_popped(machine, machine->registers[paths.op.rn]))
-				continue;
-			if (!has_jump)
-				*rise = machine_sp(machine).offset;
+		dispatch->is_in_frame |= !holds_return_address(machine);
+		if (is_dispatch(&paths)) {
+			if (!has_jump) {
+				dispatch->address = paths.path.address;
+				dispatch->rise = machine_sp(machine).offset;
+			}
 			has_jump = true;
-			paths.op.kind = OP_LABEL_JUMP;
+			aim_at_next_code(&paths);
+		} else if (may_be_far_branch(&paths)) {
+			paths.op.kind = OP_BRANCH;
 		}
 		paths_run(&paths);
 	}
-	return has_jump && has_frame;
+	return has_jump;
 }

@@ -35,7 +35,7 @@ bool analysis_find_rule(const struct site *site, const struct isa *isa, struct r
 	const enum hindsight hindsight = analysis_look_behind(site, isa, &behind);
 	const bool trusts_behind = hindsight == HINDSIGHT_SURE ||
 				   (hindsight == HINDSIGHT_PAST_CALLS && outlook < OUTLOOK_LEAVES);
-	int32_t rise;
+	struct dispatch dispatch;
 
 	/* Before a tail call, an epilogue may have reloaded lr, and not yet let go of its word. */
 	if (hindsight == HINDSIGHT_PAST_CALLS && outlook == OUTLOOK_LEAVES &&
@@ -43,8 +43,16 @@ bool analysis_find_rule(const struct site *site, const struct isa *isa, struct r
 	    rule->pc.kind == RECOVER_SUM)
 		return true;
 	if (!trusts_behind && outlook != OUTLOOK_ENTERS && outlook != OUTLOOK_EXITS &&
-	    analysis_leads_to_dispatch(site, isa, &rise))
-		return analysis_read_dispatch(site, isa, rise, rule);
+	    analysis_find_dispatch(site, isa, &dispatch)) {
+		struct rule label;
+
+		if (analysis_read_label(site, isa, &dispatch, &label)) {
+			*rule = label;
+			return true;
+		}
+		if (dispatch.is_in_frame)
+			return false;
+	}
 	if (hindsight == HINDSIGHT_NONE) {
 		/* The code in which clone() starts a thread calls its function, and then exits. */
 		if (outlook == OUTLOOK_EXITS && site->is_return)

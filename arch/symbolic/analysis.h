@@ -15,8 +15,9 @@ enum outlook {
 	OUTLOOK_NONE,
 	OUTLOOK_DOUBTFUL, /* the frame depends on the flags, which samples lack */
 	OUTLOOK_EXITS,	  /* the thread ends, with no call on the way */
-	OUTLOOK_STAYS,	  /* loops or jumps to a label; the rule holds if there is no prologue */
-	OUTLOOK_LEAVES,	  /* jumps through a register with lr untouched, as a tail call does */
+	OUTLOOK_STAYS,	  /* loops for ever; the rule holds if there is no prologue */
+	OUTLOOK_LEAVES,	  /* jumps through a register with lr untouched, as a tail call or a leaf's
+			     switch */
 	OUTLOOK_BORROWS,  /* returns through a word in its caller's frame, as some assembly does */
 	OUTLOOK_ENTERS,	  /* comes to a prologue, and then to no return */
 	OUTLOOK_RETURNS,  /* the rule is sure */
@@ -26,15 +27,22 @@ enum outlook {
 enum outlook analysis_look_ahead(const struct site *site, const struct isa *isa, unsigned calls,
 				 struct rule *rule);
 
-/*
- * Whether the site leads to a computed goto or a switch inside a frame, where sp is `rise` higher.
- * Such code may be reached by no branch, and come to no return.
- */
-bool analysis_leads_to_dispatch(const struct site *site, const struct isa *isa, int32_t *rise);
+/* The first jump through a register that a site leads to: a goto, a switch or a tail call. */
+struct dispatch {
+	uint64_t address;
+	int32_t rise;	  /* of sp on the way */
+	bool is_in_frame; /* the code around it proves that it is no tail call */
+};
 
-/* The rule of such a site, from the frame that its function has at its first such jump. */
-bool analysis_read_dispatch(const struct site *site, const struct isa *isa, int32_t rise,
-			    struct rule *rule);
+bool analysis_find_dispatch(const struct site *site, const struct isa *isa,
+			    struct dispatch *dispatch);
+
+/*
+ * The rule of a label, which may be reached by no branch and come to no return. It has the frame
+ * of its function's first such jump. False if nothing shows that the site is one.
+ */
+bool analysis_read_label(const struct site *site, const struct isa *isa,
+			 const struct dispatch *dispatch, struct rule *rule);
 
 enum hindsight {
 	HINDSIGHT_NONE,

@@ -250,8 +250,8 @@ static bool make_label_rule(struct machine *machine, const struct isa *isa, int3
 	return machine_has_slot(machine, arch->link) && make_rule(machine, arch->sp, rule);
 }
 
-bool analysis_read_dispatch(const struct site *site, const struct isa *isa, int32_t rise,
-			    struct rule *rule)
+bool analysis_read_label(const struct site *site, const struct isa *isa,
+			 const struct dispatch *dispatch, struct rule *rule)
 {
 	uint64_t at = 0, start = site->function_start;
 
@@ -267,7 +267,9 @@ bool analysis_read_dispatch(const struct site *site, const struct isa *isa, int3
 			continue;
 		if (op_dispatches(&paths.op, isa->arch) &&
 		    machine_has_slot(machine, isa->arch->link))
-			return make_label_rule(machine, isa, rise, rule);
+			return (dispatch->is_in_frame ||
+				(paths.path.address == dispatch->address && !paths.calls)) &&
+			       make_label_rule(machine, isa, dispatch->rise, rule);
 		paths_run(&paths);
 	}
 	return false;

@@ -142,6 +142,31 @@ static uint64_t dynamic_symbols_size(const struct elf_file *file, uint64_t start
 	return size;
 }
 
+/* Nothing tells where the PLT is. Where its entries show that they are some, all code is searched.
+ */
+static void derive_plt(struct elf_file *file)
+{
+	const bool has_addends = dynamic_value(file, DT_PLTREL) == DT_RELA;
+	const struct elf_section *symbols = elf_file_section(file, ".dynsym");
+	const struct elf_section *text = elf_file_section(file, ".text");
+
+	if (!symbols || !text || !arch_traits(file->arch)->has_link_register)
+		return;
+
+	const uint32_t link = (uint32_t)(symbols - file->sections.items);
+
+	add_section(file, (struct elf_section){ .name = ".plt",
+						.type = SHT_PROGBITS,
+						.address = text->address,
+						.size = text->size });
+	add_section(file, (struct elf_section){ .name = has_addends ? ".rela.plt" : ".rel.plt",
+						.type = has_addends ? SHT_RELA : SHT_REL,
+						.link = link,
+						.flags = SHF_ALLOC,
+						.address = dynamic_value(file, DT_JMPREL),
+						.size = dynamic_value(file, DT_PLTRELSZ) });
+}
+
 /* Small boards often run files without section headers, as sstrip leaves them. */
 static void derive_sections(struct elf_file *file)
 {
@@ -164,6 +189,7 @@ static void derive_sections(struct elf_file *file)
 								.flags = SHF_ALLOC | SHF_EXECINSTR,
 								.address = segment->address,
 								.size = segment->file_size });
+	derive_plt(file);
 }
 
 static void note_missing_code(struct elf_file *file)

@@ -374,6 +374,127 @@ TEST(after_clone_lr_may_be_the_parents)
 	check(&isa_a32, arm, ARRAY_COUNT(arm));
 }
 
+TEST(a_label_that_never_returns_has_the_frame_of_its_dispatch)
+{
+	static const struct line lines[] = {
+		{ 0xb510, "push {r4, lr}" },
+		{ 0xb082, "sub sp, #8" },
+		{ 0x6823, "1: ldr r3, [r4]", "sp+16 [-4]" },
+		{ 0x469f, "mov pc, r3", "sp+16 [-4]" },
+		{ 0x4790, "blx r2", "sp+16 [-4]", "sp+16 [-4]" },
+		{ 0xe7fb, "b 1b", "sp+16 [-4]" },
+	};
+
+	check(&isa_thumb, lines, ARRAY_COUNT(lines));
+}
+
+TEST(so_has_one_with_a_dispatch_of_its_own)
+{
+	static const struct line lines[] = {
+		{ 0xf81e0ffe, "str x30, [sp, #-32]!" },
+		{ 0xd61f0100, "br x8", "sp+32 [-32]" },
+		{ 0xf9400268, "ldr x8, [x19]", "sp+32 [-32]" },
+		{ 0xd61f0100, "br x8", "sp+32 [-32]" },
+		{ 0xd63f0020, "blr x1", "sp+32 [-32]", "sp+32 [-32]" },
+		{ 0xd61f0100, "br x8" },
+	};
+
+	check(&isa_a64, lines, ARRAY_COUNT(lines));
+}
+
+TEST(a_leaf_with_a_switch_does_not_take_the_frame_before_it)
+{
+	static const struct line lines[] = {
+		{ 0xf81e0ffe, "str x30, [sp, #-32]!" },
+		{ 0xd63f0020, "blr x1" },
+		{ 0x8b238823, "add x3, x1, w3, sxtb #2", "cut" },
+		{ 0xd61f0060, "br x3", "cut" },
+		{ 0xd65f03c0, "ret", "sp+0 lr" },
+	};
+
+	check(&isa_a64, lines, ARRAY_COUNT(lines));
+}
+
+TEST(assembly_may_keep_lr_in_its_callers_frame)
+{
+	static const struct line lines[] = {
+		{ 0xf9000ffe, "str x30, [sp, #24]", "sp+0 lr" },
+		{ 0xca01001e, "eor x30, x0, x1", "sp+0 [+24]" },
+		{ 0xf9400ffe, "ldr x30, [sp, #24]", "sp+0 [+24]" },
+		{ 0xd65f03c0, "ret", "sp+0 lr" },
+	};
+
+	check(&isa_a64, lines, ARRAY_COUNT(lines));
+}
+
+TEST(assembly_may_keep_the_old_sp_in_a_local)
+{
+	static const struct line lines[] = {
+		{ 0xe3520000, "1: cmp r2, #0", "[sp+76] [+4]" },
+		{ 0x059dd04c, "ldreq sp, [sp, #76]", "[sp+76] [+4]" },
+		{ 0x1afffffc, "bne 1b" },
+		{ 0xe8bd8010, "pop {r4, pc}", "sp+8 [-4]" },
+	};
+
+	check(&isa_a32, lines, ARRAY_COUNT(lines));
+}
+
+TEST(thumb_1_switches_by_a_call_with_a_table_after_it)
+{
+	static const struct line lines[] = {
+		{ 0xb510, "push {r4, lr}" },
+		{ 0xf000f802, "bl 1f", "sp+8 [-4]", "sp+8 [-4]" },
+		{ 0xbd01, ".byte 1, 0xbd" },
+		{ 0xbd10, "pop {r4, pc}" },
+		{ 0xb402, "1: push {r1}", "sp+0 lr" },
+		{ 0x4671, "mov r1, lr", "sp+4 lr" },
+		{ 0x0849, "lsrs r1, #1" },
+		{ 0x0049, "lsls r1, #1" },
+		{ 0x5c09, "ldrb r1, [r1, r0]" },
+		{ 0x0049, "lsls r1, #1" },
+		{ 0x448e, "add lr, r1", "sp+4 lr" },
+		{ 0xbc02, "pop {r1}" },
+		{ 0x4770, "bx lr" },
+	};
+
+	check(&isa_thumb, lines, ARRAY_COUNT(lines));
+}
+
+TEST(thumb_1_pushes_high_registers_by_way_of_lr)
+{
+	static const struct line lines[] = {
+		{ 0xb510, "push {r4, lr}" }, { 0x46c6, "mov lr, r8" },
+		{ 0xb500, "push {lr}" },     { 0x4798, "blx r3", "sp+12 [-4]", "sp+12 [-4]" },
+		{ 0xdeff, "udf" },
+	};
+
+	check(&isa_thumb, lines, ARRAY_COUNT(lines));
+}
+
+TEST(a_jump_into_the_kernels_page_is_a_tail_call)
+{
+	static const struct line lines[] = {
+		{ 0xe92d4010, "push {r4, lr}" },
+		{ 0xe12fff33, "blx r3" },
+		{ 0xe3e00a0f, "mvn r0, #0xf000", "sp+0 lr" },
+		{ 0xe240f01f, "sub pc, r0, #31", "sp+0 lr" },
+	};
+
+	check(&isa_a32, lines, ARRAY_COUNT(lines));
+}
+
+TEST(a_thread_of_uclibc_starts_at_a_root)
+{
+	static const struct line lines[] = {
+		{ 0xe3a07078, "mov r7, #120" }, { 0xef000000, "svc #0" },
+		{ 0xe3500000, "cmp r0, #0" },	{ 0x112fff1e, "bxne lr" },
+		{ 0xe1a0e00f, "mov lr, pc" },	{ 0xe59df000, "ldr pc, [sp]", NULL, "root" },
+		{ 0xea001000, "b _exit" },
+	};
+
+	check(&isa_a32, lines, ARRAY_COUNT(lines));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -398,6 +519,15 @@ int main(void)
 		cmocka_unit_test(thumb_signal_trampolines_give_the_interrupted_registers),
 		cmocka_unit_test(so_does_the_arm64_one),
 		cmocka_unit_test(after_clone_lr_may_be_the_parents),
+		cmocka_unit_test(a_label_that_never_returns_has_the_frame_of_its_dispatch),
+		cmocka_unit_test(so_has_one_with_a_dispatch_of_its_own),
+		cmocka_unit_test(a_leaf_with_a_switch_does_not_take_the_frame_before_it),
+		cmocka_unit_test(assembly_may_keep_lr_in_its_callers_frame),
+		cmocka_unit_test(assembly_may_keep_the_old_sp_in_a_local),
+		cmocka_unit_test(thumb_1_switches_by_a_call_with_a_table_after_it),
+		cmocka_unit_test(thumb_1_pushes_high_registers_by_way_of_lr),
+		cmocka_unit_test(a_jump_into_the_kernels_page_is_a_tail_call),
+		cmocka_unit_test(a_thread_of_uclibc_starts_at_a_root),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

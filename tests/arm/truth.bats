@@ -45,3 +45,33 @@ step_through() {
 		assert_equal "$wrong" 0
 	done
 }
+
+# labels ARCH COMPILER FLAG...: steps the interpreter, and sets $whole and $wrong.
+labels() {
+	need "$2" qemu-arm qemu-aarch64
+	"${@:2}" -Os -static -s "$SOURCE/tests/arm/programs/labels.c" -o labels
+	run -0 --separate-stderr env -i PATH="$PATH" CGPROF_CACHE="$CGPROF_CACHE" \
+		"$BUILD/tests/arm/truth" 20000 5 "$1" / ./labels 12
+	read -r _ stepped right _ wrong <<<"$output"
+	assert_between "$stepped" 1500 19999
+	whole=$((100 * right / stepped))
+}
+
+@test "computed gotos with no tables are whole, up to an entry point like musl's" {
+	labels arm64 aarch64-linux-gnu-gcc -DBARE -nostdlib -fno-asynchronous-unwind-tables \
+		-fno-unwind-tables
+	assert_equal "$wrong" 0
+	assert_between "$whole" 99 100
+}
+
+@test "so are Thumb's" {
+	labels armhf arm-linux-gnueabihf-gcc -DBARE -nostdlib
+	assert_equal "$wrong" 0
+	assert_between "$whole" 99 100
+}
+
+@test "a frame that holds an SVE vector is whole" {
+	labels arm64 aarch64-linux-gnu-gcc -DBARE -nostdlib -march=armv8.2-a+sve -fno-ipa-ra
+	assert_equal "$wrong" 0
+	assert_between "$whole" 99 100
+}

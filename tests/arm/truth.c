@@ -21,6 +21,7 @@
 enum {
 	CPSR_THUMB = 1 << 5,
 	GDB_SIGTRAP = 5,
+	QEMU_VECTOR_LENGTH = 512 / 64, /* its default, which the stub sends only on request */
 };
 
 struct machine_kind {
@@ -94,6 +95,7 @@ static bool read_registers(struct emulated *emulated)
 	if (kind->link_at)
 		registers_set(&target->registers, target->arch->link,
 			      little_endian_hex(digits + 2 * kind->link_at, word));
+	target->registers.vector_length = QEMU_VECTOR_LENGTH;
 	target->is_thumb =
 		target->arch->has_thumb && little_endian_hex(digits + length - 8, 4) & CPSR_THUMB;
 	return true;

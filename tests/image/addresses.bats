@@ -156,10 +156,21 @@ assert_stubs() {
 	assert_equal "$(grep -c 'program+0x' names)" 2
 }
 
-@test "stripped 32-bit ARM code is grouped by function" {
-	need arm-linux-gnueabihf-gcc
-	arm-linux-gnueabihf-gcc -O2 -static "$PROGRAMS/chain.c" -o whole
-	arm-linux-gnueabihf-strip whole -o stripped
+@test "and on arm64 the names of its PLT entries" {
+	need aarch64-linux-gnu-gcc aarch64-linux-gnu-objdump
+	echo 'int puts(const char *); int main(void) { return puts(""); }' |
+		aarch64-linux-gnu-gcc -x c - -o program
+	aarch64-linux-gnu-objdump -d program | awk '/<puts@plt>:/ { print $1 }' >list
+	head -c 8 /dev/zero | dd of=program bs=1 seek=40 conv=notrunc
+	head -c 4 /dev/zero | dd of=program bs=1 seek=60 conv=notrunc
+	assert_contains "$(name_addresses program <list)" 'puts@plt'
+}
+
+# assert_grouped TRIPLET
+assert_grouped() {
+	need "$1-gcc"
+	"$1-gcc" -O2 -static "$PROGRAMS/chain.c" -o whole
+	"$1-strip" -R .eh_frame -R .eh_frame_hdr whole -o stripped
 	addresses whole >list
 	paste <(name_addresses whole <list) <(name_addresses stripped <list) >pairs
 	# The share of addresses whose group began in their own function.
@@ -168,6 +179,9 @@ assert_stubs() {
 	assert_between "$(awk '{ groups += !seen[$5]++; functions += !seen[$2]++ }
 		END { print groups / functions }' pairs)" 0.8 1.25
 }
+
+@test "stripped 32-bit ARM code is grouped by function" { assert_grouped arm-linux-gnueabihf; }
+@test "so is arm64 code with no tables" { assert_grouped aarch64-linux-gnu; }
 
 @test "a module's relocated DWARF gives lines on every architecture" {
 	for triplet in "${TRIPLETS[@]}"; do

@@ -78,6 +78,8 @@ static void describe_user(const struct sample *sample, struct buffer *out)
 		      user->pc_is_return, user->inner_frames, user->dump_address, user->dump_size,
 		      user->dump_asked, digest(user->dump, user->dump_size),
 		      digest(sample->user_chain.addresses, sample->user_chain.count * 8u));
+	if (user->registers.vector_length)
+		buffer_printf(out, " vectors=%u", user->registers.vector_length);
 	for (unsigned i = 0; i < REGISTER_LIMIT; i++)
 		if (registers_has(&user->registers, i))
 			buffer_printf(out, " r%u=%" PRIx64, i, user->registers.value[i]);
@@ -171,6 +173,7 @@ static void pick_user(struct trial *trial, struct user_state *user)
 
 		registers_set(&user->registers, number, random_next(&trial->seed) >> shift);
 	}
+	user->registers.vector_length = (uint8_t)pick(trial, 33);
 }
 
 static void pick_sample(struct trial *trial, struct event *event, struct user_state *user)

@@ -20,6 +20,18 @@ walks() {
 @test "i386" { need_x86_64 && walks i686-linux-gnu-gcc -O2 -static; }
 @test "i386 with no tables" { need_x86_64 && walks i686-linux-gnu-gcc -O2 -static "${NO_TABLES[@]}"; }
 
+@test "only .sframe" {
+	need_x86_64
+	need objcopy
+	cc -O2 -Wa,--gsframe "$PROGRAMS/opaque.c" -o opaque
+	objcopy -R .eh_frame -R .eh_frame_hdr opaque
+	profile -- ./opaque
+	assert_callers leaf '_start;.*;main;opaque'
+	objcopy -R .sframe opaque bare
+	profile -- ./bare
+	assert_share folded '\[cut\];opaque;leaf' 90
+}
+
 @test "hand-written code with no table, with a wrong one, and made at run time" {
 	need_x86_64
 	cc -O2 "$PROGRAMS/handwritten.c" -o handwritten
