@@ -3,6 +3,7 @@
 enum {
 	WAITING_LIMIT = 1024,
 	CASE_LIMIT = 1024,
+	OUTLINED_LENGTH = 6, /* in instructions */
 };
 
 void paths_init(struct paths *paths, const struct site *site, const struct isa *isa,
@@ -235,6 +236,26 @@ static void follow_table_after_call(struct paths *paths)
 	follow_switch(paths, &jump);
 }
 
+/* clang -Oz makes functions of common runs of code, even of one that sets the caller's fp. */
+static void run_outlined_prologue(struct paths *paths)
+{
+	struct machine *machine = &paths->path.machine;
+	const struct arch *arch = machine->arch;
+	uint64_t at = paths->op.target;
+	struct op op;
+
+	if (!arch->has_link_register || paths->op.rn != NO_REGISTER ||
+	    isa_pushes_link(machine->isa))
+		return;
+	for (unsigned left = OUTLINED_LENGTH; left; left--, at += op.length) {
+		if (!op_decode(machine->isa, &paths->site->code, at, &op) || op.kind >= OP_CALL ||
+		    op_moves_sp(&op, arch))
+			return;
+		if (op.kind == OP_ADD && op.rd == arch->fp && op.rn == arch->sp)
+			machine_run(machine, &op, &paths->site->code);
+	}
+}
+
 static void resume_later(struct paths *paths, uint64_t address)
 {
 	paths->path.after_call = true;
@@ -281,6 +302,7 @@ bool paths_run(struct paths *paths)
 		follow_switch(paths, op);
 		return false;
 	case OP_CALL:
+		run_outlined_prologue(paths);
 		machine_call(&path->machine);
 		if (op->has_table)
 			follow_table_after_call(paths);
