@@ -129,15 +129,37 @@ static void examine_op(struct lookout *lookout, struct paths *paths)
 		machine_keeps(machine, arch->link) && machine_keeps(machine, arch->sp);
 }
 
+/* At a system call, the instruction before it may show that the thread ends there. */
+static void recall_call_number(struct paths *paths, const struct isa *isa)
+{
+	const struct site *site = paths->site;
+	struct op op;
+
+	if (!op_decode(isa, &site->code, site->address, &op) || op.kind != OP_SYSTEM_CALL)
+		return;
+	for (unsigned length = isa->alignment; length <= 4; length += isa->alignment) {
+		struct machine before = paths->path.machine;
+
+		if (!op_decode(isa, &site->code, site->address - length, &op) ||
+		    op.length != length || op.kind != OP_ADD)
+			continue;
+		machine_run(&before, &op, &site->code);
+		if (machine_asks_exit(&before))
+			paths->path.machine = before;
+	}
+}
+
 static bool enter_site(struct paths *paths, const struct isa *isa)
 {
 	const struct site *site = paths->site;
 	const uint64_t call_at = site->address - isa->arch->direct_call_size;
 	struct op call;
 
-	if (!site->is_return)
+	if (!site->is_return) {
+		recall_call_number(paths, isa);
 		return !isa->enter_conditional_code ||
 		       isa->enter_conditional_code(site, &paths->path);
+	}
 	machine_call(&paths->path.machine);
 	if (!op_decode(isa, &site->code, call_at, &call) || !call.has_table)
 		return paths_can_resume(site, isa, site->address);
