@@ -9,7 +9,9 @@ ARFLAGS = cr
 AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
 AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers -ffunction-sections -fdata-sections
-AM_LDFLAGS = -Wl,--as-needed -Wl,--gc-sections
+AM_LDFLAGS = -Wl,--as-needed -Wl,--gc-sections $(thread_stack_flag)
+# musl gives a thread 128 KB of stack, unless the program asks for more.
+thread_stack_flag = -Wl,-z,stack-size=8388608
 
 bin_PROGRAMS =
 check_PROGRAMS =

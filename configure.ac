@@ -21,6 +21,21 @@ AC_LINK_IFELSE([AC_LANG_PROGRAM([[long long wide; char narrow;]],
 	[[return __atomic_fetch_add(&wide, 1, 0) + __atomic_exchange_n(&narrow, 1, 0);]])],
 	[AC_MSG_RESULT([no])], [AC_MSG_RESULT([yes]); LIBS="$LIBS -latomic"])
 
+# Without it, a 32-bit program cannot even stat a file that is dated after 2038.
+AC_MSG_CHECKING([whether 64-bit time must be asked for])
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#define _FILE_OFFSET_BITS 64
+#define _TIME_BITS 64
+#include <time.h>
+char fits[sizeof(time_t) > sizeof(long) && __GLIBC__ ? 1 : -1];]])],
+	[AC_MSG_RESULT([yes]); CPPFLAGS="$CPPFLAGS -D_TIME_BITS=64"], [AC_MSG_RESULT([no])])
+
+AS_IF([test "$cross_compiling" = yes], [cgprof_native=no], [cgprof_native=yes])
+CGPROF_PART([DEFAULT_CACHE], [$cgprof_native],
+	[let cgrec write a cache only if CGPROF_CACHE is set, as in any cross build])
+AM_CONDITIONAL([WITH_DEFAULT_CACHE], [test "$enable_default_cache" != no])
+CGPROF_PART([LANGUAGES], [yes], [leave the readers of interpreters and JIT compilers out of cgrec])
+CGPROF_PART([PROBES], [yes], [leave probes and call counts out of cgrec])
+
 AC_ARG_WITH([optional],
 	[AS_HELP_STRING([--without-optional], [use no optional library unless it is asked for])],
 	[], [with_optional=check])

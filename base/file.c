@@ -7,6 +7,7 @@
 #include <linux/fs.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -145,7 +146,7 @@ uint64_t file_identity(int fd)
 
 	if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
 		return 0;
-	if (ioctl(fd, FS_IOC_GETVERSION, &generation) != 0)
+	if (syscall(SYS_ioctl, fd, FS_IOC_GETVERSION, &generation) != 0)
 		generation = 0;
 
 	const uint64_t unforeseeable = file_birth_ns(fd) ^ (uint64_t)generation;

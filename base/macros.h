@@ -27,3 +27,14 @@
 #define NS_PER_US 1000ull
 #define NS_PER_MS 1000000ull
 #define NS_PER_SECOND 1000000000ull
+
+/* Repeats a call that a signal interrupted. glibc's headers have it, and musl's do not. */
+#ifndef TEMP_FAILURE_RETRY
+#define TEMP_FAILURE_RETRY(call)                                                                   \
+	({                                                                                         \
+		long result_;                                                                      \
+		while ((result_ = (long)(call)) == -1 && errno == EINTR)                           \
+			continue;                                                                  \
+		result_;                                                                           \
+	})
+#endif

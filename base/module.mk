@@ -21,6 +21,7 @@ libbase_a_SOURCES += \
 	base/progress.c base/progress.h \
 	base/ranges.c base/ranges.h \
 	base/scan.c base/scan.h \
+	base/sort.c \
 	base/sorted.c base/sorted.h \
 	base/string_set.c base/string_set.h \
 	base/suggest.c base/suggest.h \

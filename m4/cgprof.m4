@@ -64,6 +64,17 @@ AC_DEFUN([CGPROF_EMBED], [
 	AC_MSG_RESULT([$cgprof_found])
 ])
 
+# CGPROF_PART(NAME, DEFAULT, HELP)
+# Adds --disable-name, and defines WITH_NAME as 1 or 0, so that the code is compiled either way.
+AC_DEFUN([CGPROF_PART], [
+	m4_pushdef([option], m4_translit(m4_tolower([$1]), [_], [-]))
+	m4_pushdef([variable], [enable_]m4_tolower([$1]))
+	AC_ARG_ENABLE(option, [AS_HELP_STRING([--disable-]option, [$3])], [], [variable=$2])
+	AS_IF([test "$variable" = no], [cgprof_found=0], [cgprof_found=1])
+	AC_DEFINE_UNQUOTED([WITH_$1], [$cgprof_found], [0 to $3.])
+	m4_popdef([option], [variable])
+])
+
 AC_DEFUN([CGPROF_CONCLUDE], [
 	AS_IF([test -n "$cgprof_debian"], [AC_MSG_ERROR([libraries are missing; install them with
   Debian, Ubuntu: sudo apt-get install$cgprof_debian

@@ -5,8 +5,11 @@ dist_man_MANS = packaging/man/cgprobe.1 packaging/man/cgprof.1 \
 
 systemdunit_DATA = cgrec.service
 CLEANFILES += cgrec.service
+if !WITH_DEFAULT_CACHE
+unit_edits = ; /^Environment=CGPROF_CACHE=/d; /^CacheDirectory/d
+endif
 cgrec.service: packaging/systemd/cgrec.service.in Makefile
-	$(AM_V_GEN)sed 's|@bindir[@]|$(bindir)|' $< >$@
+	$(AM_V_GEN)sed 's|@bindir[@]|$(bindir)|$(unit_edits)' $< >$@
 
 dist_zshcompletion_DATA = packaging/completion/_cgprof
 

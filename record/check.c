@@ -11,6 +11,7 @@
 #include "record/preload/launch.h"
 #include "record/system/machine.h"
 
+#include <config.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>
@@ -150,6 +151,10 @@ static bool check_probe_kind(const char *kind, const char *option, struct error 
 {
 	struct perf_event_attr attr = { .disabled = 1 };
 
+	if (!WITH_PROBES) {
+		error_set(finding, "this cgrec was built without probes");
+		return error_remedy(finding, "build it without --disable-probes");
+	}
 	if (!pmu_find_type(kind, &attr.type)) {
 		error_set(finding, "this kernel has no %s events", kind);
 		return error_remedy(finding, "use Linux 4.17 or later, built with %s=y", option);

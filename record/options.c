@@ -5,6 +5,7 @@
 #include "record/remote/client.h"
 #include "record/system/machine.h"
 
+#include <config.h>
 #include <ctype.h>
 #include <unistd.h>
 
@@ -427,6 +428,10 @@ static bool check_combination(const struct record_options *options, struct error
 	if (records && options->target.kind == TARGET_COMMAND && !options->command) {
 		error_set(error, "nothing to profile");
 		return error_remedy(error, "give a command, -p PID or -a; see 'cgrec --help'");
+	}
+	if (!WITH_PROBES && record_options_have_probes(options)) {
+		error_set(error, "this cgrec was built without probes and call counts");
+		return error_remedy(error, "build it without --disable-probes");
 	}
 	if (options->probes.vmlinux && !record_options_have_probes(options) &&
 	    access(options->probes.vmlinux, F_OK) != 0) {

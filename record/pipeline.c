@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "image/files/cache_folder.h"
 #include "libsample/facts.h"
 #include "record/perf/choice.h"
 #include "record/perf/sampler.h"
@@ -14,6 +15,8 @@
 #include "record/target/target.h"
 #include "record/waiting/stage.h"
 #include "unwind/stage.h"
+
+#include <config.h>
 
 #define TURN_NS (5 * NS_PER_MS)
 #define ALERT_SLEEP_NS (50 * NS_PER_MS)
@@ -77,7 +80,7 @@ bool pipeline_init(struct pipeline *pipeline, const struct record_options *optio
 	pipeline->output = output_new(&output, &pipeline->catalog, error);
 	if (!pipeline->output || !record_options_have_probes(options))
 		return pipeline->output;
-	pipeline->probes = probes_new(options, &pipeline->catalog, error);
+	pipeline->probes = WITH_PROBES ? probes_new(options, &pipeline->catalog, error) : NULL;
 	return pipeline->probes;
 }
 
@@ -91,7 +94,8 @@ static void detach(struct pipeline *pipeline)
 void pipeline_fini(struct pipeline *pipeline)
 {
 	detach(pipeline);
-	probes_free(pipeline->probes);
+	if (WITH_PROBES)
+		probes_free(pipeline->probes);
 	output_free(pipeline->output);
 	tasks_fini(&pipeline->tasks);
 	image_store_free(pipeline->images);
@@ -124,7 +128,7 @@ static struct sampler *open_sampler(struct pipeline *pipeline, struct command *c
 	CLEANUP(vector_fini) request_list requests = { 0 };
 	struct perf_abilities abilities;
 
-	if (pipeline->probes)
+	if (WITH_PROBES && pipeline->probes)
 		probes_add_requests(pipeline->probes, &requests);
 	if (options->sampler == SAMPLER_PRELOAD)
 		return preload_sampler_new(options, command, &pipeline->catalog, error);
@@ -132,7 +136,7 @@ static struct sampler *open_sampler(struct pipeline *pipeline, struct command *c
 	    !choice_is_possible(options, &abilities, error)) {
 		if (options->sampler != SAMPLER_ANY || requests.count)
 			return NULL;
-		if (pipeline->probes)
+		if (WITH_PROBES && pipeline->probes)
 			probes_note_lack_of_perf(pipeline->probes);
 		return record_options_sample_time(options) || options->events.count ||
 				       options->trace_groups.count
@@ -158,18 +162,18 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 	if (!pipeline->sampler)
 		return false;
 	pipeline->images = image_store_new_live(catalog);
-	if (options->no_cache)
+	if (options->no_cache || !cache_suits_recorder())
 		image_store_skip_cache(pipeline->images);
 	tasks_init(tasks, pipeline->images, true);
 
 	struct source *stream = tasks_stage_new(pipeline->sampler, tasks);
 
 	stream = cpu_time_stage_new(stream, tasks, &options->target, catalog);
-	if (pipeline->probes)
+	if (WITH_PROBES && pipeline->probes)
 		stream = probes_stage_new(pipeline->probes, stream, tasks, error);
 	if (!stream)
 		return false;
-	if (!options->no_runtimes)
+	if (WITH_LANGUAGES && !options->no_runtimes)
 		stream = pipeline->runtimes =
 			runtimes_stage_new(stream, pipeline->sampler, tasks, options);
 
@@ -181,8 +185,8 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 		.raw_dumps = options->raw_dumps,
 		.live_kernel = machine_kernel_arch(),
 		.note_deep_stack = pipeline->sampler->note_deep_stack ? note_deep_stack : NULL,
-		.add_frames = pipeline->runtimes ? add_runtime_frames : NULL,
-		.find_other_stack = pipeline->runtimes ? find_other_stack : NULL,
+		.add_frames = WITH_LANGUAGES && pipeline->runtimes ? add_runtime_frames : NULL,
+		.find_other_stack = WITH_LANGUAGES && pipeline->runtimes ? find_other_stack : NULL,
 		.context = pipeline,
 		.guides = runtimes_stage_guides(pipeline->runtimes),
 	};

@@ -9,6 +9,7 @@
 #include "record/target/signals.h"
 #include "record/wake_set.h"
 
+#include <config.h>
 #include <poll.h>
 
 #define CHILDREN_POLL_NS (5 * NS_PER_MS)
@@ -181,7 +182,7 @@ static void keep_schedule(struct session *session, uint64_t now)
 		check_periodically(session, now);
 	if (now >= session->ending_at) {
 		session->ending_at = now + CHILDREN_POLL_NS;
-		session->over |= !session->pipeline.probes ||
+		session->over |= !WITH_PROBES || !session->pipeline.probes ||
 				 !probes_await_children(session->pipeline.probes);
 	}
 	if (now >= session->time_limit)

@@ -13,6 +13,10 @@
 #include <elf.h>
 #include <limits.h>
 
+#ifndef R_AARCH64_IRELATIVE /* musl lacks it */
+#define R_AARCH64_IRELATIVE 1032
+#endif
+
 static const struct perf_register arm_registers[] = {
 	SAME_FIVE(0),
 	SAME_FIVE(5),

@@ -181,28 +181,31 @@ static void inventory_add(struct inventory *inventory, const char *name)
 		build->dwarf_size = (uint64_t)status.st_size;
 }
 
-static int compare_names(const struct dirent **left, const struct dirent **right)
+static int compare_names(const void *left, const void *right)
 {
-	return strcmp((*left)->d_name, (*right)->d_name);
+	return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
 /* A cache that was never made is an empty one. */
 static bool inventory_take(struct inventory *inventory, struct error *error)
 {
-	struct dirent **entries;
+	CLEANUP(vector_fini) VECTOR(char *) names = { 0 };
 
 	*inventory = (struct inventory){ .folder = cache_open_builds(CACHE_EXISTING, error) };
 	if (inventory->folder < 0)
 		return error->system_code == ENOENT;
-	const int count = scandirat(inventory->folder, ".", &entries, NULL, compare_names);
+	DIR *listing = fdopendir(openat(inventory->folder, ".", O_DIRECTORY | O_CLOEXEC));
 
-	if (count < 0)
+	if (!listing)
 		return error_set_system(error, errno, "cannot list the cache");
-	for (int i = 0; i < count; i++) {
-		inventory_add(inventory, entries[i]->d_name);
-		free(entries[i]);
+	for (const struct dirent *entry; (entry = readdir(listing));)
+		vector_push(&names, xstrdup(entry->d_name));
+	closedir(listing);
+	vector_sort(&names, compare_names);
+	vector_for_each(name, &names) {
+		inventory_add(inventory, *name);
+		free(*name);
 	}
-	free(entries);
 	vector_sort(&inventory->builds, compare_use);
 	return true;
 }

@@ -3,11 +3,15 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "base/text.h"
 
+#include <config.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <pwd.h>
+#include <limits.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -40,12 +44,19 @@ static char *home_folder(void)
 {
 	const uid_t user = sudo_user();
 	CLEANUP(file_fclosep) FILE *users = user ? fopen("/etc/passwd", "re") : NULL;
-	struct passwd entry, *found;
-	char text[1024];
+	AUTO_FREE char *line = NULL;
+	size_t capacity = 0;
+	char id[16];
 
-	while (users && fgetpwent_r(users, &entry, text, sizeof text, &found) == 0)
-		if (entry.pw_uid == user && access(entry.pw_dir, F_OK) == 0)
-			return xstrdup(entry.pw_dir);
+	snprintf(id, sizeof id, "%u", (unsigned)user);
+	while (users && getline(&line, &capacity, users) > 0) {
+		char *rest = line, *fields[6]; /* name, password, user, group, comment, home */
+
+		for (size_t i = 0; i < ARRAY_COUNT(fields); i++)
+			fields[i] = strsep(&rest, ":\n");
+		if (fields[5] && text_equal(fields[2], id) && access(fields[5], F_OK) == 0)
+			return xstrdup(fields[5]);
+	}
 	return setting("HOME") ? xstrdup(setting("HOME")) : NULL;
 }
 
@@ -58,6 +69,39 @@ char *cache_path(void)
 	AUTO_FREE char *home = home_folder();
 
 	return home ? xasprintf("%s/.cache/cgprof", home) : NULL;
+}
+
+static bool is_flash_device(dev_t device)
+{
+	AUTO_FREE char *link = xasprintf("/sys/dev/block/%u:%u", major(device), minor(device));
+	char target[PATH_MAX] = "";
+
+	return readlink(link, target, sizeof target - 1) > 0 &&
+	       (strstr(target, "/mmcblk") || strstr(target, "/mtdblock"));
+}
+
+/* Cuts the path back to the part that exists. */
+static bool is_on_flash(char *path)
+{
+	enum { JFFS2 = 0x72b6, UBIFS = 0x24051905, YAFFS = 0x5941ff53 };
+	struct statfs system;
+	struct stat status;
+
+	for (char *slash; stat(path, &status) != 0; *slash = '\0')
+		if (!(slash = strrchr(path, '/')))
+			return false;
+	return is_flash_device(status.st_dev) ||
+	       (statfs(path, &system) == 0 &&
+		(system.f_type == JFFS2 || system.f_type == UBIFS || system.f_type == YAFFS));
+}
+
+bool cache_suits_recorder(void)
+{
+	if (setting("CGPROF_CACHE"))
+		return true;
+	AUTO_FREE char *path = WITH_DEFAULT_CACHE ? cache_path() : NULL;
+
+	return path && !is_on_flash(path);
 }
 
 void cache_hand_over(int folder, int fd)

@@ -24,6 +24,7 @@ extern const char *const cache_suffixes[CACHE_PART_COUNT];
 
 /* NULL if there is no home. Under sudo it is the cache of the user who ran sudo. */
 char *cache_path(void);
+bool cache_suits_recorder(void); /* not on a board, unless $CGPROF_CACHE asks for it */
 
 enum cache_access {
 	CACHE_EXISTING,

@@ -293,8 +293,9 @@ static void copy_place_init(struct copy_place *place, enum cache_access access)
 	struct error ignored;
 
 	place->modules_sum = sum_modules();
-	place->folder =
-		describe_kernel(place->modules_sum, place->key) ? cache_open(access, &ignored) : -1;
+	place->folder = describe_kernel(place->modules_sum, place->key) && cache_suits_recorder()
+				? cache_open(access, &ignored)
+				: -1;
 	snprintf(place->name, sizeof place->name, "kallsyms-%u", (unsigned)geteuid());
 }
 

@@ -7,11 +7,13 @@
 #include "base/sorted.h"
 #include "base/text.h"
 #include "image/elf/build_id.h"
+#include "image/files/cache_folder.h"
 #include "image/kernel/kallsyms_cache.h"
 
 #include <sys/utsname.h>
 
 #define FRESH_READ_INTERVAL_NS (5 * NS_PER_SECOND)
+#define UNCACHED_READ_INTERVAL_NS (30 * NS_PER_SECOND)
 
 enum {
 	KERNEL_TEXT_LIMIT = 64 * 1024 * 1024
@@ -42,6 +44,7 @@ struct running_kernel {
 	hit_list waiting;
 	hit_list waiting_generated;
 	uint64_t fresh_read_due_ns;
+	uint64_t uncached_read_due_ns; /* 0 where the cache keeps a copy */
 
 	struct kallsyms_copy *copy;
 	struct job job;
@@ -85,6 +88,8 @@ struct running_kernel *running_kernel_new(struct catalog *catalog)
 	kernel->anchor = anchor.address;
 	kernel->image = add_image(kernel, IMAGE_KERNEL, path, KERNEL_NOTES_PATH, anchor.address);
 	kernel->modules_are_stale = true;
+	if (!cache_suits_recorder())
+		kernel->uncached_read_due_ns = clock_now_ns() + UNCACHED_READ_INTERVAL_NS;
 	return kernel;
 }
 
@@ -223,13 +228,27 @@ static void resolve_afresh(void *queries)
 	kallsyms_resolve_afresh(queries);
 }
 
+/* With no copy, each look-up reads all symbols. The kernel's own can wait, since they stay. */
+static bool postpones_reading(struct running_kernel *kernel)
+{
+	const uint64_t now = clock_now_ns();
+	bool can_wait = now < kernel->uncached_read_due_ns;
+
+	vector_for_each(hit, &kernel->waiting)
+		can_wait &= hit->image == kernel->image;
+	if (!can_wait && kernel->uncached_read_due_ns)
+		kernel->uncached_read_due_ns = now + UNCACHED_READ_INTERVAL_NS;
+	return can_wait;
+}
+
 void running_kernel_save_names(struct running_kernel *kernel, bool wait)
 {
 	kernel->modules_are_stale = true;
 	if (!job_finish(&kernel->job, wait))
 		return;
 	store_answers(kernel);
-	ask(kernel, &kernel->waiting);
+	if (wait || !postpones_reading(kernel))
+		ask(kernel, &kernel->waiting);
 
 	const bool asks_generated = kernel->waiting_generated.count &&
 				    (wait || clock_now_ns() >= kernel->fresh_read_due_ns);

@@ -12,6 +12,7 @@
 #include <linux/magic.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -140,7 +141,7 @@ uint32_t mapped_file_generation(int fd)
 {
 	uint32_t generation[2] = { 0 }; /* the request asks for a long, and gets an int */
 
-	return ioctl(fd, FS_IOC_GETVERSION, generation) == 0 ? generation[0] : 0;
+	return syscall(SYS_ioctl, fd, FS_IOC_GETVERSION, generation) == 0 ? generation[0] : 0;
 }
 
 bool mapped_file_has_inode(int fd, const struct stat *status, const struct mapping *mapping)

@@ -9,7 +9,8 @@ libsample_so_0_SOURCES = libsample/public/libsample.c libsample/catalog.c \
 libsample_so_0_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
 libsample_so_0_LDADD = $(ZLIB_LIBS)
 # A user's LDFLAGS may hold -static or -pie, which are meant for the programs.
-libsample_so_0_LINK = $(CCLD) $(CFLAGS) $(AM_LDFLAGS) $(filter-out -static -pie,$(LDFLAGS)) \
+libsample_so_0_LINK = $(CCLD) $(CFLAGS) \
+	$(filter-out -static -pie $(thread_stack_flag),$(AM_LDFLAGS) $(LDFLAGS)) \
 	-shared -Wl,-soname,libsample.so.0 -o $@
 
 pkginclude_HEADERS = libsample/public/libsample.h

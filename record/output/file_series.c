@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 static char *name_of(const struct folder *folder, uint32_t number)
@@ -34,22 +35,22 @@ static int compare_numbers(const void *left, const void *right)
 
 void file_series_init(struct file_series *series, const struct folder *folder)
 {
-	struct dirent **entries = NULL;
-	const int count = scandirat(folder->fd, ".", &entries, NULL, NULL);
+	DIR *listing = fdopendir(openat(folder->fd, ".", O_DIRECTORY | O_CLOEXEC));
 
 	*series = (struct file_series){ 0 };
-	for (int i = 0; i < count; i++) {
+	if (!listing)
+		return;
+	for (const struct dirent *entry; (entry = readdir(listing));) {
 		uint32_t number;
 
-		if (parse_name(folder, entries[i]->d_name, &number)) {
+		if (parse_name(folder, entry->d_name, &number)) {
 			series->next = MAX(series->next, number + 1);
-			if (folder_examine(folder, entries[i]->d_name) == ENTRY_RECORDING)
+			if (folder_examine(folder, entry->d_name) == ENTRY_RECORDING)
 				vector_push(&series->files,
 					    (struct series_file){ .number = number });
 		}
-		free(entries[i]);
 	}
-	free(entries);
+	closedir(listing);
 	vector_sort(&series->files, compare_numbers);
 }
 

@@ -70,7 +70,7 @@ enum entry_kind folder_examine(const struct folder *folder, const char *name)
 	const int fd = openat(folder->fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 
 	if (read(fd, start, sizeof start) < 0)
-		return (status.st_mode & ALLPERMS) == PRIVATE_MODE ? ENTRY_LIKELY_RECORDING
+		return (status.st_mode & ~(mode_t)S_IFMT) == PRIVATE_MODE ? ENTRY_LIKELY_RECORDING
 								   : ENTRY_OTHER_FILE;
 	if (chunk_is_file_header(cursor_over(start, sizeof start)))
 		return ENTRY_RECORDING;

@@ -75,7 +75,7 @@ static bool is_short_of_memory(const struct error *error)
 	return error->system_code == EPERM || error->system_code == ENOMEM;
 }
 
-static void raise_limit(unsigned resource)
+static void raise_limit(uint8_t resource)
 {
 	struct rlimit limit;
 

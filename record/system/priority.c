@@ -40,12 +40,13 @@ bool priority_raise_thread(enum priority priority)
 			   : priority == PRIORITY_HOLD ? HOLD_SLICE_NS
 						       : SHORTEST_SLICE_NS,
 	};
-	const int policy = sched_getscheduler(0) & ~SCHED_RESET_ON_FORK;
+	/* musl's functions of these names only fail. */
+	const long policy = syscall(SYS_sched_getscheduler, 0) & ~SCHED_RESET_ON_FORK;
 
 	if (policy != SCHED_OTHER)
 		return policy == SCHED_FIFO || policy == SCHED_RR;
 	if (priority != PRIORITY_MAIN &&
-	    sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &real_time) == 0)
+	    syscall(SYS_sched_setscheduler, 0, SCHED_FIFO | SCHED_RESET_ON_FORK, &real_time) == 0)
 		return true;
 	if (syscall(SYS_sched_setattr, 0, &wish, 0) != 0) {
 		wish.flags = 0;

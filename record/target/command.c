@@ -74,12 +74,28 @@ static char **await_release(int channel)
 	return entries.items;
 }
 
+/* A script with no #! line is for the shell. glibc's execvp knows that, and musl's does not. */
+static void run_by_shell(const char *const *words, char **environment)
+{
+	const char *const start[] = { "sh", "-c", "exec \"$0\" \"$@\"" };
+	CLEANUP(vector_fini) VECTOR(const char *) line = { 0 };
+
+	for (size_t i = 0; i < ARRAY_COUNT(start); i++)
+		vector_push(&line, start[i]);
+	do
+		vector_push(&line, *words);
+	while (*words++);
+	execve("/bin/sh", (char *const *)line.items, environment);
+}
+
 static _Noreturn void run_when_released(const char *const *words, int channel)
 {
 	char **environment = await_release(channel);
 
 	if (environment) {
 		execvpe(words[0], (char *const *)words, environment);
+		if (errno == ENOEXEC)
+			run_by_shell(words, environment);
 
 		const int code = errno;
 
@@ -191,7 +207,7 @@ bool command_has_ended(const struct command *command)
 
 void command_reap(struct command *command)
 {
-	int status = W_EXITCODE(EXIT_CGREC_FAILED, 0);
+	int status = EXIT_CGREC_FAILED << 8; /* as wait() gives it */
 
 	if (!command->pid)
 		return;

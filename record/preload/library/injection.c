@@ -4,6 +4,9 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 
+/* The header of 32-bit musl would make it a function that glibc lacks. */
+void *find_symbol(void *handle, const char *name) __asm__("dlsym");
+
 enum {
 	POOL_ENTRY_SIZE = 128
 };
@@ -17,7 +20,7 @@ void *next_function(enum next_function function)
 	static void *functions[NEXT_COUNT];
 
 	if (!functions[function])
-		functions[function] = dlsym(RTLD_NEXT, names[function]);
+		functions[function] = find_symbol(RTLD_NEXT, names[function]);
 	return functions[function];
 }
 

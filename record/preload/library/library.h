@@ -34,6 +34,16 @@
 #define SYS_getresuid SYS_getresuid32
 #endif
 
+/* 32-bit musl has other names for the calls that take `struct kernel_time`. */
+#ifndef SYS_clock_gettime
+#define SYS_clock_gettime SYS_clock_gettime32
+#define SYS_timer_settime SYS_timer_settime32
+#endif
+
+#ifndef sigev_notify_thread_id
+#define sigev_notify_thread_id _sigev_un._tid
+#endif
+
 #define SET_SYSCALL_USER_DISPATCH 59 /* for prctl, since Linux 5.11 */
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -50,7 +60,8 @@
 	X(pthread_sigmask) X(sigprocmask) X(signal) X(dlopen) \
 	/* Some C libraries lack the rest. */ \
 	X(thrd_create) X(epoll_pwait2) X(__ppoll_chk) X(__ppoll64) X(__ppoll64_chk) \
-	X(__ppoll_time64) X(__pselect64) X(__pselect_time64)
+	X(__ppoll_time64) X(__pselect64) X(__pselect_time64) X(__sigtimedwait64) \
+	X(__sigtimedwait_time64)
 // clang-format on
 
 enum next_function {

@@ -48,6 +48,8 @@ WRAP(__ppoll64_chk, d)
 WRAP(__ppoll_time64, d)
 WRAP(__pselect64, f)
 WRAP(__pselect_time64, f)
+WRAP(__sigtimedwait64, a)
+WRAP(__sigtimedwait_time64, a)
 
 long masks_after_change(long result)
 {

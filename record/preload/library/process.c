@@ -261,6 +261,9 @@ EXPORTED int prctl(int option, ...)
 	return NEXT(prctl)(option, values[0], values[1], values[2], values[3]);
 }
 
+/* What a 32-bit program with 64-bit time calls on glibc. */
+EXPORTED int prctl_time64(int option, ...) __asm__("__prctl_time64") __attribute__((alias("prctl"), nothrow, leaf));
+
 /*
  * A guest's time counts as user time, so the signal would end KVM_RUN with EINTR. Only the process
  * that made a guest can run it.
@@ -356,7 +359,7 @@ int control_device(int fd, unsigned long request, void *argument) __asm__("ioctl
 EXPORTED int control_device(int fd, unsigned long request, void *argument)
 {
 	before_ioctl(request);
-	return NEXT(ioctl)(fd, request, argument);
+	return ((__typeof__(&control_device))next_function(NEXT_ioctl))(fd, request, argument);
 }
 
 long trace(int request, pid_t pid, void *address, void *data) __asm__("ptrace");
@@ -365,7 +368,7 @@ EXPORTED long trace(int request, pid_t pid, void *address, void *data)
 {
 	if (request == PTRACE_TRACEME)
 		process_withdraw(OBSTACLE_TRACED);
-	return NEXT(ptrace)((unsigned)request, pid, address, data);
+	return ((__typeof__(&trace))next_function(NEXT_ptrace))(request, pid, address, data);
 }
 
 /* The pool would count against the limit on locked memory. */

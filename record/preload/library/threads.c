@@ -132,7 +132,7 @@ static void start_sampling(struct thread *thread)
 				  .sigev_notify = SIGEV_THREAD_ID };
 	int timer = -1;
 
-	event._sigev_un._tid = (pid_t)kernel_call(SYS_gettid);
+	event.sigev_notify_thread_id = (pid_t)kernel_call(SYS_gettid);
 	kernel_call(SYS_timer_create, OWN_USER_TIME_CLOCK, &event, &timer);
 	thread->timer = timer;
 	thread->covered_ns = 0;
