@@ -1,4 +1,5 @@
 EXTRA_DIST += debian packaging/completion/cgprof.bash packaging/systemd/cgrec.service.in docs
+EXTRA_DIST += packaging/buildroot packaging/init packaging/openwrt packaging/yocto
 dist_doc_DATA = README.md CHANGELOG.md
 dist_man_MANS = packaging/man/cgprobe.1 packaging/man/cgprof.1 \
 	packaging/man/cgrec.1 packaging/man/cgreport.1

@@ -5,6 +5,9 @@
 
 #ifdef HAVE_CAPSTONE
 #include <capstone/capstone.h>
+#if CS_API_MAJOR >= 6
+#define CS_ARCH_ARM64 CS_ARCH_AARCH64
+#endif
 #endif
 
 static const char arm_calls[] =

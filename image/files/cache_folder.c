@@ -83,7 +83,11 @@ static bool is_flash_device(dev_t device)
 /* Cuts the path back to the part that exists. */
 static bool is_on_flash(char *path)
 {
-	enum { JFFS2 = 0x72b6, UBIFS = 0x24051905, YAFFS = 0x5941ff53 };
+	enum {
+		JFFS2 = 0x72b6,
+		UBIFS = 0x24051905,
+		YAFFS = 0x5941ff53
+	};
 	struct statfs system;
 	struct stat status;
 

@@ -71,7 +71,7 @@ enum entry_kind folder_examine(const struct folder *folder, const char *name)
 
 	if (read(fd, start, sizeof start) < 0)
 		return (status.st_mode & ~(mode_t)S_IFMT) == PRIVATE_MODE ? ENTRY_LIKELY_RECORDING
-								   : ENTRY_OTHER_FILE;
+									  : ENTRY_OTHER_FILE;
 	if (chunk_is_file_header(cursor_over(start, sizeof start)))
 		return ENTRY_RECORDING;
 	return memcmp(start, PERF_MAGIC, strlen(PERF_MAGIC)) == 0 ? ENTRY_LIKELY_RECORDING

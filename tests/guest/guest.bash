@@ -18,6 +18,7 @@ riscv64) TRIPLET=riscv64-linux-gnu ;;
 mipsel) TRIPLET=mipsel-linux-gnu ;;
 ppc64el) TRIPLET=powerpc64le-linux-gnu ;;
 esac
+TARGET=$ARCH${GUEST_MUSL:+-musl} # set GUEST_MUSL to test the build against musl
 GUEST=$BATS_FILE_TMPDIR/guest # the guest's working folder, at the same path there
 
 # Set GUEST_DEBUG_ROOT to a folder into which the guest kernel's -dbg package was unpacked.
@@ -27,9 +28,9 @@ need_kernel_debug() { [[ -n $KERNEL_DEBUG ]] || skip "GUEST_DEBUG_ROOT is not se
 
 # guest_prepare: enters $GUEST, with the cross-built programs in its bin/.
 guest_prepare() {
-	[[ -n ${GUEST_BUILT:-} ]] || "$SOURCE/scripts/cross-build" "$ARCH" || return
+	[[ -n ${GUEST_BUILT:-} ]] || "$SOURCE/scripts/cross-build" "$TARGET" || return
 	mkdir -p "$GUEST/bin"
-	find "$SOURCE/build-$ARCH" -maxdepth 1 -type f -perm -u+x \
+	find "$SOURCE/build-$TARGET" -maxdepth 1 -type f -perm -u+x \
 		\( -name 'cg*' -o -name '*.so' \) -exec cp -t "$GUEST/bin" {} +
 	cd "$GUEST" || return
 }

@@ -7,6 +7,7 @@ setup_file() {
 	guest_prepare
 	guest_cc -O2 "$SOURCE/tests/image/programs/bpf.c" -o bpf
 	guest_boot <<-'END'
+		export CGPROF_CACHE=/root/cache
 		echo 'for i in 1 2 3 4; do dd if=/dev/zero of=/dev/ram0 bs=64k count=200 conv=fsync; done' >write
 		step late cgrec -F 499 -o late.data -- sh -c 'modprobe brd; sh write'
 		step again cgrec -F 499 -o again.data -- sh write

@@ -5,7 +5,8 @@ load guest
 
 setup_file() {
 	guest_prepare
-	cp "$SOURCE/build-$ARCH/cgrec.service" .
+	# As a native build installs it, with a cache.
+	sed 's|@bindir@|/usr/local/bin|' "$SOURCE/packaging/systemd/cgrec.service.in" >cgrec.service
 	guest_cc -O2 -g -pthread "$SOURCE/tests/record/programs/workload.c" -o workload
 	# With no machine id, systemd would ask questions on the console.
 	printf '%s\n' systemd-machine-id-setup 'exec /lib/systemd/systemd --unit=basic.target' >init

@@ -262,7 +262,8 @@ EXPORTED int prctl(int option, ...)
 }
 
 /* What a 32-bit program with 64-bit time calls on glibc. */
-EXPORTED int prctl_time64(int option, ...) __asm__("__prctl_time64") __attribute__((alias("prctl"), nothrow, leaf));
+EXPORTED int prctl_time64(int option, ...) __asm__("__prctl_time64")
+	__attribute__((alias("prctl"), nothrow, leaf));
 
 /*
  * A guest's time counts as user time, so the signal would end KVM_RUN with EINTR. Only the process

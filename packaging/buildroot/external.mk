@@ -1,0 +1,1 @@
+include $(BR2_EXTERNAL_CGPROF_PATH)/package/cgprof/cgprof.mk
