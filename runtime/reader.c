@@ -38,7 +38,7 @@ void runtime_reader_read(struct runtime_reader *reader, memory_fetcher *fetch,
 	capture->is_sound =
 		build->runtime->read(instance, thread, &reader->memory, &known->memo, capture) &&
 		!reader->memory.failed;
-	snapshot_list_used(&reader->memory, &known->blocks);
+	snapshot_list_likely(&reader->memory, &known->blocks);
 	if (!capture->is_sound)
 		clear_memo(&known->memo);
 }

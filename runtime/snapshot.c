@@ -8,6 +8,12 @@ enum {
 	BLOCK_LIMIT = 8192,
 	ALLOWANCE = 8 * 1024 * 1024,
 	PIECE_LIMIT = 512,
+	/* The kernel looks up a page for each piece, which costs as much as copying a few blocks.
+	 */
+	PAGE_BLOCKS = 4096 / BLOCK_SIZE,
+	BRIDGED_BLOCKS = 3,
+	USE_CREDIT = 2,
+	CREDIT_LIMIT = 8,
 };
 
 void snapshot_fini(struct snapshot *snapshot)
@@ -18,36 +24,52 @@ void snapshot_fini(struct snapshot *snapshot)
 	map_fini(&snapshot->hints);
 }
 
-/* Returns how many of the blocks it got, from the first on. */
-static size_t fetch_blocks(struct snapshot *snapshot, const uint64_t *numbers, size_t count)
+static bool joins_piece(uint64_t previous, uint64_t number)
 {
-	struct iovec pieces[PIECE_LIMIT];
-	size_t piece_count = 0, taken = 0;
+	return number == previous + 1 || (number - previous - 1 <= BRIDGED_BLOCKS &&
+					  number / PAGE_BLOCKS == previous / PAGE_BLOCKS);
+}
 
-	count = MIN(count, BLOCK_LIMIT - snapshot->blocks.count);
-	for (; taken < count && numbers[taken] <= UINTPTR_MAX / BLOCK_SIZE; taken++) {
-		if (taken && numbers[taken] == numbers[taken - 1] + 1)
-			pieces[piece_count - 1].iov_len += BLOCK_SIZE;
+/* They are sorted. Returns how many of them it got, from the first on. */
+static size_t fetch_blocks(struct snapshot *snapshot, const struct snapshot_block *wanted,
+			   size_t count)
+{
+	block_list *blocks = &snapshot->blocks;
+	const size_t known = blocks->count;
+	struct iovec pieces[PIECE_LIMIT];
+	size_t piece_count = 0, got = 0;
+
+	for (size_t i = 0; i < count && blocks->count < BLOCK_LIMIT &&
+			   wanted[i].number <= UINTPTR_MAX / BLOCK_SIZE;
+	     i++) {
+		uint64_t number = wanted[i].number;
+
+		if (i && joins_piece(wanted[i - 1].number, number))
+			number = wanted[i - 1].number + 1;
 		else if (piece_count < PIECE_LIMIT)
-			pieces[piece_count++] = (struct iovec){
-				.iov_base = (void *)(uintptr_t)(numbers[taken] * BLOCK_SIZE),
-				.iov_len = BLOCK_SIZE,
-			};
+			pieces[piece_count++] =
+				(struct iovec){ .iov_base =
+							(void *)(uintptr_t)(number * BLOCK_SIZE) };
 		else
 			break;
+		pieces[piece_count - 1].iov_len +=
+			(size_t)(wanted[i].number + 1 - number) * BLOCK_SIZE;
+		for (; number < wanted[i].number; number++)
+			vector_push(blocks, (struct snapshot_block){ .number = number });
+		vector_push(blocks, wanted[i]);
 	}
-	if (!taken)
+	if (!piece_count)
 		return 0;
 
-	const size_t size = taken * BLOCK_SIZE;
+	const size_t size = (blocks->count - known) * BLOCK_SIZE;
 	uint8_t *into = buffer_reserve(&snapshot->bytes, size);
-	const size_t got =
-		snapshot->fetch(snapshot->tid, pieces, piece_count, into, size) / BLOCK_SIZE;
 
-	snapshot->bytes.size += got * BLOCK_SIZE;
-	for (size_t i = 0; i < got; i++) {
-		vector_push(&snapshot->blocks, (struct snapshot_block){ .number = numbers[i] });
-		map_set(&snapshot->indexes, numbers[i], snapshot->blocks.count);
+	blocks->count = known + snapshot->fetch(snapshot->tid, pieces, piece_count, into, size) /
+					BLOCK_SIZE;
+	snapshot->bytes.size = blocks->count * BLOCK_SIZE;
+	for (size_t i = known; i < blocks->count; i++) {
+		map_set(&snapshot->indexes, blocks->items[i].number, i + 1);
+		got += blocks->items[i].number == wanted[got].number;
 	}
 	return got;
 }
@@ -68,24 +90,31 @@ void snapshot_begin(struct snapshot *snapshot, memory_fetcher *fetch, uint32_t t
 		got = fetch_blocks(snapshot, likely->items + done, likely->count - done);
 }
 
-static int compare_numbers(const void *left, const void *right)
+static int compare_blocks(const void *left, const void *right)
 {
-	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+	const struct snapshot_block *one = left, *other = right;
+
+	return COMPARE(one->number, other->number);
 }
 
-void snapshot_list_used(const struct snapshot *snapshot, block_list *used)
+void snapshot_list_likely(const struct snapshot *snapshot, block_list *likely)
 {
 	bool is_sorted = true;
 
-	used->count = 0;
+	likely->count = 0;
 	vector_for_each(block, &snapshot->blocks) {
-		if (!block->is_used)
+		const int credit = block->is_used ? MIN(block->credit + USE_CREDIT, CREDIT_LIMIT)
+						  : block->credit - 1;
+
+		if (credit < USE_CREDIT)
 			continue;
-		is_sorted = is_sorted && (!used->count || vector_last(used) < block->number);
-		vector_push(used, block->number);
+		is_sorted =
+			is_sorted && (!likely->count || vector_last(likely).number < block->number);
+		vector_push(likely, (struct snapshot_block){ .number = block->number,
+							     .credit = (uint8_t)credit });
 	}
 	if (!is_sorted)
-		vector_sort(used, compare_numbers);
+		vector_sort(likely, compare_blocks);
 }
 
 /* The block's bytes, until the next call; or NULL. */
@@ -95,7 +124,8 @@ static const uint8_t *find_block(struct snapshot *snapshot, uint64_t number)
 	    snapshot->blocks.items[snapshot->last].number != number) {
 		const size_t known = (size_t)map_get(&snapshot->indexes, number);
 
-		if (!known && !fetch_blocks(snapshot, &number, 1))
+		if (!known &&
+		    !fetch_blocks(snapshot, &(struct snapshot_block){ .number = number }, 1))
 			return NULL;
 		snapshot->last = (known ?: snapshot->blocks.count) - 1;
 	}

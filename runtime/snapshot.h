@@ -18,12 +18,13 @@
 typedef size_t memory_fetcher(uint32_t tid, const struct iovec *pieces, size_t count, void *into,
 			      size_t size);
 
-typedef VECTOR(uint64_t) block_list;
-
 struct snapshot_block {
 	uint64_t number; /* its address over the size of a block */
 	bool is_used;
+	uint8_t credit; /* grows with each instant that uses it, and shrinks with any other */
 };
+
+typedef VECTOR(struct snapshot_block) block_list;
 
 struct snapshot {
 	memory_fetcher *fetch;
@@ -32,7 +33,7 @@ struct snapshot {
 	bool failed;
 	size_t allowance; /* the bytes that may still be asked for */
 
-	VECTOR(struct snapshot_block) blocks;
+	block_list blocks;
 	struct buffer bytes; /* theirs, in order */
 	struct map indexes;  /* by number: the index plus 1 */
 	size_t last;	     /* the index that was used last */
@@ -46,8 +47,8 @@ void snapshot_fini(struct snapshot *snapshot);
 void snapshot_begin(struct snapshot *snapshot, memory_fetcher *fetch, uint32_t tid,
 		    uint8_t word_size, const block_list *likely);
 
-/* Replaces `used` with the blocks that were needed, for the next instant. */
-void snapshot_list_used(const struct snapshot *snapshot, block_list *used);
+/* Replaces `likely` with the blocks that were needed now, or often of late. */
+void snapshot_list_likely(const struct snapshot *snapshot, block_list *likely);
 
 bool snapshot_copy(struct snapshot *snapshot, uint64_t address, void *into, size_t size);
 
