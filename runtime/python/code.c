@@ -141,13 +141,16 @@ static bool is_trampoline(const struct python_process *process, uint64_t code)
 static void qualify(struct python_namer *namer, uint64_t address, uint64_t code,
 		    struct runtime_frame *frame)
 {
-	const uint64_t string = python_find_method_name(namer->process, address, code);
+	const uint64_t string = python_find_qualified_name(namer->process, address, code);
 	uint32_t offset;
 
 	if (string && read_string(namer, string, &offset)) {
-		const char *dot = strrchr(runtime_capture_text(namer->capture, offset), '.');
+		const char *name = runtime_capture_text(namer->capture, offset);
+		const char *dot = strrchr(name, '.');
 
-		if (dot && !strcmp(dot + 1, runtime_capture_text(namer->capture, frame->function)))
+		if (dot &&
+		    !strcmp(dot + 1, runtime_capture_text(namer->capture, frame->function)) &&
+		    python_name_may_be_of(namer->process, name, code))
 			frame->function = offset;
 	}
 	/* Another thread may have been changing the class. That leaves the frames in no doubt. */

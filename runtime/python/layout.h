@@ -46,6 +46,10 @@ enum python_field {
 	PY_STRING_WIDE_DATA,
 	/* The rest only before 3.11. */
 	PY_FRAME_LOCALS,
+	PY_FRAME_VALUES, /* f_valuestack */
+	PY_FRAME_GENERATOR,
+	PY_GENERATOR_NAME, /* gi_qualname */
+	PY_CODE_STACK_SIZE,
 	PY_CODE_ARGUMENT_COUNT,
 	PY_CODE_LOCAL_COUNT,
 	PY_CODE_FLAGS,

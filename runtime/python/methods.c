@@ -1,12 +1,13 @@
 #include "runtime/python/methods.h"
 
 enum {
+	CODE_IS_FUNCTION = 0x1, /* CO_OPTIMIZED */
 	CODE_IS_NESTED = 0x10,
 	TYPE_IS_HEAP_BIT = 9,
 	TYPE_IS_METATYPE_BIT = 31,
 
 	/* In words. */
-	CONTENT_AT = 2, /* what a cell, a classmethod or a property holds */
+	CONTENT_AT = 2, /* what a cell, a property or any kind of method holds */
 	TUPLE_ITEMS_AT = 3,
 	KEYS_SIZE_AT = 1, /* PyDictKeysObject, which no header gives */
 	KEYS_USED_AT = 4,
@@ -19,7 +20,9 @@ enum {
 	ENTRY_LIMIT = 2048,
 	WRAPPER_LIMIT = 32,
 	HINT_LIMIT = 32 * 1024,
-	NO_FUNCTION = 1, /* as a hint */
+	OPERAND_LIMIT = 64,
+	/* A hint is a function, or else the number of searches that found none. */
+	SEARCH_LIMIT = 4,
 };
 
 static uint64_t word_at(const struct python_process *process, uint64_t object, uint64_t index)
@@ -71,7 +74,7 @@ static bool is_function_of(const struct python_process *process, uint64_t object
 	       python_word(process, object, PY_FUNCTION_CODE) == code;
 }
 
-/* Looks inside properties, class methods and the closures of decorators. */
+/* Looks inside properties, methods and the closures of decorators. */
 static uint64_t unwrap(const struct python_process *process, uint64_t outermost, uint64_t code)
 {
 	uint64_t queue[WRAPPER_LIMIT] = { outermost };
@@ -92,6 +95,8 @@ static uint64_t unwrap(const struct python_process *process, uint64_t outermost,
 			held = PROPERTY_FUNCTION_COUNT;
 		} else {
 			held = python_type_is_named(process, object, "cell") ||
+			       python_type_is_named(process, object, "method") ||
+			       python_type_is_named(process, object, "staticmethod") ||
 			       python_type_is_named(process, object, "classmethod");
 		}
 		for (uint64_t i = 0; i < held && count < WRAPPER_LIMIT; i++)
@@ -123,20 +128,50 @@ static uint64_t search_classes(const struct python_process *process, uint64_t ty
 	return function;
 }
 
-/* Gives a hint, or 0 if another try may do better. */
-static uint64_t search(const struct python_process *process, uint64_t frame, uint64_t code)
+static uint64_t search_argument(const struct python_process *process, uint64_t frame, uint64_t code)
 {
-	const uint64_t argument = first_argument(process, frame, code);
+	const uint64_t argument = python_int(process, code, PY_CODE_ARGUMENT_COUNT)
+					  ? first_argument(process, frame, code)
+					  : 0;
 
 	if (!argument)
 		return 0;
 
 	const uint64_t type = python_word(process, argument, PY_OBJECT_TYPE);
-	uint64_t function = search_classes(process, type, code);
+	const uint64_t function = search_classes(process, type, code);
 
-	if (!function && has_flag(process, type, TYPE_IS_METATYPE_BIT))
-		function = search_classes(process, argument, code);
-	return process->memory->failed ? 0 : function ?: NO_FUNCTION;
+	return !function && has_flag(process, type, TYPE_IS_METATYPE_BIT)
+		       ? search_classes(process, argument, code)
+		       : function;
+}
+
+/* A frame does not say how many operands it has while it runs, so some of these are stale. */
+static uint64_t search_operands(const struct python_process *process, uint64_t caller,
+				uint64_t code)
+{
+	const uint64_t operands = python_word(process, caller, PY_FRAME_VALUES);
+	const uint32_t count = (uint32_t)python_int(
+		process, python_word(process, caller, PY_FRAME_CODE), PY_CODE_STACK_SIZE);
+
+	for (uint32_t i = 0; i < MIN(count, OPERAND_LIMIT); i++) {
+		const uint64_t function = unwrap(process, word_at(process, operands, i), code);
+
+		if (function && !process->memory->failed)
+			return function;
+		process->memory->failed = false;
+	}
+	return 0;
+}
+
+static uint64_t search(const struct python_process *process, uint64_t frame, uint64_t code)
+{
+	const uint64_t caller = python_word(process, frame, PY_FRAME_PREVIOUS);
+	const uint64_t function = search_argument(process, frame, code);
+
+	if (function && !process->memory->failed)
+		return function;
+	process->memory->failed = false;
+	return caller ? search_operands(process, caller, code) : 0;
 }
 
 /* functools.wraps() gives a function another's name, and marks it so. */
@@ -147,28 +182,55 @@ static bool has_borrowed_name(const struct python_process *process, uint64_t fun
 	return dict && python_word(process, dict, PY_OBJECT_SIZE);
 }
 
-uint64_t python_find_method_name(const struct python_process *process, uint64_t frame,
-				 uint64_t code)
+static uint64_t find_function(const struct python_process *process, uint64_t frame, uint64_t code)
 {
 	struct map *hints = &process->memory->hints;
+	const uint64_t name = python_word(process, code, PY_CODE_NAME);
+	const uint64_t key = hash_u64(code) + name;
+	const uint64_t hint = map_get(hints, key);
 
-	/* Nested code may be shared by many functions, each with a name of its own. */
-	if (!python_int(process, code, PY_CODE_ARGUMENT_COUNT) ||
-	    (python_int(process, code, PY_CODE_FLAGS) & CODE_IS_NESTED))
+	if (hint == SEARCH_LIMIT)
 		return 0;
-
-	const uint64_t key = hash_u64(code) + python_word(process, code, PY_CODE_NAME);
-	uint64_t function = map_get(hints, key);
-
-	if (!function || (function != NO_FUNCTION && !is_function_of(process, function, code))) {
-		if (hints->count >= HINT_LIMIT) {
-			map_fini(hints);
-			*hints = (struct map){ 0 };
-		}
-		function = search(process, frame, code);
-		map_set(hints, key, function);
+	if (hint > SEARCH_LIMIT && is_function_of(process, hint, code))
+		return hint;
+	process->memory->failed = false;
+	if (hints->count >= HINT_LIMIT) {
+		map_fini(hints);
+		*hints = (struct map){ 0 };
 	}
-	if (function <= NO_FUNCTION || has_borrowed_name(process, function))
+
+	const uint64_t function = search(process, frame, code);
+
+	if (!function)
+		map_set(hints, key, hint < SEARCH_LIMIT ? hint + 1 : 1);
+	else if (python_word(process, function, PY_FUNCTION_NAME) == name)
+		map_set(hints, key, SEARCH_LIMIT);
+	else
+		map_set(hints, key, function);
+	return function;
+}
+
+uint64_t python_find_qualified_name(const struct python_process *process, uint64_t frame,
+				    uint64_t code)
+{
+	if (!(python_int(process, code, PY_CODE_FLAGS) & CODE_IS_FUNCTION))
 		return 0;
-	return python_word(process, function, PY_FUNCTION_NAME);
+
+	const uint64_t function = find_function(process, frame, code);
+
+	if (function)
+		return has_borrowed_name(process, function)
+			       ? 0
+			       : python_word(process, function, PY_FUNCTION_NAME);
+
+	const uint64_t generator = python_word(process, frame, PY_FRAME_GENERATOR);
+
+	return generator ? python_word(process, generator, PY_GENERATOR_NAME) : 0;
+}
+
+bool python_name_may_be_of(const struct python_process *process, const char *name, uint64_t code)
+{
+	const bool is_nested = python_int(process, code, PY_CODE_FLAGS) & CODE_IS_NESTED;
+
+	return is_nested == (strstr(name, ">.") != NULL);
 }

@@ -52,7 +52,7 @@ static inline bool python_type_is_named(const struct python_process *process, ui
 {
 	const uint64_t type = python_word(process, object, PY_OBJECT_TYPE);
 	const size_t size = strlen(name) + 1;
-	char found[sizeof "classmethod"];
+	char found[sizeof "staticmethod"];
 
 	return snapshot_copy(process->memory, python_word(process, type, PY_TYPE_NAME), found,
 			     size) &&

@@ -51,6 +51,10 @@ static const char *const names[PY_FIELD_COUNT] = {
 	[PY_TYPE_FLAGS] = "type_flags",
 	[PY_TYPE_DICT] = "type_dict",
 	[PY_TYPE_BASES] = "type_bases",
+	[PY_FRAME_VALUES] = "frame_values",
+	[PY_FRAME_GENERATOR] = "frame_generator",
+	[PY_GENERATOR_NAME] = "generator_name",
+	[PY_CODE_STACK_SIZE] = "code_stack_size",
 	[PY_DICT_KEYS] = "dict_keys",
 };
 

@@ -121,12 +121,14 @@ inside(time.process_time() + 0.2)""")'
 	assert_contains "$output" 'as in a greenlet or a subinterpreter'
 }
 
-@test "methods have the names of the classes that define them" {
+@test "functions have the names of the classes and functions that define them" {
 	cgrec -q -- "$PYTHON" "$PROGRAMS/methods.py"
 	fold_held
 	local chain='Base.__init__;Derived.work;Base.work;Base.area;Base.make;[^;]*wrapper;Base.decorated'
+	chain+=';Base.captures;Base.captures.<locals>.<lambda>;Base.__private;Base.static;Base.static.<locals>.nested'
+	chain+='(;Base.static.<locals>.nested.<locals>.<listcomp>)?;Base.generator;Base.generator.<locals>.<genexpr>'
 	sed -i '/;spin[; ]/!d' folded
-	assert_share folded ";<module>;$chain;Base.captures;[^;]*<lambda>;(Derived.)?copied;spin(;|\$)" 100
+	assert_share folded ";<module>;$chain;(Derived.)?copied;spin(;|\$)" 100
 }
 
 @test "an empty or very long name keeps its frame and its callers" {
@@ -340,7 +342,7 @@ assert_impostor() {
 assert_layout() {
 	"$1" -w -S -Iinclude "$PROGRAMS/python_layout.c" -o - |
 		sed -n 's/^\s*@ \([a-z_]* [0-9]*\)$/\1/p' >expected
-	assert_between "$(wc -l <expected)" 21 40
+	assert_between "$(wc -l <expected)" 21 44
 	"$BUILD/tests/runtime/layout" "${@:2}" >ours
 	assert_equal "$(grep -vxFf ours expected)" ''
 }

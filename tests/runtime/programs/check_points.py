@@ -2,8 +2,9 @@
 
 Prints each wrong stack, and then what it has counted as "NAME: VALUE".
 """
-import ast
+import dis
 import functools
+import inspect
 import json
 import re
 import sys
@@ -11,20 +12,27 @@ import sys
 FRAME = re.compile(r"\t *([0-9a-f]+) (.*?) \((.*\.py|<.*>)\)")
 
 
+def walk_code(code, name):
+    """Before 3.11, a function's qualified name is the constant that is loaded after its code."""
+    yield name, code
+    loaded = [step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_CONST"]
+    for inner, inner_name in zip(loaded, loaded[1:]):
+        if inspect.iscode(inner):
+            yield from walk_code(inner, inner_name)
+
+
 @functools.lru_cache(None)
-def classes_in(file):
-    tree = ast.parse(open(file, "rb").read())
-    return [node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
+def places_in(file):
+    module = compile(open(file, "rb").read(), file, "exec")
+    return {(name, line) for name, code in walk_code(module, "<module>")
+            for line in [code.co_firstlineno, *dict(dis.findlinestarts(code)).values()]}
 
 
 def as_python_has_it(name, file, line):
-    """Before 3.11 that is without the class, which must then be the one around that line."""
-    *owners, plain = name.split(".")
-    if sys.version_info >= (3, 11) or not owners:
+    """Before 3.11 that is the plain name. The longer one must be that of the code at that line."""
+    if sys.version_info >= (3, 11) or "." not in name:
         return name
-    is_right = file.startswith("<") or any(
-        node.name == owners[-1] and node.lineno <= line <= node.end_lineno for node in classes_in(file))
-    return plain if is_right else name
+    return name.split(".")[-1] if file.startswith("<") or (name, line) in places_in(file) else name
 
 
 points, calls = {}, {("churn", "mix")}

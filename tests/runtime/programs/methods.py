@@ -23,7 +23,14 @@ class Base:
     def make(cls): object.__new__(cls).decorated()
     @decorate
     def decorated(self): self.captures()
-    def captures(self): (lambda: self.copied())()
+    def captures(self): (lambda: self.__private())()
+    def __private(self): self.static(other=self)
+    @staticmethod
+    def static(*, other):
+        def nested(): return [next(Base.generator(other)) for _ in "x"]
+        nested()
+    @staticmethod
+    def generator(other): yield sum(other.copied() or 0 for _ in "x")
     def copied(self): pass
 
 

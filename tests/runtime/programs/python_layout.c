@@ -59,6 +59,10 @@ void describe(void)
 	FIELD(frame_instruction, PyFrameObject, f_lasti);
 	FIELD(code_name, PyCodeObject, co_name);
 	FIELD(frame_locals, PyFrameObject, f_localsplus);
+	FIELD(frame_values, PyFrameObject, f_valuestack);
+	FIELD(frame_generator, PyFrameObject, f_gen);
+	FIELD(generator_name, PyGenObject, gi_qualname);
+	FIELD(code_stack_size, PyCodeObject, co_stacksize);
 	FIELD(code_argument_count, PyCodeObject, co_argcount);
 	FIELD(code_local_count, PyCodeObject, co_nlocals);
 	FIELD(code_flags, PyCodeObject, co_flags);
