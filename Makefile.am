@@ -55,6 +55,7 @@ include import/module.mk
 include import/trace/module.mk
 include record/module.mk
 include record/preload/module.mk
+include record/heap/module.mk
 include record/probes/module.mk
 include record/output/module.mk
 include record/remote/module.mk

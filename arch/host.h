@@ -18,6 +18,7 @@
  *                          them the preloaded library samples nothing.
  *   HOST_SIGNAL_RETURN     assembly for sa_restorer, if the kernel has none of its own
  *   HOST_LACKS_RESTORER    if the kernel's struct sigaction has no such member
+ *   HOST_COPY_SP           assembly that copies sp to %0, if clang's __builtin_dwarf_cfa() is wrong
  *   HOST_HAS_PATCHER       as struct arch says
  *   HOST_SIGNS_POINTERS    with host_pointer_mask()
  */

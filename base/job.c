@@ -11,7 +11,7 @@ static void *thread_main(void *argument)
 	return NULL;
 }
 
-void job_start(struct job *job, void (*run)(void *context), void *context)
+bool job_start_apart(struct job *job, void (*run)(void *context), void *context)
 {
 	sigset_t blocked, before;
 
@@ -25,7 +25,14 @@ void job_start(struct job *job, void (*run)(void *context), void *context)
 	job->has_thread = pthread_create(&job->thread, NULL, thread_main, job) == 0;
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (!job->has_thread)
-		thread_main(job);
+		atomic_store(&job->is_busy, false);
+	return job->has_thread;
+}
+
+void job_start(struct job *job, void (*run)(void *context), void *context)
+{
+	if (!job_start_apart(job, run, context))
+		run(context);
 }
 
 bool job_finish(struct job *job, bool wait)

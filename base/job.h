@@ -16,5 +16,8 @@ struct job {
 /* The job must be idle. If no thread can be started, `run` is called at once. */
 void job_start(struct job *job, void (*run)(void *context), void *context);
 
+/* For a function that must not run on the caller's thread. False, and idle, if it cannot start. */
+bool job_start_apart(struct job *job, void (*run)(void *context), void *context);
+
 /* True once the job is idle, so that the caller may use its context again. */
 bool job_finish(struct job *job, bool wait);

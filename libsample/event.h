@@ -116,6 +116,7 @@ struct sample {
 	uint64_t count;	 /* how many samples this stands for: 1, unless the input had summed them */
 	uint64_t period; /* their weight together */
 	uint64_t calls;	 /* exact entries into the innermost function, where the counter has them */
+	uint64_t block;	 /* of an allocation: its number in the process; else 0 */
 
 	stack_id stack; /* kernel frames on top of user frames */
 	enum stack_end end;
@@ -186,6 +187,23 @@ struct counter_total {
 	uint64_t value; /* scaled up for the time that it had to share the hardware */
 };
 
+enum heap_change_kind {
+	HEAP_RELEASE = 0,
+	HEAP_START = 1, /* the process begins with no blocks */
+	HEAP_EXIT = 2,	/* its last destructors may yet release some */
+	HEAP_EXEC = 3,
+	HEAP_RESIDENT = 4,
+	HEAP_MOST_RESIDENT = 5, /* so far, as the kernel has it */
+	HEAP_CHANGE_KIND_COUNT,
+};
+
+/* Of the task's process. An allocation is a sample. */
+struct heap_change {
+	enum heap_change_kind kind;
+	uint64_t block;
+	uint64_t bytes; /* with HEAP_RELEASE, 0 for the whole block */
+};
+
 struct trace_event;
 
 enum event_kind {
@@ -203,6 +221,7 @@ enum event_kind {
 	EVENT_TRACE,	/* a decoded kernel trace event */
 	EVENT_SAMPLING, /* only while recording: on before the first sample, off after the last */
 	EVENT_TOTAL,	/* only while recording, and after the samples that it covers */
+	EVENT_HEAP,
 };
 
 struct event {
@@ -219,6 +238,7 @@ struct event {
 		struct task parent;
 		struct sampling_change sampling;
 		struct counter_total total;
+		struct heap_change heap;
 		bool preempted; /* EVENT_SWITCH_OUT: it could still have run */
 		const struct trace_event *trace;
 		uint64_t due; /* with PULL_WAIT, on the monotonic clock */

@@ -46,6 +46,20 @@ const struct event_traits event_kinds[COUNTER_KIND_COUNT] = {
 		.rank = 5,
 		.is_trace = true,
 	},
+	[COUNTER_HEAP_BYTES] = {
+		.noun = "event",
+		.count_name = "Samples",
+		.unit = UNIT_BYTES,
+		.rank = 6,
+		.is_heap = true,
+	},
+	[COUNTER_HEAP_BLOCKS] = {
+		.noun = "event",
+		.count_name = "Samples",
+		.unit = UNIT_BLOCKS,
+		.rank = 7,
+		.is_heap = true,
+	},
 };
 
 const char *unit_name(enum unit unit)
@@ -55,6 +69,8 @@ const char *unit_name(enum unit unit)
 		[UNIT_PERIODS] = "events",
 		[UNIT_MICROSECONDS] = "microseconds",
 		[UNIT_CALLS] = "calls",
+		[UNIT_BYTES] = "bytes",
+		[UNIT_BLOCKS] = "blocks",
 	};
 
 	return names[unit];

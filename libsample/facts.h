@@ -28,6 +28,7 @@
 #define FACT_PARTS "parts"		   /* how many recordings were packed into it, if several */
 #define FACT_FILE_IDENTITY "file-identity" /* file_identity() of the file that cgrec wrote */
 #define FACT_DURATION "duration"	   /* ns for which the recording ran */
+#define FACT_HEAP_INTERVAL "heap-interval" /* mean bytes between sampled allocations */
 #define FACT_USER_TIME "user-time" /* ns of CPU that the profiled tasks used outside the kernel */
 #define FACT_KERNEL_TIME "kernel-time" /* and inside it, whether or not that was sampled */
 

@@ -19,6 +19,7 @@ enum record_kind {
 	RECORD_EXEC = 12,
 	RECORD_RESET = 13,
 	RECORD_FINGERPRINT = 14,
+	RECORD_HEAP = 18,
 };
 
 /* The commonest come first, so that they fit a varint's first byte. */
@@ -35,6 +36,7 @@ enum sample_field {
 	SAMPLE_COUNT = 1 << 9,
 	SAMPLE_CALLS = 1 << 10,
 	SAMPLE_STITCHED = 1 << 11,
+	SAMPLE_BLOCK = 1 << 12,
 };
 
 /* How a new frame's method, flags and place share one number. */
@@ -60,6 +62,7 @@ enum {
 /* What the next record is written against. Both sides keep it alike, and a reset zeroes it. */
 struct format_context {
 	uint64_t time;
+	uint64_t block; /* of the last allocation */
 	uint32_t task;
 	uint32_t counter;
 	enum stack_end end;

@@ -84,6 +84,24 @@ static void read_sample_extras(struct table_reader *tables, struct cursor *in, u
 		if (sample->user && sample->user->inner_frames > depth)
 			cursor_fail(in);
 	}
+	if (fields & SAMPLE_BLOCK)
+		sample->block = tables->context.block = cursor_delta(in, tables->context.block);
+}
+
+/* False for a kind that a later version added. */
+static bool read_heap_change(struct table_reader *tables, struct cursor *in, struct event *event)
+{
+	read_event_start(tables, in, EVENT_HEAP, event);
+
+	const uint64_t kind = cursor_varint(in);
+
+	if (kind >= HEAP_CHANGE_KIND_COUNT)
+		return false;
+	event->heap.kind = (enum heap_change_kind)kind;
+	event->heap.bytes = cursor_varint(in);
+	if (kind == HEAP_RELEASE)
+		event->heap.block = cursor_delta(in, tables->context.block);
+	return true;
 }
 
 static void read_sample(struct table_reader *tables, struct cursor *in, struct event *event)
@@ -126,7 +144,7 @@ static void read_sample(struct table_reader *tables, struct cursor *in, struct e
 				   &event->sample);
 	if (UNLIKELY(context->end == STACK_NOT_SAMPLED) &&
 	    (event->sample.count || event->sample.stack ||
-	     fields & (SAMPLE_USER | SAMPLE_PAYLOAD | SAMPLE_CALLS)))
+	     fields & (SAMPLE_USER | SAMPLE_PAYLOAD | SAMPLE_CALLS | SAMPLE_BLOCK)))
 		cursor_fail(in);
 }
 
@@ -158,6 +176,8 @@ static bool read_record(struct reader *reader, uint64_t kind, struct cursor *in,
 		read_event_start(tables, in, EVENT_MAP, event);
 		read_mapping(tables, in, &event->mapping);
 		return true;
+	case RECORD_HEAP:
+		return read_heap_change(tables, in, event);
 	case RECORD_EXEC:
 		read_event_start(tables, in, EVENT_EXEC, event);
 		return true;

@@ -110,6 +110,18 @@ static void add_map(struct writer *writer, const struct event *event)
 	end_event(writer, RECORD_MAP);
 }
 
+static void add_heap_change(struct writer *writer, const struct event *event)
+{
+	const struct heap_change *change = &event->heap;
+	struct buffer *body = begin_event(writer, event);
+
+	buffer_append_varint(body, change->kind);
+	buffer_append_varint(body, change->bytes);
+	if (change->kind == HEAP_RELEASE)
+		buffer_append_delta(body, change->block, writer->tables.context.block);
+	end_event(writer, RECORD_HEAP);
+}
+
 /* The file's numbers for what a sample refers to. */
 struct sample_numbers {
 	uint32_t task;
@@ -136,7 +148,7 @@ static unsigned sample_fields(const struct writer *writer, const struct event *e
 	       (exact_time ? SAMPLE_EXACT_TIME : 0) | (sample->user ? SAMPLE_USER : 0) |
 	       (sample->payload_size ? SAMPLE_PAYLOAD : 0) |
 	       (sample->count != 1 ? SAMPLE_COUNT : 0) | (sample->calls ? SAMPLE_CALLS : 0) |
-	       (sample->stitched_frames ? SAMPLE_STITCHED : 0);
+	       (sample->stitched_frames ? SAMPLE_STITCHED : 0) | (sample->block ? SAMPLE_BLOCK : 0);
 }
 
 static void append_sample_time(struct format_context *context, uint64_t time, bool exact,
@@ -198,6 +210,10 @@ static void add_sample(struct writer *writer, const struct event *event)
 		append_bytes(body, sample->payload, MIN(sample->payload_size, PAYLOAD_SIZE_LIMIT));
 	if (fields & SAMPLE_USER)
 		dump_coder_encode(&context->dumps, event->task.tid, sample, body);
+	if (fields & SAMPLE_BLOCK) {
+		buffer_append_delta(body, sample->block, context->block);
+		context->block = sample->block;
+	}
 	end_event(writer, RECORD_SAMPLE);
 }
 
@@ -263,6 +279,8 @@ void writer_add(struct writer *writer, const struct event *event)
 		add_sample(writer, event);
 	} else if (event->kind == EVENT_FACT) {
 		add_fact(writer, event);
+	} else if (event->kind == EVENT_HEAP) {
+		add_heap_change(writer, event);
 	} else if (event->kind == EVENT_LOSS) {
 		add_loss(writer, event);
 	} else if (event->kind == EVENT_MAP && event->mapping.image) {

@@ -9,6 +9,7 @@
 #include <ctype.h>
 #include <unistd.h>
 
+#define HEAP_INTERVAL_LIMIT (UINT64_C(1) << 30)
 #define RING_SIZE_LIMIT (UINT64_C(1) << 30)
 
 enum option_id {
@@ -26,6 +27,7 @@ enum option_id {
 	OPTION_ALL_USER,
 	OPTION_ALL_KERNEL,
 	OPTION_OFF_CPU,
+	OPTION_HEAP,
 	OPTION_TRACE,
 	OPTION_SAMPLER,
 	OPTION_RING,
@@ -80,6 +82,10 @@ static const struct cli_option option_table[] = {
 	{ OPTION_ALL_USER, "all-user", 0, NULL, "as :u on every event" },
 	{ OPTION_ALL_KERNEL, "all-kernel", 0, NULL, "as :k on every event" },
 	{ OPTION_OFF_CPU, "off-cpu", 0, NULL, "also record where threads wait" },
+	{ OPTION_HEAP, "heap", 0, "BYTES",
+	  "sample one allocation in about this many bytes (256K), or with 1 take all; add -F to "
+	  "sample time as well",
+	  CLI_VALUE_ATTACHED },
 	{ OPTION_TRACE, "trace", 0, "GROUP,...",
 	  "also record the tracepoints for an analysis: sched, irq, syscalls, io, memory" },
 	{ OPTION_SAMPLER, "sampler", 0, "KIND", "perf or preload (perf, else preload)" },
@@ -184,6 +190,17 @@ static bool parse_frequency(struct record_options *options, const char *text, st
 {
 	options->frequency = FREQUENCY_HIGHEST;
 	return text_equal(text, "max") || parse_u32(text, &options->frequency, error);
+}
+
+static bool parse_heap_interval(struct record_options *options, const char *text,
+				struct error *error)
+{
+	uint64_t bytes = DEFAULT_HEAP_INTERVAL;
+
+	if (text && !parse_limit(text, &bytes, error))
+		return false;
+	options->heap_interval = (uint32_t)bytes;
+	return bytes <= HEAP_INTERVAL_LIMIT || error_set(error, "the most is 1G");
 }
 
 /* As in perf, -1 waits for a signal. */
@@ -366,6 +383,8 @@ static bool apply(struct record_options *options, enum option_id id, const char 
 		return set_flag(&options->no_cache);
 	case OPTION_OFF_CPU:
 		return set_flag(&options->off_cpu);
+	case OPTION_HEAP:
+		return parse_heap_interval(options, value, error);
 	case OPTION_TRACE:
 		return add_word(&options->trace_groups, value);
 	case OPTION_SAMPLER:

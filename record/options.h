@@ -8,6 +8,7 @@
 
 enum {
 	DEFAULT_FREQUENCY = 999,
+	DEFAULT_HEAP_INTERVAL = 256 * 1024,
 	DUMP_SIZE_LIMIT = 65528, /* a record's size has 16 bits */
 };
 
@@ -74,6 +75,7 @@ struct record_options {
 	bool all_kernel;
 	bool no_cache;
 	bool off_cpu;
+	uint32_t heap_interval; /* in bytes; 0 without --heap */
 	enum sampler_kind sampler;
 	struct probe_options probes;
 
@@ -114,11 +116,11 @@ static inline bool record_options_have_probes(const struct record_options *optio
 	return probes->specs.count || probes->count_calls || probes->count_kernel_calls;
 }
 
-/* Probes and counts come alone, unless an option of time sampling is given too. */
+/* Probes, counts and the heap come alone, unless an option of time sampling is given too. */
 static inline bool record_options_sample_time(const struct record_options *options)
 {
-	return !record_options_have_probes(options) || options->frequency || options->period ||
-	       options->timer || options->off_cpu;
+	return !(record_options_have_probes(options) || options->heap_interval) ||
+	       options->frequency || options->period || options->timer || options->off_cpu;
 }
 
 static inline bool record_options_sample_at_once(const struct record_options *options)

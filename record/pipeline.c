@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "image/files/cache_folder.h"
 #include "libsample/facts.h"
+#include "record/heap/refusal.h"
+#include "record/heap/stage.h"
 #include "record/perf/choice.h"
 #include "record/perf/sampler.h"
 #include "record/preload/sampler.h"
@@ -34,12 +36,14 @@ static void note_deep_stack(void *context, const struct deep_stack *stack)
 	pipeline->sampler->note_deep_stack(pipeline->sampler, stack);
 }
 
-static void add_runtime_frames(void *context, uint32_t pid, const struct sample *sample,
-			       struct walk *walk)
+static void add_frames(void *context, uint32_t pid, const struct sample *sample, struct walk *walk)
 {
 	const struct pipeline *pipeline = context;
 
-	runtimes_stage_add_frames(pipeline->runtimes, pid, sample, walk);
+	if (pipeline->heap && heap_finish_walk(pipeline->heap, pipeline->runtimes, sample, walk))
+		return;
+	if (WITH_LANGUAGES && pipeline->runtimes)
+		runtimes_stage_add_frames(pipeline->runtimes, pid, sample, walk);
 }
 
 static struct stack_view find_other_stack(void *context, uint32_t pid, const struct sample *sample,
@@ -73,6 +77,8 @@ bool pipeline_init(struct pipeline *pipeline, const struct record_options *optio
 		(struct pipeline){ .options = options, .own_events.catalog = &pipeline->catalog };
 	catalog_init(&pipeline->catalog);
 	pipeline->statistics.catalog = &pipeline->catalog;
+	if (options->heap_interval && !heap_check_target(options, error))
+		return false;
 	output.background = background;
 	output.file_begun = begin_file;
 	output.names_wanted = save_names;
@@ -89,6 +95,7 @@ static void detach(struct pipeline *pipeline)
 	source_free(pipeline->stream);
 	pipeline->stream = NULL;
 	pipeline->sampler = NULL;
+	pipeline->heap = NULL;
 }
 
 void pipeline_fini(struct pipeline *pipeline)
@@ -121,6 +128,13 @@ static struct sampler *fall_back_to_preload(struct pipeline *pipeline, struct co
 	return sampler;
 }
 
+static bool records_only_heap(const struct record_options *options)
+{
+	return options->heap_interval && !record_options_sample_time(options) &&
+	       !record_options_have_probes(options) && !options->events.count &&
+	       !options->trace_groups.count;
+}
+
 static struct sampler *open_sampler(struct pipeline *pipeline, struct command *command,
 				    struct error *error)
 {
@@ -128,6 +142,8 @@ static struct sampler *open_sampler(struct pipeline *pipeline, struct command *c
 	CLEANUP(vector_fini) request_list requests = { 0 };
 	struct perf_abilities abilities;
 
+	if (records_only_heap(options))
+		return probes_idle_sampler_new();
 	if (WITH_PROBES && pipeline->probes)
 		probes_add_requests(pipeline->probes, &requests);
 	if (options->sampler == SAMPLER_PRELOAD)
@@ -173,6 +189,13 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 		stream = probes_stage_new(pipeline->probes, stream, tasks, error);
 	if (!stream)
 		return false;
+	if (options->heap_interval) {
+		pipeline->heap = heap_new(stream, tasks, command, options->heap_interval,
+					  records_only_heap(options), error);
+		if (!pipeline->heap)
+			return false;
+		stream = heap_stage(pipeline->heap);
+	}
 	if (WITH_LANGUAGES && !options->no_runtimes)
 		stream = pipeline->runtimes =
 			runtimes_stage_new(stream, pipeline->sampler, tasks, options);
@@ -185,19 +208,28 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 		.raw_dumps = options->raw_dumps,
 		.live_kernel = machine_kernel_arch(),
 		.note_deep_stack = pipeline->sampler->note_deep_stack ? note_deep_stack : NULL,
-		.add_frames = WITH_LANGUAGES && pipeline->runtimes ? add_runtime_frames : NULL,
+		.add_frames = add_frames,
 		.find_other_stack = WITH_LANGUAGES && pipeline->runtimes ? find_other_stack : NULL,
 		.context = pipeline,
 		.guides = runtimes_stage_guides(pipeline->runtimes),
 	};
 
 	stream = pipeline->unwinding = unwind_stage_new(stream, catalog, &unwinding);
+	if (pipeline->heap)
+		stream = heap_retry_stage_new(stream, pipeline->heap);
 	if (options->off_cpu)
 		stream = waiting_stage_new(stream, pipeline->sampler, pipeline->runtimes, tasks,
 					   options);
 	pipeline->stream = cgroup_stage_new(stream, tasks, catalog);
 	pipeline->attached_at = clock_now_ns();
 	return true;
+}
+
+void pipeline_set_sampling(struct pipeline *pipeline, enum sampling sampling)
+{
+	sampler_set(pipeline->sampler, sampling);
+	if (pipeline->heap)
+		heap_set_sampling(pipeline->heap, sampling != SAMPLING_OFF);
 }
 
 static void deliver(struct pipeline *pipeline, const struct event *event)
@@ -284,6 +316,8 @@ bool pipeline_rest(struct pipeline *pipeline, uint64_t due, int wake_fd)
 
 	due = MIN(MIN(due, pipeline->due), output_due(pipeline->output));
 	pipeline->time_at_rest = pipeline->time;
+	if (pipeline->heap)
+		wake_fd = heap_wake_fd(pipeline->heap, wake_fd);
 	pipeline->was_woken = pipeline->sampler->wait(pipeline->sampler, wake_fd,
 						      MIN(sleep, due - MIN(due, now)));
 	return pipeline->was_woken;

@@ -1,8 +1,8 @@
 /*
  * The road from the target to the file:
  *
- *     sampler -> tasks -> CPU time -> probes -> runtimes -> unwinding -> waiting -> cgroups
- *     -> output
+ *     sampler -> tasks -> CPU time -> probes -> heap -> runtimes -> unwinding -> waiting
+ *     -> cgroups -> output
  *
  * The waiting stage is there for --off-cpu.
  */
@@ -26,6 +26,7 @@ struct pipeline {
 	struct probes *probes;	  /* or NULL */
 	struct sampler *sampler;  /* owned by `stream` */
 	struct source *runtimes;  /* likewise, or NULL */
+	struct heap *heap;	  /* likewise, or NULL */
 	struct source *unwinding; /* likewise */
 	struct source *stream;
 	struct event_queue own_events; /* facts and notes from outside the stream */
@@ -47,6 +48,8 @@ void pipeline_fini(struct pipeline *pipeline);
 
 /* Chooses a sampler and attaches it to the target. */
 bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct error *error);
+
+void pipeline_set_sampling(struct pipeline *pipeline, enum sampling sampling);
 
 /* Moves at most `limit` events to the output. PULL_EVENT means that there may be more. */
 enum pull pipeline_pump(struct pipeline *pipeline, size_t limit, struct error *error);

@@ -53,7 +53,7 @@ static void set_sampling(struct session *session, bool sampling)
 	target_watch_update(&session->watch, session->sampling);
 	session->sampling = sampling;
 	session->pipeline.due = 0; /* the stages must hear of it at once */
-	sampler_set(session->pipeline.sampler, sampling ? SAMPLING_ON : SAMPLING_OFF);
+	pipeline_set_sampling(&session->pipeline, sampling ? SAMPLING_ON : SAMPLING_OFF);
 }
 
 static void print_notes(struct session *session)
@@ -110,7 +110,7 @@ static bool begin(struct session *session)
 	print_notes(session);
 	session->sampling = record_options_sample_at_once(options);
 	if (session->sampling)
-		sampler_set(pipeline->sampler, SAMPLING_FROM_EXEC);
+		pipeline_set_sampling(pipeline, SAMPLING_FROM_EXEC);
 	if (options->command && !command_release(&session->command, &session->error))
 		return false;
 	session->began = clock_now_ns();

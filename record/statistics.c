@@ -14,7 +14,7 @@ static void count_sample(struct statistics *statistics, const struct event *even
 	const struct counter *counter = catalog_counter(statistics->catalog, sample->counter);
 
 	statistics->samples += sample->count;
-	statistics->calls += sample->calls;
+	statistics->calls += counter_traits(counter)->has_calls ? sample->calls : 0;
 	if (sample->end == STACK_NOT_WALKED)
 		statistics->unwalked += sample->count;
 	/* cgreport's table leaves the idle task out. */

@@ -22,6 +22,7 @@ libreport_a_SOURCES += \
 	report/load/arguments.c report/load/arguments.h \
 	report/load/entries.c report/load/loader.h \
 	report/load/event_plan.c report/load/event_plan.h \
+	report/load/heap_tracker.c report/load/heap_tracker.h \
 	report/load/idle_threads.c report/load/idle_threads.h \
 	report/load/input_stage.c report/load/input_stage.h \
 	report/load/jit_samples.c report/load/jit_samples.h \
@@ -41,6 +42,8 @@ libreport_a_SOURCES += \
 	report/profile/filter.c report/profile/filter.h report/profile/filter_options.h \
 	report/profile/header.c report/profile/header.h \
 	report/profile/measure.c report/profile/measure.h \
+	report/profile/heap.c report/profile/heap.h \
+	report/profile/heap_history.c report/profile/heap_history.h \
 	report/profile/interpreters.c report/profile/interpreters.h \
 	report/profile/no_samples.c report/profile/no_samples.h \
 	report/profile/not_sampled.c report/profile/not_sampled.h \

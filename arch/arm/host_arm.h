@@ -3,6 +3,7 @@
 
 #define HOST_ARCH ARCH_ARM
 #define HOST_ELF_MACHINE EM_ARM
+#define HOST_COPY_SP "mov %0, sp"
 
 #ifdef __ARM_PCS_VFP
 #define HOST_GLIBC_LOADER "/ld-linux-armhf."

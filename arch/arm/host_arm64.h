@@ -3,6 +3,7 @@
 
 #define HOST_ARCH ARCH_ARM64
 #define HOST_ELF_MACHINE EM_AARCH64
+#define HOST_COPY_SP "mov %0, sp"
 #define HOST_HAS_PATCHER
 #define HOST_SIGNS_POINTERS
 

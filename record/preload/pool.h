@@ -8,9 +8,11 @@
 #include "arch/registers.h"
 #include "base/macros.h"
 
+#define SAMPLE_POOL_VARIABLE "CGPROF_SAMPLE_POOL"
+
 #ifndef POOL_VARIABLE /* the heap's library has its own */
 /* Its value is the pool's path under /proc. */
-#define POOL_VARIABLE "CGPROF_SAMPLE_POOL"
+#define POOL_VARIABLE SAMPLE_POOL_VARIABLE
 /* What that path links to starts so. It changes with the layout. */
 #define POOL_NAME "cgprof-samples-1"
 #endif

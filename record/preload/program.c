@@ -225,7 +225,8 @@ char **environment_inject(char *const *environment, const struct injection *inje
 	const long preload = environment_find(environment, PRELOAD_PREFIX);
 	const size_t count = count_entries(environment);
 	char *entry = (char *)(room + count + ADDED_ENTRIES + 1);
-	char *end = stpcpy(stpcpy(entry, PRELOAD_PREFIX), injection->library);
+	const char *rest = preload < 0 ? NULL : environment[preload] + strlen(PRELOAD_PREFIX);
+	char *end = stpcpy(entry, PRELOAD_PREFIX);
 
 	for (size_t i = 0; i < count; i++)
 		room[i] = environment[i];
@@ -233,8 +234,16 @@ char **environment_inject(char *const *environment, const struct injection *inje
 	room[count] = room[count + 1] = (char *)injection->pool_entry;
 	room[count + ADDED_ENTRIES] = NULL;
 	room[preload < 0 ? count : (size_t)preload] = entry;
-	if (preload >= 0)
-		stpcpy(stpcpy(end, ":"), environment[preload] + strlen(PRELOAD_PREFIX));
+	/* The sampler's library stays first, and so takes the heap's for part of the C library. */
+	if (rest && environment_find(environment, SAMPLE_POOL_VARIABLE "=") >= 0) {
+		while (*rest && *rest != ':')
+			*end++ = *rest++;
+		*end++ = ':';
+		rest = *rest ? rest + 1 : NULL;
+	}
+	end = stpcpy(end, injection->library);
+	if (rest)
+		stpcpy(stpcpy(end, ":"), rest);
 	return room;
 }
 

@@ -71,6 +71,8 @@ static enum obstacle find_obstacle(const struct runtimes_stage *stage,
 		return OBSTACLE_WHOLE_SYSTEM;
 	if (!is_sampled)
 		return OBSTACLE_NOT_SAMPLED;
+	if (stage->options->heap_interval)
+		return OBSTACLE_FORBIDDEN;
 	if (stage->sampler->lacks_perf_events)
 		return OBSTACLE_NO_PERF_EVENTS;
 	if (stage->options->call_graph != CALL_GRAPH_AUTO)
@@ -147,6 +149,9 @@ static bool begin_holding(struct runtimes_stage *stage, uint32_t pid,
 {
 	struct sampler *sampler = stage->sampler;
 
+	/* The heap's library holds its threads itself. */
+	if (!stage->can_hold && stage->options->heap_interval)
+		return !live_is_forbidden(pid, instance->root);
 	if (!stage->can_hold || live_is_forbidden(pid, instance->root))
 		return false;
 	if (instance->build->is_held_on_demand)
@@ -229,8 +234,8 @@ static void follow_sample(struct runtimes_stage *stage, const struct event *even
 	if (!process || !event->sample.count)
 		return;
 
-	const bool is_readable =
-		is_sampled(stage, &event->sample) || is_wait(stage, &event->sample);
+	const bool is_readable = is_sampled(stage, &event->sample) ||
+				 is_wait(stage, &event->sample) || event->sample.block;
 
 	if (!process->is_read || !is_readable)
 		tell_obstacle(stage, process, is_readable);
@@ -269,7 +274,8 @@ void runtimes_stage_add_frames(struct source *source, uint32_t pid, const struct
 	const struct runtime_process *process = find_interpreter(stage, pid);
 
 	if (process && process->is_read && is_sampled(stage, sample) &&
-	    interleaver_add_frames(&stage->interleaver, process, sample->user, walk))
+	    interleaver_add_frames(&stage->interleaver, process, sample->user, walk) &&
+	    stage->can_hold)
 		stage->sampler->hold_for_runtime(stage->sampler, &stage->processes, false);
 	if (process && process->is_read && is_wait(stage, sample))
 		waiter_mark_unread(&stage->interleaver, process, sample->user, walk);
@@ -315,6 +321,22 @@ struct stack_view runtimes_stage_find_other_stack(struct source *source, uint32_
 							    .size = found->size,
 							    .address = found->to };
 	return (struct stack_view){ 0 };
+}
+
+bool runtimes_stage_read_allocator(struct source *source, const struct task *task,
+				   const struct user_state *user, bool is_held, struct walk *walk)
+{
+	struct runtimes_stage *stage = (struct runtimes_stage *)source;
+	const struct runtime_process *process = find_interpreter(stage, task->pid);
+
+	if (!process || !process->is_read)
+		return false;
+	if (is_held)
+		waiter_reader_add_frames(&stage->waiters, &stage->interleaver, process, task->pid,
+					 task->tid, user, walk);
+	else if (walk->frames.count)
+		interleaver_add_frames(&stage->interleaver, process, user, walk);
+	return true;
 }
 
 static struct walk_guide *find_guide(void *context, const struct guide_request *request)

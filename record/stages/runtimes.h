@@ -27,5 +27,9 @@ struct stack_view runtimes_stage_find_other_stack(struct source *source, uint32_
 						  const struct sample *sample,
 						  const struct walk *walk);
 
+/* And for a thread that allocates, and may wait for us. Returns whether waiting is of use. */
+bool runtimes_stage_read_allocator(struct source *source, const struct task *task,
+				   const struct user_state *user, bool is_held, struct walk *walk);
+
 /* For the walks of processes with a JIT compiler. `source` may be NULL. */
 struct guide_finder runtimes_stage_guides(struct source *source);

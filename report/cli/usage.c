@@ -94,7 +94,8 @@ static const struct cli_option options[] = {
 	{ OPTION_TIME, "time", 0, "RANGE",
 	  "START,STOP in seconds, +START,+STOP after the first sample, 10%-20% or 10%/2" },
 	{ OPTION_EVENT, "event", 'e', "NAME",
-	  "one of several events; off-cpu is waiting time, and wall is running plus waiting" },
+	  "one of several events; off-cpu is waiting time, wall is running plus waiting, and "
+	  "heap-alloc, heap-live and heap-peak are bytes" },
 	{ OPTION_FOCUS, "focus", 0, "REGEX", "only stacks through a matching function" },
 	{ OPTION_IGNORE, "ignore", 0, "REGEX", "no stacks through a matching function" },
 	{ OPTION_IDLE, "idle", 0, NULL, "also show the idle task, and idle threads' waiting time" },

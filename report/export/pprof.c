@@ -10,7 +10,7 @@
 /* clang-format off */
 enum { PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION,
        PROFILE_FUNCTION, PROFILE_STRING, PROFILE_TIME = 9, PROFILE_DURATION, PROFILE_PERIOD_TYPE,
-       PROFILE_PERIOD };
+       PROFILE_PERIOD, PROFILE_DEFAULT_SAMPLE_TYPE = 14 };
 enum { VALUE_TYPE = 1, VALUE_UNIT };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
 enum { LABEL_KEY = 1, LABEL_TEXT };
@@ -120,8 +120,19 @@ static void write_heading(struct pprof *pprof, const struct profile_event *event
 	write_value_type(pprof, PROFILE_SAMPLE_TYPE, value_name(event), unit);
 	write_value_type(pprof, PROFILE_PERIOD_TYPE, value_name(event), unit);
 	protobuf_number(&pprof->fields, PROFILE_PERIOD, period_of(event));
-	protobuf_number(&pprof->fields, PROFILE_TIME, pprof->profile->facts.wall_clock);
-	protobuf_number(&pprof->fields, PROFILE_DURATION, pprof->profile->facts.duration);
+}
+
+/* As in Go's heap profiles. Where the peak is asked for, that is what is in use. */
+static void write_heap_heading(struct pprof *pprof, const struct profile_event *event)
+{
+	write_value_type(pprof, PROFILE_SAMPLE_TYPE, "alloc_objects", "count");
+	write_value_type(pprof, PROFILE_SAMPLE_TYPE, "alloc_space", "bytes");
+	write_value_type(pprof, PROFILE_SAMPLE_TYPE, "inuse_objects", "count");
+	write_value_type(pprof, PROFILE_SAMPLE_TYPE, "inuse_space", "bytes");
+	write_value_type(pprof, PROFILE_PERIOD_TYPE, "space", "bytes");
+	protobuf_number(&pprof->fields, PROFILE_PERIOD, event->counter.period);
+	add_text(pprof, &pprof->fields, PROFILE_DEFAULT_SAMPLE_TYPE,
+		 text_equal(event->name, HEAP_ALLOC_NAME) ? "alloc_space" : "inuse_space");
 }
 
 static void add_label(struct pprof *pprof, const char *key, const char *text)
@@ -162,6 +173,20 @@ static void add_stack(struct pprof *pprof, const location_list *stack)
 	protobuf_move(&pprof->message, SAMPLE_LOCATIONS, &pprof->part);
 }
 
+static void add_values(struct pprof *pprof, const struct profile_event *event,
+		       const struct weight *weight)
+{
+	const bool is_heap = event->unit == UNIT_BYTES;
+	const size_t first = is_heap && !text_equal(event->name, HEAP_ALLOC_NAME) ? 2 : 0;
+	uint64_t values[4] = { 0 };
+
+	values[first] = is_heap || profile_times_calls(event) ? weight->calls : weight->samples;
+	values[first + 1] = weight->value;
+	for (size_t i = 0; i < (is_heap ? 4 : 2); i++)
+		buffer_append_varint(&pprof->part, values[i]);
+	protobuf_move(&pprof->message, SAMPLE_VALUES, &pprof->part);
+}
+
 static void write_samples(struct pprof *pprof, const struct profile_event *event)
 {
 	CLEANUP(vector_fini) location_list stack = { 0 };
@@ -171,11 +196,7 @@ static void write_samples(struct pprof *pprof, const struct profile_event *event
 
 		profile_unpack_path(pprof->profile, entry->path, &stack);
 		add_stack(pprof, &stack);
-		buffer_append_varint(&pprof->part, profile_times_calls(event)
-							   ? entry->weight.calls
-							   : entry->weight.samples);
-		buffer_append_varint(&pprof->part, entry->weight.value);
-		protobuf_move(&pprof->message, SAMPLE_VALUES, &pprof->part);
+		add_values(pprof, event, &entry->weight);
 		add_label(pprof, "host", thread->host);
 		add_id_label(pprof, "pid", thread->pid);
 		add_id_label(pprof, "tid", thread->tid);
@@ -184,6 +205,22 @@ static void write_samples(struct pprof *pprof, const struct profile_event *event
 		add_label(pprof, "stack", entry->flags & ENTRY_CUT ? "cut" : "");
 		end_message(pprof, PROFILE_SAMPLE);
 	}
+}
+
+static void write_events(struct pprof *pprof)
+{
+	const struct profile_event *first = pprof->profile->events.items;
+	const char *in_use =
+		text_equal(first->name, HEAP_PEAK_NAME) ? HEAP_PEAK_NAME : HEAP_LIVE_NAME;
+
+	(first->unit == UNIT_BYTES ? write_heap_heading : write_heading)(pprof, first);
+	protobuf_number(&pprof->fields, PROFILE_TIME, pprof->profile->facts.wall_clock);
+	protobuf_number(&pprof->fields, PROFILE_DURATION, pprof->profile->facts.duration);
+	vector_for_each(event, &pprof->profile->events)
+		if (event == first ||
+		    (first->unit == UNIT_BYTES && event->unit == UNIT_BYTES &&
+		     (text_equal(event->name, HEAP_ALLOC_NAME) || text_equal(event->name, in_use))))
+			write_samples(pprof, event);
 }
 
 /* A tail caller has no lines, so any other location of a function may have to give its start. */
@@ -276,8 +313,7 @@ bool pprof_write(FILE *out, const struct profile *profile, struct error *error)
 	if (deflateInit2(&pprof.gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
 			 DEFAULT_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
 		return error_set(error, "zlib cannot start compressing");
-	write_heading(&pprof, &profile->events.items[0]);
-	write_samples(&pprof, &profile->events.items[0]);
+	write_events(&pprof);
 	for (string_id id = 1; id < string_set_count(&pprof.locations); id++)
 		write_location(&pprof, id);
 	for (uint32_t id = 0; id < key_set_count(&pprof.functions); id++)

@@ -106,7 +106,7 @@ static struct entry make_entry(const struct loader *loader, const struct side *s
 					  row->weight.samples, row->weight.value);
 	if (traits->unit == UNIT_CALLS)
 		entry.weight.value = entry.weight.calls;
-	else if (!seen->period && !seen->period_varies && !traits->has_calls &&
+	else if (!seen->period && !seen->period_varies && !traits->has_calls && !traits->is_heap &&
 		 key->end != STACK_NOT_SAMPLED)
 		entry.weight.value = entry.weight.samples;
 	return entry;
@@ -226,7 +226,7 @@ static void drop_missing_runs(const struct side *side, struct profile_event *eve
 	for (size_t i = 0; i < side->runs.count; i++) {
 		const size_t count = event->runs.items[i].entry_count;
 
-		if (measured[i] || change_is_exact(event))
+		if (measured[i] || change_is_exact(event) || profile_traits(event)->is_heap)
 			event->runs.items[kept++] =
 				(struct run){ .first_entry = first_entry, .entry_count = count };
 		else

@@ -129,6 +129,8 @@ static void add_event(struct planner *planner, counter_id id)
 		.counter = *counter_of(planner, id),
 	};
 
+	if (traits_of(planner, id)->is_heap)
+		event.counter.period = planner->facts->heap.interval;
 	choose_unit(planner, id, &event);
 	vector_push(planner->events, event);
 	route(planner, id, 0);
@@ -189,6 +191,8 @@ static bool explain_unknown(const struct planner *planner, const char *typed, st
 		}
 	}
 	error_set(error, "--event: no event is named '%s'", typed);
+	if (text_starts_with(typed, "heap") && !planner->facts->heap.interval)
+		return error_remedy(error, "record with 'cgrec --heap'");
 	if (nearest.best)
 		return error_remedy(error, "did you mean '%s'?", nearest.best);
 	return error_remedy(error, "the input has %s", names.size ? buffer_text(&names) : "none");
@@ -248,9 +252,14 @@ static void add_all(struct planner *planner)
 static bool plan_events(struct planner *planner, const char *choice, struct error *error)
 {
 	list_counters(planner);
-	if (choice)
-		return add_named(planner, choice, error);
-	add_all(planner);
+	if (!choice)
+		add_all(planner);
+	else if (!add_named(planner, choice, error))
+		return false;
+	if (planner->plan->has_whole_heap && planner->events->items[0].unit == UNIT_BYTES)
+		vector_for_each(id, &planner->counters)
+			if (traits_of(planner, *id)->unit == UNIT_BYTES)
+				add_event(planner, *id);
 	return true;
 }
 

@@ -18,6 +18,7 @@ struct event_route {
 struct event_plan {
 	VECTOR(struct event_route) routes; /* by counter id */
 	bool joins_probes;		   /* set it beforehand, for a view of one event */
+	bool has_whole_heap;		   /* likewise */
 };
 
 void event_plan_fini(struct event_plan *plan);

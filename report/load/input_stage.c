@@ -9,6 +9,7 @@
 #include "import/trace/stage.h"
 #include "libsample/facts.h"
 #include "report/load/arguments.h"
+#include "report/load/heap_tracker.h"
 #include "report/profile/facts.h"
 #include "report/profile/not_sampled.h"
 #include "report/trace/trace.h"
@@ -180,6 +181,9 @@ static enum pull input_stage_next(struct source *source, struct event *event, st
 		if (UNLIKELY(event->kind == EVENT_FACT))
 			drop_arguments(stage, &event->fact);
 		facts_note(&stage->facts, stage->profile, event);
+		if (UNLIKELY(event->kind != EVENT_SAMPLE || event->sample.block) &&
+		    stage->profile->heap_tracker)
+			heap_tracker_add(stage->profile->heap_tracker, event, &stage->times);
 		if (event->kind == EVENT_WARNING) {
 			progress_clear(&stage->profile->progress);
 			print_notice("%s", event->warning);
@@ -213,7 +217,8 @@ static bool measure_span(const char *path, struct number_range *span, struct err
 		return false;
 	*span = (struct number_range){ UINT64_MAX, 0 };
 	while ((pull = source_next(source, &event, error)) == PULL_EVENT)
-		if (event.kind == EVENT_SAMPLE || event.kind == EVENT_TRACE) {
+		if (event.kind == EVENT_SAMPLE || event.kind == EVENT_TRACE ||
+		    event.kind == EVENT_HEAP) {
 			span->first = MIN(span->first, event.time);
 			span->last = MAX(span->last, event.time);
 		}

@@ -2,12 +2,14 @@
 
 #include "base/text.h"
 #include "libsample/facts.h"
+#include "report/load/heap_tracker.h"
 #include "report/load/idle_threads.h"
 #include "report/load/input_stage.h"
 #include "report/load/jit_samples.h"
 #include "report/load/loader.h"
 #include "report/profile/change.h"
 #include "report/profile/facts.h"
+#include "report/profile/heap_history.h"
 #include "report/profile/not_sampled.h"
 #include "report/trace/trace.h"
 
@@ -120,6 +122,9 @@ static bool read_run(struct loader *loader, const char *const *paths, size_t cou
 	CLEANUP(jit_samples_freep)
 	struct jit_samples *held_jit =
 		jit_samples_new(loader->profile->images, loader->details & DETAIL_MOMENTS);
+	CLEANUP(heap_tracker_freep)
+	struct heap_tracker *heap = loader->profile->heap_tracker =
+		heap_tracker_new(loader->profile, loader->options->filter->event);
 	const struct profile_facts *facts = &loader->profile->facts;
 	const uint64_t earlier_duration = facts->duration;
 
@@ -130,7 +135,9 @@ static bool read_run(struct loader *loader, const char *const *paths, size_t cou
 		if (loader->details & DETAIL_FEW_HOSTS && facts->hosts.count > FEW_HOSTS)
 			forgo_details(loader, &side->aggregator);
 	}
-	if (!add_samples(loader, jit_samples_release(held_jit), held_jit, &side->aggregator, error))
+	loader->profile->heap_tracker = NULL;
+	if (!add_samples(loader, heap_tracker_finish(heap), held_jit, &side->aggregator, error) ||
+	    !add_samples(loader, jit_samples_release(held_jit), held_jit, &side->aggregator, error))
 		return false;
 	aggregator_flush(&side->aggregator);
 	vector_push(&side->runs,
@@ -269,6 +276,9 @@ bool load_profile(struct profile *profile, const struct load_options *options, u
 	loader.joins_threads = options->bases.count && !(loader.details & DETAIL_THREADS);
 	profile->is_filtered = filter_options_select(filter);
 	profile->trace = timeline_new(profile->catalog, options->trace);
+	if (details & DETAIL_HEAP_HISTORY && !options->bases.count)
+		profile->heap_history = xcalloc(1, sizeof *profile->heap_history);
+	report->plan.has_whole_heap = details & DETAIL_WHOLE_HEAP;
 	report->plan.joins_probes = details & DETAIL_JOINED_PROBES;
 	if (!loader.filter || !read_inputs(&loader, &options->inputs, report, error) ||
 	    !event_plan_make(&report->plan, profile, &report->aggregator, filter->event, error))
@@ -329,7 +339,9 @@ bool load_again(struct profile *profile, struct source *source, const struct loa
 
 void loaded_profile_free(struct profile *profile)
 {
-	if (profile)
+	if (profile) {
 		timeline_free(profile->trace);
+		heap_history_drop(&profile->heap_history);
+	}
 	profile_free(profile);
 }

@@ -76,7 +76,8 @@ static void hold_event(struct packer *packer, struct event event)
 		if (event_is_not_sampled(&event))
 			event.sample.stack = 0;
 	}
-	if (event.kind == EVENT_SAMPLE || event.kind == EVENT_FACT || event.kind == EVENT_LOSS)
+	if (event.kind == EVENT_SAMPLE || event.kind == EVENT_FACT || event.kind == EVENT_LOSS ||
+	    event.kind == EVENT_HEAP)
 		add_event(packer, &event);
 }
 

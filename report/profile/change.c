@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "report/profile/call_tree.h"
+#include "report/profile/heap.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -47,7 +48,9 @@ bool change_is_time(const struct profile_event *event)
 
 bool change_is_exact(const struct profile_event *event)
 {
-	return profile_traits(event)->is_exact;
+	return profile_traits(event)->is_exact ||
+	       (profile_traits(event)->is_heap && event->counter.period == 1 &&
+		(!event->base || event->base->counter.period == 1));
 }
 
 static double size_of(const struct profile_event *event, const struct weight *weight)
@@ -118,6 +121,8 @@ static double sampling_variance(const struct profile_event *event, const struct 
 {
 	const double size = size_of(event, sum);
 
+	if (profile_traits(event)->is_heap)
+		return heap_variance(side, sum);
 	if (change_is_exact(event))
 		return 0;
 	if (!sum->samples)
@@ -282,9 +287,11 @@ const char *change_verdict_name(const struct profile_event *event, const struct 
 	const bool is_count = change_is_exact(event);
 
 	if (change->verdict == VERDICT_SLOWER)
-		return is_count ? "more" : "slower";
+		return is_count || profile_traits(event)->is_heap ? "more" : "slower";
 	if (change->verdict == VERDICT_FASTER)
-		return is_count ? "fewer" : "faster";
+		return event->unit == UNIT_BYTES		? "less"
+		       : is_count || event->unit == UNIT_BLOCKS ? "fewer"
+								: "faster";
 	return is_count && change->base == change->now ? "same" : "noise";
 }
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "libsample/facts.h"
 #include "report/profile/facts.h"
+#include "report/profile/heap.h"
 #include "report/profile/no_samples.h"
 #include "report/profile/not_sampled.h"
 #include "report/profile/quality.h"
@@ -151,7 +152,7 @@ static void add_totals(struct header *header, const struct profile_event *event)
 	} else {
 		add_line(header, HEADER_EVENT, "%s: %" PRIu64 "  of %s '%s'", traits->count_name,
 			 total->samples, traits->noun, event->name);
-		if (traits->is_exact)
+		if (traits->is_exact || traits->is_heap)
 			return;
 		if (profile_measures_time(event))
 			add_line(header, HEADER_EVENT, "Event count (approx.): %" PRIu64 " (%s)",
@@ -160,6 +161,23 @@ static void add_totals(struct header *header, const struct profile_event *event)
 			add_line(header, HEADER_EVENT, "Event count (approx.): %" PRIu64,
 				 total->value);
 	}
+}
+
+static void add_heap(struct header *header, const struct profile *profile,
+		     const struct profile_event *event)
+{
+	CLEANUP(buffer_fini) struct buffer text = { 0 };
+
+	heap_describe_total(profile, event, &text);
+	add_line(header, HEADER_EVENT, "%s", buffer_text(&text));
+	buffer_clear(&text);
+	heap_describe_resident(profile, event, &text);
+	if (text.size)
+		add_line(header, HEADER_EVENT, "%s", buffer_text(&text));
+	if (profile->facts.heap.lacks_start && heap_is_held(event))
+		add_line(header, HEADER_PROBLEM,
+			 "Blocks from before the first file are left out; give the earlier files "
+			 "too");
 }
 
 static void add_context(struct header *header, const struct profile_event *event)
@@ -238,6 +256,8 @@ static void add_event_lines(struct header *header, const struct profile *profile
 {
 	quality_assess(quality, profile, event);
 	add_totals(header, event);
+	if (profile_traits(event)->is_heap)
+		add_heap(header, profile, event);
 	add_context(header, event);
 	add_not_sampled(header, profile, event);
 	add_stacks(header, &quality->stacks);

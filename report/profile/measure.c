@@ -6,10 +6,8 @@
 #include <stdio.h>
 
 const char *const measure_names[MEASURE_COUNT] = {
-	[MEASURE_SAMPLES] = "samples",
-	[MEASURE_NANOSECONDS] = "ns",
-	[MEASURE_EVENTS] = "events",
-	[MEASURE_CALLS] = "calls",
+	[MEASURE_SAMPLES] = "samples", [MEASURE_NANOSECONDS] = "ns", [MEASURE_EVENTS] = "events",
+	[MEASURE_CALLS] = "calls",     [MEASURE_BYTES] = "bytes",    [MEASURE_BLOCKS] = "blocks",
 };
 
 static bool is_counted(const struct profile_event *event)
@@ -29,6 +27,8 @@ enum measure measure_for(const struct profile_event *event)
 		return MEASURE_SAMPLES;
 	if (event->unit == UNIT_CALLS)
 		return MEASURE_CALLS;
+	if (profile_traits(event)->is_heap)
+		return event->unit == UNIT_BYTES ? MEASURE_BYTES : MEASURE_BLOCKS;
 	return profile_measures_time(event) ? MEASURE_NANOSECONDS : MEASURE_EVENTS;
 }
 
@@ -68,6 +68,8 @@ struct measure_text measure_format(const struct profile_event *event, const stru
 	if (measure == MEASURE_NANOSECONDS)
 		snprintf(result.text, sizeof result.text, "%s",
 			 number_format_duration(amount).text);
+	else if (measure == MEASURE_BYTES)
+		snprintf(result.text, sizeof result.text, "%s", number_format_size(amount).text);
 	else
 		snprintf(result.text, sizeof result.text, "%s %.*s",
 			 number_format_count(amount).text,

@@ -11,6 +11,8 @@ enum measure {
 	MEASURE_NANOSECONDS,
 	MEASURE_EVENTS,
 	MEASURE_CALLS,
+	MEASURE_BYTES,
+	MEASURE_BLOCKS,
 	MEASURE_COUNT,
 };
 
@@ -18,7 +20,7 @@ struct measure_text {
 	char text[48];
 };
 
-/* "samples", "ns", "events" and "calls". */
+/* "samples", "ns", "events", "calls", "bytes" and "blocks". */
 extern const char *const measure_names[MEASURE_COUNT];
 
 enum measure measure_for(const struct profile_event *event);

@@ -22,6 +22,11 @@ char *no_samples_explain(const struct profile *profile)
 
 	if (profile->events.items[0].idle.samples)
 		return xstrdup("the CPUs were idle; --idle shows those samples");
+	if (counter_traits(counter)->is_heap && !profile->is_filtered && !facts_lost(facts))
+		return xstrdup(counter->period == 1
+				       ? "there were no such blocks"
+				       : "no such block was sampled; for a small heap, "
+					 "record with --heap=4K or --heap=1");
 	if (facts->samples_read && !profile->is_filtered && counter_traits(counter)->is_periodic)
 		return xasprintf("only the other events have any; pick one with --event, or run "
 				 "the program longer, or %s",

@@ -156,6 +156,19 @@ enum detail {
 	DETAIL_IDLE_THREADS_APART =
 		1 << 17,	       /* in waiting time, as the idle task is in running time */
 	DETAIL_SELF_INLINES = 1 << 18, /* only the inlined functions that get self time are shown */
+	DETAIL_WHOLE_HEAP = 1 << 24,   /* the heap's other events follow the one that is chosen */
+	DETAIL_HEAP_HISTORY = 1 << 25,
+};
+
+/* Whatever the filters, other than --time. */
+struct heap_facts {
+	uint64_t interval; /* the largest of the inputs' */
+	uint64_t peak_bytes;
+	uint64_t peak_after; /* ns since the first allocation */
+	uint64_t most_resident;
+	uint64_t end_bytes;
+	uint64_t end_resident;
+	bool lacks_start; /* a process had blocks before the inputs begin */
 };
 
 /* About all inputs together. Texts are printable, and empty or 0 where no input says. */
@@ -181,12 +194,15 @@ struct profile_facts {
 	bool partly_read;	 /* an input was cut short or damaged */
 	bool whole_system;
 	uint32_t file_count;
-	uint64_t part_count;   /* the same, with a packed file as the recordings that it sums */
-	struct map hosts;      /* the set of their names */
+	uint64_t part_count; /* the same, with a packed file as the recordings that it sums */
+	struct map hosts;    /* the set of their names */
+	struct heap_facts heap;
 	uint64_t samples_read; /* before any filter */
 };
 
 struct image_store;
+struct heap_history;
+struct heap_tracker;
 struct timeline;
 struct search;
 
@@ -198,6 +214,8 @@ struct profile {
 	bool intel_syntax;	    /* of x86 instructions */
 	struct timeline *trace;	    /* of the report's inputs, or NULL; the loader's to free */
 	bool has_trace_events;
+	struct heap_tracker *heap_tracker; /* while the loader reads; or NULL */
+	struct heap_history *heap_history; /* with DETAIL_HEAP_HISTORY; or NULL */
 	struct profile_facts facts;
 	struct profile_facts base_facts;
 	VECTOR(uint32_t) input_authors; /* uids, or ANY_USER */

@@ -37,7 +37,9 @@ static const char *unit_of(const struct profile_event *event)
 {
 	if (profile_counts_calls(event))
 		return "calls";
-	return event->unit == UNIT_MICROSECONDS ? profile_unit_name(event) : "samples";
+	return event->unit == UNIT_MICROSECONDS || profile_traits(event)->is_heap
+		       ? profile_unit_name(event)
+		       : "samples";
 }
 
 static uint64_t count_of(const struct profile_event *event, const struct weight *weight)

@@ -23,7 +23,7 @@ void event_totals_write(struct json *json, const char *key, const struct profile
 		json_string(json, "unit", profile_unit_name(event));
 		json_unsigned(json, "samples", event->total.samples);
 		json_unsigned(json, "period", event->total.value);
-		json_unsigned(json, "calls", event->total.calls);
+		json_unsigned(json, "calls", event->unit == UNIT_BLOCKS ? 0 : event->total.calls);
 		json_unsigned(json, "idle_samples", event->idle.samples);
 		json_unsigned(json, "not_sampled_period",
 			      profile_value_with(event, ENTRY_NOT_SAMPLED));

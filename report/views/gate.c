@@ -49,7 +49,8 @@ static bool check_side(const struct profile_event *side, const struct profile_fa
 		error_set(error, "%s has no samples of '%s'", side->missing_run, side->name);
 		return error_remedy(error, "report it alone to see why, and record all runs alike");
 	}
-	if (!side->total.value) {
+	/* A heap that holds nothing has been measured. */
+	if (!side->total.value && !(profile_traits(side)->is_heap && facts->samples_read)) {
 		error_set(error, "the %s has no samples %s", name,
 			  facts->samples_read ? "that pass the filters" : "to compare");
 		return error_remedy(error, "report it alone to see what it has");

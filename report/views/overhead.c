@@ -106,7 +106,7 @@ static void put_event(struct table *table, const struct profile *profile,
 		put_weight(table, event, &row->now.self);
 		if (children)
 			put_weight(table, event, &row->now.total);
-		table_put(table, row->now.self.calls);
+		table_put(table, event->unit == UNIT_BLOCKS ? 0 : row->now.self.calls);
 		key_fields_put(table, &rows, row);
 	}
 }

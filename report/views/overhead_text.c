@@ -122,6 +122,12 @@ static void add_columns(struct table *table, const struct event_view *view)
 		add_number(table, "Total time", COLUMN_FIGURE, 0);
 	if (event->unit == UNIT_MICROSECONDS)
 		add_number(table, "Self time", COLUMN_FIGURE, 0);
+	if (event->unit == UNIT_BYTES && view->children)
+		add_number(table, "Total size", COLUMN_FIGURE, 0);
+	if (event->unit == UNIT_BYTES)
+		add_number(table, "Self size", COLUMN_FIGURE, 0);
+	if (profile_traits(event)->is_heap)
+		add_number(table, "Blocks", COLUMN_UNSIGNED, COUNT_WIDTH);
 	if (profile_counts_calls(event))
 		add_number(table, "Calls", COLUMN_UNSIGNED, COUNT_WIDTH);
 	key_columns_add(table, &view->rows);
@@ -147,7 +153,13 @@ static void put_row(struct table *table, const struct event_view *view, const st
 		table_put_text(table, number_format_duration(weights->total.value).text);
 	if (event->unit == UNIT_MICROSECONDS)
 		table_put_text(table, number_format_duration(weights->self.value).text);
-	if (profile_counts_calls(event))
+	if (event->unit == UNIT_BYTES && view->children)
+		table_put_text(table, number_format_size(weights->total.value).text);
+	if (event->unit == UNIT_BYTES)
+		table_put_text(table, number_format_size(weights->self.value).text);
+	if (event->unit == UNIT_BLOCKS)
+		table_put(table, weights->self.value);
+	if (profile_counts_calls(event) || event->unit == UNIT_BYTES)
 		table_put(table, weights->self.calls);
 	key_columns_put(table, &view->rows, row);
 }

@@ -30,6 +30,7 @@ page_scripts = \
 	$(page_folder)/surface.js $(page_folder)/table.js $(page_folder)/tree.js \
 	$(page_folder)/selection.js $(page_folder)/matches.js $(page_folder)/branch.js \
 	$(page_folder)/boxes.js $(page_folder)/flame.js $(page_folder)/timeline.js \
+	$(page_folder)/heap.js \
 	$(page_folder)/functions.js $(page_folder)/neighbours.js $(page_folder)/source.js \
 	$(page_folder)/summary.js $(page_folder)/profile.js $(page_folder)/bands.js \
 	$(page_folder)/tracks.js $(page_folder)/tables.js $(page_folder)/main.js

@@ -1,6 +1,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "report/profile/header.h"
+#include "report/profile/heap_history.h"
 #include "report/trace/analyses/analyses.h"
 #include "report/web/assets.h"
 #include "report/web/heading.h"
@@ -44,6 +45,20 @@ static void write_tables(struct json *json, const struct page *page, const struc
 	json_end_array(json);
 }
 
+static void write_heap(struct json *json, const struct page *page)
+{
+	const struct heap_history *history = page->profile->heap_history;
+
+	if (!history || !history->step)
+		return;
+	json_begin_object(json, "heap");
+	json_unsigned(json, "start", page_clock_time(&page->clock, history->start));
+	json_unsigned(json, "step", history->step);
+	page_write_column(json, "held", &history->highest, heap);
+	page_write_column(json, "resident", &history->highest, resident);
+	json_end_object(json);
+}
+
 static bool is_about_trace(const struct profile *profile, const struct web_options *options)
 {
 	return options->trace->analysis || profile_traits(profile->events.items)->is_trace;
@@ -69,6 +84,7 @@ static void write_data(struct json *json, const struct profile *profile,
 	write_notes(json, profile);
 	page_write_clock(json, &page.clock);
 	page_write_profile(json, &page);
+	write_heap(json, &page);
 	page_write_tracks(json, &page.clock, &tracks);
 	write_tables(json, &page, asked);
 	json_end_object(json);

@@ -1,4 +1,6 @@
 /* The page's one time axis, which all events, tracks and tables share. */
+#include "report/profile/heap.h"
+#include "report/profile/heap_history.h"
 #include "report/profile/measure.h"
 #include "report/web/page_data.h"
 
@@ -71,6 +73,7 @@ void page_clock_init(struct page_clock *clock, const struct profile *profile,
 	AUTO_FREE struct event_survey *surveys = survey_events(profile);
 	struct extent extent = survey_tracks(tracks);
 	const bool has_tracks = extent.start <= extent.end;
+	const struct heap_history *heap = profile->heap_history;
 	uint32_t most = MOST_SLOTS;
 
 	*clock = (struct page_clock){ .axis = tracks->axis,
@@ -82,7 +85,7 @@ void page_clock_init(struct page_clock *clock, const struct profile *profile,
 		const struct event_survey *survey = &surveys[i];
 
 		if (event->base || !survey->count || survey->value != event->total.value ||
-		    !profile->facts.last_time)
+		    !profile->facts.last_time || heap_is_held(event))
 			continue;
 		/* A traced call's moment may be its start or its end, but its span is exact. */
 		if (!has_tracks || !profile_counts_calls(event))
@@ -92,6 +95,10 @@ void page_clock_init(struct page_clock *clock, const struct profile *profile,
 		clock->slots = MAX(clock->slots, clock->event_bars.items[i]);
 		if (survey->count > CELL_BUDGET)
 			most = MIN(most, bound_slots(CELL_BUDGET / event->entries.count));
+	}
+	if (heap && heap->step) {
+		extend(&extent, heap->start, heap->start + heap->highest.count * heap->step);
+		clock->slots = MAX(clock->slots, bound_slots(heap->highest.count));
 	}
 	if (extent.start > extent.end)
 		return;

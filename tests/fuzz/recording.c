@@ -1,7 +1,10 @@
-/* The recording's reader: the input as a file, and as the records of one sound chunk. */
+/* The recording's reader and the heap's tracker: the input as a file, and as the records of one
+ * sound chunk. */
 #include "libsample/chunk.h"
 #include "libsample/format.h"
 #include "libsample/reader.h"
+#include "report/load/heap_tracker.h"
+#include "report/profile/heap_history.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -32,9 +35,20 @@ static void read_all(const uint8_t *data, size_t size)
 
 	CLEANUP(source_freep) struct source *source = reader_new(input, &catalog, &error);
 
-	while (source && source_next(source, &event, &error) == PULL_EVENT)
+	struct profile profile = { .catalog = &catalog,
+				   .heap_history = xcalloc(1, sizeof *profile.heap_history) };
+	CLEANUP(heap_tracker_freep) struct heap_tracker *heap = heap_tracker_new(&profile, NULL);
+
+	while (source && source_next(source, &event, &error) == PULL_EVENT) {
+		heap_tracker_add(heap, &event, &(range_list){ 0 });
 		if (event.kind == EVENT_SAMPLE)
 			visit_sample(&catalog, &event.sample);
+	}
+	for (struct source *held = heap_tracker_finish(heap);
+	     source_next(held, &event, &error) == PULL_EVENT;)
+		if (event.kind == EVENT_SAMPLE)
+			visit_sample(&catalog, &event.sample);
+	heap_history_drop(&profile.heap_history);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

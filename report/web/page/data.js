@@ -1,7 +1,7 @@
 // The shape of the JSON that report/web/page.c embeds. Long lists are stored as columns.
 
 /**
- * @typedef {"ns" | "samples" | "calls" | "events"} Unit
+ * @typedef {"ns" | "samples" | "calls" | "events" | "bytes" | "blocks"} Unit
  *
  * @typedef {object} Clock Every time in the page is in ns after its origin.
  * @property {[number, number]} [origin] In s and ns on a trace's clock, if times are shown on that.
@@ -45,6 +45,7 @@
  * @property {Entries} entries
  * @property {Entries} [calls] Exact counts, which have no times.
  * @property {Base} [base]
+ * @property {boolean} [isGrowth] Its weights have signs, and a stack counts only where their sum is positive.
  *
  * @typedef {object} Profile
  * @property {string[]} libraries
@@ -85,6 +86,12 @@
  * @property {[string, number][][]} rows A cell is its text and the number that it sorts by.
  * @property {({start: number, end: number, track: string} | null)[]} [places] Where each row is in the tracks.
  *
+ * @typedef {object} Heap The most bytes in each step of time.
+ * @property {number} start
+ * @property {number} step
+ * @property {number[]} held
+ * @property {number[]} resident
+ *
  * @typedef {object} Page
  * @property {string} title
  * @property {string} firstView
@@ -93,6 +100,7 @@
  * @property {Clock} clock
  * @property {string[]} notes
  * @property {Profile} [profile]
+ * @property {Heap} [heap]
  * @property {Tracks} [tracks]
  * @property {Table[]} tables
  */

@@ -68,12 +68,21 @@ export function formatInstant({ origin }, time, step) {
 	return `${origin[0] + seconds}.${String(nanoseconds - seconds * 1e9).padStart(9, "0").slice(0, digits)}`;
 }
 
+/** @param {number} bytes */
+export function formatBytes(bytes) {
+	const power = clamp(Math.floor(Math.log2(bytes) / 10), 0, 4);
+	const size = bytes / 1024 ** power;
+	if (!power) return formatCounted(Math.round(bytes), "byte");
+	return `${size.toFixed(size < 10 ? 2 : Number(size < 100))} ${"KMGT"[power - 1]}B`;
+}
+
 /**
  * @param {number} weight
  * @param {Unit} unit
  */
 export function formatWeight(weight, unit) {
 	if (unit === "ns") return formatTime(weight);
+	if (unit === "bytes") return formatBytes(weight);
 	if (unit === "events") return `${compact.format(weight)} events`;
 	return formatCounted(Math.round(weight), unit.slice(0, -1));
 }

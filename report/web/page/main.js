@@ -17,13 +17,13 @@ import { TrackChart } from "./tracks.js";
  */
 
 /** @param {Page} page */
-function createTabs({ clock, profile, tracks, tables }) {
+function createTabs({ clock, profile, heap, tracks, tables }) {
 	/** @type {Tab[]} */
 	const tabs = [];
 	const add = (/** @type {string} */ name, /** @type {string} */ title, /** @type {View} */ view) =>
 		tabs.push({ name, view, button: button("", () => choose({ view: name }), title) });
 
-	if (profile?.events.length) add("profile", "Profile", profileView(profile, clock));
+	if (profile?.events.length) add("profile", "Profile", profileView(profile, clock, heap));
 	if (tracks?.list.length) add("tracks", "Over time", new TrackChart(part("chart"), tracks, clock));
 	if (tables.length) add("tables", "Tables", tablesView(part("tables"), tables));
 	return tabs;

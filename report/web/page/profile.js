@@ -5,6 +5,7 @@ import { part } from "./dom.js";
 import { FlameGraph } from "./flame.js";
 import { formatCounted, formatShare } from "./format.js";
 import { FunctionTable } from "./functions.js";
+import { HeapChart } from "./heap.js";
 import { Matches, MOST_MATCHED_BOXES } from "./matches.js";
 import { memo } from "./memo.js";
 import { showNeighbours } from "./neighbours.js";
@@ -15,7 +16,7 @@ import { choose, numbersIn } from "./state.js";
 import { offerEvents, showSummary } from "./summary.js";
 import { Timeline } from "./timeline.js";
 import { CallTree } from "./tree.js";
-/** @import { Clock, Profile } from "./data.js" */
+/** @import { Clock, Heap, Profile } from "./data.js" */
 /** @import { View } from "./main.js" */
 
 /**
@@ -34,9 +35,11 @@ function selectedFunction({ profile, functions: { self }, comparison }, chosen) 
 /**
  * @param {Profile} profile
  * @param {Clock} clock
+ * @param {Heap} [heap]
  * @returns {View}
  */
-export function profileView(profile, clock) {
+export function profileView(profile, clock, heap) {
+	const heapChart = heap && new HeapChart(part("heap"), profile, clock, heap);
 	const tree = new CallTree(profile);
 	const timeline = new Timeline(part("timeline"), profile, clock);
 	const flame = new FlameGraph(part("flame"));
@@ -68,6 +71,7 @@ export function profileView(profile, clock) {
 		part("inverted").ariaPressed = String(Boolean(state.inverted));
 		part("tall").ariaPressed = String(Boolean(state.tall));
 		part("unzoom").hidden = !state.zoom;
+		heapChart?.update(selection);
 		timeline.update(selection, state.search);
 		flame.update(selection, state, matches, state.selected ? selected : -1);
 		list([selection, state.sort, matches], () => table.show(selection, state.sort, matches));

@@ -165,6 +165,20 @@ export class Surface {
 	}
 
 	/**
+	 * Fades what lies outside a chosen time.
+	 * @param {number} start Where the time axis begins.
+	 * @param {number} left
+	 * @param {number} right
+	 */
+	shadeAround(start, left, right) {
+		this.context.globalAlpha = 0.7;
+		this.fill(this.palette.panel, start, 0, left - start, this.bottom);
+		this.fill(this.palette.panel, right, 0, this.width, this.bottom);
+		this.context.globalAlpha = 1;
+		for (const x of [left, right]) this.fill(this.palette.text, x - 0.5, 0, 1, this.bottom);
+	}
+
+	/**
 	 * Writes as much of the text as fits the width.
 	 * @param {string} color
 	 * @param {string | string[]} text Or the forms of a name.

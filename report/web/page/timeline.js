@@ -94,7 +94,7 @@ export class Timeline {
 			this.#surface.setContentHeight(this.#stripTop(this.#strips.length) + 4);
 		}
 		if (filter !== this.#filter) this.#setFilter(filter);
-		this.#surface.element.hidden = Boolean(event.base) || (!event.bars && this.#strips.length < 2);
+		this.#surface.element.hidden = Boolean(event.base ?? event.isGrowth) || (!event.bars && this.#strips.length < 2);
 		if (isNew || search !== this.#search) this.#setSearch(search);
 		this.#surface.redraw();
 	}
@@ -219,13 +219,7 @@ export class Timeline {
 		surface.drawAxis(this.#clock, this.#left, 0, slots * this.#clock.slotLength);
 		surface.write(surface.palette.faint, "Threads", 7, surface.top + AXIS_HEIGHT / 2, this.#left);
 		if (this.#filter.to === Infinity) return;
-
-		const [left, right] = [this.#slotX(this.#filter.from), this.#slotX(this.#filter.to)];
-		surface.context.globalAlpha = 0.7;
-		surface.fill(surface.palette.panel, this.#left, 0, left - this.#left, surface.bottom);
-		surface.fill(surface.palette.panel, right, 0, surface.width, surface.bottom);
-		surface.context.globalAlpha = 1;
-		for (const x of [left, right]) surface.fill(surface.palette.text, x - 0.5, 0, 1, surface.bottom);
+		surface.shadeAround(this.#left, this.#slotX(this.#filter.from), this.#slotX(this.#filter.to));
 	}
 
 	/** @param {Point} point */

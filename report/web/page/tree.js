@@ -47,6 +47,8 @@ export class CallTree {
 		for (let i = 0; i < node.length; i++)
 			if ((!slot || (slot[i] >= from && slot[i] < to)) && (!threads.size || threads.has(thread[i])))
 				self[node[i]] += weight[i];
+		// Only growth has negative weights.
+		for (let i = 0; i < self.length; i++) self[i] = Math.max(0, self[i]);
 		const total = self.slice();
 		for (let i = this.size - 1; i > 0; i--) total[this.parent[i]] += total[i];
 		return { self, total };
