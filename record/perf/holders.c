@@ -29,6 +29,8 @@
 /* How long after a sample its holder may still be asleep, and how long the main thread waits. */
 #define WAKING_NS (2 * NS_PER_MS)
 #define PATIENCE_NS (100 * NS_PER_MS)
+/* Rest that was not needed counts for so long, or one slow hold would cost the next ones. */
+#define REST_CREDIT_NS (50 * NS_PER_MS)
 
 enum {
 	SLOT_COUNT = 1024,
@@ -419,7 +421,8 @@ static struct scheduling hold(struct holder *holder, struct waking waking)
 		__atomic_store_n(&slot->is_full, true, __ATOMIC_RELEASE);
 	if (slot)
 		holder->resting_until =
-			began + DUTY_DIVISOR * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - used);
+			MAX(holder->resting_until, began - REST_CREDIT_NS) +
+			DUTY_DIVISOR * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - used);
 	return now;
 }
 
