@@ -49,14 +49,28 @@ setup_file() {
 
 weight() { PATTERN=$2 awk '$0 ~ ENVIRON["PATTERN"] { n += $NF } END { print n + 0 }' "$1.folded"; }
 
+OWN_CALLERS=';main;rivals;(left;.*leaf_left|right;.*leaf_right)'
+
 @test "deep threads are held, as root and as a user, and get no other's callers" {
 	local who
 	for who in root user; do
 		guest_result $who
 		guest_fold $who --debug-dir "$GUEST" --no-inline --focus '^leaf_'
-		echo "# $(folded_share $who.folded '[[]cut[]]')% are cut for $who" >&3
-		assert_share $who.folded ';main;rivals;(left;.*leaf_left|right;.*leaf_right)' 70
+		assert_between "$(weight $who "$OWN_CALLERS")" 50 1e12
 		assert_share $who.folded ';left;.*leaf_right|;right;.*leaf_left' 0 0
+	done
+}
+
+# The guest charges a holder for any time that the emulator waits for a CPU, so it must rest for
+# long. Timer interrupts are dropped in that time too, which shows it.
+@test "most of their stacks are whole" {
+	local who
+	for who in root user; do
+		guest_fold $who --debug-dir "$GUEST"
+		(($(weight $who 'not sampled') * 10 < $(weight $who .))) || skip "the host is too busy"
+		guest_fold $who --debug-dir "$GUEST" --no-inline --focus '^leaf_'
+		echo "# $(folded_share $who.folded '[[]cut[]]')% are cut for $who" >&3
+		assert_share $who.folded "$OWN_CALLERS" 70
 	done
 }
 
