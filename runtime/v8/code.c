@@ -32,6 +32,7 @@ enum {
 
 	FUNCTION_LIMIT = 1024,
 	CALL_LIMIT = 64 * 1024,
+	SITE_LIMIT = 1024 * 1024,
 	TRANSLATED_LIMIT = 4 * 1024 * 1024, /* instructions, for one code */
 
 	SAFEPOINTS_DATA = 16,
@@ -327,7 +328,7 @@ static bool read_turbofan(const struct reading *reading)
 	return true;
 }
 
-/* What is needed to find the sites of Maglev's calls. */
+/* What is needed to find the sites of Maglev's calls and checks. */
 struct translator {
 	struct buffer bytes;
 	struct cursor translations;
@@ -335,6 +336,8 @@ struct translator {
 	v8_translated_frames frames;
 	struct map functions;		/* by SharedFunctionInfo: the index plus 1 */
 	VECTOR(v8_positions) positions; /* by function */
+	struct map sites; /* by caller, function and bytecode, so that equal ones are one */
+	v8_ranges points; /* the offsets that are described */
 };
 
 static void translator_fini(struct translator *translator)
@@ -342,6 +345,8 @@ static void translator_fini(struct translator *translator)
 	buffer_fini(&translator->bytes);
 	vector_fini(&translator->frames);
 	map_fini(&translator->functions);
+	map_fini(&translator->sites);
+	vector_fini(&translator->points);
 	vector_for_each(positions, &translator->positions)
 		vector_fini(positions);
 	vector_fini(&translator->positions);
@@ -354,6 +359,20 @@ static void add_bytecode(const struct reading *reading, struct translator *trans
 	v8_positions_of_bytecode(reading->memory, v8_function_bytecode(reading->memory, shared),
 				 &vector_last(&translator->positions));
 	map_set(&translator->functions, v8_address(shared), translator->positions.count);
+}
+
+static uint32_t find_site(struct v8_code *code, struct translator *translator, uint32_t function,
+			  int32_t bytecode, uint32_t caller)
+{
+	const uint64_t key = ((uint64_t)caller * FUNCTION_LIMIT + function) << 32 | (uint32_t)bytecode;
+
+	if (!map_get(&translator->sites, key)) {
+		const int32_t character = v8_positions_find(&translator->positions.items[function], bytecode);
+
+		map_set(&translator->sites, key, code->sites.count);
+		vector_push(&code->sites, make_site(code, function, character, caller));
+	}
+	return (uint32_t)map_get(&translator->sites, key);
 }
 
 static bool translate(const struct reading *reading, struct translator *translator, uint64_t entry,
@@ -377,16 +396,18 @@ static bool translate(const struct reading *reading, struct translator *translat
 
 		const uint32_t function =
 			(uint32_t)map_get(&translator->functions, v8_address(shared)) - 1;
-		const int32_t character = v8_positions_find(&translator->positions.items[function],
-							    frame->bytecode_offset);
 
-		if (!caller && function)
+		if ((!caller && function) || reading->code->sites.count >= SITE_LIMIT)
 			return false;
-		*site = add_site(reading->code,
-				 make_site(reading->code, function, character, caller));
+		*site = find_site(reading->code, translator, function, frame->bytecode_offset, caller);
 		caller = *site + 1;
 	}
 	return true;
+}
+
+static void add_point(struct translator *translator, uint32_t offset, uint32_t site)
+{
+	vector_push(&translator->points, (struct v8_range){ offset + 1, site });
 }
 
 static uint32_t read_packed(struct cursor *bytes, unsigned size)
@@ -399,7 +420,7 @@ static uint32_t read_packed(struct cursor *bytes, unsigned size)
 }
 
 /* Its table of safepoints follows the instructions, and gives the sizes of its own fields. */
-static bool read_maglev(const struct reading *reading)
+static bool add_maglev_calls(const struct reading *reading, struct translator *translator)
 {
 	struct v8_memory *memory = reading->memory;
 	const uint64_t table = reading->code->key.start + reading->code->key.size;
@@ -408,18 +429,14 @@ static bool read_maglev(const struct reading *reading)
 	const uint64_t format = v8_number(memory, header + sizeof(uint32_t), sizeof(uint32_t));
 	const unsigned rest_size = 1 + (format >> 1 & 7), pc_size = format >> 4 & 7;
 	const unsigned index_size = format >> 7 & 7;
-	CLEANUP(translator_fini) struct translator translator = { .allowance = TRANSLATED_LIMIT };
 	CLEANUP(buffer_fini) struct buffer bytes = { 0 };
 
-	if (!memory->layout->version->maglev || !(format & 1))
+	if (!(format & 1))
 		return true;
 
 	struct cursor entries = v8_read(memory, table + SAFEPOINTS_DATA,
 					count * (2 * pc_size + index_size + rest_size), &bytes);
 
-	translator.translations = v8_read_byte_array(
-		memory, v8_element(memory, reading->deopt, DEOPT_TRANSLATIONS), &translator.bytes);
-	add_bytecode(reading, &translator, reading->objects->shared);
 	while (count <= CALL_LIMIT && cursor_left(&entries)) {
 		const uint32_t pc = read_packed(&entries, pc_size);
 		const uint32_t entry = read_packed(&entries, index_size);
@@ -427,12 +444,81 @@ static bool read_maglev(const struct reading *reading)
 		uint32_t site = 0;
 
 		cursor_skip(&entries, rest_size);
-		if (entry && !translate(reading, &translator, entry - 1, &site))
+		if (!entry)
+			continue;
+		if (!translate(reading, translator, entry - 1, &site))
 			return false;
-		if (entry)
-			add_call(reading->code, pc, exit - 1, site);
+		add_call(reading->code, pc, exit - 1, site);
+		add_point(translator, pc, site);
 	}
 	return count <= CALL_LIMIT && !entries.failed;
+}
+
+/* A check that fails jumps to an exit of its own. A return ends what the points describe. */
+static void add_maglev_checks(const struct reading *reading, struct translator *translator)
+{
+	const struct arch *arch = reading->memory->sample->arch;
+	const struct v8_code *code = reading->code;
+	const uint64_t count = deopt_integer(reading, DEOPT_EAGER_COUNT);
+	CLEANUP(buffer_fini) struct buffer buffer = { 0 };
+	const struct cursor bytes =
+		v8_read(reading->memory, code->key.start, MIN(code->exits, code->key.size), &buffer);
+	const struct code body = { bytes.at, cursor_left(&bytes), code->key.start };
+	struct instruction instruction;
+
+	for (uint32_t at = 0; at < body.size && translator->points.count < CALL_LIMIT;
+	     at += instruction.length) {
+		if (!arch->decode(&body, body.address + at, false, &instruction))
+			instruction = (struct instruction){ .length = arch->instruction_alignment };
+
+		const uint64_t entry = (instruction.target - body.address - code->exits) / arch->v8_exit_size;
+		uint32_t site;
+
+		if (instruction.flow == FLOW_RETURN)
+			add_point(translator, at, 0);
+		else if (instruction.has_target && entry < count)
+			add_point(translator, at, translate(reading, translator, entry, &site) ? site : 0);
+	}
+}
+
+/* The innermost call that both are inside. It has a line if they agree on that too. */
+static uint32_t common_site(struct v8_code *code, uint32_t left, uint32_t right)
+{
+	/* A caller's site comes before those that are inlined into it. */
+	for (;;) {
+		const struct v8_site one = code->sites.items[left], other = code->sites.items[right];
+
+		if (one.caller == other.caller && one.function == other.function)
+			return one.line == other.line ? left : add_site(code, (struct v8_site){ .function = one.function, .caller = one.caller });
+		if (one.caller >= other.caller)
+			left = one.caller - 1;
+		if (other.caller >= one.caller)
+			right = other.caller - 1;
+	}
+}
+
+/* Inlined code lies in one piece, so what is between two points in one call belongs to that. */
+static bool read_maglev(const struct reading *reading)
+{
+	struct v8_memory *memory = reading->memory;
+	CLEANUP(translator_fini) struct translator translator = { .allowance = TRANSLATED_LIMIT };
+	const v8_ranges *points = &translator.points;
+
+	if (!memory->layout->version->maglev)
+		return true;
+	translator.translations = v8_read_byte_array(
+		memory, v8_element(memory, reading->deopt, DEOPT_TRANSLATIONS), &translator.bytes);
+	add_bytecode(reading, &translator, reading->objects->shared);
+	if (!add_maglev_calls(reading, &translator))
+		return false;
+	add_maglev_checks(reading, &translator);
+	vector_sort(&translator.points, compare_ranges);
+	for (size_t i = 0; i < points->count; i++) {
+		const uint32_t site = common_site(reading->code, points->items[i].site, i + 1 < points->count ? points->items[i + 1].site : 0);
+
+		vector_push(&reading->code->ranges, (struct v8_range){ points->items[i].offset, site });
+	}
+	return true;
 }
 
 bool v8_code_read(struct v8_code *code, struct v8_memory *memory, struct v8_scripts *scripts,

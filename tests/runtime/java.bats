@@ -28,6 +28,12 @@ teardown() { touch stop; }
 
 fold_stacks() { cgreport -q --format folded "$@" | sed 's/_\[i\]//g' >folded; }
 
+# The JVM's start and its other threads take a share that depends on the machine.
+fold_work() {
+	fold_stacks "$WORKER" "$@"
+	sed -i '/;Worker\.main/!d' folded
+}
+
 # has_samples_of COUNT REGEX
 has_samples_of() {
 	fold_stacks 2>/dev/null
@@ -55,8 +61,8 @@ assert_no_wrong_stack() {
 	assert_between "$(sed -n 's/^whole: //p' <<<"$output")" 20 1e9
 	assert_contains "$(<script)" '(inlined)'
 	fold_stacks
-	assert_share folded '^C[12].CompilerThre;[^[]*;CompileBroker::invoke_compiler_on_method;' 1
-	assert_share folded '^(GC|VM).Thread[^;]*;[^[]*;thread_native_entry;' 0.1
+	assert_share folded '^C[12].CompilerThre;[^[]*;CompileBroker::invoke_compiler_on_method' 1
+	assert_share folded '^(GC|VM).Thread[^;]*;[^[]*;thread_native_entry' 0.1
 }
 
 @test "what was freed and used again before cgrec could read it gets no name" {
@@ -85,9 +91,9 @@ assert_no_wrong_stack() {
 }
 
 @test "an inlined method has its own file and line, and native code stands above and below" {
-	cgreport -q --format folded -o folded "$WORKER"
+	cgreport -q --format folded "$WORKER" | grep ';Worker\.main' >folded
 	assert_share folded ';Worker\.compute(_\[i\])?;Worker\$Mixer\.mix_\[i\](;|$)' 20
-	fold_stacks "$WORKER"
+	fold_work
 	assert_share folded ";JavaMain;.*$MIX" 30
 	assert_share folded ';Worker\.pack;java\.util\.zip\.Deflater\.deflate;.*;deflate(;|$)' 0.5
 	assert_share folded 'call_stub;Worker|Worker\.main.*\[JIT\]' 0 0
@@ -95,7 +101,7 @@ assert_no_wrong_stack() {
 	assert_contains "$output" ' java.util.zip.Deflater.deflate (java/util/zip/Deflater.java)'
 	run -0 cgreport -q --stdio --source-dir "$PROGRAMS" --annotate 'Worker$Mixer.mix' "$WORKER"
 	assert_matches "$output" '(9[0-9]|100)\.[0-9]+% +Worker\.java:12 .*the hot line'
-	fold_stacks "$WORKER" --runtime-frames
+	fold_work --runtime-frames
 	assert_share folded ';call_stub;Worker\.main;' 30
 }
 

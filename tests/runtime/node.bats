@@ -88,6 +88,27 @@ has_waits() {
 	fold_functions --event off-cpu --idle 2>/dev/null && grep -q ';serve;rest;.*Futex' folded
 }
 
+@test "the time of functions that Maglev has inlined is their own" {
+	[[ $("$NODE" -p process.config.variables.v8_enable_maglev) == 1 ]] || skip "this node has no Maglev"
+	cat >loops.js <<-'END'
+		function first(n) { let x = 0; for (let i = 0; i < n; i++) x = (x + i) % 1000; return x; }
+		function second(n) { let x = 0; for (let i = 0; i < n; i++) x = (x + i) % 1000; return x; }
+		function both(n) {
+			let x = first(n);
+			for (let i = 0; i < n; i++) x = (x + i) % 1000;
+			return x + second(2 * n);
+		}
+		[both, first, second].forEach(f => %PrepareFunctionForOptimization(f));
+		for (let i = 0; i < 5; i++) both(3);
+		%OptimizeMaglevOnNextCall(both);
+		while (process.cpuUsage().user < 400000) both(100000);
+	END
+	cgrec -q -F 2000 -- "$NODE" --allow-natives-syntax --maglev --no-turbofan loops.js
+	cgreport -q --format folded | grep ';both' >folded
+	assert_share folded ';both;first_\[i\]( |;|$)' 15 35
+	assert_share folded ';both;second_\[i\]( |;|$)' 38 62
+}
+
 @test "a stripped node has its functions and builtins too" {
 	need strip
 	local program

@@ -46,9 +46,9 @@ def main():
             seen = []
         else:
             seen = frames[: names.index("Points.point")]
-            is_right = len(seen) <= len(view) and all(
-                ours in (theirs, UNKNOWN) for ours, theirs in zip(reversed(seen), reversed(view))
-            )
+            # Unknown code stands for a method and all that is inlined into it.
+            pattern = "".join(r"(\S+ )+" if ours == UNKNOWN else re.escape(ours + " ") for ours in seen)
+            is_right = re.search(f"(^| ){pattern}$", " ".join(view) + " ")
         if not is_right:
             wrong += 1
             print("ours:  ", *frames, "\ntheirs:", *view, file=sys.stderr)

@@ -72,6 +72,11 @@ function chain(kind) {
 }
 
 function compiledPoints() {
+	// First, since code that is freed just after its samples gets no name.
+	const collected = warm(turbofan, ...chain('collected'));
+	meanwhile = () => [global.gc(), global.gc()];
+	collected(1);
+	meanwhile = () => {};
 	chain('interpreted')[0](1);
 	const functions = chain('baseline');
 	functions.forEach(baseline);
@@ -83,10 +88,6 @@ function compiledPoints() {
 		outer(1);
 		meanwhile = () => {};
 	}
-	const outer = warm(turbofan, ...chain('collected'));
-	meanwhile = () => [global.gc(), global.gc()];
-	outer(1);
-	meanwhile = () => {};
 }
 
 class at_constructor {
@@ -160,7 +161,11 @@ async function main() {
 	new threads.Worker(__filename, { workerData: [milliseconds, 0] });
 }
 
-function at_worker() { point(); }
+// Its heap goes when it ends, so it gives the recorder some time.
+function at_worker() {
+	point();
+	setTimeout(() => {}, 300);
+}
 
 if (threads.isMainThread) main();
 else at_worker();
