@@ -26,6 +26,7 @@ enum jit_role {
 	JIT_STUB,     /* `place` names generated code that is no function */
 	JIT_HIDDEN,   /* the runtime's glue; it may have a `place` */
 	JIT_DOUBTED,  /* the stack is not whole; a `place` may say so */
+	JIT_UNLINKED, /* `place` stands for outer frames that are not on the machine stack */
 };
 
 struct jit_frame {

@@ -142,6 +142,8 @@ static void finish(struct walk_guide *base, struct walk *walk)
 		walk->has_guess = false;
 		if (named->role == JIT_HIDDEN || named->place)
 			*frame = frame_in_role(guide, named, *frame);
+		if (named->role == JIT_UNLINKED)
+			walk->end = STACK_RUNTIME_UNLINKED;
 		if (walk->end == STACK_ROOT &&
 		    (named->role == JIT_DOUBTED || (named->role != JIT_HIDDEN && !named->place)))
 			walk->end = STACK_RUNTIME_DOUBTED;

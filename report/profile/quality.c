@@ -67,7 +67,8 @@ static const struct image_lack stack_ends[STACK_END_COUNT] = {
 				    "and use an unmodified runtime (Python from 3.11)" },
 	[STACK_RUNTIME_UNLINKED] = { "its language's outer frames are missing, since the inner "
 				     "ones "
-				     "do not lead to them, as in a greenlet or a subinterpreter",
+				     "do not lead to them, as in a greenlet or a subinterpreter, "
+				     "or a virtual thread",
 				     "the inner frames are still right" },
 	[STACK_RUNTIME_WAIT_MISSED] = { "its language's frames are missing, since the wait was "
 					"over "

@@ -91,6 +91,8 @@ static bool step_from_blob(struct jvm *jvm, struct jit_frame *frame, struct jit_
 
 	frame->role = blob_is_method(blob) ? JIT_FUNCTION : JIT_STUB;
 	frame->place = site.place;
+	if (site.step == SITE_IN_HEAP)
+		frame->role = JIT_UNLINKED;
 	if (site.step == SITE_BY_FRAME_SIZE)
 		return step_to(jvm, frame->sp + blob->header.frame_size, caller);
 	if (site.step == SITE_BY_SENDER_SP)

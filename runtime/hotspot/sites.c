@@ -138,6 +138,18 @@ static bool has_noted_sp(const struct jvm *jvm, const struct code *code, uint64_
 	       !memmem(code->bytes + done, code->size - done, setting->bytes, setting->size);
 }
 
+/* A virtual thread resumes with its inner frames only, which return to a stub that fetches more. */
+static bool is_return_barrier(const struct jvm *jvm, const struct blob *blob, uint64_t pc)
+{
+	struct span routine = blob->header.code;
+	char name[BLOB_NAME_SIZE] = "";
+
+	if (text_starts_with(blob->name, "StubRoutines"))
+		find_routine(jvm, pc, &routine, name);
+	return routine.start == pc &&
+	       (strstr(name, "return barrier") || strstr(name, "returnBarrier"));
+}
+
 static bool work_out_stub(struct jvm *jvm, const struct blob *blob, uint64_t pc, bool is_return,
 			  struct blob_site *site)
 {
@@ -146,6 +158,12 @@ static bool work_out_stub(struct jvm *jvm, const struct blob *blob, uint64_t pc,
 	char name[BLOB_NAME_SIZE];
 	struct code code;
 
+	if (is_return && is_return_barrier(jvm, blob, pc)) {
+		site->step = SITE_IN_HEAP;
+		site->place = jit_place(jvm->sample,
+					&(struct jit_function){ .name = "[virtual thread]" });
+		return true;
+	}
 	memcpy(name, blob->name, sizeof name);
 	if (text_starts_with(name, "StubRoutines"))
 		find_routine(jvm, pc - is_return, &routine, name);

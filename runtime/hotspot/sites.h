@@ -9,6 +9,7 @@ enum site_step {
 	SITE_BY_FRAME_SIZE, /* as the VM itself does */
 	SITE_BY_RULE,	    /* worked out, so the caller needs a check */
 	SITE_BY_SENDER_SP,  /* as at the interpreter's entry */
+	SITE_IN_HEAP,	    /* a virtual thread has its callers there */
 };
 
 struct blob_site {

@@ -364,10 +364,12 @@ static void add_bytecode(const struct reading *reading, struct translator *trans
 static uint32_t find_site(struct v8_code *code, struct translator *translator, uint32_t function,
 			  int32_t bytecode, uint32_t caller)
 {
-	const uint64_t key = ((uint64_t)caller * FUNCTION_LIMIT + function) << 32 | (uint32_t)bytecode;
+	const uint64_t key =
+		((uint64_t)caller * FUNCTION_LIMIT + function) << 32 | (uint32_t)bytecode;
 
 	if (!map_get(&translator->sites, key)) {
-		const int32_t character = v8_positions_find(&translator->positions.items[function], bytecode);
+		const int32_t character =
+			v8_positions_find(&translator->positions.items[function], bytecode);
 
 		map_set(&translator->sites, key, code->sites.count);
 		vector_push(&code->sites, make_site(code, function, character, caller));
@@ -399,7 +401,8 @@ static bool translate(const struct reading *reading, struct translator *translat
 
 		if ((!caller && function) || reading->code->sites.count >= SITE_LIMIT)
 			return false;
-		*site = find_site(reading->code, translator, function, frame->bytecode_offset, caller);
+		*site = find_site(reading->code, translator, function, frame->bytecode_offset,
+				  caller);
 		caller = *site + 1;
 	}
 	return true;
@@ -461,8 +464,8 @@ static void add_maglev_checks(const struct reading *reading, struct translator *
 	const struct v8_code *code = reading->code;
 	const uint64_t count = deopt_integer(reading, DEOPT_EAGER_COUNT);
 	CLEANUP(buffer_fini) struct buffer buffer = { 0 };
-	const struct cursor bytes =
-		v8_read(reading->memory, code->key.start, MIN(code->exits, code->key.size), &buffer);
+	const struct cursor bytes = v8_read(reading->memory, code->key.start,
+					    MIN(code->exits, code->key.size), &buffer);
 	const struct code body = { bytes.at, cursor_left(&bytes), code->key.start };
 	struct instruction instruction;
 
@@ -471,13 +474,15 @@ static void add_maglev_checks(const struct reading *reading, struct translator *
 		if (!arch->decode(&body, body.address + at, false, &instruction))
 			instruction = (struct instruction){ .length = arch->instruction_alignment };
 
-		const uint64_t entry = (instruction.target - body.address - code->exits) / arch->v8_exit_size;
+		const uint64_t entry =
+			(instruction.target - body.address - code->exits) / arch->v8_exit_size;
 		uint32_t site;
 
 		if (instruction.flow == FLOW_RETURN)
 			add_point(translator, at, 0);
 		else if (instruction.has_target && entry < count)
-			add_point(translator, at, translate(reading, translator, entry, &site) ? site : 0);
+			add_point(translator, at,
+				  translate(reading, translator, entry, &site) ? site : 0);
 	}
 }
 
@@ -486,10 +491,14 @@ static uint32_t common_site(struct v8_code *code, uint32_t left, uint32_t right)
 {
 	/* A caller's site comes before those that are inlined into it. */
 	for (;;) {
-		const struct v8_site one = code->sites.items[left], other = code->sites.items[right];
+		const struct v8_site one = code->sites.items[left],
+				     other = code->sites.items[right];
 
 		if (one.caller == other.caller && one.function == other.function)
-			return one.line == other.line ? left : add_site(code, (struct v8_site){ .function = one.function, .caller = one.caller });
+			return one.line == other.line
+				       ? left
+				       : add_site(code, (struct v8_site){ .function = one.function,
+									  .caller = one.caller });
 		if (one.caller >= other.caller)
 			left = one.caller - 1;
 		if (other.caller >= one.caller)
@@ -514,9 +523,12 @@ static bool read_maglev(const struct reading *reading)
 	add_maglev_checks(reading, &translator);
 	vector_sort(&translator.points, compare_ranges);
 	for (size_t i = 0; i < points->count; i++) {
-		const uint32_t site = common_site(reading->code, points->items[i].site, i + 1 < points->count ? points->items[i + 1].site : 0);
+		const uint32_t site =
+			common_site(reading->code, points->items[i].site,
+				    i + 1 < points->count ? points->items[i + 1].site : 0);
 
-		vector_push(&reading->code->ranges, (struct v8_range){ points->items[i].offset, site });
+		vector_push(&reading->code->ranges,
+			    (struct v8_range){ points->items[i].offset, site });
 	}
 	return true;
 }

@@ -1,6 +1,6 @@
 /*
- * Maglev's code has no table of source positions. But at each call and check it can be deoptimised, and a
- * "translation" describes the interpreted frames that would take its place.
+ * Maglev's code has no table of source positions. But at each call and check it can be deoptimised,
+ * and a "translation" describes the interpreted frames that would take its place.
  */
 #pragma once
 

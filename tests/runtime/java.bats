@@ -61,8 +61,8 @@ assert_no_wrong_stack() {
 	assert_between "$(sed -n 's/^whole: //p' <<<"$output")" 20 1e9
 	assert_contains "$(<script)" '(inlined)'
 	fold_stacks
-	assert_share folded '^C[12].CompilerThre;[^[]*;CompileBroker::invoke_compiler_on_method' 1
-	assert_share folded '^(GC|VM).Thread[^;]*;[^[]*;thread_native_entry' 0.1
+	assert_share folded '^C[12].CompilerThre;[^;]*;start_thread;.*;CompileBroker::invoke_compiler_on_method' 1
+	assert_share folded '^(GC|VM).Thread[^;]*;[^;]*;start_thread;thread_native_entry' 0.1
 }
 
 @test "what was freed and used again before cgrec could read it gets no name" {
@@ -113,6 +113,29 @@ assert_no_wrong_stack() {
 	wait_until has_samples_of 1 ';Worker\.main;Worker\.compute'
 	touch stop
 	wait $!
+}
+
+@test "a resumed virtual thread has its inner frames, and the cause for the rest" {
+	[[ $("$JAVA" -version 2>&1) =~ version\ \"[2-9][0-9] ]] || skip "this java has no virtual threads"
+	cat >Fibre.java <<-'END'
+		public class Fibre {
+		    static volatile int sink;
+		    static void spin() { for (int i = 0; i < 1000000; i++) sink++; }
+		    static void dive(int depth) {
+		        if (depth > 0) dive(depth - 1);
+		        else for (int i = 0; i < 30; i++) { Thread.yield(); spin(); }
+		    }
+		    public static void main(String[] arguments) throws Exception {
+		        Thread.startVirtualThread(() -> dive(100)).join();
+		    }
+		}
+	END
+	cgrec -q -- "$JAVA" Fibre.java
+	fold_stacks
+	sed -i '/;Fibre\.spin/!d' folded
+	assert_share folded ';\[cut\];\[virtual thread\];(Fibre\.dive;)+Fibre\.spin' 50
+	run -0 cgreport --summary
+	assert_contains "$output" 'or a virtual thread'
 }
 
 @test "with another call graph, a note says how to see Java's methods" {
