@@ -23,6 +23,9 @@ enum option_id {
 	OPTION_ALL_KERNEL,
 	OPTION_NO_SCALE,
 	OPTION_REPEAT,
+	OPTION_PRE,
+	OPTION_POST,
+	OPTION_SYNC,
 	OPTION_INTERVAL,
 	OPTION_INTERVAL_COUNT,
 	OPTION_DELAY,
@@ -60,6 +63,9 @@ static const struct cli_option option_table[] = {
 	{ .help = "When" },
 	{ OPTION_REPEAT, "repeat", 'r', "N",
 	  "run the command N times, and give means with their standard error" },
+	{ OPTION_PRE, "pre", 0, "COMMAND", "run this in a shell before each run, uncounted" },
+	{ OPTION_POST, "post", 0, "COMMAND", "and this after each" },
+	{ OPTION_SYNC, "sync", 'S', NULL, "write out the file systems before each run" },
 	{ OPTION_INTERVAL, "interval-print", 'I', "MS", "print the counts of each interval" },
 	{ OPTION_INTERVAL_COUNT, "interval-count", 0, "N", "stop after N intervals" },
 	{ OPTION_DELAY, "delay", 'D', "MS",
@@ -89,6 +95,16 @@ static const struct cli_substitute substitutes[] = {
 	{ .name = "no-aggr", .remedy = BY_CPU },
 	{ .name = "per-core", .remedy = BY_CPU },
 	{ .name = "per-socket", .remedy = BY_CPU },
+	{ .name = "per-die", .remedy = BY_CPU },
+	{ .name = "per-node", .remedy = BY_CPU },
+	{ .name = "metric-only", .remedy = NO_METRICS },
+	{ .name = "td-level", .remedy = NO_METRICS },
+	{ .name = "table", .remedy = "run it in a loop with --append -o FILE" },
+	{ .name = "summary", .remedy = "leave it out, or leave out -I" },
+	{ .name = "interval-clear", .remedy = "leave it out" },
+	{ .name = "quiet", .remedy = "use -o /dev/null" },
+	{ .name = "for-each-cgroup", .remedy = "count one at a time, with -G CGROUP" },
+	{ .name = "control", .remedy = "use -D -1, and send SIGUSR1 and SIGUSR2" },
 	{ .name = "per-thread", .remedy = "count one thread at a time, with -t TID" },
 	{ .name = "M", .remedy = NO_METRICS },
 	{ .name = "metrics", .remedy = NO_METRICS },
@@ -161,6 +177,14 @@ static bool apply(struct stat_options *options, enum option_id id, const char *v
 		return options->no_scale = true;
 	case OPTION_REPEAT:
 		return number_parse(value, 1, RUN_LIMIT, &options->runs, error);
+	case OPTION_PRE:
+		options->pre = value;
+		return true;
+	case OPTION_POST:
+		options->post = value;
+		return true;
+	case OPTION_SYNC:
+		return options->syncs = true;
 	case OPTION_INTERVAL:
 		return parse_milliseconds(value, 1, &options->interval_ns, error);
 	case OPTION_INTERVAL_COUNT:

@@ -19,6 +19,9 @@ struct stat_options {
 	bool verbose;
 
 	uint64_t runs;
+	const char *pre; /* shell commands around each run, or NULL */
+	const char *post;
+	bool syncs;
 	uint64_t interval_ns; /* these four are 0 unless given */
 	uint64_t interval_count;
 	uint64_t delay_ns;

@@ -253,6 +253,22 @@ static bool run_once(struct stat_session *session)
 	return true;
 }
 
+static bool run_hook(struct stat_session *session, const char *option, const char *line)
+{
+	const char *const words[] = { "/bin/sh", "-c", line, NULL };
+	struct command hook = { 0 };
+
+	if (!line)
+		return true;
+
+	const bool ran = command_fork(&hook, words, &session->error) &&
+			 command_release(&hook, &session->error);
+
+	command_reap(&hook);
+	return ran && (!hook.status || error_set(&session->error, "the command of %s exited with %d",
+						 option, hook.status));
+}
+
 static bool run_all(struct stat_session *session)
 {
 	sigset_t blocked;
@@ -261,7 +277,15 @@ static bool run_all(struct stat_session *session)
 	sigprocmask(SIG_SETMASK, NULL, &blocked);
 	for (uint64_t i = 0; i < session->options.runs && !session->interrupted; i++) {
 		sigprocmask(SIG_SETMASK, &blocked, NULL);
+		if (!run_hook(session, "--pre", session->options.pre))
+			return false;
+		if (session->options.syncs)
+			sync();
 		if (!run_once(session))
+			return false;
+		if (session->options.post)
+			sigprocmask(SIG_SETMASK, &blocked, NULL);
+		if (!run_hook(session, "--post", session->options.post))
 			return false;
 	}
 	return true;

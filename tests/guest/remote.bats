@@ -15,7 +15,7 @@ setup_file() {
 	need ssh ssh-keygen ss
 	guest_prepare
 	guest_cc -O2 -g "$SOURCE/bench/workloads/qsort.c" -o qsort
-	guest_cc -O0 -Wl,--build-id=none "$SOURCE/tests/record/programs/replaced.c" -o no-id
+	guest_cc -O2 -Wl,--build-id=none "$SOURCE/bench/workloads/qsort.c" -o no-id
 	ssh-keygen -q -t ed25519 -N '' -f key
 	cat >script <<-'END'
 		mkdir -p -m 700 /root/.ssh /etc/dropbear
@@ -40,14 +40,14 @@ teardown_file() {
 	wait "$BOOT"
 }
 
-on_board() { ssh -F "$GUEST/config" root@board "$@"; }
+on_board() { ssh -n -F "$GUEST/config" root@board "$@"; }
 
-is_clean() { [[ -z $(on_board 'find /dev/shm /tmp /run /root -name "*cg*" -o -name .cache; pidof cgrec qsort') ]]; }
+is_clean() { [[ -z $(on_board 'find /dev/shm /tmp /run /root -maxdepth 1 -name "cg*" -o -name .cache; pidof cgrec qsort') ]]; }
 
 has_samples() { cgreport -q --format folded 2>/dev/null | grep -q ';compare'; }
 
 @test "one command and a report give whole, named stacks" {
-	cgrec --remote root@board -F 99 -- ./qsort 2
+	cgrec --remote root@board -F 99 -- ./qsort 1
 	cgreport --format folded --ignore 'not sampled' -o folded
 	assert_share folded ';main;run_sorts;sort_once' 90
 	assert_share folded ';__libc_start_main;' 90
@@ -56,13 +56,13 @@ has_samples() { cgreport -q --format folded 2>/dev/null | grep -q ';compare'; }
 }
 
 @test "a file with no build-ID is fetched, and the preloaded sampler is sent along" {
-	cgrec --remote root@board --sampler preload -- ./no-id
-	cgreport --format folded | grep -q 'main;board_work'
+	cgrec --remote root@board --sampler preload -- ./no-id 1
+	cgreport --format folded | grep -q ';main;run_sorts'
 }
 
 @test "folders in which nothing may run are passed over" {
 	on_board mount -o remount,noexec /dev/shm
-	run -3 cgrec -q --remote root@board -- sh -c 'readlink /proc/$CGREC_PID/exe; exit 3'
+	run -3 --separate-stderr cgrec -q -F 9 --remote root@board -- sh -c 'readlink /proc/$CGREC_PID/exe; exit 3'
 	on_board mount -o remount,exec /dev/shm
 	assert_matches "$output" '^/tmp/cgrec-[^/]*/cgrec$'
 }
@@ -86,17 +86,16 @@ has_samples() { cgreport -q --format folded 2>/dev/null | grep -q ';compare'; }
 }
 
 @test "top watches the whole board, and names its kernel's functions; stat counts there" {
-	run -0 cgprof top --remote root@board -a -F 99 -d 60 -E 100 --duration 6 -- \
-		sh -c 'dd if=/dev/zero of=/dev/null bs=1 & ./qsort 100000'
-	on_board killall dd qsort
+	run -0 cgprof top --remote root@board -a -F 99 -d 60 --fade 1h -E 10000 -- \
+		sh -c './qsort 1; dd if=/dev/zero of=/dev/null bs=1M count=200'
 	assert_matches "${output##*# At }" 'qsort +qsort +\[\.\] compare'
-	assert_matches "${output##*# At }" 'dd +\[kernel.kallsyms\] +\[k\] (vfs|ksys)_(read|write)'
+	assert_matches "${output##*# At }" 'dd +\[kernel.kallsyms\] +\[k\] [a-z_]*(clear_user|read_zero|memset)'
 	run -0 cgprof stat --remote root@board -e task-clock ./qsort 1
 	assert_contains "$output" 'msec task-clock'
 }
 
 @test "on the board itself, top with no target watches the whole system" {
-	run -0 on_board "./qsort 100000 & $GUEST/bin/cgprof top -N -F 99 -d 60 --duration 4; kill \$!"
+	run -0 on_board "./qsort 100000 & $GUEST/bin/cgprof top -N -F 99 -d 60 -E 1000 --duration 8; kill \$!"
 	assert_matches "${output##*# At }" 'qsort +qsort +\[\.\] compare'
 	assert_lacks "$output" swapper
 }

@@ -33,7 +33,7 @@ run_page() (
 
 @test "the commands of every page run" {
 	local page library failures=0
-	need tmux
+	need tmux redis-server redis-benchmark
 	for library in CAPSTONE LIBUNWIND NCURSES TRACEEVENT; do need_library "$library"; done
 	while read -r page; do
 		run_page "$page" || ((++failures))
