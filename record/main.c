@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "image/files/cache_folder.h"
 #include "record/check.h"
 #include "record/output/control.h"
 #include "record/perf/event_listing.h"
@@ -98,7 +99,7 @@ static int run(int argc, char *const *argv, const char *result_path)
 	if (result_path) {
 		options.output.reported_path = options.output.path;
 		options.output.path = result_path;
-		options.no_cache = true;
+		cache_forbid_recorder();
 	} else if (options.remote && options.action != ACTION_NOTHING) {
 		return run_remotely(&options, argv);
 	}

@@ -180,6 +180,8 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 	pipeline->images = image_store_new_live(catalog);
 	if (options->no_cache || !cache_suits_recorder())
 		image_store_skip_cache(pipeline->images);
+	if (output_is_stream(pipeline->output))
+		image_store_note_watcher(pipeline->images);
 	tasks_init(tasks, pipeline->images, true);
 
 	struct source *stream = tasks_stage_new(pipeline->sampler, tasks);

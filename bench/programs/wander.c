@@ -1,4 +1,5 @@
-/* Takes a new path through four functions each time, so that nearly every sample has a new stack. */
+/* Takes a new path through four functions each time, so that nearly every sample has a new stack.
+ */
 #include <stdlib.h>
 #include <unistd.h>
 

@@ -99,8 +99,17 @@ static bool is_on_flash(char *path)
 		(system.f_type == JFFS2 || system.f_type == UBIFS || system.f_type == YAFFS));
 }
 
+static bool is_forbidden;
+
+void cache_forbid_recorder(void)
+{
+	is_forbidden = true;
+}
+
 bool cache_suits_recorder(void)
 {
+	if (is_forbidden)
+		return false;
 	if (setting("CGPROF_CACHE"))
 		return true;
 	AUTO_FREE char *path = WITH_DEFAULT_CACHE ? cache_path() : NULL;

@@ -24,7 +24,8 @@ extern const char *const cache_suffixes[CACHE_PART_COUNT];
 
 /* NULL if there is no home. Under sudo it is the cache of the user who ran sudo. */
 char *cache_path(void);
-bool cache_suits_recorder(void); /* not on a board, unless $CGPROF_CACHE asks for it */
+bool cache_suits_recorder(void);  /* not on a board, unless $CGPROF_CACHE asks for it */
+void cache_forbid_recorder(void); /* it then never does; call it before any thread starts */
 
 enum cache_access {
 	CACHE_EXISTING,

@@ -13,6 +13,7 @@
 #include <sys/utsname.h>
 
 #define FRESH_READ_INTERVAL_NS (5 * NS_PER_SECOND)
+#define WATCHED_READ_INTERVAL_NS (10 * NS_PER_SECOND)
 #define UNCACHED_READ_INTERVAL_NS (30 * NS_PER_SECOND)
 
 enum {
@@ -45,6 +46,7 @@ struct running_kernel {
 	hit_list waiting_generated;
 	uint64_t fresh_read_due_ns;
 	uint64_t uncached_read_due_ns; /* 0 where the cache keeps a copy */
+	uint64_t watched_since_ns;     /* or 0 */
 
 	struct kallsyms_copy *copy;
 	struct job job;
@@ -70,7 +72,15 @@ static image_id add_image(struct running_kernel *kernel, enum image_kind kind, c
 	return id;
 }
 
-struct running_kernel *running_kernel_new(struct catalog *catalog)
+/* One who watches wants the first names at once, and later hits are of ever rarer functions. */
+static uint64_t next_uncached_read(const struct running_kernel *kernel, uint64_t now)
+{
+	return now + (kernel->watched_since_ns
+			      ? MIN(now - kernel->watched_since_ns, WATCHED_READ_INTERVAL_NS)
+			      : UNCACHED_READ_INTERVAL_NS);
+}
+
+struct running_kernel *running_kernel_new(struct catalog *catalog, bool is_watched)
 {
 	struct running_kernel *kernel = xcalloc(1, sizeof *kernel);
 	struct kernel_anchor anchor;
@@ -88,8 +98,9 @@ struct running_kernel *running_kernel_new(struct catalog *catalog)
 	kernel->anchor = anchor.address;
 	kernel->image = add_image(kernel, IMAGE_KERNEL, path, KERNEL_NOTES_PATH, anchor.address);
 	kernel->modules_are_stale = true;
+	kernel->watched_since_ns = is_watched ? clock_now_ns() : 0;
 	if (!cache_suits_recorder())
-		kernel->uncached_read_due_ns = clock_now_ns() + UNCACHED_READ_INTERVAL_NS;
+		kernel->uncached_read_due_ns = next_uncached_read(kernel, clock_now_ns());
 	return kernel;
 }
 
@@ -237,7 +248,7 @@ static bool postpones_reading(struct running_kernel *kernel)
 	vector_for_each(hit, &kernel->waiting)
 		can_wait &= hit->image == kernel->image;
 	if (!can_wait && kernel->uncached_read_due_ns)
-		kernel->uncached_read_due_ns = now + UNCACHED_READ_INTERVAL_NS;
+		kernel->uncached_read_due_ns = next_uncached_read(kernel, now);
 	return can_wait;
 }
 

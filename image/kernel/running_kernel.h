@@ -19,7 +19,8 @@
 
 struct running_kernel;
 
-struct running_kernel *running_kernel_new(struct catalog *catalog);
+/* `is_watched`: the recording is read as it is made. */
+struct running_kernel *running_kernel_new(struct catalog *catalog, bool is_watched);
 void running_kernel_free(struct running_kernel *kernel);
 
 bool running_kernel_is_hidden(const struct running_kernel *kernel);

@@ -15,6 +15,7 @@
 
 struct live_store {
 	uint64_t started_ns;
+	bool is_watched;
 	struct live_files *files;
 	image_id vdso[2]; /* by whether the process has our word size */
 
@@ -109,6 +110,11 @@ void image_store_skip_cache(struct image_store *store)
 	live_files_skip_cache(store->live->files);
 }
 
+void image_store_note_watcher(struct image_store *store)
+{
+	store->live->is_watched = true;
+}
+
 void image_store_preload(struct image_store *store, const char *path)
 {
 	live_files_preload(store->live->files, path);
@@ -117,7 +123,7 @@ void image_store_preload(struct image_store *store, const char *path)
 image_id image_store_locate_kernel(struct image_store *store, uint64_t address, uint64_t *offset)
 {
 	if (!store->live->kernel)
-		store->live->kernel = running_kernel_new(store->catalog);
+		store->live->kernel = running_kernel_new(store->catalog, store->live->is_watched);
 	return running_kernel_locate(store->live->kernel, address, offset);
 }
 

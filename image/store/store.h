@@ -19,6 +19,9 @@ struct image_store *image_store_new_live(struct catalog *catalog);
 /* A live store then copies nothing into the cache. */
 void image_store_skip_cache(struct image_store *store);
 
+/* Its recording is read as it is made, so it saves the kernel's names sooner. */
+void image_store_note_watcher(struct image_store *store);
+
 /* Waits until the binaries that were being copied to the cache are there. */
 void image_store_free(struct image_store *store);
 DEFINE_FREEP(image_store);

@@ -473,6 +473,11 @@ void output_await_hooks(struct output *output)
 	sink_await_hooks(output->sink);
 }
 
+bool output_is_stream(const struct output *output)
+{
+	return sink_is_stream(output->sink);
+}
+
 struct output_totals output_totals(const struct output *output)
 {
 	return (struct output_totals){ .bytes = write_queue_status(output->queue).written_bytes,

@@ -69,6 +69,9 @@ uint64_t output_due(const struct output *output);
 /* Writes the rest and marks the recording complete. */
 bool output_finish(struct output *output, struct error *error);
 
+/* Whether it is a pipe or the like. */
+bool output_is_stream(const struct output *output);
+
 struct output_totals output_totals(const struct output *output);
 
 /* What to give cgreport, quoted for a shell: the file, a pattern for rotated ones, or "-". */

@@ -265,8 +265,9 @@ static bool run_hook(struct stat_session *session, const char *option, const cha
 			 command_release(&hook, &session->error);
 
 	command_reap(&hook);
-	return ran && (!hook.status || error_set(&session->error, "the command of %s exited with %d",
-						 option, hook.status));
+	return ran &&
+	       (!hook.status || error_set(&session->error, "the command of %s exited with %d",
+					  option, hook.status));
 }
 
 static bool run_all(struct stat_session *session)

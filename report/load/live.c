@@ -43,6 +43,7 @@ struct live {
 	struct source *reader; /* owned by `stream` */
 	struct source *stream;
 	bool has_ended;
+	bool has_seen_heap;
 	size_t kept_stacks;
 
 	struct recent recent;
@@ -163,6 +164,16 @@ static void sweep_stacks(struct live *live)
 	live->kept_stacks = catalog->stacks.count;
 }
 
+/* What a heap holds depends on the whole run, and the last seconds alone would misstate it. */
+static bool leaves_out(struct live *live, const struct event *event)
+{
+	if (event->kind != EVENT_SAMPLE || !event->sample.block)
+		return false;
+	if (!live->has_seen_heap)
+		print_notice("--live leaves out heap samples; for those, run cgreport without it");
+	return live->has_seen_heap = true;
+}
+
 /* The input stage notes facts in the profile, whose own must stay those of what it shows. */
 static bool take_events(struct live *live, struct error *error)
 {
@@ -174,6 +185,8 @@ static bool take_events(struct live *live, struct error *error)
 
 	facts_init(&profile->facts);
 	while ((pull = source_next(live->stream, &event, error)) == PULL_EVENT) {
+		if (leaves_out(live, &event))
+			continue;
 		recent_add(&live->recent, profile->catalog, &event);
 		if (event.kind != EVENT_SAMPLE)
 			continue;

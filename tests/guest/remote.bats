@@ -42,12 +42,16 @@ teardown_file() {
 
 on_board() { ssh -n -F "$GUEST/config" root@board "$@"; }
 
-is_clean() { [[ -z $(on_board 'find /dev/shm /tmp /run /root -maxdepth 1 -name "cg*" -o -name .cache; pidof cgrec qsort') ]]; }
+is_clean() {
+	local left
+	left=$(on_board 'find /dev/shm /tmp /run /root -maxdepth 1 -name "cg*" -o -name .cache; pidof cgrec qsort; true')
+	assert_equal "$left" ''
+}
 
 has_samples() { cgreport -q --format folded 2>/dev/null | grep -q ';compare'; }
 
 @test "one command and a report give whole, named stacks" {
-	cgrec --remote root@board -F 99 -- ./qsort 1
+	cgrec --remote root@board -F 99 -- ./qsort 2
 	cgreport --format folded --ignore 'not sampled' -o folded
 	assert_share folded ';main;run_sorts;sort_once' 90
 	assert_share folded ';__libc_start_main;' 90

@@ -69,7 +69,7 @@ teardown() {
 }
 
 @test "one command records, fetches the binaries that were hit, and leaves nothing there" {
-	run -0 cgrec --remote tester@board -- sh -c './app; ./no-id'
+	run -0 cgrec --remote tester@board -- sh -c './app; ./no-id; dd if=/dev/zero of=/dev/null bs=1M count=200'
 	assert_matches "${lines[-1]}" '^cgrec: [0-9,]+ samples, .*; view with: cgreport$'
 	is_clean
 	assert_equal "$(cd "$BOARD" && echo .[a-z]* ./*)" '.ssh ./app ./bin ./no-id ./tmp'
