@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -95,11 +96,33 @@ static void fill_taken(const struct signals *signals, sigset_t *taken)
 		sigaddset(taken, SIGHUP);
 }
 
+/*
+ * The first real-time signal of a glibc program is one that musl keeps, and will neither block nor
+ * ignore. The kernel's record of an action differs between machines, so another signal's is copied.
+ */
+static void ignore_reserved_signal(void)
+{
+	enum {
+		GLIBC_SIGRTMIN = 34
+	};
+	const struct sigaction ignore = { .sa_handler = SIG_IGN };
+	struct sigaction before;
+	uint64_t action[8];
+
+	if (SIGRTMIN <= GLIBC_SIGRTMIN || sigaction(SIGRTMIN, &ignore, &before) != 0)
+		return;
+	if (syscall(SYS_rt_sigaction, SIGRTMIN, NULL, action, _NSIG / 8) == 0)
+		syscall(SYS_rt_sigaction, GLIBC_SIGRTMIN, action, NULL, _NSIG / 8);
+	sigaction(SIGRTMIN, &before, NULL);
+}
+
 bool signals_init(struct signals *signals, pid_t command, struct error *error)
 {
 	sigset_t taken;
 
 	*signals = (struct signals){ .command = command, .group = getpgrp() };
+	if (command)
+		ignore_reserved_signal();
 	fill_taken(signals, &taken);
 	signals->fd = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (signals->fd < 0)

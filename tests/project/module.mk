@@ -1,4 +1,5 @@
-program_tests += tests/project/install.bats tests/project/layers.bats tests/project/manual.bats
+program_tests += tests/project/install.bats tests/project/layers.bats tests/project/manual.bats \
+	tests/project/musl.bats
 EXTRA_DIST += bench tests/fuzz tests/release tests/project/manual.bash
 
 fuzz-%: tests/fuzz/%.c $(folder_libraries)
