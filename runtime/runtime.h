@@ -76,6 +76,7 @@ struct runtime {
 	const char *supported; /* the builds that are read, to follow "use" */
 	const char *lock_wait; /* the name of a wait for its global lock, or NULL */
 	bool is_secondary;     /* a process that already has an interpreter keeps that one */
+	bool ignores_sp;       /* `read` uses it only to tell which thread this is */
 
 	/* Whether a program or library of this name is nothing but the interpreter. */
 	bool (*owns_file)(const char *base_name);

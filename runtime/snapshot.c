@@ -21,6 +21,7 @@ void snapshot_fini(struct snapshot *snapshot)
 	vector_fini(&snapshot->blocks);
 	buffer_fini(&snapshot->bytes);
 	map_fini(&snapshot->indexes);
+	vector_fini(&snapshot->reads);
 	map_fini(&snapshot->hints);
 }
 
@@ -79,7 +80,7 @@ void snapshot_begin(struct snapshot *snapshot, memory_fetcher *fetch, uint32_t t
 {
 	vector_for_each(block, &snapshot->blocks)
 		map_set(&snapshot->indexes, block->number, 0);
-	snapshot->blocks.count = 0;
+	snapshot->blocks.count = snapshot->reads.count = 0;
 	buffer_clear(&snapshot->bytes);
 	snapshot->fetch = fetch;
 	snapshot->tid = tid;
@@ -133,10 +134,18 @@ static const uint8_t *find_block(struct snapshot *snapshot, uint64_t number)
 	return snapshot->bytes.bytes + snapshot->last * BLOCK_SIZE;
 }
 
+static void log_read(struct snapshot *snapshot, uint64_t address, size_t size)
+{
+	if (UNLIKELY(snapshot->logs_reads) && size && !snapshot->failed)
+		vector_push(&snapshot->reads,
+			    (struct snapshot_read){ .address = address, .size = size });
+}
+
 bool snapshot_copy(struct snapshot *snapshot, uint64_t address, void *into, size_t size)
 {
 	uint8_t *at = into;
 
+	log_read(snapshot, address, size);
 	snapshot->failed |= size > snapshot->allowance;
 	snapshot->allowance -= MIN(size, snapshot->allowance);
 	while (size) {
@@ -169,6 +178,7 @@ uint64_t snapshot_number(struct snapshot *snapshot, uint64_t address, size_t siz
 	/* A copy of a fixed size is one instruction. */
 	const uint8_t *block = find_block(snapshot, address / BLOCK_SIZE);
 
+	log_read(snapshot, address, size);
 	snapshot->allowance -= size;
 	snapshot->failed = !block;
 	if (block)

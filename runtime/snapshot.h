@@ -26,6 +26,11 @@ struct snapshot_block {
 
 typedef VECTOR(struct snapshot_block) block_list;
 
+struct snapshot_read {
+	uint64_t address;
+	size_t size;
+};
+
 struct snapshot {
 	memory_fetcher *fetch;
 	uint32_t tid;
@@ -37,6 +42,9 @@ struct snapshot {
 	struct buffer bytes; /* theirs, in order */
 	struct map indexes;  /* by number: the index plus 1 */
 	size_t last;	     /* the index that was used last */
+
+	bool logs_reads;
+	VECTOR(struct snapshot_read) reads; /* then, of this instant */
 
 	struct map hints; /* the runtime's own, for any process; it must check what they say */
 };

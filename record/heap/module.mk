@@ -3,7 +3,8 @@ librecord_a_SOURCES += \
 	record/heap/reader.c record/heap/reader.h \
 	record/heap/refusal.c record/heap/refusal.h \
 	record/heap/rings.h \
-	record/heap/stage.c record/heap/stage.h
+	record/heap/stage.c record/heap/stage.h \
+	record/heap/watch.c record/heap/watch.h
 
 samplelib_SCRIPTS += libcgprof-heap.so
 heap_library_sources = \
@@ -13,7 +14,8 @@ heap_library_sources = \
 	record/heap/library/operators.c \
 	record/heap/library/process.c \
 	record/heap/library/ring.c \
-	record/heap/library/sample.c
+	record/heap/library/sample.c \
+	record/heap/library/symbols.c
 heap_shared_sources = record/preload/library/exec.c record/preload/library/injection.c \
 	record/preload/library/text.c record/preload/program.c
 EXTRA_DIST += $(heap_library_sources) record/heap/library/heap.h

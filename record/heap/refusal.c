@@ -82,6 +82,8 @@ void heap_note_stop(struct event_queue *queue, enum heap_stop stop, const char *
 		[HEAP_STOP_OWN_ALLOCATOR] =
 			"shows only what its own malloc maps; link the allocator "
 			"as a shared library",
+		[HEAP_STOP_NOT_STARTED] = "is not recorded, since the library did not start in it; "
+					  "mount /proc, and record for longer",
 		[HEAP_STOP_NO_RING] = "is not recorded, since too many ran at once; record fewer",
 	};
 

@@ -16,6 +16,8 @@ enum {
 	HEAP_RING_SIZE = 512 * 1024,
 	HEAP_DUMP_LIMIT = 128 * 1024,
 	HEAP_COMM_SIZE = 16,
+	HEAP_WATCH_PIECE_LIMIT = 128,
+	HEAP_WATCH_SIZE = 24 * 1024,
 	HEAP_ALIGNMENT = 64 * 1024, /* the largest page */
 };
 
@@ -34,6 +36,7 @@ enum heap_stop {
 	HEAP_STOP_OWN_ALLOCATOR, /* only its mappings are recorded */
 	HEAP_STOP_NO_RING,
 	HEAP_STOP_ISOLATED,
+	HEAP_STOP_NOT_STARTED,
 	HEAP_STOP_COUNT,
 };
 
@@ -48,12 +51,29 @@ struct heap_directory {
 	uint32_t serials[HEAP_RING_COUNT]; /* 0 until the owner has the ring */
 };
 
+struct heap_range {
+	uint64_t start;
+	uint64_t length;
+};
+
+/* What an interpreter's frames were last read from. cgrec writes it only while a thread is held. */
+struct heap_watch {
+	uint32_t tid;
+	uint32_t piece_count; /* 0 if there is nothing to compare */
+	uint64_t sp;	      /* or 0 for any */
+	struct heap_range pieces[HEAP_WATCH_PIECE_LIMIT];
+	uint64_t words[HEAP_WATCH_SIZE / sizeof(uint64_t)]; /* of the pieces, end to end */
+	uint64_t masks[HEAP_WATCH_SIZE / sizeof(uint64_t)]; /* the bits that were read */
+};
+
 struct heap_ring {
 	_Alignas(HEAP_ALIGNMENT) uint32_t head; /* it and `tail` count bytes for ever */
 	uint32_t stop;
+	uint32_t has_own_allocator;  /* as far as it has run */
 	_Alignas(128) uint32_t tail; /* a futex */
 	uint32_t has_waiters;
 	uint32_t is_unheld; /* else a sampled thread waits until cgrec has read its stack */
+	struct heap_watch watch;
 	_Alignas(128) uint8_t bytes[HEAP_RING_SIZE];
 };
 
@@ -80,11 +100,6 @@ struct heap_record {
 	uint64_t block; /* a number, never an address */
 };
 
-struct heap_range {
-	uint64_t start;
-	uint64_t length;
-};
-
 struct heap_call {
 	struct heap_record record;
 	struct heap_range range; /* an allocation has only its length */
@@ -92,7 +107,8 @@ struct heap_call {
 	uint64_t pc;		 /* a return address in the library */
 	uint64_t sp;
 	uint32_t depth; /* of the stack, or 0 if that is not known */
-	uint32_t is_held;
+	uint16_t is_held;
+	uint16_t is_unchanged; /* by the watch */
 	uint32_t tid;
 	uint32_t dump_size;
 	char comm[HEAP_COMM_SIZE];

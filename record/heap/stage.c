@@ -7,10 +7,12 @@
 #include "record/heap/ranges.h"
 #include "record/heap/reader.h"
 #include "record/heap/refusal.h"
+#include "record/heap/watch.h"
 #include "record/preload/launch.h"
 #include "record/stages/runtimes.h"
 #include "record/system/library.h"
 #include "record/system/procfs.h"
+#include "runtime/waiter.h"
 #include "unwind/walk/live.h"
 
 #include <config.h>
@@ -41,6 +43,8 @@ struct heap_process {
 	bool has_exited;  /* likewise; its last destructors may still run */
 	bool is_replaced; /* by an exec */
 	uint64_t gone_at; /* or NEVER */
+
+	struct waiter_reader frames; /* of its language, as they were last read */
 
 	struct buffer code_map; /* that later stages know */
 	bool may_have_lost_code;
@@ -104,8 +108,13 @@ static void tell_stop(struct heap *heap, uint32_t stop, const char *program)
 
 static void tell_own_stop(struct heap *heap, const struct heap_process *process)
 {
-	tell_stop(heap, __atomic_load_n(&process->reader.ring->stop, __ATOMIC_RELAXED),
-		  process->comm ? catalog_text(heap->queue.catalog, process->comm) : "a process");
+	const struct heap_ring *ring = process->reader.ring;
+	const char *name =
+		process->comm ? catalog_text(heap->queue.catalog, process->comm) : "a process";
+
+	tell_stop(heap, __atomic_load_n(&ring->stop, __ATOMIC_RELAXED), name);
+	if (ring->has_own_allocator && (process->gone_at != NEVER || heap->pull == PULL_END))
+		tell_stop(heap, HEAP_STOP_OWN_ALLOCATOR, name);
 }
 
 static void adopt(struct heap *heap, uint32_t index, uint32_t serial)
@@ -223,6 +232,8 @@ static void process_free(struct heap *heap, struct heap_process *process)
 	map_fini(&process->tids);
 	vector_fini(&process->ranges);
 	buffer_fini(&process->code_map);
+	if (WITH_LANGUAGES)
+		waiter_reader_fini(&process->frames);
 	free(process);
 }
 
@@ -310,6 +321,7 @@ static void describe_stack(struct heap *heap, const struct heap_process *process
 	state->dump = heap_reader_bytes(&process->reader) + sizeof *call;
 	state->dump_asked = state->dump_size =
 		MIN(call->dump_size, process->reader.record.size - (uint32_t)sizeof *call);
+	state->runtime = call->is_unchanged ? &process->frames.capture : NULL;
 	state->outer = (struct stack_view){ 0 };
 	if (call->is_held && call->depth > call->dump_size) {
 		const size_t size = MIN(call->depth, (uint32_t)DEEPEST_STACK);
@@ -474,6 +486,8 @@ static void begin_round(struct heap *heap, struct error *error)
 	if (heap->pull == PULL_END) {
 		heap_memory_set_state(&heap->memory, HEAP_CLOSED);
 		heap->next_look = 0;
+		if (!heap->memory.directory->serial && !heap->memory.directory->stops)
+			tell_stop(heap, HEAP_STOP_NOT_STARTED, "the command");
 	}
 	eventfd_read(heap->memory.wake_fd, &ignored);
 	look_at_rings(heap);
@@ -597,6 +611,29 @@ int heap_wake_fd(struct heap *heap, int fd)
 	return heap->poll_fd < 0 ? fd : heap->poll_fd;
 }
 
+/* Also tells the library whether to hold the next thread. */
+static void add_language_frames(struct heap *heap, struct source *runtimes,
+				const struct sample *sample, struct walk *walk)
+{
+	struct heap_ring *ring = heap->sampled->reader.ring;
+	struct waiter_reader *reader = heap->call.is_held ? &heap->sampled->frames : NULL;
+
+	if (reader) {
+		ring->watch.piece_count = 0;
+		reader->capture.is_sound = false;
+		reader->reader.memory.logs_reads = true;
+	}
+
+	const bool is_interpreted = WITH_LANGUAGES && runtimes &&
+				    runtimes_stage_read_allocator(runtimes, &heap->sample.task,
+								  sample->user, reader, walk);
+
+	if (is_interpreted && reader && reader->capture.is_sound)
+		heap_watch_fill(&ring->watch, reader, &heap->call);
+	if (ring->is_unheld == is_interpreted)
+		__atomic_store_n(&ring->is_unheld, !is_interpreted, __ATOMIC_RELAXED);
+}
+
 bool heap_finish_walk(struct heap *heap, struct source *runtimes, const struct sample *sample,
 		      struct walk *walk)
 {
@@ -615,15 +652,7 @@ bool heap_finish_walk(struct heap *heap, struct source *runtimes, const struct s
 	walk->frames.count = kept;
 	/* No dump is stored: past a coroutine's stack, it would have the heap's contents. */
 	walk->has_guess = false;
-
-	const bool is_interpreted =
-		WITH_LANGUAGES && runtimes &&
-		runtimes_stage_read_allocator(runtimes, &heap->sample.task, sample->user,
-					      heap->call.is_held, walk);
-
-	if (heap->sampled->reader.ring->is_unheld == is_interpreted)
-		__atomic_store_n(&heap->sampled->reader.ring->is_unheld, !is_interpreted,
-				 __ATOMIC_RELAXED);
+	add_language_frames(heap, runtimes, sample, walk);
 	return true;
 }
 

@@ -324,16 +324,17 @@ struct stack_view runtimes_stage_find_other_stack(struct source *source, uint32_
 }
 
 bool runtimes_stage_read_allocator(struct source *source, const struct task *task,
-				   const struct user_state *user, bool is_held, struct walk *walk)
+				   const struct user_state *user, struct waiter_reader *reader,
+				   struct walk *walk)
 {
 	struct runtimes_stage *stage = (struct runtimes_stage *)source;
 	const struct runtime_process *process = find_interpreter(stage, task->pid);
 
 	if (!process || !process->is_read)
 		return false;
-	if (is_held)
-		waiter_reader_add_frames(&stage->waiters, &stage->interleaver, process, task->pid,
-					 task->tid, user, walk);
+	if (reader)
+		waiter_reader_add_frames(reader, &stage->interleaver, process, task->pid, task->tid,
+					 user, walk);
 	else if (walk->frames.count)
 		interleaver_add_frames(&stage->interleaver, process, user, walk);
 	return true;

@@ -27,9 +27,14 @@ struct stack_view runtimes_stage_find_other_stack(struct source *source, uint32_
 						  const struct sample *sample,
 						  const struct walk *walk);
 
-/* And for a thread that allocates, and may wait for us. Returns whether waiting is of use. */
+/*
+ * And for a thread that allocates. If it is held, `reader` reads it; else that is NULL, and the
+ * frames are those of `user->runtime`. Returns whether its process has an interpreter that is read.
+ */
+struct waiter_reader;
 bool runtimes_stage_read_allocator(struct source *source, const struct task *task,
-				   const struct user_state *user, bool is_held, struct walk *walk);
+				   const struct user_state *user, struct waiter_reader *reader,
+				   struct walk *walk);
 
 /* For the walks of processes with a JIT compiler. `source` may be NULL. */
 struct guide_finder runtimes_stage_guides(struct source *source);

@@ -29,7 +29,8 @@ void table_layout_init(struct table_layout *layout, const struct profile *profil
 	*layout = (struct table_layout){
 		.event = event,
 		.children = overhead_has_children(profile, event, options),
-		.counts = profile_counts_calls(event) || options->show_samples,
+		.counts = profile_counts_calls(event) || options->show_samples ||
+			  event->unit == UNIT_BYTES,
 	};
 	overhead_make_rows(&layout->rows, profile, event, options);
 	for (size_t i = 0; i < layout->rows.key_count; i++) {
@@ -80,7 +81,10 @@ void table_layout_append_heading(const struct table_layout *layout, size_t width
 {
 	buffer_append_text(text, layout->children ? "  Children      Self" : "  Overhead");
 	if (layout->counts)
-		buffer_printf(text, "%*s", COUNT_WIDTH, profile_traits(layout->event)->count_name);
+		buffer_printf(text, "%*s", COUNT_WIDTH,
+			      layout->event->unit == UNIT_BYTES
+				      ? "Self size"
+				      : profile_traits(layout->event)->count_name);
 	for (size_t i = 0; i < layout->rows.key_count; i++)
 		append_key(layout, i, sort_key_headings[layout->rows.keys[i]], width, text);
 }
@@ -108,7 +112,9 @@ void table_layout_append_row(const struct table_layout *layout, const struct row
 	buffer_printf(text, "%8.2f%%", profile_percent(layout->event, row->now.total.value));
 	if (layout->children)
 		buffer_printf(text, "%9.2f%%", profile_percent(layout->event, self->value));
-	if (layout->counts)
+	if (layout->counts && layout->event->unit == UNIT_BYTES)
+		buffer_printf(text, "%*s", COUNT_WIDTH, number_format_size(self->value).text);
+	else if (layout->counts)
 		buffer_printf(text, "%*s", COUNT_WIDTH,
 			      number_format_count(profile_counts_calls(layout->event)
 							  ? self->calls

@@ -7,7 +7,7 @@ struct table_layout {
 	const struct profile_event *event;
 	struct rows rows;
 	bool children;
-	bool counts; /* a column of exact calls, or of samples for -n */
+	bool counts; /* a column of exact calls or of bytes, or of samples for -n */
 	size_t widths[SORT_KEY_COUNT];
 };
 

@@ -160,6 +160,7 @@ static bool recognise(const struct elf_file *file, struct runtime_build *build)
 const struct runtime runtime_python = {
 	.supported = "an ordinary build of CPython 3.9 to 3.14",
 	.lock_wait = "[waiting for the GIL]",
+	.ignores_sp = true,
 	.owns_file = owns_file,
 	.owns_function = owns_function,
 	.recognise = recognise,

@@ -48,6 +48,18 @@ assert_all_calls() {
 	assert_heap alloc ';main;plugins;run;first[; ]' 8512 ';main;plugins;run;other[; ]' 4256
 }
 
+@test "a program's own malloc is told of, but not one that only takes the address" {
+	echo 'void *sbrk(long); void *malloc(unsigned long size) { return sbrk((size + 15) & -16); }
+		void free(void *block) {} int main(void) { return !malloc(1); }' >own.c
+	echo '#include <stdlib.h>
+		int main(void) { void *(*volatile get)(size_t) = malloc; return !get(1); }' >pointer.c
+	cc -w own.c -o own && cc -fno-pie -no-pie pointer.c -o pointer
+	run -0 record_all ./own
+	assert_contains "$output" 'link the allocator as a shared library'
+	run -0 record_all ./pointer
+	assert_equal "$output" ''
+}
+
 @test "Rust's allocations are seen" {
 	need rustc
 	echo '#[inline(never)] fn hoard() { std::mem::forget(std::hint::black_box(vec![1u8; 54321])); }
@@ -82,15 +94,20 @@ assert_all_calls() {
 	assert_between "$(folded_weight ';of_4096 ')" 14400 17600
 }
 
-@test "the totals are valgrind's" {
+@test "the totals of sqlite3 and of a C++ program are valgrind's" {
 	need valgrind sqlite3
-	local query="with recursive n(i) as (select 1 union all select i + 1 from n where i < 300)
-		select length(group_concat(i)) from n" blocks bytes
-	read -r blocks bytes < <(valgrind --run-libc-freeres=no sqlite3 :memory: "$query" 2>&1 |
-		tr -d , | awk '/total heap usage/ { print $5, $9 }')
-	record_all sqlite3 :memory: "$query" | cat
-	assert_heap alloc . "$bytes"
-	assert_heap alloc-blocks . "$blocks"
+	agrees() {
+		local blocks bytes
+		read -r blocks bytes < <(valgrind --undef-value-errors=no --read-inline-info=no "$@" 2>&1 |
+			tr -d , | awk '/total heap usage/ { print $5, $9 }')
+		record_all "$@" | cat
+		assert_heap alloc . "$bytes"
+		assert_heap alloc-blocks . "$blocks"
+	}
+	agrees sqlite3 :memory: "with recursive n(i) as (select 1 union all select i + 1 from n where i < 300)
+		select length(group_concat(i)) from n"
+	c++ -O1 "$PROGRAMS/containers.cpp" -o containers
+	agrees ./containers
 }
 
 @test "the program sees the same results, errno, flags, descriptors and environment" {
@@ -154,6 +171,19 @@ assert_all_calls() {
 	printf '%s\n' 'def hoard(): return bytearray(30_000_000 - 1)' 'def outer(): return hoard()' 'outer()' >hoard.py
 	cgrec -q --heap -- /usr/bin/python3 -S hoard.py
 	assert_heap peak ';<module>;outer;hoard[; ]' 30000000
+}
+
+@test "a thread is not held again for the same frames, and others are never taken for them" {
+	need /usr/bin/python3
+	cat >turns.py <<-'END'
+		def one(): return bytearray(9999)
+		def two(): return bytearray(19999)
+		for count in range(1, 20):
+		    for function in one, two:
+		        for _ in range(count): function()
+	END
+	cgrec -q --heap=512 -- /usr/bin/python3 -S turns.py
+	assert_heap alloc ';one[; ]' 1900000 ';two[; ]' 3800000
 }
 
 @test "a static or set-user-ID program and -p are refused, with what to do instead" {

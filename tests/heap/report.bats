@@ -66,6 +66,10 @@ setup() {
 	assert_matches "$output" '2000000 +4000000.*more.*leak'
 	run -0 cgreport --event heap-live --diff cg.data cg.data --fail-above 1
 	run -3 cgreport --event heap-live --diff cg.data more.data --fail-above 10
+	cgrec -q --heap=1 -o none.data -- ./allocate large
+	run -0 cgreport --event heap-live --diff cg.data none.data --fail-above 1
+	run -0 cgreport --event heap-live --diff none.data none.data --fail-above 1
+	run -3 cgreport --event heap-live --diff none.data cg.data --fail-above 1
 	cgrec -q --heap=4K -o sampled.data -- ./allocate known
 	run -0 cgreport --event heap-peak --diff cg.data sampled.data --fail-above 5
 	run -3 cgreport --event heap-live --diff sampled.data more.data --fail-above 10

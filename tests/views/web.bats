@@ -8,6 +8,7 @@ use_browser() {
 	write_profiles
 	write_traces
 	write_comparisons
+	cgreport "$SOURCE/tests/libsample/recordings/v2-heap.data" -o heap.html
 	BROWSER=$1 SOURCE=$SOURCE SHARED=$SHARED HOSTILE_SHOWN=$HOSTILE_SHOWN node --test-reporter=spec "$VIEWS/web/$2"
 }
 

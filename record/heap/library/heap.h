@@ -50,8 +50,15 @@ bool allocator_find(void);
 void operators_find(void);
 void mappings_find(void);
 
-/* Allocations fail in between, since the allocator may not be ready for the loader's messages. */
+/* The next definition, or NULL. An older dlsym allocates, and does without if that fails. */
 void *allocator_look_up(const char *name);
+
+/* Whether a library after ours defines it. */
+bool symbol_has_next(const char *name);
+
+/* Takes a symbol of ours out of all later look-ups. The first must have allowed that. */
+bool symbols_set_writable(bool is_writable);
+void symbol_withdraw(const char *name);
 
 static inline bool allocator_holds(const void *code)
 {
@@ -127,6 +134,8 @@ void ring_commit(const struct section *section, struct heap_record *record, size
 void ring_send(const struct section *section, const struct heap_record *record, size_t size);
 uintptr_t ring_number_block(void);
 bool ring_is_unheld(void);
+/* NULL while cgrec may be writing it. */
+const struct heap_watch *ring_watch(void);
 
 /* Outside one. Waits until cgrec has read all, so that the code of its stacks may go. */
 void ring_drain(void);
@@ -134,7 +143,7 @@ void ring_drain(void);
 /* Maps the directory and takes a ring. */
 bool ring_open(void);
 void ring_restart_after_fork(void);
-void ring_note(enum heap_stop reason);
+void ring_doubt_allocator(bool is_doubted);
 void ring_stop(enum heap_stop reason);
 
 extern struct heap_directory *directory; /* NULL until the library has started */

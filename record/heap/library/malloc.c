@@ -24,11 +24,8 @@ void *allocator_look_up(const char *name)
 	self.left = 0;
 	is_looking = true;
 
-	void *function = dlsym(RTLD_NEXT, name);
+	void *function = symbol_has_next(name) ? dlsym(RTLD_NEXT, name) : NULL;
 
-	/* Or else the program would find our error. */
-	if (!function)
-		dlerror();
 	is_looking = false;
 	self.left = left;
 	return function;

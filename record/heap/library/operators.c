@@ -5,9 +5,6 @@
 #include "base/macros.h"
 #include "record/heap/library/heap.h"
 
-#include <link.h>
-#include <sys/mman.h>
-
 #if __SIZEOF_SIZE_T__ == 8
 #define SIZE "m"
 #else
@@ -42,11 +39,19 @@ static any_form *next_forms[OPERATOR_COUNT];
 #define AS_SYMBOL(name, symbol) symbol,
 static const char *const symbols[] = { OPERATORS(AS_SYMBOL) };
 
+static bool are_found;
+
+/* NULL only for a caller that was bound to ours before that could be withdrawn. */
 static any_form *next_form(enum operator_id id)
 {
-	if (UNLIKELY(!next_forms[id]) && allocator_find())
+	if (UNLIKELY(!are_found) && allocator_find())
 		next_forms[id] = allocator_look_up(symbols[id]);
 	return next_forms[id];
+}
+
+static bool replaces(any_form *next)
+{
+	return !next || allocator_holds(next);
 }
 
 /* With no memory, the real operator calls the program's handler and throws. */
@@ -55,9 +60,9 @@ static any_form *next_form(enum operator_id id)
 	EXPORTED void *operator_##name(uintptr_t size, uintptr_t second, uintptr_t third)          \
 	{                                                                                          \
 		any_form *next = next_form(OPERATOR_##name);                                       \
-		void *block = allocator_holds(next) ? (allocation) : NULL;                         \
+		void *block = replaces(next) ? (allocation) : NULL;                                \
                                                                                                    \
-		return block ? block : next(size, second, third);                                  \
+		return block || !next ? block : next(size, second, third);                         \
 	}
 #define DEFINE_PLAIN_NEW(name, symbol) DEFINE_NEW(name, symbol, counted_malloc(size))
 #define DEFINE_ALIGNED_NEW(name, symbol) DEFINE_NEW(name, symbol, counted_memalign(second, size))
@@ -68,7 +73,7 @@ static any_form *next_form(enum operator_id id)
 	{                                                                                          \
 		any_form *next = next_form(OPERATOR_##name);                                       \
                                                                                                    \
-		if (!allocator_holds(next))                                                        \
+		if (!replaces(next))                                                               \
 			return next(block, second, third);                                         \
 		counted_free((void *)block);                                                       \
 		return NULL;                                                                       \
@@ -78,51 +83,17 @@ PLAIN_NEWS(DEFINE_PLAIN_NEW)
 ALIGNED_NEWS(DEFINE_ALIGNED_NEW)
 DELETES(DEFINE_DELETE)
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier)
-extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
-
-/* glibc makes these entries addresses, and musl leaves them offsets. */
-static uintptr_t find_table(long tag)
-{
-	const uintptr_t base = (uintptr_t)&__ehdr_start;
-	const ElfW(Dyn) *entry = _DYNAMIC;
-
-	while (entry->d_tag != tag)
-		entry++;
-	return entry->d_un.d_ptr + (entry->d_un.d_ptr < base ? base : 0);
-}
-
-static int protection_of_symbols(void)
-{
-	const ElfW(Phdr) *segment =
-		(const ElfW(Phdr) *)((uintptr_t)&__ehdr_start + __ehdr_start.e_phoff);
-
-	while (segment->p_type != PT_LOAD)
-		segment++;
-	return PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0);
-}
-
 /*
  * C++ that a C program loads later is outside the scope that dlsym searches for us, and may have
- * operators of its own. So each of ours that has nothing to pass a call to is withdrawn: loaders
- * skip a symbol whose value is 0. The System V hash table says how many symbols there are.
+ * operators of its own. So each of ours that has nothing to pass a call to is withdrawn.
  */
 void operators_find(void)
 {
-	ElfW(Sym) *table = (ElfW(Sym) *)find_table(DT_SYMTAB);
-	const char *names = (const char *)find_table(DT_STRTAB);
-	const size_t count = ((const Elf_Symndx *)find_table(DT_HASH))[1];
-	const size_t size = (uintptr_t)(table + count) - (uintptr_t)&__ehdr_start;
-	const int protection = protection_of_symbols();
-	const bool is_writable =
-		kernel_call(SYS_mprotect, &__ehdr_start, size, protection | PROT_WRITE) == 0;
+	const bool is_writable = symbols_set_writable(true);
 
-	for (enum operator_id id = 0; id < OPERATOR_COUNT; id++) {
-		if (next_form(id) || !is_writable)
-			continue;
-		for (size_t i = 0; i < count; i++)
-			if (strncmp(names + table[i].st_name, symbols[id], SIZE_MAX) == 0)
-				table[i].st_value = 0;
-	}
-	kernel_call(SYS_mprotect, &__ehdr_start, size, protection);
+	for (enum operator_id id = 0; id < OPERATOR_COUNT; id++)
+		if (!next_form(id) && is_writable)
+			symbol_withdraw(symbols[id]);
+	symbols_set_writable(false);
+	are_found = true;
 }

@@ -130,20 +130,13 @@ EXPORTED long any_call(long number, long a, long b, long c, long d, long e, long
 	return NEXT(syscall)(number, a, b, c, d, e, f, g);
 }
 
-/* A program that merely takes a function's address may also seem to define it, but not all three.
- */
-static bool has_own_allocator(void)
+/* One that merely takes malloc's address seems so too, until ours is called. */
+static bool may_have_own_allocator(void)
 {
-	static const char *const names[] = { "malloc", "calloc", "realloc" };
 	Dl_info ours, found;
 
-	if (!dladdr(&process, &ours))
-		return false;
-	for (size_t i = 0; i < ARRAY_COUNT(names); i++)
-		if (!dladdr(dlsym(RTLD_DEFAULT, names[i]), &found) ||
-		    found.dli_fbase == ours.dli_fbase)
-			return false;
-	return true;
+	return dladdr(&process, &ours) && dladdr(dlsym(RTLD_DEFAULT, "malloc"), &found) &&
+	       found.dli_fbase != ours.dli_fbase;
 }
 
 static void after_fork(void)
@@ -172,6 +165,6 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 		pthread_atfork(NULL, NULL, after_fork);
 	/* The first environment lies just above all frames. */
 	self.stack_top = is_glibc ? (uintptr_t)initial : (uintptr_t)environment;
-	if (ring_open() && has_own_allocator())
-		ring_note(HEAP_STOP_OWN_ALLOCATOR);
+	if (ring_open() && may_have_own_allocator())
+		ring_doubt_allocator(true);
 }

@@ -36,6 +36,8 @@ static struct heap_ring *ring;
 static struct unshared *unshared;
 static bool is_wiped_at_fork;
 static uintptr_t block_count;
+static bool may_be_held;
+static uint32_t held_until; /* the head after the last section that waited */
 static int (*read_clock)(clockid_t clock, struct kernel_time *time);
 
 static void *map_shared(long fd, uint64_t offset, size_t size)
@@ -77,6 +79,7 @@ static void attach(void)
 	if (ring)
 		kernel_call(SYS_munmap, ring, sizeof *ring);
 	ring = NULL;
+	may_be_held = false;
 	blocks_clear();
 	if (!directory && fd >= 0)
 		directory = map_shared(fd, 0, sizeof *directory);
@@ -119,16 +122,20 @@ void ring_restart_after_fork(void)
 		section_leave(&section);
 }
 
-void ring_note(enum heap_stop reason)
+void ring_doubt_allocator(bool is_doubted)
 {
-	if (reason)
-		__atomic_store_n(&ring->stop, reason, __ATOMIC_SEQ_CST);
+	static bool was_doubted;
+
+	if (__atomic_load_n(&was_doubted, __ATOMIC_RELAXED) == is_doubted || !unshared->has_ring)
+		return;
+	__atomic_store_n(&was_doubted, is_doubted, __ATOMIC_RELAXED);
+	ring->has_own_allocator = is_doubted;
 }
 
 void ring_stop(enum heap_stop reason)
 {
-	if (__atomic_exchange_n(&process.is_active, false, __ATOMIC_SEQ_CST))
-		ring_note(reason);
+	if (__atomic_exchange_n(&process.is_active, false, __ATOMIC_SEQ_CST) && unshared->has_ring)
+		__atomic_store_n(&ring->stop, reason, __ATOMIC_SEQ_CST);
 }
 
 static void wake_recorder(void)
@@ -207,6 +214,10 @@ void section_leave(struct section *section)
 {
 	const uint32_t head = section->is_held ? ring->head : 0;
 
+	if (section->is_held) {
+		may_be_held = true;
+		held_until = head;
+	}
 	if (__atomic_exchange_n(&unshared->lock, UNLOCKED, __ATOMIC_RELEASE) == CONTENDED)
 		kernel_call(SYS_futex, &unshared->lock, FUTEX_WAKE_PRIVATE, 1);
 	if (section->is_held)
@@ -266,6 +277,14 @@ uintptr_t ring_number_block(void)
 bool ring_is_unheld(void)
 {
 	return __atomic_load_n(&ring->is_unheld, __ATOMIC_RELAXED);
+}
+
+const struct heap_watch *ring_watch(void)
+{
+	may_be_held =
+		may_be_held &&
+		held_until - __atomic_load_n(&ring->tail, __ATOMIC_ACQUIRE) - 1 < HEAP_RING_SIZE;
+	return may_be_held ? NULL : &ring->watch;
 }
 
 void ring_drain(void)

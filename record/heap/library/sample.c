@@ -114,6 +114,32 @@ static void identify_thread(uint64_t now)
 	}
 }
 
+/* Whether an interpreter's frames would be read as they last were. */
+static bool is_unchanged(uintptr_t sp)
+{
+	static struct iovec pieces[HEAP_WATCH_PIECE_LIMIT];
+	static uint64_t words[HEAP_WATCH_SIZE / sizeof(uint64_t)];
+	const struct heap_watch *watch = ring_watch();
+	const size_t count = watch ? watch->piece_count : 0;
+	struct iovec here = { .iov_base = words };
+
+	if (!count || count > ARRAY_COUNT(pieces) || watch->tid != self.tid ||
+	    (watch->sp && watch->sp != sp))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		pieces[i] = (struct iovec){ .iov_base = (void *)(uintptr_t)watch->pieces[i].start,
+					    .iov_len = (size_t)watch->pieces[i].length };
+		here.iov_len += pieces[i].iov_len;
+	}
+	if (here.iov_len > sizeof words || kernel_call(SYS_process_vm_readv, self.tid, &here, 1,
+						       pieces, count, 0) != (long)here.iov_len)
+		return false;
+	for (size_t i = 0; i < here.iov_len / sizeof *words; i++)
+		if ((words[i] ^ watch->words[i]) & watch->masks[i])
+			return false;
+	return true;
+}
+
 __attribute__((noinline)) static void send_from(struct section *section, struct heap_call *call)
 {
 	const uintptr_t sp = (uintptr_t)call->sp ?: (uintptr_t)__builtin_dwarf_cfa();
@@ -130,8 +156,9 @@ __attribute__((noinline)) static void send_from(struct section *section, struct 
 	call->sp = sp;
 	call->depth = (uint32_t)depth;
 	call->dump_size = (uint32_t)copy_stack(room + 1, sp, size, depth);
+	call->is_unchanged = !ring_is_unheld() && is_unchanged(sp);
 	call->is_held = section->is_held =
-		!ring_is_unheld() || depth > size ||
+		!(ring_is_unheld() || call->is_unchanged) || depth > size ||
 		__atomic_load_n(&process.changing_count, __ATOMIC_SEQ_CST);
 	*room = *call;
 	ring_commit(section, &room->record, sizeof *call + call->dump_size);
@@ -182,6 +209,7 @@ void *sample_allocation(void *block, size_t size, size_t left)
 
 	const bool is_exact = directory->interval == 1;
 
+	ring_doubt_allocator(false);
 	if (!left && !is_exact)
 		left = draw_gap();
 	if (!block || size < left) {

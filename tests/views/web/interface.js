@@ -7,3 +7,4 @@ import "./trace.js";
 import "./picture.js";
 import "./names.js";
 import "./comparison.js";
+import "./heap.js";
