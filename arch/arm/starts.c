@@ -11,6 +11,7 @@ struct start_scan {
 	const struct code *text;
 	address_list *starts;
 	address_list prologues;
+	address_list pools;		       /* the words that are loaded as literals */
 	uint32_t literals[LOW_REGISTER_COUNT]; /* what each was last loaded with from a pool */
 };
 
@@ -39,7 +40,9 @@ static void read_wide_thumb(struct start_scan *scan, uint32_t address, uint32_t 
 {
 	if ((first == 0xe92d && (second & 0xe000) == 0x4000) ||
 	    (first == 0xf84d && second == 0xed04))
-		vector_push(&scan->prologues, address);		       /* push.w {..., lr} */
+		vector_push(&scan->prologues, address); /* push.w {..., lr} */
+	if (first == 0xf8df)				/* ldr.w rN, [pc, #offset] */
+		vector_push(&scan->pools, ((address + 4) & ~3u) + (second & 0xfff));
 	if ((first & 0xf800) != 0xf000 || (second & 0xc000) != 0xc000) /* bl, blx */
 		return;
 	const uint32_t sign = first >> 10 & 1;
@@ -55,8 +58,10 @@ static void read_narrow_thumb(struct start_scan *scan, uint32_t address, uint32_
 	if (half >> 8 == 0xb5) { /* push {..., lr} */
 		vector_push(&scan->prologues, address);
 	} else if (half >> 11 == 0x09) { /* ldr rN, [pc, #offset] */
-		scan->literals[half >> 8 & 7] =
-			word_at(scan, ((address + 4) & ~3u) + (half & 0xff) * 4);
+		const uint32_t literal = ((address + 4) & ~3u) + (half & 0xff) * 4;
+
+		vector_push(&scan->pools, literal);
+		scan->literals[half >> 8 & 7] = word_at(scan, literal);
 	} else if ((half & 0xfff8) == 0x4478) { /* add rN, pc */
 		add_pointer(scan, scan->literals[half & 7] + address + 4);
 		scan->literals[half & 7] = 0;
@@ -117,16 +122,25 @@ static void scan_data(struct start_scan *scan)
 	}
 }
 
+static bool is_in_pool(const struct start_scan *scan, uint64_t address)
+{
+	const size_t count = sorted_count_through(&scan->pools, address);
+
+	return count && address - scan->pools.items[count - 1] < sizeof(uint32_t);
+}
+
 /* A prologue that lies far from every known start begins a function that is only jumped to. */
 static void add_lone_prologues(struct start_scan *scan)
 {
 	address_list known = *scan->starts;
 	size_t kept = 0;
 
+	sorted_sort(&scan->pools);
 	vector_for_each(prologue, &scan->prologues) {
 		const size_t count = sorted_count_through(&known, *prologue);
 
-		if (!count || *prologue - known.items[count - 1] > LATE_PROLOGUE_LIMIT)
+		if (!is_in_pool(scan, *prologue) &&
+		    (!count || *prologue - known.items[count - 1] > LATE_PROLOGUE_LIMIT))
 			scan->prologues.items[kept++] = *prologue;
 	}
 	scan->prologues.count = kept;
@@ -146,4 +160,5 @@ void arm_guess_starts(const struct program *program, address_list *starts)
 	add_lone_prologues(&scan);
 	sorted_sort(starts);
 	vector_fini(&scan.prologues);
+	vector_fini(&scan.pools);
 }

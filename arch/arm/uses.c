@@ -2,6 +2,7 @@
 
 enum {
 	POOL_REACH = 4096,
+	LOAD_REACH = 256, /* from the load of a literal to its use */
 	REGISTER_COUNT = 32,
 };
 
@@ -31,15 +32,40 @@ void arm64_find_uses(const struct program *program, uint64_t target, address_lis
 	}
 }
 
-/* Whether the literal at `address` is added to the pc by code that can reach it. */
+/* Whether the instruction at `at`, as Thumb or as ARM, is ldr `number`, [pc, #offset] of `literal`.
+ */
+static bool loads_literal(const struct code *text, uint32_t at, unsigned number, uint32_t literal)
+{
+	const uint32_t word = word_at(text, at), offset = literal - ((at + 4) & ~3u);
+
+	if (offset < 1024 && (word & 0xffff) == (0x4800 | number << 8 | offset / 4))
+		return true;
+	return (offset < POOL_REACH && word == (0xf8df | number << 28 | offset << 16)) ||
+	       (-offset < POOL_REACH && word == (0xf85f | number << 28 | -offset << 16)) ||
+	       (offset - 4 < POOL_REACH &&
+		(word & 0xfffffff) == (0x59f0000 | number << 12 | (offset - 4))) ||
+	       (4 - offset < POOL_REACH &&
+		(word & 0xfffffff) == (0x51f0000 | number << 12 | (4 - offset)));
+}
+
+/* Whether code loads the literal at `address`, and adds the pc to it to get `target`. */
 static bool is_distance_to(const struct code *text, uint32_t address, uint32_t target)
 {
 	const uint32_t pc = target - word_at(text, address);
 
 	if (pc - address + POOL_REACH > 2 * POOL_REACH)
 		return false;
-	return (word_at(text, pc - 4) & 0xff78) == 0x4478 ||	   /* add rN, pc */
-	       (word_at(text, pc - 8) & 0x0fff0ff0) == 0x008f0000; /* add rN, pc, rM */
+
+	const uint32_t thumb = word_at(text, pc - 4), arm = word_at(text, pc - 8);
+	const bool is_thumb = (thumb & 0xff78) == 0x4478; /* add rN, pc */
+	const unsigned number = is_thumb ? (thumb & 7) | (thumb >> 4 & 8) : arm & 15;
+
+	if (!is_thumb && (arm & 0x0fff0ff0) != 0x008f0000) /* add rM, pc, rN */
+		return false;
+	for (uint32_t at = pc - 4; pc - at < LOAD_REACH; at -= 2)
+		if (loads_literal(text, at, number, address))
+			return true;
+	return false;
 }
 
 /* The operand of a movw, or with `is_top` of a movt, as Thumb or as ARM; or else UINT32_MAX. */

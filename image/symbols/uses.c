@@ -72,6 +72,9 @@ struct function_bounds uses_find_function(const struct elf_file *file, uint64_t 
 		return (struct function_bounds){ 0 };
 	search.program = elf_file_program(file);
 	search.arch->find_uses(&search.program, constant, &search.uses);
+	/* The pointers in its data would split a function at each label of a computed goto. */
+	vector_for_each(segment, &search.program.segments)
+		segment->is_writable = false;
 	if (search.arch->guess_starts)
 		search.arch->guess_starts(&search.program, &search.starts);
 

@@ -19,7 +19,8 @@ def compare(left, right):
 
 def main():
     open("started", "w").close()
-    while time.process_time() < float(sys.argv[1]) and not os.path.exists("stop"):
+    end = time.process_time() + float(sys.argv[1])
+    while time.process_time() < end and not os.path.exists("stop"):
         Sorter().sort()
 
 
