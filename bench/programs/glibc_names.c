@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 char __libc_single_threaded;
@@ -18,6 +19,11 @@ int __sprintf_chk(char *text, int flag, size_t size, const char *format, ...)
 	flag = vsnprintf(text, size, format, values);
 	va_end(values);
 	return flag;
+}
+
+unsigned long __getauxval(unsigned long type)
+{
+	return getauxval(type);
 }
 
 struct found_object {

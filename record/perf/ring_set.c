@@ -62,9 +62,12 @@ static bool add_rings(struct ring_set *set, const id_list *cpus, size_t size, si
 
 		if (code == EPERM)
 			return explain_lock_limit(size, cpus->count, error);
-		if (code)
-			return error_set_system(error, code, "cannot map a ring of %s",
-						number_format_size(size).text);
+		if (code) {
+			error_set_system(error, code, "cannot map a ring of %s",
+					 number_format_size(size).text);
+			return code == ENOMEM &&
+			       error_remedy(error, "ask for less with -m, or free some memory");
+		}
 		vector_push(&set->rings, ring);
 	}
 	return true;

@@ -40,6 +40,11 @@ setup_file() {
 	modes >modes
 	guest_boot --memory 64 <<-'END'
 		touch /run/began
+		step boost_before cat /proc/sys/vm/watermark_boost_factor
+		step some cgrec -o some.data --count-kernel-calls='*getpriority*' -- ./syscalls
+		step all cgrec -o all.data --count-kernel-calls -- ./syscalls
+		step full cgrec -o full.data -F 99 --count-kernel-calls -- true
+		echo +pids >/sys/fs/cgroup/cgroup.subtree_control
 		mkdir /sys/fs/cgroup/busy
 		while read -r name options; do
 			case $options in *duration*)
@@ -52,11 +57,7 @@ setup_file() {
 			busy=
 		done <modes
 		step stat cgrec --stat -- ./qsort 1
-		step written find / -xdev -newer /run/began
-		step boost_before cat /proc/sys/vm/watermark_boost_factor
-		step some cgrec -o some.data --count-kernel-calls='*getpriority*' -- ./syscalls
-		step all cgrec -o all.data --count-kernel-calls -- ./syscalls
-		step full cgrec -o full.data -F 99 --count-kernel-calls -- true
+		step written find / -xdev ! -type d -newer /run/began
 		step boost_after cat /proc/sys/vm/watermark_boost_factor
 		step instances ls /sys/kernel/tracing/instances
 		step log sh -c "dmesg | sed -n '/Out of memory/p'"
