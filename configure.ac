@@ -27,7 +27,8 @@ AC_COMPILE_IFELSE([AC_LANG_PROGRAM([[#define _FILE_OFFSET_BITS 64
 #define _TIME_BITS 64
 #include <time.h>
 char fits[sizeof(time_t) > sizeof(long) && __GLIBC__ ? 1 : -1];]])],
-	[AC_MSG_RESULT([yes]); CPPFLAGS="$CPPFLAGS -D_TIME_BITS=64"], [AC_MSG_RESULT([no])])
+	[AC_MSG_RESULT([yes]); CPPFLAGS="$CPPFLAGS -D_FILE_OFFSET_BITS=64 -D_TIME_BITS=64"],
+	[AC_MSG_RESULT([no])])
 
 AS_IF([test "$cross_compiling" = yes], [cgprof_native=no], [cgprof_native=yes])
 CGPROF_PART([DEFAULT_CACHE], [$cgprof_native],
