@@ -86,6 +86,12 @@ static void decode_indirect(const struct code *code, uint64_t address, uint32_t 
 	op_set(op, kind, NO_REGISTER, rs, 0);
 }
 
+/* musl's assembly calls over a few words of data, to learn where they are. */
+static bool loads_through_link(uint32_t word)
+{
+	return word >> 26 == OPCODE_LW && bits(word, 25, 21) == MIPS_RA;
+}
+
 static void decode_branch(const struct code *code, uint64_t address, uint32_t word, struct op *op)
 {
 	const unsigned opcode = word >> 26, rs = bits(word, 25, 21), rt = bits(word, 20, 16);
@@ -99,6 +105,9 @@ static void decode_branch(const struct code *code, uint64_t address, uint32_t wo
 			      ((address + 4) & ~UINT64_C(0x0fffffff)) | bits(word, 25, 0) << 2);
 	} else if (links && (offset == 4 || (!rs && !bit(rt, 0)))) {
 		op_clobber(op, MIPS_RA); /* it only finds its own address */
+	} else if (links && loads_through_link(code_u32(code, address_plus(address + 4, offset)))) {
+		op_set_target(op, OP_BRANCH, address_plus(address + 4, offset));
+		op_clobber(op, MIPS_RA);
 	} else {
 		op_set_target(op, links ? OP_CALL : OP_BRANCH, address_plus(address + 4, offset));
 		if (!links && !(opcode == OPCODE_BEQ && rs == rt) && !(is_regimm && !rs && rt == 1))

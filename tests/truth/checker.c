@@ -13,7 +13,7 @@
 enum {
 	STACK_SIZE_LIMIT = 8 * 1024 * 1024,
 	ABOVE_FIRST_SP = 64,
-	LONGEST_INSTRUCTION = 16,
+	CODE_WINDOW = 32, /* on MIPS, it takes the code that a call leads to to tell that it is none */
 };
 
 enum score {
@@ -202,7 +202,7 @@ static void check(struct checker *checker)
 
 static struct instruction next_instruction(struct target *target)
 {
-	uint8_t bytes[LONGEST_INSTRUCTION];
+	uint8_t bytes[CODE_WINDOW];
 	const struct code code = { bytes, target->read(target, pc_of(target), bytes, sizeof bytes),
 				   pc_of(target) };
 	struct instruction instruction = { 0 };
@@ -271,7 +271,7 @@ static bool has_called(const struct target *target, const struct instruction *do
 {
 	return done->flow == FLOW_CALL &&
 	       (pc_of(target) != next ||
-		(target->arch->has_link_register && done->has_target && done->target == next));
+		(target->arch->has_link_register && (done->has_target ? done->target == next : !target->arch->has_thumb && !done->conditional)));
 }
 
 static bool advance(struct checker *checker)
