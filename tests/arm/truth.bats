@@ -37,6 +37,15 @@ step_through() {
 	assert_between "$whole" 98 100
 }
 
+@test "riscv64 code with no tables has no wrong stack, also with shared prologues" {
+	check riscv64 riscv64-linux-gnu -fno-asynchronous-unwind-tables
+	assert_equal "$wrong" 0
+	assert_between "$whole" 98 100
+	check riscv64 riscv64-linux-gnu -fno-asynchronous-unwind-tables -Os -msave-restore
+	assert_equal "$wrong" 0
+	assert_between "$whole" 90 100
+}
+
 @test "returned frames under an alloca mislead no walk from sp and pc alone" {
 	need arm-linux-gnueabihf-gcc qemu-arm aarch64-linux-gnu-gcc qemu-aarch64 clang
 	for recipe in 'armhf arm-linux-gnueabihf-gcc' 'arm64 clang --target=aarch64-linux-gnu'; do
