@@ -95,3 +95,17 @@ stack_of_each() {
 	assert_share folded '^unreadable;\[cut\];\[JIT\]' 70
 	assert_share folded 'outer;\[JIT\]' 0 0
 }
+
+@test "on an unknown architecture -g takes the kernel's chain, and says so" {
+	readelf --dynamic "$BUILD/cgrec" | grep -q NEEDED || skip "cgrec is static"
+	cc -shared -fPIC "$PROGRAMS/other_machine.c" -o other.so
+	cc -O0 -fno-omit-frame-pointer "$SOURCE/tests/truth/programs/shapes.c" -o shapes
+	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:verify_asan_link_order=0
+	run -0 env LD_PRELOAD="$PWD/other.so" cgrec -g -F 1999 -- ./shapes 1 200000
+	assert_contains "$output" "the kernel's own call chains"
+	refold cg.data
+	assert_share folded ';main;any;' 3
+
+	run ! env LD_PRELOAD="$PWD/other.so" cgrec --sampler perf --call-graph dwarf -- true
+	assert_contains "$output" "of this architecture"
+}

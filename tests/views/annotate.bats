@@ -114,6 +114,12 @@ assert_like_objdump() {
 
 @test "arm64 is disassembled" { assert_like_objdump aarch64-linux-gnu; }
 
+@test "riscv64 is disassembled" {
+	assert_like_objdump riscv64-linux-gnu
+	assert_matches "$output" 'sd +ra, [0-9]+\(sp\)'
+	assert_contains "$output" "<clock@plt>"
+}
+
 @test "ARM is disassembled, with its literal pool as data" {
 	assert_like_objdump arm-linux-gnueabihf -marm
 	assert_contains "$output" ".word"
