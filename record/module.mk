@@ -66,17 +66,18 @@ librecord_a_SOURCES += \
 	record/waiting/waits.c record/waiting/waits.h
 
 # Compiles and links $$sources into a library that is preloaded into other programs, with $$flags.
-# Automake's rules would not do, since some of the user's flags must be undone.
+# Automake's rules would not do, since some of the user's flags must be undone. They take libatomic
+# statically, since a program must not fail to start where that is not installed.
 link_preloaded_library = \
 	for flag in $(LDFLAGS); do \
 		case $$flag in -static* | -pie | *-z,defs*) ;; *) linking="$$linking $$flag" ;; esac; \
 	done; \
 	case '$(host_cpu)' in aarch64) flags="$$flags -mno-outline-atomics" ;; esac; \
+	case '$(LIBS)' in *-latomic*) flags="$$flags -l:libatomic.a -Wl,--exclude-libs,libatomic.a" ;; esac; \
 	for source in $$sources; do paths="$$paths $(srcdir)/$$source"; done; \
 	$(CC) $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) $(CFLAGS) $$linking -O2 -fPIC -shared \
 		-fvisibility=hidden -fno-lto -fno-sanitize=all -fasynchronous-unwind-tables \
-		-U_FORTIFY_SOURCE -Wl,-z,now,-z,initfirst -o $@ $$paths $$flags \
-		-Wl,--as-needed $(LIBS)
+		-U_FORTIFY_SOURCE -Wl,-z,now,-z,initfirst -o $@ $$paths $$flags
 
 # Where cgrec looks last for its libraries. The header is rewritten only when the prefix changes.
 record/system/library.$(OBJEXT): library_folder.h

@@ -63,9 +63,9 @@ static bool find_rule(const struct site *site, struct rule *rule)
 
 static void correct_rule(const struct site *site, struct rule *rule)
 {
-	/* libgcc has a table there, which counts sp as the function does once it is back. */
+	/* libgcc's table there does not lead back to the function. */
 	if (riscv_is_in_shared_code(&site->code, site->address))
-		rule->pc = recover_nothing();
+		*rule = (struct rule){ .source = RULE_FROM_INSTRUCTIONS };
 	else
 		hooks_correct_rule(site, &isa_riscv64, rule);
 }

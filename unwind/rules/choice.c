@@ -184,6 +184,12 @@ static enum finding review_row(struct choice *choice, enum finding finding, stru
 	/* A leaf may have saved fp below its sp, where no dump reaches. */
 	if (choice->site->is_return && arch->has_back_chain && rule->cfa.base == arch->fp)
 		rule->cfa = recover_load(arch->sp, 0);
+	/* A call overwrites the link register. riscv64's lazy binder has a table with no rows. */
+	if (choice->site->is_return && arch->has_link_register && !(rule->flags & RULE_ROOT) &&
+	    rule->pc.kind == RECOVER_SUM && rule->pc.base == arch->link && from_instructions(choice, &read)) {
+		*rule = read;
+		return FOUND_RULE;
+	}
 	if (choice->site->is_return)
 		return finding;
 	if ((arch->table_faults & TABLES_END_THROW_EARLY) && (rule->flags & RULE_THROWS) &&
