@@ -68,7 +68,7 @@ struct function_bounds uses_find_function(const struct elf_file *file, uint64_t 
 {
 	struct search_for_user search = { .file = file, .arch = arch_by_id(file->arch) };
 
-	if (!search.arch)
+	if (!search.arch || !search.arch->find_uses)
 		return (struct function_bounds){ 0 };
 	search.program = elf_file_program(file);
 	search.arch->find_uses(&search.program, constant, &search.uses);

@@ -13,7 +13,8 @@
 enum {
 	STACK_SIZE_LIMIT = 8 * 1024 * 1024,
 	ABOVE_FIRST_SP = 64,
-	CODE_WINDOW = 32, /* on MIPS, it takes the code that a call leads to to tell that it is none */
+	CODE_WINDOW =
+		32, /* on MIPS, it takes the code that a call leads to to tell that it is none */
 };
 
 enum score {
@@ -271,7 +272,9 @@ static bool has_called(const struct target *target, const struct instruction *do
 {
 	return done->flow == FLOW_CALL &&
 	       (pc_of(target) != next ||
-		(target->arch->has_link_register && (done->has_target ? done->target == next : !target->arch->has_thumb && !done->conditional)));
+		(target->arch->has_link_register &&
+		 (done->has_target ? done->target == next
+				   : !target->arch->has_thumb && !done->conditional)));
 }
 
 static bool advance(struct checker *checker)

@@ -186,7 +186,8 @@ static enum finding review_row(struct choice *choice, enum finding finding, stru
 		rule->cfa = recover_load(arch->sp, 0);
 	/* A call overwrites the link register. riscv64's lazy binder has a table with no rows. */
 	if (choice->site->is_return && arch->has_link_register && !(rule->flags & RULE_ROOT) &&
-	    rule->pc.kind == RECOVER_SUM && rule->pc.base == arch->link && from_instructions(choice, &read)) {
+	    rule->pc.kind == RECOVER_SUM && rule->pc.base == arch->link &&
+	    from_instructions(choice, &read)) {
 		*rule = read;
 		return FOUND_RULE;
 	}
