@@ -25,9 +25,11 @@ static bool take_switch_output(struct translation *translation, const char *valu
 {
 	const size_t digits = value ? strspn(value, "0123456789") : 0;
 
+	if (!value || text_equal(value, "signal"))
+		return translation->switches_on_signal = true;
 	if (!digits || digits > 9 || !value[digits] || !strchr("smhd", value[digits]) ||
 	    value[digits + 1]) {
-		error_set(error, "files are switched by time, and not by a signal or size alone");
+		error_set(error, "files are switched by time, and not by size alone");
 		return error_remedy(error,
 				    "use --switch-output=1m, and --max-size SIZE to switch sooner");
 	}
@@ -35,6 +37,21 @@ static bool take_switch_output(struct translation *translation, const char *valu
 		translation_add(translation, "--rotate=%lluh", strtoull(value, NULL, 10) * 24);
 	else
 		translation_add(translation, "--rotate=%s", value);
+	return true;
+}
+
+/* With --overwrite, a signal writes a file anyway. */
+static bool finish_record(struct translation *translation, struct error *error)
+{
+	bool overwrites = false;
+
+	vector_for_each(word, &translation->words)
+		overwrites |= text_starts_with(*word, "--overwrite");
+	if (translation->switches_on_signal && !overwrites) {
+		error_set(error, "--switch-output: a signal writes a file only with --overwrite");
+		return error_remedy(error, "add that, or use --switch-output=1m");
+	}
+	translation_add_operands(translation);
 	return true;
 }
 
@@ -72,6 +89,8 @@ static const struct perf_option record_options[] = {
 	{ .name = "period", .letter = 'P' },
 	{ .name = "raw-samples", .letter = 'R' },
 	{ .name = "no-buildid", .letter = 'B', .becomes = "--no-buildid-cache" },
+	{ .name = "latency" },
+	{ .name = "tail-synthesize" },
 	{ .name = "sample-cpu" },
 	{ .name = "sample-identifier" },
 	{ .name = "running-time" },
@@ -147,6 +166,7 @@ const struct subcommand subcommand_record = {
 	.native = &record_usage,
 	.options = record_options,
 	.option_count = ARRAY_COUNT(record_options),
+	.finish = finish_record,
 };
 
 const struct subcommand subcommand_stat = {

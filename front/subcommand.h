@@ -15,6 +15,7 @@ struct translation {
 	owned_words viewer_words;    /* likewise, for a second program that reads its output */
 	const char *const *operands; /* as they were typed, ended by NULL */
 	bool has_input;		     /* -i was given */
+	bool switches_on_signal;     /* --switch-output was given with no time */
 };
 
 /* With none of the last four, the option asks for what is done anyway, and is dropped. */

@@ -35,6 +35,7 @@ libimage_a_SOURCES += \
 	image/naming/kernel.c image/naming/kernel.h \
 	image/naming/names.c \
 	image/naming/naming.h \
+	image/naming/positions.c image/naming/positions.h \
 	image/naming/shared.c \
 	image/naming/symbolize.c image/naming/symbolize.h \
 	image/naming/units.c \

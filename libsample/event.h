@@ -111,6 +111,23 @@ struct user_state {
 	const struct runtime_capture *runtime; /* its language's frames, likewise; or NULL */
 };
 
+enum wait_flag {
+	WAIT_PREEMPTED = 1 << 0, /* the thread was ready to run */
+	WAIT_PARTIAL = 1 << 1,	 /* its start or its end was not seen, so it may have been longer */
+	WAIT_SAMPLED = 1 << 2,	 /* it was picked to stand for `count` like it */
+	WAIT_FLAGS = (1 << 3) - 1,
+};
+
+/*
+ * The weight of waiting time comes in sums of short waits and parts of long ones. So each wait is
+ * told of as it ends, too: by the sample that holds just that wait, or else by one with no weight.
+ */
+struct single_wait {
+	uint64_t length;
+	uint32_t count; /* 0 if the sample tells of none */
+	uint32_t flags; /* enum wait_flag; WAIT_PREEMPTED holds for a sum or a part as well */
+};
+
 struct sample {
 	counter_id counter;
 	uint64_t count;	 /* how many samples this stands for: 1, unless the input had summed them */
@@ -137,6 +154,8 @@ struct sample {
 
 	const uint8_t *payload; /* a tracepoint's raw record */
 	uint32_t payload_size;
+
+	struct single_wait wait;
 };
 
 /* Executable memory of the task's process, or of the kernel. It replaces what it overlaps. */
@@ -204,6 +223,23 @@ struct heap_change {
 	uint64_t bytes; /* with HEAP_RELEASE, 0 for the whole block */
 };
 
+enum process_change {
+	PROCESS_FOUND = 0, /* it was running before this file began */
+	PROCESS_FORKED = 1,
+	PROCESS_EXECUTED = 2, /* the program that `task.comm` names */
+	PROCESS_COMMAND = 3,  /* of its present program */
+	PROCESS_EXITED = 4,
+	PROCESS_GONE = 5, /* it exited at some earlier time */
+	PROCESS_CHANGE_COUNT,
+};
+
+struct process_step {
+	enum process_change change;
+	uint32_t parent; /* or 0 */
+	/* Quoted for a shell; "" with other changes, or if it is kept private. */
+	const char *command;
+};
+
 struct trace_event;
 
 enum event_kind {
@@ -218,6 +254,7 @@ enum event_kind {
 	EVENT_EXIT,
 	EVENT_SWITCH_OUT,
 	EVENT_SWITCH_IN,
+	EVENT_PROCESS,	/* a step in the life of the task's process, for the tree of processes */
 	EVENT_TRACE,	/* a decoded kernel trace event */
 	EVENT_SAMPLING, /* only while recording: on before the first sample, off after the last */
 	EVENT_TOTAL,	/* only while recording, and after the samples that it covers */
@@ -236,6 +273,7 @@ struct event {
 		struct loss loss;
 		struct mapping mapping;
 		struct task parent;
+		struct process_step process;
 		struct sampling_change sampling;
 		struct counter_total total;
 		struct heap_change heap;
@@ -248,4 +286,10 @@ struct event {
 static inline bool event_is_not_sampled(const struct event *event)
 {
 	return event->kind == EVENT_SAMPLE && event->sample.end == STACK_NOT_SAMPLED;
+}
+
+/* Whether it has no weight, and only tells of a wait that other samples hold. */
+static inline bool event_is_bare_wait(const struct event *event)
+{
+	return event->kind == EVENT_SAMPLE && event->sample.wait.count && !event->sample.count;
 }

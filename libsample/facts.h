@@ -30,7 +30,8 @@
 #define FACT_DURATION "duration"	   /* ns for which the recording ran */
 #define FACT_HEAP_INTERVAL "heap-interval" /* mean bytes between sampled allocations */
 #define FACT_USER_TIME "user-time" /* ns of CPU that the profiled tasks used outside the kernel */
-#define FACT_KERNEL_TIME "kernel-time" /* and inside it, whether or not that was sampled */
+#define FACT_KERNEL_TIME "kernel-time"	     /* and inside it, whether or not that was sampled */
+#define FACT_OTHER_CHILDREN "other-children" /* that the target of -p had, which were left out */
 
 /* A value of FACT_SAMPLER, under which the remedies for missing samples differ. */
 #define SAMPLER_NAME_PRELOAD "preload"

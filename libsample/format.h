@@ -19,6 +19,8 @@ enum record_kind {
 	RECORD_EXEC = 12,
 	RECORD_RESET = 13,
 	RECORD_FINGERPRINT = 14,
+	RECORD_WAIT = 15,
+	RECORD_PROCESS = 16,
 	RECORD_HEAP = 18,
 };
 
@@ -37,6 +39,8 @@ enum sample_field {
 	SAMPLE_CALLS = 1 << 10,
 	SAMPLE_STITCHED = 1 << 11,
 	SAMPLE_BLOCK = 1 << 12,
+	SAMPLE_WHOLE_WAIT = 1 << 13,
+	SAMPLE_PREEMPTED = 1 << 14,
 };
 
 /* How a new frame's method, flags and place share one number. */

@@ -77,6 +77,10 @@ static void read_sample_extras(struct table_reader *tables, struct cursor *in, u
 		sample->payload_size = read_below(in, PAYLOAD_SIZE_LIMIT + 1);
 		sample->payload = cursor_bytes(in, sample->payload_size);
 	}
+	if (fields & SAMPLE_WHOLE_WAIT)
+		sample->wait = (struct single_wait){ .length = sample->period, .count = 1 };
+	if (fields & SAMPLE_PREEMPTED)
+		sample->wait.flags = WAIT_PREEMPTED;
 	if (fields & SAMPLE_USER) {
 		const uint32_t arch = dump_coder_decode(&tables->context.dumps, in, sample);
 
@@ -144,8 +148,41 @@ static void read_sample(struct table_reader *tables, struct cursor *in, struct e
 				   &event->sample);
 	if (UNLIKELY(context->end == STACK_NOT_SAMPLED) &&
 	    (event->sample.count || event->sample.stack ||
-	     fields & (SAMPLE_USER | SAMPLE_PAYLOAD | SAMPLE_CALLS | SAMPLE_BLOCK)))
+	     fields & (SAMPLE_USER | SAMPLE_PAYLOAD | SAMPLE_CALLS | SAMPLE_BLOCK |
+		       SAMPLE_WHOLE_WAIT)))
 		cursor_fail(in);
+}
+
+static void read_bare_wait(struct table_reader *tables, struct cursor *in, struct event *event)
+{
+	struct sample *sample = &event->sample;
+
+	tables->use_count++;
+	read_event_start(tables, in, EVENT_SAMPLE, event);
+	*sample = (struct sample){ .counter = read_id(in, &tables->counters) };
+	sample->stack = table_reader_stack(tables, read_below(in, tables->stacks.count));
+	sample->end = (enum stack_end)read_below(in, STACK_END_COUNT);
+	sample->wait.length = cursor_varint(in);
+	sample->wait.count = read_u32(in);
+	sample->wait.flags = (uint32_t)cursor_varint(in) & WAIT_FLAGS;
+	if (!sample->counter || !sample->wait.count || sample->end == STACK_NOT_SAMPLED)
+		cursor_fail(in);
+}
+
+/* False for a change that this version does not know. */
+static bool read_process(struct reader *reader, struct cursor *in, struct event *event)
+{
+	reader->tables.use_count++;
+	read_event_start(&reader->tables, in, EVENT_PROCESS, event);
+
+	const uint64_t change = cursor_varint(in);
+
+	if (change >= PROCESS_CHANGE_COUNT)
+		return false;
+	event->process.change = (enum process_change)change;
+	event->process.parent = read_u32(in);
+	event->process.command = read_text(in, &reader->text);
+	return true;
 }
 
 /* False for a record that is no event. */
@@ -161,6 +198,11 @@ static bool read_record(struct reader *reader, uint64_t kind, struct cursor *in,
 			return true;
 		reader->skipped_samples += in->failed ? 0 : event->sample.count;
 		return false;
+	case RECORD_WAIT:
+		read_bare_wait(tables, in, event);
+		return event->sample.counter != COUNTER_SKIPPED;
+	case RECORD_PROCESS:
+		return read_process(reader, in, event);
 	case RECORD_FACT:
 		read_event_start(tables, in, EVENT_FACT, event);
 		event->fact.key = read_text(in, &reader->key);

@@ -122,6 +122,31 @@ static void add_heap_change(struct writer *writer, const struct event *event)
 	end_event(writer, RECORD_HEAP);
 }
 
+static void add_process(struct writer *writer, const struct event *event)
+{
+	const char *command = event->process.command;
+	struct buffer *body = begin_event(writer, event);
+
+	buffer_append_varint(body, event->process.change);
+	buffer_append_varint(body, event->process.parent);
+	append_bytes(body, command, strnlen(command, STRING_SIZE_LIMIT));
+	end_event(writer, RECORD_PROCESS);
+}
+
+static void add_bare_wait(struct writer *writer, const struct event *event)
+{
+	const struct sample *sample = &event->sample;
+	struct buffer *body = begin_event(writer, event);
+
+	buffer_append_varint(body, table_writer_counter(&writer->tables, sample->counter));
+	buffer_append_varint(body, table_writer_stack(&writer->tables, sample->stack));
+	buffer_append_varint(body, sample->end);
+	buffer_append_varint(body, sample->wait.length);
+	buffer_append_varint(body, sample->wait.count);
+	buffer_append_varint(body, sample->wait.flags);
+	end_event(writer, RECORD_WAIT);
+}
+
 /* The file's numbers for what a sample refers to. */
 struct sample_numbers {
 	uint32_t task;
@@ -148,7 +173,9 @@ static unsigned sample_fields(const struct writer *writer, const struct event *e
 	       (exact_time ? SAMPLE_EXACT_TIME : 0) | (sample->user ? SAMPLE_USER : 0) |
 	       (sample->payload_size ? SAMPLE_PAYLOAD : 0) |
 	       (sample->count != 1 ? SAMPLE_COUNT : 0) | (sample->calls ? SAMPLE_CALLS : 0) |
-	       (sample->stitched_frames ? SAMPLE_STITCHED : 0) | (sample->block ? SAMPLE_BLOCK : 0);
+	       (sample->stitched_frames ? SAMPLE_STITCHED : 0) |
+	       (sample->block ? SAMPLE_BLOCK : 0) | (sample->wait.count ? SAMPLE_WHOLE_WAIT : 0) |
+	       (sample->wait.flags & WAIT_PREEMPTED ? SAMPLE_PREEMPTED : 0);
 }
 
 static void append_sample_time(struct format_context *context, uint64_t time, bool exact,
@@ -276,7 +303,9 @@ void writer_add(struct writer *writer, const struct event *event)
 	if (event->kind == EVENT_SAMPLE) {
 		add_new_counters(writer);
 		add_new_symbols(writer);
-		add_sample(writer, event);
+		(event_is_bare_wait(event) ? add_bare_wait : add_sample)(writer, event);
+	} else if (event->kind == EVENT_PROCESS) {
+		add_process(writer, event);
 	} else if (event->kind == EVENT_FACT) {
 		add_fact(writer, event);
 	} else if (event->kind == EVENT_HEAP) {

@@ -18,9 +18,9 @@ void writer_free(struct writer *writer);
 DEFINE_FREEP(writer);
 
 /*
- * Stores facts, samples, losses, execs and mappings that name an image; other events have
- * done their work by now. A sample's `kernel_chain` is not stored, and its `user_chain` only
- * beside `user`.
+ * Stores facts, samples, losses, steps of processes, execs and mappings that name an image; other
+ * events have done their work by now. A sample's `kernel_chain` is not stored, and its `user_chain`
+ * only beside `user`.
  */
 void writer_add(struct writer *writer, const struct event *event);
 

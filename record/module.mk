@@ -40,6 +40,7 @@ librecord_a_SOURCES += \
 	record/stages/cgroup.c record/stages/cgroup.h \
 	record/stages/cpu_time.c record/stages/cpu_time.h \
 	record/stages/jits.c record/stages/jits.h \
+	record/stages/processes.c record/stages/processes.h \
 	record/stages/runtimes.c record/stages/runtimes.h \
 	record/stages/tasks.c record/stages/tasks.h \
 	record/statistics.c record/statistics.h \
@@ -51,6 +52,7 @@ librecord_a_SOURCES += \
 	record/system/machine.c record/system/machine.h \
 	record/system/priority.c record/system/priority.h \
 	record/system/procfs.c record/system/procfs.h \
+	record/target/children.c record/target/children.h \
 	record/target/command.c record/target/command.h \
 	record/target/signals.c record/target/signals.h \
 	record/target/target.c record/target/target.h \

@@ -15,6 +15,7 @@
 enum option_id {
 	OPTION_PID = 1,
 	OPTION_TID,
+	OPTION_CHILDREN,
 	OPTION_ALL_CPUS,
 	OPTION_CPU,
 	OPTION_CGROUP,
@@ -49,6 +50,7 @@ enum option_id {
 	OPTION_ROTATE,
 	OPTION_KEEP,
 	OPTION_ON_ROTATE,
+	OPTION_OVERWRITE,
 	OPTION_NO_CACHE,
 	OPTION_START,
 	OPTION_STATUS,
@@ -65,6 +67,8 @@ enum option_id {
 static const struct cli_option option_table[] = {
 	{ .help = "What to profile, if not the command" },
 	{ OPTION_PID, "pid", 'p', "PID,...", "running processes, and all that they start" },
+	{ OPTION_CHILDREN, "children", 0, NULL,
+	  "with -p, also those that they have already started" },
 	{ OPTION_TID, "tid", 't', "TID,...", "running threads" },
 	{ OPTION_ALL_CPUS, "all-cpus", 'a', NULL, "the whole system" },
 	{ OPTION_CPU, "cpu", 'C', "CPUS", "all that runs on these CPUs, such as 0,2-3" },
@@ -123,6 +127,9 @@ static const struct cli_option option_table[] = {
 	{ OPTION_ROTATE, "rotate", 0, "SECONDS", "start a new FILE.NNN at this interval" },
 	{ OPTION_KEEP, "keep", 0, "N", "keep only the newest N rotated files" },
 	{ OPTION_ON_ROTATE, "on-rotate", 0, "PROGRAM", "run PROGRAM on each finished file" },
+	{ OPTION_OVERWRITE, "overwrite", 0, "SECONDS",
+	  "keep only the last seconds (10), in memory; write them on SIGUSR2 and at the end",
+	  CLI_VALUE_ATTACHED },
 	{ OPTION_NO_CACHE, "no-buildid-cache", 'N', NULL,
 	  "copy no binary into the build-ID cache" },
 	{ OPTION_QUIET, "quiet", 'q', NULL, "print only errors and losses" },
@@ -355,6 +362,8 @@ static bool apply(struct record_options *options, enum option_id id, const char 
 		return target_choose(target, id == OPTION_PID ? TARGET_PROCESSES : TARGET_THREADS,
 				     error) &&
 		       id_list_parse_tasks(value, &target->tasks, error);
+	case OPTION_CHILDREN:
+		return set_flag(&target->has_children);
 	case OPTION_ALL_CPUS:
 		return target_choose(target, TARGET_SYSTEM, error);
 	case OPTION_CPU:
@@ -425,6 +434,8 @@ static bool apply(struct record_options *options, enum option_id id, const char 
 		return parse_limit(value, &options->output.max_size, error);
 	case OPTION_ROTATE:
 		return parse_interval(value, &options->output.rotate_ns, error);
+	case OPTION_OVERWRITE:
+		return parse_interval(value ?: "10", &options->output.overwrite_ns, error);
 	case OPTION_KEEP:
 		return parse_u32(value, &options->output.keep, error);
 	case OPTION_ON_ROTATE:
@@ -461,9 +472,15 @@ static bool check_combination(const struct record_options *options, struct error
 	}
 	if (options->remote &&
 	    (options->action == ACTION_START || options->action == ACTION_CONTROL ||
-	     options->output.rotate_ns || options->output.keep || options->output.on_rotate)) {
+	     options->output.rotate_ns || options->output.keep || options->output.on_rotate ||
+	     options->output.overwrite_ns)) {
 		error_set(error, "--remote makes one recording, while this cgrec runs");
-		return error_remedy(error, "for --start and --rotate, copy cgrec to the board");
+		return error_remedy(
+			error, "for --overwrite, --start and --rotate, copy cgrec to the board");
+	}
+	if (options->target.has_children && options->target.kind != TARGET_PROCESSES) {
+		error_set(error, "--children is for running processes");
+		return error_remedy(error, "add -p PID; a command's children are always profiled");
 	}
 	if (options->all_user && options->all_kernel) {
 		error_set(error, "--all-user and --all-kernel leave nothing to sample");

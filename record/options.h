@@ -42,6 +42,7 @@ struct target {
 	id_list tasks;	    /* for a command, its pid once it is forked */
 	id_list cpus;	    /* empty for all */
 	const char *cgroup; /* or NULL */
+	bool has_children;  /* those that its processes had started before are profiled too */
 };
 
 typedef VECTOR(const char *) word_list;

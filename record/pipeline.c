@@ -11,6 +11,7 @@
 #include "record/preload/sampler.h"
 #include "record/stages/cgroup.h"
 #include "record/stages/cpu_time.h"
+#include "record/stages/processes.h"
 #include "record/stages/runtimes.h"
 #include "record/stages/tasks.h"
 #include "record/system/machine.h"
@@ -59,6 +60,7 @@ static void begin_file(void *context)
 	const struct pipeline *pipeline = context;
 
 	unwind_stage_forget_announced(pipeline->unwinding);
+	processes_stage_forget_announced(pipeline->processes);
 }
 
 static void save_names(void *context, bool all)
@@ -191,6 +193,8 @@ bool pipeline_attach(struct pipeline *pipeline, struct command *command, struct 
 		stream = probes_stage_new(pipeline->probes, stream, tasks, error);
 	if (!stream)
 		return false;
+	stream = pipeline->processes =
+		processes_stage_new(stream, pipeline->sampler, &options->target, catalog);
 	if (options->heap_interval) {
 		pipeline->heap = heap_new(stream, tasks, command, options->heap_interval,
 					  records_only_heap(options), error);

@@ -1,8 +1,8 @@
 /*
  * The road from the target to the file:
  *
- *     sampler -> tasks -> CPU time -> probes -> heap -> runtimes -> unwinding -> waiting
- *     -> cgroups -> output
+ *     sampler -> tasks -> CPU time -> probes -> processes -> heap -> runtimes -> unwinding
+ *     -> waiting -> cgroups -> output
  *
  * The waiting stage is there for --off-cpu.
  */
@@ -28,6 +28,7 @@ struct pipeline {
 	struct source *runtimes;  /* likewise, or NULL */
 	struct heap *heap;	  /* likewise, or NULL */
 	struct source *unwinding; /* likewise */
+	struct source *processes; /* likewise */
 	struct source *stream;
 	struct event_queue own_events; /* facts and notes from outside the stream */
 	VECTOR(const char *) notes;    /* yet to be printed */

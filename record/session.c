@@ -5,6 +5,7 @@
 #include "libsample/facts.h"
 #include "record/pipeline.h"
 #include "record/system/priority.h"
+#include "record/target/children.h"
 #include "record/target/command.h"
 #include "record/target/signals.h"
 #include "record/wake_set.h"
@@ -28,6 +29,7 @@ struct session {
 	struct signals signals;
 	struct target_watch watch;
 	struct wake_set wakers;
+	struct other_children other_children;
 	struct progress status;
 	struct error error;
 
@@ -76,6 +78,7 @@ static bool prepare(struct session *session, struct background *background)
 		return false;
 	if (options->target.kind == TARGET_COMMAND)
 		vector_push(&options->target.tasks, (uint32_t)session->command.pid);
+	other_children_init(&session->other_children, &options->target);
 	/* What already runs is listed before any sample needs it. */
 	return signals_init(&session->signals, session->command.pid, error) &&
 	       target_watch_init(&session->watch, &options->target, error) &&
@@ -127,7 +130,10 @@ static void take_signals(struct session *session, uint64_t now)
 {
 	const struct signal_news news = signals_take(&session->signals);
 
-	if (news.enable || news.disable)
+	/* As in perf. */
+	if (news.disable && session->options->output.overwrite_ns)
+		output_ask_to_save(session->pipeline.output);
+	else if (news.enable || news.disable)
 		set_sampling(session, news.enable);
 	if (news.end)
 		session->wind_down_limit = MIN(session->wind_down_limit,
@@ -230,11 +236,14 @@ static void finish(struct session *session)
 
 	progress_clear(&session->status);
 	event_queue_add_number(facts, FACT_DURATION, clock_now_ns() - session->began);
-	if (session->watch.tasks.count) {
+	/* The watch does not see all the time of children that ran before. */
+	if (session->watch.tasks.count && !session->options->target.has_children) {
 		target_watch_update(&session->watch, session->sampling);
 		event_queue_add_number(facts, FACT_USER_TIME, session->watch.user_ns);
 		event_queue_add_number(facts, FACT_KERNEL_TIME, session->watch.kernel_ns);
 	}
+	other_children_advise(&session->other_children, session->pipeline.statistics.samples,
+			      session->watch.user_ns + session->watch.kernel_ns, facts);
 	if (!pipeline_finish(&session->pipeline, session->failed ? &later : &session->error))
 		session->failed = true;
 	print_notes(session);
@@ -289,5 +298,6 @@ int session_run(struct record_options *options, struct background *background)
 	command_reap(&session.command);
 	signals_fini(&session.signals);
 	target_watch_fini(&session.watch);
+	other_children_fini(&session.other_children);
 	return status;
 }

@@ -140,7 +140,7 @@ static void warn_of_omissions(const struct profile *profile, const struct option
 	if (options->output.quiet)
 		header_warn_of_loss(profile);
 	if (options->output.quiet || options->view == VIEW_ANALYSIS ||
-	    dispatch_shows_only_trace(profile, options))
+	    options->view == VIEW_LONGEST || dispatch_shows_only_trace(profile, options))
 		return;
 	if (rendering->events == FIRST_EVENT && profile->events.count > 1)
 		print_notice("this is event '%s'; --event picks another of the %zu, such as '%s'",

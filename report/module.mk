@@ -27,6 +27,7 @@ libreport_a_SOURCES += \
 	report/load/input_stage.c report/load/input_stage.h \
 	report/load/jit_samples.c report/load/jit_samples.h \
 	report/load/live.c report/load/live.h \
+	report/load/latency.c report/load/latency.h \
 	report/load/load.c report/load/load.h \
 	report/load/pack.c report/load/pack.h \
 	report/load/path_builder.c report/load/path_builder.h \
@@ -50,6 +51,8 @@ libreport_a_SOURCES += \
 	report/profile/profile.c report/profile/profile.h \
 	report/profile/quality.c report/profile/quality.h \
 	report/profile/rows.c report/profile/rows.h \
+	report/profile/running_time.c report/profile/running_time.h \
+	report/profile/single_waits.c report/profile/single_waits.h \
 	report/profile/source_files.c report/profile/source_files.h \
 	report/profile/start_up.c report/profile/start_up.h \
 	report/profile/tracks.c report/profile/tracks.h \
@@ -74,6 +77,7 @@ EXTRA_PROGRAMS += bench/scale_generate
 check_PROGRAMS += tests/report/make_recording
 unit_tests += tests/report/aggregation_test tests/report/gate_test tests/report/name_test
 program_tests += \
+	tests/report/processes.bats tests/report/stalls.bats \
 	tests/report/command_line.bats \
 	tests/report/counts.bats \
 	tests/report/diff.bats \

@@ -227,7 +227,7 @@ const struct cg_sample *cg_recording_next(struct cg_recording *recording)
 	recording->frames.count = 0;
 	while (!recording->error &&
 	       (pull = source_next(recording->source, &event, &error)) == PULL_EVENT) {
-		if (event.kind == EVENT_SAMPLE &&
+		if (event.kind == EVENT_SAMPLE && !event_is_bare_wait(&event) &&
 		    (recording->includes_not_sampled || !event_is_not_sampled(&event)))
 			return take_sample(recording, &event);
 		if (event.kind == EVENT_FACT)

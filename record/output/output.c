@@ -24,6 +24,7 @@ enum {
 	LAST_CHUNK_ROOM = 64, /* always left for an empty last chunk */
 	LEAST_MARGIN = 512,   /* below the size limit, for the closing facts and one sample */
 	MOST_MARGIN = 256 * 1024,
+	OVERWRITE_PARTS = 8, /* so an eighth more than was asked for may be kept */
 };
 
 struct kept_fact {
@@ -31,6 +32,13 @@ struct kept_fact {
 	string_id key;
 	string_id text;
 	uint64_t number;
+};
+
+/* With --overwrite, what would be a finished file. */
+struct kept_part {
+	uint64_t begun_ns;
+	uint64_t ended_ns;
+	uint64_t samples_after; /* the output's, at its end */
 };
 
 /* What belongs to the file that is open. */
@@ -65,6 +73,9 @@ struct output {
 	uint64_t names_due_ns; /* for when chunks fill before they are due */
 	uint64_t samples, dropped, unstored_drops;
 	struct request request;
+	struct request save; /* that a signal asked for */
+	VECTOR(struct kept_part) parts;
+	uint64_t forgotten_samples;
 };
 
 static bool check_options(const struct output_options *options, struct error *error)
@@ -73,6 +84,12 @@ static bool check_options(const struct output_options *options, struct error *er
 		error_set(error, "%s has no meaning alone",
 			  options->keep ? "--keep" : "--on-rotate");
 		return error_remedy(error, "add --rotate SECONDS");
+	}
+	if (options->overwrite_ns && (options->rotate_ns || options->max_size)) {
+		error_set(error, "--overwrite keeps the recording in memory, so %s has no meaning",
+			  options->rotate_ns ? "--rotate" : "--max-size");
+		return error_remedy(error,
+				    "leave it out; --overwrite=SECONDS sets how much is kept");
 	}
 	if (options->rotate_ns && options->rotate_ns < LEAST_ROTATE_NS) {
 		error_set(error, "the interval of --rotate is too short");
@@ -129,6 +146,7 @@ void output_free(struct output *output)
 	sink_free(output->sink);
 	open_file_fini(&output->file);
 	vector_fini(&output->facts);
+	vector_fini(&output->parts);
 	buffer_fini(&output->report_argument);
 	free(output);
 }
@@ -246,10 +264,13 @@ static void store_drops(struct output *output)
 
 static void end_file(struct output *output, bool more_follow)
 {
+	/* In a file of several parts, the last one's duration holds. */
+	const uint64_t begun_ns =
+		output->parts.count ? output->parts.items[0].begun_ns : output->file.begun_ns;
+
 	if (more_follow || !output->file.is_first)
-		add_fact(
-			output, output->event_time,
-			(struct fact){ FACT_DURATION, "", clock_now_ns() - output->file.begun_ns });
+		add_fact(output, output->event_time,
+			 (struct fact){ FACT_DURATION, "", clock_now_ns() - begun_ns });
 	if (!output->options.max_size)
 		add_file_identity(output);
 	if (!output->file.overflowed)
@@ -285,10 +306,28 @@ static void ask_for_names(struct output *output, bool wait)
 		output->options.names_wanted(output->options.context, wait);
 }
 
-static void rotate(struct output *output)
+static void forget_old_parts(struct output *output)
+{
+	const uint64_t now = clock_now_ns();
+	struct kept_part *parts = output->parts.items;
+
+	while (output->parts.count && now - parts->ended_ns > output->options.overwrite_ns) {
+		output->forgotten_samples = parts->samples_after;
+		memmove(parts, parts + 1, --output->parts.count * sizeof *parts);
+		write_queue_add(output->queue, JOB_FORGET, NULL);
+	}
+}
+
+static void rotate(struct output *output, bool saves)
 {
 	ask_for_names(output, true);
+	forget_old_parts(output);
 	end_file(output, true);
+	if (output->options.overwrite_ns)
+		vector_push(&output->parts, (struct kept_part){ output->file.begun_ns,
+								clock_now_ns(), output->samples });
+	if (saves)
+		write_queue_add(output->queue, JOB_SAVE, NULL);
 	begin_file(output, JOB_ROTATE);
 }
 
@@ -308,7 +347,7 @@ static void respect_max_size(struct output *output)
 	if (!file->overflowed && file->size + margin + LEAST_MARGIN < limit)
 		return;
 	if (output->options.rotate_ns)
-		rotate(output);
+		rotate(output, false);
 	else
 		output->state = OUTPUT_FULL;
 }
@@ -400,14 +439,17 @@ static void serve_dump_or_reset(struct output *output, uint64_t now)
 	if (request->is_queued) {
 		if (!write_queue_status(output->queue).queued_jobs)
 			answer(output, request->kind == BACKGROUND_DUMP ? "dumped" : "reset",
-			       output->samples - output->file.pending_samples);
+			       output_totals(output).samples - output->file.pending_samples);
 		return;
 	}
 	if (!request_has_caught_up(request, output->event_time, now))
 		return;
 	if (request->kind == BACKGROUND_RESET) {
 		output->samples = output->dropped = output->unstored_drops = 0;
+		output->forgotten_samples = output->parts.count = 0;
 		begin_file(output, JOB_RESTART);
+	} else if (output->options.overwrite_ns) {
+		rotate(output, true);
 	}
 	ask_for_names(output, true);
 	flush(output, false);
@@ -420,17 +462,31 @@ static void serve_requests(struct output *output, uint64_t now)
 
 	request_take(request, output->options.background, now);
 	if (request->kind == BACKGROUND_STATUS)
-		answer(output, "running", output->samples);
+		answer(output, "running", output_totals(output).samples);
 	else if (request->kind == BACKGROUND_SHUTDOWN)
 		output->state = OUTPUT_SHUT_DOWN;
 	else if (request->kind)
 		serve_dump_or_reset(output, now);
 }
 
+void output_ask_to_save(struct output *output)
+{
+	const uint64_t now = clock_now_ns();
+
+	if (!output->save.kind)
+		output->save = (struct request){ BACKGROUND_DUMP, .asked_ns = now, .seen_ns = now };
+}
+
+static uint64_t rotation_interval(const struct output_options *options)
+{
+	return options->overwrite_ns ? MAX(options->overwrite_ns / OVERWRITE_PARTS, LEAST_ROTATE_NS)
+				     : options->rotate_ns;
+}
+
 enum output_state output_poll(struct output *output)
 {
 	const struct write_queue_status status = write_queue_status(output->queue);
-	const uint64_t now = clock_now_ns(), interval = output->options.rotate_ns;
+	const uint64_t now = clock_now_ns(), interval = rotation_interval(&output->options);
 
 	output->behind = status.queued_bytes > QUEUE_LIMIT;
 	if (status.failed)
@@ -439,10 +495,16 @@ enum output_state output_poll(struct output *output)
 		return output->state;
 	if (now >= MIN(output->flush_due_ns, output->names_due_ns))
 		ask_for_names(output, false);
-	if (interval && now - output->file.begun_ns >= interval && !output->mapping_announced)
-		rotate(output);
-	else if (now >= output->flush_due_ns)
+	if (output->save.kind && !output->mapping_announced &&
+	    request_has_caught_up(&output->save, output->event_time, now)) {
+		output->save.kind = BACKGROUND_NONE;
+		rotate(output, true);
+	} else if (interval && now - output->file.begun_ns >= interval &&
+		   !output->mapping_announced) {
+		rotate(output, false);
+	} else if (now >= output->flush_due_ns) {
 		flush(output, false);
+	}
 	if (output->options.background && !output->mapping_announced)
 		serve_requests(output, now);
 	return output->state;
@@ -450,11 +512,11 @@ enum output_state output_poll(struct output *output)
 
 uint64_t output_due(const struct output *output)
 {
-	const uint64_t interval = output->options.rotate_ns;
+	const uint64_t interval = rotation_interval(&output->options);
 
 	if (output->state != OUTPUT_OPEN || !output->begun)
 		return NEVER;
-	if (output->request.kind)
+	if (output->request.kind || output->save.kind)
 		return clock_now_ns() + POLL_INTERVAL_NS;
 	return MIN(writer_pending_size(output->file.writer) ? output->flush_due_ns : NEVER,
 		   interval && !output->mapping_announced ? output->file.begun_ns + interval
@@ -463,7 +525,10 @@ uint64_t output_due(const struct output *output)
 
 bool output_finish(struct output *output, struct error *error)
 {
+	forget_old_parts(output);
 	end_file(output, false);
+	if (output->options.overwrite_ns)
+		write_queue_add(output->queue, JOB_SAVE, NULL);
 	write_queue_add(output->queue, JOB_CLOSE, NULL);
 	return write_queue_finish(output->queue, error);
 }
@@ -480,8 +545,11 @@ bool output_is_stream(const struct output *output)
 
 struct output_totals output_totals(const struct output *output)
 {
-	return (struct output_totals){ .bytes = write_queue_status(output->queue).written_bytes,
-				       .samples = output->samples,
+	const struct write_queue_status status = write_queue_status(output->queue);
+
+	return (struct output_totals){ .bytes = output->options.overwrite_ns ? status.saved_bytes
+									     : status.written_bytes,
+				       .samples = output->samples - output->forgotten_samples,
 				       .dropped = output->dropped };
 }
 

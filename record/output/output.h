@@ -15,6 +15,7 @@ struct output_options {
 	const char *reported_path;     /* where the recording ends up, if elsewhere; or NULL */
 	uint64_t max_size;	       /* of each file, or 0 */
 	uint64_t rotate_ns;	       /* or 0 */
+	uint64_t overwrite_ns;	       /* only so much is kept, in memory until it is saved; or 0 */
 	uint32_t keep;		       /* rotated files, the open one included; 0 keeps all */
 	const char *on_rotate;	       /* a program, or NULL */
 	struct background *background; /* from background_start(), or NULL */
@@ -65,6 +66,9 @@ void output_add(struct output *output, const struct event *event);
  */
 enum output_state output_poll(struct output *output);
 uint64_t output_due(const struct output *output);
+
+/* With `overwrite_ns`: writes what is kept, once the samples up to now have come. */
+void output_ask_to_save(struct output *output);
 
 /* Writes the rest and marks the recording complete. */
 bool output_finish(struct output *output, struct error *error);

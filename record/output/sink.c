@@ -3,7 +3,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "libsample/chunk.h"
+#include "libsample/facts.h"
+#include "libsample/writer.h"
 #include "record/output/control_file.h"
 #include "record/output/file_series.h"
 #include "record/output/hook.h"
@@ -25,6 +26,9 @@ struct sink {
 	int claims; /* keeps other recorders from the name */
 	struct file_series series;
 	struct hook hook;
+	VECTOR(struct buffer) parts; /* with --overwrite, oldest first */
+	bool has_saved;
+	size_t sent_parts; /* a stream has had so many of them, and must not get them again */
 };
 
 static bool explain_fault(const struct sink *sink, int code, struct error *error)
@@ -42,11 +46,40 @@ static bool explain_fault(const struct sink *sink, int code, struct error *error
 			    sink->published ? "what was written before is kept; " : "", remedy);
 }
 
-bool sink_write(struct sink *sink, const void *bytes, size_t size, struct error *error)
+static bool write_out(struct sink *sink, const void *bytes, size_t size, struct error *error)
 {
 	const int code = file_write_all(sink->fd, bytes, size);
 
 	return !code || explain_fault(sink, code, error);
+}
+
+bool sink_write(struct sink *sink, const void *bytes, size_t size, struct error *error)
+{
+	if (!sink->options->overwrite_ns)
+		return write_out(sink, bytes, size, error);
+	buffer_append(&vector_last(&sink->parts), bytes, size);
+	return true;
+}
+
+static bool begin_part(struct sink *sink)
+{
+	vector_push(&sink->parts, (struct buffer){ 0 });
+	chunk_append_file_header(&vector_last(&sink->parts));
+	return true;
+}
+
+void sink_forget_oldest(struct sink *sink)
+{
+	buffer_fini(sink->parts.items);
+	sink->sent_parts -= sink->sent_parts > 0;
+	memmove(sink->parts.items, sink->parts.items + 1,
+		--sink->parts.count * sizeof *sink->parts.items);
+}
+
+static void forget_parts(struct sink *sink)
+{
+	while (sink->parts.count)
+		sink_forget_oldest(sink);
 }
 
 static bool write_header(struct sink *sink, struct error *error)
@@ -54,7 +87,7 @@ static bool write_header(struct sink *sink, struct error *error)
 	CLEANUP(buffer_fini) struct buffer header = { 0 };
 
 	chunk_append_file_header(&header);
-	return sink_write(sink, header.bytes, header.size, error);
+	return write_out(sink, header.bytes, header.size, error);
 }
 
 /* A file under a name of no meaning. Signals wait meanwhile, so that none can leave it behind. */
@@ -215,7 +248,7 @@ struct sink *sink_new(const struct output_options *options, struct error *error)
 		sink_free(sink);
 		return NULL;
 	}
-	if (options->rotate_ns)
+	if (options->rotate_ns || (options->overwrite_ns && !sink->is_stream))
 		file_series_init(&sink->series, &sink->folder);
 	return sink;
 }
@@ -226,6 +259,8 @@ void sink_free(struct sink *sink)
 		return;
 	file_closep(&sink->fd);
 	hook_fini(&sink->hook);
+	forget_parts(sink);
+	vector_fini(&sink->parts);
 	file_series_fini(&sink->series);
 	file_closep(&sink->claims);
 	folder_fini(&sink->folder);
@@ -281,8 +316,73 @@ static bool begin_file(struct sink *sink, bool keeps_earlier, struct error *erro
 	       (!keeps_earlier || keep_earlier_file(sink, error)) && reveal(sink, file.name, error);
 }
 
+static bool keep_saved_file(struct sink *sink, struct error *error)
+{
+	const struct folder *folder = &sink->folder;
+
+	if (folder_examine(folder, folder->name) == ENTRY_NO_DATA)
+		return true;
+
+	AUTO_FREE char *name = file_series_add(&sink->series, folder);
+
+	if (renameat(folder->fd, folder->name, folder->fd, name) == 0)
+		return true;
+	error_set_system(error, errno, "cannot move %s to %s", sink->path, name);
+	return error_remedy(error, "choose another place with -o");
+}
+
+/* The file has its header already. Its identity is known only now, so that is a part of its own. */
+static bool write_parts(struct sink *sink, size_t *size, struct error *error)
+{
+	const struct event identity = {
+		.kind = EVENT_FACT,
+		.cpu = CPU_UNKNOWN,
+		.fact = { FACT_FILE_IDENTITY, "", sink->is_stream ? 0 : file_identity(sink->fd) },
+	};
+	CLEANUP(catalog_fini) struct catalog catalog;
+
+	catalog_init(&catalog);
+
+	CLEANUP(writer_freep) struct writer *writer = writer_new(&catalog);
+	CLEANUP(chunk_fini) struct chunk chunk = { 0 };
+	CLEANUP(buffer_fini) struct buffer first = { 0 };
+
+	writer_add(writer, &identity);
+	writer_take_chunk(writer, true, &chunk);
+	chunk_pack(&chunk, &first);
+	*size = FILE_HEADER_SIZE + first.size;
+	if (!write_out(sink, first.bytes, first.size, error))
+		return false;
+	for (size_t i = sink->sent_parts; i < sink->parts.count; i++) {
+		const struct buffer *part = &sink->parts.items[i];
+
+		sink->sent_parts += sink->is_stream;
+		*size += part->size;
+		if (!write_out(sink, part->bytes, part->size, error))
+			return false;
+	}
+	return true;
+}
+
+bool sink_save(struct sink *sink, size_t *size, struct error *error)
+{
+	if (sink->is_stream)
+		return write_header(sink, error) && write_parts(sink, size, error);
+
+	CLEANUP(hidden_file_fini) struct hidden_file file;
+	const bool is_first = !sink->has_saved;
+
+	sink->has_saved = true;
+	return hidden_file_init(&file, sink, error) && write_parts(sink, size, error) &&
+	       sink_close(sink, error) &&
+	       (is_first ? keep_earlier_file(sink, error) : keep_saved_file(sink, error)) &&
+	       reveal(sink, file.name, error);
+}
+
 bool sink_publish(struct sink *sink, struct error *error)
 {
+	if (sink->options->overwrite_ns)
+		return begin_part(sink);
 	if (sink->is_stream)
 		return sink->published = write_header(sink, error);
 	return begin_file(sink, !sink->options->rotate_ns, error);
@@ -291,7 +391,7 @@ bool sink_publish(struct sink *sink, struct error *error)
 bool sink_close(struct sink *sink, struct error *error)
 {
 	/* Network file systems report a failed write only here. */
-	const int code = close(sink->fd) == 0 ? 0 : errno;
+	const int code = sink->fd < 0 || close(sink->fd) == 0 ? 0 : errno;
 
 	sink->fd = -1;
 	if (code)
@@ -314,16 +414,22 @@ bool sink_is_stream(const struct sink *sink)
 
 uint64_t sink_identity(const struct sink *sink)
 {
-	return sink->is_stream ? 0 : file_identity(sink->fd);
+	return sink->is_stream || sink->fd < 0 ? 0 : file_identity(sink->fd);
 }
 
 bool sink_rotate(struct sink *sink, struct error *error)
 {
+	if (sink->options->overwrite_ns)
+		return begin_part(sink);
 	return sink_close(sink, error) && begin_file(sink, false, error);
 }
 
 bool sink_restart(struct sink *sink, struct error *error)
 {
+	if (sink->options->overwrite_ns) {
+		forget_parts(sink);
+		return begin_part(sink);
+	}
 	close(sink->fd);
 	file_series_discard_own(&sink->series);
 	return begin_file(sink, false, error);

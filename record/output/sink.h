@@ -1,6 +1,9 @@
 /*
  * The file or stream that is being written. No file exists before sink_publish(), so a start that
  * fails or is interrupted changes nothing. One thread uses it at a time.
+ *
+ * With --overwrite, what would be rotated files are parts in memory. Each is a whole recording, so
+ * any run of them makes a file.
  */
 #pragma once
 
@@ -28,6 +31,12 @@ bool sink_rotate(struct sink *sink, struct error *error);
 
 /* Throws away all that this run has recorded, and begins again. */
 bool sink_restart(struct sink *sink, struct error *error);
+
+void sink_forget_oldest(struct sink *sink);
+
+/* Writes the parts in memory, which must be complete. A file that it wrote before becomes FILE.NNN.
+ */
+bool sink_save(struct sink *sink, size_t *size, struct error *error);
 
 /* Gives the --on-rotate programs a moment to end, once the last file is closed. */
 void sink_await_hooks(struct sink *sink);

@@ -46,6 +46,11 @@ static bool do_job(struct write_queue *queue, const struct job *job, size_t *wri
 		return sink_rotate(queue->sink, &queue->failure);
 	case JOB_RESTART:
 		return sink_restart(queue->sink, &queue->failure);
+	case JOB_FORGET:
+		sink_forget_oldest(queue->sink);
+		return true;
+	case JOB_SAVE:
+		return sink_save(queue->sink, written, &queue->failure);
 	case JOB_CLOSE:
 		return sink_close(queue->sink, &queue->failure);
 	case JOB_PACK_AND_WRITE:
@@ -91,6 +96,8 @@ static void *work(void *argument)
 		pthread_mutex_lock(&queue->lock);
 		queue->status.failed = failed;
 		queue->status.written_bytes += failed ? 0 : written;
+		if (job->kind == JOB_SAVE)
+			queue->status.saved_bytes = written;
 		if (job->kind == JOB_RESTART)
 			queue->status.written_bytes = FILE_HEADER_SIZE;
 		if (job->kind == JOB_ROTATE || job->kind == JOB_RESTART) {

@@ -9,6 +9,8 @@ enum job_kind {
 	JOB_WRITE, /* `chunk.records` holds bytes for the file as they are */
 	JOB_ROTATE,
 	JOB_RESTART,
+	JOB_FORGET, /* the oldest part that is kept in memory */
+	JOB_SAVE,
 	JOB_CLOSE,
 };
 
@@ -16,6 +18,7 @@ struct write_queue_status {
 	size_t queued_bytes;
 	size_t queued_jobs;
 	uint64_t written_bytes;
+	uint64_t saved_bytes; /* by the last JOB_SAVE */
 	uint32_t file_number; /* how many files came before the open one */
 	uint64_t file_identity;
 	bool failed; /* later jobs are dropped */

@@ -9,6 +9,7 @@
 #include "record/perf/refusal.h"
 #include "record/system/machine.h"
 #include "record/system/procfs.h"
+#include "record/target/children.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
@@ -176,7 +177,8 @@ static bool open_on_threads(struct event_set *set, struct error *error)
 		CLEANUP(vector_fini) id_list tids = { 0 };
 
 		before = attached.count;
-		vector_for_each(task, &set->target->tasks)
+		children_list_targets(set->target, &set->tasks);
+		vector_for_each(task, &set->tasks)
 			procfs_list_threads(*task, &tids);
 		set->descriptors_needed =
 			(tids.count + 1) * set->plan.count * set->rings->cpu_count;
@@ -231,6 +233,7 @@ void event_set_fini(struct event_set *set)
 		close(event->fd);
 	vector_fini(&set->events);
 	vector_fini(&set->plan);
+	vector_fini(&set->tasks);
 	core_kinds_fini(&set->core_kinds);
 }
 

@@ -47,6 +47,7 @@ struct open_event {
 struct event_set {
 	/* The caller fills these. */
 	const struct target *target;
+	id_list tasks; /* that were attached to: the target's, and perhaps their children */
 	const struct ring_set *rings;
 	struct perf_decoder *decoder;
 	VECTOR(struct planned_event) plan; /* the side records first */

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "record/perf/sizing.h"
 #include "record/system/procfs.h"
+#include "record/target/children.h"
 
 #include <sys/resource.h>
 
@@ -179,11 +180,13 @@ static void add_for_each_mode(const struct planner *planner, struct planned_even
 static bool has_room_for_modes(const struct event_set *set, const request_list *requests)
 {
 	CLEANUP(vector_fini) id_list tids = { 0 };
+	CLEANUP(vector_fini) id_list tasks = { 0 };
 	struct rlimit limit = { 0 };
 
 	if (set->target->kind != TARGET_COMMAND)
-		vector_for_each(task, &set->target->tasks)
-			procfs_list_threads(*task, &tids);
+		children_list_targets(set->target, &tasks);
+	vector_for_each(task, &tasks)
+		procfs_list_threads(*task, &tids);
 	getrlimit(RLIMIT_NOFILE, &limit);
 	return (tids.count + 2) * set->rings->cpu_count * (1 + MODE_COUNT * requests->count) <
 	       limit.rlim_cur / 4 * 3;

@@ -15,8 +15,8 @@
 
 enum {
 	SIDE_RING_SIZE = 128 * 1024,
-	/* A process or a dozen threads, so that files and crowds are seen in time. */
-	SIDE_WAKE_SIZE = 1024,
+	/* An exec or a few threads, so that command lines, files and crowds are seen in time. */
+	SIDE_WAKE_SIZE = 256,
 	LEAST_SIZE = 64 * 1024,
 	/* What the kernel grants each CPU in any case: below it, do without side rings. */
 	LEAST_SIZE_WITH_SIDE_RING = 512 * 1024,

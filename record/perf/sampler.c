@@ -352,7 +352,7 @@ static void list_running(struct perf_sampler *sampler, const struct target *targ
 		event_queue_add(&sampler->queue, EVENT_RENAME, idle);
 		id_list_read_folder("/proc", &sampler->unlisted);
 	} else if (target->kind != TARGET_COMMAND) {
-		vector_for_each(task, &target->tasks) {
+		vector_for_each(task, &sampler->events.tasks) {
 			const uint32_t pid = procfs_process_of(*task);
 
 			if (pid && !id_list_has(&sampler->unlisted, pid))

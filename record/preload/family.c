@@ -4,6 +4,8 @@
 #include "record/system/cpu_time.h"
 #include "record/system/procfs.h"
 
+#include <unistd.h>
+
 enum {
 	CHILDREN_SIZE_LIMIT = 1024 * 1024
 };
@@ -199,7 +201,8 @@ void family_adopt(struct family *family, uint32_t pid)
 	CLEANUP(vector_fini) id_list children = { 0 };
 	struct task_status status;
 
-	if (map_get(&family->members, pid) || !procfs_read_status(pid, pid, &status))
+	if (map_get(&family->members, pid) || pid == (uint32_t)getpid() ||
+	    !procfs_read_status(pid, pid, &status))
 		return;
 	family_note_exec(family, family_member(family, pid, 0, status.comm), status.comm);
 	if (family->target->kind != TARGET_PROCESSES || !procfs_list_threads(pid, &tids))
@@ -207,7 +210,10 @@ void family_adopt(struct family *family, uint32_t pid)
 	vector_for_each(tid, &tids)
 		list_children(pid, *tid, &children);
 	vector_for_each(child, &children)
-		map_set(&family->earlier_children, *child, true);
+		if (family->target->has_children)
+			family_adopt(family, *child);
+		else
+			map_set(&family->earlier_children, *child, true);
 }
 
 static void adopt_children(struct family *family, uint32_t pid, uint32_t tid)

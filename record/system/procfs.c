@@ -1,6 +1,7 @@
 #include "record/system/procfs.h"
 
 #include "base/file.h"
+#include "base/map.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -14,11 +15,13 @@
 enum {
 	MAP_SIZE_LIMIT = 256 * 1024 * 1024,
 	STATUS_SIZE_LIMIT = 1024 * 1024,
+	COMMAND_SIZE_LIMIT = 16 * 1024,
 };
 
 /* The fields of /proc/PID/stat, numbered as in proc(5). */
 enum {
 	STAT_STATE = 3,
+	STAT_PARENT = 4,
 	STAT_USER = 14,
 	STAT_KERNEL = 15,
 	STAT_CHILD_USER = 16,
@@ -69,6 +72,7 @@ bool procfs_reread_status(int fd, struct task_status *status)
 	for (size_t i = STAT_STATE + 1; i < ARRAY_COUNT(fields); i++)
 		fields[i] = strtoull(at, &at, 10);
 	status->cpu = (uint32_t)fields[STAT_CPU];
+	status->parent = (uint32_t)fields[STAT_PARENT];
 	status->is_real_time = fields[STAT_POLICY] != SCHED_OTHER &&
 			       fields[STAT_POLICY] != SCHED_BATCH &&
 			       fields[STAT_POLICY] != SCHED_IDLE;
@@ -133,6 +137,55 @@ bool procfs_read_user(uint32_t pid, struct buffer *user)
 	     isdigit((unsigned char)at[strspn(at, " \t")]);)
 		buffer_printf(user, ",%lu", strtoul(at, &at, 10));
 	return true;
+}
+
+bool procfs_read_command(uint32_t pid, struct buffer *command)
+{
+	CLEANUP(file_closep)
+	const int fd = open(procfs_path(pid, 0, "cmdline").text, O_RDONLY | O_CLOEXEC);
+	char words[COMMAND_SIZE_LIMIT + 1];
+	/* In one call, so that it is all of one program. */
+	ssize_t size = fd < 0 ? -1 : read(fd, words, sizeof words);
+	const bool is_cut = size > COMMAND_SIZE_LIMIT;
+
+	if (size < 0)
+		return false;
+	size -= is_cut;
+	words[size] = '\0';
+	/* A process that gives itself a title clears the rest. One empty word may be meant. */
+	if (size > 2 && !words[size - 1] && !words[size - 2] && !words[size - 3])
+		while (size && !words[size - 1])
+			size--;
+	for (const char *word = words; word < words + size; word += strlen(word) + 1) {
+		buffer_append_text(command, word > words ? " " : "");
+		text_append_shell_word(command, word);
+	}
+	buffer_append_text(command, is_cut ? " ..." : "");
+	return true;
+}
+
+void procfs_add_descendants(id_list *pids)
+{
+	CLEANUP(vector_fini) id_list all = { 0 };
+	CLEANUP(map_fini) struct map parents = { 0 };
+	CLEANUP(map_fini) struct map listed = { 0 };
+	struct task_status status;
+
+	id_list_read_folder("/proc", &all);
+	vector_for_each(pid, &all)
+		if (*pid != (uint32_t)getpid() && procfs_read_status(*pid, 0, &status) &&
+		    task_status_is_alive(&status, true))
+			map_set(&parents, *pid, status.parent);
+	vector_for_each(id, pids)
+		map_set(&listed, procfs_process_of(*id) ?: *id, true);
+	for (size_t before = 0; before != pids->count;) {
+		before = pids->count;
+		vector_for_each(pid, &all)
+			if (!map_get(&listed, *pid) && map_get(&listed, map_get(&parents, *pid))) {
+				map_set(&listed, *pid, true);
+				vector_push(pids, *pid);
+			}
+	}
 }
 
 uint32_t procfs_process_of(uint32_t tid)

@@ -12,6 +12,7 @@ struct task_status {
 	char comm[64];
 	char state; /* as ps shows it: R, S, D, T, t, Z, ... */
 	uint32_t cpu;
+	uint32_t parent;
 	bool is_real_time;
 	uint32_t thread_count;
 	uint64_t user_ns; /* these two include the children that it has waited for */
@@ -39,6 +40,15 @@ bool procfs_read_field(uint32_t tid, const char *name, int base, uint64_t *value
 
 /* Writes who the process is, as `task.user` spells it, into an empty buffer. */
 bool procfs_read_user(uint32_t pid, struct buffer *user);
+
+/*
+ * Writes the command line, quoted for a shell, into an empty buffer. It stays empty for a kernel
+ * thread, a zombie, and in the midst of an exec. False if the process is gone.
+ */
+bool procfs_read_command(uint32_t pid, struct buffer *command);
+
+/* Adds the children of the listed processes, and theirs in turn, but never the caller. */
+void procfs_add_descendants(id_list *pids);
 
 /* The process that a thread belongs to, or 0. */
 uint32_t procfs_process_of(uint32_t tid);

@@ -73,6 +73,8 @@ void target_describe(const struct record_options *options, struct buffer *text)
 		if (target->tasks.count == 1 &&
 		    procfs_read_status(target->tasks.items[0], 0, &status))
 			buffer_printf(text, " (%s)", status.comm);
+		if (target->has_children)
+			buffer_append_text(text, " with children");
 	}
 	if (options->command && text->size)
 		buffer_append_text(text, " during");

@@ -69,6 +69,21 @@ static void read_stack(struct waits *waits, struct waiter *waiter, uint64_t runs
 	waiter->polling.region_count = waiter->thread->process->space->regions.count;
 }
 
+/* It is known only from the first look that found it to the last. */
+static void finish_wait(struct waits *waits, struct waiter *waiter)
+{
+	const uint64_t length =
+		waiter->polling.seen_at - MIN(waiter->polling.seen_at, waiter->began);
+
+	if (waiter->state == WAITER_BLOCKED && length >= NOTABLE_WAIT_NS)
+		waits_give_single(waits, waiter,
+				  waiter->has_stack
+					  ? waiter->stack
+					  : (struct wait_stack){ .end = STACK_WAIT_MISSED },
+				  (struct single_wait){
+					  .length = length, .count = 1, .flags = WAIT_PARTIAL });
+}
+
 static void poll_thread(struct waits *waits, struct waiter *waiter)
 {
 	struct account *account = &waiter->account;
@@ -78,6 +93,7 @@ static void poll_thread(struct waits *waits, struct waiter *waiter)
 
 	waiter->weight = 0;
 	if (!read_counts(waits, waiter->thread, &counts)) {
+		finish_wait(waits, waiter);
 		waiter->state = WAITER_RUNNING;
 		return;
 	}
@@ -87,6 +103,11 @@ static void poll_thread(struct waits *waits, struct waiter *waiter)
 	const bool is_sure = is_same_wait || (now - waits->last_tick <= LATENESS_LIMIT_NS &&
 					      waiter->polling.tick_count <= 1);
 
+	if (!is_same_wait) {
+		finish_wait(waits, waiter);
+		waiter->began = now;
+	}
+	waiter->polling.seen_at = now;
 	if (!is_same_wait || !waiter->has_stack || may_walk_better(waiter))
 		read_stack(waits, waiter, counts.runs);
 	if (is_first) {
@@ -119,7 +140,7 @@ static void close_account(struct waits *waits, struct waiter *waiter)
 	struct account *account = &waiter->account;
 
 	if (waiter->has_stack && waiter->polling.runs == waiter->polling.counted.runs) {
-		waits_give(waits, waiter, waiter->stack, account->total);
+		waits_give(waits, waiter, waiter->stack, account->total, 0);
 		*account = (struct account){ 0 };
 	}
 	account->missed = MIN(account->missed, account->total);
@@ -167,6 +188,8 @@ static void count(struct waits *waits, struct waiter *waiter, uint64_t time, boo
 	if (is_last && !waiter->thread->has_exited)
 		poll_thread(waits, waiter);
 	close_account(waits, waiter);
+	if (is_last)
+		finish_wait(waits, waiter);
 }
 
 const struct wait_timing timing_by_polling = {

@@ -65,7 +65,7 @@ static struct waiter *add_waiter(struct waiting_stage *stage, struct thread *thr
 	waiter->thread = thread;
 	waiter->comm = tasks_comm(
 		stage->tasks, &(struct task){ .pid = thread->process->pid, .tid = thread->tid });
-	waiter->since = time;
+	waiter->since = waiter->began = time;
 	waits_watch(&stage->waits, waiter);
 	return waiter;
 }
@@ -168,6 +168,7 @@ static void turn_off(struct waiting_stage *stage, uint64_t time)
 	struct waiter *waiter;
 
 	pass_ticks(stage, time);
+	stage->time = MAX(stage->time, time);
 	for (size_t position = 0; (waiter = next_waiter(stage, &position));)
 		remove_waiter(stage, waiter, time);
 	stage->waits.watched.count = 0;
@@ -196,6 +197,8 @@ static void forget_states(struct waiting_stage *stage, uint64_t time)
 		if (waiter->state == WAITER_RUNNING)
 			waiter->since = time;
 		waiter->state = WAITER_UNKNOWN;
+		waiter->began = time;
+		waiter->switches.has_seen_start = false;
 		waiter_forget_stack(waiter);
 		waits_watch(&stage->waits, waiter);
 	}
@@ -290,10 +293,10 @@ static uint64_t end_round(struct waiting_stage *stage)
 
 	const bool is_done = visit_watched(stage);
 
-	if (stage->round_began >= stage->accounts_due) {
+	if (stage->round_began >= stage->accounts_due)
 		give_accounts(stage, stage->round_began);
+	if (!event_queue_is_empty(&waits->queue))
 		stage->time = MAX(stage->time, stage->round_began);
-	}
 
 	const uint64_t now = clock_now_ns(), tick = waits->schedule.tick;
 

@@ -11,6 +11,10 @@
 #define SHORT_WAIT_NS (4 * NS_PER_MS)
 #define SHORTEST_WAIT_NS (600 * NS_PER_US)
 
+enum {
+	PREEMPTION_STRIDE = 16 /* no tick falls in a preemption, so short ones are picked in turn */
+};
+
 static struct wait_stack stack_of(const struct waiter *waiter)
 {
 	return waiter->has_stack ? waiter->stack : (struct wait_stack){ .end = STACK_WAIT_MISSED };
@@ -63,7 +67,8 @@ static void count_state(struct waits *waits, struct waiter *waiter, uint64_t tim
 	else if (waiter->state == WAITER_BLOCKED && time < waiter->switches.long_at)
 		count_short_wait(waits, waiter, length);
 	else if (waiter->state >= WAITER_BLOCKED)
-		waits_give(waits, waiter, stack_of(waiter), length);
+		waits_give(waits, waiter, stack_of(waiter), length,
+			   waiter->state == WAITER_PREEMPTED ? WAIT_PREEMPTED : 0);
 	waiter->since += length;
 	waiter->weight = 0;
 }
@@ -80,13 +85,47 @@ static void count_up_to(struct waits *waits, struct waiter *waiter, uint64_t tim
 	count_state(waits, waiter, time);
 }
 
+/* How many waits like it a short one stands for, where not each has its stack; often none. */
+static uint32_t count_alike(struct waiter *waiter, uint64_t length)
+{
+	if (waiter->state == WAITER_BLOCKED)
+		return (uint32_t)MIN((waiter->weight + length / 2) / length, UINT32_MAX);
+	return ++waiter->switches.short_preemptions % PREEMPTION_STRIDE ? 0 : PREEMPTION_STRIDE;
+}
+
+/* Counts the rest of the wait, and then tells of it as a whole. */
+static void finish_wait(struct waits *waits, struct waiter *waiter, uint64_t time, bool has_ended)
+{
+	const bool is_preempted = waiter->state == WAITER_PREEMPTED && !waiter->switches.woken_by;
+	const bool is_summed = is_preempted ? !waiter->has_stack : time < waiter->switches.long_at;
+	struct single_wait wait = {
+		.length = waiter->state >= WAITER_BLOCKED ? time - MIN(time, waiter->began) : 0,
+		.count = 1,
+		.flags = (is_preempted ? WAIT_PREEMPTED : 0) |
+			 (has_ended && waiter->switches.has_seen_start ? 0 : WAIT_PARTIAL),
+	};
+
+	if (wait.length && wait.length < NOTABLE_WAIT_NS && is_summed) {
+		wait.count = count_alike(waiter, wait.length);
+		wait.flags |= WAIT_SAMPLED;
+	}
+	count_up_to(waits, waiter, time);
+	if (wait.length && wait.count)
+		waits_give_single(waits, waiter,
+				  is_preempted && !waiter->has_stack
+					  ? (struct wait_stack){ .end = STACK_PREEMPTED }
+					  : stack_of(waiter),
+				  wait);
+}
+
 static void begin_wait(struct waits *waits, struct waiter *waiter, const struct event *event)
 {
 	if (waiter->read_by)
 		waiter_forget_stack(waiter);
 	waiter->state = event->preempted ? WAITER_PREEMPTED : WAITER_BLOCKED;
-	waiter->since = event->time;
+	waiter->since = waiter->began = event->time;
 	waiter->weight = 0;
+	waiter->switches.has_seen_start = true;
 	waiter->switches.is_new = false;
 	waiter->switches.woken_by = 0;
 	/* Some tick is sure to fall in such a wait. */
@@ -117,7 +156,7 @@ static void end_wait(struct waits *waits, struct waiter *waiter, uint64_t time)
 		waits->demand.waits++;
 		waits->demand.thread_ns += time - MIN(time, waiter->since);
 	}
-	count_up_to(waits, waiter, time);
+	finish_wait(waits, waiter, time, true);
 	waiter_forget_stack(waiter);
 	waiter->state = WAITER_RUNNING;
 }
@@ -144,8 +183,8 @@ static bool follow(struct waits *waits, struct waiter *waiter, const struct even
 	} else if (event->kind == EVENT_SWITCH_IN) {
 		end_wait(waits, waiter, event->time);
 	} else {
-		waiter->switches.is_new |=
-			event->kind == EVENT_FORK && waiter->since == event->time;
+		if (event->kind == EVENT_FORK && waiter->since == event->time)
+			waiter->switches.is_new = waiter->switches.has_seen_start = true;
 		return true;
 	}
 	return false;
@@ -227,9 +266,10 @@ static bool visit(struct waits *waits, struct waiter *waiter, uint64_t now)
 /* A long wait is given in parts, so that a file holds it while it lasts. */
 static void count(struct waits *waits, struct waiter *waiter, uint64_t time, bool is_last)
 {
-	if (is_last ||
-	    (!needs_stack(waiter) &&
-	     time > MAX(MAX(waiter->read_by, waiter->switches.woken_by), waiter->switches.long_at)))
+	if (is_last)
+		finish_wait(waits, waiter, time, false);
+	else if (!needs_stack(waiter) && time > MAX(MAX(waiter->read_by, waiter->switches.woken_by),
+						    waiter->switches.long_at))
 		count_up_to(waits, waiter, time);
 }
 

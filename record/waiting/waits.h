@@ -7,6 +7,9 @@
 #include "record/waiting/account.h"
 #include "record/waiting/schedule.h"
 
+/* Shorter waits may be too many to tell of each, unless each is a sample anyway. */
+#define NOTABLE_WAIT_NS NS_PER_MS
+
 enum waiter_state {
 	WAITER_UNKNOWN,
 	WAITER_RUNNING,
@@ -29,6 +32,7 @@ struct waiter {
 	bool is_watched;
 	uint32_t selected_in_cell;
 	uint64_t since; /* its time off the CPU is counted up to here */
+	uint64_t began; /* the wait that is under way, as far as is known */
 
 	uint64_t root_sp; /* for stack_reader_read() */
 
@@ -47,6 +51,8 @@ struct waiter {
 			uint64_t long_at;  /* a wait that lasts until then needs no tick */
 			uint64_t woken_by; /* a look found it runnable, without a stack; or 0 */
 			bool is_new;
+			bool has_seen_start;
+			uint32_t short_preemptions;
 			struct registers registers; /* from the kernel, if its stack lacks frames */
 		} switches;
 		struct {
@@ -54,6 +60,7 @@ struct waiter {
 			uint64_t runs;		   /* at the last reading */
 			uint32_t tick_count;	   /* in `weight` */
 			uint64_t ran_at;
+			uint64_t seen_at;    /* last, in the wait that is under way */
 			size_t region_count; /* of its process, when `stack` was read */
 			bool is_idle;
 		} polling;
@@ -113,9 +120,13 @@ struct waits {
 
 void waits_watch(struct waits *waits, struct waiter *waiter);
 
-/* Queues a sample, unless it has no length. */
+/* Queues a sample, unless it has no length. `flags` is WAIT_PREEMPTED or 0. */
 void waits_give(struct waits *waits, const struct waiter *waiter, struct wait_stack stack,
-		uint64_t length);
+		uint64_t length, uint32_t flags);
+
+/* Tells of a wait that has just ended, once its time is counted. */
+void waits_give_single(struct waits *waits, const struct waiter *waiter, struct wait_stack stack,
+		       struct single_wait wait);
 
 /* Queues the samples of its account, and empties that. */
 void waits_give_account(struct waits *waits, struct waiter *waiter);

@@ -124,6 +124,12 @@ static bool write_analysis(FILE *out, const struct profile *profile, const struc
 	return trace_write_analysis(out, profile, &options->trace, error);
 }
 
+static bool write_longest(FILE *out, const struct profile *profile, const struct options *options,
+			  struct error *error)
+{
+	return trace_write_longest(out, profile, &options->trace, error);
+}
+
 static bool write_summary(FILE *out, const struct profile *profile, const struct options *options,
 			  struct error *error)
 {
@@ -139,6 +145,8 @@ static const struct rendering renderings[] = {
 	{ VIEW_TABLE, AS(CALLGRIND), DETAIL_LINES, FIRST_EVENT, .export = callgrind_write },
 	{ VIEW_TABLE, AS(FIREFOX), TIMED | DETAIL_LINES, FIRST_EVENT, .export = firefox_write },
 	{ VIEW_TABLE, AS(CHROME), TIMED, FIRST_EVENT, .export = chrome_write },
+	{ VIEW_TABLE, AS(LLVM_SAMPLE), DETAIL_NO_INLINES, FIRST_EVENT,
+	  .export = llvm_sample_write },
 	{ VIEW_TABLE, AS(SVG), DETAIL_IDLE_APART, FIRST_EVENT, .write = write_svg },
 	{ VIEW_TABLE, AS(HTML), PAGE, ALL_EVENTS, .write = write_page },
 	{ VIEW_GROUP, AS(TEXT), DETAIL_IDLE_APART, ALL_EVENTS, .write = write_group },
@@ -156,6 +164,7 @@ static const struct rendering renderings[] = {
 	{ VIEW_ANALYSIS, AS_TABLES, 0, ALL_EVENTS, .write = write_analysis },
 	{ VIEW_ANALYSIS, AS(CHROME), TIMED, FIRST_EVENT, .export = chrome_write },
 	{ VIEW_ANALYSIS, AS(HTML), PAGE, ALL_EVENTS, .write = write_page },
+	{ VIEW_LONGEST, AS_TABLES, TIMED | DETAIL_LINES, ALL_EVENTS, .write = write_longest },
 	{ VIEW_SUMMARY, AS_TABLES, DETAIL_IDLE_APART, ALL_EVENTS, .write = write_summary },
 };
 
@@ -240,7 +249,8 @@ static bool needs_inlines(const struct options *options)
 	if (options->view == VIEW_DIFF)
 		return options->rows.children == CHOICE_YES;
 	return options->view == VIEW_BUTTERFLY || options->view == VIEW_ANNOTATE ||
-	       options->view == VIEW_HIERARCHY || options->view == VIEW_GROUP;
+	       options->view == VIEW_HIERARCHY || options->view == VIEW_GROUP ||
+	       options->view == VIEW_LONGEST;
 }
 
 /* In a flat table of self time, a system library's inlined functions have no row. */
@@ -265,7 +275,7 @@ static unsigned thread_details(const struct options *options)
 
 	if (filter->comms.count || filter->tids.count)
 		return 0;
-	if (options->view == VIEW_DIFF)
+	if (options->view == VIEW_DIFF || options->view == VIEW_LONGEST)
 		return idle;
 	if (options->view != VIEW_TABLE || options->output.separator ||
 	    !format_is_among(options->output.format, AS(TEXT) | AS(SVG) | AS(HTML)))

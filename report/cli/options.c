@@ -17,6 +17,7 @@
 #define DEFAULT_INPUT "cg.data"
 #define PERF_INPUT "perf.data"
 #define DEFAULT_TREE_PERCENT 0.5
+#define DEFAULT_TIME_QUANTUM_NS (100 * NS_PER_MS)
 
 const char *const view_names[VIEW_COUNT] = {
 	[VIEW_TABLE] = "the table",	[VIEW_BUTTERFLY] = "--butterfly",
@@ -24,7 +25,7 @@ const char *const view_names[VIEW_COUNT] = {
 	[VIEW_COVERAGE] = "--coverage", [VIEW_SUMMARY] = "--summary",
 	[VIEW_ANALYSIS] = "--analysis", [VIEW_PACK] = "--pack",
 	[VIEW_CACHE] = "--cache",	[VIEW_HIERARCHY] = "--hierarchy",
-	[VIEW_GROUP] = "--group",
+	[VIEW_GROUP] = "--group",	[VIEW_LONGEST] = "--longest",
 };
 
 /* What matters only until all options are read. */
@@ -154,6 +155,9 @@ static bool take_view(struct options *options, int id, const char *value, struct
 	case OPTION_ANALYSIS:
 		options->trace.analysis = value;
 		return choose_view(options, VIEW_ANALYSIS, error);
+	case OPTION_LONGEST:
+		return number_parse(value ?: "10", 1, UINT32_MAX, &options->trace.longest, error) &&
+		       choose_view(options, VIEW_LONGEST, error);
 	case OPTION_TABLE:
 		options->trace.table = value;
 		return true;
@@ -196,6 +200,12 @@ static bool take_table(struct options *options, int id, const char *value, struc
 	case OPTION_PERCENT_LIMIT:
 		options->rows.limit_given = true;
 		return option_parse_percent(value, 100, &options->rows.percent_limit, error);
+	case OPTION_LATENCY:
+		return options->load.latency = true;
+	case OPTION_TIME_QUANTUM:
+		return number_parse_duration(value, &options->load.time_quantum, error) &&
+		       (options->load.time_quantum >= NS_PER_US ||
+			error_set(error, "a slice is at least 1us long"));
 	case OPTION_PERCENTAGE:
 		return choose_of_two(value, "absolute", "relative", &options->filter.relative,
 				     error);
@@ -224,6 +234,9 @@ static bool take_filter(struct options *options, int id, const char *value, stru
 		return option_parse_numbers(options, value, &filter->cpus, error);
 	case OPTION_TIME:
 		return option_parse_time(options, value, error);
+	case OPTION_MIN_DURATION:
+		return number_parse_duration(value, &filter->min_duration, error) &&
+		       (filter->min_duration || error_set(error, "the time must be above zero"));
 	case OPTION_EVENT:
 		filter->event = value;
 		return true;
@@ -347,6 +360,18 @@ static bool check_combination(const struct parser *parser, struct error *error)
 		error_set(error, "--fail-above has nothing to compare with");
 		return error_remedy(error, "add --diff BASE");
 	}
+	if (options->filter.min_duration && options->trace.analysis &&
+	    !text_equal(options->trace.analysis, "threads")) {
+		error_set(error, "--min-duration picks waits, and --analysis %s shows none",
+			  options->trace.analysis);
+		return error_remedy(error, "use it with --longest or --analysis threads");
+	}
+	if (options->load.latency &&
+	    (options->filter.min_duration || options->view == VIEW_LONGEST)) {
+		error_set(error, "--latency weighs running time, and %s shows waits",
+			  options->filter.min_duration ? "--min-duration" : "--longest");
+		return error_remedy(error, "leave out one of them");
+	}
 	if (options->view == VIEW_PACK && (!options->output_path || parser->format_given)) {
 		error_set(error, "--pack writes a recording");
 		return error_remedy(error, "give it -o FILE and no --format");
@@ -426,6 +451,11 @@ static void derive_settings(const struct parser *parser)
 	load->keep_arguments |=
 		options->view != VIEW_PACK &&
 		(format == FORMAT_TEXT || format == FORMAT_CSV || format == FORMAT_JSON);
+	load->single_waits = options->view == VIEW_LONGEST || options->filter.min_duration;
+	if (!row_options_sort_by(&options->rows, SORT_TIME))
+		load->time_quantum = 0;
+	else if (!load->time_quantum)
+		load->time_quantum = DEFAULT_TIME_QUANTUM_NS;
 	if (options->view == VIEW_BUTTERFLY && !options->butterfly.pattern)
 		load->bare_option = view_names[VIEW_BUTTERFLY];
 	options->web.first_input = load->inputs.items[0];

@@ -8,9 +8,10 @@ static const struct cli_option options[] = {
 	{ OPTION_OUTPUT, "output", 'o', "FILE",
 	  "write there, in the format that its extension names" },
 	{ OPTION_FORMAT, "format", 0, "FORMAT",
-	  "text, csv, json, folded, script, pprof, callgrind, firefox, chrome, svg or html" },
+	  "text, csv, json, folded, script, pprof, callgrind, firefox, chrome, llvm-sample, svg or "
+	  "html" },
 	{ OPTION_WITH_ARGUMENTS, "with-arguments", 0, NULL,
-	  "keep the command's arguments in a page, picture, export or pack" },
+	  "keep the arguments of commands in a page, picture, export or pack" },
 	{ OPTION_COLOR, "color", 0, "WHEN", "auto, always or never" },
 	{ OPTION_COLOR, "stdio-color", 0, "WHEN", NULL, CLI_VALUE_OPTIONAL },
 	{ OPTION_NO_PAGER, "no-pager", 0, NULL, "do not send text through $PAGER" },
@@ -41,7 +42,11 @@ static const struct cli_option options[] = {
 	{ OPTION_HIERARCHY, "hierarchy", 0, NULL,
 	  "self time, with each sort key under the one before" },
 	{ OPTION_ANALYSIS, "analysis", 0, "NAME",
-	  "of a trace: threads, cpus, syscalls, io, memory, or critical-path with --tid" },
+	  "processes; threads, of --off-cpu or a trace; of a trace, cpus, syscalls, io, memory, or "
+	  "critical-path with --tid" },
+	{ OPTION_LONGEST, "longest", 0, "N",
+	  "the N longest waits (10), and a histogram for each place that waits",
+	  CLI_VALUE_ATTACHED },
 	{ OPTION_TABLE, "table", 0, "NAME", "print one table of an analysis, with all its rows" },
 	{ OPTION_ARCH, "arch", 0, "NAME", "whose system call numbers a text trace holds" },
 	{ OPTION_PACK, "pack", 0, NULL,
@@ -59,7 +64,9 @@ static const struct cli_option options[] = {
 
 	{ .help = "The table" },
 	{ OPTION_SORT, "sort", 's', "KEY,...",
-	  "comm, pid, tid, cpu, dso, symbol, srcline, srcfile, address, host, cgroup" },
+	  "comm, pid, tid, cpu, dso, symbol, srcline, srcfile, address, host, cgroup, time" },
+	{ OPTION_TIME_QUANTUM, "time-quantum", 0, "TIME",
+	  "the length of the slices of -s time (100ms)" },
 	{ OPTION_FIELDS, "fields", 'F', "FIELD,...",
 	  "the columns: overhead, overhead_children, sample, period and sort keys; or the fields "
 	  "of --format script" },
@@ -78,6 +85,8 @@ static const struct cli_option options[] = {
 	{ OPTION_PERCENTAGE, "percentage", 0, "KIND",
 	  "absolute: 100% is all samples; relative: those that the filters pass. With --diff, "
 	  "relative compares shares" },
+	{ OPTION_LATENCY, "latency", 0, NULL,
+	  "show elapsed time: divide each sample by the number of threads that were running" },
 	{ OPTION_SEPARATOR, "field-separator", 't', "SEP",
 	  "put this between columns, and no padding" },
 
@@ -93,6 +102,8 @@ static const struct cli_option options[] = {
 	{ OPTION_CPU, "cpu", 'C', "CPUS", "only these CPUs, such as 0,2-3" },
 	{ OPTION_TIME, "time", 0, "RANGE",
 	  "START,STOP in seconds, +START,+STOP after the first sample, 10%-20% or 10%/2" },
+	{ OPTION_MIN_DURATION, "min-duration", 0, "TIME",
+	  "only waits that lasted this long, such as 10ms" },
 	{ OPTION_EVENT, "event", 'e', "NAME",
 	  "one of several events; off-cpu is waiting time, wall is running plus waiting, and "
 	  "heap-alloc, heap-live and heap-peak are bytes" },

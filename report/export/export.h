@@ -16,3 +16,6 @@ bool firefox_write(FILE *out, const struct profile *profile, struct error *error
 
 /* Trace Event JSON, with a trace's tracks. Wants threads and moments. */
 bool chrome_write(FILE *out, const struct profile *profile, struct error *error);
+
+/* The text that clang -fprofile-sample-use reads. Wants the binaries, with their debug data. */
+bool llvm_sample_write(FILE *out, const struct profile *profile, struct error *error);

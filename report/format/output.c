@@ -6,5 +6,5 @@ const char *const format_names[FORMAT_COUNT] = {
 	[FORMAT_SCRIPT] = "script",	  [FORMAT_PPROF] = "pprof",
 	[FORMAT_CALLGRIND] = "callgrind", [FORMAT_FIREFOX] = "firefox",
 	[FORMAT_CHROME] = "chrome",	  [FORMAT_SVG] = "svg",
-	[FORMAT_HTML] = "html",
+	[FORMAT_HTML] = "html",		  [FORMAT_LLVM_SAMPLE] = "llvm-sample",
 };

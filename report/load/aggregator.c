@@ -1,6 +1,6 @@
 #include "report/load/aggregator.h"
 
-_Static_assert(sizeof(struct aggregator_key) == 20 && sizeof(struct owner) == 32,
+_Static_assert(sizeof(struct aggregator_key) == 20 && sizeof(struct owner) == 40,
 	       "keys are compared as bytes");
 
 void aggregator_fini(struct aggregator *aggregator)
@@ -18,6 +18,7 @@ static uint32_t intern_owner(struct aggregator *aggregator, const struct task *t
 {
 	struct owner owner = { .task.comm = task->comm,
 			       .program = program,
+			       .slice = aggregator->slice,
 			       .is_idle_task = !task->pid && !task->tid };
 
 	if (details & DETAIL_THREADS) {
@@ -101,7 +102,7 @@ void aggregator_flush(struct aggregator *aggregator)
 
 		if (first) {
 			__builtin_prefetch(&aggregator->rows.items[first - 1].weight);
-			__builtin_prefetch(&aggregator->rows.items[first - 1].key.is_stitched);
+			__builtin_prefetch(&aggregator->rows.items[first - 1].key.end);
 		}
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -130,6 +131,7 @@ void aggregator_add(struct aggregator *aggregator, const struct event *event, st
 			.run = aggregator->run,
 			.end = (uint8_t)sample->end,
 			.is_stitched = sample->stitched_frames != 0,
+			.wait_flags = details & DETAIL_SINGLE_WAITS ? sample->wait.flags & WAIT_FLAGS : 0,
 		},
 	};
 	note_period(aggregator, sample);
@@ -156,6 +158,7 @@ void aggregator_coarsen(struct aggregator *aggregator, unsigned details)
 	vector_for_each(row, &old.rows) {
 		const struct owner *owner = aggregator_owner(&old, row->key.owner);
 
+		aggregator->slice = owner->slice;
 		row->key.owner = intern_owner(aggregator, &owner->task, owner->host, owner->program,
 					      details);
 

@@ -13,6 +13,7 @@ struct owner {
 	string_id host;
 	program_id program;
 	uint32_t is_idle_task;
+	uint64_t slice;
 };
 
 struct aggregator_key {
@@ -22,7 +23,8 @@ struct aggregator_key {
 	uint32_t cpu;
 	uint16_t run;
 	uint8_t end;
-	uint8_t is_stitched;
+	uint8_t is_stitched : 1;
+	uint8_t wait_flags : 7; /* enum wait_flag, of single waits */
 };
 
 struct aggregator_row {
@@ -48,7 +50,8 @@ struct aggregator {
 	VECTOR(struct aggregator_counter) counters; /* by counter id */
 	VECTOR(struct moment) moments;		    /* `entry` is an index in `rows` */
 	struct key_set owners;
-	uint16_t run; /* that samples are now added to; the rows of each are consecutive */
+	uint16_t run;	/* that samples are now added to; the rows of each are consecutive */
+	uint64_t slice; /* likewise: when the slice of -s time starts */
 
 	VECTOR(uint32_t) first_rows; /* by stack: its first row plus 1 */
 	struct id_index later_rows;

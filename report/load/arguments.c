@@ -5,7 +5,7 @@
 /* What cgrec puts before a command that only sets how long it records. */
 #define TARGET                                                                                     \
 	"(the whole system|cgroup [^ ]+)( on CPU [0-9,]+)?|(process|thread) [0-9,]+( "             \
-	"\\([^)]*\\))?"
+	"\\([^)]*\\))?( with children)?"
 #define SHELL_WORD "([^ '\\]|'[^']*'|\\\\.)+"
 
 size_t arguments_start(const char *command)

@@ -3,6 +3,7 @@
 #include "report/load/loader.h"
 #include "report/profile/change.h"
 #include "report/profile/not_sampled.h"
+#include "report/profile/single_waits.h"
 #include "report/profile/source_files.h"
 
 /* Where an aggregator's row went. */
@@ -58,6 +59,7 @@ static void make_threads(struct loader *loader, struct side *side)
 					 ? profile_intern_printable(profile, buffer_text(&name))
 					 : thread.comm;
 		thread.marker = path_builder_marker(loader->paths, thread.program);
+		thread.slice = owner->slice;
 
 		const thread_id added = add_thread(loader, thread);
 
@@ -98,6 +100,7 @@ static struct entry make_entry(const struct loader *loader, const struct side *s
 		.flags = (stack_end_is_cut(key->end) ? ENTRY_CUT : 0) |
 			 (key->is_stitched ? ENTRY_STITCHED : 0) |
 			 (traits->is_waiting ? ENTRY_WAITING : 0) |
+			 (uint16_t)(key->wait_flags << ENTRY_WAIT_SHIFT) |
 			 (key->end == STACK_NOT_SAMPLED ? ENTRY_NOT_SAMPLED : 0),
 		.end = key->end,
 	};
@@ -300,8 +303,7 @@ void loader_make_entries(struct loader *loader)
 		want_stacks(loader, &loader->sides[i]);
 	}
 	stack_symbolizer_resolve(loader->symbolizer);
-	if (loader->details & DETAIL_IDLE_THREADS_APART &&
-	    idle_threads_are_possible(profile->catalog))
+	if (loader->details & DETAIL_IDLE_THREADS_APART && waits_are_recorded(profile->catalog))
 		idle_threads_find(loader);
 	for (size_t i = 0; i < ARRAY_COUNT(loader->sides); i++)
 		make_entries(loader, &loader->sides[i]);

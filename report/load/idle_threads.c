@@ -33,14 +33,15 @@ static uint32_t *find_threads(const struct aggregator *aggregator)
 	return threads;
 }
 
+/* `at_stack` is the thread's waiting time so far at the row's stack. */
 static void add_row(struct activity *activity, const struct counter *counter,
-		    const struct weight *weight)
+		    const struct weight *weight, uint64_t at_stack)
 {
 	const struct event_traits *traits = counter_traits(counter);
 
 	if (traits->is_waiting) {
 		activity->waiting += (double)weight->value;
-		activity->longest_wait = MAX(activity->longest_wait, (double)weight->value);
+		activity->longest_wait = MAX(activity->longest_wait, (double)at_stack);
 	} else if (traits->is_periodic && counter->flags & COUNTER_IN_NANOSECONDS) {
 		activity->running += (double)weight->value;
 	} else if (traits->is_periodic) {
@@ -77,11 +78,19 @@ static void mark_run(const struct loader *loader, struct side *side, const uint3
 	const double duration = (double)side->runs.items[rows[first].key.run].duration;
 	AUTO_FREE struct activity *activities = xcalloc(count, sizeof *activities);
 	CLEANUP(map_fini) struct map worker_lives = { 0 }; /* the longest of each group */
+	CLEANUP(map_fini) struct map by_stack = { 0 };	   /* -s time makes several rows of one */
 
-	for (size_t i = first; i < end; i++)
-		add_row(&activities[threads[rows[i].key.owner]],
-			catalog_counter(loader->profile->catalog, rows[i].key.counter),
-			&rows[i].weight);
+	for (size_t i = first; i < end; i++) {
+		const struct counter *counter =
+			catalog_counter(loader->profile->catalog, rows[i].key.counter);
+		const uint32_t thread = threads[rows[i].key.owner];
+
+		add_row(&activities[thread], counter, &rows[i].weight,
+			counter_traits(counter)->is_waiting
+				? map_add(&by_stack, (uint64_t)thread << 32 | rows[i].key.stack,
+					  rows[i].weight.value)
+				: 0);
+	}
 	for (size_t i = first; i < end; i++) {
 		const struct activity *activity = &activities[threads[rows[i].key.owner]];
 		const uint32_t group = group_of(aggregator, loader->profile, rows[i].key.owner);
@@ -103,6 +112,38 @@ static void mark_run(const struct loader *loader, struct side *side, const uint3
 			duration);
 }
 
+/*
+ * A stall may be the only thing that a quiet thread did. So among single waits, only one that lasts
+ * throughout is idle, beside a thread that has no such wait.
+ */
+static void mark_single_waits(const struct loader *loader, struct side *side,
+			      const uint32_t *threads, size_t first, size_t end)
+{
+	const struct aggregator *aggregator = &side->aggregator;
+	const struct aggregator_row *rows = aggregator->rows.items;
+	const double duration = (double)side->runs.items[rows[first].key.run].duration;
+	AUTO_FREE bool *is_idle = xcalloc(key_set_count(&aggregator->owners), sizeof *is_idle);
+	CLEANUP(map_fini) struct map working = { 0 }; /* by group */
+
+	for (size_t i = first; i < end; i++) {
+		const struct counter *counter =
+			catalog_counter(loader->profile->catalog, rows[i].key.counter);
+
+		side->idle_rows[i] =
+			counter_traits(counter)->is_waiting &&
+			(double)rows[i].weight.value >
+				duration * IDLE_WAIT_SHARE * (double)rows[i].weight.samples;
+		is_idle[threads[rows[i].key.owner]] |= side->idle_rows[i];
+	}
+	for (size_t i = first; i < end; i++)
+		if (!is_idle[threads[rows[i].key.owner]])
+			map_set(&working, group_of(aggregator, loader->profile, rows[i].key.owner),
+				true);
+	for (size_t i = first; i < end; i++)
+		side->idle_rows[i] &= map_get(&working, group_of(aggregator, loader->profile,
+								 rows[i].key.owner)) != 0;
+}
+
 static void mark_side(const struct loader *loader, struct side *side)
 {
 	const struct aggregator_row *rows = side->aggregator.rows.items;
@@ -113,7 +154,8 @@ static void mark_side(const struct loader *loader, struct side *side)
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && rows[end].key.run == rows[first].key.run)
 			end++;
-		mark_run(loader, side, threads, first, end);
+		(loader->options->single_waits ? mark_single_waits : mark_run)(loader, side,
+									       threads, first, end);
 	}
 }
 
@@ -168,12 +210,4 @@ void idle_threads_find(struct loader *loader)
 		mark_side(loader, &loader->sides[i]);
 	if (loader->options->bases.count)
 		keep_waiters_whole(loader);
-}
-
-bool idle_threads_are_possible(const struct catalog *catalog)
-{
-	for (counter_id id = 0; id < catalog->counters.count; id++)
-		if (counter_traits(catalog_counter(catalog, id))->is_waiting)
-			return true;
-	return false;
 }

@@ -6,9 +6,6 @@
 
 #include "report/load/loader.h"
 
-/* Whether waiting time was recorded. */
-bool idle_threads_are_possible(const struct catalog *catalog);
-
 /*
  * Sets `idle_rows` of each side, once its stacks are named. It needs DETAIL_THREADS. A comparison
  * leaves out only the functions in which idle threads alone wait, on both sides.

@@ -10,6 +10,7 @@
 #include "libsample/facts.h"
 #include "report/load/arguments.h"
 #include "report/load/heap_tracker.h"
+#include "report/load/latency.h"
 #include "report/profile/facts.h"
 #include "report/profile/not_sampled.h"
 #include "report/trace/trace.h"
@@ -38,6 +39,7 @@ struct input_stage {
 	size_t author_index; /* of its entry in the profile's `input_authors` */
 	uint32_t owner;
 	bool is_from_cgrec;
+	bool shows_samples; /* to the timeline */
 	bool started;
 	uint64_t start; /* of the first sample */
 	struct map not_sampled_ends;
@@ -114,15 +116,29 @@ static bool accept_not_sampled(struct input_stage *stage, struct event *event)
 	return event->sample.period;
 }
 
+/* A single wait counts, whole, if --time passes any of it. */
+static bool is_wait_in_times(const struct input_stage *stage, const struct event *event)
+{
+	const uint64_t length = MIN(event->sample.wait.length, event->time);
+
+	return stage->options->single_waits &&
+	       range_list_overlap(&stage->times, event->time - length, event->time);
+}
+
 static bool accept_sample(struct input_stage *stage, struct event *event)
 {
 	struct sample *sample = &event->sample;
 
 	if (!range_list_passes(&stage->options->filter->cpus, event->cpu))
 		return false;
+	if (UNLIKELY(stage->options->latency))
+		sample->period = (uint64_t)MIN(
+			(double)sample->period * latency_stage_share(stage->inner) + 0.5, 0x1p62);
+	if (event_is_bare_wait(event) && !(stage->details & DETAIL_SINGLE_WAITS))
+		return false;
 	if (UNLIKELY(sample->end == STACK_NOT_SAMPLED))
 		return accept_not_sampled(stage, event);
-	if (!range_list_passes(&stage->times, event->time))
+	if (!range_list_passes(&stage->times, event->time) && !is_wait_in_times(stage, event))
 		return false;
 	if (sample->stitched_frames && !stage->options->stitch)
 		strip_stitched(stage, sample);
@@ -176,7 +192,10 @@ static enum pull input_stage_next(struct source *source, struct event *event, st
 		if (UNLIKELY(!stage->started) &&
 		    (event->kind == EVENT_SAMPLE || event->kind == EVENT_TRACE))
 			start_clock(stage, event->time);
-		if (event->kind != EVENT_SAMPLE && stage->profile->trace)
+		if (UNLIKELY(event->kind == EVENT_PROCESS) && !stage->options->keep_arguments)
+			event->process.command = "";
+		if (event->kind != EVENT_SAMPLE ? stage->profile->trace != NULL
+						: stage->shows_samples)
 			timeline_add(stage->profile->trace, event);
 		if (UNLIKELY(event->kind == EVENT_FACT))
 			drop_arguments(stage, &event->fact);
@@ -287,6 +306,8 @@ static bool open_stages(struct input_stage *stage, int fd, struct error *error)
 	input = trace_stage_new(input, stage->profile->catalog, stage->profile->search->kallsyms,
 				choose_trace_detail(stage), &stage->times);
 	stage->inner = unwind_stage_new(input, stage->profile->catalog, &unwinding);
+	if (stage->options->latency)
+		stage->inner = latency_stage_new(stage->inner, stage->profile->catalog);
 	return true;
 }
 
@@ -325,7 +346,8 @@ struct source *input_stage_over(struct source *recording, const char *path, stru
 		.path = path,
 		.profile = profile,
 		.options = options,
-		.details = details,
+		.details = details | (options->single_waits ? DETAIL_SINGLE_WAITS : 0),
+		.shows_samples = profile->trace && timeline_wants_samples(profile->trace),
 	};
 
 	CLEANUP(file_closep) const int fd = open_again(stage);

@@ -78,7 +78,8 @@ static bool must_wait(struct jit_samples *samples, const struct event *event)
 {
 	if (samples->keeps_order && samples->writer)
 		return event->kind == EVENT_SAMPLE || event->kind == EVENT_FACT ||
-		       event->kind == EVENT_LOSS || event->kind == EVENT_HEAP;
+		       event->kind == EVENT_LOSS || event->kind == EVENT_HEAP ||
+		       event->kind == EVENT_PROCESS;
 	return event->kind == EVENT_SAMPLE && has_jit_frame(samples, event->sample.stack);
 }
 

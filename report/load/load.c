@@ -11,12 +11,14 @@
 #include "report/profile/facts.h"
 #include "report/profile/heap_history.h"
 #include "report/profile/not_sampled.h"
+#include "report/profile/single_waits.h"
 #include "report/trace/trace.h"
 
 #include <unistd.h>
 
 enum {
-	FEW_HOSTS = 16
+	FEW_HOSTS = 16,
+	SLICES_PER_WAIT = 1000, /* the rest of a longer one goes to the last of these */
 };
 
 static void loader_fini(struct loader *loader)
@@ -49,8 +51,50 @@ static void note_counters(struct loader *loader)
 	const struct catalog *catalog = loader->profile->catalog;
 
 	loader->counter_count = catalog->counters.count;
-	if (loader->details & DETAIL_IDLE_THREADS_APART && idle_threads_are_possible(catalog))
+	if (loader->details & DETAIL_IDLE_THREADS_APART && waits_are_recorded(catalog))
 		loader->details |= DETAIL_THREADS;
+}
+
+/* A wait is shared out among the slices of time that it touches. */
+static void add_in_slices(const struct loader *loader, struct aggregator *aggregator,
+			  struct event event, string_id host, program_id program)
+{
+	const uint64_t quantum = loader->options->time_quantum;
+	const struct counter *counter =
+		catalog_counter(loader->profile->catalog, event.sample.counter);
+	const bool is_stretch = counter_traits(counter)->is_waiting && event.sample.count == 1;
+	uint64_t left = event.sample.period;
+
+	aggregator->slice = event.time - event.time % quantum;
+	for (unsigned i = 1; is_stretch && i < SLICES_PER_WAIT && aggregator->slice &&
+			     left > event.time - aggregator->slice;
+	     i++) {
+		event.sample.period = event.time - aggregator->slice;
+		if (event.sample.period) {
+			aggregator_add(aggregator, &event, host, program, loader->details);
+			event.sample.count = 0;
+		}
+		left -= event.sample.period;
+		event.time = aggregator->slice;
+		aggregator->slice -= quantum;
+	}
+	event.sample.period = left;
+	aggregator_add(aggregator, &event, host, program, loader->details);
+}
+
+/* For the options that change what a sample is. */
+static void add_altered(const struct loader *loader, struct aggregator *aggregator,
+			struct event *event, string_id host, program_id program)
+{
+	const struct load_options *options = loader->options;
+
+	if (options->single_waits && !single_waits_select(loader->profile->catalog, &event->sample,
+							  options->filter->min_duration))
+		return;
+	if (options->time_quantum)
+		add_in_slices(loader, aggregator, *event, host, program);
+	else
+		aggregator_add(aggregator, event, host, program, loader->details);
 }
 
 static bool add_samples(struct loader *loader, struct source *source, struct jit_samples *held_jit,
@@ -58,6 +102,7 @@ static bool add_samples(struct loader *loader, struct source *source, struct jit
 {
 	struct catalog *catalog = loader->profile->catalog;
 	const bool notes_threads = loader->details & (DETAIL_PROGRAMS | DETAIL_IDLE_THREADS_APART);
+	const bool alters = loader->options->single_waits || loader->options->time_quantum;
 	string_id host = 0;
 	struct event event;
 	enum pull pull;
@@ -74,7 +119,9 @@ static bool add_samples(struct loader *loader, struct source *source, struct jit
 		}
 		if (jit_samples_hold(held_jit, &event))
 			continue;
-		if (LIKELY(event.kind == EVENT_SAMPLE))
+		if (UNLIKELY(alters) && event.kind == EVENT_SAMPLE)
+			add_altered(loader, aggregator, &event, host, program);
+		else if (LIKELY(event.kind == EVENT_SAMPLE))
 			aggregator_add(aggregator, &event, host, program, loader->details);
 		else if (event.kind == EVENT_FACT && text_equal(event.fact.key, FACT_HOST))
 			host = catalog_intern_text(catalog, event.fact.text);
@@ -100,7 +147,7 @@ static unsigned details_asked(const struct load_options *options)
 {
 	const struct filter_options *filter = options->filter;
 
-	return options->required_details |
+	return options->required_details | (options->single_waits ? DETAIL_SINGLE_WAITS : 0) |
 	       (filter->pids.count || filter->tids.count ? DETAIL_THREADS : 0);
 }
 
@@ -164,6 +211,18 @@ static bool read_inputs(struct loader *loader, const text_list *paths, struct si
 	return true;
 }
 
+/* Waits are what --longest and --min-duration are about. A trace has its own. */
+static const char *chosen_event(const struct loader *loader)
+{
+	const struct filter_options *filter = loader->options->filter;
+
+	if (filter->event || !loader->options->single_waits)
+		return filter->event;
+	return waits_are_recorded(loader->profile->catalog) || !loader->options->trace->longest
+		       ? "off-cpu"
+		       : NULL;
+}
+
 static bool read_base(struct loader *loader, struct error *error)
 {
 	struct profile *profile = loader->profile;
@@ -176,7 +235,7 @@ static bool read_base(struct loader *loader, struct error *error)
 	profile->base_facts = profile->facts;
 	profile->facts = facts;
 	return read && event_plan_make_base(&base->plan, profile, &base->aggregator,
-					    loader->options->filter->event, error);
+					    chosen_event(loader), error);
 }
 
 /* Where the text names threads alone, --pid would pick the main thread and pass it off as all. */
@@ -281,8 +340,15 @@ bool load_profile(struct profile *profile, const struct load_options *options, u
 	report->plan.has_whole_heap = details & DETAIL_WHOLE_HEAP;
 	report->plan.joins_probes = details & DETAIL_JOINED_PROBES;
 	if (!loader.filter || !read_inputs(&loader, &options->inputs, report, error) ||
-	    !event_plan_make(&report->plan, profile, &report->aggregator, filter->event, error))
+	    (!options->trace->longest && options->single_waits &&
+	     !single_waits_check(profile, error)) ||
+	    !event_plan_make(&report->plan, profile, &report->aggregator, chosen_event(&loader),
+			     error))
 		return false;
+	if (options->latency)
+		vector_push(&profile->facts.notes,
+			    "with --latency, each sample is divided by the number of threads that "
+			    "were running, so the total is the time in which any ran");
 	timeline_finish(profile->trace);
 	profile->has_trace_events = timeline_has_events(profile->trace);
 	if (options->bases.count && !read_base(&loader, error))
@@ -326,7 +392,7 @@ bool load_again(struct profile *profile, struct source *source, const struct loa
 	aggregator_flush(&side->aggregator);
 	vector_push(&side->runs, (struct side_run){ .path = options->inputs.items[0] });
 	if (!event_plan_make(&side->plan, profile, &side->aggregator,
-			     side->aggregator.rows.count ? options->filter->event : NULL, error))
+			     side->aggregator.rows.count ? chosen_event(&loader) : NULL, error))
 		return false;
 	loader.symbolizer = names->symbolizer;
 	loader.paths = names->paths;

@@ -13,9 +13,12 @@ struct load_options {
 	const struct trace_options *trace;
 	struct naming_options naming;
 	unsigned required_details; /* enum detail: kept however many hosts there are */
-	bool keep_arguments;	   /* of the profiled command */
+	bool keep_arguments;	   /* of the profiled commands */
 	bool stitch;
-	uint64_t max_stack; /* how many frames of a stack are kept, or 0 for all */
+	bool single_waits; /* waiting time is made of whole waits, each a sample */
+	bool latency;
+	uint64_t time_quantum; /* threads are listed anew for each slice of this many ns; or 0 */
+	uint64_t max_stack;    /* how many frames of a stack are kept, or 0 for all */
 	bool use_libunwind;
 	/* An option that lacks its value, which a missing input may have been meant as; or NULL. */
 	const char *bare_option;

@@ -10,6 +10,7 @@
 #include "report/load/path_builder.h"
 #include "report/profile/filter.h"
 #include "report/profile/not_sampled.h"
+#include "report/profile/single_waits.h"
 
 /*
  * Names are known only once all input is read, and a pipe cannot be read again. So the walked
@@ -77,7 +78,7 @@ static void hold_event(struct packer *packer, struct event event)
 			event.sample.stack = 0;
 	}
 	if (event.kind == EVENT_SAMPLE || event.kind == EVENT_FACT || event.kind == EVENT_LOSS ||
-	    event.kind == EVENT_HEAP)
+	    event.kind == EVENT_HEAP || event.kind == EVENT_PROCESS)
 		add_event(packer, &event);
 }
 
@@ -95,8 +96,8 @@ static bool hold_jit_samples(struct packer *packer, struct error *error)
 static bool hold_input(struct packer *packer, const char *path, struct error *error)
 {
 	CLEANUP(source_freep)
-	struct source *stage =
-		input_stage_open(path, packer->profile, packer->options, DETAIL_MOMENTS, error);
+	struct source *stage = input_stage_open(path, packer->profile, packer->options,
+						DETAIL_MOMENTS | DETAIL_SINGLE_WAITS, error);
 	bool has_trace = false, has_payloads = false;
 	struct event event;
 	enum pull pull;
@@ -224,6 +225,18 @@ static bool passes_filters(struct packer *packer, const struct event *event)
 	       filter_passes_path(packer->filter, path) && filter_passes_leaf(packer->filter, path);
 }
 
+/* With --min-duration, a wait's time and the record of its length are made anew. */
+static void add_single_wait(struct packer *packer, struct event event)
+{
+	const struct single_wait wait = event.sample.wait;
+
+	event.sample.wait = (struct single_wait){ .flags = wait.flags & WAIT_PREEMPTED };
+	add_event(packer, &event);
+	event.sample.wait = wait;
+	event.sample.count = event.sample.period = 0;
+	add_event(packer, &event);
+}
+
 /* The held recording is read into the same catalog, so its stacks have the ids that they had. */
 static bool write_named(struct packer *packer, struct error *error)
 {
@@ -231,6 +244,7 @@ static bool write_named(struct packer *packer, struct error *error)
 	CLEANUP(input_freep) struct input *input = input_over(held.bytes, held.size, "--pack");
 	CLEANUP(source_freep)
 	struct source *reader = reader_new(input, packer->profile->catalog, error);
+	const uint64_t min_duration = packer->options->filter->min_duration;
 	struct event event;
 	enum pull pull;
 
@@ -243,12 +257,17 @@ static bool write_named(struct packer *packer, struct error *error)
 				return error_set(
 					error,
 					"--pack: a name or stack is beyond what a recording holds");
-			if (!passes_filters(packer, &event))
+			if (!passes_filters(packer, &event) ||
+			    (min_duration && !single_waits_select(packer->profile->catalog,
+								  &event.sample, min_duration)))
 				continue;
 			event.sample.stitched_frames = count_stitched(packer, &event.sample);
 			event.sample.stack = name_stack(packer, event.sample.stack);
 		}
-		add_event(packer, &event);
+		if (min_duration && event.kind == EVENT_SAMPLE && event.sample.wait.count)
+			add_single_wait(packer, event);
+		else
+			add_event(packer, &event);
 	}
 	while (writer_owes_symbols(packer->writer))
 		take_chunk(packer, false);
@@ -273,7 +292,8 @@ bool pack_inputs(struct buffer *recording, struct profile *profile,
 	vector_for_each(path, &options->inputs)
 		if (!hold_input(&packer, *path, error))
 			return false;
-	if (!hold_jit_samples(&packer, error))
+	if (!hold_jit_samples(&packer, error) ||
+	    (options->single_waits && !single_waits_check(profile, error)))
 		return false;
 	aggregator_flush(&packer.aggregator);
 	add_closing_facts(&packer);

@@ -14,6 +14,7 @@ struct recent_event {
 	uint64_t count;
 	uint64_t period;
 	uint64_t calls;
+	struct single_wait wait;
 	struct task task;
 	uint32_t cpu;
 	counter_id counter;
@@ -63,6 +64,7 @@ void recent_add(struct recent *recent, struct catalog *catalog, const struct eve
 		kept.count = event->sample.count;
 		kept.period = event->sample.period;
 		kept.calls = event->sample.calls;
+		kept.wait = event->sample.wait;
 		kept.counter = event->sample.counter;
 		kept.stack = event->sample.stack;
 		kept.end_or_cause = (uint8_t)event->sample.end;
@@ -130,6 +132,7 @@ static struct event full_event(const struct recent_event *kept)
 						.count = kept->count,
 						.period = kept->period,
 						.calls = kept->calls,
+						.wait = kept->wait,
 						.stack = kept->stack,
 						.end = (enum stack_end)kept->end_or_cause };
 	return event;

@@ -76,6 +76,8 @@ static void note_number(struct file_facts *file, struct profile_facts *facts,
 		facts->cpu_khz = fact->number;
 	else if (text_equal(fact->key, FACT_WHOLE_SYSTEM))
 		facts->whole_system |= fact->number != 0;
+	else if (text_equal(fact->key, FACT_OTHER_CHILDREN))
+		facts->other_children = fact->number;
 	else if (text_equal(fact->key, FACT_INCOMPLETE))
 		facts->partly_read |= fact->number != 0;
 	else if (text_equal(fact->key, FACT_WALL_CLOCK) &&
@@ -94,6 +96,7 @@ void facts_note(struct file_facts *file, struct profile *profile, const struct e
 			facts->first_time = event->time;
 		facts->last_time = MAX(facts->last_time, event->time);
 		facts->samples_read += event->sample.count;
+		facts->waits_read += event->sample.wait.count;
 	} else if (event->kind == EVENT_LOSS) {
 		facts->lost[event->loss.cause] += event->loss.count;
 		facts->lost_uncounted |= event->loss.count ? 0 : 1u << event->loss.cause;

@@ -19,6 +19,7 @@ struct filter_options {
 	range_list times;	 /* in ns, on the input's clock */
 	range_list time_offsets; /* in ns after the first sample */
 	range_list time_shares;	 /* in TIME_SHARE_WHOLEths of the time that the samples span */
+	uint64_t min_duration;	 /* of a wait, in ns; or 0 */
 	const char *event;
 	const char *focus;
 	const char *ignore;
@@ -32,7 +33,7 @@ static inline bool filter_options_select(const struct filter_options *options)
 	return options->comms.count || options->dsos.count || options->symbols.count ||
 	       options->pids.count || options->tids.count || options->cpus.count ||
 	       options->times.count || options->time_offsets.count || options->time_shares.count ||
-	       options->focus || options->ignore;
+	       options->focus || options->ignore || options->min_duration;
 }
 
 enum {

@@ -27,6 +27,10 @@ char *no_samples_explain(const struct profile *profile)
 				       ? "there were no such blocks"
 				       : "no such block was sampled; for a small heap, "
 					 "record with --heap=4K or --heap=1");
+	if (!facts->samples_read && facts->other_children)
+		return xstrdup(
+			"the process had children already, which may do its work; record with "
+			"cgrec -p PID --children");
 	if (facts->samples_read && !profile->is_filtered && counter_traits(counter)->is_periodic)
 		return xasprintf("only the other events have any; pick one with --event, or run "
 				 "the program longer, or %s",

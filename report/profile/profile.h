@@ -76,6 +76,7 @@ struct thread {
 	function_id marker; /* stands for `program` in trees */
 	/* Its first listing. It is listed again when its program, user or cgroup is renamed. */
 	thread_id first;
+	uint64_t slice; /* with -s time it is listed for each slice, which starts then */
 };
 
 enum profile_entry_flag {
@@ -83,6 +84,7 @@ enum profile_entry_flag {
 	ENTRY_STITCHED = 1 << 1,
 	ENTRY_WAITING = 1 << 2,	    /* time off the CPU */
 	ENTRY_NOT_SAMPLED = 1 << 3, /* CPU time that no sample covers */
+	ENTRY_WAIT_SHIFT = 8,	    /* of single waits, enum wait_flag follows from this bit */
 };
 
 struct entry {
@@ -158,6 +160,7 @@ enum detail {
 	DETAIL_SELF_INLINES = 1 << 18, /* only the inlined functions that get self time are shown */
 	DETAIL_WHOLE_HEAP = 1 << 24,   /* the heap's other events follow the one that is chosen */
 	DETAIL_HEAP_HISTORY = 1 << 25,
+	DETAIL_SINGLE_WAITS = 1 << 26, /* the samples with no weight that tell of them are read */
 };
 
 /* Whatever the filters, other than --time. */
@@ -197,7 +200,9 @@ struct profile_facts {
 	uint64_t part_count; /* the same, with a packed file as the recordings that it sums */
 	struct map hosts;    /* the set of their names */
 	struct heap_facts heap;
-	uint64_t samples_read; /* before any filter */
+	uint64_t samples_read;	 /* before any filter */
+	uint64_t waits_read;	 /* single ones, likewise */
+	uint64_t other_children; /* see FACT_OTHER_CHILDREN */
 };
 
 struct image_store;

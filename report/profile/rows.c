@@ -15,6 +15,7 @@ struct top_key {
 	uint32_t pid;
 	uint32_t tid;
 	uint64_t cpu;
+	uint64_t slice;
 };
 
 struct label_key {
@@ -30,7 +31,7 @@ const char *const sort_key_names[SORT_KEY_COUNT] = {
 	[SORT_COMM] = "comm",	    [SORT_PID] = "pid",		[SORT_TID] = "tid",
 	[SORT_CPU] = "cpu",	    [SORT_DSO] = "dso",		[SORT_SYMBOL] = "symbol",
 	[SORT_SRCLINE] = "srcline", [SORT_SRCFILE] = "srcfile", [SORT_ADDRESS] = "address",
-	[SORT_HOST] = "host",	    [SORT_CGROUP] = "cgroup",
+	[SORT_HOST] = "host",	    [SORT_CGROUP] = "cgroup",	[SORT_TIME] = "time",
 };
 
 const char *const sort_key_headings[SORT_KEY_COUNT] = {
@@ -39,7 +40,7 @@ const char *const sort_key_headings[SORT_KEY_COUNT] = {
 	[SORT_DSO] = "Shared Object",	[SORT_SYMBOL] = "Symbol",
 	[SORT_SRCLINE] = "Source:Line", [SORT_SRCFILE] = "Source File",
 	[SORT_ADDRESS] = "Address",	[SORT_HOST] = "Host",
-	[SORT_CGROUP] = "Cgroup",
+	[SORT_CGROUP] = "Cgroup",	[SORT_TIME] = "Time",
 };
 
 unsigned rows_details(const struct row_options *options)
@@ -127,6 +128,7 @@ uint32_t rows_top(struct rows *rows, const struct entry *entry)
 		.pid = rows_use_key(rows, SORT_PID) ? thread->pid : 0,
 		.tid = rows_use_key(rows, SORT_TID) ? thread->tid : 0,
 		.cpu = rows_use_key(rows, SORT_CPU) ? entry->cpu : 0,
+		.slice = rows_use_key(rows, SORT_TIME) ? thread->slice : 0,
 	};
 	const uint32_t top = key_set_intern(&rows->top_keys, &key, sizeof key);
 
@@ -242,10 +244,19 @@ int rows_compare_keys(const struct rows *rows, const struct row *a, const struct
 	return order ? order : COMPARE(a->label, b->label);
 }
 
+static uint64_t leading_time(const struct rows *rows, const struct row *row)
+{
+	return rows->keys[0] == SORT_TIME
+		       ? profile_thread(rows->profile, rows->tops.items[row->top].thread)->slice
+		       : 0;
+}
+
 static int compare_rows(const void *left, const void *right, void *rows)
 {
 	const struct row *a = left, *b = right;
 
+	if (leading_time(rows, a) != leading_time(rows, b))
+		return COMPARE(leading_time(rows, a), leading_time(rows, b));
 	if (a->now.total.value != b->now.total.value)
 		return COMPARE(b->now.total.value, a->now.total.value);
 	/* Of equal totals, the caller comes first. */
@@ -351,6 +362,11 @@ void rows_append_field(struct buffer *out, const struct rows *rows, const struct
 		break;
 	case SORT_CPU:
 		buffer_printf(out, "%0*" PRId32, decorated ? 3 : 1, (int32_t)top->cpu);
+		break;
+	case SORT_TIME:
+		buffer_printf(out, "%" PRIu64 ".%06" PRIu64,
+			      (uint64_t)(thread->slice / NS_PER_SECOND),
+			      (uint64_t)(thread->slice % NS_PER_SECOND / NS_PER_US));
 		break;
 	case SORT_DSO:
 		append_name(out, function->library, decorated);

@@ -20,6 +20,7 @@ enum sort_key {
 	SORT_ADDRESS,
 	SORT_HOST,
 	SORT_CGROUP,
+	SORT_TIME,
 	SORT_KEY_COUNT,
 };
 
@@ -85,7 +86,8 @@ void rows_fini(struct rows *rows);
 
 void rows_add_event(struct rows *rows, const struct profile_event *event, unsigned content);
 
-/* By falling total. After this no event may be added. */
+/* By falling total, but by time first if that is the first key. After this no event may be added.
+ */
 void rows_sort(struct rows *rows);
 
 /* By falling self, and else as rows_sort(). */

@@ -4,7 +4,8 @@
 
 enum {
 	/* Only so many threads, those that allocated most, get a track of their pages. */
-	PAGE_TRACK_LIMIT = 16
+	PAGE_TRACK_LIMIT = 16,
+	PROCESS_INDENT_LIMIT = 8,
 };
 
 struct painter {
@@ -203,12 +204,6 @@ static void draw_cpu(struct painter *painter, const struct trace_cpu *cpu)
 
 static char *describe_stretch(const struct painter *painter, const struct stretch *stretch)
 {
-	static const char *const causes[WAKE_CAUSE_COUNT] = {
-		[WAKE_TIMER] = "a timer",
-		[WAKE_DISK] = "a disk",
-		[WAKE_NETWORK] = "the network",
-		[WAKE_INTERRUPT] = "an interrupt",
-	};
 	const struct wake wake = stretch->wake;
 
 	if (stretch->state == THREAD_RUNNING)
@@ -222,7 +217,7 @@ static char *describe_stretch(const struct painter *painter, const struct stretc
 			? describe_thread(painter, painter->timeline->threads.items[wake.source])
 			: NULL;
 
-	return xasprintf("woken by %s", waker ? waker : causes[wake.cause]);
+	return xasprintf("woken by %s", waker ? waker : wake_cause_names[wake.cause]);
 }
 
 static void draw_states(struct painter *painter, const struct trace_thread *thread)
@@ -372,6 +367,35 @@ static void draw_gaps(struct painter *painter)
 			 "gap", NULL);
 }
 
+/* A track each, in the order of the tree. */
+static void draw_processes(struct painter *painter)
+{
+	const struct timeline *timeline = painter->timeline;
+
+	vector_for_each(index, &timeline->lives.order) {
+		const struct life *life = &timeline->lives.all.items[*index];
+
+		if (!lives_select(timeline, life))
+			continue;
+
+		struct track_span span = span_between(
+			life->start, life->end, life->has_children ? TONE_BLOCKED : TONE_RUNNING);
+		AUTO_FREE char *command = lives_describe(timeline, life);
+		AUTO_FREE char *detail =
+			xasprintf("%s of CPU time", number_format_duration(life->cpu).text);
+
+		if (life->how_started <= LIFE_FOUND)
+			span.timestamp = span.duration = SPAN_TIME_UNKNOWN;
+		if (life->how_ended == LIFE_GOES_ON || life->how_ended == LIFE_GONE)
+			span.duration = SPAN_TIME_UNKNOWN;
+		add_span(painter,
+			 add_track(painter, "Processes", "%*s%s (%u)",
+				   2 * (int)MIN(life->depth, PROCESS_INDENT_LIMIT), "",
+				   catalog_text(timeline->catalog, life->name), life->pid),
+			 span, command, timeline->lives.has_running ? detail : NULL);
+	}
+}
+
 static enum track_axis choose_axis(const struct timeline *timeline)
 {
 	if (timeline->now)
@@ -385,6 +409,8 @@ static enum track_axis choose_axis(const struct timeline *timeline)
 
 void trace_draw(const struct timeline *timeline, struct tracks *tracks)
 {
+	if (timeline_has_process_tree(timeline))
+		draw_processes(&(struct painter){ .timeline = timeline, .tracks = tracks });
 	if (!timeline_has_events(timeline))
 		return;
 

@@ -5,16 +5,20 @@ libreport_a_SOURCES += \
 	report/trace/analyses/critical_path.c \
 	report/trace/analyses/results.c report/trace/analyses/results.h \
 	report/trace/analyses/io.c \
+	report/trace/analyses/longest.c report/trace/analyses/longest.h \
 	report/trace/analyses/memory.c \
 	report/trace/analyses/overview.c \
 	report/trace/analyses/path.c report/trace/analyses/path.h \
+	report/trace/analyses/processes.c \
 	report/trace/analyses/syscalls.c \
 	report/trace/analyses/threads.c \
+	report/trace/analyses/waiting_threads.c \
 	report/trace/draw.c \
 	report/trace/timeline/call_layout.c \
 	report/trace/timeline/cpu_time.c \
 	report/trace/timeline/events.c \
 	report/trace/timeline/histogram.c report/trace/timeline/histogram.h \
+	report/trace/timeline/lives.c report/trace/timeline/lives.h \
 	report/trace/timeline/requests.c \
 	report/trace/timeline/scheduler.c \
 	report/trace/timeline/selection.c \

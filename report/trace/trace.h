@@ -12,7 +12,7 @@
 #include "report/trace/analyses/results.h"
 
 enum {
-	TRACE_RESULTS_LIMIT = 7
+	TRACE_RESULTS_LIMIT = 8
 };
 
 struct profile;
@@ -24,6 +24,7 @@ struct trace_options {
 	const char *analysis; /* these three are NULL if not given */
 	const char *table;
 	const char *arch;
+	uint64_t longest; /* how many waits --longest shows, or 0 */
 };
 
 /* Checks --analysis, --table and --arch. */
@@ -38,12 +39,18 @@ void timeline_set_window(struct timeline *timeline, const range_list *times);
 
 void timeline_add(struct timeline *timeline, const struct event *event);
 
+/* Whether it is to be shown samples as well as the other events. */
+bool timeline_wants_samples(const struct timeline *timeline);
+
 /* Call this once. Later events, as those of a base to compare with, are ignored. */
 void timeline_finish(struct timeline *timeline);
 
 /* All that follows takes NULL for a timeline with no events. */
 
 bool timeline_has_events(const struct timeline *timeline);
+
+/* Whether it tells of several processes on one clock, and so has a tree to show unasked. */
+bool timeline_has_process_tree(const struct timeline *timeline);
 
 /* Whether the view has tracks, and so wants the spans of function calls. */
 bool timeline_is_drawn(const struct timeline *timeline);
@@ -65,6 +72,9 @@ bool trace_write_overview(FILE *out, const struct profile *profile,
 			  const struct trace_options *options, struct error *error);
 bool trace_write_analysis(FILE *out, const struct profile *profile,
 			  const struct trace_options *options, struct error *error);
+/* The profile must have single waits, with threads and moments. */
+bool trace_write_longest(FILE *out, const struct profile *profile,
+			 const struct trace_options *options, struct error *error);
 
 /* The overview, then each analysis that the events allow. Returns how many it filled. */
 size_t trace_analyse_all(const struct timeline *timeline,

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "report/profile/profile.h"
 #include "report/trace/analyses/analyses.h"
+#include "report/trace/analyses/longest.h"
 #include "report/trace/timeline/syscall_names.h"
 
 bool trace_misses_switches(const struct timeline *timeline)
@@ -101,4 +102,13 @@ bool trace_write_analysis(FILE *out, const struct profile *profile,
 	if (!options->output->quiet && results.names_syscalls)
 		syscall_names_warn(profile->trace);
 	return write_results(&results, options, out, error);
+}
+
+bool trace_write_longest(FILE *out, const struct profile *profile,
+			 const struct trace_options *options, struct error *error)
+{
+	CLEANUP(results_fini) struct results results = { 0 };
+
+	return longest_analyse(profile, options, &results, error) &&
+	       write_results(&results, options, out, error);
 }

@@ -333,7 +333,8 @@ static void print_event(FILE *out, const struct profile *profile, const struct p
 		fputs("# A program's threads are shown as one; -s comm,dso,sym keeps them apart\n",
 		      out);
 	if (with_trees && view.children && !tree->given && !tree->callers_first &&
-	    rows_use_key(&view.rows, SORT_SYMBOL) && !rows_split_functions(&view.rows))
+	    !rows_use_key(&view.rows, SORT_TIME) && rows_use_key(&view.rows, SORT_SYMBOL) &&
+	    !rows_split_functions(&view.rows))
 		print_in_brief(out, &view);
 	else
 		print_in_full(out, &view, with_trees);

@@ -64,6 +64,11 @@ static bool is_about_trace(const struct profile *profile, const struct web_optio
 	return options->trace->analysis || profile_traits(profile->events.items)->is_trace;
 }
 
+static bool is_about_tree(const struct profile *profile, const struct results *asked)
+{
+	return text_equal(asked->name, "processes") && timeline_has_process_tree(profile->trace);
+}
+
 static void write_data(struct json *json, const struct profile *profile,
 		       const struct web_options *options, const struct results *asked)
 {
@@ -78,7 +83,8 @@ static void write_data(struct json *json, const struct profile *profile,
 	page_clock_init(&page.clock, profile, &tracks);
 	json_begin_object(json, NULL);
 	json_string(json, "title", title);
-	json_string(json, "firstView", asked->name ? "tables" : first_view);
+	json_string(json, "firstView",
+		    asked->name && !is_about_tree(profile, asked) ? "tables" : first_view);
 	json_string(json, "filter", filter);
 	json_string(json, "gaps", gaps);
 	write_notes(json, profile);

@@ -77,7 +77,8 @@ void page_clock_init(struct page_clock *clock, const struct profile *profile,
 	uint32_t most = MOST_SLOTS;
 
 	*clock = (struct page_clock){ .axis = tracks->axis,
-				      .is_absolute = timeline_has_events(profile->trace) &&
+				      .is_absolute = (timeline_has_events(profile->trace) ||
+						      timeline_has_process_tree(profile->trace)) &&
 						     tracks->axis == AXIS_TIME };
 	vector_extend_to(&clock->event_bars, profile->events.count);
 	for (size_t i = 0; i < profile->events.count; i++) {

@@ -15,7 +15,8 @@ static void visit_sample(const struct catalog *catalog, const struct sample *sam
 	volatile uint64_t sum = hash_bytes(sample->payload, sample->payload_size);
 
 	catalog_unpack_stack(catalog, sample->stack, &frames);
-	if (frames.count > STACK_DEPTH_LIMIT || sample->stitched_frames > frames.count)
+	if (frames.count > STACK_DEPTH_LIMIT || sample->stitched_frames > frames.count ||
+	    sample->counter >= catalog->counters.count || sample->wait.flags > WAIT_FLAGS)
 		abort();
 	vector_for_each(id, &frames)
 		sum += catalog_image(catalog, catalog_frame(catalog, *id)->image)->kind;
@@ -43,6 +44,10 @@ static void read_all(const uint8_t *data, size_t size)
 		heap_tracker_add(heap, &event, &(range_list){ 0 });
 		if (event.kind == EVENT_SAMPLE)
 			visit_sample(&catalog, &event.sample);
+		else if (event.kind == EVENT_PROCESS &&
+			 (event.process.change >= PROCESS_CHANGE_COUNT ||
+			  strlen(event.process.command) > STRING_SIZE_LIMIT))
+			abort();
 	}
 	for (struct source *held = heap_tracker_finish(heap);
 	     source_next(held, &event, &error) == PULL_EVENT;)

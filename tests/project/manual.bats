@@ -28,6 +28,11 @@ run_page() (
 		export PID=$!
 		trap 'kill "$PID"' EXIT
 	fi
+	if grep -q '[$]PORT' script; then
+		PORT=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
+		trap '[[ ! -s redis.pid ]] || kill "$(<redis.pid)"' EXIT
+	fi
+	export PORT SOURCE
 	bash -ex script >log 2>&1 </dev/null 3>&- || fail "$name: $(tail -n 8 log)"
 )
 
@@ -35,11 +40,17 @@ run_page() (
 	local page library failures=0
 	need tmux redis-server redis-benchmark
 	for library in CAPSTONE LIBUNWIND NCURSES TRACEEVENT; do need_library "$library"; done
+	need clang make python3 redis-server redis-benchmark
 	while read -r page; do
 		run_page "$page" || ((++failures))
 	done < <(manual_pages)
 	assert_equal "$failures" 0
 	assert_between "$(cat ./*.d/log | grep -c '^+ cg')" 40 1000
+	# The worked examples show what their pages say.
+	cd guides-stalls.d
+	assert_matches "$(cgreport --longest --min-duration 250ms --format csv)" ',redis-server,.*;debugCommand;[^,]*nanosleep'
+	cd ../guides-processes.d
+	assert_matches "$(cgreport --analysis processes --format json | jq -r '.most_cpu[0].command')" '/cc1 .*/base/lines[.]c '
 }
 
 @test "a page whose command fails is caught" {

@@ -4,6 +4,7 @@
  *   fact KEY TEXT            number KEY N            loss CAUSE COUNT
  *   counter KIND FLAGS NAME  task PID TID COMM       set FIELD N
  *   COUNT OUTERMOST;...;INNERMOST                    unsampled PERIOD
+ *   process CHANGE PARENT [COMMAND]                  wait LENGTH COUNT FLAGS FRAMES
  *
  * A frame is NAME[@LIBRARY][#FILE:LINE], and may end in _[k] or _[i]; a NAME of ? is unnamed code.
  * In texts, \n is a line feed and \s a semicolon. Enums are given as their numbers.
@@ -110,6 +111,10 @@ static void set_field(struct maker *maker, char *rest)
 		maker->period = value;
 	else if (text_equal(field, "frequency"))
 		maker->frequency = (uint32_t)value;
+	else if (text_equal(field, "time"))
+		maker->event.time = value;
+	else if (text_equal(field, "whole-waits"))
+		maker->event.sample.wait.count = (uint32_t)value;
 	else if (text_equal(field, "cpu"))
 		maker->event.cpu = (uint32_t)value;
 	else if (text_equal(field, "end"))
@@ -130,6 +135,30 @@ static void set_counter(struct maker *maker, char *rest)
 	counter.flags = (uint32_t)take_number(&rest);
 	counter.name = intern(maker, rest);
 	maker->event.sample.counter = catalog_intern_counter(&maker->catalog, &counter);
+}
+
+static void add_wait(struct maker *maker, char *rest)
+{
+	struct event event = maker->event;
+
+	event.sample = (struct sample){ .counter = event.sample.counter, .end = STACK_ROOT };
+	event.sample.wait.length = take_number(&rest);
+	event.sample.wait.count = (uint32_t)take_number(&rest);
+	event.sample.wait.flags = (uint32_t)take_number(&rest);
+	while (rest)
+		event.sample.stack = push_frame(maker, event.sample.stack, strsep(&rest, ";"));
+	writer_add(maker->writer, &event);
+}
+
+static void add_process(struct maker *maker, char *rest)
+{
+	struct event event = maker->event;
+
+	event.kind = EVENT_PROCESS;
+	event.process.change = (enum process_change)take_number(&rest);
+	event.process.parent = (uint32_t)take_number(&rest);
+	event.process.command = rest ? unescape(rest) : "";
+	writer_add(maker->writer, &event);
 }
 
 static void obey(struct maker *maker, char *rest)
@@ -155,6 +184,10 @@ static void obey(struct maker *maker, char *rest)
 						.period = take_number(&rest),
 						.end = STACK_NOT_SAMPLED };
 		writer_add(maker->writer, &other);
+	} else if (text_equal(verb, "wait")) {
+		add_wait(maker, rest);
+	} else if (text_equal(verb, "process")) {
+		add_process(maker, rest);
 	} else if (text_equal(verb, "counter")) {
 		set_counter(maker, rest);
 	} else if (text_equal(verb, "task")) {

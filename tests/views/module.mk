@@ -1,7 +1,7 @@
 check_PROGRAMS += tests/views/forge
 program_tests += \
 	tests/views/annotate.bats \
-	tests/views/exports.bats \
+	tests/views/compiler.bats tests/views/exports.bats \
 	tests/views/tui.bats \
 	tests/views/web.bats
 EXTRA_DIST += \

@@ -95,14 +95,22 @@ static const struct analysis_type {
 	  } },
 };
 
+/* These are of a recording's own records, and not of a trace. */
+static const struct analysis_type process_tree = { .name = "processes", .run = processes_analyse };
+static const struct analysis_type waiting_threads = { .name = "threads",
+						      .run = waiting_threads_analyse };
+
 static const struct analysis_type *find_analysis(const char *name, struct error *error)
 {
-	const char *names[ARRAY_COUNT(analyses)];
+	const char *names[ARRAY_COUNT(analyses) + 1];
 	size_t index;
 
 	for (size_t i = 0; i < ARRAY_COUNT(analyses); i++)
 		names[i] = analyses[i].name;
-	return cli_choose(name, names, ARRAY_COUNT(names), &index, error) ? &analyses[index] : NULL;
+	names[ARRAY_COUNT(analyses)] = process_tree.name;
+	if (!cli_choose(name, names, ARRAY_COUNT(names), &index, error))
+		return NULL;
+	return index < ARRAY_COUNT(analyses) ? &analyses[index] : &process_tree;
 }
 
 bool trace_check_options(const struct trace_options *options, struct error *error)
@@ -181,8 +189,11 @@ static bool check_events(const struct timeline *timeline, const struct analysis_
 			  type->name, buffer_text(&lacking));
 		return error_remedy(error,
 				    "record them with 'cgrec --trace %s -- COMMAND', or with "
-				    "'trace-cmd record%s COMMAND'",
-				    buffer_text(&groups), buffer_text(&events));
+				    "'trace-cmd record%s COMMAND'%s",
+				    buffer_text(&groups), buffer_text(&events),
+				    type->run == threads_analyse
+					    ? "; or, with no need of root, 'cgrec --off-cpu'"
+					    : "");
 	}
 	if (!timeline->now) {
 		error_set(error, "the %s analysis needs timestamps, and the trace has none",
@@ -256,9 +267,33 @@ static void note_odd_switches(const struct timeline *timeline, struct results *r
 			     "states: D may mean S, and runnable may mean blocked.");
 }
 
+static bool analyse_lives(const struct timeline *timeline, const struct analysis_type *type,
+			  struct results *results, struct error *error)
+{
+	const struct number_range extent = { timeline->lives.first, timeline->lives.last };
+
+	*results = (struct results){ type->name, extent.first, extent.last, timeline->lost,
+				     timeline->losses };
+	if (timeline->losses)
+		results_note(results, "Some records were lost, so times may be too low; cgreport "
+				      "--summary says more.");
+	return type->run(&(struct analysis){ timeline, results, extent, true }, error);
+}
+
+/* A trace tells more of threads than --off-cpu does, but --min-duration does not filter it. */
+static bool prefers_waits(const struct timeline *timeline)
+{
+	return timeline->lives.has_waiting &&
+	       (!timeline->kind_counts[TRACE_SWITCH] || timeline->options->filter->min_duration);
+}
+
 static bool analyse(const struct timeline *timeline, const struct analysis_type *type,
 		    bool is_complete, struct results *results, struct error *error)
 {
+	if (type == &process_tree)
+		return analyse_lives(timeline, type, results, error);
+	if (type->run == threads_analyse && prefers_waits(timeline))
+		return analyse_lives(timeline, &waiting_threads, results, error);
 	if (!check_events(timeline, type, error))
 		return false;
 
@@ -330,9 +365,12 @@ size_t trace_analyse_all(const struct timeline *timeline, struct results found[T
 	struct error ignored;
 	size_t count = 0;
 
+	if (timeline_has_events(timeline))
+		analyses_overview(timeline, &found[count++]);
+	if (timeline_has_process_tree(timeline))
+		analyse_lives(timeline, &process_tree, &found[count++], &ignored);
 	if (!timeline_has_events(timeline))
-		return 0;
-	analyses_overview(timeline, &found[count++]);
+		return count;
 	for (size_t i = 0; i < ARRAY_COUNT(analyses); i++) {
 		found[count] = (struct results){ 0 };
 		if (analyse(timeline, &analyses[i], false, &found[count], &ignored))

@@ -91,3 +91,7 @@ bool syscalls_analyse(const struct analysis *analysis, struct error *error);
 bool io_analyse(const struct analysis *analysis, struct error *error);
 bool memory_analyse(const struct analysis *analysis, struct error *error);
 bool critical_path_analyse(const struct analysis *analysis, struct error *error);
+
+/* These two read the timeline's lives, and need no trace. */
+bool processes_analyse(const struct analysis *analysis, struct error *error);
+bool waiting_threads_analyse(const struct analysis *analysis, struct error *error);

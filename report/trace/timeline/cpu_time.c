@@ -156,6 +156,13 @@ void cpu_set_frequency(struct timeline *timeline, struct trace_cpu *cpu, uint32_
 }
 
 /* The idle task wakes nobody of its own accord, so there an interrupt needs no other sign. */
+const char *const wake_cause_names[WAKE_CAUSE_COUNT] = {
+	[WAKE_TIMER] = "a timer",
+	[WAKE_DISK] = "a disk",
+	[WAKE_NETWORK] = "the network",
+	[WAKE_INTERRUPT] = "an interrupt",
+};
+
 struct wake cpu_explain_wake(const struct timeline *timeline, const struct timeline_event *input)
 {
 	const struct trace_cpu *cpu = input->cpu;

@@ -255,6 +255,8 @@ void timeline_add(struct timeline *timeline, const struct event *event)
 {
 	if (UNLIKELY(timeline->is_finished))
 		return;
+	if (timeline->keeps_lives)
+		lives_add(timeline, event);
 	if (event->kind == EVENT_TRACE && event->trace->kind < TRACE_SPAN)
 		add_trace_event(timeline, event);
 	else if (event->kind == EVENT_TRACE && event->trace->kind == TRACE_TALLY)
@@ -270,6 +272,7 @@ void timeline_add(struct timeline *timeline, const struct event *event)
 void timeline_finish(struct timeline *timeline)
 {
 	timeline->is_finished = true;
+	lives_finish(&timeline->lives);
 	scheduler_finish(timeline);
 	requests_finish(timeline);
 	vector_for_each(track, &timeline->call_tracks)

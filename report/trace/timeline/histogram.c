@@ -35,15 +35,21 @@ static void add_to_bin(struct histogram *histogram, struct histogram_bin bin)
 	histogram->bins.items[low] = bin;
 }
 
-void histogram_add(struct histogram *histogram, uint64_t duration)
+void histogram_add_many(struct histogram *histogram, uint64_t duration, uint64_t count)
 {
 	const uint64_t microseconds = duration / NS_PER_US;
 	const unsigned dropped = dropped_bits(microseconds);
 
-	histogram->least = histogram->count++ ? MIN(histogram->least, duration) : duration;
+	histogram->least = histogram->count ? MIN(histogram->least, duration) : duration;
 	histogram->most = MAX(histogram->most, duration);
-	histogram->total += duration;
-	add_to_bin(histogram, (struct histogram_bin){ microseconds >> dropped << dropped, 1 });
+	histogram->count += count;
+	histogram->total += duration * count;
+	add_to_bin(histogram, (struct histogram_bin){ microseconds >> dropped << dropped, count });
+}
+
+void histogram_add(struct histogram *histogram, uint64_t duration)
+{
+	histogram_add_many(histogram, duration, 1);
 }
 
 void histogram_merge(struct histogram *sum, const struct histogram *part)

@@ -23,6 +23,7 @@ struct histogram {
 
 void histogram_fini(struct histogram *histogram);
 void histogram_add(struct histogram *histogram, uint64_t duration);
+void histogram_add_many(struct histogram *histogram, uint64_t duration, uint64_t count);
 void histogram_merge(struct histogram *sum, const struct histogram *part);
 
 /* The least duration that so many percent do not exceed. The histogram must not be empty. */

@@ -33,6 +33,10 @@ struct timeline *timeline_new(const struct catalog *catalog, const struct trace_
 	timeline->keeps_syscall_latency = timeline->keeps_all || text_equal(analysis, "syscalls");
 	timeline->keeps_stretches = timeline->keeps_all || text_equal(analysis, "critical-path");
 	timeline->keeps_slices = timeline->keeps_stretches || text_equal(analysis, "cpus");
+	timeline->keeps_stretches |= options->longest != 0;
+	timeline->keeps_lives = options->output->format == FORMAT_HTML ||
+				text_equal(analysis, "threads") ||
+				text_equal(analysis, "processes");
 	timeline->filters_threads = options->filter->comms.count || options->filter->pids.count ||
 				    options->filter->tids.count;
 
@@ -69,6 +73,7 @@ void timeline_free(struct timeline *timeline)
 	if (!timeline)
 		return;
 	requests_forget(timeline);
+	lives_fini(&timeline->lives);
 	vector_for_each(thread, &timeline->threads)
 		thread_free(*thread);
 	vector_for_each(cpu, &timeline->cpus)
@@ -149,6 +154,17 @@ struct trace_cpu *timeline_cpu(struct timeline *timeline, uint32_t number)
 bool timeline_has_events(const struct timeline *timeline)
 {
 	return timeline && timeline->has_events;
+}
+
+bool timeline_wants_samples(const struct timeline *timeline)
+{
+	return timeline->keeps_lives;
+}
+
+bool timeline_has_process_tree(const struct timeline *timeline)
+{
+	return timeline && timeline->lives.has_steps && timeline->lives.all.count > 1 &&
+	       !timeline->lives.has_several_hosts;
 }
 
 bool timeline_is_drawn(const struct timeline *timeline)

@@ -19,6 +19,7 @@
 #include "base/map.h"
 #include "libsample/trace.h"
 #include "report/trace/timeline/histogram.h"
+#include "report/trace/timeline/lives.h"
 #include "report/trace/timeline/series.h"
 #include "report/trace/trace.h"
 
@@ -50,6 +51,9 @@ enum wake_cause {
 	WAKE_INTERRUPT,
 	WAKE_CAUSE_COUNT,
 };
+
+/* Such as "a timer", for the causes that are no thread. */
+extern const char *const wake_cause_names[WAKE_CAUSE_COUNT];
 
 struct wake {
 	enum wake_cause cause;
@@ -276,6 +280,8 @@ struct timeline {
 	range_list window; /* --time, sorted and disjoint */
 	bool filters_threads;
 	bool keeps_stretches, keeps_slices, keeps_wakeups, keeps_syscall_latency, keeps_all;
+	bool keeps_lives;
+	struct lives lives;
 
 	bool has_events, is_finished;
 	uint64_t first, now;
