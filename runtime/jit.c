@@ -63,6 +63,11 @@ bool jit_stack_word(struct jit_sample *sample, uint64_t address, uint64_t *word)
 	return false;
 }
 
+uint64_t jit_code_address(const struct jit_sample *sample, uint64_t word)
+{
+	return sample->space ? word & space_address_mask(sample->space, sample->arch) : word;
+}
+
 bool jit_is_code(const struct jit_sample *sample, uint64_t address)
 {
 	return sample->space && space_find(sample->space, address);

@@ -115,6 +115,9 @@ place_id jit_place(struct jit_sample *sample, const struct jit_function *functio
 /* A word of the stack as it was at the sample. */
 bool jit_stack_word(struct jit_sample *sample, uint64_t address, uint64_t *word);
 
+/* A return address without its signature. */
+uint64_t jit_code_address(const struct jit_sample *sample, uint64_t word);
+
 /* Whether code was mapped there at the sample. */
 bool jit_is_code(const struct jit_sample *sample, uint64_t address);
 

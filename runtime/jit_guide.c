@@ -33,7 +33,7 @@ static struct jit_frame describe_frame(const struct jit_guide *guide, const stru
 	const struct registers *registers = &walk->last.registers;
 	const struct frame *native = catalog_frame(catalog, vector_last(&walk->frames).frame);
 	struct jit_frame frame = {
-		.pc = registers->value[arch->pc] & ~arch->pointer_mask,
+		.pc = jit_code_address(&guide->sample, registers->value[arch->pc]),
 		.sp = registers->value[arch->sp],
 		.fp = registers_has(registers, arch->fp) ? registers->value[arch->fp] : 0,
 		.offset = native->offset,

@@ -29,7 +29,7 @@ static bool step_by_rule(const struct jvm *jvm, const struct blob_site *site,
 		return false;
 	}
 	*caller = (struct jit_caller){
-		.pc = registers.value[arch->pc] & ~arch->pointer_mask,
+		.pc = jit_code_address(sample, registers.value[arch->pc]),
 		.sp = registers.value[arch->sp],
 		.fp = registers_has(&registers, arch->fp) ? registers.value[arch->fp] : 0,
 	};

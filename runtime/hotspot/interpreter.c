@@ -120,8 +120,8 @@ bool interpreter_find_entrant(struct jvm *jvm, const struct jit_frame *frame, bo
 	*caller = (struct jit_caller){ .sp = frame->sp + HOTSPOT_WORD, .fp = frame->fp };
 	if (arch->has_link_register || !jit_stack_word(jvm->sample, frame->sp, &caller->pc) ||
 	    !code_cache_contains(&jvm->code, caller->pc))
-		caller->pc = live_register(jvm, frame, arch->hotspot->return_address) &
-			     ~arch->pointer_mask;
+		caller->pc = jit_code_address(
+			jvm->sample, live_register(jvm, frame, arch->hotspot->return_address));
 	if (has_frame_pointer(jvm, caller->pc))
 		return true;
 	caller->sp = live_register(jvm, frame, jvm_sender_sp(jvm)->number);
@@ -135,7 +135,7 @@ static bool follow_link(const struct jvm *jvm, const struct jit_frame *frame,
 	if (!read_slot(jvm, frame, SLOT_RETURN, &caller->pc) ||
 	    !read_slot(jvm, frame, SLOT_LINK, &caller->fp))
 		return false;
-	caller->pc &= ~jvm->sample->arch->pointer_mask;
+	caller->pc = jit_code_address(jvm->sample, caller->pc);
 	caller->sp = slot_address(frame, SLOT_RETURN + 1);
 	if (has_frame_pointer(jvm, caller->pc))
 		return true;
@@ -146,7 +146,7 @@ static bool follow_link(const struct jvm *jvm, const struct jit_frame *frame,
 
 static bool is_compiled_code(const struct jvm *jvm, uint64_t word)
 {
-	word &= ~jvm->sample->arch->pointer_mask;
+	word = jit_code_address(jvm->sample, word);
 	return code_cache_contains(&jvm->code, word) && !span_contains(jvm->interpreter.code, word);
 }
 

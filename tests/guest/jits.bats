@@ -13,18 +13,19 @@ setup_file() {
 	guest_boot "${GUEST_PACKAGES[@]}" <<-'END'
 		java="$(echo /usr/lib/jvm/java-17-*/bin/java) -XX:+UseSerialGC -XX:-UseCompressedOops"
 		step points cgrec -q -F 199 -o /tmp/points.data -- $java -XX:+UnlockDiagnosticVMOptions \
-			-XX:+ShowHiddenFrames -Xbatch -XX:CompileThresholdScaling=0.1 Points 6
+			-XX:+ShowHiddenFrames -Xbatch -XX:CompileThresholdScaling=0.1 Points 4
 		$java Worker 100000 &
 		while [ ! -e started ]; do sleep 0.3; done
-		step all cgrec -q -a -F 199 -o /tmp/all.data -- sleep 8
+		step all cgrec -q -a -F 49 -o /tmp/all.data -- sleep 15
 		touch stop
+		cp /tmp/*.data .
 		wait
 		rm started stop
-		step points_js cgrec -q -F 499 -o /tmp/points_js.data -- \
-			node --allow-natives-syntax --expose-gc points.cjs 60 16
+		step points_js cgrec -q -F 199 -o /tmp/points_js.data -- \
+			node --allow-natives-syntax --expose-gc points.cjs 100 8
 		node server.mjs 600 &
 		while [ ! -e started ]; do sleep 0.3; done
-		step all_js cgrec -q -a -F 199 -o /tmp/all_js.data -- sleep 5
+		step all_js cgrec -q -a -F 49 -o /tmp/all_js.data -- sleep 15
 		touch stop
 		cp /tmp/*.data .
 	END
