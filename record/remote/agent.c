@@ -274,7 +274,7 @@ static void end_child(struct agent *agent)
 	close_and_forget(&agent->input);
 	close_and_forget(&agent->file);
 	if (agent->child > 0)
-		kill(agent->child, SIGTERM);
+		kill(-agent->child, SIGTERM);
 	while (agent->child > 0 && clock_now_ns() < limit)
 		take_turn(agent);
 }

@@ -45,7 +45,7 @@ setup() {
 	[[ -n ${SERVER:-} ]] || missing_tool "needs ssh, dropbear, busybox, ss and libnss-wrapper"
 	# The folder has no static build, so this very cgrec is sent.
 	export CGPROF_SSH="ssh -F $BATS_FILE_TMPDIR/config" CGPROF_STATIC=$PWD CGPROF_CACHE=$PWD/cache
-	cp "$BATS_FILE_TMPDIR"/{app,no-id} "$BOARD"
+	cp --remove-destination "$BATS_FILE_TMPDIR"/{app,no-id} "$BOARD"
 	rm -f "$BOARD/ready"
 }
 
@@ -103,7 +103,7 @@ teardown() {
 }
 
 @test "a link that drops keeps what arrived, and the board ends the command and cleans up" {
-	cgrec --remote tester@board -- sh -c 'echo $$ >ready; ./no-id; exec sleep 1000' 2>err 3>&- &
+	cgrec --remote tester@board -- sh -c './no-id; sleep 1000 & echo $! >ready; wait' 2>err 3>&- &
 	wait_until has_name
 	wait_until test -s "$BOARD/ready"
 	kill -KILL "$(ps -o pid= --ppid $! | xargs)"
