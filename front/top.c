@@ -53,6 +53,8 @@ static bool take_duration(struct translation *translation, const char *value, st
 
 static const struct perf_option options[] = {
 	{ "pid", 'p', "PID,...", "running processes, and all that they start", .becomes = "--pid" },
+	{ "with-children", 0, NULL, "with -p, also those that they have already started",
+	  .becomes = "--children" },
 	{ "tid", 't', "TID,...", "running threads", .becomes = "--tid" },
 	{ "all-cpus", 'a', NULL, "the whole system, which is the default",
 	  .becomes = "--all-cpus" },

@@ -72,6 +72,9 @@ bool live_view_check_options(const struct options *options, struct error *error)
 		return refuse(error,
 			      "--live shows only the table, --hierarchy, --group and --butterfly",
 			      "leave it out to report on what is recorded so far");
+	if (options->load.latency)
+		return refuse(error, "--latency weighs the samples of a finished run",
+			      "leave out it or --live");
 	if (filter->times.count || filter->time_offsets.count || filter->time_shares.count)
 		return refuse(error, "--live always shows the newest samples",
 			      "use --fade SECONDS in place of --time");

@@ -73,6 +73,13 @@ table_has() {
 	kill -0 $!
 }
 
+@test "--with-children shows the workers of a running server" {
+	sh -c './server; true' >up 3>&- &
+	wait_until test -s up
+	run -0 cgprof top -F 4000 --duration 0.7 --with-children -p $!
+	assert_contains "$output" serve_early
+}
+
 @test "cgreport --live follows a file, and its last table has the samples of the whole file" {
 	cgrec -q -o growing.data ./server >/dev/null 3>&- &
 	local recorder=$!
@@ -160,6 +167,7 @@ table_has() {
 	assert_contains "$output" "not a recording of cgrec's; leave out --live"
 	run -2 cgreport --live -o out.svg
 	run -2 cgreport --live --time 10%-20%
+	run -2 cgreport --live --latency
 	run -2 cgreport --fade 5 folded
 	run -125 cgprof top --stdio -s nonsense ./server
 	assert_contains "$output" "unknown value 'nonsense'"
