@@ -92,12 +92,14 @@ static counter_id intern_counter(const struct heap_tracker *tracker, const char 
 	struct catalog *catalog = tracker->profile->catalog;
 	AUTO_FREE char *full =
 		xasprintf("%s%s", name, tracker->counts_blocks ? HEAP_BLOCKS_SUFFIX : "");
+	uint32_t kind = 0;
 
-	return catalog_intern_counter(
-		catalog, &(struct counter){ .name = catalog_intern_text(catalog, full),
-					    .kind = tracker->counts_blocks ? COUNTER_HEAP_BLOCKS
-									   : COUNTER_HEAP_BYTES,
-					    .call_graph = CALL_GRAPH_AUTO });
+	while (event_kinds[kind].unit != (tracker->counts_blocks ? UNIT_BLOCKS : UNIT_BYTES))
+		kind++;
+	return catalog_intern_counter(catalog,
+				      &(struct counter){ .name = catalog_intern_text(catalog, full),
+							 .kind = kind,
+							 .call_graph = CALL_GRAPH_AUTO });
 }
 
 static struct amount amount_of(uint64_t bytes, uint64_t blocks)

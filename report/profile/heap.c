@@ -76,5 +76,6 @@ void heap_describe_resident(const struct profile *profile, const struct profile_
 		      is_end ? "then" : "at its highest", number_format_size(resident).text,
 		      is_end ? "" : "'s peak", percent_of(MIN(held, resident), resident));
 	if (held > resident)
-		buffer_append_text(text, " at most, since not all of its pages were in memory");
+		buffer_append_text(text,
+				   " at most, since some of the heap was untouched or swapped out");
 }

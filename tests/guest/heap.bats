@@ -40,6 +40,6 @@ weight() { awk -v pattern="$2" '$0 ~ pattern { total += $NF } END { print total 
 	assert_contains "$output" '(leak)'
 	assert_lacks "$output" '(cgrec)'
 	guest_fold leak --event heap-live --debug-dir "$BATS_FILE_TMPDIR/debug"
-	assert_share leak.folded ';main;serve;remember ' 95
+	assert_share leak.folded ';main;serve;remember$' 95
 	assert_between "$(weight leak .)" 5000000 64000000
 }
