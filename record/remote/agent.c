@@ -33,7 +33,6 @@ enum outlet {
 struct agent {
 	const char *own_path;
 	struct link link;
-	sigset_t user_mask;
 	int signals;
 	VECTOR(char *) words;
 
@@ -72,6 +71,8 @@ static void save_library(const struct agent *agent, struct cursor body)
 /* In the child, which is left with only the writing end of the result. */
 static void become_child(struct agent *agent, int input, const int *outlets)
 {
+	sigset_t none;
+
 	agent->is_child = true;
 	dup2(input, STDIN_FILENO);
 	dup2(outlets[OUTLET_STDOUT], STDOUT_FILENO);
@@ -83,10 +84,11 @@ static void become_child(struct agent *agent, int input, const int *outlets)
 	close_and_forget(&agent->signals);
 	close_and_forget(&agent->link.in);
 	close_and_forget(&agent->link.out);
-	/* A login may leave some ignored, and a terminal would not. */
+	/* A login may leave some ignored or blocked, and a terminal would not. */
 	for (size_t i = 0; i < FORWARDED_SIGNAL_COUNT; i++)
 		signal(forwarded_signals[i], SIG_DFL);
-	sigprocmask(SIG_SETMASK, &agent->user_mask, NULL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
 static bool start_child(struct agent *agent, struct error *error)
@@ -294,10 +296,11 @@ static bool agent_init(struct agent *agent, const char *own_path, struct error *
 	sigaddset(&taken, SIGCHLD);
 	sigaddset(&taken, SIGHUP);
 	sigaddset(&taken, SIGTERM);
-	sigaddset(&taken, SIGPIPE);
-	sigprocmask(SIG_BLOCK, &taken, &agent->user_mask);
-	sigdelset(&taken, SIGPIPE);
 	agent->signals = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
+	/* A client that enters a container, say, leaves us in the group of the user's terminal. */
+	for (size_t i = 0; i < FORWARDED_SIGNAL_COUNT; i++)
+		sigaddset(&taken, forwarded_signals[i]);
+	sigprocmask(SIG_BLOCK, &taken, NULL);
 	return agent->signals >= 0 || error_set_system(error, errno, "cannot watch for signals");
 }
 

@@ -92,7 +92,8 @@ teardown() {
 	assert_equal "$(cgrec -q --remote tester@board yes | head -n 1)" y
 }
 
-@test "Ctrl-C reaches the command and not ssh, and the recording is complete" {
+interrupt_a_recording() {
+	rm -f "$BOARD/ready"
 	setsid env --default-signal=INT cgrec -q --remote tester@board -- \
 		sh -c 'trap "exit 9" INT; ./app; touch ready; while :; do sleep 0.1; done' 3>&- &
 	wait_until test -e "$BOARD/ready"
@@ -100,6 +101,13 @@ teardown() {
 	assert_ends_with 9 $!
 	has_name
 	assert_lacks "$(cgreport --summary 2>&1)" 'cut short'
+}
+
+@test "Ctrl-C reaches the command and not ssh, and the recording is complete" { interrupt_a_recording; }
+
+@test "so it does with a client that runs the board's shell as its own child" {
+	echo 'cd "$BOARD" && TMPDIR=$BOARD/tmp exec sh -c "$3"' >client
+	CGPROF_SSH="sh $PWD/client" interrupt_a_recording
 }
 
 @test "a link that drops keeps what arrived, and the board ends the command and cleans up" {
