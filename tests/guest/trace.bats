@@ -22,6 +22,7 @@ setup_file() {
 		step cgrec cgrec -F 99 -m 32M --trace sched,irq,syscalls,io,memory -o /tmp/known.data -- /tmp/known /tmp/second
 		if [ -e full ]; then
 			step events cgrec -a -e sched:sched_switch,sched:sched_waking -o /tmp/events.data -- /tmp/known /tmp/third
+			step waits cgrec -F 99 -m 32M --off-cpu --trace sched -o /tmp/waits.data -- /tmp/known /tmp/fourth
 			step graph trace-cmd record -b 20000 -o /tmp/ls.dat -p function_graph -F ls /
 			step graph_text trace-cmd start -b 20000 -p function_graph -O funcgraph-proc -O funcgraph-abstime -F ls /
 			head -n 10000 /sys/kernel/tracing/trace >/tmp/ls.txt
@@ -89,6 +90,13 @@ setup() {
 
 @test "the kernel's text and trace.dat give the same analyses" {
 	assert_same_analyses "$GUEST"/known.{txt,dat} "${ANALYSES[@]}" 'critical-path --comms third'
+}
+
+@test "--longest names the waker of a real wait, beside its stack" {
+	! guest_is_short || skip "not in the short set"
+	guest_result waits
+	assert_matches "$(cgreport --longest --comms third --format json "$GUEST/waits.data" |
+		jq -r '[.waits[] | select(.stack | test("pipe_read"))][0] | "\(.waker) \(.stack)"')" '^second .*pipe_read'
 }
 
 @test "tracepoints given to cgrec -e allow the analyses" {

@@ -17,7 +17,7 @@ PROGRAM=$SOURCE/tests/views/programs/feedback.cpp
 	# This warns of any record that matches no instruction.
 	run -0 clang "${flags[@]}" -c -fprofile-sample-use=program.prof -Rpass-analysis=sample-profile \
 		-mllvm -sample-profile-check-sample-coverage=90
-	assert_matches "$output" 'feedback.cpp:9:[0-9]+: remark: Applied [0-9]+ samples from profile \(offset: 3[.][0-9]+\)'
+	assert_matches "$output" 'feedback.cpp:10:[0-9]+: remark: Applied [0-9]+ samples from profile \(offset: 3[.][0-9]+\)'
 	assert_lacks "$output" 'warning:'
 }
 

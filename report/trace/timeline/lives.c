@@ -50,11 +50,12 @@ static struct life *take_exec(struct lives *lives, const struct event *event, st
 
 	if (!life) {
 		life = add_life(lives, event, map_get(&lives->by_pid, event->process.parent));
-	} else if (life->how_started != LIFE_FORKED || life->has_children) {
+	} else if (!lives->is_polled && (life->how_started != LIFE_FORKED || life->has_children)) {
 		end_life(life, LIFE_REPLACED, event->time);
 		life = add_life(lives, event, before);
 	}
-	life->how_started = LIFE_EXECUTED;
+	if (life->how_started != LIFE_FOUND)
+		life->how_started = LIFE_EXECUTED;
 	life->name = event->task.comm;
 	life->command = 0;
 	life->is_private = false;
@@ -169,6 +170,8 @@ void lives_add(struct timeline *timeline, const struct event *event)
 
 	if (event->kind == EVENT_FACT && text_equal(event->fact.key, FACT_HOST))
 		take_host(lives, event->fact.text);
+	if (event->kind == EVENT_FACT && text_equal(event->fact.key, FACT_SAMPLER))
+		lives->is_polled = text_equal(event->fact.text, SAMPLER_NAME_PRELOAD);
 	if (event->kind != EVENT_SAMPLE && event->kind != EVENT_PROCESS)
 		return;
 	lives->first = lives->last ? MIN(lives->first, event->time) : event->time;

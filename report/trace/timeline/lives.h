@@ -58,6 +58,9 @@ struct lives {
 	struct running_time running;
 	string_id host; /* in `commands` */
 	uint64_t first, last;
+	/* An exec may then be told of late or twice, so a process is one life, of its last program.
+	 */
+	bool is_polled;
 	bool has_steps, has_waiting, has_running, has_sampled_waits, has_several_hosts;
 };
 
