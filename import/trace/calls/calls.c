@@ -169,8 +169,11 @@ static void give_sum(struct calls *calls, const struct sample_sum *sum)
 	struct event *event =
 		&add_output(calls, EVENT_SAMPLE, calls->sample_time, sum->task, sum->cpu)->event;
 
-	event->sample =
-		(struct sample){ sum->counter, sum->count, sum->period, sum->calls, sum->stack };
+	event->sample = (struct sample){ .counter = sum->counter,
+					 .count = sum->count,
+					 .period = sum->period,
+					 .calls = sum->calls,
+					 .stack = sum->stack };
 	if (!event->task.pid)
 		event->task.pid = event->task.tid;
 }
