@@ -86,10 +86,13 @@ static void try_word(struct state_search *search, uint64_t word)
 	}
 }
 
+/* The bits that may hold a signature may also be part of the address. */
 static bool is_in_loop(const struct lua_process *process, uint64_t address)
 {
-	return lua_span_has(process, process->layout->loop,
-			    address & ~process->layout->arch->pointer_mask);
+	const struct lua_layout *layout = process->layout;
+
+	return ((address - process->bias - layout->loop.start) & ~layout->arch->pointer_mask) <
+	       layout->loop.size;
 }
 
 static bool runs_loop(const struct lua_process *process, const struct registers *registers)
