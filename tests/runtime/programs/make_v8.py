@@ -58,13 +58,13 @@ def array(*values):
 
 
 def code(tier, data, positions, tail=b""):
-    """Returns the address of its 32 bytes of instructions."""
+    """Returns the address of its 32 bytes of instructions, which jump to the first exit."""
     fields = {version["code_data"]: data, version["code_positions"]: positions,
               version["code_flags"]: at["BASELINE_KIND"] + tier, version["code_size"]: 32}
     whole = new("CODE", {32: 0, **fields})
     if not index:
         return whole - 1 + at["INSTRUCTIONS_START"]
-    header = new("INSTRUCTIONS", {8: whole}, bytes(32) + tail)
+    header = new("INSTRUCTIONS", {8: whole}, bytes.fromhex("7416 7414 c3").ljust(32, b"\0") + tail)
     put(whole - 1 + 32, header)
     return header - 1 + at["INSTRUCTIONS_START"]
 
@@ -82,11 +82,11 @@ bytecode = new("BYTECODE", {8: small(4), version["bytecode_positions"]: position
 shared = new("SHARED", {8: bytecode, at["SHARED_NAME"]: scope, at["SHARED_SCRIPT"]: script})
 function = new(255, {at["FUNCTION_SHARED"]: shared})
 
-# One lazy exit, whose translation has a frame that is inlined into another.
+# An exit for a check and one for a call, whose translation has a frame that is inlined into another.
 frame = [1, 2, 0, 0] + [0] * (index == 3)
 translations = byte_array([14 if index == 3 else 12, 0, 4, 4] + 2 * frame)
 deopt = array(translations, *[0] * (1 + version["deopt_shift"]), array(shared), 0, 0, small(1), shared,
-              byte_array(words(4, 0)), small(24), 0, small(1), 0, 0, small(8))
+              byte_array(words(4, 0)), small(24), small(1), small(1), *[0, 0, small(8)] * 2)
 safepoints = (bytes(version["safepoint_count"]) + struct.pack("<II", 1, 1 | 1 << 4 | 1 << 7)).ljust(16, b"\0")
 pcs = [code(0, bytecode, byte_array([4, 8, 8])) + 8, code(1, deopt, 0, safepoints + bytes([8, 1, 25, 0])) + 8,
        code(2, deopt, byte_array([0, 4, 8, 0x80, 0x80, 0x80, 0x80, 0x10])) + 8, INTERPRETER, 0]
