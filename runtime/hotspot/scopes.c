@@ -136,13 +136,14 @@ static bool find_loop(const struct descs *descs, const struct code *code, uint64
 		      struct chain_of_scopes *chain)
 {
 	const struct arch *arch = descs->jvm->sample->arch;
-	struct span loop = { .start = pc };
+	struct span loop = { pc, pc };
 	struct instruction instruction;
 
 	for (uint64_t at = pc; at - pc < LOOP_REACH && arch->decode(code, at, false, &instruction);
 	     at += instruction.length) {
+		/* An outer loop may come back into the middle of an inner one. */
 		if (instruction.flow != FLOW_JUMP || !instruction.has_target ||
-		    instruction.target > pc || !code_contains(code, instruction.target))
+		    instruction.target > loop.end || !code_contains(code, instruction.target))
 			continue;
 		loop = (struct span){ MIN(loop.start, instruction.target), at };
 		if (read_loop(descs, code, loop, chain))
