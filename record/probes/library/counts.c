@@ -165,8 +165,15 @@ void count_call(uintptr_t caller, bool is_return, uintptr_t callee)
 	key.callee = location_of(table, callee);
 	key.command = process.command;
 	key.lane = lane;
+
+	__auto_type counter = key.callee ? find_counter(table, &key) : &table->lost_calls;
+
+#ifdef __GCC_HAVE_SYNC_COMPARE_AND_SWAP_8
 	/* On i386 without floating point, only this older built-in needs no library. */
-	__sync_fetch_and_add(key.callee ? find_counter(table, &key) : &table->lost_calls, 1);
+	__sync_fetch_and_add(counter, 1);
+#else
+	__atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+#endif
 }
 
 void count_from_mcount(uintptr_t return_address, uintptr_t inside_callee)
