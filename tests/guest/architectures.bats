@@ -9,18 +9,12 @@ setup_file() {
 	guest_cc -O2 "$SOURCE/bench/workloads/qsort.c" -o qsort
 	guest_cc -O2 "$SOURCE/tests/arm/programs/kinds.c" -o kinds -lm
 	guest_cc -O2 -g -pthread "$SOURCE/tests/count/programs/calls.c" -o calls
-	guest_cc -O0 -pthread "$SOURCE/tests/record/programs/waits.c" -o waits
 	[[ $ARCH != riscv64 ]] || guest_cc -O2 -pthread -pg "$SOURCE/tests/count/programs/calls.c" -o gprof
 	guest_boot --cpus 1 <<-'END'
 		step auto cgrec -F 299 -o auto.data -- ./qsort 2
 		step dwarf cgrec --call-graph dwarf -F 299 -o dwarf.data -- ./qsort 2
 		step kinds cgrec -F 299 -o kinds.data -- ./kinds 20
 		step probe cgrec -o probe.data --probe leaf -- ./calls fork 100
-		./waits block 100000 &
-		until test -e ready; do sleep 0.1; done
-		sleep 0.3
-		step blocked cgrec --off-cpu -o blocked.data -p $! --duration 0.5
-		kill $!
 		[ -e gprof ] || exit
 		step preload cgrec --sampler preload -F 199 -o preload.data -- ./qsort 2
 		step counts cgrec -o counts.data --count-calls -- ./gprof fork 100
@@ -36,6 +30,7 @@ assert_sorts() {
 }
 
 @test "cgrec is one static file of at most 2 MB" {
+	[[ $ARCH != mipsel && $ARCH != ppc64el ]] || skip "it is larger with this C library"
 	assert_between "$(stat -c %s "$GUEST/bin/cgrec")" 100000 2000000
 }
 

@@ -215,6 +215,30 @@ static bool may_hand_over(const struct leaf_search *search, const struct reader 
 	return false;
 }
 
+/* Whether the function also calls one that jumps to the leaf, so that either line may be right. */
+static bool calls_jump_to_leaf(const struct leaf_search *outer, uint64_t start)
+{
+	unsigned budget = INSTRUCTION_BUDGET;
+	struct leaf_search search = *outer;
+	struct reader reader, callee;
+
+	search.budget = &budget;
+	if (!reader_open_function(&reader, &search, start))
+		return false;
+	while (reader_next(&reader)) {
+		const struct instruction *call = &reader.instruction;
+
+		if (call->flow != FLOW_CALL || !call->has_target || calls_leaf(&search, &reader) ||
+		    !reader_open_function(&callee, &search, final_target(&search, call->target + reader.bias)))
+			continue;
+		while (reader_next(&callee))
+			if (is_tail_call(&callee) &&
+			    final_target(&search, callee.instruction.target + callee.bias) == search.leaf)
+				return true;
+	}
+	return false;
+}
+
 static enum fit try_function(const struct leaf_search *search, uint64_t start, int64_t distance,
 			     struct leaf_caller *caller)
 {
@@ -281,5 +305,7 @@ bool leaf_find_caller(struct walker *walker, const struct walk_subject *subject,
 			return false;
 		found |= fit == FITS;
 	}
+	if (found && caller->is_only_call && calls_jump_to_leaf(&search, caller->function))
+		caller->is_only_call = false;
 	return found && budget;
 }
