@@ -186,5 +186,6 @@ const struct isa isa_mips = {
 			  .exit_group = 4246,
 			  .clone = 4120 },
 	.preamble_reach = 192,
+	.entry_reach = 256,
 	.frame_register = MIPS_FP,
 };

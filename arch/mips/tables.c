@@ -57,8 +57,22 @@ static bool follows_call(const struct code *code, uint64_t address, bool thumb)
 	return !thumb && op_follows_call(&isa_mips, code, address);
 }
 
+/* glibc's makecontext() has its function return to: move gp, s1; beqz s0; move a0, zero */
+static bool is_coroutine_root(const struct site *site)
+{
+	const uint32_t either_move = ~UINT32_C(4); /* addu or or */
+
+	return (code_u32(&site->code, site->address) & either_move) == 0x0220e021 &&
+	       code_u32(&site->code, site->address + 4) >> 16 == 0x1200 &&
+	       (code_u32(&site->code, site->address + 8) & either_move) == 0x00002021;
+}
+
 static bool signal_rule(const struct site *site, struct rule *rule)
 {
+	if (is_coroutine_root(site)) {
+		*rule = (struct rule){ .source = RULE_FROM_INSTRUCTIONS, .flags = RULE_ROOT };
+		return true;
+	}
 	return system_calls_find_signal_rule(site, &isa_mips, signal_frames, rule);
 }
 

@@ -330,10 +330,11 @@ bool analysis_has_switched_stacks(const struct site *site, const struct isa *isa
 bool analysis_is_in_entry(const struct site *site, const struct isa *isa, unsigned calls)
 {
 	const uint64_t entry = site->entry & ~UINT64_C(1);
+	const unsigned reach = isa->entry_reach ?: ENTRY_REACH;
 	CLEANUP(paths_fini) struct paths paths;
 
-	paths_init(&paths, site, isa, entry, ENTRY_REACH);
-	if (!entry || site->address - entry > ENTRY_REACH || isa->is_thumb != (site->entry & 1))
+	paths_init(&paths, site, isa, entry, reach);
+	if (!entry || site->address - entry > reach || isa->is_thumb != (site->entry & 1))
 		return false;
 	while (paths_next(&paths) && !op_stores_link(&paths.op, isa->arch)) {
 		if (paths_are_at_site(&paths))
@@ -342,7 +343,7 @@ bool analysis_is_in_entry(const struct site *site, const struct isa *isa, unsign
 		if (paths.op.kind == OP_CALL &&
 		    op_follows_call(isa, &site->code, paths.path.address))
 			continue;
-		if (paths.op.kind != OP_BRANCH || paths.op.target - entry <= ENTRY_REACH)
+		if (paths.op.kind != OP_BRANCH || paths.op.target - entry <= reach)
 			paths_run(&paths);
 	}
 	return false;

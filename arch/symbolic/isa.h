@@ -38,6 +38,7 @@ struct isa {
 	 */
 	uint8_t arguments_before_push;
 	uint8_t preamble_reach; /* in bytes: how far before that a prologue may begin */
+	uint16_t entry_reach;	/* in bytes: the code at an entry point, if longer than is usual */
 	uint8_t frame_register; /* its compilers' first choice; the second is the arch's fp */
 
 	/* For code with data in it: whether only padding lies between `address` and some data. */

@@ -229,11 +229,13 @@ static bool calls_jump_to_leaf(const struct leaf_search *outer, uint64_t start)
 		const struct instruction *call = &reader.instruction;
 
 		if (call->flow != FLOW_CALL || !call->has_target || calls_leaf(&search, &reader) ||
-		    !reader_open_function(&callee, &search, final_target(&search, call->target + reader.bias)))
+		    !reader_open_function(&callee, &search,
+					  final_target(&search, call->target + reader.bias)))
 			continue;
 		while (reader_next(&callee))
 			if (is_tail_call(&callee) &&
-			    final_target(&search, callee.instruction.target + callee.bias) == search.leaf)
+			    final_target(&search, callee.instruction.target + callee.bias) ==
+				    search.leaf)
 				return true;
 	}
 	return false;
