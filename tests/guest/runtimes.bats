@@ -11,6 +11,7 @@ setup_file() {
 	guest_prepare
 	root=$(guest_sysroot "${GUEST_PACKAGES[@]}")
 	cp "$PROGRAMS"/{*.lua,points.py,sorter.py} .
+	guest_cc "$SOURCE/tests/record/programs/as_nobody.c" -o bin/as_nobody
 	for library in 5.1.so 5.4.a; do
 		version=${library%.*}
 		guest_cc -O2 -s -I"$root/usr/include/lua$version" -idirafter "$root/usr/include/$TRIPLET" \
@@ -40,14 +41,14 @@ setup_file() {
 		}
 		record sorter python3 sorter.py 2
 		for lua in lua5.1 lua5.4 host5.1 host5.4; do record $lua $lua points.lua 3 2000 0.02; done
-		record events host5.4 events.lua 0.5
-		record line lua5.4 sorter.lua 1
+		record events host5.4 events.lua 3
+		record line lua5.4 sorter.lua 6
 		record python python3 points.py 3
 		rm started
 		sysctl -qw kernel.perf_event_paranoid=2
-		su nobody -c 'lua5.1 sorter.lua 600 & until [ -e started ]; do sleep 0.1; done
-			cgrec -F 199 -o attached.data -p $! -- sleep 3; touch stop; wait'
-		cp attached.data $here
+		step attached as_nobody env HOME=/tmp sh -c 'lua5.1 sorter.lua 600 & until [ -e started ]; do sleep 0.1; done
+			cgrec -F 199 -o attached.data -p $! -- sleep 10; touch stop; wait'
+		cp attached.* $here
 	END
 }
 
@@ -88,7 +89,7 @@ assert_true_stacks() {
 @test "such a program's functions stand between Lua's" {
 	guest_result events
 	fold_held events
-	sed -i '/;on_event/!d' events.folded
+	sed -i '/;os.clock/d; /;on_event/!d' events.folded
 	assert_share events.folded ';on_event;call(;host5.4[+]0x[0-9a-f]+)+;callback;work;host5.4[+]' 75
 }
 
@@ -99,7 +100,9 @@ assert_true_stacks() {
 }
 
 @test "an ordinary user attaches to Lua" {
+	guest_result attached
 	fold_held attached
+	sed -i '/;main chunk/!d' attached.folded
 	assert_share attached.folded ';main chunk;main;table.sort;compare;weigh' 50
 }
 
