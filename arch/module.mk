@@ -3,6 +3,7 @@ libarch_a_SOURCES += \
 	arch/code.h \
 	arch/display.c arch/display.h \
 	arch/id.h \
+	arch/local_entry.h \
 	arch/mips/display.c arch/mips/isa.c arch/mips/isa.h arch/mips/tables.c \
 	arch/patch.h arch/patch_records.h \
 	arch/power/display.c arch/power/isa.c arch/power/isa.h arch/power/tables.c \

@@ -1,6 +1,7 @@
 #include "image/points/entry.h"
 
 #include "arch/arch.h"
+#include "arch/local_entry.h"
 #include "base/text.h"
 
 enum {
@@ -85,7 +86,9 @@ void entry_place_trap(struct binary *binary, struct probe_site *site)
 	    binary_file(binary)->type == ET_REL)
 		return;
 
-	const uint64_t skipped = skip_go_stack_check(&scan, site->address) - site->address;
+	const uint64_t entry =
+		site->address + local_entry_offset(scan.arch->id, &scan.code, site->address);
+	const uint64_t skipped = skip_go_stack_check(&scan, entry) - site->address;
 
 	site->address += skipped;
 	site->file_offset += skipped;
