@@ -11,9 +11,7 @@ enum {
 	COUNTERS_RING_INDEX = 24,
 	COUNTERS_RING = 32,
 	RING_LENGTH = 128,
-	RING_TAG_MASK = 0xfff,
-	RING_TAG_FREED = 0x1ed,
-	RING_TAG_COMPACTED = 0xead,
+	RING_TAG = 5, /* the end of both; later versions put them on an address from malloc */
 	LARGEST_STATE_DISTANCE = 40,
 
 	PAGE_METADATA = 8,
@@ -43,10 +41,8 @@ static bool are_counters(struct v8_memory *memory, uint64_t at)
 		return false;
 	for (uint64_t i = 0; i < RING_LENGTH; i++) {
 		const uint64_t page = v8_number(memory, at + COUNTERS_RING + i * V8_WORD, V8_WORD);
-		const uint64_t tag = page & RING_TAG_MASK;
 
-		if (memory->sample->memory->failed ||
-		    (page && tag != RING_TAG_FREED && tag != RING_TAG_COMPACTED))
+		if (memory->sample->memory->failed || (page && page % V8_WORD != RING_TAG))
 			return false;
 	}
 	return true;
