@@ -1,11 +1,12 @@
 #include "runtime/lua/proto.h"
 
+#include <ctype.h>
+
 enum {
 	TYPE_PROTO = 9, /* one more in 5.4 */
 	/* In 5.4 lines are steps of a byte, from anchors that are at most so far apart. */
 	ANCHOR_DISTANCE = 129,
 	ANCHOR_SIZE = 8,
-	QUOTED_LENGTH_LIMIT = 40,
 	LOCAL_LIMIT = 32 * 1024,
 };
 
@@ -68,6 +69,14 @@ uint32_t lua_proto_line(const struct lua_process *process, const struct lua_prot
 				   : int_at(process, lines + (uint64_t)index * sizeof(uint32_t));
 }
 
+/* No statement can be written with only these characters. */
+static bool is_file_name(const char *name)
+{
+	while (isalnum((unsigned char)*name) || (*name && strchr("_./-", *name)))
+		name++;
+	return !*name;
+}
+
 bool lua_proto_append_source(const struct lua_process *process, const struct lua_proto *proto,
 			     struct buffer *text)
 {
@@ -88,13 +97,14 @@ bool lua_proto_append_source(const struct lua_process *process, const struct lua
 		return true;
 	}
 
-	const size_t length = MIN(strcspn(name, "\r\n"), QUOTED_LENGTH_LIMIT);
-	const char *rest = name[length] ? "..." : "";
-	char quoted[QUOTED_LENGTH_LIMIT];
+	/* A chunk that was given no name goes by its own text, which can hold secrets. */
+	AUTO_FREE char *file = is_file_name(name) ? xstrdup(name) : NULL;
 
-	memcpy(quoted, name, length);
 	text->size = start;
-	buffer_printf(text, "[string \"%.*s%s\"]", (int)length, quoted, rest);
+	if (file)
+		buffer_printf(text, "[string \"%s\"]", file);
+	else
+		buffer_append_text(text, "[string]");
 	return true;
 }
 

@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#define DATA_SCHEME "data:"
 #define FILE_SCHEME "file://"
 
 enum {
@@ -96,13 +97,19 @@ static bool find_lines(struct v8_memory *memory, const struct v8_characters *sou
 	return true;
 }
 
-/* A module's name is a URL. */
+/* A module's name is a URL. Its query can hold secrets, and a data URL is the module's text. */
 static char *path_of(const char *name)
 {
-	if (!text_starts_with(name, FILE_SCHEME "/"))
-		return xstrdup(name);
+	if (text_starts_with(name, DATA_SCHEME))
+		return xstrdup(DATA_SCHEME);
 
-	char *path = xstrdup(name + strlen(FILE_SCHEME)), *out = path;
+	const size_t length = strstr(name, "://") ? strcspn(name, "?#") : strlen(name);
+
+	if (!text_starts_with(name, FILE_SCHEME "/"))
+		return xstrndup(name, length);
+
+	char *path = xstrndup(name + strlen(FILE_SCHEME), length - strlen(FILE_SCHEME));
+	char *out = path;
 
 	for (const char *in = path; *in; out++) {
 		const bool is_escape = in[0] == '%' && isxdigit((unsigned char)in[1]) &&

@@ -82,6 +82,19 @@ assert_true_stacks() {
 	done
 }
 
+@test "a chunk's name is recorded, but not the text that stands for one" {
+	cat >chunks.lua <<-'END'
+		local load, work = loadstring or load, "local t = os.clock() while os.clock() < t + 0.08 do end"
+		load("local password = 'hunter2' " .. work)()
+		load(work, "rules/door.lua")()
+	END
+	cgrec -q -- "lua${VERSIONS[-1]}" chunks.lua
+	run -0 cgreport -q --format script
+	assert_contains "$output" '([string])'
+	assert_contains "$output" 'door.lua"])'
+	assert_lacks "$output" hunter2
+}
+
 # assert_events C-FRAMES WORK: in each way that lua_host.c calls Lua, under its own function.
 assert_events() {
 	cgrec -q -- ./host events.lua 0.08

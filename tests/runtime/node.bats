@@ -74,6 +74,23 @@ assert_true_stacks() {
 	assert_matches "$output" 'server\.mjs +\[\.\] callback'
 }
 
+@test "a module's query and a data URL's text are not recorded" {
+	cat >urls.mjs <<-'END'
+		import { writeFileSync } from 'node:fs';
+		const text = `export function spin() { // hunter2
+			for (const { user } = process.cpuUsage(); process.cpuUsage().user < user + 1e5;);
+		}`;
+		writeFileSync('spin.mjs', text);
+		(await import('data:text/javascript,' + encodeURIComponent(text))).spin();
+		(await import('./spin.mjs?password=hunter2')).spin();
+	END
+	cgrec -q -- "$NODE" urls.mjs
+	run -0 cgreport -q --format script
+	assert_contains "$output" '(data:)'
+	assert_contains "$output" '/spin.mjs)'
+	assert_lacks "$output" hunter2
+}
+
 @test "an ordinary user attaches after a collection, and waits have their functions" {
 	# shellcheck disable=SC2016 # for the inner shell
 	as_user sh -c '"$1" --expose-gc server.mjs 60 & until [ -e started ]; do sleep 0.05; done
