@@ -41,6 +41,29 @@ const char *source_result_text(enum source_result result)
 		       : "was not found";
 }
 
+static bool is_link(const char *path)
+{
+	struct stat status;
+
+	return *path == '/' && lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
+void source_path_normalise(const char *path, struct buffer *out)
+{
+	AUTO_FREE char *copy = xstrdup(path);
+
+	buffer_clear(out);
+	buffer_append_text(out, *path == '/' ? "/" : "");
+	for (char *rest = copy, *part; (part = strsep(&rest, "/"));) {
+		const char *kept = buffer_text(out), *last = text_base_name(kept);
+
+		if (text_equal(part, "..") && *last && !text_equal(last, "..") && !is_link(kept))
+			out->size = (size_t)(last - kept) - (last > kept + 1);
+		else if (*part && !text_equal(part, "."))
+			buffer_printf(out, "%s%s", *last ? "/" : "", part);
+	}
+}
+
 void source_users_add(source_users *users, uint32_t uid)
 {
 	vector_for_each(user, users)

@@ -24,6 +24,12 @@ enum source_result {
 /* For "the source PATH ...". */
 const char *source_result_text(enum source_result result);
 
+/*
+ * Drops "." and "name/..", so that two units agree on the path of a header. A name that is a
+ * symbolic link stays, since ".." leads elsewhere from it.
+ */
+void source_path_normalise(const char *path, struct buffer *out);
+
 /* Adds a user whose groups are unknown, unless it is there already. */
 void source_users_add(source_users *users, uint32_t uid);
 

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "image/elf/dwarf_names.h"
 #include "image/elf/line_table.h"
+#include "image/files/source_file.h"
 #include "image/symbols/shared_name.h"
 
 #include <dwarf.h>
@@ -46,6 +47,7 @@ struct reading {
 	VECTOR(struct target *) held; /* by the entry that was last asked */
 	VECTOR(struct holder) scopes;
 	struct map names; /* the address of an origin's entry -> its name */
+	struct map paths; /* the numbers of a unit and of its file -> the path */
 	struct buffer room;
 
 	uint32_t unit;
@@ -76,17 +78,29 @@ static bool find_held(struct reading *reading, Dwarf_Die *die)
 	return has_code;
 }
 
-static const char *full_path(struct reading *reading, uint64_t file)
+static const char *read_path(struct reading *reading, uint64_t file)
 {
 	const char *path = line_table_path(&reading->lines, file, &reading->room);
 
 	if (!path)
 		return NULL;
-	if (path[0] == '/' || !reading->folder || text_starts_with(path, reading->folder))
-		return naming_keep(reading->naming, path);
-	AUTO_FREE char *full = xasprintf("%s/%s", reading->folder, path);
+	const bool is_whole =
+		path[0] == '/' || !reading->folder || text_starts_with(path, reading->folder);
+	AUTO_FREE char *joined =
+		is_whole ? xstrdup(path) : xasprintf("%s/%s", reading->folder, path);
 
-	return naming_keep(reading->naming, full);
+	source_path_normalise(joined, &reading->room);
+	return naming_keep(reading->naming, buffer_text(&reading->room));
+}
+
+static const char *full_path(struct reading *reading, uint64_t file)
+{
+	const uint64_t key = (uint64_t)reading->unit << 32 | file;
+	const char *path = file <= UINT32_MAX ? map_get_pointer(&reading->paths, key) : NULL;
+
+	if (!path && (path = read_path(reading, file)))
+		map_set_pointer(&reading->paths, key, path);
+	return path;
 }
 
 static Dwarf_Die origin_of(Dwarf_Die *die)
@@ -397,5 +411,6 @@ void naming_read_dwarf(struct naming *naming, struct binary *binary, enum dwarf_
 	vector_fini(&reading.held);
 	vector_fini(&reading.scopes);
 	map_fini(&reading.names);
+	map_fini(&reading.paths);
 	buffer_fini(&reading.room);
 }

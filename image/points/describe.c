@@ -3,6 +3,7 @@
 #include "arch/arch.h"
 #include "base/sorted.h"
 #include "base/text.h"
+#include "image/files/source_file.h"
 
 #include <dwarf.h>
 
@@ -38,20 +39,6 @@ static uint64_t read_address(Dwarf_Die *die, unsigned attribute)
 	return dwarf_formaddr(dwarf_attr(die, attribute, &found), &address) ? 0 : address;
 }
 
-/* Drops "." and "name/..", so that two units agree on the path of a header. */
-static void append_normal_path(struct buffer *out, char *path)
-{
-	buffer_append_text(out, *path == '/' ? "/" : "");
-	for (const char *part; (part = strsep(&path, "/"));) {
-		const char *kept = buffer_text(out), *last = text_base_name(kept);
-
-		if (text_equal(part, "..") && *last && !text_equal(last, ".."))
-			out->size = (size_t)(last - kept) - (last > kept + 1);
-		else if (*part && !text_equal(part, "."))
-			buffer_printf(out, "%s%s", *last ? "/" : "", part);
-	}
-}
-
 string_id describe_path(struct survey *survey, Dwarf_Die *unit, const char *path)
 {
 	if (path && !map_get(&survey->path_ids, (uintptr_t)path)) {
@@ -61,7 +48,7 @@ string_id describe_path(struct survey *survey, Dwarf_Die *unit, const char *path
 		AUTO_FREE char *joined = whole ? xstrdup(path) : xasprintf("%s/%s", folder, path);
 		CLEANUP(buffer_fini) struct buffer normal = { 0 };
 
-		append_normal_path(&normal, joined);
+		source_path_normalise(joined, &normal);
 		map_set(&survey->path_ids, (uintptr_t)path,
 			string_set_intern(&survey->paths, buffer_text(&normal)));
 	}

@@ -80,6 +80,21 @@ assert_lines_as() {
 	assert_lacks "$(<names)" dropped
 }
 
+@test "a header has one path however it is included, and a link's parent is not its folder" {
+	local spin='(void) { for (volatile int i = 0; i < 20000000; i++); }'
+	mkdir -p sub other/inner
+	ln -s other/inner link
+	echo "static void near$spin" >work.h
+	echo "static void far$spin" >other/work.h
+	printf '#include "./work.h"\nvoid b(void);\nint main(void) { near(); b(); }\n' >a.c
+	printf '#include "../work.h"\n#include "../link/../work.h"\nvoid b(void) { near(); far(); }\n' >sub/b.c
+	cc -g a.c sub/b.c -o program
+	record -- ./program
+	run -0 cgreport --format json --no-children -s srcfile
+	assert_equal "$(jq -r '.rows[].srcfile | select(endswith("work.h"))' <<<"$output" | sort)" \
+		"$(printf '%s/work.h\n' .. "$(basename "$(pwd -P)")" | sort)"
+}
+
 @test "the split tail of a function is not shown as its recursion" {
 	need gcc
 	gcc -O2 -g -shared -fPIC "$PROGRAMS/tail.c" -o tail.so
