@@ -84,3 +84,12 @@ labels() {
 	assert_equal "$wrong" 0
 	assert_between "$whole" 99 100
 }
+
+@test "a stack is whole where the first function has saved a stray return address" {
+	need riscv64-linux-gnu-gcc qemu-riscv64
+	riscv64-linux-gnu-gcc -nostdlib -static -s "$BATS_TEST_DIRNAME/programs/stale_link.S" -o stale
+	run -0 --separate-stderr "$BUILD/tests/arm/truth" 2000 5 riscv64 / ./stale
+	read -r _ _ right _ wrong <<<"$output"
+	assert_equal "$wrong" 0
+	assert_between "$right" 1000 1020
+}

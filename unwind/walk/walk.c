@@ -480,8 +480,12 @@ static enum stack_end run_general_step(struct run *run, struct rule_entry **entr
 	}
 	*entry = walker_look_up(run->walker, run->subject, caller.value[arch->pc], is_return,
 				needs_check);
+	/* musl's entry point on RISC-V passes on whatever the link register held before execve. */
 	if (!*entry)
-		return refused;
+		return is_return && arguments_lie_at(&run->machine.stack, caller.value[arch->sp],
+						     arch->word_size)
+			       ? STACK_ROOT
+			       : refused;
 	last->registers = caller;
 	last->is_return = is_return;
 	last->method = method_of(&rule);
