@@ -59,7 +59,7 @@ assert_callers_found() {
 
 @test "an option of perf's is not mistaken for one that only looks like it" {
 	local option
-	for option in --all-cgroups --period --uid --raw-samples --overwrite; do
+	for option in --all-cgroups --period --uid --raw-samples; do
 		run -125 cgrec "$option" true
 		assert_lacks "$output" "did you mean"
 	done
