@@ -24,7 +24,7 @@
 #define FACT_WALL_CLOCK "wall-clock"	   /* ns since 1970 at this event's time */
 #define FACT_MONOTONIC "monotonic"	   /* in perf's files: 1 if times are CLOCK_MONOTONIC's */
 #define FACT_WHOLE_SYSTEM "whole-system"   /* 1 if CPUs were watched, rather than tasks */
-#define FACT_INCOMPLETE "incomplete"	   /* 1 if it was packed from a cut or damaged file */
+#define FACT_INCOMPLETE "incomplete"	   /* 1 if its source or a heap was cut short */
 #define FACT_PARTS "parts"		   /* how many recordings were packed into it, if several */
 #define FACT_FILE_IDENTITY "file-identity" /* file_identity() of the file that cgrec wrote */
 #define FACT_DURATION "duration"	   /* ns for which the recording ran */

@@ -63,6 +63,7 @@ struct heap {
 	counter_id counter;
 	uint32_t interval;
 	bool is_alone;
+	bool is_incomplete;
 	uint32_t told_stops, told_obstacles;
 
 	VECTOR(struct heap_process *) processes;
@@ -192,11 +193,31 @@ static void measure(struct heap *heap, struct heap_process *process)
 	read_resident(heap, process, "VmHWM", HEAP_MOST_RESIDENT, &process->most_resident);
 }
 
+/* Once its library has stopped, releases go unseen, and its blocks would pass for leaks. */
+static void drop_unwatched_blocks(struct heap *heap, struct heap_process *process)
+{
+	if (!process->has_started || process->has_exited ||
+	    !__atomic_load_n(&process->reader.ring->stop, __ATOMIC_ACQUIRE))
+		return;
+	heap_reader_look(&process->reader);
+	if (process->reader.record.size)
+		return;
+	process->has_exited = true;
+	queue_change(heap, process, (struct heap_change){ HEAP_EXEC });
+	if (heap->is_incomplete)
+		return;
+	heap->is_incomplete = true;
+	event_queue_add_number(&heap->queue, FACT_INCOMPLETE, true);
+	event_queue_add_text(&heap->queue, FACT_NOTE,
+			     "heap-live leaves out each process whose recording ended early");
+}
+
 static void look_at_process(struct heap *heap, struct heap_process *process, uint64_t now)
 {
 	struct task_status status;
 
 	tell_own_stop(heap, process);
+	drop_unwatched_blocks(heap, process);
 	if (!procfs_read_status(process->pid, 0, &status) || !task_status_is_alive(&status, true)) {
 		process->gone_at = now;
 	} else if (process->stack_start && status.stack_start &&
@@ -242,6 +263,7 @@ static void end_process(struct heap *heap, struct heap_process **entry)
 	struct heap_process *process = *entry;
 
 	tell_own_stop(heap, process);
+	drop_unwatched_blocks(heap, process);
 	if (process->has_started && !process->has_exited)
 		queue_change(heap, process,
 			     (struct heap_change){ process->is_replaced ? HEAP_EXEC : HEAP_EXIT });

@@ -136,6 +136,10 @@ assert_all_calls() {
 	run -0 record_all ./allocate sandbox
 	assert_contains "$output" 'recorded only until it filters its system calls'
 	assert_contains "$output" alive
+	assert_heap peak ';sandbox;leak ' 2000000
+	run -0 cgreport --format folded --event heap-live
+	assert_lacks "$output" ';leak '
+	assert_equal "$(cgreport --summary --format json | jq .complete)" false
 }
 
 @test "the recording has no contents of the heap or stack" {

@@ -92,7 +92,8 @@ bool processes_analyse(const struct analysis *analysis, struct error *error)
 		error_set(error, "the input does not tell of the lives of processes");
 		return error_remedy(
 			error,
-			"sample time with this version of cgrec; -s pid,comm works on any input");
+			"sample time with this version of cgrec, and not with top; -s pid,comm "
+			"works on any input");
 	}
 
 	const size_t ranked = lives->all.count > SHORT_TREE_ROWS ? RANKED_ROWS : 0;
