@@ -97,6 +97,7 @@ struct holders {
 struct held_sample {
 	struct perf_dump dump;
 	struct registers registers;
+	bool is_in_kernel;
 	uint64_t filled;
 	uint8_t innermost[CHECKED_SIZE];
 	struct task_status status; /* of its thread, once the stack is copied */
@@ -159,6 +160,8 @@ static bool read_sample(const struct holder *holder, const struct ring *ring,
 	if (!sample->dump.wakes || !sample->dump.sp ||
 	    sample->dump.offset + sample->dump.room + sizeof sample->filled != size)
 		return false;
+	sample->is_in_kernel =
+		(ring_header(ring).misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
 	ring_read(ring, size - sizeof sample->filled, &sample->filled, sizeof sample->filled);
 	ring_read(ring, sample->dump.offset, sample->innermost,
 		  (size_t)MIN(sample->filled, CHECKED_SIZE));
@@ -220,9 +223,21 @@ static bool read_status(struct holder *holder, struct held_sample *sample)
 	return procfs_reread_status(holder->status_fd, &sample->status);
 }
 
+/* A system call such as stat goes on to fill a buffer on the stack before its thread is held. */
+static size_t find_unchanging_size(const struct held_sample *sample)
+{
+	uint64_t size = MIN(sample->filled, CHECKED_SIZE);
+
+	for (unsigned i = 0; sample->is_in_kernel && i < REGISTER_LIMIT; i++)
+		if (registers_has(&sample->registers, i) &&
+		    sample->registers.value[i] > sample->dump.sp)
+			size = MIN(size, sample->registers.value[i] - sample->dump.sp);
+	return (size_t)size;
+}
+
 static bool has_stayed(struct holder *holder, struct held_sample *sample)
 {
-	const size_t size = (size_t)MIN(sample->filled, CHECKED_SIZE);
+	const size_t size = find_unchanging_size(sample);
 	uint8_t innermost[CHECKED_SIZE];
 
 	return live_read(sample->dump.tid, sample->dump.sp, innermost, size) == size &&

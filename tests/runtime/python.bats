@@ -131,6 +131,20 @@ inside(time.process_time() + 0.2)""")'
 	assert_share folded ";<module>;$chain;(Derived.)?copied;spin(;|\$)" 100
 }
 
+@test "a system call that fills a buffer on the stack keeps its Python callers" {
+	need_root
+	cat >look.py <<-END
+	import os, time
+	def look():
+	    while time.process_time() < 0.6:
+	        for _ in range(1000): os.stat("/usr/lib/../bin/../lib/../bin")
+	look()
+	END
+	cgrec -q -- "$PYTHON" look.py
+	cgreport -q --format folded | grep -E 'sys_new(fstatat|stat)|sys_statx' >folded
+	assert_share folded ';look;' 75
+}
+
 @test "an empty or very long name keeps its frame and its callers" {
 	cgrec -q -- "$PYTHON" -c '
 import sys, time
