@@ -10,6 +10,12 @@ enum {
 	THUMB_BX_LR = 0x4770,
 };
 
+/* subs rN, rN, #small */
+static bool counts_down(uint32_t word)
+{
+	return (word & 0x0ff00f00) == 0x02500000 && bits(word, 19, 16) == bits(word, 15, 12);
+}
+
 /*
  * Roughly the logarithm of how much likelier the word is in ARM code than in Thumb. Vector and
  * floating-point instructions say nothing: shifted by a halfword, they are the same in both.
@@ -40,6 +46,8 @@ static int weigh(const struct code *code, uint64_t address)
 		return 0; /* a small constant */
 	if (bits(word, 27, 25) == 5 && (uint8_t)(bits(word, 23, 16) + 1) <= 1)
 		return before == CONDITION_ALWAYS ? 2 : 0; /* a near branch after its comparison */
+	if (bits(word, 27, 25) == 4 && counts_down(code_u32(code, address - 4)))
+		return 2; /* a block transfer in an unrolled loop, as in memset */
 	if (is_plain && (condition >> 1 == before >> 1 || condition >> 1 == after >> 1))
 		return 0; /* one of a run on the same flags */
 	return is_plain ? -1 : -2;

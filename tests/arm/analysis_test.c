@@ -81,6 +81,25 @@ TEST(a_frame_is_followed_as_it_is_built_and_undone)
 	check(&isa_thumb, lines, ARRAY_COUNT(lines));
 }
 
+TEST(an_unrolled_loop_of_conditional_stores_is_arm_code)
+{
+	static const struct line lines[] = {
+		{ 0xe1a0c001, "mov ip, r1" },
+		{ 0xe2522008, "subs r2, r2, #8" },
+		{ 0x28a31002, "stmiacs r3!, {r1, ip}", "sp+0 lr" },
+		{ 0x22522008, "subscs r2, r2, #8", "sp+0 lr" },
+		{ 0x28a31002, "stmiacs r3!, {r1, ip}", "sp+0 lr" },
+		{ 0x22522008, "subscs r2, r2, #8" },
+		{ 0x28a31002, "stmiacs r3!, {r1, ip}", "sp+0 lr" },
+		{ 0x22522008, "subscs r2, r2, #8" },
+		{ 0x28a31002, "stmiacs r3!, {r1, ip}" },
+		{ 0x2afffff6, "bcs back" },
+		{ 0xe12fff1e, "bx lr" },
+	};
+
+	check(&isa_a32, lines, ARRAY_COUNT(lines));
+}
+
 TEST(alloca_makes_r7_the_base)
 {
 	static const struct line lines[] = {
