@@ -518,6 +518,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_frame_is_followed_as_it_is_built_and_undone),
+		cmocka_unit_test(an_unrolled_loop_of_conditional_stores_is_arm_code),
 		cmocka_unit_test(alloca_makes_r7_the_base),
 		cmocka_unit_test(pushed_arguments_lie_above_the_return_address),
 		cmocka_unit_test(a_call_that_never_returns_does_not_borrow_the_next_frame),

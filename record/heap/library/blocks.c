@@ -13,7 +13,7 @@ enum {
 
 static _Alignas(BLOCK_SHIFT_MASK + 1) struct block_slot no_slots[2];
 
-uintptr_t block_table = (uintptr_t)no_slots + __WORDSIZE - 1;
+uintptr_t block_table = (uintptr_t)no_slots + POINTER_BITS - 1;
 
 static size_t count;
 static uint32_t removals; /* odd while blocks move to earlier slots */
@@ -25,7 +25,7 @@ static struct block_slot *slots_of(uintptr_t table)
 
 static size_t size_of(uintptr_t table)
 {
-	return (size_t)1 << (__WORDSIZE - (table & BLOCK_SHIFT_MASK));
+	return (size_t)1 << (POINTER_BITS - (table & BLOCK_SHIFT_MASK));
 }
 
 static struct block_slot *after(uintptr_t table, struct block_slot *slot)
@@ -63,8 +63,8 @@ static void fill(struct block_slot *slot, struct block_slot from)
 static bool grow(void)
 {
 	const uintptr_t old = block_table;
-	const uintptr_t shift =
-		slots_of(old) == no_slots ? __WORDSIZE - FIRST_BITS : (old & BLOCK_SHIFT_MASK) - 1;
+	const uintptr_t shift = slots_of(old) == no_slots ? POINTER_BITS - FIRST_BITS
+							  : (old & BLOCK_SHIFT_MASK) - 1;
 	const long base = kernel_call(SYS_mmap, NULL, size_of(shift) * sizeof(struct block_slot),
 				      PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
@@ -113,6 +113,6 @@ uintptr_t blocks_take(const void *block)
 
 void blocks_clear(void)
 {
-	__atomic_store_n(&block_table, (uintptr_t)no_slots + __WORDSIZE - 1, __ATOMIC_RELEASE);
+	__atomic_store_n(&block_table, (uintptr_t)no_slots + POINTER_BITS - 1, __ATOMIC_RELEASE);
 	count = removals = 0;
 }

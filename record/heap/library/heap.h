@@ -11,6 +11,8 @@
 #include "record/heap/rings.h"
 #include "record/preload/library/library.h"
 
+#define POINTER_BITS (8 * __SIZEOF_POINTER__)
+
 #pragma GCC visibility push(hidden)
 
 struct heap_thread {
@@ -92,7 +94,7 @@ enum {
 
 static inline struct block_slot *block_home(uintptr_t table, uintptr_t address)
 {
-	const uintptr_t golden = (uintptr_t)(UINT64_C(0x9e3779b97f4a7c15) >> (64 - __WORDSIZE));
+	const uintptr_t golden = (uintptr_t)(UINT64_C(0x9e3779b97f4a7c15) >> (64 - POINTER_BITS));
 
 	return (struct block_slot *)(table & ~(uintptr_t)BLOCK_SHIFT_MASK) +
 	       (address * golden >> (table & BLOCK_SHIFT_MASK));

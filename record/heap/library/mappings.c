@@ -4,6 +4,8 @@
 
 #include <sys/mman.h>
 
+#undef mmap64 /* a macro in musl */
+
 enum {
 	REMAP_KEEPS_OLD = 4 /* MREMAP_DONTUNMAP, since Linux 5.7 */
 };

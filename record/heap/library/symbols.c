@@ -9,6 +9,7 @@
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
 extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
+extern ElfW(Dyn) _DYNAMIC[]; /* NOLINT: only glibc declares it */
 
 struct tables {
 	ElfW(Sym) * symbols;
@@ -48,7 +49,7 @@ static bool defines(const struct tables *tables, uint32_t index, const char *nam
 static uint32_t find_by_gnu_hash(const struct tables *tables, const char *name)
 {
 	const uint32_t bucket_count = tables->gnu_hash[0], first = tables->gnu_hash[1];
-	const uint32_t *buckets = tables->gnu_hash + 4 + tables->gnu_hash[2] * (__WORDSIZE / 32);
+	const uint32_t *buckets = tables->gnu_hash + 4 + tables->gnu_hash[2] * (POINTER_BITS / 32);
 	const uint32_t *chain = buckets + bucket_count;
 	uint32_t hash = 5381;
 
