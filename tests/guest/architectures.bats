@@ -63,5 +63,5 @@ assert_sorts() {
 	assert_sorts preload
 	guest_result counts
 	guest_fold counts
-	assert_share counts.folded ';leaf ' 50
+	assert_share counts.folded ';repeat;leaf$' 95
 }
