@@ -6,6 +6,8 @@
 
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 
@@ -46,6 +48,7 @@ bool heap_memory_init(struct heap_memory *memory, uint32_t interval, struct erro
 		return error_remedy(error, "it needs Linux 3.17, and no ulimit -f");
 	}
 	memory->directory->interval = interval;
+	memory->directory->trusts_programs = strcmp(getenv(HEAP_TRUST_VARIABLE) ?: "", "1") == 0;
 	memory->directory->recorder_pid = (uint32_t)getpid();
 	return job_start_apart(&memory->waker, pass_wakes_on, memory) ||
 	       error_set(error, "cannot start a thread for --heap");

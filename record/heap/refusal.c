@@ -1,6 +1,7 @@
 #include "record/heap/refusal.h"
 
 #include "arch/host.h"
+#include "record/heap/filter.h"
 #include "record/target/command.h"
 
 #include <unistd.h>
@@ -33,6 +34,12 @@ static struct explanation explain(enum obstacle obstacle)
 	case OBSTACLE_SANITIZED:
 		return (struct explanation){ "is built with a sanitizer, which must own malloc",
 					     "build it without -fsanitize" };
+	case OBSTACLE_OWN_CALLS:
+		return (struct explanation){
+			"has code that could filter its system calls past the C library, as all Go "
+			"programs have",
+			"if it installs no seccomp filter, set " HEAP_TRUST_VARIABLE "=1"
+		};
 	default:
 		return (struct explanation){
 			"runs as another user, or with another root or pid namespace",
@@ -51,6 +58,14 @@ bool heap_check_target(const struct record_options *options, struct error *error
 		error_set(error, "--heap cannot enter a process that runs already");
 		return error_remedy(error,
 				    "start it with 'cgrec --heap -- COMMAND', or " PAGE_FAULTS);
+	}
+
+	const char *call = heap_find_forbidden_call();
+
+	if (call) {
+		error_set(error, "--heap needs the system call %s, which a seccomp filter forbids",
+			  call);
+		return error_remedy(error, "allow it in the service's or container's settings");
 	}
 
 	AUTO_FREE char *program = command_find_program(options->command[0]);
@@ -89,6 +104,6 @@ void heap_note_stop(struct event_queue *queue, enum heap_stop stop, const char *
 
 	if (stop == HEAP_STOP_ISOLATED)
 		heap_note_obstacle(queue, OBSTACLE_ISOLATED, program);
-	else
+	else if (texts[stop])
 		event_queue_add_urgent_note(queue, "the heap of %s %s", program, texts[stop]);
 }

@@ -11,6 +11,8 @@
 #define HEAP_VARIABLE "CGPROF_HEAP_RINGS"
 #define HEAP_MEMORY_NAME "cgprof-heap-1"
 
+#define HEAP_TRUST_VARIABLE "CGPROF_ASSUME_NO_SECCOMP"
+
 enum {
 	HEAP_RING_COUNT = 2048,
 	HEAP_RING_SIZE = 512 * 1024,
@@ -31,6 +33,7 @@ enum heap_state {
 enum heap_stop {
 	HEAP_STOP_NONE,
 	HEAP_STOP_SECCOMP,
+	HEAP_STOP_OBSTACLE, /* which a record has told of */
 	HEAP_STOP_UNREAD,
 	HEAP_STOP_NO_MEMORY,
 	HEAP_STOP_OWN_ALLOCATOR, /* only its mappings are recorded */
@@ -43,6 +46,7 @@ enum heap_stop {
 struct heap_directory {
 	_Alignas(HEAP_ALIGNMENT) uint32_t interval; /* in bytes */
 	uint32_t recorder_pid;
+	uint32_t trusts_programs; /* to install no seccomp filter past the C library */
 	uint32_t state;
 	uint32_t wakes;	 /* a futex, which a writer sets to have cgrec read now */
 	uint32_t stops;	 /* a bit for each enum heap_stop of a process with no ring */

@@ -20,6 +20,7 @@ sample_library_sources = \
 	record/preload/library/own_calls.c \
 	record/preload/library/process.c \
 	record/preload/library/sample.c \
+	record/preload/library/state.c \
 	record/preload/library/text.c \
 	record/preload/library/threads.c \
 	record/preload/library/writer.c

@@ -13,6 +13,7 @@ enum {
 	HEAD_SIZE = 256, /* what the kernel reads of a script */
 	SCRIPT_DEPTH_LIMIT = 4,
 	DYNAMIC_ENTRY_LIMIT = 1024,
+	SANITIZER_SEARCH_LIMIT = 32 * 1024, /* the names that a program lacks come first */
 	ADDED_ENTRIES = 2,
 };
 
@@ -64,22 +65,48 @@ static uint64_t offset_of_address(long fd, const ElfW(Ehdr) * header, uint64_t a
 	return 0;
 }
 
-/* The offset of its name in the file, or 0. */
-static uint64_t find_first_library(long fd, const ElfW(Ehdr) * header, uint64_t dynamic)
+struct dynamic_section {
+	uint64_t strings, strings_size; /* in the file */
+	uint64_t first_library;		/* among the strings */
+	bool has_preinit;
+};
+
+static struct dynamic_section read_dynamic(long fd, const ElfW(Ehdr) * header, uint64_t offset)
 {
-	uint64_t strings = 0, name = 0;
+	struct dynamic_section section = { 0 };
 	ElfW(Dyn) entry = { 0 };
 
-	for (size_t i = 0; i < DYNAMIC_ENTRY_LIMIT && !(strings && name); i++) {
-		if (!read_whole(fd, dynamic + i * sizeof entry, &entry, sizeof entry) ||
+	for (size_t i = 0; i < DYNAMIC_ENTRY_LIMIT; i++) {
+		if (!read_whole(fd, offset + i * sizeof entry, &entry, sizeof entry) ||
 		    entry.d_tag == DT_NULL)
 			break;
 		if (entry.d_tag == DT_STRTAB)
-			strings = offset_of_address(fd, header, entry.d_un.d_ptr);
-		if (entry.d_tag == DT_NEEDED && !name)
-			name = entry.d_un.d_val;
+			section.strings = offset_of_address(fd, header, entry.d_un.d_ptr);
+		if (entry.d_tag == DT_STRSZ)
+			section.strings_size = entry.d_un.d_val;
+		if (entry.d_tag == DT_NEEDED && !section.first_library)
+			section.first_library = entry.d_un.d_val;
+		section.has_preinit |= entry.d_tag == DT_PREINIT_ARRAY;
 	}
-	return strings && name ? strings + name : 0;
+	return section;
+}
+
+/* A runtime that is linked in starts before the C library, and cannot bear our functions then. */
+static bool holds_sanitizer(long fd, const struct dynamic_section *section)
+{
+	static const char prefix[] = "__sanitizer_";
+	char text[HEAD_SIZE];
+
+	for (uint64_t at = 0;
+	     section->has_preinit && at < section->strings_size && at < SANITIZER_SEARCH_LIMIT;
+	     at += sizeof text - sizeof prefix) {
+		const long size = read_at(fd, section->strings + at, text, sizeof text);
+
+		for (long i = 0; i + (long)sizeof prefix <= size; i++)
+			if (starts_with(text + i, prefix))
+				return true;
+	}
+	return false;
 }
 
 static enum obstacle examine_elf(long fd, const ElfW(Ehdr) * header)
@@ -97,16 +124,18 @@ static enum obstacle examine_elf(long fd, const ElfW(Ehdr) * header)
 			dynamic = segment.p_offset;
 
 	/* With no library, it is in Go or the like, and has threads and signals of its own. */
-	const uint64_t library = loader ? find_first_library(fd, header, dynamic) : 0;
+	const struct dynamic_section section =
+		loader ? read_dynamic(fd, header, dynamic) : (struct dynamic_section){ 0 };
 	char name[HEAD_SIZE] = "";
 
-	if (!library)
+	if (!section.strings || !section.first_library)
 		return OBSTACLE_STATIC;
 	read_at(fd, loader, name, sizeof name - 1);
 	if (!is_system_loader(name))
 		return OBSTACLE_FOREIGN;
-	read_at(fd, library, name, sizeof name - 1);
-	return names_sanitizer(name) ? OBSTACLE_SANITIZED : OBSTACLE_NONE;
+	read_at(fd, section.strings + section.first_library, name, sizeof name - 1);
+	return names_sanitizer(name) || holds_sanitizer(fd, &section) ? OBSTACLE_SANITIZED
+								      : OBSTACLE_NONE;
 }
 
 /* The mode, or 0. With 64-bit offsets, libc's struct is the kernel's on these architectures. */

@@ -142,6 +142,53 @@ assert_all_calls() {
 	assert_equal "$(cgreport --summary --format json | jq .complete)" false
 }
 
+@test "it survives a filter that it installs without libc, also from a library that it loads" {
+	local code=$SOURCE/tests/record/programs/inline_filter.c sampler
+	# The first allocates under the filter, and is large enough to be searched in parts.
+	cc -O2 -c -Dmain=filter "$code" -o filter.o
+	cc -xc - -xnone filter.o -o filtered <<-'END'
+		#include <stdlib.h>
+		__asm__(".text; .fill 2000000, 1, 0");
+		int filter(void);
+		int main(void) { free(malloc(1)); int code = filter(); free(malloc(1)); return code; }
+	END
+	run -3 record_all ./filtered
+	assert_contains "$output" 'the heap of filtered is not recorded, since it has code that could filter'
+	cc -O2 -shared -fPIC -DAT_LOAD "$code" -o filtered.so
+	for sampler in '' '--sampler preload -F 100'; do
+		# shellcheck disable=SC2086 # several words
+		run -3 cgrec --heap=1 $sampler -- ./allocate plugins ./filtered.so
+		assert_contains "$output" 'the heap of allocate is not recorded, since it has code'
+	done
+	build_allocate cc unused filter.o
+	CGPROF_ASSUME_NO_SECCOMP=1 assert_all_calls ./unused
+}
+
+@test "and one that a child of clone or vfork installs" {
+	cc -O1 "$PROGRAMS/filtered_child.c" -o filtered_child
+	record_all ./filtered_child clone
+	record_all ./filtered_child vfork
+}
+
+@test "a sanitizer that is linked in is refused, and as a child runs unharmed" {
+	echo 'int main(void) { return 3; }' >three.c
+	cc -fsanitize=thread -static-libtsan three.c -o three || missing_tool "needs libtsan"
+	run -125 record_all ./three
+	assert_contains "$output" 'is built with a sanitizer'
+	run ./three
+	run "-$status" record_all sh -c './three; exit'
+	assert_contains "$output" 'is built with a sanitizer'
+}
+
+@test "an inherited filter is refused only if it would kill" {
+	cc -DDENIED=SYS_getxattr "$SOURCE/tests/record/programs/deny.c" -o deny
+	run ! ./deny -1 cgrec --heap -- sh -c 'touch ran; exit'
+	assert_contains "$output" 'needs the system call getxattr, which a seccomp filter forbids'
+	[[ ! -e ran ]]
+	./deny 1 cgrec -q --heap=1 -- sh -c './allocate relatives; exit'
+	assert_heap alloc ';relatives[; ]' 1111121
+}
+
 @test "the recording has no contents of the heap or stack" {
 	need python3
 	build_allocate cc bare -fno-asynchronous-unwind-tables -s

@@ -7,30 +7,9 @@
 #include <sys/prctl.h>
 
 enum {
-	NAME_LIMIT = 200
+	NAME_LIMIT = 200,
+	WITHDRAWAL_WAIT_MS = 1000,
 };
-
-// NOLINTNEXTLINE(bugprone-reserved-identifier)
-extern int __register_atfork(void (*)(void), void (*)(void), void (*)(void), void *)
-	__attribute__((weak));
-extern int pthread_atfork(void (*)(void), void (*)(void), void (*)(void)) __attribute__((weak));
-
-struct process_state process;
-
-/* The ring stays mapped, so there is nothing to wait for. */
-bool process_enter(void)
-{
-	return __atomic_load_n(&process.is_active, __ATOMIC_RELAXED);
-}
-
-void process_leave(void)
-{
-}
-
-bool process_is_sampled(void)
-{
-	return process_enter() && (uint32_t)kernel_call(SYS_getpid) == process.pid;
-}
 
 /* Only for POOL_REFUSAL. */
 void writer_send(enum pool_record_kind kind, uint32_t value, const char *text)
@@ -94,20 +73,37 @@ EXPORTED void _exit(int status) // NOLINT(bugprone-reserved-identifier)
 	__builtin_unreachable();
 }
 
-/* A filter may kill the process for any system call of ours. */
-static void before_filter(void)
+/*
+ * A filter may kill the process for any system call of ours, in any thread. A child of vfork stops
+ * its parent too, since under the filter it could not ask which of the two it is.
+ */
+void process_withdraw(enum obstacle obstacle)
 {
-	if (!process_is_sampled())
+	const struct kernel_time moment = { .nanoseconds = NS_PER_MS };
+
+	if (!process_enter())
 		return;
+	if (obstacle != OBSTACLE_SECCOMP) {
+		char name[HEAP_COMM_SIZE] = "";
+
+		kernel_call(SYS_prctl, PR_GET_NAME, name);
+		writer_send(POOL_REFUSAL, obstacle, name);
+	}
 	ring_drain();
-	ring_stop(HEAP_STOP_SECCOMP);
+	ring_stop(obstacle == OBSTACLE_SECCOMP ? HEAP_STOP_SECCOMP : HEAP_STOP_OBSTACLE);
+	process_leave();
+	/* The wait has a limit, since the caller may be a handler that interrupted our own code. */
+	for (int waited = 0;
+	     waited < WITHDRAWAL_WAIT_MS && __atomic_load_n(&process.busy_count, __ATOMIC_SEQ_CST);
+	     waited++)
+		kernel_call(SYS_nanosleep, &moment);
 }
 
 static void before_prctl(long option, long mode, long filter)
 {
 	if ((option == PR_SET_SECCOMP && (mode == SECCOMP_MODE_STRICT || filter)) ||
 	    (option == SET_SYSCALL_USER_DISPATCH && mode))
-		before_filter();
+		process_withdraw(OBSTACLE_SECCOMP);
 }
 
 /* These are defined under other names, with fixed arguments, so that they end in tail calls. */
@@ -126,7 +122,7 @@ EXPORTED long any_call(long number, long a, long b, long c, long d, long e, long
 	if (number == SYS_prctl)
 		before_prctl(a, b, c);
 	else if (number == SYS_seccomp && (a == SECCOMP_SET_MODE_FILTER ? c : !a && !b))
-		before_filter();
+		process_withdraw(OBSTACLE_SECCOMP);
 	return NEXT(syscall)(number, a, b, c, d, e, f, g);
 }
 
@@ -141,7 +137,7 @@ static bool may_have_own_allocator(void)
 
 static void after_fork(void)
 {
-	process.changing_count = 0;
+	process.busy_count = process.changing_count = 0;
 	ring_restart_after_fork();
 }
 
@@ -149,7 +145,7 @@ static void after_fork(void)
 __attribute__((constructor)) static void start(int count, char **arguments, char **initial)
 {
 	char **environment = environ ? environ : initial;
-	const bool is_glibc = __register_atfork;
+	const bool is_glibc = process_has_glibc();
 
 	(void)count, (void)arguments;
 	/* dlsym is not safe after vfork or in a signal handler. */
@@ -159,12 +155,16 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	operators_find();
 	if (!process_take_injection(environment))
 		return;
-	if (is_glibc)
-		__register_atfork(NULL, NULL, after_fork, NULL);
-	else
-		pthread_atfork(NULL, NULL, after_fork);
+	process_call_in_children(after_fork);
 	/* The first environment lies just above all frames. */
 	self.stack_top = is_glibc ? (uintptr_t)initial : (uintptr_t)environment;
-	if (ring_open() && may_have_own_allocator())
+	if (!ring_open())
+		return;
+	process.is_trusted = directory->trusts_programs;
+	if (process_has_sanitizer())
+		process_withdraw(OBSTACLE_SANITIZED);
+	else if (!process.is_trusted && own_calls_may_harm())
+		process_withdraw(OBSTACLE_OWN_CALLS);
+	else if (may_have_own_allocator())
 		ring_doubt_allocator(true);
 }

@@ -186,9 +186,12 @@ bool section_enter(struct section *section)
 	static const uint32_t all[] = { UINT32_MAX, UINT32_MAX, UINT32_MAX, UINT32_MAX };
 	struct kernel_time now = { 0 };
 
-	if (!__atomic_load_n(&process.is_active, __ATOMIC_RELAXED) ||
-	    (!is_wiped_at_fork && (uint32_t)kernel_call(SYS_getpid) != process.pid))
+	if (!process_enter())
 		return false;
+	if (!is_wiped_at_fork && (uint32_t)kernel_call(SYS_getpid) != process.pid) {
+		process_leave();
+		return false;
+	}
 
 	/* Another preloaded library may have taken the clock, and may allocate in it. */
 	const struct heap_thread before = { .left = self.left, .is_inside = self.is_inside };
@@ -223,6 +226,7 @@ void section_leave(struct section *section)
 	if (section->is_held)
 		await_tail(head);
 	kernel_call(SYS_rt_sigprocmask, SIG_SETMASK, section->mask, NULL, SIGNAL_SET_SIZE);
+	process_leave();
 }
 
 static struct heap_record *record_at_head(void)

@@ -20,11 +20,12 @@ __thread struct heap_thread self;
 /* SplitMix64. */
 static uint32_t draw_bits(void)
 {
-	if (!self.random) {
+	if (!self.random && process_enter()) {
 		struct kernel_time now = { 0 };
 
 		kernel_call(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
 		self.random = (uint64_t)kernel_call(SYS_gettid) << 32 | (uint32_t)now.nanoseconds;
+		process_leave();
 	}
 
 	uint64_t bits = self.random += UINT64_C(0x9e3779b97f4a7c15);

@@ -83,7 +83,8 @@ struct kernel_time {
 };
 
 struct process_state {
-	bool is_active; /* else the library makes no system call, and passes all on unchanged */
+	bool is_active;	 /* else the library makes no system call, and passes all on unchanged */
+	bool is_trusted; /* to install no filter by a call of its own */
 	uint32_t pid;
 	struct pool *pool;
 	uint32_t block_count;
@@ -97,6 +98,8 @@ struct process_state {
 extern struct process_state process;
 
 bool process_has_glibc(void);
+bool process_has_sanitizer(void);
+void process_call_in_children(void (*after_fork)(void));
 
 /* False if the library is not active. Otherwise it stays so until process_leave(). */
 bool process_enter(void);

@@ -7,9 +7,26 @@
 #include "record/preload/library/library.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+
+/* The heap's library has no signal. It comes after the sampler's, if a process has both. */
+#ifdef FOR_HEAP
+#define HAS_SIGNAL false
+EXPORTED void cgprof_heap_search(uintptr_t within);
+EXPORTED void cgprof_sampler_code(void) __attribute__((weak));
+#else
+#define HAS_SIGNAL true
+EXPORTED void cgprof_heap_search(uintptr_t within) __attribute__((weak));
+EXPORTED void cgprof_sampler_code(void);
+
+void cgprof_sampler_code(void)
+{
+}
+#endif
 
 #ifdef HOST_NUMBER_REGISTER
 
@@ -23,6 +40,7 @@ enum {
 	NEAR_STEPS = 12,
 	UNKNOWN = -1,
 	PRIVATE_SIZE_LIMIT = 4 * 1024 * 1024,
+	PART_SIZE = 512 * 1024,
 };
 
 struct text {
@@ -76,7 +94,7 @@ static bool may_harm(const struct values *values)
 	case SYS_seccomp:
 	case SYS_rt_sigaction:
 	case SYS_rt_sigprocmask:
-		return true;
+		return HAS_SIGNAL || values->of[HOST_NUMBER_REGISTER] == SYS_seccomp;
 	default:
 		return false;
 	}
@@ -139,12 +157,53 @@ static bool is_harmful_call(struct text text, const uint8_t *call)
 	return may_harm(&values);
 }
 
-static bool has_harmful_call(struct text text)
+static bool has_harmful_call(struct text text, struct text part)
 {
-	for (const uint8_t *at = text.start; (at = host_find_call(at, text.end)); at++)
+	for (const uint8_t *at = part.start; (at = host_find_call(at, part.end)); at++)
 		if (is_instruction(text, at) && is_harmful_call(text, at))
 			return true;
 	return false;
+}
+
+/* Another mapping of the program's file up to `size`, or NULL. */
+static const uint8_t *map_program(size_t size)
+{
+	const long fd = kernel_call(SYS_openat, AT_FDCWD, "/proc/self/exe", O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return NULL;
+
+	const long base =
+		kernel_call(SYS_lseek, fd, 0, SEEK_END) < (long)size
+			? -EINVAL
+			: kernel_call(SYS_mmap, NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+
+	kernel_call(SYS_close, fd);
+	return is_mapping_error(base) ? NULL : (const uint8_t *)base;
+}
+
+/*
+ * Code that is read becomes resident, which the heap's report would show. So a large program's is
+ * read through another mapping, a part at a time. `offset` is that of the text in the file.
+ */
+static bool search_text(struct text text, bool is_program, size_t offset)
+{
+	const size_t end = offset + (size_t)(text.end - text.start);
+	const uint8_t *file =
+		!HAS_SIGNAL && is_program && end - offset > PART_SIZE ? map_program(end) : NULL;
+	bool is_found = false;
+
+	if (!file)
+		return has_harmful_call(text, text);
+	for (size_t at = offset; at < end && !is_found; at += PART_SIZE) {
+		/* The parts overlap, as an instruction may lie across the border. */
+		is_found = has_harmful_call(
+			(struct text){ file + offset, file + end },
+			(struct text){ file + at, file + MIN(at + PART_SIZE + ENDS_SIZE, end) });
+		kernel_call(SYS_madvise, file, end, MADV_DONTNEED);
+	}
+	kernel_call(SYS_munmap, file, end);
+	return is_found;
 }
 
 static bool holds(struct text text, uintptr_t address)
@@ -223,14 +282,19 @@ static int search_object(struct dl_phdr_info *object, size_t size, void *context
 		const uint8_t *start = (const uint8_t *)(object->dlpi_addr + segment->p_vaddr);
 		const struct text text = { .start = start, .end = start + segment->p_filesz };
 
-		if (segment->p_type == PT_LOAD &&
-		    (segment->p_flags & (PF_R | PF_X)) == (PF_R | PF_X) &&
-		    (!search->within || holds(text, search->within)) &&
-		    !(index && is_trusted(object->dlpi_name, segment->p_filesz)) &&
-		    !holds(text, (uintptr_t)NEXT(prctl)) &&
-		    !holds(text, (uintptr_t)NEXT(pthread_create)) &&
-		    !holds(text, (uintptr_t)search_object) &&
-		    has_harmful_call(segment->p_offset ? text : without_data(object, text)))
+		if (segment->p_type != PT_LOAD ||
+		    (segment->p_flags & (PF_R | PF_X)) != (PF_R | PF_X) ||
+		    (search->within && !holds(text, search->within)) ||
+		    (index && is_trusted(object->dlpi_name, segment->p_filesz)) ||
+		    holds(text, (uintptr_t)NEXT(prctl)) ||
+		    holds(text, (uintptr_t)NEXT(pthread_create)) ||
+		    holds(text, (uintptr_t)search_object) ||
+		    holds(text, (uintptr_t)cgprof_sampler_code))
+			continue;
+
+		const struct text code = segment->p_offset ? text : without_data(object, text);
+
+		if (search_text(code, !index, segment->p_offset + (size_t)(code.start - start)))
 			return true;
 	}
 	if (!search->within)
@@ -248,7 +312,7 @@ static bool search_objects(uintptr_t within)
 static bool search_objects(uintptr_t within)
 {
 	(void)within;
-	return true;
+	return HAS_SIGNAL;
 }
 
 #endif
@@ -258,6 +322,20 @@ bool own_calls_may_harm(void)
 	return search_objects(0);
 }
 
+static void search_new_code(uintptr_t within)
+{
+	if (__atomic_load_n(&process.is_active, __ATOMIC_SEQ_CST) && !process.is_trusted &&
+	    search_objects(within))
+		process_withdraw(OBSTACLE_OWN_CALLS);
+}
+
+#ifdef FOR_HEAP
+void cgprof_heap_search(uintptr_t within)
+{
+	search_new_code(within);
+}
+#endif
+
 /*
  * With glibc, each library's start-up code calls this before any constructor, as it would for
  * gprof. A wrapper of dlopen would come too late, and would change where that looks for files.
@@ -266,9 +344,13 @@ void before_constructors(void) __asm__("__gmon_start__");
 
 EXPORTED void before_constructors(void)
 {
-	if (__atomic_load_n(&process.is_active, __ATOMIC_SEQ_CST) &&
-	    search_objects((uintptr_t)__builtin_return_address(0)))
-		process_withdraw(OBSTACLE_OWN_CALLS);
+	const uintptr_t caller = (uintptr_t)__builtin_return_address(0);
+
+	search_new_code(caller);
+#ifndef FOR_HEAP
+	if (cgprof_heap_search)
+		cgprof_heap_search(caller);
+#endif
 }
 
 /*
@@ -282,7 +364,7 @@ EXPORTED void *dlopen(const char *path, int flags)
 
 	void *handle = NEXT(dlopen)(path, flags);
 
-	if (handle && __atomic_load_n(&process.is_active, __ATOMIC_SEQ_CST) && search_objects(0))
-		process_withdraw(OBSTACLE_OWN_CALLS);
+	if (handle)
+		search_new_code(0);
 	return handle;
 }

@@ -19,52 +19,11 @@ enum {
 	WITHDRAWAL_WAIT_MS = 1000,
 };
 
-/* A sanitizer that is linked into the program brings one of these. */
-// NOLINTBEGIN(bugprone-reserved-identifier)
-extern const char __asan_init[] __attribute__((weak)), __hwasan_init[] __attribute__((weak)),
-	__msan_init[] __attribute__((weak)), __tsan_init[] __attribute__((weak));
-extern int __register_atfork(void (*)(void), void (*)(void), void (*)(void), void *)
-	__attribute__((weak));
-// NOLINTEND(bugprone-reserved-identifier)
-extern int pthread_atfork(void (*)(void), void (*)(void), void (*)(void)) __attribute__((weak));
-
-struct process_state process;
-
 static size_t pool_size;
 static bool has_timers;
 static uid_t first_user;
 /* On a page that is zero in a child with its own memory, until after_fork() has seen that child. */
 static bool *is_known_memory;
-
-bool process_has_glibc(void)
-{
-	return __register_atfork;
-}
-
-bool process_enter(void)
-{
-	__atomic_add_fetch(&process.busy_count, 1, __ATOMIC_SEQ_CST);
-	if (__atomic_load_n(&process.is_active, __ATOMIC_SEQ_CST))
-		return true;
-	process_leave();
-	return false;
-}
-
-void process_leave(void)
-{
-	__atomic_sub_fetch(&process.busy_count, 1, __ATOMIC_SEQ_CST);
-}
-
-bool process_is_sampled(void)
-{
-	if (!process_enter())
-		return false;
-
-	const bool is_ours = (uint32_t)kernel_call(SYS_getpid) == process.pid;
-
-	process_leave();
-	return is_ours;
-}
 
 /* False if they are not this process's, or are stopped already. */
 static bool stop_timers(void)
@@ -144,7 +103,7 @@ static enum obstacle find_obstacle(void)
 	uint64_t limits[2] = { UINT64_MAX };
 
 	kernel_call(SYS_prlimit64, 0, RLIMIT_AS, NULL, limits);
-	if (__asan_init || __hwasan_init || __msan_init || __tsan_init)
+	if (process_has_sanitizer())
 		return OBSTACLE_SANITIZED;
 	if (limits[0] / ADDRESS_SPACE_SHARE < pool_size)
 		return OBSTACLE_MEMORY_LIMIT;
@@ -231,10 +190,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
 	mark_memory();
 	process.is_active = true;
 	announce(POOL_EXEC);
-	if (is_glibc)
-		__register_atfork(NULL, NULL, after_fork, NULL);
-	else
-		pthread_atfork(NULL, NULL, after_fork);
+	process_call_in_children(after_fork);
 	/* The first environment lies just above all frames. */
 	process.is_active = has_timers =
 		threads_init(is_glibc ? (uintptr_t)initial : (uintptr_t)environment);

@@ -1,4 +1,7 @@
-/* deny ERRNO COMMAND...: runs the command under a seccomp filter that fails perf_event_open. */
+/*
+ * deny ERRNO COMMAND...: runs the command under a seccomp filter that fails perf_event_open. With
+ * -1, the filter kills for it.
+ */
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
@@ -19,7 +22,9 @@ int main(int argc, char **argv)
 	struct sock_filter steps[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, DENIED, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | (unsigned)atoi(argv[1])),
+		BPF_STMT(BPF_RET | BPF_K, atoi(argv[1]) < 0
+						  ? SECCOMP_RET_KILL_PROCESS
+						  : SECCOMP_RET_ERRNO | (unsigned)atoi(argv[1])),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	const struct sock_fprog filter = { sizeof steps / sizeof *steps, steps };
