@@ -18,8 +18,8 @@ load ../support/common
 	mapfile -t sources < <(find base arch libsample image unwind runtime import record report probe front \
 		-name '*.c' ! -path 'report/tui/*')
 	assert_between "${#sources[@]}" 400 2000
-	musl-gcc -fsyntax-only -std=gnu11 -Wall -Wconversion -Werror -D_GNU_SOURCE -I. -Ilibsample/public \
-		-isystem "$BATS_TEST_TMPDIR/include" "${sources[@]}"
+	musl-gcc -fsyntax-only -std=gnu11 -Wall -Wconversion -Wmissing-prototypes -Werror -D_GNU_SOURCE \
+		-I. -Ilibsample/public -isystem "$BATS_TEST_TMPDIR/include" "${sources[@]}"
 }
 
 # profile FLAG...: qsort as a board has it, with its names only from the unstripped twin.

@@ -204,6 +204,8 @@ EXPORTED void *valloc(size_t size)
 	return COUNT(size, valloc, size);
 }
 
+void *pvalloc(size_t size); /* NOLINT: only glibc declares it */
+
 EXPORTED void *pvalloc(size_t size)
 {
 	return is_ready() && allocator.pvalloc ? COUNT(size, pvalloc, size) : NULL;
