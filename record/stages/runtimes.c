@@ -330,8 +330,9 @@ bool runtimes_stage_read_allocator(struct source *source, const struct task *tas
 	struct runtimes_stage *stage = (struct runtimes_stage *)source;
 	const struct runtime_process *process = find_interpreter(stage, task->pid);
 
+	/* A guide has named a compiler's frames, but from memory that the thread may change. */
 	if (!process || !process->is_read)
-		return false;
+		return map_get_pointer(&stage->jits.by_pid, task->pid);
 	if (reader)
 		waiter_reader_add_frames(reader, &stage->interleaver, process, task->pid, task->tid,
 					 user, walk);

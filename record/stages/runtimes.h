@@ -29,7 +29,7 @@ struct stack_view runtimes_stage_find_other_stack(struct source *source, uint32_
 
 /*
  * And for a thread that allocates. If it is held, `reader` reads it; else that is NULL, and the
- * frames are those of `user->runtime`. Returns whether its process has an interpreter that is read.
+ * frames are those of `user->runtime`. Returns whether its process has a runtime that is read.
  */
 struct waiter_reader;
 bool runtimes_stage_read_allocator(struct source *source, const struct task *task,

@@ -69,6 +69,12 @@ assert_all_calls() {
 	assert_heap live ';hoard::hoard[; ]' 54321
 }
 
+@test "a JavaScript function is named though the engine ends right after it" {
+	need node
+	cgrec -q --heap=64K -- node -e 'function hoard() { return Buffer.alloc(7654321) } hoard()'
+	assert_heap alloc ';hoard;.*BufferAllocator::Allocate' 7654321
+}
+
 @test "children are followed, an inherited block stays the parent's, and an exec frees all" {
 	as_user cgrec -q --heap=1 -- ./allocate family
 	assert_heap alloc ';in_child ' 15000 ';before_exec ' 600
