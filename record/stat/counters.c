@@ -146,6 +146,7 @@ void counters_fini(struct counters *counters)
 {
 	counters_close(counters);
 	vector_fini(&counters->open);
+	vector_fini(&counters->parts);
 	vector_fini(&counters->events);
 	string_set_fini(&counters->texts);
 }
@@ -229,9 +230,28 @@ static bool take_refusal(const struct opener *opener, struct stat_event *event,
 	return true;
 }
 
+static uint32_t find_part(const struct opener *opener, struct counted_place place)
+{
+	struct counters *counters = opener->counters;
+	struct counted_part part = { .id = (uint32_t)(place.cpu < 0 ? place.pid : place.cpu) };
+	struct task_status status;
+
+	if (!opener->options->per_cpu && !opener->options->per_thread)
+		return 0;
+	vector_for_each(known, &counters->parts)
+		if (known->id == part.id)
+			return (uint32_t)(known - counters->parts.items);
+	if (place.cpu < 0)
+		part.comm = keep_printable(
+			counters, procfs_read_status(part.id, part.id, &status) ? status.comm : "");
+	vector_push(&counters->parts, part);
+	return (uint32_t)counters->parts.count - 1;
+}
+
 static bool open_place(const struct opener *opener, struct counted_place place)
 {
 	struct counters *counters = opener->counters;
+	const uint32_t part = find_part(opener, place);
 	uint32_t group = 0;
 	int leader = -1;
 
@@ -253,6 +273,7 @@ static bool open_place(const struct opener *opener, struct counted_place place)
 				&counters->open,
 				(struct open_counter){ .fd = fd,
 						       .event = i,
+.part = part,
 						       .is_leader = leader < 0,
 						       .is_further_kind = place.is_further_kind });
 		else if (code != ESRCH && !place.is_further_kind &&
@@ -353,9 +374,10 @@ void counters_switch(const struct counters *counters, bool on)
 
 void counters_read(const struct counters *counters, struct count *counts)
 {
-	memset(counts, 0, counters->events.count * sizeof *counts);
+	memset(counts, 0, counters_line_count(counters) * sizeof *counts);
 	vector_for_each(counter, &counters->open) {
-		struct count *sum = &counts[counter->event], part;
+		struct count *sum = &counts[counter->part * counters->events.count + counter->event];
+		struct count part;
 
 		if (read(counter->fd, &part, sizeof part) != sizeof part)
 			continue;

@@ -34,9 +34,16 @@ struct count {
 	uint64_t running_ns;
 };
 
+/* A CPU or thread that has lines of its own. */
+struct counted_part {
+	uint32_t id;
+	const char *comm; /* printable; NULL for a CPU */
+};
+
 struct open_counter {
 	int fd;
 	uint32_t event;
+	uint32_t part;
 	bool is_leader;
 	bool is_further_kind; /* of core, for a task that another counter is enabled on as well */
 };
@@ -45,8 +52,20 @@ struct open_counter {
 struct counters {
 	VECTOR(struct stat_event) events;
 	VECTOR(struct open_counter) open;
+	VECTOR(struct counted_part) parts; /* none where all is summed; a later run may add some */
 	struct string_set texts;
 };
+
+static inline size_t counters_part_count(const struct counters *counters)
+{
+	return MAX(counters->parts.count, 1);
+}
+
+/* Counts and tallies come by part, and within it by event. */
+static inline size_t counters_line_count(const struct counters *counters)
+{
+	return counters_part_count(counters) * counters->events.count;
+}
 
 bool counters_choose(struct counters *counters, const struct stat_options *options,
 		     struct error *error);
@@ -58,5 +77,5 @@ bool counters_open(struct counters *counters, const struct stat_options *options
 void counters_close(struct counters *counters);
 void counters_switch(const struct counters *counters, bool on);
 
-/* Fills a count for each event, of all that it has counted since it was opened. */
+/* Fills a count for each line, of all that it has counted since it was opened. */
 void counters_read(const struct counters *counters, struct count *counts);

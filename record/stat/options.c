@@ -31,6 +31,8 @@ enum option_id {
 	OPTION_DELAY,
 	OPTION_TIMEOUT,
 	OPTION_DURATION,
+	OPTION_PER_CPU,
+	OPTION_PER_THREAD,
 	OPTION_SEPARATOR,
 	OPTION_JSON,
 	OPTION_NO_BIG_NUMBERS,
@@ -74,6 +76,9 @@ static const struct cli_option option_table[] = {
 	  "stop after this long, and send the command SIGTERM" },
 	{ OPTION_DURATION, "duration", 0, "SECONDS", "the same in seconds" },
 	{ .help = "Output" },
+	{ OPTION_PER_CPU, "no-aggr", 'A', NULL, "with -a, -C or -G, a line for each CPU" },
+	{ OPTION_PER_THREAD, "per-thread", 0, NULL,
+	  "with -p or -t, a line for each thread, with those that it starts later" },
 	{ OPTION_SEPARATOR, "field-separator", 'x', "SEP", "a line of fields for each event" },
 	{ OPTION_JSON, "json-output", 'j', NULL, "a JSON object for each event" },
 	{ OPTION_JSON, "json", 0, NULL, NULL },
@@ -87,12 +92,10 @@ static const struct cli_option option_table[] = {
 	{ OPTION_ALWAYS_SO, "scale", 0, NULL, NULL },
 };
 
-#define BY_CPU "count one CPU at a time, with -C CPU"
+#define BY_CPU "use -A, for a line for each CPU"
 #define NO_METRICS "name the events with -e, or use -d"
 
 static const struct cli_substitute substitutes[] = {
-	{ .name = "A", .remedy = BY_CPU },
-	{ .name = "no-aggr", .remedy = BY_CPU },
 	{ .name = "per-core", .remedy = BY_CPU },
 	{ .name = "per-socket", .remedy = BY_CPU },
 	{ .name = "per-die", .remedy = BY_CPU },
@@ -105,7 +108,6 @@ static const struct cli_substitute substitutes[] = {
 	{ .name = "quiet", .remedy = "use -o /dev/null" },
 	{ .name = "for-each-cgroup", .remedy = "count one at a time, with -G CGROUP" },
 	{ .name = "control", .remedy = "use -D -1, and send SIGUSR1 and SIGUSR2" },
-	{ .name = "per-thread", .remedy = "count one thread at a time, with -t TID" },
 	{ .name = "M", .remedy = NO_METRICS },
 	{ .name = "metrics", .remedy = NO_METRICS },
 	{ .name = "topdown", .remedy = NO_METRICS },
@@ -197,6 +199,10 @@ static bool apply(struct stat_options *options, enum option_id id, const char *v
 	case OPTION_DURATION:
 		return number_parse_duration(value, &options->duration_ns, error) &&
 		       (options->duration_ns || error_set(error, "the time must be above zero"));
+	case OPTION_PER_CPU:
+		return options->per_cpu = true;
+	case OPTION_PER_THREAD:
+		return options->per_thread = true;
 	case OPTION_SEPARATOR:
 		options->separator = text_equal(value, "\\t") ? "\t" : value;
 		return *value || error_set(error, "the separator is empty");
@@ -232,6 +238,15 @@ static bool check_combination(const struct stat_options *options, struct error *
 	if (text_equal(first, "record") || text_equal(first, "report"))
 		return refuse(error, "counts are not kept in recordings",
 			      "use -j -o FILE; for a program of that name, give its path");
+	if (options->per_cpu && options->target.kind != TARGET_SYSTEM)
+		return refuse(error, "-A splits the counts of whole CPUs",
+			      "add -a, or use --per-thread -p PID");
+	if (options->per_thread && options->target.kind == TARGET_SYSTEM)
+		return refuse(error, "--per-thread splits the counts of running processes",
+			      "use -p PID, or -A for each CPU");
+	if (options->per_thread && options->target.kind == TARGET_COMMAND)
+		return refuse(error, "--per-thread splits the counts of running processes",
+			      "use -p PID, or cgprof record and then cgprof report -s tid");
 	if (options->runs > 1 && !options->command)
 		return refuse(error, "-r has no command to repeat", "give one, such as: sleep 1");
 	if (options->runs > 1 && options->interval_ns)

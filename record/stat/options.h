@@ -29,6 +29,8 @@ struct stat_options {
 	bool paused;
 
 	const char *separator; /* or NULL */
+	bool per_cpu;
+	bool per_thread;
 	bool json;
 	bool no_big_numbers;
 	const char *output_path; /* or NULL for stderr */

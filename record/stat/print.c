@@ -11,6 +11,7 @@ enum {
 
 struct line {
 	const struct stat_event *event;
+	const struct counted_part *part; /* or NULL */
 	const struct tally *tally;
 	struct figure figure;
 	const char *absence; /* in place of the value, or NULL */
@@ -28,6 +29,10 @@ static void print_for_people(FILE *out, const struct line *line, bool big_number
 
 	if (line->time)
 		fprintf(out, "%16s ", line->time);
+	if (line->part && line->part->comm)
+		fprintf(out, "%16s-%-8u ", line->part->comm, line->part->id);
+	else if (line->part)
+		fprintf(out, "CPU%-7u ", line->part->id);
 	if (line->absence)
 		fprintf(out, "%18s", line->absence);
 	else
@@ -48,10 +53,20 @@ static void print_for_people(FILE *out, const struct line *line, bool big_number
 	putc('\n', out);
 }
 
+/* A thread chooses its own name, which must not add a field. */
+static void print_part_field(FILE *out, const struct counted_part *part, const char *separator)
+{
+	for (const char *at = part->comm; at && *at; at++)
+		putc(*at == *separator ? '_' : *at, out);
+	fprintf(out, "%s%u%s", part->comm ? "-" : "CPU", part->id, separator);
+}
+
 static void print_fields(FILE *out, const struct line *line, const char *separator)
 {
 	if (line->time)
 		fprintf(out, "%16s%s", line->time, separator);
+	if (line->part)
+		print_part_field(out, line->part, separator);
 	if (line->absence)
 		fputs(line->absence, out);
 	else
@@ -67,11 +82,16 @@ static void print_fields(FILE *out, const struct line *line, const char *separat
 }
 
 /* `text` is printable. */
+static void print_json_escaped(FILE *out, const char *text)
+{
+	for (; *text; text++)
+		fprintf(out, "%s%c", *text == '"' || *text == '\\' ? "\\" : "", *text);
+}
+
 static void print_json_text(FILE *out, const char *key, const char *text)
 {
 	fprintf(out, ", \"%s\" : \"", key);
-	for (; *text; text++)
-		fprintf(out, "%s%c", *text == '"' || *text == '\\' ? "\\" : "", *text);
+	print_json_escaped(out, text);
 	putc('"', out);
 }
 
@@ -80,6 +100,13 @@ static void print_json(FILE *out, const struct line *line)
 	putc('{', out);
 	if (line->time)
 		fprintf(out, "\"interval\" : %s, ", line->time);
+	if (line->part && line->part->comm) {
+		fputs("\"thread\" : \"", out);
+		print_json_escaped(out, line->part->comm);
+		fprintf(out, "-%u\", ", line->part->id);
+	} else if (line->part) {
+		fprintf(out, "\"cpu\" : \"%u\", ", line->part->id);
+	}
 	if (line->absence)
 		fprintf(out, "\"counter-value\" : \"%s\"", line->absence);
 	else
@@ -95,34 +122,57 @@ static void print_json(FILE *out, const struct line *line)
 	fputs("}\n", out);
 }
 
+static struct line make_line(const struct counters *counters, const struct stat_results *results,
+			     size_t part, size_t index)
+{
+	const struct stat_event *event = &counters->events.items[index];
+	const struct tally *tallies = &results->tallies[part * counters->events.count];
+	struct line line = {
+		.event = event,
+		.part = counters->parts.count ? &counters->parts.items[part] : NULL,
+		.tally = &tallies[index],
+		.value = tallies[index].counted.value * event->scale,
+		.decimals = event->scale > floor(event->scale) ? 2 : 0,
+	};
+
+	if (event->state == COUNT_UNSUPPORTED)
+		line.absence = "<not supported>";
+	else if (!line.tally->counted.count)
+		line.absence = "<not counted>";
+	else
+		line.figure = figure_derive(counters, tallies, index, results->elapsed_ns.value);
+	return line;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	const struct line *a = left, *b = right;
+
+	return COMPARE(b->value, a->value) ?: COMPARE(a->part->id, b->part->id);
+}
+
 static void print_lines(FILE *out, const struct stat_options *options,
 			const struct counters *counters, const struct stat_results *results,
 			const char *time)
 {
 	for (size_t i = 0; i < counters->events.count; i++) {
-		const struct stat_event *event = &counters->events.items[i];
-		struct line line = {
-			.event = event,
-			.tally = &results->tallies[i],
-			.value = results->tallies[i].counted.value * event->scale,
-			.decimals = event->scale > floor(event->scale) ? 2 : 0,
-			.has_spread = options->runs > 1,
-			.time = time,
-		};
+		const bool is_split = counters->events.items[i].source == SOURCE_KERNEL;
+		CLEANUP(vector_fini) VECTOR(struct line) lines = { 0 };
 
-		if (event->state == COUNT_UNSUPPORTED)
-			line.absence = "<not supported>";
-		else if (!line.tally->counted.count)
-			line.absence = "<not counted>";
-		else
-			line.figure = figure_derive(counters, results->tallies, i,
-						    results->elapsed_ns.value);
-		if (options->json)
-			print_json(out, &line);
-		else if (options->separator)
-			print_fields(out, &line, options->separator);
-		else
-			print_for_people(out, &line, !options->no_big_numbers);
+		for (size_t part = 0; part < (is_split ? counters_part_count(counters) : 1); part++)
+			vector_push(&lines, make_line(counters, results, part, i));
+		if (options->per_thread)
+			vector_sort(&lines, compare_lines);
+		vector_for_each(line, &lines) {
+			line->has_spread = options->runs > 1;
+			line->time = time;
+			if (options->json)
+				print_json(out, line);
+			else if (options->separator)
+				print_fields(out, line, options->separator);
+			else
+				print_for_people(out, line, !options->no_big_numbers);
+		}
 	}
 }
 
@@ -210,7 +260,8 @@ void stat_print_interval(FILE *out, const struct stat_options *options,
 		xasprintf("%llu.%09llu", time_ns / NS_PER_SECOND, time_ns % NS_PER_SECOND);
 
 	if (!options->json && !options->separator && number % INTERVALS_PER_HEADING == 0)
-		fputs("#           time             counts unit events\n", out);
+		fprintf(out, "#           time %s            counts unit events\n",
+			options->per_thread ? "            comm-pid      " : options->per_cpu ? "CPU        " : "");
 	print_lines(out, options, counters, results, time);
 	fflush(out);
 }

@@ -7,7 +7,7 @@
 
 /* Of all runs, or of one interval. */
 struct stat_results {
-	struct tally *tallies; /* by event */
+	struct tally *tallies; /* by line */
 	struct mean elapsed_ns;
 	struct mean user_ns; /* of the command */
 	struct mean system_ns;

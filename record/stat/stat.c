@@ -23,8 +23,9 @@ struct stat_session {
 	struct stat_options options;
 	struct counters counters;
 	struct stat_results results;
-	struct count *counts; /* by event: as last read, and as last added to the results */
+	struct count *counts; /* by line: as last read, and as last added to the results */
 	struct count *earlier;
+	VECTOR(struct tally) tallies; /* those of the results */
 	FILE *out;
 	int status;
 	bool interrupted;
@@ -58,6 +59,19 @@ static void run_fini(struct run *run)
 	setrlimit(RLIMIT_NOFILE, &run->descriptor_limit);
 }
 
+/* The threads are known only once their counters are open. */
+static void make_lines(struct stat_session *session)
+{
+	const size_t count = counters_line_count(&session->counters);
+
+	vector_extend_to(&session->tallies, count);
+	session->results.tallies = session->tallies.items;
+	free(session->counts);
+	free(session->earlier);
+	session->counts = xcalloc(count, sizeof *session->counts);
+	session->earlier = xcalloc(count, sizeof *session->earlier);
+}
+
 static bool prepare(struct run *run, bool from_exec)
 {
 	struct stat_session *session = run->session;
@@ -72,7 +86,6 @@ static bool prepare(struct run *run, bool from_exec)
 		vector_push(&options->target.tasks, (uint32_t)run->command.pid);
 	}
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ most, most });
-	memset(session->earlier, 0, session->counters.events.count * sizeof *session->earlier);
 	return signals_init(&run->signals, run->command.pid, error) &&
 	       (options->target.kind == TARGET_COMMAND ||
 		target_watch_init(&run->watch, &options->target, error)) &&
@@ -88,6 +101,7 @@ static bool begin(struct run *run)
 
 	if (!prepare(run, from_exec))
 		return false;
+	make_lines(session);
 	run->began = run->counted_from = clock_now_ns();
 	if (at_once && !from_exec)
 		counters_switch(&session->counters, true);
@@ -108,10 +122,11 @@ static bool begin(struct run *run)
 static void add_results(struct run *run, uint64_t now, const uint64_t *cpu_ns)
 {
 	struct stat_session *session = run->session;
+	const struct counters *counters = &session->counters;
 	const uint64_t elapsed = now - run->counted_from;
 
-	for (size_t i = 0; i < session->counters.events.count; i++) {
-		const enum count_source source = session->counters.events.items[i].source;
+	for (size_t i = 0; i < session->tallies.count; i++) {
+		const enum count_source source = counters->events.items[i % counters->events.count].source;
 		const struct count *total = &session->counts[i], *earlier = &session->earlier[i];
 		struct count count = { total->value - earlier->value,
 				       total->enabled_ns - earlier->enabled_ns,
@@ -134,7 +149,8 @@ static void print_interval(struct run *run, uint64_t now)
 	struct stat_session *session = run->session;
 	struct stat_results *results = &session->results;
 
-	memset(results->tallies, 0, session->counters.events.count * sizeof *results->tallies);
+	vector_for_each(tally, &session->tallies)
+		*tally = (struct tally){ 0 };
 	results->elapsed_ns = (struct mean){ 0 };
 	counters_read(&session->counters, session->counts);
 	add_results(run, now, NULL);
@@ -309,12 +325,6 @@ static bool count(struct stat_session *session)
 
 	if (!counters_choose(&session->counters, options, &session->error) || !open_output(session))
 		return false;
-
-	const size_t event_count = session->counters.events.count;
-
-	session->results.tallies = xcalloc(event_count, sizeof *session->results.tallies);
-	session->counts = xcalloc(event_count, sizeof *session->counts);
-	session->earlier = xcalloc(event_count, sizeof *session->earlier);
 	if (options->output_path && !options->json)
 		fprintf(session->out, "# started on %s\n", ctime(&(time_t){ time(NULL) }));
 	if (!options->json && !options->separator)
@@ -330,7 +340,7 @@ static bool count(struct stat_session *session)
 static void stat_session_fini(struct stat_session *session)
 {
 	file_fclosep(&session->out);
-	free(session->results.tallies);
+	vector_fini(&session->tallies);
 	free(session->counts);
 	free(session->earlier);
 	counters_fini(&session->counters);

@@ -14,6 +14,7 @@ setup_file() {
 		step list cgprof list pmu
 		step default cgprof stat ./qsort 1
 		step spellings cgprof stat -x, -e "{cycles,r11,$pmu/event=0x11/,$pmu/cpu_cycles/}" ./qsort 1
+		step cpus cgprof stat -x, -a -A -e cpu-clock,cycles sleep 1
 		step shared cgprof stat -x, -e "task-clock$(printf ',r11%.0s' $(seq 14))" ./qsort 2
 		step unscaled cgprof stat -x, --no-scale -e "task-clock$(printf ',r11%.0s' $(seq 14))" ./qsort 2
 		step group cgprof record -o group.data -c 5000000 -e "{cycles,$pmu/event=0x11,name=again/}" ./qsort 4
@@ -29,6 +30,11 @@ ratios() { awk -F, 'NR == 1 { first = $2 == "msec" ? $1 * 1e6 : $1; next } { pri
 	guest_result default
 	assert_matches "$stderr" '[0-9] +cycles +# +[0-9.]+ GHz'
 	assert_matches "$stderr" '<not (supported|counted)> +branch-misses'
+}
+
+@test "-A gives each CPU its lines" {
+	guest_result cpus
+	assert_matches "$stderr" $'^CPU0,[0-9.]+,msec,cpu-clock,.*\nCPU0,[0-9]+,,cycles,.*GHz$'
 }
 
 @test "a generic name, a raw number, terms and a sysfs name count the same" {

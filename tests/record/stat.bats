@@ -25,6 +25,20 @@ faults() { cgrec --stat -x, -o counts -e faults:u "$@" && value counts faults:u;
 	assert_between "$(awk "BEGIN { print $(value ours task-clock:u) / $(value theirs task-clock:u) }")" 0.98 1.001
 }
 
+@test "--per-thread gives each its own counts, the greatest first" {
+	local pages pids=()
+	for pages in 1000 3000; do
+		mkfifo go$pages
+		sh -c "printf 'a,\"b' >/proc/self/comm; : >ready$pages; read -r _ <go$pages; ./workload $pages 0" 3>&- &
+		pids+=($!)
+		wait_until test -e ready$pages
+	done
+	cgrec --stat --per-thread -x, -o counts -e faults:u -p "${pids[0]},${pids[1]}" -- \
+		sh -c 'echo >go1000; echo >go3000; exec sleep 100'
+	assert_equal "$(awk -F, '/faults/ { print $1, int($2 / 1000) }' counts)" \
+		"a_\"b-${pids[1]} 3"$'\n'"a_\"b-${pids[0]} 1"
+}
+
 # The digits and their padding differ from run to run, but not the columns.
 shape() { sed -E '/^# started/d; /^$/d; s/[KMG]?\/sec +/rate/; s/[0-9]/ /g; s/ +$//'; }
 
