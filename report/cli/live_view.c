@@ -88,6 +88,7 @@ void live_view_fill_defaults(struct options *options)
 
 	if (!options->is_live)
 		return;
+	live->may_slow = overhead->is_browsed && !live->refresh_ns && !live->fade_ns;
 	live->fade_ns = live->fade_ns ?: DEFAULT_FADE_NS;
 	live->refresh_ns = live->refresh_ns ?: DEFAULT_REFRESH_NS;
 	/* A download would stop the view, and one that fails would be tried again and again. */

@@ -28,6 +28,7 @@
 enum {
 	READ_SIZE = 64 * 1024,
 	SAVED_FILE_LIMIT = 10000,
+	MANY_PATHS = 50000, /* loading them takes a millisecond or two */
 };
 
 struct live {
@@ -282,6 +283,13 @@ static int timeout_ms(const struct live *live, uint64_t now)
 	return (int)(MIN(due - MIN(due, now), NS_PER_SECOND * 60) / NS_PER_MS) + (due > now);
 }
 
+static uint64_t refresh_period(const struct live *live)
+{
+	const bool is_slow = live->options->may_slow && live->profile->paths.count >= MANY_PATHS;
+
+	return live->options->refresh_ns * (is_slow ? 2 : 1);
+}
+
 enum live_news live_wait(struct live *live, int other_fd, struct error *error)
 {
 	for (;;) {
@@ -293,7 +301,7 @@ enum live_news live_wait(struct live *live, int other_fd, struct error *error)
 		if (now >= finish_time(live))
 			return LIVE_FINISHED;
 		if (now >= live->refresh_at && !(is_reading && live->is_behind)) {
-			live->refresh_at = is_reading ? now + live->options->refresh_ns : NEVER;
+			live->refresh_at = is_reading ? now + refresh_period(live) : NEVER;
 			return LIVE_DUE;
 		}
 		if (poll(fds, ARRAY_COUNT(fds), timeout_ms(live, now)) < 0)

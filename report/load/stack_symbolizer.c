@@ -314,7 +314,8 @@ frame_id stack_symbolizer_tail_caller(struct stack_symbolizer *symbolizer, stack
 	const char *symbol = catalog_text(catalog, place->function);
 
 	if (place->function_offset == expected->offset ||
-	    is_part_of(symbol, catalog_text(catalog, name)) || is_injected(symbol))
+	    (strchr(symbol, '.') &&
+	     (is_part_of(symbol, catalog_text(catalog, name)) || is_injected(symbol))))
 		return 0;
 	return exact_frame(symbolizer, called, caller);
 }

@@ -8,6 +8,10 @@
 
 #include <inttypes.h>
 
+enum {
+	STEPS_PER_NODE = 4, /* along a path, that cost about as much as one node of a tree */
+};
+
 struct top_key {
 	uint64_t comm;
 	uint64_t host;
@@ -173,8 +177,58 @@ static struct row_weights *side_of(struct row *row, unsigned content)
 	return content & ROWS_BASE ? &row->base : &row->now;
 }
 
-static void add_totals(struct rows *rows, const struct profile_event *event, const uint32_t *tops,
-		       unsigned content)
+static void add_total(struct row *row, unsigned content, const struct weight *weight,
+		      uint32_t depth)
+{
+	struct weight *total = &side_of(row, content)->total;
+
+	row->depth = MIN(row->depth, depth);
+	total->samples += weight->samples;
+	total->value += weight->value;
+}
+
+/* A tree pays only where the entries have most of their callers in common. */
+static bool shares_few_callers(const struct profile *profile, const struct profile_event *event)
+{
+	uint64_t steps_left = (uint64_t)profile->paths.count * STEPS_PER_NODE;
+
+	vector_for_each(entry, &event->entries)
+		for (path_id path = entry->path; path; path = profile_path(profile, path)->callers)
+			if (!steps_left--)
+				return false;
+	return true;
+}
+
+static void add_totals_by_entry(struct rows *rows, const struct profile_event *event,
+				const uint32_t *tops, unsigned content)
+{
+	/* By label: how far its outermost call is from the leaf, counting from 1. */
+	AUTO_FREE uint32_t *heights = xcalloc(rows->label_locations.count, sizeof *heights);
+	CLEANUP(vector_fini) VECTOR(uint32_t) met = { 0 };
+
+	for (size_t i = 0; i < event->entries.count; i++) {
+		const struct entry *entry = &event->entries.items[i];
+		uint32_t height = 0;
+
+		for (path_id id = entry->path; id; id = profile_path(rows->profile, id)->callers) {
+			const uint32_t label =
+				rows->labels[profile_path(rows->profile, id)->location];
+
+			if (!heights[label])
+				vector_push(&met, label);
+			heights[label] = ++height;
+		}
+		vector_for_each(label, &met) {
+			add_total(find_row(rows, tops[i], *label), content, &entry->weight,
+				  height - heights[*label] + 2);
+			heights[*label] = 0;
+		}
+		met.count = 0;
+	}
+}
+
+static void add_totals_by_tree(struct rows *rows, const struct profile_event *event,
+			       const uint32_t *tops, unsigned content)
 {
 	AUTO_FREE uint32_t *open_counts = xcalloc(rows->label_locations.count, sizeof *open_counts);
 	CLEANUP(vector_fini) VECTOR(uint32_t) open_labels = { 0 };
@@ -193,14 +247,9 @@ static void add_totals(struct rows *rows, const struct profile_event *event, con
 		while (open_labels.count && open_labels.count + 2 > depth)
 			open_counts[open_labels.items[--open_labels.count]]--;
 		vector_push(&open_labels, node->function);
-		if (!open_counts[node->function]++) {
-			struct row *row = find_row(rows, top, node->function);
-			struct weight *total = &side_of(row, content)->total;
-
-			row->depth = MIN(row->depth, depth);
-			total->samples += node->total.samples;
-			total->value += node->total.value;
-		}
+		if (!open_counts[node->function]++)
+			add_total(find_row(rows, top, node->function), content, &node->total,
+				  depth);
 	}
 }
 
@@ -222,8 +271,12 @@ void rows_add_event(struct rows *rows, const struct profile_event *event, unsign
 			weights->total = weights->self;
 		weights->total.calls = weights->self.calls;
 	}
-	if (content & ROWS_TOTALS)
-		add_totals(rows, event, tops, content);
+	if (!(content & ROWS_TOTALS))
+		return;
+	if (shares_few_callers(rows->profile, event))
+		add_totals_by_entry(rows, event, tops, content);
+	else
+		add_totals_by_tree(rows, event, tops, content);
 }
 
 int rows_compare_keys(const struct rows *rows, const struct row *a, const struct row *b)

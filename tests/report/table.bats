@@ -83,7 +83,10 @@ load helpers
 	ulimit -s 256
 	assert_between "$(cgreport | wc -l)" 10 40
 	assert_between "$(cgreport --no-children | wc -l)" 10 40
-	assert_between "$(cgreport -g graph | wc -l)" 90000 250000
+	# The first tree is whole, and the report says that later ones reach the limit.
+	cgreport -g graph >trees
+	assert_between "$(wc -l <trees)" 30000 110000
+	assert_contains "$(grep '^#' trees)" "over 512 frames have no tree"
 	assert_between "$(cgreport --butterfly | wc -l)" 10 40
 	assert_equal "$(folded | awk -F ';' '{ print NF }' | xargs)" "10002 20002 30002"
 }
@@ -276,4 +279,15 @@ load helpers
 	assert_contains "$(cgreport --butterfly)" "The numbers are samples"
 	run -1 cgreport --butterfly=nxet_token
 	assert_contains "$output" "did you mean 'next_token'?"
+}
+
+@test "a recursive function counts once in Children, however much the stacks share" {
+	local leaves
+	for leaves in 1 100; do
+		seq "$leaves" | sed "s/.*/main$(printf ';odd;even%.0s' $(seq 20));leaf& $((300 / leaves))/" >stacks
+		echo 'main;even;other 100' >>stacks
+		run -0 cgreport --stdio -q --children -g none -s symbol stacks
+		assert_equal "$(awk '/ (main|even|odd)$/ { printf "%s %s ", $1, $NF }' <<<"$output")" \
+			'100.00% main 100.00% even 75.00% odd '
+	done
 }
