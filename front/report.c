@@ -44,6 +44,10 @@ static bool finish_report(struct translation *translation, struct error *error)
 
 	if (word && !strpbrk(word, "./-") && access(word, F_OK) != 0) {
 		error_set(error, "there is no file '%s'", word);
+		vector_for_each(given, &translation->words)
+			if (text_equal(*given, "--longest"))
+				return error_remedy(error, "for a number, write --longest=%s",
+						    word);
 		return error_remedy(error, "for a function, use --symbols %s", word);
 	}
 	return add_inputs(translation, error);

@@ -273,7 +273,7 @@ static bool open_place(const struct opener *opener, struct counted_place place)
 				&counters->open,
 				(struct open_counter){ .fd = fd,
 						       .event = i,
-.part = part,
+						       .part = part,
 						       .is_leader = leader < 0,
 						       .is_further_kind = place.is_further_kind });
 		else if (code != ESRCH && !place.is_further_kind &&
@@ -376,7 +376,8 @@ void counters_read(const struct counters *counters, struct count *counts)
 {
 	memset(counts, 0, counters_line_count(counters) * sizeof *counts);
 	vector_for_each(counter, &counters->open) {
-		struct count *sum = &counts[counter->part * counters->events.count + counter->event];
+		struct count *sum =
+			&counts[counter->part * counters->events.count + counter->event];
 		struct count part;
 
 		if (read(counter->fd, &part, sizeof part) != sizeof part)

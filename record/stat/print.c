@@ -261,7 +261,9 @@ void stat_print_interval(FILE *out, const struct stat_options *options,
 
 	if (!options->json && !options->separator && number % INTERVALS_PER_HEADING == 0)
 		fprintf(out, "#           time %s            counts unit events\n",
-			options->per_thread ? "            comm-pid      " : options->per_cpu ? "CPU        " : "");
+			options->per_thread ? "            comm-pid      "
+			: options->per_cpu  ? "CPU        "
+					    : "");
 	print_lines(out, options, counters, results, time);
 	fflush(out);
 }

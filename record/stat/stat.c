@@ -126,7 +126,8 @@ static void add_results(struct run *run, uint64_t now, const uint64_t *cpu_ns)
 	const uint64_t elapsed = now - run->counted_from;
 
 	for (size_t i = 0; i < session->tallies.count; i++) {
-		const enum count_source source = counters->events.items[i % counters->events.count].source;
+		const enum count_source source =
+			counters->events.items[i % counters->events.count].source;
 		const struct count *total = &session->counts[i], *earlier = &session->earlier[i];
 		struct count count = { total->value - earlier->value,
 				       total->enabled_ns - earlier->enabled_ns,

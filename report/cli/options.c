@@ -458,6 +458,8 @@ static void derive_settings(const struct parser *parser)
 		load->time_quantum = DEFAULT_TIME_QUANTUM_NS;
 	if (options->view == VIEW_BUTTERFLY && !options->butterfly.pattern)
 		load->bare_option = view_names[VIEW_BUTTERFLY];
+	if (options->view == VIEW_LONGEST)
+		load->bare_option = view_names[VIEW_LONGEST];
 	options->web.first_input = load->inputs.items[0];
 	options->web.first_base = load->bases.count ? load->bases.items[0] : NULL;
 }

@@ -10,7 +10,7 @@ struct live_options {
 	uint64_t fade_ns;     /* how long a sample counts */
 	uint64_t refresh_ns;  /* how often the profile is made again */
 	uint64_t duration_ns; /* after which the view ends, or 0 */
-	bool may_slow; /* to half the rate of refreshes, while there are many stacks */
+	bool may_slow;	      /* to half the rate of refreshes, while there are many stacks */
 	bool quits_at_end;    /* of the recording */
 };
 

@@ -39,7 +39,7 @@ static void loader_fini(struct loader *loader)
 	filter_free(loader->filter);
 }
 
-/* The value of --butterfly is optional, so after a space it is taken for a file. */
+/* An optional value that comes after a space is taken for a file. */
 static bool may_be_pattern(const struct load_options *options, const char *path)
 {
 	return options->bare_option && !strpbrk(path, "./-") && access(path, F_OK) != 0;
@@ -137,7 +137,7 @@ static bool read_input(struct loader *loader, const char *path, struct jit_sampl
 		input_stage_open(path, loader->profile, loader->options, loader->details, error);
 
 	if (!stage && may_be_pattern(loader->options, path))
-		return error_remedy(error, "to pick functions, write %s=%s",
+		return error_remedy(error, "to give it as a value, write %s=%s",
 				    loader->options->bare_option, path);
 	return stage && add_samples(loader, stage, held_jit, aggregator, error);
 }

@@ -347,7 +347,8 @@ static void add_notes(const struct survey *survey)
 		results_note(survey->results, "'>' marks a wait whose start or end was not seen.");
 	if (survey->flags & WAIT_SAMPLED)
 		results_note(survey->results, "Waits below 1 ms were sampled, so their numbers are "
-					      "estimates; record as root to count each.");
+					      "estimates; to count each, record as root, with "
+					      "--no-runtimes for an interpreter.");
 	if (!profile->trace->kind_counts[TRACE_WAKING] &&
 	    !profile->trace->kind_counts[TRACE_WAKEUP])
 		results_note(survey->results, "To see who woke each thread, record as root with "

@@ -31,7 +31,7 @@ bool waiting_threads_analyse(const struct analysis *analysis, struct error *erro
 			      "CPU after a wake-up; cgrec --trace sched tells them apart.");
 	if (timeline->lives.has_sampled_waits)
 		results_note(results, "The number of waits below 1 ms is an estimate; record as "
-				      "root to count each.");
+				      "root to count each, with --no-runtimes for an interpreter.");
 	vector_for_each(thread, &timeline->lives.threads)
 		if (is_selected(timeline, &thread->task))
 			table_add_row(table, thread->task.tid,
