@@ -283,6 +283,9 @@ static bool take_naming(struct parser *parser, int id, const char *value, struct
 		return true;
 	case OPTION_MAX_STACK:
 		return number_parse(value, 1, UINT32_MAX, &options->load.max_stack, error);
+	case OPTION_HIDE_CALL_GRAPH:
+		options->load.max_stack = 1;
+		return options->script_hides_callers = true;
 	case OPTION_DISASSEMBLER_STYLE:
 		return choose_of_two(value, "att", "intel", &options->intel_syntax, error);
 	case OPTION_STITCH:

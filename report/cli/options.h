@@ -45,6 +45,7 @@ struct options {
 	bool no_pager;
 	bool intel_syntax;
 	unsigned script_fields; /* enum script_field */
+	bool script_hides_callers;
 	enum cache_action cache_action;
 
 	/* Shared by several parts. */

@@ -134,6 +134,7 @@ static const struct cli_option options[] = {
 	  "show the callers that a version 1 recording borrowed from other samples" },
 	{ OPTION_NO_STITCH, "no-stitch", 0, NULL, NULL },
 	{ OPTION_MAX_STACK, "max-stack", 0, "N", "keep only the innermost N frames of each stack" },
+	{ OPTION_HIDE_CALL_GRAPH, "hide-call-graph", 0, NULL, NULL },
 	{ OPTION_DISASSEMBLER_STYLE, "disassembler-style", 'M', "STYLE", "att or intel, for x86" },
 	{ OPTION_UNWINDER, "unwinder", 0, "NAME", "walk stored dumps with builtin or libunwind" },
 	{ OPTION_ALWAYS_SO, "header", 0, NULL, NULL },

@@ -33,7 +33,6 @@ static void append_frame(struct buffer *text, const struct profile *profile, loc
 	const struct frame *frame = catalog_frame(profile->catalog, location->frame);
 	const struct image *image = catalog_image(profile->catalog, frame->image);
 
-	buffer_append_byte(text, '\t');
 	if (has(fields, SCRIPT_IP))
 		buffer_printf(text, "%16" PRIx64, frame->offset);
 	if (has(fields, SCRIPT_SYM))
@@ -57,6 +56,7 @@ static void append_frame(struct buffer *text, const struct profile *profile, loc
 /* Each location's line is made once. */
 struct frame_lines {
 	unsigned fields;
+	bool hides_callers;
 	struct string_set texts;
 	string_id *by_location;
 };
@@ -64,6 +64,10 @@ struct frame_lines {
 static void write_stack(FILE *out, const struct profile *profile, path_id path,
 			struct frame_lines *lines)
 {
+	if (!lines->hides_callers || !path)
+		putc_unlocked('\n', out);
+	else
+		path = profile_physical_path(profile, path);
 	for (; path; path = profile_path(profile, path)->callers) {
 		const location_id location = profile_path(profile, path)->location;
 		string_id *line = &lines->by_location[location];
@@ -71,6 +75,7 @@ static void write_stack(FILE *out, const struct profile *profile, path_id path,
 		if (!*line) {
 			CLEANUP(buffer_fini) struct buffer text = { 0 };
 
+			buffer_append_byte(&text, lines->hides_callers ? ' ' : '\t');
 			append_frame(&text, profile, location, lines->fields);
 			if (has(lines->fields, SCRIPT_SRCLINE)) {
 				buffer_append_text(&text, "  ");
@@ -81,7 +86,8 @@ static void write_stack(FILE *out, const struct profile *profile, path_id path,
 		}
 		fputs_unlocked(string_set_text(&lines->texts, *line), out);
 	}
-	putc_unlocked('\n', out);
+	if (!lines->hides_callers)
+		putc_unlocked('\n', out);
 }
 
 static void write_heading(FILE *out, const struct thread *thread, const struct moment *moment,
@@ -109,10 +115,9 @@ static void write_heading(FILE *out, const struct thread *thread, const struct m
 		fprintf(out, "%10" PRIu64 " ", period);
 	if (has(fields, SCRIPT_EVENT))
 		fprintf(out, "%s: ", event);
-	putc_unlocked('\n', out);
 }
 
-bool script_write(FILE *out, const struct profile *profile, unsigned fields, struct error *error)
+bool script_write(FILE *out, const struct profile *profile, unsigned fields, bool hides_callers, struct error *error)
 {
 	vector_for_each(event, &profile->events)
 		if (has(fields, SCRIPT_TRACE) && profile_traits(event)->is_trace) {
@@ -122,6 +127,7 @@ bool script_write(FILE *out, const struct profile *profile, unsigned fields, str
 
 	struct frame_lines lines = {
 		.fields = fields,
+		.hides_callers = hides_callers,
 		.by_location = xcalloc(profile->locations.count, sizeof *lines.by_location),
 	};
 
@@ -139,6 +145,8 @@ bool script_write(FILE *out, const struct profile *profile, unsigned fields, str
 			if (has(fields, SCRIPT_IP) || has(fields, SCRIPT_SYM) ||
 			    has(fields, SCRIPT_DSO) || has(fields, SCRIPT_SRCLINE))
 				write_stack(out, profile, entry->path, &lines);
+			else
+				putc_unlocked('\n', out);
 		}
 	}
 	string_set_fini(&lines.texts);
