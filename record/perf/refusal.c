@@ -133,6 +133,12 @@ bool refusal_explain(const struct refusal *refusal, struct error *error)
 		error_set(error, "%s can be counted, but not sampled", refusal->event);
 		return error_remedy(error, "use cgprof stat, or cgrec --stat");
 	}
+	if (!needs_pmu(attr) && code == EINVAL && attr->type >= PERF_TYPE_MAX &&
+	    attr->exclude_kernel) {
+		error_set(error, "the PMU refuses %s, perhaps as it cannot leave out the kernel",
+			  refusal->event);
+		return error_remedy(error, "try it as root, and without :u");
+	}
 	if (!needs_pmu(attr))
 		return error_set_system(error, code, "cannot open the event %s", refusal->event);
 	if (code == ENOENT || code == ENODEV)

@@ -57,8 +57,9 @@ void other_children_advise(const struct other_children *children, uint64_t targe
 			gained += used - MIN(used, map_get(&children->used_ns, *pid) - 1);
 	event_queue_add_number(facts, FACT_OTHER_CHILDREN, count);
 	if (!target_samples || gained > target_ns + NOTABLE_NS)
-		event_queue_add_note(facts,
-				     "%zu process%s that the target had already started %s not "
-				     "profiled; add --children to cgrec -p",
-				     count, count == 1 ? "" : "es", count == 1 ? "was" : "were");
+		event_queue_add_note(
+			facts,
+			"%zu process%s that the target had already started %s not "
+			"profiled; add --children to cgrec -p, or --with-children to cgprof top",
+			count, count == 1 ? "" : "es", count == 1 ? "was" : "were");
 }

@@ -79,7 +79,8 @@ static bool write_group(FILE *out, const struct profile *profile, const struct o
 static bool write_script(FILE *out, const struct profile *profile, const struct options *options,
 			 struct error *error)
 {
-	return script_write(out, profile, options->script_fields, options->script_hides_callers, error);
+	return script_write(out, profile, options->script_fields, options->script_hides_callers,
+			    error);
 }
 
 static bool write_svg(FILE *out, const struct profile *profile, const struct options *options,

@@ -117,7 +117,8 @@ static void write_heading(FILE *out, const struct thread *thread, const struct m
 		fprintf(out, "%s: ", event);
 }
 
-bool script_write(FILE *out, const struct profile *profile, unsigned fields, bool hides_callers, struct error *error)
+bool script_write(FILE *out, const struct profile *profile, unsigned fields, bool hides_callers,
+		  struct error *error)
 {
 	vector_for_each(event, &profile->events)
 		if (has(fields, SCRIPT_TRACE) && profile_traits(event)->is_trace) {

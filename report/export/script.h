@@ -27,5 +27,7 @@ enum script_field {
 
 extern const char *const script_field_names[SCRIPT_FIELD_COUNT];
 
-/* For every event. `fields` has a bit for each to print. With `hides_callers` a sample takes one line. Wants threads and moments. */
-bool script_write(FILE *out, const struct profile *profile, unsigned fields, bool hides_callers, struct error *error);
+/* For every event. `fields` has a bit for each to print. With `hides_callers` a sample takes one
+ * line. Wants threads and moments. */
+bool script_write(FILE *out, const struct profile *profile, unsigned fields, bool hides_callers,
+		  struct error *error);

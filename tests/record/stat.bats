@@ -109,6 +109,12 @@ shape() { sed -E '/^# started/d; /^$/d; s/[KMG]?\/sec +/rate/; s/[0-9]/ /g; s/ +
 	assert_contains "$(<counts)" 'seconds time elapsed'
 }
 
+@test "a PMU that cannot leave out the kernel says so" {
+	[[ -e /sys/bus/event_source/devices/msr/events/tsc ]] || skip "needs the msr PMU"
+	run -0 cgrec --stat -v -e msr/tsc/u true
+	assert_contains "$output" 'cannot leave out the kernel'
+}
+
 @test "a user who may not watch the kernel gets :u, and no false zero" {
 	(($(</proc/sys/kernel/perf_event_paranoid) == 2)) || skip "needs kernel.perf_event_paranoid=2"
 	as_user cgrec --stat -x, -o counts ./workload 1000 0
