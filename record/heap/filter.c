@@ -42,6 +42,7 @@ static const struct call {
 	CALL(nanosleep, 0),
 	CALL(prctl, PR_GET_NAME),
 	CALL(process_vm_readv, 0),
+	CALL(process_vm_writev, 0),
 	CALL(readlinkat, AT_FDCWD),
 	CALL(rt_sigprocmask, -1),
 #ifdef SYS_clock_gettime

@@ -132,8 +132,9 @@ static bool is_unchanged(uintptr_t sp)
 					    .iov_len = (size_t)watch->pieces[i].length };
 		here.iov_len += pieces[i].iov_len;
 	}
-	if (here.iov_len > sizeof words || kernel_call(SYS_process_vm_readv, self.tid, &here, 1,
-						       pieces, count, 0) != (long)here.iov_len)
+	/* The kernel pins each piece of the remote side, so the many are given as the local one. */
+	if (here.iov_len > sizeof words || kernel_call(SYS_process_vm_writev, self.tid, pieces,
+						       count, &here, 1, 0) != (long)here.iov_len)
 		return false;
 	for (size_t i = 0; i < here.iov_len / sizeof *words; i++)
 		if ((words[i] ^ watch->words[i]) & watch->masks[i])
