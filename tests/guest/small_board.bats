@@ -27,7 +27,7 @@ modes() {
 		kernel_probe -a --probe sys_getpriority -- ./syscalls
 		calls --count-calls='sort_*' -- ./qsort 1
 		rotate --rotate 0.5 --keep 2 -- ./qsort 1
-		heap --heap -- ./qsort 1
+		heap --heap=1 -- busybox ls -lR /etc
 		large_ring -m 64M -- ./qsort 1
 	END
 }

@@ -24,7 +24,7 @@ void *allocator_look_up(const char *name)
 	self.left = 0;
 	is_looking = true;
 
-	void *function = symbol_has_next(name) ? dlsym(RTLD_NEXT, name) : NULL;
+	void *function = symbol_has_next(name) ? find_symbol(RTLD_NEXT, name) : NULL;
 
 	is_looking = false;
 	self.left = left;

@@ -131,7 +131,7 @@ static bool may_have_own_allocator(void)
 {
 	Dl_info ours, found;
 
-	return dladdr(&process, &ours) && dladdr(dlsym(RTLD_DEFAULT, "malloc"), &found) &&
+	return dladdr(&process, &ours) && dladdr(find_symbol(RTLD_DEFAULT, "malloc"), &found) &&
 	       found.dli_fbase != ours.dli_fbase;
 }
 

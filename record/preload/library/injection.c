@@ -4,9 +4,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 
-/* The header of 32-bit musl would make it a function that glibc lacks. */
-void *find_symbol(void *handle, const char *name) __asm__("dlsym");
-
 enum {
 	POOL_ENTRY_SIZE = 128
 };

@@ -69,6 +69,9 @@ enum next_function {
 	NEXT_FUNCTIONS(AS_ENUMERATOR) NEXT_COUNT
 };
 
+/* The header of 32-bit musl would make it a function that glibc lacks. */
+void *find_symbol(void *handle, const char *name) __asm__("dlsym");
+
 void *next_function(enum next_function function);
 
 static inline bool is_mapping_error(long result)
