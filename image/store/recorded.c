@@ -108,7 +108,10 @@ bool store_was_recorded_here(const struct image_store *store)
 /* perf lists the mappings of a running process with no time, but they are no older than it. */
 static bool predates_mapping(struct image_store *store, uint32_t pid, uint64_t changed)
 {
-	const struct wall_span mapped = place_time(store, store->mapping_time_ns);
+	/* A cut file names no host, but the caller has found its inode here. */
+	const bool is_here = !store->host || store_was_recorded_here(store);
+	const struct wall_span mapped =
+		input_clock_place(&store->clock, is_here, store->mapping_time_ns);
 	struct process_identity running = { 0 };
 
 	if (changed <= mapped.earliest_ns)
