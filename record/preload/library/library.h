@@ -70,7 +70,7 @@ enum next_function {
 };
 
 /* The header of 32-bit musl would make it a function that glibc lacks. */
-void *find_symbol(void *handle, const char *name) __asm__("dlsym");
+EXPORTED void *find_symbol(void *handle, const char *name) __asm__("dlsym");
 
 void *next_function(enum next_function function);
 
