@@ -185,7 +185,9 @@ int main(int argc, char **argv)
 	vector_push(&options.target.tasks, (uint32_t)command.pid);
 	replay.decoder = perf_decoder_new(&catalog, machine_kernel_arch()->id, HOST_IS_BIG_ENDIAN);
 
-	struct event_set events = { &options.target, &rings, replay.decoder };
+	struct event_set events = { .target = &options.target,
+				    .rings = &rings,
+				    .decoder = replay.decoder };
 
 	require(perf_abilities_find(&abilities, &error) &&
 			choice_make(&options, &abilities, &notes, &requests, &error) &&

@@ -120,7 +120,7 @@ int main(int argc, char **argv)
 		if (!traced_run(target, PERIOD_US))
 			break;
 		/* On a busy machine it may not have run at all. */
-		if (memcmp(&before, &target->registers, sizeof before) == 0)
+		if (memcmp(before.value, target->registers.value, sizeof before.value) == 0)
 			continue;
 		left--;
 		target->list_mappings(target, add_mapping, &capture);
