@@ -10,7 +10,6 @@
 #include <limits.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/statvfs.h>
 #include <time.h>
@@ -108,11 +107,7 @@ static bool has_room(int folder, uint64_t size)
 
 bool cache_has_room_for_dwarf(int folder, uint64_t size)
 {
-	struct rlimit file_size;
-
-	/* A write beyond that limit would raise SIGXFSZ. */
-	return getrlimit(RLIMIT_FSIZE, &file_size) == 0 && size <= file_size.rlim_cur &&
-	       size <= size_limit() / DWARF_SHARE_DIVISOR && has_room(folder, size);
+	return size <= size_limit() / DWARF_SHARE_DIVISOR && has_room(folder, size);
 }
 
 bool cache_renew(int folder, const struct build *build, enum cache_part part, off_t size)

@@ -16,6 +16,8 @@ enum {
 	/* Less than this unpacks in a millisecond. */
 	SMALLEST_EXTRACT = 256 * 1024,
 	PIECE_SIZE = 2 * 1024 * 1024,
+	/* The page cache keeps what one call wrote in one piece, and a reader then maps it all. */
+	WRITE_SIZE = 128 * 1024,
 	RELEASE_SIZE = 4 * 1024 * 1024,
 };
 
@@ -39,7 +41,14 @@ struct piece {
 
 static bool write_at(int fd, const void *bytes, size_t size, uint64_t offset)
 {
-	return pwrite(fd, bytes, size, (off_t)offset) == (ssize_t)size;
+	for (size_t done = 0; done < size; done += WRITE_SIZE) {
+		const size_t step = MIN(size - done, WRITE_SIZE);
+
+		if (pwrite(fd, (const char *)bytes + done, step, (off_t)(offset + done)) !=
+		    (ssize_t)step)
+			return false;
+	}
+	return true;
 }
 
 /* Packed bytes that were read would otherwise count as this program's memory. */

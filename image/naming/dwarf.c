@@ -50,6 +50,8 @@ struct reading {
 	struct map paths; /* the numbers of a unit and of its file -> the path */
 	struct buffer room;
 
+	size_t unclaimed; /* targets that no unit has held so far */
+
 	uint32_t unit;
 	const char *folder;
 	struct line_table lines;
@@ -321,6 +323,7 @@ static void read_unit(struct reading *reading, Dwarf_Die *unit)
 	}
 	if (!own.count)
 		return;
+	reading->unclaimed -= own.count;
 	vector_sort(&own, compare_targets);
 	reading->folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
 	if (!read_number(unit, DW_AT_stmt_list, &lines))
@@ -387,10 +390,18 @@ static void read_units(struct reading *reading, Dwarf *dwarf)
 	uint8_t type;
 
 	list_unneeded_units(reading, &unneeded);
-	for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, &type, &unit, NULL) == 0;)
+	reading->unclaimed = reading->targets.count;
+	for (Dwarf_CU *at = NULL;
+	     reading->unclaimed && dwarf_get_units(dwarf, at, &at, NULL, &type, &unit, NULL) == 0;)
 		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
 		    !map_get(&unneeded, dwarf_dieoffset(&unit) - dwarf_cuoffset(&unit)))
 			read_unit(reading, &unit);
+}
+
+/* What DWARF says of shared code is true of only one of its functions, and it knows no stub. */
+static bool may_be_described(const char *function)
+{
+	return !function || (!name_is_shared(function) && !text_ends_with(function, "@plt"));
 }
 
 void naming_read_dwarf(struct naming *naming, struct binary *binary, enum dwarf_detail detail)
@@ -398,9 +409,8 @@ void naming_read_dwarf(struct naming *naming, struct binary *binary, enum dwarf_
 	struct reading reading = { .naming = naming, .binary = binary, .detail = detail };
 	Dwarf *dwarf = binary_dwarf(binary);
 
-	/* What DWARF says of shared code is true of only one of its functions. */
 	vector_for_each(lookup, &naming->lookups)
-		if (lookup->has_address && !(lookup->function && name_is_shared(lookup->function)))
+		if (lookup->has_address && may_be_described(lookup->function))
 			vector_push(&reading.targets, (struct target){ lookup->address, lookup });
 	sorted_sort(&reading.targets);
 	if (dwarf)
