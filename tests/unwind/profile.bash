@@ -36,8 +36,15 @@ false_callers() {
 				is_cut = sub(/^[^;]*;\[cut\]/, "", inner) && match(inner, ";" ENVIRON["LEAF"] ";")
 				inner = substr(inner, 1, RSTART + RLENGTH - 1)
 				is_true = 0
-				for (whole in right)
-					if (is_cut && index(whole, inner)) { is_true = 1; break }
+				split(inner, names, ";")
+				for (whole in right) {
+					# A recursion may have been sampled whole only at other depths.
+					at = index(whole, ";" names[2] ";")
+					joined = substr(whole, 1, at - 1) inner
+					is_true = is_cut && (index(whole, inner) ||
+						at && index(inner, ";main;") && joined ~ ENVIRON["CALLERS"] ";" ENVIRON["LEAF"] ";")
+					if (is_true) break
+				}
 				if (!is_true) print stack
 			}
 		}' under
