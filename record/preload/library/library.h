@@ -116,6 +116,7 @@ void process_withdraw(enum obstacle obstacle);
 
 struct thread {
 	struct thread *next, *previous;
+	pid_t tid;
 	long timer;	     /* or -1 */
 	bool is_timed;	     /* the timer runs */
 	uint64_t covered_ns; /* by its samples */
@@ -146,6 +147,9 @@ bool own_calls_may_harm(void);
 bool threads_init(uintptr_t stack_top);
 void threads_restart_after_fork(void);
 void threads_stop_timers(void);
+
+/* After that: until no other thread has yet to return from a sample's handler. */
+void threads_await_handlers(void);
 
 /* Stops this thread's timer and discards its sample if it blocks our signal, or else starts it. */
 void threads_follow_mask(void);

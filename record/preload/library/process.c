@@ -16,6 +16,7 @@ enum {
 	ADDRESS_SPACE_SHARE = 64,
 	CREATE_KVM_GUEST = 0xae01, /* KVM_CREATE_VM; 32-bit ARM has no header for it */
 	WIPE_ON_FORK = 18,	   /* MADV_WIPEONFORK, since Linux 4.14 */
+	FILTER_ALL_THREADS = 1,	   /* SECCOMP_FILTER_FLAG_TSYNC */
 	WITHDRAWAL_WAIT_MS = 1000,
 };
 
@@ -204,6 +205,16 @@ static void before_prctl(long option, long mode, long filter)
 		process_withdraw(OBSTACLE_SECCOMP);
 }
 
+/* A filter for all threads could kill one at the sigreturn of its last sample. */
+static void before_seccomp(long flags)
+{
+	const bool was_sampled = process.is_active;
+
+	process_withdraw(OBSTACLE_SECCOMP);
+	if (was_sampled && flags & FILTER_ALL_THREADS)
+		threads_await_handlers();
+}
+
 EXPORTED int prctl(int option, ...)
 {
 	long values[4];
@@ -292,7 +303,7 @@ EXPORTED long any_call(long number, long a, long b, long c, long d, long e, long
 	/* libseccomp probes the kernel with arguments that cannot succeed. */
 	if (number == SYS_seccomp &&
 	    ((a == SECCOMP_SET_MODE_STRICT && !b) || (a == SECCOMP_SET_MODE_FILTER && c)))
-		process_withdraw(OBSTACLE_SECCOMP);
+		before_seccomp(b);
 	else if (number == SYS_prctl)
 		before_prctl(a, b, c);
 	else if (number == SYS_ioctl)

@@ -5,6 +5,7 @@
 #include "base/macros.h"
 #include "record/preload/library/library.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <threads.h>
@@ -17,7 +18,8 @@ enum {
 	MAPPING_LIMIT = sizeof(long) == 8 ? 4096 : 512,
 	SMALLEST_SIGNAL_STACK = 8 * 1024, /* for a signal frame and our handler */
 	ROOMY_SIGNAL_STACK = 32 * 1024,	  /* for the program's frame and handler too */
-	LIBC_FRAMES_SIZE = 2048,	  /* of those that call a thread's start routine */
+	HANDLER_WAIT_MS = 2000,
+	LIBC_FRAMES_SIZE = 2048, /* of those that call a thread's start routine */
 };
 
 /* As the kernel takes a set of signals. */
@@ -132,7 +134,7 @@ static void start_sampling(struct thread *thread)
 				  .sigev_notify = SIGEV_THREAD_ID };
 	int timer = -1;
 
-	event.sigev_notify_thread_id = (pid_t)kernel_call(SYS_gettid);
+	event.sigev_notify_thread_id = thread->tid = (pid_t)kernel_call(SYS_gettid);
 	kernel_call(SYS_timer_create, OWN_USER_TIME_CLOCK, &event, &timer);
 	thread->timer = timer;
 	thread->covered_ns = 0;
@@ -254,6 +256,52 @@ void threads_stop_timers(void)
 	for (struct thread *thread = all.next; thread != &all; thread = thread->next)
 		kernel_call(SYS_timer_delete, thread->timer);
 	pthread_mutex_unlock(&lock);
+}
+
+static bool is_runnable(pid_t tid)
+{
+	static const char folder[] = "/proc/self/task/";
+	char text[64] = "", *path = text + sizeof text - sizeof "/stat";
+
+	memcpy(path, "/stat", sizeof "/stat");
+	for (uint32_t rest = (uint32_t)tid; rest; rest /= 10)
+		*--path = (char)('0' + rest % 10);
+	path -= sizeof folder - 1;
+	memcpy(path, folder, sizeof folder - 1);
+
+	const long fd = kernel_call(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+	long size = kernel_call(SYS_read, fd, text, sizeof text);
+
+	kernel_call(SYS_close, fd);
+	while (size > 2 && text[size - 3] != ')')
+		size--;
+	return size > 2 && text[size - 1] == 'R';
+}
+
+/* A thread is past our handler's last instructions once it sleeps, or two ticks find it in user
+ * code. */
+void threads_await_handlers(void)
+{
+	const struct kernel_time moment = { .nanoseconds = NS_PER_MS };
+	const pid_t own = (pid_t)kernel_call(SYS_gettid);
+	int waited = 0;
+
+	for (const struct thread *thread = all.next; thread != &all; thread = thread->next) {
+		/* MAKE_THREAD_CPUCLOCK(tid, CPUCLOCK_VIRT) in the kernel */
+		const clockid_t clock = (clockid_t)(~(uint32_t)thread->tid << 3 | 5);
+		uint64_t last = read_clock_ns(clock);
+
+		for (int ticks = 0; thread->tid != own && ticks < 2 && waited < HANDLER_WAIT_MS &&
+				    is_runnable(thread->tid);
+		     waited++) {
+			kernel_call(SYS_nanosleep, &moment);
+
+			const uint64_t now = read_clock_ns(clock);
+
+			ticks += now != last;
+			last = now;
+		}
+	}
 }
 
 __attribute__((noinline)) static void enter_thread(struct thread *thread)
